@@ -1,0 +1,63 @@
+"""rtensor runs TensorFlow 1.x programs unchanged: `import rtensor as tf`.
+
+The public names are TensorFlow's: those here and in the modules that TensorFlow has too, such as `train` and `math`.
+The other folders are internal.
+"""
+
+import importlib as _importlib
+import typing as _typing
+
+from rtensor.autodiff.gradients import *
+from rtensor.core import missing as _missing
+from rtensor.core.defaults import get_default_session as get_default_session
+from rtensor.core.device import DeviceSpec as DeviceSpec
+from rtensor.core.dtypes import *
+from rtensor.core.dtypes import float32 as float
+from rtensor.core.errors import OpError as OpError
+from rtensor.core.graph import Graph as Graph
+from rtensor.core.operation import Operation as Operation
+from rtensor.core.scopes import *
+from rtensor.core.shape import Dimension as Dimension
+from rtensor.core.shape import TensorShape as TensorShape
+from rtensor.core.tensor import Tensor as Tensor
+from rtensor.ops import operators as _operators
+from rtensor.ops.arithmetic import *
+from rtensor.ops.callbacks import *
+from rtensor.ops.casts import *
+from rtensor.ops.constants import *
+from rtensor.ops.dependencies import *
+from rtensor.ops.elementary import *
+from rtensor.ops.gathering import *
+from rtensor.ops.indexed_slices import *
+from rtensor.ops.initializers import *
+from rtensor.ops.joining import *
+from rtensor.ops.logic import *
+from rtensor.ops.ordering import *
+from rtensor.ops.products import *
+from rtensor.ops.reductions import *
+from rtensor.ops.shapes import *
+from rtensor.ops.slicing import *
+from rtensor.ops.state import *
+from rtensor.ops.variables import *
+from rtensor.runtime.config import *
+from rtensor.runtime.session import *
+
+#: The version of TensorFlow whose behaviour this is, for scripts that branch on it.
+__version__ = VERSION = "1.15.5"
+
+newaxis = None
+
+#: Loaded on first use.
+_MODULES = ("compat", "dtypes", "errors", "initializers", "linalg", "math", "nn", "train")
+
+
+def __getattr__(name: str) -> _typing.Any:
+    if name in _MODULES:
+        return _importlib.import_module(f"{__name__}.{name}")
+    _missing.missing_name(__name__)(name)
+
+
+def __dir__() -> list[str]:
+    """TensorFlow's names, without the internal folders."""
+    folders = {name for name, value in globals().items() if isinstance(value, type(_typing))}
+    return sorted(globals().keys() - folders | set(_MODULES))

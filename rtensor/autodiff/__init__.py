@@ -1,0 +1,1 @@
+"""Differentiation: one walk over the gradient rules that the op records hold."""

@@ -1,0 +1,154 @@
+"""`tf.gradients`: adding the ops of a backward pass to a graph."""
+
+from __future__ import annotations
+
+import enum
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rtensor.core.dtypes import INEXACT
+from rtensor.core.operation import Operation
+from rtensor.core.scopes import name_scope
+from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.ops import arithmetic, casts, constants, joining, shapes
+from rtensor.ops._build import convert
+from rtensor.ops.indexed_slices import IndexedSlices
+
+__all__ = ["AggregationMethod", "UnconnectedGradients", "gradients"]
+
+
+class UnconnectedGradients(enum.Enum):
+    """What `gradients` gives for an x that no y depends on."""
+
+    NONE = "none"
+    ZERO = "zero"
+
+
+class AggregationMethod:
+    """Hints on how to add gradients up. All give the same sum."""
+
+    ADD_N = DEFAULT = 0
+    EXPERIMENTAL_TREE = 1
+    EXPERIMENTAL_ACCUMULATE_N = 2
+
+
+def gradients(
+    ys: Any,
+    xs: Any,
+    grad_ys: Any = None,
+    name: str | None = "gradients",
+    colocate_gradients_with_ops: bool = False,
+    gate_gradients: bool = False,
+    aggregation_method: int | None = None,
+    stop_gradients: Any = None,
+    unconnected_gradients: Any = UnconnectedGradients.NONE,
+) -> list[Any]:
+    """For each of `xs`, the derivative of the sum of `ys`, each weighted by its entry of `grad_ys`.
+
+    Tensors in `stop_gradients` count as constants. The arguments on placement, gating and aggregation are only hints.
+    """
+    fills_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+    ys, xs = _as_list(ys), _as_list(xs)
+    weights = [None] * len(ys) if grad_ys is None else _as_list(grad_ys)
+    if len(weights) != len(ys):
+        raise ValueError(f"Passed {len(weights)} grad_ys for {len(ys)} ys")
+    with name_scope(name, "gradients", [*ys, *xs, *weights]):
+        targets = [convert(y, name="y") for y in ys]
+        sources = [_element(x) for x in xs]
+        stops = {_element(x) for x in _as_list([] if stop_gradients is None else stop_gradients)}
+        pending = _Pending()
+        for y, weight in zip(targets, weights, strict=True):
+            pending.add(y, _seed(y, weight))
+        for op in reversed(_ops_between(sources, targets, stops)):
+            _step_back(op, pending, stops)
+        totals = [pending.total(x) for x in sources]
+        return [constants.zeros_like(x) if dx is None and fills_zeros else dx for x, dx in zip(xs, totals, strict=True)]
+
+
+def _as_list(items: Any) -> list[Any]:
+    return list(items) if isinstance(items, list | tuple) else [items]
+
+
+def _element(x: Any) -> Tensor:
+    return x._as_graph_element() if isinstance(x, TensorLike) else convert(x, name="x")
+
+
+def _is_differentiable(tensor: Tensor) -> bool:
+    return tensor.dtype.base_dtype in INEXACT
+
+
+def _seed(y: Tensor, weight: Any) -> TensorLike:
+    if weight is None:
+        if y.dtype.is_complex:
+            raise TypeError(f"Gradients of complex tensors must set grad_ys (y.dtype = {y.dtype!r})")
+        return constants.ones(shapes.shape(y), y.dtype)
+    if not isinstance(weight, TensorLike):
+        return convert(weight, y.dtype.base_dtype, "grad_ys")
+    if weight.dtype.base_dtype is not y.dtype.base_dtype:
+        raise TypeError(f"grad_ys has type {weight.dtype.name} for {y.name}, which is {y.dtype.name}.")
+    return weight if isinstance(weight, IndexedSlices) else weight._as_tensor()
+
+
+def _ops_between(sources: Iterable[Tensor], targets: Sequence[Tensor], stops: set[Tensor]) -> list[Operation]:
+    """The ops on a differentiable path from a source to a target, in order of creation."""
+    ancestors: set[Operation] = set()
+    frontier = list(targets)
+    while frontier:
+        tensor = frontier.pop()
+        if tensor not in stops and tensor.op not in ancestors and _is_differentiable(tensor):
+            ancestors.add(tensor.op)
+            frontier += tensor.op.inputs
+    influenced, between = set(sources), []
+    for op in sorted(ancestors, key=lambda op: op._id):
+        if not influenced.isdisjoint(op.inputs):
+            influenced.update(op.outputs)
+            between.append(op)
+    return between
+
+
+class _Pending:
+    """The gradients that have reached each tensor so far."""
+
+    def __init__(self) -> None:
+        self._terms: dict[Tensor, list[Any]] = defaultdict(list)
+
+    def add(self, tensor: Tensor, gradient: Any) -> None:
+        if gradient is not None and _is_differentiable(tensor):
+            self._terms[tensor].append(gradient)
+
+    def total(self, tensor: Tensor) -> Any:
+        terms = self._terms[tensor]
+        if len(terms) > 1:
+            terms[:] = [_sum(terms)]
+        return terms[0] if terms else None
+
+
+def _sum(terms: list[Any]) -> TensorLike:
+    if not all(isinstance(term, IndexedSlices) for term in terms):
+        return arithmetic.add_n(terms)
+    rows = joining.concat([term.values for term in terms], 0)
+    positions = joining.concat([casts.cast(term.indices, terms[0].indices.dtype) for term in terms], 0)
+    return IndexedSlices(rows, positions, terms[0].dense_shape)
+
+
+def _step_back(op: Operation, pending: _Pending, stops: set[Tensor]) -> None:
+    """Pass the gradients of the op's outputs on to its inputs."""
+    definition = op._definition
+    upstream = [None if output in stops else pending.total(output) for output in op.outputs]
+    if all(gradient is None for gradient in upstream):
+        return
+    if definition.gradient is None:
+        if definition.writes:
+            raise LookupError(op._blame("changes a variable, so it has no gradient"))
+        return
+    with name_scope(f"{op.name}_grad"):
+        if not definition.aliases_input:
+            upstream = [
+                constants.zeros_like(output) if gradient is None else convert(gradient)
+                for output, gradient in zip(op.outputs, upstream, strict=True)
+            ]
+        for x, gradient in zip(op.inputs, definition.gradient(op, *upstream), strict=True):
+            if isinstance(gradient, Tensor):
+                gradient.set_shape(x.shape)
+            pending.add(x, gradient)

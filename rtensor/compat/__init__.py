@@ -1,0 +1,1 @@
+"""`tf.compat`: the names under which later programs find TensorFlow 1."""

@@ -1,0 +1,168 @@
+"""TensorFlow's error classes, and the two ways in which rtensor itself says no."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+__all__ = ["OK", "CANCELLED", "UNKNOWN", "INVALID_ARGUMENT", "DEADLINE_EXCEEDED", "NOT_FOUND", "ALREADY_EXISTS", "PERMISSION_DENIED", "RESOURCE_EXHAUSTED", "FAILED_PRECONDITION", "ABORTED", "OUT_OF_RANGE", "UNIMPLEMENTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS", "UNAUTHENTICATED", "OpError", "UnknownError", "CancelledError", "InvalidArgumentError", "DeadlineExceededError", "NotFoundError", "AlreadyExistsError", "PermissionDeniedError", "ResourceExhaustedError", "FailedPreconditionError", "AbortedError", "OutOfRangeError", "UnimplementedError", "InternalError", "UnavailableError", "DataLossError", "UnauthenticatedError"]
+
+OK = 0
+CANCELLED = 1
+UNKNOWN = 2
+INVALID_ARGUMENT = 3
+DEADLINE_EXCEEDED = 4
+NOT_FOUND = 5
+ALREADY_EXISTS = 6
+PERMISSION_DENIED = 7
+RESOURCE_EXHAUSTED = 8
+FAILED_PRECONDITION = 9
+ABORTED = 10
+OUT_OF_RANGE = 11
+UNIMPLEMENTED = 12
+INTERNAL = 13
+UNAVAILABLE = 14
+DATA_LOSS = 15
+UNAUTHENTICATED = 16
+
+
+class OpError(Exception):
+    """An op failed during a run. `op` is the operation, where one is to blame."""
+
+    def __init__(self, node_def: Any, op: Any, message: str, error_code: int) -> None:
+        super().__init__(node_def, op, message)
+        self.node_def = node_def
+        self.op = op
+        self.message = message
+        self.error_code = error_code
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class _CodedError(OpError):
+    _code: ClassVar[int]
+
+    def __init__(self, node_def: Any, op: Any, message: str) -> None:
+        super().__init__(node_def, op, message, self._code)
+
+
+class UnknownError(OpError):
+    """A failure of no other kind, such as an exception in a `py_func`."""
+
+    def __init__(self, node_def: Any, op: Any, message: str, error_code: int = UNKNOWN) -> None:
+        super().__init__(node_def, op, message, error_code)
+
+
+class CancelledError(_CodedError):
+    """The run was called off."""
+
+    _code = CANCELLED
+
+
+class InvalidArgumentError(_CodedError):
+    """An op was given values that it cannot take, or a placeholder was not fed."""
+
+    _code = INVALID_ARGUMENT
+
+
+class DeadlineExceededError(_CodedError):
+    """The run took longer than it was allowed."""
+
+    _code = DEADLINE_EXCEEDED
+
+
+class NotFoundError(_CodedError):
+    """A file or a key is missing."""
+
+    _code = NOT_FOUND
+
+
+class AlreadyExistsError(_CodedError):
+    """What was to be created is already there."""
+
+    _code = ALREADY_EXISTS
+
+
+class PermissionDeniedError(_CodedError):
+    """The process may not do this."""
+
+    _code = PERMISSION_DENIED
+
+
+class ResourceExhaustedError(_CodedError):
+    """Memory or disk ran out."""
+
+    _code = RESOURCE_EXHAUSTED
+
+
+class FailedPreconditionError(_CodedError):
+    """The session is not ready for this: usually a variable has no value yet."""
+
+    _code = FAILED_PRECONDITION
+
+
+class AbortedError(_CodedError):
+    """Another action got in the way."""
+
+    _code = ABORTED
+
+
+class OutOfRangeError(_CodedError):
+    """An input has reached its end."""
+
+    _code = OUT_OF_RANGE
+
+
+class UnimplementedError(_CodedError):
+    """The op does not cover this case."""
+
+    _code = UNIMPLEMENTED
+
+
+class InternalError(_CodedError):
+    """Something that should always hold did not."""
+
+    _code = INTERNAL
+
+
+class UnavailableError(_CodedError):
+    """A service cannot be reached."""
+
+    _code = UNAVAILABLE
+
+
+class DataLossError(_CodedError):
+    """Stored data is damaged."""
+
+    _code = DATA_LOSS
+
+
+class UnauthenticatedError(_CodedError):
+    """The request has no valid credentials."""
+
+    _code = UNAUTHENTICATED
+
+
+class OperatorNotAllowedInGraphError(TypeError):
+    """Python asked for something of a tensor that only a run can tell, such as its truth."""
+
+
+class Refusal(Exception):
+    """Raised by a shape rule or a kernel, which do not know the op that they serve. Users never see this class.
+
+    `complaint` continues a sentence that starts with the op ("cannot multiply ..."), and `hint` says what to try.
+    It becomes a `ValueError` while the graph is built, and a `kind` during a run.
+    """
+
+    def __init__(self, complaint: str, hint: str = "", kind: type[Any] = InvalidArgumentError) -> None:
+        super().__init__(complaint)
+        self.complaint = complaint
+        self.hint = hint
+        self.kind = kind
+
+
+def reject_unsupported(function: str, **arguments: Any) -> None:
+    """Refuse any of these arguments that was given, so that none is silently ignored."""
+    for name, value in arguments.items():
+        if value is not None and value is not False:
+            raise NotImplementedError(f"rtensor does not support the argument `{name}` of {function}.")

@@ -1,0 +1,135 @@
+"""The record that holds everything about one type of op, and the table of all records."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import EllipsisType
+from typing import Any, NamedTuple
+
+from rtensor.core.dims import Dims
+from rtensor.core.dtypes import ANY, DType
+from rtensor.core.static import Array
+
+
+class Input(NamedTuple):
+    """One argument of an op. `type` is a dtype, or the name of the attr that records the dtype."""
+
+    name: str
+    type: str | DType = "T"
+    is_integer: bool = False
+    is_list: bool = False
+    is_mixed: bool = False  # a list whose items need not share a dtype
+    is_ref: bool = False  # a variable itself, not its value
+    decides_shape: bool = False  # the shape rule reads its value
+
+
+def many(name: str) -> Input:
+    """Any number of tensors of one dtype."""
+    return Input(name, is_list=True)
+
+
+def ref(name: str) -> Input:
+    """A variable that the op updates."""
+    return Input(name, is_ref=True)
+
+
+def indices(name: str, type: str | DType = "Tindices") -> Input:
+    """Integers that are data: only their shape matters to the shape rule."""
+    return Input(name, type, is_integer=True)
+
+
+def setting(name: str, type: str | DType = "Tidx") -> Input:
+    """Integers that steer the op, such as an axis or a shape."""
+    return Input(name, type, is_integer=True, decides_shape=True)
+
+
+class Reduction(NamedTuple):
+    """How compiled code reduces: from `start(dtype)`, by `combine(m, total, item)`."""
+
+    start: Callable[[DType], Any]
+    combine: Callable[..., Any]
+    averages: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class OpDef:
+    """An op type, with TensorFlow's name, inputs and attrs. `docs/architecture.md` walks through one.
+
+    The callables take the inputs by position, lists spread out, and then each of `attrs` by keyword.
+    """
+
+    type: str
+    inputs: tuple[str | Input, ...]
+    #: From a `Static` per input to the output's `Dims`, or a list of them. It raises `Refusal` for bad shapes, and
+    #: is applied again during a run if it could not see everything before, so kernels need not check shapes.
+    shape: Callable[..., Dims | list[Dims]]
+    #: From the array module and the input arrays to the output, or a list of outputs. It never changes an input.
+    #: An op with `ref` inputs returns their new values.
+    kernel: Callable[..., Any] | None = None
+    #: The dtype of each output, or the attr that holds it. `("T", ...)` is as many as the shape rule gives.
+    outputs: tuple[str | DType | EllipsisType, ...] = ("T",)
+    #: What the inputs may be, apart from those declared as integers or with a dtype of their own.
+    dtypes: frozenset[DType] = ANY
+    #: The attrs that the callables take, with their defaults.
+    attrs: Mapping[str, Any] = field(default_factory=dict)
+    #: From the op and one gradient per output to one gradient per input. Without one, `tf.gradients` stops here.
+    gradient: Callable[..., Any] | None = None
+    #: One output element from the matching input elements, written with the functions of `m`. It lets the op fuse.
+    scalar: Callable[..., Any] | None = None
+    reduction: Reduction | None = None
+    #: For an op that looks only at shapes: its value from the `Static` inputs, `None` where an entry is unknown.
+    known_value: Callable[..., Array | None] | None = None
+    #: Running it is observable, so it is never folded, merged or dropped.
+    has_effects: bool = False
+    #: The output is the first input itself. It needs no kernel, and a variable is read where the output is used.
+    aliases_input: bool = False
+    #: The output is the first input's elements in the same order, under another shape.
+    reshapes: bool = False
+    #: The kernel only copies elements, so it can carry the gaps of a partly known value.
+    moves_data: bool = False
+    #: The kernel's result is always a new array, which a run may hand out without a copy.
+    allocates: bool = False
+    #: The kernel itself rejects whatever the shape rule would.
+    self_checking: bool = False
+    #: A `ref` input may be a variable without a value, which the kernel receives as an `Unset`.
+    accepts_unset: bool = False
+    #: The op only inspects its `ref` input.
+    inspects_only: bool = False
+
+    @cached_property
+    def signature(self) -> tuple[Input, ...]:
+        return tuple(Input(item) if isinstance(item, str) else item for item in self.inputs)
+
+    @cached_property
+    def writes(self) -> bool:
+        return not self.inspects_only and any(item.is_ref for item in self.signature)
+
+    @cached_property
+    def returns_list(self) -> bool:
+        """Whether the shape rule and the kernel give a list, not a lone result."""
+        return len(self.outputs) != 1 or sum(item.is_ref for item in self.signature) > 1
+
+    def slots(self, count: int) -> tuple[Input, ...]:
+        """The declaration behind each input of an op that has `count` of them."""
+        length = count - len(self.signature) + 1
+        return tuple(item for item in self.signature for _ in range(length if item.is_list else 1))
+
+    def settings(self, attrs: Mapping[str, Any]) -> dict[str, Any]:
+        """The keyword arguments for the callables, out of an op's attrs."""
+        return {name: attrs.get(name, default) for name, default in self.attrs.items()}
+
+
+class Unset(NamedTuple):
+    """Stands for the value of a variable that has none yet."""
+
+    shape: Dims
+
+
+REGISTRY: dict[str, OpDef] = {}
+
+
+def register(definition: OpDef) -> None:
+    if REGISTRY.setdefault(definition.type, definition) is not definition:
+        raise ValueError(f"The op type {definition.type} is registered twice.")

@@ -1,0 +1,61 @@
+"""`Operation`: one node of a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from rtensor.core.defaults import session_for
+from rtensor.core.opdef import OpDef
+from rtensor.core.origin import blame, current_origin
+from rtensor.core.tensor import Tensor
+
+if TYPE_CHECKING:
+    from rtensor.core.graph import Graph
+
+
+class Operation:
+    """An op type applied to particular tensors. The functions of `tf` make these."""
+
+    def __init__(
+        self, graph: Graph, definition: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str, Any]
+    ) -> None:
+        self.graph = graph
+        self.name = name
+        self.inputs = tuple(inputs)
+        self.outputs: list[Tensor] = []
+        self.control_inputs: list[Operation] = []
+        self.device = ""
+        self._definition = definition
+        self._attrs = attrs
+        self._origin = current_origin()
+        self._id = 0  # counts from 1 in order of creation, which is an order in which the ops can run
+
+    @property
+    def type(self) -> str:
+        return self._definition.type
+
+    def values(self) -> tuple[Tensor, ...]:
+        return tuple(self.outputs)
+
+    def get_attr(self, name: str) -> Any:
+        """The value of an attr, with text as `bytes` and sequences as lists, as TensorFlow gives them."""
+        if name not in self._attrs:
+            raise ValueError(f"Operation '{self.name}' has no attr named '{name}'.")
+        value = self._attrs[name]
+        if isinstance(value, str):
+            return value.encode()
+        return list(value) if isinstance(value, tuple) else value
+
+    def colocation_groups(self) -> list[bytes]:
+        return [group.encode() for group in self._attrs.get("_class", [f"loc:@{self.name}"])]
+
+    def run(self, feed_dict: Any = None, session: Any = None) -> None:
+        """Run the op in `session`, or in the default session."""
+        session_for(self, session, "run").run(self, feed_dict)
+
+    def _blame(self, complaint: str, hint: str = "") -> str:
+        return blame(self.type, self.name, self._origin, complaint, hint)
+
+    def __repr__(self) -> str:
+        return f"<tf.Operation '{self.name}' type={self.type}>"

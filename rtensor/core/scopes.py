@@ -1,0 +1,151 @@
+"""The default graph, and the functions of `tf` that act on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any
+
+from rtensor.core.defaults import stacks
+from rtensor.core.graph import Graph
+from rtensor.core.operation import Operation
+from rtensor.core.tensor import TensorLike
+
+__all__ = [
+    "GraphKeys",
+    "add_to_collection",
+    "add_to_collections",
+    "colocate_with",
+    "control_dependencies",
+    "device",
+    "get_collection",
+    "get_collection_ref",
+    "get_default_graph",
+    "name_scope",
+    "reset_default_graph",
+]
+
+_global_graph = Graph()
+
+
+def get_default_graph() -> Graph:
+    """The graph that new ops join: the innermost `as_default()` of this thread, or else the global one."""
+    return stacks.graphs[-1] if stacks.graphs else _global_graph
+
+
+def reset_default_graph() -> None:
+    """Start again with an empty global graph."""
+    global _global_graph
+    if stacks.graphs:
+        raise AssertionError(
+            "Do not use tf.reset_default_graph() inside `with graph.as_default()` or `with tf.Session()`. "
+            "Leave the block first."
+        )
+    _global_graph = Graph()
+
+
+def graph_of(values: Iterable[Any]) -> Graph:
+    """The one graph that the tensors among `values` belong to, or the default graph if there are none."""
+    first = None
+    for value in values:
+        if isinstance(value, TensorLike | Operation):
+            if first is None:
+                first = value
+            elif value.graph is not first.graph:
+                raise ValueError(f"{value!r} must be from the same graph as {first!r}.")
+    return get_default_graph() if first is None else first.graph
+
+
+class name_scope:
+    """A block in which new ops get a prefix, and join the graph of `values`. It yields the prefix."""
+
+    def __init__(self, name: str | None, default_name: str | None = None, values: Iterable[Any] | None = None) -> None:
+        if name is None and default_name is None and values is not None:
+            raise ValueError("At least one of name and default_name must be given to name_scope.")
+        self.name = default_name if name is None else name
+        self._values = values or ()
+        self._entered: list[ExitStack] = []
+
+    def __enter__(self) -> str:
+        graph = graph_of(self._values)
+        with ExitStack() as blocks:
+            if graph is not get_default_graph():
+                blocks.enter_context(graph.as_default())
+            scope = blocks.enter_context(graph.name_scope(self.name))
+            self._entered.append(blocks.pop_all())
+        return scope
+
+    def __exit__(self, *exception: object) -> None:
+        self._entered.pop().close()
+
+
+def control_dependencies(control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
+    """Make ops that are created in the block wait for `control_inputs`. `None` lifts the outer blocks."""
+    return get_default_graph().control_dependencies(control_inputs)
+
+
+def device(device_name_or_function: Any) -> AbstractContextManager[None]:
+    """Ask for a device for the ops that are created in the block."""
+    return get_default_graph().device(device_name_or_function)
+
+
+def colocate_with(op: Any, ignore_existing: bool = False) -> AbstractContextManager[None]:
+    """Put the ops that are created in the block on the device of `op`."""
+    return get_default_graph().colocate_with(op, ignore_existing)
+
+
+def add_to_collection(name: Any, value: Any) -> None:
+    """Append `value` to a collection of the default graph."""
+    get_default_graph().add_to_collection(name, value)
+
+
+def add_to_collections(names: Any, value: Any) -> None:
+    """Append `value` to several collections of the default graph."""
+    get_default_graph().add_to_collections(names, value)
+
+
+def get_collection(key: Any, scope: str | None = None) -> list[Any]:
+    """A copy of a collection of the default graph, or of the part whose names start with `scope`."""
+    return get_default_graph().get_collection(key, scope)
+
+
+def get_collection_ref(key: Any) -> list[Any]:
+    """A collection of the default graph itself, which may be changed in place."""
+    return get_default_graph().get_collection_ref(key)
+
+
+class GraphKeys:
+    """The names of the standard collections."""
+
+    ACTIVATIONS = "activations"
+    ASSET_FILEPATHS = "asset_filepaths"
+    BIASES = "biases"
+    CONCATENATED_VARIABLES = "concatenated_variables"
+    COND_CONTEXT = "cond_context"
+    EVAL_STEP = "eval_step"
+    GLOBAL_STEP = "global_step"
+    GLOBAL_VARIABLES = VARIABLES = "variables"
+    INIT_OP = "init_op"
+    LOCAL_INIT_OP = "local_init_op"
+    LOCAL_RESOURCES = "local_resources"
+    LOCAL_VARIABLES = "local_variables"
+    LOSSES = "losses"
+    METRIC_VARIABLES = "metric_variables"
+    MODEL_VARIABLES = "model_variables"
+    MOVING_AVERAGE_VARIABLES = "moving_average_variables"
+    QUEUE_RUNNERS = "queue_runners"
+    READY_FOR_LOCAL_INIT_OP = "ready_for_local_init_op"
+    READY_OP = "ready_op"
+    REGULARIZATION_LOSSES = "regularization_losses"
+    RESOURCES = "resources"
+    SAVEABLE_OBJECTS = "saveable_objects"
+    SAVERS = "savers"
+    SUMMARIES = "summaries"
+    SUMMARY_OP = "summary_op"
+    TABLE_INITIALIZERS = "table_initializer"
+    TRAINABLE_RESOURCE_VARIABLES = "trainable_resource_variables"
+    TRAINABLE_VARIABLES = "trainable_variables"
+    TRAIN_OP = "train_op"
+    UPDATE_OPS = "update_ops"
+    WEIGHTS = "weights"
+    WHILE_CONTEXT = "while_context"

@@ -1,0 +1,199 @@
+"""Adding an op to a graph: converting its arguments, settling its dtypes and inferring its shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rtensor.core import dtypes
+from rtensor.core.dtypes import DType
+from rtensor.core.errors import Refusal
+from rtensor.core.inference import infer_values, output_shapes
+from rtensor.core.opdef import REGISTRY, Input, OpDef
+from rtensor.core.operation import Operation
+from rtensor.core.origin import blame, current_origin
+from rtensor.core.scopes import get_default_graph, name_scope
+from rtensor.core.shape import TensorShape
+from rtensor.core.static import Array
+from rtensor.core.tensor import SymbolicValueError, Tensor, TensorLike
+from rtensor.core.values import to_array
+
+
+def apply(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any) -> Tensor:
+    """Add an op with one output to the graph of its arguments, and return that output."""
+    return create(op_type, *arguments, name=name, **attrs).outputs[0]
+
+
+def create(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any) -> Operation:
+    """Add an op. Arguments that are not tensors become constants, named after the op and the input."""
+    definition = REGISTRY[op_type]
+    operands: list[tuple[Input, str, Any]] = []
+    for slot, argument in zip(definition.signature, arguments, strict=True):
+        if not slot.is_list:
+            operands.append((slot, slot.name, argument))
+        elif isinstance(argument, list | tuple):
+            operands += [(slot, f"{slot.name}_{index}", item) for index, item in enumerate(argument)]
+            if not slot.is_mixed:
+                attrs["N"] = len(argument)
+        else:
+            raise TypeError(f"{op_type} expects a list for '{slot.name}', not {argument!r}.")
+    with name_scope(name or op_type, values=[value for _, _, value in operands]) as scope:
+        try:
+            inputs = _convert_operands(definition, operands, attrs)
+        except Refusal as refusal:
+            raise refusal.kind(blame(op_type, scope[:-1], current_origin(), refusal.complaint, refusal.hint)) from None
+        return _add(definition, scope[:-1], inputs, {**definition.attrs, **attrs})
+
+
+def _convert_operands(
+    definition: OpDef, operands: Sequence[tuple[Input, str, Any]], attrs: dict[str, Any]
+) -> list[Tensor]:
+    """Make a tensor of each operand, and record their dtypes in `attrs`. Literals follow the tensors."""
+    for slot, _, value in operands:
+        if isinstance(value, TensorLike) and isinstance(slot.type, str) and not slot.is_mixed:
+            attrs.setdefault(slot.type, value.dtype.base_dtype)
+    inputs = []
+    for slot, label, value in operands:
+        wanted = slot.type if isinstance(slot.type, DType) else None if slot.is_mixed else attrs.get(slot.type)
+        tensor = _convert_operand(slot, label, value, wanted)
+        dtype = tensor.dtype.base_dtype
+        if wanted is not None and dtype is not wanted:
+            raise Refusal(
+                f"got {dtype.name} for '{label}', which does not match type {wanted.name}",
+                "Tensors are never converted silently: use tf.cast.",
+                TypeError,
+            )
+        if isinstance(slot.type, str):
+            allowed = dtypes.INTEGER if slot.is_integer else definition.dtypes
+            if dtype not in allowed:
+                names = ", ".join(other.name for other in dtypes.TABLE if other in allowed)
+                raise Refusal(f"cannot take {dtype.name} for '{label}', only {names}", kind=TypeError)
+            attrs[slot.type] = (*attrs.get(slot.type, ()), dtype) if slot.is_mixed else dtype
+        inputs.append(tensor)
+    return inputs
+
+
+def _convert_operand(slot: Input, label: str, value: Any, dtype: DType | None) -> Tensor:
+    if slot.is_ref:
+        if not (isinstance(value, TensorLike) and value.dtype._is_ref_dtype):
+            raise Refusal(f"needs a mutable tensor, such as a tf.Variable, for '{label}', not {value!r}", kind=TypeError)
+        return value._as_graph_element()
+    try:
+        return as_integers(value, label) if slot.is_integer and dtype is None else operand(value, dtype, label)
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise Refusal(f"cannot use the value given for '{label}'. {error}", kind=kind) from None
+
+
+def copy_op(op: Operation, inputs: Sequence[Tensor]) -> Operation:
+    """An op like `op` in the current scope, with other inputs."""
+    name = op.graph.unique_name(op.name.rpartition("/")[2])
+    copy = _add(op._definition, name, inputs, {key: value for key, value in op._attrs.items() if key != "_class"})
+    for old, new in zip(op.outputs, copy.outputs, strict=True):
+        new.set_shape(old.shape)
+    return copy
+
+
+def _add(definition: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str, Any]) -> Operation:
+    op = Operation(get_default_graph(), definition, name, inputs, attrs)
+    known, settings = [tensor._static for tensor in inputs], definition.settings(attrs)
+    try:
+        shapes = output_shapes(definition, known, settings)
+    except Refusal as refusal:
+        raise ValueError(op._blame(refusal.complaint, refusal.hint)) from None
+    types = _output_dtypes(definition, attrs, len(shapes))
+    for index, (dtype, static) in enumerate(
+        zip(types, infer_values(definition, known, settings, shapes, types), strict=False)
+    ):
+        tensor = Tensor(op, index, dtype._as_ref if definition.writes or op.type == "VariableV2" else dtype)
+        tensor._static = static
+        op.outputs.append(tensor)
+    op.graph._add(op)
+    return op
+
+
+def _output_dtypes(definition: OpDef, attrs: dict[str, Any], count: int) -> list[DType]:
+    types: list[Any] = [attrs[item] if isinstance(item, str) else item for item in definition.outputs]
+    if ... in definition.outputs:
+        return list(types[0]) if isinstance(types[0], tuple) else types[:1] * count
+    return types
+
+
+def operand(value: Any, dtype: DType | None = None, name: str | None = None) -> Tensor:
+    """A tensor as it is, or a literal as `dtype`, provided that no integer is rounded or wrapped on the way."""
+    if isinstance(value, TensorLike):
+        return value._as_tensor()
+    if dtype is not None and dtype.is_integer and isinstance(value, np.ndarray | np.generic):
+        with np.errstate(invalid="ignore"):
+            if value.dtype.kind in "iuf" and not np.array_equal(value, value.astype(dtype._numpy)):
+                raise TypeError(f"Expected {dtype.name}, got {value.dtype} values that it cannot hold.")
+    return convert(value, dtype, name)
+
+
+def as_integers(value: Any, name: str | None = None) -> Tensor:
+    """Indices, axes or sizes: int32, unless they need int64."""
+    try:
+        return operand(value, dtypes.int32, name)
+    except (TypeError, ValueError):
+        return operand(value, dtypes.int64, name)
+
+
+def convert(value: Any, dtype: DType | None = None, name: str | None = None) -> Tensor:
+    """A tensor for `value`: itself, a new constant, or a stack of the tensors and literals in a nested list."""
+    if isinstance(value, TensorLike):
+        tensor = value._as_tensor()
+        if dtype is not None and not dtype.is_compatible_with(tensor.dtype):
+            raise ValueError(
+                f"Tensor conversion requested dtype {dtype.name} for Tensor with dtype {tensor.dtype.name}: {tensor!r}"
+            )
+        return tensor
+    try:
+        array = to_array(value, dtype)
+    except SymbolicValueError:
+        return _stack(value, dtype, name or "packed")
+    return const(array, name or ("shape_as_tensor" if isinstance(value, TensorShape) else None))
+
+
+def const(array: Array, name: str | None = None) -> Tensor:
+    """A constant that holds its own copy of `array`."""
+    value = np.array(array, order="C")
+    value.flags.writeable = False
+    return apply("Const", name=name, value=value, dtype=dtypes.as_dtype(value.dtype))
+
+
+def tensors_within(value: Any) -> list[TensorLike]:
+    """The tensors in a nested list."""
+    if isinstance(value, list | tuple):
+        return [tensor for item in value for tensor in tensors_within(item)]
+    return [value] if isinstance(value, TensorLike) else []
+
+
+def _stack(items: Sequence[Any], dtype: DType | None, name: str) -> Tensor:
+    tensors = tensors_within(items)
+    if not tensors:
+        raise TypeError(f"Tensors can be stacked from lists and tuples, but not from a {type(items).__name__}.")
+    dtype = tensors[0].dtype.base_dtype if dtype is None or dtype.is_integer else dtype
+    with name_scope(name, values=tensors) as scope:
+        rows = []
+        for index, item in enumerate(items):
+            if isinstance(item, list | tuple) and not tensors_within(item):
+                get_default_graph().unique_name(str(index))  # TensorFlow uses up this name, so the row is "1_1"
+            rows.append(_stack(item, dtype, str(index)) if isinstance(item, list | tuple) and tensors_within(item) else item)
+        return apply("Pack", [operand(row, dtype, str(index)) for index, row in enumerate(rows)], name=scope, T=dtype)
+
+
+def known_value(tensor: Tensor) -> Array | None:
+    """The value of `tensor` if it is settled already. The caller builds on it, so it can no longer be fed."""
+    value = tensor._static.value
+    if value is not None:
+        tensor.graph.prevent_feeding(tensor)
+    return value
+
+
+def either(new_name: str, new: Any, old_name: str, old: Any) -> Any:
+    """The argument that was given under one of its two names."""
+    if new is not None and old is not None:
+        raise ValueError(f"Cannot specify both '{old_name}' and '{new_name}'.")
+    return new if old is None else old

@@ -1,0 +1,69 @@
+"""Calling a Python function during a run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rtensor.core import errors
+from rtensor.core.dtypes import DType, as_dtype
+from rtensor.core.errors import Refusal
+from rtensor.core.opdef import Input, OpDef, register
+from rtensor.core.static import Array
+from rtensor.core.values import ForeignValue, cast_array
+from rtensor.ops._build import create
+
+__all__ = ["py_func"]
+
+#: The error that a run raises for each kind of exception in the function. Any other gives `UnknownError`.
+_ERRORS = (
+    ((ValueError, TypeError), errors.InvalidArgumentError),
+    (StopIteration, errors.OutOfRangeError),
+    (MemoryError, errors.ResourceExhaustedError),
+    (NotImplementedError, errors.UnimplementedError),
+)
+
+
+def _call(xp: Any, *inputs: Array, function: Callable[..., Any], Tout: tuple[DType, ...]) -> list[Array]:
+    try:
+        returned = function(*(np.array(x, order="C") if x.ndim else x[()] for x in inputs))
+    except errors.OpError:
+        raise
+    except Exception as error:
+        kind = next((kind for causes, kind in _ERRORS if isinstance(error, causes)), errors.UnknownError)
+        raise Refusal(f"raised {type(error).__name__}: {error}", kind=kind) from error
+    results = [] if returned is None else returned if isinstance(returned, list | tuple) else [returned]
+    if len(results) != len(Tout):
+        raise Refusal(f"returned {len(results)} values, but Tout lists {len(Tout)}")
+    return list(map(_checked, results, Tout))
+
+
+def _checked(result: Any, dtype: DType) -> Array:
+    try:
+        if not isinstance(result, ForeignValue) and (found := as_dtype(np.asarray(result).dtype)) is not dtype:
+            raise Refusal(f"returned {found.name} where Tout says {dtype.name}", "Convert the result with NumPy.")
+        return np.array(cast_array(result, dtype))
+    except (TypeError, ValueError) as error:
+        raise Refusal(f"returned a value that is not {dtype.name}. {error}") from None
+
+
+for _type in ("PyFunc", "PyFuncStateless"):
+    register(OpDef(
+        _type, (Input("input", "Tin", is_list=True, is_mixed=True),), outputs=("Tout", ...),
+        shape=lambda *inputs, function, Tout: [None] * len(Tout), kernel=_call, attrs={"function": None, "Tout": ()},
+        has_effects=True, allocates=True, self_checking=True,
+    ))  # fmt: skip
+
+
+def py_func(
+    func: Callable[..., Any], inp: Sequence[Any], Tout: Any, stateful: bool = True, name: str | None = None
+) -> Any:
+    """An op that calls `func` on copies of the arrays of `inp`, once per run. `Tout` is a dtype or a list of them."""
+    if not callable(func):
+        raise ValueError(f"Expected func to be callable, got func of type {type(func)}")
+    is_list = isinstance(Tout, list | tuple)
+    types = tuple(as_dtype(dtype).base_dtype for dtype in (Tout if is_list else [Tout]))
+    op = create("PyFunc" if stateful else "PyFuncStateless", inp, name=name, function=func, Tout=types)
+    return op if not types else op.outputs[:] if is_list else op.outputs[0]

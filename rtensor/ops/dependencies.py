@@ -1,0 +1,65 @@
+"""Ops that compute nothing, and exist to name, group or order other ops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from rtensor.core import nest
+from rtensor.core.opdef import OpDef, register
+from rtensor.core.operation import Operation
+from rtensor.core.scopes import colocate_with, control_dependencies, name_scope
+from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.ops._build import apply, convert, create
+from rtensor.ops._rules import first_shape, no_outputs
+
+__all__ = ["group", "identity", "no_op", "stop_gradient", "tuple"]
+
+register(OpDef(
+    "Identity", ("input",), first_shape, lambda xp, x: x, gradient=lambda op, upstream: (upstream,),
+    aliases_input=True, moves_data=True,
+))  # fmt: skip
+register(OpDef("StopGradient", ("input",), first_shape, lambda xp, x: x, aliases_input=True, moves_data=True))
+register(OpDef("NoOp", (), no_outputs, outputs=()))
+
+
+def identity(input: Any, name: str | None = None) -> Tensor:
+    """`input` under a new name, and under the control dependencies that are open. It is not a copy."""
+    return apply("Identity", input, name=name)
+
+
+def stop_gradient(input: Any, name: str | None = None) -> Tensor:
+    """`input`, as a constant for the purposes of `gradients`."""
+    return apply("StopGradient", input, name=name)
+
+
+def no_op(name: str | None = None) -> Operation:
+    """An op that does nothing but wait for its control dependencies."""
+    return create("NoOp", name=name)
+
+
+def group(*inputs: Any, **kwargs: Any) -> Operation:
+    """One op that runs all of `inputs`, which may be nested. The only keyword is `name`."""
+    name = kwargs.pop("name", None)
+    if kwargs:
+        raise ValueError(f"Unknown keyword arguments: {', '.join(kwargs)}")
+    members = nest.leaves(inputs)
+    with name_scope(name, "group_deps", members) as scope, control_dependencies(members):
+        return no_op(scope)
+
+
+def after(ops: Sequence[Any], value: Any, name: str | None = None) -> Tensor:
+    """`value`, once `ops` have run."""
+    with name_scope(name, "control_dependency", [*ops, value]) as scope, colocate_with(value), control_dependencies(ops):
+        return identity(value, scope)
+
+
+def tuple(tensors: Sequence[Any], name: str | None = None, control_inputs: Sequence[Any] | None = None) -> list[Any]:
+    """The same tensors, none of which is available until all of them and `control_inputs` are done."""
+    with name_scope(name, "tuple", tensors):
+        items = [x if x is None or isinstance(x, Operation | TensorLike) else convert(x) for x in tensors]
+        members = [item for item in [*items, *(control_inputs or ())] if item is not None]
+        if not members:
+            raise ValueError(f"Must have at least one Tensor: {tensors}")
+        gate = group(members)
+        return [x if x is None else group(gate) if isinstance(x, Operation) else after([gate], x) for x in items]

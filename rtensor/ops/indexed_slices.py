@@ -1,0 +1,47 @@
+"""A tensor that is zero outside some rows: the gradient of `gather`."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from rtensor.core.shape import TensorShape
+from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.ops._build import apply
+
+__all__ = ["IndexedSlices"]
+
+
+class IndexedSlices(TensorLike):
+    """Rows `indices` of a tensor of shape `dense_shape` hold `values`. Rows that repeat add up."""
+
+    def __init__(self, values: Any, indices: Any, dense_shape: Any = None) -> None:
+        self.values = values
+        self.indices = indices
+        self.dense_shape = dense_shape
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape(None if self.dense_shape is None else self.dense_shape._static.entries())
+
+    def _as_graph_element(self) -> Tensor:
+        return self.values  # type: ignore[no-any-return]
+
+    def _as_tensor(self) -> Tensor:
+        if self.dense_shape is None:
+            raise ValueError(f"Tensor conversion requested for IndexedSlices without dense_shape: {self}")
+        return apply("UnsortedSegmentSum", self.values, self.indices, self.dense_shape[0])
+
+    def __neg__(self) -> IndexedSlices:  # type: ignore[override]
+        return IndexedSlices(-self.values, self.indices, self.dense_shape)
+
+    def __str__(self) -> str:
+        shape = "" if self.dense_shape is None else f", dense_shape={self.dense_shape}"
+        return f"IndexedSlices(indices={self.indices}, values={self.values}{shape})"
+
+
+class IndexedSlicesValue(NamedTuple):
+    """What a run gives for `IndexedSlices`."""
+
+    values: Any
+    indices: Any
+    dense_shape: Any

@@ -1,0 +1,82 @@
+"""The ops that hold and change a variable's value. A kernel returns the new value, and the session stores it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from rtensor.core import dtypes
+from rtensor.core.dims import Dims, are_compatible, combine
+from rtensor.core.dtypes import NUMERIC
+from rtensor.core.errors import Refusal
+from rtensor.core.opdef import Input, OpDef, Unset, ref, register
+from rtensor.core.static import Static
+from rtensor.core.tensor import Tensor
+from rtensor.ops._build import apply
+from rtensor.ops._elementwise import Formula
+from rtensor.ops._rules import equal_shapes, first_shape, scalar_shape
+
+__all__ = ["assign", "assign_add", "assign_sub", "is_variable_initialized"]
+
+register(OpDef("VariableV2", (), lambda shape: shape, outputs=("dtype",), attrs={"shape": None}))
+
+
+def _assigned_shape(old: Static, new: Static, validate_shape: bool) -> Dims:
+    if not validate_shape:
+        return new.dims
+    if not are_compatible(old.dims, new.dims):
+        raise Refusal(f"cannot put a value of shape {new} into a variable of shape {old}")
+    return combine(old.dims, new.dims)
+
+
+register(OpDef(
+    "Assign", (ref("ref"), "value"), _assigned_shape, lambda xp, old, new, validate_shape: new,
+    attrs={"validate_shape": True}, accepts_unset=True,
+))  # fmt: skip
+
+
+def assign(
+    ref: Any, value: Any, validate_shape: bool | None = None, use_locking: bool | None = None, name: str | None = None
+) -> Tensor:
+    """An op that sets a variable. Its output is the variable afterwards."""
+    validates, locks = validate_shape is None or bool(validate_shape), use_locking is None or bool(use_locking)
+    return apply("Assign", ref, value, name=name, validate_shape=validates, use_locking=locks)
+
+
+def _update(op_type: str, formula: Formula) -> None:
+    register(OpDef(op_type, (ref("ref"), "value"), equal_shapes, formula, dtypes=NUMERIC, scalar=formula, allocates=True))
+
+
+_update("AssignAdd", lambda m, old, step: old + step)
+_update("AssignSub", lambda m, old, step: old - step)
+
+
+def assign_add(ref: Any, value: Any, use_locking: bool | None = None, name: str | None = None) -> Tensor:
+    """An op that adds to a variable. Its output is the variable afterwards."""
+    return apply("AssignAdd", ref, value, name=name, use_locking=bool(use_locking))
+
+
+def assign_sub(ref: Any, value: Any, use_locking: bool | None = None, name: str | None = None) -> Tensor:
+    """An op that subtracts from a variable. Its output is the variable afterwards."""
+    return apply("AssignSub", ref, value, name=name, use_locking=bool(use_locking))
+
+
+register(OpDef(
+    "IsVariableInitialized", (Input("ref", "dtype", is_ref=True),), scalar_shape, outputs=(dtypes.bool,),
+    kernel=lambda xp, value: np.bool_(not isinstance(value, Unset)),
+    accepts_unset=True, inspects_only=True, self_checking=True,
+))  # fmt: skip
+
+
+def is_variable_initialized(variable: Any) -> Tensor:
+    """Whether the variable has a value in the session."""
+    return apply("IsVariableInitialized", variable)
+
+
+# Not one of TensorFlow's ops: it spells this as a `cond` on IsVariableInitialized.
+register(OpDef(
+    "InitializedValue", (ref("ref"), "initial_value"), first_shape,
+    kernel=lambda xp, value, initial: initial if isinstance(value, Unset) else value,
+    gradient=lambda op, upstream: (upstream, None), accepts_unset=True, inspects_only=True, self_checking=True,
+))  # fmt: skip

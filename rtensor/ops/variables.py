@@ -1,0 +1,265 @@
+"""`Variable`, and the functions that find and initialise a graph's variables."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rtensor.core.defaults import session_for
+from rtensor.core.dims import is_known
+from rtensor.core.dtypes import as_dtype
+from rtensor.core.errors import reject_unsupported
+from rtensor.core.operation import Operation
+from rtensor.core.scopes import (
+    GraphKeys,
+    add_to_collections,
+    colocate_with,
+    control_dependencies,
+    device,
+    get_collection,
+    name_scope,
+)
+from rtensor.core.shape import TensorShape, as_dims
+from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.ops import dependencies, gathering, joining, logic, state
+from rtensor.ops._build import apply, const, convert, copy_op
+
+__all__ = [
+    "Variable",
+    "VariableAggregation",
+    "VariableSynchronization",
+    "all_variables",
+    "global_variables",
+    "global_variables_initializer",
+    "initialize_all_variables",
+    "initialize_local_variables",
+    "initialize_variables",
+    "local_variables",
+    "local_variables_initializer",
+    "model_variables",
+    "moving_average_variables",
+    "report_uninitialized_variables",
+    "trainable_variables",
+    "variables_initializer",
+]
+
+
+class VariableSynchronization(enum.Enum):
+    """When the copies of a replicated variable agree. With one copy, it only sets the default of `trainable`."""
+
+    AUTO = 0
+    NONE = 1
+    ON_WRITE = 2
+    ON_READ = 3
+
+
+class VariableAggregation(enum.Enum):
+    """How the copies of a replicated variable combine. With one copy, all ways give the same."""
+
+    NONE = 0
+    SUM = 1
+    MEAN = 2
+    ONLY_FIRST_REPLICA = 3
+
+
+class Variable(TensorLike):
+    """A tensor that keeps its value between runs. Each session has its own value, which `initializer` sets."""
+
+    def __init__(
+        self,
+        initial_value: Any = None,
+        trainable: bool | None = None,
+        collections: Iterable[Any] | None = None,
+        validate_shape: bool = True,
+        caching_device: Any = None,
+        name: str | None = None,
+        variable_def: Any = None,
+        dtype: Any = None,
+        expected_shape: Any = None,
+        import_scope: str | None = None,
+        constraint: Callable[[Tensor], Tensor] | None = None,
+        use_resource: bool | None = None,
+        synchronization: VariableSynchronization = VariableSynchronization.AUTO,
+        aggregation: VariableAggregation = VariableAggregation.NONE,
+        shape: Any = None,
+    ) -> None:
+        reject_unsupported("tf.Variable", variable_def=variable_def, import_scope=import_scope, use_resource=use_resource)
+        if initial_value is None:
+            raise ValueError("initial_value must be specified.")
+        if isinstance(collections, str):
+            raise ValueError(f"collections must be a list, tuple or set, not the string {collections!r}.")
+        if constraint is not None and not callable(constraint):
+            raise ValueError("The `constraint` argument must be a callable.")
+        self.trainable = synchronization is not VariableSynchronization.ON_READ if trainable is None else trainable
+        self.constraint, self.synchronization, self.aggregation = constraint, synchronization, aggregation
+        with name_scope(name, "Variable", [initial_value]) as scope, control_dependencies(None):
+            self.initial_value = _initial_tensor(initial_value, dtype)
+            if validate_shape and shape is None and not is_known(self.initial_value._dims):
+                raise ValueError(f"initial_value must have a shape specified: {self.initial_value}")
+            self.initial_value.shape.assert_is_compatible_with(expected_shape)
+            dims = as_dims(shape) if shape is not None else self.initial_value._dims if validate_shape else None
+            self._ref = apply(
+                "VariableV2", name=scope, shape=dims, dtype=self.initial_value.dtype.base_dtype, container="", shared_name=""
+            )
+            self.initializer = state.assign(self._ref, _safe_to_compute(self.initial_value), validate_shape).op
+            self._snapshot = self.read_value()
+            keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
+            add_to_collections(keys + [GraphKeys.TRAINABLE_VARIABLES] * bool(self.trainable), self)
+        self.graph._variables[self.op] = self
+
+    @property
+    def shape(self) -> TensorShape:
+        return self._ref.shape
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+    def set_shape(self, shape: Any) -> None:
+        self._ref.set_shape(shape)
+        self._snapshot.set_shape(shape)
+
+    def value(self) -> Tensor:
+        """The tensor that ops read when they are given this variable."""
+        return self._snapshot
+
+    def read_value(self) -> Tensor:
+        """A new read of the variable, which waits for the control dependencies that are open."""
+        with self.graph.as_default(), colocate_with(self._ref):
+            return dependencies.identity(self._ref, "read")
+
+    def initialized_value(self) -> Tensor:
+        """The variable's value, or its initial value in a session where it has none yet."""
+        with self.graph.control_dependencies(None):
+            return apply("InitializedValue", self._ref, self.initializer.inputs[1])
+
+    def assign(self, value: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True) -> Any:
+        """An op that sets the variable: its output, or without `read_value` the op itself."""
+        return _result(state.assign(self._ref, value, use_locking=use_locking, name=name), read_value)
+
+    def assign_add(self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True) -> Any:
+        """An op that adds to the variable."""
+        return _result(state.assign_add(self._ref, delta, use_locking, name), read_value)
+
+    def assign_sub(self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True) -> Any:
+        """An op that subtracts from the variable."""
+        return _result(state.assign_sub(self._ref, delta, use_locking, name), read_value)
+
+    def eval(self, session: Any = None) -> Any:
+        """A copy of the value in `session`, or in the default session."""
+        return self._ref.eval(session=session)
+
+    def load(self, value: Any, session: Any = None) -> None:
+        """Set the value in `session` now, without adding an op to the graph."""
+        session_for(self, session, "load").run(self.initializer, {self.initializer.inputs[1]: value})
+
+    def _as_graph_element(self) -> Tensor:
+        return self._ref
+
+    def _as_tensor(self) -> Tensor:
+        return self._snapshot
+
+    def __repr__(self) -> str:
+        return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
+
+
+def _result(updated: Tensor, read_value: bool) -> Tensor | Operation:
+    return updated if read_value else updated.op
+
+
+def _initial_tensor(value: Any, dtype: Any) -> Tensor:
+    dtype = None if dtype is None else as_dtype(dtype).base_dtype
+    if not callable(value):
+        return convert(value, dtype, "initial_value")
+    with name_scope("Initializer"), device(None):
+        return convert(value(), dtype, "initial_value")
+
+
+def _safe_to_compute(value: Tensor) -> Tensor:
+    """`value`, with each variable that it reads replaced by its `initialized_value`.
+
+    So one run can initialise variables that start from each other.
+    """
+    ancestors = sorted(_ancestors(value.op), key=lambda op: op._id)
+    safe: dict[Tensor, Tensor] = {}
+    for op in ancestors:
+        if op in op.graph._variables:
+            safe[op.outputs[0]] = op.graph._variables[op].initialized_value()
+        elif not op._definition.writes and op.type != "InitializedValue" and any(x in safe for x in op.inputs):
+            safe.update(zip(op.outputs, copy_op(op, [safe.get(x, x) for x in op.inputs]).outputs, strict=True))
+    return safe.get(value, value)
+
+
+def _ancestors(op: Operation) -> set[Operation]:
+    found, pending = {op}, [op]
+    while pending:
+        op = pending.pop()
+        if not any(slot.is_ref for slot in op._definition.signature):
+            fresh = {x.op for x in op.inputs} - found
+            found |= fresh
+            pending += fresh
+    return found
+
+
+def global_variables(scope: str | None = None) -> list[Variable]:
+    """The variables that a checkpoint saves: by default, all."""
+    return get_collection(GraphKeys.GLOBAL_VARIABLES, scope)
+
+
+def all_variables() -> list[Variable]:
+    """The older spelling of `global_variables`."""
+    return global_variables()
+
+
+def local_variables(scope: str | None = None) -> list[Variable]:
+    """The variables that are not saved, such as counters."""
+    return get_collection(GraphKeys.LOCAL_VARIABLES, scope)
+
+
+def trainable_variables(scope: str | None = None) -> list[Variable]:
+    """The variables that an optimiser changes by default."""
+    return get_collection(GraphKeys.TRAINABLE_VARIABLES, scope)
+
+
+def model_variables(scope: str | None = None) -> list[Variable]:
+    """The variables in the `MODEL_VARIABLES` collection."""
+    return get_collection(GraphKeys.MODEL_VARIABLES, scope)
+
+
+def moving_average_variables(scope: str | None = None) -> list[Variable]:
+    """The variables of which a moving average is kept."""
+    return get_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, scope)
+
+
+def variables_initializer(var_list: Sequence[Variable], name: str = "init") -> Operation:
+    """An op that gives each of these variables its initial value."""
+    return dependencies.group([variable.initializer for variable in var_list], name=name)
+
+
+def global_variables_initializer() -> Operation:
+    """An op that initialises the global variables that exist now."""
+    return variables_initializer(global_variables())
+
+
+def local_variables_initializer() -> Operation:
+    """An op that initialises the local variables that exist now."""
+    return variables_initializer(local_variables())
+
+
+initialize_variables = variables_initializer
+initialize_all_variables = global_variables_initializer
+initialize_local_variables = local_variables_initializer
+
+
+def report_uninitialized_variables(
+    var_list: Sequence[Variable] | None = None, name: str = "report_uninitialized_variables"
+) -> Tensor:
+    """The names of the variables that have no value, of `var_list` or of all."""
+    variables = global_variables() + local_variables() if var_list is None else list(var_list)
+    with name_scope(name, values=variables):
+        if not variables:
+            return const(np.array([], object))
+        is_unset = logic.logical_not(joining.stack(list(map(state.is_variable_initialized, variables))))
+        return gathering.boolean_mask(convert([variable.op.name for variable in variables]), is_unset)

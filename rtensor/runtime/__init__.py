@@ -1,0 +1,1 @@
+"""Running graphs: sessions, their variables, and the plans that they cache."""

@@ -1,0 +1,61 @@
+"""`ConfigProto` and its parts. Fields without a comment are tuning hints, which change no result."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+__all__ = ["ConfigProto", "GPUOptions", "GraphOptions", "OptimizerOptions"]
+
+
+@dataclass(kw_only=True, slots=True)
+class GPUOptions:
+    """How a session would use a GPU's memory."""
+
+    per_process_gpu_memory_fraction: float = 0.0
+    allow_growth: bool = False
+    allocator_type: str = ""
+    visible_device_list: str = ""
+    force_gpu_compatible: bool = False
+
+
+@dataclass(kw_only=True, slots=True)
+class OptimizerOptions:
+    """Switches for TensorFlow's graph optimiser."""
+
+    L0: ClassVar[int] = -1
+    L1: ClassVar[int] = 0
+    OFF: ClassVar[int] = -1
+    DEFAULT: ClassVar[int] = 0
+    ON_1: ClassVar[int] = 1
+    ON_2: ClassVar[int] = 2
+
+    do_common_subexpression_elimination: bool = False
+    do_constant_folding: bool = False
+    do_function_inlining: bool = False
+    opt_level: int = 0
+    global_jit_level: int = 0
+
+
+@dataclass(kw_only=True, slots=True)
+class GraphOptions:
+    """How TensorFlow prepares a graph."""
+
+    optimizer_options: OptimizerOptions = field(default_factory=OptimizerOptions)
+    infer_shapes: bool = False
+    place_pruned_graph: bool = False
+
+
+@dataclass(kw_only=True, slots=True)
+class ConfigProto:
+    """The settings of a session."""
+
+    #: How many devices of each type there are. With `{"CPU": 2}`, ops may ask for `/cpu:1`.
+    device_count: dict[str, int] = field(default_factory=dict)
+    #: Run an op on the CPU if the device that it asks for is not there.
+    allow_soft_placement: bool = False
+    #: Print each op's device to standard error before its first run.
+    log_device_placement: bool = False
+    intra_op_parallelism_threads: int = 0
+    inter_op_parallelism_threads: int = 0
+    use_per_session_threads: bool = False
+    gpu_options: GPUOptions = field(default_factory=GPUOptions)
+    graph_options: GraphOptions = field(default_factory=GraphOptions)

@@ -1,0 +1,22 @@
+"""What a session remembers between runs."""
+
+import threading
+from typing import Any
+
+from rtensor.core.dims import Dims
+from rtensor.core.operation import Operation
+
+
+class Store:
+    """The value of each initialised variable. A stored array is replaced, never changed."""
+
+    def __init__(self) -> None:
+        self.values: dict[Operation, Any] = {}
+        #: Held by a run that changes variables, so that threads lose none of each other's updates.
+        self.lock = threading.RLock()
+
+    def shape_of(self, variable: Operation) -> Dims:
+        """The shape that the variable has now, or the one that it was declared with."""
+        value = self.values.get(variable)
+        dims: Dims = variable._attrs["shape"] if value is None else value.shape
+        return dims
