@@ -54,7 +54,7 @@ _MODULES = ("compat", "dtypes", "errors", "initializers", "linalg", "math", "nn"
 def __getattr__(name: str) -> _typing.Any:
     if name in _MODULES:
         return _importlib.import_module(f"{__name__}.{name}")
-    _missing.missing_name(__name__)(name)
+    return _missing.missing_name(__name__)(name)
 
 
 def __dir__() -> list[str]:

@@ -1,11 +1,42 @@
 """`tf.math`: the later spelling of the mathematical ops."""
 
 from rtensor.core.missing import missing_name as _missing_name
-from rtensor.ops.arithmetic import add, add_n, divide, div_no_nan as divide_no_nan, floordiv, floormod, maximum, minimum, mod, multiply, negative, pow, scalar_mul, squared_difference, subtract, truediv
+from rtensor.ops.arithmetic import (
+    add,
+    add_n,
+    divide,
+    floordiv,
+    floormod,
+    maximum,
+    minimum,
+    mod,
+    multiply,
+    negative,
+    pow,
+    scalar_mul,
+    squared_difference,
+    subtract,
+    truediv,
+)
+from rtensor.ops.arithmetic import div_no_nan as divide_no_nan
 from rtensor.ops.casts import angle, conj, imag, real
 from rtensor.ops.elementary import *
 from rtensor.ops.gathering import unsorted_segment_sum
-from rtensor.ops.logic import equal, greater, greater_equal, is_finite, is_inf, is_nan, less, less_equal, logical_and, logical_not, logical_or, logical_xor, not_equal
+from rtensor.ops.logic import (
+    equal,
+    greater,
+    greater_equal,
+    is_finite,
+    is_inf,
+    is_nan,
+    less,
+    less_equal,
+    logical_and,
+    logical_not,
+    logical_or,
+    logical_xor,
+    not_equal,
+)
 from rtensor.ops.ordering import argmax, argmin, top_k
 from rtensor.ops.reductions import *
 from rtensor.ops.reductions import reduce_std, reduce_variance

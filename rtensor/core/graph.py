@@ -191,7 +191,9 @@ class Graph:
     def _look_up(self, name: str) -> Tensor | Operation:
         op_name, colon, index = name.partition(":")
         if colon and not index.isdecimal():
-            raise ValueError(f"The name {name!r} is not valid. A tensor's name has the form '<op_name>:<output_index>'.")
+            raise ValueError(
+                f"The name {name!r} is not valid. A tensor's name has the form '<op_name>:<output_index>'."
+            )
         if op_name not in self._operations:
             raise KeyError(f"The name {name!r} refers to nothing: the graph has no operation {op_name!r}.")
         op = self._operations[op_name]

@@ -13,7 +13,7 @@ import tempfile
 import types
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 
 def cache_folder() -> Path:
@@ -55,10 +55,11 @@ def _write_once(folder: Path, text: str) -> Path:
     return path
 
 
-def _compile(name: str, text: str, path: Path | None) -> Any:
+def _compile(name: str, text: str, path: Path | None) -> Callable[..., None]:
     import numba
 
     module = sys.modules[name] = types.ModuleType(name)  # Numba looks the module up when it loads from its cache
     exec(compile(text, path or f"<{name}>", "exec"), vars(module))
     signature = numba.void(*[numba.intp] * module.kernel.__code__.co_argcount)
-    return numba.njit(signature, cache=path is not None, nogil=True, error_model="numpy")(module.kernel)
+    compiler = numba.njit(signature, cache=path is not None, nogil=True, error_model="numpy")
+    return cast(Callable[..., None], compiler(module.kernel))

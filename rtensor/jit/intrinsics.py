@@ -4,11 +4,9 @@ A kernel takes its arrays as `id(array)` and reads them through bare pointers. S
 unboxing and no index wrap-around, which makes it quick to compile and to call; and one kernel serves every rank.
 """
 
-from math import inf, nan
 from typing import Any
 
-import numpy as np
-from numba import float32, float64, int8, int16, int32, int64, types, uint8, uint16, uint32, uint64
+from numba import types
 from numba.extending import intrinsic
 
 __all__ = [
@@ -26,7 +24,9 @@ def _elements(typing: Any, array_id: Any, dtype: Any, byte_offset: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address, _, offset = arguments
-        field = builder.inttoptr(builder.add(address, address.type(_DATA_FIELD)), context.get_value_type(types.voidptr).as_pointer())
+        field = builder.inttoptr(
+            builder.add(address, address.type(_DATA_FIELD)), context.get_value_type(types.voidptr).as_pointer()
+        )
         return builder.bitcast(builder.gep(builder.load(field), [offset]), context.get_value_type(pointer))
 
     return pointer(types.intp, dtype, types.intp), generate
@@ -39,7 +39,9 @@ def _select(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
 
 def _add_in_any_order(typing: Any, total: Any, term: Any) -> Any:
     """An addition that may be regrouped, so that a sum can use vector lanes. No other arithmetic may."""
-    return total(total, total), lambda context, builder, signature, arguments: builder.fadd(*arguments, flags=["reassoc"])
+    return total(total, total), lambda context, builder, signature, arguments: builder.fadd(
+        *arguments, flags=["reassoc"]
+    )
 
 
 elements = intrinsic(_elements)

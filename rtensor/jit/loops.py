@@ -125,7 +125,9 @@ class _Writer:
 
     def _save(self, store: _Store, index: str, item: Any) -> None:
         text = spell(item, store.dtype)
-        self._code.write(f"{store.at(index)} = {f'uint8({text})' if store.is_pointer and store.dtype.is_bool else text}")
+        self._code.write(
+            f"{store.at(index)} = {f'uint8({text})' if store.is_pointer and store.dtype.is_bool else text}"
+        )
 
     # Loops
 

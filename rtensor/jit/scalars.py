@@ -100,7 +100,9 @@ class Tracer:
             raise NotCompilable  # out of range, LLVM may give anything
         if x.dtype is dtype:
             return x
-        return self.line("{} != {}", x, 0, dtype=dtype) if dtype.is_bool else self.bind(f"{dtype.name}({x.name})", dtype)
+        return (
+            self.line("{} != {}", x, 0, dtype=dtype) if dtype.is_bool else self.bind(f"{dtype.name}({x.name})", dtype)
+        )
 
     def where(self, condition: Scalar, yes: Any, no: Any) -> Scalar:
         return self.line(f"select({condition.name}, {{}}, {{}})", yes, no)

@@ -78,7 +78,9 @@ def _convert_operands(
 def _convert_operand(slot: Input, label: str, value: Any, dtype: DType | None) -> Tensor:
     if slot.is_ref:
         if not (isinstance(value, TensorLike) and value.dtype._is_ref_dtype):
-            raise Refusal(f"needs a mutable tensor, such as a tf.Variable, for '{label}', not {value!r}", kind=TypeError)
+            raise Refusal(
+                f"needs a mutable tensor, such as a tf.Variable, for '{label}', not {value!r}", kind=TypeError
+            )
         return value._as_graph_element()
     try:
         return as_integers(value, label) if slot.is_integer and dtype is None else operand(value, dtype, label)
@@ -180,7 +182,9 @@ def _stack(items: Sequence[Any], dtype: DType | None, name: str) -> Tensor:
         for index, item in enumerate(items):
             if isinstance(item, list | tuple) and not tensors_within(item):
                 get_default_graph().unique_name(str(index))  # TensorFlow uses up this name, so the row is "1_1"
-            rows.append(_stack(item, dtype, str(index)) if isinstance(item, list | tuple) and tensors_within(item) else item)
+            rows.append(
+                _stack(item, dtype, str(index)) if isinstance(item, list | tuple) and tensors_within(item) else item
+            )
         return apply("Pack", [operand(row, dtype, str(index)) for index, row in enumerate(rows)], name=scope, T=dtype)
 
 

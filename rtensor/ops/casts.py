@@ -49,20 +49,20 @@ register(OpDef(
 ))  # fmt: skip
 
 
-def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
-    """`x` as another dtype. Floats become integers by dropping the fraction."""
+def cast(x: Any, dtype: Any, name: str | None = None) -> Tensor:
+    """`x` as another dtype. Floats become integers by dropping the fraction. `IndexedSlices` stay sparse."""
     dtype = as_dtype(dtype).base_dtype
     if isinstance(x, TensorLike) and x.dtype.base_dtype is dtype:
-        return x
+        return x  # type: ignore[return-value]
     with name_scope(name, "Cast", [x]) as scope:
         if isinstance(x, IndexedSlices):
-            return IndexedSlices(cast(x.values, dtype, scope), x.indices, x.dense_shape)
-        x = convert(x, name="x")
-        if x.dtype is dtype:
-            return x
+            return IndexedSlices(cast(x.values, dtype, scope), x.indices, x.dense_shape)  # type: ignore[return-value]
+        tensor = convert(x, name="x")
+        if tensor.dtype is dtype:
+            return tensor
         if dtype is dtypes.string:
-            raise TypeError(f"tf.cast cannot turn {x.dtype.name} into strings.")
-        return apply("Cast", x, name=scope, DstT=dtype, Truncate=False)
+            raise TypeError(f"tf.cast cannot turn {tensor.dtype.name} into strings.")
+        return apply("Cast", tensor, name=scope, DstT=dtype, Truncate=False)
 
 
 def _caster(dtype: DType, label: str) -> Callable[..., Any]:

@@ -206,7 +206,7 @@ def _range_length(start: Array, limit: Array, delta: Array) -> int:
     if delta == 0 or not np.isfinite([start, limit, delta]).all() or (start > limit if delta > 0 else start < limit):
         raise Refusal(f"cannot go from {start} to {limit} in steps of {delta}")
     if start.dtype.kind == "f":
-        return math.ceil((limit - start) / delta)
+        return math.ceil(float((limit - start) / delta))
     return len(builtins.range(int(start), int(limit), int(delta)))
 
 

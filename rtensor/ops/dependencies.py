@@ -50,7 +50,11 @@ def group(*inputs: Any, **kwargs: Any) -> Operation:
 
 def after(ops: Sequence[Any], value: Any, name: str | None = None) -> Tensor:
     """`value`, once `ops` have run."""
-    with name_scope(name, "control_dependency", [*ops, value]) as scope, colocate_with(value), control_dependencies(ops):
+    with (
+        name_scope(name, "control_dependency", [*ops, value]) as scope,
+        colocate_with(value),
+        control_dependencies(ops),
+    ):
         return identity(value, scope)
 
 

@@ -9,7 +9,7 @@ from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor
 from rtensor.ops import constants
 from rtensor.ops._build import apply, convert
-from rtensor.ops._elementwise import Gradients, elementwise, unary
+from rtensor.ops._elementwise import Gradients, Unary, elementwise, unary
 
 __all__ = [
     "abs",
@@ -50,21 +50,21 @@ rsqrt = unary("Rsqrt", "`1 / sqrt(x)`.", INEXACT, lambda m, x: 1 / m.sqrt(x), la
 reciprocal = unary("Reciprocal", "`1 / x`.", INEXACT, lambda m, x: 1 / x, lambda up, x, y: -up * (y * y))
 
 exp = unary("Exp", "The exponential.", INEXACT, lambda m, x: m.exp(x), lambda up, x, y: up * y)
-expm1 = unary("Expm1", "`exp(x) - 1`, accurate near 0.", INEXACT, lambda m, x: m.expm1(x), lambda up, x, y: up * exp(x))
+expm1 = unary("Expm1", "`exp(x) - 1`, precise near 0.", INEXACT, lambda m, x: m.expm1(x), lambda up, x, y: up * exp(x))
 log = unary("Log", "The natural logarithm.", INEXACT, lambda m, x: m.log(x), lambda up, x, y: up / x)
-log1p = unary("Log1p", "`log(1 + x)`, accurate near 0.", INEXACT, lambda m, x: m.log1p(x), lambda up, x, y: up / (1 + x))
+log1p = unary("Log1p", "`log(1 + x)`, precise near 0.", INEXACT, lambda m, x: m.log1p(x), lambda up, x, y: up / (1 + x))
 sigmoid = unary("Sigmoid", "The logistic function.", INEXACT,
                 lambda m, x: 1 / (1 + m.exp(-x)), lambda up, x, y: up * y * (1 - y))
 
 sin = unary("Sin", "The sine.", INEXACT, lambda m, x: m.sin(x), lambda up, x, y: up * cos(x))
-cos = unary("Cos", "The cosine.", INEXACT, lambda m, x: m.cos(x), lambda up, x, y: -up * sin(x))
+cos: Unary = unary("Cos", "The cosine.", INEXACT, lambda m, x: m.cos(x), lambda up, x, y: -up * sin(x))
 tan = unary("Tan", "The tangent.", INEXACT, lambda m, x: m.tan(x), lambda up, x, y: up * (1 + y * y))
 asin = unary("Asin", "The inverse sine.", INEXACT, lambda m, x: m.arcsin(x), lambda up, x, y: up * rsqrt(1 - x * x))
 acos = unary("Acos", "The inverse cosine.", INEXACT, lambda m, x: m.arccos(x), lambda up, x, y: -up * rsqrt(1 - x * x))
 atan = unary("Atan", "The inverse tangent.", INEXACT, lambda m, x: m.arctan(x), lambda up, x, y: up / (1 + x * x))
 
 sinh = unary("Sinh", "The hyperbolic sine.", INEXACT, lambda m, x: m.sinh(x), lambda up, x, y: up * cosh(x))
-cosh = unary("Cosh", "The hyperbolic cosine.", INEXACT, lambda m, x: m.cosh(x), lambda up, x, y: up * sinh(x))
+cosh: Unary = unary("Cosh", "The hyperbolic cosine.", INEXACT, lambda m, x: m.cosh(x), lambda up, x, y: up * sinh(x))
 tanh = unary("Tanh", "The hyperbolic tangent.", INEXACT, lambda m, x: m.tanh(x), lambda up, x, y: up * (1 - y * y))
 asinh = unary("Asinh", "The inverse of sinh.", INEXACT, lambda m, x: m.arcsinh(x), lambda up, x, y: up / cosh(y))
 acosh = unary("Acosh", "The inverse of cosh.", INEXACT, lambda m, x: m.arccosh(x), lambda up, x, y: up / sinh(y))

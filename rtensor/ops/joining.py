@@ -29,7 +29,9 @@ def _concat_shape(*inputs: Static) -> Dims:
     *parts, axis = inputs
     known = [part.dims for part in parts if part.dims is not None]
     if len(set(map(len, known))) > 1 or () in known:
-        raise Refusal(f"needs tensors of one rank, 1 or more, but got {', '.join(map(show, known))}", "tf.stack joins scalars.")
+        raise Refusal(
+            f"needs tensors of one rank, 1 or more, but got {', '.join(map(show, known))}", "tf.stack joins scalars."
+        )
     index = axis.integer()
     if not known or index is None:
         return unknown_sizes(len(known[0]) if known else None)
@@ -64,7 +66,9 @@ def concat(values: Any, axis: Any, name: str | None = "concat") -> Tensor:
         return apply("ConcatV2", values, axis, name=name)
     with name_scope(name, "concat", values):
         if as_integers(axis, "concat_dim")._dims not in ((), None):
-            raise ValueError(f"The axis must be one integer, not {axis!r}. Since TensorFlow 1.0 it is concat(values, axis).")
+            raise ValueError(
+                f"The axis must be one integer, not {axis!r}. Since TensorFlow 1.0 it is concat(values, axis)."
+            )
         return apply("Identity", values[0], name=name)
 
 
@@ -196,7 +200,9 @@ def _tiled_shape(x: Static, multiples: Static) -> Dims:
         return unknown_sizes(x.rank if counts is None else len(counts))
     if len(counts) != len(x.dims):
         raise Refusal(f"needs one multiple per axis of {x}, but got {show(counts)}")
-    return tuple(None if size is None or count is None else size * count for size, count in zip(x.dims, counts, strict=True))
+    return tuple(
+        None if size is None or count is None else size * count for size, count in zip(x.dims, counts, strict=True)
+    )
 
 
 def _tile_gradient(op: Operation, upstream: Tensor) -> Gradients:
@@ -284,7 +290,9 @@ _mirrored("MirrorPad", _padded_shape, _mirror, dtypes.ANY, "MirrorPadGrad")
 _mirrored("MirrorPadGrad", _unpadded_shape, _fold_mirrored, NUMERIC, "MirrorPad")
 
 
-def pad(tensor: Any, paddings: Any, mode: str = "CONSTANT", name: str | None = None, constant_values: Any = 0) -> Tensor:
+def pad(
+    tensor: Any, paddings: Any, mode: str = "CONSTANT", name: str | None = None, constant_values: Any = 0
+) -> Tensor:
     """`tensor` with `paddings[i] = [before, after]` more entries along each axis: constant, or mirrored."""
     mode = mode.upper()
     if mode in ("REFLECT", "SYMMETRIC"):

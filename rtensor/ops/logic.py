@@ -45,7 +45,9 @@ greater_equal = binary("GreaterEqual", "`x >= y`.", REAL, lambda m, x, y: x >= y
 
 is_nan = unary("IsNan", "Where `x` is NaN.", FLOAT, lambda m, x: m.isnan(x), output=dtypes.bool)
 is_inf = unary("IsInf", "Where `x` is infinite.", FLOAT, lambda m, x: m.isinf(x), output=dtypes.bool)
-is_finite = unary("IsFinite", "Where `x` is not NaN or infinite.", FLOAT, lambda m, x: m.isfinite(x), output=dtypes.bool)
+is_finite = unary(
+    "IsFinite", "Where `x` is not NaN or infinite.", FLOAT, lambda m, x: m.isfinite(x), output=dtypes.bool
+)
 
 _TRUTHS = (Input("x", dtypes.bool), Input("y", dtypes.bool))
 elementwise("LogicalAnd", _TRUTHS, BOOL, lambda m, x, y: x & y, output=dtypes.bool)

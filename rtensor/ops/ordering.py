@@ -125,15 +125,18 @@ def top_k(input: Any, k: Any = 1, sorted: bool = True, name: str | None = None) 
     return TopKV2(*create("TopKV2", input, k, name=name, sorted=bool(sorted)).outputs)
 
 
+def _flipped(x: Tensor) -> Tensor:
+    """Values in the opposite order. Negating would wrap at the ends of an integer type, where -1 - x does not."""
+    return -x if x.dtype.is_floating else apply("Sub", x.dtype.max if x.dtype.is_unsigned else -1, x)
+
+
 def _sorted(values: Any, axis: int, direction: str, wants_order: bool) -> Tensor:
     if direction not in ("ASCENDING", "DESCENDING"):
         raise ValueError(f"{direction} should be one of ASCENDING, DESCENDING")
     index = as_int(axis)
     convert(index, name="axis")  # unused in TensorFlow too, but it counts towards seeds
     x = convert(values, name="values")
-    # Negating would wrap at the ends of an integer type, where -1 - x does not.
-    flip = (lambda x: -x) if x.dtype.is_floating else (lambda x: (x.dtype.max if x.dtype.is_unsigned else -1) - x)
-    x = flip(x) if direction == "ASCENDING" else x
+    x = _flipped(x) if direction == "ASCENDING" else x
     count = shapes.shape(x)[index]
     shapes.rank(x)
     swap = None
@@ -143,7 +146,7 @@ def _sorted(values: Any, axis: int, direction: str, wants_order: bool) -> Tensor
         swap = const(np.array(order, np.int32), "transposition")
     result: Tensor = top_k(x if swap is None else shapes.transpose(x, swap), count)[wants_order]
     result = result if swap is None else shapes.transpose(result, swap)
-    return flip(result) if direction == "ASCENDING" and not wants_order else result  # type: ignore[no-untyped-call]
+    return _flipped(result) if direction == "ASCENDING" and not wants_order else result
 
 
 def sort(values: Any, axis: int = -1, direction: str = "ASCENDING", name: str | None = None) -> Tensor:

@@ -45,8 +45,12 @@ def _matmul(xp: Any, a: Array, b: Array, transpose_a: bool, transpose_b: bool) -
 
 def _product_gradients(upstream: Tensor, a: Tensor, b: Tensor, flip_a: bool, flip_b: bool) -> tuple[Tensor, Tensor]:
     """For the product of `a` and `b`, each taken as its adjoint if flipped."""
-    of_a = matmul(b, upstream, adjoint_a=flip_b, adjoint_b=True) if flip_a else matmul(upstream, b, adjoint_b=not flip_b)
-    of_b = matmul(upstream, a, adjoint_a=True, adjoint_b=flip_a) if flip_b else matmul(a, upstream, adjoint_a=not flip_a)
+    of_a = (
+        matmul(b, upstream, adjoint_a=flip_b, adjoint_b=True) if flip_a else matmul(upstream, b, adjoint_b=not flip_b)
+    )
+    of_b = (
+        matmul(upstream, a, adjoint_a=True, adjoint_b=flip_a) if flip_b else matmul(a, upstream, adjoint_a=not flip_a)
+    )
     return of_a, of_b
 
 

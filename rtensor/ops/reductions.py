@@ -90,7 +90,9 @@ def _reduction(
     ) -> Tensor:
         axis = either("axis", axis, "reduction_indices", reduction_indices)
         keep = bool(either("keepdims", keepdims, "keep_dims", keep_dims))
-        result = apply(op_type, input_tensor, _all_axes(input_tensor) if axis is None else axis, name=name, keep_dims=keep)
+        result = apply(
+            op_type, input_tensor, _all_axes(input_tensor) if axis is None else axis, name=name, keep_dims=keep
+        )
         if axis is None and not keep:
             result.set_shape(())
         return result
@@ -238,7 +240,7 @@ def count_nonzero(
     with name_scope(name, "count_nonzero", [x]):
         x = convert(x, name="input")
         ones = casts.cast(logic.not_equal(x, constants.zeros([], x.dtype)), dtypes.int64)
-        return casts.cast(reduce_sum(ones, axis, keepdims, None, reduction_indices, keep_dims), dtype)  # type: ignore[no-any-return]
+        return casts.cast(reduce_sum(ones, axis, keepdims, None, reduction_indices, keep_dims), dtype)
 
 
 def reduce_variance(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Tensor:

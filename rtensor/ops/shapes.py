@@ -135,7 +135,9 @@ def _expanded_shape(x: Static, axis: Static) -> Dims:
     return (*x.dims[:index], 1, *x.dims[index:])
 
 
-_reshaping("ExpandDims", ("input", setting("dim", "Tdim")), _expanded_shape, lambda xp, x, at: xp.expand_dims(x, at.item()))
+_reshaping(
+    "ExpandDims", ("input", setting("dim", "Tdim")), _expanded_shape, lambda xp, x, at: xp.expand_dims(x, at.item())
+)
 
 
 def expand_dims(input: Any, axis: Any = None, name: str | None = None, dim: Any = None) -> Tensor:

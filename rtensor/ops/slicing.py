@@ -56,7 +56,8 @@ def _sliced_shape(x: Static, begin: Static, end: Static, strides: Static, **mask
     entries = [bound.entries() for bound in bounds.values()]
     if x.dims is None or None in entries:
         return None
-    items = _index(*([_OPEN if entry is None else entry for entry in row or ()] for row in entries), masks)  # type: ignore[call-arg]
+    starts, stops, steps = ([_OPEN if entry is None else entry for entry in row or ()] for row in entries)
+    items = _index(starts, stops, steps, masks)
     spare = len(x.dims) - sum(item is not None and item is not ... for item in items)
     if spare < 0 or items.count(...) > 1:
         raise Refusal(f"got {'too many indices' if spare < 0 else 'more than one ellipsis'} for shape {x}")
@@ -152,7 +153,14 @@ def strided_slice(
     if var is not None:
 
         def assign(val: Any, name: str | None = None) -> Tensor:
-            return apply("StridedSliceAssign", var, *result.op.inputs[1:], val, name=name or f"{result.op.name}/_assign/", **masks)
+            return apply(
+                "StridedSliceAssign",
+                var,
+                *result.op.inputs[1:],
+                val,
+                name=name or f"{result.op.name}/_assign/",
+                **masks,
+            )
 
         result.assign = assign  # type: ignore[attr-defined]
     return result
@@ -207,7 +215,9 @@ def _block_shape(x: Static, begin: Static, size: Static) -> Dims:
     if (unknown := unknown_sizes(next(iter(ranks), None))) is None:
         return None
     result = []
-    for whole, start, length in zip(x.dims or unknown, begin.entries() or unknown, size.entries() or unknown, strict=True):
+    for whole, start, length in zip(
+        x.dims or unknown, begin.entries() or unknown, size.entries() or unknown, strict=True
+    ):
         first, count = start or 0, length or 0
         if first < 0 or count < -1 or (whole is not None and first + max(count, 0) > whole):
             raise Refusal(f"cannot take sizes {show(size.entries())} at {show(begin.entries())} from {x}")
@@ -215,7 +225,7 @@ def _block_shape(x: Static, begin: Static, size: Static) -> Dims:
     return tuple(result)
 
 
-def _block(xp: Any, x: Array, begin: Array, size: Array) -> Any:
+def _block(xp: Any, x: Any, begin: Array, size: Array) -> Any:
     pairs = zip(begin.tolist(), size.tolist(), strict=True)
     return x[(*(builtins.slice(start, None if length < 0 else start + length) for start, length in pairs), ...)]
 

@@ -45,7 +45,9 @@ def assign(
 
 
 def _update(op_type: str, formula: Formula) -> None:
-    register(OpDef(op_type, (ref("ref"), "value"), equal_shapes, formula, dtypes=NUMERIC, scalar=formula, allocates=True))
+    register(
+        OpDef(op_type, (ref("ref"), "value"), equal_shapes, formula, dtypes=NUMERIC, scalar=formula, allocates=True)
+    )
 
 
 _update("AssignAdd", lambda m, old, step: old + step)

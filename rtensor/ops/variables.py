@@ -86,7 +86,9 @@ class Variable(TensorLike):
         aggregation: VariableAggregation = VariableAggregation.NONE,
         shape: Any = None,
     ) -> None:
-        reject_unsupported("tf.Variable", variable_def=variable_def, import_scope=import_scope, use_resource=use_resource)
+        reject_unsupported(
+            "tf.Variable", variable_def=variable_def, import_scope=import_scope, use_resource=use_resource
+        )
         if initial_value is None:
             raise ValueError("initial_value must be specified.")
         if isinstance(collections, str):
@@ -102,7 +104,12 @@ class Variable(TensorLike):
             self.initial_value.shape.assert_is_compatible_with(expected_shape)
             dims = as_dims(shape) if shape is not None else self.initial_value._dims if validate_shape else None
             self._ref = apply(
-                "VariableV2", name=scope, shape=dims, dtype=self.initial_value.dtype.base_dtype, container="", shared_name=""
+                "VariableV2",
+                name=scope,
+                shape=dims,
+                dtype=self.initial_value.dtype.base_dtype,
+                container="",
+                shared_name="",
             )
             self.initializer = state.assign(self._ref, _safe_to_compute(self.initial_value), validate_shape).op
             self._snapshot = self.read_value()
@@ -139,11 +146,15 @@ class Variable(TensorLike):
         """An op that sets the variable: its output, or without `read_value` the op itself."""
         return _result(state.assign(self._ref, value, use_locking=use_locking, name=name), read_value)
 
-    def assign_add(self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True) -> Any:
+    def assign_add(
+        self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True
+    ) -> Any:
         """An op that adds to the variable."""
         return _result(state.assign_add(self._ref, delta, use_locking, name), read_value)
 
-    def assign_sub(self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True) -> Any:
+    def assign_sub(
+        self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True
+    ) -> Any:
         """An op that subtracts from the variable."""
         return _result(state.assign_sub(self._ref, delta, use_locking, name), read_value)
 

@@ -112,7 +112,9 @@ def _is_same_element(reader: Member, producer: Member) -> bool:
     """Whether `reader` needs no more of `producer` than the element in hand."""
     shape = loop_shape(producer.space)
     seen_as = [operand.dims for operand in reader.operands if operand.source.node is producer.node]
-    return not producer.node.definition.reduction and all(loop_shape(dims) == shape for dims in [reader.space, *seen_as])
+    return not producer.node.definition.reduction and all(
+        loop_shape(dims) == shape for dims in [reader.space, *seen_as]
+    )
 
 
 def _levels(graph: PlanGraph, members: dict[Node, Member], readers: dict[Value, list[Node | None]]) -> dict[Node, int]:
@@ -123,7 +125,9 @@ def _levels(graph: PlanGraph, members: dict[Node, Member], readers: dict[Value, 
             continue
         producers = [other for value in node.inputs if (other := _source(value).node) in levels]
         if node in members:
-            shared = {other for other in producers if other in members and _is_same_element(members[node], members[other])}
+            shared = {
+                other for other in producers if other in members and _is_same_element(members[node], members[other])
+            }
             levels[node] = max((levels[other] + (other not in shared) for other in producers), default=0)
         else:
             levels[node] = floor = max([floor, *map(levels.__getitem__, producers)])

@@ -75,7 +75,12 @@ class PlanGraph:
         self.kept: list[Value] = []
 
     def add(
-        self, definition: OpDef, inputs: list[Value], settings: Mapping[str, Any], dtypes: Sequence[DType], op: Operation
+        self,
+        definition: OpDef,
+        inputs: list[Value],
+        settings: Mapping[str, Any],
+        dtypes: Sequence[DType],
+        op: Operation,
     ) -> list[Value]:
         """Append a node, and return its outputs with all that can be inferred about them."""
         node, known = Node(definition, inputs, settings, op), [value.static for value in inputs]

@@ -102,7 +102,9 @@ class _Lowering:
             return [self.meaning[op.inputs[0]]]
         slots, seen = definition.slots(len(op.inputs)), self._seen[op]
         inputs = [
-            self.value_of(x, None if slot.is_ref and definition.writes else seen, slot.is_ref and definition.accepts_unset)
+            self.value_of(
+                x, None if slot.is_ref and definition.writes else seen, slot.is_ref and definition.accepts_unset
+            )
             for slot, x in zip(slots, op.inputs, strict=True)
         ]
         refs = [x for slot, x in zip(slots, op.inputs, strict=True) if slot.is_ref and definition.writes]

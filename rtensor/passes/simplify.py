@@ -84,7 +84,7 @@ def _times_one(graph: PlanGraph, node: Node) -> Value | None:
 
 
 def _power_of_two(graph: PlanGraph, node: Node) -> Value | None:
-    """`x ** 2` is how most scripts square, and a general power costs many times a product. Its gradient has `x ** 1`."""
+    """`x ** 2` is how most scripts square, and a power costs many times a product. Its gradient has `x ** 1`."""
     if node.type != "Pow" or node.inputs[0].dims != node.outputs[0].dims:
         return None
     base, exponent = node.inputs

@@ -56,7 +56,9 @@ class Plan:
 
 def _uninitialized(read: Read) -> errors.OpError:
     hint = f"Attempting to use uninitialized value {read.variable.name}: run tf.global_variables_initializer() first."
-    return errors.FailedPreconditionError(None, read.variable, read.variable._blame("has no value in this session", hint))
+    return errors.FailedPreconditionError(
+        None, read.variable, read.variable._blame("has no value in this session", hint)
+    )
 
 
 def _check(rule: Callable[..., Any], *arrays: Any) -> None:

@@ -42,7 +42,9 @@ class Session:
         self._store = Store()
         self._closed = False
         self._blocks = ExitStack()
-        make_step = functools.partial(_make_step, self.graph, self._store, Placer(config or ConfigProto()), jit_policy())
+        make_step = functools.partial(
+            _make_step, self.graph, self._store, Placer(config or ConfigProto()), jit_policy()
+        )
         self._step_for: Callable[..., Any] = functools.lru_cache(_STEPS_KEPT)(make_step)
 
     def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:

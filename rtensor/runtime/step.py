@@ -87,7 +87,9 @@ class Step:
         self._forget_plans()
 
     def _forget_plans(self) -> None:
-        self._track_for = functools.lru_cache(_SHAPES_KEPT)(functools.partial(_Track, self._new_planner(), self._policy))
+        self._track_for = functools.lru_cache(_SHAPES_KEPT)(
+            functools.partial(_Track, self._new_planner(), self._policy)
+        )
 
     def run(self, values: Collection[Any]) -> list[Any]:
         """One result per fetch, given one value per fed tensor. This is the hot path of every program."""

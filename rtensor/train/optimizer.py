@@ -59,7 +59,9 @@ class Optimizer:
         loss = convert(loss() if callable(loss) else loss)
         if not loss.dtype.is_floating:
             raise ValueError(f"Invalid type {loss.dtype!r} for the loss {loss.name}: it must be a float.")
-        variables = loss.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES) if var_list is None else nest.leaves(var_list)
+        variables = (
+            loss.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES) if var_list is None else nest.leaves(var_list)
+        )
         if not variables:
             raise ValueError("No variables to optimize.")
         return list(zip(gradients(loss, variables, grad_loss), variables, strict=True))
