@@ -30,8 +30,8 @@ def infer_values(
     limit: int = SMALL,
 ) -> list[Static]:
     """Describe the outputs, with the value of each if the inputs settle it and it has at most `limit` elements."""
-    if definition.known_value is not None:
-        return [_describe(definition.known_value(*inputs, **settings), shapes[0], dtypes[0])]
+    if definition.known_value is not None and (value := definition.known_value(*inputs, **settings)) is not None:
+        return [_describe(value, dtypes[0])]
     if definition.kernel is not None and not definition.has_effects and not definition.writes:
         arrays = _known_inputs(definition, inputs, dtypes)
         if arrays is not None and all((element_count(dims) or 0) <= limit for dims in shapes):
@@ -40,7 +40,7 @@ def infer_values(
             except Refusal:
                 pass  # such as a division by zero, which is an error only in a run that needs the result
             else:
-                return list(map(_describe, results if definition.returns_list else [results], shapes, dtypes))
+                return list(map(_describe, results if definition.returns_list else [results], dtypes))
     return [Static(dims) for dims in shapes]
 
 
@@ -61,9 +61,7 @@ def _known_inputs(definition: OpDef, inputs: Sequence[Static], dtypes: Sequence[
     return None if any(array is None for array in arrays) else arrays
 
 
-def _describe(result: Any, dims: Dims, dtype: DType) -> Static:
-    if result is None:
-        return Static(dims)
+def _describe(result: Any, dtype: DType) -> Static:
     array: Array = np.asarray(result, object if isinstance(result, bytes) else None)
     if array.dtype.hasobject and dtype.is_integer and None in array:
         return Static(array.shape, partial=array)

@@ -79,7 +79,7 @@ class OpDef:
     #: One output element from the matching input elements, written with the functions of `m`. It lets the op fuse.
     scalar: Callable[..., Any] | None = None
     reduction: Reduction | None = None
-    #: For an op that looks only at shapes: its value from the `Static` inputs, `None` where an entry is unknown.
+    #: What the `Static` inputs reveal of an integer result that the kernel cannot compute yet, with `None` in gaps.
     known_value: Callable[..., Array | None] | None = None
     #: Running it is observable, so it is never folded, merged or dropped.
     has_effects: bool = False

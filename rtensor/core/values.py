@@ -2,7 +2,6 @@
 
 import operator
 import reprlib
-from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
@@ -17,12 +16,18 @@ _ACCEPTS = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc", "O": "O
 _DEFAULT = {"b": dtypes.bool, "f": dtypes.float32, "c": dtypes.complex128, "O": dtypes.string}
 
 
-class ForeignValue(ABC):
+class ForeignValue:
     """A value from another language, which has its own rules for becoming an array."""
 
-    @abstractmethod
+    __slots__ = ()
+
     def to_array(self, dtype: DType | None) -> Array:
         """The value as `dtype`, or as its natural dtype. It raises `TypeError` or `ValueError` to refuse."""
+        raise NotImplementedError
+
+    def to_feed(self, dtype: DType, rank: int | None) -> Array:
+        """The value for a fed tensor of this rank, which matters to a language that has no scalars."""
+        return self.to_array(dtype)
 
 
 def to_array(value: Any, dtype: DType | None = None) -> Array:

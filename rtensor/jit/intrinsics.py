@@ -4,14 +4,30 @@ A kernel takes its arrays as `id(array)` and reads them through bare pointers. S
 unboxing and no index wrap-around, which makes it quick to compile and to call; and one kernel serves every rank.
 """
 
+from math import inf, nan
 from typing import Any
 
-from numba import types
+import numpy as np
+from numba import float32, float64, int8, int16, int32, int64, types, uint8, uint16, uint32, uint64
 from numba.extending import intrinsic
 
 __all__ = [
-    *("add_in_any_order", "elements", "select", "inf", "nan", "np"),
-    *("float32", "float64", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
+    "add_in_any_order",
+    "elements",
+    "float32",
+    "float64",
+    "inf",
+    "int16",
+    "int32",
+    "int64",
+    "int8",
+    "nan",
+    "np",
+    "select",
+    "uint16",
+    "uint32",
+    "uint64",
+    "uint8",
 ]
 
 #: In NumPy's C interface the data pointer is an array's first field, right after the header of a Python object.

@@ -159,7 +159,7 @@ def _filled(shape: Any, item: Array, name: str) -> Tensor:
             with suppress(TypeError, ValueError):
                 apply("Less", math.prod(shape[1:], start=shape[0]), _FILL_FROM)
             shape = as_integers(shape)
-        return fill(shape, const(item), scope)
+        return fill(shape if shape.shape.rank else shapes.reshape(shape, [-1]), const(item), scope)
 
 
 def zeros(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:

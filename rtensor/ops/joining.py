@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rtensor.core import dtypes
-from rtensor.core.dims import Dims, Size, are_compatible, combine, show
+from rtensor.core.dims import Dims, Size, are_compatible, combine, element_count, show
 from rtensor.core.dtypes import NUMERIC
 from rtensor.core.errors import Refusal
 from rtensor.core.opdef import OpDef, many, register, setting
@@ -47,7 +47,7 @@ def _concat_shape(*inputs: Static) -> Dims:
 def _concat_gradient(op: Operation, upstream: Tensor) -> Gradients:
     *parts, axis = op.inputs
     axis = casts.cast(axis, dtypes.int32)
-    return *split(upstream, stack([shapes.shape(part)[axis] for part in parts]), axis), None
+    return *split(upstream, stack([shapes.shape(part)[axis] for part in parts]), axis, len(parts)), None
 
 
 register(OpDef(
@@ -80,8 +80,15 @@ def _pack_shape(*parts: Static, axis: int) -> Dims:
     return (*dims[:index], len(parts), *dims[index:])
 
 
+def _packed_sizes(*parts: Static, axis: int) -> Array | None:
+    """In `[batch, 10]` the second size is known, even if `batch` was declared without a shape."""
+    if any(part.value is not None and part.value.dtype.kind == "i" and part.dims == () for part in parts):
+        return np.array([part.integer() for part in parts], object)
+    return None
+
+
 register(OpDef(
-    "Pack", (many("values"),), _pack_shape, attrs={"axis": 0},
+    "Pack", (many("values"),), _pack_shape, attrs={"axis": 0}, known_value=_packed_sizes,
     kernel=lambda xp, *parts, axis: xp.stack(parts, axis),
     gradient=lambda op, upstream: unstack(upstream, len(op.inputs), op.get_attr("axis")),
     moves_data=True, allocates=True,
@@ -196,13 +203,12 @@ def split(
 def _tiled_shape(x: Static, multiples: Static) -> Dims:
     with_rank(multiples, 1, "multiples")
     counts = sizes_from(multiples, "multiples")
-    if x.dims is None or counts is None:
-        return unknown_sizes(x.rank if counts is None else len(counts))
-    if len(counts) != len(x.dims):
+    if counts is None:
+        return unknown_sizes(x.rank)
+    dims = (None,) * len(counts) if x.dims is None else x.dims
+    if len(counts) != len(dims):
         raise Refusal(f"needs one multiple per axis of {x}, but got {show(counts)}")
-    return tuple(
-        None if size is None or count is None else size * count for size, count in zip(x.dims, counts, strict=True)
-    )
+    return tuple(0 if 0 in pair else element_count(pair) for pair in zip(dims, counts, strict=True))
 
 
 def _tile_gradient(op: Operation, upstream: Tensor) -> Gradients:

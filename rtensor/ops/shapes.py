@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from rtensor.core import dtypes
-from rtensor.core.dims import Dims, element_count, is_known, show
+from rtensor.core.dims import Dims, element_count, show
 from rtensor.core.dtypes import DType, as_dtype
 from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, indices, register, setting
+from rtensor.core.opdef import REGISTRY, Input, OpDef, indices, register, setting
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
 from rtensor.core.static import Array, Static
@@ -61,10 +61,10 @@ _measure("Rank", scalar_shape, lambda dims: None if dims is None else len(dims))
 def _measured(op_type: str, x: Any, name: str | None, out_type: Any, optimize: bool = True) -> Tensor:
     """The op; or a constant in its place, if the answer is known already."""
     with name_scope(name, op_type, [x]) as scope:
-        x, out_type = convert(x), as_dtype(out_type)
-        if optimize and (is_known(x._dims) or (op_type == "Rank" and x._dims is not None)):
-            answer = {"Shape": x._dims, "Size": element_count(x._dims), "Rank": len(x._dims)}[op_type]
-            return const(np.array(answer, out_type._numpy), scope)
+        out_type = as_dtype(out_type)
+        answer = REGISTRY[op_type].known_value(convert(x)._static, out_type)  # type: ignore[misc]
+        if optimize and answer is not None and None not in answer:
+            return const(answer.astype(out_type._numpy), scope)
         return apply(op_type, x, name=scope, out_type=out_type)
 
 

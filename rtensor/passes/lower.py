@@ -3,7 +3,8 @@
 A variable is read at its consumer. An op sees a write if a data or control dependency orders it after that write,
 and otherwise the value from before the run. Writes to one variable go in order of creation. A fetch reads last.
 
-Control dependencies end here. Nodes stay in order of creation, which honours every one of them.
+Control dependencies end here. Nodes stay in order of creation, which honours every one of them. As in
+TensorFlow, an op without effects does not run merely because something waits for it.
 """
 
 from __future__ import annotations
@@ -43,14 +44,12 @@ def lower(
 ) -> PlanGraph:
     """The graph of one run, given the shapes to assume for the feeds and for each variable."""
     lowering = _Lowering(feeds, stored_shape)
-    ops = needed_ops(fetches, feeds)
-    for op in ops:
+    for op in needed_ops(fetches, feeds):
         lowering.take(op)
     graph = lowering.graph
     graph.results = [lowering.value_of(item, None) if isinstance(item, Tensor) else None for item in fetches]
     graph.writes = {variable: values[-1] for variable, values in lowering.versions.items() if values}
-    targets = [item for item in fetches if isinstance(item, Operation)] + [c for op in ops for c in op.control_inputs]
-    outputs = (lowering.meaning[tensor] for op in dict.fromkeys(targets) for tensor in op.outputs)
+    outputs = (lowering.meaning[tensor] for op in fetches if isinstance(op, Operation) for tensor in op.outputs)
     graph.kept += [value for value in outputs if isinstance(value, Value)]
     return graph
 

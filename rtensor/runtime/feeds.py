@@ -7,7 +7,7 @@ from rtensor.core.dims import are_compatible
 from rtensor.core.graph import Graph
 from rtensor.core.static import Array
 from rtensor.core.tensor import SymbolicValueError, Tensor
-from rtensor.core.values import cast_array
+from rtensor.core.values import ForeignValue, cast_array
 
 
 def fed_tensor(graph: Graph, key: Any) -> Tensor:
@@ -23,6 +23,8 @@ def fed_tensor(graph: Graph, key: Any) -> Tensor:
 
 def fed_array(tensor: Tensor, value: Any) -> Array:
     try:
+        if isinstance(value, ForeignValue):
+            return value.to_feed(tensor.dtype.base_dtype, tensor._static.rank)
         return cast_array(value, tensor.dtype.base_dtype)
     except SymbolicValueError:
         complaint = "was fed a tensor, but the value of a feed cannot be a tf.Tensor object"

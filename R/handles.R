@@ -1,0 +1,141 @@
+# A handle is reticulate's reference to a Python object under a class of ours. So reticulate's functions accept it,
+# R's collector frees the object, and a forked child has its own copy. It is an environment, or a function if the
+# object can be called. Every handle passes through `live_handle()` on its way to Python.
+
+handle_class <- c("rtensor_handle", "python.builtin.object")
+
+new_handle <- function(reference, is_tensor, is_callable) {
+  class(reference) <- c(if (is_tensor) "tensorflow.tensor", handle_class)
+  if (is_callable) callable_handle(reference) else reference
+}
+
+callable_handle <- function(reference) {
+  force(reference)
+  handle <- function(...) {
+    result <- ask("call", list(reference, ...), sys.call())
+    if (is.null(result)) invisible() else result
+  }
+  structure(handle, py_object = reference, class = oldClass(reference))
+}
+
+live_handle <- function(x) {
+  if (!py_is_null_xptr(x)) {
+    x
+  } else if (inherits(x, "rtensor_root")) {
+    ask("root", list())
+  } else {
+    refusal("it is a handle that was saved and read back, and its Python object did not come with it. Build it again.")
+  }
+}
+
+is_dead <- function(x) py_is_null_xptr(x) && !inherits(x, "rtensor_root")
+
+#' The TensorFlow 1.x namespace
+#'
+#' `tf$name` is what Python calls `tf.name`. The first use starts Python.
+#'
+#' Numbers, strings, arrays, lists and functions are converted on the way in and out; see
+#' `vignette("basic-operations", "rtensor")`. Any other Python object comes back as a handle, whose attributes and
+#' methods `$` reaches. Axes and indices given to these functions count from 0.
+#'
+#' A failure is an R error whose classes are the names of the Python exception's classes, such as
+#' `InvalidArgumentError` and `OpError`, followed by `rtensor_error`.
+#'
+#' @format A handle to the engine's top-level module.
+#' @examplesIf rtensor_available()
+#' x <- tf$placeholder(tf$float32, name = "x")
+#' sess <- tf$Session()
+#' sess$run(2 * x, dict(x = 21))
+#' tryCatch(sess$run(2 * x), InvalidArgumentError = conditionMessage)
+#' sess$close()
+#' @export
+tf <- structure(new.env(parent = emptyenv()), class = c("rtensor_root", "rtensor_handle"))
+
+#' @export
+`$.rtensor_handle` <- function(x, name) {
+  attr(x, "members")[[name]] %||% fetch_member(x, name, generic_call("$"))
+}
+
+# Methods and the contents of modules are kept, so that `sess$run(...)` in a loop is one call to Python, not two.
+fetch_member <- function(x, name, call) {
+  answer <- ask("member", list(x, name), call)
+  if (answer[[2L]] && is.environment(x)) {
+    attr(x, "members")[[name]] <- answer[[1L]]
+  }
+  answer[[1L]]
+}
+
+#' @export
+`$<-.rtensor_handle` <- function(x, name, value) { # nolint: object_name_linter.
+  ask("set_member", list(x, name, value), NULL)
+  attr(x, "members") <- NULL
+  x
+}
+
+#' @export
+`[[.rtensor_handle` <- function(x, i) {
+  if (is.character(i)) fetch_member(x, i, generic_call("[[")) else ask("item", list(x, i), generic_call("[["))
+}
+
+#' @export
+`[[<-.rtensor_handle` <- function(x, i, value) {
+  ask("set_item", list(x, i, value), NULL)
+  x
+}
+
+#' @export
+`[.rtensor_handle` <- function(x, i) ask("item", list(x, i), generic_call("["))
+
+#' @export
+`[<-.rtensor_handle` <- `[[<-.rtensor_handle`
+
+#' @export
+names.rtensor_handle <- function(x) {
+  if (is_dead(x)) character() else reticulate::py_list_attributes(live_handle(x))
+}
+
+#' @exportS3Method utils::.DollarNames
+.DollarNames.rtensor_handle <- function(x, pattern = "") {
+  public <- grep("^[^_]", names(x), value = TRUE)
+  grep(pattern, public, value = TRUE)
+}
+
+#' @export
+length.rtensor_handle <- function(x) {
+  if (is_dead(x)) 1L else ask("length", list(x)) %||% NA_integer_
+}
+
+#' @export
+format.rtensor_handle <- function(x, ...) {
+  if (is_dead(x)) "<rtensor handle with no Python object>" else ask("text", list(x))
+}
+
+#' @export
+as.character.rtensor_handle <- format.rtensor_handle
+
+#' @export
+print.rtensor_handle <- function(x, ...) {
+  writeLines(format(x))
+  invisible(x)
+}
+
+#' @exportS3Method utils::str
+str.rtensor_handle <- function(object, ...) writeLines(paste0(" ", format(object)))
+
+#' @export
+as.list.rtensor_handle <- function(x, ...) ask("items", list(x), generic_call("as.list"))
+
+#' @export
+as.array.rtensor_handle <- function(x, ...) as.array(ask("value", list(x), generic_call("as.array")))
+
+#' @export
+as.matrix.rtensor_handle <- function(x, ...) as.matrix(as.array(x))
+
+#' @export
+as.double.rtensor_handle <- function(x, ...) as.double(as.array(x))
+
+#' @export
+as.integer.rtensor_handle <- function(x, ...) as.integer(as.array(x))
+
+#' @export
+as.logical.rtensor_handle <- function(x, ...) as.logical(as.array(x))

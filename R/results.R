@@ -1,0 +1,30 @@
+# Reading what `rtensor/_rbridge/results.py` writes.
+
+read_result <- function(wire, call = NULL) {
+  if (!is.list(wire)) {
+    return(wire)
+  }
+  content <- wire[[2L]]
+  switch(wire[[1L]],
+    list = read_list(content, wire[[3L]], call),
+    handle = new_handle(py_get_attr(content, "content"), is_tensor = wire[[3L]], is_callable = wire[[4L]]),
+    vector = unlist(read_result(content, call)),
+    array = `dim<-`(read_result(content, call), unlist(wire[[3L]])),
+    dict = new_dict(read_result(content, call), read_result(wire[[3L]], call)),
+    `named tuple` = new_tuple(read_result(content, call), type = read_result(wire[[3L]])),
+    warning = {
+      warning(warningCondition(content, class = "rtensor_warning", call = call))
+      wire[[3L]]
+    },
+    error = stop_rtensor(wire[[3L]], class = content, call = call, exception = read_result(wire[[4L]])),
+    condition = stop(content$condition)
+  )
+}
+
+read_list <- function(items, names, call) {
+  for (i in seq_along(items)) {
+    if (is.list(items[[i]])) items[i] <- list(read_result(items[[i]], call))
+  }
+  names(items) <- names
+  items
+}

@@ -1,0 +1,174 @@
+"""Reading what R sends. `R/arguments.R` writes it.
+
+A value on the wire is `None`, a scalar that is not NA, a double or integer array, a Python object that R holds, or a
+list whose first item names one of the `_READERS`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rtensor._rbridge import caller, results
+from rtensor._rbridge.values import RArray, RDouble, RInteger, RList, RRaw, RTuple
+from rtensor.core import nest
+from rtensor.core.static import Array
+from rtensor.core.tensor import TensorLike
+from rtensor.core.values import ForeignValue
+
+#: Up to this length a vector is also a Python list, as functions expect of shapes, axes and strides.
+_SHORT = 64
+_R_TYPES = {np.dtype(np.float64): "double", np.dtype(np.int32): "integer"}
+
+
+def read_call(wires: list[Any], names: list[str]) -> tuple[list[Any], dict[str, Any]]:
+    """The positional and the named arguments of a call."""
+    positional, named = [], {}
+    for index, wire in enumerate(wires):
+        name = names[index] if names else ""
+        try:
+            value = read(wire)
+        except _UnusableValueError as error:
+            raise TypeError(f"Cannot use {f'`{name}`' if name else 'an argument'}: {error}") from None
+        if not name:
+            positional.append(value)
+        elif name in named:
+            raise TypeError(f"The argument `{name}` is given twice.")
+        else:
+            named[name] = value
+    return positional, named
+
+
+def read(wire: Any) -> Any:
+    kind = type(wire)
+    if kind is list:
+        return _READERS[wire[0]](*wire[1:])
+    return _from_r(wire)
+
+
+def _from_r(value: Any) -> Any:
+    """A value as reticulate converted it, made to follow our rules from here on."""
+    kind = type(value)
+    if kind is float:
+        return RDouble(value)
+    if kind is int and -(2**31) <= value < 2**31:
+        return RInteger(value)
+    if kind is np.ndarray and value.dtype in _R_TYPES:
+        return RArray(value, _R_TYPES[value.dtype], has_dim=True)
+    return value
+
+
+def _read_data(wire: Any) -> Any:
+    """A value that is bound for a tensor, so that a vector need not pass for a list."""
+    if type(wire) is list and wire[0] == "vector":
+        return _array(*wire[1:])
+    return read(wire)
+
+
+def _array(r_type: str, data: Array, has_dim: bool) -> RArray:
+    if r_type == "integer64":
+        data = data.view(np.int64)
+    elif r_type == "raw":
+        data = data.view(np.uint8)
+    return RArray(data if has_dim or data.size != 1 else data.reshape(()), r_type, has_dim)
+
+
+def _vector(r_type: str, data: Array, has_dim: bool) -> Any:
+    array = _array(r_type, data, has_dim)
+    if not array.data.ndim:
+        return array.plain()
+    is_listed = not has_dim and data.size and (data.size <= _SHORT or r_type == "character")
+    return RList(array) if is_listed else array
+
+
+def _byte_strings(items: list[bytearray], sizes: list[int]) -> RArray:
+    return RArray(np.array(list(map(bytes, items)), object).reshape(sizes, order="F"), "character", has_dim=True)
+
+
+def _are_values(items: list[Any]) -> bool:
+    return all(isinstance(item, ForeignValue | str | bool | complex) for item in items)
+
+
+def _list(wires: list[Any]) -> list[Any]:
+    items = list(map(read, wires))
+    return RList(items) if _are_values(items) else items
+
+
+def _tuple(wires: list[Any], named_type: Any) -> Any:
+    items = list(map(read, wires))
+    if named_type is not None:
+        return named_type(*items)
+    return RTuple(items) if _are_values(items) else tuple(items)
+
+
+def _dict(keys: list[Any], wires: list[Any]) -> dict[Any, Any]:
+    entries = {}
+    for key, wire in zip(map(read, keys), wires, strict=True):
+        if key in entries:
+            raise _UnusableValueError(f"it has two entries for {key!r}.")
+        try:
+            entries[key] = _fed(wire) if _names_tensor(key) else read(wire)
+        except _UnusableValueError as error:
+            raise _UnusableValueError(f"in the entry for {key!r}, {error}") from None
+    return entries
+
+
+def _names_tensor(key: Any) -> bool:
+    return isinstance(key, TensorLike) or (isinstance(key, str) and key.rpartition(":")[2].isdigit() and ":" in key)
+
+
+def _fed(wire: Any) -> Any:
+    if type(wire) is bool:
+        return RArray(np.array(wire, np.int32), "logical")
+    if type(wire) is str:
+        return RArray(np.array(wire, object), "character")
+    return _read_data(wire)
+
+
+def _container(built: Any) -> Any:
+    """A dictionary or a tuple from reticulate's functions of those names, which hide ours if it is attached last."""
+    return nest.map_leaves(_from_r, built)
+
+
+class RFunction:
+    """An R function. `relay` is its R-side wrapper, which speaks the wire forms."""
+
+    def __init__(self, relay: Callable[[Any, Any], Any]) -> None:
+        self._relay = relay
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        caller.require_r_thread()
+        wire = self._relay(results.write(args), results.write(kwargs))
+        caller.forget_origin()
+        return _read_data(wire)
+
+
+class _UnusableValueError(TypeError):
+    """An R value that has no counterpart in Python."""
+
+
+def _refuse(reason: str) -> None:
+    raise _UnusableValueError(reason)
+
+
+def _fail(message: str, condition: Any) -> None:
+    raise caller.RError(message, condition)
+
+
+_READERS: dict[str, Callable[..., Any]] = {
+    "vector": _vector,
+    "raw": RRaw,
+    "byte strings": _byte_strings,
+    "list": _list,
+    "tuple": _tuple,
+    "dict": _dict,
+    "slice": lambda *bounds: slice(*map(read, bounds)),
+    "ellipsis": lambda: ...,
+    "function": RFunction,
+    "python": lambda value: value,
+    "container": _container,
+    "refusal": _refuse,
+    "error": _fail,
+}

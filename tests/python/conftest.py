@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import settings
+
+import rtensor as tf
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Tests neither read nor fill the user's cache of kernels."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RTENSOR_CACHE_DIR", str(tmp_path_factory.mktemp("kernels")))
+        patch.delenv("RTENSOR_JIT", raising=False)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def fresh_graph():
+    tf.reset_default_graph()
+
+
+@pytest.fixture(params=["never", "always"])
+def tier(request, monkeypatch):
+    """Runs a test once on NumPy and once compiled."""
+    monkeypatch.setenv("RTENSOR_JIT", request.param)
+    return request.param
+
+
+@pytest.fixture
+def session(tier):
+    session = tf.Session()
+    yield session
+    session.close()

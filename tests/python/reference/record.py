@@ -1,0 +1,70 @@
+"""Record TensorFlow 1.15's answers. From `tests/python`, with a Python that has TensorFlow 1.15.5:
+
+python -m reference.record [TABLE ...]
+
+A table is the name of an `ops_*` or `rules_*` module, or `signatures`. Without any, all are recorded.
+"""
+
+import functools
+import inspect
+import json
+import sys
+
+import tensorflow as tf
+from tensorflow.python.util import tf_decorator
+
+from reference import harness
+
+NAMESPACES = ("", "dtypes", "errors", "initializers", "linalg", "math", "nn", "random", "summary", "train")
+
+
+def record_ops(table):
+    for row in harness.cases_of(table):
+        built = {declared: harness.observe_building(tf, row, declared) for declared in harness.DECLARED}
+        # With nothing declared, a mistake in shapes shows in the run.
+        runs = {declared: harness.observe_running(tf, row, declared) for declared in ("shapes", "nothing")}
+        yield row.id, {"built": built, "run": runs["shapes"], "blind_error": runs["nothing"].get("error")}
+
+
+def record_rules(table):
+    for name, rule in harness.rules_of(table).items():
+        yield name, harness.observe_rule(tf, rule)
+
+
+def signature_of(item):
+    try:
+        return harness.describe_signature(tf_decorator.unwrap(item)[1])
+    except (TypeError, ValueError):
+        return None
+
+
+def record_signatures(table):
+    """A signature for each function, one for each method of each class, and `None` for any other name."""
+    for namespace in NAMESPACES:
+        module = functools.reduce(getattr, filter(None, [namespace]), tf)
+        for name in dir(module):
+            if name.startswith("_") or name == "contrib":
+                continue
+            item, key = getattr(module, name), f"{namespace}.{name}".lstrip(".")
+            if not inspect.isclass(item):
+                yield key, signature_of(item) if callable(item) else None
+                continue
+            names = [each for each in dir(item) if each[0] != "_" or each in ("__init__", "__call__")]
+            members = {each: getattr(item, each) for each in names if not hasattr(item, "DESCRIPTOR")}
+            if item is tf.Variable:
+                members["__init__"] = item._variable_v1_call  # where its metaclass sends the arguments
+            yield key, {each: signature_of(member) for each, member in members.items() if inspect.isroutine(member)}
+
+
+def main(tables):
+    if tf.__version__ != "1.15.5":
+        sys.exit(f"This needs TensorFlow 1.15.5, not {tf.__version__}.")
+    recorders = {"ops": record_ops, "rules": record_rules, "signatures": record_signatures}
+    for table in tables or [*harness.tables("ops"), *harness.tables("rules"), "signatures"]:
+        entries = recorders[table.split("_")[0]](table)
+        lines = [f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in entries]
+        harness.recording_path(table).write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
