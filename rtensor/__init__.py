@@ -7,7 +7,11 @@ The other folders are internal.
 import importlib as _importlib
 import typing as _typing
 
+from rtensor.autodiff.custom import *
 from rtensor.autodiff.gradients import *
+from rtensor.autodiff.hessians import *
+from rtensor.autodiff.tape import *
+from rtensor.core import hooks as _hooks
 from rtensor.core import missing as _missing
 from rtensor.core.defaults import get_default_session as get_default_session
 from rtensor.core.device import DeviceSpec as DeviceSpec
@@ -15,6 +19,7 @@ from rtensor.core.dtypes import *
 from rtensor.core.dtypes import float32 as float
 from rtensor.core.errors import OpError as OpError
 from rtensor.core.graph import Graph as Graph
+from rtensor.core.modes import *
 from rtensor.core.operation import Operation as Operation
 from rtensor.core.scopes import *
 from rtensor.core.shape import Dimension as Dimension
@@ -24,7 +29,10 @@ from rtensor.ops import operators as _operators
 from rtensor.ops.arithmetic import *
 from rtensor.ops.callbacks import *
 from rtensor.ops.casts import *
+from rtensor.ops.clipping import *
 from rtensor.ops.constants import *
+from rtensor.ops.contractions import *
+from rtensor.ops.decompositions import *
 from rtensor.ops.dependencies import *
 from rtensor.ops.elementary import *
 from rtensor.ops.gathering import *
@@ -32,12 +40,19 @@ from rtensor.ops.indexed_slices import *
 from rtensor.ops.initializers import *
 from rtensor.ops.joining import *
 from rtensor.ops.logic import *
+from rtensor.ops.matrices import *
 from rtensor.ops.ordering import *
 from rtensor.ops.products import *
+from rtensor.ops.random import *
 from rtensor.ops.reductions import *
+from rtensor.ops.scatter import *
+from rtensor.ops.segments import *
 from rtensor.ops.shapes import *
 from rtensor.ops.slicing import *
+from rtensor.ops.solves import *
+from rtensor.ops.special import *
 from rtensor.ops.state import *
+from rtensor.ops.variable_scopes import *
 from rtensor.ops.variables import *
 from rtensor.runtime.config import *
 from rtensor.runtime.session import *
@@ -48,12 +63,29 @@ __version__ = VERSION = "1.15.5"
 newaxis = None
 
 #: Loaded on first use.
-_MODULES = ("compat", "dtypes", "errors", "initializers", "linalg", "math", "nn", "train")
+_MODULES = (
+    "compat",
+    "contrib",
+    "dtypes",
+    "errors",
+    "initializers",
+    "linalg",
+    "math",
+    "nn",
+    "random",
+    "summary",
+    "train",
+)
+_MESSAGES = ("AttrValue", "Event", "GraphDef", "HistogramProto", "NodeDef", "SessionLog", "Summary", "SummaryMetadata")
+
+_hooks.graph_formats = lambda: _importlib.import_module("rtensor.formats.graphs")
 
 
 def __getattr__(name: str) -> _typing.Any:
     if name in _MODULES:
         return _importlib.import_module(f"{__name__}.{name}")
+    if name in _MESSAGES:
+        return getattr(_importlib.import_module("rtensor.formats.messages"), name)
     return _missing.missing_name(__name__)(name)
 
 

@@ -41,5 +41,6 @@ from rtensor.ops.ordering import argmax, argmin, top_k
 from rtensor.ops.reductions import *
 from rtensor.ops.reductions import reduce_std, reduce_variance
 from rtensor.ops.shapes import invert_permutation
+from rtensor.ops.special import *
 
 __getattr__ = _missing_name(__name__)

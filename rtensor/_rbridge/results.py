@@ -77,7 +77,7 @@ def _array(array: Array) -> Any:
     lowest, highest = (int(array.min()), int(array.max())) if array.dtype.kind in "iu" and array.size else (0, 0)
     if lowest == _NA_INTEGER:
         storage = np.float64
-    stored = array.astype(storage, order="F", copy=False)
+    stored: Array = array.astype(storage, order="F", copy=False)
     wire = stored if array.ndim else stored.item()
     return wire if max(-lowest, highest) <= _LAST_EXACT else ("warning", _ROUNDED, wire)
 

@@ -46,7 +46,7 @@ def _find_rscript() -> str:
 
 
 def _prepare_drop_in(rscript: str, library: str) -> dict[str, str]:
-    """Have the R package install its stand-in in `library`. The result is the variables that lead R and Python to it."""
+    """Have the R package install its stand-in in `library`. Gives the variables that lead to it."""
     done = subprocess.run(
         [rscript, "-e", _PREPARE, library], stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
     )

@@ -5,3 +5,6 @@ from typing import Any
 
 #: The function behind each operator of a tensor, by the operator's name in Python's `operator` module.
 operators: dict[str, Callable[..., Any]] = {}
+
+#: Loads the module that turns graphs and ops into their protocol buffers.
+graph_formats: Callable[[], Any]

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import EllipsisType
 from typing import Any, NamedTuple
 
 from rtensor.core.dims import Dims
 from rtensor.core.dtypes import ANY, DType
-from rtensor.core.static import Array
+from rtensor.core.static import Array, Static
 
 
 class Input(NamedTuple):
@@ -83,6 +83,9 @@ class OpDef:
     known_value: Callable[..., Array | None] | None = None
     #: Running it is observable, so it is never folded, merged or dropped.
     has_effects: bool = False
+    #: From the attrs to an array that each session keeps for the op, such as a random counter. The kernel takes it
+    #: before the inputs, and returns a list of its next value and the outputs. It goes with `has_effects`.
+    initial_state: Callable[..., Array] | None = None
     #: The output is the first input itself. It needs no kernel, and a variable is read where the output is used.
     aliases_input: bool = False
     #: The output is the first input's elements in the same order, under another shape.
@@ -110,6 +113,16 @@ class OpDef:
     def returns_list(self) -> bool:
         """Whether the shape rule and the kernel give a list, not a lone result."""
         return len(self.outputs) != 1 or sum(item.is_ref for item in self.signature) > 1
+
+    @cached_property
+    def with_state(self) -> OpDef:
+        """The record of an op with `initial_state` as its kernel sees it: the state is one more input and output."""
+
+        def shape(state: Static, *inputs: Static, **attrs: Any) -> list[Dims]:
+            shapes = self.shape(*inputs, **attrs)
+            return [state.dims, *(shapes if isinstance(shapes, list) else [shapes])]
+
+        return replace(self, inputs=("state", *self.inputs), outputs=("state", ...), shape=shape, initial_state=None)
 
     def slots(self, count: int) -> tuple[Input, ...]:
         """The declaration behind each input of an op that has `count` of them."""

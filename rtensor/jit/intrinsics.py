@@ -17,17 +17,17 @@ __all__ = [
     "float32",
     "float64",
     "inf",
+    "int8",
     "int16",
     "int32",
     "int64",
-    "int8",
     "nan",
     "np",
     "select",
+    "uint8",
     "uint16",
     "uint32",
     "uint64",
-    "uint8",
 ]
 
 #: In NumPy's C interface the data pointer is an array's first field, right after the header of a Python object.

@@ -10,7 +10,7 @@ from rtensor.core.dims import Dims, is_known
 from rtensor.core.dtypes import DType, as_dtype
 from rtensor.core.errors import Refusal
 from rtensor.core.inference import infer_values, output_shapes
-from rtensor.core.opdef import OpDef
+from rtensor.core.opdef import OpDef, Unset
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array, Static
 
@@ -53,11 +53,12 @@ class Node:
 
 
 class Read(NamedTuple):
-    """A variable's value from before the run. The plan holds only while the variable has the value's shape."""
+    """A variable's value, or an op's own state, from before the run. The plan holds while it has this shape."""
 
     variable: Operation
     value: Value
-    accepts_unset: bool
+    #: What to use if the session holds no value. Without one, that is an error.
+    fallback: Array | Unset | None
 
 
 class PlanGraph:

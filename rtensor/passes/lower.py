@@ -14,9 +14,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeAlias
 
 from rtensor.core.dims import Dims, show
+from rtensor.core.dtypes import as_dtype
 from rtensor.core.errors import InvalidArgumentError
+from rtensor.core.opdef import Unset
 from rtensor.core.operation import Operation
-from rtensor.core.static import Static
+from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
 from rtensor.passes.graph import PlanGraph, Read, Value
 
@@ -84,7 +86,7 @@ class _Lowering:
         if (variable, accepts_unset) not in self._reads:
             value = Value(variable.outputs[0].dtype.base_dtype, Static(self._stored_shape(variable)))
             self._reads[variable, accepts_unset] = value
-            self.graph.reads.append(Read(variable, value, accepts_unset))
+            self.graph.reads.append(Read(variable, value, Unset(variable._attrs["shape"]) if accepts_unset else None))
         return self._reads[variable, accepts_unset]
 
     def _translate(self, op: Operation) -> Sequence[Value | Operation]:
@@ -108,8 +110,21 @@ class _Lowering:
         ]
         refs = [x for slot, x in zip(slots, op.inputs, strict=True) if slot.is_ref and definition.writes]
         dtypes = [tensor.dtype.base_dtype for tensor in refs or op.outputs]
-        values = self.graph.add(definition, inputs, definition.settings(op._attrs), dtypes, op)
+        settings = definition.settings(op._attrs)
+        if definition.initial_state is not None:
+            state = self._own_state(op, definition.initial_state(**settings))
+            state, *values = self.graph.add(
+                definition.with_state, [state, *inputs], settings, [state.dtype, *dtypes], op
+            )
+            self.versions[op].append(state)
+            return values
+        values = self.graph.add(definition, inputs, settings, dtypes, op)
         return [self._write(op, x, value) for x, value in zip(refs, values, strict=True)] if refs else values
+
+    def _own_state(self, op: Operation, initial: Array) -> Value:
+        value = Value(as_dtype(initial.dtype), Static(initial.shape))
+        self.graph.reads.append(Read(op, value, initial))
+        return value
 
     def _write(self, op: Operation, ref: Tensor, value: Value) -> Operation:
         variable = self.meaning[ref]

@@ -154,8 +154,8 @@ class _Script:
 
     def _read(self, read: Read) -> None:
         name, key = self._define(read.value), self._bind(read.variable)
-        if read.accepts_unset:
-            self._write(f"{name} = stored.get({key}, {self._bind(Unset(read.variable._attrs['shape']))})")
+        if read.fallback is not None:
+            self._write(f"{name} = stored.get({key}, {self._bind(read.fallback)})")
         else:
             self._write(f"{name} = stored[{key}]", read)
         self._write(f"if {name}.shape != {self._bind(read.value.dims)}: raise StalePlan")

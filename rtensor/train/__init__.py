@@ -1,8 +1,10 @@
-"""`tf.train`: optimisers."""
+"""`tf.train`: optimisers, schedules and checkpoints."""
 
-from rtensor.core.missing import missing_name
-from rtensor.train.gradient_descent import GradientDescentOptimizer
-from rtensor.train.optimizer import Optimizer
+from rtensor.core.missing import missing_name as _missing_name
+from rtensor.train.checkpoints import *
+from rtensor.train.gradient_descent import GradientDescentOptimizer as GradientDescentOptimizer
+from rtensor.train.graph_files import *
+from rtensor.train.optimizer import Optimizer as Optimizer
+from rtensor.train.saver import *
 
-__all__ = ["GradientDescentOptimizer", "Optimizer"]
-__getattr__ = missing_name(__name__)
+__getattr__ = _missing_name(__name__)

@@ -13,7 +13,8 @@ CONSTANTS = (
     "|[1, 2, 3, 4], shape=[2, 2]|'a', shape=[2]|0.5, shape=[0]|1.5, tf.int32|1, tf.bool|1, tf.string|[1, 'a']|None"
     "|[[1], [1, 2]]|[1, 2, 3], shape=[2]|[1], shape=[2], verify_shape=True|1, name='a b'"
 )
-INDEXES = "0|-1|1, 2, 3|:|1:|:, ::2|::-1, -2:|..., 1|None|:, None, ..., 0|0, ..., None|5:|:, -9:9|:, 2:0:-1|2|0, 0, 0, 0|:, :, ::0"
+INDEXES = "0|-1|1, 2, 3|:|1:|:, ::2|::-1, -2:|..., 1|None|:, None, ..., 0|0, ..., None|"
+INDEXES += "5:|:, -9:9|:, 2:0:-1|2|0, 0, 0, 0|:, :, ::0"
 
 CASES = [
     *(case(f"tf.constant({arguments})") for arguments in CONSTANTS.split("|")),
@@ -23,7 +24,8 @@ CASES = [
     case("tf.convert_to_tensor(x, tf.int32)", x=MATRIX),
     case("tf.placeholder_with_default(x, [None, 3])", x=MATRIX),
     case(
-        "tf.zeros([2, 1]), tf.zeros([]), tf.zeros(2), tf.ones([2], tf.int8), tf.ones([1], tf.bool), tf.zeros([1], tf.string)"
+        "tf.zeros([2, 1]), tf.zeros([]), tf.zeros(2), tf.ones([2], tf.int8), "
+        "tf.ones([1], tf.bool), tf.zeros([1], tf.string)"
     ),
     case("tf.zeros([40, 25])[0, :2], tf.ones([999])[:2], tf.ones([2.0, 1.0]), tf.zeros([0, 2])"),
     case("tf.zeros([k, 3]), tf.ones([k]), tf.ones([2, 1, k]), tf.zeros(tf.stack([k]))", k=TWO),
@@ -35,7 +37,8 @@ CASES = [
     case("tf.fill(k, 1.0)", k=np.int32([-1])),
     case("tf.fill([2], x)", x=floats(2)),
     case(
-        "tf.range(4), tf.range(5, 0, -2), tf.range(1, 3.0), tf.range(3, dtype=tf.float64), tf.range(0, 1, 0.1), tf.range(0)"
+        "tf.range(4), tf.range(5, 0, -2), tf.range(1, 3.0), tf.range(3, dtype=tf.float64), "
+        "tf.range(0, 1, 0.1), tf.range(0)"
     ),
     case("tf.range(k), tf.range(1, k, 2)", k=np.int64(6)),
     case("tf.range(3, k)", k=ONE),

@@ -39,7 +39,7 @@ CASES = [
     case("x + y, x + 'é', tf.add(x, y)", x=strings([b"a\0", b""]), y=strings(b"z\0")),
     case("x + x", x=strings(b"ab")),
     # Integers wrap after every op, and divide as floats of a width that holds them.
-    case("x + x, x * x, x * x > 0", x=np.int16([30000, -32700])),
+    case("x + x, x * x, x - 1", x=np.int16([30000, -32700])),
     case("x + x, x * x, -x - 2", x=np.int32([2**31 - 1, -(2**31)])),
     case("x + x, x * 3, x + 1 > x", x=np.int64([2**63 - 1, -(2**63)])),
     case("x + x, x * x", x=np.uint8([200, 3])),

@@ -157,7 +157,8 @@ def dtypes(tf):
     names = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 half float32 double complex64 complex128 string"
     table = [
         [each.name, each.as_datatype_enum, each.size, np.dtype(each.as_numpy_dtype).name, each.real_dtype.name,
-         each.is_floating, each.is_integer, bool(each.is_unsigned), each.is_complex, each.is_bool, attempt(getattr, each, "max")]
+         each.is_floating, each.is_integer, bool(each.is_unsigned), each.is_complex, each.is_bool,
+         attempt(getattr, each, "max")]
         for each in (getattr(tf, name) for name in names.split())
     ]  # fmt: skip
     spellings = ("float", "double", "half", float, bool, object, np.uint8, np.dtype("f8"), np.dtype("U3"), 3)

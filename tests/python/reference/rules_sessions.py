@@ -161,7 +161,8 @@ def device_count_adds_cpus(tf):
 def variables_make_the_same_ops(tf):
     w = tf.Variable([1.0, 2.0], name="w")
     makers = [
-        lambda: tf.Variable(1), lambda: tf.Variable(tf.zeros([2000]), name="w"), lambda: tf.Variable(lambda: tf.ones([2])),
+        lambda: tf.Variable(1), lambda: tf.Variable(tf.zeros([2000]), name="w"),
+        lambda: tf.Variable(lambda: tf.ones([2])),
         lambda: w.assign([1, 2]), lambda: tf.assign_add(w, [1, 2]), lambda: w + 1, lambda: w[0].assign(3), w.read_value,
         lambda: tf.reduce_sum(w), lambda: tf.cast(w, tf.float32), lambda: tf.stack([w, w]), lambda: tf.transpose(w),
         tf.global_variables_initializer, tf.initialize_all_variables, tf.report_uninitialized_variables,
@@ -305,7 +306,8 @@ def gradients_add_up_and_stop(tf):
     loss = z * x + tf.stop_gradient(x) + tf.floor(x) + tf.cast(k, tf.float32)
     found = [
         tf.gradients(loss, [x, y, z, k]), tf.gradients([loss, z], x, grad_ys=[2.0, None]), tf.gradients(x, x),
-        tf.gradients(loss, [x, z], stop_gradients=[z]), tf.gradients(y, x), tf.gradients(y, x, unconnected_gradients="zero"),
+        tf.gradients(loss, [x, z], stop_gradients=[z]), tf.gradients(y, x),
+        tf.gradients(y, x, unconnected_gradients="zero"),
         tf.gradients(tf.gradients(loss, x), x),
     ]  # fmt: skip
     run = tf.Session().run

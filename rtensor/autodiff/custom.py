@@ -1,0 +1,3 @@
+"""Gradients that users write."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Second derivatives."""
+
+__all__: list[str] = []

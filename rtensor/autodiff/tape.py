@@ -1,0 +1,3 @@
+"""Gradients of eager code."""
+
+__all__: list[str] = []

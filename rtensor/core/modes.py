@@ -1,0 +1,3 @@
+"""Eager mode or graph mode."""
+
+__all__: list[str] = []

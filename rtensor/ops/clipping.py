@@ -1,0 +1,3 @@
+"""Bounding values and norms."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Matrix decompositions."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Diagonals, bands and norms."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Sparse updates."""
+
+__all__: list[str] = []

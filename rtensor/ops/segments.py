@@ -1,0 +1,3 @@
+"""Reductions over segments of rows."""
+
+__all__: list[str] = []

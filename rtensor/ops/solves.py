@@ -1,0 +1,3 @@
+"""Linear systems."""
+
+__all__: list[str] = []

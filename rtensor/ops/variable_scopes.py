@@ -1,0 +1,3 @@
+"""Variables by name."""
+
+__all__: list[str] = []

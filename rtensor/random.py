@@ -1,0 +1,3 @@
+"""`tf.random`."""
+
+__all__: list[str] = []

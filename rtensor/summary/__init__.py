@@ -1,0 +1,3 @@
+"""`tf.summary`."""
+
+__all__: list[str] = []

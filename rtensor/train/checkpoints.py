@@ -1,0 +1,3 @@
+"""Finding and reading checkpoints."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Graphs and events on disk."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Saver."""
+
+__all__: list[str] = []
