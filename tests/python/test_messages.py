@@ -1,0 +1,62 @@
+"""The declared messages and the checksum, against TensorBoard's copies of TensorFlow's."""
+
+import numpy as np
+import pytest
+from google.protobuf import text_format
+from tensorboard.compat.proto import event_pb2, graph_pb2
+from tensorboard.compat.tensorflow_stub import pywrap_tensorflow
+
+from rtensor.formats import checksums, messages
+from rtensor.formats.schema import declare, enum, message
+
+
+def layout(field):
+    kind = field.message_type or field.enum_type
+    oneof = field.containing_oneof
+    return field.number, field.type, field.is_repeated, field.is_packed, kind and kind.name, oneof and oneof.name
+
+
+def test_fields_are_those_of_tensorboard():
+    pending = [(messages.Event.DESCRIPTOR, event_pb2.Event.DESCRIPTOR)]
+    pending.append((messages.GraphDef.DESCRIPTOR, graph_pb2.GraphDef.DESCRIPTOR))
+    seen = set()
+    while pending:
+        ours, theirs = pending.pop()
+        seen.add(ours)
+        for field in ours.fields:
+            original = theirs.fields_by_name[field.name]
+            assert layout(field) == layout(original), field.full_name
+            for value in field.enum_type.values if field.enum_type else ():
+                assert value.number == original.enum_type.values_by_name[value.name].number
+            if field.message_type and field.message_type not in seen:
+                pending.append((field.message_type, original.message_type))
+    assert messages.TensorShapeProto.Dim.DESCRIPTOR in seen
+
+
+def test_proto2_fields_have_defaults_and_reach_earlier_declarations():
+    declare(enum("Phase", TRAIN=0, TEST=1), package="example", syntax="proto2")
+    layer = message(
+        "Layer",
+        "optional Phase phase = 1 [default = TEST]",
+        'optional string kind = 2 [default = "constant"]',
+        "optional float rate = 3 [default = 0.5]",
+        "repeated int32 dim = 4 [packed = true]",
+    )
+    parsed = text_format.Parse("dim: 1 dim: 2", declare(layer, package="example", syntax="proto2").Layer())
+    assert (parsed.phase, parsed.kind, parsed.rate, parsed.HasField("rate")) == (1, "constant", 0.5, False)
+    assert parsed.SerializeToString() == b"\x22\x02\x01\x02"
+
+
+def test_a_malformed_field_is_named():
+    with pytest.raises(ValueError, match="'int32 dim', a field of Broken"):
+        declare(message("Broken", "int32 dim"))
+
+
+@pytest.mark.parametrize("data", [b"", b"123456789", memoryview(b"abc"), np.eye(3), np.array(1.5), np.zeros((0, 2))])
+def test_masked_checksum(data):
+    raw = data.tobytes() if isinstance(data, np.ndarray) else bytes(data)
+    assert checksums.masked_crc32c(data) == pywrap_tensorflow.masked_crc32c(raw)
+
+
+def test_a_checksum_continues():
+    assert checksums.crc32c(b"6789", checksums.crc32c(b"12345")) == 0xE3069283
