@@ -53,10 +53,9 @@ nearest_tensor <- function(name, frame) {
 is_tensor <- function(x) inherits(x, c("tensorflow.tensor", "rtensor.core.tensor.TensorLike"))
 
 key_position <- function(x, key) {
-  same <- function(other) {
-    if (is_tensor(key) && is_tensor(other)) reticulate::py_id(key) == reticulate::py_id(other) else identical(key, other)
-  }
-  Position(same, attr(x, "keys"), nomatch = length(x) + 1L)
+  identity_of <- function(key) if (is_tensor(key)) list(reticulate::py_id(key)) else key
+  wanted <- identity_of(key)
+  Position(function(other) identical(identity_of(other), wanted), attr(x, "keys"), nomatch = length(x) + 1L)
 }
 
 #' @export

@@ -37,7 +37,9 @@ Ops.rtensor_handle <- function(e1, e2) {
 chooseOpsMethod.rtensor_handle <- function(x, y, mx, my, cl, reverse) TRUE # nolint: object_name_linter.
 
 #' @export
-`%*%.tensorflow.tensor` <- function(x, y) ask("generic", list("%*%", x, y), generic_call("%*%"))
+`%*%.tensorflow.tensor` <- function(x, y) { # nolint: object_name_linter.
+  ask("generic", list("%*%", x, y), generic_call("%*%"))
+}
 
 #' @export
 Math.tensorflow.tensor <- function(x, ...) ask("generic", list(.Generic, x, ...), generic_call(.Generic))

@@ -19,16 +19,16 @@ callable_handle <- function(reference) {
 }
 
 live_handle <- function(x) {
-  if (!py_is_null_xptr(x)) {
+  if (inherits(x, "rtensor_root")) {
+    list("root")
+  } else if (!py_is_null_xptr(x)) {
     x
-  } else if (inherits(x, "rtensor_root")) {
-    ask("root", list())
   } else {
     refusal("it is a handle that was saved and read back, and its Python object did not come with it. Build it again.")
   }
 }
 
-is_dead <- function(x) py_is_null_xptr(x) && !inherits(x, "rtensor_root")
+is_dead <- function(x) !inherits(x, "rtensor_root") && py_is_null_xptr(x)
 
 #' The TensorFlow 1.x namespace
 #'
@@ -91,7 +91,7 @@ fetch_member <- function(x, name, call) {
 
 #' @export
 names.rtensor_handle <- function(x) {
-  if (is_dead(x)) character() else reticulate::py_list_attributes(live_handle(x))
+  if (is_dead(x)) character() else ask("names", list(x))
 }
 
 #' @exportS3Method utils::.DollarNames

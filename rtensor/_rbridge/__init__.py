@@ -20,7 +20,7 @@ _VERBS: dict[str, Callable[..., Any]] = {
     "text": str,
     "value": objects.value,
     "exit": objects.exit_context,
-    "root": objects.root,
+    "names": dir,
     "dim": generics.dim,
     "generic": generics.apply_generic,
     "extract": generics.extract,

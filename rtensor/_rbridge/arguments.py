@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+import rtensor
 from rtensor._rbridge import caller, results
 from rtensor._rbridge.values import RArray, RDouble, RInteger, RList, RRaw, RTuple
 from rtensor.core import nest
@@ -165,6 +166,7 @@ _READERS: dict[str, Callable[..., Any]] = {
     "tuple": _tuple,
     "dict": _dict,
     "slice": lambda *bounds: slice(*map(read, bounds)),
+    "root": lambda: rtensor,
     "ellipsis": lambda: ...,
     "function": RFunction,
     "python": lambda value: value,

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-import rtensor
 from rtensor._rbridge.caller import RError
 from rtensor._rbridge.values import RDouble, RInteger, RList
 from rtensor.core.dtypes import DType
@@ -23,10 +22,6 @@ _PER_AXIS = frozenset({"shape", "dims", "multiples", "perm"})
 #: These are per axis too, in a function that has a `begin`.
 _BOUNDS = frozenset({"begin", "end", "size", "strides"})
 _NUMBERS = frozenset({RDouble, RInteger})
-
-
-def root() -> ModuleType:
-    return rtensor
 
 
 def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

@@ -1,0 +1,40 @@
+# Every target first sets up what it needs, in .env/.
+
+ENV := $(CURDIR)/.env
+export PATH := $(ENV)/bin:$(PATH)
+export R_LIBS := $(ENV)/r-library
+export RETICULATE_PYTHON := $(ENV)/bin/python
+
+.PHONY: demo test test-python test-r lint bench r-package
+
+demo: r-package
+	Rscript examples/basic_operations.R
+
+test: test-python test-r
+
+test-python: r-package
+	python -m pytest -q -n auto
+
+test-r: r-package
+	Rscript -e 'testthat::test_dir("tests/r", package = "rtensor", load_package = "installed", reporter = "check")'
+
+lint: r-package
+	ruff check .
+	ruff format --check .
+	mypy
+	lint-imports
+	Rscript -e 'lints <- lintr::lint_dir(); print(lints); quit(status = length(lints) > 0)'
+
+bench: .env/ready
+	python benchmarks/run.py
+
+# From a built tarball, so that the tests see what a user would install. R CMD build would copy all of .env/ first.
+r-package: .env/ready
+	rm -rf .env/r-source && mkdir -p .env/r-source "$(R_LIBS)"
+	cp -R DESCRIPTION NAMESPACE .Rbuildignore pyproject.toml R inst man rtensor $(wildcard src vignettes) .env/r-source
+	cd .env && R CMD build --no-build-vignettes r-source >/dev/null
+	R CMD INSTALL --library="$(R_LIBS)" .env/rtensor_*.tar.gz >.env/r-install.log 2>&1 || { cat .env/r-install.log; exit 1; }
+
+.env/ready: environment.yml pyproject.toml
+	bash .ci/set-up
+	touch $@
