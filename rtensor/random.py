@@ -1,3 +1,10 @@
-"""`tf.random`."""
+"""`tf.random`: the later spelling of the random ops."""
 
-__all__: list[str] = []
+from rtensor.core.missing import missing_name as _missing_name
+from rtensor.ops.random import categorical, multinomial, truncated_normal
+from rtensor.ops.random import random_normal as normal
+from rtensor.ops.random import random_shuffle as shuffle
+from rtensor.ops.random import random_uniform as uniform
+from rtensor.ops.seeds import *
+
+__getattr__ = _missing_name(__name__)

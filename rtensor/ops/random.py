@@ -1,3 +1,213 @@
-"""Random ops."""
+"""Random ops. Each has a Philox stream in each session, which every run advances as TensorFlow's does."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from rtensor.core import dtypes
+from rtensor.core.dims import Dims
+from rtensor.core.dtypes import FLOAT, REAL, DType, as_dtype
+from rtensor.core.errors import Refusal
+from rtensor.core.opdef import Input, OpDef, register, setting
+from rtensor.core.scopes import name_scope
+from rtensor.core.static import Array, Static
+from rtensor.core.tensor import Tensor
+from rtensor.ops import _sampling, arithmetic
+from rtensor.ops._build import apply, as_integers, convert, tensors_within
+from rtensor.ops._philox import Stream
+from rtensor.ops._rules import first_shape, sizes_from, with_rank
+from rtensor.ops._sampling import RESERVED
+from rtensor.ops.seeds import get_seed, initial_state, seed_attrs, set_random_seed
+
+__all__ = [
+    "get_seed",
+    "multinomial",
+    "random_normal",
+    "random_shuffle",
+    "random_uniform",
+    "set_random_seed",
+    "truncated_normal",
+]
+
+INDEX_TYPES = frozenset({dtypes.int32, dtypes.int64})
+
+
+def register_sampler(
+    op_type: str,
+    inputs: tuple[str | Input, ...],
+    shape: Callable[..., Dims],
+    draw: Callable[..., tuple[Array, int]],
+    attrs: tuple[str, ...] = (),
+    **fields: Any,
+) -> None:
+    """Register a random op. From a `Stream`, the inputs and `attrs`, `draw` gives a sample and the blocks to skip."""
+
+    def kernel(xp: Any, state: Array, *arrays: Array, seed: int, seed2: int, **settings: Any) -> list[Array]:
+        stream = Stream(xp, state)
+        sample, block_count = draw(stream, *arrays, **settings)
+        return [stream.state_after(block_count), sample]
+
+    register(OpDef(
+        op_type, inputs, shape, kernel, attrs={"seed": 0, "seed2": 0, **dict.fromkeys(attrs)},
+        initial_state=initial_state, has_effects=True, allocates=True, **fields,
+    ))  # fmt: skip
+
+
+def dtype_among(allowed: frozenset[DType], dtype: Any, function: str, kind: type[Exception] = TypeError) -> DType:
+    found = as_dtype(dtype).base_dtype
+    if found not in allowed:
+        names = ", ".join(other.name for other in dtypes.TABLE if other in allowed)
+        raise kind(f"Invalid dtype {found.name}: tf.{function} makes only {names}.")
+    return found
+
+
+def requested_shape(shape: Static, **attrs: Any) -> Dims:
+    with_rank(shape, 1, "shape")
+    return sizes_from(shape)
+
+
+def _draw_floats(fill: Callable[..., None], stream: Stream, shape: Array, dtype: DType) -> tuple[Array, int]:
+    sample = stream.xp.empty(shape.tolist(), dtype._numpy)
+    fill(stream, sample.ravel())
+    return sample, RESERVED * sample.size
+
+
+for _type, _fill in {
+    "RandomUniform": _sampling.fill_uniform,
+    "RandomStandardNormal": _sampling.fill_normal,
+    "TruncatedNormal": _sampling.fill_truncated_normal,
+}.items():
+    register_sampler(
+        _type, (setting("shape", "T"),), requested_shape, functools.partial(_draw_floats, _fill),
+        attrs=("dtype",), outputs=("dtype",),
+    )  # fmt: skip
+
+
+def _integers_shape(shape: Static, minval: Static, maxval: Static, **attrs: Any) -> Dims:
+    with_rank(minval, 0, "minval")
+    with_rank(maxval, 0, "maxval")
+    return requested_shape(shape)
+
+
+def _draw_integers(stream: Stream, shape: Array, minval: Array, maxval: Array) -> tuple[Array, int]:
+    sample = stream.xp.empty(shape.tolist(), minval.dtype)
+    if sample.size and minval >= maxval:
+        raise Refusal(f"needs minval < maxval, but got {minval} and {maxval}")
+    _sampling.fill(stream, sample.ravel(), lambda words: _sampling.integers(words, minval, maxval))
+    return sample, RESERVED * sample.size
+
+
+register_sampler(
+    "RandomUniformInt", (setting("shape", "T"), Input("minval", "Tout"), Input("maxval", "Tout")),
+    _integers_shape, _draw_integers, outputs=("Tout",), dtypes=INDEX_TYPES,
+)  # fmt: skip
+
+
+def random_uniform(
+    shape: Any,
+    minval: Any = 0,
+    maxval: Any = None,
+    dtype: Any = dtypes.float32,
+    seed: int | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Numbers spread evenly over [minval, maxval). For floats, `maxval` defaults to 1."""
+    dtype = dtype_among(FLOAT | INDEX_TYPES, dtype, "random_uniform", ValueError)
+    if maxval is None and dtype.is_integer:
+        raise ValueError(f"Must specify maxval for integer dtype {dtype.name}.")
+    with name_scope(name, "random_uniform", [*tensors_within(shape), minval, maxval]) as scope:
+        shape = as_integers(shape, "shape")
+        low, high = convert(minval, dtype, "min"), convert(1 if maxval is None else maxval, dtype, "max")
+        if dtype.is_integer:
+            return apply("RandomUniformInt", shape, low, high, name=scope, **seed_attrs(seed))
+        fractions = apply("RandomUniform", shape, dtype=dtype, **seed_attrs(seed))
+        return arithmetic.add(fractions * (high - low), low, scope)
+
+
+def _scaled(
+    op_type: str, function: str, shape: Any, mean: Any, stddev: Any, dtype: Any, seed: int | None, name: str | None
+) -> Tensor:
+    dtype = dtype_among(FLOAT, dtype, function)
+    with name_scope(name, function, [*tensors_within(shape), mean, stddev]) as scope:
+        shape = as_integers(shape, "shape")
+        mean, stddev = convert(mean, dtype, "mean"), convert(stddev, dtype, "stddev")
+        return arithmetic.add(apply(op_type, shape, dtype=dtype, **seed_attrs(seed)) * stddev, mean, scope)
+
+
+def random_normal(
+    shape: Any,
+    mean: Any = 0.0,
+    stddev: Any = 1.0,
+    dtype: Any = dtypes.float32,
+    seed: int | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Numbers from a normal distribution. Gradients reach `mean` and `stddev`."""
+    return _scaled("RandomStandardNormal", "random_normal", shape, mean, stddev, dtype, seed, name)
+
+
+def truncated_normal(
+    shape: Any,
+    mean: Any = 0.0,
+    stddev: Any = 1.0,
+    dtype: Any = dtypes.float32,
+    seed: int | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Numbers from a normal distribution, drawn again until they are within two `stddev` of the mean."""
+    return _scaled("TruncatedNormal", "truncated_normal", shape, mean, stddev, dtype, seed, name)
+
+
+def _draw_order(stream: Stream, value: Array) -> tuple[Array, int]:
+    if value.size <= 1:
+        return value.copy(), 0
+    return value[_sampling.permutation(stream, len(value))], (len(value) + 2) // 4
+
+
+register_sampler("RandomShuffle", ("value",), first_shape, _draw_order, self_checking=True)
+
+
+def random_shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Tensor:
+    """The rows of `value` in a random order."""
+    with name_scope(name, "RandomShuffle", tensors_within(value)) as scope:
+        attrs = seed_attrs(seed)  # before a literal becomes an op
+        return apply("RandomShuffle", convert(value, name="value"), name=scope, **attrs)
+
+
+def _classes_shape(logits: Static, num_samples: Static, **attrs: Any) -> Dims:
+    rows, _ = with_rank(logits, 2, "logits")
+    with_rank(num_samples, 0, "num_samples")
+    return (rows, *(sizes_from(num_samples, "num_samples") or (None,)))
+
+
+def _draw_classes(stream: Stream, logits: Array, num_samples: Array, output_dtype: DType) -> tuple[Array, int]:
+    if not logits.shape[1] or not stream.xp.isfinite(logits).any(axis=1).all():
+        raise Refusal("has no class to draw from: each row of 'logits' needs a finite value")
+    count = int(num_samples)
+    reserved = len(logits) * (count + -count % 4) * 2
+    return _sampling.categories(stream, logits, count).astype(output_dtype._numpy, copy=False), RESERVED * reserved
+
+
+register_sampler(
+    "Multinomial", ("logits", setting("num_samples", dtypes.int32)), _classes_shape, _draw_classes,
+    attrs=("output_dtype",), outputs=("output_dtype",), dtypes=REAL,
+)  # fmt: skip
+
+
+def multinomial(
+    logits: Any, num_samples: Any, seed: int | None = None, name: str | None = None, output_dtype: Any = None
+) -> Tensor:
+    """The older spelling of `tf.random.categorical`."""
+    return categorical(logits, num_samples, output_dtype, seed, name or "multinomial")
+
+
+def categorical(
+    logits: Any, num_samples: Any, dtype: Any = None, seed: int | None = None, name: str | None = None
+) -> Tensor:
+    """`num_samples` class numbers for each row of `logits`, which are log-probabilities up to a constant."""
+    dtype = dtype_among(INDEX_TYPES, dtypes.int64 if dtype is None else dtype, "random.categorical")
+    with name_scope(name, "categorical", [logits]):
+        logits = convert(logits, name="logits")
+        return apply("Multinomial", logits, num_samples, output_dtype=dtype, **seed_attrs(seed))

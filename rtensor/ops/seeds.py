@@ -1,0 +1,55 @@
+"""Where each random op's stream starts: from the graph's seed and the op's, or else from fresh entropy."""
+
+from __future__ import annotations
+
+import operator
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rtensor.core.scopes import get_default_graph
+from rtensor.core.static import Array
+
+__all__ = ["get_seed", "set_random_seed"]
+
+_DEFAULT_GRAPH_SEED = 87654321
+_MODULUS = 2**31 - 1
+
+#: Gives this many random bytes, to start an unseeded op in a session. A host with a seed of its own replaces it.
+entropy: Callable[[int], bytes] = os.urandom
+
+
+def set_random_seed(seed: int | None) -> None:
+    """Make the random ops that join the default graph from now on repeat their numbers in every session."""
+    get_default_graph().seed = seed
+
+
+def get_seed(op_seed: int | None) -> tuple[int, int] | tuple[None, None]:
+    """The two seeds of a random op made now. With the graph's seed alone, the second is the graph's count of ops."""
+    graph = get_default_graph()
+    if graph.seed is None and op_seed is None:
+        return None, None
+    first = _reduced(_DEFAULT_GRAPH_SEED if graph.seed is None else graph.seed)
+    second = _reduced(graph.version if op_seed is None else op_seed)
+    return (first, second) if first or second else (0, _MODULUS)  # two zeros would mean no seed
+
+
+def _reduced(seed: Any) -> int:
+    try:
+        return operator.index(int(seed) if isinstance(seed, float) and seed.is_integer() else seed) % _MODULUS
+    except TypeError:
+        raise TypeError(f"A random seed must be an integer, not {seed!r}.") from None
+
+
+def seed_attrs(op_seed: int | None) -> dict[str, Any]:
+    first, second = get_seed(op_seed)
+    return {"seed": first or 0, "seed2": second or 0}
+
+
+def initial_state(seed: int, seed2: int, **attrs: Any) -> Array:
+    """The state of a `Stream` at its start."""
+    if seed == seed2 == 0:
+        return np.frombuffer(entropy(16) + bytes(8), np.uint64)
+    return np.array([seed, seed2, 0], np.int64).view(np.uint64)
