@@ -1,6 +1,8 @@
 """`tf.math`: the later spelling of the mathematical ops."""
 
 from rtensor.core.missing import missing_name as _missing_name
+from rtensor.nn._softmax import log_softmax, softmax
+from rtensor.ops.activations import log_sigmoid, softplus, softsign
 from rtensor.ops.arithmetic import (
     add,
     add_n,

@@ -1,8 +1,18 @@
 """`tf.nn`: the parts of neural networks."""
 
-from rtensor.core.missing import missing_name
+from rtensor.core.missing import missing_name as _missing_name
+from rtensor.nn._dense import bias_add, relu_layer, xw_plus_b
+from rtensor.nn._losses import (
+    l2_loss,
+    sigmoid_cross_entropy_with_logits,
+    softmax_cross_entropy_with_logits,
+    softmax_cross_entropy_with_logits_v2,
+    sparse_softmax_cross_entropy_with_logits,
+    weighted_cross_entropy_with_logits,
+)
+from rtensor.nn._softmax import log_softmax, softmax
+from rtensor.ops.activations import crelu, elu, leaky_relu, relu, relu6, selu, softplus, softsign, swish
 from rtensor.ops.elementary import sigmoid, tanh
 from rtensor.ops.ordering import top_k
 
-__all__ = ["sigmoid", "tanh", "top_k"]
-__getattr__ = missing_name(__name__)
+__getattr__ = _missing_name(__name__)

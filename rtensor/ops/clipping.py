@@ -1,3 +1,5 @@
-"""Bounding values and norms."""
+"""Clipping by value and by norm."""
 
-__all__: list[str] = []
+from rtensor.ops.activations import log_sigmoid
+
+__all__ = ["log_sigmoid"]

@@ -28,6 +28,7 @@ __all__ = [
     "cumsum",
     "reduce_all",
     "reduce_any",
+    "reduce_logsumexp",
     "reduce_max",
     "reduce_mean",
     "reduce_min",
@@ -254,6 +255,25 @@ def reduce_std(input_tensor: Any, axis: Any = None, keepdims: bool = False, name
     """The square root of `reduce_variance`."""
     with name_scope(name or "reduce_std"):
         return elementary.sqrt(reduce_variance(input_tensor, axis, keepdims))
+
+
+def reduce_logsumexp(
+    input_tensor: Any,
+    axis: Any = None,
+    keepdims: bool | None = None,
+    name: str | None = None,
+    reduction_indices: Any = None,
+    keep_dims: bool | None = None,
+) -> Tensor:
+    """`log(sum(exp(input_tensor)))` over `axis` or over all axes, without overflow."""
+    axis = either("axis", axis, "reduction_indices", reduction_indices)
+    keepdims = either("keepdims", keepdims, "keep_dims", keep_dims)
+    x = convert(input_tensor)
+    with name_scope(name, "ReduceLogSumExp", [x]):
+        peak = reduce_max(x, axis, keepdims=True)
+        shift = apply("StopGradient", logic.where(logic.is_finite(peak), peak, constants.zeros_like(peak)))
+        rest = elementary.log(reduce_sum(elementary.exp(apply("Sub", x, shift)), axis, keepdims))
+        return apply("Add", rest, shift if keepdims else shapes.reshape(shift, shapes.shape(rest)))
 
 
 def _running_shape(x: Static, axis: Static, **attrs: bool) -> Dims:
