@@ -1,3 +1,161 @@
-"""Sparse updates."""
+"""Changing some rows or elements of a variable."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from rtensor.core.dims import Dims
+from rtensor.core.dtypes import ANY, NUMERIC, REAL, DType
+from rtensor.core.errors import Refusal
+from rtensor.core.opdef import OpDef, indices, ref, register
+from rtensor.core.static import Array, Static
+from rtensor.core.tensor import Tensor
+from rtensor.ops._build import apply
+from rtensor.ops._rules import merged, with_rank_from
+from rtensor.ops.gathering import _addressed_shape, _as_rows, check_indices
+
+__all__ = [
+    "scatter_add",
+    "scatter_div",
+    "scatter_max",
+    "scatter_min",
+    "scatter_mul",
+    "scatter_nd_add",
+    "scatter_nd_sub",
+    "scatter_nd_update",
+    "scatter_sub",
+    "scatter_update",
+]
+
+#: `write(xp, target, rows, updates)` changes `target[rows]` in place. `rows` is a vector, and may have repeats.
+_Write: TypeAlias = Callable[[Any, Array, Array, Array], None]
+
+
+def writable(variables: Sequence[Array]) -> list[Array]:
+    """Arrays with these variables' values that a kernel may change in place. Call it once nothing can fail."""
+    return [variable.copy() for variable in variables]
+
+
+def _replace(xp: Any, target: Array, rows: Array, updates: Array) -> None:
+    target[rows] = updates
+
+
+def _combine(ufunc: str) -> _Write:
+    return lambda xp, target, rows, updates: getattr(xp, ufunc).at(target, rows, updates)
+
+
+def _divide(xp: Any, target: Array, rows: Array, updates: Array) -> None:
+    if target.dtype.kind in "fc":
+        xp.divide.at(target, rows, updates)
+        return
+    # Integers round towards zero, so magnitudes and signs go separately.
+    touched, slots = xp.unique(rows, return_inverse=True)
+    unsigned, signs = f"u{target.itemsize}", xp.sign(target[touched])
+    magnitudes = xp.abs(target[touched]).astype(unsigned)
+    xp.floor_divide.at(magnitudes, slots, xp.abs(updates).astype(unsigned))
+    xp.multiply.at(signs, slots, xp.sign(updates))
+    target[touched] = magnitudes.astype(target.dtype) * signs
+
+
+def _rows_shape(variable: Static, positions: Static, updates: Static) -> Dims:
+    dims = with_rank_from(variable, 1, "ref")
+    if dims is not None and positions.dims is not None and updates.dims != ():
+        merged(positions.dims + dims[1:], updates.dims)
+    return dims
+
+
+def _scatter_rows(op_type: str, dtypes: frozenset[DType], write: _Write) -> None:
+    def kernel(xp: Any, variable: Array, positions: Array, updates: Array) -> Array:
+        check_indices(positions, len(variable))
+        if write is _divide and updates.dtype.kind in "iu" and not updates.all():
+            raise Refusal("got an integer division by zero")
+        [target] = writable([variable])
+        rows = positions.ravel()
+        write(xp, target, rows, updates.reshape(len(rows), *target.shape[1:]) if updates.ndim else updates)
+        return target
+
+    inputs = (ref("ref"), indices("indices"), "updates")
+    register(OpDef(op_type, inputs, _rows_shape, kernel, dtypes=dtypes, allocates=True))
+
+
+_scatter_rows("ScatterUpdate", ANY, _replace)
+_scatter_rows("ScatterAdd", NUMERIC, _combine("add"))
+_scatter_rows("ScatterSub", NUMERIC, _combine("subtract"))
+_scatter_rows("ScatterMul", NUMERIC, _combine("multiply"))
+_scatter_rows("ScatterDiv", NUMERIC, _divide)
+_scatter_rows("ScatterMin", REAL, _combine("minimum"))
+_scatter_rows("ScatterMax", REAL, _combine("maximum"))
+
+
+def scatter_update(ref: Any, indices: Any, updates: Any, use_locking: bool = True, name: str | None = None) -> Tensor:
+    """An op that sets `ref[indices] = updates`. Where an index repeats, the last wins."""
+    return apply("ScatterUpdate", ref, indices, updates, name=name, use_locking=bool(use_locking))
+
+
+def scatter_add(ref: Any, indices: Any, updates: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """An op that does `ref[indices] += updates`, once for each time that an index appears."""
+    return apply("ScatterAdd", ref, indices, updates, name=name, use_locking=bool(use_locking))
+
+
+def scatter_sub(ref: Any, indices: Any, updates: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """An op that does `ref[indices] -= updates`, once for each time that an index appears."""
+    return apply("ScatterSub", ref, indices, updates, name=name, use_locking=bool(use_locking))
+
+
+def scatter_mul(ref: Any, indices: Any, updates: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """An op that does `ref[indices] *= updates`, once for each time that an index appears."""
+    return apply("ScatterMul", ref, indices, updates, name=name, use_locking=bool(use_locking))
+
+
+def scatter_div(ref: Any, indices: Any, updates: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """An op that does `ref[indices] /= updates`, once for each time that an index appears. Integers truncate."""
+    return apply("ScatterDiv", ref, indices, updates, name=name, use_locking=bool(use_locking))
+
+
+def scatter_min(ref: Any, indices: Any, updates: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """An op that lowers `ref[indices]` to `updates`, where those are smaller."""
+    return apply("ScatterMin", ref, indices, updates, name=name, use_locking=bool(use_locking))
+
+
+def scatter_max(ref: Any, indices: Any, updates: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """An op that raises `ref[indices]` to `updates`, where those are larger."""
+    return apply("ScatterMax", ref, indices, updates, name=name, use_locking=bool(use_locking))
+
+
+def _slices_shape(variable: Static, positions: Static, updates: Static) -> Dims:
+    merged(_addressed_shape(variable.dims, positions), updates.dims)
+    return variable.dims
+
+
+def _scatter_slices(op_type: str, dtypes: frozenset[DType], write: _Write) -> None:
+    def kernel(xp: Any, variable: Array, positions: Array, updates: Array) -> Array:
+        merged_axes, rows = _as_rows(xp, variable, positions)
+        [target] = writable([merged_axes])
+        write(xp, target, rows, updates.reshape(len(rows), *target.shape[1:]))
+        return target.reshape(variable.shape)
+
+    inputs = (ref("ref"), indices("indices"), "updates")
+    register(OpDef(op_type, inputs, _slices_shape, kernel, dtypes=dtypes, allocates=True))
+
+
+_scatter_slices("ScatterNdUpdate", ANY, _replace)
+_scatter_slices("ScatterNdAdd", NUMERIC, _combine("add"))
+_scatter_slices("ScatterNdSub", NUMERIC, _combine("subtract"))
+
+
+def scatter_nd_update(
+    ref: Any, indices: Any, updates: Any, use_locking: bool = True, name: str | None = None
+) -> Tensor:
+    """An op that sets the elements or slices of `ref` whose coordinates run along the last axis of `indices`."""
+    return apply("ScatterNdUpdate", ref, indices, updates, name=name, use_locking=bool(use_locking))
+
+
+def scatter_nd_add(ref: Any, indices: Any, updates: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """Like `scatter_nd_update`, but it adds."""
+    return apply("ScatterNdAdd", ref, indices, updates, name=name, use_locking=bool(use_locking))
+
+
+def scatter_nd_sub(ref: Any, indices: Any, updates: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """Like `scatter_nd_update`, but it subtracts."""
+    return apply("ScatterNdSub", ref, indices, updates, name=name, use_locking=bool(use_locking))
