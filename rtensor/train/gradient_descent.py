@@ -1,37 +1,23 @@
-"""Plain gradient descent."""
+"""Gradient descent, plain and with momentum."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.dims import Dims
-from rtensor.core.dtypes import INEXACT
-from rtensor.core.opdef import OpDef, ref, register
-from rtensor.core.static import Static
-from rtensor.core.tensor import Tensor
-from rtensor.ops import casts
-from rtensor.ops._build import apply, convert
-from rtensor.ops._rules import equal_shapes, with_rank
+from rtensor.ops import casts, scatter
+from rtensor.ops.indexed_slices import IndexedSlices
 from rtensor.ops.variables import Variable
-from rtensor.train.optimizer import Optimizer
+from rtensor.train.update_rules import RuleOptimizer, UpdateRule
+
+__all__ = ["GradientDescentOptimizer", "MomentumOptimizer"]
+
+_DESCENT = UpdateRule(
+    "GradientDescent", ("var",), ("alpha", "delta"), lambda m, var, rate, grad: var - grad * rate,
+    gradient="delta", sparse=False,
+)  # fmt: skip
 
 
-def _descent_shape(var: Static, rate: Static, gradient: Static) -> Dims:
-    with_rank(rate, 0, "learning_rate")
-    return equal_shapes(var, gradient)
-
-
-def _descend(m: Any, var: Any, rate: Any, gradient: Any) -> Any:
-    return var - rate * gradient
-
-
-register(OpDef(
-    "ApplyGradientDescent", (ref("var"), "alpha", "delta"), _descent_shape, _descend, dtypes=INEXACT, scalar=_descend,
-    allocates=True,
-))  # fmt: skip
-
-
-class GradientDescentOptimizer(Optimizer):
+class GradientDescentOptimizer(RuleOptimizer):
     """`variable -= learning_rate * gradient`."""
 
     def __init__(self, learning_rate: Any, use_locking: bool = False, name: str = "GradientDescent") -> None:
@@ -39,9 +25,53 @@ class GradientDescentOptimizer(Optimizer):
         self._learning_rate = learning_rate
 
     def _prepare(self) -> None:
-        rate = self._learning_rate
-        self._learning_rate_tensor = convert(rate() if callable(rate) else rate, name="learning_rate")
+        self._learning_rate_tensor = self._setting(self._learning_rate, "learning_rate")
 
-    def _apply_dense(self, grad: Tensor, var: Variable) -> Tensor:
-        rate = casts.cast(self._learning_rate_tensor, var.dtype)
-        return apply("ApplyGradientDescent", var, rate, grad, use_locking=self._use_locking)
+    def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
+        return _DESCENT, {"alpha": self._learning_rate_tensor}
+
+    def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
+        steps = grad.values * casts.cast(self._learning_rate_tensor, var.dtype.base_dtype)
+        return scatter.scatter_sub(var, grad.indices, steps, self._use_locking)
+
+    def _apply_sparse_duplicate_indices(self, grad: IndexedSlices, var: Variable) -> Any:
+        return self._apply_sparse(grad, var)  # the step is linear, so repeated rows need not be summed first
+
+
+def _momentum(m: Any, var: Any, velocity: Any, rate: Any, grad: Any, momentum: Any, use_nesterov: bool) -> list[Any]:
+    velocity = velocity * momentum + grad
+    return [var - (velocity * momentum + grad if use_nesterov else velocity) * rate, velocity]
+
+
+_MOMENTUM = UpdateRule("Momentum", ("var", "accum"), ("lr", "grad", "momentum"), _momentum, use_nesterov=False)
+
+
+class MomentumOptimizer(RuleOptimizer):
+    """Steps along `velocity = momentum * velocity + gradient`; with `use_nesterov`, along the next such velocity."""
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        momentum: Any,
+        use_locking: bool = False,
+        name: str = "Momentum",
+        use_nesterov: bool = False,
+    ) -> None:
+        super().__init__(use_locking, name)
+        self._learning_rate, self._momentum, self._use_nesterov = learning_rate, momentum, use_nesterov
+
+    def _create_slots(self, var_list: list[Variable]) -> None:
+        for var in var_list:
+            self._zeros_slot(var, "momentum", self._name)
+
+    def _prepare(self) -> None:
+        self._learning_rate_tensor = self._setting(self._learning_rate, "learning_rate")
+        self._momentum_tensor = self._setting(self._momentum, "momentum")
+
+    def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
+        return _MOMENTUM, {
+            "accum": self.get_slot(var, "momentum"),
+            "lr": self._learning_rate_tensor,
+            "momentum": self._momentum_tensor,
+            "use_nesterov": bool(self._use_nesterov),
+        }

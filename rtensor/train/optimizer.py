@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rtensor.autodiff.gradients import gradients
 from rtensor.core import nest
+from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
-from rtensor.core.scopes import GraphKeys, colocate_with, control_dependencies, name_scope
+from rtensor.core.scopes import GraphKeys, colocate_with, control_dependencies, get_default_graph, graph_of, name_scope
 from rtensor.core.tensor import Tensor
-from rtensor.ops import dependencies, state
+from rtensor.ops import dependencies, gathering, ordering, shapes, state
 from rtensor.ops._build import convert
+from rtensor.ops.indexed_slices import IndexedSlices
 from rtensor.ops.variables import Variable
+from rtensor.train import slots
 
 
 class Optimizer:
@@ -25,6 +29,8 @@ class Optimizer:
             raise ValueError("Must specify the optimizer name")
         self._use_locking = use_locking
         self._name = name
+        self._slots: dict[str, dict[Variable, Variable]] = {}
+        self._non_slot_dict: dict[tuple[str, Graph | None], Variable] = {}
 
     def get_name(self) -> str:
         return self._name
@@ -57,6 +63,8 @@ class Optimizer:
     ) -> list[tuple[Any, Variable]]:
         """A (gradient, variable) pair for each of `var_list`, or for each trainable variable."""
         loss = convert(loss() if callable(loss) else loss)
+        if gate_gradients not in (self.GATE_NONE, self.GATE_OP, self.GATE_GRAPH):
+            raise ValueError(f"gate_gradients must be GATE_NONE, GATE_OP or GATE_GRAPH, not {gate_gradients!r}.")
         if not loss.dtype.is_floating:
             raise ValueError(f"Invalid type {loss.dtype!r} for the loss {loss.name}: it must be a float.")
         variables = (
@@ -77,28 +85,104 @@ class Optimizer:
         if not updates:
             names = ", ".join(variable.name for _, variable in pairs)
             raise ValueError(f"No gradients provided for any variable: the loss does not depend smoothly on {names}.")
-        with name_scope(name, self._name, [variable for _, variable in updates]) as scope:
+        variables = [variable for _, variable in updates]
+        for variable in variables:
+            if not isinstance(variable, Variable):
+                raise NotImplementedError(f"An optimizer can update only a tf.Variable, not {variable!r}.")
+        with graph_of(variables).as_default(), control_dependencies(None):
+            self._create_slots(variables)
+        with name_scope(name, self._name, variables) as scope:
             self._prepare()
             done = self._finish([self._update(*pair) for pair in updates], scope if global_step is None else "update")
             if global_step is not None:
-                with control_dependencies([done]):
+                with control_dependencies([done]), colocate_with(global_step):
                     done = state.assign_add(global_step, 1, name=scope).op
             done.graph.add_to_collection(GraphKeys.TRAIN_OP, done)
             return done
 
     def _update(self, gradient: Any, variable: Variable) -> Any:
         with name_scope(f"update_{variable.op.name}"), colocate_with(variable):
+            if isinstance(gradient, IndexedSlices):
+                if variable.constraint is not None:
+                    raise RuntimeError(f"Cannot use the constraint of {variable.name} with a sparse gradient.")
+                return self._apply_sparse_duplicate_indices(gradient, variable)
             update = self._apply_dense(convert(gradient), variable)
             if variable.constraint is None:
                 return update
             with control_dependencies([update]):
                 return variable.assign(variable.constraint(variable.read_value()))
 
+    def get_slot(self, var: Variable, name: str) -> Variable | None:
+        """The variable that this optimiser keeps beside `var` under `name`, such as Adam's "m", if it has made one."""
+        return self._slots.get(name, {}).get(var)
+
+    def get_slot_names(self) -> list[str]:
+        """The names that `get_slot` knows so far."""
+        return sorted(self._slots)
+
+    def variables(self) -> list[Variable]:
+        """The optimiser's own variables in the default graph, in order of name."""
+        made = [*self._non_slot_variables(), *(slot for named in self._slots.values() for slot in named.values())]
+        return sorted((var for var in made if var.graph is get_default_graph()), key=lambda var: var.name)
+
+    # What a subclass overrides. Users' subclasses rely on these names, and on those of the next section.
+
+    def _create_slots(self, var_list: list[Variable]) -> None:
+        """Make the variables that the updates of `var_list` need, unless they exist."""
+
     def _prepare(self) -> None:
         """Make the tensors that all updates share."""
 
     def _apply_dense(self, grad: Tensor, var: Variable) -> Any:
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} does not define _apply_dense.")
+
+    def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
+        """The update for a gradient whose indices are distinct."""
+        raise NotImplementedError(f"{type(self).__name__} does not define _apply_sparse, which {var.name} needs.")
+
+    def _apply_sparse_duplicate_indices(self, grad: IndexedSlices, var: Variable) -> Any:
+        rows, groups = ordering.unique(grad.indices)
+        sums = gathering.unsorted_segment_sum(grad.values, groups, shapes.size(rows))
+        return self._apply_sparse(IndexedSlices(sums, rows, grad.dense_shape), var)
 
     def _finish(self, update_ops: list[Any], name_scope: str) -> Operation:
         return dependencies.group(update_ops, name=name_scope)
+
+    # What a subclass calls
+
+    def _call_if_callable(self, param: Any) -> Any:
+        return param() if callable(param) else param
+
+    def _slot_dict(self, slot_name: str) -> dict[Variable, Variable]:
+        return self._slots.setdefault(slot_name, {})
+
+    def _get_or_make_slot(self, var: Variable, val: Any, slot_name: str, op_name: str) -> Variable:
+        named = self._slot_dict(slot_name)
+        if var not in named:
+            named[var] = slots.create_slot(var, op_name, val)
+        return named[var]
+
+    def _get_or_make_slot_with_initializer(
+        self, var: Variable, initializer: Any, shape: Any, dtype: Any, slot_name: str, op_name: str
+    ) -> Variable:
+        value = functools.partial(initializer, shape, dtype=dtype) if callable(initializer) else initializer
+        return self._get_or_make_slot(var, value, slot_name, op_name)
+
+    def _filled_slot(self, var: Variable, item: float, slot_name: str, op_name: str) -> Variable:
+        return self._get_or_make_slot(var, lambda: slots.filled_like(var, item), slot_name, op_name)
+
+    def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:
+        return self._filled_slot(var, 0, slot_name, op_name)
+
+    def _create_non_slot_variable(self, initial_value: Any, name: str, colocate_with: Variable) -> Variable:
+        key = name, colocate_with.graph
+        if key not in self._non_slot_dict:
+            with colocate_with.graph.colocate_with(colocate_with):
+                self._non_slot_dict[key] = Variable(initial_value, trainable=False, name=name)
+        return self._non_slot_dict[key]
+
+    def _get_non_slot_variable(self, name: str, graph: Graph | None = None) -> Variable | None:
+        return self._non_slot_dict.get((name, graph))
+
+    def _non_slot_variables(self) -> Iterable[Variable]:
+        return self._non_slot_dict.values()

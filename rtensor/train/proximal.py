@@ -1,0 +1,152 @@
+"""Optimisers with L1 and L2 penalties built into the step, so that small weights become exactly zero."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rtensor.ops.variables import Variable
+from rtensor.train.adaptive import AdagradOptimizer
+from rtensor.train.update_rules import RuleOptimizer, UpdateRule
+
+__all__ = ["FtrlOptimizer", "ProximalAdagradOptimizer", "ProximalGradientDescentOptimizer"]
+
+
+def _soft_threshold(m: Any, x: Any, amount: Any) -> Any:
+    """`x`, moved towards zero by `amount`, but not past it."""
+    return x - m.minimum(m.maximum(x, -amount), amount)
+
+
+def _proximal_descent(m: Any, var: Any, rate: Any, l1: Any, l2: Any, grad: Any) -> Any:
+    return _soft_threshold(m, var - grad * rate, rate * l1) / (rate * l2 + 1)
+
+
+_PROXIMAL_DESCENT = UpdateRule(
+    "ProximalGradientDescent", ("var",), ("alpha", "l1", "l2", "delta"), _proximal_descent, gradient="delta"
+)
+
+
+class ProximalGradientDescentOptimizer(RuleOptimizer):
+    """A step of gradient descent, and then the proximal step of the penalties."""
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        l1_regularization_strength: Any = 0.0,
+        l2_regularization_strength: Any = 0.0,
+        use_locking: bool = False,
+        name: str = "ProximalGradientDescent",
+    ) -> None:
+        super().__init__(use_locking, name)
+        self._learning_rate, self._l1, self._l2 = learning_rate, l1_regularization_strength, l2_regularization_strength
+
+    def _prepare(self) -> None:
+        self._learning_rate_tensor = self._setting(self._learning_rate, "learning_rate")
+        self._penalties = _penalties(self, l1=self._l1, l2=self._l2)
+
+    def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
+        return _PROXIMAL_DESCENT, {"alpha": self._learning_rate_tensor, **self._penalties}
+
+
+def _penalties(optimizer: RuleOptimizer, **strengths: Any) -> dict[str, Any]:
+    return {key: optimizer._setting(value, f"{key}_regularization_strength") for key, value in strengths.items()}
+
+
+def _proximal_adagrad(m: Any, var: Any, total: Any, rate: Any, l1: Any, l2: Any, grad: Any) -> list[Any]:
+    total = m.square(grad) + total
+    return [_proximal_descent(m, var, rate / m.sqrt(total), l1, l2, grad), total]
+
+
+_PROXIMAL_ADAGRAD = UpdateRule("ProximalAdagrad", ("var", "accum"), ("lr", "l1", "l2", "grad"), _proximal_adagrad)
+
+
+class ProximalAdagradOptimizer(AdagradOptimizer):
+    """A step of Adagrad, and then the proximal step of the penalties."""
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        initial_accumulator_value: float = 0.1,
+        l1_regularization_strength: Any = 0.0,
+        l2_regularization_strength: Any = 0.0,
+        use_locking: bool = False,
+        name: str = "ProximalAdagrad",
+    ) -> None:
+        super().__init__(learning_rate, initial_accumulator_value, use_locking, name)
+        self._l1, self._l2 = l1_regularization_strength, l2_regularization_strength
+
+    def _prepare(self) -> None:
+        super()._prepare()
+        self._penalties = _penalties(self, l1=self._l1, l2=self._l2)
+
+    def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
+        return _PROXIMAL_ADAGRAD, super()._rule_for(var)[1] | self._penalties
+
+
+def _ftrl(m: Any, var: Any, total: Any, linear: Any, grad: Any, rate: Any, l1: Any, l2: Any, power: Any) -> list[Any]:
+    new_total = m.square(grad) + total
+    scale = m.power(new_total, -power)
+    linear = (m.power(total, -power) - scale) / rate * var + grad + linear
+    pull = _soft_threshold(m, linear, l1)
+    return [m.where(pull == 0, 0, pull / (scale / -rate - 2 * l2)), new_total, linear]
+
+
+def _shrinking_ftrl(m: Any, var: Any, total: Any, linear: Any, *operands: Any) -> list[Any]:
+    grad, rate, l1, l2, shrinkage, power = operands
+    return _ftrl(m, var, total, var * (2 * shrinkage) + linear, grad, rate, l1, l2, power)
+
+
+_FTRL_REFS = ("var", "accum", "linear")
+_FTRL = UpdateRule("Ftrl", _FTRL_REFS, ("grad", "lr", "l1", "l2", "lr_power"), _ftrl)
+_SHRINKING_FTRL = UpdateRule(
+    "FtrlV2", _FTRL_REFS, ("grad", "lr", "l1", "l2", "l2_shrinkage", "lr_power"), _shrinking_ftrl
+)
+
+
+class FtrlOptimizer(RuleOptimizer):
+    """Follow the regularised leader. The L2 penalty steadies the steps; shrinkage acts as a term of the loss."""
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        learning_rate_power: float = -0.5,
+        initial_accumulator_value: float = 0.1,
+        l1_regularization_strength: float = 0.0,
+        l2_regularization_strength: float = 0.0,
+        use_locking: bool = False,
+        name: str = "Ftrl",
+        accum_name: str | None = None,
+        linear_name: str | None = None,
+        l2_shrinkage_regularization_strength: float = 0.0,
+    ) -> None:
+        if learning_rate_power > 0:
+            raise ValueError(f"learning_rate_power must be negative or zero, not {learning_rate_power}.")
+        strengths = {"l1": l1_regularization_strength, "l2": l2_regularization_strength}
+        if l2_shrinkage_regularization_strength:
+            strengths["l2_shrinkage"] = l2_shrinkage_regularization_strength
+        named = {f"{key}_regularization_strength": value for key, value in strengths.items()}
+        for label, value in {"initial_accumulator_value": initial_accumulator_value, **named}.items():
+            if value < 0:
+                raise ValueError(f"{label} must be positive or zero, not {value}.")
+        super().__init__(use_locking, name)
+        self._learning_rate, self._learning_rate_power = learning_rate, learning_rate_power
+        self._initial_accumulator_value, self._strengths = initial_accumulator_value, strengths
+        self._accum_name, self._linear_name = accum_name or name, linear_name or name
+
+    def _create_slots(self, var_list: list[Variable]) -> None:
+        for var in var_list:
+            self._filled_slot(var, self._initial_accumulator_value, "accum", self._accum_name)
+            self._zeros_slot(var, "linear", self._linear_name)
+
+    def _prepare(self) -> None:
+        self._learning_rate_tensor = self._setting(self._learning_rate, "learning_rate")
+        self._penalties = _penalties(self, **self._strengths)
+        self._learning_rate_power_tensor = self._setting(self._learning_rate_power, "learning_rate_power")
+
+    def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
+        return _SHRINKING_FTRL if "l2_shrinkage" in self._penalties else _FTRL, {
+            "accum": self.get_slot(var, "accum"),
+            "linear": self.get_slot(var, "linear"),
+            "lr": self._learning_rate_tensor,
+            "lr_power": self._learning_rate_power_tensor,
+            **self._penalties,
+        }

@@ -1,0 +1,114 @@
+"""From the formula of an optimiser's step to its dense op, its sparse op, and the optimiser that uses them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+from rtensor.core.dims import Dims
+from rtensor.core.dtypes import FLOAT
+from rtensor.core.opdef import Input, OpDef, indices, ref, register
+from rtensor.core.static import Array, Static
+from rtensor.core.tensor import Tensor
+from rtensor.ops import casts
+from rtensor.ops._build import apply, convert
+from rtensor.ops._elementwise import Formula
+from rtensor.ops._rules import equal_shapes, merged, with_rank, with_rank_from
+from rtensor.ops.gathering import check_indices
+from rtensor.ops.indexed_slices import IndexedSlices
+from rtensor.ops.scatter import writable
+from rtensor.ops.variables import Variable
+from rtensor.train.optimizer import Optimizer
+
+
+class UpdateRule:
+    """Registers `Apply<name>` and, if `sparse`, `SparseApply<name>`, which takes distinct indices after the gradient.
+
+    `formula(m, *refs, *operands)` gives the new value of each ref. The operands are the gradient and scalars.
+    A formula puts arrays to the left of scalars: there NumPy reuses a temporary for the result.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        refs: tuple[str, ...],
+        operands: tuple[str, ...],
+        formula: Formula,
+        *,
+        gradient: str = "grad",
+        sparse: bool = True,
+        **attrs: Any,
+    ) -> None:
+        self._name, self._refs, self._operands, self._formula = name, refs, operands, formula
+        self._gradient_at = len(refs) + operands.index(gradient)
+        inputs: tuple[str | Input, ...] = (*map(ref, refs), *operands)
+        record = functools.partial(OpDef, dtypes=FLOAT, attrs=attrs, allocates=True)
+        register(record(f"Apply{name}", inputs, self._dense_shape, formula, scalar=formula))
+        if sparse:
+            inputs = self._with_gradient(inputs, "grad", indices("indices"))
+            register(record(f"SparseApply{name}", inputs, self._sparse_shape, self._update_rows))
+
+    def _with_gradient(self, inputs: tuple[Any, ...], *gradient: Any) -> tuple[Any, ...]:
+        return (*inputs[: self._gradient_at], *gradient, *inputs[self._gradient_at + 1 :])
+
+    def _split_indices(self, inputs: tuple[Any, ...]) -> tuple[tuple[Any, ...], Any]:
+        """The inputs of the sparse op as those of the dense one, and the indices."""
+        at = self._gradient_at + 1
+        return inputs[:at] + inputs[at + 1 :], inputs[at]
+
+    def _dense_shape(self, *inputs: Static, **attrs: Any) -> list[Dims]:
+        count = len(self._refs)
+        for at, label in enumerate(self._operands, count):
+            if at != self._gradient_at:
+                with_rank(inputs[at], 0, label)
+        return [equal_shapes(*inputs[:count], inputs[self._gradient_at])] * count
+
+    def _sparse_shape(self, *inputs: Static, **attrs: Any) -> list[Dims]:
+        inputs, rows = self._split_indices(inputs)
+        count, dims = with_rank(rows, 1, "indices"), with_rank_from(inputs[0], 1, "var")
+        merged(dims and count + dims[1:], inputs[self._gradient_at].dims)
+        return self._dense_shape(*self._with_gradient(inputs, Static(None)))
+
+    def _update_rows(self, xp: Any, *inputs: Array, **attrs: Any) -> Any:
+        inputs, rows = self._split_indices(inputs)
+        variables, operands = inputs[: len(self._refs)], inputs[len(self._refs) :]
+        check_indices(rows, len(variables[0]))
+        updated = self._formula(xp, *(xp.take(x, rows, 0) for x in variables), *operands, **attrs)
+        targets, is_list = writable(variables), len(variables) > 1
+        for target, values in zip(targets, updated if is_list else [updated], strict=True):
+            target[rows] = values
+        return targets if is_list else targets[0]
+
+    def add_op(self, var: Variable, grad: Tensor | IndexedSlices, arguments: Mapping[str, Any]) -> Any:
+        """Add the op that suits `grad`. `arguments` holds its other inputs and its attrs, by name."""
+        attrs = dict(arguments)
+        inputs = [var, *map(attrs.pop, self._refs[1:])]
+        for label in self._operands:
+            if len(inputs) != self._gradient_at:
+                inputs.append(casts.cast(attrs.pop(label), var.dtype.base_dtype))
+            else:
+                inputs += [grad.values, grad.indices] if isinstance(grad, IndexedSlices) else [grad]
+        return apply(f"{'Sparse' * isinstance(grad, IndexedSlices)}Apply{self._name}", *inputs, **attrs)
+
+
+class RuleOptimizer(Optimizer):
+    """An optimiser that updates a variable and its slots with one op."""
+
+    def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
+        """The rule, and its arguments apart from the variable and the gradient."""
+        raise NotImplementedError
+
+    def _setting(self, value: Any, name: str) -> Tensor:
+        """A number, a tensor or the result of a function, as a tensor."""
+        return convert(self._call_if_callable(value), name=name)
+
+    def _apply_rule(self, grad: Tensor | IndexedSlices, var: Variable) -> Any:
+        rule, arguments = self._rule_for(var)
+        return rule.add_op(var, grad, {**arguments, "use_locking": bool(self._use_locking)})
+
+    def _apply_dense(self, grad: Tensor, var: Variable) -> Any:
+        return self._apply_rule(grad, var)
+
+    def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
+        return self._apply_rule(grad, var)
