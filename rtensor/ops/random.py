@@ -63,6 +63,12 @@ def dtype_among(allowed: frozenset[DType], dtype: Any, function: str, kind: type
     return found
 
 
+def shape_tensor(shape: Any) -> Tensor:
+    if isinstance(shape, list | tuple) and any(getattr(size, "value", size) is None for size in shape):
+        raise TypeError(f"A sample cannot have the shape {shape}. For a size that only a run knows, use tf.shape(x).")
+    return as_integers(shape, "shape")
+
+
 def requested_shape(shape: Static, **attrs: Any) -> Dims:
     with_rank(shape, 1, "shape")
     return sizes_from(shape)
@@ -118,7 +124,7 @@ def random_uniform(
     if maxval is None and dtype.is_integer:
         raise ValueError(f"Must specify maxval for integer dtype {dtype.name}.")
     with name_scope(name, "random_uniform", [*tensors_within(shape), minval, maxval]) as scope:
-        shape = as_integers(shape, "shape")
+        shape = shape_tensor(shape)
         low, high = convert(minval, dtype, "min"), convert(1 if maxval is None else maxval, dtype, "max")
         if dtype.is_integer:
             return apply("RandomUniformInt", shape, low, high, name=scope, **seed_attrs(seed))
@@ -131,7 +137,7 @@ def _scaled(
 ) -> Tensor:
     dtype = dtype_among(FLOAT, dtype, function)
     with name_scope(name, function, [*tensors_within(shape), mean, stddev]) as scope:
-        shape = as_integers(shape, "shape")
+        shape = shape_tensor(shape)
         mean, stddev = convert(mean, dtype, "mean"), convert(stddev, dtype, "stddev")
         return arithmetic.add(apply(op_type, shape, dtype=dtype, **seed_attrs(seed)) * stddev, mean, scope)
 

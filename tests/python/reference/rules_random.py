@@ -5,21 +5,12 @@ import zlib
 import numpy as np
 
 from reference.harness import attempt, floats
-
-
-def _runs(tf, fetches, feed=None, count=3):
-    with tf.Session() as session:
-        session.run(tf.global_variables_initializer())
-        return [session.run(fetches, feed) for _ in range(count)]
-
-
-def _ops(tf):
-    return " ".join(f"{op.name}:{op.type}" for op in tf.get_default_graph().get_operations())
+from reference.seeded import ops_made, runs
 
 
 def _each_float_dtype(tf, sampler):
     dtypes = (tf.float16, tf.float32, tf.float64)
-    return _runs(tf, [sampler(shape, dtype=dtype, seed=5) for dtype in dtypes for shape in ([], [0], [3, 3])])
+    return runs(tf, [sampler(shape, dtype=dtype, seed=5) for dtype in dtypes for shape in ([], [0], [3, 3])])
 
 
 def uniform_numbers(tf):
@@ -36,35 +27,35 @@ def truncated_normal_numbers(tf):
 
 def uniform_integers(tf):
     bounds = [(tf.int32, -3, 7), (tf.int32, -(2**31), 2**31 - 1), (tf.int64, 5, 9), (tf.int64, -(2**63), 2**63 - 1)]
-    return _runs(tf, [tf.random.uniform([5], low, high, dtype, seed=1) for dtype, low, high in bounds])
+    return runs(tf, [tf.random.uniform([5], low, high, dtype, seed=1) for dtype, low, high in bounds])
 
 
 def large_uniform_samples_agree_bit_for_bit(tf):
     dtypes = (tf.float16, tf.float32, tf.float64, tf.int32, tf.int64)
     samples = [tf.random_uniform([100003], 0, 1000 if dtype.is_integer else 1, dtype, seed=2) for dtype in dtypes]
-    return [[zlib.crc32(x.tobytes()) for x in run] for run in _runs(tf, samples, count=2)]
+    return [[zlib.crc32(x.tobytes()) for x in run] for run in runs(tf, samples, count=2)]
 
 
 def large_normal_samples(tf):
     samplers, dtypes = (tf.random_normal, tf.truncated_normal), (tf.float32, tf.float64)
     samples = [sampler([100003], dtype=dtype, seed=2) for sampler in samplers for dtype in dtypes]
-    return [[[x[::9091], np.abs(x).sum(dtype=np.float64), x.max()] for x in run] for run in _runs(tf, samples, count=2)]
+    return [[[x[::9091], np.abs(x).sum(dtype=np.float64), x.max()] for x in run] for run in runs(tf, samples, count=2)]
 
 
 def the_position_carries_past_32_bits(tf):
     size = tf.placeholder(tf.int32, [])
     sample = tf.random_uniform([size], seed=3)[-2:]
-    return _runs(tf, sample, {size: 2**22 - 1}, count=6)[3:]
+    return runs(tf, sample, {size: 2**22 - 1}, count=6)[3:]
 
 
 def shuffles(tf):
     values = [np.arange(10), np.arange(5), floats(6, 2), ["a", "b", "c"], [[1, 2, 3]], [7], 7, np.zeros((3, 0))]
     tf.set_random_seed(4)
-    return [_runs(tf, [tf.random_shuffle(value) for value in values]), _ops(tf)]
+    return [runs(tf, [tf.random_shuffle(value) for value in values]), ops_made(tf)]
 
 
 def a_long_shuffle(tf):
-    return [zlib.crc32(x.tobytes()) for x in _runs(tf, tf.random.shuffle(tf.range(70001), seed=1), count=2)]
+    return [zlib.crc32(x.tobytes()) for x in runs(tf, tf.random.shuffle(tf.range(70001), seed=1), count=2)]
 
 
 def classes(tf):
@@ -78,7 +69,7 @@ def classes(tf):
         tf.random.categorical(floats(2, 2), 0),
         tf.random.categorical(np.zeros((0, 2)), 3),
     ]
-    return [_runs(tf, made), _ops(tf), [str(x) for x in made]]
+    return [runs(tf, made), ops_made(tf), [str(x) for x in made]]
 
 
 def seeds_are_derived(tf):
@@ -86,7 +77,7 @@ def seeds_are_derived(tf):
     for graph_seed in (None, 0, 7, -1, 2**31 - 1, 2**40):
         tf.set_random_seed(graph_seed)
         found += [tf.get_seed(op_seed) for op_seed in (None, 0, 3, -5, 2**31)]
-        found.append(_runs(tf, tf.random_uniform([2], seed=0), count=1))
+        found.append(runs(tf, tf.random_uniform([2], seed=0), count=1))
     return found
 
 
@@ -97,8 +88,8 @@ def the_graph_seed_alone_follows_the_count_of_ops(tf):
     hidden = tf.matmul(x, w) + b
     v = tf.Variable(tf.truncated_normal([1, 3], stddev=0.1))
     noisy = hidden + tf.random_normal(tf.shape(hidden)) + tf.random_uniform([tf.shape(x)[0], 1])
-    ops = _ops(tf)
-    return [ops, _runs(tf, [w, b, v, noisy], {x: floats(2, 2)})]
+    ops = ops_made(tf)
+    return [ops, runs(tf, [w, b, v, noisy], {x: floats(2, 2)})]
 
 
 def each_session_restarts_a_seeded_stream(tf):
@@ -109,7 +100,7 @@ def each_session_restarts_a_seeded_stream(tf):
 
 def unseeded_streams_differ_by_op_run_and_session(tf):
     samples = [tf.random_uniform([4]), tf.random_uniform([4])]
-    return len({x.tobytes() for _ in range(2) for run in _runs(tf, samples) for x in run})
+    return len({x.tobytes() for _ in range(2) for run in runs(tf, samples) for x in run})
 
 
 def a_stream_advances_once_in_a_run_that_needs_it(tf):
@@ -130,14 +121,14 @@ def a_stream_goes_on_through_many_runs_and_shapes(tf):
 def gradients_reach_the_parameters(tf):
     a, b = tf.constant([0.5, 1.0]), tf.constant(2.0)
     samples = [sampler([3, 2], a, b, seed=1) for sampler in (tf.random_normal, tf.truncated_normal, tf.random_uniform)]
-    return _runs(tf, [tf.gradients(tf.square(x), [a, b]) for x in samples], count=2)
+    return runs(tf, [tf.gradients(tf.square(x), [a, b]) for x in samples], count=2)
 
 
 def static_shapes_of_samples(tf):
     x = tf.placeholder(tf.float32, [None, 3])
     shapes = [tf.shape(x), [tf.shape(x)[0], 2], tf.TensorShape([2, 3]), [x.shape[1], 2], (), np.array([4])]
     shapes += [tf.placeholder(tf.int64, [2]), tf.placeholder(tf.int32)]
-    return [[str(tf.random_normal(shape)) for shape in shapes], _ops(tf)]
+    return [[str(tf.random_normal(shape)) for shape in shapes], ops_made(tf)]
 
 
 def bad_arguments(tf):
@@ -159,4 +150,4 @@ def bad_arguments(tf):
         lambda: tf.multinomial(np.zeros((2, 0)), 1),
         lambda: tf.multinomial([[1.0]], 1, output_dtype=tf.float32),
     ]
-    return [attempt(lambda call: _runs(tf, call(), count=1), call) for call in calls]
+    return [attempt(lambda call: runs(tf, call(), count=1), call) for call in calls]
