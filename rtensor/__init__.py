@@ -11,6 +11,7 @@ from rtensor.autodiff.custom import *
 from rtensor.autodiff.gradients import *
 from rtensor.autodiff.hessians import *
 from rtensor.autodiff.tape import *
+from rtensor.compat.drop_in import use_as_tensorflow as use_as_tensorflow
 from rtensor.core import hooks as _hooks
 from rtensor.core import missing as _missing
 from rtensor.core.defaults import get_default_session as get_default_session

@@ -47,6 +47,11 @@ class Session:
         )
         self._step_for: Callable[..., Any] = functools.lru_cache(_STEPS_KEPT)(make_step)
 
+    @property
+    def graph_def(self) -> Any:
+        """The graph as a `GraphDef`."""
+        return self.graph.as_graph_def()  # type: ignore[attr-defined, unused-ignore]
+
     def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
         """Compute `fetches`: tensors, ops or their names, in any nesting of lists, tuples and dictionaries.
 
