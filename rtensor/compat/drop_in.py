@@ -40,7 +40,7 @@ class _View(ModuleType):
     """
 
     def __init__(self, name: str, source: ModuleType | None) -> None:
-        super().__init__(name, source and source.__doc__)
+        super().__init__(name, source.__doc__ if source else None)
         self.__path__ = []
         self._source = source
 
