@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -33,7 +34,7 @@ _Write: TypeAlias = Callable[[Any, Array, Array, Array], None]
 
 
 def writable(variables: Sequence[Array]) -> list[Array]:
-    """Arrays with these variables' values that a kernel may change in place. Call it once nothing can fail."""
+    """Contiguous arrays with these variables' values that a kernel may change in place. Call it after all checks."""
     return [variable.copy() for variable in variables]
 
 
@@ -42,12 +43,18 @@ def _replace(xp: Any, target: Array, rows: Array, updates: Array) -> None:
 
 
 def _combine(ufunc: str) -> _Write:
-    return lambda xp, target, rows, updates: getattr(xp, ufunc).at(target, rows, updates)
+    def write(xp: Any, target: Array, rows: Array, updates: Array) -> None:
+        # NumPy's `at` has a fast loop for vectors only, which repays numbering every element four times over.
+        width = math.prod(target.shape[1:])
+        elements = xp.add.outer(rows.astype(xp.intp) * width, xp.arange(width)).ravel()
+        getattr(xp, ufunc).at(target.reshape(-1), elements, updates.ravel() if updates.ndim else updates)
+
+    return write
 
 
 def _divide(xp: Any, target: Array, rows: Array, updates: Array) -> None:
     if target.dtype.kind in "fc":
-        xp.divide.at(target, rows, updates)
+        _combine("divide")(xp, target, rows, updates)
         return
     # Integers round towards zero, so magnitudes and signs go separately.
     touched, slots = xp.unique(rows, return_inverse=True)
