@@ -9,5 +9,6 @@ from rtensor.train.graph_files import *
 from rtensor.train.optimizer import Optimizer as Optimizer
 from rtensor.train.proximal import *
 from rtensor.train.saver import *
+from rtensor.train.schedules import *
 
 __getattr__ = _missing_name(__name__)

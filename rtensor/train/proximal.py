@@ -139,6 +139,8 @@ class FtrlOptimizer(RuleOptimizer):
 
     def _prepare(self) -> None:
         self._learning_rate_tensor = self._setting(self._learning_rate, "learning_rate")
+        if (rate := self._learning_rate_tensor._static.value) is not None and (rate <= 0).any():
+            raise ValueError(f"Ftrl divides by its learning_rate, which must be positive, not {rate}.")
         self._penalties = _penalties(self, **self._strengths)
         self._learning_rate_power_tensor = self._setting(self._learning_rate_power, "learning_rate_power")
 

@@ -101,3 +101,120 @@ def bad_settings(tf):
         attempt(train.FtrlOptimizer, 0.1, l2_shrinkage_regularization_strength=-1.0),
         attempt(train.AdamOptimizer, name=""),
     ]
+
+
+def one_optimizer_applied_twice_shares_its_slots(tf):
+    a, b, rate = tf.Variable([1.0, 2.0], name="a"), tf.Variable(3.0, name="b"), tf.placeholder(tf.float32)
+    optimizer, other = tf.train.AdamOptimizer(rate), tf.train.AdamOptimizer(0.5)
+    before = [optimizer.get_slot(a, "m"), optimizer.get_slot_names(), optimizer.variables()]
+    steps = [
+        optimizer.apply_gradients([([0.5, -1.0], a), (None, b)]),
+        optimizer.apply_gradients(zip([a * b, b], [a, b])),
+        other.minimize(b * b, name="last"),
+    ]
+    session = _started(tf)
+    for step in steps * 2:
+        session.run(step, {rate: 0.1})
+    names = [step.name for step in tf.get_collection(tf.GraphKeys.TRAIN_OP)]
+    return [before, names, optimizer.get_slot(a, "x"), [(x.name, session.run(x)) for x in tf.global_variables()]]
+
+
+def one_optimizer_serves_several_graphs(tf):
+    optimizer, found = tf.train.AdamOptimizer(0.5), []
+    for name in "ab":
+        with tf.Graph().as_default():
+            w = tf.Variable(1.0, name=name)
+            train = optimizer.minimize(w * w)
+            session = _started(tf)
+            session.run(train)
+            found.append([(x.name, session.run(x)) for x in optimizer.variables()])
+    return found + optimizer.variables()
+
+
+def slots_ignore_the_open_dependencies(tf):
+    w, gate = tf.Variable(1.0, name="w"), tf.placeholder(tf.float32)
+    with tf.name_scope("train"), tf.control_dependencies([gate]):
+        train = tf.train.AdamOptimizer().minimize(w * w)
+    return [[x.name for x in tf.global_variables()], attempt(_started(tf).run, train)]
+
+
+def variables_of_unknown_shape(tf):
+    start = tf.placeholder_with_default([1.0, 2.0], None)
+    w = tf.Variable(start, validate_shape=False, name="w")
+    train = tf.train.MomentumOptimizer(0.1, 0.5).minimize(tf.reduce_sum(w * w))
+    run = _started(tf).run
+    return [run(train), run(train), run(tf.global_variables())]
+
+
+def constraints_follow_dense_updates(tf):
+    w = tf.Variable([1.0, 2.0], constraint=lambda x: tf.maximum(x, 0.9))
+    optimizer = tf.train.MomentumOptimizer(0.25, 0.5)
+    train = optimizer.minimize(tf.reduce_sum(w))
+    run = _started(tf).run
+    return [run(train), run(w), attempt(optimizer.minimize, tf.gather(w, 0))]
+
+
+def slices_built_by_hand(tf):
+    found, rows = [], tf.placeholder(tf.int64, [None])
+    for optimizer in (tf.train.GradientDescentOptimizer(0.5), tf.train.AdagradOptimizer(0.5), tf.train.AdamOptimizer()):
+        w = tf.Variable([1.0, 2.0, 3.0])
+        train = optimizer.apply_gradients([(tf.IndexedSlices(tf.constant([1.0, 2.0]), rows), w)])
+        run = _started(tf).run
+        found += [run(train, {rows: [2, 2]}), run(w), [attempt(run, train, {rows: [0, bad]}) for bad in (-1, 3)]]
+    return found
+
+
+def mistakes_in_a_call(tf):
+    w, n, optimizer = tf.Variable([1.0, 2.0]), tf.Variable(1), tf.train.MomentumOptimizer(0.1, 0.5)
+    loss = tf.reduce_sum(w)
+    return [
+        attempt(optimizer.minimize, tf.constant(1.0)),
+        attempt(optimizer.minimize, n * n),
+        attempt(optimizer.minimize, loss, var_list=[]),
+        attempt(optimizer.minimize, loss, gate_gradients=5),
+        attempt(optimizer.minimize, loss, var_list=[loss]),
+        attempt(optimizer.apply_gradients, []),
+        attempt(optimizer.apply_gradients, [([1.0], w)]),
+        attempt(optimizer.apply_gradients, [(np.float64([1, 2]), w)]),
+        attempt(tf.train.AdagradOptimizer([0.1, 0.2]).minimize, loss),
+        attempt(tf.train.Optimizer(False, "Base").minimize, loss),
+    ]
+
+
+def a_users_subclass(tf):
+    class Signs(tf.train.Optimizer):
+        def _create_slots(self, var_list):
+            self._create_non_slot_variable(1.0, "scale", var_list[0])
+            for var in var_list:
+                self._zeros_slot(var, "sum", self._name)
+                self._get_or_make_slot(var, var.initialized_value(), "start", "Start")
+                self._get_or_make_slot_with_initializer(
+                    var, tf.ones_initializer(), var.get_shape(), var.dtype.base_dtype, "count", self._name
+                )
+
+        def _prepare(self):
+            self._scale = self._get_non_slot_variable("scale", tf.get_default_graph())
+            self._rate = self._call_if_callable(lambda: 0.1) * self._scale
+
+        def _apply_dense(self, grad, var):
+            total = tf.assign_add(self.get_slot(var, "sum"), tf.sign(grad), use_locking=self._use_locking)
+            return var.assign(self.get_slot(var, "start") - self._rate * total)
+
+        def _apply_sparse(self, grad, var):
+            counted = tf.scatter_add(self.get_slot(var, "count"), grad.indices, 1.0)
+            return tf.group(counted, tf.scatter_sub(var, grad.indices, self._rate * tf.sign(grad.values)))
+
+        def _finish(self, update_ops, name_scope):
+            with tf.control_dependencies(update_ops):
+                return tf.group(self._scale.assign(self._scale / 2), name=name_scope)
+
+    return _five_steps(tf, Signs(False, "Signs"))
+
+
+def a_subclass_of_adam(tf):
+    class Lazy(tf.train.AdamOptimizer):
+        def _apply_sparse(self, grad, var):
+            rate = self._lr_t * (1 - self._get_beta_accumulators()[0]) * self._beta2_t
+            return tf.scatter_sub(var, grad.indices, rate * grad.values)
+
+    return _five_steps(tf, Lazy(0.1))
