@@ -1,3 +1,270 @@
-"""Saver."""
+"""`Saver`: saving and restoring variables, and keeping a folder's recent checkpoints."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+import math
+import os
+import shutil
+import time
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rtensor.core import errors
+from rtensor.core.errors import reject_unsupported
+from rtensor.core.scopes import name_scope
+from rtensor.core.tensor import TensorLike
+from rtensor.core.values import as_int
+from rtensor.formats.bundle import SaverDef
+from rtensor.ops.constants import placeholder_with_default
+from rtensor.ops.variables import global_variables
+from rtensor.runtime.session import Session
+from rtensor.train import checkpoint_ops, checkpoints
+from rtensor.train.checkpoint_ops import Named, log
+from rtensor.train.checkpoints import AnyPath
+
+__all__ = ["Saver", "SaverDef"]
+
+
+class Saver:
+    """Saves variables to TensorFlow's checkpoint files, and restores them.
+
+    `var_list` is a list of variables, or a dictionary that gives them their names in the file; by default, all global
+    variables. The last `max_to_keep` checkpoints are kept, and one more for each `keep_checkpoint_every_n_hours`.
+    """
+
+    def __init__(
+        self,
+        var_list: Any = None,
+        reshape: bool = False,
+        sharded: bool = False,
+        max_to_keep: int | None = 5,
+        keep_checkpoint_every_n_hours: float = 10000.0,
+        name: str | None = None,
+        restore_sequentially: bool = False,
+        saver_def: Any = None,
+        builder: Any = None,
+        defer_build: bool = False,
+        allow_empty: bool = False,
+        write_version: int = 2,
+        pad_step_number: bool = False,
+        save_relative_paths: bool = False,
+        filename: AnyPath | None = None,
+    ) -> None:
+        reject_unsupported("tf.train.Saver", builder=builder)
+        if not isinstance(saver_def, SaverDef | None):
+            raise ValueError(f"saver_def must be a tf.train.SaverDef, not {saver_def!r}.")
+        if (write_version if saver_def is None else saver_def.version) != SaverDef.V2:
+            raise NotImplementedError("rtensor has V2 checkpoints only. Leave out `write_version`.")
+        if defer_build and var_list:
+            raise ValueError("If `var_list` is provided then build cannot be deferred.")
+        self._settings = SaverDef(
+            max_to_keep=as_int(max_to_keep or 0),
+            sharded=bool(sharded),
+            keep_checkpoint_every_n_hours=keep_checkpoint_every_n_hours,
+            version=SaverDef.V2,
+        )
+        if self._settings.max_to_keep < 0:
+            raise ValueError(f"max_to_keep cannot be {max_to_keep}. To keep all checkpoints, pass None.")
+        self.saver_def: Any = saver_def
+        self._var_list, self._reshape, self._allow_empty = var_list, reshape, allow_empty
+        self._name, self._filename = name, os.fsdecode(filename or "model")
+        self._pad_step_number, self._save_relative_paths = pad_step_number, save_relative_paths
+        #: The prefix and the time of each checkpoint that is yet to be deleted, oldest first.
+        self._recent: list[tuple[str, float]] = []
+        #: A checkpoint written over `keep_checkpoint_every_n_hours` after this time is kept for good.
+        self._interval_start = time.time()
+        self._is_built = False
+        if not defer_build:
+            self.build()
+
+    def build(self) -> None:
+        """Add the ops that save and restore. The constructor does this, unless it is told to `defer_build`."""
+        if self._is_built:
+            return
+        if self.saver_def is not None:
+            self.saver_def = _in_scope(self.saver_def, self._name)
+        elif variables := _by_name(global_variables() if self._var_list is None else self._var_list):
+            self.saver_def = self._add_ops(variables)
+        elif not self._allow_empty:
+            raise ValueError("No variables to save. Make the Saver after the variables.")
+        self._is_built = True
+
+    def _add_ops(self, variables: Named) -> Any:
+        is_sharded = self._settings.sharded
+        save = checkpoint_ops.save_sharded if is_sharded else checkpoint_ops.save
+        restore = checkpoint_ops.restore_sharded if is_sharded else checkpoint_ops.restore
+        with name_scope(self._name, "save", variables.values()):
+            prefix = placeholder_with_default(placeholder_with_default(self._filename, (), "filename"), (), "Const")
+            saver_def = SaverDef(
+                filename_tensor_name=prefix.name,
+                save_tensor_name=save(prefix, variables).name,
+                restore_op_name=restore(prefix, variables, self._reshape).name,
+            )
+        saver_def.MergeFrom(self._settings)
+        return saver_def
+
+    def as_saver_def(self) -> Any:
+        """The names of this saver's ops, and its settings."""
+        return self.saver_def
+
+    @property
+    def last_checkpoints(self) -> list[str]:
+        """The checkpoints that `max_to_keep` counts, oldest first."""
+        return [prefix for prefix, _ in self._recent]
+
+    def set_last_checkpoints(self, last_checkpoints: Iterable[AnyPath]) -> None:
+        """Count these towards `max_to_keep`. Their age is unknown, so they leave the list without being deleted."""
+        self.set_last_checkpoints_with_time((prefix, math.inf) for prefix in last_checkpoints)
+
+    def set_last_checkpoints_with_time(self, last_checkpoints_with_time: Iterable[tuple[AnyPath, float]]) -> None:
+        """Take charge of these checkpoints, each with the time at which it was written."""
+        self._recent = [(os.fsdecode(prefix), written) for prefix, written in last_checkpoints_with_time]
+
+    def recover_last_checkpoints(self, checkpoint_paths: Iterable[AnyPath]) -> None:
+        """Take charge of those of an earlier run's checkpoints that still exist."""
+        self.set_last_checkpoints_with_time(
+            (prefix, written) for prefix in checkpoint_paths for written in checkpoints.get_checkpoint_mtimes([prefix])
+        )
+
+    def save(
+        self,
+        sess: Any,
+        save_path: AnyPath,
+        global_step: Any = None,
+        latest_filename: AnyPath | None = None,
+        meta_graph_suffix: str = "meta",
+        write_meta_graph: bool = True,
+        write_state: bool = True,
+        strip_default_attrs: bool = False,
+        save_debug_info: bool = False,
+    ) -> str | None:
+        """Write a checkpoint and return its prefix: `save_path`, with "-" and `global_step` after it if that is given.
+
+        No .meta file is written, whatever `write_meta_graph` says.
+        """
+        reject_unsupported("Saver.save", save_debug_info=save_debug_info)
+        self._check_ready(sess)
+        prefix = os.fsdecode(save_path)
+        if global_step is not None:
+            prefix += f"-{_step_number(sess, global_step):0{8 if self._pad_step_number else 1}}"
+        folder = os.path.dirname(prefix)
+        if latest_filename and os.path.dirname(latest_filename):
+            raise ValueError(f"'latest_filename' must not contain path components, as {latest_filename!r} does.")
+        if checkpoints.state_path(folder, latest_filename) == os.path.join(folder, os.path.basename(prefix)):
+            raise ValueError(f"'latest_filename' collides with 'save_path': {prefix} is the name of the state file.")
+        if self.saver_def is None:
+            return None
+        self._write(sess, prefix)
+        if write_state:
+            self._record(prefix, latest_filename, meta_graph_suffix)
+        return prefix
+
+    def restore(self, sess: Any, save_path: AnyPath | None) -> None:
+        """Give the variables their saved values; they need not be initialised. If this fails, none has changed."""
+        self._check_ready(sess)
+        if self.saver_def is None:
+            return
+        if save_path is None:
+            raise ValueError("Can't load save_path when it is None. Did latest_checkpoint find no checkpoint?")
+        prefix = os.fsdecode(save_path)
+        if not checkpoints.checkpoint_exists(prefix):
+            raise ValueError(f"The passed save_path is not a valid checkpoint: {prefix}")
+        log.info("Restoring parameters from %s", prefix)
+        try:
+            sess.run(self.saver_def.restore_op_name, {self.saver_def.filename_tensor_name: prefix})
+        except (errors.InvalidArgumentError, errors.NotFoundError) as error:
+            raise type(error)(error.node_def, error.op, _restore_failure(error, prefix)) from None
+
+    def _check_ready(self, sess: Any) -> None:
+        if not self._is_built:
+            raise RuntimeError("`build()` should be called before save or restore if defer_build==True.")
+        if not isinstance(sess, Session):
+            raise TypeError(f"'sess' must be a Session, not {sess!r}.")
+
+    def _write(self, sess: Any, prefix: str) -> None:
+        try:
+            sess.run(self.saver_def.save_tensor_name, {self.saver_def.filename_tensor_name: prefix})
+        except errors.OpError as error:
+            shutil.rmtree(prefix + checkpoint_ops.SHARD_FOLDER, ignore_errors=True)
+            is_about_path = error.op is None and isinstance(
+                error, errors.FailedPreconditionError | errors.NotFoundError
+            )
+            if is_about_path and not os.path.isdir(os.path.dirname(prefix) or os.curdir):
+                raise ValueError(f"Parent directory of {prefix} doesn't exist, can't save.") from error
+            raise
+
+    def _record(self, prefix: str, latest_filename: AnyPath | None, meta_graph_suffix: str) -> None:
+        """Name a new checkpoint in the state file, and only then let go of the oldest one."""
+        limit, folder = self.saver_def.max_to_keep, os.path.dirname(prefix)
+        recent, oldest = self._recent, None
+        if limit:
+            recent = [item for item in recent if not _is_same(item[0], prefix)] + [(prefix, time.time())]
+            oldest = recent.pop(0) if len(recent) > limit else None
+        paths = [*(path for path, _ in recent if path != prefix), prefix]
+        if self._save_relative_paths:
+            folder = os.path.abspath(folder)
+            paths = [checkpoints.relative_prefix(path, folder) for path in paths]
+        checkpoints.update_checkpoint_state(folder, paths[-1], paths, latest_filename)
+        self._recent = recent
+        if oldest is not None:
+            self._retire(*oldest, meta_graph_suffix)
+
+    def _retire(self, prefix: str, written: float, meta_graph_suffix: str) -> None:
+        due = self._interval_start + 3600 * self.saver_def.keep_checkpoint_every_n_hours
+        if written > due:
+            self._interval_start = due
+            return
+        try:
+            checkpoints.remove_checkpoint(prefix, meta_graph_suffix=meta_graph_suffix)
+        except errors.OpError as error:
+            log.warning("Ignoring: %s", error)
+
+
+def _is_same(first: str, second: str) -> bool:
+    """Whether these spell one prefix. If that went unseen, the newest checkpoint could be deleted as an older one."""
+    (first, first_stem), (second, second_stem) = os.path.split(first), os.path.split(second)
+    return first_stem == second_stem and os.path.realpath(first) == os.path.realpath(second)
+
+
+def _step_number(sess: Any, step: Any) -> int:
+    return int(sess.run(step)) if isinstance(step, TensorLike | str) else as_int(step)
+
+
+def _by_name(var_list: Any) -> Named:
+    """The variables by their names in a checkpoint, in order of name."""
+    if not isinstance(var_list, Mapping | list | tuple | set):
+        raise TypeError(f"Variables to save should be passed in a dict or a list, not as {var_list!r}.")
+    members = list(var_list.values() if isinstance(var_list, Mapping) else var_list)
+    for member in members:
+        if not (isinstance(member, TensorLike) and member.op.type == "VariableV2"):
+            raise TypeError(f"Variable to save is not a Variable: {member!r}")
+    names = list(var_list) if isinstance(var_list, Mapping) else [member.op.name for member in members]
+    named, seen = {}, set()
+    for name, member in zip(names, members, strict=True):
+        if not isinstance(name, str):
+            raise TypeError(f"The keys of var_list must be strings, not {name!r}.")
+        if name in named:
+            raise ValueError(f"At least two variables have the same name: {name}")
+        if member.op in seen:
+            raise ValueError(f"The same variable would be restored with two names: {member.name}")
+        named[name] = member
+        seen.add(member.op)
+    return dict(sorted(named.items()))
+
+
+def _in_scope(saver_def: Any, scope: str | None) -> Any:
+    """A copy that names the same ops within `scope`."""
+    copy = SaverDef.FromString(saver_def.SerializeToString())
+    for field in ("filename_tensor_name", "save_tensor_name", "restore_op_name"):
+        if not getattr(copy, field):
+            raise ValueError(f"saver_def must specify the {field}.")
+        if scope:
+            setattr(copy, field, f"{scope}/{getattr(copy, field)}")
+    return copy
+
+
+def _restore_failure(error: errors.OpError, prefix: str) -> str:
+    """An Assign's own message does not say which variable it serves."""
+    is_assignment = error.op is not None and error.op.type == "Assign"
+    subject = error.op.inputs[0].op.name if is_assignment else "the variables"
+    return f"Cannot restore {subject} from {prefix}, so no variable was changed.\n{error.message}"

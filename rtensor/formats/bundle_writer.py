@@ -1,0 +1,109 @@
+"""Writing and deleting a bundle, such that at every moment its prefix names a whole one or none."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+from rtensor.core import errors
+from rtensor.core.dtypes import as_dtype
+from rtensor.core.static import Array
+from rtensor.formats import bundle, durable, table
+from rtensor.formats.bundle_reader import BundleReader
+
+# Drafts have fixed names, so that each save clears away what a killed one left. Hence threads take turns.
+_DRAFTS = _DATA_DRAFT, _LINK_DRAFT, _INDEX_DRAFT = ".data.tmp", ".link.tmp", ".index.tmp"
+_turn = threading.Lock()
+
+
+def write(prefix: str, tensors: Mapping[str, Array]) -> None:
+    """Save tensors by name, in one shard. As in TensorFlow, the last folder of the path is made if it is missing."""
+    for name in tensors:
+        if name[:1] in ("", "\0") or len(name.encode()) > table.KEY_LIMIT:
+            rule = f"A name has 1 to {table.KEY_LIMIT} bytes, and does not start with NUL."
+            raise errors.InvalidArgumentError(None, None, f"Cannot save a tensor as {name[:80]!r}. {rule}")
+    with _turn, durable.op_errors(f"write the checkpoint {prefix}"):
+        if not os.path.exists(folder := os.path.dirname(prefix) or os.curdir):
+            with suppress(FileExistsError):  # another process was quicker
+                os.mkdir(folder)
+        with durable.scratch(prefix + _DATA_DRAFT) as draft:
+            with durable.new_file(draft) as file:
+                entries = {name: _append(file, array) for name, array in tensors.items()}
+            _install(prefix, [draft], entries)
+
+
+def merge(sources: Sequence[str], prefix: str) -> None:
+    """Turn bundles from `write` into the shards of one bundle."""
+    entries = {}
+    for shard, source in enumerate(sources):
+        for name, entry in BundleReader(source).entries.items():
+            entry.shard_id = shard
+            entries[name] = entry
+    with _turn, durable.op_errors(f"write the checkpoint {prefix}"):
+        _install(prefix, [bundle.shard_path(source, 0, 1) for source in sources], entries)
+    for source in sources:
+        remove(source)
+
+
+def remove(prefix: str) -> None:
+    """Delete whatever there is of a bundle, the index first."""
+    with _turn, durable.op_errors(f"delete the checkpoint {prefix}"), suppress(FileNotFoundError):
+        shards = bundle.shards_on_disk(prefix)
+        for path in (bundle.index_path(prefix), *shards, *(prefix + ending for ending in _DRAFTS)):
+            durable.remove(path)
+
+
+def _append(file: BinaryIO, array: Array) -> Any:
+    pieces, checksum = bundle.pack(array)
+    offset = file.tell()
+    for piece in pieces:
+        file.write(memoryview(piece))  # type: ignore[arg-type]
+    return bundle.Entry(
+        dtype=as_dtype(array.dtype).as_datatype_enum,
+        shape={"dim": [{"size": size} for size in array.shape]},
+        offset=offset,
+        size=file.tell() - offset,
+        crc32c=checksum,
+    )
+
+
+def _install(prefix: str, drafts: Sequence[str], entries: Mapping[str, Any]) -> None:
+    """Make finished files the shards of `prefix`.
+
+    A shard and the index cannot be replaced in one rename. But a shard's name holds the number of shards, which the
+    index states, so replacing the index alone switches from one set of names to another. If the old bundle has the
+    names that the new one needs, the new one first goes in as if it had one more shard, to which nothing refers.
+    """
+    count = len(drafts)
+    if _shard_count(prefix) == count:
+        for shard, draft in enumerate(drafts):
+            with durable.scratch(prefix + _LINK_DRAFT) as link:
+                durable.duplicate(draft, link)
+                durable.rename(link, bundle.shard_path(prefix, shard, count + 1))
+        _write_index(prefix, count + 1, entries)
+    shards = [bundle.shard_path(prefix, shard, count) for shard in range(count)]
+    for draft, path in zip(drafts, shards, strict=True):
+        durable.rename(draft, path)
+    _write_index(prefix, count, entries)
+    for path in set(bundle.shards_on_disk(prefix)).difference(shards):
+        durable.remove(path)
+
+
+def _shard_count(prefix: str) -> int:
+    """The number of shards of the bundle that is there now, or 0 if there is none that can be read."""
+    try:
+        return BundleReader(prefix).shard_count
+    except (errors.NotFoundError, errors.DataLossError, errors.UnimplementedError):
+        return 0
+
+
+def _write_index(prefix: str, shard_count: int, entries: Mapping[str, Any]) -> None:
+    header = bundle.Header(num_shards=shard_count, version={"producer": bundle.VERSION})
+    records = {name.encode(): entry.SerializeToString() for name, entry in entries.items()}
+    with durable.scratch(prefix + _INDEX_DRAFT) as draft:
+        with durable.new_file(draft) as file:
+            file.write(table.encode({bundle.HEADER_KEY: header.SerializeToString(), **records}))
+        durable.rename(draft, bundle.index_path(prefix))

@@ -1,0 +1,168 @@
+"""The ops that write and read checkpoints, and the part of a graph that a `Saver` makes of them."""
+
+from __future__ import annotations
+
+import logging
+import os
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from rtensor.core import dtypes, errors
+from rtensor.core.device import DeviceSpec
+from rtensor.core.dims import Dims, is_known
+from rtensor.core.dtypes import DType
+from rtensor.core.errors import Refusal
+from rtensor.core.opdef import Input, OpDef, register
+from rtensor.core.operation import Operation
+from rtensor.core.scopes import colocate_with, control_dependencies, device
+from rtensor.core.static import Array
+from rtensor.core.tensor import Tensor
+from rtensor.formats import bundle_writer
+from rtensor.formats.bundle_reader import BundleReader
+from rtensor.ops import dependencies, shapes, state
+from rtensor.ops._build import apply, convert, create
+from rtensor.ops._rules import no_outputs, scalar_shape
+
+#: Variables by the names that they have in a checkpoint.
+Named: TypeAlias = Mapping[str, Any]
+
+#: Added to a prefix, the folder in which the shards of a sharded save wait until all are written.
+SHARD_FOLDER = f"_temp_{uuid.uuid4().hex}"
+
+log = logging.getLogger("tensorflow")
+
+
+def _strings(*names: str) -> tuple[Input, ...]:
+    return tuple(Input(name, dtypes.string) for name in names)
+
+
+def _texts(strings: Array) -> list[str]:
+    return [item.decode() for item in strings.flat]
+
+
+def _whole_tensors(names: Array, slices: Array) -> list[str]:
+    if any(slices.flat):
+        raise Refusal("takes whole tensors only, not slices", kind=errors.UnimplementedError)
+    return _texts(names)
+
+
+def _save(xp: Any, prefix: Array, names: Array, slices: Array, *tensors: Array) -> list[Array]:
+    arrays = dict(zip(_whole_tensors(names, slices), map(np.asarray, tensors), strict=True))
+    bundle_writer.write(prefix.item().decode(), arrays)
+    return []
+
+
+register(OpDef(
+    "SaveV2",
+    (*_strings("prefix", "tensor_names", "shape_and_slices"), Input("tensors", "dtypes", is_list=True, is_mixed=True)),
+    no_outputs, _save, outputs=(), has_effects=True, self_checking=True,
+))  # fmt: skip
+
+
+def _restored_shapes(*inputs: Any, dtypes: Sequence[DType]) -> list[Dims]:
+    return [None] * len(dtypes)
+
+
+def _restore(xp: Any, prefix: Array, names: Array, slices: Array, dtypes: Sequence[DType]) -> list[Array]:
+    reader, wanted = BundleReader(prefix.item().decode()), _whole_tensors(names, slices)
+    if not reader.entries.keys() >= set(wanted) and (keys := reader.keys_by_variable_name()):
+        log.warning("%s is an object-based checkpoint. Matching its variables by name.", reader.prefix)
+        wanted = [keys.get(name, name) for name in wanted]
+    for key, dtype in zip(wanted, dtypes, strict=True):
+        if reader.dtype(key) is not dtype:
+            raise Refusal(f"needs {dtype.name} for {key}, but {reader.prefix} holds it as {reader.dtype(key).name}")
+    return [reader.read(key) for key in wanted]
+
+
+register(OpDef(
+    "RestoreV2", _strings("prefix", "tensor_names", "shape_and_slices"), _restored_shapes, _restore,
+    outputs=("dtypes", ...), attrs={"dtypes": ()}, has_effects=True, allocates=True, self_checking=True,
+))  # fmt: skip
+
+
+def _merge(xp: Any, sources: Array, prefix: Array, delete_old_dirs: bool) -> list[Array]:
+    bundle_writer.merge(_texts(sources), prefix.item().decode())
+    if delete_old_dirs:
+        for source in _texts(sources):
+            with suppress(OSError):  # it holds other files, or has gone already
+                os.rmdir(os.path.dirname(source))
+    return []
+
+
+register(OpDef(
+    "MergeV2Checkpoints", _strings("checkpoint_prefixes", "destination_prefix"), no_outputs, _merge, outputs=(),
+    attrs={"delete_old_dirs": True}, has_effects=True,
+))  # fmt: skip
+register(OpDef(
+    "ShardedFilename", (*_strings("basename"), Input("shard", dtypes.int32), Input("num_shards", dtypes.int32)),
+    scalar_shape, lambda xp, base, shard, count: b"%b-%05d-of-%05d" % (base.item(), shard, count),
+    outputs=(dtypes.string,),
+))  # fmt: skip
+register(OpDef(
+    "StringJoin", (Input("inputs", dtypes.string, is_list=True),), scalar_shape,
+    lambda xp, *parts, separator: separator.encode().join(part.item() for part in parts),
+    outputs=(dtypes.string,), attrs={"separator": ""},
+))  # fmt: skip
+
+
+def save(prefix: Any, variables: Named) -> Tensor:
+    """`prefix`, once the variables have been saved under it."""
+    refs = [variable._as_graph_element() for variable in variables.values()]
+    return dependencies.after([create("SaveV2", prefix, list(variables), [""] * len(refs), refs)], prefix)
+
+
+def read(prefix: Any, variables: Named, name: str | None = None) -> list[Tensor]:
+    """The saved value of each variable."""
+    types = tuple(variable.dtype.base_dtype for variable in variables.values())
+    with device("/cpu:0"):
+        return create("RestoreV2", prefix, list(variables), [""] * len(types), name=name, dtypes=types).outputs
+
+
+def assign(variable: Any, value: Tensor, reshape: bool = False) -> Tensor:
+    """Put a saved value into its variable."""
+    ref = variable._as_graph_element()
+    if reshape:
+        value = shapes.reshape(value, list(ref._dims) if is_known(ref._dims) else shapes.shape(ref))
+    with colocate_with(ref):
+        return state.assign(ref, value, validate_shape=not reshape and is_known(ref._dims))
+
+
+def restore(prefix: Tensor, variables: Named, reshape: bool, name: str = "restore_all") -> Operation:
+    """An op that gives every variable its saved value."""
+    pairs = zip(variables.values(), read(prefix, variables), strict=True)
+    return dependencies.group([assign(variable, value, reshape) for variable, value in pairs], name=name)
+
+
+def save_sharded(prefix: Tensor, variables: Named) -> Tensor:
+    """Like `save`, with a shard for each device."""
+    groups = _by_device(variables)
+    stem = apply("StringJoin", [prefix, f"{SHARD_FOLDER}/part"])
+    count = convert(len(groups), name="num_shards")
+    parts, saves = [], []
+    for shard, (place, members) in enumerate(groups.items()):
+        host = DeviceSpec.from_string(place).replace(device_type="CPU", device_index=0).to_string()
+        with device(host):
+            parts.append(apply("ShardedFilename", stem, shard, count))
+            saves.append(save(parts[-1], members))
+    with control_dependencies(saves), device(host), control_dependencies([create("MergeV2Checkpoints", parts, prefix)]):
+        return dependencies.identity(prefix)
+
+
+def restore_sharded(prefix: Tensor, variables: Named, reshape: bool) -> Operation:
+    """Like `restore`, with a read for each device."""
+    restores = []
+    for place, members in _by_device(variables).items():
+        with device(place):
+            restores.append(restore(prefix, members, reshape, "restore_shard"))
+    return dependencies.group(restores, name="restore_all")
+
+
+def _by_device(variables: Named) -> dict[str, Named]:
+    groups: dict[str, dict[str, Any]] = {}
+    for name, variable in variables.items():
+        groups.setdefault(variable.device, {})[name] = variable
+    return dict(sorted(groups.items()))
