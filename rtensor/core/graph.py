@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
-from rtensor.core import defaults
+from rtensor.core import defaults, hooks
 from rtensor.core.device import DeviceSpec
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor, TensorLike
@@ -68,6 +68,10 @@ class Graph:
     def finalize(self) -> None:
         """Forbid further changes: a guard against adding ops inside a training loop."""
         self._finalized = True
+
+    def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
+        """The graph as a `tf.GraphDef`. As in TensorFlow 1.15, that is every op, whatever `from_version` is."""
+        return hooks.graph_formats().graph_def(self, add_shapes)
 
     def _check_open(self) -> None:
         if self._finalized:

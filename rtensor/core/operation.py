@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from rtensor.core import hooks
 from rtensor.core.defaults import session_for
 from rtensor.core.opdef import OpDef
 from rtensor.core.origin import blame, current_origin
@@ -35,14 +38,19 @@ class Operation:
     def type(self) -> str:
         return self._definition.type
 
+    @property
+    def node_def(self) -> Any:
+        """A copy of the op as a `tf.NodeDef`."""
+        return hooks.graph_formats().node_def(self)
+
     def values(self) -> tuple[Tensor, ...]:
         return tuple(self.outputs)
 
     def get_attr(self, name: str) -> Any:
-        """The value of an attr, with text as `bytes` and sequences as lists, as TensorFlow gives them."""
-        if name not in self._attrs:
-            raise ValueError(f"Operation '{self.name}' has no attr named '{name}'.")
-        value = self._attrs[name]
+        """The value of an attr, as TensorFlow gives it: text as `bytes`, sequences as lists, tensors as messages."""
+        value = self._attrs.get(name)
+        if value is None or name == "shape" or isinstance(value, np.ndarray):
+            return hooks.graph_formats().attr_value(self, name)
         if isinstance(value, str):
             return value.encode()
         return list(value) if isinstance(value, tuple) else value
@@ -56,6 +64,9 @@ class Operation:
 
     def _blame(self, complaint: str, hint: str = "") -> str:
         return blame(self.type, self.name, self._origin, complaint, hint)
+
+    def __str__(self) -> str:
+        return str(self.node_def)
 
     def __repr__(self) -> str:
         return f"<tf.Operation '{self.name}' type={self.type}>"

@@ -23,6 +23,8 @@ from typing import Any, Literal
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 
+from rtensor.formats.text import to_text
+
 #: Adds itself to the descriptor of the file or message that holds it.
 Part = Callable[[Any], None]
 
@@ -35,6 +37,7 @@ _FIELD = re.compile(
 
 _pool = descriptor_pool.DescriptorPool()
 _files: list[str] = []
+_classes: list[type] = []  # held, or protobuf could collect a class and make it again without our methods
 
 
 def declare(*parts: Part, package: str = "tensorflow", syntax: Literal["proto2", "proto3"] = "proto3") -> Any:
@@ -49,9 +52,18 @@ def declare(*parts: Part, package: str = "tensorflow", syntax: Literal["proto2",
     descriptor = _pool.AddSerializedFile(file.SerializeToString())
     _files.append(name)
     return SimpleNamespace(
-        **{name: message_factory.GetMessageClass(kind) for name, kind in descriptor.message_types_by_name.items()},
+        **{name: _message_class(kind) for name, kind in descriptor.message_types_by_name.items()},
         **{name: EnumTypeWrapper(kind) for name, kind in descriptor.enum_types_by_name.items()},
     )
+
+
+def _message_class(descriptor: Any) -> Any:
+    for nested in descriptor.nested_types:
+        _message_class(nested)
+    kind = message_factory.GetMessageClass(descriptor)
+    kind.__str__ = kind.__repr__ = to_text
+    _classes.append(kind)
+    return kind
 
 
 def message(name: str, *members: str | Part) -> Part:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,6 +25,9 @@ _ERRORS = (
     (MemoryError, errors.ResourceExhaustedError),
     (NotImplementedError, errors.UnimplementedError),
 )
+
+#: What a GraphDef says in place of each function.
+_tokens = map("pyfunc_{}".format, itertools.count())
 
 
 def _call(xp: Any, *inputs: Array, function: Callable[..., Any], Tout: tuple[DType, ...]) -> list[Array]:
@@ -65,5 +69,6 @@ def py_func(
         raise ValueError(f"Expected func to be callable, got func of type {type(func)}")
     is_list = isinstance(Tout, list | tuple)
     types = tuple(as_dtype(dtype).base_dtype for dtype in (Tout if is_list else [Tout]))
-    op = create("PyFunc" if stateful else "PyFuncStateless", inp, name=name, function=func, Tout=types)
+    op_type = "PyFunc" if stateful else "PyFuncStateless"
+    op = create(op_type, inp, name=name, function=func, token=next(_tokens), Tin=(), Tout=types)
     return op if not types else op.outputs[:] if is_list else op.outputs[0]

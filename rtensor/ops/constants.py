@@ -60,18 +60,20 @@ def constant(
     if shape is not None and array.shape != (sizes := as_ints(shape)):
         if verify_shape:
             raise TypeError(f"Expected Tensor's shape: {sizes}, got {array.shape}.")
-        array = _stretched(array, sizes)
+        return _stretched(array, sizes, name)
     return const(array, name)
 
 
-def _stretched(array: Array, sizes: tuple[int, ...]) -> Array:
+def _stretched(array: Array, sizes: tuple[int, ...], name: str | None) -> Tensor:
+    """A constant in which the last element of `array` repeats. A GraphDef holds only those that are spelled out."""
     count = math.prod(as_dims(sizes) or ())  # type: ignore[arg-type]
     if array.size > count and array.ndim:
         raise ValueError(f"Too many elements provided. Needed at most {count}, but received {array.size}.")
     items = array.ravel()[:count]
     result = np.full(count, items[-1:] if items.size else _zero(as_dtype(array.dtype)), array.dtype)
     result[: items.size] = items
-    return result.reshape(sizes)
+    result.flags.writeable = False
+    return apply("Const", name=name, value=result.reshape(sizes), dtype=as_dtype(array.dtype), spelled_out=items.size)
 
 
 def _zero(dtype: DType) -> Array:
@@ -152,7 +154,7 @@ def _filled(shape: Any, item: Array, name: str) -> Tensor:
         if not tensors:
             sizes = as_ints(shape)
             if np.ndim(shape) and math.prod(sizes) < _FILL_FROM:
-                return const(_stretched(item, sizes), scope)
+                return _stretched(item, sizes, scope)
             shape = const(np.array(sizes, np.int32), "shape_as_tensor")
         elif not isinstance(shape, TensorLike):
             # TensorFlow tries its size test on these tensors too. The ops that it leaves behind count towards seeds.

@@ -36,8 +36,20 @@ __all__ = [
     "where_v2",
 ]
 
-equal = binary("Equal", "`x == y`, element by element.", ANY, lambda m, x, y: m.equal(x, y), output=dtypes.bool)
-not_equal = binary("NotEqual", "`x != y`.", ANY, lambda m, x, y: m.not_equal(x, y), output=dtypes.bool)
+elementwise("Equal", ("x", "y"), ANY, lambda m, x, y: m.equal(x, y), output=dtypes.bool)
+elementwise("NotEqual", ("x", "y"), ANY, lambda m, x, y: m.not_equal(x, y), output=dtypes.bool)
+
+
+def equal(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """`x == y`, element by element."""
+    return apply("Equal", x, y, name=name, incompatible_shape_error=True)
+
+
+def not_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """`x != y`, element by element."""
+    return apply("NotEqual", x, y, name=name, incompatible_shape_error=True)
+
+
 less = binary("Less", "`x < y`.", REAL, lambda m, x, y: x < y, output=dtypes.bool)
 less_equal = binary("LessEqual", "`x <= y`.", REAL, lambda m, x, y: x <= y, output=dtypes.bool)
 greater = binary("Greater", "`x > y`.", REAL, lambda m, x, y: x > y, output=dtypes.bool)

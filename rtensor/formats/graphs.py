@@ -1,0 +1,112 @@
+"""Graphs as GraphDef, and operations as NodeDef."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rtensor.core.dtypes import DType, as_dtype
+from rtensor.core.graph import Graph
+from rtensor.core.operation import Operation
+from rtensor.core.tensor import Tensor
+from rtensor.formats.messages import GraphDef, NodeDef
+from rtensor.formats.tensors import constant_tensor, shape_proto
+
+_PRODUCER = 134  # TensorFlow 1.15's version of the format
+_SIZE_LIMIT = 2**31 - 1  # of any protocol buffer
+
+#: Attrs that are the engine's own, and have no place in a file.
+_PRIVATE = frozenset({"function", "spelled_out"})
+
+#: Attrs that hold a shape, or a list of shapes. Elsewhere a tuple of integers is just that.
+_SHAPES = frozenset({"shape", "element_shape"})
+_SHAPE_LISTS = frozenset({"shapes", "output_shapes", "_output_shapes"})
+
+#: For each Python type, the field of an AttrValue or of its list, and the way there. `bool` is an `int`, so it leads.
+_FIELDS: tuple[tuple[Any, str, Callable[[Any], Any]], ...] = (
+    (DType, "type", lambda dtype: dtype.base_dtype.as_datatype_enum),
+    (bool | np.bool_, "b", bool),
+    (int | np.integer, "i", int),
+    (float | np.floating, "f", float),
+    (str, "s", str.encode),
+    (bytes, "s", bytes),
+)
+
+
+def graph_def(graph: Graph, add_shapes: bool = False) -> Any:
+    """The GraphDef of all operations, in order of creation."""
+    operations = graph.get_operations()
+    size = sum(_stored_size(op) for op in operations if op.type == "Const")
+    if size > _SIZE_LIMIT:
+        raise ValueError(
+            f"GraphDef cannot be larger than 2GB, but the constants of this graph take {size:,} bytes. "
+            "Feed large arrays through a placeholder."
+        )
+    result = GraphDef(versions={"producer": _PRODUCER})
+    for op in operations:
+        node = _fill_node(result.node.add(), op)
+        if op.control_inputs:  # TensorFlow sorts these in a graph, but not in a lone node
+            node.input[len(op.inputs) :] = sorted(node.input[len(op.inputs) :])
+        if add_shapes and op.outputs:
+            _fill_attr(node, "_output_shapes", [tensor._dims for tensor in op.outputs])
+    return result
+
+
+def node_def(op: Operation) -> Any:
+    return _fill_node(NodeDef(), op)
+
+
+def attr_value(op: Operation, name: str) -> Any:
+    """An attr as TensorFlow's `get_attr` gives it, with shapes and tensors as messages."""
+    attrs = node_def(op).attr
+    if name not in attrs:
+        raise ValueError(f"Operation '{op.name}' has no attr named '{name}'.")
+    [(field, value)] = attrs[name].ListFields()
+    if field.name != "list":
+        return _plain(field.name, value)
+    return [_plain(field.name, item) for field, items in value.ListFields() for item in items]
+
+
+def _plain(field: str, value: Any) -> Any:
+    return as_dtype(value) if field == "type" else value
+
+
+def _stored_size(constant: Operation) -> int:
+    items = constant._attrs["value"].ravel()[: constant._attrs.get("spelled_out")]
+    return int(sum(map(len, items)) if items.dtype.hasobject else items.nbytes)
+
+
+def _fill_node(node: Any, op: Operation) -> Any:
+    node.name, node.op, node.device = op.name, op.type, op.device
+    node.input.extend(map(_input_name, op.inputs))
+    node.input.extend(dict.fromkeys(f"^{other.name}" for other in op.control_inputs))
+    for name, value in op._attrs.items():
+        if isinstance(value, np.ndarray):
+            node.attr[name].tensor.CopyFrom(constant_tensor(value, op._attrs.get("spelled_out")))
+        elif name not in _PRIVATE:
+            _fill_attr(node, name, value)
+    return node
+
+
+def _input_name(tensor: Tensor) -> str:
+    return tensor.name if tensor.value_index else tensor.op.name
+
+
+def _fill_attr(node: Any, name: str, value: Any) -> None:
+    attr = node.attr[name]
+    if name in _SHAPES:
+        attr.shape.CopyFrom(shape_proto(value))
+    elif not isinstance(value, list | tuple):
+        setattr(attr, *_field_for(node, name, value))
+    else:
+        attr.list.SetInParent()
+        for item in value:
+            field, encoded = ("shape", shape_proto(item)) if name in _SHAPE_LISTS else _field_for(node, name, item)
+            getattr(attr.list, field).append(encoded)
+
+
+def _field_for(node: Any, name: str, value: Any) -> tuple[str, Any]:
+    for kinds, field, encode in _FIELDS:
+        if isinstance(value, kinds):
+            return field, encode(value)
+    raise TypeError(f"A GraphDef cannot hold {value!r}, the attr '{name}' of {node.op} '{node.name}'.")
