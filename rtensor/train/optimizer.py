@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -101,7 +100,7 @@ class Optimizer:
             return done
 
     def _update(self, gradient: Any, variable: Variable) -> Any:
-        with name_scope(f"update_{variable.op.name}"), colocate_with(variable):
+        with name_scope(f"update_{slots.bare_name(variable)}"), colocate_with(variable):
             if isinstance(gradient, IndexedSlices):
                 if variable.constraint is not None:
                     raise RuntimeError(f"Cannot use the constraint of {variable.name} with a sparse gradient.")
@@ -156,17 +155,17 @@ class Optimizer:
     def _slot_dict(self, slot_name: str) -> dict[Variable, Variable]:
         return self._slots.setdefault(slot_name, {})
 
-    def _get_or_make_slot(self, var: Variable, val: Any, slot_name: str, op_name: str) -> Variable:
+    def _get_or_make_slot(self, var: Variable, val: Any, slot_name: str, op_name: str, **options: Any) -> Variable:
         named = self._slot_dict(slot_name)
         if var not in named:
-            named[var] = slots.create_slot(var, op_name, val)
+            named[var] = slots.create_slot(var, op_name, val, **options)
         return named[var]
 
     def _get_or_make_slot_with_initializer(
         self, var: Variable, initializer: Any, shape: Any, dtype: Any, slot_name: str, op_name: str
     ) -> Variable:
-        value = functools.partial(initializer, shape, dtype=dtype) if callable(initializer) else initializer
-        return self._get_or_make_slot(var, value, slot_name, op_name)
+        options = {"shape": shape, "dtype": dtype} if callable(initializer) else {}
+        return self._get_or_make_slot(var, initializer, slot_name, op_name, **options)
 
     def _filled_slot(self, var: Variable, item: float, slot_name: str, op_name: str) -> Variable:
         return self._get_or_make_slot(var, lambda: slots.filled_like(var, item), slot_name, op_name)

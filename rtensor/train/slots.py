@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Any
 
-from rtensor.core.scopes import colocate_with, name_scope
-from rtensor.core.tensor import Tensor
+from rtensor.core.scopes import colocate_with
+from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.ops import constants, shapes
 from rtensor.ops._build import convert
+from rtensor.ops.variable_scopes import get_variable, variable_scope
 from rtensor.ops.variables import Variable
 
 
-def create_slot(primary: Tensor | Variable, name: str, value: Any) -> Variable:
-    """The variable `<primary>/<name>`, which starts at `value`, or at the result of calling that."""
-    with name_scope(None), colocate_with(primary):
-        is_known = primary.shape.is_fully_defined()
-        return Variable(value, trainable=False, name=f"{primary.op.name}/{name}", validate_shape=is_known)
+def bare_name(item: TensorLike) -> str:
+    """The name without its `:0`."""
+    return item.name.rpartition(":")[0]
+
+
+def create_slot(primary: Tensor | Variable, name: str, initializer: Any, **options: Any) -> Variable:
+    """The variable `<variable scope>/<primary>/<name>`. `initializer` and `options` are those of `get_variable`."""
+    shape = initializer.shape if isinstance(initializer, Tensor | Variable) else primary.shape
+    placement = colocate_with(primary) if isinstance(primary, Variable) else nullcontext()
+    with variable_scope(None, f"{bare_name(primary)}/{name}"), placement:
+        slot: Variable = get_variable(
+            "", initializer=initializer, trainable=False, validate_shape=shape.is_fully_defined(), **options
+        )
+    return slot
 
 
 def filled_like(primary: Tensor | Variable, item: float) -> Tensor:

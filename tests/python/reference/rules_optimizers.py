@@ -218,3 +218,18 @@ def a_subclass_of_adam(tf):
             return tf.scatter_sub(var, grad.indices, rate * grad.values)
 
     return _five_steps(tf, Lazy(0.1))
+
+
+def slot_names_follow_variable_scopes(tf):
+    with tf.variable_scope("model"):
+        w = tf.get_variable("w", [2])
+        for _ in range(2):
+            tf.train.AdamOptimizer().minimize(tf.reduce_sum(w))
+    with tf.variable_scope("train"), tf.name_scope("inner"):
+        tf.train.RMSPropOptimizer(0.1).minimize(tf.reduce_sum(w))
+    for _ in range(2):
+        with tf.variable_scope("shared", reuse=tf.AUTO_REUSE):
+            tf.train.MomentumOptimizer(0.1, 0.5).minimize(tf.reduce_sum(w))
+    with tf.variable_scope("model", reuse=True):
+        refused = attempt(tf.train.AdagradOptimizer(0.1).minimize, tf.reduce_sum(w))
+    return [[var.name for var in tf.global_variables()], refused]

@@ -70,3 +70,27 @@ def a_step_uses_the_rate_from_before_it_is_counted(tf):
     train = tf.train.GradientDescentOptimizer(rate).minimize(-w, step)
     run = _started(tf).run
     return [(run(train), run([w, step])) for _ in range(3)] + [train.name, train.type]
+
+
+def the_global_step(tf):
+    train, other = tf.train, tf.Graph()
+    missing = train.get_global_step()
+    with tf.name_scope("ignored"):
+        ops = _ops_of(tf, train.create_global_step)
+    step, session = train.get_or_create_global_step(), _started(tf)
+    session.run(step.assign_add(2))
+    found = [step is train.get_global_step(), repr(step), tf.trainable_variables(), train.global_step(session, step)]
+    return [missing, ops, found, attempt(train.create_global_step), train.create_global_step(other).graph is other]
+
+
+def a_global_step_is_found_by_name(tf):
+    step = tf.Variable(0, name="global_step")
+    found = tf.train.get_or_create_global_step()
+    for item in (step, found):
+        tf.add_to_collection(tf.GraphKeys.GLOBAL_STEP, item)
+    return [repr(found), tf.train.get_global_step()]
+
+
+def what_can_be_a_global_step(tf):
+    candidates = [1, tf.Variable(1.0), tf.Variable([1]), tf.constant(1), tf.placeholder(tf.int64)]
+    return [attempt(tf.train.assert_global_step, each) for each in candidates]

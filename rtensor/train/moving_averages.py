@@ -1,0 +1,114 @@
+"""Exponential moving averages of variables and tensors."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+from rtensor.core import dtypes
+from rtensor.core.scopes import (
+    GraphKeys,
+    add_to_collection,
+    colocate_with,
+    control_dependencies,
+    get_default_graph,
+    name_scope,
+)
+from rtensor.core.tensor import Tensor
+from rtensor.ops import arithmetic, casts, dependencies, state, variables
+from rtensor.ops._build import convert
+from rtensor.ops.initializers import zeros_initializer
+from rtensor.ops.variable_scopes import get_variable, get_variable_scope, variable_scope
+from rtensor.ops.variables import Variable
+from rtensor.train.slots import bare_name, create_slot, filled_like
+
+__all__ = ["ExponentialMovingAverage"]
+
+
+def assign_moving_average(
+    variable: Variable, value: Any, decay: Any, zero_debias: bool = True, name: str | None = None
+) -> Tensor:
+    """An op that does `variable -= (1 - decay) * (variable - value)`.
+
+    With `zero_debias`, that average is kept in a new variable, from zero, and `variable` gets it without the bias.
+    """
+    with name_scope(name, "AssignMovingAvg", [variable, value, decay]) as scope:
+        weight = casts.cast(convert(1.0 - decay, name="decay"), variable.dtype)
+        if not zero_debias:
+            return state.assign_sub(variable, (variable - value) * weight, name=scope)
+        with variable_scope(bare_name(variable)), colocate_with(variable):
+            biased = _new_zeros("biased", variable.shape, variable.dtype)
+            count = _new_zeros("local_step", [], variable.dtype)
+        average, updates = state.assign_sub(biased, (biased - value) * weight), count.assign_add(1)
+        return state.assign(variable, average / (1 - arithmetic.pow(1.0 - weight, updates)), name=scope)
+
+
+def _new_zeros(name: str, shape: Any, dtype: dtypes.DType) -> Any:
+    """A variable under this name, or with a suffix if the name is taken and the scope does not reuse."""
+    scope = get_variable_scope()
+    taken = set() if scope.reuse else set(map(bare_name, scope.global_variables()))
+    candidates = itertools.chain([name], (f"{name}_{number}" for number in itertools.count(1)))
+    name = next(each for each in candidates if f"{scope.name}/{each}" not in taken)
+    return get_variable(name, shape, dtype, zeros_initializer(), trainable=False)
+
+
+class ExponentialMovingAverage:
+    """Keeps a shadow variable for each variable or tensor that `apply` is given.
+
+    With `num_updates`, the decay is at most `(1 + num_updates) / (10 + num_updates)`. The average of a variable starts
+    at its initial value, and that of a tensor at zero, for which `zero_debias` corrects.
+    """
+
+    def __init__(
+        self, decay: Any, num_updates: Any = None, zero_debias: bool = False, name: str = "ExponentialMovingAverage"
+    ) -> None:
+        self._decay, self._num_updates, self._zero_debias, self._name = decay, num_updates, zero_debias, name
+        self._averages: dict[Any, Variable] = {}
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    def apply(self, var_list: Iterable[Any] | None = None) -> Any:
+        """An op that moves the average of each of these, or of each trainable variable, towards its value."""
+        items = list(variables.trainable_variables() if var_list is None else var_list)
+        for item in items:
+            if not (isinstance(item, Variable | Tensor) and item.dtype.is_floating):
+                raise TypeError(f"A moving average needs a variable or a tensor of floats, not {item!r}.")
+        fresh = dict.fromkeys(item for item in items if item not in self._averages)
+        with control_dependencies(None):
+            self._averages |= {item: self._new_average(item) for item in fresh}
+        with name_scope(self._name) as scope:
+            decay = convert(self._decay, name="decay")
+            if self._num_updates is not None:
+                count = casts.cast(self._num_updates, decay.dtype, "num_updates")
+                decay = arithmetic.minimum(decay, (1.0 + count) / (10.0 + count))
+            # As in TensorFlow, only the call that makes an average corrects its bias.
+            debiased = {item for item in fresh if self._zero_debias and not isinstance(item, Variable)}
+            updates = [assign_moving_average(self._averages[item], item, decay, item in debiased) for item in items]
+            return dependencies.group(updates, name=scope)
+
+    def _new_average(self, item: Variable | Tensor) -> Variable:
+        if not isinstance(item, Variable):
+            return create_slot(item, self._name, lambda: filled_like(item, 0))
+        add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, item)
+        return create_slot(item, self._name, item.initialized_value())
+
+    def average(self, var: Any) -> Variable | None:
+        """The variable that holds the average of `var`, if `apply` has made one."""
+        return self._averages.get(var)
+
+    def average_name(self, var: Any) -> str:
+        """The name that the average of `var` has, or would have."""
+        if var in self._averages:
+            return bare_name(self._averages[var])
+        return get_default_graph().unique_name(f"{bare_name(var)}/{self._name}", mark_as_used=False)
+
+    def variables_to_restore(self, moving_avg_variables: Iterable[Variable] | None = None) -> dict[str, Variable]:
+        """A `var_list` for a `Saver` that loads averages into their variables, and all other variables as usual."""
+        if moving_avg_variables is None:
+            moving_avg_variables = variables.trainable_variables() + variables.moving_average_variables()
+        averaged = {self.average_name(var): var for var in moving_avg_variables}
+        replaced = set(averaged.values())
+        return {bare_name(var): var for var in variables.global_variables() if var not in replaced} | averaged
