@@ -1,6 +1,14 @@
 """`tf.nn`: the parts of neural networks."""
 
 from rtensor.core.missing import missing_name as _missing_name
+from rtensor.nn._convolution import (
+    conv1d,
+    conv1d_transpose,
+    conv2d,
+    conv2d_backprop_filter,
+    conv2d_backprop_input,
+    conv2d_transpose,
+)
 from rtensor.nn._dense import bias_add, relu_layer, xw_plus_b
 from rtensor.nn._losses import (
     l2_loss,
@@ -10,6 +18,7 @@ from rtensor.nn._losses import (
     sparse_softmax_cross_entropy_with_logits,
     weighted_cross_entropy_with_logits,
 )
+from rtensor.nn._pooling import avg_pool, avg_pool1d, avg_pool2d, max_pool, max_pool1d, max_pool2d
 from rtensor.nn._softmax import log_softmax, softmax
 from rtensor.ops.activations import crelu, elu, leaky_relu, relu, relu6, selu, softplus, softsign, swish
 from rtensor.ops.elementary import sigmoid, tanh

@@ -1,0 +1,228 @@
+"""The largest or the mean value of each window. Padding counts for neither."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rtensor.core import dtypes
+from rtensor.core.dims import Dims
+from rtensor.core.errors import Refusal
+from rtensor.core.opdef import Input, OpDef, register, setting
+from rtensor.core.scopes import name_scope
+from rtensor.core.static import Array, Static
+from rtensor.core.tensor import Tensor
+from rtensor.nn._siblings import by_siblings
+from rtensor.ops import shapes
+from rtensor.ops._build import apply, either
+from rtensor.ops._elementwise import Formula
+from rtensor.ops._rules import merged, sizes_from, with_rank
+from rtensor.ops._windows import Span, as_planar, check_steps, image_axes, per_axis, pooling_spans, window_count
+from rtensor.ops.constants import zeros_like
+
+_Index = tuple[slice, ...]
+
+
+def _pooled_shape(x: Static, ksize: Sequence[int], strides: Sequence[int], padding: str, data_format: str) -> Dims:
+    batch, height, width, channel = image_axes(data_format)
+    is_across_channels = len(ksize) == 4 and ksize[height] == ksize[width] == 1 and ksize[channel] > 1
+    fixed = (batch, height, width) if is_across_channels else (batch, channel)
+    check_steps("ksize", ksize, fixed)
+    check_steps("strides", strides, fixed)
+    if padding not in ("SAME", "VALID"):
+        raise Refusal(f"got padding {padding!r}, but it must be 'SAME' or 'VALID'")
+    axes = zip(with_rank(x, 4, "input"), ksize, strides, strict=True)
+    return tuple(window_count(size, window, stride, 1, padding) for size, window, stride in axes)
+
+
+def _moving(spans: Sequence[Span]) -> list[tuple[int, Span]]:
+    """The axes that a pooling changes. One is kept in any case, so that the result is a new array."""
+    return [(axis, span) for axis, span in enumerate(spans) if span.window > 1 or span.stride > 1] or [(0, spans[0])]
+
+
+def _fold(xp: Any, x: Array, spans: Sequence[Span], join: Any, start: Any) -> Array:
+    """Combine each window by `join`, one axis after another: far fewer passes than there are taps."""
+    for axis, span in _moving(spans):
+        result, lead = xp.empty((*x.shape[:axis], span.windows, *x.shape[axis + 1 :]), x.dtype), (slice(None),) * axis
+        taps = [(result[*lead, windows], x[*lead, positions]) for _, windows, positions in span.taps()]
+        if len(taps) > 1 and taps[0][0].shape == taps[1][0].shape == result.shape:
+            join(taps.pop(0)[1], taps.pop(0)[1], out=result)
+        else:
+            result.fill(start)
+        for target, values in taps:
+            join(target, values, out=target)
+        x = result
+    return x
+
+
+def _max_pool(xp: Any, x: Array, **attrs: Any) -> Any:
+    lowest = -xp.inf if x.dtype.kind == "f" else xp.iinfo(x.dtype).min
+    return _fold(xp, x, pooling_spans(x.shape, **attrs), xp.maximum, lowest)
+
+
+def _winners(xp: Any, x: Array, largest: Array, spans: Sequence[Span]) -> Iterator[tuple[_Index, _Index, Array]]:
+    """For each tap: its windows, the positions that it reads, and where it is the first to hold the largest value."""
+    is_open = xp.ones(largest.shape, bool)
+    for taps in itertools.product(*(span.taps() for span in spans)):
+        _, windows, positions = zip(*taps, strict=True)
+        is_first, still_open = x[positions] == largest[windows], is_open[windows]
+        is_first &= still_open
+        still_open ^= is_first
+        yield windows, positions, is_first
+
+
+def _only(values: Array, is_kept: Array) -> Any:
+    """`where(is_kept, values, 0)`, several times quicker: multiplying the bits has no branch, and drops a NaN too."""
+    return (values.view(f"u{values.itemsize}") * is_kept).view(values.dtype)
+
+
+def _to_winners(xp: Any, x: Array, largest: Array, upstream: Array, **attrs: Any) -> Any:
+    result, spans = xp.zeros(x.shape, x.dtype), pooling_spans(x.shape, **attrs)
+    overlaps = any(span.window > span.stride for span in spans)
+    for windows, positions, is_first in _winners(xp, x, largest, spans):
+        share = _only(upstream[windows], is_first)
+        result[positions] = xp.add(share, result[positions], out=share) if overlaps else share
+    return result
+
+
+def _from_winners(xp: Any, x: Array, largest: Array, values: Array, **attrs: Any) -> Any:
+    result = xp.zeros(largest.shape, x.dtype)
+    for windows, positions, is_first in _winners(xp, x, largest, pooling_spans(x.shape, **attrs)):
+        result[windows] += _only(values[positions], is_first)
+    return result
+
+
+def _to_winners_shape(x: Static, largest: Static, upstream: Static, **attrs: Any) -> Dims:
+    merged(_pooled_shape(x, **attrs), largest.dims, upstream.dims)
+    return with_rank(x, 4, "orig_input")
+
+
+def _from_winners_shape(x: Static, largest: Static, values: Static, **attrs: Any) -> Dims:
+    return merged(_pooled_shape(Static(merged(x.dims, values.dims)), **attrs), largest.dims)
+
+
+def _window_sizes(xp: Any, spans: Sequence[Span], dtype: Any) -> Any:
+    """How many elements of the input each window holds, in a shape that broadcasts against the result."""
+    sizes = xp.ones((), dtype)
+    for axis, span in _moving(spans):
+        starts = xp.arange(span.windows) * span.stride - span.before
+        inside = xp.minimum(starts + span.window, span.size) - xp.maximum(starts, 0)
+        sizes = sizes * inside.astype(dtype).reshape(-1, *[1] * (len(spans) - 1 - axis))
+    return sizes
+
+
+def _avg_pool(xp: Any, x: Array, **attrs: Any) -> Any:
+    spans, precise = pooling_spans(x.shape, **attrs), xp.result_type(x.dtype, xp.float32)
+    totals = _fold(xp, x.astype(precise, copy=False), spans, xp.add, 0)
+    totals /= _window_sizes(xp, spans, precise)
+    return totals.astype(x.dtype, copy=False)
+
+
+def _spread(xp: Any, sizes: Array, upstream: Array, **attrs: Any) -> Any:
+    spans, precise = pooling_spans(sizes.tolist(), **attrs), xp.result_type(upstream.dtype, xp.float32)
+    shares = upstream / _window_sizes(xp, spans, precise)
+    for axis, span in reversed(_moving(spans)):
+        result = xp.zeros((*shares.shape[:axis], span.size, *shares.shape[axis + 1 :]), precise)
+        lead = (slice(None),) * axis
+        for _, windows, positions in span.taps():
+            target = result[*lead, positions]
+            target += shares[*lead, windows]
+        shares = result
+    return shares.astype(upstream.dtype, copy=False)
+
+
+def _spread_shape(sizes: Static, upstream: Static, **attrs: Any) -> Dims:
+    x = Static(sizes_from(sizes, "orig_input_shape"))
+    merged(_pooled_shape(x, **attrs), upstream.dims)
+    return with_rank(x, 4, "orig_input_shape")
+
+
+def _pooling(
+    op_type: str, inputs: tuple[str | Input, ...], allowed: Any, rule: Any, kernel: Formula, slopes: Formula
+) -> None:
+    attrs = {"ksize": None, "strides": None, "padding": None, "data_format": "NHWC"}
+    gradient = by_siblings(slopes)
+    register(OpDef(op_type, inputs, rule, kernel, dtypes=allowed, attrs=attrs, gradient=gradient, allocates=True))
+
+
+_CHOSEN = ("orig_input", "orig_output", "grad")
+
+# fmt: off
+_pooling("MaxPool", ("input",), dtypes.REAL, _pooled_shape, _max_pool,
+         lambda like, up, x, y: (like("MaxPoolGrad", x, y, up),))
+_pooling("MaxPoolGrad", _CHOSEN, dtypes.REAL, _to_winners_shape, _to_winners,
+         lambda like, up, x, y, *_: (zeros_like(x), zeros_like(y), like("MaxPoolGradGrad", x, y, up)))
+_pooling("MaxPoolGradGrad", _CHOSEN, dtypes.REAL, _from_winners_shape, _from_winners,
+         lambda like, up, x, y, *_: (zeros_like(x), zeros_like(y), like("MaxPoolGrad", x, y, up)))
+_pooling("AvgPool", ("value",), dtypes.FLOAT, _pooled_shape, _avg_pool,
+         lambda like, up, x, y: (like("AvgPoolGrad", shapes.shape(x), up),))
+_pooling("AvgPoolGrad", (setting("orig_input_shape", dtypes.int32), "grad"), dtypes.FLOAT, _spread_shape, _spread,
+         lambda like, up, *_: (None, like("AvgPool", up)))
+# fmt: on
+
+
+def _pool(op_type: str, x: Any, ksize: Any, strides: Any, padding: Any, layout: str | None, name: str) -> Tensor:
+    layout = layout or "NHWC"
+    ksize, strides = per_axis(ksize, "ksize", 2, layout), per_axis(strides, "strides", 2, layout)
+    return apply(op_type, x, name=name, ksize=ksize, strides=strides, padding=padding, data_format=layout)
+
+
+def _pool1d(op_type: str, x: Any, ksize: Any, strides: Any, padding: Any, data_format: str | None, name: str) -> Tensor:
+    layout, row = as_planar(data_format)
+    ksize, strides = per_axis(ksize, "ksize", 1, layout), per_axis(strides, "strides", 1, layout)
+    with name_scope(name, values=[x]) as scope:
+        images = shapes.expand_dims(x, row)
+        return shapes.squeeze(_pool(op_type, images, (1, *ksize), (1, *strides), padding, layout, scope), [row])
+
+
+def max_pool(
+    value: Any,
+    ksize: Any,
+    strides: Any,
+    padding: str,
+    data_format: str | None = "NHWC",
+    name: str | None = None,
+    input: Any = None,
+) -> Tensor:
+    """The largest value of each window of a batch of images. Of equal values, the first gets the gradient."""
+    value = either("input", input, "value", value)
+    return _pool("MaxPool", value, ksize, strides, padding, data_format, name or "MaxPool")
+
+
+def max_pool2d(
+    input: Any, ksize: Any, strides: Any, padding: str, data_format: str | None = "NHWC", name: str | None = None
+) -> Tensor:
+    """The later spelling of `max_pool`."""
+    return _pool("MaxPool", input, ksize, strides, padding, data_format, name or "MaxPool2d")
+
+
+def max_pool1d(
+    input: Any, ksize: Any, strides: Any, padding: str, data_format: str | None = "NWC", name: str | None = None
+) -> Tensor:
+    """The largest value of each window of a batch of sequences."""
+    return _pool1d("MaxPool", input, ksize, strides, padding, data_format, name or "MaxPool1d")
+
+
+def avg_pool(
+    value: Any,
+    ksize: Any,
+    strides: Any,
+    padding: str,
+    data_format: str | None = "NHWC",
+    name: str | None = None,
+    input: Any = None,
+) -> Tensor:
+    """The mean of each window of a batch of images, over the part of it that lies inside the image."""
+    value = either("input", input, "value", value)
+    return _pool("AvgPool", value, ksize, strides, padding, data_format, name or "AvgPool")
+
+
+avg_pool2d = avg_pool
+
+
+def avg_pool1d(
+    input: Any, ksize: Any, strides: Any, padding: str, data_format: str | None = "NWC", name: str | None = None
+) -> Tensor:
+    """The mean of each window of a batch of sequences."""
+    return _pool1d("AvgPool", input, ksize, strides, padding, data_format, name or "AvgPool1D")
