@@ -100,6 +100,8 @@ class OpDef:
     accepts_unset: bool = False
     #: The op only inspects its `ref` input.
     inspects_only: bool = False
+    #: The output is not the variable that the op writes, but its value from before.
+    outputs_old_value: bool = False
 
     @cached_property
     def signature(self) -> tuple[Input, ...]:

@@ -1,4 +1,4 @@
-"""Changing some rows or elements of a variable."""
+"""Changing some rows or elements of a variable, and counting in one."""
 
 from __future__ import annotations
 
@@ -7,16 +7,18 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from rtensor.core.dims import Dims
-from rtensor.core.dtypes import ANY, NUMERIC, REAL, DType
-from rtensor.core.errors import Refusal
+from rtensor.core.dtypes import ANY, INTEGER, NUMERIC, REAL, DType
+from rtensor.core.errors import OutOfRangeError, Refusal
 from rtensor.core.opdef import OpDef, indices, ref, register
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
+from rtensor.core.values import as_int
 from rtensor.ops._build import apply
-from rtensor.ops._rules import merged, with_rank_from
+from rtensor.ops._rules import merged, with_rank, with_rank_from
 from rtensor.ops.gathering import _addressed_shape, _as_rows, check_indices
 
 __all__ = [
+    "count_up_to",
     "scatter_add",
     "scatter_div",
     "scatter_max",
@@ -166,3 +168,20 @@ def scatter_nd_add(ref: Any, indices: Any, updates: Any, use_locking: bool = Fal
 def scatter_nd_sub(ref: Any, indices: Any, updates: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
     """Like `scatter_nd_update`, but it subtracts."""
     return apply("ScatterNdSub", ref, indices, updates, name=name, use_locking=bool(use_locking))
+
+
+def _count_up(xp: Any, count: Array, limit: int) -> Any:
+    if count >= limit:
+        raise Refusal(f"has reached its limit of {limit}", kind=OutOfRangeError)
+    return count + 1
+
+
+register(OpDef(
+    "CountUpTo", (ref("ref"),), lambda count, limit: with_rank(count, 0, "ref"), _count_up,
+    dtypes=INTEGER, attrs={"limit": 0}, allocates=True, outputs_old_value=True,
+))  # fmt: skip
+
+
+def count_up_to(ref: Any, limit: int, name: str | None = None) -> Tensor:
+    """An op that gives the variable's value and adds 1 to it; at `limit` it raises `OutOfRangeError` instead."""
+    return apply("CountUpTo", ref, name=name, limit=as_int(limit))

@@ -119,7 +119,10 @@ class _Lowering:
             self.versions[op].append(state)
             return values
         values = self.graph.add(definition, inputs, settings, dtypes, op)
-        return [self._write(op, x, value) for x, value in zip(refs, values, strict=True)] if refs else values
+        if not refs:
+            return values
+        variables = [self._write(op, x, value) for x, value in zip(refs, values, strict=True)]
+        return inputs[:1] if definition.outputs_old_value else variables
 
     def _own_state(self, op: Operation, initial: Array) -> Value:
         value = Value(as_dtype(initial.dtype), Static(initial.shape))

@@ -73,3 +73,11 @@ def mistakes_that_show_at_once(tf):
 def ops_made(tf):
     v = tf.Variable([1.0, 2.0])
     return _ops_of(tf, lambda: [tf.scatter_sub(v, [0], [1]), tf.scatter_nd_update(v, [[0]], [1], name="set")])
+
+
+def counting_stops_at_the_limit(tf):
+    count = tf.Variable(np.int64(1))
+    tick = tf.count_up_to(count, 4)
+    run = _started(tf).run
+    results = [run([tick, count]), run(tick * 10), run(tick.op), attempt(run, tick), run(count)]
+    return [tick.name, results, [attempt(tf.count_up_to, tf.Variable(start), 4) for start in (1.0, [1])]]
