@@ -9,7 +9,7 @@ from rtensor.core.dtypes import DType, as_dtype
 from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
-from rtensor.formats.messages import GraphDef, NodeDef
+from rtensor.formats.messages import GraphDef, NodeDef, TensorProto
 from rtensor.formats.tensors import constant_tensor, shape_proto
 
 _PRODUCER = 134  # TensorFlow 1.15's version of the format
@@ -96,6 +96,8 @@ def _fill_attr(node: Any, name: str, value: Any) -> None:
     attr = node.attr[name]
     if name in _SHAPES:
         attr.shape.CopyFrom(shape_proto(value))
+    elif isinstance(value, TensorProto):
+        attr.tensor.CopyFrom(value)
     elif not isinstance(value, list | tuple):
         setattr(attr, *_field_for(node, name, value))
     else:

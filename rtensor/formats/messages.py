@@ -80,13 +80,66 @@ _graphs = declare(
     message("NameAttrList", "string name = 1", "map<string, AttrValue> attr = 2"),
     message(
         "NodeDef",
+        message(
+            "ExperimentalDebugInfo",
+            "repeated string original_node_names = 1",
+            "repeated string original_func_names = 2",
+        ),
         "string name = 1",
         "string op = 2",
         "repeated string input = 3",
         "string device = 4",
         "map<string, AttrValue> attr = 5",
+        "ExperimentalDebugInfo experimental_debug_info = 6",
     ),
-    message("FunctionDefLibrary"),
+    message(
+        "OpDef",
+        message(
+            "ArgDef",
+            "string name = 1",
+            "string description = 2",
+            "DataType type = 3",
+            "string type_attr = 4",
+            "string number_attr = 5",
+            "string type_list_attr = 6",
+            "bool is_ref = 16",
+        ),
+        message(
+            "AttrDef",
+            "string name = 1",
+            "string type = 2",
+            "AttrValue default_value = 3",
+            "string description = 4",
+            "bool has_minimum = 5",
+            "int64 minimum = 6",
+            "AttrValue allowed_values = 7",
+        ),
+        "string name = 1",
+        "repeated ArgDef input_arg = 2",
+        "repeated ArgDef output_arg = 3",
+        "repeated AttrDef attr = 4",
+        "string summary = 5",
+        "string description = 6",
+        "OpDeprecation deprecation = 8",
+        "bool is_aggregate = 16",
+        "bool is_stateful = 17",
+        "bool is_commutative = 18",
+        "bool allows_uninitialized_input = 19",
+        "repeated string control_output = 20",
+    ),
+    message("OpDeprecation", "int32 version = 1", "string explanation = 2"),
+    message(
+        "FunctionDef",
+        message("ArgAttrs", "map<string, AttrValue> attr = 1"),
+        "OpDef signature = 1",
+        "repeated NodeDef node_def = 3",
+        "map<string, string> ret = 4",
+        "map<string, AttrValue> attr = 5",
+        "map<string, string> control_ret = 6",
+        "map<uint32, ArgAttrs> arg_attr = 7",
+    ),
+    message("GradientDef", "string function_name = 1", "string gradient_func = 2"),
+    message("FunctionDefLibrary", "repeated FunctionDef function = 1", "repeated GradientDef gradient = 2"),
     message(
         "GraphDef",
         "repeated NodeDef node = 1",
@@ -184,4 +237,5 @@ SummaryMetadata = _events.SummaryMetadata
 Summary = _events.Summary
 LogMessage = _events.LogMessage
 SessionLog = _events.SessionLog
+TaggedRunMetadata = _events.TaggedRunMetadata
 Event = _events.Event

@@ -22,6 +22,7 @@ from typing import Any, Literal
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+from google.protobuf.message import Message
 
 from rtensor.formats.text import to_text
 
@@ -64,6 +65,11 @@ def _message_class(descriptor: Any) -> Any:
     kind.__str__ = kind.__repr__ = to_text
     _classes.append(kind)
     return kind
+
+
+def is_message(value: Any, *names: str) -> bool:
+    """Whether `value` is a message with one of these names. Its class may be another library's."""
+    return isinstance(value, Message) and value.DESCRIPTOR.name in names
 
 
 def message(name: str, *members: str | Part) -> Part:

@@ -1,3 +1,13 @@
-"""`tf.summary`."""
+"""`tf.summary`: ops that describe tensors for TensorBoard, and the writer that takes their results to disk."""
 
-__all__: list[str] = []
+from rtensor.core.missing import missing_name as _missing_name
+from rtensor.formats.messages import Event as Event
+from rtensor.formats.messages import SessionLog as SessionLog
+from rtensor.formats.messages import Summary as Summary
+from rtensor.formats.messages import TaggedRunMetadata as TaggedRunMetadata
+from rtensor.summary._media import *
+from rtensor.summary._merging import *
+from rtensor.summary._values import *
+from rtensor.summary._writer import *
+
+__getattr__ = _missing_name(__name__)
