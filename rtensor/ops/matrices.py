@@ -176,7 +176,8 @@ register(OpDef(
 
 def matrix_band_part(input: Any, num_lower: Any, num_upper: Any, name: str | None = None) -> Tensor:
     """Each matrix, with zeros outside so many diagonals below and above the main one. A negative count keeps all."""
-    return apply("MatrixBandPart", input, num_lower, num_upper, name=name)
+    widths = {} if tensors_within([num_lower, num_upper]) else {"Tindex": dtypes.int64}
+    return apply("MatrixBandPart", input, num_lower, num_upper, name=name, **widths)
 
 
 def eye(

@@ -62,7 +62,7 @@ CASES = [
     case("tf.matrix_band_part(x, -1, 0), tf.linalg.band_part(x, 1, k), tf.matrix_band_part(x, -1, -1)", x=CUBE, k=2),
     case("tf.matrix_band_part(x, 4, 0)", x=CUBE),
     case("tf.eye(2), tf.eye(2, 3), tf.eye(2, 2, [2], tf.int32), tf.eye(0), tf.eye(2, dtype=tf.bool, name='i')"),
-    case("tf.eye(k), tf.eye(k, 3), tf.eye(1, k, [2]), tf.eye(2, batch_shape=tf.stack([k]))", k=np.int32(2)),
+    case("tf.eye(k), tf.eye(k, 3), tf.eye(1, k, [2]), tf.eye(2, batch_shape=tf.reshape(k, [1]))", k=np.int32(2)),
     case("tf.eye(tf.shape(x)[0], dtype=x.dtype) * x", x=floats(2, 2)),
     case("tf.eye(-1)"),
     case("tf.linalg.adjoint(x)", x=CUBE),
