@@ -78,26 +78,33 @@ def _install(prefix: str, drafts: Sequence[str], entries: Mapping[str, Any]) -> 
     names that the new one needs, the new one first goes in as if it had one more shard, to which nothing refers.
     """
     count = len(drafts)
-    if _shard_count(prefix) == count:
-        for shard, draft in enumerate(drafts):
-            with durable.scratch(prefix + _LINK_DRAFT) as link:
-                durable.duplicate(draft, link)
-                durable.rename(link, bundle.shard_path(prefix, shard, count + 1))
-        _write_index(prefix, count + 1, entries)
-    shards = [bundle.shard_path(prefix, shard, count) for shard in range(count)]
-    for draft, path in zip(drafts, shards, strict=True):
-        durable.rename(draft, path)
-    _write_index(prefix, count, entries)
-    for path in set(bundle.shards_on_disk(prefix)).difference(shards):
-        durable.remove(path)
-
-
-def _shard_count(prefix: str) -> int:
-    """The number of shards of the bundle that is there now, or 0 if there is none that can be read."""
     try:
-        return BundleReader(prefix).shard_count
-    except (errors.NotFoundError, errors.DataLossError, errors.UnimplementedError):
-        return 0
+        if _shard_count(prefix) == count:
+            for shard, draft in enumerate(drafts):
+                with durable.scratch(prefix + _LINK_DRAFT) as link:
+                    durable.duplicate(draft, link)
+                    durable.rename(link, bundle.shard_path(prefix, shard, count + 1))
+            _write_index(prefix, count + 1, entries)
+        for shard, draft in enumerate(drafts):
+            durable.rename(draft, bundle.shard_path(prefix, shard, count))
+        _write_index(prefix, count, entries)
+    finally:
+        _remove_unused_shards(prefix)
+
+
+def _shard_count(prefix: str) -> int | None:
+    """The number of shards that the index states now: 0 without an index, and `None` if it cannot be understood."""
+    try:
+        return BundleReader(prefix).shard_count if os.path.exists(bundle.index_path(prefix)) else 0
+    except (errors.DataLossError, errors.UnimplementedError):
+        return None
+
+
+def _remove_unused_shards(prefix: str) -> None:
+    if (count := _shard_count(prefix)) is not None:
+        for path in bundle.shards_on_disk(prefix):
+            if int(path.rpartition("-")[2]) != count:
+                durable.remove(path)
 
 
 def _write_index(prefix: str, shard_count: int, entries: Mapping[str, Any]) -> None:

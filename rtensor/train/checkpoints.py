@@ -8,9 +8,10 @@ from pathlib import PureWindowsPath
 from typing import Any, TypeAlias
 
 from rtensor.core.dtypes import DType
-from rtensor.core.scopes import device, get_default_graph
+from rtensor.core.scopes import device
 from rtensor.formats import bundle, bundle_writer, checkpoint_state, durable
 from rtensor.formats.bundle_reader import BundleReader
+from rtensor.ops._variable_store import VariableStore, kept_with_graph
 from rtensor.ops.variables import Variable
 from rtensor.train import checkpoint_ops
 from rtensor.train.checkpoint_ops import log
@@ -211,7 +212,7 @@ def init_from_checkpoint(ckpt_dir_or_file: AnyPath, assignment_map: Mapping[str,
     """Make the initializers of some variables read from a checkpoint.
 
     `assignment_map` goes from a name in the checkpoint to a variable or its name, or from a scope in the checkpoint
-    to a scope of `get_variable`. A scope ends in "/", and "/" alone is the outermost.
+    to a scope here. Names and scopes are those of `get_variable`. A scope ends in "/", and "/" alone is the outermost.
     """
     reader = load_checkpoint(ckpt_dir_or_file)._bundle
     pairs = [pair for source, target in sorted(assignment_map.items()) for pair in _assignments(source, target)]
@@ -236,10 +237,10 @@ def _assignments(source: str, target: Any) -> list[tuple[str, Variable]]:
         return [(source, target)]
     if not isinstance(target, str):
         raise TypeError(f"assignment_map must give a variable, a name or a scope for {source}, not {target!r}.")
-    by_name = {variable.op.name: variable for variable in get_default_graph()._variables.values()}
+    by_name = kept_with_graph(VariableStore)._variables
     if target in by_name:
         return [(source, by_name[target])]
     if not source.endswith("/"):
-        raise ValueError(f"There is no variable {target}. If it is a scope, map a scope to it: {{'old/': 'new/'}}.")
+        raise ValueError(f"get_variable has not made {target}. If it is a scope, map a scope to it: {{'a/': 'b/'}}.")
     old, new = source.lstrip("/"), target[: target.rfind("/") + 1].lstrip("/")
     return [(old + name.removeprefix(new), by_name[name]) for name in sorted(by_name) if name.startswith(new)]

@@ -220,3 +220,15 @@ def initializing_from_a_checkpoint(tf):
         refused = [attempt(tf.train.init_from_checkpoint, "d", each) for each in ({"y": a}, {"z": a}, {"x": "none"})]
         ops = _ops_of(tf, lambda: tf.train.init_from_checkpoint("d", {"x": a}))
         return refused, ops, _started(tf).run([a, b, a.initial_value])
+
+
+def initializing_scopes_from_a_checkpoint(tf):
+    seen = []
+    with _in_new_folder():
+        _saved(tf, "d/m", w=1.0, old__w=2.0, old__deep__w=3.0, new__w=4.0, new__deep__w=5.0, deep__w=6.0)
+        for mapping in ({"old/": "new/"}, {"/": "new/"}, {"/": "/"}, {"w": "new/w"}, {"none/": "new/"}, {"w": "new/"}):
+            with tf.Graph().as_default():
+                variables = [tf.get_variable(name, initializer=0.0) for name in ("w", "new/w", "new/deep/w")]
+                variables.append(tf.Variable(0.0, name="new/plain"))
+                seen.append(attempt(tf.train.init_from_checkpoint, "d", mapping) or _started(tf).run(variables))
+    return seen
