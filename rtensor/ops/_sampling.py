@@ -52,13 +52,13 @@ def integers(words: Array, low: Array, high: Array) -> Array:
     return numbers
 
 
-def normal(xp: Any, words: Array, dtype: Any) -> Array:
+def normal(words: Array, dtype: Any) -> Array:
     """Standard normal numbers, in pairs by the Box-Muller transform. They are float32 unless `dtype` is float64."""
     numbers = uniform(words, np.promote_types(dtype, np.float32))
-    radius = xp.sqrt(-2 * xp.log(xp.maximum(numbers[..., 0::2], 1e-7)))
+    radius = np.sqrt(-2 * np.log(np.maximum(numbers[..., 0::2], 1e-7)))
     angle = (numbers[..., 1::2] * np.float64(2 * np.pi)).astype(numbers.dtype, copy=False)
-    xp.multiply(xp.sin(angle), radius, out=numbers[..., 0::2])
-    xp.multiply(xp.cos(angle), radius, out=numbers[..., 1::2])
+    np.multiply(np.sin(angle), radius, out=numbers[..., 0::2])
+    np.multiply(np.cos(angle), radius, out=numbers[..., 1::2])
     return numbers
 
 
@@ -67,7 +67,7 @@ def fill_uniform(stream: Stream, out: Array) -> None:
 
 
 def fill_normal(stream: Stream, out: Array) -> None:
-    fill(stream, out, lambda words: normal(stream.xp, words, out.dtype))
+    fill(stream, out, lambda words: normal(words, out.dtype))
 
 
 def fill_truncated_normal(stream: Stream, out: Array) -> None:
@@ -78,46 +78,43 @@ def fill_truncated_normal(stream: Stream, out: Array) -> None:
     """
     size = 4 // _words_each(out.dtype)
     for piece in pieces(out.size):
-        starts = stream.xp.arange(piece.start, piece.stop, size, dtype=np.uint64) * (RESERVED // 4)
+        starts = np.arange(piece.start, piece.stop, size, dtype=np.uint64) * (RESERVED // 4)
         out[piece] = _first_within_bounds(stream, starts, out.dtype).ravel()[: piece.stop - piece.start]
 
 
 def _first_within_bounds(stream: Stream, starts: Array, dtype: Any) -> Array:
-    xp = stream.xp
-    groups = normal(xp, stream.at(starts), dtype)
+    groups = normal(stream.at(starts), dtype)
     size = groups.shape[1]
-    while (lacking := xp.unique(xp.flatnonzero(abs(groups) >= 2) // size)).size:
+    while (lacking := np.flatnonzero((abs(groups) >= 2).view(f"u{size}"))).size:  # a quick `any` over each row
         starts[lacking] += 1
-        candidates = xp.hstack([groups[lacking], normal(xp, stream.at(starts[lacking]), dtype)])
-        accepted_first = xp.argsort(abs(candidates) >= 2, axis=1, stable=True)
-        groups[lacking] = xp.take_along_axis(candidates, accepted_first[:, :size], axis=1)
+        candidates = np.hstack([groups[lacking], normal(stream.at(starts[lacking]), dtype)])
+        accepted_first = np.argsort(abs(candidates) >= 2, axis=1, stable=True)
+        groups[lacking] = np.take_along_axis(candidates, accepted_first[:, :size], axis=1)
     return groups
 
 
 def permutation(stream: Stream, count: int) -> Array:
     """The numbers below `count`, after a Fisher-Yates shuffle from the front."""
-    xp = stream.xp
-    steps = xp.empty(count - 1, np.uint32)
+    steps = np.empty(count - 1, np.uint32)
     fill(stream, steps, lambda words: words)
-    places = xp.arange(count - 1)
+    places = np.arange(count - 1)
     order = list(range(count))
     for place, other in enumerate((places + steps % (count - places)).tolist()):
         order[place], order[other] = order[other], order[place]
-    result: Array = xp.array(order)
+    result: Array = np.array(order)
     return result
 
 
 def categories(stream: Stream, logits: Array, count: int) -> Array:
     """`count` class numbers for each row of logits, by inverting the cumulative weights."""
-    xp = stream.xp
-    logits = xp.where(xp.isfinite(logits), logits, -np.inf).astype(np.float64)
-    totals = xp.exp(logits - logits.max(axis=1, keepdims=True)).cumsum(axis=1)
-    targets = xp.empty((len(logits), count))
+    logits = np.where(np.isfinite(logits), logits, -np.inf).astype(np.float64)
+    totals = np.exp(logits - logits.max(axis=1, keepdims=True)).cumsum(axis=1)
+    targets = np.empty((len(logits), count))
     fill_uniform(stream, targets.ravel())
     targets *= totals[:, -1:]
     # One binary search for all rows, which settles a bit of every answer at each step.
-    last, rows = totals.shape[1] - 1, xp.arange(len(totals))[:, None]
-    found: Array = xp.zeros(targets.shape, np.int64)
+    last, rows = totals.shape[1] - 1, np.arange(len(totals))[:, None]
+    found: Array = np.zeros(targets.shape, np.int64)
     for bit in reversed(range(last.bit_length())):
-        found += (totals[rows, xp.minimum(found + (1 << bit) - 1, last)] <= targets) << bit
+        found += (totals[rows, np.minimum(found + (1 << bit) - 1, last)] <= targets) << bit
     return found

@@ -6,76 +6,42 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims
-from rtensor.core.dtypes import FLOAT, REAL, DType, as_dtype
+from rtensor.core.dtypes import FLOAT, REAL, DType
 from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register, setting
+from rtensor.core.opdef import Input, setting
 from rtensor.core.scopes import name_scope
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
-from rtensor.ops import _sampling, arithmetic
-from rtensor.ops._build import apply, as_integers, convert, tensors_within
+from rtensor.ops import _sampling, arithmetic, dependencies, reductions, shapes, slicing
+from rtensor.ops._assertions import require
+from rtensor.ops._build import apply, convert, tensors_within
 from rtensor.ops._philox import Stream
+from rtensor.ops._random import INDEX_TYPES, dtype_among, register_sampler, requested_shape, shape_tensor
 from rtensor.ops._rules import first_shape, sizes_from, with_rank
 from rtensor.ops._sampling import RESERVED
-from rtensor.ops.seeds import get_seed, initial_state, seed_attrs, set_random_seed
+from rtensor.ops.distributions import random_gamma, random_poisson
+from rtensor.ops.seeds import get_seed, seed_attrs, set_random_seed
 
 __all__ = [
     "get_seed",
     "multinomial",
+    "random_crop",
+    "random_gamma",
     "random_normal",
+    "random_poisson",
     "random_shuffle",
     "random_uniform",
     "set_random_seed",
     "truncated_normal",
 ]
 
-INDEX_TYPES = frozenset({dtypes.int32, dtypes.int64})
-
-
-def register_sampler(
-    op_type: str,
-    inputs: tuple[str | Input, ...],
-    shape: Callable[..., Dims],
-    draw: Callable[..., tuple[Array, int]],
-    attrs: tuple[str, ...] = (),
-    **fields: Any,
-) -> None:
-    """Register a random op. From a `Stream`, the inputs and `attrs`, `draw` gives a sample and the blocks to skip."""
-
-    def kernel(xp: Any, state: Array, *arrays: Array, seed: int, seed2: int, **settings: Any) -> list[Array]:
-        stream = Stream(xp, state)
-        sample, block_count = draw(stream, *arrays, **settings)
-        return [stream.state_after(block_count), sample]
-
-    register(OpDef(
-        op_type, inputs, shape, kernel, attrs={"seed": 0, "seed2": 0, **dict.fromkeys(attrs)},
-        initial_state=initial_state, has_effects=True, allocates=True, **fields,
-    ))  # fmt: skip
-
-
-def dtype_among(allowed: frozenset[DType], dtype: Any, function: str, kind: type[Exception] = TypeError) -> DType:
-    found = as_dtype(dtype).base_dtype
-    if found not in allowed:
-        names = ", ".join(other.name for other in dtypes.TABLE if other in allowed)
-        raise kind(f"Invalid dtype {found.name}: tf.{function} makes only {names}.")
-    return found
-
-
-def shape_tensor(shape: Any) -> Tensor:
-    if isinstance(shape, list | tuple) and any(getattr(size, "value", size) is None for size in shape):
-        raise TypeError(f"A sample cannot have the shape {shape}. For a size that only a run knows, use tf.shape(x).")
-    return as_integers(shape, "shape")
-
-
-def requested_shape(shape: Static, **attrs: Any) -> Dims:
-    with_rank(shape, 1, "shape")
-    return sizes_from(shape)
-
 
 def _draw_floats(fill: Callable[..., None], stream: Stream, shape: Array, dtype: DType) -> tuple[Array, int]:
-    sample = stream.xp.empty(shape.tolist(), dtype._numpy)
+    sample = np.empty(shape.tolist(), dtype._numpy)
     fill(stream, sample.ravel())
     return sample, RESERVED * sample.size
 
@@ -98,7 +64,7 @@ def _integers_shape(shape: Static, minval: Static, maxval: Static, **attrs: Any)
 
 
 def _draw_integers(stream: Stream, shape: Array, minval: Array, maxval: Array) -> tuple[Array, int]:
-    sample = stream.xp.empty(shape.tolist(), minval.dtype)
+    sample = np.empty(shape.tolist(), minval.dtype)
     if sample.size and minval >= maxval:
         raise Refusal(f"needs minval < maxval, but got {minval} and {maxval}")
     _sampling.fill(stream, sample.ravel(), lambda words: _sampling.integers(words, minval, maxval))
@@ -182,6 +148,18 @@ def random_shuffle(value: Any, seed: int | None = None, name: str | None = None)
         return apply("RandomShuffle", convert(value, name="value"), name=scope, **attrs)
 
 
+def random_crop(value: Any, size: Any, seed: int | None = None, name: str | None = None) -> Tensor:
+    """A block of shape `size` from a random place in `value`."""
+    with name_scope(name, "random_crop", [value, *tensors_within(size)]) as scope:
+        value, size = convert(value, name="value"), convert(size, dtypes.int32, "size")
+        whole = shapes.shape(value)
+        fits = require(reductions.reduce_all(whole >= size), ["Need value.shape >= size, got ", whole, size], 1000)
+        whole = dependencies.after([fits], whole)
+        places = whole - size + 1
+        corner = random_uniform(shapes.shape(whole), 0, dtypes.int32.max, dtypes.int32, seed) % places
+        return slicing.slice(value, corner, size, scope)
+
+
 def _classes_shape(logits: Static, num_samples: Static, **attrs: Any) -> Dims:
     rows, _ = with_rank(logits, 2, "logits")
     with_rank(num_samples, 0, "num_samples")
@@ -189,7 +167,7 @@ def _classes_shape(logits: Static, num_samples: Static, **attrs: Any) -> Dims:
 
 
 def _draw_classes(stream: Stream, logits: Array, num_samples: Array, output_dtype: DType) -> tuple[Array, int]:
-    if not logits.shape[1] or not stream.xp.isfinite(logits).any(axis=1).all():
+    if not logits.shape[1] or not np.isfinite(logits).any(axis=1).all():
         raise Refusal("has no class to draw from: each row of 'logits' needs a finite value")
     count = int(num_samples)
     reserved = len(logits) * (count + -count % 4) * 2

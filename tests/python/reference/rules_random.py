@@ -72,6 +72,49 @@ def classes(tf):
     return [runs(tf, made), ops_made(tf), [str(x) for x in made]]
 
 
+def crops(tf):
+    tf.set_random_seed(6)
+    image = tf.placeholder(tf.int32, [None, None, 1])
+    made = [tf.random_crop(image, [2, 3, 1]), tf.random_crop(floats(9), [2], seed=1)]
+    feed, too_small = ({image: np.arange(rows * 5).reshape(rows, 5, 1)} for rows in (6, 1))
+    return [ops_made(tf), [str(x) for x in made], runs(tf, made, feed), attempt(runs, tf, made, too_small)]
+
+
+def gamma_numbers(tf):
+    tf.set_random_seed(8)
+    made = [
+        tf.random_gamma([6], [0.0, 0.3, 1.0, 1.01, 2.5, 400.0]),
+        tf.random_gamma([2], [[0.5], [3.0]], [1.0, 4.0], tf.float64),
+        tf.random.gamma([], 2.0, dtype=tf.float16),
+        tf.random.gamma([0], [2.0]),
+    ]
+    return [ops_made(tf), [str(x) for x in made], runs(tf, made, count=2)]
+
+
+def gamma_gradients(tf):
+    alpha, beta = tf.constant([0.05, 0.7, 1.0, 4.0, 300.0], tf.float64), tf.constant(2.0, tf.float64)
+    sample = tf.random_gamma([2, 3], alpha, beta, tf.float64, seed=1)
+    return runs(tf, tf.gradients(tf.sqrt(sample), [alpha, beta]), count=2)
+
+
+def poisson_numbers(tf):
+    tf.set_random_seed(8)
+    rates = [0.0, 0.5, 9.9, 10.0, 35.0, 2000.0]
+    made = [
+        tf.random_poisson(rates, [8]),
+        tf.random_poisson(np.array(rates), [2, 2], tf.int32),
+        tf.random.poisson([3, 30], [4], tf.int64),
+        tf.random.poisson(np.float16(4), [], tf.float16),
+    ]
+    return [ops_made(tf), [str(x) for x in made], runs(tf, made, count=2)]
+
+
+def large_gamma_and_poisson_samples(tf):
+    gammas = tf.random_gamma([20001], [0.4, 1.2], dtype=tf.float64, seed=1)
+    counts = tf.random_poisson(np.array([6.0, 11.0]), [20001], tf.int32, seed=1)
+    return [[x.sum(axis=0), x[::5000], zlib.crc32(n.tobytes())] for x, n in runs(tf, [gammas, counts], count=2)]
+
+
 def seeds_are_derived(tf):
     found = []
     for graph_seed in (None, 0, 7, -1, 2**31 - 1, 2**40):
