@@ -4,7 +4,9 @@ from rtensor.core.missing import missing_name as _missing_name
 from rtensor.ops.initializers import Constant as constant
 from rtensor.ops.initializers import GlorotNormal as glorot_normal
 from rtensor.ops.initializers import GlorotUniform as glorot_uniform
+from rtensor.ops.initializers import Identity as identity
 from rtensor.ops.initializers import Ones as ones
+from rtensor.ops.initializers import Orthogonal as orthogonal
 from rtensor.ops.initializers import RandomNormal as random_normal
 from rtensor.ops.initializers import RandomUniform as random_uniform
 from rtensor.ops.initializers import TruncatedNormal as truncated_normal

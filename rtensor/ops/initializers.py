@@ -10,13 +10,14 @@ from rtensor.core.dtypes import FLOAT, DType, as_dtype
 from rtensor.core.errors import reject_unsupported
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.core.values import as_ints
-from rtensor.ops import constants, random
+from rtensor.ops import constants, decompositions, elementary, matrices, random, shapes
 
 __all__ = [
     "constant_initializer",
     "glorot_normal_initializer",
     "glorot_uniform_initializer",
     "ones_initializer",
+    "orthogonal_initializer",
     "random_normal_initializer",
     "random_uniform_initializer",
     "truncated_normal_initializer",
@@ -177,6 +178,38 @@ class GlorotNormal(_Glorot):
     _distribution = "truncated_normal"
 
 
+class Orthogonal(Initializer):
+    """A random matrix with orthonormal rows or columns, times `gain`. All axes but the last count as rows."""
+
+    def __init__(self, gain: Any = 1.0, seed: int | None = None, dtype: Any = dtypes.float32) -> None:
+        self.gain, self.seed = gain, seed
+        super().__init__(_floating(dtype))
+
+    def __call__(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Tensor:
+        if len(sizes := _sizes(shape, partition_info)) < 2:
+            raise ValueError(f"An orthogonal initialiser needs at least two dimensions, but got the shape {sizes}.")
+        rows, columns = math.prod(sizes[:-1]), sizes[-1]
+        tall = random.random_normal(sorted([rows, columns], reverse=True), dtype=dtype or self.dtype, seed=self.seed)
+        q, r = decompositions.qr(tall)
+        q *= elementary.sign(matrices.diag_part(r))  # undoes LAPACK's choice of signs, which would bias the matrix
+        result: Tensor = self.gain * shapes.reshape(shapes.matrix_transpose(q) if rows < columns else q, shape)
+        return result
+
+
+class Identity(Initializer):
+    """Starts a matrix with `gain` on its diagonal and 0 elsewhere."""
+
+    def __init__(self, gain: Any = 1.0, dtype: Any = dtypes.float32) -> None:
+        self.gain = gain
+        super().__init__(_floating(dtype))
+
+    def __call__(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Tensor:
+        if len(sizes := _sizes(shape, partition_info)) != 2:
+            raise ValueError(f"An identity initialiser needs two dimensions, but got the shape {sizes}.")
+        result: Tensor = self.gain * matrices.eye(sizes[0], sizes[1], dtype=dtype or self.dtype)
+        return result
+
+
 def he_normal(seed: int | None = None) -> VarianceScaling:
     """Truncated normal weights of variance 2 / fan_in, which suits `relu`."""
     return VarianceScaling(2.0, seed=seed)
@@ -226,6 +259,7 @@ constant_initializer = Constant
 glorot_normal_initializer = GlorotNormal
 glorot_uniform_initializer = GlorotUniform
 ones_initializer = Ones
+orthogonal_initializer = Orthogonal
 random_normal_initializer = RandomNormal
 random_uniform_initializer = RandomUniform
 truncated_normal_initializer = TruncatedNormal

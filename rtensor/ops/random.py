@@ -10,7 +10,7 @@ import numpy as np
 
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims
-from rtensor.core.dtypes import FLOAT, REAL, DType
+from rtensor.core.dtypes import FLOAT, DType
 from rtensor.core.errors import Refusal
 from rtensor.core.opdef import Input, setting
 from rtensor.core.scopes import name_scope
@@ -176,7 +176,7 @@ def _draw_classes(stream: Stream, logits: Array, num_samples: Array, output_dtyp
 
 register_sampler(
     "Multinomial", ("logits", setting("num_samples", dtypes.int32)), _classes_shape, _draw_classes,
-    attrs=("output_dtype",), outputs=("output_dtype",), dtypes=REAL,
+    attrs=("output_dtype",), outputs=("output_dtype",), dtypes=FLOAT,
 )  # fmt: skip
 
 

@@ -42,6 +42,15 @@ def named_scalings(tf):
     return _variables(tf, initializers, [[2, 3]], tf.float64)
 
 
+def orthogonal_matrices(tf):
+    initializers = [tf.orthogonal_initializer(), tf.initializers.orthogonal(2.0, seed=1)]
+    return _variables(tf, initializers, [[3, 3], [4, 2], [2, 4], [2, 2, 3], [1, 1]], tf.float64)
+
+
+def identity_matrices(tf):
+    return _variables(tf, [tf.initializers.identity(), tf.initializers.identity(0.5)], [[2, 2], [2, 3], [3, 1]])
+
+
 def initializers_called_by_hand(tf):
     tf.set_random_seed(2)
     made = [
@@ -67,6 +76,8 @@ def bad_initializers(tf):
         attempt(tf.variance_scaling_initializer, 0.0),
         attempt(tf.variance_scaling_initializer, mode="FAN_IN"),
         attempt(tf.variance_scaling_initializer, distribution="cauchy"),
+        attempt(tf.orthogonal_initializer(), [3]),
+        attempt(tf.initializers.identity(), [2, 2, 2]),
         attempt(tf.get_variable, "a", [2], tf.int32, tf.random_uniform_initializer()),
         attempt(tf.get_variable, "b", [2], tf.int32, tf.truncated_normal_initializer()),
     ]

@@ -43,9 +43,7 @@ def large_normal_samples(tf):
 
 
 def the_position_carries_past_32_bits(tf):
-    size = tf.placeholder(tf.int32, [])
-    sample = tf.random_uniform([size], seed=3)[-2:]
-    return runs(tf, sample, {size: 2**22 - 1}, count=6)[3:]
+    return runs(tf, tf.random_uniform([2**22 - 1], seed=3)[-2:], count=6)[3:]
 
 
 def shuffles(tf):
