@@ -1,13 +1,15 @@
-"""`tf.gradients`: adding the ops of a backward pass to a graph."""
+"""`tf.gradients`, and the backward walk that it shares with the gradient tape."""
 
 from __future__ import annotations
 
 import enum
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+from rtensor.core.context import executing_eagerly
 from rtensor.core.dtypes import INEXACT
+from rtensor.core.eager import EagerTensor
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor, TensorLike
@@ -48,6 +50,10 @@ def gradients(
 
     Tensors in `stop_gradients` count as constants. The arguments on placement, gating and aggregation are only hints.
     """
+    if executing_eagerly():
+        raise RuntimeError(
+            "tf.gradients is not supported when eager execution is enabled. Use tf.GradientTape instead."
+        )
     fills_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
     ys, xs = _as_list(ys), _as_list(xs)
     weights = [None] * len(ys) if grad_ys is None else _as_list(grad_ys)
@@ -57,13 +63,28 @@ def gradients(
         targets = [convert(y, name="y") for y in ys]
         sources = [_element(x) for x in xs]
         stops = {_element(x) for x in _as_list([] if stop_gradients is None else stop_gradients)}
-        pending = _Pending()
         for y, weight in zip(targets, weights, strict=True):
-            pending.add(y, _seed(y, weight))
-        for op in reversed(_ops_between(sources, targets, stops)):
-            _step_back(op, pending, stops)
-        totals = [pending.total(x) for x in sources]
+            if weight is None and y.dtype.is_complex:
+                raise TypeError(f"Gradients of complex tensors must set grad_ys (y.dtype = {y.dtype!r})")
+        totals = backpropagate(_ancestors(targets, stops), targets, weights, sources, stops)
         return [constants.zeros_like(x) if dx is None and fills_zeros else dx for x, dx in zip(xs, totals, strict=True)]
+
+
+def backpropagate(
+    ops: Iterable[Operation],
+    targets: Sequence[Tensor],
+    weights: Sequence[Any],
+    sources: Sequence[Tensor],
+    stops: Collection[Tensor] = frozenset(),
+) -> list[Any]:
+    """For each source, the gradient of the weighted targets, or `None`. `ops` lead to them, in order of creation."""
+    between = _influenced(ops, sources)
+    pending = _Pending(sources)
+    for y, weight in zip(targets, weights, strict=True):
+        pending.add(y, _seed(y, weight))
+    for op in reversed(between):
+        _step_back(op, pending, stops)
+    return [pending.total(x) for x in sources]
 
 
 def _as_list(items: Any) -> list[Any]:
@@ -74,33 +95,35 @@ def _element(x: Any) -> Tensor:
     return x._as_graph_element() if isinstance(x, TensorLike) else convert(x, name="x")
 
 
-def _is_differentiable(tensor: Tensor) -> bool:
+def is_differentiable(tensor: Tensor) -> bool:
     return tensor.dtype.base_dtype in INEXACT
 
 
 def _seed(y: Tensor, weight: Any) -> TensorLike:
     if weight is None:
-        if y.dtype.is_complex:
-            raise TypeError(f"Gradients of complex tensors must set grad_ys (y.dtype = {y.dtype!r})")
         return constants.ones(shapes.shape(y), y.dtype)
     if not isinstance(weight, TensorLike):
         return convert(weight, y.dtype.base_dtype, "grad_ys")
     if weight.dtype.base_dtype is not y.dtype.base_dtype:
-        raise TypeError(f"grad_ys has type {weight.dtype.name} for {y.name}, which is {y.dtype.name}.")
+        raise TypeError(f"grad_ys has type {weight.dtype.name} for {y!r}, which is {y.dtype.name}.")
     return weight if isinstance(weight, IndexedSlices) else weight._as_tensor()
 
 
-def _ops_between(sources: Iterable[Tensor], targets: Sequence[Tensor], stops: set[Tensor]) -> list[Operation]:
-    """The ops on a differentiable path from a source to a target, in order of creation."""
+def _ancestors(targets: Sequence[Tensor], stops: set[Tensor]) -> list[Operation]:
+    """The ops on a differentiable path to a target, in order of creation."""
     ancestors: set[Operation] = set()
     frontier = list(targets)
     while frontier:
         tensor = frontier.pop()
-        if tensor not in stops and tensor.op not in ancestors and _is_differentiable(tensor):
+        if tensor not in stops and tensor.op not in ancestors and is_differentiable(tensor):
             ancestors.add(tensor.op)
             frontier += tensor.op.inputs
+    return sorted(ancestors, key=lambda op: op._id)
+
+
+def _influenced(ops: Iterable[Operation], sources: Iterable[Tensor]) -> list[Operation]:
     influenced, between = set(sources), []
-    for op in sorted(ancestors, key=lambda op: op._id):
+    for op in ops:
         if not influenced.isdisjoint(op.inputs):
             influenced.update(op.outputs)
             between.append(op)
@@ -110,15 +133,17 @@ def _ops_between(sources: Iterable[Tensor], targets: Sequence[Tensor], stops: se
 class _Pending:
     """The gradients that have reached each tensor so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, sources: Iterable[Tensor]) -> None:
+        self._sources = set(sources)
         self._terms: dict[Tensor, list[Any]] = defaultdict(list)
 
     def add(self, tensor: Tensor, gradient: Any) -> None:
-        if gradient is not None and _is_differentiable(tensor):
+        if gradient is not None and is_differentiable(tensor):
             self._terms[tensor].append(gradient)
 
     def total(self, tensor: Tensor) -> Any:
-        terms = self._terms[tensor]
+        """The sum so far. Only that of a source is asked for twice, so the others are let go."""
+        terms = self._terms[tensor] if tensor in self._sources else self._terms.pop(tensor, [])
         if len(terms) > 1:
             terms[:] = [_sum(terms)]
         return terms[0] if terms else None
@@ -132,7 +157,7 @@ def _sum(terms: list[Any]) -> TensorLike:
     return IndexedSlices(rows, positions, terms[0].dense_shape)
 
 
-def _step_back(op: Operation, pending: _Pending, stops: set[Tensor]) -> None:
+def _step_back(op: Operation, pending: _Pending, stops: Collection[Tensor]) -> None:
     """Pass the gradients of the op's outputs on to its inputs."""
     definition = op._definition
     upstream = [None if output in stops else pending.total(output) for output in op.outputs]
@@ -149,6 +174,6 @@ def _step_back(op: Operation, pending: _Pending, stops: set[Tensor]) -> None:
                 for output, gradient in zip(op.outputs, upstream, strict=True)
             ]
         for x, gradient in zip(op.inputs, definition.gradient(op, *upstream), strict=True):
-            if isinstance(gradient, Tensor):
+            if isinstance(gradient, Tensor) and not isinstance(gradient, EagerTensor):
                 gradient.set_shape(x.shape)
             pending.add(x, gradient)

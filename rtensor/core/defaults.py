@@ -1,10 +1,11 @@
-"""Each thread's default graph and default session."""
+"""Each thread's default graph, default session and gradient tapes, and the switches of the whole process."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -14,9 +15,28 @@ class _Stacks(threading.local):
     def __init__(self) -> None:
         self.graphs: list[Any] = []
         self.sessions: list[Any] = []
+        self.tapes: tuple[Any, ...] = ()  # those that are recording
+
+
+@dataclass(slots=True)
+class _Switches:
+    eager: bool | None = None  # `None` is graph mode, in a program that has not chosen
+    resource_variables: bool = False
+    tensor_equality: bool = False
 
 
 stacks = _Stacks()
+switches = _Switches()
+
+
+@contextmanager
+def recording_on(tapes: Iterable[Any]) -> Iterator[None]:
+    """Let only these tapes record in a block."""
+    before, stacks.tapes = stacks.tapes, tuple(tapes)
+    try:
+        yield
+    finally:
+        stacks.tapes = before
 
 
 @contextmanager
@@ -26,7 +46,11 @@ def pushed(stack: list[T], item: T) -> Iterator[T]:
     try:
         yield item
     finally:
-        del stack[max(index for index, other in enumerate(stack) if other is item)]
+        withdraw(stack, item)
+
+
+def withdraw(stack: list[T], item: T) -> None:
+    del stack[max(index for index, other in enumerate(stack) if other is item)]
 
 
 def get_default_session() -> Any:

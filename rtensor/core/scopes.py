@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager
 from typing import Any
 
-from rtensor.core.defaults import stacks
-from rtensor.core.graph import Graph
+from rtensor.core.context import EAGER
+from rtensor.core.defaults import stacks, switches, withdraw
+from rtensor.core.graph import _INNER_NAME, _OUTER_NAME, Graph
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import TensorLike
 
@@ -33,6 +34,12 @@ def get_default_graph() -> Graph:
     return stacks.graphs[-1] if stacks.graphs else _global_graph
 
 
+def current_graph() -> Graph:
+    """The default graph; or in eager mode its stand-in, which keeps nothing."""
+    graphs: list[Graph] = stacks.graphs
+    return graphs[-1] if graphs else EAGER if switches.eager else _global_graph
+
+
 def reset_default_graph() -> None:
     """Start again with an empty global graph."""
     global _global_graph
@@ -45,15 +52,22 @@ def reset_default_graph() -> None:
 
 
 def graph_of(values: Iterable[Any]) -> Graph:
-    """The one graph that the tensors among `values` belong to, or the default graph if there are none."""
-    first = None
+    """The one graph that the tensors among `values` belong to, or `current_graph()` if there are none."""
+    graph, first = current_graph(), None
+    if graph is EAGER:
+        return graph
     for value in values:
-        if isinstance(value, TensorLike | Operation):
+        if isinstance(value, (TensorLike, Operation)):
+            if (home := getattr(value, "graph", None)) is None:
+                raise RuntimeError(
+                    "Attempting to capture an EagerTensor without building a function. "
+                    "To use its value in a graph, pass x.numpy()."
+                )
             if first is None:
-                first = value
-            elif value.graph is not first.graph:
+                graph, first = home, value
+            elif home is not graph:
                 raise ValueError(f"{value!r} must be from the same graph as {first!r}.")
-    return get_default_graph() if first is None else first.graph
+    return graph
 
 
 class name_scope:
@@ -64,34 +78,40 @@ class name_scope:
             raise ValueError("At least one of name and default_name must be given to name_scope.")
         self.name = default_name if name is None else name
         self._values = values or ()
-        self._entered: list[ExitStack] = []
+        self._entered: list[tuple[Graph, str, bool]] = []
 
     def __enter__(self) -> str:
-        graph = graph_of(self._values)
-        with ExitStack() as blocks:
-            if graph is not get_default_graph():
-                blocks.enter_context(graph.as_default())
-            scope = blocks.enter_context(graph.name_scope(self.name))
-            self._entered.append(blocks.pop_all())
-        return scope
+        graph, name = graph_of(self._values), self.name
+        outer = graph._blocks.scope
+        if name and graph is not EAGER and not (_INNER_NAME if outer else _OUTER_NAME).fullmatch(name):
+            raise ValueError(f"'{name}' is not a valid scope name. Use letters, digits and . _ - / only.")
+        scope = graph._blocks.scope = "" if not name else name[:-1] if name[-1] == "/" else graph.unique_name(name)
+        is_foreign = graph is not EAGER and graph is not get_default_graph()
+        if is_foreign:
+            stacks.graphs.append(graph)
+        self._entered.append((graph, outer, is_foreign))
+        return scope and scope + "/"
 
     def __exit__(self, *exception: object) -> None:
-        self._entered.pop().close()
+        graph, outer, is_foreign = self._entered.pop()
+        graph._blocks.scope = outer
+        if is_foreign:
+            withdraw(stacks.graphs, graph)
 
 
 def control_dependencies(control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
     """Make ops that are created in the block wait for `control_inputs`. `None` lifts the outer blocks."""
-    return get_default_graph().control_dependencies(control_inputs)
+    return current_graph().control_dependencies(control_inputs)
 
 
 def device(device_name_or_function: Any) -> AbstractContextManager[None]:
     """Ask for a device for the ops that are created in the block."""
-    return get_default_graph().device(device_name_or_function)
+    return current_graph().device(device_name_or_function)
 
 
 def colocate_with(op: Any, ignore_existing: bool = False) -> AbstractContextManager[None]:
     """Put the ops that are created in the block on the device of `op`."""
-    return get_default_graph().colocate_with(op, ignore_existing)
+    return current_graph().colocate_with(op, ignore_existing)
 
 
 def add_to_collection(name: Any, value: Any) -> None:

@@ -72,7 +72,12 @@ class TensorLike:
 
     @property
     def device(self) -> str:
-        return self.op.device
+        return self._as_graph_element().device
+
+    @property
+    def _is_mutable(self) -> bool:
+        """Whether ops can update this."""
+        return self._as_graph_element().dtype._is_ref_dtype
 
     def _as_graph_element(self) -> Tensor:
         """The tensor that names this in feeds, fetches and assignments."""
@@ -114,6 +119,14 @@ class Tensor(TensorLike):
     @property
     def name(self) -> str:
         return f"{self._op.name}:{self.value_index}"
+
+    @property
+    def graph(self) -> Graph:
+        return self._op.graph
+
+    @property
+    def device(self) -> str:
+        return self._op.device
 
     @property
     def shape(self) -> TensorShape:

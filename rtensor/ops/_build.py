@@ -1,34 +1,97 @@
-"""Adding an op to a graph: converting its arguments, settling its dtypes and inferring its shapes."""
+"""Adding an op to a graph, or running it: converting its arguments, settling its dtypes and inferring its shapes."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from rtensor.core import dtypes
+from rtensor.core.context import executing_eagerly
+from rtensor.core.defaults import stacks, switches
 from rtensor.core.dtypes import DType
-from rtensor.core.errors import Refusal
+from rtensor.core.eager import EagerTensor, EagerValue
+from rtensor.core.errors import InvalidArgumentError, NotFoundError, Refusal
 from rtensor.core.inference import infer_values, output_shapes
 from rtensor.core.opdef import REGISTRY, Input, OpDef
 from rtensor.core.operation import Operation
 from rtensor.core.origin import blame, current_origin
-from rtensor.core.scopes import get_default_graph, name_scope
+from rtensor.core.scopes import current_graph, get_default_graph, name_scope
 from rtensor.core.shape import TensorShape
 from rtensor.core.static import Array
 from rtensor.core.tensor import SymbolicValueError, Tensor, TensorLike
 from rtensor.core.values import to_array
+from rtensor.ops._eager import Call, explain, output_dtypes
+
+#: The eager calls made so far, by op type, attrs, and the dtypes and shapes of the inputs.
+_calls: dict[tuple[Any, ...], Call] = {}
+_CALLS_KEPT = 4096
 
 
 def apply(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any) -> Tensor:
-    """Add an op with one output to the graph of its arguments, and return that output."""
-    return create(op_type, *arguments, name=name, **attrs).outputs[0]
+    """Add an op with one output to the graph of its arguments, or in eager mode run it, and return that output."""
+    if not switches.eager or stacks.graphs:
+        return create(op_type, *arguments, name=name, **attrs).outputs[0]
+    # The hot path of eager mode: a call on tensors like those of an earlier one skips all conversions and checks.
+    key: Any = (op_type, *attrs.items()) if attrs else (op_type,)
+    arrays = []
+    for x in arguments:
+        if type(x) is not EagerTensor:
+            return _execute(op_type, arguments, attrs).outputs[0]
+        array = x._value
+        arrays.append(array)
+        key += (array.dtype, array.shape)
+    try:
+        call = _calls[key]
+    except KeyError:
+        return _execute(op_type, arguments, attrs, key).outputs[0]
+    except TypeError:  # an attr is an array or a list
+        return _execute(op_type, arguments, attrs).outputs[0]
+    outputs: list[Tensor] = call.run(arguments, arrays)
+    if stacks.tapes:
+        call.trace(arguments, outputs)
+    return outputs[0]
 
 
 def create(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any) -> Operation:
-    """Add an op. Arguments that are not tensors become constants, named after the op and the input."""
+    """Add an op, or run it. Arguments that are not tensors become constants, named after the op and the input."""
+    if executing_eagerly():
+        return _execute(op_type, arguments, attrs)
     definition = REGISTRY[op_type]
+    operands = _operands(definition, arguments, attrs)
+    with name_scope(name or op_type, values=[value for _, _, value in operands]) as scope:
+        try:
+            inputs = _convert_operands(definition, operands, attrs)
+        except Refusal as refusal:
+            raise refusal.kind(blame(op_type, scope[:-1], current_origin(), refusal.complaint, refusal.hint)) from None
+        return _add(definition, scope[:-1], inputs, {**definition.attrs, **attrs})
+
+
+def _execute(op_type: str, arguments: Sequence[Any], attrs: dict[str, Any], key: Any = None) -> Operation:
+    definition = REGISTRY[op_type]
+    try:
+        inputs: list[Any] = _convert_operands(definition, _operands(definition, arguments, attrs), attrs)
+    except Refusal as refusal:
+        raise explain(definition, refusal) from None
+    for x in inputs:
+        if not isinstance(x, EagerValue):
+            raise TypeError(
+                f"{op_type} runs eagerly here, but was given {x!r}, which belongs to a graph. "
+                "Use it inside `with x.graph.as_default():`."
+            )
+    call = Call(definition, {**definition.attrs, **attrs})
+    outputs = call.run(inputs, [x._value for x in inputs])
+    if key is not None and not definition.has_effects:
+        if len(_calls) >= _CALLS_KEPT:
+            _calls.clear()
+        _calls[key] = call
+    return call.trace(inputs, outputs)
+
+
+def _operands(definition: OpDef, arguments: Sequence[Any], attrs: dict[str, Any]) -> list[tuple[Input, str, Any]]:
+    """The arguments with lists spread out, each with its declaration and its label."""
     operands: list[tuple[Input, str, Any]] = []
     for slot, argument in zip(definition.signature, arguments, strict=True):
         if not slot.is_list:
@@ -38,13 +101,8 @@ def create(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any)
             if not slot.is_mixed:
                 attrs["N"] = len(argument)
         else:
-            raise TypeError(f"{op_type} expects a list for '{slot.name}', not {argument!r}.")
-    with name_scope(name or op_type, values=[value for _, _, value in operands]) as scope:
-        try:
-            inputs = _convert_operands(definition, operands, attrs)
-        except Refusal as refusal:
-            raise refusal.kind(blame(op_type, scope[:-1], current_origin(), refusal.complaint, refusal.hint)) from None
-        return _add(definition, scope[:-1], inputs, {**definition.attrs, **attrs})
+            raise TypeError(f"{definition.type} expects a list for '{slot.name}', not {argument!r}.")
+    return operands
 
 
 def _convert_operands(
@@ -63,13 +121,14 @@ def _convert_operands(
             raise Refusal(
                 f"got {dtype.name} for '{label}', which does not match type {wanted.name}",
                 "Tensors are never converted silently: use tf.cast.",
-                TypeError,
+                InvalidArgumentError if executing_eagerly() else TypeError,
             )
         if isinstance(slot.type, str):
             allowed = dtypes.INTEGER if slot.is_integer else definition.dtypes
             if dtype not in allowed:
                 names = ", ".join(other.name for other in dtypes.TABLE if other in allowed)
-                raise Refusal(f"cannot take {dtype.name} for '{label}', only {names}", kind=TypeError)
+                kind = NotFoundError if executing_eagerly() else TypeError
+                raise Refusal(f"cannot take {dtype.name} for '{label}', only {names}", kind=kind)
             attrs[slot.type] = (*attrs.get(slot.type, ()), dtype) if slot.is_mixed else dtype
         inputs.append(tensor)
     return inputs
@@ -77,7 +136,7 @@ def _convert_operands(
 
 def _convert_operand(slot: Input, label: str, value: Any, dtype: DType | None) -> Tensor:
     if slot.is_ref:
-        if not (isinstance(value, TensorLike) and value.dtype._is_ref_dtype):
+        if not (isinstance(value, TensorLike) and value._is_mutable):
             raise Refusal(
                 f"needs a mutable tensor, such as a tf.Variable, for '{label}', not {value!r}", kind=TypeError
             )
@@ -105,7 +164,7 @@ def _add(definition: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str
         shapes = output_shapes(definition, known, settings)
     except Refusal as refusal:
         raise ValueError(op._blame(refusal.complaint, refusal.hint)) from None
-    types = _output_dtypes(definition, attrs, len(shapes))
+    types = output_dtypes(definition, attrs, len(shapes))
     for index, (dtype, static) in enumerate(
         zip(types, infer_values(definition, known, settings, shapes, types), strict=False)
     ):
@@ -113,14 +172,9 @@ def _add(definition: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str
         tensor._static = static
         op.outputs.append(tensor)
     op.graph._add(op)
+    for tape in stacks.tapes:
+        tape._record(op)
     return op
-
-
-def _output_dtypes(definition: OpDef, attrs: dict[str, Any], count: int) -> list[DType]:
-    types: list[Any] = [attrs[item] if isinstance(item, str) else item for item in definition.outputs]
-    if ... in definition.outputs:
-        return list(types[0]) if isinstance(types[0], tuple) else types[:1] * count
-    return types
 
 
 def operand(value: Any, dtype: DType | None = None, name: str | None = None) -> Tensor:
@@ -151,6 +205,11 @@ def convert(value: Any, dtype: DType | None = None, name: str | None = None) -> 
                 f"Tensor conversion requested dtype {dtype.name} for Tensor with dtype {tensor.dtype.name}: {tensor!r}"
             )
         return tensor
+    if executing_eagerly():
+        if type(value) is int or (type(value) is float and value):  # a cache would confuse 0.0 and -0.0
+            return EagerTensor(*_number(value, dtype))
+        if isinstance(value, list | tuple) and _holds_tensor(value):  # NumPy could read them, but a tape would miss it
+            return _stack(value, dtype, "packed")
     try:
         array = to_array(value, dtype)
     except SymbolicValueError:
@@ -158,10 +217,27 @@ def convert(value: Any, dtype: DType | None = None, name: str | None = None) -> 
     return const(array, name or ("shape_as_tensor" if isinstance(value, TensorShape) else None))
 
 
+@functools.lru_cache(256, typed=True)
+def _number(value: float, dtype: DType | None) -> tuple[Array, DType]:
+    array = to_array(value, dtype)
+    return array, dtypes.as_dtype(array.dtype)
+
+
+def _holds_tensor(items: Sequence[Any]) -> bool:
+    """`bool(tensors_within(items))`, without a Python call for each number."""
+    kinds = set(map(type, items))
+    if any(issubclass(kind, TensorLike) for kind in kinds):
+        return True
+    is_nested = any(issubclass(kind, list | tuple) for kind in kinds)
+    return is_nested and any(_holds_tensor(item) for item in items if isinstance(item, list | tuple))
+
+
 def const(array: Array, name: str | None = None) -> Tensor:
     """A constant that holds its own copy of `array`."""
     value = np.array(array, order="C")
     value.flags.writeable = False
+    if executing_eagerly():
+        return EagerTensor(value, dtypes.as_dtype(value.dtype))
     return apply("Const", name=name, value=value, dtype=dtypes.as_dtype(value.dtype))
 
 
@@ -181,7 +257,7 @@ def _stack(items: Sequence[Any], dtype: DType | None, name: str) -> Tensor:
         rows = []
         for index, item in enumerate(items):
             if isinstance(item, list | tuple) and not tensors_within(item):
-                get_default_graph().unique_name(str(index))  # TensorFlow uses up this name, so the row is "1_1"
+                current_graph().unique_name(str(index))  # TensorFlow uses up this name, so the row is "1_1"
             rows.append(
                 _stack(item, dtype, str(index)) if isinstance(item, list | tuple) and tensors_within(item) else item
             )
@@ -191,7 +267,7 @@ def _stack(items: Sequence[Any], dtype: DType | None, name: str) -> Tensor:
 def known_value(tensor: Tensor) -> Array | None:
     """The value of `tensor` if it is settled already. The caller builds on it, so it can no longer be fed."""
     value = tensor._static.value
-    if value is not None:
+    if value is not None and not isinstance(tensor, EagerValue):
         tensor.graph.prevent_feeding(tensor)
     return value
 

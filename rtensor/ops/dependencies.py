@@ -6,20 +6,25 @@ from collections.abc import Sequence
 from typing import Any
 
 from rtensor.core import nest
-from rtensor.core.opdef import OpDef, register
+from rtensor.core.context import executing_eagerly
+from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import colocate_with, control_dependencies, name_scope
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.ops._build import apply, convert, create
 from rtensor.ops._rules import first_shape, no_outputs
 
-__all__ = ["group", "identity", "no_op", "stop_gradient", "tuple"]
+__all__ = ["group", "identity", "identity_n", "no_op", "stop_gradient", "tuple"]
 
 register(OpDef(
     "Identity", ("input",), first_shape, lambda xp, x: x, gradient=lambda op, upstream: (upstream,),
     aliases_input=True, moves_data=True,
 ))  # fmt: skip
 register(OpDef("StopGradient", ("input",), first_shape, lambda xp, x: x, aliases_input=True, moves_data=True))
+register(OpDef(
+    "IdentityN", (Input("input", is_list=True, is_mixed=True),), lambda *inputs: [x.dims for x in inputs],
+    lambda xp, *inputs: list(inputs), outputs=("T", ...), gradient=lambda op, *upstream: upstream, self_checking=True,
+))  # fmt: skip
 register(OpDef("NoOp", (), no_outputs, outputs=()))
 
 
@@ -28,14 +33,19 @@ def identity(input: Any, name: str | None = None) -> Tensor:
     return apply("Identity", input, name=name)
 
 
+def identity_n(input: Sequence[Any], name: str | None = None) -> list[Tensor]:
+    """The same tensors, as the outputs of one op."""
+    return create("IdentityN", input, name=name).outputs[:]
+
+
 def stop_gradient(input: Any, name: str | None = None) -> Tensor:
     """`input`, as a constant for the purposes of `gradients`."""
     return apply("StopGradient", input, name=name)
 
 
 def no_op(name: str | None = None) -> Operation:
-    """An op that does nothing but wait for its control dependencies."""
-    return create("NoOp", name=name)
+    """An op that does nothing but wait for its control dependencies. In eager mode, `None`."""
+    return None if executing_eagerly() else create("NoOp", name=name)  # type: ignore[return-value]
 
 
 def group(*inputs: Any, **kwargs: Any) -> Operation:
@@ -60,6 +70,8 @@ def after(ops: Sequence[Any], value: Any, name: str | None = None) -> Tensor:
 
 def tuple(tensors: Sequence[Any], name: str | None = None, control_inputs: Sequence[Any] | None = None) -> list[Any]:
     """The same tensors, none of which is available until all of them and `control_inputs` are done."""
+    if executing_eagerly():
+        return list(tensors)
     with name_scope(name, "tuple", tensors):
         items = [x if x is None or isinstance(x, Operation | TensorLike) else convert(x) for x in tensors]
         members = [item for item in [*items, *(control_inputs or ())] if item is not None]

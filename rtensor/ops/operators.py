@@ -38,6 +38,8 @@ hooks.operators.update({
     "and": _named("and", logic.logical_and),
     "or": _named("or", logic.logical_or),
     "xor": _xor,
+    "eq": logic.equal,
+    "ne": logic.not_equal,
     "lt": logic.less,
     "le": logic.less_equal,
     "gt": logic.greater,

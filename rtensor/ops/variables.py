@@ -1,31 +1,47 @@
-"""`Variable`, and the functions that find and initialise a graph's variables."""
+"""`Variable`, as it is in a graph."""
 
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Iterable, Sequence
+import itertools
+from collections.abc import Callable, Iterable
 from typing import Any
 
-import numpy as np
-
-from rtensor.core.defaults import session_for
-from rtensor.core.dims import is_known
-from rtensor.core.dtypes import as_dtype
+from rtensor.core.context import executing_eagerly
+from rtensor.core.defaults import session_for, stacks, switches
+from rtensor.core.dims import Dims, is_known
+from rtensor.core.dtypes import DType, as_dtype
 from rtensor.core.errors import reject_unsupported
+from rtensor.core.modes import init_scope
+from rtensor.core.opdef import OpDef, register
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import (
     GraphKeys,
     add_to_collections,
     colocate_with,
-    control_dependencies,
     device,
-    get_collection,
     name_scope,
 )
 from rtensor.core.shape import TensorShape, as_dims
 from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.ops import dependencies, gathering, joining, logic, state
-from rtensor.ops._build import apply, const, convert, copy_op
+from rtensor.ops import dependencies, state
+from rtensor.ops._build import apply, convert, copy_op
+from rtensor.ops._rules import first_shape
+from rtensor.ops.variable_sets import (
+    all_variables,
+    global_variables,
+    global_variables_initializer,
+    initialize_all_variables,
+    initialize_local_variables,
+    initialize_variables,
+    local_variables,
+    local_variables_initializer,
+    model_variables,
+    moving_average_variables,
+    report_uninitialized_variables,
+    trainable_variables,
+    variables_initializer,
+)
 
 __all__ = [
     "Variable",
@@ -45,6 +61,11 @@ __all__ = [
     "trainable_variables",
     "variables_initializer",
 ]
+
+
+_numbers = itertools.count()
+
+register(OpDef("Snapshot", ("input",), first_shape, lambda xp, x: x, gradient=lambda op, upstream: (upstream,)))
 
 
 class VariableSynchronization(enum.Enum):
@@ -68,6 +89,13 @@ class VariableAggregation(enum.Enum):
 class Variable(TensorLike):
     """A tensor that keeps its value between runs. Each session has its own value, which `initializer` sets."""
 
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Variable:
+        if cls is Variable and executing_eagerly():
+            from rtensor.ops.eager_variables import EagerVariable  # a subclass, so it imports this module
+
+            return super().__new__(EagerVariable)
+        return super().__new__(cls)
+
     def __init__(
         self,
         initial_value: Any = None,
@@ -86,9 +114,7 @@ class Variable(TensorLike):
         aggregation: VariableAggregation = VariableAggregation.NONE,
         shape: Any = None,
     ) -> None:
-        reject_unsupported(
-            "tf.Variable", variable_def=variable_def, import_scope=import_scope, use_resource=use_resource
-        )
+        reject_unsupported("tf.Variable", variable_def=variable_def, import_scope=import_scope)
         if initial_value is None:
             raise ValueError("initial_value must be specified.")
         if isinstance(collections, str):
@@ -97,25 +123,33 @@ class Variable(TensorLike):
             raise ValueError("The `constraint` argument must be a callable.")
         self.trainable = synchronization is not VariableSynchronization.ON_READ if trainable is None else trainable
         self.constraint, self.synchronization, self.aggregation = constraint, synchronization, aggregation
-        with name_scope(name, "Variable", [initial_value]) as scope, control_dependencies(None):
-            self.initial_value = _initial_tensor(initial_value, dtype)
-            if validate_shape and shape is None and not is_known(self.initial_value._dims):
-                raise ValueError(f"initial_value must have a shape specified: {self.initial_value}")
-            self.initial_value.shape.assert_is_compatible_with(expected_shape)
-            dims = as_dims(shape) if shape is not None else self.initial_value._dims if validate_shape else None
-            self._ref = apply(
-                "VariableV2",
-                name=scope,
-                shape=dims,
-                dtype=self.initial_value.dtype.base_dtype,
-                container="",
-                shared_name="",
+        self._number = next(_numbers)  # in order of creation
+        self._is_resource = switches.resource_variables if use_resource is None else bool(use_resource)
+        keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
+        with name_scope(name, "Variable", [initial_value]) as scope, init_scope():
+            initial = _initial_tensor(initial_value, dtype)
+            if validate_shape and shape is None and not is_known(initial._dims):
+                raise ValueError(f"initial_value must have a shape specified: {initial}")
+            initial.shape.assert_is_compatible_with(expected_shape)
+            dims = as_dims(shape) if shape is not None else initial._dims if validate_shape else None
+            self._create(
+                scope, initial, dims, validate_shape, keys + [GraphKeys.TRAINABLE_VARIABLES] * bool(self.trainable)
             )
-            self.initializer = state.assign(self._ref, _safe_to_compute(self.initial_value), validate_shape).op
-            self._snapshot = self.read_value()
-            keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
-            add_to_collections(keys + [GraphKeys.TRAINABLE_VARIABLES] * bool(self.trainable), self)
+
+    def _create(self, scope: str, initial: Tensor, dims: Dims, validate_shape: bool, collections: list[Any]) -> None:
+        self.initial_value = initial
+        self._shared_name = scope[:-1]
+        self._ref = apply(
+            "VariableV2", name=scope, shape=dims, dtype=initial.dtype.base_dtype, container="", shared_name=""
+        )
+        self.initializer = state.assign(self._ref, _safe_to_compute(initial), validate_shape).op
+        self._snapshot = self._new_read()
+        add_to_collections(collections, self)
         self.graph._variables[self.op] = self
+
+    @property
+    def dtype(self) -> DType:
+        return self._ref.dtype.base_dtype if self._is_resource else self._ref.dtype
 
     @property
     def shape(self) -> TensorShape:
@@ -130,12 +164,24 @@ class Variable(TensorLike):
 
     def value(self) -> Tensor:
         """The tensor that ops read when they are given this variable."""
-        return self._snapshot
+        return self.read_value() if self._is_resource else self._as_tensor()
 
     def read_value(self) -> Tensor:
-        """A new read of the variable, which waits for the control dependencies that are open."""
+        """A new read, which waits for the control dependencies that are open.
+
+        That of a resource variable is a copy, which later writes leave alone.
+        """
+        self._announce()
+        return apply("Snapshot", self._ref, name="read") if self._is_resource else self._new_read()
+
+    def _new_read(self) -> Tensor:
         with self.graph.as_default(), colocate_with(self._ref):
             return dependencies.identity(self._ref, "read")
+
+    def _announce(self) -> None:
+        """Tell the tapes that are recording that the variable is about to be read."""
+        for tape in stacks.tapes:
+            tape._notice(self)
 
     def initialized_value(self) -> Tensor:
         """The variable's value, or its initial value in a session where it has none yet."""
@@ -170,6 +216,9 @@ class Variable(TensorLike):
         return self._ref
 
     def _as_tensor(self) -> Tensor:
+        for tape in stacks.tapes:
+            tape._notice(self)
+            tape._record(self._snapshot.op)
         return self._snapshot
 
     def __repr__(self) -> str:
@@ -212,65 +261,3 @@ def _ancestors(op: Operation) -> set[Operation]:
             found |= fresh
             pending += fresh
     return found
-
-
-def global_variables(scope: str | None = None) -> list[Variable]:
-    """The variables that a checkpoint saves: by default, all."""
-    return get_collection(GraphKeys.GLOBAL_VARIABLES, scope)
-
-
-def all_variables() -> list[Variable]:
-    """The older spelling of `global_variables`."""
-    return global_variables()
-
-
-def local_variables(scope: str | None = None) -> list[Variable]:
-    """The variables that are not saved, such as counters."""
-    return get_collection(GraphKeys.LOCAL_VARIABLES, scope)
-
-
-def trainable_variables(scope: str | None = None) -> list[Variable]:
-    """The variables that an optimiser changes by default."""
-    return get_collection(GraphKeys.TRAINABLE_VARIABLES, scope)
-
-
-def model_variables(scope: str | None = None) -> list[Variable]:
-    """The variables in the `MODEL_VARIABLES` collection."""
-    return get_collection(GraphKeys.MODEL_VARIABLES, scope)
-
-
-def moving_average_variables(scope: str | None = None) -> list[Variable]:
-    """The variables of which a moving average is kept."""
-    return get_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, scope)
-
-
-def variables_initializer(var_list: Sequence[Variable], name: str = "init") -> Operation:
-    """An op that gives each of these variables its initial value."""
-    return dependencies.group([variable.initializer for variable in var_list], name=name)
-
-
-def global_variables_initializer() -> Operation:
-    """An op that initialises the global variables that exist now."""
-    return variables_initializer(global_variables())
-
-
-def local_variables_initializer() -> Operation:
-    """An op that initialises the local variables that exist now."""
-    return variables_initializer(local_variables())
-
-
-initialize_variables = variables_initializer
-initialize_all_variables = global_variables_initializer
-initialize_local_variables = local_variables_initializer
-
-
-def report_uninitialized_variables(
-    var_list: Sequence[Variable] | None = None, name: str = "report_uninitialized_variables"
-) -> Tensor:
-    """The names of the variables that have no value, of `var_list` or of all."""
-    variables = global_variables() + local_variables() if var_list is None else list(var_list)
-    with name_scope(name, values=variables):
-        if not variables:
-            return const(np.array([], object))
-        is_unset = logic.logical_not(joining.stack(list(map(state.is_variable_initialized, variables))))
-        return gathering.boolean_mask(convert([variable.op.name for variable in variables]), is_unset)

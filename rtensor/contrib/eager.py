@@ -1,0 +1,100 @@
+"""`tf.contrib.eager`: gradients as functions of functions."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rtensor.autodiff.custom import custom_gradient
+from rtensor.autodiff.tape import GradientTape
+from rtensor.core.missing import missing_name
+from rtensor.core.modes import enable_eager_execution, executing_eagerly
+from rtensor.ops.dependencies import identity
+from rtensor.ops.variables import Variable
+
+__all__ = [
+    "GradientTape",
+    "Variable",
+    "custom_gradient",
+    "enable_eager_execution",
+    "executing_eagerly",
+    "gradients_function",
+    "implicit_gradients",
+    "implicit_value_and_gradients",
+    "in_eager_mode",
+    "num_gpus",
+    "value_and_gradients_function",
+]
+
+__getattr__ = missing_name(__name__)
+
+in_eager_mode = executing_eagerly
+
+
+def num_gpus() -> int:
+    """The number of GPUs on which eager ops can run. They run on the CPU."""
+    return 0
+
+
+def implicit_value_and_gradients(f: Callable[..., Any]) -> Callable[..., Any]:
+    """A function that calls `f`, and returns its value and a (gradient, variable) pair per trainable variable read."""
+
+    def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, list[tuple[Any, Variable]]]:
+        with GradientTape() as tape:
+            value = f(*args, **kwargs)
+        variables = tape.watched_variables()
+        gradients = tape.gradient(value, variables)
+        if not variables:
+            raise ValueError("No trainable variables were accessed while the function was being computed.")
+        return value, list(zip(gradients, variables, strict=True))
+
+    return differentiated
+
+
+def implicit_gradients(f: Callable[..., Any]) -> Callable[..., Any]:
+    """Like `implicit_value_and_gradients`, without the value. The result suits `Optimizer.apply_gradients`."""
+    return _without_value(implicit_value_and_gradients(f))
+
+
+def value_and_gradients_function(f: Callable[..., Any], params: Sequence[Any] | None = None) -> Callable[..., Any]:
+    """A function that calls `f`, and returns its value and its gradients by `params`: names or positions, or all.
+
+    The keyword `dy` of that function weights the value.
+    """
+    positions = None if params is None else _positions(f, params)
+
+    def differentiated(*args: Any, dy: Any = None, **kwargs: Any) -> tuple[Any, list[Any]]:
+        if kwargs:
+            raise ValueError("Functions to be differentiated cannot receive keyword arguments.")
+        chosen = range(len(args)) if positions is None else positions
+        if any(index >= len(args) for index in chosen):
+            raise ValueError(f"params asks for argument {max(chosen)}, but only {len(args)} were passed.")
+        # A tensor of its own for each, in case one is passed twice or is also used from outside.
+        inputs = [identity(x) if index in chosen else x for index, x in enumerate(args)]
+        sources = [inputs[index] for index in chosen]
+        with GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(sources)
+            value = f(*inputs)
+        return value, tape.gradient(value, sources, dy)
+
+    return differentiated
+
+
+def gradients_function(f: Callable[..., Any], params: Sequence[Any] | None = None) -> Callable[..., Any]:
+    """Like `value_and_gradients_function`, without the value."""
+    return _without_value(value_and_gradients_function(f, params))
+
+
+def _without_value(function: Callable[..., Any]) -> Callable[..., Any]:
+    return functools.wraps(function)(lambda *args, **kwargs: function(*args, **kwargs)[1])
+
+
+def _positions(f: Callable[..., Any], params: Sequence[Any]) -> list[int]:
+    if all(isinstance(item, int) and item >= 0 for item in params):
+        return list(params)
+    names = list(inspect.signature(f).parameters)
+    if not all(item in names for item in params):
+        raise ValueError(f"params must be all positions or all names out of {names}, but got {params}.")
+    return [names.index(item) for item in params]

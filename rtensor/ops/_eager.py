@@ -1,0 +1,139 @@
+"""Running an op at once, with the kernel and the shape rule that a session would use."""
+
+from __future__ import annotations
+
+import contextvars
+import functools
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rtensor.backend import cpu
+from rtensor.core import dtypes, errors
+from rtensor.core.context import EAGER
+from rtensor.core.defaults import stacks
+from rtensor.core.dtypes import DType
+from rtensor.core.eager import EagerOperation, EagerTensor
+from rtensor.core.errors import Refusal
+from rtensor.core.inference import output_shapes
+from rtensor.core.opdef import OpDef
+from rtensor.core.static import Array, Static
+
+#: A context in which NumPy is quiet. Running in a copy of it costs a tenth of what entering `cpu.quietly` does.
+_QUIET = cpu.quietly(contextvars.copy_context)()
+#: Held while an op changes a variable or a random stream, so that threads lose none of each other's updates.
+_state_lock = threading.RLock()
+
+
+def output_dtypes(definition: OpDef, attrs: dict[str, Any], count: int) -> list[DType]:
+    types: list[Any] = [attrs[item] if isinstance(item, str) else item for item in definition.outputs]
+    if ... in definition.outputs:
+        return list(types[0]) if isinstance(types[0], tuple) else types[:1] * count
+    return types
+
+
+class Call:
+    """An op with its attrs settled. It can be run again on other inputs of the same dtypes and shapes."""
+
+    def __init__(self, definition: OpDef, attrs: dict[str, Any]) -> None:
+        self._definition = definition
+        self._attrs = attrs
+        self._settings = definition.settings(attrs)
+        self._needs_check = not definition.self_checking
+        kernel = _pass_on if definition.aliases_input else definition.kernel
+        if kernel is None:
+            name = "tf.placeholder()" if definition.type == "Placeholder" else f"The op {definition.type}"
+            raise RuntimeError(f"{name} is not compatible with eager execution.")
+        self._kernel = functools.partial(kernel, cpu.xp, **self._settings)
+        is_pure = not (definition.has_effects or definition.writes)
+        dtype = output_dtypes(definition, attrs, 1)[0] if is_pure and not definition.returns_list else None
+        #: The dtype of the result, if the op just computes one array of numbers.
+        self._plain_dtype = None if dtype is dtypes.string else dtype
+
+    def run(self, inputs: Sequence[Any], arrays: Sequence[Array]) -> list[Any]:
+        """The outputs, given the input tensors and their arrays."""
+        try:
+            if self._needs_check:
+                self._check(arrays)
+            if self._plain_dtype is None:
+                return self._run_any(inputs, arrays)
+            return [EagerTensor(np.asarray(_QUIET.copy().run(self._kernel, *arrays)), self._plain_dtype)]
+        except errors.OpError:
+            raise
+        except Exception as error:
+            explained = self._explain(error, arrays)
+            raise explained from error.__cause__
+
+    def trace(self, inputs: Sequence[Any], outputs: list[Any]) -> EagerOperation:
+        """The record of a run, which is offered to the tapes that are recording."""
+        op = EagerOperation(self._definition, inputs, self._attrs, outputs)
+        for tape in stacks.tapes:
+            tape._record(op)
+        return op
+
+    def _check(self, arrays: Sequence[Array]) -> None:
+        output_shapes(self._definition, [Static(array.shape, array) for array in arrays], self._settings)
+        self._needs_check = any(slot.decides_shape for slot in self._definition.signature)
+
+    @cpu.quietly
+    def _run_any(self, inputs: Sequence[Any], arrays: Sequence[Array]) -> list[Any]:
+        definition = self._definition
+        if definition.writes:
+            return self._update(inputs)
+        if definition.initial_state is not None:
+            results = self._draw(definition.initial_state, arrays)
+        else:
+            results = self._listed(self._kernel(*arrays))
+        types = output_dtypes(definition, self._attrs, len(results))
+        return [EagerTensor(_as_array(result), dtype) for result, dtype in zip(results, types, strict=True)]
+
+    def _listed(self, result: Any) -> Sequence[Any]:
+        return (result or ()) if self._definition.returns_list else [result]
+
+    def _update(self, inputs: Sequence[Any]) -> list[Any]:
+        slots = self._definition.slots(len(inputs))
+        variables = [x for slot, x in zip(slots, inputs, strict=True) if slot.is_ref]
+        with _state_lock:
+            results = self._listed(self._kernel(*[x._value for x in inputs]))
+            for variable, result in zip(variables, results, strict=True):
+                variable._value = _as_array(result)
+        return [variable._updated() for variable in variables[: len(self._definition.outputs)]]
+
+    def _draw(self, initial_state: Any, arrays: Sequence[Array]) -> Sequence[Any]:
+        key = (self._definition.type, *sorted(self._attrs.items()))
+        with _state_lock:
+            state = EAGER.streams.get(key)
+            state, *results = self._kernel(initial_state(**self._settings) if state is None else state, *arrays)
+            if EAGER.drawn_seed is None or EAGER.drawn_seed != self._attrs.get("seed2"):
+                EAGER.streams[key] = state
+        return results
+
+    def _explain(self, error: Exception, arrays: Sequence[Array]) -> Exception:
+        if isinstance(error, MemoryError):
+            error = Refusal(f"ran out of memory. {error}", kind=errors.ResourceExhaustedError)
+        elif not isinstance(error, Refusal):
+            try:
+                self._check(arrays)  # the shape rule words things better than NumPy
+                error = Refusal(f"failed: {error}")
+            except Refusal as refusal:
+                error = refusal
+        return explain(self._definition, error)
+
+
+def explain(definition: OpDef, refusal: Refusal) -> Exception:
+    """The error to raise. The traceback shows the user's line, so the text need not."""
+    message = f"{definition.type} {refusal.complaint.rstrip('.')}. {refusal.hint}".rstrip()
+    error: Exception = (
+        refusal.kind(None, None, message) if issubclass(refusal.kind, errors.OpError) else refusal.kind(message)
+    )
+    return error
+
+
+def _pass_on(xp: Any, x: Array, *others: Array, **attrs: Any) -> Array:
+    return x
+
+
+def _as_array(result: Any) -> Array:
+    return np.asarray(result, object if isinstance(result, bytes) else None)

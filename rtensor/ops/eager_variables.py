@@ -1,0 +1,110 @@
+"""Variables in eager mode, which hold their own value."""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn
+
+from rtensor.core.defaults import stacks
+from rtensor.core.dims import Dims, are_compatible
+from rtensor.core.eager import EagerOperation, EagerTensor, EagerValue
+from rtensor.core.opdef import REGISTRY
+from rtensor.core.scopes import GraphKeys, add_to_collection
+from rtensor.core.shape import TensorShape, as_dims
+from rtensor.core.tensor import Tensor
+from rtensor.ops import state
+from rtensor.ops._build import operand
+from rtensor.ops.variables import Variable
+
+
+class EagerVariable(EagerValue, Variable):
+    """What `tf.Variable` makes in eager mode. An update replaces the array, so earlier reads keep their value."""
+
+    initializer = None  # type: ignore[assignment]
+    _is_mutable = True
+
+    def _create(self, scope: str, initial: Tensor, dims: Dims, validate_shape: bool, collections: list[Any]) -> None:
+        if not isinstance(initial, EagerTensor):
+            raise TypeError(f"An eager variable cannot start from {initial!r}, which belongs to a graph.")
+        initial.set_shape(dims)
+        self._value, self._dtype, self._declared, self._shared_name = initial._value, initial.dtype, dims, scope[:-1]
+        if GraphKeys.GLOBAL_STEP in collections:  # any other collection would keep variables alive for ever
+            add_to_collection(GraphKeys.GLOBAL_STEP, self)
+
+    @property
+    def name(self) -> str:
+        return f"{self._shared_name}:0"
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape(self._declared)
+
+    @property
+    def initial_value(self) -> NoReturn:  # type: ignore[override]
+        raise RuntimeError("initial_value not supported in EAGER mode.")
+
+    @property
+    def _ref(self) -> Any:  # type: ignore[override]
+        return self
+
+    def set_shape(self, shape: Any) -> None:
+        super().set_shape(shape)
+        self._declared = as_dims(self.shape.merge_with(shape))
+
+    def read_value(self) -> Tensor:
+        """The value now."""
+        read = EagerTensor(self._value, self._dtype)
+        if stacks.tapes:
+            variable = self._ref
+            variable._announce()
+            op = EagerOperation(REGISTRY["Identity"], [variable], {}, [read])
+            for tape in stacks.tapes:
+                tape._record(op)
+        return read
+
+    value = initialized_value = _as_tensor = read_value
+
+    def assign(self, value: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True) -> Any:
+        """Set the value, and return the variable, or without `read_value` nothing."""
+        value = operand(value, self._dtype)
+        if value.dtype is not self._dtype:
+            raise ValueError(f"Cannot assign {value.dtype.name} to {self.name}, which is {self._dtype.name}.")
+        if not are_compatible(self._declared, value._dims):
+            raise ValueError(f"Shapes {self.shape} and {value.shape} are incompatible")
+        updated = state.assign(self, value, validate_shape=False)
+        return updated if read_value else None
+
+    def eval(self, session: Any = None) -> NoReturn:
+        raise RuntimeError("Trying to eval in EAGER mode. Use .numpy().")
+
+    def load(self, value: Any, session: Any = None) -> None:
+        self.assign(value)
+
+    def _as_graph_element(self) -> Any:
+        return self._ref
+
+    def _updated(self) -> EagerVariable:
+        return _Updated(self)
+
+    def __format__(self, format_spec: str) -> str:
+        return super().__format__(format_spec) if format_spec else repr(self)
+
+    def __repr__(self) -> str:
+        return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self._dtype.name}, {self._summary()}>"
+
+
+class _Updated(EagerVariable):
+    """What an update returns: the same variable under TensorFlow's name for it, and with no op left to run."""
+
+    name = "UnreadVariable"
+    op = None
+
+    def __init__(self, variable: EagerVariable) -> None:
+        vars(self).update(vars(variable), _variable=variable, _value=None)
+
+    @property
+    def _ref(self) -> Any:  # type: ignore[override]
+        return vars(self)["_variable"]
+
+    @property
+    def _value(self) -> Any:  # type: ignore[override]
+        return self._ref._value
