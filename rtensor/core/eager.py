@@ -120,7 +120,7 @@ class EagerValue(TensorLike):
         return format(self._value[()], format_spec)
 
 
-class EagerTensor(EagerValue, Tensor):  # type: ignore[misc]
+class EagerTensor(EagerValue, Tensor):  # type: ignore[misc, override]
     """The result of an op in eager mode: an immutable array."""
 
     name, value_index = _meaningless("name"), _meaningless("value_index")

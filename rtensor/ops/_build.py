@@ -165,10 +165,11 @@ def _add(definition: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str
     except Refusal as refusal:
         raise ValueError(op._blame(refusal.complaint, refusal.hint)) from None
     types = output_dtypes(definition, attrs, len(shapes))
+    gives_refs = (definition.writes and not definition.outputs_old_value) or definition.type == "VariableV2"
     for index, (dtype, static) in enumerate(
         zip(types, infer_values(definition, known, settings, shapes, types), strict=False)
     ):
-        tensor = Tensor(op, index, dtype._as_ref if definition.writes or op.type == "VariableV2" else dtype)
+        tensor = Tensor(op, index, dtype._as_ref if gives_refs else dtype)
         tensor._static = static
         op.outputs.append(tensor)
     op.graph._add(op)

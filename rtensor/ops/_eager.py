@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextvars
 import functools
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,11 +42,7 @@ class Call:
         self._attrs = attrs
         self._settings = definition.settings(attrs)
         self._needs_check = not definition.self_checking
-        kernel = _pass_on if definition.aliases_input else definition.kernel
-        if kernel is None:
-            name = "tf.placeholder()" if definition.type == "Placeholder" else f"The op {definition.type}"
-            raise RuntimeError(f"{name} is not compatible with eager execution.")
-        self._kernel = functools.partial(kernel, cpu.xp, **self._settings)
+        self._kernel = functools.partial(_kernel_of(definition), cpu.xp, **self._settings)
         is_pure = not (definition.has_effects or definition.writes)
         dtype = output_dtypes(definition, attrs, 1)[0] if is_pure and not definition.returns_list else None
         #: The dtype of the result, if the op just computes one array of numbers.
@@ -96,9 +92,12 @@ class Call:
         slots = self._definition.slots(len(inputs))
         variables = [x for slot, x in zip(slots, inputs, strict=True) if slot.is_ref]
         with _state_lock:
-            results = self._listed(self._kernel(*[x._value for x in inputs]))
+            arrays = [x._value for x in inputs]
+            results = self._listed(self._kernel(*arrays))
             for variable, result in zip(variables, results, strict=True):
                 variable._value = _as_array(result)
+        if self._definition.outputs_old_value:
+            return [EagerTensor(arrays[0], inputs[0].dtype)]
         return [variable._updated() for variable in variables[: len(self._definition.outputs)]]
 
     def _draw(self, initial_state: Any, arrays: Sequence[Array]) -> Sequence[Any]:
@@ -108,7 +107,7 @@ class Call:
             state, *results = self._kernel(initial_state(**self._settings) if state is None else state, *arrays)
             if EAGER.drawn_seed is None or EAGER.drawn_seed != self._attrs.get("seed2"):
                 EAGER.streams[key] = state
-        return results
+        return list(results)
 
     def _explain(self, error: Exception, arrays: Sequence[Array]) -> Exception:
         if isinstance(error, MemoryError):
@@ -125,14 +124,20 @@ class Call:
 def explain(definition: OpDef, refusal: Refusal) -> Exception:
     """The error to raise. The traceback shows the user's line, so the text need not."""
     message = f"{definition.type} {refusal.complaint.rstrip('.')}. {refusal.hint}".rstrip()
-    error: Exception = (
-        refusal.kind(None, None, message) if issubclass(refusal.kind, errors.OpError) else refusal.kind(message)
-    )
-    return error
+    arguments: tuple[Any, ...] = (None, None, message) if issubclass(refusal.kind, errors.OpError) else (message,)
+    kind: Callable[..., Exception] = refusal.kind
+    return kind(*arguments)
 
 
-def _pass_on(xp: Any, x: Array, *others: Array, **attrs: Any) -> Array:
-    return x
+def _kernel_of(definition: OpDef) -> Callable[..., Any]:
+    if definition.kernel is not None:
+        return definition.kernel
+    if definition.aliases_input:
+        return lambda xp, x, **attrs: x
+    if definition.type == "Const":
+        return lambda xp, value: value
+    name = "tf.placeholder()" if definition.type == "Placeholder" else f"The op {definition.type}"
+    raise RuntimeError(f"{name} is not compatible with eager execution.")
 
 
 def _as_array(result: Any) -> Array:

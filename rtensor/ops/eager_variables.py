@@ -96,7 +96,7 @@ class _Updated(EagerVariable):
     """What an update returns: the same variable under TensorFlow's name for it, and with no op left to run."""
 
     name = "UnreadVariable"
-    op = None
+    op = None  # type: ignore[assignment]
 
     def __init__(self, variable: EagerVariable) -> None:
         vars(self).update(vars(variable), _variable=variable, _value=None)

@@ -24,9 +24,11 @@ from rtensor.core.scopes import (
 )
 from rtensor.core.shape import TensorShape, as_dims
 from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.ops import dependencies, state
+from rtensor.ops import dependencies, gathering, scatter, state
 from rtensor.ops._build import apply, convert, copy_op
+from rtensor.ops._elementwise import documented
 from rtensor.ops._rules import first_shape
+from rtensor.ops.indexed_slices import IndexedSlices
 from rtensor.ops.variable_sets import (
     all_variables,
     global_variables,
@@ -84,6 +86,24 @@ class VariableAggregation(enum.Enum):
     SUM = 1
     MEAN = 2
     ONLY_FIRST_REPLICA = 3
+
+
+def _on_rows(function: str) -> Callable[..., Tensor]:
+    def method(self: Variable, sparse_delta: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
+        if not isinstance(sparse_delta, IndexedSlices):
+            raise TypeError(f"sparse_delta is not IndexedSlices: {sparse_delta!r}")
+        update: Callable[..., Tensor] = getattr(scatter, function)
+        return update(self._ref, sparse_delta.indices, sparse_delta.values, use_locking, name)
+
+    return documented(method, function, f"`tf.{function}` of this variable, with the rows of `IndexedSlices`.")
+
+
+def _on_slices(function: str) -> Callable[..., Tensor]:
+    def method(self: Variable, indices: Any, updates: Any, name: str | None = None) -> Tensor:
+        update: Callable[..., Tensor] = getattr(scatter, function)
+        return update(self._ref, indices, updates, True, name)
+
+    return documented(method, function, f"`tf.{function}` of this variable.")
 
 
 class Variable(TensorLike):
@@ -203,6 +223,25 @@ class Variable(TensorLike):
     ) -> Any:
         """An op that subtracts from the variable."""
         return _result(state.assign_sub(self._ref, delta, use_locking, name), read_value)
+
+    scatter_update = _on_rows("scatter_update")
+    scatter_add = _on_rows("scatter_add")
+    scatter_sub = _on_rows("scatter_sub")
+    scatter_mul = _on_rows("scatter_mul")
+    scatter_div = _on_rows("scatter_div")
+    scatter_min = _on_rows("scatter_min")
+    scatter_max = _on_rows("scatter_max")
+    scatter_nd_update = _on_slices("scatter_nd_update")
+    scatter_nd_add = _on_slices("scatter_nd_add")
+    scatter_nd_sub = _on_slices("scatter_nd_sub")
+
+    def count_up_to(self, limit: int) -> Tensor:
+        """An op that adds 1 and gives the value from before. At `limit` it raises `OutOfRangeError`."""
+        return scatter.count_up_to(self._ref, limit)
+
+    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+        """The rows `indices`."""
+        return gathering.gather(self, indices, name=name)
 
     def eval(self, session: Any = None) -> Any:
         """A copy of the value in `session`, or in the default session."""
