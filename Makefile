@@ -1,8 +1,10 @@
 # Every target first sets up what it needs, in .env/.
 
+SHELL := bash
 ENV := $(CURDIR)/.env
+R_LIBRARY := $(ENV)/lib/R/library
 export PATH := $(ENV)/bin:$(PATH)
-export R_LIBS := $(ENV)/r-library
+export R_LIBS := $(R_LIBRARY):$(R_LIBS)
 export RETICULATE_PYTHON := $(ENV)/bin/python
 
 .PHONY: demo test test-python test-r lint bench r-package
@@ -25,16 +27,20 @@ lint: r-package
 	lint-imports
 	Rscript -e 'lints <- lintr::lint_dir(); print(lints); quit(status = length(lints) > 0)'
 
-bench: .env/ready
+bench: r-package
 	python benchmarks/run.py
 
 # From a built tarball, so that the tests see what a user would install. R CMD build would copy all of .env/ first.
 r-package: .env/ready
-	rm -rf .env/r-source && mkdir -p .env/r-source "$(R_LIBS)"
-	cp -R DESCRIPTION NAMESPACE .Rbuildignore pyproject.toml R inst man rtensor $(wildcard src vignettes) .env/r-source
+	rm -rf .env/r-source && mkdir -p .env/r-source "$(R_LIBRARY)"
+	cp -R DESCRIPTION NAMESPACE .Rbuildignore pyproject.toml R man rtensor vignettes $(wildcard inst src) .env/r-source
 	cd .env && R CMD build --no-build-vignettes r-source >/dev/null
-	R CMD INSTALL --library="$(R_LIBS)" .env/rtensor_*.tar.gz >.env/r-install.log 2>&1 || { cat .env/r-install.log; exit 1; }
+	R CMD INSTALL --library="$(R_LIBRARY)" .env/rtensor_*.tar.gz >.env/r-install.log 2>&1 || { cat .env/r-install.log; exit 1; }
 
-.env/ready: environment.yml pyproject.toml
+.env/ready: .env/made pyproject.toml
+	python -m pip install --quiet --editable '.[dev]' rpy2
+	touch $@
+
+.env/made: environment.yml
 	bash .ci/set-up
 	touch $@

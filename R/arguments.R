@@ -2,9 +2,9 @@
 # reticulate carries without loss. The rules for making tensors of them are in `rtensor/_rbridge/values.py`.
 
 write_each <- function(values) {
-  wires <- vector("list", length(values))
-  for (i in seq_along(wires)) wires[i] <- list(write_value(.subset2(values, i)))
-  wires
+  attributes(values) <- NULL
+  for (i in seq_along(values)) values[i] <- list(write_value(values[[i]]))
+  values
 }
 
 write_value <- function(x) {
@@ -28,23 +28,23 @@ write_value <- function(x) {
 }
 
 write_object <- function(x) {
-  if (inherits(x, "rtensor_handle")) {
-    live_handle(x)
-  } else if (inherits(x, "rtensor_dict")) {
-    list("dict", write_each(attr(x, "keys")), write_each(unclass(x)))
-  } else if (inherits(x, "rtensor_tuple")) {
-    list("tuple", write_each(unclass(x)), attr(x, "type"))
-  } else if (inherits(x, "rtensor_wire")) {
-    unclass(x)
-  } else if (inherits(x, "python.builtin.object")) {
-    list(if (inherits(x, c("python.builtin.dict", "python.builtin.tuple"))) "container" else "python", x)
-  } else {
-    write_classed_data(x)
-  }
+  switch(class(x)[[1L]],
+    tensorflow.tensor = ,
+    rtensor_handle = live_handle(x),
+    rtensor_root = list("root"),
+    rtensor_dict = list("dict", write_each(attr(x, "keys")), write_each(x)),
+    rtensor_tuple = list("tuple", write_each(x), attr(x, "type")),
+    rtensor_wire = unclass(x),
+    write_foreign_object(x)
+  )
 }
 
-write_classed_data <- function(x) {
-  if (inherits(x, "integer64")) {
+write_foreign_object <- function(x) {
+  if (inherits(x, c("python.builtin.dict", "python.builtin.tuple"))) {
+    list("container", x)
+  } else if (inherits(x, "python.builtin.object")) {
+    list("python", x)
+  } else if (inherits(x, "integer64")) {
     write_vector(unclass(x), "integer64")
   } else if (is.factor(x)) {
     write_text(structure(as.character(x), dim = dim(x)), "factor")
@@ -102,21 +102,10 @@ write_list <- function(x) {
   } else if (is.null(keys) || !any(nzchar(keys))) {
     list("list", write_each(x))
   } else if (all(nzchar(keys))) {
-    list("dict", write_each(keys), write_each(x))
+    list("dict", write_each(as.list(keys)), write_each(x))
   } else {
     refusal("a list must have a name for every item or for none.")
   }
-}
-
-write_function <- function(fun) {
-  force(fun)
-  relay <- function(positional, named) {
-    tryCatch(
-      write_value(do.call(fun, c(read_result(positional), read_result(named)), quote = TRUE)),
-      error = function(error) list("error", conditionMessage(error), list2env(list(condition = error)))
-    )
-  }
-  list("function", relay)
 }
 
 # The other side raises a refusal, because it knows which argument or tensor the value was for.

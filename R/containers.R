@@ -29,7 +29,7 @@ dict <- function(...) {
   keys <- as.list(names)
   if (!is_one_list) {
     frame <- parent.frame()
-    for (i in seq_along(keys)) keys[[i]] <- nearest_tensor(names[[i]], frame) %||% names[[i]]
+    for (i in seq_along(keys)) keys[[i]] <- nearest_key(names[[i]], frame) %||% names[[i]]
   }
   new_dict(keys, values)
 }
@@ -39,10 +39,11 @@ new_dict <- function(keys, values) {
   values
 }
 
-nearest_tensor <- function(name, frame) {
+nearest_key <- function(name, frame) {
   while (!identical(frame, emptyenv())) {
-    if (is_tensor(.subset2(frame, name))) {
-      return(.subset2(frame, name))
+    found <- .subset2(frame, name)
+    if (!missing(found) && is_key(found)) {
+      return(found)
     }
     frame <- parent.env(frame)
   }
@@ -52,8 +53,13 @@ nearest_tensor <- function(name, frame) {
 # The second class is that of a tensor made through reticulate::import("rtensor").
 is_tensor <- function(x) inherits(x, c("tensorflow.tensor", "rtensor.core.tensor.TensorLike"))
 
+# A tuple of tensors, such as the state of a recurrent cell, is fed as one.
+is_key <- function(x) is_tensor(x) || inherits(x, "rtensor_tuple") && length(x) > 0L && all(vapply(x, is_key, NA))
+
 key_position <- function(x, key) {
-  identity_of <- function(key) if (is_tensor(key)) list(reticulate::py_id(key)) else key
+  identity_of <- function(key) {
+    if (is_tensor(key)) list(reticulate::py_id(key)) else if (is.list(key)) lapply(key, identity_of) else key
+  }
   wanted <- identity_of(key)
   Position(function(other) identical(identity_of(other), wanted), attr(x, "keys"), nomatch = length(x) + 1L)
 }
@@ -71,17 +77,17 @@ key_position <- function(x, key) {
 `[<-.rtensor_dict` <- `[[<-.rtensor_dict`
 
 #' @export
-`$.rtensor_dict` <- function(x, name) x[[nearest_tensor(name, parent.frame()) %||% name]]
+`$.rtensor_dict` <- function(x, name) x[[nearest_key(name, parent.frame()) %||% name]]
 
 #' @export
 `$<-.rtensor_dict` <- function(x, name, value) { # nolint: object_name_linter.
-  x[[nearest_tensor(name, parent.frame()) %||% name]] <- value
+  x[[nearest_key(name, parent.frame()) %||% name]] <- value
   x
 }
 
 #' @export
 as.list.rtensor_dict <- function(x, ...) {
-  labels <- vapply(attr(x, "keys"), function(key) if (is_tensor(key)) key$name else format(key), "")
+  labels <- vapply(attr(x, "keys"), function(key) if (is_tensor(key)) key$name else toString(key), "")
   `attributes<-`(x, list(names = labels))
 }
 

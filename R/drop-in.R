@@ -28,13 +28,6 @@ use_as_tensorflow <- function() {
   invisible(library)
 }
 
-# What `rtensor run` calls. It leaves the stand-in in `library`, with the script's variables as NAME=value lines.
-prepare_drop_in <- function(library) {
-  install_stand_in(library)
-  variables <- drop_in_variables(library)
-  writeLines(paste0(names(variables), "=", variables), file.path(library, "variables"), useBytes = TRUE)
-}
-
 # A package named tensorflow that has no code, and exports what this one does.
 install_stand_in <- function(library) {
   source <- file.path(tempfile("rtensor-"), "tensorflow")
@@ -60,7 +53,7 @@ drop_in_variables <- function(library) {
   joined <- function(...) paste(setdiff(c(...), ""), collapse = .Platform$path.sep)
   c(
     R_LIBS = joined(library, .libPaths(), dirname(getNamespaceInfo("rtensor", "path"))),
-    PYTHONPATH = joined(system.file("drop-in", package = "rtensor"), engine_folder(), Sys.getenv("PYTHONPATH")),
+    PYTHONPATH = joined(file.path(engine_folder(), "rtensor", "compat", "stand_in"), Sys.getenv("PYTHONPATH")),
     RETICULATE_PYTHON = if (reticulate::py_available(initialize = FALSE)) reticulate::py_exe()
   )
 }

@@ -5,6 +5,7 @@
 handle_class <- c("rtensor_handle", "python.builtin.object")
 
 new_handle <- function(reference, is_tensor, is_callable) {
+  reference <- attr(reference, "py_object") %||% reference # reticulate wraps those of functions and exceptions
   class(reference) <- c(if (is_tensor) "tensorflow.tensor", handle_class)
   if (is_callable) callable_handle(reference) else reference
 }
@@ -19,9 +20,7 @@ callable_handle <- function(reference) {
 }
 
 live_handle <- function(x) {
-  if (inherits(x, "rtensor_root")) {
-    list("root")
-  } else if (!py_is_null_xptr(x)) {
+  if (!py_is_null_xptr(x)) {
     x
   } else {
     refusal("it is a handle that was saved and read back, and its Python object did not come with it. Build it again.")

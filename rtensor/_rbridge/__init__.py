@@ -7,12 +7,12 @@ R calls `enter` with a verb and arguments in the wire form of `arguments`, and g
 from collections.abc import Callable
 from typing import Any
 
-from rtensor._rbridge import arguments, caller, generics, objects, results
+from rtensor._rbridge import arguments, caller, generics, objects, parameters, results
 
 _VERBS: dict[str, Callable[..., Any]] = {
-    "call": objects.call,
+    "call": parameters.call,
     "member": objects.member,
-    "set_member": setattr,
+    "set_member": objects.set_member,
     "item": objects.item,
     "set_item": objects.set_item,
     "items": tuple,

@@ -14,13 +14,13 @@ import numpy as np
 import rtensor
 from rtensor._rbridge import caller, results
 from rtensor._rbridge.values import RArray, RDouble, RInteger, RList, RRaw, RTuple
-from rtensor.core import nest
 from rtensor.core.static import Array
 from rtensor.core.tensor import TensorLike
 from rtensor.core.values import ForeignValue
 
 #: Up to this length a vector is also a Python list, as functions expect of shapes, axes and strides.
 _SHORT = 64
+_VALUES = (ForeignValue, str, bool)
 _R_TYPES = {np.dtype(np.float64): "double", np.dtype(np.int32): "integer"}
 
 
@@ -61,13 +61,6 @@ def _from_r(value: Any) -> Any:
     return value
 
 
-def _read_data(wire: Any) -> Any:
-    """A value that is bound for a tensor, so that a vector need not pass for a list."""
-    if type(wire) is list and wire[0] == "vector":
-        return _array(*wire[1:])
-    return read(wire)
-
-
 def _array(r_type: str, data: Array, has_dim: bool) -> RArray:
     if r_type == "integer64":
         data = data.view(np.int64)
@@ -88,20 +81,16 @@ def _byte_strings(items: list[bytearray], sizes: list[int]) -> RArray:
     return RArray(np.array(list(map(bytes, items)), object).reshape(sizes, order="F"), "character", has_dim=True)
 
 
-def _are_values(items: list[Any]) -> bool:
-    return all(isinstance(item, ForeignValue | str | bool | complex) for item in items)
-
-
-def _list(wires: list[Any]) -> list[Any]:
-    items = list(map(read, wires))
-    return RList(items) if _are_values(items) else items
+def _sequence(kind: type, items: list[Any]) -> Any:
+    """A list or a tuple, which converts by R's rules if it holds nothing but values."""
+    if all(isinstance(item, _VALUES) for item in items):
+        return RList(items) if kind is list else RTuple(items)
+    return kind(items)
 
 
 def _tuple(wires: list[Any], named_type: Any) -> Any:
     items = list(map(read, wires))
-    if named_type is not None:
-        return named_type(*items)
-    return RTuple(items) if _are_values(items) else tuple(items)
+    return _sequence(tuple, items) if named_type is None else named_type(*items)
 
 
 def _dict(keys: list[Any], wires: list[Any]) -> dict[Any, Any]:
@@ -121,16 +110,23 @@ def _names_tensor(key: Any) -> bool:
 
 
 def _fed(wire: Any) -> Any:
+    """A value that is bound for a tensor, so that it need not pass for a list, a string or a Boolean."""
     if type(wire) is bool:
         return RArray(np.array(wire, np.int32), "logical")
     if type(wire) is str:
         return RArray(np.array(wire, object), "character")
-    return _read_data(wire)
+    if type(wire) is list and wire[0] == "vector":
+        return _array(*wire[1:])
+    return read(wire)
 
 
 def _container(built: Any) -> Any:
     """A dictionary or a tuple from reticulate's functions of those names, which hide ours if it is attached last."""
-    return nest.map_leaves(_from_r, built)
+    if isinstance(built, dict):
+        return {key: _container(value) for key, value in built.items()}
+    if type(built) in (list, tuple):
+        return _sequence(type(built), list(map(_container, built)))
+    return _from_r(built)
 
 
 class RFunction:
@@ -143,7 +139,7 @@ class RFunction:
         caller.require_r_thread()
         wire = self._relay(results.write(args), results.write(kwargs))
         caller.forget_origin()
-        return _read_data(wire)
+        return wire if type(wire) is str else _fed(wire)
 
 
 class _UnusableValueError(TypeError):
@@ -158,11 +154,15 @@ def _fail(message: str, condition: Any) -> None:
     raise caller.RError(message, condition)
 
 
+def _interrupt() -> None:
+    raise KeyboardInterrupt
+
+
 _READERS: dict[str, Callable[..., Any]] = {
     "vector": _vector,
     "raw": RRaw,
     "byte strings": _byte_strings,
-    "list": _list,
+    "list": lambda wires: _sequence(list, list(map(read, wires))),
     "tuple": _tuple,
     "dict": _dict,
     "slice": lambda *bounds: slice(*map(read, bounds)),
@@ -173,4 +173,5 @@ _READERS: dict[str, Callable[..., Any]] = {
     "container": _container,
     "refusal": _refuse,
     "error": _fail,
+    "interrupt": _interrupt,
 }

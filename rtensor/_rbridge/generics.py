@@ -12,6 +12,7 @@ import numpy as np
 import rtensor as tf
 from rtensor._rbridge.values import RArray, RList
 from rtensor.core import dtypes
+from rtensor.core.shape import TensorShape
 from rtensor.core.tensor import TensorLike
 
 #: The generics that are one function of `tf`, which is looked up on use.
@@ -75,8 +76,12 @@ def apply_generic(name: str, /, *operands: Any, **options: Any) -> Any:
     return _tf(_TF_NAMES[name], *operands)
 
 
+def shape_of(x: Any) -> TensorShape:
+    return TensorShape(x.shape)
+
+
 def dim(x: TensorLike) -> list[int | None] | None:
-    shape = x._as_graph_element().shape
+    shape = shape_of(x)
     return shape.as_list() if shape else None
 
 

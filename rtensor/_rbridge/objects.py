@@ -2,55 +2,22 @@
 
 from __future__ import annotations
 
-import functools
+import contextlib
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sized
+from collections.abc import Mapping, MutableMapping, Sized
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from rtensor._rbridge.caller import RError
-from rtensor._rbridge.values import RDouble, RInteger, RList
+from rtensor._rbridge.generics import shape_of
 from rtensor.core.dtypes import DType
 from rtensor.core.shape import Dimension, TensorShape
 from rtensor.core.tensor import TensorLike
 
-#: Parameters that take one number per axis. R cannot tell a number from a vector of one, so these get the vector.
-_PER_AXIS = frozenset({"shape", "dims", "multiples", "perm"})
-#: These are per axis too, in a function that has a `begin`.
-_BOUNDS = frozenset({"begin", "end", "size", "strides"})
-_NUMBERS = frozenset({RDouble, RInteger})
-
-
-def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    if _NUMBERS.isdisjoint(map(type, (*args, *kwargs.values()))):
-        return function(*args, **kwargs)
-    per_axis = _per_axis_parameters(function)
-
-    def adapted(key: int | str, value: Any) -> Any:
-        return RList([value]) if key in per_axis and type(value) in _NUMBERS else value
-
-    return function(*map(adapted, range(len(args)), args), **{key: adapted(key, kwargs[key]) for key in kwargs})
-
-
-def _per_axis_parameters(function: Callable[..., Any]) -> frozenset[int | str]:
-    """Their names and their positions."""
-    is_shared = inspect.isclass(function) or (inspect.isfunction(function) and function.__closure__ is None)
-    return _remembered(function) if is_shared else _from_signature(function)  # a cache would keep a session alive
-
-
-def _from_signature(function: Callable[..., Any]) -> frozenset[int | str]:
-    try:
-        names = list(inspect.signature(function).parameters)
-    except (TypeError, ValueError):
-        return frozenset()
-    wanted = _PER_AXIS | _BOUNDS if "begin" in names else _PER_AXIS
-    return frozenset(key for position, name in enumerate(names) if name in wanted for key in (position, name))
-
-
-_remembered = functools.lru_cache(1024)(_from_signature)
+_ABSENT = object()
 
 
 def member(owner: Any, name: str) -> tuple[Any, bool]:
@@ -63,11 +30,22 @@ def member(owner: Any, name: str) -> tuple[Any, bool]:
     return found, inspect.ismethod(found) and inspect.isfunction(getattr(type(owner), name, None))
 
 
+def set_member(owner: Any, name: str, value: Any) -> None:
+    """R does `a$b$c <- 1` by setting `c`, and then `b` to what it is already, which a read-only `b` must survive."""
+    if isinstance(owner, MutableMapping):
+        set_item(owner, name, value)
+    elif getattr(owner, name, _ABSENT) is not value:
+        setattr(owner, name, value)
+
+
 def item(owner: Any, key: Any) -> Any:
     return owner[_as_key(key)]
 
 
 def set_item(owner: Any, key: Any, value: Any) -> None:
+    with contextlib.suppress(LookupError):
+        if item(owner, key) is value:
+            return
     owner[_as_key(key)] = value
 
 
@@ -78,7 +56,7 @@ def _as_key(key: Any) -> Any:
 def length(owner: Any) -> int | None:
     """The number of elements of a tensor or of items in a container; `None` if only a run can tell."""
     if isinstance(owner, TensorLike):
-        return owner._as_graph_element().shape.num_elements()
+        return shape_of(owner).num_elements()
     if isinstance(owner, TensorShape):
         return owner.rank
     return len(owner) if isinstance(owner, Sized) else 1

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from rtensor._rbridge.caller import RError
-from rtensor._rbridge.values import RArray
+from rtensor._rbridge.values import STORAGE, RArray
 from rtensor.core import dtypes
 from rtensor.core.static import Array
 from rtensor.core.tensor import TensorLike
 
-#: How each of R's types is stored.
-_STORAGE = {"logical": np.bool_, "integer": np.int32, "double": np.float64, "complex": np.complex128}
-_STORAGE_FOR = {dtype._numpy: _STORAGE[dtype._r_type] for dtype in dtypes.TABLE if dtype is not dtypes.string}
+_STORAGE_FOR = {dtype._numpy: STORAGE[dtype._r_type] for dtype in dtypes.TABLE if dtype is not dtypes.string}
+#: These have values that their R type lacks.
+_WIDE = frozenset(map(np.dtype, (np.int32, np.int64, np.uint64)))
 _NA_INTEGER = -(2**31)
 _LAST_EXACT = 2**53
 _ROUNDED = "A 64-bit integer beyond 2^53 was rounded to the nearest double."
@@ -36,6 +36,8 @@ class _Box:
 def write(value: Any) -> Any:
     if value is None or type(value) is bool:
         return value
+    if isinstance(value, np.floating):
+        return float(value)
     if isinstance(value, np.ndarray | np.generic | RArray):
         return _array(np.asarray(value))
     if isinstance(value, list | tuple | set | frozenset):
@@ -74,7 +76,7 @@ def _array(array: Array) -> Any:
     storage = _STORAGE_FOR.get(array.dtype)
     if storage is None:
         return _objects(array) if array.dtype.kind in "OSUT" else _handle(array)
-    lowest, highest = (int(array.min()), int(array.max())) if array.dtype.kind in "iu" and array.size else (0, 0)
+    lowest, highest = (int(array.min()), int(array.max())) if array.dtype in _WIDE and array.size else (0, 0)
     if lowest == _NA_INTEGER:
         storage = np.float64
     stored: Array = array.astype(storage, order="F", copy=False)

@@ -27,6 +27,14 @@ _NATURAL = {
     "character": dtypes.string,
     "factor": dtypes.string,
 }
+#: How NumPy holds each type of R's in which a result can come.
+STORAGE = {
+    "logical": np.bool_,
+    "integer": np.int32,
+    "double": np.float64,
+    "complex": np.complex128,
+    "character": object,
+}
 #: The types whose NA is the lowest integer. A logical crosses as the int32 that it is in R's memory.
 _INTEGER_NA = {"logical": -(2**31), "integer": -(2**31), "integer64": -(2**63)}
 
@@ -81,10 +89,10 @@ class RArray(ForeignValue):
         return np.asarray(np.equal(self.data, np.array(None)) if self.data.dtype.hasobject else np.isnan(self.data))
 
     def plain(self) -> Any:
-        """One element as the Python value that stands for it. NA has none, so it stays as it is."""
+        """One element as the Python value that stands for it. What has none, such as NA, stays as it is."""
         if self.r_type == "double":
             return RDouble(self.data.item())
-        if self.r_type in ("integer64", "factor") or self._missing():
+        if self.r_type in ("integer64", "factor", "complex") or self._missing():
             return self
         item = self.to_array(None).item() if self.r_type == "logical" else self.data.item()
         return RInteger(item) if self.r_type == "integer" else item
@@ -107,6 +115,8 @@ class RArray(ForeignValue):
         return part if part.data.ndim else part.plain()
 
     def __iter__(self) -> Iterator[Any]:
+        if self.data.ndim == 1 and self.r_type in _ITEM_TYPES and not self._missing().any():
+            return map(_ITEM_TYPES[self.r_type], self.data.tolist())
         return map(self.__getitem__, range(len(self)))
 
     def __repr__(self) -> str:
@@ -115,7 +125,12 @@ class RArray(ForeignValue):
 
 @np.errstate(over="ignore")  # too large for a float dtype is Inf
 def _rounded(data: Array, dtype: DType) -> Array:
-    return data.astype(dtype._numpy, copy=False)
+    return _cast(data, dtype)
+
+
+def _cast(data: Array, dtype: DType) -> Array:
+    """R's own memory if it has this dtype. Otherwise a copy, by rows, so that no kernel needs to make another."""
+    return data if data.dtype == dtype._numpy else data.astype(dtype._numpy, order="C")
 
 
 def _exactly(data: Array, dtype: DType) -> Array:
@@ -124,7 +139,7 @@ def _exactly(data: Array, dtype: DType) -> Array:
     for extreme in (data.min().item(), data.max().item()) if data.size else ():
         if not low <= extreme <= high:
             raise ValueError(f"{extreme:.15g} is out of range for {dtype.name} ({low} to {high}).")
-    array = data.astype(dtype._numpy, copy=False)
+    array = _cast(data, dtype)
     if data.dtype.kind == "f" and (changed := array != data).any():
         raise ValueError(f"{data[changed].flat[0]} is not a whole number, so it cannot become {dtype.name}.")
     return array
@@ -168,6 +183,10 @@ class RInteger(int, _StandIn):
         return RArray(np.array(self, np.int32), "integer")
 
 
+_ITEM_TYPES: dict[str, type] = {"double": RDouble, "integer": RInteger, "character": str}
+_R_TYPES = {kind: r_type for r_type, kind in _ITEM_TYPES.items()}
+
+
 class RRaw(bytes, ForeignValue):
     """A raw vector: uint8, or one byte string where a string is wanted."""
 
@@ -198,6 +217,8 @@ class RTuple(tuple[Any, ...], ForeignValue):
 
 
 def _stacked(items: RList | RTuple, dtype: DType | None) -> Array:
+    if len(kinds := set(map(type, items))) == 1 and (r_type := _R_TYPES.get(kinds.pop())):
+        return RArray(np.array(items, STORAGE[r_type]), r_type).to_array(dtype)
     if dtype is None:
         natural = {dtypes.as_dtype(to_array(item).dtype) for item in items}
         dtype = max(natural, key=dtypes.TABLE.index, default=dtypes.float32)

@@ -1,0 +1,72 @@
+"""Fitting R's numbers to the parameters of a function.
+
+R writes `3` for a float, for an integer, and for a shape with one axis. The parameter's name and annotation say which.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rtensor._rbridge.values import RDouble, RInteger, RList
+
+#: Parameters that take one number per axis.
+_PER_AXIS = frozenset({"shape", "dims", "multiples", "perm"})
+#: These are per axis too, in a function that has a `begin`.
+_BOUNDS = frozenset({"begin", "end", "size", "strides"})
+_INTEGER_ANNOTATIONS = (int, int | None, "int", "int | None")
+_NUMBERS = frozenset({RDouble, RInteger})
+#: These take bytes, which reach R as text if they happen to be text.
+_PARSERS = frozenset({"FromString", "MergeFromString", "ParseFromString"})
+
+_Adapter = Callable[[Any], Any]
+
+
+def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    kinds = {*map(type, args), *map(type, kwargs.values())}
+    if str in kinds and getattr(function, "__name__", None) in _PARSERS:
+        return function(*(arg.encode() if isinstance(arg, str) else arg for arg in args), **kwargs)
+    if kinds.isdisjoint(_NUMBERS):
+        return function(*args, **kwargs)
+    adapters = _adapters(function)
+
+    def adapted(key: int | str, value: Any) -> Any:
+        return adapters[key](value) if key in adapters and type(value) in _NUMBERS else value
+
+    return function(*map(adapted, range(len(args)), args), **{key: adapted(key, kwargs[key]) for key in kwargs})
+
+
+def _adapters(function: Callable[..., Any]) -> Mapping[int | str, _Adapter]:
+    """For each parameter that needs one, under its name and under its position."""
+    is_shared = inspect.isclass(function) or (inspect.isfunction(function) and function.__closure__ is None)
+    return _remembered(function) if is_shared else _from_signature(function)  # a cache would keep a session alive
+
+
+def _from_signature(function: Callable[..., Any]) -> Mapping[int | str, _Adapter]:
+    try:
+        parameters = inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        return {}
+    per_axis = _PER_AXIS | _BOUNDS if "begin" in parameters else _PER_AXIS
+    adapters: dict[int | str, _Adapter] = {}
+    for position, (name, parameter) in enumerate(parameters.items()):
+        if name in per_axis:
+            adapters[position] = adapters[name] = _one_axis
+        elif parameter.annotation in _INTEGER_ANNOTATIONS:
+            adapters[position] = adapters[name] = functools.partial(_integer, name)
+    return adapters
+
+
+_remembered = functools.lru_cache(1024)(_from_signature)
+
+
+def _one_axis(number: float) -> RList:
+    return RList([number])
+
+
+def _integer(name: str, number: float) -> int:
+    if not float(number).is_integer():
+        raise TypeError(f"`{name}` must be a whole number, not {number}.")
+    return int(number)

@@ -1,0 +1,34 @@
+"""Running R in a child process, with this Python as its engine. `make test` installs the R package first."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+EXAMPLE = (ROOT / "examples" / "basic_operations.R").read_text()
+FIVE_LINES = [
+    '[1] "Addition with constants: 5"',
+    '[1] "Multiplication with constants: 6"',
+    '[1] "Addition with variables: 5"',
+    '[1] "Multiplication with variables: 6"',
+    '[1] "Matrix Multiplication: 12.000000"',
+]
+
+
+def launch(command, folder, stdin="", **variables):
+    """The finished process. A missing R is a failure."""
+    environment = {**os.environ, "RETICULATE_PYTHON": sys.executable, "PYTHONPATH": str(ROOT), **variables}
+    return subprocess.run(
+        command, cwd=folder, env=environment, input=stdin, capture_output=True, text=True, timeout=120
+    )
+
+
+def printed(process):
+    assert process.returncode == 0, process.stderr
+    return process.stdout.splitlines()
+
+
+def rscript(code, folder, **variables):
+    (folder / "script.R").write_text(code)
+    return launch(["Rscript", "script.R"], folder, **variables)

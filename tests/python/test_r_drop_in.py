@@ -1,0 +1,48 @@
+"""`rtensor run script.R`, and the same switch from inside R."""
+
+import sys
+
+from rscript import EXAMPLE, FIVE_LINES, launch, printed, rscript
+from rtensor.compat.r_scripts import run_r_script
+
+
+def run(code, folder, *arguments, **options):
+    (folder / "old script.R").write_text(code)
+    return launch([sys.executable, "-m", "rtensor", "run", "old script.R", *arguments], folder, **options)
+
+
+def test_a_script_for_the_tensorflow_package_runs_unchanged(tmp_path):
+    opening = 'stopifnot("tensorflow" %in% rownames(installed.packages())); library(tensorflow)'
+    code = EXAMPLE.replace("library(rtensor)", opening).replace("tf$", "tensorflow::tf$")
+    assert printed(run(code, tmp_path)) == FIVE_LINES
+
+
+def test_arguments_input_and_status_pass_through(tmp_path):
+    code = 'writeLines(c(commandArgs(TRUE), readLines("stdin"))); quit(status = 7)'
+    process = run(code, tmp_path, "--rate=0.1", "two words", stdin="typed\n")
+    assert (process.returncode, process.stdout.splitlines()) == (7, ["--rate=0.1", "two words", "typed"])
+
+
+def test_the_users_start_up_files_run_but_cannot_undo_the_drop_in(tmp_path):
+    (tmp_path / ".Renviron").write_text("RETICULATE_PYTHON=/no/such/python\n")
+    (tmp_path / ".Rprofile").write_text('greeting <- "hello"\n')
+    (tmp_path / "child.R").write_text("cat(tensorflow::tf$VERSION)")
+    code = """writeLines(c(greeting, reticulate::import("tensorflow")$VERSION))
+        unlink(".Renviron")
+        system2("Rscript", "child.R")"""
+    assert printed(run(code, tmp_path)) == ["hello", "1.15.5", "1.15.5"]
+
+
+def test_one_call_switches_a_running_r(tmp_path):
+    code = """sess <- rtensor::tf$Session()
+        rtensor::use_as_tensorflow()
+        library(tensorflow)
+        print(sess$run(tf$constant(2) + reticulate::import("tensorflow")$constant(3)))"""
+    assert printed(rscript(code, tmp_path)) == ["[1] 5"]
+
+
+def test_a_missing_r_is_explained(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
+    assert run_r_script("script.R", []) == 1
+    assert "Rscript is not on the PATH" in capsys.readouterr().err
