@@ -11,8 +11,9 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from rtensor.core import dtypes
+from rtensor.core.context import executing_eagerly
 from rtensor.core.dtypes import as_dtype
-from rtensor.core.scopes import GraphKeys, get_collection, get_default_graph, graph_of, name_scope
+from rtensor.core.scopes import GraphKeys, current_graph, get_collection, graph_of, name_scope
 from rtensor.ops._build import convert
 from rtensor.ops._variable_store import AUTO_REUSE, VariableStore, accepts, kept_with_graph
 from rtensor.ops.variables import VariableAggregation, VariableSynchronization
@@ -46,7 +47,7 @@ class VariableScope:
 
     @property
     def reuse(self) -> Any:
-        return self._reuse
+        return AUTO_REUSE if executing_eagerly() else self._reuse
 
     def reuse_variables(self) -> None:
         """From now on, `get_variable` in this scope shares variables and makes none."""
@@ -248,7 +249,7 @@ class variable_scope:
 
     def __enter__(self) -> VariableScope:
         with ExitStack() as blocks:
-            if self._graph is not get_default_graph():
+            if self._graph is not current_graph():
                 blocks.enter_context(self._graph.as_default())
             if self._opens_name_scope:
                 blocks.enter_context(name_scope(self._label))

@@ -5,18 +5,23 @@ from __future__ import annotations
 import enum
 import functools
 import inspect
+import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 from rtensor.core import dtypes
+from rtensor.core.context import executing_eagerly
+from rtensor.core.defaults import pushed
 from rtensor.core.dims import is_known
 from rtensor.core.dtypes import DType, as_dtype
 from rtensor.core.errors import reject_unsupported
+from rtensor.core.modes import init_scope
 from rtensor.core.scopes import (
     GraphKeys,
     add_to_collection,
+    add_to_collections,
     colocate_with,
-    control_dependencies,
     get_collection_ref,
     name_scope,
 )
@@ -81,10 +86,13 @@ class VariableStore:
             **_first_value(name, shape, dtype, initializer),
             **options,
         )
-        self._variables[name] = variable
+        self._keep(name, variable, collections)
         if regularizer:
             _add_penalty(name, variable, regularizer)
         return variable
+
+    def _keep(self, name: str, variable: Variable, collections: Any) -> None:
+        self._variables[name] = variable
 
     def _shared(self, name: str, shape: TensorShape, dtype: DType, reuse: Any) -> Variable:
         variable = self._variables[name]
@@ -100,6 +108,43 @@ class VariableStore:
         if dtype is not variable.dtype.base_dtype:
             raise ValueError(f"{clash} dtype {dtype.name} and found dtype {variable.dtype.base_dtype.name}.")
         return variable
+
+
+class EagerVariableStore(VariableStore):
+    """In eager mode, `get_variable` shares variables only within `with store.as_default()`."""
+
+    def as_default(self) -> AbstractContextManager[EagerVariableStore]:
+        return pushed(open_stores.eager, self)
+
+    def variables(self) -> list[Variable]:
+        return sorted(self._variables.values(), key=lambda variable: variable.name)
+
+    def trainable_variables(self) -> list[Variable]:
+        return [variable for variable in self.variables() if variable.trainable]
+
+    def non_trainable_variables(self) -> list[Variable]:
+        return [variable for variable in self.variables() if not variable.trainable]
+
+    def _keep(self, name: str, variable: Variable, collections: Any) -> None:
+        """Unlike other eager variables, these join collections."""
+        super()._keep(name, variable, collections)
+        keys = list(collections or [GraphKeys.GLOBAL_VARIABLES])
+        add_to_collections(keys + [GraphKeys.TRAINABLE_VARIABLES] * bool(variable.trainable), variable)
+
+
+class _OpenStores(threading.local):
+    def __init__(self) -> None:
+        self.eager: list[EagerVariableStore] = []
+
+
+open_stores = _OpenStores()
+
+
+def current_store() -> VariableStore:
+    """The graph's store. In eager mode it is the innermost open one, or else a new one that nothing keeps."""
+    if not executing_eagerly():
+        return kept_with_graph(VariableStore)
+    return open_stores.eager[-1] if open_stores.eager else VariableStore()
 
 
 def _first_value(name: str, shape: TensorShape, dtype: DType, initializer: Any) -> dict[str, Any]:
@@ -128,7 +173,7 @@ def accepts(function: Callable[..., Any], **arguments: Any) -> bool:
 
 
 def _add_penalty(name: str, variable: Variable, regularizer: Callable[[Variable], Any]) -> None:
-    with colocate_with(variable), name_scope(f"{name}/Regularizer/"), control_dependencies(None):
+    with colocate_with(variable), name_scope(f"{name}/Regularizer/"), init_scope():
         penalty = regularizer(variable)
     if penalty is not None:
         add_to_collection(GraphKeys.REGULARIZATION_LOSSES, penalty)

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.scopes import get_default_graph
+from rtensor.core.context import EAGER
+from rtensor.core.scopes import current_graph
 from rtensor.core.static import Array
 
 __all__ = ["get_seed", "set_random_seed"]
@@ -22,23 +23,25 @@ entropy: Callable[[int], bytes] = os.urandom
 
 
 def set_random_seed(seed: int | None) -> None:
-    """Make the random ops that join the default graph from now on repeat their numbers in every session."""
-    get_default_graph().seed = seed
+    """Make the default graph's later random ops repeat in every session. In eager mode, restart all streams."""
+    current_graph().seed = None if seed is None else _integer(seed)
 
 
 def get_seed(op_seed: int | None) -> tuple[int, int] | tuple[None, None]:
     """The two seeds of a random op made now. With the graph's seed alone, the second is the graph's count of ops."""
-    graph = get_default_graph()
+    graph = current_graph()
     if graph.seed is None and op_seed is None:
         return None, None
-    first = _reduced(_DEFAULT_GRAPH_SEED if graph.seed is None else graph.seed)
-    second = _reduced(graph.version if op_seed is None else op_seed)
+    if op_seed is None:
+        op_seed = EAGER.next_op_seed() if graph is EAGER else graph.version
+    graph_seed = _DEFAULT_GRAPH_SEED if graph.seed is None else graph.seed
+    first, second = (_integer(seed) % _MODULUS for seed in (graph_seed, op_seed))
     return (first, second) if first or second else (0, _MODULUS)  # two zeros would mean no seed
 
 
-def _reduced(seed: Any) -> int:
+def _integer(seed: Any) -> int:
     try:
-        return operator.index(int(seed) if isinstance(seed, float) and seed.is_integer() else seed) % _MODULUS
+        return operator.index(int(seed) if isinstance(seed, float) and seed.is_integer() else seed)
     except TypeError:
         raise TypeError(f"A random seed must be an integer, not {seed!r}.") from None
 

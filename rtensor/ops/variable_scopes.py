@@ -6,9 +6,10 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from rtensor.core.context import executing_eagerly
 from rtensor.core.scopes import GraphKeys, get_collection_ref
 from rtensor.ops._scoping import OpenScopes, VariableScope, get_variable_scope, variable_scope
-from rtensor.ops._variable_store import AUTO_REUSE, VariableStore, kept_with_graph
+from rtensor.ops._variable_store import AUTO_REUSE, EagerVariableStore, current_store, kept_with_graph, open_stores
 from rtensor.ops.variables import Variable, VariableAggregation, VariableSynchronization
 
 __all__ = [
@@ -44,7 +45,7 @@ def get_variable(
 
     Without an initialiser here or in the scope, floats start from `glorot_uniform_initializer` and the rest from 0.
     """
-    return get_variable_scope().get_variable(kept_with_graph(VariableStore), **locals())
+    return get_variable_scope().get_variable(current_store(), **locals())
 
 
 def get_local_variable(
@@ -85,6 +86,7 @@ class Template:
         self.variable_scope: VariableScope | None = None
         self._unique_name, self._custom_getter = unique_name, custom_getter
         self._has_variables = False
+        self._store = open_stores.eager[-1] if open_stores.eager else EagerVariableStore()  # unused in graph mode
         if create_scope_now:
             scopes = kept_with_graph(OpenScopes)
             label = unique_name or scopes.unused(name)
@@ -98,7 +100,7 @@ class Template:
             block = variable_scope(self._unique_name, self.name, custom_getter=self._custom_getter)
         else:
             block = variable_scope(self.variable_scope, reuse=self._has_variables)
-        with block as scope:
+        with block as scope, self._store.as_default():
             self.variable_scope = self.variable_scope or scope
             result = self.func(*args, **kwargs)
         if self._has_variables and trainable[count:]:
@@ -114,7 +116,13 @@ class Template:
         return None if self.variable_scope is None else self.variable_scope._full_name("")
 
     def _collected(self, key: str) -> list[Variable]:
-        return self.variable_scope.get_collection(key) if self.variable_scope and self._has_variables else []
+        if self.variable_scope is None or not self._has_variables:
+            return []
+        found = self.variable_scope.get_collection(key)
+        if not executing_eagerly():
+            return found
+        members = set(found)  # eager names are not unique, so this can hold another template's variables too
+        return [variable for variable in self._store.variables() if variable in members]
 
     @property
     def global_variables(self) -> list[Variable]:
