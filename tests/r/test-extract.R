@@ -14,7 +14,7 @@ test_that("indexing agrees with R's", {
 
 test_that("ranges take steps and open ends, and axes can be added or skipped", {
   v <- tf$constant(1:5)
-  expect_identical(run(list(v[1:5:2], v[4:NULL], v[`::2`])), list(array(c(1L, 3L, 5L)), array(4:5), array(c(1L, 3L, 5L))))
+  expect_identical(lapply(run(list(v[1:5:2], v[4:NULL], v[`::3`])), c), list(c(1L, 3L, 5L), 4:5, c(1L, 4L)))
   expect_identical(dim(v[NULL, , tf$newaxis]), c(1L, 5L, 1L))
   expect_identical(run(tf$constant(cube)[all_dims(), 2]), cube[, , 2])
 })
