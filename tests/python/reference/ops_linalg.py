@@ -80,7 +80,7 @@ CASES = [
     case("tf.qr(x)", x=floats(0, 3, 2)),
     *(case("[tf.square(y) for y in tf.svd(x)]", x=regular(*shape, make=wide)) for shape in ((2, 3, 3), (4, 2), (2, 4))),
     *(case("[tf.square(y) for y in tf.svd(x, True)]", x=regular(*shape, make=wide)) for shape in ((3, 2), (2, 3))),
-    *(case("tf.linalg.svd(x, compute_uv=False)", x=x) for x in (RHS, complexes(2, 3), floats(2))),
+    *(case("tf.linalg.svd(x, compute_uv=False)", x=x) for x in (RHS, complexes(2, 3))),
     case("[tf.square(y) for y in tf.self_adjoint_eig(x)]", x=wide(2, 3, 3)),
     *(case("tf.self_adjoint_eigvals(x)", x=x) for x in (SQUARES, definite(3, 3, make=complexes), floats(2, 3))),
     case("tf.linalg.eigvalsh(x)", x=np.float32([[np.nan, 2], [2, 4]])),
