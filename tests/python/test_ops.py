@@ -1,8 +1,11 @@
 """Every row of the tables in `reference/ops_*.py`, against TensorFlow 1.15 and against finite differences."""
 
+import functools
+
 import numpy as np
 import pytest
 
+import gradient_cases
 import rtensor as tf
 from recordings import all_cases, assert_same, recording
 from reference import harness
@@ -10,14 +13,15 @@ from rtensor.core.opdef import REGISTRY
 
 CASES = all_cases()
 SMOOTH = [
-    parameter
-    for parameter in CASES
-    for table, row in [parameter.values]
+    row
+    for table, row in (parameter.values for parameter in CASES)
     if row.smooth
     and any(x.dtype.kind == "f" for x in row.operands.values())
     and all(x.dtype.kind != "c" for x in row.operands.values())
     and "values" in recording(table).get(row.id, {}).get("run", {})
-]
+] + gradient_cases.CASES
+#: It passes its gradient on to a variable, and a row's operands are all fed.
+BEYOND_FINITE_DIFFERENCES = {"InitializedValue"}
 
 
 def assert_runs_as_recorded(row, declared, expected):
@@ -61,33 +65,57 @@ def test_ops_made_and_static_shapes(table, row):
             assert tf.TensorShape(ours).is_compatible_with(value.get("shape") or []), declared
 
 
-@pytest.mark.parametrize(("table", "row"), SMOOTH)
-def test_gradients_match_finite_differences(table, row):
-    """In float64, along one random direction, to second order."""
+def derivatives_along(random, row):
+    """A scalar of the row's outputs in float64, and its first and second derivatives along a random direction."""
     wide = {name: x.astype(np.float64) if x.dtype.kind == "f" else x for name, x in row.operands.items()}
     outputs, feed = harness.build(tf, row, operands=wide)
-    random, step = np.random.default_rng(0), 1e-6
     direction = {x: random.normal(size=value.shape) for x, value in feed.items() if x.dtype.is_floating}
     session = tf.Session()
     session.run(tf.global_variables_initializer())
     terms = [y for y in outputs if y.dtype == tf.float64]
     # Squared, so that the second order is not trivially zero for a linear op.
-    weighted = (tf.reduce_sum(tf.square(y + random.normal(size=np.shape(session.run(y, feed))))) for y in terms)
-    value = sum(weighted, tf.constant(0, tf.float64))
-    for order in (1, 2):
-        pairs = zip(tf.gradients(value, list(direction)), direction.values(), strict=True)
+    shifted = (
+        y + random.normal(size=np.shape(value)) for y, value in zip(terms, session.run(terms, feed), strict=True)
+    )
+    series = [sum((tf.reduce_sum(tf.square(y)) for y in shifted), tf.constant(0, tf.float64))]
+    for _ in range(2):
+        pairs = zip(tf.gradients(series[-1], list(direction)), direction.values(), strict=True)
         along = (tf.reduce_sum(tf.convert_to_tensor(dx) * d) for dx, d in pairs if dx is not None)
-        slope = sum(along, tf.constant(0, tf.float64))
-        above, below = (
-            session.run(value, feed | {x: feed[x] + sign * step * d for x, d in direction.items()}) for sign in (1, -1)
-        )
-        assert session.run(slope, feed) == pytest.approx((above - below) / (2 * step), rel=1e-4, abs=1e-5), order
-        value = slope
+        series.append(sum(along, tf.constant(0, tf.float64)))
+    return lambda step: session.run(series, feed | {x: feed[x] + step * d for x, d in direction.items()})
+
+
+@pytest.mark.parametrize("row", SMOOTH, ids=lambda row: row.id)
+def test_gradients_match_finite_differences(row):
+    derivatives_at, step = derivatives_along(np.random.default_rng(0), row), 1e-6
+    below, here, above = map(derivatives_at, (-step, 0, step))
+    for order in (1, 2):
+        difference = (above[order - 1] - below[order - 1]) / (2 * step)
+        assert here[order] == pytest.approx(difference, rel=1e-4, abs=1e-5), order
+
+
+def all_ops():
+    for name in dir(tf):
+        getattr(tf, name)  # the modules that load on first use register ops too
+    return REGISTRY
+
+
+def test_every_gradient_meets_finite_differences(monkeypatch):
+    unused = {op_type for op_type, definition in all_ops().items() if definition.gradient} - BEYOND_FINITE_DIFFERENCES
+
+    def watched(gradient, op, *upstream):
+        unused.discard(op.type)
+        return gradient(op, *upstream)
+
+    for op_type in unused:
+        monkeypatch.setitem(vars(REGISTRY[op_type]), "gradient", functools.partial(watched, REGISTRY[op_type].gradient))
+    for row in SMOOTH:
+        with tf.Graph().as_default():
+            derivatives_along(np.random.default_rng(0), row)
+    assert not unused, f"Add a smooth row to a table, or to gradient_cases.py, for {sorted(unused)}"
 
 
 def test_every_op_is_in_a_table():
-    for name in dir(tf):
-        getattr(tf, name)  # the modules that load on first use register ops too
     covered = set()
     for table, row in (parameter.values for parameter in CASES):
         if "values" in recording(table)[row.id]["run"]:
@@ -102,4 +130,4 @@ def test_every_op_is_in_a_table():
         with tf.Graph().as_default() as graph:
             rule(tf)
             covered |= {op.type for op in graph.get_operations()}
-    assert REGISTRY.keys() - covered == set()
+    assert all_ops().keys() - covered == set()

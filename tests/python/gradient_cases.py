@@ -1,0 +1,18 @@
+"""Rows that only finite differences judge, for the gradients that no recorded row reaches in float64."""
+
+from reference.harness import case, floats
+
+PARTS = {"x": floats(2, 3), "y": floats(3, seed=1)}
+
+CASES = [
+    # Complex numbers, made from real ones and turned back into them.
+    *(case(f"tf.{name}(tf.complex(x, y) ** 2)", **PARTS) for name in ("real", "imag", "angle")),
+    case("tf.abs(tf.complex(x, 2 * x) ** 3)", x=floats(3)),  # at one angle: `sign` has no gradient as it turns
+    case("tf.imag(tf.conj(tf.exp(tf.complex(x, y))))", **PARTS),
+    case("tf.cast(tf.exp(tf.cast(x, tf.complex128) * (1 + 2j)), tf.float64)", x=floats(3)),
+    # TensorFlow builds other ops for these.
+    case("tf.linalg.expm(x)", x=floats(2, 3, 3)),
+    case("tf.norm(x, 2, [0, 1])", x=floats(3, 2, 2)),
+    case("tf.hessians(tf.sin(x @ x), x)", x=floats(2, 2)),
+    case("tf.gradients(tf.nn.max_pool(x, 2, 1, 'SAME') ** 3, x)", x=floats(1, 3, 3, 2)),
+]
