@@ -71,7 +71,7 @@ def _paired_axes(a: Tensor, axes: Any) -> tuple[Any, Any]:
         return sides[0], sides[1]
     count = as_int(axes)
     if count < 0 or (a._dims is not None and count > len(a._dims)):
-        raise ValueError(f"'axes' must be between 0 and the rank of {a.name}, of shape {a.shape}, not {count}.")
+        raise ValueError(f"'axes' must be between 0 and the rank of 'a', of shape {a.shape}, not {count}.")
     if a._dims is not None:
         return list(range(len(a._dims) - count, len(a._dims))), list(range(count))
     rank = shapes.rank(a)
@@ -83,7 +83,7 @@ def _known_sizes(x: Tensor, axes: Any) -> Dims:
     if x._dims is None or tensors_within(axes):
         return None
     if not all(-len(x._dims) <= axis < len(x._dims) for axis in axes):
-        raise ValueError(f"tf.tensordot got the axes {axes} for {x.name}, of shape {x.shape}.")
+        raise ValueError(f"tf.tensordot got the axes {axes} for a tensor of shape {x.shape}.")
     return tuple(x._dims[axis] for axis in axes)
 
 
@@ -127,6 +127,8 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
 
 
 def _spectral_norm(x: Tensor, axes: tuple[int, ...]) -> Tensor:
+    if x._dims is not None and len({axis % len(x._dims) for axis in axes if -len(x._dims) <= axis < len(x._dims)}) < 2:
+        raise ValueError(f"'axis' must be two different axes of a tensor of shape {x.shape}, not {axes}.")
     rank = shapes.rank(x)
     inner = convert(axes) + rank * convert([int(axis < 0) for axis in axes])
     order = joining.concat([ordering.setdiff1d(constants.range(rank), inner).out, inner], 0)

@@ -67,7 +67,7 @@ def _parse(equation: str, tensors: Sequence[Tensor]) -> tuple[list[_Term], str]:
             raise ValueError(f"tf.einsum needs to know the rank of {x.name}. Declare it with set_shape.")
         extra = 0 if x._dims is None else len(x._dims) - len(labels.replace("...", ""))
         if not 0 <= extra <= (len(unused) if "..." in labels else 0):
-            raise ValueError(f"The term {labels!r} of {equation!r} does not fit {x.name}, of shape {x.shape}.")
+            raise ValueError(f"The term {labels!r} of {equation!r} does not fit a tensor of shape {x.shape}.")
         hidden = unused[len(unused) - extra :]
         batch = max(batch, hidden, key=len)
         terms.append(_Term(x, labels.replace("...", hidden)))

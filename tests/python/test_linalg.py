@@ -163,6 +163,7 @@ def test_einsum_beyond_tensorflow(equation, shapes):
         (lambda x: tf.einsum("ij", x, optimize=True), TypeError, "optimize"),
         (lambda x: tf.tensordot(x, x, [[0, 1], [1, 0]]), ValueError, "cannot pair"),
         (lambda x: tf.tensordot(x, x, [2, 0]), ValueError, r"axes \[2\]"),
+        (lambda x: tf.norm(x, 2, [0, -2]), ValueError, "two different axes"),
         (lambda x: tf.norm(x, "fro"), ValueError, "vector norm"),
         (lambda x: tf.matrix_diag(x, k=1), NotImplementedError, "`k`"),
         (lambda x: tf.matrix_diag_part(x, padding_value=1), NotImplementedError, "`padding_value`"),
