@@ -10,6 +10,7 @@ CASES = [
     case("tf.abs(tf.complex(x, 2 * x) ** 3)", x=floats(3)),  # at one angle: `sign` has no gradient as it turns
     case("tf.imag(tf.conj(tf.exp(tf.complex(x, y))))", **PARTS),
     case("tf.cast(tf.exp(tf.cast(x, tf.complex128) * (1 + 2j)), tf.float64)", x=floats(3)),
+    case("tf.identity_n([x, x * y])", **PARTS),
     # TensorFlow builds other ops for these.
     case("tf.linalg.expm(x)", x=floats(2, 3, 3)),
     case("tf.norm(x, 2, [0, 1])", x=floats(3, 2, 2)),

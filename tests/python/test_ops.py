@@ -20,8 +20,13 @@ SMOOTH = [
     and all(x.dtype.kind != "c" for x in row.operands.values())
     and "values" in recording(table).get(row.id, {}).get("run", {})
 ] + gradient_cases.CASES
-#: It passes its gradient on to a variable, and a row's operands are all fed.
-BEYOND_FINITE_DIFFERENCES = {"InitializedValue"}
+BEYOND_FINITE_DIFFERENCES = {
+    # These pass their gradient on to a variable, and a row's operands are all fed.
+    "InitializedValue",
+    "Snapshot",
+    # Its gradient moves a sample along with its quantile, which a rejection sampler does not.
+    "RandomGamma",
+}
 
 
 def assert_runs_as_recorded(row, declared, expected):
