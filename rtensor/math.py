@@ -1,6 +1,7 @@
 """`tf.math`: the later spelling of the mathematical ops."""
 
 from rtensor.core.missing import missing_name as _missing_name
+from rtensor.nn._metrics import in_top_k, zero_fraction
 from rtensor.nn._softmax import log_softmax, softmax
 from rtensor.ops.activations import log_sigmoid, softplus, softsign
 from rtensor.ops.arithmetic import (
@@ -22,6 +23,7 @@ from rtensor.ops.arithmetic import (
 )
 from rtensor.ops.arithmetic import div_no_nan as divide_no_nan
 from rtensor.ops.casts import angle, conj, imag, real
+from rtensor.ops.clipping import l2_normalize
 from rtensor.ops.elementary import *
 from rtensor.ops.gathering import unsorted_segment_sum
 from rtensor.ops.logic import (
@@ -42,6 +44,18 @@ from rtensor.ops.logic import (
 from rtensor.ops.ordering import argmax, argmin, top_k
 from rtensor.ops.reductions import *
 from rtensor.ops.reductions import reduce_std, reduce_variance
+from rtensor.ops.segments import (
+    segment_max,
+    segment_mean,
+    segment_min,
+    segment_prod,
+    segment_sum,
+    unsorted_segment_max,
+    unsorted_segment_mean,
+    unsorted_segment_min,
+    unsorted_segment_prod,
+    unsorted_segment_sqrt_n,
+)
 from rtensor.ops.shapes import invert_permutation
 from rtensor.ops.special import *
 

@@ -10,17 +10,21 @@ from rtensor.nn._convolution import (
     conv2d_transpose,
 )
 from rtensor.nn._dense import bias_add, relu_layer, xw_plus_b
+from rtensor.nn._dropout import dropout
+from rtensor.nn._embedding import embedding_lookup
 from rtensor.nn._losses import (
-    l2_loss,
     sigmoid_cross_entropy_with_logits,
     softmax_cross_entropy_with_logits,
     softmax_cross_entropy_with_logits_v2,
     sparse_softmax_cross_entropy_with_logits,
     weighted_cross_entropy_with_logits,
 )
+from rtensor.nn._metrics import in_top_k, zero_fraction
+from rtensor.nn._normalization import batch_normalization, local_response_normalization, lrn, moments
 from rtensor.nn._pooling import avg_pool, avg_pool1d, avg_pool2d, max_pool, max_pool1d, max_pool2d
 from rtensor.nn._softmax import log_softmax, softmax
 from rtensor.ops.activations import crelu, elu, leaky_relu, relu, relu6, selu, softplus, softsign, swish
+from rtensor.ops.clipping import l2_loss, l2_normalize
 from rtensor.ops.elementary import sigmoid, tanh
 from rtensor.ops.ordering import top_k
 

@@ -138,7 +138,9 @@ _bilinear(
 )  # fmt: skip
 
 
-def _attrs(strides: Any, padding: Any, data_format: str | None, dilations: Any) -> dict[str, Any]:
+def _attrs(
+    strides: Any, padding: Any, data_format: str | None, dilations: Any, cudnn: bool | None = None
+) -> dict[str, Any]:
     data_format, amounts = data_format or "NHWC", []
     if isinstance(padding, list | tuple):
         pairs = [as_ints(pair) for pair in padding]
@@ -151,6 +153,7 @@ def _attrs(strides: Any, padding: Any, data_format: str | None, dilations: Any) 
         "explicit_paddings": tuple(amounts),
         "data_format": data_format,
         "dilations": per_axis(dilations, "dilations", 2, data_format),
+        "use_cudnn_on_gpu": cudnn is None or bool(cudnn),
     }
 
 
@@ -170,7 +173,9 @@ def conv2d(
     `padding` is "SAME", "VALID", or a [before, after] pair for each axis. `use_cudnn_on_gpu` is only a hint.
     """
     filter = either("filters", filters, "filter", filter)
-    return apply(_FORWARD, input, filter, name=name, **_attrs(strides, padding, data_format, dilations))
+    return apply(
+        _FORWARD, input, filter, name=name, **_attrs(strides, padding, data_format, dilations, use_cudnn_on_gpu)
+    )
 
 
 def conv2d_backprop_input(
@@ -186,7 +191,8 @@ def conv2d_backprop_input(
     filters: Any = None,
 ) -> Tensor:
     """The gradient of the input of `conv2d`, from `out_backprop`, that of its result."""
-    filter, attrs = either("filters", filters, "filter", filter), _attrs(strides, padding, data_format, dilations)
+    filter = either("filters", filters, "filter", filter)
+    attrs = _attrs(strides, padding, data_format, dilations, use_cudnn_on_gpu)
     return apply(_TO_INPUT, input_sizes, filter, out_backprop, name=name, **attrs)
 
 
@@ -202,7 +208,7 @@ def conv2d_backprop_filter(
     name: str | None = None,
 ) -> Tensor:
     """The gradient of the filter of `conv2d`, from `out_backprop`, that of its result."""
-    attrs = _attrs(strides, padding, data_format, dilations)
+    attrs = _attrs(strides, padding, data_format, dilations, use_cudnn_on_gpu)
     return apply(_TO_FILTER, input, filter_sizes, out_backprop, name=name, **attrs)
 
 
@@ -224,9 +230,11 @@ def conv2d_transpose(
     return apply(_TO_INPUT, output_shape, filter, value, name=name or "conv2d_transpose", **attrs)
 
 
-def _sequence_attrs(stride: Any, padding: Any, data_format: str, dilations: Any) -> dict[str, Any]:
+def _sequence_attrs(
+    stride: Any, padding: Any, data_format: str, dilations: Any, cudnn: bool | None = None
+) -> dict[str, Any]:
     stride, dilations = per_axis(stride, "stride", 1, data_format), per_axis(dilations, "dilations", 1, data_format)
-    return _attrs((1, *stride), padding, data_format, (1, *dilations))
+    return _attrs((1, *stride), padding, data_format, (1, *dilations), cudnn)
 
 
 def conv1d(
@@ -242,7 +250,7 @@ def conv1d(
 ) -> Tensor:
     """Slide a [width, in, out] filter over a batch of sequences."""
     value, (layout, row) = either("input", input, "value", value), as_planar(data_format)
-    attrs = _sequence_attrs(stride, padding, layout, dilations)
+    attrs = _sequence_attrs(stride, padding, layout, dilations, use_cudnn_on_gpu)
     with name_scope(name, "conv1d", [value, filters]) as scope:
         result = apply(_FORWARD, shapes.expand_dims(value, row), shapes.expand_dims(filters, 0), name=scope, **attrs)
         return shapes.squeeze(result, [row])

@@ -1,26 +1,28 @@
-"""Cross entropies, and the L2 penalty."""
+"""Cross entropies."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core import dtypes
 from rtensor.core.dims import Dims, are_compatible, element_count
 from rtensor.core.dtypes import FLOAT
 from rtensor.core.errors import Refusal
 from rtensor.core.opdef import OpDef, indices, register
 from rtensor.core.operation import Operation
-from rtensor.core.scopes import name_scope
+from rtensor.core.scopes import control_dependencies, name_scope
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_int
+from rtensor.nn._precision import narrowed, widened
 from rtensor.nn._softmax import log_softmax, softmax, softmax_parts, through_softmax
 from rtensor.ops import arithmetic, casts, constants, dependencies, elementary, joining, logic, shapes, slicing
+from rtensor.ops._assertions import require
 from rtensor.ops._build import apply, convert, either
 from rtensor.ops._elementwise import Gradients, sum_to_shape_of
-from rtensor.ops._rules import broadcast, scalar_shape, with_rank
+from rtensor.ops._rules import broadcast, with_rank
 from rtensor.ops.activations import relu
 from rtensor.ops.gathering import check_indices
+from rtensor.ops.reductions import reduce_all
 
 
 def _dense_shapes(logits: Static, labels: Static) -> list[Dims]:
@@ -93,14 +95,6 @@ def _require_keywords(function: str, sentinel: Any, labels: Any, logits: Any) ->
         raise ValueError(f"`{function}` needs both labels and logits.")
 
 
-def _widened(logits: Tensor) -> Tensor:
-    return casts.cast(logits, dtypes.float32) if logits.dtype.base_dtype is dtypes.float16 else logits
-
-
-def _narrowed(loss: Tensor, logits: Tensor) -> Tensor:
-    return casts.cast(loss, dtypes.float16) if logits.dtype.base_dtype is dtypes.float16 else loss
-
-
 def _as_matrix(x: Tensor) -> Tensor:
     """`x` with all axes but the last merged."""
     rank = shapes.rank(x)
@@ -124,7 +118,7 @@ def softmax_cross_entropy_with_logits_v2(
     axis = -1 if axis is None else as_int(axis)
     with name_scope(name, "softmax_cross_entropy_with_logits", [logits, labels]) as scope:
         logits, labels = convert(logits, name="logits"), convert(labels, name="labels")
-        scores = _widened(logits)
+        scores = widened(logits)
         labels = casts.cast(labels, scores.dtype)
         rank = shapes.rank(scores)
         if axis != -1:
@@ -133,7 +127,7 @@ def softmax_cross_entropy_with_logits_v2(
         loss = apply("SoftmaxCrossEntropyWithLogits", _as_matrix(scores), _as_matrix(labels), name=scope)
         loss = shapes.reshape(loss, slicing.slice(shape, [0], [arithmetic.subtract(rank, 1)]))
         loss.set_shape(scores.shape[:-1])
-        return _narrowed(loss, logits)
+        return narrowed(loss, logits)
 
 
 def softmax_cross_entropy_with_logits(
@@ -152,6 +146,15 @@ def softmax_cross_entropy_with_logits(
     return softmax_cross_entropy_with_logits_v2(labels, logits, axis, scope)
 
 
+def _one_label_a_row(labels: Tensor, logits: Tensor) -> Operation:
+    """An op that checks the shapes in each run, since flattening both would hide a transposition."""
+    found, expected = shapes.shape(labels), shapes.shape(logits)[:-1]
+    labels.graph.unique_name("assert_equal")  # TensorFlow uses up this name
+    with name_scope("assert_equal"):
+        report = ["There must be one label for each row of logits.", "Labels:", found, "Rows of logits:", expected]
+        return require(reduce_all(logic.equal(found, expected)), report, summarize=3)
+
+
 def sparse_softmax_cross_entropy_with_logits(
     _sentinel: None = None, labels: Any = None, logits: Any = None, name: str | None = None
 ) -> Tensor:
@@ -159,20 +162,22 @@ def sparse_softmax_cross_entropy_with_logits(
     _require_keywords("sparse_softmax_cross_entropy_with_logits", _sentinel, labels, logits)
     with name_scope(name, "SparseSoftmaxCrossEntropyWithLogits", [labels, logits]):
         labels, logits = convert(labels), convert(logits)
-        scores, shape = _widened(logits), shapes.shape(labels)
+        scores, shape = widened(logits), shapes.shape(labels)
         if logits._dims == () or not labels.shape.is_compatible_with(logits.shape[:-1]):
             raise ValueError(
                 f"The labels must have the shape of the logits without the last axis, but labels are {labels.shape} "
                 f"and logits {logits.shape}. For one-hot labels, use softmax_cross_entropy_with_logits_v2."
             )
         if logits.shape.ndims == 2:
-            return _narrowed(apply("SparseSoftmaxCrossEntropyWithLogits", scores, labels, name=name), logits)
-        classes = shapes.shape(logits)[shapes.rank(logits) - 1]
-        rows = shapes.reshape(scores, [-1, classes])
-        loss = apply("SparseSoftmaxCrossEntropyWithLogits", rows, shapes.reshape(labels, [-1]), name=name)
-        loss = shapes.reshape(loss, shape)
-        loss.set_shape(labels.shape)
-        return _narrowed(loss, logits)
+            return narrowed(apply("SparseSoftmaxCrossEntropyWithLogits", scores, labels, name=name), logits)
+        is_settled = labels.shape.is_fully_defined() and logits.shape[:-1].is_fully_defined()
+        with control_dependencies([] if is_settled else [_one_label_a_row(labels, logits)]):
+            classes = shapes.shape(logits)[shapes.rank(logits) - 1]
+            rows = shapes.reshape(scores, [-1, classes])
+            loss = apply("SparseSoftmaxCrossEntropyWithLogits", rows, shapes.reshape(labels, [-1]), name=name)
+            loss = shapes.reshape(loss, shape)
+            loss.set_shape(labels.shape)
+            return narrowed(loss, logits)
 
 
 def _of_one_shape(logits: Any, labels: Any) -> tuple[Tensor, Tensor]:
@@ -206,14 +211,3 @@ def weighted_cross_entropy_with_logits(
         linear = (1 - labels) * logits
         surprise = elementary.log1p(elementary.exp(-elementary.abs(logits))) + relu(-logits)
         return arithmetic.add(linear, weight * surprise, scope)
-
-
-register(OpDef(
-    "L2Loss", ("t",), scalar_shape, lambda xp, t: xp.square(t).sum() / 2, dtypes=FLOAT, allocates=True,
-    gradient=lambda op, upstream: (op.inputs[0] * upstream,),
-))  # fmt: skip
-
-
-def l2_loss(t: Any, name: str | None = None) -> Tensor:
-    """`sum(t ** 2) / 2`."""
-    return apply("L2Loss", t, name=name)

@@ -41,7 +41,7 @@ def _moving(spans: Sequence[Span]) -> list[tuple[int, Span]]:
     return [(axis, span) for axis, span in enumerate(spans) if span.window > 1 or span.stride > 1] or [(0, spans[0])]
 
 
-def _fold(xp: Any, x: Array, spans: Sequence[Span], join: Any, start: Any) -> Array:
+def fold_windows(xp: Any, x: Array, spans: Sequence[Span], join: Any, start: Any) -> Array:
     """Combine each window by `join`, one axis after another: far fewer passes than there are taps."""
     for axis, span in _moving(spans):
         result, lead = xp.empty((*x.shape[:axis], span.windows, *x.shape[axis + 1 :]), x.dtype), (slice(None),) * axis
@@ -58,7 +58,7 @@ def _fold(xp: Any, x: Array, spans: Sequence[Span], join: Any, start: Any) -> Ar
 
 def _max_pool(xp: Any, x: Array, **attrs: Any) -> Any:
     lowest = -xp.inf if x.dtype.kind == "f" else xp.iinfo(x.dtype).min
-    return _fold(xp, x, pooling_spans(x.shape, **attrs), xp.maximum, lowest)
+    return fold_windows(xp, x, pooling_spans(x.shape, **attrs), xp.maximum, lowest)
 
 
 def _winners(xp: Any, x: Array, largest: Array, spans: Sequence[Span]) -> Iterator[tuple[_Index, _Index, Array]]:
@@ -114,7 +114,7 @@ def _window_sizes(xp: Any, spans: Sequence[Span], dtype: Any) -> Any:
 
 def _avg_pool(xp: Any, x: Array, **attrs: Any) -> Any:
     spans, precise = pooling_spans(x.shape, **attrs), xp.result_type(x.dtype, xp.float32)
-    totals = _fold(xp, x.astype(precise, copy=False), spans, xp.add, 0)
+    totals = fold_windows(xp, x.astype(precise, copy=False), spans, xp.add, 0)
     totals /= _window_sizes(xp, spans, precise)
     return totals.astype(x.dtype, copy=False)
 

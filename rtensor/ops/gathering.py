@@ -9,7 +9,7 @@ import numpy as np
 
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims, are_compatible, element_count
-from rtensor.core.dtypes import NUMERIC, as_dtype
+from rtensor.core.dtypes import NUMERIC, DType, as_dtype
 from rtensor.core.errors import Refusal, reject_unsupported
 from rtensor.core.opdef import Input, OpDef, indices, register, setting
 from rtensor.core.operation import Operation
@@ -18,8 +18,8 @@ from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_int
 from rtensor.ops import constants, joining, logic, shapes
-from rtensor.ops._build import apply, convert, known_value
-from rtensor.ops._elementwise import Gradients
+from rtensor.ops._build import apply, convert, known_value, tensors_within
+from rtensor.ops._elementwise import Formula, Gradients
 from rtensor.ops._rules import axis_in, merged, sizes_from, with_rank, with_rank_from, with_size
 from rtensor.ops.indexed_slices import IndexedSlices
 
@@ -31,6 +31,18 @@ def check_indices(positions: Array, size: int, label: str = "indices") -> None:
     if positions.size and not (positions.min() >= 0 and positions.max() < size):
         where = np.argwhere((positions < 0) | (positions >= size))[0]
         raise Refusal(f"got {label}{where.tolist() or ''} = {positions[tuple(where)]}, which is not in [0, {size})")
+
+
+def combine_rows(ufunc: str) -> Formula:
+    """`write(xp, target, rows, updates)`, which combines `updates` into the contiguous `target[rows]`, repeats too."""
+
+    def write(xp: Any, target: Array, rows: Array, updates: Array) -> None:
+        # NumPy's `at` has a fast loop for vectors only, which repays numbering every element four times over.
+        width = math.prod(target.shape[1:])
+        elements = xp.add.outer(rows.astype(xp.intp) * width, xp.arange(width)).ravel()
+        getattr(xp, ufunc).at(target.reshape(-1), elements, updates.ravel() if updates.ndim else updates)
+
+    return write
 
 
 def _gathered_shape(params: Static, positions: Static, axis: Static, batch_dims: int) -> Dims:
@@ -91,7 +103,7 @@ def gather(
     return apply("GatherV2", params, indices, batch_dims if axis is None else axis, name=name, batch_dims=batch_dims)
 
 
-def _addressed_shape(whole: Dims, positions: Static) -> Dims:
+def addressed_shape(whole: Dims, positions: Static) -> Dims:
     """The shape of the slices of `whole` that the rows of `positions` address."""
     dims = with_rank_from(positions, 1, "indices")
     if whole is None or not dims or dims[-1] is None:
@@ -101,7 +113,7 @@ def _addressed_shape(whole: Dims, positions: Static) -> Dims:
     return dims[:-1] + whole[dims[-1] :]
 
 
-def _as_rows(xp: Any, whole: Array, positions: Array) -> tuple[Array, Array]:
+def as_rows(xp: Any, whole: Array, positions: Array) -> tuple[Array, Array]:
     """`whole` with the axes that `positions` address merged into one, and the positions along that axis."""
     depth = positions.shape[-1]
     numbers = xp.zeros(positions.shape[:-1], xp.int64)
@@ -112,18 +124,20 @@ def _as_rows(xp: Any, whole: Array, positions: Array) -> tuple[Array, Array]:
 
 
 def _gather_nd(xp: Any, params: Array, positions: Array) -> Any:
-    rows, numbers = _as_rows(xp, params, positions)
+    rows, numbers = as_rows(xp, params, positions)
     return rows[numbers].reshape(positions.shape[:-1] + rows.shape[1:])
 
 
 def _gather_nd_gradient(op: Operation, upstream: Tensor) -> Gradients:
     params, positions = op.inputs
+    if positions.shape.ndims == 1:  # TensorFlow would not import a ScatterNd of one scalar
+        positions, upstream = shapes.expand_dims(positions, 0), shapes.expand_dims(upstream, 0)
     return scatter_nd(positions, upstream, shapes.shape(params, out_type=positions.dtype)), None
 
 
 register(OpDef(
     "GatherNd", (Input("params", "Tparams"), indices("indices")), outputs=("Tparams",),
-    shape=lambda params, positions: _addressed_shape(params.dims, positions),
+    shape=lambda params, positions: addressed_shape(params.dims, positions),
     kernel=_gather_nd, gradient=_gather_nd_gradient, allocates=True,
 ))  # fmt: skip
 
@@ -136,14 +150,14 @@ def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: in
 
 def _scattered_shape(positions: Static, updates: Static, shape: Static) -> Dims:
     dims = sizes_from(shape)
-    merged(_addressed_shape(dims, positions), updates.dims)
+    merged(addressed_shape(dims, positions), updates.dims)
     return dims
 
 
 def _scatter_nd(xp: Any, positions: Array, updates: Array, shape: Array) -> Any:
     result = xp.zeros(shape.tolist(), updates.dtype)
-    rows, numbers = _as_rows(xp, result, positions)
-    xp.add.at(rows, numbers, updates.reshape(numbers.size, *rows.shape[1:]))
+    rows, numbers = as_rows(xp, result, positions)
+    combine_rows("add")(xp, rows, numbers, updates)
     return result
 
 
@@ -158,35 +172,46 @@ def scatter_nd(indices: Any, updates: Any, shape: Any, name: str | None = None) 
     return apply("ScatterNd", indices, updates, shape, name=name)
 
 
-def segmented_shape(data: Static, ids: Static, num_segments: Static) -> Dims:
-    count = num_segments.integer()
-    if count is not None and count < 0:
-        raise Refusal(f"cannot make {count} segments")
+def slice_shape(data: Static, ids: Static, label: str) -> Dims:
+    """The shape of each of the slices of `data` that `ids` has one entry for."""
     if data.dims is None or ids.dims is None:
         return None
     if not are_compatible(data.dims[: len(ids.dims)], ids.dims):
-        raise Refusal(f"needs data whose shape starts with that of the segment ids, but got {data} and {ids}")
-    return (count, *data.dims[len(ids.dims) :])
+        raise Refusal(f"needs data whose shape starts with that of '{label}', but got {data} and {ids}")
+    return data.dims[len(ids.dims) :]
 
 
-def _segment_sum(xp: Any, data: Array, ids: Array, num_segments: Array) -> Any:
-    result = xp.zeros((num_segments.item(), *data.shape[ids.ndim :]), data.dtype)
-    is_kept = ids >= 0
-    check_indices(ids[is_kept], len(result), "segment_ids")
-    xp.add.at(result, ids[is_kept], data[is_kept])
-    return result
+def _segmented_shape(data: Static, ids: Static, num_segments: Static) -> Dims:
+    count, dims = num_segments.integer(), slice_shape(data, ids, "segment_ids")
+    if count is not None and count < 0:
+        raise Refusal(f"cannot make {count} segments")
+    return None if dims is None else (count, *dims)
 
 
-def _segment_sum_gradient(op: Operation, upstream: Tensor) -> Gradients:
-    ids = op.inputs[1]
-    nothing = constants.zeros(joining.concat([[1], shapes.shape(upstream)[1:]], 0), upstream.dtype)
-    return gather(joining.concat([nothing, upstream], 0), apply("Maximum", ids + 1, 0)), None, None
+def register_unsorted(op_type: str, allowed: frozenset[DType], ufunc: str, start: Formula, gradient: Formula) -> None:
+    """Register an op that combines the slices of each segment by a NumPy `ufunc`, from `start(NumPy dtype)`."""
+
+    def kernel(xp: Any, data: Array, ids: Array, num_segments: Array) -> Any:
+        result = xp.full((num_segments.item(), *data.shape[ids.ndim :]), start(data.dtype), data.dtype)
+        if not (is_kept := ids >= 0).all():
+            data, ids = data[is_kept], ids[is_kept]
+        check_indices(ids, len(result), "segment_ids")
+        combine_rows(ufunc)(xp, result, ids.ravel(), data)
+        return result
+
+    inputs = ("data", indices("segment_ids"), setting("num_segments", "Tnumsegments"))
+    register(OpDef(op_type, inputs, _segmented_shape, kernel, dtypes=allowed, gradient=gradient, allocates=True))
 
 
-register(OpDef(
-    "UnsortedSegmentSum", ("data", indices("segment_ids"), setting("num_segments", "Tnumsegments")),
-    segmented_shape, _segment_sum, dtypes=NUMERIC, gradient=_segment_sum_gradient, allocates=True,
-))  # fmt: skip
+def by_segment(rows: Tensor, ids: Tensor) -> Tensor:
+    """The row of each id, or zeros for a negative one."""
+    nothing = constants.zeros(joining.concat([[1], shapes.shape(rows)[1:]], 0), rows.dtype)
+    return gather(joining.concat([nothing, rows], 0), apply("Maximum", ids + 1, 0))
+
+
+register_unsorted(
+    "UnsortedSegmentSum", NUMERIC, "add", lambda dtype: 0, lambda op, up: (by_segment(up, op.inputs[1]), None, None)
+)
 
 
 def unsorted_segment_sum(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Tensor:
@@ -236,7 +261,8 @@ def one_hot(
         if off_value is None:
             off_value = convert(False if dtype.is_bool else 0, dtype, "off_value")
         axis = -1 if axis is None else as_int(axis)
-        return apply("OneHot", indices, depth, on_value, off_value, name=scope, T=dtype, axis=axis)
+        types = {"T": dtype} if tensors_within(indices) else {"T": dtype, "TI": dtypes.int64}
+        return apply("OneHot", indices, depth, on_value, off_value, name=scope, axis=axis, **types)
 
 
 def boolean_mask(tensor: Any, mask: Any, name: str | None = "boolean_mask", axis: int | None = None) -> Tensor:

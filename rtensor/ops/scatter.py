@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -15,7 +14,7 @@ from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_int
 from rtensor.ops._build import apply
 from rtensor.ops._rules import merged, with_rank, with_rank_from
-from rtensor.ops.gathering import _addressed_shape, _as_rows, check_indices
+from rtensor.ops.gathering import addressed_shape, as_rows, check_indices, combine_rows
 
 __all__ = [
     "count_up_to",
@@ -44,19 +43,9 @@ def _replace(xp: Any, target: Array, rows: Array, updates: Array) -> None:
     target[rows] = updates
 
 
-def _combine(ufunc: str) -> _Write:
-    def write(xp: Any, target: Array, rows: Array, updates: Array) -> None:
-        # NumPy's `at` has a fast loop for vectors only, which repays numbering every element four times over.
-        width = math.prod(target.shape[1:])
-        elements = xp.add.outer(rows.astype(xp.intp) * width, xp.arange(width)).ravel()
-        getattr(xp, ufunc).at(target.reshape(-1), elements, updates.ravel() if updates.ndim else updates)
-
-    return write
-
-
 def _divide(xp: Any, target: Array, rows: Array, updates: Array) -> None:
     if target.dtype.kind in "fc":
-        _combine("divide")(xp, target, rows, updates)
+        combine_rows("divide")(xp, target, rows, updates)
         return
     # Integers round towards zero, so magnitudes and signs go separately.
     touched, slots = xp.unique(rows, return_inverse=True)
@@ -89,12 +78,12 @@ def _scatter_rows(op_type: str, dtypes: frozenset[DType], write: _Write) -> None
 
 
 _scatter_rows("ScatterUpdate", ANY, _replace)
-_scatter_rows("ScatterAdd", NUMERIC, _combine("add"))
-_scatter_rows("ScatterSub", NUMERIC, _combine("subtract"))
-_scatter_rows("ScatterMul", NUMERIC, _combine("multiply"))
+_scatter_rows("ScatterAdd", NUMERIC, combine_rows("add"))
+_scatter_rows("ScatterSub", NUMERIC, combine_rows("subtract"))
+_scatter_rows("ScatterMul", NUMERIC, combine_rows("multiply"))
 _scatter_rows("ScatterDiv", NUMERIC, _divide)
-_scatter_rows("ScatterMin", REAL, _combine("minimum"))
-_scatter_rows("ScatterMax", REAL, _combine("maximum"))
+_scatter_rows("ScatterMin", REAL, combine_rows("minimum"))
+_scatter_rows("ScatterMax", REAL, combine_rows("maximum"))
 
 
 def scatter_update(ref: Any, indices: Any, updates: Any, use_locking: bool = True, name: str | None = None) -> Tensor:
@@ -133,13 +122,13 @@ def scatter_max(ref: Any, indices: Any, updates: Any, use_locking: bool = False,
 
 
 def _slices_shape(variable: Static, positions: Static, updates: Static) -> Dims:
-    merged(_addressed_shape(variable.dims, positions), updates.dims)
+    merged(addressed_shape(variable.dims, positions), updates.dims)
     return variable.dims
 
 
 def _scatter_slices(op_type: str, dtypes: frozenset[DType], write: _Write) -> None:
     def kernel(xp: Any, variable: Array, positions: Array, updates: Array) -> Array:
-        merged_axes, rows = _as_rows(xp, variable, positions)
+        merged_axes, rows = as_rows(xp, variable, positions)
         [target] = writable([merged_axes])
         write(xp, target, rows, updates.reshape(len(rows), *target.shape[1:]))
         return target.reshape(variable.shape)
@@ -149,8 +138,8 @@ def _scatter_slices(op_type: str, dtypes: frozenset[DType], write: _Write) -> No
 
 
 _scatter_slices("ScatterNdUpdate", ANY, _replace)
-_scatter_slices("ScatterNdAdd", NUMERIC, _combine("add"))
-_scatter_slices("ScatterNdSub", NUMERIC, _combine("subtract"))
+_scatter_slices("ScatterNdAdd", NUMERIC, combine_rows("add"))
+_scatter_slices("ScatterNdSub", NUMERIC, combine_rows("subtract"))
 
 
 def scatter_nd_update(

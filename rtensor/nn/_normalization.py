@@ -1,0 +1,119 @@
+"""Normalising activations: over a batch, or over neighbouring channels."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from rtensor.core import dtypes
+from rtensor.core.dims import Dims
+from rtensor.core.errors import Refusal
+from rtensor.core.opdef import OpDef, register
+from rtensor.core.operation import Operation
+from rtensor.core.scopes import name_scope
+from rtensor.core.static import Array, Static
+from rtensor.core.tensor import Tensor
+from rtensor.core.values import as_int
+from rtensor.nn._pooling import fold_windows
+from rtensor.nn._precision import narrowed, widened
+from rtensor.nn._siblings import by_siblings
+from rtensor.ops import arithmetic, casts, dependencies, elementary, joining, shapes
+from rtensor.ops._build import apply, convert, either
+from rtensor.ops._elementwise import Gradients
+from rtensor.ops._rules import merged, with_rank
+from rtensor.ops._windows import pooling_spans
+from rtensor.ops.reductions import reduce_mean
+
+
+def moments(
+    x: Any,
+    axes: Any,
+    shift: Any = None,
+    name: str | None = None,
+    keep_dims: bool | None = None,
+    keepdims: bool | None = None,
+) -> tuple[Tensor, Tensor]:
+    """The mean and the variance over `axes`. `shift` is a hint for accuracy that two passes over `x` do not need."""
+    keepdims = either("keepdims", keepdims, "keep_dims", keep_dims)
+    with name_scope(name, "moments", [x, axes]):
+        x = convert(x)
+        values = widened(x)
+        mean = reduce_mean(values, axes, keepdims=True, name="mean")
+        squares = arithmetic.squared_difference(values, dependencies.stop_gradient(mean))
+        variance = reduce_mean(squares, axes, keepdims=True, name="variance")
+        if not keepdims:
+            mean, variance = shapes.squeeze(mean, axes), shapes.squeeze(variance, axes)
+        return narrowed(mean, x), narrowed(variance, x)
+
+
+def batch_normalization(
+    x: Any, mean: Any, variance: Any, offset: Any, scale: Any, variance_epsilon: Any, name: str | None = None
+) -> Tensor:
+    """`(x - mean) / sqrt(variance + variance_epsilon) * scale + offset`. `scale` and `offset` may be `None`."""
+    with name_scope(name, "batchnorm", [x, mean, variance, scale, offset]):
+        x, factor = convert(x), elementary.rsqrt(variance + variance_epsilon)
+        if scale is not None:
+            factor = factor * scale
+        scaled: Tensor = x * casts.cast(factor, x.dtype)
+        return scaled + casts.cast(-mean * factor if offset is None else offset - mean * factor, x.dtype)
+
+
+def _images_shape(*images: Static, depth_radius: int, **attrs: float) -> Dims:
+    if depth_radius < 0:
+        raise Refusal(f"got the negative depth_radius {depth_radius}")
+    return merged(*(with_rank(x, 4, "input") for x in images))
+
+
+def _nearby_sums(xp: Any, x: Array, radius: int) -> Array:
+    """The sum over each channel and `radius` more on either side."""
+    spans = pooling_spans(x.shape, (1, 1, 1, 2 * radius + 1), (1, 1, 1, 1), "SAME", "NHWC")
+    return fold_windows(xp, x, spans, xp.add, 0)
+
+
+def _normalize(xp: Any, x: Array, depth_radius: int, bias: float, alpha: float, beta: float) -> Any:
+    return x * (bias + alpha * _nearby_sums(xp, x * x, depth_radius)) ** -beta
+
+
+def _back(
+    xp: Any, upstream: Array, x: Array, y: Array, depth_radius: int, bias: float, alpha: float, beta: float
+) -> Any:
+    norm = bias + alpha * _nearby_sums(xp, x * x, depth_radius)
+    return upstream * norm**-beta - 2 * alpha * beta * x * _nearby_sums(xp, upstream * y / norm, depth_radius)
+
+
+def _back_gradient(op: Operation, upstream: Tensor) -> Gradients:
+    """The derivatives of `_back` by its three inputs."""
+    (dy, x, y), (radius, bias, alpha, beta) = op.inputs, map(op.get_attr, _ATTRS)
+
+    def nearby_sums(values: Tensor) -> Tensor:
+        padded = joining.pad(values, [[0, 0], [0, 0], [0, 0], [radius, radius]])
+        return arithmetic.add_n([padded[..., tap : tap - 2 * radius or None] for tap in range(2 * radius + 1)])
+
+    norm = bias + alpha * nearby_sums(x * x)
+    direct, crossed = upstream * norm**-beta, -2 * alpha * beta * nearby_sums(upstream * x) / norm
+    of_norm = -dy * (beta * direct + crossed * y) / norm
+    of_x = 2 * alpha * (x * nearby_sums(of_norm) - beta * upstream * nearby_sums(dy * y / norm))
+    return direct + crossed * y, of_x, crossed * dy
+
+
+_ATTRS = {"depth_radius": 5, "bias": 1.0, "alpha": 1.0, "beta": 0.5}
+register(OpDef(
+    "LRN", ("input",), _images_shape, _normalize, dtypes=dtypes.FLOAT, attrs=_ATTRS,
+    gradient=by_siblings(lambda like, up, x, y: (like("LRNGrad", up, x, y),)), allocates=True,
+))  # fmt: skip
+register(OpDef(
+    "LRNGrad", ("input_grads", "input_image", "output_image"), _images_shape, _back, dtypes=dtypes.FLOAT,
+    attrs=_ATTRS, gradient=_back_gradient, allocates=True,
+))  # fmt: skip
+
+
+def local_response_normalization(
+    input: Any, depth_radius: int = 5, bias: float = 1, alpha: float = 1, beta: float = 0.5, name: str | None = None
+) -> Tensor:
+    """`input / (bias + alpha * s) ** beta`, where s sums the squares of the channels within `depth_radius`."""
+    bias, alpha, beta = np.array([bias, alpha, beta], np.float32).tolist()
+    return apply("LRN", input, name=name, depth_radius=as_int(depth_radius), bias=bias, alpha=alpha, beta=beta)
+
+
+lrn = local_response_normalization
