@@ -20,12 +20,13 @@ from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import colocate_with, control_dependencies, device
 from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
+from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.formats import bundle_writer
 from rtensor.formats.bundle_reader import BundleReader
 from rtensor.ops import dependencies, shapes, state
 from rtensor.ops._build import apply, convert, create
 from rtensor.ops._rules import no_outputs, scalar_shape
+from rtensor.ops.variables import Variable
 
 #: Variables by the names that they have in a checkpoint.
 Named: TypeAlias = Mapping[str, Any]
@@ -109,6 +110,33 @@ register(OpDef(
 ))  # fmt: skip
 
 
+def by_name(var_list: Any) -> Named:
+    """The variables of a list or a dictionary by their names in a checkpoint, in order of name."""
+    if not isinstance(var_list, Mapping | list | tuple | set):
+        raise TypeError(f"Variables to save should be passed in a dict or a list, not as {var_list!r}.")
+    pairs = var_list.items() if isinstance(var_list, Mapping) else [(_own_name(each), each) for each in var_list]
+    named, seen = {}, set()
+    for name, variable in pairs:
+        own_name = _own_name(variable)
+        if not isinstance(name, str):
+            raise TypeError(f"The keys of var_list must be strings, not {name!r}.")
+        if name in named:
+            raise ValueError(f"At least two variables have the same name: {name}. Name them, or pass a dictionary.")
+        if variable._as_graph_element() in seen:
+            raise ValueError(f"The same variable would be restored with two names: {own_name}")
+        named[name] = variable
+        seen.add(variable._as_graph_element())
+    return dict(sorted(named.items()))
+
+
+def _own_name(variable: Any) -> str:
+    if isinstance(variable, Variable):
+        return variable._shared_name
+    if isinstance(variable, TensorLike) and variable._is_mutable and variable.op.type == "VariableV2":
+        return variable.op.name
+    raise TypeError(f"Variable to save is not a Variable: {variable!r}")
+
+
 def save(prefix: Any, variables: Named) -> Tensor:
     """`prefix`, once the variables have been saved under it."""
     refs = [variable._as_graph_element() for variable in variables.values()]
@@ -135,6 +163,17 @@ def restore(prefix: Tensor, variables: Named, reshape: bool, name: str = "restor
     """An op that gives every variable its saved value."""
     pairs = zip(variables.values(), read(prefix, variables), strict=True)
     return dependencies.group([assign(variable, value, reshape) for variable, value in pairs], name=name)
+
+
+def restore_eagerly(prefix: str, variables: Named, reshape: bool) -> None:
+    """Give every variable its saved value now, once it is certain that all will fit."""
+    values = []
+    for (name, variable), value in zip(variables.items(), read(prefix, variables), strict=True):
+        values.append(shapes.reshape(value, variable._dims) if reshape else value)
+        if not variable.shape.is_compatible_with(values[-1].shape):
+            raise ValueError(f"{name} has shape {value.shape} in {prefix}, but the variable has {variable.shape}.")
+    for variable, value in zip(variables.values(), values, strict=True):
+        variable.assign(value)
 
 
 def save_sharded(prefix: Tensor, variables: Named) -> Tensor:

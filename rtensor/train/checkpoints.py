@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any, TypeAlias
 
+from rtensor.core.context import executing_eagerly
 from rtensor.core.dtypes import DType
 from rtensor.core.scopes import device
 from rtensor.formats import bundle, bundle_writer, checkpoint_state, durable
@@ -34,6 +35,11 @@ __all__ = [
 AnyPath: TypeAlias = str | bytes | os.PathLike[Any]
 
 
+def as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[str]:
+    """A lone path counts as a list of one, which is how R passes that."""
+    return list(map(os.fsdecode, [paths] if isinstance(paths, str | bytes | os.PathLike) else paths))
+
+
 def state_path(folder: AnyPath, latest_filename: AnyPath | None) -> str:
     return os.path.join(os.fsdecode(folder), os.fsdecode(latest_filename or "checkpoint"))
 
@@ -54,7 +60,7 @@ def generate_checkpoint_state_proto(
 ) -> Any:
     """The state for a file in `save_dir`. If that is relative, relative paths are rewritten to start from it."""
     folder, newest = os.fsdecode(save_dir), os.fsdecode(model_checkpoint_path)
-    paths = list(map(os.fsdecode, all_model_checkpoint_paths or ()))
+    paths = as_paths(() if all_model_checkpoint_paths is None else all_model_checkpoint_paths)
     if paths[-1:] != [newest]:
         paths.append(newest)
     if all_model_checkpoint_timestamps and len(all_model_checkpoint_timestamps) != len(paths):
@@ -137,7 +143,7 @@ def checkpoint_exists(checkpoint_prefix: AnyPath) -> bool:
 
 def get_checkpoint_mtimes(checkpoint_prefixes: Iterable[AnyPath]) -> list[float]:
     """The time at which each of these checkpoints was written, leaving out those that do not exist."""
-    return [os.path.getmtime(path) for path in map(_main_file, checkpoint_prefixes) if path is not None]
+    return [os.path.getmtime(path) for path in map(_main_file, as_paths(checkpoint_prefixes)) if path is not None]
 
 
 def remove_checkpoint(
@@ -209,7 +215,7 @@ def list_variables(ckpt_dir_or_file: AnyPath) -> list[tuple[str, list[int]]]:
 
 
 def init_from_checkpoint(ckpt_dir_or_file: AnyPath, assignment_map: Mapping[str, Any]) -> None:
-    """Make the initializers of some variables read from a checkpoint.
+    """Make the initializers of some variables read from a checkpoint. In eager mode, set the variables now.
 
     `assignment_map` goes from a name in the checkpoint to a variable or its name, or from a scope in the checkpoint
     to a scope here. Names and scopes are those of `get_variable`. A scope ends in "/", and "/" alone is the outermost.
@@ -222,6 +228,10 @@ def init_from_checkpoint(ckpt_dir_or_file: AnyPath, assignment_map: Mapping[str,
         if not variable.shape.is_compatible_with(reader.shape(key)):
             found = f"{key} in {reader.prefix} has shape {reader.shape(key)}"
             raise ValueError(f"The variable {variable.name} has shape {variable.shape}, but {found}.")
+    if executing_eagerly():
+        for key, variable in pairs:
+            checkpoint_ops.restore_eagerly(reader.prefix, {key: variable}, reshape=False)
+        return
     for key, variable in pairs:
         with variable.graph.as_default():
             with device(variable.device):

@@ -6,10 +6,12 @@ import math
 import os
 import shutil
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from rtensor.core import errors
+from rtensor.core.context import executing_eagerly
+from rtensor.core.eager import EagerValue
 from rtensor.core.errors import reject_unsupported
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import TensorLike
@@ -19,8 +21,8 @@ from rtensor.ops.constants import placeholder_with_default
 from rtensor.ops.variables import global_variables
 from rtensor.runtime.session import Session
 from rtensor.train import checkpoint_ops, checkpoints
-from rtensor.train.checkpoint_ops import Named, log
-from rtensor.train.checkpoints import AnyPath
+from rtensor.train.checkpoint_ops import Named, by_name, log
+from rtensor.train.checkpoints import AnyPath, as_paths
 
 __all__ = ["Saver", "SaverDef"]
 
@@ -30,6 +32,8 @@ class Saver:
 
     `var_list` is a list of variables, or a dictionary that gives them their names in the file; by default, all global
     variables. The last `max_to_keep` checkpoints are kept, and one more for each `keep_checkpoint_every_n_hours`.
+
+    In eager mode `var_list` is required, and `save` and `restore` take `None` for the session.
     """
 
     def __init__(
@@ -74,19 +78,32 @@ class Saver:
         #: A checkpoint written over `keep_checkpoint_every_n_hours` after this time is kept for good.
         self._interval_start = time.time()
         self._is_built = False
-        if not defer_build:
+        #: In eager mode there are no ops to run later, so the saver holds the variables themselves.
+        self._eager_variables: Named = {}
+        if executing_eagerly():
+            if var_list is None:
+                raise RuntimeError("When eager execution is enabled, `var_list` must list the variables to save.")
+            self._eager_variables = self._variables()
+            self.saver_def, self._is_built = self._settings if self._eager_variables else None, True
+        elif not defer_build:
             self.build()
+
+    def _variables(self) -> Named:
+        variables = by_name(global_variables() if self._var_list is None else self._var_list)
+        if not variables and not self._allow_empty:
+            raise ValueError("No variables to save. Make the Saver after the variables.")
+        return variables
 
     def build(self) -> None:
         """Add the ops that save and restore. The constructor does this, unless it is told to `defer_build`."""
+        if executing_eagerly():
+            raise RuntimeError("Use save and restore instead of build in eager mode.")
         if self._is_built:
             return
         if self.saver_def is not None:
             self.saver_def = _in_scope(self.saver_def, self._name)
-        elif variables := _by_name(global_variables() if self._var_list is None else self._var_list):
+        elif variables := self._variables():
             self.saver_def = self._add_ops(variables)
-        elif not self._allow_empty:
-            raise ValueError("No variables to save. Make the Saver after the variables.")
         self._is_built = True
 
     def _add_ops(self, variables: Named) -> Any:
@@ -114,7 +131,7 @@ class Saver:
 
     def set_last_checkpoints(self, last_checkpoints: Iterable[AnyPath]) -> None:
         """Count these towards `max_to_keep`. Their age is unknown, so they leave the list without being deleted."""
-        self.set_last_checkpoints_with_time((prefix, math.inf) for prefix in last_checkpoints)
+        self.set_last_checkpoints_with_time((prefix, math.inf) for prefix in as_paths(last_checkpoints))
 
     def set_last_checkpoints_with_time(self, last_checkpoints_with_time: Iterable[tuple[AnyPath, float]]) -> None:
         """Take charge of these checkpoints, each with the time at which it was written."""
@@ -123,7 +140,9 @@ class Saver:
     def recover_last_checkpoints(self, checkpoint_paths: Iterable[AnyPath]) -> None:
         """Take charge of those of an earlier run's checkpoints that still exist."""
         self.set_last_checkpoints_with_time(
-            (prefix, written) for prefix in checkpoint_paths for written in checkpoints.get_checkpoint_mtimes([prefix])
+            (prefix, written)
+            for prefix in as_paths(checkpoint_paths)
+            for written in checkpoints.get_checkpoint_mtimes([prefix])
         )
 
     def save(
@@ -171,19 +190,25 @@ class Saver:
             raise ValueError(f"The passed save_path is not a valid checkpoint: {prefix}")
         log.info("Restoring parameters from %s", prefix)
         try:
-            sess.run(self.saver_def.restore_op_name, {self.saver_def.filename_tensor_name: prefix})
+            if self._eager_variables:
+                checkpoint_ops.restore_eagerly(prefix, self._eager_variables, self._reshape)
+            else:
+                sess.run(self.saver_def.restore_op_name, {self.saver_def.filename_tensor_name: prefix})
         except (errors.InvalidArgumentError, errors.NotFoundError) as error:
             raise type(error)(error.node_def, error.op, _restore_failure(error, prefix)) from None
 
     def _check_ready(self, sess: Any) -> None:
         if not self._is_built:
             raise RuntimeError("`build()` should be called before save or restore if defer_build==True.")
-        if not isinstance(sess, Session):
+        if not (self._eager_variables or self.saver_def is None or isinstance(sess, Session)):
             raise TypeError(f"'sess' must be a Session, not {sess!r}.")
 
     def _write(self, sess: Any, prefix: str) -> None:
         try:
-            sess.run(self.saver_def.save_tensor_name, {self.saver_def.filename_tensor_name: prefix})
+            if self._eager_variables:
+                checkpoint_ops.save(prefix, self._eager_variables)
+            else:
+                sess.run(self.saver_def.save_tensor_name, {self.saver_def.filename_tensor_name: prefix})
         except errors.OpError as error:
             shutil.rmtree(prefix + checkpoint_ops.SHARD_FOLDER, ignore_errors=True)
             is_about_path = error.op is None and isinstance(
@@ -227,29 +252,9 @@ def _is_same(first: str, second: str) -> bool:
 
 
 def _step_number(sess: Any, step: Any) -> int:
-    return int(sess.run(step)) if isinstance(step, TensorLike | str) else as_int(step)
-
-
-def _by_name(var_list: Any) -> Named:
-    """The variables by their names in a checkpoint, in order of name."""
-    if not isinstance(var_list, Mapping | list | tuple | set):
-        raise TypeError(f"Variables to save should be passed in a dict or a list, not as {var_list!r}.")
-    members = list(var_list.values() if isinstance(var_list, Mapping) else var_list)
-    for member in members:
-        if not (isinstance(member, TensorLike) and member.op.type == "VariableV2"):
-            raise TypeError(f"Variable to save is not a Variable: {member!r}")
-    names = list(var_list) if isinstance(var_list, Mapping) else [member.op.name for member in members]
-    named, seen = {}, set()
-    for name, member in zip(names, members, strict=True):
-        if not isinstance(name, str):
-            raise TypeError(f"The keys of var_list must be strings, not {name!r}.")
-        if name in named:
-            raise ValueError(f"At least two variables have the same name: {name}")
-        if member.op in seen:
-            raise ValueError(f"The same variable would be restored with two names: {member.name}")
-        named[name] = member
-        seen.add(member.op)
-    return dict(sorted(named.items()))
+    if not isinstance(step, TensorLike | str):
+        return as_int(step)
+    return int(step if isinstance(step, EagerValue) else sess.run(step))
 
 
 def _in_scope(saver_def: Any, scope: str | None) -> Any:
