@@ -117,7 +117,7 @@ def _located(recorded: str, folder: str) -> str:
     """Where a recorded checkpoint is. One whose folder was moved, even from Windows, lies beside the state file."""
     stem = "" if recorded.endswith(("/", "\\")) else PureWindowsPath(recorded).name
     prefix, beside = os.path.join(folder, recorded), os.path.join(folder, stem)
-    return beside if not checkpoint_exists(prefix) and os.path.exists(bundle.index_path(beside)) else prefix
+    return next((each for each in (prefix, beside) if os.path.exists(bundle.index_path(each))), prefix)
 
 
 def latest_checkpoint(checkpoint_dir: AnyPath, latest_filename: AnyPath | None = None) -> str | None:

@@ -107,10 +107,18 @@ def test_another_spelling_of_the_newest_prefix_is_not_deleted(tmp_path, started)
     assert tf.train.list_variables(tmp_path) == [("w", [2])]
 
 
+def test_a_lone_path_is_a_list_of_one(tmp_path, started):
+    path, heir = tf.train.Saver().save(started, tmp_path / "model"), tf.train.Saver()
+    heir.recover_last_checkpoints(path)
+    assert heir.last_checkpoints == [path]
+
+
 def test_a_prefix_may_end_in_a_slash(tmp_path, monkeypatch, started):
     monkeypatch.chdir(tmp_path)
     tf.train.Saver().save(started, "model/")
     assert tf.train.list_variables("model") == [("w", [2])]
+    (tmp_path / "model" / "checkpoint").write_text('model_checkpoint_path: "."')  # as TensorFlow records it
+    assert tf.train.latest_checkpoint("model") == "model/"
 
 
 def test_one_checkpoint_is_kept_for_each_interval(tmp_path, monkeypatch, started):

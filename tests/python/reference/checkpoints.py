@@ -3,7 +3,7 @@
 PYTHONPATH=../.. python -m reference.checkpoints TF1_PYTHON TF2_PYTHON [--record]
 
 It proves both directions against the real TensorFlow 1.15 and 2, in a temporary folder. `--record` also renews the
-small checkpoints in `recorded/checkpoints`, which the tests read.
+small checkpoints in `fixtures/checkpoints`, which the tests read.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-RECORDED = Path(__file__).parent / "recorded" / "checkpoints"
+RECORDED = Path(__file__).parents[1] / "fixtures" / "checkpoints"
 
 TYPES = "bool int8 int16 int32 int64 uint8 uint16 float16 float32 float64 complex64 complex128".split()  # noqa: SIM905
 VALUES = {
