@@ -39,33 +39,33 @@ __all__ = [
 ]
 
 
-def _measure(op_type: str, rule: Callable[..., Dims], of_dims: Callable[[Dims], Any]) -> None:
-    """Register an op whose value is `of_dims(the shape of its input)`."""
+def _measure(op_type: str, rule: Callable[..., Dims], of_dims: Callable[[Dims], Any], **attrs: DType) -> None:
+    """Register an op whose value is `of_dims(the shape of its input)`: int32, unless it has the attr `out_type`."""
 
-    def known_value(x: Static, out_type: DType) -> Array | None:
+    def known_value(x: Static, **attrs: DType) -> Array | None:
         value = of_dims(x.dims)
         return None if value is None else np.array(value, object)
 
     register(OpDef(
-        op_type, ("input",), rule, outputs=("out_type",), attrs={"out_type": dtypes.int32},
-        kernel=lambda xp, x, out_type: np.array(of_dims(x.shape), out_type._numpy),
+        op_type, ("input",), rule, outputs=tuple(attrs) or (dtypes.int32,), attrs=attrs,
+        kernel=lambda xp, x, out_type=dtypes.int32: np.array(of_dims(x.shape), out_type._numpy),
         known_value=known_value, allocates=True, self_checking=True,
     ))  # fmt: skip
 
 
-_measure("Shape", lambda x, out_type: (x.rank,), lambda dims: dims)
-_measure("Size", scalar_shape, element_count)
+_measure("Shape", lambda x, out_type: (x.rank,), lambda dims: dims, out_type=dtypes.int32)
+_measure("Size", scalar_shape, element_count, out_type=dtypes.int32)
 _measure("Rank", scalar_shape, lambda dims: None if dims is None else len(dims))
 
 
 def _measured(op_type: str, x: Any, name: str | None, out_type: Any, optimize: bool = True) -> Tensor:
     """The op; or a constant in its place, if the answer is known already."""
     with name_scope(name, op_type, [x]) as scope:
-        out_type = as_dtype(out_type)
-        answer = REGISTRY[op_type].known_value(convert(x)._static, out_type)  # type: ignore[misc]
+        definition, out_type = REGISTRY[op_type], as_dtype(out_type)
+        answer = definition.known_value(convert(x)._static)  # type: ignore[misc]
         if optimize and answer is not None and None not in answer:
             return const(answer.astype(out_type._numpy), scope)
-        return apply(op_type, x, name=scope, out_type=out_type)
+        return apply(op_type, x, name=scope, **definition.settings({"out_type": out_type}))
 
 
 def shape(input: Any, name: str | None = None, out_type: Any = dtypes.int32) -> Tensor:

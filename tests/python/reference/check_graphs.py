@@ -4,10 +4,13 @@ python -m reference.check_graphs PYTHON_WITH_RTENSOR [TABLE ...]
 
 For each row of each table of ops, rtensor writes the graph with its gradients, and what it computes. TensorFlow must
 compute the same from that graph, and must print each forward node as rtensor does when it builds the row itself.
+Ops with state are in the tables of rules: TensorFlow must import the graph of each rule, and find no attr missing.
 """
 
+import contextlib
 import difflib
 import importlib
+import json
 import os
 import pickle
 import subprocess
@@ -22,14 +25,26 @@ NOT_PORTABLE = {"PyFunc", "PyFuncStateless", "InitializedValue"}
 
 
 def rows(tables):
-    return [row for table in tables for row in harness.cases_of(table)]
+    """Each row twice: with unknown shapes, other ops take the place of constants."""
+    cases = [(table, row) for table in tables if table.startswith("ops") for row in harness.cases_of(table)]
+    return [(table, row, declared) for table, row in cases for declared in ("shapes", "nothing")]
 
 
-def export_row(tf, row):
+def rules(tables):
+    return [item for table in tables if table.startswith("rules") for item in harness.rules_of(table).items()]
+
+
+def export_rule(tf, rule):
+    with tf.Graph().as_default() as graph:
+        rule(tf)
+        return graph.as_graph_def().SerializeToString()
+
+
+def export_row(tf, row, declared):
     """Our side of one row, or `None` if it is about an error."""
     with tf.Graph().as_default() as graph, tf.Session() as session:
         try:
-            outputs, feed = harness.build(tf, row)
+            outputs, feed = harness.build(tf, row, declared)
             nodes = [str(op) for op in graph.get_operations()]
             initializer = tf.global_variables_initializer()
             session.run(initializer)
@@ -73,9 +88,9 @@ def faults_in_running(tf, row, graph_def, exported):
             yield f"{type(error).__name__}: {str(error).splitlines()[0]}"
 
 
-def faults_in_nodes(tf, row, exported):
+def faults_in_nodes(tf, row, declared, exported):
     with tf.Graph().as_default() as graph:
-        if isinstance(harness.attempt(harness.build, tf, row), dict):
+        if isinstance(harness.attempt(harness.build, tf, row, declared), dict):
             return  # rtensor accepts more here than TensorFlow does
     for ours, op in zip(exported["nodes"], graph.get_operations()):
         if ours != str(op):
@@ -83,29 +98,59 @@ def faults_in_nodes(tf, row, exported):
             yield f"{op.type}: " + " ".join(line for line in words if line[0] in "+-")
 
 
+def faults_in_importing(tf, graph_def):
+    with tf.Graph().as_default() as graph:
+        try:
+            tf.import_graph_def(graph_def, name="")
+        except (ValueError, tf.errors.OpError) as error:
+            return [f"{type(error).__name__}: {str(error).splitlines()[0]}"]
+    pairs = ((node, graph.get_operation_by_name(node.name).op_def) for node in graph_def.node)
+    return sorted(
+        {f"{node.op} lacks {x.name}" for node, op_def in pairs for x in op_def.attr if x.name not in node.attr}
+    )
+
+
+def is_portable(graph_def):
+    return NOT_PORTABLE.isdisjoint(node.op for node in graph_def.node)
+
+
+def verdicts(tf, tables, row_exports, rule_exports):
+    """The name and the faults of each graph that can be checked."""
+    recorded = {table: json.loads(harness.recording_path(table).read_text()) for table in tables}
+    for (table, row, declared), exported in zip(rows(tables), row_exports):
+        graph_def = exported and tf.GraphDef.FromString(exported["graph"])
+        if exported and is_portable(graph_def):
+            if not isinstance(recorded[table][row.id]["run"].get("gradients"), list):
+                del exported["runs"][1:]  # TensorFlow cannot compute its own gradient here either
+            faults = [*faults_in_running(tf, row, graph_def, exported), *faults_in_nodes(tf, row, declared, exported)]
+            yield f"{row.id}, declaring {declared}", faults
+    for (name, _), graph_def in zip(rules(tables), map(tf.GraphDef.FromString, rule_exports)):
+        if graph_def.node and is_portable(graph_def):
+            yield name, faults_in_importing(tf, graph_def)
+
+
 def check(python, tables):
-    tf = importlib.import_module("tensorflow")
-    command = [python, "-m", "reference.check_graphs", "--export", *tables]
+    command = [python, "-B", "-m", "reference.check_graphs", "--export", *tables]
     environment = dict(os.environ, PYTHONPATH=str(harness.FOLDER.parents[2]), RTENSOR_JIT="never")
     exports = pickle.loads(subprocess.run(command, stdout=subprocess.PIPE, env=environment, check=True).stdout)
-    checked = failed = 0
-    for row, exported in zip(rows(tables), exports):
-        graph_def = exported and tf.GraphDef.FromString(exported["graph"])
-        if exported and NOT_PORTABLE.isdisjoint(node.op for node in graph_def.node):
-            faults = [*faults_in_running(tf, row, graph_def, exported), *faults_in_nodes(tf, row, exported)]
-            checked, failed = checked + 1, failed + bool(faults)
-            for fault in faults:
-                print(f"{row.id}\n    {fault}")
-    print(f"{failed} of {checked} graphs failed. {len(exports) - checked} rows are errors, or are not portable.")
-    return bool(failed)
+    results = list(verdicts(importlib.import_module("tensorflow"), tables, *exports))
+    failures = [(name, faults) for name, faults in results if faults]
+    for name, faults in failures:
+        print(name, *faults, sep="\n    ")
+    left_out = sum(map(len, exports)) - len(results)
+    print(f"{len(failures)} of {len(results)} graphs failed. {left_out} others are errors, empty or not portable.")
+    return bool(failures)
 
 
 def main(first, *tables):
-    tables = tables or harness.tables("ops")
+    tables = tables or [*harness.tables("ops"), *harness.tables("rules")]
     if first != "--export":
         sys.exit(check(first, tables))
     tf = importlib.import_module("rtensor")
-    pickle.dump([export_row(tf, row) for row in rows(tables)], sys.stdout.buffer, protocol=4)
+    with contextlib.redirect_stdout(sys.stderr):
+        of_rows = [export_row(tf, row, declared) for _, row, declared in rows(tables)]
+        of_rules = [export_rule(tf, rule) for _, rule in rules(tables)]
+    pickle.dump((of_rows, of_rules), sys.stdout.buffer, protocol=4)
 
 
 if __name__ == "__main__":

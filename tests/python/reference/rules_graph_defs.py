@@ -34,7 +34,7 @@ def inputs_devices_and_attrs_print(tf):
     first, second = tf.unstack(x, axis=2)
     with tf.control_dependencies([tf.placeholder(tf.int32), w.initializer, tf.no_op("A")]):
         tf.equal(tf.matmul(first, second, transpose_b=True), tf.squeeze(x))
-    tf.squeeze(x, [1]), tf.cast(w[::-1], tf.int32), w.assign_add([1.0, 1.0])
+    tf.rank(tf.placeholder(tf.int8)), tf.squeeze(x, [1]), tf.cast(w[::-1], tf.int32), w.assign_add([1.0, 1.0])
     return _printed(tf), [list(node.input) for node in x.graph.as_graph_def().node]
 
 
