@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from rtensor.core import dtypes
+from rtensor.core.context import executing_eagerly
 from rtensor.core.errors import Refusal
 from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.scopes import GraphKeys, add_to_collection, name_scope
+from rtensor.core.scopes import GraphKeys, current_graph, name_scope
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.formats.messages import Summary
@@ -55,7 +56,7 @@ def collected(summary: Tensor, collections: Iterable[Any] | None) -> Tensor:
     """Add a summary to these collections, or else to the one that `merge_all` reads."""
     keys = [GraphKeys.SUMMARIES] if collections is None else collections
     for key in [keys] if isinstance(keys, str) else keys:  # R has one form for a string and a vector of one
-        add_to_collection(key, summary)
+        current_graph().add_to_collection(key, summary)
     return summary
 
 
@@ -69,3 +70,8 @@ def tag_text(tag: Array) -> str:
     if tag.size != 1:
         raise Refusal(f"needs one tag, but got shape {list(tag.shape)}")
     return str(tag.item().decode(errors="replace"))
+
+
+def require_graph_mode(what: str) -> None:
+    if executing_eagerly():
+        raise RuntimeError(f"{what} is not compatible with eager execution. Use it in `with tf.Graph().as_default()`.")

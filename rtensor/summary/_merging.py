@@ -14,7 +14,7 @@ from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.formats.messages import Summary
 from rtensor.ops._build import apply
-from rtensor.summary._common import clean_tag, collected, register_summary
+from rtensor.summary._common import clean_tag, collected, register_summary, require_graph_mode
 
 __all__ = ["merge", "merge_all"]
 
@@ -38,6 +38,7 @@ register_summary("MergeSummary", (Input("inputs", dtypes.string, is_list=True),)
 
 def merge(inputs: Sequence[Any], collections: Iterable[Any] | None = None, name: str | None = None) -> Tensor:
     """One summary with the values of all of `inputs`. It joins no collection by default."""
+    require_graph_mode("Merging summaries")
     if not isinstance(inputs, list | tuple):
         raise TypeError(f"tf.summary.merge expects a list of summaries, not {inputs!r}.")
     if not inputs:
@@ -49,5 +50,6 @@ def merge(inputs: Sequence[Any], collections: Iterable[Any] | None = None, name:
 
 def merge_all(key: Any = GraphKeys.SUMMARIES, scope: str | None = None, name: str | None = None) -> Tensor | None:
     """The merge of the summaries in a collection of the default graph, or `None` if there are none."""
+    require_graph_mode("Merging summaries")
     summaries = get_collection(key, scope)
     return merge(summaries, name=name) if summaries else None

@@ -19,6 +19,7 @@ from rtensor.core.tensor import TensorLike
 from rtensor.formats.events import EventFile
 from rtensor.formats.messages import Event, SessionLog, Summary
 from rtensor.formats.schema import is_message
+from rtensor.summary._common import require_graph_mode
 
 __all__ = ["FileWriter", "FileWriterCache"]
 
@@ -41,6 +42,7 @@ class FileWriter:
         filename_suffix: str | None = None,
         session: Any = None,
     ) -> None:
+        require_graph_mode("tf.summary.FileWriter")
         reject_unsupported("tf.summary.FileWriter", session=session)
         first_event = None if graph is None and graph_def is None else _graph_event(graph, graph_def)
         self._logdir = os.fsdecode(logdir)

@@ -21,6 +21,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.compat.proto import config_pb2, meta_graph_pb2, summary_pb2
 
 import rtensor as tf
+from eager_mode import eager as eager
+from reference import harness
 from rtensor.formats import records
 from rtensor.formats.checksums import masked_crc32c
 
@@ -225,6 +227,25 @@ def test_records_with_good_checksums_can_still_be_refused(tmp_path, contents, co
     (tmp_path / "events").write_bytes(contents)
     with pytest.raises(tf.errors.DataLossError, match=complaint):
         list(tf.train.summary_iterator(tmp_path / "events"))
+
+
+def test_eager_summaries_are_values_and_have_no_writer(eager, tmp_path):
+    for _ in range(2):
+        assert tf.Summary.FromString(tf.summary.scalar("a b", 2.0).numpy()) == number(2, "a_b")
+    assert tf.get_default_graph().collections == []
+    for call in (tf.summary.merge_all, lambda: tf.summary.merge([b""]), lambda: tf.summary.FileWriter(tmp_path)):
+        with pytest.raises(RuntimeError, match="not compatible with eager execution"):
+            call()
+
+
+@pytest.mark.parametrize("table", harness.tables("ops"))
+def test_the_attrs_of_every_op_fit_a_graph_def(table):
+    """`reference/check_graphs.py` goes further, and has TensorFlow run them."""
+    for row in harness.cases_of(table):
+        harness.attempt(harness.build, tf, row, "nothing")
+    graph = tf.get_default_graph()
+    nodes = tf.GraphDef.FromString(graph.as_graph_def(add_shapes=True).SerializeToString()).node
+    assert [(node.name, node.op) for node in nodes] == [(op.name, op.type) for op in graph.get_operations()]
 
 
 def test_a_graph_too_large_for_the_format_is_refused():

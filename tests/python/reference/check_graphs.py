@@ -20,8 +20,8 @@ import numpy as np
 
 from reference import harness
 
-#: Ops that cannot leave the process, and the one op that TensorFlow does not have.
-NOT_PORTABLE = {"PyFunc", "PyFuncStateless", "InitializedValue"}
+#: Ops that cannot leave the process, and those that TensorFlow 1.15 builds out of control flow.
+NOT_PORTABLE = {"PyFunc", "PyFuncStateless", "InitializedValue", "MatrixExponential"}
 
 
 def rows(tables):
