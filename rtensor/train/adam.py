@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from rtensor.core.operation import Operation
-from rtensor.core.scopes import colocate_with, control_dependencies, get_default_graph
+from rtensor.core.scopes import colocate_with, control_dependencies
 from rtensor.ops import gathering, shapes
 from rtensor.ops._build import convert
 from rtensor.ops.indexed_slices import IndexedSlices
@@ -57,7 +57,7 @@ class AdamOptimizer(RuleOptimizer):
             self._zeros_slot(var, "v", self._name)
 
     def _get_beta_accumulators(self) -> tuple[Any, Any]:
-        graph = get_default_graph()
+        graph = self._graph_in_use()
         return self._get_non_slot_variable("beta1_power", graph), self._get_non_slot_variable("beta2_power", graph)
 
     def _prepare(self) -> None:

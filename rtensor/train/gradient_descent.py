@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor.core.tensor import Tensor
 from rtensor.ops import casts, scatter
 from rtensor.ops.indexed_slices import IndexedSlices
 from rtensor.ops.variables import Variable
@@ -36,6 +37,9 @@ class GradientDescentOptimizer(RuleOptimizer):
 
     def _apply_sparse_duplicate_indices(self, grad: IndexedSlices, var: Variable) -> Any:
         return self._apply_sparse(grad, var)  # the step is linear, so repeated rows need not be summed first
+
+    def _resource_apply_sparse_duplicate_indices(self, grad: Tensor, handle: Variable, indices: Tensor) -> Any:
+        return self._resource_apply_sparse(grad, handle, indices)
 
 
 def _momentum(m: Any, var: Any, velocity: Any, rate: Any, grad: Any, momentum: Any, use_nesterov: bool) -> list[Any]:

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from rtensor.core import dtypes
+from rtensor.core.eager import EagerTensor
+from rtensor.core.modes import init_scope
 from rtensor.core.scopes import (
     GraphKeys,
-    add_to_collection,
     colocate_with,
-    control_dependencies,
-    get_default_graph,
+    current_graph,
     name_scope,
 )
 from rtensor.core.tensor import Tensor
@@ -76,8 +76,10 @@ class ExponentialMovingAverage:
         for item in items:
             if not (isinstance(item, Variable | Tensor) and item.dtype.is_floating):
                 raise TypeError(f"A moving average needs a variable or a tensor of floats, not {item!r}.")
+            if isinstance(item, EagerTensor):
+                raise TypeError("In eager mode a tensor never changes, so only variables can have a moving average.")
         fresh = dict.fromkeys(item for item in items if item not in self._averages)
-        with control_dependencies(None):
+        with init_scope():
             self._averages |= {item: self._new_average(item) for item in fresh}
         with name_scope(self._name) as scope:
             decay = convert(self._decay, name="decay")
@@ -92,7 +94,7 @@ class ExponentialMovingAverage:
     def _new_average(self, item: Variable | Tensor) -> Variable:
         if not isinstance(item, Variable):
             return create_slot(item, self._name, lambda: filled_like(item, 0))
-        add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, item)
+        current_graph().add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, item)
         return create_slot(item, self._name, item.initialized_value())
 
     def average(self, var: Any) -> Variable | None:
@@ -103,7 +105,7 @@ class ExponentialMovingAverage:
         """The name that the average of `var` has, or would have."""
         if var in self._averages:
             return bare_name(self._averages[var])
-        return get_default_graph().unique_name(f"{bare_name(var)}/{self._name}", mark_as_used=False)
+        return current_graph().unique_name(f"{bare_name(var)}/{self._name}", mark_as_used=False)
 
     def variables_to_restore(self, moving_avg_variables: Iterable[Variable] | None = None) -> dict[str, Variable]:
         """A `var_list` for a `Saver` that loads averages into their variables, and all other variables as usual."""

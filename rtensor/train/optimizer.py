@@ -6,10 +6,21 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rtensor.autodiff.gradients import gradients
+from rtensor.autodiff.tape import GradientTape
 from rtensor.core import nest
+from rtensor.core.context import executing_eagerly
 from rtensor.core.graph import Graph
+from rtensor.core.modes import init_scope
 from rtensor.core.operation import Operation
-from rtensor.core.scopes import GraphKeys, colocate_with, control_dependencies, get_default_graph, graph_of, name_scope
+from rtensor.core.scopes import (
+    GraphKeys,
+    colocate_with,
+    control_dependencies,
+    current_graph,
+    get_default_graph,
+    graph_of,
+    name_scope,
+)
 from rtensor.core.tensor import Tensor
 from rtensor.ops import dependencies, gathering, ordering, shapes, state
 from rtensor.ops._build import convert
@@ -60,12 +71,15 @@ class Optimizer:
         colocate_gradients_with_ops: bool = False,
         grad_loss: Any = None,
     ) -> list[tuple[Any, Variable]]:
-        """A (gradient, variable) pair for each of `var_list`, or for each trainable variable."""
-        loss = convert(loss() if callable(loss) else loss)
+        """A (gradient, variable) pair for each of `var_list`, or for each trainable variable.
+
+        In eager mode `loss` must be a function, and the default is the trainable variables that it reads.
+        """
         if gate_gradients not in (self.GATE_NONE, self.GATE_OP, self.GATE_GRAPH):
             raise ValueError(f"gate_gradients must be GATE_NONE, GATE_OP or GATE_GRAPH, not {gate_gradients!r}.")
-        if not loss.dtype.is_floating:
-            raise ValueError(f"Invalid type {loss.dtype!r} for the loss {loss.name}: it must be a float.")
+        if executing_eagerly():
+            return _taped_gradients(loss, var_list, grad_loss)
+        loss = _checked_loss(self._call_if_callable(loss))
         variables = (
             loss.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES) if var_list is None else nest.leaves(var_list)
         )
@@ -76,7 +90,10 @@ class Optimizer:
     def apply_gradients(
         self, grads_and_vars: Iterable[Sequence[Any]], global_step: Variable | None = None, name: str | None = None
     ) -> Operation:
-        """An op that updates each variable that has a gradient, and then adds 1 to `global_step`."""
+        """An op that updates each variable that has a gradient, and then adds 1 to `global_step`.
+
+        In eager mode that is done at once, and the result is `None`.
+        """
         pairs = [tuple(pair) for pair in grads_and_vars]
         if not pairs:
             raise ValueError("No variables provided.")
@@ -88,7 +105,7 @@ class Optimizer:
         for variable in variables:
             if not isinstance(variable, Variable):
                 raise NotImplementedError(f"An optimizer can update only a tf.Variable, not {variable!r}.")
-        with graph_of(variables).as_default(), control_dependencies(None):
+        with graph_of(variables).as_default(), init_scope():
             self._create_slots(variables)
         with name_scope(name, self._name, variables) as scope:
             self._prepare()
@@ -96,16 +113,19 @@ class Optimizer:
             if global_step is not None:
                 with control_dependencies([done]), colocate_with(global_step):
                     done = state.assign_add(global_step, 1, name=scope).op
-            done.graph.add_to_collection(GraphKeys.TRAIN_OP, done)
+            current_graph().add_to_collection(GraphKeys.TRAIN_OP, done)
             return done
 
     def _update(self, gradient: Any, variable: Variable) -> Any:
-        with name_scope(f"update_{slots.bare_name(variable)}"), colocate_with(variable):
+        is_resource = variable._is_resource or executing_eagerly()
+        with name_scope(f"update_{variable._shared_name}"), colocate_with(variable):
             if isinstance(gradient, IndexedSlices):
                 if variable.constraint is not None:
                     raise RuntimeError(f"Cannot use the constraint of {variable.name} with a sparse gradient.")
+                if is_resource:
+                    return self._resource_apply_sparse_duplicate_indices(gradient.values, variable, gradient.indices)
                 return self._apply_sparse_duplicate_indices(gradient, variable)
-            update = self._apply_dense(convert(gradient), variable)
+            update = (self._resource_apply_dense if is_resource else self._apply_dense)(convert(gradient), variable)
             if variable.constraint is None:
                 return update
             with control_dependencies([update]):
@@ -122,9 +142,9 @@ class Optimizer:
     def variables(self) -> list[Variable]:
         """The optimiser's own variables in the default graph, in order of name."""
         made = [*self._non_slot_variables(), *(slot for named in self._slots.values() for slot in named.values())]
-        return sorted((var for var in made if var.graph is get_default_graph()), key=lambda var: var.name)
+        return sorted((var for var in made if _graph_holding(var) is self._graph_in_use()), key=lambda var: var.name)
 
-    # What a subclass overrides. Users' subclasses rely on these names, and on those of the next section.
+    # What a subclass overrides. Users' subclasses rely on these names, and on all below.
 
     def _create_slots(self, var_list: list[Variable]) -> None:
         """Make the variables that the updates of `var_list` need, unless they exist."""
@@ -140,12 +160,22 @@ class Optimizer:
         raise NotImplementedError(f"{type(self).__name__} does not define _apply_sparse, which {var.name} needs.")
 
     def _apply_sparse_duplicate_indices(self, grad: IndexedSlices, var: Variable) -> Any:
-        rows, groups = ordering.unique(grad.indices)
-        sums = gathering.unsorted_segment_sum(grad.values, groups, shapes.size(rows))
-        return self._apply_sparse(IndexedSlices(sums, rows, grad.dense_shape), var)
+        return self._apply_sparse(IndexedSlices(*_summed_rows(grad.values, grad.indices), grad.dense_shape), var)
 
     def _finish(self, update_ops: list[Any], name_scope: str) -> Operation:
         return dependencies.group(update_ops, name=name_scope)
+
+    # TensorFlow has a second set of these for resource variables and eager mode. Here the first set serves both.
+
+    def _resource_apply_dense(self, grad: Tensor, handle: Variable) -> Any:
+        return self._apply_dense(grad, handle)
+
+    def _resource_apply_sparse(self, grad: Tensor, handle: Variable, indices: Tensor) -> Any:
+        return self._apply_sparse(IndexedSlices(grad, indices, shapes.shape(handle)), handle)
+
+    def _resource_apply_sparse_duplicate_indices(self, grad: Tensor, handle: Variable, indices: Tensor) -> Any:
+        sums, rows = _summed_rows(grad, indices)
+        return self._resource_apply_sparse(sums, handle, rows)
 
     # What a subclass calls
 
@@ -174,10 +204,12 @@ class Optimizer:
         return self._filled_slot(var, 0, slot_name, op_name)
 
     def _create_non_slot_variable(self, initial_value: Any, name: str, colocate_with: Variable) -> Variable:
-        key = name, colocate_with.graph
+        key = name, _graph_holding(colocate_with)
         if key not in self._non_slot_dict:
-            with colocate_with.graph.colocate_with(colocate_with):
-                self._non_slot_dict[key] = Variable(initial_value, trainable=False, name=name)
+            with current_graph().colocate_with(colocate_with):
+                self._non_slot_dict[key] = Variable(
+                    initial_value, trainable=False, name=name, use_resource=colocate_with._is_resource
+                )
         return self._non_slot_dict[key]
 
     def _get_non_slot_variable(self, name: str, graph: Graph | None = None) -> Variable | None:
@@ -185,3 +217,39 @@ class Optimizer:
 
     def _non_slot_variables(self) -> Iterable[Variable]:
         return self._non_slot_dict.values()
+
+    def _graph_in_use(self) -> Graph | None:
+        return None if executing_eagerly() else get_default_graph()
+
+
+def _graph_holding(variable: Variable) -> Graph | None:
+    return getattr(variable, "graph", None)  # an eager variable has none
+
+
+def _checked_loss(value: Any) -> Tensor:
+    if value is None:
+        raise ValueError("The loss is None. Did the function that computes it return nothing?")
+    loss = convert(value)
+    if not loss.dtype.is_floating:
+        raise ValueError(f"Invalid type {loss.dtype.name} for the loss {loss!r}: it must be a float.")
+    return loss
+
+
+def _taped_gradients(loss: Any, var_list: Any, grad_loss: Any) -> list[tuple[Any, Variable]]:
+    if not callable(loss):
+        raise RuntimeError(
+            "`loss` passed to Optimizer.compute_gradients should be a function when eager execution is enabled. "
+            "Pass `lambda: loss(...)`, or give the gradients from a tf.GradientTape to apply_gradients."
+        )
+    chosen = [] if var_list is None else nest.leaves(var_list)
+    with GradientTape(watch_accessed_variables=var_list is None) as tape:
+        tape.watch(chosen)
+        value = _checked_loss(loss())
+    variables = list(tape.watched_variables()) if var_list is None else chosen
+    return list(zip(tape.gradient(value, variables, grad_loss), variables, strict=True))
+
+
+def _summed_rows(values: Tensor, indices: Tensor) -> tuple[Tensor, Tensor]:
+    """The sum of the values at each distinct index, and those indices."""
+    rows, groups = ordering.unique(indices)
+    return gathering.unsorted_segment_sum(values, groups, shapes.size(rows)), rows

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor.core.tensor import Tensor
+from rtensor.ops import casts, clipping, dependencies, elementary
 from rtensor.ops.variables import Variable
 from rtensor.train.adaptive import AdagradOptimizer
 from rtensor.train.update_rules import RuleOptimizer, UpdateRule
@@ -102,6 +104,16 @@ _SHRINKING_FTRL = UpdateRule(
 )
 
 
+def _positive_rate(rate: Tensor) -> Tensor:
+    """`rate`, checked now if it is known, and otherwise by an op of its own, since a fused loop cannot fail."""
+    complaint = "Ftrl divides by its learning_rate, which must be positive"
+    if rate._static.value is None:
+        return dependencies.after([clipping.check_numerics(elementary.log(casts.to_double(rate)), complaint)], rate)
+    if (rate._static.value <= 0).any():
+        raise ValueError(f"{complaint}, not {rate._static.value}.")
+    return rate
+
+
 class FtrlOptimizer(RuleOptimizer):
     """Follow the regularised leader. The L2 penalty steadies the steps; shrinkage acts as a term of the loss."""
 
@@ -138,9 +150,7 @@ class FtrlOptimizer(RuleOptimizer):
             self._zeros_slot(var, "linear", self._linear_name)
 
     def _prepare(self) -> None:
-        self._learning_rate_tensor = self._setting(self._learning_rate, "learning_rate")
-        if (rate := self._learning_rate_tensor._static.value) is not None and (rate <= 0).any():
-            raise ValueError(f"Ftrl divides by its learning_rate, which must be positive, not {rate}.")
+        self._learning_rate_tensor = _positive_rate(self._setting(self._learning_rate, "learning_rate"))
         self._penalties = _penalties(self, **self._strengths)
         self._learning_rate_power_tensor = self._setting(self._learning_rate_power, "learning_rate_power")
 

@@ -5,12 +5,14 @@ Each makes TensorFlow's ops in TensorFlow's order, since seeds depend on their c
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec
 
 from rtensor.core import dtypes
+from rtensor.core.context import executing_eagerly
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.ops import arithmetic, dependencies, elementary, logic, random
@@ -31,6 +33,19 @@ __all__ = [
 ]
 
 
+_P = ParamSpec("_P")
+
+
+def _schedule(function: Callable[_P, Any]) -> Callable[_P, Any]:
+    """In eager mode a rate would never change, so the result is a function that computes it afresh."""
+
+    @functools.wraps(function)
+    def scheduled(*args: _P.args, **kwargs: _P.kwargs) -> Any:
+        return functools.partial(function, *args, **kwargs) if executing_eagerly() else function(*args, **kwargs)
+
+    return scheduled
+
+
 def _operands(learning_rate: Any, *others: Any) -> list[Tensor]:
     """The rate as a tensor, and the others in its dtype."""
     rate = convert(learning_rate, name="initial_learning_rate")
@@ -47,6 +62,7 @@ def _cosine_plus_one(half_turns: Tensor) -> Tensor:
     return 1.0 + elementary.cos(convert(math.pi, half_turns.dtype) * half_turns)
 
 
+@_schedule
 def exponential_decay(
     learning_rate: Any,
     global_step: Any,
@@ -74,6 +90,7 @@ def natural_exp_decay(
     return exponential_decay(learning_rate, global_step, decay_steps, factor, staircase, name)
 
 
+@_schedule
 def inverse_time_decay(
     learning_rate: Any,
     global_step: Any,
@@ -90,6 +107,7 @@ def inverse_time_decay(
         return arithmetic.divide(rate, divisor, scope)
 
 
+@_schedule
 def polynomial_decay(
     learning_rate: Any,
     global_step: Any,
@@ -110,6 +128,7 @@ def polynomial_decay(
         return arithmetic.add(arithmetic.multiply(rate - end, arithmetic.pow(1 - done, power)), end, scope)
 
 
+@_schedule
 def piecewise_constant(x: Any, boundaries: Sequence[Any], values: Sequence[Any], name: str | None = None) -> Any:
     """`values[0]` up to and including `boundaries[0]`, then `values[1]` up to `boundaries[1]`, and so on."""
     if len(values) != len(boundaries) + 1:
@@ -132,6 +151,7 @@ def piecewise_constant(x: Any, boundaries: Sequence[Any], values: Sequence[Any],
 piecewise_constant_decay = piecewise_constant
 
 
+@_schedule
 def cosine_decay(
     learning_rate: Any, global_step: Any, decay_steps: Any, alpha: Any = 0.0, name: str | None = None
 ) -> Any:
@@ -142,6 +162,7 @@ def cosine_decay(
         return arithmetic.multiply(rate, (1 - alpha) * wave + alpha)
 
 
+@_schedule
 def cosine_decay_restarts(
     learning_rate: Any,
     global_step: Any,
@@ -166,6 +187,7 @@ def cosine_decay_restarts(
         return arithmetic.multiply(rate, (1 - alpha) * wave + alpha, scope)
 
 
+@_schedule
 def linear_cosine_decay(
     learning_rate: Any,
     global_step: Any,
@@ -182,6 +204,7 @@ def linear_cosine_decay(
         return arithmetic.multiply(rate, _wave_under((period - step) / period, step / period, *shape), scope)
 
 
+@_schedule
 def noisy_linear_cosine_decay(
     learning_rate: Any,
     global_step: Any,

@@ -21,11 +21,11 @@ def bare_name(item: TensorLike) -> str:
 def create_slot(primary: Tensor | Variable, name: str, initializer: Any, **options: Any) -> Variable:
     """The variable `<variable scope>/<primary>/<name>`. `initializer` and `options` are those of `get_variable`."""
     shape = initializer.shape if isinstance(initializer, Tensor | Variable) else primary.shape
+    options["validate_shape"] = shape.is_fully_defined()
+    options["use_resource"] = primary._is_resource if isinstance(primary, Variable) else None
     placement = colocate_with(primary) if isinstance(primary, Variable) else nullcontext()
     with variable_scope(None, f"{bare_name(primary)}/{name}"), placement:
-        slot: Variable = get_variable(
-            "", initializer=initializer, trainable=False, validate_shape=shape.is_fully_defined(), **options
-        )
+        slot: Variable = get_variable("", initializer=initializer, trainable=False, **options)
     return slot
 
 

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from rtensor.core import dtypes
+from rtensor.core.context import executing_eagerly
 from rtensor.core.graph import Graph
 from rtensor.core.scopes import GraphKeys, get_default_graph
 from rtensor.core.tensor import Tensor
@@ -17,8 +18,8 @@ __all__ = ["assert_global_step", "create_global_step", "get_global_step", "get_o
 
 
 def global_step(sess: Any, global_step_tensor: Any) -> int:
-    """The value of the counter in `sess`."""
-    return int(sess.run(global_step_tensor))
+    """The value of the counter in `sess`, which eager mode does not need."""
+    return int(global_step_tensor if executing_eagerly() else sess.run(global_step_tensor))
 
 
 def get_global_step(graph: Graph | None = None) -> Any:

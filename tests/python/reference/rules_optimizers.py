@@ -5,17 +5,25 @@ import numpy as np
 from reference.harness import attempt, floats
 from reference.rules_sessions import _started
 
+BATCHES = [np.int32(rows) for rows in ([0, 2, 0], [1], [], [2, 2, 2, 1], [0])]
+
+
+def _model(tf, dtype):
+    starts = {"w": floats(2, 3), "b": np.array(0.5), "table": floats(4, 3, seed=1)}
+    return [tf.Variable(start.astype(dtype), name=name) for name, start in starts.items()]
+
+
+def _loss(tf, w, b, table, rows, sparse):
+    loss = tf.reduce_sum(tf.square(w - b))
+    return loss + tf.reduce_sum(tf.square(tf.gather(table, rows) - 1)) if sparse else loss
+
 
 def _five_steps(tf, optimizer, dtype="float32", sparse=True):
     """Every variable after five steps, on a matrix, a scalar, and a table of which some rows are gathered."""
-    w, b = tf.Variable(floats(2, 3, dtype=dtype), name="w"), tf.Variable(np.array(0.5, dtype), name="b")
-    table, rows = tf.Variable(floats(4, 3, seed=1, dtype=dtype), name="table"), tf.placeholder(tf.int32, [None])
-    loss = tf.reduce_sum(tf.square(w - b))
-    if sparse:
-        loss += tf.reduce_sum(tf.square(tf.gather(table, rows) - 1))
-    train = optimizer.minimize(loss)
+    (w, b, table), rows = _model(tf, dtype), tf.placeholder(tf.int32, [None])
+    train = optimizer.minimize(_loss(tf, w, b, table, rows, sparse))
     session = _started(tf)
-    for batch in ([0, 2, 0], [1], [], [2, 2, 2, 1], [0]):
+    for batch in BATCHES:
         session.run(train, {rows: batch})
     slots = {name: optimizer.get_slot(w, name).name for name in optimizer.get_slot_names()}
     # For a sparse gradient, TensorFlow spells Adam out in small ops.
@@ -233,3 +241,19 @@ def slot_names_follow_variable_scopes(tf):
     with tf.variable_scope("model", reuse=True):
         refused = attempt(tf.train.AdagradOptimizer(0.1).minimize, tf.reduce_sum(w))
     return [[var.name for var in tf.global_variables()], refused]
+
+
+def resource_variables(tf):
+    w, table = tf.Variable([1.0, 2.0], use_resource=True), tf.Variable([3.0, 4.0, 5.0], use_resource=True)
+    step = tf.Variable(0, trainable=False, use_resource=True)
+    loss = tf.reduce_sum(w * tf.gather(table, [2, 2]))
+    trains = [kind(0.1).minimize(loss, step) for kind in (tf.train.AdamOptimizer, tf.train.GradientDescentOptimizer)]
+    run = _started(tf).run
+    return [[run(train) for train in trains * 2], [(repr(var), run(var)) for var in tf.global_variables()]]
+
+
+def ftrl_refuses_a_rate_that_reaches_zero(tf):
+    w, rate = tf.Variable(1.0), tf.placeholder(tf.float32, [])
+    train = tf.train.FtrlOptimizer(rate).minimize(w)
+    run = _started(tf).run
+    return [(attempt(run, train, {rate: value}), run(w)) for value in (0.5, 0, -1)]

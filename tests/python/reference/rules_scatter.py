@@ -80,4 +80,4 @@ def counting_stops_at_the_limit(tf):
     tick = tf.count_up_to(count, 4)
     run = _started(tf).run
     results = [run([tick, count]), run(tick * 10), run(tick.op), attempt(run, tick), run(count)]
-    return [tick.name, results, [attempt(tf.count_up_to, tf.Variable(start), 4) for start in (1.0, [1])]]
+    return [repr(tick), results, [attempt(tf.count_up_to, tf.Variable(start), 4) for start in (1.0, [1])]]

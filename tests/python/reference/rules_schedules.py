@@ -5,14 +5,14 @@ import numpy as np
 from reference.harness import attempt
 from reference.rules_sessions import _ops_of, _started
 
-_STEPS = (0, 1, 4, 5, 6, 10, 13, 16, 34, 100)
+STEPS = (0, 1, 4, 5, 6, 10, 13, 16, 34, 100)
 
 
 def _rates(tf, schedule, *arguments, **options):
     step = tf.placeholder(tf.int64, [])
     rate = schedule(0.5, step, *arguments, **options)
     session = tf.Session()
-    return np.array([session.run(rate, {step: count}) for count in _STEPS])
+    return np.array([session.run(rate, {step: count}) for count in STEPS])
 
 
 def decays_by_periods(tf):
