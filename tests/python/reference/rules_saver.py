@@ -63,6 +63,13 @@ def ops_of_a_saver(tf):
     return [_ops_of(tf, lambda each=each: tf.train.Saver(**each)) for each in settings]
 
 
+def ops_of_a_saver_over_two_devices(tf):
+    tf.Variable(1.0, name="a")
+    with tf.device("/cpu:0"):
+        tf.Variable(2.0, name="b")
+    return [_ops_of(tf, tf.train.Saver), _ops_of(tf, lambda: tf.train.Saver(sharded=True))]
+
+
 def saver_def_names_the_ops(tf):
     a, _ = _pair(tf)
     savers = [tf.train.Saver(), tf.train.Saver(max_to_keep=None, sharded=True, keep_checkpoint_every_n_hours=2)]
@@ -180,6 +187,14 @@ def restoring_renamed_reshaped_and_loose_variables(tf):
         reshaping.restore(session, path)
         tf.train.Saver({"m": loose}).restore(session, path)
         return session.run([flat, loose]), attempt(reshaping.restore, session, _saved(tf, "./n", m=np.zeros(5)))
+
+
+def resource_variables_are_saved(tf):
+    variable, other = tf.Variable([1, 2], name="r", use_resource=True), tf.Session()
+    saver = tf.train.Saver()
+    with _in_new_folder():
+        saver.restore(other, saver.save(_started(tf), "./m"))
+        return tf.train.list_variables("."), other.run(variable)
 
 
 def a_sharded_save_has_a_file_for_each_device(tf):
