@@ -18,19 +18,18 @@
 #' @export
 dict <- function(...) {
   values <- list(...)
-  is_one_list <- length(values) == 1L && is.null(names(values)) && is.list(values[[1L]])
-  if (is_one_list) {
-    values <- as.list(values[[1L]])
-  }
   names <- names(values)
+  frame <- parent.frame()
+  if (is.null(names) && length(values) == 1L && is.list(values[[1L]])) {
+    values <- as.list(values[[1L]])
+    names <- names(values)
+    frame <- emptyenv()
+  }
   if (length(names) != length(values) || !all(nzchar(names))) {
     stop_rtensor("Every value in dict() needs a name, as in dict(x = 1).", class = "TypeError")
   }
-  keys <- as.list(names)
-  if (!is_one_list) {
-    frame <- parent.frame()
-    for (i in seq_along(keys)) keys[[i]] <- nearest_key(names[[i]], frame) %||% names[[i]]
-  }
+  keys <- vector("list", length(names))
+  for (i in seq_along(keys)) keys[[i]] <- key_named(names[[i]], frame)
   new_dict(keys, values)
 }
 
@@ -39,15 +38,16 @@ new_dict <- function(keys, values) {
   values
 }
 
-nearest_key <- function(name, frame) {
+# The nearest tensor of this name, from `frame` outwards, or else the name itself.
+key_named <- function(name, frame) {
   while (!identical(frame, emptyenv())) {
     found <- .subset2(frame, name)
-    if (!missing(found) && is_key(found)) {
+    if (!missing(found) && is.object(found) && is_key(found)) {
       return(found)
     }
     frame <- parent.env(frame)
   }
-  NULL
+  name
 }
 
 # The second class is that of a tensor made through reticulate::import("rtensor").
@@ -77,11 +77,11 @@ key_position <- function(x, key) {
 `[<-.rtensor_dict` <- `[[<-.rtensor_dict`
 
 #' @export
-`$.rtensor_dict` <- function(x, name) x[[nearest_key(name, parent.frame()) %||% name]]
+`$.rtensor_dict` <- function(x, name) x[[key_named(name, parent.frame())]]
 
 #' @export
 `$<-.rtensor_dict` <- function(x, name, value) { # nolint: object_name_linter.
-  x[[nearest_key(name, parent.frame()) %||% name]] <- value
+  x[[key_named(name, parent.frame())]] <- value
   x
 }
 

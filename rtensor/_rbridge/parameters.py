@@ -16,6 +16,8 @@ from rtensor._rbridge.values import RDouble, RInteger, RList
 _PER_AXIS = frozenset({"shape", "dims", "multiples", "perm"})
 #: These are per axis too, in a function that has a `begin`.
 _BOUNDS = frozenset({"begin", "end", "size", "strides"})
+#: Other functions take one `axis` or several, but these take only a vector.
+_TAKE_SEVERAL_AXES = frozenset({"reverse", "reverse_v2"})
 _INTEGER_ANNOTATIONS = (int, int | None, "int", "int | None")
 _NUMBERS = frozenset({RDouble, RInteger})
 #: These take bytes, which reach R as text if they happen to be text.
@@ -50,6 +52,8 @@ def _from_signature(function: Callable[..., Any]) -> Mapping[int | str, _Adapter
     except (TypeError, ValueError):
         return {}
     per_axis = _PER_AXIS | _BOUNDS if "begin" in parameters else _PER_AXIS
+    if getattr(function, "__name__", None) in _TAKE_SEVERAL_AXES:
+        per_axis |= {"axis"}
     adapters: dict[int | str, _Adapter] = {}
     for position, (name, parameter) in enumerate(parameters.items()):
         if name in per_axis:

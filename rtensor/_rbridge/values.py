@@ -216,12 +216,17 @@ class RTuple(tuple[Any, ...], ForeignValue):
         return _stacked(self, dtype)
 
 
+def _natural(value: Any) -> DType:
+    """The dtype when none is asked for. In a list, as in R's `c()`, the widest item decides."""
+    if isinstance(value, RList | RTuple):
+        return max(map(_natural, value), key=dtypes.TABLE.index, default=dtypes.float32)
+    return value.natural_dtype if isinstance(value, RArray) else dtypes.as_dtype(to_array(value).dtype)
+
+
 def _stacked(items: RList | RTuple, dtype: DType | None) -> Array:
     if len(kinds := set(map(type, items))) == 1 and (r_type := _R_TYPES.get(kinds.pop())):
         return RArray(np.array(items, STORAGE[r_type]), r_type).to_array(dtype)
-    if dtype is None:
-        natural = {dtypes.as_dtype(to_array(item).dtype) for item in items}
-        dtype = max(natural, key=dtypes.TABLE.index, default=dtypes.float32)
+    dtype = dtype or _natural(items)
     rows = [to_array(item, dtype) for item in items]
     if len(shapes := {row.shape for row in rows}) > 1:
         raise ValueError(f"A list must be dense to become a tensor, but its items have shapes {sorted(shapes)}.")

@@ -66,6 +66,15 @@ def test_an_error_names_its_line_under_rscript(tmp_path):
     assert list(filter(None, places)) == ["script.R, line 6", "script.R, line 4", repeated, repeated]
 
 
+def test_eager_tensors_have_values_and_gradients(tmp_path):
+    code = """library(rtensor)
+        tf$enable_eager_execution()
+        v <- tf$Variable(c(1, 2))
+        with(tf$GradientTape() %as% tape, loss <- sum(v^2))
+        cat(as.double(loss), as.integer(tape$gradient(loss, v)), as.logical(v > 1), dim(as.matrix(v)), length(v))"""
+    assert printed(rscript(code, tmp_path)) == ["5 2 4 FALSE TRUE 2 1 2"]
+
+
 def test_the_manual_lists_the_r_type_of_every_dtype():
     rows = [line.split("|")[1:3] for line in (ROOT / "docs" / "r.md").read_text().splitlines() if line.startswith("|")]
     listed = {name.strip(): r_type.strip() for names, r_type in rows for name in names.split(",")}

@@ -25,3 +25,29 @@ test_that("feeding a matrix makes one copy at most", {
   }
   expect_identical(c(copies(tf$float32), copies(tf$float64)), c(1, 0))
 })
+
+test_that("a model is trained, logged, saved and restored", {
+  sess <- local_session()
+  folder <- withr::local_tempdir()
+  with(tf$variable_scope("model"), w <- tf$get_variable("w", 2, initializer = tf$zeros_initializer()))
+  loss <- sum((w - c(1, 2))^2)
+  optimizer <- tf$train$AdamOptimizer(0.5)
+  clipped <- lapply(optimizer$compute_gradients(loss), function(pair) list(sign(pair[[1L]]), pair[[2L]]))
+  train <- optimizer$apply_gradients(clipped)
+  summary <- tf$summary$scalar("loss", loss)
+  saver <- tf$train$Saver(max_to_keep = 2)
+  writer <- tf$summary$FileWriter(folder)
+
+  sess$run(tf$global_variables_initializer())
+  for (step in c(1, 2)) writer$add_summary(sess$run(list(summary, train))[[1L]], step)
+  writer$close()
+  events <- as.list(tf$train$summary_iterator(list.files(folder, full.names = TRUE)))[-1L]
+  logged <- vapply(events, function(event) c(event$step, event$summary$value[[0L]]$simple_value), c(0, 0))
+  expect_equal(logged, rbind(1:2, c(5, 2.5)), tolerance = 1e-4)
+
+  path <- saver$save(sess, file.path(folder, "model"), global_step = 1e5)
+  expect_identical(basename(path), "model-100000")
+  restored <- tf$Session()
+  saver$restore(restored, path)
+  expect_equal(restored$run(w), array(c(1, 1)), tolerance = 1e-4)
+})
