@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor.core.defaults import stacks
 from rtensor.core.dims import Dims, are_compatible, element_count
 from rtensor.core.dtypes import FLOAT
+from rtensor.core.eager import EagerTensor
 from rtensor.core.errors import Refusal
 from rtensor.core.opdef import OpDef, indices, register
 from rtensor.core.operation import Operation
-from rtensor.core.scopes import control_dependencies, name_scope
+from rtensor.core.scopes import control_dependencies, graph_of, name_scope
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_int
@@ -59,6 +61,8 @@ def _sparse_entropy(xp: Any, logits: Array, labels: Array) -> list[Any]:
 
 def _is_zeros(gradient: Tensor) -> bool:
     """Whether this is the stand-in for the gradient of an output that nothing uses."""
+    if isinstance(gradient, EagerTensor):  # while a tape records, even a zero may have a derivative
+        return not stacks.tapes and not gradient._value.any()
     value = (gradient.op.inputs[1] if gradient.op.type == "Fill" else gradient)._static.value
     return gradient.op.type == "ZerosLike" or (value is not None and not value.any())
 
@@ -149,7 +153,7 @@ def softmax_cross_entropy_with_logits(
 def _one_label_a_row(labels: Tensor, logits: Tensor) -> Operation:
     """An op that checks the shapes in each run, since flattening both would hide a transposition."""
     found, expected = shapes.shape(labels), shapes.shape(logits)[:-1]
-    labels.graph.unique_name("assert_equal")  # TensorFlow uses up this name
+    graph_of([labels]).unique_name("assert_equal")  # TensorFlow uses up this name
     with name_scope("assert_equal"):
         report = ["There must be one label for each row of logits.", "Labels:", found, "Rows of logits:", expected]
         return require(reduce_all(logic.equal(found, expected)), report, summarize=3)

@@ -1,4 +1,4 @@
-"""A convolution and its two gradients as matrix products, over the patches of a few images or rows at a time.
+"""A convolution and its two gradients as matrix products, over a block of patches at a time.
 
 Images here are NHWC, and filters are [height, width, in, out].
 """
@@ -17,16 +17,16 @@ from rtensor.ops._windows import Span
 _CACHED_ELEMENTS = 2**17
 #: Long patches get a larger block, since BLAS repacks the filter for every product: up to this many of them,
 _EFFICIENT_PATCHES = 512
-#: and this many elements. Only a single row of patches can exceed it.
+#: and this many elements. Only a single patch can exceed it.
 _MOST_ELEMENTS = 2**22
 #: With fewer channels than this, copying runs quicker along the rows of one channel than across the channels.
 _FEW_CHANNELS = 5
 
 
 class _Block(NamedTuple):
-    """Whole images, or some rows of one. Either way `outputs` picks a contiguous part of the result."""
+    """Whole images, whole rows of one, or part of a row. So `outputs` picks a contiguous part of the result."""
 
-    outputs: tuple[slice, slice]
+    outputs: tuple[slice, slice, slice]
     rows: Span
     columns: Span
 
@@ -37,17 +37,21 @@ def _blocks(batch: int, channels: int, spans: Sequence[Span]) -> Iterator[_Block
     if not (length and rows.windows and columns.windows):
         return
     elements = min(max(_CACHED_ELEMENTS, _EFFICIENT_PATCHES * length), _MOST_ELEMENTS)
-    height = max(elements // (length * columns.windows), 1)
+    width = max(elements // length, 1)
+    height = max(width // columns.windows, 1)
     images = max(height // rows.windows, 1)
-    for image, row in itertools.product(range(0, batch, images), range(0, rows.windows, height)):
-        yield _Block((slice(image, image + images), slice(row, row + height)), rows.part(row, row + height), columns)
+    for image, row, column in itertools.product(
+        range(0, batch, images), range(0, rows.windows, height), range(0, columns.windows, width)
+    ):
+        outputs = slice(image, image + images), slice(row, row + height), slice(column, column + width)
+        yield _Block(outputs, rows.part(row, row + height), columns.part(column, column + width))
 
 
-def _zeros(xp: Any, shape: Sequence[int], dtype: Any) -> Any:
-    """Images, stored channel by channel if there are few of those."""
-    if shape[3] >= _FEW_CHANNELS:
-        return xp.zeros(shape, dtype)
-    return xp.zeros((shape[3], *shape[:3]), dtype).transpose(1, 2, 3, 0)
+def _zeros(xp: Any, images: Sequence[int], item: Sequence[int], dtype: Any) -> Any:
+    """An `item` at each place of some images. With few channels, each of its elements is stored as a plane."""
+    if item[-1] >= _FEW_CHANNELS:
+        return xp.zeros((*images, *item), dtype)
+    return xp.zeros((*item, *images), dtype).transpose(-3, -2, -1, *range(len(item)))
 
 
 def _overlap(span: Span) -> tuple[slice, slice]:
@@ -57,27 +61,38 @@ def _overlap(span: Span) -> tuple[slice, slice]:
     return slice(start + span.before, stop + span.before), slice(start, stop)
 
 
-def _patches(xp: Any, x: Array, block: _Block) -> Any:
-    """A matrix with a row for each window of the block, in the order of the filter's first three axes."""
-    (images, _), rows, columns = block
-    x, channels = x[images], x.shape[3]
-    padded = _zeros(xp, (len(x), rows.reach, columns.reach, channels), x.dtype)
+def _window_view(xp: Any, x: Array, rows: Span, columns: Span) -> Any:
+    """[image, row, column, tap row, tap column, channel], as a view of a padded copy."""
+    padded = _zeros(xp, (len(x), rows.reach, columns.reach), x.shape[3:], x.dtype)
     (to_rows, from_rows), (to_columns, from_columns) = _overlap(rows), _overlap(columns)
     padded[:, to_rows, to_columns] = x[:, from_rows, from_columns]
     image, row, column, channel = padded.strides
-    windows = xp.lib.stride_tricks.as_strided(
+    return xp.lib.stride_tricks.as_strided(
         padded,
-        (len(x), rows.windows, columns.windows, rows.window, columns.window, channels),
+        (len(x), rows.windows, columns.windows, rows.window, columns.window, x.shape[3]),
         (image, row * rows.stride, column * columns.stride, row * rows.dilation, column * columns.dilation, channel),
     )
-    length = math.prod(windows.shape[3:])
-    if channels < _FEW_CHANNELS:
-        return xp.ascontiguousarray(windows.transpose(3, 4, 5, 0, 1, 2)).reshape(length, -1).T
-    return xp.ascontiguousarray(windows).reshape(-1, length)
+
+
+def _patches(xp: Any, x: Array, block: _Block) -> Any:
+    """A matrix with a row for each window of the block, in the order of the filter's first three axes."""
+    (images, _, _), rows, columns = block
+    x = x[images]
+    windows, patch = (len(x), rows.windows, columns.windows), (rows.window, columns.window, x.shape[3])
+    if rows.reach * columns.reach >= rows.windows * rows.window * columns.windows * columns.window:
+        patches = _zeros(xp, windows, patch, x.dtype)  # a padded copy would be the larger of the two
+        for (i, to_rows, from_rows), (j, to_columns, from_columns) in itertools.product(rows.taps(), columns.taps()):
+            patches[:, to_rows, to_columns, i, j] = x[:, from_rows, from_columns]
+    elif x.shape[3] < _FEW_CHANNELS:
+        patches = _window_view(xp, x, rows, columns).transpose(3, 4, 5, 0, 1, 2).copy().transpose(3, 4, 5, 0, 1, 2)
+    else:
+        patches = _window_view(xp, x, rows, columns).copy()
+    return patches.reshape(math.prod(windows), -1)
 
 
 def _matrix(array: Array) -> Array:
-    return array.reshape(math.prod(array.shape[:-1]), array.shape[-1])
+    """`ravel` copies what is strided or broadcast, which BLAS could not read."""
+    return array.ravel().reshape(math.prod(array.shape[:-1]), array.shape[-1])
 
 
 def convolve(xp: Any, x: Array, filters: Array, spans: Sequence[Span]) -> Any:
@@ -99,7 +114,7 @@ def filter_gradient(xp: Any, x: Array, upstream: Array, spans: Sequence[Span]) -
 def input_gradient(xp: Any, filters: Array, upstream: Array, spans: Sequence[Span]) -> Any:
     """Each tap's share of every window, added back at the position that the tap read."""
     channels = filters.shape[2]
-    result = _zeros(xp, (len(upstream), *(span.size for span in spans), channels), upstream.dtype)
+    result = _zeros(xp, (len(upstream), *(span.size for span in spans)), (channels,), upstream.dtype)
     backwards = xp.ascontiguousarray(filters.swapaxes(2, 3))
     for block in _blocks(len(upstream), channels, spans):
         part, target = upstream[block.outputs], result[block.outputs[0]]

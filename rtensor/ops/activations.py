@@ -13,7 +13,7 @@ from rtensor.core.opdef import OpDef, register
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.ops import casts, elementary, joining, logic
+from rtensor.ops import casts, dependencies, elementary, joining, logic
 from rtensor.ops._build import apply, convert
 from rtensor.ops._elementwise import Formula, Gradients
 from rtensor.ops._rules import equal_shapes, first_shape
@@ -138,7 +138,9 @@ def softsign(features: Any, name: str | None = None) -> Tensor:
 def swish(features: Any) -> Tensor:
     """`features * sigmoid(features)`."""
     features = convert(features, name="features")
-    return apply("Identity", features * elementary.sigmoid(features), name="IdentityN")
+    product = features * elementary.sigmoid(features)
+    dependencies.identity(product)  # seeds depend on making the ops that TensorFlow's custom gradient leaves here
+    return dependencies.identity_n([product])[0]
 
 
 def log_sigmoid(x: Any, name: str | None = None) -> Tensor:

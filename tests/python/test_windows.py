@@ -127,11 +127,16 @@ def test_a_window_far_larger_than_the_image_costs_no_more_than_the_image(session
     assert [y.ravel().tolist() for y in session.run(pooled)] == [[3, 3], [2, 2]]
 
 
-def test_patches_are_never_all_in_memory(monkeypatch):
+@pytest.mark.parametrize(("sizes", "window", "dilation"), [
+    pytest.param((400, 400), (7, 7), 1, id="an image"),
+    pytest.param((1, 160_000), (1, 49), 1, id="one long row"),
+    pytest.param((400, 400), (3, 3), 10**6, id="a vast dilation"),
+])  # fmt: skip
+def test_patches_are_never_all_in_memory(monkeypatch, sizes, window, dilation):
     monkeypatch.setenv("RTENSOR_JIT", "never")
-    image = np.ones((1, 400, 400, 8), np.float32)  # its patches are 49 times as large
-    x, w = tf.placeholder(tf.float32), tf.ones([7, 7, 8, 8])
-    y = tf.nn.conv2d(x, w, 1, "SAME")
+    image = np.ones((1, *sizes, 8), np.float32)
+    x, w = tf.placeholder(tf.float32), tf.ones([*window, 8, 8])
+    y = tf.nn.conv2d(x, w, 1, "SAME", dilations=dilation)
     fetches = tf.gradients(y, [x, w], y)
     tracemalloc.start()
     tf.Session().run(fetches, {x: image})

@@ -21,6 +21,8 @@ CASES = [
     case("tf.nn.relu(x), tf.nn.elu(x), tf.nn.selu(x), tf.nn.relu([-1.0, 1.0])", x=np.float32(-0.5)),
     case("tf.nn.leaky_relu(x, 0.3), tf.nn.leaky_relu(x, -1), tf.nn.leaky_relu(x, 2)", x=floats(4, dtype=np.float64)),
     case("tf.nn.leaky_relu(x, x[0])", x=floats(4)),
+    case("tf.nn.swish(x)", x=floats(4)),
+    case("tf.nn.swish(x)", x=KINKS, smooth=False),
     case("tf.nn.elu(x)", x=np.int32([1])),
     case("tf.nn.crelu(x, axis=0), tf.math.softplus(x), tf.math.softsign(x)", x=floats(2, 2)),
     case("tf.log_sigmoid(x), tf.math.log_sigmoid(x)", x=floats(4)),
