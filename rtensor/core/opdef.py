@@ -79,6 +79,8 @@ class OpDef:
     #: One output element from the matching input elements, written with the functions of `m`. It lets the op fuse.
     scalar: Callable[..., Any] | None = None
     reduction: Reduction | None = None
+    #: For a product: how many multiplications it takes, from the sizes of the inputs and then of the output.
+    multiplications: Callable[..., int] | None = None
     #: What the `Static` inputs reveal of an integer result that the kernel cannot compute yet, with `None` in gaps.
     known_value: Callable[..., Array | None] | None = None
     #: Running it is observable, so it is never folded, merged or dropped.

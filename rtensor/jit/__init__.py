@@ -1,1 +1,1 @@
-"""From a fused group to machine code. Only `cache` and `intrinsics` load Numba, and only when they are used."""
+"""Tier 1: from a group of nodes to machine code, through LLVM. Nothing here is imported until a plan is hot."""

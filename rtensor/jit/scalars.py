@@ -1,160 +1,142 @@
-"""Tracing an op's scalar expression into lines of Numba source.
-
-Numba promotes as C does, so that `1 - a * a` would widen a float32 and a sum of int32 would not wrap. Here every
-literal takes its operand's dtype, and every line keeps the dtype that the op has.
-"""
+"""The `m` that an op's scalar expression receives: NumPy's names, with NumPy's results, on registers."""
 
 from __future__ import annotations
 
-import itertools
+import functools
 import math
+import typing
 from collections.abc import Callable
 from typing import Any
 
-from rtensor.core import dtypes
 from rtensor.core.dtypes import DType
+from rtensor.jit.ir import NotCompilable, Register, alike, call, intrinsic, join
+from rtensor.jit.program import Kernel
+from rtensor.jit.transcendental import exp as exp
+from rtensor.jit.transcendental import expm1 as expm1
+from rtensor.jit.transcendental import log as log
+from rtensor.jit.transcendental import log1p as log1p
+from rtensor.jit.transcendental import tanh as tanh
 
-COMPILED_DTYPES = dtypes.INTEGER | {dtypes.bool, dtypes.float32, dtypes.float64}
-
-_EXACT = ("sqrt", "floor", "ceil", "trunc", "rint")
-#: Numba calls the C library for these, an element at a time, where NumPy has vector code.
-_COSTLY = (
-    *("exp", "expm1", "log", "log1p", "power", "mod", "fmod", "sin", "cos", "tan", "sinh", "cosh", "tanh"),
-    *("arcsin", "arccos", "arctan", "arctan2", "arcsinh", "arccosh", "arctanh"),
-)
-
-
-class NotCompilable(Exception):
-    """This expression stays with NumPy."""
-
-
-def _infix(symbol: str) -> tuple[Callable[[Scalar, Any], Scalar], Callable[[Scalar, Any], Scalar]]:
-    return lambda x, y: x.tracer.arithmetic(symbol, x, y), lambda y, x: y.tracer.arithmetic(symbol, x, y)
+_INSTRUCTIONS = ("sqrt", "floor", "ceil", "trunc", "rint")
+#: These are calls of the C library, an element at a time.
+_LIBRARY = {name: name for name in ("sin", "cos", "tan", "sinh", "cosh")} | {"power": "pow", "arctan2": "atan2"}
+_LIBRARY |= {f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
 
 
-def _comparison(symbol: str) -> Callable[[Scalar, Any], Scalar]:
-    return lambda x, y: x.tracer.line(f"{{}} {symbol} {{}}", x, y, dtype=dtypes.bool)
+def __getattr__(name: str) -> Callable[..., Register]:
+    if name.startswith("__"):
+        raise AttributeError(name)
+    if name in _INSTRUCTIONS:
+        return lambda x: intrinsic(name, _floating(x))
+    if name in _LIBRARY:
+        return functools.partial(_from_library, _LIBRARY[name])
+    raise NotCompilable(f"there is no compiled code for {name}")
 
 
-class Scalar:
-    """One element, held in the variable `name` of the generated function."""
-
-    def __init__(self, tracer: Tracer, name: str, dtype: DType) -> None:
-        self.tracer = tracer
-        self.name = name
-        self.dtype = dtype
-
-    __add__, __radd__ = _infix("+")
-    __sub__, __rsub__ = _infix("-")
-    __mul__, __rmul__ = _infix("*")
-    __truediv__, __rtruediv__ = _infix("/")
-    __and__, __rand__ = _infix("&")
-    __or__, __ror__ = _infix("|")
-    __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
-    __eq__, __ne__ = map(_comparison, ("==", "!="))  # type: ignore[assignment]
-
-    def __neg__(self) -> Scalar:
-        return self.tracer.line("-{}", self) if self.dtype.is_floating else 0 - self
+def _floating(x: Register) -> Register:
+    if not x.dtype.is_floating:
+        raise NotCompilable(f"there is no such instruction for {x.dtype.name}")
+    return x
 
 
-class Tracer:
-    """The `m` of scalar expressions: NumPy's names, on `Scalar`s. It collects lines of source."""
-
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-        self.depth = 1
-        self.is_costly = False
-        self._numbers = itertools.count()
-
-    def write(self, line: str) -> None:
-        self.lines.append("    " * self.depth + line)
-
-    def fresh(self, prefix: str) -> str:
-        return f"{prefix}{next(self._numbers)}"
-
-    def bind(self, expression: str, dtype: DType) -> Scalar:
-        if dtype not in COMPILED_DTYPES:
-            raise NotCompilable
-        scalar = Scalar(self, self.fresh("t"), dtype)
-        self.write(f"{scalar.name} = {expression}")
-        return scalar
-
-    def line(self, template: str, *operands: Any, dtype: DType | None = None) -> Scalar:
-        """A new scalar from a template of source. Literals take the dtype of the first scalar."""
-        common = next(x.dtype for x in operands if isinstance(x, Scalar))
-        return self.bind(template.format(*(spell(x, common) for x in operands)), dtype or common)
-
-    def arithmetic(self, symbol: str, x: Any, y: Any) -> Scalar:
-        dtype = (x if isinstance(x, Scalar) else y).dtype
-        if not dtype.is_integer:
-            return self.line(f"{{}} {symbol} {{}}", x, y)
-        if symbol == "/":
-            raise NotCompilable  # it can fail, and a loop cannot
-        return self.line(f"{dtype.name}(uint64({{}}) {symbol} uint64({{}}))", x, y)  # signed overflow is undefined
-
-    def accumulate(self, total: Scalar, term: Scalar) -> Scalar:
-        return self.line("add_in_any_order({}, {})", total, term) if total.dtype.is_floating else total + term
-
-    def cast(self, x: Scalar, dtype: DType) -> Scalar:
-        if x.dtype.is_floating and dtype.is_integer:
-            raise NotCompilable  # out of range, LLVM may give anything
-        if x.dtype is dtype:
-            return x
-        return (
-            self.line("{} != {}", x, 0, dtype=dtype) if dtype.is_bool else self.bind(f"{dtype.name}({x.name})", dtype)
-        )
-
-    def where(self, condition: Scalar, yes: Any, no: Any) -> Scalar:
-        return self.line(f"select({condition.name}, {{}}, {{}})", yes, no)
-
-    def maximum(self, x: Scalar, y: Any) -> Scalar:
-        return self.where((x > y) | self.isnan(x), x, y)
-
-    def minimum(self, x: Scalar, y: Any) -> Scalar:
-        return self.where((x < y) | self.isnan(x), x, y)
-
-    def abs(self, x: Scalar) -> Scalar:
-        return self.line("abs({})", x) if x.dtype.is_floating else self.where(x < 0, -x, x)
-
-    def sign(self, x: Scalar) -> Scalar:
-        return self.where(self.isnan(x), x, self.cast(x > 0, x.dtype) - self.cast(x < 0, x.dtype))
-
-    def square(self, x: Scalar) -> Scalar:
-        return x * x
-
-    def equal(self, x: Scalar, y: Any) -> Scalar:
-        return x == y  # type: ignore[no-any-return]
-
-    def not_equal(self, x: Scalar, y: Any) -> Scalar:
-        return x != y  # type: ignore[no-any-return]
-
-    def logical_not(self, x: Scalar) -> Scalar:
-        return self.line("not {}", x)
-
-    def isnan(self, x: Scalar) -> Scalar:
-        return self.not_equal(x, x)
-
-    def isinf(self, x: Scalar) -> Scalar:
-        return self.equal(self.abs(x), math.inf)
-
-    def isfinite(self, x: Scalar) -> Scalar:
-        return self.abs(x) < math.inf
-
-    def __getattr__(self, name: str) -> Callable[..., Scalar]:
-        def call(*operands: Any) -> Scalar:
-            result = self.line(f"np.{name}({', '.join(['{}'] * len(operands))})", *operands)
-            if name not in _EXACT + _COSTLY or not result.dtype.is_floating:
-                raise NotCompilable
-            self.is_costly |= name in _COSTLY
-            return result
-
-        return call
+def _kernel(x: Register) -> Kernel:
+    return typing.cast(Kernel, x.code)
 
 
-def spell(operand: Any, dtype: DType) -> str:
-    """A scalar or a literal, as source."""
-    if isinstance(operand, Scalar):
-        return operand.name
-    if dtype.is_bool:
-        return repr(bool(operand))
-    return f"{dtype.name}({float(operand) if dtype.is_floating else int(operand)})"
+def _from_library(name: str, *operands: Any) -> Register:
+    first, *_ = vectors = alike(*operands)
+    _kernel(first).calls_library = True
+    name += "f" * (_floating(first).dtype.size == 4)
+    return join([call(name, *(x.shuffle([lane]) for x in vectors)) for lane in range(first.lanes)])
+
+
+def cast(x: Register, dtype: DType) -> Register:
+    source = x.dtype
+    if source is dtype or dtype.is_bool:
+        return x if source is dtype else x != 0
+    is_signed = not (source.is_unsigned or source.is_bool)
+    if source.is_floating and dtype.is_floating:
+        return x.convert("fpext" if dtype.size > source.size else "fptrunc", dtype)
+    if dtype.is_floating:
+        return x.convert("sitofp" if is_signed else "uitofp", dtype)
+    if source.is_floating:
+        fits = (x > dtype.min - 1.0) & (x < dtype.max + 1.0)
+        _kernel(x).require(fits)
+        return fits.select(x, 0).convert("fptoui" if dtype.is_unsigned else "fptosi", dtype)
+    if source.is_bool or dtype.size > source.size:
+        return x.convert("sext" if is_signed else "zext", dtype)
+    return x.convert("trunc" if dtype.size < source.size else "bitcast", dtype)
+
+
+def where(condition: Register, yes: Any, no: Any) -> Register:
+    return condition.select(yes, no)
+
+
+def maximum(x: Register, y: Any) -> Register:
+    return where((x > y) | isnan(x), x, y)
+
+
+def minimum(x: Register, y: Any) -> Register:
+    return where((x < y) | isnan(x), x, y)
+
+
+def abs(x: Register) -> Register:
+    return intrinsic("fabs", x) if x.dtype.is_floating else where(x < 0, -x, x)
+
+
+def sign(x: Register) -> Register:
+    return where(isnan(x), x, cast(x > 0, x.dtype) - cast(x < 0, x.dtype))
+
+
+def accumulate(total: Register, term: Register) -> Any:
+    return total + term
+
+
+def square(x: Register) -> Any:
+    return x * x
+
+
+def _truncated(x: Register, y: Register) -> Any:
+    """The quotient of integers. NumPy raises the error for a divisor of 0, and wraps the one overflow."""
+    is_defined = y != 0 if x.dtype.is_unsigned else (y != 0) & ((y != -1) | (x != x.dtype.min))
+    _kernel(x).require(is_defined)
+    return x.quotient(where(is_defined, y, 1))
+
+
+def fmod(x: Register, y: Register) -> Any:
+    return _from_library("fmod", x, y) if x.dtype.is_floating else x - _truncated(x, y) * y
+
+
+def mod(x: Register, y: Register) -> Register:
+    rest = fmod(x, y)
+    zero = intrinsic("copysign", 0, y) if x.dtype.is_floating else 0
+    return where(rest == 0, zero, where((rest < 0) != (y < 0), rest + y, rest))
+
+
+def floor_divide(x: Register, y: Register) -> Any:
+    """Of integers."""
+    return _truncated(x, y) - cast(mod(x, y) != fmod(x, y), x.dtype)
+
+
+def equal(x: Register, y: Any) -> Any:
+    return x == y
+
+
+def not_equal(x: Register, y: Any) -> Any:
+    return x != y
+
+
+def logical_not(x: Register) -> Any:
+    return ~x
+
+
+def isnan(x: Register) -> Any:
+    return x != x
+
+
+def isinf(x: Register) -> Any:
+    return abs(x) == math.inf
+
+
+def isfinite(x: Register) -> Any:
+    return abs(x) < math.inf

@@ -120,24 +120,30 @@ def _dividing(on_floats: Formula, on_integers: Formula) -> dict[str, Formula]:
             raise Refusal("met an integer division by zero")
         return on_integers(xp, x, y)
 
-    return {"formula": on_floats, "kernel": kernel}
+    def formula(m: Any, x: Any, y: Any) -> Any:
+        return (on_floats if x.dtype.is_floating else on_integers)(m, x, y)
+
+    return {"formula": formula, "kernel": kernel}
 
 
 floor_div = binary(
-    "FloorDiv", "`x / y`, rounded down.", REAL, **_dividing(lambda m, x, y: m.floor(x / y), lambda xp, x, y: x // y)
+    "FloorDiv",
+    "`x / y`, rounded down.",
+    REAL,
+    **_dividing(lambda m, x, y: m.floor(x / y), lambda m, x, y: m.floor_divide(x, y)),
 )
 truncatediv = binary(
     "TruncateDiv", "`x / y`, rounded towards zero.", REAL,
-    **_dividing(lambda m, x, y: m.trunc(x / y), lambda xp, x, y: (x - xp.fmod(x, y)) // y),
+    **_dividing(lambda m, x, y: m.trunc(x / y), lambda m, x, y: m.floor_divide(x - m.fmod(x, y), y)),
 )  # fmt: skip
 mod = floormod = binary(
     "FloorMod", "The remainder of `x / y`, with the sign of `y`.", REAL,
     slopes=lambda up, x, y, z: (up, -up * floor_div(x, y)),
-    **_dividing(lambda m, x, y: m.mod(x, y), lambda xp, x, y: x % y),
+    **_dividing(lambda m, x, y: m.mod(x, y), lambda m, x, y: m.mod(x, y)),
 )  # fmt: skip
 truncatemod = binary(
     "TruncateMod", "The remainder of `x / y`, with the sign of `x`.", REAL,
-    **_dividing(lambda m, x, y: m.fmod(x, y), lambda xp, x, y: xp.fmod(x, y)),
+    **_dividing(lambda m, x, y: m.fmod(x, y), lambda m, x, y: m.fmod(x, y)),
 )  # fmt: skip
 elementwise(
     "DivNoNan", ("x", "y"), INEXACT,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from rtensor.core.dims import Dims
@@ -39,6 +40,10 @@ def _matmul_shape(a: Static, b: Static, transpose_a: bool, transpose_b: bool) ->
     return _product_sizes(a, b, transpose_a, transpose_b)
 
 
+def _multiplications(a: tuple[int, ...], b: tuple[int, ...], product: tuple[int, ...]) -> int:
+    return math.prod(product) * math.prod(a[-2:]) // max(product[-2], 1)
+
+
 def _matmul(xp: Any, a: Array, b: Array, transpose_a: bool, transpose_b: bool) -> Any:
     return (a.T if transpose_a else a) @ (b.T if transpose_b else b)
 
@@ -63,7 +68,7 @@ def _matmul_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "MatMul", ("a", "b"), _matmul_shape, _matmul, dtypes=NUMERIC, attrs={"transpose_a": False, "transpose_b": False},
-    gradient=_matmul_gradient, allocates=True,
+    gradient=_matmul_gradient, multiplications=_multiplications, allocates=True,
 ))  # fmt: skip
 
 
@@ -86,7 +91,7 @@ def _batch_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "BatchMatMulV2", ("x", "y"), _batch_shape, _batch_matmul, dtypes=NUMERIC, attrs={"adj_x": False, "adj_y": False},
-    gradient=_batch_gradient, allocates=True,
+    gradient=_batch_gradient, multiplications=_multiplications, allocates=True,
 ))  # fmt: skip
 
 

@@ -45,7 +45,7 @@ def _index(begin: Any, end: Any, strides: Any, masks: dict[str, int]) -> list[An
     return items if ... in items else [*items, ...]
 
 
-def _numpy_index(begin: Array, end: Array, strides: Array, masks: dict[str, int]) -> tuple[Any, ...]:
+def numpy_index(begin: Array, end: Array, strides: Array, masks: dict[str, int]) -> tuple[Any, ...]:
     return tuple(_index(begin.tolist(), end.tolist(), strides.tolist(), masks))
 
 
@@ -93,14 +93,14 @@ def _strided_slice_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "StridedSlice", ("input", *_BOUNDS), _sliced_shape, attrs=_MASKS,
-    kernel=lambda xp, x, begin, end, strides, **masks: x[_numpy_index(begin, end, strides, masks)],
+    kernel=lambda xp, x, begin, end, strides, **masks: x[numpy_index(begin, end, strides, masks)],
     gradient=_strided_slice_gradient, moves_data=True,
 ))  # fmt: skip
 
 
 def _into_zeros(xp: Any, shape: Array, begin: Array, end: Array, strides: Array, part: Array, **masks: int) -> Any:
     result = xp.zeros(shape.tolist(), part.dtype)
-    result[_numpy_index(begin, end, strides, masks)] = part
+    result[numpy_index(begin, end, strides, masks)] = part
     return result
 
 
@@ -121,7 +121,7 @@ def _assigned_shape(x: Static, begin: Static, end: Static, strides: Static, part
 
 def _assign_slice(xp: Any, x: Array, begin: Array, end: Array, strides: Array, part: Array, **masks: int) -> Any:
     result = xp.array(x)
-    result[_numpy_index(begin, end, strides, masks)] = part
+    result[numpy_index(begin, end, strides, masks)] = part
     return result
 
 

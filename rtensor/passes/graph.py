@@ -114,6 +114,9 @@ class PlanGraph:
                 self.nodes.append(node)
             else:
                 replaced.update(zip(node.outputs, values, strict=True))
+        self.replace_exits(replaced)
+
+    def replace_exits(self, replaced: Mapping[Value, Value]) -> None:
         self.results = [value and replaced.get(value, value) for value in self.results]
         self.writes = {variable: replaced.get(value, value) for variable, value in self.writes.items()}
         self.kept = [replaced.get(value, value) for value in self.kept]

@@ -54,6 +54,7 @@ class ConfigProto:
     allow_soft_placement: bool = False
     #: Print each op's device to standard error before its first run.
     log_device_placement: bool = False
+    #: The threads that compiled code may use, or 0 for one per core.
     intra_op_parallelism_threads: int = 0
     inter_op_parallelism_threads: int = 0
     use_per_session_threads: bool = False

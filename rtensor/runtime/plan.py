@@ -116,7 +116,9 @@ class _Script:
         for node in graph.nodes:
             self._call(node)
             self._release([value for value in node.inputs + node.outputs if last_reader.get(value, node) is node])
-        updates = {self._bind(variable): self._claim(value) for variable, value in graph.writes.items()}
+        before = {read.variable: read.value for read in graph.reads}  # an update in place leaves the same array
+        replaced = {variable: value for variable, value in graph.writes.items() if value is not before.get(variable)}
+        updates = {self._bind(variable): self._claim(value) for variable, value in replaced.items()}
         self._write(f"results = [{', '.join(map(self._result, graph.results))}]")
         if updates:
             self._write(f"{', '.join(f'stored[{key}]' for key in updates)} = {', '.join(updates.values())}")
@@ -179,11 +181,9 @@ class _Script:
 
     def _claim(self, value: Value) -> str:
         """An array for the store or the caller to keep: a new one as it is, the first time; anything else copied."""
-        name = self._name(value)
-        if value not in self._unclaimed:
-            return f"copy({name}, order='C')"
-        self._unclaimed.remove(value)
-        return f"own({name}, order='C')"
+        is_new = value in self._unclaimed
+        self._unclaimed.discard(value)
+        return f"{'own' if is_new else 'copy'}({self._name(value)}, {self._bind(value.dtype._numpy)}, order='C')"
 
     def _result(self, value: Value | None) -> str:
         if value is None:

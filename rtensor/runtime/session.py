@@ -18,9 +18,8 @@ from rtensor.passes.lower import needed_ops
 from rtensor.runtime.config import ConfigProto
 from rtensor.runtime.feeds import fed_tensor
 from rtensor.runtime.placement import Placer
+from rtensor.runtime.planner import Workplace
 from rtensor.runtime.step import Step
-from rtensor.runtime.store import Store
-from rtensor.runtime.tiers import Policy, jit_policy
 
 __all__ = ["InteractiveSession", "Session"]
 
@@ -39,18 +38,17 @@ class Session:
             if not isinstance(value, kind | None):
                 raise TypeError(f"{label} must be a tf.{kind.__name__}, but got {type(value)}")
         self.graph = get_default_graph() if graph is None else graph
-        self._store = Store()
+        config = config or ConfigProto()
+        self._workplace = Workplace(int(config.intra_op_parallelism_threads))
         self._closed = False
         self._blocks = ExitStack()
-        make_step = functools.partial(
-            _make_step, self.graph, self._store, Placer(config or ConfigProto()), jit_policy()
-        )
+        make_step = functools.partial(_make_step, self.graph, self._workplace, Placer(config))
         self._step_for: Callable[..., Any] = functools.lru_cache(_STEPS_KEPT)(make_step)
 
     @property
     def graph_def(self) -> Any:
         """The graph as a `GraphDef`."""
-        return self.graph.as_graph_def()  # type: ignore[attr-defined, unused-ignore]
+        return self.graph.as_graph_def()
 
     def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
         """Compute `fetches`: tensors, ops or their names, in any nesting of lists, tuples and dictionaries.
@@ -106,7 +104,7 @@ class Session:
         """Free the variables and plans. The session cannot run again."""
         self._closed = True
         self._step_for = _refuse_closed
-        self._store = Store()
+        self._workplace = Workplace(0)
 
     def __enter__(self) -> Self:
         self._blocks.enter_context(self.graph.as_default())
@@ -136,7 +134,7 @@ def _refuse_closed(*arguments: Any) -> NoReturn:
 
 
 def _make_step(
-    graph: Graph, store: Store, placer: Placer, policy: Policy, fetches: Sequence[Any], keys: Sequence[Any]
+    graph: Graph, workplace: Workplace, placer: Placer, fetches: Sequence[Any], keys: Sequence[Any]
 ) -> Step | None:
     """The step for these fetches and feed keys, or `None` if any of them has parts."""
     if any(isinstance(item, tuple | IndexedSlices) for item in (*fetches, *keys)):
@@ -148,7 +146,7 @@ def _make_step(
         raise ValueError("feed_dict names one tensor twice.")
     elements = [_fetched_element(graph, fetch) for fetch in fetches]
     placer.place(needed_ops(elements, set(fed)))
-    return Step(elements, fed, store, policy)
+    return Step(elements, fed, workplace)
 
 
 def _fetched_element(graph: Graph, fetch: Any) -> Tensor | Operation:

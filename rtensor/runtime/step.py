@@ -13,56 +13,24 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.dims import Dims
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
-from rtensor.passes import optimize
-from rtensor.passes.fuse import find_members, fuse
-from rtensor.passes.graph import PlanGraph
-from rtensor.passes.lower import lower
 from rtensor.runtime import tiers
 from rtensor.runtime.feeds import check_shapes, fed_array
-from rtensor.runtime.plan import Plan, StalePlan
-from rtensor.runtime.store import Store
+from rtensor.runtime.plan import StalePlan
+from rtensor.runtime.planner import Planner, Workplace
 
 _SHAPES_KEPT = 64
 _ARRAY = np.ndarray
 
 
-class _Planner:
-    """Builds the plans of one step."""
-
-    def __init__(self, fetches: Sequence[Tensor | Operation], fed: Sequence[Tensor], store: Store) -> None:
-        self._fetches = fetches
-        self.fed = fed
-        self._store = store
-
-    def _graph(self, shapes: Sequence[Dims]) -> PlanGraph:
-        graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self._store.shape_of)
-        optimize(graph)
-        return graph
-
-    @functools.cached_property
-    def general(self) -> Plan:
-        return Plan(self._graph([tensor._dims for tensor in self.fed]), self._store)
-
-    def specialized(self, shapes: Sequence[Dims], compiled: bool) -> tuple[Plan, float]:
-        """A plan for these shapes, and the number of runs after which to compile it."""
-        from rtensor.jit import kernels, loops  # a short script never gets here
-
-        graph = self._graph(shapes)
-        members = find_members(graph, loops.can_compile)
-        if compiled:
-            fuse(graph, members, kernels.compile_group)
-        return Plan(graph, self._store), math.inf if compiled else tiers.runs_before_compiling(members.values())
-
-
 class _Track:
     """The plan in use for one set of feed shapes, and the runs left until the next."""
 
-    def __init__(self, planner: _Planner, policy: tiers.Policy, *shapes: tuple[int, ...]) -> None:
+    def __init__(self, planner: Planner, *shapes: tuple[int, ...]) -> None:
         check_shapes(planner.fed, shapes)
-        self._planner, self._policy, self._shapes = planner, policy, shapes
+        self._planner, self._shapes = planner, shapes
+        self._policy = policy = planner.workplace.policy
         self.runs_left: float = tiers.RUNS_BEFORE_SPECIALIZING
         self._compiles_next = policy == "always"
         if policy == "always":
@@ -77,19 +45,14 @@ class _Track:
 
 
 class Step:
-    def __init__(
-        self, fetches: Sequence[Tensor | Operation], fed: Sequence[Tensor], store: Store, policy: tiers.Policy
-    ) -> None:
+    def __init__(self, fetches: Sequence[Tensor | Operation], fed: Sequence[Tensor], workplace: Workplace) -> None:
         # An array of just this dtype is fed as it is. Strings always need a look.
         self._feeds = [(x, None if x.dtype._numpy.hasobject else x.dtype._numpy) for x in fed]
-        self._new_planner = functools.partial(_Planner, fetches, fed, store)
-        self._policy = policy
+        self._new_planner = functools.partial(Planner, fetches, fed, workplace)
         self._forget_plans()
 
     def _forget_plans(self) -> None:
-        self._track_for = functools.lru_cache(_SHAPES_KEPT)(
-            functools.partial(_Track, self._new_planner(), self._policy)
-        )
+        self._track_for = functools.lru_cache(_SHAPES_KEPT)(functools.partial(_Track, self._new_planner()))
 
     def run(self, values: Collection[Any]) -> list[Any]:
         """One result per fetch, given one value per fed tensor. This is the hot path of every program."""

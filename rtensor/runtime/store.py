@@ -8,7 +8,7 @@ from rtensor.core.operation import Operation
 
 
 class Store:
-    """The value of each initialised variable, and the state of ops. An array here is replaced, never changed."""
+    """The value of each initialised variable, and the state of ops. Each array is dense, and in no other hands."""
 
     def __init__(self) -> None:
         self.values: dict[Operation, Any] = {}

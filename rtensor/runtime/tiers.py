@@ -9,7 +9,8 @@ import os
 from collections.abc import Collection
 from typing import Literal, cast, get_args
 
-from rtensor.passes.fuse import Member
+from rtensor.core.dims import element_count
+from rtensor.passes.graph import Node
 
 Policy = Literal["auto", "always", "never"]
 
@@ -17,8 +18,10 @@ Policy = Literal["auto", "always", "never"]
 RUNS_BEFORE_SPECIALIZING = 16
 
 # Rough costs in nanoseconds. Only their ratios matter.
-_NUMPY_CALL, _NUMPY_ELEMENT = 1_500, 0.6
-_COMPILE_START, _COMPILE_NODE = 700e6, 12e6
+_NUMPY_CALL, _NUMPY_BYTE, _NUMPY_MULTIPLICATION = 1_200, 0.06, 0.015
+_COMPILE_START, _COMPILE_NODE, _COMPILE_KIND = 120e6, 0.3e6, 8e6
+#: With compiling put off until NumPy has taken this many times as long, no program takes over 1.5 times its due.
+_PATIENCE = 2
 
 
 def jit_policy() -> Policy:
@@ -28,9 +31,18 @@ def jit_policy() -> Policy:
     return cast(Policy, policy)
 
 
-def runs_before_compiling(members: Collection[Member]) -> float:
-    """After how many runs NumPy has spent as long on these nodes as compiling them will take."""
-    if not members:
+def runs_before_compiling(nodes: Collection[Node]) -> float:
+    if not nodes:
         return math.inf
-    per_run = sum(_NUMPY_CALL + _NUMPY_ELEMENT * math.prod(member.space) for member in members)
-    return math.ceil((_COMPILE_START + _COMPILE_NODE * len(members)) / per_run)
+    kinds = {(node.type, *(value.static.rank for value in node.inputs)) for node in nodes}
+    compiling = _COMPILE_START + _COMPILE_NODE * len(nodes) + _COMPILE_KIND * len(kinds)
+    return math.ceil(_PATIENCE * compiling / sum(map(_numpy_cost, nodes)))
+
+
+def _numpy_cost(node: Node) -> float:
+    definition, values = node.definition, node.inputs + node.outputs
+    if not node.is_checked or (definition.moves_data and not definition.allocates):
+        return _NUMPY_CALL
+    traffic = sum((element_count(value.dims) or 0) * value.dtype.size for value in values)
+    multiplications = definition.multiplications(*(value.dims for value in values)) if definition.multiplications else 0
+    return _NUMPY_CALL + _NUMPY_BYTE * traffic + _NUMPY_MULTIPLICATION * multiplications

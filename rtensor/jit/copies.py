@@ -1,0 +1,128 @@
+"""Copies between views, and the ops that only put arrays together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rtensor.jit.ir import Register
+from rtensor.jit.nests import Nest, Split, lanes_for
+from rtensor.jit.program import Kernel, Program, temporary
+from rtensor.ops.slicing import numpy_index
+from rtensor.passes.graph import Node, Value
+from rtensor.passes.views import View, Views
+
+
+def map_elements(
+    program: Program, target: View, sources: list[View], write: Callable[[Nest], None], work: int = 2, lanes: int = 0
+) -> None:
+    """Add a stage with one nest over views of the same shape, all of whose first rows are apart in `target`."""
+    kernel, split = Kernel(), Split.of(target.dims[0] if target.dims else 1, target.size * work)
+    nest = Nest(kernel, [target, *sources], split, lanes or lanes_for([target.dtype]))
+    nest.open(target, kernel.output(target))
+    nest.walk(lambda: write(nest))
+    program.add_stage([kernel], split.tasks)
+
+
+def copy(program: Program, target: View, source: View) -> None:
+    target, source = target.squeezed(), source.broadcast_to(target.dims).squeezed()
+    side = lanes_for([target.dtype])
+    if target.strides[-1:] == (1,) and source.strides[-1] > 1 and 1 in source.strides:
+        across = source.strides.index(1)
+        order = [*(axis for axis in range(len(target.dims) - 1) if axis != across), across, -1]
+        if min(target.dims[across], target.dims[-1]) >= side:
+            _transpose(program, target.with_axes(order), source.with_axes(order), side)
+            return
+    map_elements(program, target, [source], lambda nest: nest.store(target, nest.load(source)))
+
+
+def _transpose(program: Program, target: View, source: View, side: int) -> None:
+    """`target` lies along the last axis, and `source` along the one before. Squares turn over in registers."""
+    rows, columns = target.dims[-2:]
+    whole_rows, whole_columns = rows - rows % side, columns - columns % side
+
+    def corners(view: View) -> View:
+        return view.part(np.s_[..., :whole_rows:side, :whole_columns:side]).squeezed()
+
+    def turn(nest: Nest) -> None:
+        reading, writing = nest.pointer(corners(source)), nest.pointer(corners(target))
+        down, along = nest.kernel.number(source.strides[-1]), nest.kernel.number(target.strides[-2])
+        vectors = [(reading + down * line).load(side) for line in range(side)]
+        for _ in range(side.bit_length() - 1):
+            vectors = [half for pair in zip(vectors, vectors[side // 2 :], strict=False) for half in _zip_lanes(*pair)]
+        for line, vector in enumerate(vectors):
+            (writing + along * line).store(vector)
+
+    map_elements(program, corners(target), [corners(source)], turn, work=4 * side * side, lanes=1)
+    if whole_rows < rows:
+        copy(program, *(x.part(np.s_[..., whole_rows:, :]) for x in (target, source)))
+    if whole_columns < columns:
+        copy(program, *(x.part(np.s_[..., :whole_rows, whole_columns:]) for x in (target, source)))
+
+
+def _zip_lanes(x: Register, y: Register) -> list[Register]:
+    picks = [lane + side for lane in range(x.lanes) for side in (0, x.lanes)]
+    return [x.shuffle(picks[: x.lanes], y), x.shuffle(picks[x.lanes :], y)]
+
+
+def fill(program: Program, target: View, number: Any) -> None:
+    copy(program, target, View.of(Value.constant(np.array(number, target.dtype._numpy))))
+
+
+def dense_copy(program: Program, source: View) -> View:
+    target = temporary(source.dtype, *source.dims)
+    copy(program, target, source)
+    return target
+
+
+def interior(padded: View, paddings: Any) -> View:
+    """What is left without a (before, after) pair of entries along each axis."""
+    return padded.part((*(slice(before, -after or None) for before, after in paddings), ...))
+
+
+def _reshape(program: Program, node: Node, views: Views) -> None:
+    source = views[node.inputs[0]]
+    copy(program, View.of(node.outputs[0], source.dims), source)
+
+
+def _concatenate(program: Program, node: Node, views: Views) -> None:
+    *parts, axis = node.inputs
+    target, start = View.of(node.outputs[0]), 0
+    before = (slice(None),) * (np.ravel(axis.static.value)[0] % len(target.dims))
+    for part in map(views.__getitem__, parts):
+        stop = start + part.dims[len(before)]
+        copy(program, target.part((*before, slice(start, stop))), part)
+        start = stop
+
+
+def _stack(program: Program, node: Node, views: Views) -> None:
+    target = View.of(node.outputs[0])
+    before = (slice(None),) * (node.settings["axis"] % len(target.dims))
+    for index, part in enumerate(node.inputs):
+        copy(program, target.part((*before, index, ...)), views[part])
+
+
+def _pad(program: Program, node: Node, views: Views) -> None:
+    source, paddings, *filler = node.inputs
+    target = View.of(node.outputs[0])
+    copy(program, target, views[filler[0]]) if filler else fill(program, target, 0)
+    copy(program, interior(target, paddings.static.value), views[source])
+
+
+def _into_zeros(program: Program, node: Node, views: Views) -> None:
+    _, *bounds, part = node.inputs
+    target = View.of(node.outputs[0])
+    fill(program, target, 0)
+    copy(program, target.part(numpy_index(*(x.static.value for x in bounds), node.settings)), views[part])
+
+
+WRITERS = {
+    "ConcatV2": _concatenate,
+    "Pack": _stack,
+    "Pad": _pad,
+    "PadV2": _pad,
+    "Reshape": _reshape,
+    "StridedSliceGrad": _into_zeros,
+}

@@ -1,0 +1,83 @@
+"""The one native function that runs a program: stage after stage, each a list of kernels that tasks run in turn.
+
+A program is an array of 64-bit words. It starts with the number of threads and the pool's address. A stage is: where
+the next one starts, the number of tasks, and for each kernel its address, the number of its arguments and those
+arguments; then 0. A kernel is `void(arguments, frame, task)`. The frame, at the start of the scratch memory, holds
+where to go next, a 0, and the address of each array that the driver was given.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from rtensor.core import dtypes
+from rtensor.jit import machine
+from rtensor.jit.ir import Cell, Function, Pointer, Register
+from rtensor.jit.pool import Pool, write_sharing
+
+#: Places in a program: its first stage; and two that are no stage, and end a run.
+START, FINISHED, DECLINED = 2, 0, -1
+#: Words of the frame. The program is the first array, and the scratch memory the second.
+NEXT, NOWHERE, ARRAYS = range(3)
+SCRATCH = ARRAYS + 1
+
+#: After this many stages the driver returns, to be called again, so that Python can act on Ctrl-C.
+_STAGES_PER_CALL = 1024
+# Places in CPython's and NumPy's objects, in words. An array's data pointer comes right after the object's header.
+_ARRAY_DATA = _TUPLE_SIZE = object.__basicsize__ // 8
+_TUPLE_ITEMS = tuple.__basicsize__ // 8
+
+
+def _words(address: Register) -> Pointer:
+    return Pointer.at(address, dtypes.int64)
+
+
+def _run_task(stage: Register, frame: Register, task: Register) -> None:
+    code, position = stage.code, Cell(stage.code.index(2))
+    with code.repeat() as leave_if:
+        kernel = _words(stage) + position.value
+        leave_if(kernel[0] == 0)
+        code.write(f"call void {_words(kernel[0]).name}(ptr {(kernel + 2).name}, ptr {_words(frame).name}, {task})")
+        position.value += kernel[1] + 2
+
+
+def _write_driver() -> str:
+    code = Function("i64", "ptr %arrays, i64 %start")
+    arrays = Pointer(code, "%arrays", dtypes.int64)
+
+    def data(index: Any) -> Register:
+        return _words(arrays[_TUPLE_ITEMS + index])[_ARRAY_DATA]
+
+    program, frame = data(0), data(1)
+    _words(frame)[NOWHERE] = 0
+    with code.count(0, arrays[_TUPLE_SIZE]) as index:
+        _words(frame)[ARRAYS + index] = data(index)
+    _words(frame)[NEXT] = Register(code, "%start", dtypes.int64)
+    most_threads, pool = _words(program)[0], _words(_words(program)[1])
+    stages = Cell(code.index(0))
+    with code.repeat() as leave_if:
+        place = _words(frame)[NEXT]
+        leave_if((place < START) | (stages.value == _STAGES_PER_CALL))
+        stages.value += 1
+        stage = program + 8 * place
+        _words(frame)[NEXT], tasks = _words(stage)[0], _words(stage)[1]
+        threads, left = (tasks < most_threads).select(tasks, most_threads), Cell(tasks)
+        with code.when(threads > 1):
+            left.value = write_sharing(pool, threads, stage, frame, tasks, _run_task).select(0, tasks)
+        with code.count(0, left.value) as task:
+            _run_task(stage, frame, task)
+    code.write(f"ret {_words(frame)[NEXT]}")
+    return code.text()
+
+
+@functools.cache
+def driver(is_brief: bool) -> Callable[[tuple[Any, ...], int], int]:
+    """From the arrays and a place in the program to the place reached. Unless brief, other Python threads go on."""
+    prototype = ctypes.PYFUNCTYPE if is_brief else ctypes.CFUNCTYPE
+    return prototype(ctypes.c_int64, ctypes.py_object, ctypes.c_int64)(machine.load(_write_driver()))
+
+
+POOL = Pool(_run_task)
