@@ -12,7 +12,7 @@ from rtensor.jit.nests import Nest, Split, lanes_for
 from rtensor.jit.program import Kernel, Program, temporary
 from rtensor.ops.slicing import numpy_index
 from rtensor.passes.graph import Node, Value
-from rtensor.passes.views import View, Views
+from rtensor.passes.views import View, Views, known_array
 
 
 def map_elements(
@@ -90,7 +90,7 @@ def _reshape(program: Program, node: Node, views: Views) -> None:
 def _concatenate(program: Program, node: Node, views: Views) -> None:
     *parts, axis = node.inputs
     target, start = View.of(node.outputs[0]), 0
-    before = (slice(None),) * (np.ravel(axis.static.value)[0] % len(target.dims))
+    before = (slice(None),) * (known_array(axis).item() % len(target.dims))
     for part in map(views.__getitem__, parts):
         stop = start + part.dims[len(before)]
         copy(program, target.part((*before, slice(start, stop))), part)
@@ -108,14 +108,14 @@ def _pad(program: Program, node: Node, views: Views) -> None:
     source, paddings, *filler = node.inputs
     target = View.of(node.outputs[0])
     copy(program, target, views[filler[0]]) if filler else fill(program, target, 0)
-    copy(program, interior(target, paddings.static.value), views[source])
+    copy(program, interior(target, known_array(paddings)), views[source])
 
 
 def _into_zeros(program: Program, node: Node, views: Views) -> None:
-    _, *bounds, part = node.inputs
+    begin, end, strides = map(known_array, node.inputs[1:4])
     target = View.of(node.outputs[0])
     fill(program, target, 0)
-    copy(program, target.part(numpy_index(*(x.static.value for x in bounds), node.settings)), views[part])
+    copy(program, target.part(numpy_index(begin, end, strides, dict(node.settings))), views[node.inputs[4]])
 
 
 WRITERS = {

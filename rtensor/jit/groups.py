@@ -125,7 +125,7 @@ def _replay(group: Group, inputs: Sequence[Array]) -> list[Array]:
 
     def array(value: Value) -> Any:
         source = group.views.source(value)
-        whole = known.get(source, source.static.value)
+        whole: Any = known.get(source, source.static.value)
         return whole if source is value else group.views[value].of_array(whole)
 
     for node in group.nodes:

@@ -19,6 +19,7 @@ from rtensor.core.dtypes import DType
 COMPILED_DTYPES = dtypes.INTEGER | {dtypes.bool, dtypes.float32, dtypes.float64}
 
 Index: TypeAlias = "Register | int"
+_Method: TypeAlias = "Callable[[Register, Any], Register]"
 
 
 class NotCompilable(Exception):
@@ -33,7 +34,9 @@ def type_name(dtype: DType, lanes: int = 1) -> str:
     return element if lanes == 1 else f"<{lanes} x {element}>"
 
 
-def _operator(on_floats: str, on_signed: str, on_unsigned: str = "", gives_bool: bool = False) -> Any:
+def _operator(
+    on_floats: str, on_signed: str, on_unsigned: str = "", gives_bool: bool = False
+) -> tuple[_Method, _Method]:
     """The method for an operator, and the one for its reflected form."""
 
     def forward(x: Any, y: Any) -> Register:
@@ -70,15 +73,15 @@ class Register:
     __rshift__, __rrshift__ = _operator("", "ashr", "lshr")
     __lt__, __gt__ = _operator("fcmp olt", "icmp slt", "icmp ult", gives_bool=True)
     __le__, __ge__ = _operator("fcmp ole", "icmp sle", "icmp ule", gives_bool=True)
-    __eq__, _ = _operator("fcmp oeq", "icmp eq", gives_bool=True)
-    __ne__, _ = _operator("fcmp une", "icmp ne", gives_bool=True)
+    __eq__, _ = _operator("fcmp oeq", "icmp eq", gives_bool=True)  # type: ignore[assignment]
+    __ne__, _ = _operator("fcmp une", "icmp ne", gives_bool=True)  # type: ignore[assignment]
     #: Towards zero. The divisor must not be 0, nor the quotient overflow.
     quotient, _ = _operator("", "sdiv", "udiv")
 
-    def __neg__(self) -> Any:
+    def __neg__(self) -> Register:
         return self.code.pure(f"fneg {self}", self.dtype, self.lanes, self) if self.dtype.is_floating else 0 - self
 
-    def __invert__(self) -> Any:
+    def __invert__(self) -> Register:
         return self ^ -1
 
     def __bool__(self) -> bool:

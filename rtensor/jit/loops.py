@@ -68,7 +68,7 @@ def _write_loop(loop: Loop, reducers: dict[Node, _Reducer], split: Split, reader
     made = [value for member in loop if member.node not in own for value in member.node.outputs]
     writes = [View.of(value, loop[0].shape) for value in made if not inside.issuperset(readers[value])]
     is_scalar = any(_calls_library(member.node) for member in loop)
-    lanes = 1 if is_scalar else lanes_for(x.dtype for x in [*reads, *made])
+    lanes = 1 if is_scalar else lanes_for(x.dtype for x in [*(view.source for view in reads), *made])
     nest = Nest(kernel, [*reads, *writes, *(reducer.target for reducer in own.values())], split, lanes)
     for view in writes:
         nest.open(view, kernel.output(view))

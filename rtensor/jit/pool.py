@@ -148,7 +148,7 @@ class Pool:
     def _start_afresh(self) -> None:
         ctypes.memset(self._words, 0, ctypes.sizeof(self._words))
         for word, name in ((_ACQUIRE, "PyThread_acquire_lock"), (_RELEASE, "PyThread_release_lock")):
-            self._words[word] = ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value
+            self._words[word] = ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value or 0
         self._process, self._threads, self._lock = os.getpid(), 1, threading.Lock()
 
     def _start(self, thread: int) -> None:

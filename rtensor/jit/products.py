@@ -67,7 +67,8 @@ class _Offsets(NamedTuple):
 def offsets_along(view: View, start: int, stop: int) -> Array:
     """Of each index along the axes from `start` to `stop`, in order."""
     axes = zip(view.dims[start:stop], view.strides[start:stop], strict=True)
-    return np.ravel(functools.reduce(np.add.outer, (np.arange(size) * stride for size, stride in axes), 0))
+    steps = (np.arange(size) * stride for size, stride in axes)
+    return functools.reduce(np.add.outer, steps, np.zeros(1, np.int64)).ravel()
 
 
 def multiply(program: Program, result: View, left: View, right: View, batch_axes: int = 0) -> None:
@@ -165,7 +166,7 @@ def _matrix_product(program: Program, node: Node, views: Views) -> None:
     for value, is_flipped in zip(node.inputs, node.settings.values(), strict=True):
         view = views[value].broadcast_to(batch + views[value].dims[-2:])
         operands.append(view.with_axes([*range(len(batch)), -1, -2]) if is_flipped else view)
-    multiply(program, result, *operands, batch_axes=len(batch))
+    multiply(program, result, operands[0], operands[1], batch_axes=len(batch))
 
 
 WRITERS = {"BatchMatMulV2": _matrix_product, "MatMul": _matrix_product}

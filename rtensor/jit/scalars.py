@@ -53,14 +53,14 @@ def _from_library(name: str, *operands: Any) -> Register:
 def cast(x: Register, dtype: DType) -> Register:
     source = x.dtype
     if source is dtype or dtype.is_bool:
-        return x if source is dtype else x != 0
+        return x if source is dtype else not_equal(x, 0)
     is_signed = not (source.is_unsigned or source.is_bool)
     if source.is_floating and dtype.is_floating:
         return x.convert("fpext" if dtype.size > source.size else "fptrunc", dtype)
     if dtype.is_floating:
         return x.convert("sitofp" if is_signed else "uitofp", dtype)
     if source.is_floating:
-        fits = (x > dtype.min - 1.0) & (x < dtype.max + 1.0)
+        fits: Register = (x > float(dtype.min - 1)) & (x < float(dtype.max + 1))
         _kernel(x).require(fits)
         return fits.select(x, 0).convert("fptoui" if dtype.is_unsigned else "fptosi", dtype)
     if source.is_bool or dtype.size > source.size:
@@ -88,22 +88,22 @@ def sign(x: Register) -> Register:
     return where(isnan(x), x, cast(x > 0, x.dtype) - cast(x < 0, x.dtype))
 
 
-def accumulate(total: Register, term: Register) -> Any:
+def accumulate(total: Register, term: Register) -> Register:
     return total + term
 
 
-def square(x: Register) -> Any:
+def square(x: Register) -> Register:
     return x * x
 
 
-def _truncated(x: Register, y: Register) -> Any:
+def _truncated(x: Register, y: Register) -> Register:
     """The quotient of integers. NumPy raises the error for a divisor of 0, and wraps the one overflow."""
     is_defined = y != 0 if x.dtype.is_unsigned else (y != 0) & ((y != -1) | (x != x.dtype.min))
     _kernel(x).require(is_defined)
     return x.quotient(where(is_defined, y, 1))
 
 
-def fmod(x: Register, y: Register) -> Any:
+def fmod(x: Register, y: Register) -> Register:
     return _from_library("fmod", x, y) if x.dtype.is_floating else x - _truncated(x, y) * y
 
 
@@ -113,30 +113,30 @@ def mod(x: Register, y: Register) -> Register:
     return where(rest == 0, zero, where((rest < 0) != (y < 0), rest + y, rest))
 
 
-def floor_divide(x: Register, y: Register) -> Any:
+def floor_divide(x: Register, y: Register) -> Register:
     """Of integers."""
     return _truncated(x, y) - cast(mod(x, y) != fmod(x, y), x.dtype)
 
 
-def equal(x: Register, y: Any) -> Any:
-    return x == y
+def equal(x: Register, y: Any) -> Register:
+    return x == y  # type: ignore[no-any-return]
 
 
-def not_equal(x: Register, y: Any) -> Any:
-    return x != y
+def not_equal(x: Register, y: Any) -> Register:
+    return x != y  # type: ignore[no-any-return]
 
 
-def logical_not(x: Register) -> Any:
+def logical_not(x: Register) -> Register:
     return ~x
 
 
-def isnan(x: Register) -> Any:
-    return x != x
+def isnan(x: Register) -> Register:
+    return not_equal(x, x)
 
 
-def isinf(x: Register) -> Any:
-    return abs(x) == math.inf
+def isinf(x: Register) -> Register:
+    return equal(abs(x), math.inf)
 
 
-def isfinite(x: Register) -> Any:
+def isfinite(x: Register) -> Register:
     return abs(x) < math.inf

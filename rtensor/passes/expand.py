@@ -11,7 +11,7 @@ from rtensor.core import dtypes
 from rtensor.core.dtypes import DType
 from rtensor.core.opdef import REGISTRY
 from rtensor.passes.graph import Node, PlanGraph, Value
-from rtensor.passes.views import has_elements, known_dims
+from rtensor.passes.views import has_elements, known_array, known_dims
 
 
 class _Builder:
@@ -99,7 +99,7 @@ def _l2_loss(add: _Builder, x: Value) -> Value:
 
 
 def _tile(add: _Builder, x: Value, multiples: Value) -> Value:
-    pairs = np.stack([np.ravel(multiples.static.value), known_dims(x)], 1)
+    pairs = np.stack([known_array(multiples), known_dims(x)], 1)
     apart = add.reshape(x, *(size for own in known_dims(x) for size in (1, own)))
     return add.reshape(add("BroadcastTo", apart, pairs.ravel()), *pairs.prod(1))
 

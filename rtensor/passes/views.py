@@ -72,13 +72,19 @@ class View(NamedTuple):
 
     def part(self, index: Any) -> View:
         """What NumPy gives for a basic index that selects something."""
-        [view] = self.views_by(lambda x: [x[index]]) or ()
-        return view
+        views = self.views_by(lambda x: [x[index]])
+        assert views is not None
+        return views[0]
 
 
 def known_dims(value: Value) -> tuple[int, ...]:
     assert is_known(value.dims)
     return value.dims
+
+
+def known_array(value: Value) -> Array:
+    assert value.static.value is not None
+    return value.static.value
 
 
 def has_elements(node: Node) -> bool:

@@ -67,14 +67,14 @@ def test_the_gamma_gradient_follows_the_quantile(alpha):
     np.testing.assert_allclose(_rejection.gamma_slope(np.array(alpha), sample), (above - below) / (2 * step), 1e-5)
 
 
-def test_a_short_script_loads_neither_numba_nor_scipy():
+def test_a_short_script_loads_neither_llvmlite_nor_scipy():
     script = """
 import sys, rtensor as tf
 w = tf.get_variable("w", [30, 30])
 with tf.Session() as session:
     session.run(w.initializer)
     session.run([w + tf.truncated_normal([30]), tf.multinomial(w, 2)])
-print({"numba", "scipy"} & sys.modules.keys())
+print({"llvmlite", "scipy"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
