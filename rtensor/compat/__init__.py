@@ -1,1 +1,51 @@
-"""`tf.compat`: the names under which later programs find TensorFlow 1."""
+"""`tf.compat`: the namespaces of TensorFlow 1 and 2, and helpers for code that serves both."""
+
+import importlib
+import os
+from typing import Any
+
+from rtensor.core.missing import missing_name
+from rtensor.core.shape import Dimension
+
+__all__ = ["as_bytes", "as_str", "as_str_any", "as_text", "dimension_value", "path_to_str"]
+
+#: Loaded on first use, since `v2` turns eager mode on.
+_VERSIONS = ("v1", "v2")
+
+
+def as_bytes(bytes_or_text: Any, encoding: str = "utf-8") -> bytes:
+    """Text or bytes, as bytes."""
+    if not isinstance(bytes_or_text, str | bytes | bytearray):
+        raise TypeError(f"Expected binary or unicode string, got {bytes_or_text!r}")
+    return bytes_or_text.encode(encoding) if isinstance(bytes_or_text, str) else bytes(bytes_or_text)
+
+
+def as_text(bytes_or_text: Any, encoding: str = "utf-8") -> str:
+    """Text or bytes, as text."""
+    return bytes_or_text if isinstance(bytes_or_text, str) else as_bytes(bytes_or_text).decode(encoding)
+
+
+as_str = as_text
+
+
+def as_str_any(value: Any) -> str:
+    """`str(value)`, except that bytes are decoded."""
+    return as_text(value) if isinstance(value, bytes) else str(value)
+
+
+def path_to_str(path: Any) -> Any:
+    """A path object as text, and anything else as it is."""
+    return os.fsdecode(path) if isinstance(path, os.PathLike) else path
+
+
+def dimension_value(dimension: Any) -> Any:
+    """A size out of a shape, as an integer or `None`."""
+    return dimension.value if isinstance(dimension, Dimension) else dimension
+
+
+def __getattr__(name: str) -> Any:
+    return importlib.import_module(f"{__name__}.{name}") if name in _VERSIONS else missing_name(__name__)(name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_VERSIONS]

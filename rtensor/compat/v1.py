@@ -1,0 +1,18 @@
+"""`tf.compat.v1`: the top-level namespace, under the name that TensorFlow 2 gives it."""
+
+from typing import Any as _Any
+
+import rtensor as _tf
+
+__version__ = _tf.__version__
+
+
+def __getattr__(name: str) -> _Any:
+    if name == "__all__":
+        return [item for item in dir(_tf) if not item.startswith("_")]
+    value = globals()[name] = getattr(_tf, name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return dir(_tf)
