@@ -14,6 +14,7 @@ from rtensor.core.context import executing_eagerly
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.ops._build import convert, create, operand
+from rtensor.ops.dependencies import identity
 from rtensor.ops.variables import Variable
 
 __all__ = ["custom_gradient"]
@@ -36,7 +37,7 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
             result, backward = f(*args, **kwargs)
         given = {x for x in args if isinstance(x, Variable)}
         variables = [variable for variable in tape.watched_variables() if variable not in given]
-        results = nest.leaves(result)
+        results = list(map(identity, nest.leaves(result)))
         # The results pass through one op beside all that they depend on, and that op gets a rule of its own.
         op = create("IdentityN", [*results, *args, *variables])
         op._definition = dataclasses.replace(op._definition, gradient=_rule(backward, len(results), variables))

@@ -164,7 +164,8 @@ class GradientTape:
         if self._is_spent:
             raise RuntimeError("GradientTape.gradient can only be called once on non-persistent tapes.")
         elements = list(map(_element, sources))
-        watched, ops = [x for x in elements if x in self._tracked], list(self._ops)
+        ops, ends = list(self._ops), set(targets)
+        watched = [x for x in elements if x in self._tracked or x in ends]
         if not self._persistent:
             self.__exit__()
         rows = []

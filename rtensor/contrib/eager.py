@@ -11,10 +11,12 @@ from rtensor.autodiff.custom import custom_gradient
 from rtensor.autodiff.tape import GradientTape
 from rtensor.core.missing import missing_name
 from rtensor.core.modes import enable_eager_execution, executing_eagerly
+from rtensor.ops._variable_store import EagerVariableStore
 from rtensor.ops.dependencies import identity
 from rtensor.ops.variables import Variable
 
 __all__ = [
+    "EagerVariableStore",
     "GradientTape",
     "Variable",
     "custom_gradient",

@@ -14,7 +14,7 @@ from rtensor.core.defaults import stacks, switches
 from rtensor.core.dtypes import DType
 from rtensor.core.eager import EagerTensor, EagerValue
 from rtensor.core.errors import InvalidArgumentError, NotFoundError, Refusal
-from rtensor.core.inference import infer_values, output_shapes
+from rtensor.core.inference import SMALL, infer_values, output_shapes
 from rtensor.core.opdef import REGISTRY, Input, OpDef
 from rtensor.core.operation import Operation
 from rtensor.core.origin import blame, current_origin
@@ -23,11 +23,7 @@ from rtensor.core.shape import TensorShape
 from rtensor.core.static import Array
 from rtensor.core.tensor import SymbolicValueError, Tensor, TensorLike
 from rtensor.core.values import to_array
-from rtensor.ops._eager import Call, explain, output_dtypes
-
-#: The eager calls made so far, by op type, attrs, and the dtypes and shapes of the inputs.
-_calls: dict[tuple[Any, ...], Call] = {}
-_CALLS_KEPT = 4096
+from rtensor.ops._eager import call_for, calls, explain, output_dtypes
 
 
 def apply(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any) -> Tensor:
@@ -44,7 +40,7 @@ def apply(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any) 
         arrays.append(array)
         key += (array.dtype, array.shape)
     try:
-        call = _calls[key]
+        call = calls[key]
     except KeyError:
         return _execute(op_type, arguments, attrs, key).outputs[0]
     except TypeError:  # an attr is an array or a list
@@ -81,13 +77,9 @@ def _execute(op_type: str, arguments: Sequence[Any], attrs: dict[str, Any], key:
                 f"{op_type} runs eagerly here, but was given {x!r}, which belongs to a graph. "
                 "Use it inside `with x.graph.as_default():`."
             )
-    call = Call(definition, {**definition.attrs, **attrs})
-    outputs = call.run(inputs, [x._value for x in inputs])
-    if key is not None and not definition.has_effects:
-        if len(_calls) >= _CALLS_KEPT:
-            _calls.clear()
-        _calls[key] = call
-    return call.trace(inputs, outputs)
+    arrays = [x._value for x in inputs]
+    call = call_for(definition, attrs, arrays, key)
+    return call.trace(inputs, call.run(inputs, arrays))
 
 
 def _operands(definition: OpDef, arguments: Sequence[Any], attrs: dict[str, Any]) -> list[tuple[Input, str, Any]]:
@@ -208,9 +200,12 @@ def convert(value: Any, dtype: DType | None = None, name: str | None = None) -> 
         return tensor
     if executing_eagerly():
         if type(value) is int or (type(value) is float and value):  # a cache would confuse 0.0 and -0.0
-            return EagerTensor(*_number(value, dtype))
-        if isinstance(value, list | tuple) and _holds_tensor(value):  # NumPy could read them, but a tape would miss it
-            return _stack(value, dtype, "packed")
+            return EagerTensor(*_literal(value, dtype))
+        if isinstance(value, list | tuple):
+            if len(value) <= SMALL and set(map(type, value)) == {int}:  # such as a shape or an index
+                return EagerTensor(*_literal(tuple(value), dtype))
+            if _holds_tensor(value):  # NumPy could read them, but a tape would miss that
+                return _stack(value, dtype, "packed")
     try:
         array = to_array(value, dtype)
     except SymbolicValueError:
@@ -218,8 +213,8 @@ def convert(value: Any, dtype: DType | None = None, name: str | None = None) -> 
     return const(array, name or ("shape_as_tensor" if isinstance(value, TensorShape) else None))
 
 
-@functools.lru_cache(256, typed=True)
-def _number(value: float, dtype: DType | None) -> tuple[Array, DType]:
+@functools.lru_cache(1024, typed=True)
+def _literal(value: float | tuple[int, ...], dtype: DType | None) -> tuple[Array, DType]:
     array = to_array(value, dtype)
     return array, dtypes.as_dtype(array.dtype)
 
@@ -236,9 +231,9 @@ def _holds_tensor(items: Sequence[Any]) -> bool:
 def const(array: Array, name: str | None = None) -> Tensor:
     """A constant that holds its own copy of `array`."""
     value = np.array(array, order="C")
-    value.flags.writeable = False
     if executing_eagerly():
         return EagerTensor(value, dtypes.as_dtype(value.dtype))
+    value.flags.writeable = False
     return apply("Const", name=name, value=value, dtype=dtypes.as_dtype(value.dtype))
 
 

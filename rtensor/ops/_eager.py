@@ -25,6 +25,7 @@ from rtensor.core.static import Array, Static
 _QUIET = cpu.quietly(contextvars.copy_context)()
 #: Held while an op changes a variable or a random stream, so that threads lose none of each other's updates.
 _state_lock = threading.RLock()
+_CALLS_KEPT = 4096
 
 
 def output_dtypes(definition: OpDef, attrs: dict[str, Any], count: int) -> list[DType]:
@@ -37,11 +38,14 @@ def output_dtypes(definition: OpDef, attrs: dict[str, Any], count: int) -> list[
 class Call:
     """An op with its attrs settled. It can be run again on other inputs of the same dtypes and shapes."""
 
-    def __init__(self, definition: OpDef, attrs: dict[str, Any]) -> None:
+    def __init__(self, definition: OpDef, attrs: dict[str, Any], input_count: int) -> None:
         self._definition = definition
-        self._attrs = attrs
+        self._attrs = attrs = {**definition.attrs, **attrs}
         self._settings = definition.settings(attrs)
         self._needs_check = not definition.self_checking
+        #: The inputs whose values the shape rule reads, and the values that it accepted last.
+        self._deciders = [index for index, slot in enumerate(definition.slots(input_count)) if slot.decides_shape]
+        self._accepted: list[bytes] | None = None
         self._kernel = functools.partial(_kernel_of(definition), cpu.xp, **self._settings)
         is_pure = not (definition.has_effects or definition.writes)
         dtype = output_dtypes(definition, attrs, 1)[0] if is_pure and not definition.returns_list else None
@@ -52,7 +56,10 @@ class Call:
         """The outputs, given the input tensors and their arrays."""
         try:
             if self._needs_check:
-                self._check(arrays)
+                decisive = [arrays[index].tobytes() for index in self._deciders]
+                if decisive != self._accepted:
+                    self._check(arrays)
+                    self._needs_check, self._accepted = bool(decisive), decisive
             if self._plain_dtype is None:
                 return self._run_any(inputs, arrays)
             return [EagerTensor(np.asarray(_QUIET.copy().run(self._kernel, *arrays)), self._plain_dtype)]
@@ -71,7 +78,6 @@ class Call:
 
     def _check(self, arrays: Sequence[Array]) -> None:
         output_shapes(self._definition, [Static(array.shape, array) for array in arrays], self._settings)
-        self._needs_check = any(slot.decides_shape for slot in self._definition.signature)
 
     @cpu.quietly
     def _run_any(self, inputs: Sequence[Any], arrays: Sequence[Array]) -> list[Any]:
@@ -119,6 +125,25 @@ class Call:
             except Refusal as refusal:
                 error = refusal
         return explain(self._definition, error)
+
+
+#: The calls made so far, by op type, attrs, and the dtypes and shapes of the inputs.
+calls: dict[tuple[Any, ...], Call] = {}
+
+
+def call_for(definition: OpDef, attrs: dict[str, Any], arrays: Sequence[Array], alias: Any = None) -> Call:
+    """The call for these attrs and inputs. It is kept under the key `alias` too."""
+    if definition.has_effects or definition.type == "Const":  # its attrs may hold much memory, or never recur
+        return Call(definition, attrs, len(arrays))
+    key = (definition, *attrs.items(), *[(array.dtype, array.shape) for array in arrays])
+    try:
+        call = calls.get(key)
+    except TypeError:  # an attr is a list
+        return Call(definition, attrs, len(arrays))
+    if len(calls) >= _CALLS_KEPT:
+        calls.clear()
+    call = calls[key] = calls[alias or key] = call or Call(definition, attrs, len(arrays))
+    return call
 
 
 def explain(definition: OpDef, refusal: Refusal) -> Exception:

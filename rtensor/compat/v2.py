@@ -1,0 +1,99 @@
+"""`tf.compat.v2`: TensorFlow 2's spelling of what rtensor has.
+
+Importing it turns on TensorFlow 2's behaviour, eager mode included, unless the program has chosen graph mode or has
+begun to build a graph.
+"""
+
+import sys as _sys
+
+import rtensor as _tf
+from rtensor.compat._respelling import namespace as _namespace
+from rtensor.compat._respelling import respelled as _respelled
+from rtensor.core.defaults import switches as _switches
+from rtensor.core.missing import missing_name as _missing_name
+from rtensor.core.modes import has_begun_a_graph as _has_begun_a_graph
+
+_linalg, _math, _nn, _random = (getattr(_tf, name) for name in ("linalg", "math", "nn", "random"))
+
+#: The names whose arguments mean the same in both versions, by position and by keyword.
+_UNCHANGED = """
+    AggregationMethod DType DeviceSpec GradientTape Graph IndexedSlices Operation Tensor TensorShape
+    UnconnectedGradients VariableAggregation VariableSynchronization __version__ abs acos acosh add add_n argsort
+    as_dtype asin asinh atan atan2 atanh bool broadcast_to cast clip_by_global_norm clip_by_norm clip_by_value compat
+    complex complex128 complex64 concat constant constant_initializer control_dependencies cos cosh cumsum
+    custom_gradient device divide double dtypes dynamic_partition dynamic_stitch einsum enable_v2_behavior equal errors
+    executing_eagerly exp expand_dims eye fill float16 float32 float64 floor get_static_value greater greater_equal
+    group half identity identity_n init_scope int16 int32 int64 int8 is_tensor less less_equal linspace logical_and
+    logical_not logical_or matmul maximum minimum multiply name_scope negative newaxis no_op norm not_equal one_hot
+    ones ones_initializer pow range rank realdiv reduce_all reduce_any reduce_logsumexp reduce_max reduce_mean
+    reduce_min reduce_prod reduce_sum reshape reverse round scalar_mul scatter_nd sigmoid sign sin sinh slice sort
+    split sqrt square squeeze stack stop_gradient strided_slice string subtract tan tanh tensordot tile truediv
+    truncatediv truncatemod uint16 uint32 uint64 uint8 unique unique_with_counts unstack zeros zeros_initializer
+"""
+globals().update({name: getattr(_tf, name) for name in _UNCHANGED.split()})
+
+Variable = _tf.Variable
+where = _tf.where_v2
+argmax = _respelled(_tf.argmax, "input axis output_type name")
+argmin = _respelled(_tf.argmin, "input axis output_type name")
+boolean_mask = _respelled(_tf.boolean_mask, "tensor mask axis name")
+convert_to_tensor = _respelled(_tf.convert_to_tensor, "value dtype dtype_hint name")
+gather = _respelled(_tf.gather, "params indices validate_indices axis batch_dims name")
+gather_nd = _respelled(_tf.gather_nd, "params indices batch_dims name")
+gradients = _respelled(
+    _tf.gradients, "ys xs grad_ys name gate_gradients aggregation_method stop_gradients unconnected_gradients"
+)
+hessians = _respelled(_tf.hessians, "ys xs gate_gradients aggregation_method name")
+ones_like = _respelled(_tf.ones_like, "input:tensor dtype name")
+pad = _respelled(_tf.pad, "tensor paddings mode constant_values name")
+random_normal_initializer = _respelled(_tf.random_normal_initializer, "mean stddev seed", stddev=0.05)
+random_uniform_initializer = _respelled(_tf.random_uniform_initializer, "minval maxval seed", minval=-0.05, maxval=0.05)
+shape = _respelled(_tf.shape, "input out_type name")
+size = _respelled(_tf.size, "input out_type name")
+transpose = _respelled(_tf.transpose, "a perm conjugate name")
+tuple = _respelled(_tf.tuple, "tensors control_inputs name")
+zeros_like = _respelled(_tf.zeros_like, "input:tensor dtype name")
+
+linalg = _namespace(_linalg, ["transpose"])
+math = _namespace(
+    _math,
+    argmax=argmax,
+    argmin=argmin,
+    count_nonzero=_respelled(_math.count_nonzero, "input axis keepdims dtype name"),
+)
+nn = _namespace(
+    _nn,
+    [
+        "conv2d_backprop_filter",
+        "conv2d_backprop_input",
+        "relu_layer",
+        "softmax_cross_entropy_with_logits_v2",
+        "xw_plus_b",
+    ],
+    conv1d=_respelled(_nn.conv1d, "input filters stride padding data_format dilations name"),
+    conv2d=_respelled(_nn.conv2d, "input filters strides padding data_format dilations name"),
+    conv2d_transpose=_respelled(
+        _nn.conv2d_transpose, "input filters output_shape strides padding data_format dilations name"
+    ),
+    crelu=_respelled(_nn.crelu, "features axis name"),
+    dropout=_respelled(_nn.dropout, "x rate noise_shape seed name"),
+    embedding_lookup=_respelled(_nn.embedding_lookup, "params ids max_norm name", partition_strategy="div"),
+    moments=_respelled(_nn.moments, "x axes shift keepdims name"),
+    sigmoid_cross_entropy_with_logits=_respelled(_nn.sigmoid_cross_entropy_with_logits, "labels logits name"),
+    softmax_cross_entropy_with_logits=_respelled(_nn.softmax_cross_entropy_with_logits_v2, "labels logits axis name"),
+    sparse_softmax_cross_entropy_with_logits=_respelled(
+        _nn.sparse_softmax_cross_entropy_with_logits, "labels logits name"
+    ),
+)
+random = _namespace(
+    _random,
+    ["get_seed", "multinomial", "set_random_seed"],
+    poisson=_respelled(_random.poisson, "shape lam dtype seed name"),
+    set_seed=_tf.set_random_seed,
+)
+_sys.modules.update({module.__name__: module for module in (linalg, math, nn, random)})
+
+__getattr__ = _missing_name(__name__)
+
+if _switches.eager or (_switches.eager is None and not _has_begun_a_graph()):
+    _tf.enable_v2_behavior()
