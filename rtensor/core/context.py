@@ -47,6 +47,9 @@ class EagerContext(Graph):
         scope = self._blocks.scope
         return f"{scope}/{name}" if scope else name
 
+    def _scope_named(self, name: str | None) -> str:
+        return "" if not name else name[:-1] if name.endswith("/") else self.unique_name(name)
+
     def control_dependencies(self, control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
         for item in control_inputs or ():
             if callable(item):  # anything else has run already

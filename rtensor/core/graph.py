@@ -115,11 +115,15 @@ class Graph:
     @contextmanager
     def name_scope(self, name: str | None) -> Iterator[str]:
         """Prefix the names of new ops. A trailing `/` re-enters a scope, and `None` returns to the top."""
-        if name and not (_INNER_NAME if self._blocks.scope else _OUTER_NAME).fullmatch(name):
-            raise ValueError(f"'{name}' is not a valid scope name. Use letters, digits and . _ - / only.")
-        scope = "" if not name else name[:-1] if name.endswith("/") else self.unique_name(name)
+        scope = self._scope_named(name)
         with self._blocks.changed(scope=scope):
             yield scope and scope + "/"
+
+    def _scope_named(self, name: str | None) -> str:
+        """Claim the scope that a block of this name opens."""
+        if name and not (_INNER_NAME if self._blocks.scope else _OUTER_NAME).fullmatch(name):
+            raise ValueError(f"'{name}' is not a valid scope name. Use letters, digits and . _ - / only.")
+        return "" if not name else name[:-1] if name.endswith("/") else self.unique_name(name)
 
     def control_dependencies(self, control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
         """Make ops that are created in the block wait for `control_inputs`. `None` lifts the outer blocks."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from rtensor.core.context import EAGER
 from rtensor.core.defaults import stacks, switches, withdraw
-from rtensor.core.graph import _INNER_NAME, _OUTER_NAME, Graph
+from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import TensorLike
 
@@ -81,11 +81,9 @@ class name_scope:
         self._entered: list[tuple[Graph, str, bool]] = []
 
     def __enter__(self) -> str:
-        graph, name = graph_of(self._values), self.name
+        graph = graph_of(self._values)
         outer = graph._blocks.scope
-        if name and graph is not EAGER and not (_INNER_NAME if outer else _OUTER_NAME).fullmatch(name):
-            raise ValueError(f"'{name}' is not a valid scope name. Use letters, digits and . _ - / only.")
-        scope = graph._blocks.scope = "" if not name else name[:-1] if name[-1] == "/" else graph.unique_name(name)
+        scope = graph._blocks.scope = graph._scope_named(self.name)
         is_foreign = graph is not EAGER and graph is not get_default_graph()
         if is_foreign:
             stacks.graphs.append(graph)

@@ -87,7 +87,7 @@ def unbroadcast(op: Operation, *gradients: Tensor | None) -> Gradients:
     """Sum each gradient, which has the shape of the op's result, to the shape of its input."""
     shaped = [x for x in op.inputs if x._dims != ()]
     return tuple(
-        gradient if gradient is None or shaped == [x] else sum_to_shape_of(gradient, x)
+        gradient if gradient is None or (len(shaped) == 1 and shaped[0] is x) else sum_to_shape_of(gradient, x)
         for x, gradient in zip(op.inputs, gradients, strict=True)
     )
 

@@ -47,8 +47,7 @@ __all__ = [
 
 def operands(x: Any, y: Any, names: tuple[str, str] = ("x", "y")) -> tuple[Tensor, Tensor]:
     """Both as tensors. A literal takes the dtype of the other side."""
-    leader = next((side.dtype.base_dtype for side in (x, y) if isinstance(side, TensorLike)), None)
-    x = operand(x, leader, names[0])
+    x = operand(x, y.dtype.base_dtype if isinstance(y, TensorLike) else None, names[0])
     return x, operand(y, x.dtype.base_dtype, names[1])
 
 

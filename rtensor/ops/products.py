@@ -112,7 +112,7 @@ def matmul(
     with name_scope(name, "MatMul", [a, b]) as scope:
         a, b = arithmetic.operands(a, b, ("a", "b"))
         flip_a, flip_b = bool(transpose_a or adjoint_a), bool(transpose_b or adjoint_b)
-        if any(x._dims is None or len(x._dims) > 2 for x in (a, b)):
+        if a._dims is None or b._dims is None or len(a._dims) > 2 or len(b._dims) > 2:
             a, b = casts.conj(a) if transpose_a else a, casts.conj(b) if transpose_b else b
             return apply("BatchMatMulV2", a, b, name=scope, adj_x=flip_a, adj_y=flip_b)
         a, b = casts.conj(a) if adjoint_a else a, casts.conj(b) if adjoint_b else b

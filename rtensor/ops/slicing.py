@@ -17,7 +17,7 @@ from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.core.values import as_int
 from rtensor.ops import casts, constants, gathering, joining, shapes
-from rtensor.ops._build import apply, convert
+from rtensor.ops._build import apply, convert, create
 from rtensor.ops._elementwise import Gradients
 from rtensor.ops._rules import sizes_from, unknown_sizes, with_rank
 
@@ -149,21 +149,16 @@ def strided_slice(
             strides = casts.cast(constants.ones_like(begin), begin.dtype if isinstance(begin, TensorLike) else "int32")
     values = (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     masks: dict[str, Any] = dict(zip(_MASKS, map(as_int, values), strict=True))
-    result = apply("StridedSlice", input_, begin, end, strides, name=name, **masks)
-    if var is not None:
+    if var is None:
+        return apply("StridedSlice", input_, begin, end, strides, name=name, **masks)
+    op = create("StridedSlice", input_, begin, end, strides, name=name, **masks)
+    bounds, default_name = op.inputs[1:], f"{op.name}/_assign/"
 
-        def assign(val: Any, name: str | None = None) -> Tensor:
-            return apply(
-                "StridedSliceAssign",
-                var,
-                *result.op.inputs[1:],
-                val,
-                name=name or f"{result.op.name}/_assign/",
-                **masks,
-            )
+    def assign(val: Any, name: str | None = None) -> Tensor:
+        return apply("StridedSliceAssign", var, *bounds, val, name=name or default_name, **masks)
 
-        result.assign = assign  # type: ignore[attr-defined]
-    return result
+    op.outputs[0].assign = assign  # type: ignore[attr-defined]
+    return op.outputs[0]
 
 
 def getitem(x: TensorLike, key: Any) -> Tensor:
@@ -179,7 +174,7 @@ def getitem(x: TensorLike, key: Any) -> Tensor:
     with name_scope(None, "strided_slice", [x]) as scope:
         leader = next((bound.dtype for row in rows for bound in row if isinstance(bound, TensorLike)), dtypes.int32)
         begin, end, strides = (convert([row[part] for row in rows], leader.base_dtype, "stack") for part in range(3))
-        var = x if x.dtype._is_ref_dtype else None
+        var = x if x._is_mutable else None
         return strided_slice(x, begin, end, strides, **masks, var=var, name=scope)
 
 

@@ -102,6 +102,15 @@ def test_overflow_is_quiet_but_numpy_is_left_alone():
 
 
 @eagerly
+def test_arrays_share_nothing_with_tensors():
+    source = np.array([1.0, 2.0])
+    x, v, passed = tf.constant(source), tf.Variable(source), tf.identity(source)
+    for array in (source, x.numpy(), v.numpy(), np.asarray(x)):
+        array[0] = 9
+    assert [item.numpy().tolist() for item in (x, v, passed)] == [[1, 2]] * 3
+
+
+@eagerly
 def test_a_literal_zero_keeps_its_sign():
     assert [(1 / tf.convert_to_tensor(zero)).numpy() for zero in (0.0, -0.0)] == [np.inf, -np.inf]
 

@@ -34,14 +34,6 @@ def tensors_are_immutable_and_variables_are_not(tf):
     return _forms(a0, a1, b0, b1, separate, before, tf.Variable([1, 3]) + [4, -1])  # noqa: RUF005
 
 
-def arrays_share_nothing_with_tensors(tf):
-    source = np.array([1.0, 2.0])
-    x, v = tf.constant(source), tf.Variable(source)
-    for array in (source, x.numpy(), v.numpy(), np.array(x)):
-        array[0] = 9
-    return [x.numpy(), v.numpy()]
-
-
 def a_graph_block_builds_a_graph(tf):
     x = tf.constant(2)
     with tf.Graph().as_default(), tf.Session() as session:
@@ -108,6 +100,12 @@ def updates(tf):
         *(lambda: v.scatter_nd_update([[0]], [7.0]), lambda: tf.scatter_sub(v, [2], [1.0]), lambda: v.sparse_read([2])),
     ]
     return [[step().numpy(), v.numpy()] for step in steps] + [v.assign(v, read_value=False)]
+
+
+def assigning_to_a_slice(tf):
+    v = tf.Variable([[1.0, 2.0], [3.0, 4.0]])
+    before = v[0]
+    return [v[:, 1].assign([7.0, 8.0]).numpy(), v.numpy(), before.numpy()]
 
 
 def refused_updates_change_nothing(tf):
