@@ -28,8 +28,9 @@ def sparse_cross_entropy_has_one_loss_for_each_label(tf):
 def dropout_follows_the_graph_seed(tf):
     tf.set_random_seed(7)
     keep = tf.placeholder(tf.float32)
-    hidden = tf.nn.dropout(tf.nn.relu(tf.nn.bias_add(tf.ones([2, 8]), tf.ones([8]))), keep)
-    outputs = [hidden, tf.nn.dropout(tf.nn.softmax(hidden), 0.5)]
+    x = tf.ones([2, 8])
+    hidden = tf.nn.dropout(tf.nn.relu(tf.nn.bias_add(x, tf.ones([8]))), keep)
+    outputs = [hidden, tf.nn.dropout(tf.nn.softmax(hidden), 0.5), tf.gradients(hidden, x)]
     with tf.Session() as session:
         return [session.run(outputs, {keep: share}) for share in (0.5, 0.5, 1.0)]
 
