@@ -108,7 +108,8 @@ class VariableScope:
         aggregation: VariableAggregation = VariableAggregation.NONE,
     ) -> Any:
         """`tf.get_variable` under this scope."""
-        request = {key: value for key, value in locals().items() if key not in ("self", "var_store", "custom_getter")}
+        request = dict(locals())
+        del request["self"], request["var_store"], request["custom_getter"]
         request |= {key: getattr(self, key) for key in (*_DEFAULTS, "reuse") if request[key] is None}
         request |= {"name": self._full_name(name), "dtype": as_dtype(request["dtype"]).base_dtype}
         if trainable is None:
@@ -230,8 +231,8 @@ class variable_scope:
         constraint: Any = None,
         auxiliary_name_scope: bool = True,
     ) -> None:
-        self._settings = {key: value for key, value in locals().items() if key in _DEFAULTS}
-        self._settings |= {"reuse": reuse, "custom_getter": custom_getter}
+        arguments = locals()
+        self._settings = {key: arguments[key] for key in (*_DEFAULTS, "custom_getter", "reuse")}
         target = default_name if name_or_scope is None else name_or_scope
         if not isinstance(target, str | VariableScope):
             raise TypeError(f"variable_scope needs a name, a VariableScope or a default_name, but got {target!r}.")

@@ -172,6 +172,21 @@ def static_shapes_of_samples(tf):
     return [[str(tf.random_normal(shape)) for shape in shapes], ops_made(tf)]
 
 
+def arguments_as_scripts_give_them(tf):
+    tf.set_random_seed(np.int64(3))
+    x, scale = tf.placeholder(tf.float32, [None, 3]), tf.Variable(0.5)
+    made = [
+        tf.random_normal([tf.shape(x)[0], x.shape[1]], stddev=scale),
+        tf.random_normal(x.get_shape()[1:], 0, np.sqrt(2 / 3), "float32", np.int32(4), "noise"),
+        tf.truncated_normal((np.int64(2), 1), dtype=np.float64),
+        tf.random_uniform(tf.stack([2, 1]), -np.sqrt(6) / 2, 1 / tf.sqrt(2.0)),
+        tf.random_uniform([], maxval=tf.shape(x)[0], dtype=tf.int32),
+        tf.random_normal([2], dtype=scale.dtype.base_dtype),
+        tf.random_shuffle([scale, 1.0, 2.0]),
+    ]
+    return [ops_made(tf), runs(tf, made, {x: floats(2, 3)})]
+
+
 def bad_arguments(tf):
     calls = [
         lambda: tf.random_uniform([2], dtype=tf.int32),

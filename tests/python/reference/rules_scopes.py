@@ -42,6 +42,15 @@ def initializers_that_are_values_or_functions(tf):
     return variables_made(tf)
 
 
+def variables_that_start_from_others(tf):
+    first = tf.get_variable("first", [2], initializer=tf.random_normal_initializer(seed=1))
+    copies = [
+        tf.get_variable("copy", initializer=first),
+        tf.get_variable("twice", initializer=first.initialized_value() * 2),
+    ]
+    return runs(tf, [first, copies], count=1)
+
+
 def names_of_variables_and_ops(tf):
     tf.set_random_seed(5)
     places = [_here(tf)]
