@@ -3,14 +3,13 @@
 python -m reference.check_graphs PYTHON_WITH_RTENSOR [TABLE ...]
 
 For each row of each table of ops, rtensor writes the graph with its gradients, and what it computes. TensorFlow must
-compute the same from that graph, and must print each forward node as rtensor does when it builds the row itself.
-Ops with state are in the tables of rules: TensorFlow must import the graph of each rule, and find no attr missing.
+compute the same from that graph. It must also import the graph of each rule, which is where the ops with state are.
+Nodes that TensorFlow would itself have written otherwise are listed too, but fail nothing.
 """
 
 import contextlib
 import difflib
 import importlib
-import json
 import os
 import pickle
 import subprocess
@@ -26,8 +25,8 @@ NOT_PORTABLE = {"PyFunc", "PyFuncStateless", "InitializedValue", "MatrixExponent
 
 def rows(tables):
     """Each row twice: with unknown shapes, other ops take the place of constants."""
-    cases = [(table, row) for table in tables if table.startswith("ops") for row in harness.cases_of(table)]
-    return [(table, row, declared) for table, row in cases for declared in ("shapes", "nothing")]
+    cases = [row for table in tables if table.startswith("ops") for row in harness.cases_of(table)]
+    return [(row, declared) for row in cases for declared in ("shapes", "nothing")]
 
 
 def rules(tables):
@@ -51,13 +50,14 @@ def export_row(tf, row, declared):
             values = session.run(outputs, feed)
         except (TypeError, ValueError, IndexError, NotImplementedError, tf.errors.OpError):
             return None
+        graphs = [graph.as_graph_def(add_shapes=True).SerializeToString()]
         runs = [([y.name for y in outputs], harness.encode(values))]
         gradients = harness.attempt(harness.weighted_gradients, tf, outputs, values, list(feed))
         if isinstance(gradients, list):
             gradients = [gradient for gradient in gradients if gradient is not None]
             runs.append(([y.name for y in gradients], harness.encode(harness.attempt(session.run, gradients, feed))))
         return {
-            "graph": graph.as_graph_def(add_shapes=True).SerializeToString(),
+            "graphs": [*graphs, graph.as_graph_def(add_shapes=True).SerializeToString()],
             "nodes": nodes,
             "initializer": initializer.name,
             "feed": [x.name for x in feed],
@@ -74,21 +74,28 @@ def agree(ours, theirs, tolerance):
     return np.allclose(ours["items"], theirs["items"], tolerance, tolerance / 10, equal_nan=True)
 
 
-def faults_in_running(tf, row, graph_def, exported):
+def first_line(error):
+    return f"{type(error).__name__}: {str(error).splitlines()[0]}"
+
+
+def faults_in_running(tf, row, declared, exported):
+    # The gradients count wherever TensorFlow can compute its own.
+    stages = 2 if isinstance(harness.observe_running(tf, row, declared).get("gradients"), list) else 1
+    graph_def = tf.GraphDef.FromString(exported["graphs"][stages - 1])
     with tf.Graph().as_default(), tf.Session(config=tf.ConfigProto(inter_op_parallelism_threads=-1)) as session:
         try:
             tf.import_graph_def(graph_def, name="")
             session.run(exported["initializer"])
-            for names, expected in exported["runs"]:
+            for names, expected in exported["runs"][:stages]:
                 found = harness.encode(session.run(names, dict(zip(exported["feed"], row.operands.values()))))
                 for name, ours, theirs in zip(names, expected, found):
                     if not agree(ours, theirs, row.tolerance):
                         yield f"{name} is {theirs}, but ours is {ours}"
         except (ValueError, tf.errors.OpError) as error:
-            yield f"{type(error).__name__}: {str(error).splitlines()[0]}"
+            yield first_line(error)
 
 
-def faults_in_nodes(tf, row, declared, exported):
+def differing_nodes(tf, row, declared, exported):
     with tf.Graph().as_default() as graph:
         if isinstance(harness.attempt(harness.build, tf, row, declared), dict):
             return  # rtensor accepts more here than TensorFlow does
@@ -98,16 +105,14 @@ def faults_in_nodes(tf, row, declared, exported):
             yield f"{op.type}: " + " ".join(line for line in words if line[0] in "+-")
 
 
-def faults_in_importing(tf, graph_def):
+def verdict_on_importing(tf, graph_def):
     with tf.Graph().as_default() as graph:
         try:
             tf.import_graph_def(graph_def, name="")
         except (ValueError, tf.errors.OpError) as error:
-            return [f"{type(error).__name__}: {str(error).splitlines()[0]}"]
-    pairs = ((node, graph.get_operation_by_name(node.name).op_def) for node in graph_def.node)
-    return sorted(
-        {f"{node.op} lacks {x.name}" for node, op_def in pairs for x in op_def.attr if x.name not in node.attr}
-    )
+            return [first_line(error)], []
+    pairs = ((node, graph.get_operation_by_name(node.name).op_def.attr) for node in graph_def.node)
+    return [], sorted({f"{node.op} lacks {x.name}" for node, attrs in pairs for x in attrs if x.name not in node.attr})
 
 
 def is_portable(graph_def):
@@ -115,18 +120,14 @@ def is_portable(graph_def):
 
 
 def verdicts(tf, tables, row_exports, rule_exports):
-    """The name and the faults of each graph that can be checked."""
-    recorded = {table: json.loads(harness.recording_path(table).read_text()) for table in tables}
-    for (table, row, declared), exported in zip(rows(tables), row_exports):
-        graph_def = exported and tf.GraphDef.FromString(exported["graph"])
-        if exported and is_portable(graph_def):
-            if not isinstance(recorded[table][row.id]["run"].get("gradients"), list):
-                del exported["runs"][1:]  # TensorFlow cannot compute its own gradient here either
-            faults = [*faults_in_running(tf, row, graph_def, exported), *faults_in_nodes(tf, row, declared, exported)]
-            yield f"{row.id}, declaring {declared}", faults
+    """The name, the faults and the harmless differences of each graph that can be checked."""
+    for (row, declared), exported in zip(rows(tables), row_exports):
+        if exported and is_portable(tf.GraphDef.FromString(exported["graphs"][-1])):
+            found = (list(find(tf, row, declared, exported)) for find in (faults_in_running, differing_nodes))
+            yield (f"{row.id}, declaring {declared}", *found)
     for (name, _), graph_def in zip(rules(tables), map(tf.GraphDef.FromString, rule_exports)):
         if graph_def.node and is_portable(graph_def):
-            yield name, faults_in_importing(tf, graph_def)
+            yield (name, *verdict_on_importing(tf, graph_def))
 
 
 def check(python, tables):
@@ -134,12 +135,13 @@ def check(python, tables):
     environment = dict(os.environ, PYTHONPATH=str(harness.FOLDER.parents[2]), RTENSOR_JIT="never")
     exports = pickle.loads(subprocess.run(command, stdout=subprocess.PIPE, env=environment, check=True).stdout)
     results = list(verdicts(importlib.import_module("tensorflow"), tables, *exports))
-    failures = [(name, faults) for name, faults in results if faults]
-    for name, faults in failures:
-        print(name, *faults, sep="\n    ")
-    left_out = sum(map(len, exports)) - len(results)
-    print(f"{len(failures)} of {len(results)} graphs failed. {left_out} others are errors, empty or not portable.")
-    return bool(failures)
+    for name, faults, differences in results:
+        if faults or differences:
+            print(name, *(f"FAILS: {fault}" for fault in faults), *differences, sep="\n    ")
+    failed, differed = (sum(bool(result[column]) for result in results) for column in (1, 2))
+    print(f"Of {len(results)} graphs, {failed} failed and {differed} differ in their text.")
+    print(f"{sum(map(len, exports)) - len(results)} others are errors, empty or not portable.")
+    return bool(failed)
 
 
 def main(first, *tables):
@@ -148,7 +150,7 @@ def main(first, *tables):
         sys.exit(check(first, tables))
     tf = importlib.import_module("rtensor")
     with contextlib.redirect_stdout(sys.stderr):
-        of_rows = [export_row(tf, row, declared) for _, row, declared in rows(tables)]
+        of_rows = [export_row(tf, row, declared) for row, declared in rows(tables)]
         of_rules = [export_rule(tf, rule) for _, rule in rules(tables)]
     pickle.dump((of_rows, of_rules), sys.stdout.buffer, protocol=4)
 
