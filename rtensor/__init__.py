@@ -77,7 +77,11 @@ _MODULES = (
     "summary",
     "train",
 )
-_MESSAGES = ("AttrValue", "Event", "GraphDef", "HistogramProto", "NodeDef", "SessionLog", "Summary", "SummaryMetadata")
+_MESSAGES = {
+    **dict.fromkeys(("AttrValue", "GraphDef", "NodeDef"), "messages"),
+    **dict.fromkeys(("Event", "HistogramProto", "SessionLog", "Summary", "SummaryMetadata"), "messages"),
+    **dict.fromkeys(("RunMetadata", "RunOptions"), "traces"),
+}
 
 _hooks.graph_formats = lambda: _importlib.import_module("rtensor.formats.graphs")
 
@@ -86,11 +90,11 @@ def __getattr__(name: str) -> _typing.Any:
     if name in _MODULES:
         return _importlib.import_module(f"{__name__}.{name}")
     if name in _MESSAGES:
-        return getattr(_importlib.import_module("rtensor.formats.messages"), name)
+        return getattr(_importlib.import_module(f"rtensor.formats.{_MESSAGES[name]}"), name)
     return _missing.missing_name(__name__)(name)
 
 
 def __dir__() -> list[str]:
     """TensorFlow's names, without the internal folders."""
     folders = {name for name, value in globals().items() if isinstance(value, type(_typing))}
-    return sorted(globals().keys() - folders | set(_MODULES))
+    return sorted(globals().keys() - folders | {*_MODULES, *_MESSAGES})

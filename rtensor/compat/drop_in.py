@@ -31,6 +31,9 @@ _PUBLIC_HOMES = {f"python.{module}": home for home, modules in _INTERNAL.items()
 _PUBLIC_HOMES |= {f"core.framework.{name}_pb2": "" for name in ("attr_value", "graph", "node_def", "summary")}
 _PUBLIC_HOMES |= {"core.protobuf.config_pb2": "", "core.util.event_pb2": ""}
 
+#: Internal modules of TensorFlow's that have a counterpart here.
+_COUNTERPARTS = {"python.client.timeline": "formats.traces", "python.training.moving_averages": "train.moving_averages"}
+
 
 class _View(ModuleType):
     """A module of TensorFlow's, with the names of one of rtensor's namespaces, or of none.
@@ -75,8 +78,11 @@ class _Finder:
         root, _, rest = name.partition(".")
         if root != "tensorflow":
             return None
-        source = _public(_PUBLIC_HOMES.get(rest, rest))
-        if source is None and not any(module.startswith(f"{rest}.") for module in _PUBLIC_HOMES):
+        if rest in _COUNTERPARTS:
+            source: ModuleType | None = importlib.import_module(f"rtensor.{_COUNTERPARTS[rest]}")
+        else:
+            source = _public(_PUBLIC_HOMES.get(rest, rest))
+        if source is None and not any(module.startswith(f"{rest}.") for module in _PUBLIC_HOMES | _COUNTERPARTS):
             raise ModuleNotFoundError(f"rtensor does not provide the module {name}.", name=name)
         return ModuleSpec(name, self, loader_state=source, is_package=True)  # type: ignore[arg-type]
 

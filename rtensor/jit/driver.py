@@ -1,9 +1,9 @@
 """The one native function that runs a program: stage after stage, each a list of kernels that tasks run in turn.
 
-A program is an array of 64-bit words. It starts with the number of threads and the pool's address. A stage is: where
-the next one starts, the number of tasks, and for each kernel its address, the number of its arguments and those
-arguments; then 0. A kernel is `void(arguments, frame, task)`. The frame, at the start of the scratch memory, holds
-where to go next, a 0, and the address of each array that the driver was given.
+A program is an array of 64-bit words. It starts with the number of threads, the pool's address, and how many stages
+one call may run. A stage is: where the next one starts, the number of tasks, and for each kernel its address, the
+number of its arguments and those arguments; then 0. A kernel is `void(arguments, frame, task)`. The frame, at the
+start of the scratch memory, holds where to go next, a 0, and the address of each array that the driver was given.
 """
 
 from __future__ import annotations
@@ -19,13 +19,13 @@ from rtensor.jit.ir import Cell, Function, Pointer, Register
 from rtensor.jit.pool import Pool, write_sharing
 
 #: Places in a program: its first stage; and two that are no stage, and end a run.
-START, FINISHED, DECLINED = 2, 0, -1
+START, FINISHED, DECLINED = 3, 0, -1
 #: Words of the frame. The program is the first array, and the scratch memory the second.
 NEXT, NOWHERE, ARRAYS = range(3)
 SCRATCH = ARRAYS + 1
 
 #: After this many stages the driver returns, to be called again, so that Python can act on Ctrl-C.
-_STAGES_PER_CALL = 1024
+STAGES_PER_CALL = 1024
 # Places in CPython's and NumPy's objects, in words. An array's data pointer comes right after the object's header.
 _ARRAY_DATA = _TUPLE_SIZE = object.__basicsize__ // 8
 _TUPLE_ITEMS = tuple.__basicsize__ // 8
@@ -60,7 +60,7 @@ def _write_driver() -> str:
     stages = Cell(code.index(0))
     with code.repeat() as leave_if:
         place = _words(frame)[NEXT]
-        leave_if((place < START) | (stages.value == _STAGES_PER_CALL))
+        leave_if((place < START) | (stages.value == _words(program)[2]))
         stages.value += 1
         stage = program + 8 * place
         _words(frame)[NEXT], tasks = _words(stage)[0], _words(stage)[1]

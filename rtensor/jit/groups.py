@@ -12,7 +12,7 @@ from rtensor.backend import cpu
 from rtensor.core import dtypes
 from rtensor.core.errors import Refusal
 from rtensor.core.static import Array
-from rtensor.jit import copies, driver, products, windows
+from rtensor.jit import copies, driver, products, random, windows
 from rtensor.jit.ir import COMPILED_DTYPES, NotCompilable
 from rtensor.jit.loops import add_loops, check_member
 from rtensor.jit.pool import MOST_THREADS
@@ -21,6 +21,7 @@ from rtensor.passes import optimize
 from rtensor.passes.expand import expand
 from rtensor.passes.fuse import Group, fuse
 from rtensor.passes.graph import Node, PlanGraph, Value
+from rtensor.passes.parts import Part
 from rtensor.passes.schedule import Member, is_loop_work, schedule
 from rtensor.passes.views import Views, data_inputs, has_elements
 
@@ -29,10 +30,11 @@ _Writer = Callable[[Program, Node, Views], None]
 _WRITERS: dict[str, tuple[_Writer, frozenset[dtypes.DType]]] = {
     **{name: (writer, COMPILED_DTYPES) for name, writer in copies.WRITERS.items()},
     **{name: (writer, COMPILED_DTYPES & dtypes.FLOAT) for name, writer in (products.WRITERS | windows.WRITERS).items()},
+    **{name: (writer, COMPILED_DTYPES) for name, writer in random.WRITERS.items()},
 }
 
 
-def obstacle(node: Node, views: Views) -> str | None:
+def obstacle(node: Node) -> str | None:
     """Why the node stays with NumPy, if it does."""
     if not is_loop_work(node) and node.type not in _WRITERS:
         return "there is no compiled code for this op"
@@ -43,7 +45,7 @@ def obstacle(node: Node, views: Views) -> str | None:
         return f"there is no compiled code for {other.name}"
     try:
         if is_loop_work(node):
-            check_member(Member.of(node, views))
+            check_member(Member.of(node, Views(())))
     except NotCompilable as reason:
         return str(reason)
     return None
@@ -56,32 +58,43 @@ class Compiler:
         self._threads = min(threads, MOST_THREADS)
         self._spare: list[Array] = []
 
-    def compile(self, graph: PlanGraph) -> None:
-        """Replace as many nodes as possible by compiled groups."""
+    def compile(self, graph: PlanGraph, parts: list[Part] | None = None) -> None:
+        """Replace as many nodes as possible by compiled groups. With `parts`, they time themselves into that list."""
         expand(graph)
         optimize(graph)
-        fuse(graph, lambda node, views: obstacle(node, views) is None, self._compile_group)
+        fuse(graph, lambda node: obstacle(node) is None, functools.partial(self._compile_group, parts))
 
-    def _compile_group(self, group: Group) -> Callable[..., Any]:
+    @staticmethod
+    def excuse(node: Node) -> str:
+        """Why a node is still there after `compile`."""
+        return "a view that NumPy's side reads" if Views([node]).nodes else obstacle(node) or ""
+
+    def _compile_group(self, parts: list[Part] | None, group: Group) -> Callable[..., Any]:
         """A function from `xp` and the group's inputs to a list of its outputs."""
-        program = Program(self._threads)
+        program = Program(self._threads, is_timed=parts is not None)
         for stage in schedule(group):
             if isinstance(stage, Node):
+                program.nodes = [stage]
                 _WRITERS[stage.type][0](program, stage, group.views)
             else:
+                program.nodes = [member.node for loop in stage for member in loop]
                 add_loops(program, stage, group.readers)
         successors = {old: [new] for new, old in group.overwritten.items()}
         arrays = [[value, *successors.get(value, [])] for value in group.inputs + group.outputs]
-        return self._wrap(group, program.link(arrays), set(successors))
+        executable = program.link(arrays)
+        if parts is not None:
+            parts += dict.fromkeys(executable.parts.values())
+        return self._wrap(group, executable, set(successors))
 
     def _wrap(self, group: Group, executable: Executable, stored: set[Value]) -> Callable[..., Any]:
         """The machine code trusts every size. The plan has checked the feeds' shapes, and this sees to the rest."""
         inputs = [f"x{index}" for index in range(len(group.inputs))]
         outputs = [f"y{index}" for index in range(len(group.outputs))]
+        run, parts = driver.driver(is_brief=not executable.is_parallel), executable.parts
         names: dict[str, Any] = {
             "executable": executable,
             "words": executable.words,
-            "run": driver.driver(is_brief=not executable.is_parallel),
+            "run": (lambda arrays, place: parts[place].call(run, arrays, place)) if parts else run,
             "ensure_threads": functools.partial(driver.POOL.ensure, self._threads),
             "spare": self._spare,
             "new_scratch": functools.partial(_aligned_bytes, executable.scratch_bytes),

@@ -86,6 +86,11 @@ class Nest:
                 pointer += counter * stride
         return pointer
 
+    @property
+    def position(self) -> Register:
+        """In a nest of one loop, the number of the element in the first lane."""
+        return self._counters[0] if self._counters else self.kernel.index(0)
+
     def _lane_stride(self, view: View) -> Index:
         return self._cursors[view][1][-1] if self._axes else 0
 

@@ -10,6 +10,7 @@ import bisect
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,8 @@ from rtensor.core.dtypes import DType
 from rtensor.core.static import Array, Static
 from rtensor.jit import driver, machine
 from rtensor.jit.ir import Function, Pointer, Register, fold
-from rtensor.passes.graph import Value
+from rtensor.passes.graph import Node, Value
+from rtensor.passes.parts import Part
 from rtensor.passes.views import View
 
 CACHE_LINE = 64
@@ -76,6 +78,7 @@ class Label:
 
 
 class _Stage(NamedTuple):
+    nodes: Sequence[Node]
     tasks: int
     kernels: list[tuple[int, list[int | View | Label]]]  # the address and the arguments of each
 
@@ -85,6 +88,7 @@ class Executable(NamedTuple):
     scratch_bytes: int
     is_parallel: bool
     constants: list[Array]  # the words hold their addresses
+    parts: dict[int, Part]  # by the place of each stage, if the program is timed
 
 
 def temporary(dtype: DType, *dims: int) -> View:
@@ -92,13 +96,16 @@ def temporary(dtype: DType, *dims: int) -> View:
 
 
 class Program:
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, is_timed: bool = False) -> None:
         self.threads = threads
+        #: The nodes that the next stages work for.
+        self.nodes: Sequence[Node] = ()
+        self._is_timed = is_timed
         self._stages: list[_Stage] = []
         self._lives: dict[Value, list[int]] = {}  # the first and the last stage that use each value
 
     def add_stage(self, kernels: Iterable[Kernel], tasks: int = 1) -> None:
-        stage = _Stage(tasks, [(machine.load(kernel.text()), kernel.arguments) for kernel in kernels])
+        stage = _Stage(self.nodes, tasks, [(machine.load(kernel.text()), kernel.arguments) for kernel in kernels])
         for _, arguments in stage.kernels:
             for view in (item for item in arguments if isinstance(item, View)):
                 self._lives.setdefault(view.source, [len(self._stages)] * 2)[1] = len(self._stages)
@@ -123,7 +130,8 @@ class Program:
         offsets, size = _share_memory({value: life for value, life in self._lives.items() if value not in places})
         places |= {value: (driver.SCRATCH, frame_bytes + offset) for value, offset in offsets.items()}
 
-        words, starts, jumps = [self.threads, driver.POOL.address], [], {}
+        words = [self.threads, driver.POOL.address, 1 if self._is_timed else driver.STAGES_PER_CALL]
+        starts, jumps = [], {}
         for stage in self._stages:
             starts.append(len(words))
             jumps[len(words)] = len(starts)
@@ -144,7 +152,16 @@ class Program:
         for word, number in jumps.items():
             words[word] = starts[number]
         is_parallel = any(stage.tasks > 1 for stage in self._stages)
-        return Executable(np.array(words, np.int64), frame_bytes + size, is_parallel, list(constants.values()))
+        parts = self._parts(starts) if self._is_timed else {}
+        return Executable(np.array(words, np.int64), frame_bytes + size, is_parallel, list(constants.values()), parts)
+
+    def _parts(self, starts: Sequence[int]) -> dict[int, Part]:
+        """Stages in a row that work for the same nodes are one part."""
+        parts: dict[int, Part] = {}
+        for nodes, run in groupby(zip(starts, self._stages, strict=False), lambda pair: pair[1].nodes):
+            stages = dict(run)
+            parts |= dict.fromkeys(stages, Part(nodes, max(stage.tasks for stage in stages.values())))
+        return parts
 
 
 def _whole_lines(size: int) -> int:

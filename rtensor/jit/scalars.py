@@ -8,7 +8,9 @@ import typing
 from collections.abc import Callable
 from typing import Any
 
+from rtensor.core import dtypes
 from rtensor.core.dtypes import DType
+from rtensor.jit import transcendental
 from rtensor.jit.ir import NotCompilable, Register, alike, call, intrinsic, join
 from rtensor.jit.program import Kernel
 from rtensor.jit.transcendental import exp as exp
@@ -19,7 +21,7 @@ from rtensor.jit.transcendental import tanh as tanh
 
 _INSTRUCTIONS = ("sqrt", "floor", "ceil", "trunc", "rint")
 #: These are calls of the C library, an element at a time.
-_LIBRARY = {name: name for name in ("sin", "cos", "tan", "sinh", "cosh")} | {"power": "pow", "arctan2": "atan2"}
+_LIBRARY = {name: name for name in ("sin", "cos", "tan", "sinh", "cosh")} | {"arctan2": "atan2"}
 _LIBRARY |= {f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
 
 
@@ -61,8 +63,7 @@ def cast(x: Register, dtype: DType) -> Register:
         return x.convert("sitofp" if is_signed else "uitofp", dtype)
     if source.is_floating:
         fits: Register = (x > float(dtype.min - 1)) & (x < float(dtype.max + 1))
-        _kernel(x).require(fits)
-        return fits.select(x, 0).convert("fptoui" if dtype.is_unsigned else "fptosi", dtype)
+        return fits.select(required(fits, x), 0).convert("fptoui" if dtype.is_unsigned else "fptosi", dtype)
     if source.is_bool or dtype.size > source.size:
         return x.convert("sext" if is_signed else "zext", dtype)
     return x.convert("trunc" if dtype.size < source.size else "bitcast", dtype)
@@ -96,11 +97,21 @@ def square(x: Register) -> Register:
     return x * x
 
 
+def power(x: Any, y: Any) -> Register:
+    x, y = alike(x, y)
+    return transcendental.power(x, y) if x.dtype is dtypes.float32 else _from_library("pow", x, y)
+
+
+def required(condition: Register, x: Register) -> Register:
+    """`x`, where the condition holds. Otherwise NumPy takes over, and gives the result or the error."""
+    _kernel(x).require(condition)
+    return x
+
+
 def _truncated(x: Register, y: Register) -> Register:
     """The quotient of integers. NumPy raises the error for a divisor of 0, and wraps the one overflow."""
     is_defined = y != 0 if x.dtype.is_unsigned else (y != 0) & ((y != -1) | (x != x.dtype.min))
-    _kernel(x).require(is_defined)
-    return x.quotient(where(is_defined, y, 1))
+    return required(is_defined, x).quotient(where(is_defined, y, 1))
 
 
 def fmod(x: Register, y: Register) -> Register:

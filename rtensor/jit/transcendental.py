@@ -91,6 +91,16 @@ def log(x: Register) -> Register:
     return ((x > 0) & (x < math.inf)).select(result, special)
 
 
+def power(x: Register, y: Register) -> Register:
+    """Of float32, by way of float64, which leaves no error of note."""
+    size, exponent = (item.convert("fpext", dtypes.float64) for item in (intrinsic("fabs", x), y))
+    result = (size == 1).select(1, exp(exponent * log(size))).convert("fptrunc", x.dtype)
+    is_whole, is_even = (intrinsic("trunc", item) == item for item in (y, y * 0.5))
+    result = (is_whole & ~is_even).select(intrinsic("copysign", result, x), result)
+    result = ((x < 0) & (x > -math.inf) & ~is_whole).select(math.nan, result)
+    return (y == 0).select(1, result)
+
+
 def log1p(x: Register) -> Register:
     rounded = 1 + x
     lost = ((rounded > 0) & (rounded < math.inf)).select((x - (rounded - 1)) / rounded, 0)

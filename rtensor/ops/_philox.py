@@ -12,15 +12,15 @@ import numpy as np
 
 from rtensor.core.static import Array
 
-_MULTIPLIERS = (0xD2511F53, 0xCD9E8D57)
-_KEY_STEPS = np.arange(10, dtype=np.uint32)[:, None] * np.array([0x9E3779B9, 0xBB67AE85], np.uint32)
+MULTIPLIERS = (0xD2511F53, 0xCD9E8D57)
+KEY_STEPS = np.arange(10, dtype=np.uint32)[:, None] * np.array([0x9E3779B9, 0xBB67AE85], np.uint32)
 _WORD = 0xFFFFFFFF
 _FEW = 200  # below this many blocks, NumPy's calls cost more than Python's integers do
 
 
 def blocks(key: int, stream: int, positions: Array) -> Array:
     """A row of four uint32 for each of the uint64 `positions`."""
-    round_keys = _KEY_STEPS + np.array([key & _WORD, key >> 32], np.uint32)
+    round_keys = KEY_STEPS + np.array([key & _WORD, key >> 32], np.uint32)
     rounds = _rounds_on_integers if len(positions) < _FEW else _rounds_on_arrays
     result = np.empty((len(positions), 4), np.uint32)
     result[:, 0], result[:, 1], result[:, 2], result[:, 3] = rounds(round_keys, stream, positions)
@@ -37,7 +37,7 @@ def _rounds_on_integers(round_keys: Array, stream: int, positions: Array) -> Ite
     mask, packed = ones * _WORD, int.from_bytes(positions.tobytes(), "little")
     a, b, c, d = packed & mask, packed >> 32, ones * (stream & _WORD), ones * (stream >> 32)
     for key0, key1 in round_keys.tolist():
-        p, q = a * _MULTIPLIERS[0], c * _MULTIPLIERS[1]
+        p, q = a * MULTIPLIERS[0], c * MULTIPLIERS[1]
         a, b, c, d = (q >> 32 ^ b ^ ones * key0) & mask, q, (p >> 32 ^ d ^ ones * key1) & mask, p
     return [np.frombuffer(word.to_bytes(size, "little"), np.uint64) for word in (a, b, c, d)]
 
@@ -57,8 +57,8 @@ def _rounds_on_arrays(round_keys: Array, stream: int, positions: Array) -> Itera
     a, b, c, d, p, q = (_Lanes(row, count) for row in space[:, start:])
     a.whole[:], b.whole[:], c.whole[:], d.whole[:] = positions & _WORD, positions >> 32, stream & _WORD, stream >> 32
     for key0, key1 in round_keys.astype(np.uint64):
-        np.multiply(a.whole, _MULTIPLIERS[0], p.whole)
-        np.multiply(c.whole, _MULTIPLIERS[1], q.whole)
+        np.multiply(a.whole, MULTIPLIERS[0], p.whole)
+        np.multiply(c.whole, MULTIPLIERS[1], q.whole)
         for word, product, other, key in (a, q, b, key0), (c, p, d, key1):
             np.bitwise_xor(product.upper, other.lower, word.lower)
             word.whole ^= key

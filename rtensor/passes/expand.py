@@ -9,7 +9,10 @@ import numpy as np
 
 from rtensor.core import dtypes
 from rtensor.core.dtypes import DType
-from rtensor.core.opdef import REGISTRY
+from rtensor.core.opdef import REGISTRY, OpDef
+from rtensor.core.static import Array
+from rtensor.ops._rules import first_shape
+from rtensor.ops.gathering import check_indices
 from rtensor.passes.graph import Node, PlanGraph, Value
 from rtensor.passes.views import has_elements, known_array, known_dims
 
@@ -20,9 +23,9 @@ class _Builder:
     def __init__(self, graph: PlanGraph, node: Node) -> None:
         self._graph, self._node = graph, node
 
-    def __call__(self, op_type: str, *inputs: Any, dtype: DType | None = None, **attrs: Any) -> Value:
+    def __call__(self, op_type: str | OpDef, *inputs: Any, dtype: DType | None = None, **attrs: Any) -> Value:
         """Inputs that are not values are settings. The dtype is that of the node's result, unless it is given."""
-        definition = REGISTRY[op_type]
+        definition = REGISTRY[op_type] if isinstance(op_type, str) else op_type
         values = [x if isinstance(x, Value) else Value.constant(np.array(x, np.int64)) for x in inputs]
         result = dtype or self._node.outputs[0].dtype
         return self._graph.add(definition, values, definition.settings(attrs), [result], self._node.op)[0]
@@ -77,6 +80,26 @@ def _matches(add: _Builder, labels: Value, classes: int) -> Value:
     return add("Equal", wide, every, dtype=dtypes.bool)
 
 
+def _checked_labels(xp: Any, labels: Array, classes: Array) -> Array:
+    check_indices(labels, int(classes), "labels")
+    return labels
+
+
+_CHECKED_LABELS = OpDef(
+    "CheckedLabels", ("labels", "classes"), first_shape, _checked_labels,
+    scalar=lambda m, labels, classes: m.required((labels >= 0) & (m.cast(labels, classes.dtype) < classes), labels),
+)  # fmt: skip
+
+
+def _sparse_cross_entropy(add: _Builder, logits: Value, labels: Value) -> list[Value]:
+    classes = known_dims(logits)[1]
+    is_label = _matches(add, add(_CHECKED_LABELS, labels, classes, dtype=labels.dtype), classes)
+    shifted, powers, totals = _softmax_parts(add, logits)
+    chosen = add("Sum", add("SelectV2", is_label, shifted, add.number(0)), -1)
+    slopes = add("Sub", add("RealDiv", powers, totals), add("Cast", is_label, DstT=logits.dtype))
+    return [add("Sub", add.reshape(add("Log", totals), -1), chosen), slopes]
+
+
 def _one_hot(add: _Builder, labels: Value, depth: Value, on: Value, off: Value, axis: int) -> Value | None:
     return add("SelectV2", _matches(add, labels, depth.static.integer() or 0), on, off) if axis == -1 else None
 
@@ -127,5 +150,6 @@ _EXPANSIONS: dict[str, Callable[..., Value | Sequence[Value] | None]] = {
     "OneHot": _one_hot,
     "Softmax": _softmax,
     "SoftmaxCrossEntropyWithLogits": _cross_entropy,
+    "SparseSoftmaxCrossEntropyWithLogits": _sparse_cross_entropy,
     "Tile": _tile,
 }

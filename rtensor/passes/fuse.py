@@ -31,12 +31,12 @@ class Group(NamedTuple):
 
 
 def fuse(
-    graph: PlanGraph, can_compile: Callable[[Node, Views], bool], compile_group: Callable[[Group], Callable[..., Any]]
+    graph: PlanGraph, can_compile: Callable[[Node], bool], compile_group: Callable[[Group], Callable[..., Any]]
 ) -> None:
     """Replace nodes by groups whose kernels `compile_group` makes, which saves calls and passes over memory."""
     views = Views(graph.nodes)
     nodes = [node for node in graph.nodes if node not in views.nodes]
-    compiled = {node for node in nodes if can_compile(node, views)}
+    compiled = {node for node in nodes if can_compile(node)}
     graph.kept = [value for value in graph.kept if views.source(value).node not in compiled]
     readers = _readers(graph, nodes, views)
     updates = (node for node in compiled if node.definition.writes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import math
 import os
@@ -14,6 +15,7 @@ from rtensor.core.tensor import Tensor
 from rtensor.passes import optimize
 from rtensor.passes.graph import PlanGraph
 from rtensor.passes.lower import lower
+from rtensor.passes.parts import Part
 from rtensor.runtime import tiers
 from rtensor.runtime.plan import Plan
 from rtensor.runtime.store import Store
@@ -59,3 +61,15 @@ class Planner:
         if compiled:
             self.workplace.compiler.compile(graph)
         return Plan(graph, self.workplace.store), math.inf if compiled else tiers.runs_before_compiling(graph.nodes)
+
+    def timed(self, shapes: Sequence[Dims], compiled: bool, store: Store) -> tuple[Plan, list[Part]]:
+        """A plan for one run, and the parts in which it notes its times."""
+        graph, compiler = self._graph(shapes), self.workplace.compiler if compiled else None
+        parts: list[Part] = []
+        if compiler:
+            compiler.compile(graph, parts)
+        for node in graph.nodes:
+            if node.type != "Fused" and (kernel := node.definition.kernel):
+                parts.append(Part([node], reason=compiler.excuse(node) if compiler else ""))
+                node.definition = dataclasses.replace(node.definition, kernel=functools.partial(parts[-1].call, kernel))
+        return Plan(graph, store), parts

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any, NoReturn, Self
 
@@ -15,13 +15,14 @@ from rtensor.core.scopes import get_default_graph
 from rtensor.core.tensor import Tensor
 from rtensor.ops.indexed_slices import IndexedSlices, IndexedSlicesValue
 from rtensor.passes.lower import needed_ops
+from rtensor.runtime import reports
 from rtensor.runtime.config import ConfigProto
 from rtensor.runtime.feeds import fed_tensor
 from rtensor.runtime.placement import Placer
 from rtensor.runtime.planner import Workplace
 from rtensor.runtime.step import Step
 
-__all__ = ["InteractiveSession", "Session"]
+__all__ = ["InteractiveSession", "Session", "explain"]
 
 _STEPS_KEPT = 512
 _NO_FEEDS: Mapping[Any, Any] = {}
@@ -54,12 +55,13 @@ class Session:
         """Compute `fetches`: tensors, ops or their names, in any nesting of lists, tuples and dictionaries.
 
         The result has the same nesting, with an array for each tensor and `None` for each op. `feed_dict` gives
-        values that take the place of tensors in this run.
+        values that take the place of tensors in this run. If `options` has a `trace_level`, `run_metadata` gets the
+        time of each part.
         """
-        if options is not None or run_metadata is not None:
-            reject_unsupported("Session.run", options=options, run_metadata=run_metadata)
         if feed_dict is None:
             feed_dict = _NO_FEEDS
+        if options is not None and _asks_for_trace(options) and run_metadata is not None:
+            return self._run_nested(fetches, feed_dict, functools.partial(_run_recorded, run_metadata))
         is_list = type(fetches) is list
         try:
             step = self._step_for(tuple(fetches) if is_list else (fetches,), tuple(feed_dict.keys()))
@@ -70,13 +72,13 @@ class Session:
         results = step.run(feed_dict.values())
         return results if is_list else results[0]
 
-    def _run_nested(self, fetches: Any, feed_dict: Any) -> Any:
+    def _run_nested(self, fetches: Any, feed_dict: Any, run: Callable[..., list[Any]] = Step.run) -> Any:
         if not isinstance(feed_dict, Mapping):
             raise TypeError(f"feed_dict must be a dictionary from tensors to values, not a {type(feed_dict).__name__}.")
         feeds = dict(pair for key, value in feed_dict.items() for pair in _flat_feeds(key, value))
         parts = nest.map_leaves(_in_parts, fetches)
         wanted = nest.leaves(parts)
-        results = iter(self._step_for(tuple(filter(_is_present, wanted)), tuple(feeds)).run(feeds.values()))
+        results = iter(run(self._step_for(tuple(filter(_is_present, wanted)), tuple(feeds)), feeds.values()))
         return nest.refill(parts, [next(results) if _is_present(item) else None for item in wanted])
 
     def make_callable(
@@ -127,6 +129,40 @@ class InteractiveSession(Session):
     def close(self) -> None:
         self._blocks.close()
         super().close()
+
+
+def explain(fetches: Any, feed_dict: Any = None, session: Session | None = None) -> None:
+    """Print how a session would run this now: the tier, what is fused, why an op stays on NumPy, and the times.
+
+    It is tried on a copy of the variables. Other effects, such as those of a `py_func`, do happen.
+    """
+
+    def run(step: Step, values: Collection[Any]) -> list[Any]:
+        results, tier, parts = step.trace(values, is_trial=True)
+        print(reports.as_table(tier, parts))
+        return results
+
+    session = session or defaults.get_default_session()
+    if session is None:
+        raise ValueError("No default session is registered. Pass one: `tf.explain(fetches, feed_dict, sess)`.")
+    session._run_nested(fetches, _NO_FEEDS if feed_dict is None else feed_dict, run)
+
+
+def _asks_for_trace(options: Any) -> bool:
+    if not hasattr(options, "trace_level"):
+        raise TypeError(f"options must be a tf.RunOptions, not a {type(options).__name__}.")
+    reject_unsupported(
+        "tf.RunOptions",
+        timeout_in_ms=options.timeout_in_ms or None,
+        output_partition_graphs=options.output_partition_graphs,
+    )
+    return bool(options.trace_level)
+
+
+def _run_recorded(run_metadata: Any, step: Step, values: Collection[Any]) -> list[Any]:
+    results, _, parts = step.trace(values, is_trial=False)
+    reports.record(parts, run_metadata)
+    return results
 
 
 def _refuse_closed(*arguments: Any) -> NoReturn:

@@ -15,6 +15,7 @@ import numpy as np
 
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
+from rtensor.passes.parts import Part
 from rtensor.runtime import tiers
 from rtensor.runtime.feeds import check_shapes, fed_array
 from rtensor.runtime.plan import StalePlan
@@ -29,19 +30,28 @@ class _Track:
 
     def __init__(self, planner: Planner, *shapes: tuple[int, ...]) -> None:
         check_shapes(planner.fed, shapes)
-        self._planner, self._shapes = planner, shapes
+        self.planner, self._shapes = planner, shapes
         self._policy = policy = planner.workplace.policy
         self.runs_left: float = tiers.RUNS_BEFORE_SPECIALIZING
         self._compiles_next = policy == "always"
+        self.is_compiled = False
         if policy == "always":
             self.advance()
         else:
             self.plan = planner.general
 
     def advance(self) -> None:
-        self.plan, runs = self._planner.specialized(self._shapes, self._compiles_next)
+        self.plan, runs = self.planner.specialized(self._shapes, self._compiles_next)
+        self.is_compiled = self._compiles_next
         self.runs_left = math.inf if self._policy == "never" else runs
         self._compiles_next = True
+
+    def describe(self) -> str:
+        if self.is_compiled:
+            return "Tier 1: compiled."
+        if self._policy == "never":
+            return "Tier 0: NumPy, because RTENSOR_JIT is never."
+        return "Tier 0: NumPy, until this run has been repeated often enough to repay compiling."
 
 
 class Step:
@@ -75,3 +85,20 @@ class Step:
             explained = plan.explain(error)
             raise explained from explained.__cause__
         return self.run(arrays)
+
+    def trace(self, values: Collection[Any], is_trial: bool) -> tuple[list[Any], str, list[Part]]:
+        """Run on the tier reached so far: the results, that tier in words, and the timed parts in order.
+
+        A trial works on a copy of the variables.
+        """
+        arrays = [fed_array(tensor, value) for value, (tensor, _) in zip(values, self._feeds, strict=True)]
+        shapes = [array.shape for array in arrays]
+        track = self._track_for(*shapes)
+        store = track.planner.workplace.store
+        plan, parts = track.planner.timed(shapes, track.is_compiled, store.copy() if is_trial else store)
+        try:
+            results = plan.run(*arrays)
+        except Exception as error:
+            explained = plan.explain(error)
+            raise explained from explained.__cause__
+        return results, track.describe(), sorted((part for part in parts if part.start), key=lambda part: part.start)

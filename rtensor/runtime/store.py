@@ -20,3 +20,9 @@ class Store:
         value = self.values.get(variable)
         dims: Dims = variable._attrs["shape"] if value is None else value.shape
         return dims
+
+    def copy(self) -> "Store":
+        other = Store()
+        with self.lock:
+            other.values.update((key, value.copy()) for key, value in self.values.items())
+        return other

@@ -11,7 +11,7 @@ from reference.harness import describe_signature
 
 RECORDED = recording("signatures")
 NAMESPACES = sorted({key.rpartition(".")[0] for key in RECORDED})
-OUR_OWN = {"float", "use_as_tensorflow"}
+OUR_OWN = {"explain", "float", "use_as_tensorflow"}
 #: Classes that programs get from the library, and do not construct.
 NOT_CONSTRUCTED = {tf.DType, tf.Operation}
 

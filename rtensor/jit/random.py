@@ -1,0 +1,70 @@
+"""Uniform random numbers, which dropout draws at every step: a Philox block in each lane, bit for bit as on NumPy."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from rtensor.core import dtypes
+from rtensor.jit import scalars
+from rtensor.jit.copies import copy, map_elements
+from rtensor.jit.ir import Register, join
+from rtensor.jit.nests import Nest
+from rtensor.jit.program import Kernel, Program, temporary
+from rtensor.ops._philox import KEY_STEPS, MULTIPLIERS
+from rtensor.ops._sampling import RESERVED
+from rtensor.passes.graph import Node
+from rtensor.passes.views import View, Views
+
+
+def _halves(x: Register) -> tuple[Register, Register]:
+    return scalars.cast(x, dtypes.uint32), scalars.cast(x >> 32, dtypes.uint32)
+
+
+def _philox(key: Register, stream: Register, positions: Register) -> list[Register]:
+    (a, b), (c, d), (key0, key1) = _halves(positions), _halves(stream), _halves(key)
+    for step0, step1 in KEY_STEPS.tolist():
+        low0, high0 = _halves(scalars.cast(a, dtypes.uint64) * MULTIPLIERS[0])
+        low1, high1 = _halves(scalars.cast(c, dtypes.uint64) * MULTIPLIERS[1])
+        a, b, c, d = high1 ^ b ^ (key0 + step0), low1, high0 ^ d ^ (key1 + step1), low0
+    return [a, b, c, d]
+
+
+def _interleaved(vectors: list[Register]) -> Register:
+    """Lane 0 of each, then lane 1 of each, and so on."""
+    if len(vectors) == 1:
+        return vectors[0]
+    x, y = _interleaved(vectors[::2]), _interleaved(vectors[1::2])
+    return x.shuffle([lane + side for lane in range(x.lanes) for side in (0, x.lanes)], y)
+
+
+def _uniform(program: Program, node: Node, views: Views) -> None:
+    state, (following, sample) = views[node.inputs[0]], map(View.of, node.outputs)
+    dtype, per_block = sample.dtype, 16 // sample.dtype.size
+    blocks = math.ceil(sample.size / per_block)
+    numbers = temporary(dtype, blocks * per_block) if sample.size % per_block else sample
+    firsts = View(numbers.source, (blocks,), (per_block,))
+
+    def draw(nest: Nest) -> None:
+        kernel = nest.kernel
+        key, stream, start = map(kernel.input(state).__getitem__, range(3))
+        offsets = nest.position + join([kernel.index(lane) for lane in range(nest.lanes)])
+        words = _philox(key, stream, start + scalars.cast(offsets, dtypes.uint64))
+        if dtype is dtypes.float64:
+            wide = [scalars.cast(word, dtypes.uint64) for word in words]
+            words = [wide[0] << 32 | wide[1], wide[2] << 32 | wide[3]]
+        digits = _interleaved(words) & (1 << np.finfo(dtype._numpy).nmant) - 1
+        one = kernel.constant(1, dtype).convert("bitcast", digits.dtype)
+        nest.pointer(firsts).store((digits | one).convert("bitcast", dtype) - 1)
+
+    map_elements(program, firsts, [], draw, work=100)
+    if numbers is not sample:
+        copy(program, View.of(sample.source, (sample.size,)), numbers.part(slice(sample.size)))
+    kernel = Kernel()
+    old, new = kernel.input(state), kernel.output(following)
+    new[0], new[1], new[2] = old[0], old[1], old[2] + scalars.cast(kernel.number(RESERVED * sample.size), dtypes.uint64)
+    program.add_stage([kernel])
+
+
+WRITERS = {"RandomUniform": _uniform}
