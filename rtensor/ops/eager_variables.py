@@ -99,7 +99,7 @@ class _Updated(EagerVariable):
     op = None  # type: ignore[assignment]
 
     def __init__(self, variable: EagerVariable) -> None:
-        vars(self).update(vars(variable), _variable=variable, _value=None)
+        vars(self).update(vars(variable), _variable=variable, _value=None)  # holds no array, which would go stale
 
     @property
     def _ref(self) -> Any:  # type: ignore[override]
