@@ -60,6 +60,7 @@ math = _namespace(
     argmax=argmax,
     argmin=argmin,
     count_nonzero=_respelled(_math.count_nonzero, "input axis keepdims dtype name"),
+    in_top_k=_respelled(_math.in_top_k, "targets predictions k name"),
 )
 nn = _namespace(
     _nn,
@@ -78,6 +79,7 @@ nn = _namespace(
     crelu=_respelled(_nn.crelu, "features axis name"),
     dropout=_respelled(_nn.dropout, "x rate noise_shape seed name"),
     embedding_lookup=_respelled(_nn.embedding_lookup, "params ids max_norm name", partition_strategy="div"),
+    in_top_k=math.in_top_k,
     moments=_respelled(_nn.moments, "x axes shift keepdims name"),
     sigmoid_cross_entropy_with_logits=_respelled(_nn.sigmoid_cross_entropy_with_logits, "labels logits name"),
     softmax_cross_entropy_with_logits=_respelled(_nn.softmax_cross_entropy_with_logits_v2, "labels logits axis name"),

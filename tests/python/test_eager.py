@@ -137,6 +137,7 @@ def test_v2_spellings():
     assert v2.gather(x, [1], None, 1).numpy().tolist() == [[2.0]]
     assert v2.shape(v2.zeros_like(input=x), v2.int64).numpy().dtype == np.int64
     assert v2.where(x > 1, x, 0.0).numpy().tolist() == [[0.0, 2.0]]
+    assert v2.nn.in_top_k([1], x, 1).numpy().tolist() == [True]
     assert v2.nn.dropout(x, 0.0).numpy().tolist() == [[1.0, 2.0]]
     assert v2.nn.softmax_cross_entropy_with_logits([[0.0, 1.0]], x).numpy() == pytest.approx(np.log1p(np.exp(-1)))
     assert np.abs(v2.random_uniform_initializer()([100])).max() <= 0.05
