@@ -18,6 +18,10 @@ def printed_tensors(tf):
     return _forms(*map(tf.constant, values))
 
 
+def printed_slices(tf):
+    return str(tf.IndexedSlices(tf.constant([1.0]), tf.constant([0]), tf.constant([3])))
+
+
 def printed_variables(tf):
     with tf.name_scope("outer"), tf.name_scope("inner") as scope:
         scoped = tf.Variable(1.0, name="u")
