@@ -5,7 +5,6 @@ The other folders are internal.
 """
 
 import importlib as _importlib
-import typing as _typing
 
 from rtensor.autodiff.custom import *
 from rtensor.autodiff.gradients import *
@@ -13,7 +12,6 @@ from rtensor.autodiff.hessians import *
 from rtensor.autodiff.tape import *
 from rtensor.compat.drop_in import use_as_tensorflow as use_as_tensorflow
 from rtensor.core import hooks as _hooks
-from rtensor.core import missing as _missing
 from rtensor.core.defaults import get_default_session as get_default_session
 from rtensor.core.device import DeviceSpec as DeviceSpec
 from rtensor.core.dtypes import *
@@ -21,12 +19,14 @@ from rtensor.core.dtypes import float32 as float
 from rtensor.core.errors import OpError as OpError
 from rtensor.core.graph import Graph as Graph
 from rtensor.core.modes import *
+from rtensor.core.namespaces import lazy_namespace as _lazy_namespace
 from rtensor.core.operation import Operation as Operation
 from rtensor.core.scopes import *
 from rtensor.core.shape import Dimension as Dimension
 from rtensor.core.shape import TensorShape as TensorShape
 from rtensor.core.tensor import Tensor as Tensor
 from rtensor.ops import operators as _operators
+from rtensor.ops.activations import *
 from rtensor.ops.arithmetic import *
 from rtensor.ops.callbacks import *
 from rtensor.ops.casts import *
@@ -36,6 +36,7 @@ from rtensor.ops.contractions import *
 from rtensor.ops.decompositions import *
 from rtensor.ops.dependencies import *
 from rtensor.ops.elementary import *
+from rtensor.ops.finiteness import *
 from rtensor.ops.gathering import *
 from rtensor.ops.indexed_slices import *
 from rtensor.ops.initializers import *
@@ -43,6 +44,7 @@ from rtensor.ops.joining import *
 from rtensor.ops.logic import *
 from rtensor.ops.matrices import *
 from rtensor.ops.ordering import *
+from rtensor.ops.partitions import *
 from rtensor.ops.products import *
 from rtensor.ops.random import *
 from rtensor.ops.reductions import *
@@ -63,38 +65,24 @@ __version__ = VERSION = "1.15.5"
 
 newaxis = None
 
-#: Loaded on first use.
-_MODULES = (
-    "compat",
-    "contrib",
-    "dtypes",
-    "errors",
-    "initializers",
-    "linalg",
-    "math",
-    "nn",
-    "random",
-    "summary",
-    "train",
-)
-_MESSAGES = {
-    **dict.fromkeys(("AttrValue", "GraphDef", "NodeDef"), "messages"),
-    **dict.fromkeys(("Event", "HistogramProto", "SessionLog", "Summary", "SummaryMetadata"), "messages"),
-    **dict.fromkeys(("RunMetadata", "RunOptions"), "traces"),
-}
-
 _hooks.graph_formats = lambda: _importlib.import_module("rtensor.formats.graphs")
 
-
-def __getattr__(name: str) -> _typing.Any:
-    if name in _MODULES:
-        return _importlib.import_module(f"{__name__}.{name}")
-    if name in _MESSAGES:
-        return getattr(_importlib.import_module(f"rtensor.formats.{_MESSAGES[name]}"), name)
-    return _missing.missing_name(__name__)(name)
-
-
-def __dir__() -> list[str]:
-    """TensorFlow's names, without the internal folders."""
-    folders = {name for name, value in globals().items() if isinstance(value, type(_typing))}
-    return sorted(globals().keys() - folders | {*_MODULES, *_MESSAGES})
+__getattr__, __dir__ = _lazy_namespace(
+    __name__,
+    modules=[
+        *(
+            "compat",
+            "contrib",
+            "dtypes",
+            "errors",
+            "initializers",
+            "linalg",
+            "math",
+            "nn",
+            "random",
+            "summary",
+            "train",
+        ),
+    ],
+    parts=["data._root_names", "formats._root_names"],
+)
