@@ -70,19 +70,9 @@ _hooks.graph_formats = lambda: _importlib.import_module("rtensor.formats.graphs"
 __getattr__, __dir__ = _lazy_namespace(
     __name__,
     modules=[
-        *(
-            "compat",
-            "contrib",
-            "dtypes",
-            "errors",
-            "initializers",
-            "linalg",
-            "math",
-            "nn",
-            "random",
-            "summary",
-            "train",
-        ),
+        "app", "compat", "contrib", "data", "debugging", "dtypes", "errors", "estimator", "flags", "gfile",
+        "graph_util", "image", "initializers", "io", "layers", "linalg", "logging", "losses", "math", "metrics",
+        "nn", "python_io", "random", "saved_model", "sparse", "strings", "summary", "test", "train",
     ],
     parts=["data._root_names", "formats._root_names"],
-)
+)  # fmt: skip

@@ -1,5 +1,6 @@
 """Each public name is one of TensorFlow 1.15's, and takes the same arguments."""
 
+import functools
 import inspect
 from types import ModuleType
 
@@ -18,7 +19,9 @@ NOT_CONSTRUCTED = {tf.DType, tf.Operation}
 
 def public_names():
     for namespace in NAMESPACES:
-        module = getattr(tf, namespace, None) if namespace else tf
+        module = functools.reduce(
+            lambda parent, name: getattr(parent, name, None), filter(None, namespace.split(".")), tf
+        )
         for name in [] if module is None else getattr(module, "__all__", dir(module)):
             item = getattr(module, name)
             if not name.startswith("_") and name not in OUR_OWN and not isinstance(item, ModuleType):

@@ -15,7 +15,11 @@ from tensorflow.python.util import tf_decorator
 
 from reference import harness
 
-NAMESPACES = ("", "dtypes", "errors", "initializers", "linalg", "math", "nn", "random", "summary", "train")
+NAMESPACES = (
+    "", "app", "data", "debugging", "dtypes", "errors", "estimator", "gfile", "graph_util", "image", "initializers",
+    "io", "layers", "linalg", "logging", "losses", "math", "metrics", "nn", "python_io", "random", "saved_model",
+    "sparse", "strings", "summary", "test", "train", "nn.rnn_cell", "estimator.inputs", "data.experimental",
+)  # fmt: skip
 
 
 def record_ops(table):
@@ -41,7 +45,7 @@ def signature_of(item):
 def record_signatures(table):
     """A signature for each function, one for each method of each class, and `None` for any other name."""
     for namespace in NAMESPACES:
-        module = functools.reduce(getattr, filter(None, [namespace]), tf)
+        module = functools.reduce(getattr, filter(None, namespace.split(".")), tf)
         for name in dir(module):
             if name.startswith("_") or name == "contrib":
                 continue

@@ -1,0 +1,3 @@
+"""`tf.debugging`."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""`tf.estimator`."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""`tf.flags`."""
+
+__all__: list[str] = []

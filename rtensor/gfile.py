@@ -1,0 +1,3 @@
+"""`tf.gfile`."""
+
+__all__: list[str] = []

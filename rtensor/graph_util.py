@@ -1,0 +1,3 @@
+"""`tf.graph_util`."""
+
+__all__: list[str] = []

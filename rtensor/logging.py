@@ -1,0 +1,3 @@
+"""`tf.logging`."""
+
+__all__: list[str] = []

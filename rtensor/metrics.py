@@ -1,0 +1,3 @@
+"""`tf.metrics`."""
+
+__all__: list[str] = []

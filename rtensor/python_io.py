@@ -1,0 +1,3 @@
+"""`tf.python_io`."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""`tf.saved_model`."""
+
+__all__: list[str] = []

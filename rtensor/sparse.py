@@ -1,0 +1,3 @@
+"""`tf.sparse`."""
+
+__all__: list[str] = []

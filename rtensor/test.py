@@ -1,0 +1,3 @@
+"""`tf.test`."""
+
+__all__: list[str] = []
