@@ -1,0 +1,168 @@
+"""Tier 1's own kernels, at sizes that fill vectors, tiles and tasks, and leave parts of each over."""
+
+import numpy as np
+import pytest
+
+import rtensor as tf
+from rtensor.jit import machine
+
+RANDOM = np.random.default_rng(0)
+
+
+def run(function, *arrays, policy="always", threads=2):
+    with pytest.MonkeyPatch.context() as patch, tf.Graph().as_default():
+        patch.setenv("RTENSOR_JIT", policy)
+        inputs = [tf.placeholder(x.dtype, x.shape) for x in arrays]
+        with tf.Session(config=tf.ConfigProto(intra_op_parallelism_threads=threads)) as session:
+            return session.run(function(*inputs), dict(zip(inputs, arrays, strict=True)))
+
+
+def whole_numbers(*shape, dtype=np.float32):
+    """Their sums and products are exact in any order."""
+    return RANDOM.integers(-3, 4, shape).astype(dtype)
+
+
+def assert_as_on_numpy(function, *arrays):
+    for found, expected in zip(run(function, *arrays), run(function, *arrays, policy="never"), strict=True):
+        np.testing.assert_array_equal(found, expected, strict=True)
+
+
+@pytest.fixture(params=[(64, 32), (32, 16), (16, 32)], ids=["AVX-512", "AVX2", "NEON"])
+def processor(request, monkeypatch):
+    """Code for that processor's vectors and registers, in instructions that this one has."""
+    host = machine.processor()
+    target = host._replace(vector_bytes=request.param[0], vector_registers=request.param[1])
+    if target.vector_bytes == 32 and "+avx2" in host.features:
+        target = target._replace(name="haswell", features="")
+    monkeypatch.setattr(machine, "processor", lambda: target)
+
+
+def every_kind_of_number(dtype):
+    limits = np.finfo(dtype)
+    patterns = RANDOM.integers(0, 2**limits.bits, 200_000, f"u{limits.bits // 8}").view(dtype)
+    edges = [0, 1, np.inf, limits.max, limits.tiny, limits.smallest_subnormal, np.log(limits.max), np.log(limits.tiny)]
+    spreads = [RANDOM.uniform(-1, 1, 50_000) * scale for scale in (1e-3, 1, 3, 45, 1.1 * np.log(limits.max))]
+    near_one = 1 + RANDOM.normal(0, 1e-3, 10_000)
+    others = np.concatenate([edges, np.negative(edges), [np.nan], near_one, *spreads]).astype(dtype)
+    return np.concatenate([patterns[np.isfinite(patterns)], others])
+
+
+def assert_within_units(found, exact, units):
+    expected = exact.astype(found.dtype)
+    is_finite = np.isfinite(expected) & np.isfinite(found)
+    np.testing.assert_array_equal(found[~is_finite], expected[~is_finite])
+    np.testing.assert_array_equal(np.signbit(found[is_finite]), np.signbit(expected[is_finite]))
+    assert np.max(abs(found - exact)[is_finite] / np.spacing(abs(expected[is_finite]))) <= units
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("name", ["exp", "expm1", "log", "log1p", "tanh"])
+@np.errstate(all="ignore")
+def test_error_bound(name, dtype):
+    x = every_kind_of_number(dtype)
+    assert_within_units(run(getattr(tf, name), x), getattr(np, name)(x.astype(np.longdouble)), 3)
+
+
+@np.errstate(all="ignore")
+def test_error_bound_of_powers():
+    special = np.float32([0, -0.0, 1, -1, 0.5, -0.5, 2, -2, 3, -3, 1e30, -1e30, np.inf, -np.inf, np.nan])
+    x = np.concatenate([special, RANDOM.choice(every_kind_of_number(np.float32), 1000)])[:, None]
+    y = np.concatenate([special, RANDOM.normal(0, 10, 100).astype(np.float32)])
+    assert_within_units(run(tf.pow, x, y), np.power(x.astype(np.float64), y), 1)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("rows", "depth", "columns"), [(2, 2, 2), (13, 700, 10), (401, 37, 71), (9, 9000, 33)])
+def test_products(processor, dtype, rows, depth, columns):
+    def products(a, b, flipped_a, flipped_b):
+        return tf.matmul(a, b), tf.matmul(flipped_a, b, True), tf.matmul(a, flipped_b, False, True)
+
+    shapes = (rows, depth), (depth, columns), (depth, rows), (columns, depth)
+    assert_as_on_numpy(products, *(whole_numbers(*shape, dtype=dtype) for shape in shapes))
+
+
+@pytest.mark.parametrize(
+    ("window", "strides", "dilations", "padding", "layout"),
+    [
+        ((3, 3), [1, 1], [1, 1], "SAME", "NHWC"),
+        ((5, 2), [2, 3], [1, 1], "SAME", "NCHW"),
+        ((1, 4), [3, 2], [1, 1], "VALID", "NHWC"),
+        ((3, 3), [2, 1], [2, 3], [[0, 0], [4, 0], [1, 6], [0, 0]], "NHWC"),
+    ],
+)
+def test_convolutions_and_their_gradients(processor, window, strides, dilations, padding, layout):
+    def convolve(x, filters):
+        y = tf.nn.conv2d(x, filters, strides, padding, data_format=layout, dilations=dilations)
+        return y, *tf.gradients(y, [x, filters], tf.sign(y))
+
+    assert_as_on_numpy(convolve, whole_numbers(5, 18, 19, 18), whole_numbers(*window, 18, 21))
+
+
+@pytest.mark.parametrize("layout", ["NHWC", "NCHW"])
+@pytest.mark.parametrize(("window", "stride", "padding"), [(2, 2, "VALID"), (3, 2, "SAME"), (2, 3, "SAME")])
+@pytest.mark.parametrize("pool", [tf.nn.max_pool, tf.nn.avg_pool])
+def test_poolings_and_their_gradients(pool, window, stride, padding, layout):
+    def pooled(x):
+        y = pool(x, window, stride, padding, layout)
+        return y, *tf.gradients(y, x, tf.sign(y) * 36)
+
+    assert_as_on_numpy(pooled, 36 * whole_numbers(9, 22, 22, 22))
+
+
+def test_any_number_of_threads_gives_the_same_bits():
+    def step(x, w):
+        loss = tf.reduce_mean(tf.nn.log_softmax(tf.tanh(tf.matmul(x, w))))
+        return loss, *tf.gradients(loss, [x, w]), tf.reduce_sum(x, 0)
+
+    arrays = [RANDOM.normal(size=shape).astype(np.float32) for shape in [(6000, 90), (90, 70)]]
+    alone, *shared = ([x.tobytes() for x in run(step, *arrays, threads=threads)] for threads in (1, 2, 3, 8))
+    assert shared == [alone] * 3
+
+
+@pytest.mark.parametrize("policy", ["never", "always"])
+def test_long_float32_sums_stay_accurate(policy):
+    def sums(x):
+        return tf.reduce_sum(x), tf.reduce_mean(x), tf.reduce_sum(x, 0)
+
+    total, mean, columns = run(sums, np.full((5_000_000, 2), 0.1, np.float32), policy=policy)
+    np.testing.assert_allclose([total, mean, *columns], [1e6, 0.1, 5e5, 5e5], rtol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [tf.float32, tf.float64])
+def test_uniform_numbers_are_the_same_bits(dtype):
+    assert_as_on_numpy(lambda: [tf.random_uniform(shape, dtype=dtype, seed=3) for shape in ([], [7], [301, 203])])
+
+
+def test_a_cast_out_of_range_gives_what_numpy_does():
+    assert_as_on_numpy(lambda x: [tf.cast(x * 2, tf.int32) + 1], np.float32([*range(40), 1e20, np.nan]))
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda i: 7 // (i - 39), "FloorDiv 'floordiv' met an integer division by zero"),
+        (
+            lambda i: tf.nn.sparse_softmax_cross_entropy_with_logits(labels=i, logits=tf.zeros([40, 39])),
+            r"labels\[39\] = 39, which is not in \[0, 39\)",
+        ),
+    ],
+)
+def test_checks_still_raise_and_nothing_changes(session, build, message):
+    indices, steps = tf.placeholder(tf.int32, [40]), tf.Variable(np.zeros(300))
+    fetches = [build(indices), steps.assign_add(np.ones(300)).op]
+    session.run(steps.initializer)
+    with pytest.raises(tf.errors.InvalidArgumentError, match=message):
+        session.run(fetches, {indices: np.arange(40)})
+    session.run(fetches, {indices: np.zeros(40)})
+    np.testing.assert_array_equal(session.run(steps), np.ones(300))
+
+
+def test_an_update_in_place_leaves_every_other_array_alone(session):
+    start = np.arange(6.0).reshape(2, 3)
+    a, b, fed = tf.Variable(start), tf.Variable(start * 10), tf.placeholder(tf.float64, [2, 3])
+    session.run([a.initializer, b.assign(fed)], {fed: (given := start * 10)})
+    before, swapped = session.run(a), [a.assign_add(b), b.assign_add(a)]
+    first, *_ = session.run([a[0], *swapped])
+    session.run(swapped)
+    np.testing.assert_array_equal([before, given, *session.run([a, b])], [start, start * 10, start * 22, start * 22])
+    np.testing.assert_array_equal(first, start[0])

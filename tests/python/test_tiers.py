@@ -1,0 +1,162 @@
+"""When plans are compiled, the cache of kernels, and what a user can see of a plan."""
+
+import json
+import os
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rtensor as tf
+from rtensor.formats.traces import Timeline
+from rtensor.jit import cache
+
+MODEL = """
+import os, sys, numpy as np, rtensor as tf
+x = tf.placeholder(tf.float32, [None, 300])
+hidden = tf.nn.relu(tf.matmul(x, tf.Variable(tf.fill([300, 80], 0.01))) + tf.Variable(tf.zeros([80])))
+loss = tf.reduce_mean(tf.square(hidden - 1))
+step = [loss, tf.train.AdamOptimizer().minimize(loss)]
+session = tf.Session(config=tf.ConfigProto(intra_op_parallelism_threads=2))
+session.run(tf.global_variables_initializer())
+def train(rows=500):
+    return session.run(step, {x: np.ones((rows, 300), np.float32)})[0]
+"""
+
+
+def script(source, folder, policy="always"):
+    environment = {**os.environ, "RTENSOR_CACHE_DIR": str(folder), "RTENSOR_JIT": policy}
+    command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", MODEL + source]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], env=environment, capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
+    return done.stdout.decode().split()
+
+
+def test_a_short_script_loads_no_compiler(tmp_path):
+    source = "[train() for _ in range(20)]; print(*{'llvmlite', 'scipy', 'google.protobuf'} & sys.modules.keys())"
+    assert script(source, tmp_path, "auto") == []
+
+
+def test_nothing_is_compiled_twice_and_a_shorter_batch_needs_nothing_new(tmp_path):
+    first = script("print(train(), train())", tmp_path)
+    forbid = "import rtensor.jit.machine; rtensor.jit.machine.compile_object = None\n"
+    assert script(forbid + "print(train(), train()); train(37)", tmp_path) == first
+
+
+def test_a_forked_child_runs_compiled_plans_with_threads_of_its_own(tmp_path):
+    source = """
+train()
+if os.fork() == 0:
+    print(train(), len(os.listdir("/proc/self/task")) > 1 if sys.platform == "linux" else True, flush=True)
+    os._exit(0)
+os.wait()
+print(train())
+"""
+    in_child, has_threads, in_parent = script(source, tmp_path)
+    assert (in_child, has_threads) == (in_parent, "True")
+
+
+@pytest.fixture
+def kernels(tmp_path, monkeypatch):
+    monkeypatch.setenv("RTENSOR_CACHE_DIR", str(tmp_path))
+    assert cache.fetch("key", lambda: b"first") == cache.fetch("key", lambda: b"second") == b"first"
+    return cache.cache_folder()
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        pytest.param(lambda file: file.write_bytes(file.read_bytes()[:-1]), id="cut"),
+        pytest.param(lambda file: file.write_bytes(b""), id="empty"),
+        pytest.param(lambda file: (file.unlink(), file.mkdir()), id="a folder"),
+        pytest.param(lambda file: file.parent.chmod(0o777), id="open to others"),
+        pytest.param(lambda file: (file.unlink(), file.parent.rmdir(), file.parent.touch()), id="no place to write"),
+    ],
+)
+def test_a_spoilt_cache_only_costs_a_compile(kernels, spoil):
+    spoil(kernels / "key.o")
+    assert cache.fetch("key", lambda: b"again") == b"again"
+
+
+def test_the_cache_is_bounded(kernels, monkeypatch):
+    monkeypatch.setattr(cache, "MOST_FILES", 8)
+    for number in range(30):
+        cache.fetch(str(number), lambda: b"code")
+    assert 4 <= len(list(kernels.iterdir())) <= 8
+
+
+def test_a_misspelt_policy_is_refused(monkeypatch):
+    monkeypatch.setenv("RTENSOR_JIT", "on")
+    with pytest.raises(ValueError, match="RTENSOR_JIT must be auto, always or never, not 'on'"):
+        tf.Session()
+
+
+def test_a_hot_plan_is_compiled_by_itself_at_the_same_step_every_time(capsys):
+    x = tf.placeholder(tf.float64, [None])
+    total, feed = tf.reduce_sum(tf.square(x) + x), {x: np.ones(2_000_000)}
+
+    def runs_on_numpy(session):
+        for runs in range(1000):
+            tf.explain(total, feed, session)
+            if capsys.readouterr().out.startswith("Tier 1"):
+                return runs
+            assert [session.run(total, feed) for _ in range(20)] == [4e6] * 20
+        return None
+
+    assert 1 < runs_on_numpy(tf.Session()) == runs_on_numpy(tf.Session())
+
+
+def test_a_compiled_step_allocates_no_array_of_its_own(monkeypatch):
+    monkeypatch.setenv("RTENSOR_JIT", "always")
+    w, x = tf.Variable(tf.ones([500, 500])), tf.placeholder(tf.float32, [500, 500])
+    step = tf.train.AdamOptimizer().minimize(tf.reduce_sum(tf.tanh(tf.matmul(x, w))))
+    feed = {x: np.ones((500, 500), np.float32)}
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        session.run(step, feed)
+        tracemalloc.start()
+        session.run(step, feed)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < 20_000
+
+
+def test_explain_shows_what_is_fused_and_why_not_and_changes_nothing(session, tier, capsys):
+    v = tf.Variable(np.arange(4.0))
+    fetches = {"running": tf.cumsum(tf.exp(v) * 2), "step": v.assign_add(np.ones(4))}
+    session.run(v.initializer)
+    tf.explain(fetches, session=session)
+    heading, _, *rows, _ = capsys.readouterr().out.splitlines()
+    found = [" ".join(row.split()[1:]) for row in rows]
+    if tier == "never":
+        assert heading == "Tier 0: NumPy, because RTENSOR_JIT is never."
+        assert found == ["NumPy Exp (Exp)", "NumPy Mul (mul)", "NumPy Cumsum (Cumsum)", "NumPy AssignAdd (AssignAdd)"]
+    else:
+        assert heading == "Tier 1: compiled."
+        assert found == [
+            "compiled Exp, Mul (mul)",
+            "NumPy Cumsum (Cumsum): there is no compiled code for this op",
+            "compiled AssignAdd (AssignAdd)",
+        ]
+    np.testing.assert_array_equal(session.run(v), np.arange(4.0))
+
+
+def test_a_traced_run_is_a_real_one_and_gives_a_timeline(session):
+    v, metadata = tf.Variable(np.eye(3)), tf.RunMetadata()
+    step = v.assign_add(tf.matmul(v, v, name="product"), name="step")
+    session.run(v.initializer)
+    session.run(step, options=tf.RunOptions(), run_metadata=metadata)
+    assert not metadata.step_stats.dev_stats
+    result = session.run(step, options=tf.RunOptions(trace_level=tf.RunOptions.FULL_TRACE), run_metadata=metadata)
+    np.testing.assert_array_equal([result, session.run(v)], [6 * np.eye(3)] * 2)
+    _, *events = json.loads(Timeline(metadata.step_stats).generate_chrome_trace_format())["traceEvents"]
+    assert [(event["name"], event["args"]["name"]) for event in events] == [
+        ("MatMul", "product"),
+        ("AssignAdd", "step"),
+    ]
+    assert events[0]["ts"] + events[0]["dur"] <= events[1]["ts"]
+    with pytest.raises(NotImplementedError, match="timeout_in_ms"):
+        session.run(step, options=tf.RunOptions(timeout_in_ms=5))
