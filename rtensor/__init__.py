@@ -28,15 +28,18 @@ from rtensor.core.tensor import Tensor as Tensor
 from rtensor.ops import operators as _operators
 from rtensor.ops.activations import *
 from rtensor.ops.arithmetic import *
+from rtensor.ops.blocks import *
 from rtensor.ops.callbacks import *
 from rtensor.ops.casts import *
 from rtensor.ops.clipping import *
 from rtensor.ops.constants import *
 from rtensor.ops.contractions import *
+from rtensor.ops.counting import *
 from rtensor.ops.decompositions import *
 from rtensor.ops.dependencies import *
 from rtensor.ops.elementary import *
 from rtensor.ops.finiteness import *
+from rtensor.ops.formulas import *
 from rtensor.ops.gathering import *
 from rtensor.ops.indexed_slices import *
 from rtensor.ops.initializers import *
@@ -50,6 +53,8 @@ from rtensor.ops.random import *
 from rtensor.ops.reductions import *
 from rtensor.ops.scatter import *
 from rtensor.ops.segments import *
+from rtensor.ops.sequences import *
+from rtensor.ops.shape_queries import *
 from rtensor.ops.shapes import *
 from rtensor.ops.slicing import *
 from rtensor.ops.solves import *
@@ -72,7 +77,7 @@ __getattr__, __dir__ = _lazy_namespace(
     modules=[
         "app", "compat", "contrib", "data", "debugging", "dtypes", "errors", "estimator", "flags", "gfile",
         "graph_util", "image", "initializers", "io", "layers", "linalg", "logging", "losses", "math", "metrics",
-        "nn", "python_io", "random", "saved_model", "sparse", "strings", "summary", "test", "train",
+        "nest", "nn", "python_io", "random", "saved_model", "sparse", "strings", "summary", "test", "train",
     ],
     parts=["data._root_names", "formats._root_names"],
 )  # fmt: skip

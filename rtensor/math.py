@@ -24,7 +24,9 @@ from rtensor.ops.arithmetic import (
 from rtensor.ops.arithmetic import div_no_nan as divide_no_nan
 from rtensor.ops.casts import angle, conj, imag, real
 from rtensor.ops.clipping import l2_normalize
+from rtensor.ops.counting import bincount, confusion_matrix
 from rtensor.ops.elementary import *
+from rtensor.ops.formulas import accumulate_n, multiply_no_nan, polyval, reciprocal_no_nan, xdivy, xlogy
 from rtensor.ops.gathering import unsorted_segment_sum
 from rtensor.ops.logic import (
     equal,

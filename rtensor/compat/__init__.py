@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from rtensor.core.missing import missing_name
-from rtensor.core.shape import Dimension
+from rtensor.ops.shape_queries import dimension_value
 
 __all__ = ["as_bytes", "as_str", "as_str_any", "as_text", "dimension_value", "path_to_str"]
 
@@ -36,11 +36,6 @@ def as_str_any(value: Any) -> str:
 def path_to_str(path: Any) -> Any:
     """A path object as text, and anything else as it is."""
     return os.fsdecode(path) if isinstance(path, os.PathLike) else path
-
-
-def dimension_value(dimension: Any) -> Any:
-    """A size out of a shape, as an integer or `None`."""
-    return dimension.value if isinstance(dimension, Dimension) else dimension
 
 
 def __getattr__(name: str) -> Any:

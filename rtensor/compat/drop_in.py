@@ -32,7 +32,11 @@ _PUBLIC_HOMES |= {f"core.framework.{name}_pb2": "" for name in ("attr_value", "g
 _PUBLIC_HOMES |= {"core.protobuf.config_pb2": "", "core.util.event_pb2": ""}
 
 #: Internal modules of TensorFlow's that have a counterpart here.
-_COUNTERPARTS = {"python.client.timeline": "formats.traces", "python.training.moving_averages": "train.moving_averages"}
+_COUNTERPARTS = {
+    "python.util.nest": "nest",
+    "python.client.timeline": "formats.traces",
+    "python.training.moving_averages": "train.moving_averages",
+}
 
 
 class _View(ModuleType):

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from rtensor.core import dtypes
 from rtensor.core.dtypes import BOOL, COMPLEX, INEXACT, NUMERIC, DType, as_dtype
 from rtensor.core.opdef import Input, OpDef, register
@@ -25,6 +27,7 @@ __all__ = [
     "conj",
     "imag",
     "real",
+    "saturate_cast",
     "to_complex64",
     "to_complex128",
     "to_double",
@@ -63,6 +66,21 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Tensor:
         if dtype is dtypes.string:
             raise TypeError(f"tf.cast cannot turn {tensor.dtype.name} into strings.")
         return apply("Cast", tensor, name=scope, DstT=dtype, Truncate=False)
+
+
+def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
+    """`value` as another dtype, with what lies beyond that dtype's range moved to its ends."""
+    with name_scope(name, "saturate_cast", [value]) as scope:
+        value, dtype = convert(value, name="value"), as_dtype(dtype).base_dtype
+        source = value.dtype.base_dtype
+        if source.min < dtype.min:
+            value = apply("Maximum", value, convert(dtype.min, source, "min"))
+        if source.max > dtype.max:
+            top = source._numpy.type(dtype.max)
+            if top.item() > dtype.max:  # rounded up, as 2**31 - 1 is in float32, so it would wrap
+                top = np.nextafter(top, 0)
+            value = apply("Minimum", value, convert(top, source, "max"))
+        return cast(value, dtype, scope)
 
 
 def _caster(dtype: DType, label: str) -> Callable[..., Any]:
@@ -111,7 +129,7 @@ def _part(op_type: str, kernel: Formula, direction: Callable[[Tensor], Any]) -> 
 _part("Real", lambda xp, x: x.real, lambda x: 1)
 _part("Imag", lambda xp, x: x.imag, lambda x: 1j)
 _part("Angle", lambda xp, x: xp.angle(x), lambda x: 1j / conj(x))
-_part("ComplexAbs", lambda xp, x: xp.abs(x), lambda x: elementary.sign(x))
+_part("ComplexAbs", lambda xp, x: xp.abs(x), lambda x: apply("DivNoNan", x, cast(elementary.abs(x), x.dtype)))
 elementwise("Conj", ("input",), COMPLEX, lambda m, x: m.conj(x), lambda up, x, y: conj(up))
 
 

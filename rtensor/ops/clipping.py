@@ -13,20 +13,15 @@ from rtensor.core.tensor import Tensor
 from rtensor.ops import arithmetic, casts, constants, dependencies, elementary, joining, logic, shapes
 from rtensor.ops._build import apply, convert, either
 from rtensor.ops._rules import scalar_shape
-from rtensor.ops.activations import log_sigmoid
-from rtensor.ops.finiteness import check_numerics, verify_tensor_all_finite
 from rtensor.ops.indexed_slices import IndexedSlices
 from rtensor.ops.reductions import reduce_sum
 
 __all__ = [
-    "check_numerics",
     "clip_by_average_norm",
     "clip_by_global_norm",
     "clip_by_norm",
     "clip_by_value",
     "global_norm",
-    "log_sigmoid",
-    "verify_tensor_all_finite",
 ]
 
 register(OpDef(

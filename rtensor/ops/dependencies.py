@@ -9,7 +9,7 @@ from rtensor.core import nest
 from rtensor.core.context import executing_eagerly
 from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.operation import Operation
-from rtensor.core.scopes import colocate_with, control_dependencies, name_scope
+from rtensor.core.scopes import colocate_with, control_dependencies, device, name_scope
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.ops._build import apply, convert, create
 from rtensor.ops._rules import first_shape, no_outputs
@@ -54,8 +54,23 @@ def group(*inputs: Any, **kwargs: Any) -> Operation:
     if kwargs:
         raise ValueError(f"Unknown keyword arguments: {', '.join(kwargs)}")
     members = nest.leaves(inputs)
-    with name_scope(name, "group_deps", members) as scope, control_dependencies(members):
-        return no_op(scope)
+    if executing_eagerly():
+        return no_op()
+    by_device: dict[str, list[Any]] = {}
+    for member in members:
+        if not hasattr(member, "device"):
+            raise TypeError(f"tf.group takes tensors and ops, not {member!r}.")
+        by_device.setdefault(member.device, []).append(member)
+    with name_scope(name, "group_deps", members) as scope:
+        if len(by_device) == 1:
+            return _gate(members, members[0].device, scope)
+        # As in TensorFlow, whose count of ops decides later seeds, each device gets a gate of its own.
+        return _gate([_gate(by_device[place], place) for place in sorted(by_device)], "", scope)
+
+
+def _gate(members: Sequence[Any], place: str, name: str | None = None) -> Operation:
+    with control_dependencies(members), device(place):
+        return no_op(name)
 
 
 def after(ops: Sequence[Any], value: Any, name: str | None = None) -> Tensor:

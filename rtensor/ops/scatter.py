@@ -1,20 +1,24 @@
-"""Changing some rows or elements of a variable, and counting in one."""
+"""Changing some rows or elements of a variable or of a copy of a tensor, and counting in a variable."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 from rtensor.core.dims import Dims
 from rtensor.core.dtypes import ANY, INTEGER, NUMERIC, REAL, DType
 from rtensor.core.errors import OutOfRangeError, Refusal
 from rtensor.core.opdef import OpDef, indices, ref, register
+from rtensor.core.operation import Operation
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_int
 from rtensor.ops._build import apply
+from rtensor.ops._elementwise import Formula, Gradients
 from rtensor.ops._rules import merged, with_rank, with_rank_from
-from rtensor.ops.gathering import addressed_shape, as_rows, check_indices, combine_rows
+from rtensor.ops.constants import zeros_like
+from rtensor.ops.gathering import addressed_shape, as_rows, check_indices, combine_rows, gather_nd
 
 __all__ = [
     "count_up_to",
@@ -28,6 +32,12 @@ __all__ = [
     "scatter_nd_update",
     "scatter_sub",
     "scatter_update",
+    "tensor_scatter_add",
+    "tensor_scatter_nd_add",
+    "tensor_scatter_nd_sub",
+    "tensor_scatter_nd_update",
+    "tensor_scatter_sub",
+    "tensor_scatter_update",
 ]
 
 #: `write(xp, target, rows, updates)` changes `target[rows]` in place. `rows` is a vector, and may have repeats.
@@ -126,20 +136,37 @@ def _slices_shape(variable: Static, positions: Static, updates: Static) -> Dims:
     return variable.dims
 
 
-def _scatter_slices(op_type: str, dtypes: frozenset[DType], write: _Write) -> None:
-    def kernel(xp: Any, variable: Array, positions: Array, updates: Array) -> Array:
-        merged_axes, rows = as_rows(xp, variable, positions)
-        [target] = writable([merged_axes])
+def _scatter_slices(suffix: str, dtypes: frozenset[DType], write: _Write, slopes: Formula) -> None:
+    """Register the op that writes to a variable, and the one that gives a changed copy of a tensor."""
+
+    def changed(claim: Formula, xp: Any, whole: Array, positions: Array, updates: Array) -> Any:
+        merged_axes, rows = as_rows(xp, whole, positions)
+        target = claim(merged_axes)
         write(xp, target, rows, updates.reshape(len(rows), *target.shape[1:]))
-        return target.reshape(variable.shape)
+        return target.reshape(whole.shape)
 
-    inputs = (ref("ref"), indices("indices"), "updates")
-    register(OpDef(op_type, inputs, _slices_shape, kernel, dtypes=dtypes, allocates=True))
+    def gradient(op: Operation, upstream: Tensor) -> Gradients:
+        _, positions, updates = op.inputs
+        of_tensor, of_updates = slopes(upstream, gather_nd(upstream, positions), positions, updates)
+        return of_tensor, None, of_updates
+
+    register(OpDef(
+        f"ScatterNd{suffix}", (ref("ref"), indices("indices"), "updates"), _slices_shape,
+        partial(changed, lambda x: writable([x])[0]), dtypes=dtypes, allocates=True,
+    ))  # fmt: skip
+    register(OpDef(
+        f"TensorScatter{suffix}", ("tensor", indices("indices"), "updates"), _slices_shape,
+        partial(changed, lambda x: x.copy()), dtypes=dtypes, gradient=gradient, allocates=True,
+    ))  # fmt: skip
 
 
-_scatter_slices("ScatterNdUpdate", ANY, _replace)
-_scatter_slices("ScatterNdAdd", NUMERIC, combine_rows("add"))
-_scatter_slices("ScatterNdSub", NUMERIC, combine_rows("subtract"))
+def _update_slopes(upstream: Tensor, picked: Tensor, positions: Tensor, updates: Tensor) -> Gradients:
+    return tensor_scatter_nd_update(upstream, positions, zeros_like(updates)), picked
+
+
+_scatter_slices("Update", ANY, _replace, _update_slopes)
+_scatter_slices("Add", NUMERIC, combine_rows("add"), lambda upstream, picked, *_: (upstream, picked))
+_scatter_slices("Sub", NUMERIC, combine_rows("subtract"), lambda upstream, picked, *_: (upstream, -picked))
 
 
 def scatter_nd_update(
@@ -157,6 +184,26 @@ def scatter_nd_add(ref: Any, indices: Any, updates: Any, use_locking: bool = Fal
 def scatter_nd_sub(ref: Any, indices: Any, updates: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
     """Like `scatter_nd_update`, but it subtracts."""
     return apply("ScatterNdSub", ref, indices, updates, name=name, use_locking=bool(use_locking))
+
+
+def tensor_scatter_nd_update(tensor: Any, indices: Any, updates: Any, name: str | None = None) -> Tensor:
+    """A copy of `tensor`, with `updates` at the coordinates that run along the last axis of `indices`."""
+    return apply("TensorScatterUpdate", tensor, indices, updates, name=name)
+
+
+def tensor_scatter_nd_add(tensor: Any, indices: Any, updates: Any, name: str | None = None) -> Tensor:
+    """Like `tensor_scatter_nd_update`, but it adds."""
+    return apply("TensorScatterAdd", tensor, indices, updates, name=name)
+
+
+def tensor_scatter_nd_sub(tensor: Any, indices: Any, updates: Any, name: str | None = None) -> Tensor:
+    """Like `tensor_scatter_nd_update`, but it subtracts."""
+    return apply("TensorScatterSub", tensor, indices, updates, name=name)
+
+
+tensor_scatter_update = tensor_scatter_nd_update
+tensor_scatter_add = tensor_scatter_nd_add
+tensor_scatter_sub = tensor_scatter_nd_sub
 
 
 def _count_up(xp: Any, count: Array, limit: int) -> Any:

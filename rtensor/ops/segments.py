@@ -18,11 +18,8 @@ from rtensor.ops._build import apply, convert
 from rtensor.ops._elementwise import Formula, Gradients, documented
 from rtensor.ops._rules import with_rank
 from rtensor.ops.gathering import by_segment, register_unsorted, slice_shape, unsorted_segment_sum
-from rtensor.ops.partitions import dynamic_partition, dynamic_stitch
 
 __all__ = [
-    "dynamic_partition",
-    "dynamic_stitch",
     "segment_max",
     "segment_mean",
     "segment_min",

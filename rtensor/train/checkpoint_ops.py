@@ -18,7 +18,7 @@ from rtensor.core.dtypes import DType
 from rtensor.core.errors import Refusal
 from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.operation import Operation
-from rtensor.core.scopes import colocate_with, control_dependencies, device, name_scope
+from rtensor.core.scopes import colocate_with, control_dependencies, device
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.formats import bundle_writer
@@ -162,7 +162,7 @@ def assign(variable: Any, value: Tensor, reshape: bool = False) -> Tensor:
 def restore(prefix: Tensor, variables: Named, reshape: bool, name: str = "restore_all") -> Operation:
     """An op that gives every variable its saved value."""
     pairs = zip(variables.values(), read(prefix, variables), strict=True)
-    return _group([assign(variable, value, reshape) for variable, value in pairs], name)
+    return dependencies.group([assign(variable, value, reshape) for variable, value in pairs], name=name)
 
 
 def restore_eagerly(prefix: str, variables: Named, reshape: bool) -> None:
@@ -197,18 +197,7 @@ def restore_sharded(prefix: Tensor, variables: Named, reshape: bool) -> Operatio
     for place, members in _by_device(variables).items():
         with device(place):
             restores.append(restore(prefix, members, reshape, "restore_shard"))
-    return _group(restores, "restore_all")
-
-
-def _group(members: Sequence[Tensor | Operation], name: str) -> Operation:
-    """One op that runs all members. As in TensorFlow, it goes through one more for each device if there are several."""
-    places = sorted({member.device for member in members})
-    with name_scope(name) as scope:
-        gates = []
-        for place in places:
-            with device(place), control_dependencies([member for member in members if member.device == place]):
-                gates.append(dependencies.no_op(scope if len(places) == 1 else None))
-        return gates[0] if len(places) == 1 else dependencies.group(gates, name=scope)
+    return dependencies.group(restores, name="restore_all")
 
 
 def _by_device(variables: Named) -> dict[str, Named]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from rtensor.core.tensor import Tensor
-from rtensor.ops import casts, clipping, dependencies, elementary
+from rtensor.ops import casts, dependencies, elementary, finiteness
 from rtensor.ops.variables import Variable
 from rtensor.train.adaptive import AdagradOptimizer
 from rtensor.train.update_rules import RuleOptimizer, UpdateRule
@@ -108,7 +108,7 @@ def _positive_rate(rate: Tensor) -> Tensor:
     """`rate`, checked now if it is known, and otherwise by an op of its own, since a fused loop cannot fail."""
     complaint = "Ftrl divides by its learning_rate, which must be positive"
     if rate._static.value is None:
-        return dependencies.after([clipping.check_numerics(elementary.log(casts.to_double(rate)), complaint)], rate)
+        return dependencies.after([finiteness.check_numerics(elementary.log(casts.to_double(rate)), complaint)], rate)
     if (rate._static.value <= 0).any():
         raise ValueError(f"{complaint}, not {rate._static.value}.")
     return rate

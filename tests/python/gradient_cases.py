@@ -6,8 +6,7 @@ PARTS = {"x": floats(2, 3), "y": floats(3, seed=1)}
 
 CASES = [
     # Complex numbers, made from real ones and turned back into them.
-    *(case(f"tf.{name}(tf.complex(x, y) ** 2)", **PARTS) for name in ("real", "imag", "angle")),
-    case("tf.abs(tf.complex(x, 2 * x) ** 3)", x=floats(3)),  # at one angle: `sign` has no gradient as it turns
+    *(case(f"tf.{name}(tf.complex(x, y) ** 2)", **PARTS) for name in ("real", "imag", "angle", "abs")),
     case("tf.imag(tf.conj(tf.exp(tf.complex(x, y))))", **PARTS),
     case("tf.cast(tf.exp(tf.cast(x, tf.complex128) * (1 + 2j)), tf.float64)", x=floats(3)),
     case("tf.identity_n([x, x * y])", **PARTS),
