@@ -1,0 +1,85 @@
+"""What a program pays besides its hot steps: importing, building, compiling, eager calls, and growing tenfold.
+
+python benchmarks/costs.py [importing|chain|compiling|growing|eager ...]
+"""
+
+import statistics
+import sys
+
+import peers
+from workloads import WORKLOADS
+
+IMPORT = "import time; start = time.perf_counter(); import {}; print(time.perf_counter() - start)"
+CHAIN = """
+import sys, time, workloads
+tf, start = workloads.load(sys.argv[1]), time.perf_counter()
+y = x = tf.placeholder(tf.float32, [])
+for _ in range(int(sys.argv[2])):
+    y = y + x
+assert tf.Session().run(y, {x: 1}) == int(sys.argv[2]) + 1
+print(time.perf_counter() - start)
+"""
+#: The seconds from the start of a program to the end of each step.
+PROGRAM = """
+import sys, time
+start, ends = time.perf_counter(), []
+import workloads
+with workloads.started(workloads.load("rtensor"), sys.argv[1]) as (session, fetches, feed):
+    while len(ends) < int(sys.argv[2]) and time.perf_counter() < start + 6:
+        session.run(fetches, feed)
+        ends.append(time.perf_counter() - start)
+print(ends)
+"""
+GROWN = """
+import sys, numpy, workloads
+with workloads.started(workloads.load("rtensor"), sys.argv[1]) as (session, fetches, feed):
+    feed = {x: numpy.concatenate([rows] * int(sys.argv[2])) for x, rows in feed.items()}
+    print(workloads.measure(lambda: session.run(fetches, feed)[0], 0.3, 1)["us"])
+"""
+
+
+def importing():
+    modules = ("numpy", "rtensor")
+    times = [[peers.run("rtensor", "-c", IMPORT.format(module))[0] for module in modules] for _ in range(15)]
+    numpy, ours = map(statistics.median, zip(*times))
+    print(f"import rtensor: {ours * 1e3:.0f} ms, {ours / numpy:.2f} times import numpy.\n")
+
+
+def chain():
+    cases = ("tf1", 20_000), ("rtensor", 20_000), ("rtensor", 200_000)
+    rows = []
+    for engine, length in cases:
+        seconds, megabytes = peers.run(engine, "-c", CHAIN, peers.module_of(engine), length)
+        rows.append([peers.NAMES[engine], f"{length:,}", f"{seconds:.1f}", f"{megabytes:.0f}"])
+    peers.print_table(["a chain, built and run", "ops", "seconds", "peak MB"], rows)
+
+
+def compiling():
+    """Every length of program at once, up to 100,000 steps or six seconds on NumPy."""
+    rows = []
+    for name in WORKLOADS:
+        plain = peers.run("rtensor", "-c", PROGRAM, name, 100_000, RTENSOR_JIT="never")[0]
+        usual = peers.run("rtensor", "-c", PROGRAM, name, len(plain), RTENSOR_JIT="auto")[0]
+        ratios = [ours / theirs for ours, theirs in zip(usual, plain)]
+        cells = [f"{ratios[steps - 1]:.2f}" if steps <= len(ratios) else "" for steps in (10, 1000, 100_000)]
+        rows.append([name, *cells, f"{max(ratios):.2f} at step {ratios.index(max(ratios)) + 1:,}"])
+    peers.print_table(["time against NumPy alone", "10 steps", "1,000", "100,000", "worst"], rows)
+
+
+def growing():
+    rows = []
+    for name in (name for name in WORKLOADS if name != "loop"):
+        usual, grown = (peers.run("rtensor", "-c", GROWN, name, times, RTENSOR_JIT="always") for times in (1, 10))
+        rows.append([name, *(f"{after / before:.1f}x" for before, after in zip(usual, grown))])
+    peers.print_table(["ten times the rows", "time", "peak memory"], rows)
+
+
+def eager():
+    ours, theirs = (peers.run(engine, "eager.py", peers.module_of(engine))[0] for engine in ("rtensor", "tf2"))
+    rows = [[name, f"{ours[name]:.1f}", f"{theirs[name]:.1f}", f"{theirs[name] / ours[name]:.1f}x"] for name in ours]
+    peers.print_table(["µs per eager call", "rtensor", "TensorFlow 2", "ratio"], rows)
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("importing", "chain", "compiling", "growing", "eager"):
+        globals()[part]()
