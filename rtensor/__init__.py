@@ -8,9 +8,15 @@ import importlib as _importlib
 
 from rtensor.autodiff.custom import *
 from rtensor.autodiff.gradients import *
-from rtensor.autodiff.hessians import *
 from rtensor.autodiff.tape import *
 from rtensor.compat.drop_in import use_as_tensorflow as use_as_tensorflow
+from rtensor.control.assertions import *
+from rtensor.control.branches import *
+from rtensor.control.functional import *
+from rtensor.control.hessians import *
+from rtensor.control.loops import *
+from rtensor.control.printing import *
+from rtensor.control.tensor_array import *
 from rtensor.core import hooks as _hooks
 from rtensor.core.defaults import get_default_session as get_default_session
 from rtensor.core.device import DeviceSpec as DeviceSpec

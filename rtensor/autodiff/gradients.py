@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from rtensor.core.context import executing_eagerly
-from rtensor.core.dtypes import INEXACT
+from rtensor.core.dtypes import INEXACT, variant
 from rtensor.core.eager import EagerTensor
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.ops import arithmetic, casts, constants, joining, shapes
+from rtensor.ops import _lists, arithmetic, casts, constants, joining, shapes
 from rtensor.ops._build import convert
 from rtensor.ops.indexed_slices import IndexedSlices
 
@@ -78,12 +78,12 @@ def backpropagate(
     stops: Collection[Tensor] = frozenset(),
 ) -> list[Any]:
     """For each source, the gradient of the weighted targets, or `None`. `ops` lead to them, in order of creation."""
-    between = _influenced(ops, sources)
+    between, influenced = _influenced(ops, sources)
     pending = _Pending(sources)
     for y, weight in zip(targets, weights, strict=True):
         pending.add(y, _seed(y, weight))
     for op in reversed(between):
-        _step_back(op, pending, stops)
+        _step_back(op, pending, stops, influenced)
     return [pending.total(x) for x in sources]
 
 
@@ -96,7 +96,7 @@ def _element(x: Any) -> Tensor:
 
 
 def is_differentiable(tensor: Tensor) -> bool:
-    return tensor.dtype.base_dtype in INEXACT
+    return tensor.dtype.base_dtype in INEXACT or tensor.dtype is variant
 
 
 def _seed(y: Tensor, weight: Any) -> TensorLike:
@@ -121,13 +121,13 @@ def _ancestors(targets: Sequence[Tensor], stops: set[Tensor]) -> list[Operation]
     return sorted(ancestors, key=lambda op: op._id)
 
 
-def _influenced(ops: Iterable[Operation], sources: Iterable[Tensor]) -> list[Operation]:
+def _influenced(ops: Iterable[Operation], sources: Iterable[Tensor]) -> tuple[list[Operation], set[Tensor]]:
     influenced, between = set(sources), []
     for op in ops:
         if not influenced.isdisjoint(op.inputs):
             influenced.update(op.outputs)
             between.append(op)
-    return between
+    return between, influenced
 
 
 class _Pending:
@@ -145,11 +145,13 @@ class _Pending:
         """The sum so far. Only that of a source is asked for twice, so the others are let go."""
         terms = self._terms[tensor] if tensor in self._sources else self._terms.pop(tensor, [])
         if len(terms) > 1:
-            terms[:] = [_sum(terms)]
+            terms[:] = [sum_gradients(terms)]
         return terms[0] if terms else None
 
 
-def _sum(terms: list[Any]) -> TensorLike:
+def sum_gradients(terms: list[Any]) -> TensorLike:
+    if terms[0].dtype is variant:
+        return _lists.add(terms)
     if not all(isinstance(term, IndexedSlices) for term in terms):
         return arithmetic.add_n(terms)
     rows = joining.concat([term.values for term in terms], 0)
@@ -157,8 +159,11 @@ def _sum(terms: list[Any]) -> TensorLike:
     return IndexedSlices(rows, positions, terms[0].dense_shape)
 
 
-def _step_back(op: Operation, pending: _Pending, stops: Collection[Tensor]) -> None:
-    """Pass the gradients of the op's outputs on to its inputs."""
+def _step_back(op: Operation, pending: _Pending, stops: Collection[Tensor], influenced: set[Tensor]) -> None:
+    """Pass the gradients of the op's outputs on to its inputs.
+
+    The rule of an op with bodies takes them as they are, `None` too, after whether each input's is wanted.
+    """
     definition = op._definition
     upstream = [None if output in stops else pending.total(output) for output in op.outputs]
     if all(gradient is None for gradient in upstream):
@@ -168,9 +173,11 @@ def _step_back(op: Operation, pending: _Pending, stops: Collection[Tensor]) -> N
             raise LookupError(op._blame("changes a variable, so it has no gradient"))
         return
     with name_scope(f"{op.name}_grad"):
-        if not definition.aliases_input:
+        if op._bodies:
+            upstream.insert(0, [x in influenced and is_differentiable(x) for x in op.inputs])
+        elif not definition.aliases_input:
             upstream = [
-                constants.zeros_like(output) if gradient is None else convert(gradient)
+                _lists.zeros_like(output) if gradient is None else convert(gradient)
                 for output, gradient in zip(op.outputs, upstream, strict=True)
             ]
         for x, gradient in zip(op.inputs, definition.gradient(op, *upstream), strict=True):

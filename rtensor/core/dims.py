@@ -29,6 +29,13 @@ def combine(left: Dims, right: Dims) -> Dims:
     return tuple(b if a is None else a for a, b in zip(left, right, strict=True))
 
 
+def loosen(left: Dims, right: Dims) -> Dims:
+    """What two shapes agree on."""
+    if left is None or right is None or len(left) != len(right):
+        return None
+    return tuple(a if a == b else None for a, b in zip(left, right, strict=True))
+
+
 def show(dims: Dims) -> str:
     """A shape as error messages spell it: `[?, 784]`."""
     if dims is None:

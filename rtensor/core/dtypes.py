@@ -27,6 +27,7 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "variant",
 ]
 
 _REF_OFFSET = 100  # TensorFlow numbers `float32_ref` this far above `float32`
@@ -154,6 +155,8 @@ TABLE = (
     string := DType("string", 7, np.object_, "character"),
 )
 half, double = float16, float64
+#: That of a list of tensors. It has no counterpart in NumPy or R.
+variant = DType("variant", 21, np.object_, "")
 
 BOOL = frozenset({bool})
 INTEGER = frozenset(dtype for dtype in TABLE if dtype.is_integer)
@@ -162,11 +165,11 @@ COMPLEX = frozenset(dtype for dtype in TABLE if dtype.is_complex)
 REAL = INTEGER | FLOAT
 INEXACT = FLOAT | COMPLEX
 NUMERIC = REAL | COMPLEX
-ANY = frozenset(TABLE)
+ANY = frozenset({*TABLE, variant})
 
 
 def _index() -> dict[Any, DType]:
-    known: dict[Any, DType] = {float: float32}
+    known: dict[Any, DType] = {float: float32, variant.name: variant, variant._enum: variant}
     for dtype in TABLE:
         ref = DType(f"{dtype.name}_ref", dtype._enum + _REF_OFFSET, dtype._numpy.type, dtype._r_type)
         ref.base_dtype = dtype

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 from rtensor.core import defaults, hooks
+from rtensor.core.body import OUT_OF_REACH, Body, encloses, reach
 from rtensor.core.device import DeviceSpec
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor, TensorLike
@@ -28,6 +29,7 @@ class _Blocks(threading.local):
     """The `with` blocks that are open in one thread, outermost first."""
 
     scope = ""
+    body: Body | None = None
     dependencies: tuple[_Dependencies, ...] = ()
     devices: tuple[DeviceSpec | Callable[[Operation], Any], ...] = ()
     companions: tuple[Operation, ...] = ()
@@ -80,11 +82,16 @@ class Graph:
     def _add(self, op: Operation) -> None:
         """Take in a new operation, under the blocks that are open."""
         self._check_open()
+        body = op._body = None if op.type == "Placeholder" else self._blocks.body  # only the outside can be fed
+        op.inputs = tuple([reach(body, tensor) for tensor in op.inputs])
         sources = {tensor.op for tensor in op.inputs}
         for block in self._blocks.dependencies:
             if block.made_inside.isdisjoint(sources):  # otherwise an input already waits for the same ops
                 op.control_inputs += [other for other in block.required if other not in sources]
             block.made_inside.add(op)
+        for other in op.control_inputs:
+            if not encloses(other._body, body):
+                raise ValueError(other._blame(*OUT_OF_REACH))
         self._place(op)
         with self._lock:
             if self._operations.setdefault(op.name, op) is not op:
@@ -92,6 +99,8 @@ class Graph:
             op._id = len(self._operations)
         for tensor in op.inputs:
             tensor._consumers.append(op)
+        if body is not None:
+            body.ops.append(op)
 
     def _place(self, op: Operation) -> None:
         for choice in reversed(self._blocks.devices):
@@ -126,9 +135,12 @@ class Graph:
         return "" if not name else name[:-1] if name.endswith("/") else self.unique_name(name)
 
     def control_dependencies(self, control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
-        """Make ops that are created in the block wait for `control_inputs`. `None` lifts the outer blocks."""
+        """Make ops that are created in the block wait for `control_inputs`.
+
+        `None` lifts the outer blocks, and leaves any `cond` or `while_loop`: that is how variables get outside.
+        """
         if control_inputs is None:
-            return self._blocks.changed(dependencies=())
+            return self._blocks.changed(dependencies=(), body=None)
         block = _Dependencies(list(dict.fromkeys(map(self._as_operation, control_inputs))), set())
         return self._blocks.changed(dependencies=(*self._blocks.dependencies, block))
 
@@ -213,7 +225,7 @@ class Graph:
         self._unfeedable.add(tensor)
 
     def is_feedable(self, tensor: Tensor) -> bool:
-        return tensor not in self._unfeedable
+        return tensor not in self._unfeedable and tensor.op._body is None
 
     # Collections
 

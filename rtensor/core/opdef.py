@@ -83,10 +83,12 @@ class OpDef:
     multiplications: Callable[..., int] | None = None
     #: What the `Static` inputs reveal of an integer result that the kernel cannot compute yet, with `None` in gaps.
     known_value: Callable[..., Array | None] | None = None
+    #: For an op on lists: from a `Static` per input to one per output. Plans use it in place of `shape`.
+    describe: Callable[..., Static | list[Static]] | None = None
     #: Running it is observable, so it is never folded, merged or dropped.
     has_effects: bool = False
-    #: From the attrs to an array that each session keeps for the op, such as a random counter. The kernel takes it
-    #: before the inputs, and returns a list of its next value and the outputs. It goes with `has_effects`.
+    #: From the attrs to an array of uint64 that each session keeps for the op, such as a random counter. The kernel
+    #: takes it before the inputs, and returns a list of its next value and the outputs. It goes with `has_effects`.
     initial_state: Callable[..., Array] | None = None
     #: The output is the first input itself. It needs no kernel, and a variable is read where the output is used.
     aliases_input: bool = False

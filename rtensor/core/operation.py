@@ -14,11 +14,16 @@ from rtensor.core.origin import blame, current_origin
 from rtensor.core.tensor import Tensor
 
 if TYPE_CHECKING:
+    from rtensor.core.body import Body
     from rtensor.core.graph import Graph
 
 
 class Operation:
     """An op type applied to particular tensors. The functions of `tf` make these."""
+
+    #: The body that the op is in, if any, and those that it owns.
+    _body: Body | None = None
+    _bodies: tuple[Body, ...] = ()
 
     def __init__(
         self, graph: Graph, definition: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str, Any]

@@ -9,7 +9,8 @@ from rtensor.core.dtypes import DType, as_dtype
 from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
-from rtensor.formats.messages import GraphDef, NodeDef, TensorProto
+from rtensor.formats import functions
+from rtensor.formats.messages import GraphDef, NameAttrList, NodeDef, TensorProto
 from rtensor.formats.tensors import constant_tensor, shape_proto
 
 _PRODUCER = 134  # TensorFlow 1.15's version of the format
@@ -30,11 +31,12 @@ _FIELDS: tuple[tuple[Any, str, Callable[[Any], Any]], ...] = (
     (float | np.floating, "f", float),
     (str, "s", str.encode),
     (bytes, "s", bytes),
+    (NameAttrList, "func", lambda function: function),
 )
 
 
 def graph_def(graph: Graph, add_shapes: bool = False) -> Any:
-    """The GraphDef of all operations, in order of creation."""
+    """The GraphDef of all operations, in order of creation. Those inside control flow are in its library."""
     operations = graph.get_operations()
     size = sum(_stored_size(op) for op in operations if op.type == "Const")
     if size > _SIZE_LIMIT:
@@ -43,11 +45,15 @@ def graph_def(graph: Graph, add_shapes: bool = False) -> Any:
             "Feed large arrays through a placeholder."
         )
     result = GraphDef(versions={"producer": _PRODUCER})
-    for op in operations:
+    for op in (op for op in operations if op._bodies):
+        result.library.function.extend(functions.definitions(op, _fill_node))
+    for op in (op for op in operations if op._body is None):
+        result.node.extend(functions.empty_records(op))
         node = _fill_node(result.node.add(), op)
         if op.control_inputs:  # TensorFlow sorts these in a graph, but not in a lone node
-            node.input[len(op.inputs) :] = sorted(node.input[len(op.inputs) :])
-        if add_shapes and op.outputs:
+            waits = sorted(name for name in node.input if name.startswith("^"))
+            node.input[-len(waits) :] = waits
+        if add_shapes and op.outputs and op.type != "While":  # a While's node has more outputs than the op
             _fill_attr(node, "_output_shapes", [tensor._dims for tensor in op.outputs])
     return result
 
@@ -78,9 +84,9 @@ def _stored_size(constant: Operation) -> int:
 
 def _fill_node(node: Any, op: Operation) -> Any:
     node.name, node.op, node.device = op.name, op.type, op.device
-    node.input.extend(map(_input_name, op.inputs))
+    node.input.extend(x if isinstance(x, str) else _input_name(x) for x in functions.inputs_of(op))
     node.input.extend(dict.fromkeys(f"^{other.name}" for other in op.control_inputs))
-    for name, value in op._attrs.items():
+    for name, value in (op._attrs | functions.attrs_of(op)).items():
         if isinstance(value, np.ndarray):
             node.attr[name].tensor.CopyFrom(constant_tensor(value, op._attrs.get("spelled_out")))
         elif name not in _PRIVATE:
@@ -98,6 +104,8 @@ def _fill_attr(node: Any, name: str, value: Any) -> None:
         attr.shape.CopyFrom(shape_proto(value))
     elif isinstance(value, TensorProto):
         attr.tensor.CopyFrom(value)
+    elif isinstance(value, NameAttrList):
+        attr.func.CopyFrom(value)
     elif not isinstance(value, list | tuple):
         setattr(attr, *_field_for(node, name, value))
     else:

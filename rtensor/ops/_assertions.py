@@ -6,29 +6,35 @@ from collections.abc import Sequence
 from typing import Any
 
 from rtensor.core import dtypes
+from rtensor.core.dims import Dims
 from rtensor.core.errors import Refusal
 from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array
+from rtensor.core.static import Array, Static
 from rtensor.ops._build import convert, create
-from rtensor.ops._rules import no_outputs
+from rtensor.ops._display import first_entries
+from rtensor.ops._rules import with_rank
 
 
-def _summary(data: Array, count: int) -> str:
-    items = [item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in data.flat[:count]]
-    return f"[{' '.join(items)}{'...' * (data.size > count)}]"
+def failure(data: Sequence[Array], summarize: int) -> str:
+    return f"assertion failed: {' '.join(first_entries(item, summarize) for item in data)}"
+
+
+def _scalar_condition(condition: Static, *data: Static, summarize: int) -> list[Dims]:
+    with_rank(condition, 0, "condition")
+    return []
 
 
 def _check(xp: Any, condition: Array, *data: Array, summarize: int) -> list[Array]:
     if not condition:
-        raise Refusal(f"assertion failed: {' '.join(_summary(item, summarize) for item in data)}")
+        raise Refusal(failure(data, summarize))
     return []
 
 
 register(OpDef(
-    "Assert", (Input("condition", dtypes.bool), Input("data", is_list=True, is_mixed=True)), no_outputs, _check,
-    outputs=(), attrs={"summarize": 3}, has_effects=True,
+    "Assert", (Input("condition", dtypes.bool), Input("data", is_list=True, is_mixed=True)), _scalar_condition,
+    _check, outputs=(), attrs={"summarize": 3}, has_effects=True,
 ))  # fmt: skip
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from rtensor.core import dtypes
 from rtensor.core.context import executing_eagerly
 from rtensor.core.defaults import stacks, switches
+from rtensor.core.dims import Dims
 from rtensor.core.dtypes import DType
 from rtensor.core.eager import EagerTensor, EagerValue
 from rtensor.core.errors import InvalidArgumentError, NotFoundError, Refusal
@@ -20,7 +21,7 @@ from rtensor.core.operation import Operation
 from rtensor.core.origin import blame, current_origin
 from rtensor.core.scopes import current_graph, get_default_graph, name_scope
 from rtensor.core.shape import TensorShape
-from rtensor.core.static import Array
+from rtensor.core.static import Array, Static
 from rtensor.core.tensor import SymbolicValueError, Tensor, TensorLike
 from rtensor.core.values import to_array
 from rtensor.ops._eager import call_for, calls, explain, output_dtypes
@@ -164,6 +165,34 @@ def _add(definition: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str
         tensor = Tensor(op, index, dtype._as_ref if gives_refs else dtype)
         tensor._static = static
         op.outputs.append(tensor)
+    return enlist(op)
+
+
+def add_described(
+    op_type: str | OpDef,
+    inputs: Sequence[Tensor],
+    outputs: Sequence[tuple[DType, Dims]],
+    name: str | None = None,
+    **attrs: Any,
+) -> Operation:
+    """Add an op whose maker has checked its inputs and knows its outputs."""
+    definition = REGISTRY[op_type] if isinstance(op_type, str) else op_type
+    with name_scope(name or definition.type, values=inputs) as scope:
+        op = Operation(get_default_graph(), definition, scope[:-1], inputs, attrs)
+        for dtype, dims in outputs:
+            add_output(op, dtype, dims)
+        return enlist(op)
+
+
+def add_output(op: Operation, dtype: DType, dims: Dims) -> Tensor:
+    tensor = Tensor(op, len(op.outputs), dtype.base_dtype)
+    tensor._static = Static(dims)
+    op.outputs.append(tensor)
+    return tensor
+
+
+def enlist(op: Operation) -> Operation:
+    """Put a finished op in its graph, and offer it to the tapes that are recording."""
     op.graph._add(op)
     for tape in stacks.tapes:
         tape._record(op)

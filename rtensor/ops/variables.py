@@ -286,16 +286,20 @@ def _safe_to_compute(value: Tensor) -> Tensor:
     for op in ancestors:
         if op in op.graph._variables:
             safe[op.outputs[0]] = op.graph._variables[op].initialized_value()
-        elif not op._definition.writes and op.type != "InitializedValue" and any(x in safe for x in op.inputs):
+        elif _can_copy(op) and any(x in safe for x in op.inputs):
             safe.update(zip(op.outputs, copy_op(op, [safe.get(x, x) for x in op.inputs]).outputs, strict=True))
     return safe.get(value, value)
+
+
+def _can_copy(op: Operation) -> bool:
+    return not (op._definition.writes or op._definition.describe or op._bodies or op.type == "InitializedValue")
 
 
 def _ancestors(op: Operation) -> set[Operation]:
     found, pending = {op}, [op]
     while pending:
         op = pending.pop()
-        if not any(slot.is_ref for slot in op._definition.signature):
+        if not op._bodies and not any(slot.is_ref for slot in op._definition.signature):
             fresh = {x.op for x in op.inputs} - found
             found |= fresh
             pending += fresh

@@ -46,6 +46,8 @@ class Node:
     #: Whether the shape rule has passed everything that it would see in a run.
     is_checked: bool = False
     outputs: list[Value] = field(default_factory=list)
+    #: The branches of an If or a Case, or the body of a While. `passes/bodies.py` says how they are wired.
+    bodies: list[PlanGraph] = field(default_factory=list)
 
     @property
     def type(self) -> str:
@@ -85,6 +87,9 @@ class PlanGraph:
     ) -> list[Value]:
         """Append a node, and return its outputs with all that can be inferred about them."""
         node, known = Node(definition, inputs, settings, op), [value.static for value in inputs]
+        if definition.describe:
+            described = definition.describe(*known, **settings)
+            return self.append(node, dtypes, described if isinstance(described, list) else [described])
         try:
             outputs = infer_values(definition, known, settings, output_shapes(definition, known, settings), dtypes)
         except Refusal:
@@ -94,9 +99,19 @@ class PlanGraph:
                 is_known(value.dims) and (value.is_constant or not slot.decides_shape)
                 for slot, value in zip(definition.slots(len(inputs)), inputs, strict=True)
             )
+        return self.append(node, dtypes, outputs)
+
+    def append(self, node: Node, dtypes: Sequence[DType], outputs: Sequence[Static]) -> list[Value]:
         node.outputs = [Value(dtype, static, node) for dtype, static in zip(dtypes, outputs, strict=True)]
         self.nodes.append(node)
         return node.outputs
+
+    def all_nodes(self) -> Iterator[Node]:
+        """The nodes, and those in their bodies."""
+        for node in self.nodes:
+            yield node
+            for body in node.bodies:
+                yield from body.all_nodes()
 
     def exits(self) -> Iterator[Value]:
         """The values that the run exists to compute."""

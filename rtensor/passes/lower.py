@@ -5,6 +5,9 @@ and otherwise the value from before the run. Writes to one variable go in order 
 
 Control dependencies end here. Nodes stay in order of creation, which honours every one of them. As in
 TensorFlow, an op without effects does not run merely because something waits for it.
+
+The same holds inside a body, with the start of the turn or branch in place of the start of the run. To the outside, an
+op with bodies is one read and one write of each variable that they use.
 """
 
 from __future__ import annotations
@@ -13,14 +16,19 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeAlias
 
+import numpy as np
+
+from rtensor.core.body import Body
 from rtensor.core.dims import Dims, show
-from rtensor.core.dtypes import as_dtype
+from rtensor.core.dtypes import DType, uint64, variant
 from rtensor.core.errors import InvalidArgumentError
 from rtensor.core.opdef import Unset
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
+from rtensor.passes.bodies import add_branches, add_loop
 from rtensor.passes.graph import PlanGraph, Read, Value
+from rtensor.passes.needs import Need, in_order, needs
 
 #: For each variable, the number of the latest write that an op is ordered after. Shared between ops; never changed.
 _Seen: TypeAlias = Mapping[Operation, int]
@@ -28,79 +36,78 @@ _Seen: TypeAlias = Mapping[Operation, int]
 
 def needed_ops(fetches: Sequence[Tensor | Operation], fed: Collection[Tensor]) -> list[Operation]:
     """The ops that the fetches depend on, short of the fed tensors, in order of creation."""
-    pending = [item.op if isinstance(item, Tensor) else item for item in fetches if item not in fed]
-    found = set(pending)
-    while pending:
-        fresh = set(_predecessors(pending.pop(), fed)) - found
-        found |= fresh
-        pending += fresh
-    return sorted(found, key=lambda op: op._id)
-
-
-def _predecessors(op: Operation, fed: Collection[Tensor]) -> list[Operation]:
-    return [tensor.op for tensor in op.inputs if tensor not in fed] + op.control_inputs
+    return in_order(needs(fetches, fed))
 
 
 def lower(
     fetches: Sequence[Tensor | Operation], feeds: Mapping[Tensor, Dims], stored_shape: Callable[[Operation], Dims]
 ) -> PlanGraph:
     """The graph of one run, given the shapes to assume for the feeds and for each variable."""
-    lowering = _Lowering(feeds, stored_shape)
-    for op in needed_ops(fetches, feeds):
-        lowering.take(op)
+    lowering = _Outermost(needs(fetches, feeds), feeds, stored_shape)
+    lowering.take_all(None, {})
     graph = lowering.graph
-    graph.results = [lowering.value_of(item, None) if isinstance(item, Tensor) else None for item in fetches]
-    graph.writes = {variable: values[-1] for variable, values in lowering.versions.items() if values}
-    outputs = (lowering.meaning[tensor] for op in fetches if isinstance(op, Operation) for tensor in op.outputs)
+    graph.results = [lowering.fetched(item) if isinstance(item, Tensor) else None for item in fetches]
+    graph.writes = lowering.last_versions()
+    outputs = (lowering.meaning.get(tensor) for op in fetches if isinstance(op, Operation) for tensor in op.outputs)
     graph.kept += [value for value in outputs if isinstance(value, Value)]
     return graph
 
 
 class _Lowering:
-    def __init__(self, feeds: Mapping[Tensor, Dims], stored_shape: Callable[[Operation], Dims]) -> None:
-        self.graph = PlanGraph([Value(tensor.dtype.base_dtype, Static(dims)) for tensor, dims in feeds.items()])
-        #: What each tensor stands for: a value, or a variable that is yet to be read.
-        self.meaning: dict[Tensor, Value | Operation] = dict(zip(feeds, self.graph.feeds, strict=True))
-        #: The values that each variable takes on, from its first write.
-        self.versions: dict[Operation, list[Value]] = defaultdict(list)
-        self._fed = feeds
-        self._stored_shape = stored_shape
-        self._seen: dict[Operation, _Seen] = {}
-        self._reads: dict[tuple[Operation, bool], Value] = {}
+    """Builds one plan graph: that of the run, or of a body."""
 
-    def take(self, op: Operation) -> None:
-        self._seen[op] = _latest([self._seen[other] for other in _predecessors(op, self._fed)])
-        for tensor, meaning in zip(op.outputs, self._translate(op), strict=False):
-            self.meaning.setdefault(tensor, meaning)  # a fed output keeps its feed
+    def __init__(self, found: set[Need], ops: Mapping[Body | None, list[Operation]], fed: Collection[Tensor]) -> None:
+        self.graph = PlanGraph([])
+        #: What each tensor stands for: a value, or a variable that is yet to be read.
+        self.meaning: dict[Tensor, Value | Operation] = {}
+        #: The values that each variable, or op with a state of its own, takes on, from its first write.
+        self._versions: dict[Operation, list[Value]] = defaultdict(list)
+        self._found, self._ops, self._fed = found, ops, fed
+        self._seen: dict[Operation, _Seen] = {}
+
+    def meaning_of(self, tensor: Tensor) -> Value | Operation:
+        return self.meaning[tensor]
+
+    def stored(self, variable: Operation, accepts_unset: bool) -> Value:
+        """The value that a variable has when this graph starts."""
+        raise NotImplementedError
+
+    def take_all(self, body: Body | None, floor: _Seen) -> None:
+        """Add the needed ops of a body, all of which have seen `floor`."""
+        for op in self._ops[body]:
+            earlier = [tensor.op for tensor in op.inputs if tensor not in self._fed] + op.control_inputs
+            self._seen[op] = _latest([floor, *(self._seen.get(other, floor) for other in earlier)])
+            outputs = [tensor for tensor in op.outputs if tensor in self._found] if op._bodies else op.outputs
+            for tensor, meaning in zip(outputs, self._translate(op, outputs), strict=False):
+                self.meaning.setdefault(tensor, meaning)  # a fed output keeps its feed
 
     def value_of(self, tensor: Tensor, seen: _Seen | None, accepts_unset: bool = False) -> Value:
         """What an op that has `seen` these writes finds in `tensor`. With `None`, it has seen them all."""
-        meaning = self.meaning[tensor]
-        if isinstance(meaning, Value):
-            return meaning
-        versions = self.versions[meaning]
-        number = len(versions) if seen is None else seen.get(meaning, 0)
-        return versions[number - 1] if number else self._stored(meaning, accepts_unset)
+        meaning = self.meaning_of(tensor)
+        return meaning if isinstance(meaning, Value) else self._version(meaning, seen, accepts_unset)
 
-    def _stored(self, variable: Operation, accepts_unset: bool) -> Value:
-        if (variable, accepts_unset) not in self._reads:
-            value = Value(variable.outputs[0].dtype.base_dtype, Static(self._stored_shape(variable)))
-            self._reads[variable, accepts_unset] = value
-            self.graph.reads.append(Read(variable, value, Unset(variable._attrs["shape"]) if accepts_unset else None))
-        return self._reads[variable, accepts_unset]
+    def _version(self, variable: Operation, seen: _Seen | None, accepts_unset: bool = False) -> Value:
+        versions = self._versions[variable]
+        number = len(versions) if seen is None else seen.get(variable, 0)
+        return versions[number - 1] if number else self.stored(variable, accepts_unset)
 
-    def _translate(self, op: Operation) -> Sequence[Value | Operation]:
+    def last_versions(self) -> dict[Operation, Value]:
+        return {variable: values[-1] for variable, values in self._versions.items() if values}
+
+    def _translate(self, op: Operation, outputs: list[Tensor]) -> Sequence[Value | Operation]:
         definition = op._definition
         if op.type == "Placeholder" and op.outputs[0] not in self._fed:
             raise _not_fed(op)
-        if op.type in ("Placeholder", "NoOp"):
+        if op.type in ("Placeholder", "NoOp", "_Arg"):
             return []
         if op.type == "VariableV2":
             return [op]
         if op.type == "Const":
             return [Value(op.outputs[0].dtype, Static.of(op._attrs["value"]))]
         if definition.aliases_input:
-            return [self.meaning[op.inputs[0]]]
+            return [self.meaning_of(op.inputs[0])]
+        if op._bodies:
+            return (self._loop if op.type == "While" else self._branches)(op, [x.value_index for x in outputs])
         slots, seen = definition.slots(len(op.inputs)), self._seen[op]
         inputs = [
             self.value_of(
@@ -112,31 +119,156 @@ class _Lowering:
         dtypes = [tensor.dtype.base_dtype for tensor in refs or op.outputs]
         settings = definition.settings(op._attrs)
         if definition.initial_state is not None:
-            state = self._own_state(op, definition.initial_state(**settings))
+            state = self._version(op, None)
             state, *values = self.graph.add(
                 definition.with_state, [state, *inputs], settings, [state.dtype, *dtypes], op
             )
-            self.versions[op].append(state)
+            self._versions[op].append(state)
             return values
         values = self.graph.add(definition, inputs, settings, dtypes, op)
         if not refs:
             return values
-        variables = [self._write(op, x, value) for x, value in zip(refs, values, strict=True)]
+        variables = [self._variable_behind(op, x) for x in refs]
+        self._write(op, variables, values)
         return inputs[:1] if definition.outputs_old_value else variables
 
-    def _own_state(self, op: Operation, initial: Array) -> Value:
-        value = Value(as_dtype(initial.dtype), Static(initial.shape))
-        self.graph.reads.append(Read(op, value, initial))
-        return value
-
-    def _write(self, op: Operation, ref: Tensor, value: Value) -> Operation:
-        variable = self.meaning[ref]
+    def _variable_behind(self, op: Operation, ref: Tensor) -> Operation:
+        variable = self.meaning_of(ref)
         if isinstance(variable, Value):
             raise InvalidArgumentError(None, op, op._blame(f"cannot change '{ref.name}', because that is fed"))
-        self.versions[variable].append(value)
-        self._seen[op] = {**self._seen[op], variable: len(self.versions[variable])}
-        self.graph.kept.append(value)
         return variable
+
+    def _write(self, op: Operation, variables: Sequence[Operation], values: Sequence[Value]) -> None:
+        for variable, value in zip(variables, values, strict=True):
+            self._versions[variable].append(value)
+        self._seen[op] = {**self._seen[op], **{variable: len(self._versions[variable]) for variable in variables}}
+        self.graph.kept += values
+
+    # Control flow
+
+    def _result(self, tensor: Tensor) -> Value:
+        return self.value_of(tensor, self._seen.get(tensor.op, {}))
+
+    def _test(self, cond: Body, state: Mapping[int, Value], floor: _Seen) -> Value:
+        """Evaluate a loop's condition here."""
+        self.meaning |= {cond.arguments[number]: value for number, value in state.items()}
+        self.take_all(cond, floor)
+        return self._result(cond.results[0])
+
+    def _captured(self, op: Operation, inner: Sequence[_Inner], source: Value | Operation) -> Value:
+        if isinstance(source, Value):
+            return source
+        return self._version(source, self._seen[op], not any(source in body.must_be_set for body in inner))
+
+    def _loop(self, op: Operation, numbers: list[int]) -> list[Value]:
+        cond, body = op._bodies
+        carried = [number for number in numbers if number < len(body.arguments)]
+        start = {number: self.value_of(op.inputs[number], self._seen[op]) for number in carried}
+        go = self._test(cond, start, self._seen[op])
+        self._seen[op] = self._seen[cond.results[0].op]
+
+        inner = _Inner(self)
+        arguments = [Value(value.dtype, Static(None)) for value in start.values()]
+        inner.meaning |= {body.arguments[number]: value for number, value in zip(carried, arguments, strict=True)}
+        inner.take_all(body, {})
+        results = [inner._result(body.results[number]) for number in numbers]
+        everything = {variable: len(versions) for variable, versions in inner._versions.items()}
+        again = inner._test(cond, dict(zip(carried, results, strict=False)), everything)
+        changed = inner.last_versions()
+
+        sources = [source for source in inner.entries if source not in changed]
+        inner.graph.feeds = [*map(inner.entry, changed), *arguments, *map(inner.entry, sources)]
+        inner.graph.results = [again, *changed.values(), *results]
+        inputs = [go, *(self._version(variable, None) for variable in changed), *start.values()]
+        inputs += [self._captured(op, [inner], source) for source in sources]
+        outputs = add_loop(self.graph, inner.graph, len(changed) + len(carried), inputs, op)
+        self._write(op, list(changed), outputs[: len(changed)])
+        return outputs[len(changed) :]
+
+    def _branches(self, op: Operation, numbers: list[int]) -> list[Value]:
+        inner, rows = [_Inner(self) for _ in op._bodies], []
+        for branch, body in zip(inner, op._bodies, strict=True):
+            branch.take_all(body, {})
+            rows.append([branch._result(body.results[n]) if n in body.results else None for n in numbers])
+        changed = dict.fromkeys(variable for branch in inner for variable in branch.last_versions())
+        sources = dict.fromkeys(source for branch in inner for source in branch.entries if source not in changed)
+        for branch, row in zip(inner, rows, strict=True):
+            branch.graph.results = [*(branch._version(variable, None) for variable in changed), *row]
+            branch.graph.feeds = list(map(branch.entry, [*changed, *sources]))
+        inputs = [self.value_of(op.inputs[0], self._seen[op]), *(self._version(variable, None) for variable in changed)]
+        inputs += [self._captured(op, inner, source) for source in sources]
+        outputs = add_branches(self.graph, [branch.graph for branch in inner], inputs, op)
+        self._write(op, list(changed), outputs[: len(changed)])
+        return outputs[len(changed) :]
+
+
+class _Outermost(_Lowering):
+    def __init__(
+        self, found: set[Need], feeds: Mapping[Tensor, Dims], stored_shape: Callable[[Operation], Dims]
+    ) -> None:
+        ops = defaultdict(list)
+        for op in in_order(found):
+            ops[op._body].append(op)
+        super().__init__(found, ops, feeds)
+        self.graph.feeds = [Value(tensor.dtype.base_dtype, Static(dims)) for tensor, dims in feeds.items()]
+        self.meaning.update(zip(feeds, self.graph.feeds, strict=True))
+        self._stored_shape = stored_shape
+        self._reads: dict[tuple[Operation, bool], Value] = {}
+
+    def stored(self, variable: Operation, accepts_unset: bool) -> Value:
+        if (variable, accepts_unset) not in self._reads:
+            initial = _initial_state(variable)
+            dims = self._stored_shape(variable) if initial is None else initial.shape
+            value = self._reads[variable, accepts_unset] = Value(_stored_dtype(variable), Static(dims))
+            self.graph.reads.append(
+                Read(variable, value, Unset(variable._attrs["shape"]) if accepts_unset else initial)
+            )
+        return self._reads[variable, accepts_unset]
+
+    def fetched(self, tensor: Tensor) -> Value:
+        value = self.value_of(tensor, None)
+        if value.dtype is not variant:
+            return value
+        self.graph.kept.append(value)
+        return Value.constant(np.zeros((), np.float32))  # what TensorFlow gives for the flow of a TensorArray
+
+
+class _Inner(_Lowering):
+    """A body. Each outer value and variable that it uses enters through a feed."""
+
+    def __init__(self, outer: _Lowering) -> None:
+        super().__init__(outer._found, outer._ops, outer._fed)
+        self._outer = outer
+        self.entries: dict[Value | Operation, Value] = {}
+        self.must_be_set: set[Operation] = set()
+
+    def entry(self, source: Value | Operation) -> Value:
+        if source not in self.entries:
+            known = (
+                (source.dtype, source.static) if isinstance(source, Value) else (_stored_dtype(source), Static(None))
+            )
+            self.entries[source] = Value(*known)
+        return self.entries[source]
+
+    def meaning_of(self, tensor: Tensor) -> Value | Operation:
+        if tensor in self.meaning:
+            return self.meaning[tensor]
+        meaning = self._outer.meaning_of(tensor)
+        return self.entry(meaning) if isinstance(meaning, Value) else meaning
+
+    def stored(self, variable: Operation, accepts_unset: bool) -> Value:
+        if not accepts_unset:
+            self.must_be_set.add(variable)
+        return self.entry(variable)
+
+
+def _initial_state(op: Operation) -> Array | None:
+    make = op._definition.initial_state
+    return None if make is None else make(**op._definition.settings(op._attrs))
+
+
+def _stored_dtype(op: Operation) -> DType:
+    return op.outputs[0].dtype.base_dtype if op.type == "VariableV2" else uint64
 
 
 def _latest(histories: Sequence[_Seen]) -> _Seen:

@@ -22,15 +22,18 @@ class StalePlan(Exception):
 
 
 class Plan:
-    """`run(*feeds)` gives the list of results. It stores the variables last, so a run that fails changes none."""
+    """`run(*feeds)` gives the list of results. It stores the variables last, so a run that fails changes none.
 
-    def __init__(self, graph: PlanGraph, store: Store) -> None:
+    The plan of a body has no store. It runs inside another plan, and hands on its results as they are.
+    """
+
+    def __init__(self, graph: PlanGraph, store: Store | None) -> None:
         script = _Script(graph, store)
         exec(compile("\n".join(script.lines), "<rtensor plan>", "exec"), script.names)
         function = script.names.pop("run")
         self._code = function.__code__
         self._causes = script.causes
-        uses_numpy = any(node.type != "Fused" for node in graph.nodes)
+        uses_numpy = store is not None and any(node.type != "Fused" for node in graph.nodes)
         self.run: Callable[..., list[Any]] = cpu.quietly(function) if uses_numpy else function
 
     def explain(self, error: Exception) -> Exception:
@@ -86,11 +89,11 @@ def _scalar_or_array(array: Any) -> Any:
 class _Script:
     """The source of a plan. Everything from the graph reaches it through `names`, never as text."""
 
-    def __init__(self, graph: PlanGraph, store: Store) -> None:
+    def __init__(self, graph: PlanGraph, store: Store | None) -> None:
         self.names: dict[str, Any] = {
             "xp": cpu.xp,
-            "stored": store.values,
-            "lock": store.lock,
+            "stored": store and store.values,
+            "lock": store and store.lock,
             "StalePlan": StalePlan,
             "check": _check,
             "as_text": _as_text,
@@ -116,6 +119,12 @@ class _Script:
         for node in graph.nodes:
             self._call(node)
             self._release([value for value in node.inputs + node.outputs if last_reader.get(value, node) is node])
+        if store is None:
+            self._write(f"return [{', '.join(self._name(value) if value else 'None' for value in graph.results)}]")
+        else:
+            self._hand_over(graph)
+
+    def _hand_over(self, graph: PlanGraph) -> None:
         before = {read.variable: read.value for read in graph.reads}  # an update in place leaves the same array
         replaced = {variable: value for variable, value in graph.writes.items() if value is not before.get(variable)}
         updates = {self._bind(variable): self._claim(value) for variable, value in replaced.items()}
@@ -165,8 +174,10 @@ class _Script:
     def _call(self, node: Node) -> None:
         definition, arguments = node.definition, [self._name(value) for value in node.inputs]
 
+        takes_settings = node.settings and not node.bodies
+
         def bound(function: Any) -> str:
-            return self._bind(functools.partial(function, **node.settings) if node.settings else function)
+            return self._bind(functools.partial(function, **node.settings) if takes_settings else function)
 
         if not node.is_checked and not definition.self_checking:
             self._write(f"check({', '.join([bound(definition.shape), *arguments])})", (node, arguments))

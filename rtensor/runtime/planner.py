@@ -17,6 +17,7 @@ from rtensor.passes.graph import PlanGraph
 from rtensor.passes.lower import lower
 from rtensor.passes.parts import Part
 from rtensor.runtime import tiers
+from rtensor.runtime.control import give_kernels
 from rtensor.runtime.plan import Plan
 from rtensor.runtime.store import Store
 
@@ -49,6 +50,7 @@ class Planner:
     def _graph(self, shapes: Sequence[Dims]) -> PlanGraph:
         graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self.workplace.store.shape_of)
         optimize(graph)
+        give_kernels(graph)
         return graph
 
     @functools.cached_property

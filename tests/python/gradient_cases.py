@@ -1,10 +1,12 @@
 """Rows that only finite differences judge, for the gradients that no recorded row reaches in float64."""
 
+from reference import control_cases
 from reference.harness import case, floats
 
 PARTS = {"x": floats(2, 3), "y": floats(3, seed=1)}
 
 CASES = [
+    *control_cases.CASES,
     # Complex numbers, made from real ones and turned back into them.
     *(case(f"tf.{name}(tf.complex(x, y) ** 2)", **PARTS) for name in ("real", "imag", "angle", "abs")),
     case("tf.imag(tf.conj(tf.exp(tf.complex(x, y))))", **PARTS),

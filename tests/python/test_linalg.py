@@ -169,7 +169,6 @@ def test_einsum_beyond_tensorflow(equation, shapes):
         (lambda x: tf.matrix_diag_part(x, padding_value=1), NotImplementedError, "`padding_value`"),
         (lambda x: tf.matrix_set_diag(x, x[:, 0], k=tf.constant(1)), NotImplementedError, "`k`"),
         (lambda x: tf.matrix_solve_ls(x, x, 0.1, fast=False), NotImplementedError, "`l2_regularizer`"),
-        (lambda x: tf.hessians(tf.exp(y := tf.placeholder(x.dtype, [None])), y), NotImplementedError, "set_shape"),
     ],
 )
 def test_refusals(build, kind, message):
@@ -183,11 +182,11 @@ def test_the_hessian_of_a_linear_or_empty_function_is_zero():
     assert (linear.tolist(), empty.shape) == ([[0, 0], [0, 0]], (0, 0))
 
 
-def test_the_graph_of_a_hessian_grows_in_proportion():
+def test_the_graph_of_a_hessian_is_the_same_at_any_size():
     def ops_for(size):
         with tf.Graph().as_default() as graph:
             x = tf.placeholder(tf.float32, [size])
             tf.hessians(tf.norm(x), x)
             return len(graph.get_operations())
 
-    assert ops_for(30) - ops_for(20) == ops_for(20) - ops_for(10)
+    assert ops_for(300) == ops_for(10)

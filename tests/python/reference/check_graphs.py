@@ -17,7 +17,7 @@ import sys
 
 import numpy as np
 
-from reference import harness
+from reference import control_cases, harness
 
 #: Ops that cannot leave the process, and those that TensorFlow 1.15 builds out of control flow.
 NOT_PORTABLE = {"PyFunc", "PyFuncStateless", "InitializedValue", "MatrixExponential"}
@@ -26,6 +26,7 @@ NOT_PORTABLE = {"PyFunc", "PyFuncStateless", "InitializedValue", "MatrixExponent
 def rows(tables):
     """Each row twice: with unknown shapes, other ops take the place of constants."""
     cases = [row for table in tables if table.startswith("ops") for row in harness.cases_of(table)]
+    cases += control_cases.RECORDED * ("rules_control" in tables)
     return [(row, declared) for row in cases for declared in ("shapes", "nothing")]
 
 
@@ -96,6 +97,8 @@ def faults_in_running(tf, row, declared, exported):
 
 
 def differing_nodes(tf, row, declared, exported):
+    if any(row is other for other in control_cases.RECORDED):
+        return  # TensorFlow builds Switch and Merge
     with tf.Graph().as_default() as graph:
         if isinstance(harness.attempt(harness.build, tf, row, declared), dict):
             return  # rtensor accepts more here than TensorFlow does

@@ -1,0 +1,1 @@
+"""Control flow, as ops that own subgraphs: `cond`, `while_loop`, and what is built on them."""
