@@ -48,6 +48,7 @@ def run(engine, *arguments, **variables):
     """What the engine's Python prints as JSON, with a cold cache of kernels; and its peak memory in MB."""
     with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile("w+") as errors:
         environment = dict(os.environ, RTENSOR_CACHE_DIR=cache, PYTHONPATH=str(FOLDER.parent), **variables)
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # every installed package has its bytecode
         command = [python_of(engine), *map(str, arguments)]
         process = subprocess.Popen(command, cwd=FOLDER, env=environment, stdout=subprocess.PIPE, stderr=errors)
         output = process.stdout.read()
