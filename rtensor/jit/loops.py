@@ -10,7 +10,7 @@ from typing import Any
 from rtensor.core import dtypes
 from rtensor.jit import scalars
 from rtensor.jit.copies import fill, map_elements
-from rtensor.jit.ir import Cell, NotCompilable, Register
+from rtensor.jit.ir import Cell, NotCompilable, Pointer, Register
 from rtensor.jit.nests import Nest, Split, Total, lanes_for
 from rtensor.jit.program import Kernel, Program, temporary
 from rtensor.passes.fuse import Readers
@@ -20,6 +20,8 @@ from rtensor.passes.views import View, data_inputs
 
 #: Up to this many elements, calling the C library for each costs less than one call of NumPy.
 _FEW = 128
+#: A task keeps up to this many totals on its stack.
+_FEW_TOTALS = 64
 #: A task that keeps totals of its own adds at least this many terms to each, on average.
 _TERMS_PER_TOTAL = 32
 
@@ -86,6 +88,8 @@ def _write_loop(loop: Loop, reducers: dict[Node, _Reducer], split: Split, reader
             nest.store(view, items[view.source])
 
     nest.walk(body, totals)
+    for reducer in own.values():
+        reducer.close()
     return kernel
 
 
@@ -98,29 +102,35 @@ class _Reducer:
         self._member, self._result, self._averages = member, View.of(result), reduction.averages
         self._combine = functools.partial(reduction.combine, scalars)
         # A plain float32 sum of ten million values is 9% off. In float64 it is exact to float32's last digit.
-        is_sum = result.dtype.is_floating and member.node.type in ("Sum", "Mean")
+        # A product with a vector sums as other products do: plainly, and twice as fast.
+        is_sum = result.dtype.is_floating and member.node.type in ("Sum", "Mean") and member.node.op.type != "MatMul"
         self._dtype = dtypes.float64 if is_sum else result.dtype
         self._start = reduction.start(self._dtype)
         self._parts = temporary(self._dtype, split.tasks if member.reduced[0] else 1, self._result.size)
         kept = tuple(1 if is_reduced else size for size, is_reduced in zip(member.shape, member.reduced, strict=True))
         self.target = View.of(result if member.finishes_rows else self._parts.source, kept).broadcast_to(member.shape)
         self._total: Total | None = None
-        if not (member.finishes_rows or all(member.reduced)):
+        self._memory: Pointer
+        self._gathered: Pointer
+        self._is_few = member.reduced[0] and self._result.size <= _FEW_TOTALS
+        if not (member.finishes_rows or self._is_few):
             fill(program, self._parts, self._start)
 
     def open(self, nest: Nest) -> Total | None:
         kernel, member = nest.kernel, self._member
-        pointer = kernel.output(self.target)
-        nest.open(
-            self.target, pointer + kernel.task * kernel.number(self._result.size) if member.reduced[0] else pointer
-        )
+        self._memory = kernel.output(self.target)
+        if member.reduced[0]:
+            self._memory += kernel.task * kernel.number(self._result.size)
+        self._gathered = self._memory
+        if self._is_few:  # on the stack, which LLVM turns into registers where it can
+            start = kernel.constant(self._start, self._dtype, self._result.size)
+            self._gathered = Pointer(kernel, kernel.reserve(f"[{start.lanes * self._dtype.size} x i8]"), self._dtype)
+            self._gathered.store(start)
+        nest.open(self.target, self._gathered)
 
         def finish(total: Register) -> None:
             place = nest.pointer(self.target)
-            if member.finishes_rows:
-                place.store(self._finished(kernel, total))
-            else:
-                place.store(total if all(member.reduced) else self._combine(place.load(), total))
+            place.store(self._finished(kernel, total) if member.finishes_rows else self._combine(place.load(), total))
 
         if member.reduced[-1]:
             self._total = Total(self.target, kernel.constant(self._start, self._dtype), self._combine, finish)
@@ -132,6 +142,10 @@ class _Reducer:
             self._total.add(item)
         else:
             nest.store(self.target, self._combine(nest.load(self.target), item))
+
+    def close(self) -> None:
+        if self._is_few:
+            self._memory.store(self._gathered.load(self._result.size))
 
     def _finished(self, kernel: Kernel, total: Register) -> Register:
         if self._averages:

@@ -53,6 +53,7 @@ def compile_object(text: str, target: Processor) -> bytes:
     module, compiler = llvm.parse_assembly(text), _compiler(target)
     module.triple, module.data_layout = compiler.triple, str(compiler.target_data)
     passes = llvm.create_new_module_pass_manager()
+    passes.add_sccp_pass()
     passes.add_sroa_pass()
     passes.add_simplify_cfg_pass()
     passes.run(module, llvm.create_pass_builder(compiler, llvm.create_pipeline_tuning_options(0)))

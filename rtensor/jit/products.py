@@ -17,21 +17,24 @@ import numpy as np
 from rtensor.core.dtypes import DType
 from rtensor.core.static import Array
 from rtensor.jit import machine
-from rtensor.jit.copies import dense_copy
+from rtensor.jit.copies import copy, dense_copy
 from rtensor.jit.ir import Cell, Pointer, Register, intrinsic
 from rtensor.jit.loops import combine_parts
 from rtensor.jit.program import Kernel, Program, temporary
 from rtensor.passes.graph import Node
 from rtensor.passes.views import View, Views
 
-#: A block of the right operand is copied into this much of the stack, where it stays in the fastest cache.
-_PANEL_BYTES = 32 * 1024
+#: A block of the right operand is copied into this much of the stack. If each step along the depth of the left one is
+#: on another cache line, the block is a quarter as deep, so that those lines stay in cache for the next tile.
+_PANEL_BYTES = 64 * 1024
 #: Vector multiplications that are worth a task: some microseconds.
 _TASK_WORK = 16_000
 #: Each task copies its columns of the right operand, which is cheap beside this many rows.
 _ROWS_PER_TASK = 384
 #: A long, thin product is cut along its depth into about this many tasks, whatever the number of threads.
 _DEPTH_TASKS = 8
+#: Bounds at which it pays to transpose an operand first.
+_FEW_ROWS, _MANY_COLUMNS = 16, 512
 
 
 class Tile(NamedTuple):
@@ -75,8 +78,15 @@ def multiply(program: Program, result: View, left: View, right: View, batch_axes
     """The axes are (batch, rows, column), (batch, rows, depth) and (batch, depth, column); all but one may be many."""
     columns, first_depth = result.dims[-1], len(result.dims) - 1
     if right.strides[-1] != 1 and columns > 1:
+        if len(result.dims) == len(left.dims) == 2 and _FEW_ROWS >= result.dims[0] < columns // _FEW_ROWS:
+            flipped = temporary(result.dtype, columns, result.dims[0])  # it costs less to turn the other two over
+            multiply(program, flipped, right.with_axes([1, 0]), left.with_axes([1, 0]))
+            copy(program, result, flipped.with_axes([1, 0]))
+            return
         repeats = tuple(slice(None if stride else 1) for stride in right.strides[:batch_axes])
         right = dense_copy(program, right.part(repeats)).broadcast_to(right.dims)
+    if len(left.dims) == 2 and left.strides[-1] != 1 and columns >= _MANY_COLUMNS:
+        left = dense_copy(program, left)
     left_depth, right_depth = offsets_along(left, first_depth, len(left.dims)), offsets_along(right, batch_axes, -1)
     offsets = _Offsets(
         offsets_along(left, batch_axes, first_depth), left_depth, right_depth, offsets_along(result, batch_axes, -1)
@@ -122,7 +132,7 @@ def _write_product(
     a_rows, c_rows = (kernel.table(np.pad(x, (0, tile.rows), "edge")) for x in (offsets.left_rows, offsets.result_rows))
     a_depth, b_depth = kernel.table(offsets.left_depth), kernel.table(offsets.right_depth)
     width = len(tile.pieces) * tile.lanes
-    block = _PANEL_BYTES // (width * dtype.size)
+    block = _PANEL_BYTES // (width * dtype.size) // (1 if left.strides[-1] == 1 or width == tile.lanes else 4)
     panel = Pointer(kernel, kernel.reserve(f"[{_PANEL_BYTES} x i8]"), dtype)
     zeros = kernel.constant(0, dtype, tile.lanes)
 

@@ -74,11 +74,13 @@ def where(condition: Register, yes: Any, no: Any) -> Register:
 
 
 def maximum(x: Register, y: Any) -> Register:
-    return where((x > y) | isnan(x), x, y)
+    x, y = alike(x, y)
+    return where(isnan(y), y, where(y > x, y, x))
 
 
 def minimum(x: Register, y: Any) -> Register:
-    return where((x < y) | isnan(x), x, y)
+    x, y = alike(x, y)
+    return where(isnan(y), y, where(y < x, y, x))
 
 
 def abs(x: Register) -> Register:

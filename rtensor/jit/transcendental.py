@@ -63,15 +63,18 @@ def exp(x: Register) -> Register:
     return _multiply_add(q, a, a) * b
 
 
-def expm1(x: Register) -> Register:
+def _modest_expm1(x: Register) -> Register:
     q, a, b = _exp_parts(x)
-    scale = a * b
-    return (x == 0).select(x, (x > 40).select(exp(x), _multiply_add(q, scale, scale - 1)))
+    return _multiply_add(q, a * b, a * b - 1)
+
+
+def expm1(x: Register) -> Register:
+    return (x == 0).select(x, (x > 40).select(exp(x), _modest_expm1(x)))
 
 
 def tanh(x: Register) -> Register:
     size = intrinsic("fabs", x)
-    growth = expm1(2 * (size > 20).select(20, size))
+    growth = _modest_expm1(2 * (size > 20).select(20, size))
     return intrinsic("copysign", growth / (growth + 2), x)
 
 

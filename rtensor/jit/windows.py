@@ -15,7 +15,7 @@ from rtensor.core import dtypes
 from rtensor.jit import scalars
 from rtensor.jit.copies import copy, dense_copy, fill, interior, map_elements
 from rtensor.jit.ir import Cell, Register
-from rtensor.jit.nests import Nest
+from rtensor.jit.nests import Nest, lanes_for
 from rtensor.jit.products import multiply, offsets_along
 from rtensor.jit.program import Program, temporary
 from rtensor.ops._windows import Span, convolution_spans, image_axes, pooling_spans, slide
@@ -108,24 +108,65 @@ def _input_gradient(program: Program, node: Node, views: Views) -> None:
         for span in spans
     ]
     padded = _padded(program, _nhwc(views[upstream], node), [(0, 0), *margins, (0, 0)])
-    turned = dense_copy(program, views[filters].with_axes([0, 1, 3, 2]))
+    weights = views[filters]
+    is_narrow = 4 * weights.dims[2] <= lanes_for([weights.dtype]) and weights.dims[2] < weights.dims[3]
+    if is_narrow:  # tiles would be nearly empty, so one product finds the terms of all taps, which are then added up
+        terms = temporary(weights.dtype, *padded.dims[:3], *weights.dims[:3])
+        turned = dense_copy(program, weights.with_axes([3, 0, 1, 2]))
+        width = turned.size // turned.dims[0]
+        multiply(
+            program,
+            View.of(terms.source, (*terms.dims[:3], width)),
+            padded,
+            View.of(turned.source, (turned.dims[0], width)),
+        )
+    else:
+        turned = dense_copy(program, weights.with_axes([0, 1, 3, 2]))
+
+    def reaching(image: View, phases: Sequence[tuple[slice, range]], target: View) -> View:
+        """For each position and each tap that reaches it, the window of `image` that has the tap there."""
+        offset, steps = image.offset, []
+        for span, (before, _), stride, (at, taps) in zip(spans, margins, image.strides[1:3], phases, strict=True):
+            offset += (before + (at.start + span.before - taps.start * span.dilation) // span.stride) * stride
+            steps.append(-taps.step * span.dilation // span.stride * stride)
+        dims = (*target.dims[:3], *(len(taps) for _, taps in phases), image.dims[-1])
+        return View(image.source, dims, (*image.strides[:3], *steps, image.strides[-1]), offset)
 
     def write(result: View) -> None:
         for phases in itertools.product(*map(_phases, spans)):
-            positions, taps = zip(*phases, strict=True)
-            target = result.part((slice(None), *positions))
-            if not all(taps):
+            target = result.part((slice(None), *(positions for positions, _ in phases)))
+            chosen = tuple(slice(taps.start, None, taps.step) for _, taps in phases)
+            if not all(taps for _, taps in phases):
                 fill(program, target, 0)
-                continue
-            offset, steps = padded.offset, []
-            for span, (before, _), stride, (at, own) in zip(spans, margins, padded.strides[1:3], phases, strict=True):
-                offset += (before + (at.start + span.before - own.start * span.dilation) // span.stride) * stride
-                steps.append(-own.step * span.dilation // span.stride * stride)
-            dims = (*target.dims[:3], *map(len, taps), padded.dims[3])
-            patches = View(padded.source, dims, (*padded.strides[:3], *steps, padded.strides[3]), offset)
-            multiply(program, target, patches, turned.part(tuple(slice(x.start, None, x.step) for x in taps)))
+            elif is_narrow:
+                own = terms.part((..., *chosen, slice(None)))
+                windows = reaching(own, phases, target)
+                strides = np.add(windows.strides, (0, 0, 0, *own.strides[3:5], 0)).tolist()
+                _fold(
+                    program,
+                    target,
+                    windows._replace(strides=tuple(strides)).with_axes([0, 1, 2, 5, 3, 4]),
+                    operator.add,
+                )
+            else:
+                multiply(program, target, reaching(padded, phases, target), turned.part(chosen))
 
     _with_channels_last(program, node, write)
+
+
+def _fold(
+    program: Program, result: View, windows: View, combine: Callable[..., Any], divisors: Sequence[View] = ()
+) -> None:
+    """Combine the taps of each window, which are the axes after the fourth."""
+    taps = math.prod(windows.dims[4:])
+
+    def write(nest: Nest) -> None:
+        total = Cell(nest.load(_corners(windows)).spread(nest.lanes))
+        with nest.kernel.count(1, nest.kernel.number(taps)) as tap:
+            total.value = combine(total.value, nest.load(_corners(windows), _tap_offset(nest, windows, tap)))
+        nest.store(result, functools.reduce(operator.truediv, map(nest.load, divisors), total.value))
+
+    map_elements(program, result, [_corners(windows), *divisors], write, work=2 * taps)
 
 
 class _Pooling:
@@ -148,15 +189,6 @@ class _Pooling:
             counts.append(np.minimum(starts + span.window, span.size) - np.maximum(starts, 0))
         sizes = functools.reduce(np.multiply.outer, counts).astype(dtype._numpy)
         return View.of(Value.constant(sizes)).broadcast_to(tuple(span.windows for span in self._spans))
-
-    def fold(self, result: View, windows: View, combine: Callable[..., Any], divisors: Sequence[View] = ()) -> None:
-        def write(nest: Nest) -> None:
-            total = Cell(nest.load(_corners(windows)).spread(nest.lanes))
-            with nest.kernel.count(1, nest.kernel.number(self._taps)) as tap:
-                total.value = combine(total.value, nest.load(_corners(windows), _tap_offset(nest, windows, tap)))
-            nest.store(result, functools.reduce(operator.truediv, map(nest.load, divisors), total.value))
-
-        map_elements(self._program, result, [_corners(windows), *divisors], write, work=2 * self._taps)
 
     def spread(self, result: View, sources: list[View], shares: Callable[[Nest], Callable[..., Register]]) -> None:
         """Add to each tap of each window. `shares` is called per window, for the function from a tap to its share."""
@@ -182,17 +214,17 @@ def _corners(windows: View) -> View:
 
 
 def _tap_offset(nest: Nest, windows: View, tap: Register) -> Register:
-    return nest.kernel.table(offsets_along(windows, 4, 8))[tap]
+    return nest.kernel.table(offsets_along(windows, 4, len(windows.dims)))[tap]
 
 
 def _max_pool(program: Program, node: Node, views: Views) -> None:
     pooling = _Pooling(program, node, node.inputs[0])
-    pooling.fold(View.of(node.outputs[0]), pooling.read(views[node.inputs[0]], -math.inf), scalars.maximum)
+    _fold(program, View.of(node.outputs[0]), pooling.read(views[node.inputs[0]], -math.inf), scalars.maximum)
 
 
 def _average_pool(program: Program, node: Node, views: Views) -> None:
     pooling, result = _Pooling(program, node, node.inputs[0]), View.of(node.outputs[0])
-    pooling.fold(result, pooling.read(views[node.inputs[0]], 0), operator.add, [pooling.sizes(result.dtype)])
+    _fold(program, result, pooling.read(views[node.inputs[0]], 0), operator.add, [pooling.sizes(result.dtype)])
 
 
 def _max_pool_gradient(program: Program, node: Node, views: Views) -> None:

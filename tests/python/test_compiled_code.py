@@ -72,7 +72,9 @@ def test_error_bound_of_powers():
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("rows", "depth", "columns"), [(2, 2, 2), (13, 700, 10), (401, 37, 71), (9, 9000, 33)])
+@pytest.mark.parametrize(
+    ("rows", "depth", "columns"), [(2, 2, 2), (13, 700, 10), (401, 37, 71), (9, 9000, 33), (5, 40, 520)]
+)
 def test_products(processor, dtype, rows, depth, columns):
     def products(a, b, flipped_a, flipped_b):
         return tf.matmul(a, b), tf.matmul(flipped_a, b, True), tf.matmul(a, flipped_b, False, True)
@@ -81,6 +83,7 @@ def test_products(processor, dtype, rows, depth, columns):
     assert_as_on_numpy(products, *(whole_numbers(*shape, dtype=dtype) for shape in shapes))
 
 
+@pytest.mark.parametrize("channels", [1, 3, 18])
 @pytest.mark.parametrize(
     ("window", "strides", "dilations", "padding", "layout"),
     [
@@ -90,12 +93,13 @@ def test_products(processor, dtype, rows, depth, columns):
         ((3, 3), [2, 1], [2, 3], [[0, 0], [4, 0], [1, 6], [0, 0]], "NHWC"),
     ],
 )
-def test_convolutions_and_their_gradients(processor, window, strides, dilations, padding, layout):
+def test_convolutions_and_their_gradients(processor, window, strides, dilations, padding, layout, channels):
     def convolve(x, filters):
         y = tf.nn.conv2d(x, filters, strides, padding, data_format=layout, dilations=dilations)
         return y, *tf.gradients(y, [x, filters], tf.sign(y))
 
-    assert_as_on_numpy(convolve, whole_numbers(5, 18, 19, 18), whole_numbers(*window, 18, 21))
+    image = (5, 18, 19, channels) if layout == "NHWC" else (5, channels, 18, 19)
+    assert_as_on_numpy(convolve, whole_numbers(*image), whole_numbers(*window, channels, 21))
 
 
 @pytest.mark.parametrize("layout", ["NHWC", "NCHW"])
