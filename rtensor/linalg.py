@@ -1,6 +1,7 @@
 """`tf.linalg`: matrices."""
 
 from rtensor.core.missing import missing_name as _missing_name
+from rtensor.ops.clipping import global_norm, l2_normalize
 from rtensor.ops.contractions import cross, einsum, matvec, norm, tensordot
 from rtensor.ops.decompositions import cholesky, qr, svd
 from rtensor.ops.decompositions import self_adjoint_eig as eigh

@@ -62,3 +62,8 @@ def factors_have_named_parts(tf):
     x = tf.eye(2)
     with tf.Session() as session:
         return [session.run(tf.linalg.slogdet(x)), tf.qr(x)._fields, type(tf.svd(x)).__name__]
+
+
+def norms_have_linalg_names_too(tf):
+    x = tf.constant([[3.0, 4.0], [0.0, 12.0]])
+    return tf.Session().run([tf.linalg.global_norm([x, x[0]]), tf.linalg.l2_normalize(x, 1)])
