@@ -10,15 +10,15 @@ from rtensor.ops import gathering, shapes
 from rtensor.ops._build import convert
 from rtensor.ops.indexed_slices import IndexedSlices
 from rtensor.ops.variables import Variable
-from rtensor.train.update_rules import RuleOptimizer, UpdateRule
+from rtensor.train.update_rules import RuleOptimizer, UpdateRule, flushed
 
 __all__ = ["AdamOptimizer"]
 
 
 def _adam(m: Any, var: Any, mean: Any, square: Any, *operands: Any, use_nesterov: bool) -> list[Any]:
     beta1_power, beta2_power, rate, beta1, beta2, epsilon, grad = operands
-    mean = (grad - mean) * (1 - beta1) + mean
-    square = (m.square(grad) - square) * (1 - beta2) + square
+    mean = flushed(m, (grad - mean) * (1 - beta1) + mean)
+    square = flushed(m, (m.square(grad) - square) * (1 - beta2) + square)
     direction = grad * (1 - beta1) + mean * beta1 if use_nesterov else mean
     corrected_rate = rate * m.sqrt(1 - beta2_power) / (1 - beta1_power)
     return [direction * -corrected_rate / (m.sqrt(square) + epsilon) + var, mean, square]

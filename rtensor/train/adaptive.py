@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from rtensor.ops.variables import Variable
-from rtensor.train.update_rules import RuleOptimizer, UpdateRule
+from rtensor.train.update_rules import RuleOptimizer, UpdateRule, flushed
 
 __all__ = ["AdadeltaOptimizer", "AdagradOptimizer", "RMSPropOptimizer"]
 
@@ -46,9 +46,9 @@ class AdagradOptimizer(RuleOptimizer):
 
 def _adadelta(m: Any, var: Any, square: Any, step_square: Any, *operands: Any) -> list[Any]:
     rate, rho, epsilon, grad = operands
-    square = m.square(grad) * (1 - rho) + square * rho
+    square = flushed(m, m.square(grad) * (1 - rho) + square * rho)
     step = m.sqrt(step_square + epsilon) / m.sqrt(square + epsilon) * grad
-    return [step * -rate + var, square, m.square(step) * (1 - rho) + step_square * rho]
+    return [step * -rate + var, square, flushed(m, m.square(step) * (1 - rho) + step_square * rho)]
 
 
 _ADADELTA = UpdateRule("Adadelta", ("var", "accum", "accum_update"), ("lr", "rho", "epsilon", "grad"), _adadelta)
@@ -90,14 +90,14 @@ class AdadeltaOptimizer(RuleOptimizer):
 
 def _rms_prop(m: Any, var: Any, square: Any, step: Any, *operands: Any, mean: Any = None) -> list[Any]:
     rate, rho, momentum, epsilon, grad = operands
-    square = (m.square(grad) - square) * (1 - rho) + square
+    square = flushed(m, (m.square(grad) - square) * (1 - rho) + square)
     step = grad * rate / m.sqrt((square if mean is None else square - m.square(mean)) + epsilon) + step * momentum
-    return [var - step, square, step]
+    return [var - step, square, flushed(m, step)]
 
 
 def _centered_rms_prop(m: Any, var: Any, mean: Any, square: Any, step: Any, *operands: Any) -> list[Any]:
     _, rho, _, _, grad = operands
-    mean = (grad - mean) * (1 - rho) + mean
+    mean = flushed(m, (grad - mean) * (1 - rho) + mean)
     var, square, step = _rms_prop(m, var, square, step, *operands, mean=mean)
     return [var, mean, square, step]
 

@@ -8,7 +8,7 @@ from rtensor.core.tensor import Tensor
 from rtensor.ops import casts, scatter
 from rtensor.ops.indexed_slices import IndexedSlices
 from rtensor.ops.variables import Variable
-from rtensor.train.update_rules import RuleOptimizer, UpdateRule
+from rtensor.train.update_rules import RuleOptimizer, UpdateRule, flushed
 
 __all__ = ["GradientDescentOptimizer", "MomentumOptimizer"]
 
@@ -43,7 +43,7 @@ class GradientDescentOptimizer(RuleOptimizer):
 
 
 def _momentum(m: Any, var: Any, velocity: Any, rate: Any, grad: Any, momentum: Any, use_nesterov: bool) -> list[Any]:
-    velocity = velocity * momentum + grad
+    velocity = flushed(m, velocity * momentum + grad)
     return [var - (velocity * momentum + grad if use_nesterov else velocity) * rate, velocity]
 
 

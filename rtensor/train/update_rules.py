@@ -6,8 +6,10 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from rtensor.core.dims import Dims
-from rtensor.core.dtypes import FLOAT
+from rtensor.core.dtypes import FLOAT, as_dtype, float64
 from rtensor.core.opdef import Input, OpDef, indices, ref, register
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
@@ -20,6 +22,16 @@ from rtensor.ops.indexed_slices import IndexedSlices
 from rtensor.ops.scatter import writable
 from rtensor.ops.variables import Variable
 from rtensor.train.optimizer import Optimizer
+
+
+def flushed(m: Any, average: Any) -> Any:
+    """`average`, with 0 for what is subnormal in the processor's arithmetic, which has no float16.
+
+    While its gradient is 0, an average decays until rounding holds it at a subnormal number for ever, and arithmetic
+    on such numbers is many times slower.
+    """
+    least = np.finfo(np.float64 if as_dtype(average.dtype) is float64 else np.float32).smallest_normal
+    return m.where(m.abs(average) < float(least), 0, average)
 
 
 class UpdateRule:
