@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 from rtensor.core.tensor import Tensor
-from rtensor.ops import casts, dependencies, elementary, finiteness
+from rtensor.ops import dependencies
+from rtensor.ops._assertions import require
 from rtensor.ops.variables import Variable
 from rtensor.train.adaptive import AdagradOptimizer
 from rtensor.train.update_rules import RuleOptimizer, UpdateRule
@@ -53,6 +55,15 @@ def _penalties(optimizer: RuleOptimizer, **strengths: Any) -> dict[str, Any]:
     return {key: optimizer._setting(value, f"{key}_regularization_strength") for key, value in strengths.items()}
 
 
+def _positive(setting: Tensor, label: str, or_zero: bool = False) -> Tensor:
+    """`setting`, behind an assertion unless it is known to be in range: a compiled update cannot fail."""
+    exceeds, known = operator.ge if or_zero else operator.gt, setting._static.value
+    if known is not None and exceeds(known, 0).all():
+        return setting
+    complaint = f"{label} must be positive{' or zero' * or_zero}, not"
+    return dependencies.after([require(exceeds(setting, 0), [complaint, setting], summarize=1)], setting)
+
+
 def _proximal_adagrad(m: Any, var: Any, total: Any, rate: Any, l1: Any, l2: Any, grad: Any) -> list[Any]:
     total = m.square(grad) + total
     return [_proximal_descent(m, var, rate / m.sqrt(total), l1, l2, grad), total]
@@ -78,7 +89,11 @@ class ProximalAdagradOptimizer(AdagradOptimizer):
 
     def _prepare(self) -> None:
         super()._prepare()
-        self._penalties = _penalties(self, l1=self._l1, l2=self._l2)
+        self._learning_rate_tensor = _positive(self._learning_rate_tensor, "learning_rate")
+        self._penalties = {
+            key: _positive(strength, f"{key}_regularization_strength", or_zero=True)
+            for key, strength in _penalties(self, l1=self._l1, l2=self._l2).items()
+        }
 
     def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
         return _PROXIMAL_ADAGRAD, super()._rule_for(var)[1] | self._penalties
@@ -102,16 +117,6 @@ _FTRL = UpdateRule("Ftrl", _FTRL_REFS, ("grad", "lr", "l1", "l2", "lr_power"), _
 _SHRINKING_FTRL = UpdateRule(
     "FtrlV2", _FTRL_REFS, ("grad", "lr", "l1", "l2", "l2_shrinkage", "lr_power"), _shrinking_ftrl
 )
-
-
-def _positive_rate(rate: Tensor) -> Tensor:
-    """`rate`, checked now if it is known, and otherwise by an op of its own, since a fused loop cannot fail."""
-    complaint = "Ftrl divides by its learning_rate, which must be positive"
-    if rate._static.value is None:
-        return dependencies.after([finiteness.check_numerics(elementary.log(casts.to_double(rate)), complaint)], rate)
-    if (rate._static.value <= 0).any():
-        raise ValueError(f"{complaint}, not {rate._static.value}.")
-    return rate
 
 
 class FtrlOptimizer(RuleOptimizer):
@@ -150,7 +155,7 @@ class FtrlOptimizer(RuleOptimizer):
             self._zeros_slot(var, "linear", self._linear_name)
 
     def _prepare(self) -> None:
-        self._learning_rate_tensor = _positive_rate(self._setting(self._learning_rate, "learning_rate"))
+        self._learning_rate_tensor = _positive(self._setting(self._learning_rate, "learning_rate"), "learning_rate")
         self._penalties = _penalties(self, **self._strengths)
         self._learning_rate_power_tensor = self._setting(self._learning_rate_power, "learning_rate_power")
 

@@ -8,13 +8,14 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from typing import Any, ParamSpec
 
 from rtensor.core import dtypes
 from rtensor.core.context import executing_eagerly
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.core.values import ForeignValue
 from rtensor.ops import arithmetic, dependencies, elementary, logic, random
 from rtensor.ops._build import convert
 from rtensor.ops.casts import cast
@@ -131,6 +132,8 @@ def polynomial_decay(
 @_schedule
 def piecewise_constant(x: Any, boundaries: Sequence[Any], values: Sequence[Any], name: str | None = None) -> Any:
     """`values[0]` up to and including `boundaries[0]`, then `values[1]` up to `boundaries[1]`, and so on."""
+    if isinstance(boundaries, ForeignValue) and not isinstance(boundaries, Sized):
+        boundaries = [boundaries]  # R cannot tell a number from a vector of one
     if len(values) != len(boundaries) + 1:
         raise ValueError(f"{len(boundaries)} boundaries need {len(boundaries) + 1} values, not {len(values)}.")
     literals = [bound for bound in boundaries if not isinstance(bound, TensorLike)]
@@ -138,7 +141,8 @@ def piecewise_constant(x: Any, boundaries: Sequence[Any], values: Sequence[Any],
         raise ValueError(f"The boundaries must be in increasing order, but are {list(boundaries)}.")
     with name_scope(name, "PiecewiseConstant", [x, *boundaries, *values]) as scope:
         x, (result, *later) = convert(x), map(convert, values)
-        for bound, value in zip(map(convert, boundaries), later, strict=True):
+        for given, value in zip(boundaries, later, strict=True):
+            bound = convert(given, x.dtype.base_dtype if isinstance(given, ForeignValue) else None)
             pair = bound.dtype.base_dtype, x.dtype.base_dtype
             if pair[0] is not pair[1] and pair != (dtypes.int32, dtypes.int64):
                 raise ValueError(f"The boundaries are {pair[0].name}, but x is {pair[1].name}.")

@@ -47,7 +47,6 @@ def test_float64_works_with_plain_numbers(session):
 @pytest.mark.parametrize(
     ("build", "error", "complaint"),
     [
-        (lambda: tf.train.FtrlOptimizer(0.0).minimize(tf.Variable(1.0)), ValueError, "must be positive"),
         (lambda: tf.train.piecewise_constant(1, [5, 2], [1, 2, 3]), ValueError, "increasing order"),
         (lambda: tf.train.exponential_decay(1, 1, 2, 0.5), TypeError, "must be a float"),
     ],
@@ -55,6 +54,24 @@ def test_float64_works_with_plain_numbers(session):
 def test_settings_that_cannot_work_are_refused_at_once(build, error, complaint):
     with pytest.raises(error, match=complaint):
         build()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("rows", [slice(None), [0, 1]], ids=["dense", "sparse"])
+@pytest.mark.parametrize("make_optimizer", [
+    lambda: tf.train.AdamOptimizer(),
+    lambda: tf.train.MomentumOptimizer(0.1, 0.9),
+    lambda: tf.train.RMSPropOptimizer(0.1, momentum=0.9, centered=True),
+    lambda: tf.train.AdadeltaOptimizer(),
+], ids=["Adam", "Momentum", "RMSProp", "Adadelta"])  # fmt: skip
+def test_averages_decay_to_zero_and_not_to_subnormal_numbers(session, make_optimizer, rows, dtype):
+    w, optimizer, least = tf.Variable(np.ones(2, dtype)), make_optimizer(), np.finfo(dtype).smallest_normal
+    train = optimizer.minimize(0 * (tf.gather(w, rows) if isinstance(rows, list) else w))
+    slots = [optimizer.get_slot(w, name) for name in optimizer.get_slot_names()]
+    session.run(tf.global_variables_initializer())
+    session.run([slot.assign(dtype([least, 2 * least])) for slot in slots])
+    session.run(train)
+    assert [(first, second > least) for first, second in session.run(slots)] == [(0, True)] * len(slots)
 
 
 def test_only_files_need_protobuf():

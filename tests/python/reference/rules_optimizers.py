@@ -257,3 +257,20 @@ def ftrl_refuses_a_rate_that_reaches_zero(tf):
     train = tf.train.FtrlOptimizer(rate).minimize(w)
     run = _started(tf).run
     return [(attempt(run, train, {rate: value}), run(w)) for value in (0.5, 0, -1)]
+
+
+def proximal_adagrad_refuses_bad_settings(tf):
+    w, settings = tf.Variable([1.0, 2.0]), [tf.placeholder(tf.float32, []) for _ in range(3)]
+    optimizer = tf.train.ProximalAdagradOptimizer(settings[0], 0.1, *settings[1:])
+    steps = [optimizer.minimize(w), optimizer.minimize(tf.gather(w, [1]))]
+    run = _started(tf).run
+    trials = [(0.5, 0, 0), (0, 0, 0), (-1, 0, 0), (np.nan, 0, 0), (0.5, -1, 0), (0.5, 0, -1), (0.5, 0.1, 0.1)]
+    feeds = [dict(zip(settings, trial)) for trial in trials]
+    return [(attempt(run, step, feed), run(tf.global_variables())) for step in steps for feed in feeds]
+
+
+def a_constant_rate_of_zero_fails_in_the_run(tf):
+    w = tf.Variable(1.0)
+    steps = [kind(0.0).minimize(w) for kind in (tf.train.FtrlOptimizer, tf.train.ProximalAdagradOptimizer)]
+    run = _started(tf).run
+    return [(attempt(run, step), run(w)) for step in steps]
