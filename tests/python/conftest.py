@@ -1,7 +1,11 @@
+import dataclasses
+
 import pytest
 from hypothesis import settings
 
 import rtensor as tf
+from rtensor.core.context import EAGER
+from rtensor.core.defaults import switches
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -33,3 +37,14 @@ def session(tier):
     session = tf.Session()
     yield session
     session.close()
+
+
+@pytest.fixture
+def eager(fresh_graph, monkeypatch):
+    """Eager mode for one test, which may set any switch, and must add nothing to the default graph."""
+    for name, value in dataclasses.asdict(switches).items():
+        monkeypatch.setattr(switches, name, value)
+    tf.enable_eager_execution()
+    EAGER.seed = None
+    yield
+    assert tf.get_default_graph().get_operations() == []

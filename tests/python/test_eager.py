@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from eager_mode import eager  # noqa: F401
 from recordings import assert_same, recording
 from reference import harness
 

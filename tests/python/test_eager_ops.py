@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from eager_mode import eager  # noqa: F401
 from recordings import all_cases, assert_same, recording
 from reference import harness
 

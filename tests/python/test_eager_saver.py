@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from eager_mode import eager  # noqa: F401
 from reference.checkpoints import RECORDED, VALUES, assert_equal, variables_of
 
 pytestmark = pytest.mark.usefixtures("eager")

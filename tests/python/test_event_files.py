@@ -21,7 +21,6 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.compat.proto import config_pb2, meta_graph_pb2, summary_pb2
 
 import rtensor as tf
-from eager_mode import eager as eager
 from reference import harness
 from rtensor.formats import records
 from rtensor.formats.checksums import masked_crc32c

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from eager_mode import eager  # noqa: F401
 from recordings import assert_same, recording
 from reference import harness, rules_optimizers, rules_schedules
 
@@ -96,3 +95,10 @@ def test_a_moving_average_starts_at_the_current_value():
     assert average.average(w).numpy() == 5
     with pytest.raises(TypeError, match="only variables"):
         average.apply([tf.constant(1.0)])
+
+
+def test_a_rate_of_zero_is_refused_and_changes_nothing():
+    w = tf.Variable(1.0)
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"learning_rate must be positive, not\W+0\.0"):
+        tf.train.ProximalAdagradOptimizer(0.0, l1_regularization_strength=1.0).minimize(lambda: w * w)
+    assert w.numpy() == 1

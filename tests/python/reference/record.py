@@ -2,18 +2,20 @@
 
 python -m reference.record [TABLE ...]
 
-A table is the name of an `ops_*` or `rules_*` module, or `signatures`. Without any, all are recorded.
+A table is an `ops_*`, `rules_*` or `eager_*` module, `examples` or `signatures`. Without any, all are recorded.
 """
 
 import functools
 import inspect
 import json
 import sys
+import tempfile
 
 import tensorflow as tf
+from tensorflow.python.eager import context
 from tensorflow.python.util import tf_decorator
 
-from reference import harness
+from reference import examples, harness
 
 NAMESPACES = (
     "", "app", "data", "debugging", "dtypes", "errors", "estimator", "gfile", "graph_util", "image", "initializers",
@@ -33,6 +35,21 @@ def record_ops(table):
 def record_rules(table):
     for name, rule in harness.rules_of(table).items():
         yield name, harness.observe_rule(tf, rule)
+
+
+def record_eager(table):
+    for name, rule in harness.rules_of(table).items():
+        tf.reset_default_graph()
+        with context.eager_mode():
+            tf.set_random_seed(None)
+            seen = harness.encode(rule(tf))
+        yield name, seen
+
+
+def record_examples(table):
+    for name in examples.TUTORIALS:
+        with tempfile.TemporaryDirectory() as folder:
+            yield name, [examples.run_with_tensorflow(name, folder) for _ in range(examples.TUTORIALS[name])]
 
 
 def signature_of(item):
@@ -63,8 +80,10 @@ def record_signatures(table):
 def main(tables):
     if tf.__version__ != "1.15.5":
         sys.exit(f"This needs TensorFlow 1.15.5, not {tf.__version__}.")
-    recorders = {"ops": record_ops, "rules": record_rules, "signatures": record_signatures}
-    for table in tables or [*harness.tables("ops"), *harness.tables("rules"), "signatures"]:
+    recorders = {"ops": record_ops, "rules": record_rules, "eager": record_eager}
+    modules = [table for kind in recorders for table in harness.tables(kind)]
+    recorders.update(examples=record_examples, signatures=record_signatures)
+    for table in tables or [*modules, "examples", "signatures"]:
         entries = recorders[table.split("_")[0]](table)
         lines = [f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in entries]
         harness.recording_path(table).write_text("{\n" + ",\n".join(lines) + "\n}\n")
