@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -115,10 +116,17 @@ def _back_to_filter(xp: Any, x: Array, sizes: Array, upstream: Array, **attrs: A
     return result.astype(x.dtype, copy=False)
 
 
+def _multiplications(filters: tuple[int, ...], convolved: tuple[int, ...]) -> int:
+    return math.prod(convolved) * math.prod(filters[:3])
+
+
 def _bilinear(op_type: str, inputs: tuple[str | Input, ...], rule: Any, kernel: Formula, slopes: Formula) -> None:
     """Register one of three ops that are each other's gradients."""
     gradient = by_siblings(slopes)
-    register(OpDef(op_type, inputs, rule, kernel, dtypes=dtypes.FLOAT, attrs=_ATTRS, gradient=gradient, allocates=True))
+    register(OpDef(
+        op_type, inputs, rule, kernel, dtypes=dtypes.FLOAT, attrs=_ATTRS, gradient=gradient, allocates=True,
+        multiplications=lambda *sizes: _multiplications(sizes[3 if op_type == _TO_FILTER else 1], sizes[2]),
+    ))  # fmt: skip
 
 
 _FORWARD, _TO_INPUT, _TO_FILTER = "Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter"

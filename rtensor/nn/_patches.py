@@ -10,6 +10,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from rtensor.backend import blas
 from rtensor.core.static import Array
 from rtensor.ops._windows import Span
 
@@ -99,7 +100,7 @@ def convolve(xp: Any, x: Array, filters: Array, spans: Sequence[Span]) -> Any:
     result = xp.zeros((len(x), *(span.windows for span in spans), filters.shape[3]), x.dtype)
     weights = _matrix(filters)
     for block in _blocks(len(x), x.shape[3], spans):
-        xp.matmul(_patches(xp, x, block), weights, out=_matrix(result[block.outputs]))
+        blas.matmul(_patches(xp, x, block), weights, out=_matrix(result[block.outputs]))
     return result
 
 
@@ -107,7 +108,7 @@ def filter_gradient(xp: Any, x: Array, upstream: Array, spans: Sequence[Span]) -
     result = xp.zeros((*(span.window for span in spans), x.shape[3], upstream.shape[3]), x.dtype)
     total = _matrix(result)
     for block in _blocks(len(x), x.shape[3], spans):
-        total += _patches(xp, x, block).T @ _matrix(upstream[block.outputs])
+        total += blas.matmul(_patches(xp, x, block).T, _matrix(upstream[block.outputs]))
     return result
 
 
@@ -119,10 +120,10 @@ def input_gradient(xp: Any, filters: Array, upstream: Array, spans: Sequence[Spa
     for block in _blocks(len(upstream), channels, spans):
         part, target = upstream[block.outputs], result[block.outputs[0]]
         if channels < _FEW_CHANNELS:
-            shares = (_matrix(filters) @ _matrix(part).T).reshape(*filters.shape[:3], *part.shape[:3])
+            shares = blas.matmul(_matrix(filters), _matrix(part).T).reshape(*filters.shape[:3], *part.shape[:3])
             shares = shares.transpose(0, 1, 3, 4, 5, 2)
         else:
-            shares = (_matrix(part) @ backwards).reshape(*filters.shape[:2], *part.shape[:3], channels)
+            shares = blas.matmul(_matrix(part), backwards).reshape(*filters.shape[:2], *part.shape[:3], channels)
         for (i, from_rows, rows), (j, from_columns, columns) in itertools.product(
             block.rows.taps(), block.columns.taps()
         ):

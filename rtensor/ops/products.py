@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from rtensor.backend import blas
 from rtensor.core.dims import Dims
 from rtensor.core.dtypes import NUMERIC
 from rtensor.core.errors import Refusal
@@ -45,7 +46,7 @@ def _multiplications(a: tuple[int, ...], b: tuple[int, ...], product: tuple[int,
 
 
 def _matmul(xp: Any, a: Array, b: Array, transpose_a: bool, transpose_b: bool) -> Any:
-    return (a.T if transpose_a else a) @ (b.T if transpose_b else b)
+    return blas.matmul(a.T if transpose_a else a, b.T if transpose_b else b)
 
 
 def _product_gradients(upstream: Tensor, a: Tensor, b: Tensor, flip_a: bool, flip_b: bool) -> tuple[Tensor, Tensor]:
@@ -80,7 +81,7 @@ def _batch_shape(x: Static, y: Static, adj_x: bool, adj_y: bool) -> Dims:
 
 
 def _batch_matmul(xp: Any, x: Array, y: Array, adj_x: bool, adj_y: bool) -> Any:
-    return (x.mT.conj() if adj_x else x) @ (y.mT.conj() if adj_y else y)
+    return blas.matmul(x.mT.conj() if adj_x else x, y.mT.conj() if adj_y else y)
 
 
 def _batch_gradient(op: Operation, upstream: Tensor) -> Gradients:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import threadpoolctl
 
 import rtensor as tf
 from rtensor.formats.traces import Timeline
@@ -160,3 +161,11 @@ def test_a_traced_run_is_a_real_one_and_gives_a_timeline(session):
     assert events[0]["ts"] + events[0]["dur"] <= events[1]["ts"]
     with pytest.raises(NotImplementedError, match="timeout_in_ms"):
         session.run(step, options=tf.RunOptions(timeout_in_ms=5))
+
+
+def test_a_product_leaves_the_threads_of_blas_as_they_were(session):
+    x = tf.placeholder(tf.float32, [200, 200])
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        before = threadpoolctl.threadpool_info()
+        assert session.run(x @ x, {x: np.ones((200, 200))})[0, 0] == 200
+        assert threadpoolctl.threadpool_info() == before
