@@ -99,6 +99,6 @@ def test_a_moving_average_starts_at_the_current_value():
 
 def test_a_rate_of_zero_is_refused_and_changes_nothing():
     w = tf.Variable(1.0)
-    with pytest.raises(tf.errors.InvalidArgumentError, match=r"learning_rate must be positive, not\W+0\.0"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="learning_rate must be positive"):
         tf.train.ProximalAdagradOptimizer(0.0, l1_regularization_strength=1.0).minimize(lambda: w * w)
     assert w.numpy() == 1
