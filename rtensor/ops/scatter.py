@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from rtensor.core.dims import Dims
@@ -44,9 +43,25 @@ __all__ = [
 _Write: TypeAlias = Callable[[Any, Array, Array, Array], None]
 
 
-def writable(variables: Sequence[Array]) -> list[Array]:
-    """Contiguous arrays with these variables' values that a kernel may change in place. Call it after all checks."""
-    return [variable.copy() for variable in variables]
+#: Makes a change in a contiguous array. It cannot fail, and holds its own copy of what it writes.
+Patch: TypeAlias = Callable[[Array], None]
+
+
+class Patching:
+    """The kernel of an op that changes a few elements of its first inputs, which a plan may then do in place.
+
+    `prepare` takes the kernel's arguments, makes every check, and gives a `Patch` for each of those inputs.
+    """
+
+    def __init__(self, prepare: Callable[..., list[Patch]]) -> None:
+        self.prepare = prepare
+
+    def __call__(self, xp: Any, *inputs: Array, **attrs: Any) -> Any:
+        results = []
+        for patch, old in zip(self.prepare(xp, *inputs, **attrs), inputs, strict=False):
+            results.append(xp.array(old, order="C"))
+            patch(results[-1])
+        return results if len(results) > 1 else results[0]
 
 
 def _replace(xp: Any, target: Array, rows: Array, updates: Array) -> None:
@@ -74,17 +89,16 @@ def _rows_shape(variable: Static, positions: Static, updates: Static) -> Dims:
 
 
 def _scatter_rows(op_type: str, dtypes: frozenset[DType], write: _Write) -> None:
-    def kernel(xp: Any, variable: Array, positions: Array, updates: Array) -> Array:
+    def prepare(xp: Any, variable: Array, positions: Array, updates: Array) -> list[Patch]:
         check_indices(positions, len(variable))
         if write is _divide and updates.dtype.kind in "iu" and not updates.all():
             raise Refusal("got an integer division by zero")
-        [target] = writable([variable])
-        rows = positions.ravel()
-        write(xp, target, rows, updates.reshape(len(rows), *target.shape[1:]) if updates.ndim else updates)
-        return target
+        rows = positions.flatten()
+        values = xp.array(updates).reshape((len(rows), *variable.shape[1:]) if updates.ndim else ())
+        return [lambda target: write(xp, target, rows, values)]
 
     inputs = (ref("ref"), indices("indices"), "updates")
-    register(OpDef(op_type, inputs, _rows_shape, kernel, dtypes=dtypes, allocates=True))
+    register(OpDef(op_type, inputs, _rows_shape, Patching(prepare), dtypes=dtypes, allocates=True))
 
 
 _scatter_rows("ScatterUpdate", ANY, _replace)
@@ -139,11 +153,10 @@ def _slices_shape(variable: Static, positions: Static, updates: Static) -> Dims:
 def _scatter_slices(suffix: str, dtypes: frozenset[DType], write: _Write, slopes: Formula) -> None:
     """Register the op that writes to a variable, and the one that gives a changed copy of a tensor."""
 
-    def changed(claim: Formula, xp: Any, whole: Array, positions: Array, updates: Array) -> Any:
+    def prepare(xp: Any, whole: Array, positions: Array, updates: Array) -> list[Patch]:
         merged_axes, rows = as_rows(xp, whole, positions)
-        target = claim(merged_axes)
-        write(xp, target, rows, updates.reshape(len(rows), *target.shape[1:]))
-        return target.reshape(whole.shape)
+        values = xp.array(updates).reshape(len(rows), *merged_axes.shape[1:])
+        return [lambda target: write(xp, target.reshape(merged_axes.shape), rows, values)]
 
     def gradient(op: Operation, upstream: Tensor) -> Gradients:
         _, positions, updates = op.inputs
@@ -152,11 +165,11 @@ def _scatter_slices(suffix: str, dtypes: frozenset[DType], write: _Write, slopes
 
     register(OpDef(
         f"ScatterNd{suffix}", (ref("ref"), indices("indices"), "updates"), _slices_shape,
-        partial(changed, lambda x: writable([x])[0]), dtypes=dtypes, allocates=True,
+        Patching(prepare), dtypes=dtypes, allocates=True,
     ))  # fmt: skip
     register(OpDef(
         f"TensorScatter{suffix}", ("tensor", indices("indices"), "updates"), _slices_shape,
-        partial(changed, lambda x: x.copy()), dtypes=dtypes, gradient=gradient, allocates=True,
+        Patching(prepare), dtypes=dtypes, gradient=gradient, allocates=True,
     ))  # fmt: skip
 
 

@@ -19,7 +19,7 @@ from rtensor.ops._elementwise import Formula
 from rtensor.ops._rules import equal_shapes, merged, with_rank, with_rank_from
 from rtensor.ops.gathering import check_indices
 from rtensor.ops.indexed_slices import IndexedSlices
-from rtensor.ops.scatter import writable
+from rtensor.ops.scatter import Patch, Patching
 from rtensor.ops.variables import Variable
 from rtensor.train.optimizer import Optimizer
 
@@ -32,6 +32,10 @@ def flushed(m: Any, average: Any) -> Any:
     """
     least = np.finfo(np.float64 if as_dtype(average.dtype) is float64 else np.float32).smallest_normal
     return m.where(m.abs(average) < float(least), 0, average)
+
+
+def _set_rows(rows: Array, values: Array, target: Array) -> None:
+    target[rows] = values
 
 
 class UpdateRule:
@@ -59,7 +63,7 @@ class UpdateRule:
         register(record(f"Apply{name}", inputs, self._dense_shape, formula, scalar=formula))
         if sparse:
             inputs = self._with_gradient(inputs, "grad", indices("indices"))
-            register(record(f"SparseApply{name}", inputs, self._sparse_shape, self._update_rows))
+            register(record(f"SparseApply{name}", inputs, self._sparse_shape, Patching(self._row_patches)))
 
     def _with_gradient(self, inputs: tuple[Any, ...], *gradient: Any) -> tuple[Any, ...]:
         return (*inputs[: self._gradient_at], *gradient, *inputs[self._gradient_at + 1 :])
@@ -82,15 +86,14 @@ class UpdateRule:
         merged(dims and count + dims[1:], inputs[self._gradient_at].dims)
         return self._dense_shape(*self._with_gradient(inputs, Static(None)))
 
-    def _update_rows(self, xp: Any, *inputs: Array, **attrs: Any) -> Any:
+    def _row_patches(self, xp: Any, *inputs: Array, **attrs: Any) -> list[Patch]:
         inputs, rows = self._split_indices(inputs)
         variables, operands = inputs[: len(self._refs)], inputs[len(self._refs) :]
         check_indices(rows, len(variables[0]))
         updated = self._formula(xp, *(xp.take(x, rows, 0) for x in variables), *operands, **attrs)
-        targets, is_list = writable(variables), len(variables) > 1
-        for target, values in zip(targets, updated if is_list else [updated], strict=True):
-            target[rows] = values
-        return targets if is_list else targets[0]
+        return [
+            functools.partial(_set_rows, rows.copy(), new) for new in (updated if len(variables) > 1 else [updated])
+        ]
 
     def add_op(self, var: Variable, grad: Tensor | IndexedSlices, arguments: Mapping[str, Any]) -> Any:
         """Add the op that suits `grad`. `arguments` holds its other inputs and its attrs, by name."""

@@ -1,0 +1,53 @@
+"""Sparse updates in place. It is the last pass, for a whole run's graph on either tier."""
+
+import dataclasses
+from typing import Any
+
+from rtensor.core.opdef import OpDef
+from rtensor.ops.scatter import Patching
+from rtensor.passes.graph import Node, PlanGraph, Value
+
+_APPLY = OpDef(
+    "ApplyPatch", ("target", "patch"), lambda *inputs: [], lambda xp, target, patch: patch(target), outputs=(),
+    has_effects=True,
+)  # fmt: skip
+
+
+def patch_in_place(graph: PlanGraph) -> None:
+    """Change a few rows of a variable without copying the rest, as a step on a table of embeddings does.
+
+    The op stays where it is, but only checks and computes. The rows are written when all else has run.
+    """
+    candidates = [node for node in graph.nodes if isinstance(node.definition.kernel, Patching)]
+    if not candidates:
+        return
+    variables = {read.value: read.variable for read in graph.reads}
+    read = {value for node in graph.nodes for value in node.inputs}
+    needed = set(graph.exits())
+    for node in reversed(graph.nodes):
+        if not node.definition.allocates and not needed.isdisjoint(node.outputs):
+            needed.update(node.inputs)  # it may hand on their memory
+
+    def is_free(old: Value, new: Value) -> bool:
+        return old in variables and graph.writes.get(variables[old]) is new and old not in needed and new not in read
+
+    replaced: dict[Value, Value] = {}
+    for node in candidates:
+        pairs = list(zip(node.inputs, node.outputs, strict=False))
+        if all(is_free(*pair) for pair in pairs):
+            node.definition = _preparing(node.definition)
+            graph.nodes += [Node(_APPLY, list(pair), {}, node.op, is_checked=True) for pair in pairs]
+            replaced.update((new, old) for old, new in pairs)
+    graph.replace_exits(replaced)
+
+
+def _preparing(definition: OpDef) -> OpDef:
+    """The record, with patches where its outputs were."""
+    patching = definition.kernel
+    assert isinstance(patching, Patching)
+
+    def kernel(*arguments: Any, **attrs: Any) -> Any:
+        patches = patching.prepare(*arguments, **attrs)
+        return patches if definition.returns_list else patches[0]
+
+    return dataclasses.replace(definition, kernel=kernel)
