@@ -1,6 +1,7 @@
 """`tf.nn`: the parts of neural networks."""
 
 from rtensor.core.missing import missing_name as _missing_name
+from rtensor.nn._batch_norm import fused_batch_norm
 from rtensor.nn._convolution import (
     conv1d,
     conv1d_transpose,
@@ -10,8 +11,16 @@ from rtensor.nn._convolution import (
     conv2d_transpose,
 )
 from rtensor.nn._dense import bias_add, relu_layer, xw_plus_b
+from rtensor.nn._depthwise import (
+    depthwise_conv2d,
+    depthwise_conv2d_backprop_filter,
+    depthwise_conv2d_backprop_input,
+    depthwise_conv2d_native,
+    separable_conv2d,
+)
 from rtensor.nn._dropout import dropout
 from rtensor.nn._embedding import embedding_lookup
+from rtensor.nn._general import atrous_conv2d, atrous_conv2d_transpose, convolution, pool
 from rtensor.nn._losses import (
     sigmoid_cross_entropy_with_logits,
     softmax_cross_entropy_with_logits,
@@ -27,5 +36,8 @@ from rtensor.ops.activations import crelu, elu, leaky_relu, relu, relu6, selu, s
 from rtensor.ops.clipping import l2_loss, l2_normalize
 from rtensor.ops.elementary import sigmoid, tanh
 from rtensor.ops.ordering import top_k
+
+depthwise_conv2d_native_backprop_filter = depthwise_conv2d_backprop_filter
+depthwise_conv2d_native_backprop_input = depthwise_conv2d_backprop_input
 
 __getattr__ = _missing_name(__name__)

@@ -1,3 +1,0 @@
-"""`tf.layers`."""
-
-__all__: list[str] = []

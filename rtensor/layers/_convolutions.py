@@ -1,0 +1,166 @@
+"""Convolution layers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rtensor.core.tensor import Tensor
+from rtensor.core.values import as_int
+from rtensor.layers._arguments import ZEROS, as_data_format, as_sizes, one_of
+from rtensor.layers._core import Weighted
+from rtensor.layers._input_spec import InputSpec, known_size
+from rtensor.nn._convolution import conv2d_transpose
+from rtensor.nn._counts import skip_ops
+from rtensor.nn._dense import bias_add
+from rtensor.nn._general import convolve, prepare_convolution
+from rtensor.ops import joining, shapes
+
+
+class Convolution(Weighted):
+    """What all convolution layers share."""
+
+    rank = 2
+    dilation_rate: Any = 1
+
+    def _configure(self, arguments: dict[str, Any]) -> None:
+        super()._configure(arguments)
+        self.filters = as_int(arguments["filters"])
+        self.kernel_size = as_sizes(arguments["kernel_size"], self.rank, "kernel_size")
+        self.strides = as_sizes(arguments["strides"], self.rank, "strides")
+        self.dilation_rate = as_sizes(self.dilation_rate, self.rank, "dilation_rate")
+        self.padding = one_of("padding", arguments["padding"], "valid", "same", *["causal"] * (self.rank == 1))
+        self.data_format = as_data_format(arguments["data_format"])
+        self.input_spec = InputSpec(ndim=self.rank + 2)
+        self._layout, self._first_axis = ("NHWC", 1) if self.data_format == "channels_last" else ("NCHW", 2)
+        self._op_padding = "SAME" if self.padding == "same" else "VALID"
+
+    def _settle_channels(self, input_shape: Any) -> int:
+        axis = -1 if self._layout == "NHWC" else 1
+        channels = known_size(input_shape, axis, self.name)
+        self.input_spec = InputSpec(ndim=self.rank + 2, axes={axis: channels})
+        return channels
+
+    def _causally_padded(self, x: Tensor) -> Tensor:
+        """With enough zeros in front that no output sees a later input, if the padding asks for that."""
+        if self.padding != "causal":
+            return x
+        before = self.dilation_rate[0] * (self.kernel_size[0] - 1)
+        return joining.pad(x, [[before * (axis == self._first_axis), 0] for axis in range(3)])
+
+    def _biased(self, x: Tensor) -> Any:
+        if self.bias is not None and self._layout == "NCHW" and x.shape.ndims == 3:
+            return x + shapes.reshape(self.bias, (1, self.filters, 1))
+        return x if self.bias is None else bias_add(x, self.bias, self._layout)
+
+    def build(self, input_shape: Any) -> None:
+        self.kernel = self._add("kernel", (*self.kernel_size, self._settle_channels(input_shape), self.filters))
+        self._add_bias(self.filters)
+        prepare_convolution(self.strides, self.dilation_rate, self._op_padding)
+
+    def call(self, inputs: Any) -> Any:  # type: ignore[override]
+        x = self._causally_padded(inputs)
+        outputs = convolve(x, self.kernel, self.strides, self.dilation_rate, self._op_padding, self._layout)
+        return self._activate(self._biased(outputs))
+
+
+class Conv1D(Convolution):
+    """A convolution over sequences, a bias and an activation. `padding` is "valid", "same" or "causal"."""
+
+    rank = 1
+
+    def __init__(
+        self,
+        filters: int,
+        kernel_size: Any,
+        strides: Any = 1,
+        padding: str = "valid",
+        data_format: str = "channels_last",
+        dilation_rate: Any = 1,
+        activation: Any = None,
+        use_bias: bool = True,
+        kernel_initializer: Any = None,
+        bias_initializer: Any = ZEROS,
+        kernel_regularizer: Any = None,
+        bias_regularizer: Any = None,
+        activity_regularizer: Any = None,
+        kernel_constraint: Any = None,
+        bias_constraint: Any = None,
+        trainable: bool = True,
+        name: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self._configure(locals())
+
+
+class Conv2D(Convolution):
+    """A convolution over images, a bias and an activation."""
+
+    def __init__(
+        self,
+        filters: int,
+        kernel_size: Any,
+        strides: Any = (1, 1),
+        padding: str = "valid",
+        data_format: str = "channels_last",
+        dilation_rate: Any = (1, 1),
+        activation: Any = None,
+        use_bias: bool = True,
+        kernel_initializer: Any = None,
+        bias_initializer: Any = ZEROS,
+        kernel_regularizer: Any = None,
+        bias_regularizer: Any = None,
+        activity_regularizer: Any = None,
+        kernel_constraint: Any = None,
+        bias_constraint: Any = None,
+        trainable: bool = True,
+        name: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self._configure(locals())
+
+
+class Conv2DTranspose(Convolution):
+    """The transpose of a convolution over images, which enlarges them by `strides`; a bias and an activation."""
+
+    def __init__(
+        self,
+        filters: int,
+        kernel_size: Any,
+        strides: Any = (1, 1),
+        padding: str = "valid",
+        data_format: str = "channels_last",
+        activation: Any = None,
+        use_bias: bool = True,
+        kernel_initializer: Any = None,
+        bias_initializer: Any = ZEROS,
+        kernel_regularizer: Any = None,
+        bias_regularizer: Any = None,
+        activity_regularizer: Any = None,
+        kernel_constraint: Any = None,
+        bias_constraint: Any = None,
+        trainable: bool = True,
+        name: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self._configure(locals())
+
+    def build(self, input_shape: Any) -> None:
+        self.kernel = self._add("kernel", (*self.kernel_size, self.filters, self._settle_channels(input_shape)))
+        self._add_bias(self.filters)
+
+    def _output_sizes(self, sizes: Any) -> list[Any]:
+        """From the sizes of the input: a tensor, or a list with `None` for those that are unknown."""
+        batch, *plane = (sizes[axis] for axis in (0, self._first_axis, self._first_axis + 1))
+        for axis, (window, stride) in enumerate(zip(self.kernel_size, self.strides, strict=True)):
+            if plane[axis] is not None:
+                plane[axis] *= stride
+                if self.padding == "valid":
+                    plane[axis] += max(window - stride, 0)
+        return [batch, *plane, self.filters] if self._layout == "NHWC" else [batch, self.filters, *plane]
+
+    def call(self, inputs: Any) -> Any:  # type: ignore[override]
+        sizes = joining.stack(self._output_sizes(shapes.shape(inputs)))
+        skip_ops(4)  # TensorFlow takes the batch size out again
+        outputs = conv2d_transpose(inputs, self.kernel, sizes, self.strides, self._op_padding, self._layout)
+        outputs.set_shape(self._output_sizes(inputs.shape.as_list()))
+        return self._activate(self._biased(outputs))

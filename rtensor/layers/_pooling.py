@@ -1,0 +1,66 @@
+"""Pooling layers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rtensor.core.tensor import Tensor
+from rtensor.layers._arguments import as_data_format, as_sizes, one_of
+from rtensor.layers._base import Layer
+from rtensor.layers._input_spec import InputSpec
+from rtensor.nn._pooling import avg_pool, max_pool
+from rtensor.ops import shapes
+
+
+class _Pooling(Layer):
+    _rank: int
+    _averages = False
+
+    def __init__(
+        self,
+        pool_size: Any,
+        strides: Any,
+        padding: str = "valid",
+        data_format: str = "channels_last",
+        name: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(name=name, **kwargs)
+        self.pool_size = as_sizes(pool_size, self._rank, "pool_size")
+        self.strides = as_sizes(strides, self._rank, "strides")
+        self.padding, self.data_format = one_of("padding", padding, "valid", "same"), as_data_format(data_format)
+        self.input_spec = InputSpec(ndim=self._rank + 2)
+
+    def call(self, inputs: Any) -> Tensor:  # type: ignore[override]
+        pool = avg_pool if self._averages else max_pool
+        layout, column = ("NHWC", 2) if self.data_format == "channels_last" else ("NCHW", 3)
+        if self._rank == 2:
+            return pool(inputs, self.pool_size, self.strides, self.padding.upper(), layout)
+        images = shapes.expand_dims(inputs, column)
+        return shapes.squeeze(
+            pool(images, (*self.pool_size, 1), (*self.strides, 1), self.padding.upper(), layout), column
+        )
+
+
+class MaxPooling1D(_Pooling):
+    """The largest value of each window of a batch of sequences."""
+
+    _rank = 1
+
+
+class MaxPooling2D(_Pooling):
+    """The largest value of each window of a batch of images."""
+
+    _rank = 2
+
+
+class AveragePooling1D(_Pooling):
+    """The mean of each window of a batch of sequences."""
+
+    _rank, _averages = 1, True
+
+
+class AveragePooling2D(_Pooling):
+    """The mean of each window of a batch of images."""
+
+    _rank, _averages = 2, True

@@ -1,0 +1,156 @@
+"""Batch normalisation of images as one op."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rtensor.autodiff.gradients import gradients
+from rtensor.autodiff.tape import GradientTape
+from rtensor.core import dtypes
+from rtensor.core.context import executing_eagerly
+from rtensor.core.dims import Dims
+from rtensor.core.opdef import Input, OpDef, register
+from rtensor.core.operation import Operation
+from rtensor.core.static import Array, Static
+from rtensor.core.tensor import Tensor
+from rtensor.ops import casts, constants, dependencies, shapes
+from rtensor.ops._build import convert, create
+from rtensor.ops._elementwise import Gradients
+from rtensor.ops._rules import merged, with_rank, with_size
+from rtensor.ops._windows import image_axes
+from rtensor.ops.reductions import reduce_sum
+
+_LEAST_EPSILON = 1.001e-5
+_ATTRS = {"epsilon": 1e-4, "data_format": "NHWC", "is_training": True}
+
+
+def _shapes(x: Static, vectors: dict[str, Static], data_format: str) -> tuple[Dims, Dims]:
+    """The shape of the images, and that of a vector with an entry for each channel."""
+    dims, channel = with_rank(x, 4, "x"), image_axes(data_format)[3]
+    vector = merged((dims[channel],), *(with_rank(item, 1, label) for label, item in vectors.items()))
+    return with_size(dims, channel, *vector or ()), vector
+
+
+def _forward_shapes(
+    x: Static, scale: Static, offset: Static, mean: Static, variance: Static, **attrs: Any
+) -> list[Dims]:
+    moments = {} if attrs["is_training"] else {"mean": mean, "variance": variance}
+    images, vector = _shapes(x, {"scale": scale, "offset": offset, **moments}, attrs["data_format"])
+    return [images, vector, vector, vector, vector, (0,)]
+
+
+def _backward_shapes(upstream: Static, x: Static, scale: Static, *saved: Static, **attrs: Any) -> list[Dims]:
+    vectors = {"scale": scale, "reserve_space_1": saved[0], "reserve_space_2": saved[1]}
+    images, vector = _shapes(Static(merged(upstream.dims, x.dims)), vectors, attrs["data_format"])
+    return [images, vector, vector, (0,), (0,)]
+
+
+def _rows(x: Array, dtype: Any, data_format: str) -> Array:
+    """A row of channels for each pixel."""
+    images = x.transpose(image_axes(data_format))
+    return images.reshape(-1, images.shape[3]).astype(dtype, copy=False)
+
+
+def _images(xp: Any, rows: Array, like: Array, data_format: str) -> Any:
+    axes = image_axes(data_format)
+    return xp.ascontiguousarray(xp.moveaxis(rows.reshape(like.transpose(axes).shape), 3, axes[3]), like.dtype)
+
+
+def _column_sums(rows: Array) -> Any:
+    """NumPy adds rows one after another, which in float32 loses digits."""
+    return rows.sum(0, "float64").astype(rows.dtype)
+
+
+def _normalize(xp: Any, x: Array, scale: Array, offset: Array, mean: Array, variance: Array, **attrs: Any) -> list[Any]:
+    rows = _rows(x, scale.dtype, attrs["data_format"])
+    count, is_training = len(rows), attrs["is_training"]
+    mean = _column_sums(rows) / count if is_training else mean
+    centred = rows - mean
+    variance = _column_sums(centred * centred) / count if is_training else variance
+    centred *= scale / xp.sqrt(variance + attrs["epsilon"])
+    centred += offset
+    unbiased = variance * (count / max(count - 1, 1)) if is_training else variance
+    return [_images(xp, centred, x, attrs["data_format"]), mean, unbiased, mean, variance, xp.empty(0, scale.dtype)]
+
+
+def _slopes(
+    total: Callable[[Any], Any], count: Any, upstream: Any, centred: Any, scale: Any, variance: Any, **attrs: Any
+) -> list[Any]:
+    """The gradients of the input, the scale and the offset. Channels come last, in arrays or in tensors."""
+    inverse = (variance + attrs["epsilon"]) ** -0.5
+    of_scale, of_offset = total(upstream * centred) * inverse, total(upstream)
+    if attrs["is_training"]:
+        upstream = upstream - of_offset / count - centred * (of_scale * inverse / count)
+    return [upstream * (scale * inverse), of_scale, of_offset]
+
+
+def _back(
+    xp: Any, upstream: Array, x: Array, scale: Array, mean: Array, variance: Array, _: Array, **attrs: Any
+) -> Any:
+    upstream, rows = (_rows(images, scale.dtype, attrs["data_format"]) for images in (upstream, x))
+    of_x, *others = _slopes(_column_sums, len(rows), upstream, rows - mean, scale, variance, **attrs)
+    return [_images(xp, of_x, x, attrs["data_format"]), *others, xp.empty(0, scale.dtype), xp.empty(0, scale.dtype)]
+
+
+def _forward_gradient(op: Operation, upstream: Tensor, *of_moments: Tensor) -> Gradients:
+    """As in TensorFlow, nothing flows back from the moments that the op gives, or to those that it takes."""
+    attrs = op._definition.settings(op._attrs)
+    slopes = create("FusedBatchNormGradV3", upstream, *op.inputs[:2], *op.outputs[3:], **attrs).outputs
+    return (*slopes[:3], None, None)
+
+
+def _backward_gradient(op: Operation, *upstream: Tensor) -> Gradients:
+    """Write the op out in others, and differentiate those."""
+    attrs, (mean, variance) = op._definition.settings(op._attrs), op.inputs[3:5]
+    axes, total = image_axes(attrs["data_format"]), functools.partial(reduce_sum, axis=(0, 1, 2))
+    sources = [dependencies.identity(x) for x in op.inputs[:3]]
+    with GradientTape() as tape:
+        tape.watch(sources)
+        dy, x, of_dx = (casts.cast(shapes.transpose(each, axes), mean.dtype) for each in (*sources[:2], upstream[0]))
+        count = casts.cast(shapes.size(x) // shapes.size(mean), mean.dtype)
+        centred = x - (total(x) / count if attrs["is_training"] else mean)
+        variance = total(centred * centred) / count if attrs["is_training"] else variance
+        slopes = _slopes(total, count, dy, centred, sources[2], variance, **attrs)
+    differentiate = tape.gradient if executing_eagerly() else gradients
+    return (*differentiate(slopes, sources, [of_dx, *upstream[1:3]]), None, None, None)
+
+
+register(OpDef(
+    "FusedBatchNormV3", ("x", *(Input(name, "U") for name in ("scale", "offset", "mean", "variance"))),
+    _forward_shapes, _normalize, outputs=("T", *"UUUUU"), dtypes=dtypes.FLOAT, attrs=_ATTRS, gradient=_forward_gradient,
+))  # fmt: skip
+register(OpDef(
+    "FusedBatchNormGradV3",
+    ("y_backprop", "x", Input("scale", "U"), *(Input(f"reserve_space_{number}", "U") for number in (1, 2, 3))),
+    _backward_shapes, _back, outputs=("T", *"UUUU"), dtypes=dtypes.FLOAT, attrs=_ATTRS, gradient=_backward_gradient,
+))  # fmt: skip
+
+
+def fused_batch_norm(
+    x: Any,
+    scale: Any,
+    offset: Any,
+    mean: Any = None,
+    variance: Any = None,
+    epsilon: float = 0.001,
+    data_format: str = "NHWC",
+    is_training: bool = True,
+    name: str | None = None,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Normalise each channel of a batch of images: in training by its own moments, otherwise by those given.
+
+    It returns the images, the mean, and the variance, which in training is the unbiased one.
+    """
+    x, scale, offset = convert(x, name="input"), convert(scale, name="scale"), convert(offset, name="offset")
+    if any((moment is None) != bool(is_training) for moment in (mean, variance)):
+        raise ValueError("fused_batch_norm takes `mean` and `variance` if is_training is False, and only then.")
+    if is_training:
+        mean, variance = constants.constant([], scale.dtype), constants.constant([], scale.dtype)
+    epsilon = float(np.float32(max(epsilon, _LEAST_EPSILON)))
+    attrs: dict[str, Any] = {"epsilon": epsilon, "data_format": data_format, "is_training": bool(is_training)}
+    outputs = create("FusedBatchNormV3", x, scale, offset, mean, variance, name=name, **attrs).outputs
+    return outputs[0], outputs[1], outputs[2]

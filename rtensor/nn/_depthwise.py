@@ -1,0 +1,207 @@
+"""Convolutions that keep the channels apart. A filter is [height, width, in, multiplier]."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rtensor.core import dtypes
+from rtensor.core.dims import Dims, are_compatible, show
+from rtensor.core.errors import Refusal
+from rtensor.core.opdef import Input, OpDef, register, setting
+from rtensor.core.scopes import name_scope
+from rtensor.core.static import Array, Static
+from rtensor.core.tensor import Tensor
+from rtensor.nn._convolution import _UNDILATED, _from_nhwc, _output_shape, _precise, _to_nhwc, conv2d
+from rtensor.nn._counts import skip_ops
+from rtensor.nn._general import count_dilation, declare_dilation
+from rtensor.nn._siblings import by_siblings
+from rtensor.ops import shapes
+from rtensor.ops._build import apply, convert, either
+from rtensor.ops._elementwise import Formula
+from rtensor.ops._rules import sizes_from, with_rank
+from rtensor.ops._windows import convolution_spans, per_axis
+
+_ATTRS = {"strides": None, "padding": None, "data_format": "NHWC", "dilations": (1, 1, 1, 1)}
+
+
+def _result_shape(x: Static, filters: Static, **attrs: Any) -> Dims:
+    height, width, channels, multiplier = with_rank(filters, 4, "filter")
+    outward = None if channels is None or multiplier is None else channels * multiplier
+    return _output_shape(x, Static((height, width, channels, outward)), explicit_paddings=(), **attrs)
+
+
+def _check_upstream(x: Static, filters: Static, upstream: Static, attrs: dict[str, Any]) -> None:
+    if not are_compatible(expected := _result_shape(x, filters, **attrs), upstream.dims):
+        raise Refusal(f"got {upstream} as the result of convolving {x} with {filters}, which is {show(expected)}")
+
+
+def _input_gradient_shape(sizes: Static, filters: Static, upstream: Static, **attrs: Any) -> Dims:
+    _check_upstream(x := Static(sizes_from(sizes, "input_sizes")), filters, upstream, attrs)
+    return with_rank(x, 4, "input")
+
+
+def _filter_gradient_shape(x: Static, sizes: Static, upstream: Static, **attrs: Any) -> Dims:
+    _check_upstream(x, filters := Static(sizes_from(sizes, "filter_sizes")), upstream, attrs)
+    return with_rank(filters, 4, "filter")
+
+
+def _taps(image: Sequence[int], filters: Sequence[int], attrs: dict[str, Any]) -> Iterator[tuple[Any, Any, Any]]:
+    """For each tap, three indices: into the filter, into the result, and into the input."""
+    rows, columns = convolution_spans(image, filters, explicit_paddings=(), **attrs)
+    for (i, to_rows, from_rows), (j, to_columns, from_columns) in itertools.product(rows.taps(), columns.taps()):
+        yield (i, j), (slice(None), to_rows, to_columns), (slice(None), from_rows, from_columns)
+
+
+def _by_source(upstream: Array, filters: Sequence[int], attrs: dict[str, Any]) -> Array:
+    """With the channels split into [in, multiplier]."""
+    images = _to_nhwc(upstream, attrs)
+    return images.reshape(*images.shape[:3], *filters[2:])
+
+
+def _convolve(xp: Any, x: Array, filters: Array, **attrs: Any) -> Any:
+    images, (channels, multiplier) = _to_nhwc(x, attrs), filters.shape[2:]
+    sizes = [
+        len(x),
+        *(span.windows for span in convolution_spans(x.shape, filters.shape, explicit_paddings=(), **attrs)),
+    ]
+    result = xp.zeros((*sizes, channels, multiplier), images.dtype)
+    for tap, windows, positions in _taps(x.shape, filters.shape, attrs):
+        result[windows] += images[positions][..., None] * filters[tap]
+    return _from_nhwc(xp, result.reshape(*sizes, channels * multiplier), x.dtype, attrs)
+
+
+def _back_to_input(xp: Any, sizes: Array, filters: Array, upstream: Array, **attrs: Any) -> Any:
+    result, slopes = (
+        _to_nhwc(xp.zeros(sizes.tolist(), filters.dtype), attrs),
+        _by_source(upstream, filters.shape, attrs),
+    )
+    for tap, windows, positions in _taps(sizes.tolist(), filters.shape, attrs):
+        result[positions] += xp.einsum("nhwcm,cm->nhwc", slopes[windows], _precise(filters[tap]))
+    return _from_nhwc(xp, result, upstream.dtype, attrs)
+
+
+def _back_to_filter(xp: Any, x: Array, sizes: Array, upstream: Array, **attrs: Any) -> Any:
+    result = xp.zeros(sizes.tolist(), x.dtype)
+    images, slopes = _to_nhwc(x, attrs), _by_source(upstream, result.shape, attrs)
+    for tap, windows, positions in _taps(x.shape, result.shape, attrs):
+        result[tap] = xp.einsum("nhwc,nhwcm->ncm", images[positions], slopes[windows]).sum(0)
+    return result
+
+
+def _register(op_type: str, inputs: tuple[str | Input, ...], rule: Any, kernel: Formula, slopes: Formula) -> None:
+    register(OpDef(
+        op_type, inputs, rule, kernel, dtypes=dtypes.FLOAT, attrs=_ATTRS, gradient=by_siblings(slopes), allocates=True,
+    ))  # fmt: skip
+
+
+_DEPTHWISE = "DepthwiseConv2dNative"
+_TO_IMAGES, _TO_TAPS = f"{_DEPTHWISE}BackpropInput", f"{_DEPTHWISE}BackpropFilter"
+
+_register(
+    _DEPTHWISE, ("input", "filter"), _result_shape, _convolve,
+    lambda like, up, x, w, y: (like(_TO_IMAGES, shapes.shape(x), w, up), like(_TO_TAPS, x, shapes.shape(w), up)),
+)  # fmt: skip
+_register(
+    _TO_IMAGES, (setting("input_sizes", dtypes.int32), "filter", "out_backprop"), _input_gradient_shape, _back_to_input,
+    lambda like, up, sizes, w, dy, dx: (None, like(_TO_TAPS, up, shapes.shape(w), dy), like(_DEPTHWISE, up, w)),
+)  # fmt: skip
+_register(
+    _TO_TAPS, ("input", setting("filter_sizes", dtypes.int32), "out_backprop"), _filter_gradient_shape, _back_to_filter,
+    lambda like, up, x, sizes, dy, dw: (like(_TO_IMAGES, shapes.shape(x), up, dy), None, like(_DEPTHWISE, x, up)),
+)  # fmt: skip
+
+
+def _attrs(strides: Any, padding: str, data_format: str | None, dilations: Any) -> dict[str, Any]:
+    layout = data_format or "NHWC"
+    strides, dilations = per_axis(strides, "strides", 2, layout), per_axis(dilations, "dilations", 2, layout)
+    return {"strides": strides, "padding": padding, "data_format": layout, "dilations": dilations}
+
+
+def depthwise_conv2d_native(
+    input: Any,
+    filter: Any,
+    strides: Any,
+    padding: str,
+    data_format: str | None = "NHWC",
+    dilations: Any = _UNDILATED,
+    name: str | None = None,
+) -> Tensor:
+    """The single op behind `depthwise_conv2d`."""
+    return apply(_DEPTHWISE, input, filter, name=name, **_attrs(strides, padding, data_format, dilations))
+
+
+def depthwise_conv2d_backprop_input(
+    input_sizes: Any,
+    filter: Any,
+    out_backprop: Any,
+    strides: Any,
+    padding: str,
+    data_format: str | None = "NHWC",
+    dilations: Any = _UNDILATED,
+    name: str | None = None,
+) -> Tensor:
+    """The gradient of the input of `depthwise_conv2d`, from `out_backprop`, that of its result."""
+    attrs = _attrs(strides, padding, data_format, dilations)
+    return apply(_TO_IMAGES, input_sizes, filter, out_backprop, name=name, **attrs)
+
+
+def depthwise_conv2d_backprop_filter(
+    input: Any,
+    filter_sizes: Any,
+    out_backprop: Any,
+    strides: Any,
+    padding: str,
+    data_format: str | None = "NHWC",
+    dilations: Any = _UNDILATED,
+    name: str | None = None,
+) -> Tensor:
+    """The gradient of the filter of `depthwise_conv2d`, from `out_backprop`, that of its result."""
+    attrs = _attrs(strides, padding, data_format, dilations)
+    return apply(_TO_TAPS, input, filter_sizes, out_backprop, name=name, **attrs)
+
+
+def _dilated(x: Tensor, filters: Tensor, name: str, attrs: dict[str, Any]) -> Tensor:
+    rates = attrs["dilations"]
+    shapes.shape(filters)  # unused, but it counts towards seeds
+    declare_dilation(rates[1:3] if attrs["data_format"] == "NHWC" else rates[2:])
+    if max(rates) > 1:
+        skip_ops(count_dilation(attrs["padding"]) + (attrs["padding"] == "SAME"))
+    return apply(_DEPTHWISE, x, filters, name=name, **attrs)
+
+
+def depthwise_conv2d(
+    input: Any,
+    filter: Any,
+    strides: Any,
+    padding: str,
+    rate: Any = None,
+    name: str | None = None,
+    data_format: str | None = None,
+    dilations: Any = None,
+) -> Tensor:
+    """Convolve each channel with its own filters. Those of channel c give the channels from `c * multiplier` on."""
+    attrs = _attrs(strides, padding, data_format, either("dilations", dilations, "rate", rate))
+    with name_scope(name, "depthwise", [input, filter]) as scope:
+        return _dilated(convert(input, name="tensor_in"), convert(filter, name="filter_in"), scope, attrs)
+
+
+def separable_conv2d(
+    input: Any,
+    depthwise_filter: Any,
+    pointwise_filter: Any,
+    strides: Any,
+    padding: str,
+    rate: Any = None,
+    name: str | None = None,
+    data_format: str | None = None,
+    dilations: Any = None,
+) -> Tensor:
+    """`depthwise_conv2d`, and then a [1, 1, in * multiplier, out] filter that mixes the channels."""
+    attrs = _attrs(strides, padding, data_format, either("dilations", dilations, "rate", rate))
+    with name_scope(name, "separable_conv2d", [input, depthwise_filter, pointwise_filter]) as scope:
+        x, depthwise = convert(input, name="tensor_in"), convert(depthwise_filter, name="depthwise_filter")
+        pointwise = convert(pointwise_filter, name="pointwise_filter")
+        pointwise.shape.assert_is_compatible_with([1, 1, None, None])
+        return conv2d(_dilated(x, depthwise, "depthwise", attrs), pointwise, 1, "VALID", True, data_format, name=scope)

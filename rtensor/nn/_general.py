@@ -1,0 +1,139 @@
+"""Convolution and pooling over however many axes the input has, and with dilation.
+
+TensorFlow dilates by moving pixels into the batch and back. Our convolutions take the dilation themselves.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from rtensor.core.scopes import name_scope
+from rtensor.core.tensor import Tensor
+from rtensor.core.values import as_ints
+from rtensor.nn._convolution import conv1d, conv2d, conv2d_transpose
+from rtensor.nn._counts import skip_ops
+from rtensor.nn._pooling import avg_pool, max_pool
+from rtensor.ops import arithmetic, shapes
+from rtensor.ops._build import convert, either
+from rtensor.ops._windows import as_planar, per_axis
+
+
+def declare_dilation(rates: Sequence[int]) -> None:
+    """Check the rates, and add the constant that TensorFlow makes of them, which counts towards seeds."""
+    if min(rates) < 1:
+        raise ValueError(f"Dilation rates must be positive, not {list(rates)}.")
+    convert(list(rates), name="dilation_rate")
+
+
+def count_dilation(padding: str) -> int:
+    """How many ops TensorFlow puts around a window to dilate it."""
+    return 9 + (padding == "VALID")
+
+
+def prepare_convolution(strides: Sequence[int], rates: Sequence[int], padding: str) -> None:
+    """What comes once, before any number of calls of `convolve`."""
+    if max(strides) > 1 and max(rates) > 1:
+        raise ValueError(f"Strides above 1 do not go with dilation, but got {list(strides)} and {list(rates)}.")
+    declare_dilation(rates)
+    skip_ops(2 * (max(rates) > 1 and padding == "SAME"))
+
+
+def convolve(
+    x: Any, filters: Any, strides: Any, rates: Sequence[int], padding: str, layout: str | None, name: str | None = None
+) -> Tensor:
+    """`conv1d` or `conv2d`: `strides` and `rates` have an entry for each spatial axis."""
+    skip_ops(count_dilation(padding) * (max(rates) > 1))
+    function = conv1d if len(rates) == 1 else conv2d
+    return function(x, filters, strides, padding, data_format=layout, dilations=rates, name=name)
+
+
+def _spatial(value: Any, label: str, count: int, data_format: str | None) -> tuple[int, ...]:
+    """An entry for each spatial axis."""
+    if count not in (1, 2):
+        kind = NotImplementedError if count == 3 else ValueError
+        raise kind(f"rtensor slides windows over one or two axes, but the arguments have {count}.")
+    sizes = per_axis(value, label, count, data_format or "")
+    return sizes[2:] if (data_format or "").startswith("NC") else sizes[1:-1]
+
+
+def convolution(
+    input: Any,
+    filter: Any,
+    padding: str,
+    strides: Any = None,
+    dilation_rate: Any = None,
+    name: str | None = None,
+    data_format: str | None = None,
+    filters: Any = None,
+    dilations: Any = None,
+) -> Tensor:
+    """`conv1d` or `conv2d`, by the rank of the input."""
+    filter, rates = (
+        either("filters", filters, "filter", filter),
+        either("dilations", dilations, "dilation_rate", dilation_rate),
+    )
+    with name_scope(name, "convolution", [input, filter]) as scope:
+        x, filter = convert(input, name="input"), convert(filter, name="filter")
+        if (rank := x.shape.ndims or filter.shape.ndims) is None:
+            raise ValueError("convolution needs to know the rank of the input or of the filter.")
+        strides, rates = (
+            _spatial(strides, "strides", rank - 2, data_format),
+            _spatial(rates, "dilations", rank - 2, data_format),
+        )
+        if set(rates) != {1}:
+            prepare_convolution(strides, rates, padding)
+        return convolve(x, filter, strides, rates, padding, data_format, scope)
+
+
+def atrous_conv2d(value: Any, filters: Any, rate: int, padding: str, name: str | None = None) -> Tensor:
+    """`conv2d` with a filter whose taps lie `rate` apart."""
+    return convolution(value, filters, padding, dilation_rate=rate, name=name)
+
+
+def atrous_conv2d_transpose(
+    value: Any, filters: Any, output_shape: Any, rate: int, padding: str, name: str | None = None
+) -> Tensor:
+    """The transpose of the `atrous_conv2d` that takes `output_shape` to the shape of `value`."""
+    with name_scope(name, "atrous_conv2d_transpose", [value, filters, output_shape]):
+        return conv2d_transpose(value, filters, output_shape, 1, padding, dilations=rate)
+
+
+def _dilated_pool(x: Tensor, is_max: bool, window: Sequence[int], rates: Sequence[int], first_axis: int) -> Tensor:
+    for axis, (size, rate) in enumerate(zip(window, rates, strict=True), first_axis):
+        taps = [x[*[slice(None)] * axis, tap * rate : (tap + 1 - size) * rate or None] for tap in range(size)]
+        x = functools.reduce(arithmetic.maximum, taps) if is_max else arithmetic.add_n(taps) / size
+    return x
+
+
+def pool(
+    input: Any,
+    window_shape: Any,
+    pooling_type: str,
+    padding: str,
+    dilation_rate: Any = None,
+    strides: Any = None,
+    name: str | None = None,
+    data_format: str | None = None,
+    dilations: Any = None,
+) -> Tensor:
+    """The "MAX" or the "AVG" of each window. `window_shape` has a size for each spatial axis."""
+    if pooling_type not in ("MAX", "AVG"):
+        raise ValueError(f"pooling_type must be 'MAX' or 'AVG', not {pooling_type!r}.")
+    window, rates = as_ints(window_shape), either("dilations", dilations, "dilation_rate", dilation_rate)
+    strides, rates = _spatial(strides, "strides", len(window), None), _spatial(rates, "dilations", len(window), None)
+    function = max_pool if pooling_type == "MAX" else avg_pool
+    with name_scope(name, f"{pooling_type.lower()}_pool", [input]) as scope:
+        x = convert(input, name="input")
+        x.shape.assert_has_rank(len(window) + 2)
+        declare_dilation(rates)
+        if max(rates) > 1:
+            if padding != "VALID" or max(strides) > 1:
+                raise ValueError("A dilated pooling needs padding='VALID' and strides of 1.")
+            return _dilated_pool(x, pooling_type == "MAX", window, rates, 1 + (data_format or "").startswith("NC"))
+        if len(window) == 2:
+            return function(x, window, strides, padding, data_format or "NHWC", scope)
+        layout, row = as_planar(data_format)
+        pooled = function(shapes.expand_dims(x, row), (1, *window), (1, *strides), padding, layout, scope)
+        return shapes.squeeze(pooled, [row])
