@@ -1,4 +1,4 @@
-"""The forms in which layers take their arguments: names for functions, one size for several, flags that are tensors."""
+"""The forms in which layers take their arguments: names for functions, and one size for several."""
 
 from __future__ import annotations
 
@@ -6,14 +6,17 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rtensor.core.tensor import TensorLike
 from rtensor.core.values import as_ints
 from rtensor.nn._softmax import softmax
 from rtensor.ops import activations, clipping, elementary, initializers
-from rtensor.ops._build import known_value
-from rtensor.ops.variables import Variable
 
-ZEROS, ONES = initializers.Zeros(), initializers.Ones()
+
+def _default(kind: type[initializers.Initializer]) -> Any:
+    """An initialiser that a signature shows as TensorFlow's does."""
+    return type(kind.__name__, (kind,), {"__module__": "tensorflow.python.ops.init_ops"})()
+
+
+ZEROS, ONES = _default(initializers.Zeros), _default(initializers.Ones)
 
 _ACTIVATIONS: dict[str, Callable[..., Any]] = {
     "elu": activations.elu,
@@ -77,18 +80,3 @@ def one_of(label: str, value: Any, *allowed: str) -> str:
 
 def as_data_format(data_format: str | None) -> str:
     return one_of("data_format", data_format or "channels_last", "channels_last", "channels_first")
-
-
-def known_flag(flag: Any) -> bool | None:
-    """The truth of a flag such as `training`, or `None` if only a run can tell."""
-    if not isinstance(flag, TensorLike):
-        return bool(flag)
-    value = None if isinstance(flag, Variable) and flag.initializer else known_value(flag._as_tensor())
-    return None if value is None else bool(value)
-
-
-def choose(flag: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
-    """`cond`, which builds only one branch if the flag is known."""
-    if (truth := known_flag(flag)) is None:
-        raise NotImplementedError("rtensor does not support a tensor as a `training` flag.")
-    return if_true() if truth else if_false()

@@ -7,11 +7,12 @@ from typing import Any
 
 from rtensor.core.dims import is_known
 from rtensor.core.dtypes import as_dtype
+from rtensor.core.scopes import get_default_graph
 from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_int
-from rtensor.layers._arguments import ZEROS, as_activation, as_data_format, choose
+from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.layers._arguments import ZEROS, as_activation, as_data_format
 from rtensor.layers._base import Layer
+from rtensor.layers._flags import COND_PREAMBLE, choose, known_flag
 from rtensor.layers._input_spec import InputSpec, known_size
 from rtensor.nn._dense import bias_add
 from rtensor.nn._dropout import dropout
@@ -97,14 +98,24 @@ class Dropout(Layer):
         self.rate, self.noise_shape, self.seed = rate, noise_shape, seed
 
     def call(self, inputs: Any, training: Any = False) -> Any:  # type: ignore[override]
-        return choose(training, lambda: self._drop(inputs), lambda: dependencies.identity(inputs))
+        is_branch = known_flag(training) is None
+        return choose(training, lambda: self._drop(inputs, is_branch), lambda: dependencies.identity(inputs))
 
-    def _drop(self, inputs: Tensor) -> Tensor:
+    def _drop(self, inputs: Tensor, is_branch: bool) -> Tensor:
         mask = self.noise_shape
         if isinstance(mask, list | tuple):
             sizes = shapes.shape(inputs)
             mask = convert([sizes[axis] if size is None else size for axis, size in enumerate(mask)])
-        return dropout(inputs, noise_shape=mask, seed=self.seed, rate=self.rate)
+        seed = self.seed
+        if is_branch and seed is None and get_default_graph().seed is not None:
+            seed = self._seed_in_branch(inputs)
+        return dropout(inputs, noise_shape=mask, seed=seed, rate=self.rate)
+
+    def _seed_in_branch(self, inputs: Tensor) -> int:
+        """The count of ops that TensorFlow's graph has when it draws the mask inside a `cond`."""
+        rate, shape, bounds = not isinstance(self.rate, TensorLike), self.noise_shape is None, 2
+        reads_inputs = not inputs.shape.is_fully_defined()
+        return get_default_graph().version + COND_PREAMBLE + rate + shape + reads_inputs + bounds
 
 
 class Flatten(Layer):
@@ -119,6 +130,6 @@ class Flatten(Layer):
         if self.data_format == "channels_first" and item:
             inputs = shapes.transpose(inputs, [0, *range(2, len(item) + 1), 1])
         size = math.prod(item) if is_known(tuple(item)) else -1  # -1 would fail on an empty batch
-        outputs = shapes.reshape(inputs, (batch or shapes.shape(inputs)[0], as_int(size)))
+        outputs = shapes.reshape(inputs, (batch or shapes.shape(inputs)[0], size))
         outputs.set_shape([batch, None])
         return outputs

@@ -10,8 +10,9 @@ from rtensor.core.scopes import name_scope
 from rtensor.core.shape import TensorShape
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_ints
-from rtensor.layers._arguments import ONES, ZEROS, choose, known_flag
+from rtensor.layers._arguments import ONES, ZEROS
 from rtensor.layers._base import Layer
+from rtensor.layers._flags import choose, known_flag
 from rtensor.layers._input_spec import InputSpec, known_size
 from rtensor.nn._batch_norm import fused_batch_norm
 from rtensor.nn._normalization import batch_normalization, moments
@@ -127,7 +128,7 @@ class BatchNormalization(Layer):
         def in_use(found: Tensor, average: Variable) -> Any:
             return choose(training, lambda: found, lambda: convert(average))
 
-        def update(average: Variable, value: Tensor) -> Any:
+        def update(average: Variable, value: Any) -> Any:
             return choose(training, lambda: _move(average, value, self.momentum), lambda: average)
 
         scale, offset, used = self._broadcast(self.gamma), self._broadcast(self.beta), averages

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 from rtensor.core.context import executing_eagerly
+from rtensor.core.scopes import get_default_graph
+from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.ops.dependencies import no_op
 
 
@@ -10,3 +15,19 @@ def skip_ops(count: int) -> None:
     """Stand in for ops that TensorFlow makes here."""
     for _ in range(0 if executing_eagerly() else count):
         no_op("skipped")
+
+
+def skip_to(count: int) -> None:
+    """Stand in for as many as it takes to bring the graph to this count."""
+    skip_ops(count - get_default_graph().version)
+
+
+def captured(results: Iterable[Any] = ()) -> set[Tensor]:
+    """The outer tensors that the open branch or loop has used so far, or gives as `results`.
+
+    TensorFlow brings each of them in through an op.
+    """
+    body = get_default_graph()._blocks.body
+    used = [x for op in (body.ops if body else ()) for x in op.inputs]
+    used += [x._as_tensor() for x in results if isinstance(x, TensorLike)]
+    return {x for x in used if x.op._body is not body}

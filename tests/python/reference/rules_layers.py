@@ -3,7 +3,7 @@
 import numpy as np
 
 from reference.harness import attempt, floats
-from reference.networks import fed, network
+from reference.networks import fed, fed_as, network
 
 
 @network
@@ -87,6 +87,28 @@ def batch_normalization_of_images(tf):
     trained = tf.layers.batch_normalization(x, momentum=0.5, training=True)
     bare = tf.layers.batch_normalization(x, training=True, center=False, scale=False)
     return trained, bare, tf.layers.batch_normalization(x), tf.layers.batch_normalization(x, training=True, fused=False)
+
+
+def _flagged(tf, training):
+    flag = fed_as(tf, training)
+    x = tf.layers.batch_normalization(
+        tf.layers.conv2d(fed(tf, 2, 3, 2, 1), 2, 1, use_bias=False), momentum=0.5, training=flag
+    )
+    x = tf.layers.dense(tf.layers.dropout(tf.layers.flatten(x), 0.25, training=flag), 3, use_bias=False)
+    x = tf.layers.dropout(
+        tf.layers.batch_normalization(x, epsilon=0.5, training=flag), fed_as(tf, np.float32(0.25)), training=flag
+    )
+    return tf.layers.dense(x, 2), tf.layers.dropout(tf.ones([2, 4]), noise_shape=[1, 4], training=flag)
+
+
+@network(names=False)
+def a_flag_that_is_fed_as_true(tf):
+    return _flagged(tf, True)
+
+
+@network(names=False)
+def a_flag_that_is_fed_as_false(tf):
+    return _flagged(tf, False)
 
 
 def layers_describe_themselves(tf):
