@@ -85,5 +85,5 @@ __getattr__, __dir__ = _lazy_namespace(
         "graph_util", "image", "initializers", "io", "layers", "linalg", "logging", "losses", "math", "metrics",
         "nest", "nn", "python_io", "random", "saved_model", "sparse", "strings", "summary", "test", "train",
     ],
-    parts=["data._root_names", "formats._root_names"],
+    parts=["compat._root_names", "data._root_names", "formats._root_names"],
 )  # fmt: skip

@@ -1,3 +1,20 @@
-"""`tf.app`."""
+"""`tf.app`: a program's entry point."""
 
-__all__: list[str] = []
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from absl import app as _absl
+
+from rtensor import flags
+from rtensor.core.missing import missing_name
+
+__all__ = ["flags", "run"]
+
+
+def run(main: Callable[[list[str]], Any] | None = None, argv: list[str] | None = None) -> None:
+    """Parse the flags, call `main` (by default the script's own) with the other arguments, and exit with its result."""
+    _absl.run(main or sys.modules["__main__"].main, argv, flags_parser=lambda words: flags.FLAGS(words, True))
+
+
+__getattr__ = missing_name(__name__)

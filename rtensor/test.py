@@ -1,3 +1,278 @@
-"""`tf.test`."""
+"""`tf.test`: unit tests of graphs, and questions about the machine."""
 
-__all__: list[str] = []
+# ruff: noqa: PT009, PT027 - this is a library on unittest, not a test
+from __future__ import annotations
+
+import contextlib
+import functools
+import random
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+from unittest import mock
+
+import numpy as np
+from absl.testing import absltest
+
+from rtensor import nest
+from rtensor.autodiff.gradients import gradients
+from rtensor.compat.devices import list_local_devices
+from rtensor.core.context import executing_eagerly
+from rtensor.core.defaults import get_default_session
+from rtensor.core.errors import OpError
+from rtensor.core.missing import missing_name
+from rtensor.core.scopes import get_default_graph, reset_default_graph
+from rtensor.core.static import Array
+from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.ops.constants import convert_to_tensor, placeholder
+from rtensor.ops.seeds import set_random_seed
+from rtensor.runtime.config import ConfigProto
+from rtensor.runtime.session import Session
+
+__all__ = [
+    "TestCase", "compute_gradient", "compute_gradient_error", "get_temp_dir", "gpu_device_name", "is_built_with_cuda",
+    "is_built_with_gpu_support", "is_built_with_rocm", "is_gpu_available", "main", "mock",
+]  # fmt: skip
+
+#: What TensorFlow's tests seed Python, NumPy and the graph with.
+_SEED = 87654321
+
+
+def gpu_device_name() -> str:
+    """The name of the first GPU, or "" if there is none."""
+    return next((device.name for device in list_local_devices() if device.device_type == "GPU"), "")
+
+
+def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any = None) -> bool:
+    """Whether ops can run on a GPU."""
+    return bool(gpu_device_name())
+
+
+def is_built_with_cuda() -> bool:
+    """The same as `is_gpu_available`, since rtensor has only one build."""
+    return is_gpu_available()
+
+
+def is_built_with_rocm() -> bool:
+    """Always false."""
+    return False
+
+
+is_built_with_gpu_support = is_built_with_cuda
+
+
+@functools.cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory()
+
+
+def get_temp_dir() -> str:
+    """A folder that is deleted when the process ends."""
+    return _scratch().name
+
+
+def main(argv: list[str] | None = None) -> None:
+    """Run the script's tests, and exit."""
+    absltest.main(argv=argv)
+
+
+def _elementwise(compare: Callable[[Any, Any], Any]) -> Any:
+    def check(self: TestCase, a: Any, comparison_target: Any) -> None:
+        values = self._array(a)
+        self.assertTrue(np.all(compare(values, comparison_target)), f"{values} against {comparison_target}")
+
+    return check
+
+
+class TestCase(absltest.TestCase):  # type: ignore[misc]
+    """Each test starts with a new default graph and fixed seeds. The assertions take arrays or tensors."""
+
+    def __init__(self, methodName: str = "runTest") -> None:
+        super().__init__(methodName)
+        self._sessions: dict[Any, Session] = {}
+
+    def setUp(self) -> None:
+        super().setUp()
+        random.seed(_SEED)
+        np.random.seed(_SEED)
+        reset_default_graph()
+        set_random_seed(_SEED)
+
+    @functools.cached_property
+    def _folder(self) -> str:
+        return tempfile.mkdtemp(dir=get_temp_dir())
+
+    def get_temp_dir(self) -> str:
+        """A folder for this test alone."""
+        return self._folder
+
+    @contextlib.contextmanager
+    def _using(self, session: Session, force_gpu: bool) -> Iterator[Session]:
+        with session.graph.as_default(), session.as_default(), session.graph.device("/gpu:0" if force_gpu else ""):
+            yield session
+
+    @contextlib.contextmanager
+    def session(
+        self, graph: Any = None, config: Any = None, use_gpu: bool = False, force_gpu: bool = False
+    ) -> Iterator[Session]:
+        """A new session, which is the default in the block."""
+        config = config or ConfigProto(allow_soft_placement=not force_gpu)
+        with Session(graph=graph, config=config) as session, self._using(session, force_gpu):
+            yield session
+
+    def cached_session(
+        self, graph: Any = None, config: Any = None, use_gpu: bool = False, force_gpu: bool = False
+    ) -> contextlib.AbstractContextManager[Session]:
+        """Like `session`, but every block of a test gets the same one for the same graph."""
+        sessions, graph = self._sessions, graph or get_default_graph()
+        if graph not in sessions:
+            sessions[graph] = Session(graph=graph, config=config or ConfigProto(allow_soft_placement=not force_gpu))
+            self.addCleanup(sessions[graph].close)
+        return self._using(sessions[graph], force_gpu)
+
+    def test_session(
+        self, graph: Any = None, config: Any = None, use_gpu: bool = False, force_gpu: bool = False
+    ) -> Any:
+        """The old name of `cached_session`."""
+        if self._testMethodName == "test_session":
+            self.skipTest("Not a test.")
+        return self.cached_session(graph, config, use_gpu, force_gpu)
+
+    def evaluate(self, tensors: Any) -> Any:
+        """The values of tensors, in a graph or eagerly."""
+        if executing_eagerly():
+            return nest.map_structure(lambda x: x if x is None else x.numpy(), tensors)
+        if session := get_default_session():
+            return session.run(tensors)
+        with self.cached_session() as session:
+            return session.run(tensors)
+
+    def _array(self, value: Any) -> Array:
+        return np.asarray(nest.map_structure(lambda x: self.evaluate(x) if isinstance(x, TensorLike) else x, value))
+
+    def _pair(self, a: Any, b: Any, msg: str | None) -> tuple[Array, Array]:
+        left, right = self._array(a), self._array(b)
+        self.assertEqual(left.shape, right.shape, f"The shapes differ. {msg or ''}")
+        return left, right
+
+    def assertAllEqual(self, a: Any, b: Any, msg: str | None = None) -> None:
+        np.testing.assert_array_equal(*self._pair(a, b, msg), err_msg=msg or "")
+
+    def assertAllClose(self, a: Any, b: Any, rtol: float = 1e-6, atol: float = 1e-6, msg: str | None = None) -> None:
+        if isinstance(a, Mapping) or (nest.is_nested(a) and any(np.ndim(x) for x in a if isinstance(x, np.ndarray))):
+            self.assertEqual(len(a), len(b), msg)
+            for key in a if isinstance(a, Mapping) else range(len(a)):
+                self.assertAllClose(a[key], b[key], rtol, atol, msg)
+        else:
+            np.testing.assert_allclose(*self._pair(a, b, msg), rtol=rtol, atol=atol, err_msg=msg or "")
+
+    def assertNotAllEqual(self, a: Any, b: Any, msg: str | None = None) -> None:
+        with self.assertRaises(AssertionError, msg=f"The two values are equal. {msg or ''}"):
+            self.assertAllEqual(a, b)
+
+    def assertNotAllClose(self, a: Any, b: Any, **kwargs: Any) -> None:
+        with self.assertRaises(AssertionError, msg="The two values are close."):
+            self.assertAllClose(a, b, **kwargs)
+
+    def assertNear(self, f1: float, f2: float, err: float, msg: str | None = None) -> None:
+        self.assertAllClose(f1, f2, 0, err, msg)
+
+    def assertArrayNear(self, farray1: Any, farray2: Any, err: float, msg: str | None = None) -> None:
+        self.assertAllClose(farray1, farray2, 0, err, msg)
+
+    def assertNDArrayNear(self, ndarray1: Any, ndarray2: Any, err: float, msg: str | None = None) -> None:
+        self.assertLess(np.linalg.norm(ndarray1 - ndarray2), err, msg)
+
+    assertAllGreater = _elementwise(np.greater)
+    assertAllGreaterEqual = _elementwise(np.greater_equal)
+    assertAllLess = _elementwise(np.less)
+    assertAllLessEqual = _elementwise(np.less_equal)
+
+    def assertAllInRange(
+        self,
+        target: Any,
+        lower_bound: float,
+        upper_bound: float,
+        open_lower_bound: bool = False,
+        open_upper_bound: bool = False,
+    ) -> None:
+        values = self._array(target)
+        (self.assertAllGreater if open_lower_bound else self.assertAllGreaterEqual)(values, lower_bound)
+        (self.assertAllLess if open_upper_bound else self.assertAllLessEqual)(values, upper_bound)
+
+    def assertAllInSet(self, target: Any, expected_set: Any) -> None:
+        self.assertEqual(set(self._array(target).flat) - set(expected_set), set())
+
+    def assertDTypeEqual(self, target: Any, expected_dtype: Any) -> None:
+        self.assertEqual(self._array(target).dtype, expected_dtype)
+
+    def assertShapeEqual(self, np_array: Array, tf_tensor: Tensor, msg: str | None = None) -> None:
+        self.assertEqual(list(np_array.shape), tf_tensor.shape.as_list(), msg)
+
+    def assertRaisesRegexp(self, expected_exception: Any, expected_regex: Any, *args: Any, **kwargs: Any) -> Any:
+        """The name that Python 3.12 dropped."""
+        return self.assertRaisesRegex(expected_exception, expected_regex, *args, **kwargs)
+
+    def assertItemsEqual(self, first: Any, second: Any, msg: str | None = None) -> None:
+        self.assertCountEqual(first, second, msg)
+
+    def assertRaisesWithPredicateMatch(self, exception_type: Any, expected_err_re_or_predicate: Any) -> Any:
+        if callable(expected_err_re_or_predicate):
+            return super().assertRaisesWithPredicateMatch(exception_type, expected_err_re_or_predicate)
+        return self.assertRaisesRegex(exception_type, expected_err_re_or_predicate)
+
+    def assertRaisesOpError(self, expected_err_re_or_predicate: Any) -> Any:
+        return self.assertRaisesWithPredicateMatch(OpError, expected_err_re_or_predicate)
+
+
+def compute_gradient(
+    x: Any,
+    x_shape: Any,
+    y: Tensor,
+    y_shape: Any,
+    x_init_value: Any = None,
+    delta: float = 1e-3,
+    init_targets: Any = None,
+    extra_feed_dict: Any = None,
+) -> Any:
+    """The Jacobian of a real `y` by `tf.gradients` and by finite differences, with a row for each element of `x`.
+
+    For a list `x`, a list of such pairs. It runs in the default session.
+    """
+    if isinstance(x, list):
+        inputs = zip(x, x_shape, x_init_value or [None] * len(x), strict=True)
+        return [compute_gradient(v, s, y, y_shape, at, delta, init_targets, extra_feed_dict) for v, s, at in inputs]
+    for target in init_targets or ():
+        target.run()
+    start = np.random.random_sample(x_shape) if x_init_value is None else x_init_value
+    point = np.reshape(start, x_shape).astype(x.dtype.as_numpy_dtype)
+    weights = placeholder(y.dtype, y_shape)
+    slope = convert_to_tensor(gradients(y, x, weights, unconnected_gradients="zero")[0])
+
+    def at(tensor: Tensor, feed: dict[Any, Any]) -> Any:
+        return np.ravel(tensor.eval({**(extra_feed_dict or {}), x: point, **feed}))
+
+    def units(shape: Any) -> Array:
+        return np.eye(int(np.prod(shape))).reshape(-1, *shape)
+
+    exact = [at(slope, {weights: unit}) for unit in units(y_shape)]
+    rises = [at(y, {x: point + delta * unit}) - at(y, {x: point - delta * unit}) for unit in units(x_shape)]
+    return np.transpose(exact), np.array(rises) / (2 * delta)
+
+
+def compute_gradient_error(
+    x: Any,
+    x_shape: Any,
+    y: Tensor,
+    y_shape: Any,
+    x_init_value: Any = None,
+    delta: float = 1e-3,
+    init_targets: Any = None,
+    extra_feed_dict: Any = None,
+) -> float:
+    """The largest difference between the two Jacobians of `compute_gradient`."""
+    found = compute_gradient(x, x_shape, y, y_shape, x_init_value, delta, init_targets, extra_feed_dict)
+    return float(np.max([np.abs(exact - rough).max() for exact, rough in (found if isinstance(x, list) else [found])]))
+
+
+__getattr__ = missing_name(__name__)

@@ -9,34 +9,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-#: TensorFlow's internal modules that scripts import, by the public namespace that has their names.
-_INTERNAL = {
-    "": (
-        *("client.session", "eager.backprop", "eager.context", "framework.constant_op", "framework.dtypes"),
-        *("framework.ops", "framework.random_seed", "framework.tensor_shape", "ops.array_ops", "ops.clip_ops"),
-        *("ops.control_flow_ops", "ops.functional_ops", "ops.gen_array_ops", "ops.gen_math_ops", "ops.gradients"),
-        *("ops.gradients_impl", "ops.init_ops", "ops.linalg_ops", "ops.math_ops", "ops.random_ops", "ops.script_ops"),
-        *("ops.state_ops", "ops.tensor_array_ops", "ops.variable_scope", "ops.variables"),
-    ),
-    "errors": ("framework.errors", "framework.errors_impl"),
-    "nn": ("ops.embedding_ops", "ops.gen_nn_ops", "ops.nn", "ops.nn_impl", "ops.nn_ops"),
-    "summary": ("summary.summary",),
-    "train": (
-        *("training.adadelta", "training.adagrad", "training.adam", "training.checkpoint_utils", "training.ftrl"),
-        *("training.gradient_descent", "training.learning_rate_decay", "training.momentum", "training.optimizer"),
-        *("training.rmsprop", "training.saver", "training.training", "training.training_util"),
-    ),
-}
-_PUBLIC_HOMES = {f"python.{module}": home for home, modules in _INTERNAL.items() for module in modules}
-_PUBLIC_HOMES |= {f"core.framework.{name}_pb2": "" for name in ("attr_value", "graph", "node_def", "summary")}
-_PUBLIC_HOMES |= {"core.protobuf.config_pb2": "", "core.util.event_pb2": ""}
-
-#: Internal modules of TensorFlow's that have a counterpart here.
-_COUNTERPARTS = {
-    "python.util.nest": "nest",
-    "python.client.timeline": "formats.traces",
-    "python.training.moving_averages": "train.moving_averages",
-}
+from rtensor.compat.module_homes import COUNTERPARTS, PUBLIC_HOMES
+from rtensor.core.out_of_scope import remark
 
 
 class _View(ModuleType):
@@ -54,13 +28,25 @@ class _View(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name == "__all__":
             return [item for item in dir(self) if not item.startswith("_")]
-        if self._source is None or (name not in dir(self._source) and name in vars(self._source)):
-            raise AttributeError(f"rtensor does not provide {self.__name__}.{name}.")
-        value = vars(self)[name] = getattr(self._source, name)
+        source, path = self._source, f"{self.__name__}.{name}"
+        if source and path.startswith("tensorflow.python.") and not hasattr(source, name):
+            source = _other_home(name)
+        if source is None or (name in vars(source) and name not in dir(source)):
+            raise AttributeError(f"rtensor does not provide {path}.{remark(path.removeprefix('tensorflow.'))}")
+        value = vars(self)[name] = getattr(source, name)
         return value
 
     def __dir__(self) -> list[str]:
         return dir(self._source) if self._source else []
+
+
+def _other_home(name: str) -> ModuleType | None:
+    """Where else a name of one of TensorFlow's internal modules may be: they cut across the public namespaces."""
+    if name.startswith("_"):
+        return None
+    internal = importlib.import_module("rtensor.compat.internal_names")
+    homes = map(_public, ("", "math", "nn"))
+    return internal if name in internal.__all__ else next((home for home in homes if hasattr(home, name)), None)
 
 
 def _public(path: str) -> ModuleType | None:
@@ -82,12 +68,16 @@ class _Finder:
         root, _, rest = name.partition(".")
         if root != "tensorflow":
             return None
-        if rest in _COUNTERPARTS:
-            source: ModuleType | None = importlib.import_module(f"rtensor.{_COUNTERPARTS[rest]}")
+        if rest in COUNTERPARTS:
+            source: ModuleType | None = importlib.import_module(f"rtensor.{COUNTERPARTS[rest]}")
         else:
-            source = _public(_PUBLIC_HOMES.get(rest, rest))
-        if source is None and not any(module.startswith(f"{rest}.") for module in _PUBLIC_HOMES | _COUNTERPARTS):
-            raise ModuleNotFoundError(f"rtensor does not provide the module {name}.", name=name)
+            source = _public(PUBLIC_HOMES.get(rest, rest))
+        if source is None and not any(module.startswith(f"{rest}.") for module in PUBLIC_HOMES | COUNTERPARTS):
+            # If the error names the module, `from package import module` replaces its text.
+            reason = remark(rest)
+            raise ModuleNotFoundError(
+                f"rtensor does not provide the module {name}.{reason}", name=None if reason else name
+            )
         return ModuleSpec(name, self, loader_state=source, is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:

@@ -1,8 +1,5 @@
 """`tf.contrib`."""
 
-from rtensor.contrib import eager
-from rtensor.core.missing import missing_name
+from rtensor.core.namespaces import lazy_namespace as _lazy_namespace
 
-__all__ = ["eager"]
-
-__getattr__ = missing_name(__name__)
+__getattr__, __dir__ = _lazy_namespace(__name__, modules=["eager", "learn", "tensorboard", "training"])

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+from rtensor.core.out_of_scope import remark
+
 #: Names that TensorFlow itself dropped at 1.0.
 _RENAMED = {
     "mul": "multiply",
@@ -22,7 +24,7 @@ def missing_name(module: str) -> Callable[[str], NoReturn]:
     spelling = module.replace("rtensor", "tf", 1)
 
     def refuse(name: str) -> NoReturn:
-        message = f"rtensor does not provide {spelling}.{name}."
+        message = f"rtensor does not provide {spelling}.{name}." + remark(f"{spelling}.{name}".removeprefix("tf."))
         if name in _RENAMED and _RENAMED[name] in vars(sys.modules[module]):
             message += f" TensorFlow 1.0 renamed it to {spelling}.{_RENAMED[name]}."
         raise AttributeError(message, name=name, obj=sys.modules[module])

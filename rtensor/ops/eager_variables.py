@@ -85,6 +85,11 @@ class EagerVariable(EagerValue, Variable):
     def _updated(self) -> EagerVariable:
         return _Updated(self)
 
+    def _refuse_in_place(self, other: Any) -> NoReturn:
+        raise RuntimeError("An operator such as += cannot change a variable. Use assign, assign_add or assign_sub.")
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _refuse_in_place
+
     def __format__(self, format_spec: str) -> str:
         return super().__format__(format_spec) if format_spec else repr(self)
 

@@ -24,7 +24,7 @@ CASES = [
     case("tf.space_to_batch_nd(x, [2, 3], [[1, 0], [1, 1]])", x=floats(2, 3, 4, 2)),
     case("tf.space_to_batch(x, k, 2)", x=floats(1, 2, 3, 1), k=np.int32([[0, 0], [0, 1]])),
     case("tf.space_to_batch_nd(x, [2], [[0, 0]])", x=floats(1, 3)),
-    case("tf.batch_to_space_nd(x, k, [[1, 0], [0, 2]])", x=floats(12, 2, 1, 2), k=np.int32([2, 3])),
+    case("tf.batch_to_space_nd(x, [2, 3], k)", x=floats(12, 2, 1, 2), k=np.int32([[1, 0], [0, 2]])),
     case("tf.batch_to_space(x, [[0, 0], [0, 0]], 2)", x=floats(4, 1, 2, 1)),
     case("tf.batch_to_space_nd(x, [2], [[0, 0]])", x=floats(3, 1)),
     case("tf.batch_to_space_nd(x, [2], [[2, 1]])", x=floats(2, 1)),

@@ -1,0 +1,16 @@
+"""`tf.contrib.learn.datasets`."""
+
+from rtensor.contrib.learn.datasets import mnist
+from rtensor.core.missing import missing_name
+
+__all__ = ["load_dataset", "mnist"]
+
+
+def load_dataset(name: str) -> mnist.Datasets:
+    """MNIST from the folder `MNIST-data`, which is the only name that rtensor knows."""
+    if name != "mnist":
+        raise ValueError(f"rtensor has no data set {name!r}. It reads only 'mnist', from local files.")
+    return mnist.load_mnist()
+
+
+__getattr__ = missing_name(__name__)

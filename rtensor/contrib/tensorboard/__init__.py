@@ -1,0 +1,3 @@
+"""`tf.contrib.tensorboard`."""
+
+from rtensor.contrib.tensorboard import plugins

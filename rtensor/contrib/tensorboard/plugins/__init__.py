@@ -1,0 +1,3 @@
+"""`tf.contrib.tensorboard.plugins`."""
+
+from rtensor.contrib.tensorboard.plugins import projector

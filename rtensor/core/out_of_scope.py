@@ -1,0 +1,16 @@
+"""The parts of TensorFlow that rtensor leaves out on purpose, and what a user who asks for one is told."""
+
+import re
+
+_PARTS = {
+    r"(python\.|contrib\.)?keras": "Keras is",
+    r"contrib\.(boosted_trees|tensor_forest)|estimator\.BoostedTrees\w+": "Boosted trees and forests are",
+    r"(contrib\.learn|estimator)\.\w+(Classifier|Regressor|Estimator)|contrib\.factorization": "Canned estimators are",
+    r"(python\.)?feature_column": "Feature columns, like the canned estimators that they serve, are",
+}
+
+
+def remark(path: str) -> str:
+    """A sentence to append to the error for the missing `tf.<path>`, if it is left out on purpose."""
+    part = next((part for pattern, part in _PARTS.items() if re.match(rf"({pattern})\b", path)), None)
+    return f" {part} out of rtensor's scope, which is graphs, sessions and an Estimator's model_fn." if part else ""
