@@ -14,7 +14,7 @@ from rtensor.core.dims import element_count
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import control_dependencies, name_scope
 from rtensor.core.tensor import Tensor
-from rtensor.ops import casts, joining, ordering, reductions, shapes
+from rtensor.ops import casts, joining, logic, reductions, shapes
 from rtensor.ops._build import convert, either
 from rtensor.ops.dependencies import identity
 from rtensor.ops.indexed_slices import IndexedSlices
@@ -65,14 +65,14 @@ def case(
     _check_callable({f"The function of case {number}": function for number, function in enumerate(functions)})
     with name_scope(name, "case", [pred for pred, _ in pairs]):
         flags = [shapes.reshape(predicate(pred, "pred"), []) for pred, _ in pairs]
-        holds = casts.cast(joining.stack([*flags, True]), dtypes.int32)
-        count, checks = reductions.reduce_sum(holds) - 1, []
+        holds, numbers = joining.stack([*flags, True]), list(range(len(flags) + 1))
+        count, checks = reductions.reduce_sum(casts.cast(holds, dtypes.int32)) - 1, []
         if exclusive:
             checks.append(Assert(count <= 1, ["Input error: exclusive=True: more than 1 conditions hold:", count]))
         if default is None:
             checks.append(Assert(count > 0, ["Input error: None of conditions evaluated as True, with no default."]))
         with control_dependencies(checks):
-            first = ordering.argmax(holds, output_type=dtypes.int32)
+            first = reductions.reduce_min(logic.where(holds, numbers, numbers[-1:] * len(numbers)))
         if executing_eagerly():
             return _unwrapped(functions[int(first)](), strict)  # type: ignore[call-overload]
         with name_scope("cond") as scope:

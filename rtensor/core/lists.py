@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 from rtensor.core.dims import Size, loosen
+from rtensor.core.dtypes import DType
 from rtensor.core.static import Static
 
 #: The version that wrote an item, the item, and what was there before.
@@ -65,12 +66,13 @@ class TensorList:
 class ListStatic(Static):
     """A list's length, or a bound on it, and what holds for all its items. `item` is `None` if it has only gaps."""
 
-    __slots__ = ("bound", "item", "length")
+    __slots__ = ("bound", "dtype", "item", "length")
 
-    def __init__(self, length: Size, item: Static | None, bound: Size = None) -> None:
+    def __init__(self, length: Size, item: Static | None, dtype: DType | None = None, bound: Size = None) -> None:
         super().__init__(())
         self.length = length
         self.item = item
+        self.dtype = dtype
         self.bound = bound if length is None else length
 
 
@@ -88,7 +90,7 @@ def in_common(left: Static, right: Static) -> Static:
     bound = left.bound if left.bound == right.bound else None
     item = in_common(left.item, right.item) if left.item and right.item else left.item or right.item
     is_same = (length, bound, item) == (left.length, left.bound, left.item)
-    return left if is_same else ListStatic(length, item, bound)
+    return left if is_same else ListStatic(length, item, left.dtype or right.dtype, bound)
 
 
 def without_value(known: Static) -> Static:

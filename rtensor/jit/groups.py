@@ -12,43 +12,18 @@ from rtensor.backend import cpu
 from rtensor.core import dtypes
 from rtensor.core.errors import Refusal
 from rtensor.core.static import Array
-from rtensor.jit import copies, driver, products, random, windows
-from rtensor.jit.ir import COMPILED_DTYPES, NotCompilable
-from rtensor.jit.loops import add_loops, check_member
+from rtensor.jit import driver
 from rtensor.jit.pool import MOST_THREADS
 from rtensor.jit.program import CACHE_LINE, Executable, Program
+from rtensor.jit.stages import Stages, obstacle
 from rtensor.passes import optimize
+from rtensor.passes.dense_lists import with_dense_lists
 from rtensor.passes.expand import expand
 from rtensor.passes.fuse import Group, fuse
 from rtensor.passes.graph import Node, PlanGraph, Value
 from rtensor.passes.parts import Part
-from rtensor.passes.schedule import Member, is_loop_work, schedule
-from rtensor.passes.views import Views, data_inputs, has_elements
-
-_Writer = Callable[[Program, Node, Views], None]
-#: For each op that is no part of a loop: what adds its stages to a program, and the dtypes that it takes.
-_WRITERS: dict[str, tuple[_Writer, frozenset[dtypes.DType]]] = {
-    **{name: (writer, COMPILED_DTYPES) for name, writer in copies.WRITERS.items()},
-    **{name: (writer, COMPILED_DTYPES & dtypes.FLOAT) for name, writer in (products.WRITERS | windows.WRITERS).items()},
-    **{name: (writer, COMPILED_DTYPES) for name, writer in random.WRITERS.items()},
-}
-
-
-def obstacle(node: Node) -> str | None:
-    """Why the node stays with NumPy, if it does."""
-    if not is_loop_work(node) and node.type not in _WRITERS:
-        return "there is no compiled code for this op"
-    if not has_elements(node):
-        return "a shape is empty, or depends on data"
-    allowed = COMPILED_DTYPES if is_loop_work(node) else _WRITERS[node.type][1]
-    if other := next((x.dtype for x in data_inputs(node) + node.outputs if x.dtype not in allowed), None):
-        return f"there is no compiled code for {other.name}"
-    try:
-        if is_loop_work(node):
-            check_member(Member.of(node, Views(())))
-    except NotCompilable as reason:
-        return str(reason)
-    return None
+from rtensor.passes.picks import use_picks
+from rtensor.passes.views import Views
 
 
 class Compiler:
@@ -58,11 +33,25 @@ class Compiler:
         self._threads = min(threads, MOST_THREADS)
         self._spare: list[Array] = []
 
+    @staticmethod
+    def prepared(graph: PlanGraph) -> PlanGraph:
+        """The graph in the ops that compile best. Its lists become buffers if all that use them then compile whole."""
+        _write_out(graph)
+        optimize(graph)
+        nodes = list(graph.all_nodes())
+        has_lists = any(value.dtype is dtypes.variant for node in nodes for value in node.outputs)
+        if has_lists and any(node.type == "While" for node in nodes) and (dense := with_dense_lists(graph)):
+            optimize(dense)
+            if not any(_uses_buffers(node) and obstacle(node) for node in dense.nodes):
+                return dense
+        return graph
+
     def compile(self, graph: PlanGraph, parts: list[Part] | None = None) -> None:
         """Replace as many nodes as possible by compiled groups. With `parts`, they time themselves into that list."""
-        expand(graph)
-        optimize(graph)
-        fuse(graph, lambda node: obstacle(node) is None, functools.partial(self._compile_group, parts))
+        excuses = {node: obstacle(node) for node in graph.nodes}
+        for body in (body for node in graph.nodes if excuses[node] for body in node.bodies):
+            self.compile(body, parts)
+        fuse(graph, lambda node: excuses[node] is None, functools.partial(self._compile_group, parts))
 
     @staticmethod
     def excuse(node: Node) -> str:
@@ -72,13 +61,7 @@ class Compiler:
     def _compile_group(self, parts: list[Part] | None, group: Group) -> Callable[..., Any]:
         """A function from `xp` and the group's inputs to a list of its outputs."""
         program = Program(self._threads, is_timed=parts is not None)
-        for stage in schedule(group):
-            if isinstance(stage, Node):
-                program.nodes = [stage]
-                _WRITERS[stage.type][0](program, stage, group.views)
-            else:
-                program.nodes = [member.node for loop in stage for member in loop]
-                add_loops(program, stage, group.readers)
+        Stages(program, group).add_all()
         successors = {old: [new] for new, old in group.overwritten.items()}
         arrays = [[value, *successors.get(value, [])] for value in group.inputs + group.outputs]
         executable = program.link(arrays)
@@ -124,6 +107,18 @@ class Compiler:
         ]
         exec("\n    ".join(lines), names)
         return names.pop("fused")  # type: ignore[no-any-return]
+
+
+def _write_out(graph: PlanGraph) -> None:
+    expand(graph)
+    use_picks(graph)
+    for body in (body for node in graph.nodes for body in node.bodies):
+        _write_out(body)
+
+
+def _uses_buffers(node: Node) -> bool:
+    inner = [inner for body in node.bodies for inner in body.all_nodes()]
+    return any(other.type in ("ListRead", "ListWrite") for other in (node, *inner))
 
 
 def _aligned_bytes(count: int) -> Array:

@@ -64,6 +64,9 @@ class Kernel(Function):
         """Have the driver go on from `place` after this stage."""
         Pointer(self, "%frame", dtypes.int64)[driver.NEXT] = place
 
+    def next_place(self) -> Register:
+        return Pointer(self, "%frame", dtypes.int64)[driver.NEXT]
+
     def require(self, condition: Register) -> None:
         """Leave the whole group to NumPy unless this holds in every lane: it knows the result, or the error."""
         with self.when(~fold(lambda a, b: a & b, condition)):
@@ -103,13 +106,29 @@ class Program:
         self._is_timed = is_timed
         self._stages: list[_Stage] = []
         self._lives: dict[Value, list[int]] = {}  # the first and the last stage that use each value
+        self._homes: dict[Value, Value] = {}
 
     def add_stage(self, kernels: Iterable[Kernel], tasks: int = 1) -> None:
         stage = _Stage(self.nodes, tasks, [(machine.load(kernel.text()), kernel.arguments) for kernel in kernels])
         for _, arguments in stage.kernels:
-            for view in (item for item in arguments if isinstance(item, View)):
-                self._lives.setdefault(view.source, [len(self._stages)] * 2)[1] = len(self._stages)
+            self._use((item.source for item in arguments if isinstance(item, View)), len(self._stages))
         self._stages.append(stage)
+
+    def _use(self, values: Iterable[Value], stage: int) -> None:
+        for value in values:
+            self._lives.setdefault(self.home(value), [stage] * 2)[1] = stage
+
+    def hold(self, values: Iterable[Value]) -> None:
+        """Keep the memory of these values up to here, even if no stage so far has used them."""
+        self._use(values, len(self._stages) - 1)
+
+    def share(self, new: Value, old: Value) -> None:
+        """Give `new`, which no stage has used yet, the memory of `old`."""
+        self._homes[new] = self.home(old)
+
+    def home(self, value: Value) -> Value:
+        """The first of the values that share this one's memory."""
+        return self._homes.get(value, value)
 
     def mark(self, label: Label) -> None:
         """Put `label` at the next stage to be added."""
@@ -123,7 +142,8 @@ class Program:
 
     def link(self, arrays: Sequence[Sequence[Value]]) -> Executable:
         """The program, for a driver that is given one array for each list of values here, after its own two."""
-        places = {value: (driver.SCRATCH + 1 + index, 0) for index, values in enumerate(arrays) for value in values}
+        slots = enumerate(arrays, driver.SCRATCH + 1)
+        places = {self.home(value): (slot, 0) for slot, values in slots for value in values}
         constants = {value: np.ascontiguousarray(value.static.value) for value in self._lives if value.is_constant}
         places |= {value: (driver.NOWHERE, array.ctypes.data) for value, array in constants.items()}
         frame_bytes = _whole_lines(8 * (driver.SCRATCH + 1 + len(arrays)))
@@ -140,7 +160,7 @@ class Program:
                 words += [address, sum(1 + isinstance(item, View) for item in arguments)]
                 for item in arguments:
                     if isinstance(item, View):
-                        slot, offset = places[item.source]
+                        slot, offset = places[self.home(item.source)]
                         words += [slot, offset + item.offset * item.dtype.size]
                     elif isinstance(item, Label):
                         jumps[len(words)] = item.stage

@@ -23,9 +23,9 @@ def wanted_dims(shape: Static) -> Dims:
 def position(index: Array, count: int) -> int:
     if index.ndim:
         raise Refusal(f"needs a scalar for 'index', but got shape {show(index.shape)}")
-    if not 0 <= index < count:
+    if not 0 <= (place := int(index)) < count:
         raise Refusal(f"got index {index}, but the array has size {count}", "Only writes grow one of dynamic_size.")
-    return int(index)
+    return place
 
 
 def written_twice(index: int) -> Refusal:
@@ -38,32 +38,40 @@ def _count(count: Array) -> int:
     return int(count)
 
 
-def reserve(xp: Any, shape: Array, count: Array) -> TensorList:
+def reserve(xp: Any, shape: Array, count: Array, element_dtype: DType) -> TensorList:
     return TensorList(_count(count))
 
 
-def from_rows(xp: Any, rows: Array, shape: Array) -> TensorList:
+def length(xp: Any, items: TensorList, element_dtype: None) -> Any:
+    return np.int32(items.length)
+
+
+def add(xp: Any, first: TensorList, *others: TensorList, element_dtype: None) -> TensorList:
+    return sum(others, first)
+
+
+def from_rows(xp: Any, rows: Array, shape: Array, element_dtype: DType) -> TensorList:
     return TensorList.of(_rows(rows))
 
 
-def resize(xp: Any, items: TensorList, count: Array) -> TensorList:
+def resize(xp: Any, items: TensorList, count: Array, element_dtype: DType) -> TensorList:
     if _count(count) < items.length:
         raise Refusal(f"got {items.length} items for an array of size {count}", "To let it grow, set dynamic_size.")
     return items.with_items((), int(count))
 
 
-def set_item(xp: Any, items: TensorList, index: Array, item: Any) -> TensorList:
+def set_item(xp: Any, items: TensorList, index: Array, item: Any, element_dtype: DType) -> TensorList:
     place = position(index, items.length)
     if items.get(place) is not None:
         raise written_twice(place)
     return items.with_items([(place, item)], items.length)
 
 
-def scatter(xp: Any, items: TensorList, rows: Array, indices: Array) -> TensorList:
+def scatter(xp: Any, items: TensorList, rows: Array, indices: Array, element_dtype: DType) -> TensorList:
     if indices.shape != rows.shape[:1] or not rows.ndim:
         raise Refusal(f"needs one index per row, but got shapes {show(indices.shape)} and {show(rows.shape)}")
     for index, row in zip(indices, _rows(rows), strict=True):
-        items = set_item(xp, items, index, row)
+        items = set_item(xp, items, index, row, element_dtype)
     return items
 
 
@@ -134,7 +142,7 @@ def concat(xp: Any, items: TensorList, shape: Array, leading: Array, element_dty
     return [xp.concatenate(parts or [_filler(items, np.append(0, np.ravel(shape)[1:]), element_dtype)]), lengths]
 
 
-def split(xp: Any, rows: Array, shape: Array, lengths: Array) -> TensorList:
+def split(xp: Any, rows: Array, shape: Array, lengths: Array, element_dtype: DType) -> TensorList:
     if lengths.ndim != 1 or (lengths < 0).any() or (lengths.sum(),) != rows.shape[:1]:
         raise Refusal(f"cannot split a tensor of shape {show(rows.shape)} into the lengths {lengths}")
     return TensorList.of(xp.split(rows, np.cumsum(lengths))[:-1])

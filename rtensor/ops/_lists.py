@@ -6,22 +6,19 @@ gradient of a list is a list.
 
 from __future__ import annotations
 
-import functools
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from rtensor.core import dtypes
-from rtensor.core.dims import Dims, are_compatible, combine, is_known
+from rtensor.core.dims import Dims
 from rtensor.core.dtypes import DType
-from rtensor.core.lists import ListStatic, as_list, in_common, without_value
 from rtensor.core.opdef import Input, OpDef, many, register
 from rtensor.core.operation import Operation
-from rtensor.core.static import Static
 from rtensor.core.tensor import Tensor
 from rtensor.ops import _list_kernels as kernels
+from rtensor.ops import _list_rules as known
 from rtensor.ops import constants, gathering, shapes
 from rtensor.ops._build import add_described, const
 from rtensor.ops._elementwise import Gradients
@@ -67,7 +64,7 @@ def from_rows(rows: Tensor, name: str | None = None) -> Tensor:
 
 
 def stack(items: Tensor, shape: Tensor, dtype: DType, name: str | None = None) -> Tensor:
-    dims = _stacked(None, wanted_dims(shape._static))
+    dims = known.stacked(None, wanted_dims(shape._static))
     return _add("TensorListStack", [items, shape], dtype, name, gives=[(dtype, dims)], num_elements=-1)
 
 
@@ -76,7 +73,7 @@ def scatter(items: Tensor, rows: Tensor, indices: Tensor, name: str | None = Non
 
 
 def gather(items: Tensor, indices: Tensor, shape: Tensor, dtype: DType, name: str | None = None) -> Tensor:
-    dims = _stacked(_first_size(indices._static), wanted_dims(shape._static))
+    dims = known.stacked(known.first_size(indices._static), wanted_dims(shape._static))
     return _add("TensorListGather", [items, indices, shape], dtype, name, gives=[(dtype, dims)])
 
 
@@ -99,55 +96,6 @@ def add(terms: Sequence[Tensor]) -> Tensor:
 def zeros_like(x: Tensor, element_dtype: DType = dtypes.float32) -> Tensor:
     """A gradient of nothing, for a tensor or a list."""
     return reserve(length(x), element_dtype) if x.dtype is dtypes.variant else constants.zeros_like(x)
-
-
-# What a plan knows of the results
-
-
-def _stacked(count: int | None, dims: Dims) -> Dims:
-    return None if dims is None else (count, *dims)
-
-
-def _first_size(x: Static) -> int | None:
-    return x.dims[0] if x.dims else None
-
-
-def _known_count(count: Static) -> int | None:
-    return int(count.value) if count.value is not None and count.dims == () and count.value >= 0 else None
-
-
-def _known_row(rows: Static) -> Static:
-    return Static(rows.dims[1:] if rows.dims else None)
-
-
-def _with_item(known: Static, item: Static) -> ListStatic:
-    items = as_list(known)
-    return ListStatic(items.length, in_common(items.item or item, item))
-
-
-def _known_item(items: Static, shape: Static, element_dtype: DType) -> Static:
-    item, wanted = as_list(items).item or Static(None), wanted_dims(shape)
-    if element_dtype is dtypes.variant:
-        return item
-    is_settled = as_list(items).item is None or shape.value is not None or not is_known(item.dims)
-    # A gap takes the shape that the run asks for, which may not be that of the items.
-    return Static(combine(item.dims, wanted) if is_settled and are_compatible(item.dims, wanted) else wanted)
-
-
-def _known_length(items: Static) -> Static:
-    count = as_list(items).length
-    return Static(()) if count is None else Static.of(np.array(count, np.int32))
-
-
-def _known_sum(*terms: Static) -> Static:
-    return functools.reduce(in_common, terms)
-
-
-def _known_concat(items: Static, shape: Static, leading: Static, element_dtype: DType) -> list[Static]:
-    count, dims = as_list(items).length, (as_list(items).item or Static(None)).dims
-    if not (count and dims):
-        return [Static(None), Static((count,))]
-    return [Static((None, *dims[1:])), Static((count,))]
 
 
 # Gradients
@@ -189,52 +137,39 @@ def _split_gradient(op: Operation, upstream: Tensor) -> Gradients:
     return concat(filled, shape_input(None), rows.dtype.base_dtype), None, None
 
 
-def _record(
+def _concat_gradient(op: Operation, upstream: Tensor, _: Tensor) -> Gradients:
+    return split(upstream, op.outputs[1]), None, None
+
+
+def _define(
     op_type: str,
     inputs: tuple[str | Input, ...],
     kernel: Callable[..., Any],
     describe: Callable[..., Any],
     gradient: Callable[..., Any] | None = None,
-    reads: int = 0,
+    outputs: int = 1,
 ) -> OpDef:
-    """`reads` is the number of tensors that the op makes out of the list, for which it needs their dtype."""
+    """The kernel and `describe` both take the dtype of the items."""
     return OpDef(
-        op_type, inputs, lambda *inputs, **attrs: None, kernel, outputs=("T",) * max(reads, 1), gradient=gradient,
-        attrs={"element_dtype": None} if reads else {}, describe=describe, self_checking=True,
+        op_type, inputs, lambda *inputs, **attrs: None, kernel, outputs=("T",) * outputs, gradient=gradient,
+        attrs={"element_dtype": None}, describe=describe, self_checking=True,
     )  # fmt: skip
 
 
 #: TensorFlow adds lists with the op that adds tensors.
-ADD = _record(
-    "AddN", (many("inputs"),), lambda xp, *terms: functools.reduce(operator.add, terms), _known_sum,
-    lambda op, upstream: [upstream] * len(op.inputs),
-)  # fmt: skip
+ADD = _define("AddN", (many("inputs"),), kernels.add, known.total, lambda op, upstream: [upstream] * len(op.inputs))
 
-for _fields in (
-    ("TensorListReserve", ("element_shape", "num_elements"), kernels.reserve,
-     lambda shape, count: ListStatic(_known_count(count), None)),
-    ("TensorListLength", ("input_handle",), lambda xp, items: np.int32(items.length), _known_length),
-    ("TensorListResize", ("input_handle", "size"), kernels.resize,
-     lambda items, count: ListStatic(_known_count(count), as_list(items).item), lambda op, upstream: (upstream, None)),
-    ("TensorListSetItem", ("input_handle", "index", "item"), kernels.set_item,
-     lambda items, index, item: _with_item(items, without_value(item)), _set_item_gradient),
-    ("TensorListGetItem", ("input_handle", "index", "element_shape"), kernels.get_item,
-     lambda items, index, shape, element_dtype: _known_item(items, shape, element_dtype), _get_item_gradient, 1),
-    ("TensorListFromTensor", ("tensor", "element_shape"), kernels.from_rows,
-     lambda rows, shape: ListStatic(_first_size(rows), _known_row(rows)), _from_rows_gradient),
-    ("TensorListStack", ("input_handle", "element_shape"), kernels.stack,
-     lambda items, shape, **attrs: Static(_stacked(as_list(items).length, _known_item(items, shape, **attrs).dims)),
-     lambda op, upstream: (from_rows(upstream), None), 1),
-    ("TensorListScatterIntoExistingList", ("input_handle", "tensor", "indices"), kernels.scatter,
-     lambda items, rows, indices: _with_item(items, _known_row(rows)), _scatter_gradient),
-    ("TensorListGather", ("input_handle", "indices", "element_shape"), kernels.gather,
-     lambda items, indices, shape, **attrs: Static(
-         _stacked(_first_size(indices), _known_item(items, shape, **attrs).dims)),
-     _gather_gradient, 1),
-    ("TensorListSplit", ("tensor", "element_shape", "lengths"), kernels.split,
-     lambda rows, shape, lengths: ListStatic(_first_size(lengths), Static(_stacked(None, _known_row(rows).dims))),
-     _split_gradient),
-    ("TensorListConcatV2", ("input_handle", "element_shape", "leading_dims"), kernels.concat, _known_concat,
-     lambda op, upstream, _: (split(upstream, op.outputs[1]), None, None), 2),
-):  # fmt: skip
-    register(_record(*_fields))
+for _type, _inputs, *_rules in (
+    ("Reserve", "element_shape num_elements", kernels.reserve, known.reserved),
+    ("Length", "input_handle", kernels.length, known.length),
+    ("Resize", "input_handle size", kernels.resize, known.resized, lambda op, upstream: (upstream, None)),
+    ("SetItem", "input_handle index item", kernels.set_item, known.with_item, _set_item_gradient),
+    ("GetItem", "input_handle index element_shape", kernels.get_item, known.got, _get_item_gradient),
+    ("FromTensor", "tensor element_shape", kernels.from_rows, known.rows, _from_rows_gradient),
+    ("Stack", "input_handle element_shape", kernels.stack, known.stack, lambda op, up: (from_rows(up), None)),
+    ("ScatterIntoExistingList", "input_handle tensor indices", kernels.scatter, known.scattered, _scatter_gradient),
+    ("Gather", "input_handle indices element_shape", kernels.gather, known.gathered, _gather_gradient),
+    ("Split", "tensor element_shape lengths", kernels.split, known.split, _split_gradient),
+    ("ConcatV2", "input_handle element_shape leading_dims", kernels.concat, known.concat, _concat_gradient, 2),
+):
+    register(_define(f"TensorList{_type}", tuple(_inputs.split()), *_rules))

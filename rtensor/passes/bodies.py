@@ -18,7 +18,7 @@ import numpy as np
 
 from rtensor.core import dtypes
 from rtensor.core.lists import ListStatic, in_common, without_value
-from rtensor.core.opdef import OpDef
+from rtensor.core.opdef import OpDef, many
 from rtensor.core.operation import Operation
 from rtensor.core.static import Static
 from rtensor.passes.graph import Node, PlanGraph, Value
@@ -26,7 +26,10 @@ from rtensor.passes.graph import Node, PlanGraph, Value
 
 def _definition(op_type: str) -> OpDef:
     """`trim_bodies` drops these nodes where it can, and the runtime gives each a kernel."""
-    return OpDef(op_type, (), lambda *inputs, **settings: [], outputs=("T", ...), has_effects=True, self_checking=True)
+    return OpDef(
+        op_type, (many("input"),), lambda *inputs, **settings: [], outputs=("T", ...), has_effects=True,
+        self_checking=True,
+    )  # fmt: skip
 
 
 _DEFINITIONS = {op_type: _definition(op_type) for op_type in ("If", "Case", "While")}
@@ -101,7 +104,7 @@ def add_loop(graph: PlanGraph, template: PlanGraph, carried: int, inputs: list[V
     for index, counter in counters.items():
         if turns.exact is not None and _fits(last := counter.first + counter.step * turns.exact, start[index]):
             state[index] = Static.of(np.array(last, start[index].dtype._numpy))
-    records = [ListStatic(turns.exact, without_value(value.static), turns.most) for value in results[carried:]]
+    records = [ListStatic(turns.exact, without_value(x.static), x.dtype, turns.most) for x in results[carried:]]
     node = Node(_DEFINITIONS["While"], inputs, {"carried": carried, "turns": turns}, op, bodies=[body])
     return graph.append(node, [value.dtype for value in start] + [dtypes.variant] * len(records), state + records)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -38,7 +38,7 @@ def fuse(
     nodes = [node for node in graph.nodes if node not in views.nodes]
     compiled = {node for node in nodes if can_compile(node)}
     graph.kept = [value for value in graph.kept if views.source(value).node not in compiled]
-    readers = _readers(graph, nodes, views)
+    readers = _readers(graph.exits(), nodes, views)
     updates = (node for node in compiled if node.definition.writes)
     commits = {node for node in updates if not any(reader for value in node.outputs for reader in readers[value])}
     overwritten = _overwritten(graph, commits)
@@ -61,9 +61,16 @@ def fuse(
     prune(graph)
 
 
-def _readers(graph: PlanGraph, nodes: list[Node], views: Views) -> Readers:
+def whole_group(body: PlanGraph) -> Group:
+    """All of a body as one group, whose stages go among those of the group that its node is in."""
+    views = Views(body.nodes)
+    nodes = [node for node in body.nodes if node not in views.nodes]
+    return Group(nodes, body.feeds, [], (), {}, views, _readers(filter(None, body.results), nodes, views))
+
+
+def _readers(exits: Iterable[Value], nodes: list[Node], views: Views) -> Readers:
     readers: Readers = defaultdict(list)
-    for value in graph.exits():
+    for value in exits:
         readers[views.source(value)].append(None)
     for node in nodes:
         for value in node.inputs:

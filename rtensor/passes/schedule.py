@@ -96,6 +96,9 @@ def _levels(group: Group, nodes: list[Node], members: dict[Node, Member]) -> dic
         producers = (other for x in node.inputs if (other := group.views.source(x).node) in levels)
         steps = (levels[other] + (not _is_same_element(members.get(node), members.get(other))) for other in producers)
         levels[node] = max(steps, default=0)
+        if node.bodies or node.type == "ListWrite":  # it writes in place if it is an input's last reader
+            others = (other for x in node.inputs for other in group.readers[group.views.source(x)] if other in levels)
+            levels[node] = max(levels[other] for other in others if other)
     # So far everything is as early as can be. What only later loops read is better computed there than stored.
     for node, member in reversed(members.items()):
         later = [reader for value in node.outputs for reader in group.readers[value]]

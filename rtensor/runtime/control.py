@@ -1,27 +1,44 @@
-"""Running If, Case and While from Python, with a plan for each body."""
+"""Running If, Case and While from Python, with a plan for each body.
+
+A loop counts its work. If one run of it does enough to repay compiling, its remaining turns are planned afresh, for the
+very shapes that its values have, and compiled.
+"""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from rtensor.core import dtypes
-from rtensor.core.dims import is_known, show
+from rtensor.core.dims import is_known, loosen, show
 from rtensor.core.errors import Refusal
-from rtensor.core.lists import TensorList, as_list
-from rtensor.passes.bodies import chosen_branch
+from rtensor.core.inference import SMALL
+from rtensor.core.lists import ListStatic, TensorList, as_list, in_common
+from rtensor.core.static import Static
+from rtensor.passes.bodies import Turns, add_copy, chosen_branch
 from rtensor.passes.graph import Node, PlanGraph, Value
+from rtensor.runtime import tiers
 from rtensor.runtime.plan import Plan
 
 
-def give_kernels(graph: PlanGraph) -> None:
+class Meter:
+    """The work that bodies have done on NumPy, and what compiles a graph, if that is allowed."""
+
+    def __init__(self, compile: Callable[[PlanGraph], PlanGraph] | None) -> None:
+        self.work = 0.0
+        self.compile = compile
+
+
+def give_kernels(graph: PlanGraph, meter: Meter) -> None:
     """Give each node with bodies its kernel. That reads the node when it first runs, so passes may still follow."""
     for node in graph.all_nodes():
         if node.bodies:
-            kernel = _Loop(node) if node.type == "While" else _Branches(node)
+            kernel = _Loop(node, meter) if node.type == "While" else _Branches(node, meter)
             node.definition = dataclasses.replace(node.definition, kernel=kernel)
 
 
@@ -31,22 +48,27 @@ def _single(selector: Any) -> Any:
     return selector
 
 
+def _run(plan: Plan, *inputs: Any) -> list[Any]:
+    try:
+        return plan.run(*inputs)
+    except Exception as error:
+        explained = plan.explain(error)
+        raise explained from explained.__cause__
+
+
 class _Branches:
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._plans: dict[int, Plan] = {}
+    def __init__(self, node: Node, meter: Meter) -> None:
+        self._node, self._meter = node, meter
+        self._plans: dict[int, tuple[Plan, float]] = {}
 
     def __call__(self, xp: Any, selector: Any, *captured: Any) -> list[Any]:
         number = chosen_branch(_single(selector), len(self._node.bodies))
         if number not in self._plans:
-            self._plans[number] = Plan(self._node.bodies[number], None)
-        plan = self._plans[number]
-        try:
-            results = plan.run(*captured)
-        except Exception as error:
-            explained = plan.explain(error)
-            raise explained from explained.__cause__
-        return [_stand_in(value) if x is None else x for x, value in zip(results, self._node.outputs, strict=True)]
+            self._plans[number] = Plan(branch := self._node.bodies[number], None), tiers.work_of(branch)
+        plan, work = self._plans[number]
+        self._meter.work += work
+        results = zip(_run(plan, *captured), self._node.outputs, strict=True)
+        return [_stand_in(value) if result is None else result for result, value in results]
 
 
 def _stand_in(value: Value) -> Any:
@@ -58,23 +80,50 @@ def _stand_in(value: Value) -> Any:
 
 
 class _Loop:
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, node: Node, meter: Meter) -> None:
+        self._node, self._meter = node, meter
 
     @functools.cached_property
-    def _plan(self) -> Plan:
-        return Plan(self._node.bodies[0], None)
+    def _turn(self) -> tuple[Plan, float, float]:
+        """The plan of a turn, its work, and the work after which to compile."""
+        [body] = self._node.bodies
+        return Plan(body, None), tiers.work_of(body), tiers.work_before_compiling(body)
 
-    def __call__(self, xp: Any, go: Any, *inputs: Any) -> list[Any]:
-        carried, run = self._node.settings["carried"], self._plan.run
+    def __call__(self, xp: Any, go: Any, *inputs: Any, carried: int, turns: Turns) -> list[Any]:
+        (plan, work, patience), meter = self._turn, self._meter
         state, captured = list(inputs[:carried]), inputs[carried:]
         records: list[list[Any]] = [[] for _ in self._node.outputs[carried:]]
-        try:
-            while go if type(go) is np.bool_ else _single(go):
-                go, *state = run(*state, *captured)
-                for record in reversed(records):
-                    record.append(state.pop())
-        except Exception as error:
-            explained = self._plan.explain(error)
-            raise explained from explained.__cause__
+        deadline = meter.work + patience if meter.compile else math.inf
+        if (turns.exact or 0) * work > patience and meter.compile:
+            meter.work += (turns.exact or 0) * work  # there is no need to wait and see
+        while go if type(go) is np.bool_ else _single(go):
+            if meter.work > deadline:
+                results = self._finish_compiled([np.True_, *state, *captured])
+                for record, later in zip(records, results[carried:], strict=True):
+                    record += map(later.get, range(later.length))
+                state = results[:carried]
+                break
+            meter.work += work
+            go, *state = _run(plan, *state, *captured)
+            for record in reversed(records):
+                record.append(state.pop())
         return [*state, *map(TensorList.of, records)]
+
+    def _finish_compiled(self, inputs: list[Any]) -> list[Any]:
+        assert self._meter.compile is not None
+        graph = PlanGraph([Value(old.dtype, _describe(x)) for old, x in zip(self._node.inputs, inputs, strict=True)])
+        graph.results = list(add_copy(graph, self._node, graph.feeds[:]))
+        return _run(Plan(self._meter.compile(graph), None), *inputs)
+
+
+def _describe(x: Any) -> Static:
+    """All that may shape a plan. That includes small integers, which can be sizes."""
+    if not isinstance(x, TensorList):
+        return Static.of(np.asarray(x)) if x.dtype.kind in "iu" and x.size <= SMALL else Static(x.shape)
+    items = [item for _, item in x.written()]
+    if not items:
+        return ListStatic(x.length, None)
+    if isinstance(items[0], TensorList):
+        return ListStatic(x.length, functools.reduce(in_common, map(_describe, items)), dtypes.variant)
+    dims = functools.reduce(loosen, {item.shape for item in items})
+    return ListStatic(x.length, Static(dims), dtypes.as_dtype(items[0].dtype))

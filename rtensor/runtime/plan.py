@@ -174,10 +174,8 @@ class _Script:
     def _call(self, node: Node) -> None:
         definition, arguments = node.definition, [self._name(value) for value in node.inputs]
 
-        takes_settings = node.settings and not node.bodies
-
         def bound(function: Any) -> str:
-            return self._bind(functools.partial(function, **node.settings) if takes_settings else function)
+            return self._bind(functools.partial(function, **node.settings) if node.settings else function)
 
         if not node.is_checked and not definition.self_checking:
             self._write(f"check({', '.join([bound(definition.shape), *arguments])})", (node, arguments))

@@ -7,7 +7,7 @@ import functools
 import math
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rtensor.core.dims import Dims
 from rtensor.core.operation import Operation
@@ -17,7 +17,7 @@ from rtensor.passes.graph import PlanGraph
 from rtensor.passes.lower import lower
 from rtensor.passes.parts import Part
 from rtensor.runtime import tiers
-from rtensor.runtime.control import give_kernels
+from rtensor.runtime.control import Meter, give_kernels
 from rtensor.runtime.plan import Plan
 from rtensor.runtime.store import Store
 
@@ -32,6 +32,7 @@ class Workplace:
         self.store = Store()
         self.policy = tiers.jit_policy()
         self._threads = threads
+        self.meter = Meter(self.compiled if self.policy == "auto" else None)
 
     @functools.cached_property
     def compiler(self) -> Compiler:
@@ -39,6 +40,20 @@ class Workplace:
 
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         return Compiler(self._threads if self._threads > 0 else cores)
+
+    def compiled(self, graph: PlanGraph, parts: list[Part] | None = None) -> PlanGraph:
+        graph = self.compiler.prepared(graph)
+        give_kernels(graph, Meter(None))
+        self.compiler.compile(graph, parts)
+        return graph
+
+
+class Lease(NamedTuple):
+    """A plan, and when to move on from it: after so many runs, or so much work inside its loops and branches."""
+
+    plan: Plan
+    runs: float
+    work: float
 
 
 class Planner:
@@ -50,26 +65,32 @@ class Planner:
     def _graph(self, shapes: Sequence[Dims]) -> PlanGraph:
         graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self.workplace.store.shape_of)
         optimize(graph)
-        give_kernels(graph)
+        give_kernels(graph, self.workplace.meter)
         return graph
 
-    @functools.cached_property
-    def general(self) -> Plan:
-        return Plan(self._graph([tensor._dims for tensor in self.fed]), self.workplace.store)
+    def _on_numpy(self, graph: PlanGraph, runs: float) -> Lease:
+        can_heat = self.workplace.policy == "auto" and any(node.bodies for node in graph.nodes)
+        work = tiers.work_before_compiling(graph) if can_heat else math.inf
+        return Lease(Plan(graph, self.workplace.store), runs, work)
 
-    def specialized(self, shapes: Sequence[Dims], compiled: bool) -> tuple[Plan, float]:
-        """A plan for these shapes, and the number of runs after which to compile it."""
+    @functools.cached_property
+    def general(self) -> Lease:
+        return self._on_numpy(self._graph([tensor._dims for tensor in self.fed]), tiers.RUNS_BEFORE_SPECIALIZING)
+
+    def specialized(self, shapes: Sequence[Dims], compiled: bool) -> Lease:
         graph = self._graph(shapes)
         if compiled:
-            self.workplace.compiler.compile(graph)
-        return Plan(graph, self.workplace.store), math.inf if compiled else tiers.runs_before_compiling(graph.nodes)
+            return Lease(Plan(self.workplace.compiled(graph), self.workplace.store), math.inf, math.inf)
+        return self._on_numpy(
+            graph, tiers.runs_before_compiling(graph) if self.workplace.policy == "auto" else math.inf
+        )
 
     def timed(self, shapes: Sequence[Dims], compiled: bool, store: Store) -> tuple[Plan, list[Part]]:
         """A plan for one run, and the parts in which it notes its times."""
         graph, compiler = self._graph(shapes), self.workplace.compiler if compiled else None
         parts: list[Part] = []
         if compiler:
-            compiler.compile(graph, parts)
+            graph = self.workplace.compiled(graph, parts)
         for node in graph.nodes:
             if node.type != "Fused" and (kernel := node.definition.kernel):
                 parts.append(Part([node], reason=compiler.excuse(node) if compiler else ""))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,13 +16,29 @@ import numpy as np
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
 from rtensor.passes.parts import Part
-from rtensor.runtime import tiers
+from rtensor.runtime.control import Meter
 from rtensor.runtime.feeds import check_shapes, fed_array
-from rtensor.runtime.plan import StalePlan
-from rtensor.runtime.planner import Planner, Workplace
+from rtensor.runtime.plan import Plan, StalePlan
+from rtensor.runtime.planner import Lease, Planner, Workplace
 
 _SHAPES_KEPT = 64
 _ARRAY = np.ndarray
+
+
+class _Metered:
+    """A plan with control flow, which tells when its bodies have done enough work."""
+
+    def __init__(self, lease: Lease, meter: Meter, when_hot: Callable[[], None]) -> None:
+        self._run, self.explain, self._work_left = lease.plan.run, lease.plan.explain, lease.work
+        self._meter, self._when_hot = meter, when_hot
+
+    def run(self, *arrays: Any) -> list[Any]:
+        before = self._meter.work
+        results = self._run(*arrays)
+        self._work_left -= self._meter.work - before
+        if self._work_left <= 0:
+            self._when_hot()
+        return results
 
 
 class _Track:
@@ -31,20 +47,27 @@ class _Track:
     def __init__(self, planner: Planner, *shapes: tuple[int, ...]) -> None:
         check_shapes(planner.fed, shapes)
         self.planner, self._shapes = planner, shapes
-        self._policy = policy = planner.workplace.policy
-        self.runs_left: float = tiers.RUNS_BEFORE_SPECIALIZING
-        self._compiles_next = policy == "always"
+        self._policy = planner.workplace.policy
+        self._compiles_next = self._policy == "always"
         self.is_compiled = False
-        if policy == "always":
+        if self._compiles_next:
             self.advance()
         else:
-            self.plan = planner.general
+            self._follow(planner.general)
 
     def advance(self) -> None:
-        self.plan, runs = self.planner.specialized(self._shapes, self._compiles_next)
+        self._follow(self.planner.specialized(self._shapes, self._compiles_next))
         self.is_compiled = self._compiles_next
-        self.runs_left = math.inf if self._policy == "never" else runs
         self._compiles_next = True
+
+    def _follow(self, lease: Lease) -> None:
+        self.plan: Plan | _Metered = lease.plan
+        self.runs_left = lease.runs
+        if lease.work < math.inf:
+            self.plan = _Metered(lease, self.planner.workplace.meter, self._compile_next)
+
+    def _compile_next(self) -> None:
+        self.runs_left, self._compiles_next = 0, True
 
     def describe(self) -> str:
         if self.is_compiled:

@@ -1,16 +1,15 @@
 """When a plan is worth compiling.
 
-The choice goes by counts of runs, ops and elements, never by the clock or the state of the cache, so that a program
-switches tier at the same step every time, and repeats bit for bit.
+The choice goes by counts of runs, turns, ops and elements, never by the clock or the state of the cache, so that a
+program switches tier at the same step every time, and repeats bit for bit.
 """
 
 import math
 import os
-from collections.abc import Collection
 from typing import Literal, cast, get_args
 
 from rtensor.core.dims import element_count
-from rtensor.passes.graph import Node
+from rtensor.passes.graph import Node, PlanGraph
 
 Policy = Literal["auto", "always", "never"]
 
@@ -19,6 +18,7 @@ RUNS_BEFORE_SPECIALIZING = 16
 
 # Rough costs in nanoseconds. Only their ratios matter.
 _NUMPY_CALL, _NUMPY_BYTE, _NUMPY_MULTIPLICATION = 1_200, 0.06, 0.015
+_NUMPY_SCALAR_CALL = 200
 _COMPILE_START, _COMPILE_NODE, _COMPILE_KIND = 120e6, 0.3e6, 8e6
 #: With compiling put off until NumPy has taken this many times as long, no program takes over 1.5 times its due.
 _PATIENCE = 2
@@ -31,16 +31,26 @@ def jit_policy() -> Policy:
     return cast(Policy, policy)
 
 
-def runs_before_compiling(nodes: Collection[Node]) -> float:
-    if not nodes:
-        return math.inf
+def runs_before_compiling(graph: PlanGraph) -> float:
+    """Leaving aside the work inside bodies, which is counted as it is done."""
+    return math.ceil(work_before_compiling(graph) / work_of(graph)) if graph.nodes else math.inf
+
+
+def work_before_compiling(graph: PlanGraph) -> float:
+    nodes = list(graph.all_nodes())
     kinds = {(node.type, *(value.static.rank for value in node.inputs)) for node in nodes}
-    compiling = _COMPILE_START + _COMPILE_NODE * len(nodes) + _COMPILE_KIND * len(kinds)
-    return math.ceil(_PATIENCE * compiling / sum(map(_numpy_cost, nodes)))
+    return _PATIENCE * (_COMPILE_START + _COMPILE_NODE * len(nodes) + _COMPILE_KIND * len(kinds))
+
+
+def work_of(graph: PlanGraph) -> float:
+    """What one pass over the nodes costs on NumPy."""
+    return sum(map(_numpy_cost, graph.nodes))
 
 
 def _numpy_cost(node: Node) -> float:
     definition, values = node.definition, node.inputs + node.outputs
+    if definition.scalar and all(value.dims == () for value in values):
+        return _NUMPY_SCALAR_CALL
     if not node.is_checked or (definition.moves_data and not definition.allocates):
         return _NUMPY_CALL
     traffic = sum((element_count(value.dims) or 0) * value.dtype.size for value in values)
