@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+from rtensor.core.body import OUT_OF_REACH, encloses
 from rtensor.core.context import executing_eagerly
 from rtensor.core.dtypes import INEXACT, variant
 from rtensor.core.eager import EagerTensor
@@ -63,6 +64,9 @@ def gradients(
         targets = [convert(y, name="y") for y in ys]
         sources = [_element(x) for x in xs]
         stops = {_element(x) for x in _as_list([] if stop_gradients is None else stop_gradients)}
+        for x in sources:
+            if not encloses(x.op._body, x.graph._blocks.body):
+                raise ValueError(x.op._blame(*OUT_OF_REACH))
         for y, weight in zip(targets, weights, strict=True):
             if weight is None and y.dtype.is_complex:
                 raise TypeError(f"Gradients of complex tensors must set grad_ys (y.dtype = {y.dtype!r})")

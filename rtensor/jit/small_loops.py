@@ -69,7 +69,7 @@ def add_small_loop(program: Program, body: Group, state: Sequence[Value], result
         return False
     for node in (node for node in body.nodes if node.type == "ListWrite"):
         program.share(node.outputs[0], node.inputs[0])
-    again = Label()
+    again, program.nodes = Label(), body.nodes
     program.mark(again)
     program.add_stage([_Turns(body).kernel_for(moving, results[0], again)])
     return True

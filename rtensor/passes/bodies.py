@@ -9,10 +9,10 @@ state, and a list for each recorded value. Variables and random streams that a b
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Callable, Sequence
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from rtensor.core.opdef import OpDef, many
 from rtensor.core.operation import Operation
 from rtensor.core.static import Static
 from rtensor.passes.graph import Node, PlanGraph, Value
+from rtensor.passes.turns import count_turns, fits
 
 
 def _definition(op_type: str) -> OpDef:
@@ -35,11 +36,35 @@ def _definition(op_type: str) -> OpDef:
 _DEFINITIONS = {op_type: _definition(op_type) for op_type in ("If", "Case", "While")}
 
 
-def specialized(template: PlanGraph, known: Sequence[Static]) -> PlanGraph:
-    """A copy of a body, given more about its feeds."""
+def _specialized(template: PlanGraph, known: Sequence[Static], loops: dict[Node, Node]) -> PlanGraph:
+    """A copy of a body, given more about its feeds.
+
+    `loops` has the copies of inner loops from a try that was given up. Without them, each level of nesting would
+    double the work.
+    """
     graph = PlanGraph([Value(feed.dtype, static) for feed, static in zip(template.feeds, known, strict=True)])
-    transcribe(template, graph, functools.partial(add_copy, graph))
+
+    def translate(node: Node, inputs: list[Value]) -> list[Value]:
+        if (old := loops.get(node)) and all(map(_is_same, old.inputs, inputs)):
+            again = dataclasses.replace(old, inputs=inputs)
+            return graph.append(again, [x.dtype for x in old.outputs], [x.static for x in old.outputs])
+        outputs = add_copy(graph, node, inputs)
+        if node.type == "While":
+            loops[node] = graph.nodes[-1]
+        return outputs
+
+    transcribe(template, graph, translate)
     return graph
+
+
+def _is_same(old: Value, new: Value) -> bool:
+    left, right = old.static, new.static
+    if left is right or isinstance(left, ListStatic) or isinstance(right, ListStatic):
+        return left is right or (in_common(left, right) is left and in_common(right, left) is right)
+    pairs = ((left.value, right.value), (left.partial, right.partial))
+    return left.dims == right.dims and all(
+        x is y or (x is not None and y is not None and np.array_equal(x, y)) for x, y in pairs
+    )
 
 
 def transcribe(
@@ -83,7 +108,7 @@ def add_branches(graph: PlanGraph, templates: Sequence[PlanGraph], inputs: list[
             transcribe(template, inlined, functools.partial(add_copy, graph))
             graph.kept += inlined.kept
             return list(filter(None, inlined.results))
-    branches = [specialized(template, [value.static for value in captured]) for template in templates]
+    branches = [_specialized(template, [value.static for value in captured], {}) for template in templates]
     columns = [list(filter(None, column)) for column in zip(*(branch.results for branch in branches), strict=True)]
     outputs = [without_value(functools.reduce(in_common, (value.static for value in column))) for column in columns]
     node = Node(_DEFINITIONS[op.type], inputs, {}, op, bodies=branches)
@@ -94,74 +119,20 @@ def add_loop(graph: PlanGraph, template: PlanGraph, carried: int, inputs: list[V
     """The state is assumed to stay as it starts, and the assumption is loosened until a turn bears it out."""
     start, captured = inputs[1 : 1 + carried], [value.static for value in inputs[1 + carried :]]
     state = [without_value(value.static) for value in start]
+    inner_loops: dict[Node, Node] = {}
     while True:
-        body = specialized(template, state + captured)
+        body = _specialized(template, state + captured, inner_loops)
         results = list(filter(None, body.results[1:]))
         before, state = state, [in_common(known, value.static) for known, value in zip(state, results, strict=False)]
         if state == before:
             break
-    turns, counters = _count_turns(body, start)
+    turns, counters = count_turns(body, start)
     for index, counter in counters.items():
-        if turns.exact is not None and _fits(last := counter.first + counter.step * turns.exact, start[index]):
+        if turns.exact is not None and fits(last := counter.first + counter.step * turns.exact, start[index]):
             state[index] = Static.of(np.array(last, start[index].dtype._numpy))
     records = [ListStatic(turns.exact, without_value(x.static), x.dtype, turns.most) for x in results[carried:]]
     node = Node(_DEFINITIONS["While"], inputs, {"carried": carried, "turns": turns}, op, bodies=[body])
     return graph.append(node, [value.dtype for value in start] + [dtypes.variant] * len(records), state + records)
-
-
-class Turns(NamedTuple):
-    """How often a loop's body runs, as far as its counters tell."""
-
-    exact: int | None
-    most: int | None
-
-
-class _Counter(NamedTuple):
-    first: int
-    step: int
-
-
-def _integer(value: Value) -> int | None:
-    known = value.static.value
-    return int(known) if known is not None and known.ndim == 0 and value.dtype.is_integer else None
-
-
-def _fits(number: int, like: Value) -> bool:
-    return bool(like.dtype.min <= number <= like.dtype.max)
-
-
-def _count_turns(body: PlanGraph, start: Sequence[Value]) -> tuple[Turns, dict[int, _Counter]]:
-    """The turns, and by their place in the state the integers that start at a constant and move by one."""
-    counters, by_value = {}, {}
-    for index, (initial, feed, result) in enumerate(zip(start, body.feeds, body.results[1:], strict=False)):
-        node, first = result and result.node, _integer(initial)
-        is_step = node and node.type in ("Add", "AddV2", "Sub") and node.inputs[0] is feed
-        if node and is_step and first is not None and (step := _integer(node.inputs[1])):
-            counters[index] = by_value[result] = _Counter(first, -step if node.type == "Sub" else step)
-    limits, pending = [], list(filter(None, body.results[:1]))
-    while pending:
-        node = pending.pop().node
-        if node and node.type == "LogicalAnd":
-            pending += node.inputs
-        else:
-            limits.append(_turns_allowed(node, by_value.get) if node else None)
-    most = min((limit for limit in limits if limit is not None), default=None)
-    return Turns(None if None in limits else most, most), counters
-
-
-#: For each comparison of a counter with a limit: the direction in which it ends, and whether the limit itself passes.
-_COMPARISONS = {"Less": (1, 0), "LessEqual": (1, 1), "Greater": (-1, 0), "GreaterEqual": (-1, 1)}
-
-
-def _turns_allowed(test: Node, counter_of: Callable[[Value], _Counter | None]) -> int | None:
-    if test.type not in _COMPARISONS:
-        return None
-    direction, extra = _COMPARISONS[test.type]
-    counter, limit = counter_of(test.inputs[0]), _integer(test.inputs[1])
-    if counter is None or limit is None or counter.step * direction < 0:
-        return None
-    count = max(0, -(-((limit - counter.first) * direction + extra) // abs(counter.step)))
-    return count if _fits(counter.first + count * counter.step, test.inputs[0]) else None
 
 
 def trim_bodies(graph: PlanGraph, optimize: Callable[[PlanGraph], None]) -> None:

@@ -13,8 +13,8 @@ op with bodies is one read and one write of each variable that they use.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from rtensor.core.tensor import Tensor
 from rtensor.passes.bodies import add_branches, add_loop
 from rtensor.passes.graph import PlanGraph, Read, Value
 from rtensor.passes.needs import Need, in_order, needs
+from rtensor.passes.unset import VALUE_OF
 
 #: For each variable, the number of the latest write that an op is ordered after. Shared between ops; never changed.
 _Seen: TypeAlias = Mapping[Operation, int]
@@ -39,11 +40,27 @@ def needed_ops(fetches: Sequence[Tensor | Operation], fed: Collection[Tensor]) -
     return in_order(needs(fetches, fed))
 
 
-def lower(
-    fetches: Sequence[Tensor | Operation], feeds: Mapping[Tensor, Dims], stored_shape: Callable[[Operation], Dims]
-) -> PlanGraph:
-    """The graph of one run, given the shapes to assume for the feeds and for each variable."""
-    lowering = _Outermost(needs(fetches, feeds), feeds, stored_shape)
+class Variables(Protocol):
+    """What a session holds when a plan is made."""
+
+    def shape_of(self, variable: Operation) -> Dims: ...
+
+    def __contains__(self, variable: Operation) -> bool: ...
+
+
+class _Run(NamedTuple):
+    found: set[Need]
+    ops: Mapping[Body | None, list[Operation]]
+    fed: Collection[Tensor]
+    variables: Variables
+
+
+def lower(fetches: Sequence[Tensor | Operation], feeds: Mapping[Tensor, Dims], variables: Variables) -> PlanGraph:
+    """The graph of one run, given the shapes to assume for the feeds."""
+    found, ops = needs(fetches, feeds), defaultdict(list)
+    for op in in_order(found):
+        ops[op._body].append(op)
+    lowering = _Outermost(_Run(found, ops, feeds, variables), feeds)
     lowering.take_all(None, {})
     graph = lowering.graph
     graph.results = [lowering.fetched(item) if isinstance(item, Tensor) else None for item in fetches]
@@ -56,13 +73,13 @@ def lower(
 class _Lowering:
     """Builds one plan graph: that of the run, or of a body."""
 
-    def __init__(self, found: set[Need], ops: Mapping[Body | None, list[Operation]], fed: Collection[Tensor]) -> None:
+    def __init__(self, run: _Run) -> None:
         self.graph = PlanGraph([])
         #: What each tensor stands for: a value, or a variable that is yet to be read.
         self.meaning: dict[Tensor, Value | Operation] = {}
         #: The values that each variable, or op with a state of its own, takes on, from its first write.
         self._versions: dict[Operation, list[Value]] = defaultdict(list)
-        self._found, self._ops, self._fed = found, ops, fed
+        self._run = run
         self._seen: dict[Operation, _Seen] = {}
 
     def meaning_of(self, tensor: Tensor) -> Value | Operation:
@@ -74,10 +91,10 @@ class _Lowering:
 
     def take_all(self, body: Body | None, floor: _Seen) -> None:
         """Add the needed ops of a body, all of which have seen `floor`."""
-        for op in self._ops[body]:
-            earlier = [tensor.op for tensor in op.inputs if tensor not in self._fed] + op.control_inputs
+        for op in self._run.ops[body]:
+            earlier = [tensor.op for tensor in op.inputs if tensor not in self._run.fed] + op.control_inputs
             self._seen[op] = _latest([floor, *(self._seen.get(other, floor) for other in earlier)])
-            outputs = [tensor for tensor in op.outputs if tensor in self._found] if op._bodies else op.outputs
+            outputs = [tensor for tensor in op.outputs if tensor in self._run.found] if op._bodies else op.outputs
             for tensor, meaning in zip(outputs, self._translate(op, outputs), strict=False):
                 self.meaning.setdefault(tensor, meaning)  # a fed output keeps its feed
 
@@ -96,7 +113,7 @@ class _Lowering:
 
     def _translate(self, op: Operation, outputs: list[Tensor]) -> Sequence[Value | Operation]:
         definition = op._definition
-        if op.type == "Placeholder" and op.outputs[0] not in self._fed:
+        if op.type == "Placeholder" and op.outputs[0] not in self._run.fed:
             raise _not_fed(op)
         if op.type in ("Placeholder", "NoOp", "_Arg"):
             return []
@@ -155,10 +172,11 @@ class _Lowering:
         self.take_all(cond, floor)
         return self._result(cond.results[0])
 
-    def _captured(self, op: Operation, inner: Sequence[_Inner], source: Value | Operation) -> Value:
+    def _captured(self, source: Value | Operation, seen: _Seen | None, inner: Sequence[_Inner]) -> Value:
         if isinstance(source, Value):
             return source
-        return self._version(source, self._seen[op], not any(source in body.must_be_set for body in inner))
+        may_be_unset = source.type == "VariableV2" and not any(source in body.must_be_set for body in inner)
+        return self._version(source, seen, may_be_unset)
 
     def _loop(self, op: Operation, numbers: list[int]) -> list[Value]:
         cond, body = op._bodies
@@ -180,7 +198,7 @@ class _Lowering:
         inner.graph.feeds = [*map(inner.entry, changed), *arguments, *map(inner.entry, sources)]
         inner.graph.results = [again, *changed.values(), *results]
         inputs = [go, *(self._version(variable, None) for variable in changed), *start.values()]
-        inputs += [self._captured(op, [inner], source) for source in sources]
+        inputs += [self._captured(source, self._seen[op], [inner]) for source in sources]
         outputs = add_loop(self.graph, inner.graph, len(changed) + len(carried), inputs, op)
         self._write(op, list(changed), outputs[: len(changed)])
         return outputs[len(changed) :]
@@ -195,30 +213,24 @@ class _Lowering:
         for branch, row in zip(inner, rows, strict=True):
             branch.graph.results = [*(branch._version(variable, None) for variable in changed), *row]
             branch.graph.feeds = list(map(branch.entry, [*changed, *sources]))
-        inputs = [self.value_of(op.inputs[0], self._seen[op]), *(self._version(variable, None) for variable in changed)]
-        inputs += [self._captured(op, inner, source) for source in sources]
+        inputs = [self.value_of(op.inputs[0], self._seen[op]), *(self._captured(x, None, inner) for x in changed)]
+        inputs += [self._captured(source, self._seen[op], inner) for source in sources]
         outputs = add_branches(self.graph, [branch.graph for branch in inner], inputs, op)
         self._write(op, list(changed), outputs[: len(changed)])
         return outputs[len(changed) :]
 
 
 class _Outermost(_Lowering):
-    def __init__(
-        self, found: set[Need], feeds: Mapping[Tensor, Dims], stored_shape: Callable[[Operation], Dims]
-    ) -> None:
-        ops = defaultdict(list)
-        for op in in_order(found):
-            ops[op._body].append(op)
-        super().__init__(found, ops, feeds)
+    def __init__(self, run: _Run, feeds: Mapping[Tensor, Dims]) -> None:
+        super().__init__(run)
         self.graph.feeds = [Value(tensor.dtype.base_dtype, Static(dims)) for tensor, dims in feeds.items()]
         self.meaning.update(zip(feeds, self.graph.feeds, strict=True))
-        self._stored_shape = stored_shape
         self._reads: dict[tuple[Operation, bool], Value] = {}
 
     def stored(self, variable: Operation, accepts_unset: bool) -> Value:
         if (variable, accepts_unset) not in self._reads:
             initial = _initial_state(variable)
-            dims = self._stored_shape(variable) if initial is None else initial.shape
+            dims = self._run.variables.shape_of(variable) if initial is None else initial.shape
             value = self._reads[variable, accepts_unset] = Value(_stored_dtype(variable), Static(dims))
             self.graph.reads.append(
                 Read(variable, value, Unset(variable._attrs["shape"]) if accepts_unset else initial)
@@ -237,7 +249,7 @@ class _Inner(_Lowering):
     """A body. Each outer value and variable that it uses enters through a feed."""
 
     def __init__(self, outer: _Lowering) -> None:
-        super().__init__(outer._found, outer._ops, outer._fed)
+        super().__init__(outer._run)
         self._outer = outer
         self.entries: dict[Value | Operation, Value] = {}
         self.must_be_set: set[Operation] = set()
@@ -257,9 +269,14 @@ class _Inner(_Lowering):
         return self.entry(meaning) if isinstance(meaning, Value) else meaning
 
     def stored(self, variable: Operation, accepts_unset: bool) -> Value:
-        if not accepts_unset:
+        """A variable that has no value yet is an error only if this body does run."""
+        entry = self.entry(variable)
+        if accepts_unset or variable.type != "VariableV2":
+            return entry
+        if variable in self._run.variables:
             self.must_be_set.add(variable)
-        return self.entry(variable)
+            return entry
+        return self.graph.add(VALUE_OF, [entry], {"variable": variable}, [entry.dtype], variable)[0]
 
 
 def _initial_state(op: Operation) -> Array | None:

@@ -20,8 +20,9 @@ from rtensor.core.errors import Refusal
 from rtensor.core.inference import SMALL
 from rtensor.core.lists import ListStatic, TensorList, as_list, in_common
 from rtensor.core.static import Static
-from rtensor.passes.bodies import Turns, add_copy, chosen_branch
+from rtensor.passes.bodies import add_copy, chosen_branch
 from rtensor.passes.graph import Node, PlanGraph, Value
+from rtensor.passes.turns import Turns
 from rtensor.runtime import tiers
 from rtensor.runtime.plan import Plan
 

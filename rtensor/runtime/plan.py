@@ -14,6 +14,7 @@ from rtensor.core.errors import Refusal
 from rtensor.core.opdef import Unset
 from rtensor.core.static import Static
 from rtensor.passes.graph import Node, PlanGraph, Read, Value
+from rtensor.passes.unset import uninitialized
 from rtensor.runtime.store import Store
 
 
@@ -45,7 +46,7 @@ class Plan:
         if trace is None or cause is None or isinstance(error, errors.OpError):
             return error
         if isinstance(cause, Read):
-            return _uninitialized(cause)
+            return uninitialized(cause.variable)
         node, arguments = cause
         if isinstance(error, MemoryError):
             error = Refusal(f"ran out of memory. {error}", kind=errors.ResourceExhaustedError)
@@ -55,13 +56,6 @@ class Plan:
         explained: Exception = error.kind(None, node.op, node.op._blame(error.complaint, error.hint))
         explained.__cause__ = error.__cause__
         return explained
-
-
-def _uninitialized(read: Read) -> errors.OpError:
-    hint = f"Attempting to use uninitialized value {read.variable.name}: run tf.global_variables_initializer() first."
-    return errors.FailedPreconditionError(
-        None, read.variable, read.variable._blame("has no value in this session", hint)
-    )
 
 
 def _check(rule: Callable[..., Any], *arrays: Any) -> None:

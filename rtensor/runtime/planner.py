@@ -63,7 +63,7 @@ class Planner:
         self.workplace = workplace
 
     def _graph(self, shapes: Sequence[Dims]) -> PlanGraph:
-        graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self.workplace.store.shape_of)
+        graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self.workplace.store)
         optimize(graph)
         give_kernels(graph, self.workplace.meter)
         return graph

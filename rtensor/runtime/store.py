@@ -15,6 +15,9 @@ class Store:
         #: Held by a run that changes variables, so that threads lose none of each other's updates.
         self.lock = threading.RLock()
 
+    def __contains__(self, variable: Operation) -> bool:
+        return variable in self.values
+
     def shape_of(self, variable: Operation) -> Dims:
         """The shape that the variable has now, or the one that it was declared with."""
         value = self.values.get(variable)

@@ -21,7 +21,7 @@ def bounded(x):
 class FlowMaker(Maker):
     """Its new steps grow a body by the same steps, and give a tensor of the shape that they were given."""
 
-    depth = 0
+    depth, is_smooth = 0, False
 
     def shape(self, rank):
         return [self.pick([1, 2, 3, 3, 5, 19, 70][: 7 - rank]) for _ in range(rank)]
@@ -96,15 +96,16 @@ class FlowMaker(Maker):
         if not x.dtype.is_floating:
             return None
         x = tf.identity(x)
-        with mock.patch.object(self, "steps", lambda: [*self.SMOOTH, *self.FLOWS * (self.depth < 2)]):
+        with mock.patch.object(self, "is_smooth", True):
             y = self.pick(self.FLOWS)(self, x)
         return None if y is None else tf.gradients(y, x, self.like(x))[0]
 
-    def steps(self):
+    @property
+    def STEPS(self):
+        if self.is_smooth:
+            return [*self.SMOOTH, *self.FLOWS * (self.depth < 2)]
         plain = [step for step in Maker.STEPS if step not in (Maker.differentiate, Maker.slide)]
         return plain + [*self.FLOWS, FlowMaker.pull_back] * [6, 2, 1, 0][self.depth]
-
-    STEPS = property(lambda self: self.steps())
 
 
 @settings(max_examples=EXAMPLES)

@@ -12,7 +12,6 @@ LOOKUPS = "tf.while_loop(lambda i, s: i < n, lambda i, s: (i + 1, tf.sin(s + tf.
 RECORDED = [
     *(case("tf.cond(p, lambda: tf.sin(x * y), lambda: tf.exp(x))", p=p, x=X, y=Y) for p in BOTH),
     *(case("tf.cond(p, lambda: (x, y * y), lambda: (tf.tanh(x) * y, x))", p=p, x=X, y=Y) for p in BOTH),
-    *(case("tf.cond(p, lambda: tf.sin(x[:1]), lambda: tf.concat([x, x * x], 0))", p=p, x=X) for p in BOTH),
     *(case("tf.cond(p, lambda: tf.gather(x, [2, 2]) ** 2, lambda: y[:2])", p=p, x=X, y=Y) for p in BOTH),
     *(case("tf.cond(p, lambda: tf.gather(x, [2, 2]) ** 2, lambda: x[:2])", p=p, x=X) for p in BOTH),
     *(case("tf.cond(p, lambda: tf.cond(y[0] > 0, lambda: tf.sin(x), lambda: x * y), lambda: y)", p=p, x=X, y=y)
@@ -60,6 +59,7 @@ RECORDED = [
 #: TensorFlow fails on the gradients of the others, which finite differences judge.
 CASES = [
     *RECORDED,
+    *(case("tf.cond(p, lambda: tf.sin(x[:1]), lambda: tf.concat([x, x * x], 0))", p=p, x=X) for p in BOTH),
     *(case("tf.switch_case(k, [lambda: x * x, lambda: tf.sin(x * y)], lambda: y ** 3)", k=np.int32(k), x=X, y=Y)
       for k in (-1, 0, 1, 2)),
     case("tf.while_loop(lambda i, s: i < 2, lambda i, s: (i + 1, tf.concat([s, s * s], 0)), [0, x],"

@@ -87,6 +87,14 @@ def branches_may_return_ops(tf):
     return [[session.run(step, {p: flag}), session.run(v)] for flag in (True, False, True)]
 
 
+def a_branch_can_initialise_a_variable(tf):
+    v, p = tf.Variable(5), tf.placeholder(tf.bool)
+    read = tf.cond(p, lambda: v + 1, lambda: tf.constant(0))
+    started = tf.cond(tf.is_variable_initialized(v), lambda: tf.assign_add(v, 1), lambda: tf.assign(v, 7))
+    session = tf.Session()
+    return [attempt(session.run, x, {p: True}) for x in (read, started, started, read)]
+
+
 def a_loop_changes_and_tests_a_variable(tf):
     v, outside = tf.Variable(1), tf.Variable(0)
     once = tf.assign_add(outside, 1)
