@@ -1,10 +1,15 @@
 # The one call into Python. `rtensor/_rbridge/` is its other side.
 
+#' @useDynLib rtensor, .registration = TRUE, .fixes = "C_"
+NULL
+
 bridge <- new.env(parent = emptyenv())
 
 .onLoad <- function(libname, pkgname) {
   reticulate::py_require(python_needs$packages, python_version = python_needs$version)
   note_script()
+  # This is where reticulate's functions, such as py_has_attr(), look for the object behind a handle.
+  makeActiveBinding("pyobj", function() .subset2(ask("module", list("rtensor"), NULL), "pyobj"), tf)
 }
 
 # Ask the engine to do `verb` with a list of R values. `call` is the user's call, which errors will show.
@@ -27,9 +32,11 @@ open_door <- function() {
       call = NULL
     )
   })
-  module$connect(locate_caller)
+  .Call(C_announce_forks, module$connect(locate_caller, random_bytes))
   bridge$door <- py_get_attr(module, "enter")
 }
+
+random_bytes <- function(count) as.raw(sample.int(256L, count, replace = TRUE) - 1L)
 
 import_bridge <- function() {
   reticulate::import("sys", convert = FALSE)$path$insert(0L, engine_folder())

@@ -38,6 +38,17 @@ new_dict <- function(keys, values) {
   values
 }
 
+# A dictionary, from one or from a data frame or a list whose names are to be looked up as `dict()` does.
+as_feed <- function(x, frame, call = sys.call(sys.parent())) {
+  if (inherits(x, c("rtensor_dict", "python.builtin.dict"))) {
+    return(x)
+  }
+  if (!is.null(x) && !is.list(x) || length(names(x)) != length(x)) {
+    stop_rtensor("Data needs the names of its tensors, as in dict(x = data).", class = "TypeError", call = call)
+  }
+  new_dict(lapply(names(x), key_named, frame), as.list(x))
+}
+
 # The nearest tensor of this name, from `frame` outwards, or else the name itself.
 key_named <- function(name, frame) {
   while (!identical(frame, emptyenv())) {

@@ -48,7 +48,7 @@ is_dead <- function(x) !inherits(x, "rtensor_root") && py_is_null_xptr(x)
 #' tryCatch(sess$run(2 * x), InvalidArgumentError = conditionMessage)
 #' sess$close()
 #' @export
-tf <- structure(new.env(parent = emptyenv()), class = c("rtensor_root", "rtensor_handle"))
+tf <- structure(new.env(parent = emptyenv()), class = c("rtensor_root", handle_class))
 
 #' @export
 `$.rtensor_handle` <- function(x, name) {
@@ -101,7 +101,9 @@ names.rtensor_handle <- function(x) {
 
 #' @export
 length.rtensor_handle <- function(x) {
-  if (is_dead(x)) 1L else ask("length", list(x)) %||% NA_integer_
+  count <- if (is_dead(x)) 1L else ask("length", list(x))
+  # To decide whether to simplify its results, sapply() takes their lengths, and cannot bear an NA.
+  count %||% if (identical(sys.function(sys.parent(2L)), simplify2array)) 1L else NA_integer_
 }
 
 #' @export

@@ -4,10 +4,16 @@ R calls `enter` with a verb and arguments in the wire form of `arguments`, and g
 `results`. No exception crosses: a failure is an answer too, which R raises as a classed condition.
 """
 
+import pkgutil
 from collections.abc import Callable
 from typing import Any
 
-from rtensor._rbridge import arguments, caller, generics, objects, parameters, results
+from rtensor._rbridge import arguments, caller, forks, generics, objects, parameters, results
+
+
+def _on_first_use(name: str) -> Callable[..., Any]:
+    return lambda *args, **kwargs: parameters.call(pkgutil.resolve_name(f"{__name__}.{name}"), *args, **kwargs)
+
 
 _VERBS: dict[str, Callable[..., Any]] = {
     "call": parameters.call,
@@ -24,6 +30,14 @@ _VERBS: dict[str, Callable[..., Any]] = {
     "dim": generics.dim,
     "generic": generics.apply_generic,
     "extract": generics.extract,
+    "iterator": iter,
+    "next": objects.next_item,
+    "module": objects.module,
+    "objective": _on_first_use("objective:Objective"),
+    "train": _on_first_use("training:train_steps"),
+    "picture": _on_first_use("picture:picture"),
+    "parse_flags": _on_first_use("flags:parse_flags"),
+    "viewer": _on_first_use("viewer:Viewer"),
 }
 
 
@@ -37,6 +51,10 @@ def enter(verb: str, wires: list[Any], names: list[str]) -> Any:
         return results.write_error(error)
 
 
-def connect(locate: Callable[[], tuple[str, int | None]]) -> None:
-    """Called once, on R's thread. `locate` gives the R file and line, or the R call, that is now being served."""
-    caller.connect(enter.__code__, locate)
+def connect(locate: Callable[[], tuple[str, int | None]], draw: Callable[[int], bytearray]) -> bytearray:
+    """Called once, on R's thread. The result is for `announce_forks` in `src/rtensor.c`.
+
+    `locate` gives the R file and line, or the R call, that is now being served. `draw` gives bytes from R's generator.
+    """
+    caller.connect(enter.__code__, locate, draw)
+    return forks.watch()

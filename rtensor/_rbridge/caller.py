@@ -1,12 +1,14 @@
-"""R as the caller: its thread, the place in its script, and the errors of its functions."""
+"""R as the caller: its thread, its random numbers, the place in its script, and the errors of its functions."""
 
 import functools
+import os
 import threading
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
 from rtensor.core import origin
+from rtensor.ops import seeds
 
 _on_this_thread = threading.local()
 
@@ -19,9 +21,15 @@ class RError(Exception):
         self.condition = condition
 
 
-def connect(door: CodeType, locate: Callable[[], tuple[str, int | None]]) -> None:
-    _on_this_thread.locate = locate
+def connect(door: CodeType, locate: Callable[[], tuple[str, int | None]], draw: Callable[[int], bytearray]) -> None:
+    _on_this_thread.locate, _on_this_thread.draw = locate, draw
     origin.set_foreign_caller(door, _origin)
+    seeds.entropy = _entropy
+
+
+def _entropy(count: int) -> bytes:
+    """Other threads may not call R, and would draw in an order that no seed could repeat."""
+    return bytes(getattr(_on_this_thread, "draw", os.urandom)(count))
 
 
 def require_r_thread() -> None:

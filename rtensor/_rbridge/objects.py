@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import inspect
+import itertools
 import math
-from collections.abc import Mapping, MutableMapping, Sized
+from collections.abc import Iterator, Mapping, MutableMapping, Sized
 from types import ModuleType
 from typing import Any
 
@@ -13,6 +15,7 @@ import numpy as np
 
 from rtensor._rbridge.caller import RError
 from rtensor._rbridge.generics import shape_of
+from rtensor.compat.drop_in import use_as_tensorflow
 from rtensor.core.dtypes import DType
 from rtensor.core.shape import Dimension, TensorShape
 from rtensor.core.tensor import TensorLike
@@ -28,6 +31,18 @@ def member(owner: Any, name: str) -> tuple[Any, bool]:
     if isinstance(owner, ModuleType):
         return found, callable(found) or isinstance(found, ModuleType | DType)
     return found, inspect.ismethod(found) and inspect.isfunction(getattr(type(owner), name, None))
+
+
+def module(name: str) -> ModuleType:
+    """A module of rtensor's, by its own name or by TensorFlow's."""
+    if name.partition(".")[0] == "tensorflow":
+        use_as_tensorflow()
+    return importlib.import_module(name)
+
+
+def next_item(iterator: Iterator[Any]) -> tuple[Any, ...]:
+    """The next item in a tuple, which is empty at the end."""
+    return tuple(itertools.islice(iterator, 1))
 
 
 def set_member(owner: Any, name: str, value: Any) -> None:

@@ -10,7 +10,9 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rtensor._rbridge.values import RDouble, RInteger, RList
+from rtensor._rbridge.values import RArray, RDouble, RInteger, RList
+from rtensor.core import dtypes
+from rtensor.core.tensor import TensorLike
 
 #: Parameters that take one number per axis.
 _PER_AXIS = frozenset({"shape", "dims", "multiples", "perm"})
@@ -20,6 +22,7 @@ _BOUNDS = frozenset({"begin", "end", "size", "strides"})
 _TAKE_SEVERAL_AXES = frozenset({"reverse", "reverse_v2"})
 _INTEGER_ANNOTATIONS = (int, int | None, "int", "int | None")
 _NUMBERS = frozenset({RDouble, RInteger})
+_NUMERIC = _NUMBERS | {RArray, RList}
 #: These take bytes, which reach R as text if they happen to be text.
 _PARSERS = frozenset({"FromString", "MergeFromString", "ParseFromString"})
 
@@ -30,12 +33,14 @@ def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     kinds = {*map(type, args), *map(type, kwargs.values())}
     if str in kinds and getattr(function, "__name__", None) in _PARSERS:
         return function(*(arg.encode() if isinstance(arg, str) else arg for arg in args), **kwargs)
-    if kinds.isdisjoint(_NUMBERS):
+    if kinds.isdisjoint(_NUMERIC if inspect.isfunction(function) else _NUMBERS):
         return function(*args, **kwargs)
-    adapters = _adapters(function)
+    adapters = dict(_adapters(function))
+    if isinstance(logits := kwargs.get("logits"), TensorLike):
+        adapters.setdefault("labels", lambda labels: labels.to_array(logits.dtype.base_dtype))
 
     def adapted(key: int | str, value: Any) -> Any:
-        return adapters[key](value) if key in adapters and type(value) in _NUMBERS else value
+        return adapters[key](value) if key in adapters and type(value) in _NUMERIC else value
 
     return function(*map(adapted, range(len(args)), args), **{key: adapted(key, kwargs[key]) for key in kwargs})
 
@@ -52,12 +57,15 @@ def _from_signature(function: Callable[..., Any]) -> Mapping[int | str, _Adapter
     except (TypeError, ValueError):
         return {}
     per_axis = _PER_AXIS | _BOUNDS if "begin" in parameters else _PER_AXIS
-    if getattr(function, "__name__", None) in _TAKE_SEVERAL_AXES:
+    title = getattr(function, "__name__", "")
+    if title in _TAKE_SEVERAL_AXES:
         per_axis |= {"axis"}
     adapters: dict[int | str, _Adapter] = {}
     for position, (name, parameter) in enumerate(parameters.items()):
         if name in per_axis:
             adapters[position] = adapters[name] = _one_axis
+        elif name == "ids" or (name == "labels" and title.startswith("sparse_")):
+            adapters[position] = adapters[name] = _indices
         elif parameter.annotation in _INTEGER_ANNOTATIONS:
             adapters[position] = adapters[name] = functools.partial(_integer, name)
     return adapters
@@ -66,11 +74,18 @@ def _from_signature(function: Callable[..., Any]) -> Mapping[int | str, _Adapter
 _remembered = functools.lru_cache(1024)(_from_signature)
 
 
-def _one_axis(number: float) -> RList:
-    return RList([number])
+def _one_axis(value: Any) -> Any:
+    return RList([value]) if type(value) in _NUMBERS else value
 
 
-def _integer(name: str, number: float) -> int:
-    if not float(number).is_integer():
-        raise TypeError(f"`{name}` must be a whole number, not {number}.")
-    return int(number)
+def _indices(value: Any) -> Any:
+    array = value.to_array(None)
+    return value.to_array(dtypes.int32) if array.dtype.kind == "f" else array
+
+
+def _integer(name: str, value: Any) -> Any:
+    if type(value) not in _NUMBERS:
+        return value
+    if not float(value).is_integer():
+        raise TypeError(f"`{name}` must be a whole number, not {value}.")
+    return int(value)

@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._rbridge import forks
 from rtensor._rbridge.caller import RError
 from rtensor._rbridge.values import STORAGE, RArray
 from rtensor.core import dtypes
 from rtensor.core.static import Array
 from rtensor.core.tensor import TensorLike
+from rtensor.runtime.session import Session
 
 _STORAGE_FOR = {dtype._numpy: STORAGE[dtype._r_type] for dtype in dtypes.TABLE if dtype is not dtypes.string}
 #: These have values that their R type lacks.
@@ -63,6 +65,8 @@ def write_error(error: Exception) -> Any:
 
 
 def _handle(value: Any) -> Any:
+    if isinstance(value, Session):
+        forks.sessions.add(value)
     return "handle", _Box(value), isinstance(value, TensorLike), callable(value)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rtensor.core.context import EAGER
+from rtensor.core.operation import Operation
 from rtensor.core.scopes import current_graph
 from rtensor.core.static import Array
 
@@ -49,6 +50,10 @@ def _integer(seed: Any) -> int:
 def seed_attrs(op_seed: int | None) -> dict[str, Any]:
     first, second = get_seed(op_seed)
     return {"seed": first or 0, "seed2": second or 0}
+
+
+def is_unseeded(op: Operation) -> bool:
+    return op._attrs.get("seed") == op._attrs.get("seed2") == 0
 
 
 def initial_state(seed: int, seed2: int, **attrs: Any) -> Array:

@@ -166,3 +166,13 @@ test_that("shape() takes numbers, vectors, NULL and NA", {
   expect_identical(shape(tf$TensorShape(list(NULL, 2)), 1), list(NULL, 2L, 1L))
   expect_error(shape(2.5), "whole number, not 2.5", class = "ValueError")
 })
+
+test_that("doubles serve as ids and labels", {
+  expect_identical(run(tf$nn$embedding_lookup(tf$constant(c(5, 6)), c(1, 0))), array(c(6, 5)))
+  even <- tf$zeros(c(2, 2), tf$float64)
+  losses <- list(
+    tf$nn$sparse_softmax_cross_entropy_with_logits(labels = c(0, 1), logits = even),
+    tf$nn$sigmoid_cross_entropy_with_logits(labels = c(0, 1), logits = even[1, ])
+  )
+  expect_equal(unlist(run(losses)), rep(log(2), 4L), tolerance = 1e-15)
+})

@@ -49,3 +49,46 @@ test_that("R's collector frees the Python object", {
   reticulate::import("gc")$collect()
   expect_null(reticulate::py_to_r(watcher()))
 })
+
+test_that("every kind of handle can be looked at", {
+  sess <- local_session()
+  unknown <- tf$placeholder(tf$float32)
+  handles <- list(
+    tf, tf$nn, tf$add, tf$Session, sess, sess$run, sess$graph, unknown, unknown$op, unknown$shape, tf$float32,
+    tf$placeholder(tf$float32, shape(NULL, 2))$shape[[0L]], tf$Variable(1), tf$train$AdamOptimizer(), tf$Summary(),
+    tf$ConfigProto(), tf$name_scope("scope"), tf$IndexedSlices(unknown, unknown), tf$TensorArray(tf$float32, 1)
+  )
+  for (handle in c(handles, unserialize(serialize(handles, NULL)))) {
+    expect_no_error(capture.output(print(handle), str(handle), str(list(handle)), dim(handle), length(handle)))
+    expect_type(utils::.DollarNames(handle, ""), "character")
+  }
+  expect_contains(utils::.DollarNames(sess, "^r"), "run")
+})
+
+test_that("sapply() and mapply() give lists of tensors, whatever their sizes", {
+  x <- tf$placeholder(tf$float32, shape(NULL, 2))
+  expect_length(sapply(1:3, function(i) x * i), 3L)
+  expect_length(mapply(`+`, list(x, x), 1:2), 2L)
+  expect_identical(sapply(list(x, tf$zeros(3)), length), c(NA, 3L))
+})
+
+test_that("runs and graphs leave nothing behind, in Python or in R", {
+  in_use <- function() {
+    gc()
+    import("gc")$collect()
+    c(python = import("sys")$getallocatedblocks(), r = gc()[[1L]])
+  }
+  work <- function() {
+    for (graph in 1:50) {
+      with(tf$Graph()$as_default(), with(tf$Session() %as% sess, {
+        x <- tf$placeholder(tf$float32)
+        y <- x * 2
+        for (i in 1:40) sess$run(y, dict(x = c(i, i)))
+      }))
+    }
+  }
+  for (i in 1:2) work()
+  before <- in_use()
+  work()
+  expect_lt(max(in_use() - before), 1000) # a graph takes some hundreds, and a run would leave at least one
+})

@@ -1,0 +1,119 @@
+"""A loss as a function of one vector, for R's optimisers and samplers."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+import rtensor as tf
+from rtensor._rbridge.feeds import converted_once
+from rtensor.core.eager import EagerTensor
+from rtensor.core.static import Array
+from rtensor.core.tensor import Tensor
+from rtensor.passes.lower import needed_ops
+
+
+class Objective:
+    """The vector holds each variable in turn, by columns. Variables are fed, so no session's values ever change."""
+
+    def __init__(
+        self, loss: Any, variables: Sequence[Any] | None, feed_dict: Mapping[Any, Any], session: tf.Session | None
+    ) -> None:
+        if not isinstance(loss, Tensor) or isinstance(loss, EagerTensor):
+            raise TypeError(f"`loss` must be a tensor of a graph, not a {type(loss).__name__}.")
+        self._graph, self._loss = loss.graph, loss
+        if not loss.dtype.is_floating or loss.shape.num_elements() not in (1, None):
+            raise ValueError(f"`loss` must hold one real number, but it is {loss!r}. Sum it first.")
+        self._fixed = converted_once(self._graph, feed_dict)
+        read = [op for op in needed_ops([self._loss], self._fixed) if op.type == "VariableV2"]
+        if variables is None:
+            variables = [v for v in self._graph.get_collection(tf.GraphKeys.TRAINABLE_VARIABLES) if v.op in read]
+        self._variables = _checked(variables)
+        self._inputs = [variable._as_graph_element() for variable in self._variables]
+        self._slopes = self._derivatives(self._loss)
+        for variable, slope in zip(self._variables, self._slopes, strict=True):
+            if slope is None:
+                raise ValueError(f"`loss` has no gradient with respect to {variable.name}.")
+
+        self._fixed |= self._current([op.outputs[0] for op in read], session or tf.get_default_session())
+        starts = [self._fixed[x] for x in self._inputs]
+        self._shapes = [start.shape for start in starts]
+        self.start = _joined(starts)
+        self._session = tf.Session(graph=self._graph, config=tf.ConfigProto(allow_soft_placement=True))
+        if self._session._workplace.policy == "auto":  # an optimiser is done before a plan would have earned it
+            self._session._workplace.policy = "always"
+
+    def _current(self, refs: list[Tensor], session: tf.Session | None) -> dict[Tensor, Array]:
+        """The value of each variable in the session, or its initial value if it has none."""
+        stored = session._workplace.store.values if session else {}
+        if session and session.graph is not self._graph:
+            raise ValueError("`loss` is not in the graph of `session`.")
+        values = {x: np.array(stored[x.op]) for x in refs if x.op in stored}
+        with tf.Session(graph=self._graph, config=tf.ConfigProto(allow_soft_placement=True)) as scratch:
+            scratch._workplace.store.values.update((x.op, value) for x, value in values.items())
+            missing = [x for x in refs if x not in values]
+            scratch.run([self._graph._variables[x.op].initializer for x in missing], self._fixed)
+            return values | dict(zip(missing, map(np.asarray, scratch.run(missing)), strict=True))
+
+    def _derivatives(self, ys: Any, weights: Any = None) -> list[Any]:
+        with self._graph.as_default():
+            slopes = tf.gradients(ys, self._variables, weights, name="objective")
+            return [None if slope is None else tf.convert_to_tensor(slope) for slope in slopes]
+
+    def labels(self) -> list[str]:
+        """A name for each element of the vector, as R would index it."""
+        return [
+            variable.op.name + (f"[{','.join(str(i + 1) for i in index[::-1])}]" if math.prod(shape) > 1 else "")
+            for variable, shape in zip(self._variables, self._shapes, strict=True)
+            for index in np.ndindex(shape[::-1])
+        ]
+
+    def _parts(self, vector: Any, tensors: Sequence[Tensor]) -> dict[Tensor, Array]:
+        flat, parts, start = np.asarray(vector, np.float64).ravel("F"), {}, 0
+        if len(flat) != len(self.start):
+            raise ValueError(f"The objective has {len(self.start)} parameters, but got {len(flat)}.")
+        for tensor, shape in zip(tensors, self._shapes, strict=True):
+            stop = start + math.prod(shape)
+            parts[tensor], start = flat[start:stop].reshape(shape, order="F"), stop
+        return parts
+
+    def evaluate(self, vector: Any) -> Array:
+        """The loss, followed by its gradient."""
+        value, *slopes = self._session.run([self._loss, *self._slopes], self._fixed | self._parts(vector, self._inputs))
+        return _joined([value.item(), *slopes])
+
+    @functools.cached_property
+    def _curvature(self) -> tuple[list[Tensor], list[Tensor]]:
+        """A direction, and the Hessian's product with it. One such graph serves every row."""
+        with self._graph.as_default(), tf.name_scope("objective"):
+            direction = [tf.placeholder(x.dtype.base_dtype, x.shape) for x in self._inputs]
+            products = zip(self._derivatives(self._slopes, direction), direction, strict=True)
+            return direction, [tf.zeros_like(x) if product is None else product for product, x in products]
+
+    def hessian(self, vector: Any) -> Array:
+        direction, products = self._curvature
+        feed = self._fixed | self._parts(vector, self._inputs)
+        units = np.eye(len(self.start))
+        rows = np.array([_joined(self._session.run(products, feed | self._parts(unit, direction))) for unit in units])
+        return np.asarray((rows + rows.T) / 2)
+
+    def assign(self, vector: Any, session: tf.Session | None) -> None:
+        for variable, value in zip(self._variables, self._parts(vector, self._inputs).values(), strict=True):
+            variable.load(value, session)
+
+
+def _checked(variables: Sequence[Any]) -> list[tf.Variable]:
+    for variable in variables:
+        if not isinstance(variable, tf.Variable) or not variable.dtype.is_floating:
+            raise TypeError(f"`variables` must be variables of a float dtype, but one is {variable!r}.")
+    if not variables or len(set(variables)) < len(variables):
+        raise ValueError("An objective needs at least one variable, and each only once.")
+    return list(variables)
+
+
+def _joined(arrays: Sequence[Any]) -> Array:
+    return np.concatenate([np.ravel(array, "F") for array in arrays], dtype=np.float64)

@@ -1,0 +1,50 @@
+"""The TensorBoard that R starts."""
+
+from __future__ import annotations
+
+import importlib.util
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+_PATIENCE_SECONDS = 60
+_ADDRESS = re.compile(r"TensorBoard \S+ at http://\S+:(\d+)/")
+
+
+class Viewer:
+    """A TensorBoard process that is serving on `port`."""
+
+    def __init__(self, options: dict[str, str]) -> None:
+        if importlib.util.find_spec("tensorboard") is None:
+            raise ModuleNotFoundError(
+                f"TensorBoard is not installed for {sys.executable}. Run `pip install tensorboard` there, "
+                'or, if reticulate manages your Python, reticulate::py_require("tensorboard").'
+            )
+        command = [sys.executable, "-m", "tensorboard.main", *(f"--{name}={value}" for name, value in options.items())]
+        self._folder = tempfile.TemporaryDirectory(prefix="rtensor-")
+        log = Path(self._folder.name, "log")  # a pipe that nobody reads would fill, and stall the server
+        with log.open("wb") as output:
+            self._process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+            )  # in a session of its own, so that Ctrl-C in R does not end it
+        try:
+            self.port = self._await_port(log)
+        except BaseException:
+            self.stop()
+            raise
+
+    def _await_port(self, log: Path) -> int:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while self._process.poll() is None and time.monotonic() < deadline:
+            if found := _ADDRESS.search(log.read_text(errors="replace")):
+                return int(found[1])
+            time.sleep(0.05)
+        raise RuntimeError(f"TensorBoard did not start. It said:\n{log.read_text(errors='replace')[-2000:]}")
+
+    def stop(self) -> None:
+        self._process.terminate()
+        self._process.wait()
+        self._folder.cleanup()

@@ -1,0 +1,88 @@
+/* The two things that R code cannot do: hear that an object is being saved, and hear that the process will fork. */
+
+#define R_NO_REMAP
+#include <R.h>
+#include <Rinternals.h>
+
+#include <R_ext/Altrep.h>
+#include <R_ext/Rdynload.h>
+#include <string.h>
+#ifndef _WIN32
+#include <pthread.h>
+#endif
+
+/* A record is an empty list that is saved as the value of `describe(subject)`, and is read back as that value. */
+
+static R_altrep_class_t record_class;
+
+static SEXP new_record(SEXP describe, SEXP subject) { return R_new_altrep(record_class, describe, subject); }
+
+static R_xlen_t record_length(SEXP record) { return 0; }
+
+static SEXP record_state(SEXP record) {
+  SEXP call = PROTECT(Rf_lang2(R_altrep_data1(record), R_altrep_data2(record)));
+  SEXP state = Rf_eval(call, R_BaseEnv);
+  UNPROTECT(1);
+  return state;
+}
+
+static SEXP record_from_state(SEXP class, SEXP state) { return state; }
+
+/* R forks without telling Python. If another Python thread held the interpreter's lock then, the child would wait
+ * for it for ever. So we follow Python's protocol around each fork that Python did not make itself. */
+
+#ifndef _WIN32
+static struct {
+  int (*is_initialized)(void);
+  int (*holds_lock)(void);
+  int (*take_lock)(void);
+  void (*release_lock)(int);
+  void (*before_fork)(void);
+  void (*in_parent)(void);
+  void (*in_child)(void);
+} python;
+
+static _Thread_local int is_foreign_fork, lock_state;
+
+static void before_fork(void) {
+  is_foreign_fork = python.is_initialized() && !python.holds_lock();
+  if (is_foreign_fork) {
+    lock_state = python.take_lock();
+    python.before_fork();
+  }
+}
+
+static void after_fork(void (*tell_python)(void)) {
+  if (is_foreign_fork) {
+    tell_python();
+    python.release_lock(lock_state);
+  }
+}
+
+static void in_parent(void) { after_fork(python.in_parent); }
+
+static void in_child(void) { after_fork(python.in_child); }
+#endif
+
+/* `functions` is a raw vector with the address of each function of `python`, in order. */
+static SEXP announce_forks(SEXP functions) {
+#ifndef _WIN32
+  if (python.is_initialized == NULL) {
+    memcpy(&python, RAW(functions), sizeof python);
+    pthread_atfork(before_fork, in_parent, in_child);
+  }
+#endif
+  return R_NilValue;
+}
+
+void R_init_rtensor(DllInfo *dll) {
+  static const R_CallMethodDef routines[] = {
+      {"new_record", (DL_FUNC)new_record, 2}, {"announce_forks", (DL_FUNC)announce_forks, 1}, {NULL, NULL, 0}};
+  R_registerRoutines(dll, NULL, routines, NULL, NULL);
+  R_useDynamicSymbols(dll, FALSE);
+
+  record_class = R_make_altlist_class("record", "rtensor", dll);
+  R_set_altrep_Length_method(record_class, record_length);
+  R_set_altrep_Serialized_state_method(record_class, record_state);
+  R_set_altrep_Unserialize_method(record_class, record_from_state);
+}
