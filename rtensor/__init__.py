@@ -77,6 +77,7 @@ __version__ = VERSION = "1.15.5"
 newaxis = None
 
 _hooks.graph_formats = lambda: _importlib.import_module("rtensor.formats.graphs")
+_hooks.graph_picture = lambda graph: _importlib.import_module("rtensor.formats.pictures").svg(graph)
 
 __getattr__, __dir__ = _lazy_namespace(
     __name__,

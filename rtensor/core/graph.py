@@ -75,6 +75,10 @@ class Graph:
         """The graph as a `tf.GraphDef`. As in TensorFlow 1.15, that is every op, whatever `from_version` is."""
         return hooks.graph_formats().graph_def(self, add_shapes)
 
+    def _repr_svg_(self) -> str:
+        """The picture that a notebook shows."""
+        return hooks.graph_picture(self)
+
     def _check_open(self) -> None:
         if self._finalized:
             raise RuntimeError("Graph is finalized and cannot be modified.")

@@ -8,3 +8,6 @@ operators: dict[str, Callable[..., Any]] = {}
 
 #: Loads the module that turns graphs and ops into their protocol buffers.
 graph_formats: Callable[[], Any]
+
+#: Draws a graph as SVG.
+graph_picture: Callable[[Any], str]

@@ -20,6 +20,7 @@ from rtensor.core.errors import Refusal
 from rtensor.core.inference import output_shapes
 from rtensor.core.opdef import OpDef
 from rtensor.core.static import Array, Static
+from rtensor.ops.seeds import started
 
 #: A context in which NumPy is quiet. Running in a copy of it costs a tenth of what entering `cpu.quietly` does.
 _QUIET = cpu.quietly(contextvars.copy_context)()
@@ -110,7 +111,9 @@ class Call:
         key = (self._definition.type, *sorted(self._attrs.items()))
         with _state_lock:
             state = EAGER.streams.get(key)
-            state, *results = self._kernel(initial_state(**self._settings) if state is None else state, *arrays)
+            if state is None:
+                state = started(initial_state(**self._settings))
+            state, *results = self._kernel(state, *arrays)
             if EAGER.drawn_seed is None or EAGER.drawn_seed != self._attrs.get("seed2"):
                 EAGER.streams[key] = state
         return list(results)

@@ -21,6 +21,7 @@ _MODULUS = 2**31 - 1
 
 #: Gives this many random bytes, to start an unseeded op in a session. A host with a seed of its own replaces it.
 entropy: Callable[[int], bytes] = os.urandom
+UNSEEDED = np.zeros(3, np.uint64)
 
 
 def set_random_seed(seed: int | None) -> None:
@@ -57,7 +58,10 @@ def is_unseeded(op: Operation) -> bool:
 
 
 def initial_state(seed: int, seed2: int, **attrs: Any) -> Array:
-    """The state of a `Stream` at its start."""
-    if seed == seed2 == 0:
-        return np.frombuffer(entropy(16) + bytes(8), np.uint64)
-    return np.array([seed, seed2, 0], np.int64).view(np.uint64)
+    """The state of a `Stream` at its start, or `UNSEEDED`."""
+    return UNSEEDED if seed == seed2 == 0 else np.array([seed, seed2, 0], np.int64).view(np.uint64)
+
+
+def started(state: Array) -> Array:
+    """The state for an op's first run. Entropy is drawn only now, so that building plans never uses any."""
+    return np.frombuffer(entropy(16) + bytes(8), np.uint64) if state is UNSEEDED else state

@@ -13,6 +13,7 @@ from rtensor.core import dtypes, errors
 from rtensor.core.errors import Refusal
 from rtensor.core.opdef import Unset
 from rtensor.core.static import Static
+from rtensor.ops import seeds
 from rtensor.passes.graph import Node, PlanGraph, Read, Value
 from rtensor.passes.unset import uninitialized
 from rtensor.runtime.store import Store
@@ -159,7 +160,10 @@ class _Script:
 
     def _read(self, read: Read) -> None:
         name, key = self._define(read.value), self._bind(read.variable)
-        if read.fallback is not None:
+        if read.fallback is seeds.UNSEEDED:
+            start = self._bind(functools.partial(seeds.started, seeds.UNSEEDED))
+            self._write(f"{name} = stored[{key}] if {key} in stored else {start}()")
+        elif read.fallback is not None:
             self._write(f"{name} = stored.get({key}, {self._bind(read.fallback)})")
         else:
             self._write(f"{name} = stored[{key}]", read)
