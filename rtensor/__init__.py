@@ -82,7 +82,7 @@ _hooks.graph_picture = lambda graph: _importlib.import_module("rtensor.formats.p
 __getattr__, __dir__ = _lazy_namespace(
     __name__,
     modules=[
-        "app", "compat", "contrib", "data", "debugging", "dtypes", "errors", "estimator", "flags", "gfile",
+        "app", "caffe", "compat", "contrib", "data", "debugging", "dtypes", "errors", "estimator", "flags", "gfile",
         "graph_util", "image", "initializers", "io", "layers", "linalg", "logging", "losses", "math", "metrics",
         "nest", "nn", "python_io", "random", "saved_model", "sparse", "strings", "summary", "test", "train",
     ],

@@ -1,0 +1,134 @@
+"""Reading and writing Caffe's files: messages as text and as bytes, and HDF5."""
+
+from __future__ import annotations
+
+import importlib
+import math
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from google.protobuf import text_format
+from google.protobuf.message import DecodeError, Message
+
+from rtensor.caffe._errors import CaffeError, blaming, require, show
+from rtensor.caffe.proto import caffe_pb2
+from rtensor.core.static import Array
+from rtensor.formats import durable, schema
+
+PathLike = str | os.PathLike[str]
+
+#: On the wire, packed floats are their bytes. Through this, none has to become a Python object.
+_PackedBlob = schema.declare(schema.message("Packed", "bytes data = 5", "bytes diff = 6"), package="caffe").Packed
+
+
+def _read_bytes(path: PathLike) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise CaffeError(f"Could not open file {path}: {error.strerror}.") from None
+
+
+def read_text(path: PathLike) -> str:
+    """Caffe does not look at the bytes of a comment, so they may be in any encoding."""
+    return _read_bytes(path).decode("utf-8-sig", "replace")
+
+
+def read_definition(kind: Any, source: Any) -> tuple[Any, str]:
+    """A new message of this kind, from a text file or from a message; and what errors are to call it."""
+    if isinstance(source, Message):
+        require(source.DESCRIPTOR.name == kind.__name__, f"Expected a {kind.__name__}, not a {type(source).__name__}.")
+        return kind.FromString(source.SerializeToString()), f"the given {kind.__name__}"
+    try:
+        return text_format.Parse(read_text(source), kind()), os.fspath(source)
+    except text_format.ParseError as error:
+        complaint = str(error).partition(" : ")[2] or str(error)
+        raise CaffeError(f"{source}, line {error.GetLine() or 'last'}: {complaint[:300]}") from None
+
+
+def parse_binary(kind: Any, contents: bytes, origin: PathLike) -> Any:
+    message = kind()
+    try:
+        message.MergeFromString(contents)
+    except DecodeError:
+        layers = [*getattr(message, "layer", ()), *getattr(message, "layers", ())]
+        place = f" after layer {layers[-1].name!r}" if layers else ""
+        raise CaffeError(f"{origin} is cut short or damaged{place}, or is not a binary {kind.__name__}.") from None
+    return message
+
+
+def read_binary(kind: Any, path: PathLike) -> Any:
+    return parse_binary(kind, _read_bytes(path), path)
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file to write. It takes the place of an earlier one only when it is complete."""
+    with blaming(f"Cannot write {path}"), durable.scratch(f"{os.fspath(path)}.{uuid.uuid4().hex}.tmp") as draft:
+        with durable.new_file(draft) as file:
+            yield file
+        durable.rename(draft, os.fspath(path))
+
+
+def write_binary(message: Any, path: PathLike) -> None:
+    with replacing(path) as file:
+        file.write(message.SerializeToString())
+
+
+def blob_shape(proto: Any) -> tuple[int, ...]:
+    """Older files have four sizes for every blob."""
+    older = ("num", "channels", "height", "width")
+    return (
+        tuple(getattr(proto, field) for field in older) if any(map(proto.HasField, older)) else tuple(proto.shape.dim)
+    )
+
+
+def blob_values(proto: Any, is_diff: bool = False) -> Array:
+    numbers = (proto.double_diff or proto.diff) if is_diff else (proto.double_data or proto.data)
+    shape = blob_shape(proto)
+    require(len(numbers) == math.prod(shape), f"A blob of shape {show(shape)} holds {len(numbers)} numbers.")
+    return np.array(numbers, np.float32).reshape(shape)
+
+
+def blob_proto(data: Array, diff: Array | None = None) -> Any:
+    arrays = {"data": data} if diff is None else {"data": data, "diff": diff}
+    packed = _PackedBlob(**{field: array.astype("<f4", copy=False).tobytes() for field, array in arrays.items()})
+    proto = caffe_pb2.BlobProto(shape={"dim": data.shape})
+    proto.MergeFromString(packed.SerializeToString())
+    return proto
+
+
+def optional_library(name: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError:
+        raise CaffeError(f"This needs {name}. Install it with: pip install 'rtensor[caffe]'") from None
+
+
+def is_hdf5(path: PathLike) -> bool:
+    return os.fspath(path).endswith((".h5", ".hdf5"))
+
+
+@contextmanager
+def reading_hdf5(path: PathLike) -> Iterator[Any]:
+    with blaming(f"Cannot read {path}"), optional_library("h5py").File(path, "r") as file:
+        yield file
+
+
+@contextmanager
+def writing_hdf5(path: PathLike) -> Iterator[Any]:
+    with replacing(path) as raw, optional_library("h5py").File(raw, "w") as file:
+        yield file
+
+
+def member(group: Any, name: str) -> Any:
+    require(name in group, f"It has no {name!r} in {group.name!r}.")
+    return group[name]
+
+
+def dataset(group: Any, name: str) -> Array:
+    return np.asarray(member(group, name), np.float32)

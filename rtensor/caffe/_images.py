@@ -1,0 +1,76 @@
+"""Images as Caffe's data layers have them: channels first, in the order blue, green, red."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rtensor.caffe import _files
+from rtensor.caffe._errors import require, show
+from rtensor.caffe._fillers import generator
+from rtensor.caffe.io import datum_to_array, resize_image
+from rtensor.caffe.proto import caffe_pb2
+from rtensor.core.static import Array
+
+
+def decode_image(file: str | io.BytesIO, is_color: bool | None, size: tuple[int, int] = (0, 0)) -> Array:
+    """With `None`, it is grey only if the file is."""
+    from PIL import Image
+
+    with Image.open(file) as image:
+        is_grey = image.mode in ("1", "L") if is_color is None else not is_color
+        pixels = np.atleast_3d(image.convert("L" if is_grey else "RGB"))
+    if all(size):
+        pixels = np.rint(resize_image(pixels, size))
+    return pixels.transpose(2, 0, 1)[::-1]
+
+
+def decode_datum(datum: Any, transform: Any) -> Array:
+    if not datum.encoded:
+        return datum_to_array(datum)
+    return decode_image(io.BytesIO(datum.data), transform.force_color or (False if transform.force_gray else None))
+
+
+class Augmenter:
+    """Makes a batch of images, by a `TransformationParameter`."""
+
+    def __init__(self, settings: Any, is_training: bool) -> None:
+        require(not (settings.mean_file and settings.mean_value), "Give mean_file or mean_value, not both.")
+        require(not (settings.force_color and settings.force_gray), "Give force_color or force_gray, not both.")
+        self._settings, self._is_training = settings, is_training
+        self._mean: Array = np.array(settings.mean_value, np.float32).reshape(-1, 1, 1)
+        if settings.mean_file:
+            mean = _files.blob_values(_files.read_binary(caffe_pb2.BlobProto, settings.mean_file))
+            self._mean = mean.reshape(mean.shape[-3:])
+
+    def __call__(self, images: Sequence[Array]) -> Array:
+        settings = self._settings
+        if self._mean.size:
+            images = list(map(self._centered, images))
+        if settings.crop_size:
+            images = list(map(self._cropped, images))
+        if settings.mirror:
+            images = [image[..., ::-1] if generator.integers(2) else image for image in images]
+        shapes = sorted({image.shape for image in images})
+        require(len(shapes) == 1, f"The images of a batch differ in shape: {show(shapes[0])} and {show(shapes[-1])}.")
+        batch = np.array(images, np.float32)
+        batch *= settings.scale
+        return batch
+
+    def _centered(self, image: Array) -> Array:
+        fitting = [image.shape] if self._settings.mean_file else [(1, 1, 1), (len(image), 1, 1)]
+        require(
+            self._mean.shape in fitting,
+            f"The mean {show(self._mean.shape)} does not fit the image {show(image.shape)}.",
+        )
+        return np.subtract(image, self._mean, dtype=np.float32)
+
+    def _cropped(self, image: Array) -> Array:
+        size = self._settings.crop_size
+        spare = np.subtract(image.shape[1:], size)
+        require(spare.min() >= 0, f"Its crop_size {size} is larger than the image {show(image.shape)}.")
+        top, left = generator.integers(spare + 1) if self._is_training else spare // 2
+        return image[:, top : top + size, left : left + size]

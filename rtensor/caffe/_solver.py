@@ -1,0 +1,258 @@
+"""Solvers: training a net by a solver file."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from rtensor.caffe import _files, _snapshots, _weights
+from rtensor.caffe._errors import blaming, require
+from rtensor.caffe._fillers import set_random_seed
+from rtensor.caffe._net import Net, warn_of_debug_info
+from rtensor.caffe._updates import POLICIES, RULES, Update, check_settings
+from rtensor.caffe.proto import caffe_pb2
+from rtensor.core.static import Array
+
+
+def log(message: str) -> None:
+    """Write a line to stderr, unless `GLOG_minloglevel` is above 0."""
+    if os.environ.get("GLOG_minloglevel", "0") in ("", "0"):  # noqa: SIM112 (glog's spelling)
+        print(message, file=sys.stderr)
+
+
+def solver_type(settings: Any) -> str:
+    require(not (settings.HasField("solver_type") and settings.HasField("type")), "Give type or solver_type, not both.")
+    older = settings.SolverType.Name(settings.solver_type)
+    return str(settings.type) if settings.HasField("type") else next(name for name in RULES if name.upper() == older)
+
+
+def net_definitions(settings: Any) -> list[tuple[Any, str]]:
+    """The training net and then the test nets, each with its state and with what errors are to call it."""
+    given = [field for field in ("net", "net_param", "train_net", "train_net_param") if settings.HasField(field)]
+    require(len(given) == 1, "Give exactly one of net, net_param, train_net and train_net_param.")
+    training, tests = getattr(settings, given[0]), [*settings.test_net_param, *settings.test_net]
+    if not given[0].startswith("train"):
+        tests += [training] * (len(settings.test_iter) - len(tests))
+    require(len(settings.test_iter) == len(tests), "Give one test_iter for each test net.")
+    require(len(settings.test_state) in (0, len(tests)), "Give one test_state for each test net, or none.")
+    require(settings.test_interval > 0 or not tests, "Test nets need a positive test_interval.")
+    test_states = settings.test_state or [caffe_pb2.NetState()] * len(tests)
+    nets = [_files.read_definition(caffe_pb2.NetParameter, source) for source in [training, *tests]]
+    for index, ((net, _), state) in enumerate(zip(nets, [settings.train_state, *test_states], strict=True)):
+        if not net.state.HasField("phase"):
+            net.state.phase = caffe_pb2.TEST if index else caffe_pb2.TRAIN
+        net.state.MergeFrom(state)
+    return nets
+
+
+def _net(definition: Any, origin: str, allow_python_layers: bool) -> Net:
+    net = Net.__new__(Net)
+    net._set_up(definition, origin, allow_python_layers)
+    return net
+
+
+class Solver:
+    """Trains `net`, and tries `test_nets`, which share its parameters. `solver_file` may be a `SolverParameter`."""
+
+    _type: ClassVar[str]
+
+    def __init__(self, solver_file: Any, *, allow_python_layers: bool = False) -> None:
+        self.param, origin = _files.read_definition(caffe_pb2.SolverParameter, solver_file)
+        settings = self.param
+        warn_of_debug_info(settings, origin)
+        with blaming(origin):
+            check_settings(settings, self._type)
+            if settings.snapshot:
+                require(settings.HasField("snapshot_prefix"), "It sets snapshot, but no snapshot_prefix.")
+                folder = os.path.dirname(settings.snapshot_prefix) or os.curdir
+                require(os.access(folder, os.W_OK), f"Snapshots go to {folder}, which is missing or read-only.")
+            definitions = net_definitions(settings)
+        if settings.random_seed >= 0:
+            set_random_seed(settings.random_seed)
+        self.net, *self.test_nets = (_net(*definition, allow_python_layers) for definition in definitions)
+        for net in self.test_nets:
+            net.share_with(self.net)
+        self._iteration = self._rate_steps = 0
+        wiring = self.net._wiring
+        learning = {
+            x._diff
+            for link in wiring.backward.values()
+            for x, learns in zip(link.layer.blobs, link.learns, strict=True)
+            if learns
+        }
+        learning |= {blob._diff for blob, spec in wiring.parameters if spec.lr_mult}
+        self._update = Update(RULES[self._type], settings, wiring.parameters, learning)
+        self._callbacks: list[tuple[Callable[[], object], Callable[[], object]]] = []
+        self._losses: deque[float] = deque(maxlen=settings.average_loss)
+        self._last_display = 0, time.perf_counter()
+
+    @property
+    def iter(self) -> int:
+        """The number of steps taken."""
+        return self._iteration
+
+    @property
+    def type(self) -> str:
+        return self._type
+
+    def add_callback(self, on_start: Callable[[], object], on_gradients_ready: Callable[[], object]) -> None:
+        """Two functions to call in each step: before its passes, and between those and the update."""
+        self._callbacks.append((on_start, on_gradients_ready))
+
+    def share_weights(self, net: Net) -> None:
+        """Have `net` use the parameters that are being trained."""
+        net.share_with(self.net)
+
+    def step(self, iters: int) -> None:
+        """Train for this many iterations, with the tests, displays and snapshots that fall among them."""
+        self._losses.clear()
+        for _ in range(iters):
+            self._iterate()
+
+    def solve(self, resume_file: _files.PathLike | None = None) -> None:
+        """Train up to `max_iter`, from the start or from a `.solverstate`."""
+        settings = self.param
+        if resume_file is not None:
+            self.restore(resume_file)
+        self.step(settings.max_iter - self.iter)
+        if settings.snapshot_after_train and not self._is_due(settings.snapshot):
+            self.snapshot()
+        if self._is_due(settings.display):
+            self.net._engine.forward()
+            self._losses.append(self.net._engine.loss())
+            log(f"Iteration {self.iter}, loss = {statistics.fmean(self._losses):g}")
+        if self._is_due(settings.test_interval):
+            self._test()
+        log("Optimization Done.")
+
+    def _is_due(self, interval: int) -> bool:
+        return interval > 0 and self.iter % interval == 0
+
+    def _iterate(self) -> None:
+        settings, engine = self.param, self.net._engine
+        self.net.clear_param_diffs()
+        if self._is_due(settings.test_interval) and (self.iter or settings.test_initialization):
+            self._test()
+        for on_start, _ in self._callbacks:
+            on_start()
+        loss = 0.0
+        for _ in range(settings.iter_size):
+            engine.forward(and_backward=True)
+            loss += engine.loss() / settings.iter_size
+        self._losses.append(loss)
+        rate = self._next_rate()
+        if self._is_due(settings.display):
+            self._display(rate)
+        for _, on_gradients_ready in self._callbacks:
+            on_gradients_ready()
+        self._update.apply(rate * RULES[self._type].correction(settings, self.iter + 1))
+        self._iteration += 1
+        if self._is_due(settings.snapshot):
+            self.snapshot()
+
+    def _next_rate(self) -> float:
+        settings, steps = self.param, self._rate_steps
+        if settings.lr_policy == "step":
+            self._rate_steps = self.iter // settings.stepsize
+        elif settings.lr_policy == "multistep" and steps < len(settings.stepvalue):
+            self._rate_steps += self.iter >= settings.stepvalue[steps]
+        return float(settings.base_lr * POLICIES[settings.lr_policy](settings, self.iter, self._rate_steps))
+
+    def _display(self, rate: float) -> None:
+        (iteration, then), self._last_display = self._last_display, (self.iter, time.perf_counter())
+        seconds = self._last_display[1] - then
+        speed = f"{(self.iter - iteration) / seconds:g} iter/s, {seconds:g}s/{self.param.display} iters"
+        log(f"Iteration {self.iter} ({speed}), loss = {statistics.fmean(self._losses):g}")
+        _log_outputs("Train", self.net, {name: self.net.blobs[name]._peek() for name in self.net.outputs})
+        log(f"Iteration {self.iter}, lr = {rate:g}")
+
+    def _test(self) -> None:
+        for number, (net, passes) in enumerate(zip(self.test_nets, self.param.test_iter, strict=True)):
+            log(f"Iteration {self.iter}, Testing net (#{number})")
+            net.share_with(self.net)
+            means: dict[str, Any] = {}
+            loss = 0.0
+            for _ in range(passes):
+                net._engine.forward()
+                loss += net._engine.loss() / passes
+                means = {name: means.get(name, 0) + net.blobs[name]._peek() / passes for name in net.outputs}
+            if self.param.test_compute_loss:
+                log(f"Test loss: {loss:g}")
+            _log_outputs("Test", net, means)
+
+    def snapshot(self) -> None:
+        """Write the weights and the solver's state, under `snapshot_prefix` and the iteration."""
+        settings, wiring = self.param, self.net._wiring
+        suffix = ".h5" if settings.snapshot_format == settings.HDF5 else ""
+        weights, state = (
+            f"{settings.snapshot_prefix}_iter_{self.iter}.{kind}{suffix}" for kind in ("caffemodel", "solverstate")
+        )
+        log(f"Snapshotting to {weights} and {state}")
+        if suffix:
+            _weights.write_hdf5_weights(wiring, weights, settings.snapshot_diff)
+        else:
+            _weights.write_weights(wiring, self.net.name, weights, settings.snapshot_diff)
+        history = [blob._peek() for blob in self._update.history]
+        _snapshots.write_state(_snapshots.State(self.iter, self._rate_steps, weights, history), state)
+
+    def restore(self, state_file: _files.PathLike) -> None:
+        """Go on from a snapshot. If that fails, nothing is changed."""
+        state, history = _snapshots.read_state(state_file), self._update.history
+        with blaming(f"Cannot resume from {state_file}"):
+            counts = (
+                f"It has {len(state.history)} blobs of history, but {self._type} needs {len(history)} for this net."
+            )
+            require(len(state.history) == len(history), counts)
+            found = [_weights.fitted(*pair, "A parameter") for pair in zip(history, state.history, strict=True)]
+            if state.learned_net:
+                found += _weights.read_weights(self.net._wiring, state.learned_net, _files.is_hdf5(state.learned_net))
+        _weights.assign(found)
+        self._iteration, self._rate_steps = state.iter, state.current_step
+
+
+def _log_outputs(role: str, net: Net, outputs: Mapping[str, Array]) -> None:
+    entries = ((name, value) for name, values in outputs.items() for value in np.ravel(values))
+    for number, (name, value) in enumerate(entries):
+        weight = net.blob_loss_weights[name]
+        share = f" (* {weight:g} = {weight * value:g} loss)" if weight else ""
+        log(f"    {role} net output #{number}: {name} = {value:g}{share}")
+
+
+class SGDSolver(Solver):
+    _type = "SGD"
+
+
+class NesterovSolver(Solver):
+    _type = "Nesterov"
+
+
+class AdaGradSolver(Solver):
+    _type = "AdaGrad"
+
+
+class RMSPropSolver(Solver):
+    _type = "RMSProp"
+
+
+class AdaDeltaSolver(Solver):
+    _type = "AdaDelta"
+
+
+class AdamSolver(Solver):
+    _type = "Adam"
+
+
+def get_solver(solver_file: Any, *, allow_python_layers: bool = False) -> Solver:
+    """The solver of the `type` that the file gives."""
+    settings, origin = _files.read_definition(caffe_pb2.SolverParameter, solver_file)
+    with blaming(origin):
+        check_settings(settings, name := solver_type(settings))
+    kind = next(kind for kind in Solver.__subclasses__() if kind._type == name)
+    return kind(solver_file, allow_python_layers=allow_python_layers)

@@ -1,0 +1,26 @@
+"""Answering `import caffe`, and the calls with which scripts choose a device."""
+
+import importlib
+import sys
+
+_MODULES = ("", ".classifier", ".io", ".net_spec", ".proto", ".proto.caffe_pb2")
+
+
+def use_as_caffe() -> None:
+    """Make `import caffe` find `rtensor.caffe` from now on, in this process."""
+    modules = {f"caffe{name}": importlib.import_module(f"rtensor.caffe{name}") for name in _MODULES}
+    if sys.modules.get("caffe", modules["caffe"]) is not modules["caffe"]:
+        raise RuntimeError("The real Caffe is imported already. Restart Python, and call this before it loads.")
+    sys.modules.update(modules)
+
+
+def set_mode_cpu() -> None:
+    """Nets run on the CPU in any case."""
+
+
+def set_mode_gpu() -> None:
+    """Only a hint: nets run on the CPU."""
+
+
+def set_device(device_id: int) -> None:
+    """Only a hint: nets run on the CPU."""
