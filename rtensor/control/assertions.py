@@ -149,30 +149,23 @@ def _assert_rank(x: Any, ranks: Sequence[Any], words: str, compare: _Compare, *o
     return no_op("static_checks_determined_all_ok")
 
 
-def assert_rank(
-    x: Any,
-    rank: Any,
-    data: Any = None,
-    summarize: int | None = None,
-    message: str | None = None,
-    name: str | None = None,
-) -> Any:
-    """Assert that `x` has this rank. If it is known not to, that is a `ValueError` now."""
-    with name_scope(name, "assert_rank", [x, rank]):
-        return _assert_rank(x, [rank], "rank", logic.equal, data, summarize, message)
+def _of_rank(op_name: str, words: str, compare: _Compare) -> Callable[..., Any]:
+    def function(
+        x: Any,
+        rank: Any,
+        data: Any = None,
+        summarize: int | None = None,
+        message: str | None = None,
+        name: str | None = None,
+    ) -> Any:
+        with name_scope(name, op_name, [x, rank]):
+            return _assert_rank(x, [rank], words, compare, data, summarize, message)
+
+    return documented(function, op_name, f"Assert that `x` has {words} `rank`. A known other one is a `ValueError`.")
 
 
-def assert_rank_at_least(
-    x: Any,
-    rank: Any,
-    data: Any = None,
-    summarize: int | None = None,
-    message: str | None = None,
-    name: str | None = None,
-) -> Any:
-    """Like `assert_rank`, for this rank or a higher one."""
-    with name_scope(name, "assert_rank_at_least", [x, rank]):
-        return _assert_rank(x, [rank], "rank at least", logic.greater_equal, data, summarize, message)
+assert_rank = _of_rank("assert_rank", "rank", logic.equal)
+assert_rank_at_least = _of_rank("assert_rank_at_least", "rank at least", logic.greater_equal)
 
 
 def assert_rank_in(

@@ -16,7 +16,7 @@ from rtensor.core.scopes import control_dependencies, name_scope
 from rtensor.core.shape import as_dims
 from rtensor.core.tensor import Tensor
 from rtensor.ops import casts, logic
-from rtensor.ops._build import convert
+from rtensor.ops._build import convert, operand
 from rtensor.ops.dependencies import identity, stop_gradient
 from rtensor.ops.indexed_slices import IndexedSlices
 
@@ -131,7 +131,8 @@ def _next_value(before: Any, value: Any) -> Any:
     if isinstance(value, Operation):
         with control_dependencies([value]):
             value = identity(True)
-    value = convert(value) if isinstance(before, Tensor) else _structures.as_leaf(value)
+    is_plain = isinstance(before, Tensor) and not isinstance(value, TensorArray)
+    value = operand(value, before.dtype.base_dtype) if is_plain else _structures.as_leaf(value)
     if (old := _structures.kind_of(before)) != (new := _structures.kind_of(value)):
         raise TypeError(f"A loop variable enters the loop as {old}, but is {new} after one iteration. Use tf.cast.")
     return value

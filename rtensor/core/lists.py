@@ -44,13 +44,20 @@ class TensorList:
             entry = entry[2]
         return None if entry is None else entry[1]
 
-    def written(self) -> Iterator[tuple[int, Any]]:
-        return ((index, item) for index in self._journal if (item := self.get(index)) is not None)
+    def written(self) -> dict[int, Any]:
+        """The items that are not gaps, by index."""
+        if self._version == self._journal.latest:
+            return {index: entry[1] for index, entry in self._journal.items()}
+        return {index: item for index in self._journal if (item := self.get(index)) is not None}
+
+    def some(self) -> Iterator[Any]:
+        """The items that are not gaps, for a caller that may need only the first."""
+        return (item for item in map(self.get, self._journal) if item is not None)
 
     def with_items(self, items: Iterable[tuple[int, Any]], length: int) -> TensorList:
         journal = self._journal
         if journal.latest != self._version:
-            journal = _Journal((index, (0, item, None)) for index, item in self.written())
+            journal = _Journal((index, (0, item, None)) for index, item in self.written().items())
         journal.latest += 1
         for index, item in items:
             journal[index] = (journal.latest, item, journal.get(index))
@@ -59,7 +66,8 @@ class TensorList:
     def __add__(self, other: TensorList) -> TensorList:
         """Item by item, with gaps as zeros. It costs as much as the emptier list holds."""
         few, many = (self, other) if len(self._journal) < len(other._journal) else (other, self)
-        sums = [(index, item if (old := many.get(index)) is None else old + item) for index, item in few.written()]
+        terms = few.written().items()
+        sums = [(index, item if (old := many.get(index)) is None else old + item) for index, item in terms]
         return many.with_items(sums, max(self.length, other.length))
 
 

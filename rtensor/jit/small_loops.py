@@ -28,7 +28,7 @@ _READS = ("Pick", "ListRead")
 
 
 def _buffers(body: Group, state: Sequence[Value], results: Sequence[View]) -> set[Value] | None:
-    """The values that are a list of the state at some point of a turn, if each write can go in place."""
+    """The state that a turn leaves where it lies, with its versions; `None` unless each write can go in place."""
     latest, done = {feed: feed for feed in state}, set()
     found = set()
     for node in body.nodes:
@@ -39,13 +39,9 @@ def _buffers(body: Group, state: Sequence[Value], results: Sequence[View]) -> se
                 return None
             latest[node.outputs[0]] = latest.pop(old)
             found |= {old, node.outputs[0]}
-    ends = {feed: value for value, feed in latest.items()}
-    found |= {feed for feed, result in zip(state, results, strict=True) if result == View.of(feed)}
-    return (
-        found
-        if all(feed not in found or View.of(ends[feed]) == x for feed, x in zip(state, results, strict=True))
-        else None
-    )
+    ends = {feed: View.of(value) for value, feed in latest.items()}
+    kept = {feed for feed, result in zip(state, results, strict=True) if result == ends[feed]}
+    return found | kept if kept >= found.intersection(state) else None
 
 
 def add_small_loop(program: Program, body: Group, state: Sequence[Value], results: Sequence[View]) -> bool:

@@ -87,7 +87,7 @@ def _filler(items: TensorList, shape: Array, dtype: DType) -> Any:
         return TensorList(0)
     dims = wanted_dims(Static.of(shape))
     if not is_known(dims):
-        dims = next((item.shape for _, item in items.written() if are_compatible(dims, item.shape)), None)
+        dims = next((item.shape for item in items.some() if are_compatible(dims, item.shape)), None)
     if not is_known(dims):
         raise Refusal("cannot tell the shape of an item, as none has been written", "Give element_shape in full.")
     return np.full(dims, b"" if dtype is dtypes.string else 0, dtype._numpy)

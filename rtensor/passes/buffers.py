@@ -53,7 +53,7 @@ class _Patched:
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         buffer = np.array(self.base)
         items, flags = self._layout.parts(buffer)
-        for index, item in self.patches.written():
+        for index, item in self.patches.written().items():
             items[index], flags[index] = item, 1
         return buffer
 
@@ -83,8 +83,9 @@ def _write(xp: Any, buffer: Any, index: Array, item: Any, layout: Layout, adds: 
 def _to_buffer(xp: Any, items: TensorList, layout: Layout) -> Array:
     buffer = np.zeros(layout.dims, layout.dtype._numpy)
     rows, flags = layout.parts(buffer)
-    for index, item in items.written():
-        rows[index], flags[index] = _to_buffer(xp, item, layout.inner) if layout.inner else item, 1
+    if written := items.written():
+        parts = [_to_buffer(xp, item, layout.inner) if layout.inner else item for item in written.values()]
+        rows[list(written)], flags[list(written)] = parts, 1
     return buffer
 
 

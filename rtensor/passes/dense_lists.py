@@ -78,8 +78,8 @@ class _Builder:
     def __init__(self, graph: PlanGraph, is_repeated: bool) -> None:
         self._graph, self._is_repeated = graph, is_repeated
         self._node: Node
-        #: For a list of one item among gaps, as the gradient of a read is: the index and the item.
-        self._singles: dict[Value, list[Value]] = {}
+        #: For a list of a few items among gaps, as the gradient of reads is: each index and item.
+        self._entries: dict[Value, list[list[Value]]] = {}
 
     def _add(self, op: str | OpDef, dtype: dtypes.DType, *inputs: Value, **settings: Any) -> Value:
         definition = REGISTRY[op] if isinstance(op, str) else op
@@ -142,23 +142,28 @@ class _Builder:
             buffer = self._conformed(inputs[0], first, known)
             written = self._add(buffers.WRITE, layout.dtype, buffer, *entry, layout=layout, adds=False)
             if buffer is not inputs[0]:
-                self._singles[written] = entry
+                self._entries[written] = [entry]
             return written
         if node.type == "AddN":
             terms = [new for new, old in zip(inputs, node.inputs, strict=True) if _layout(old.static)]
-            terms.sort(key=self._singles.__contains__)
+            terms.sort(key=self._entries.__contains__)
             return functools.reduce(functools.partial(self._sum, layout), terms)
         raise _Unsuitable
 
     def _sum(self, layout: Layout, total: Value, term: Value) -> Value:
-        if term in self._singles:
-            return self._add(buffers.WRITE, layout.dtype, total, *self._singles[term], layout=layout, adds=True)
-        if self._is_repeated:
-            raise _Unsuitable
-        return self._add("AddV2", layout.dtype, total, term)
+        if term not in self._entries:
+            if self._is_repeated:
+                raise _Unsuitable
+            return self._add("AddV2", layout.dtype, total, term)
+        earlier = self._entries.get(total)
+        for entry in self._entries[term]:
+            total = self._add(buffers.WRITE, layout.dtype, total, *entry, layout=layout, adds=True)
+        if earlier:
+            self._entries[total] = earlier + self._entries[term]
+        return total
 
     def _body(self, old: PlanGraph, wanted: Sequence[Value], repeats: bool) -> tuple[PlanGraph, _Builder]:
-        """A body whose results have the layouts of `wanted`, as far as that goes."""
+        """A body whose first results have the layouts of `wanted`, and its builder."""
         body = PlanGraph(list(map(_stand_in, old.feeds)))
         builder = _Builder(body, self._is_repeated or repeats)
         transcribe(old, body, builder.translate)

@@ -121,7 +121,7 @@ def _describe(x: Any) -> Static:
     """All that may shape a plan. That includes small integers, which can be sizes."""
     if not isinstance(x, TensorList):
         return Static.of(np.asarray(x)) if x.dtype.kind in "iu" and x.size <= SMALL else Static(x.shape)
-    items = [item for _, item in x.written()]
+    items = list(x.written().values())
     if not items:
         return ListStatic(x.length, None)
     if isinstance(items[0], TensorList):

@@ -61,6 +61,11 @@ def growing(x):
     return array.stack()
 
 
+def read_twice(x):
+    rows = tf.TensorArray(x.dtype, x.shape[0]).unstack(x)
+    return tf.gradients(counted(x.shape[0], lambda i, h: tf.tanh(h * rows.read(i) + rows.read(i // 2)), x[0]), x)
+
+
 def looked_up(x):
     return tf.gradients(counted(tf.shape(x)[0], lambda i, h: tf.sin(h * tf.gather(x, i)), x[0]), x)[0].op
 
@@ -73,7 +78,7 @@ def test_ten_times_the_turns_cost_ten_times_as_much(session, build, measure):
 
 
 @pytest.mark.parametrize(
-    "build", [recurrence, second_order, looked_up, lambda x: tf.map_fn(recurrence, x[None], [x.dtype] * 3)]
+    "build", [recurrence, second_order, read_twice, looked_up, lambda x: tf.map_fn(recurrence, x[None], [x.dtype] * 3)]
 )
 def test_a_compiled_loop_calls_no_python(monkeypatch, build):
     monkeypatch.setenv("RTENSOR_JIT", "always")
