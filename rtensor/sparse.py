@@ -1,3 +1,32 @@
 """`tf.sparse`."""
 
-__all__: list[str] = []
+from rtensor.core.missing import missing_name
+from rtensor.ops.sparse import (
+    from_dense,
+    reduce_sum,
+    reorder,
+    retain,
+    sparse_dense_matmul,
+    to_dense,
+    to_indicator,
+    transpose,
+)
+from rtensor.ops.sparse import sparse_dense_matmul as matmul
+from rtensor.ops.sparse import sparse_placeholder as placeholder
+from rtensor.ops.sparse_tensor import SparseTensor
+
+__all__ = [
+    "SparseTensor",
+    "from_dense",
+    "matmul",
+    "placeholder",
+    "reduce_sum",
+    "reorder",
+    "retain",
+    "sparse_dense_matmul",
+    "to_dense",
+    "to_indicator",
+    "transpose",
+]
+
+__getattr__ = missing_name(__name__)

@@ -1,3 +1,25 @@
 """`tf.strings`."""
 
-__all__: list[str] = []
+from rtensor.core.missing import missing_name
+from rtensor.ops.string_parts import reduce_join, split
+from rtensor.ops.string_parts import string_join as join
+from rtensor.ops.strings import as_string, length, lower, regex_full_match, regex_replace, substr, upper
+from rtensor.ops.strings import string_strip as strip
+from rtensor.ops.strings import string_to_number as to_number
+
+__all__ = [
+    "as_string",
+    "join",
+    "length",
+    "lower",
+    "reduce_join",
+    "regex_full_match",
+    "regex_replace",
+    "split",
+    "strip",
+    "substr",
+    "to_number",
+    "upper",
+]
+
+__getattr__ = missing_name(__name__)

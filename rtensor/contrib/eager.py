@@ -11,6 +11,7 @@ from rtensor.autodiff.custom import custom_gradient
 from rtensor.autodiff.tape import GradientTape
 from rtensor.core.missing import missing_name
 from rtensor.core.modes import enable_eager_execution, executing_eagerly
+from rtensor.data._iterators import EagerIterator as Iterator
 from rtensor.ops._variable_store import EagerVariableStore
 from rtensor.ops.dependencies import identity
 from rtensor.ops.variables import Variable
@@ -18,6 +19,7 @@ from rtensor.ops.variables import Variable
 __all__ = [
     "EagerVariableStore",
     "GradientTape",
+    "Iterator",
     "Variable",
     "custom_gradient",
     "enable_eager_execution",

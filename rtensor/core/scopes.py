@@ -59,6 +59,8 @@ def graph_of(values: Iterable[Any]) -> Graph:
     for value in values:
         if isinstance(value, (TensorLike, Operation)):
             if (home := getattr(value, "graph", None)) is None:
+                if hasattr(graph, "eager_values"):  # it traces a function, which may capture them
+                    continue
                 raise RuntimeError(
                     "Attempting to capture an EagerTensor without building a function. "
                     "To use its value in a graph, pass x.numpy()."

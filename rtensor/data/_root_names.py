@@ -1,3 +1,86 @@
-"""To be filled."""
+"""What the `tf` namespace itself shows of input, strings and sparse tensors."""
 
-__all__: list[str] = []
+from rtensor.data._csv import decode_csv
+from rtensor.data._examples import (
+    FixedLenFeature,
+    FixedLenSequenceFeature,
+    VarLenFeature,
+    parse_example,
+    parse_single_example,
+    parse_single_sequence_example,
+)
+from rtensor.data._files import matching_files, read_file, write_file
+from rtensor.data._queues import FIFOQueue, PaddingFIFOQueue, QueueBase, RandomShuffleQueue
+from rtensor.data._readers import (
+    FixedLengthRecordReader,
+    IdentityReader,
+    ReaderBase,
+    TextLineReader,
+    TFRecordReader,
+    WholeFileReader,
+)
+from rtensor.ops.sparse import edit_distance, sparse_placeholder, sparse_to_dense
+from rtensor.ops.sparse import reduce_sum as sparse_reduce_sum
+from rtensor.ops.sparse import reorder as sparse_reorder
+from rtensor.ops.sparse import retain as sparse_retain
+from rtensor.ops.sparse import sparse_dense_matmul as sparse_tensor_dense_matmul
+from rtensor.ops.sparse import to_dense as sparse_tensor_to_dense
+from rtensor.ops.sparse import to_indicator as sparse_to_indicator
+from rtensor.ops.sparse import transpose as sparse_transpose
+from rtensor.ops.sparse_tensor import SparseTensor, SparseTensorValue
+from rtensor.ops.string_parts import decode_raw, reduce_join, string_join, string_split
+from rtensor.ops.strings import (
+    as_string,
+    decode_base64,
+    encode_base64,
+    regex_replace,
+    string_strip,
+    string_to_number,
+    substr,
+)
+
+__all__ = [
+    "FIFOQueue",
+    "FixedLenFeature",
+    "FixedLenSequenceFeature",
+    "FixedLengthRecordReader",
+    "IdentityReader",
+    "PaddingFIFOQueue",
+    "QueueBase",
+    "RandomShuffleQueue",
+    "ReaderBase",
+    "SparseTensor",
+    "SparseTensorValue",
+    "TFRecordReader",
+    "TextLineReader",
+    "VarLenFeature",
+    "WholeFileReader",
+    "as_string",
+    "decode_base64",
+    "decode_csv",
+    "decode_raw",
+    "edit_distance",
+    "encode_base64",
+    "matching_files",
+    "parse_example",
+    "parse_single_example",
+    "parse_single_sequence_example",
+    "read_file",
+    "reduce_join",
+    "regex_replace",
+    "sparse_placeholder",
+    "sparse_reduce_sum",
+    "sparse_reorder",
+    "sparse_retain",
+    "sparse_tensor_dense_matmul",
+    "sparse_tensor_to_dense",
+    "sparse_to_dense",
+    "sparse_to_indicator",
+    "sparse_transpose",
+    "string_join",
+    "string_split",
+    "string_strip",
+    "string_to_number",
+    "substr",
+    "write_file",
+]

@@ -13,8 +13,12 @@ from rtensor.formats.checksums import masked_crc32c
 #: The longest record, which is the longest protocol buffer.
 SIZE_LIMIT = 2**31 - 1
 
+_PIECE = 2**20
 _LENGTH = struct.Struct("<Q")
 _CHECKSUM = struct.Struct("<I")
+
+#: The bytes that a record takes besides its data.
+OVERHEAD = _LENGTH.size + 2 * _CHECKSUM.size
 
 
 def frame(data: bytes) -> bytes:
@@ -44,8 +48,19 @@ def read_records(file: BinaryIO, name: str) -> Iterator[bytes]:
         [size] = _LENGTH.unpack(verified(length, _LENGTH.size))
         if size > SIZE_LIMIT:
             raise damage(f"oversized ({size:,} bytes, but the limit is {SIZE_LIMIT:,})")
-        yield verified(file.read(size), size)
-        offset += _LENGTH.size + size + 2 * _CHECKSUM.size
+        yield verified(read_up_to(file, size), size)
+        offset += size + OVERHEAD
+
+
+def read_up_to(file: BinaryIO, size: int) -> bytes:
+    """`file.read(size)`, in pieces, so that a false size costs no more memory than the file has data."""
+    if size <= _PIECE:
+        return file.read(size)
+    pieces = []
+    while size and (piece := file.read(min(size, _PIECE))):
+        pieces.append(piece)
+        size -= len(piece)
+    return b"".join(pieces)
 
 
 def _checksum(data: bytes) -> bytes:

@@ -14,12 +14,14 @@ from rtensor.core.operation import Operation
 from rtensor.core.scopes import get_default_graph
 from rtensor.core.tensor import Tensor
 from rtensor.ops.indexed_slices import IndexedSlices, IndexedSlicesValue
+from rtensor.ops.sparse_tensor import SparseTensor, SparseTensorValue
 from rtensor.passes.lower import needed_ops
 from rtensor.runtime import reports
 from rtensor.runtime.config import ConfigProto
 from rtensor.runtime.feeds import fed_tensor
 from rtensor.runtime.placement import Placer
 from rtensor.runtime.planner import Workplace
+from rtensor.runtime.resources import Resources, StepWithResources, is_resource
 from rtensor.runtime.step import Step
 
 __all__ = ["InteractiveSession", "Session", "explain"]
@@ -41,9 +43,10 @@ class Session:
         self.graph = get_default_graph() if graph is None else graph
         config = config or ConfigProto()
         self._workplace = Workplace(int(config.intra_op_parallelism_threads))
+        self._resources = Resources(self, self._workplace.store.lock)
         self._closed = False
         self._blocks = ExitStack()
-        make_step = functools.partial(_make_step, self.graph, self._workplace, Placer(config))
+        make_step = functools.partial(_make_step, self.graph, self._workplace, self._resources, Placer(config))
         self._step_for: Callable[..., Any] = functools.lru_cache(_STEPS_KEPT)(make_step)
 
     @property
@@ -72,13 +75,14 @@ class Session:
         results = step.run(feed_dict.values())
         return results if is_list else results[0]
 
-    def _run_nested(self, fetches: Any, feed_dict: Any, run: Callable[..., list[Any]] = Step.run) -> Any:
+    def _run_nested(self, fetches: Any, feed_dict: Any, run: Callable[..., list[Any]] | None = None) -> Any:
         if not isinstance(feed_dict, Mapping):
             raise TypeError(f"feed_dict must be a dictionary from tensors to values, not a {type(feed_dict).__name__}.")
         feeds = dict(pair for key, value in feed_dict.items() for pair in _flat_feeds(key, value))
         parts = nest.map_leaves(_in_parts, fetches)
         wanted = nest.leaves(parts)
-        results = iter(run(self._step_for(tuple(filter(_is_present, wanted)), tuple(feeds)), feeds.values()))
+        step = self._step_for(tuple(filter(_is_present, wanted)), tuple(feeds))
+        results = iter(run(step, feeds.values()) if run else step.run(feeds.values()))
         return nest.refill(parts, [next(results) if _is_present(item) else None for item in wanted])
 
     def make_callable(
@@ -88,7 +92,7 @@ class Session:
         if not isinstance(feed_list, list | tuple | None):
             raise TypeError("`feed_list` must be a list or tuple.")
         fed = [fed_tensor(self.graph, key) for key in feed_list or ()]
-        for fetch in nest.leaves(fetches):
+        for fetch in filter(_is_present, nest.leaves(nest.map_leaves(_in_parts, fetches))):
             _fetched_element(self.graph, fetch)
 
         def call(*values: Any, **options: Any) -> Any:
@@ -107,6 +111,7 @@ class Session:
         self._closed = True
         self._step_for = _refuse_closed
         self._workplace = Workplace(0)
+        self._resources.close()
 
     def __enter__(self) -> Self:
         self._blocks.enter_context(self.graph.as_default())
@@ -170,10 +175,15 @@ def _refuse_closed(*arguments: Any) -> NoReturn:
 
 
 def _make_step(
-    graph: Graph, workplace: Workplace, placer: Placer, fetches: Sequence[Any], keys: Sequence[Any]
-) -> Step | None:
+    graph: Graph,
+    workplace: Workplace,
+    resources: Resources,
+    placer: Placer,
+    fetches: Sequence[Any],
+    keys: Sequence[Any],
+) -> Step | StepWithResources | None:
     """The step for these fetches and feed keys, or `None` if any of them has parts."""
-    if any(isinstance(item, tuple | IndexedSlices) for item in (*fetches, *keys)):
+    if any(isinstance(item, tuple | IndexedSlices | SparseTensor) for item in (*fetches, *keys)):
         return None
     if not graph.version:
         raise RuntimeError("The Session graph is empty. Add operations to the graph before calling run().")
@@ -181,7 +191,10 @@ def _make_step(
     if len(set(fed)) < len(fed):
         raise ValueError("feed_dict names one tensor twice.")
     elements = [_fetched_element(graph, fetch) for fetch in fetches]
-    placer.place(needed_ops(elements, set(fed)))
+    ops = needed_ops(elements, set(fed))
+    placer.place(ops)
+    if any(map(is_resource, ops)):
+        return StepWithResources(elements, fed, workplace, resources)
     return Step(elements, fed, workplace)
 
 
@@ -205,6 +218,8 @@ def _is_present(part: Any) -> bool:
 
 
 def _in_parts(fetch: Any) -> Any:
+    if isinstance(fetch, SparseTensor):
+        return SparseTensorValue(*fetch._parts)
     if not isinstance(fetch, IndexedSlices):
         return fetch
     return IndexedSlicesValue(fetch.values, fetch.indices, _ABSENT if fetch.dense_shape is None else fetch.dense_shape)

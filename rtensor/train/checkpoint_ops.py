@@ -26,6 +26,7 @@ from rtensor.formats.bundle_reader import BundleReader
 from rtensor.ops import dependencies, shapes, state
 from rtensor.ops._build import apply, convert, create
 from rtensor.ops._rules import no_outputs, scalar_shape
+from rtensor.ops.string_parts import string_join
 from rtensor.ops.variables import Variable
 
 #: Variables by the names that they have in a checkpoint.
@@ -103,11 +104,6 @@ register(OpDef(
     scalar_shape, lambda xp, base, shard, count: b"%b-%05d-of-%05d" % (base.item(), shard, count),
     outputs=(dtypes.string,),
 ))  # fmt: skip
-register(OpDef(
-    "StringJoin", (Input("inputs", dtypes.string, is_list=True),), scalar_shape,
-    lambda xp, *parts, separator: separator.encode().join(part.item() for part in parts),
-    outputs=(dtypes.string,), attrs={"separator": ""},
-))  # fmt: skip
 
 
 def by_name(var_list: Any) -> Named:
@@ -179,7 +175,7 @@ def restore_eagerly(prefix: str, variables: Named, reshape: bool) -> None:
 def save_sharded(prefix: Tensor, variables: Named) -> Tensor:
     """Like `save`, with a shard for each device."""
     groups = _by_device(variables)
-    stem = apply("StringJoin", [prefix, f"{SHARD_FOLDER}/part"])
+    stem = string_join([prefix, f"{SHARD_FOLDER}/part"])
     count = convert(len(groups), name="num_shards")
     parts, saves = [], []
     for shard, (place, members) in enumerate(groups.items()):

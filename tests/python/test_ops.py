@@ -26,6 +26,8 @@ BEYOND_FINITE_DIFFERENCES = {
     "Snapshot",
     # Its gradient moves a sample along with its quantile, which a rejection sampler does not.
     "RandomGamma",
+    # These give float32 whatever they take, which is too coarse.
+    *(f"Resize{method}{part}" for method in ("Bilinear", "Bicubic") for part in ("", "Grad")),
 }
 
 
@@ -134,5 +136,8 @@ def test_every_op_is_in_a_table():
     for rule in (rule for table in harness.tables("rules") for rule in harness.rules_of(table).values()):
         with tf.Graph().as_default() as graph:
             rule(tf)
-            covered |= {op.type for op in graph.get_operations()}
+            ops = graph.get_operations()
+            for op in ops:  # a dataset's function has ops of its own
+                ops += getattr(op._attrs.get("function"), "ops", [])
+            covered |= {op.type for op in ops}
     assert all_ops().keys() - covered == set()

@@ -1,0 +1,26 @@
+"""`tf.contrib.data`: the older home of `tf.data.experimental`."""
+
+from rtensor.core.missing import missing_name
+from rtensor.data.experimental import (
+    AUTOTUNE,
+    CsvDataset,
+    enumerate_dataset,
+    ignore_errors,
+    map_and_batch,
+    parallel_interleave,
+    shuffle_and_repeat,
+    unbatch,
+)
+
+__all__ = [
+    "AUTOTUNE",
+    "CsvDataset",
+    "enumerate_dataset",
+    "ignore_errors",
+    "map_and_batch",
+    "parallel_interleave",
+    "shuffle_and_repeat",
+    "unbatch",
+]
+
+__getattr__ = missing_name(__name__)

@@ -1,0 +1,153 @@
+"""Datasets of the lines or records of files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from rtensor.core import dtypes
+from rtensor.core.errors import OpError
+from rtensor.core.opdef import Input
+from rtensor.core.tensor import Tensor
+from rtensor.data import _csv
+from rtensor.data._dataset import Dataset, made
+from rtensor.data._streams import Items, Source, counts, mixed, positive, register_dataset
+from rtensor.data._structure import Spec
+from rtensor.formats import input_files
+from rtensor.ops import shapes
+from rtensor.ops._build import convert
+
+_TEXT = Spec(dtypes.string, ())
+_FILES = [Input("filenames", dtypes.string), Input("compression_type", dtypes.string)]
+
+
+def _reading(names: Any, compression: bytes, read: Callable[[str, str], Iterator[Any]]) -> Source:
+    """The elements of each file in turn. One that is damaged gives an error, and then comes the next."""
+
+    def elements(name: bytes) -> Items:
+        try:
+            yield from read(os.fsdecode(name), compression.decode())
+        except OpError as error:
+            yield error
+
+    listed = [names] if isinstance(names, bytes) else names.ravel().tolist()
+    return Source(lambda visit: (element for name in listed for element in elements(name)))
+
+
+def _fixed(names: Any, compression: bytes, size: int, header: int, footer: int) -> Source:
+    sizes = positive(size, "record_bytes"), int(header), int(footer)
+    return _reading(
+        names, compression, lambda path, kind: zip(input_files.fixed_records(path, kind, *sizes, is_strict=True))
+    )
+
+
+def _table(names: Any, compression: bytes, buffer_size: int, header: bool, *settings: Any) -> Source:
+    delimiter, use_quotes, missing, selected, *defaults = settings
+    parser = _csv.Parser(defaults, delimiter, use_quotes, missing, selected.tolist())
+    return _reading(names, compression, lambda path, kind: _csv.read_table(path, kind, header, parser))
+
+
+for _type, _read in {"TextLineDataset": input_files.lines, "TFRecordDataset": input_files.tf_records}.items():
+    register_dataset(_type, _FILES, lambda *files, read=_read: _reading(*files, read=lambda *file: zip(read(*file))))  # type: ignore[misc]
+register_dataset(
+    "FixedLengthRecordDatasetV2", [*_FILES, *counts("record_bytes", "header_bytes", "footer_bytes")], _fixed
+)
+register_dataset(
+    "CSVDataset",
+    [
+        *_FILES, *counts("buffer_size"), Input("header", dtypes.bool), Input("field_delim", dtypes.string),
+        Input("use_quote_delim", dtypes.bool), Input("na_value", dtypes.string), *counts("select_cols"),
+        mixed("record_defaults", "Tdefaults"),
+    ],
+    _table,
+)  # fmt: skip
+
+
+def _names(filenames: Any, name: str | None = None) -> Tensor:
+    paths = filenames if isinstance(filenames, list | tuple) else [filenames]
+    if any(isinstance(path, os.PathLike) for path in paths):
+        filenames = list(map(os.fspath, paths))
+    return convert(filenames, dtypes.string, name)
+
+
+class _Files(Dataset):
+    def _read(self, op_type: str, filenames: Any, compression: Any, at_once: int | None, *sizes: Any) -> None:
+        def read(name: Tensor) -> Dataset:
+            return made(op_type, _TEXT, name, "" if compression is None else compression, *sizes)
+
+        files = made("TensorSliceDataset", _TEXT, [shapes.reshape(_names(filenames), [-1], "flat_filenames")])
+        vars(self).update(vars(files.flat_map(read) if at_once is None else files.interleave(read, at_once)))
+
+
+class TextLineDataset(_Files):
+    """The lines of text files, without their endings."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: int | None = None,
+        num_parallel_reads: int | None = None,
+    ) -> None:
+        self._read("TextLineDataset", filenames, compression_type, num_parallel_reads)
+
+
+class TFRecordDataset(_Files):
+    """The records of TFRecord files."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: int | None = None,
+        num_parallel_reads: int | None = None,
+    ) -> None:
+        self._read("TFRecordDataset", filenames, compression_type, num_parallel_reads)
+
+
+class FixedLengthRecordDataset(_Files):
+    """The runs of `record_bytes` between the header and the footer of each file."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        record_bytes: int,
+        header_bytes: int | None = None,
+        footer_bytes: int | None = None,
+        buffer_size: int | None = None,
+        compression_type: Any = None,
+        num_parallel_reads: int | None = None,
+    ) -> None:
+        sizes = [0 if size is None else size for size in (record_bytes, header_bytes, footer_bytes)]
+        self._read("FixedLengthRecordDatasetV2", filenames, compression_type, num_parallel_reads, *sizes)
+
+
+class CsvDataset(Dataset):
+    """A tuple of scalars for each record of CSV files. A dtype among `record_defaults` marks a required column."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        record_defaults: Sequence[Any],
+        compression_type: Any = None,
+        buffer_size: int | None = None,
+        header: bool = False,
+        field_delim: str = ",",
+        use_quote_delim: bool = True,
+        na_value: str = "",
+        select_cols: Sequence[int] | None = None,
+    ) -> None:
+        files = [_names(filenames, "filenames"), convert(compression_type or "", name="compression_type")]
+        given = [convert([], x) if isinstance(x, dtypes.DType) else x for x in record_defaults]
+        defaults = [convert(x, name=f"record_defaults_{index}") for index, x in enumerate(given)]
+        settings = [
+            convert(buffer_size or 0, dtypes.int64, "buffer_size"),
+            convert(header, name="header"),
+            convert(field_delim, name="field_delim"),
+            convert(use_quote_delim, name="use_quote_delim"),
+            convert(na_value, name="na_value"),
+            convert([] if select_cols is None else select_cols, dtypes.int64, "select_cols"),
+        ]
+        specs = tuple(Spec(x.dtype.base_dtype, ()) for x in defaults)
+        vars(self).update(vars(made("CSVDataset", specs, *files, *settings, defaults)))

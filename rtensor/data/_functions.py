@@ -1,0 +1,119 @@
+"""The functions that datasets call: traced once into ops that no graph lists, and run as a step of their own."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rtensor.core.context import executing_eagerly
+from rtensor.core.defaults import recording_on
+from rtensor.core.eager import EagerValue
+from rtensor.core.graph import Graph
+from rtensor.core.operation import Operation
+from rtensor.core.scopes import current_graph
+from rtensor.core.tensor import Tensor
+from rtensor.data import _structure
+from rtensor.ops._build import apply
+from rtensor.runtime.planner import Workplace
+from rtensor.runtime.resources import Ready
+from rtensor.runtime.step import Step
+
+#: From the values of a function's arguments, and then of what it captures, to those of its results.
+Runner = Callable[..., list[Any]]
+
+
+class _EagerHost(Graph):
+    """Where a function is traced in eager mode. Each eager tensor that it uses becomes a placeholder."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.seed = current_graph().seed
+        self.eager_values: dict[Tensor, Tensor] = {}
+
+    def stand_in(self, x: Tensor) -> Tensor:
+        if not isinstance(x, EagerValue):
+            return x
+        placeholder = apply("Placeholder", dtype=x.dtype, shape=x._dims)
+        self.eager_values[placeholder] = x
+        return placeholder
+
+    def _add(self, op: Operation) -> None:
+        op.inputs = tuple(map(self.stand_in, op.inputs))
+        super()._add(op)
+
+
+@contextmanager
+def _unlisted(graph: Graph) -> Iterator[dict[str, Operation]]:
+    """A block whose ops can use the tensors of `graph`, but stay out of its names, collections and count of ops."""
+    with graph._lock, graph.as_default(), graph.control_dependencies(None), graph.name_scope(None), recording_on(()):
+        outer = graph._operations, graph._name_counts, graph._collections
+        graph._operations, graph._name_counts = {}, {}
+        graph._collections = {key: items[:] for key, items in graph._collections.items()}
+        try:
+            yield graph._operations
+        finally:
+            graph._operations, graph._name_counts, graph._collections = outer
+
+
+class Function:
+    """A user's function of one element. The op that calls it takes `captured` among its inputs."""
+
+    def __init__(self, function: Callable[..., Any], specs: Any) -> None:
+        if not callable(function):
+            raise TypeError(f"A dataset's transformation needs a function, not {function!r}.")
+        graph = _EagerHost() if executing_eagerly() else current_graph()
+        with _unlisted(graph) as ops:
+            self._arguments = [
+                apply("Placeholder", name=f"args_{index}", dtype=spec.carrier[0], shape=spec.carrier[1])
+                for index, spec in enumerate(_structure.flat(specs))
+            ]
+            element = _structure.decoded(specs, self._arguments)
+            returned = function(*element) if type(element) is tuple else function(element)
+            if returned is None:
+                raise TypeError(f"The function {function!r} returned nothing, but a dataset needs its result.")
+            self.specs, results = _structure.encoded(tuple(returned) if isinstance(returned, list) else returned)
+            self._results = list(map(graph.stand_in, results)) if isinstance(graph, _EagerHost) else results
+        self.ops = list(ops.values())
+        self._capture(graph.eager_values if isinstance(graph, _EagerHost) else {})
+        self.has_state = any(op._definition.initial_state for op in self.ops)
+
+    def _capture(self, eager_values: dict[Tensor, Tensor]) -> None:
+        ops, own = self.ops, set(self.ops)
+        used = dict.fromkeys([*(x for op in ops for x in op.inputs), *self._results])
+        outer = [x for x in used if x.op not in own]
+        latest = max((x.op._id for x in outer), default=0)
+        for op in ops:
+            if op.type == "VariableV2" or op._definition.writes:
+                raise ValueError(op._blame("is in a dataset's function, which cannot make or change a variable"))
+            op._id += latest  # plans go by this order, and outer constants are part of them
+        for x in outer:
+            x._consumers = [op for op in x._consumers if op not in own]
+        self._captures = [x for x in used if x in eager_values or (x.op not in own and x.op.type != "Const")]
+        self.captured = [eager_values[x] if x.op in own else x for x in self._captures]
+
+    def new_runner(self) -> Runner:
+        """One whose random ops start afresh."""
+        fed = [*self._arguments, *self._captures]
+        run = Step(self._results, fed, Workplace(1)).run
+        objects = [index for index, x in enumerate(fed) if x.dtype._numpy.hasobject]
+
+        def runner(*values: Any) -> list[Any]:
+            feeds = list(values)
+            for index in objects:
+                feeds[index] = Ready(feeds[index])
+            return run(feeds)
+
+        return runner
+
+    @functools.cached_property
+    def shared_runner(self) -> Runner:
+        return self.new_runner()
+
+
+def dataset_result(function: Function, method: str) -> Any:
+    """The element spec of the dataset that `function` returns."""
+    if getattr(function.specs, "element_spec", None) is None:
+        raise TypeError(f"The function given to {method} must return a Dataset, but returns {function.specs}.")
+    return function.specs.element_spec

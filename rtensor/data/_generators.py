@@ -1,0 +1,50 @@
+"""The dataset op that reads from a Python generator."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rtensor.core import errors
+from rtensor.core.dims import are_compatible, show
+from rtensor.core.values import cast_array
+from rtensor.data import _structure
+from rtensor.data._streams import Items, Source, mixed, register_dataset
+
+
+def checked(generator: Callable[..., Any], specs: Any) -> Callable[..., Items]:
+    """A generator of what `generator` yields, as flat elements like `specs`."""
+    leaves = _structure.flat(specs)
+
+    def component(value: Any, spec: _structure.Spec) -> Any:
+        array = np.array(cast_array(value, spec.dtype))
+        if not are_compatible(array.shape, spec.dims):
+            raise ValueError(f"A component has shape {show(array.shape)} where {show(spec.dims)} was expected.")
+        return array if array.ndim else array[()]
+
+    def element(value: Any) -> Any:
+        try:
+            return list(map(component, _structure.flat_up_to(specs, value), leaves))
+        except (TypeError, ValueError, OverflowError) as error:
+            message = f"`generator` yielded {reprlib.repr(value)}, which is not like {specs}. {error}"
+            return errors.InvalidArgumentError(None, None, message)
+
+    def elements(*arguments: Any) -> Items:
+        try:
+            yield from map(element, generator(*arguments))
+        except Exception as error:
+            kind = errors.InvalidArgumentError if isinstance(error, TypeError | ValueError) else errors.UnknownError
+            failure = kind(None, None, f"`generator` raised {type(error).__name__}: {error}")
+            failure.__cause__ = error
+            yield failure
+
+    return elements
+
+
+register_dataset(
+    "GeneratorDataset", [mixed("init_func_other_args", "Tinit_func_args")],
+    lambda *arguments, function: Source(lambda visit: function(*arguments)), function=None,
+)  # fmt: skip

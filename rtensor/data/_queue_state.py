@@ -1,0 +1,305 @@
+"""What a queue is in a session, and the ops on it.
+
+A queue runner needs no thread. Once it is started, a dequeue that finds too little runs the runner's ops itself, in
+turn, so that a pipeline gives the same elements every time. Programs may still fill a queue from threads of their own.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from rtensor.core import dtypes, errors
+from rtensor.core.dims import Dims, are_compatible, show
+from rtensor.core.dtypes import DType
+from rtensor.core.errors import Refusal
+from rtensor.core.opdef import Input, OpDef, register, setting
+from rtensor.core.operation import Operation
+from rtensor.core.static import Array
+from rtensor.data._streams import CARRIED, columns, mixed, owned, random_words, shared
+from rtensor.data._transforms import padded, stacked
+from rtensor.ops._rules import no_outputs, scalar_shape
+from rtensor.runtime.resources import HANDLE, Resource, boxed
+
+#: How often a waiting thread looks whether it still can be woken.
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+class _Filling(threading.local):
+    depth = 0  # of the runners' ops that this thread is in
+
+
+_filling = _Filling()
+
+
+class Feeder(NamedTuple):
+    """One op of a started `QueueRunner`."""
+
+    op: Operation
+    runner: Any
+    coordinator: Any
+
+
+class Queue(Resource):
+    """First in, first out. All methods but `settle` are called with `home.changed` held."""
+
+    def __init__(self, component_types: tuple[DType, ...], shapes: tuple[Dims, ...], capacity: int) -> None:
+        super().__init__()
+        self._types, self._shapes = component_types, shapes
+        self._capacity = capacity if capacity >= 0 else 2**31 - 1
+        self._items: Any = deque()
+        self.feeders: deque[Feeder] = deque()
+        self.is_closed = False
+        self._cause = ""
+        # An enqueue never waits inside a run. What does not fit lies here, and its thread waits in `settle`.
+        self._overflow: deque[Any] = deque()
+        self._admitted = 0
+        self._tickets: dict[int, int] = {}
+
+    @property
+    def _name(self) -> str:
+        return f"the queue '{self.op.name}'" if self.op else "the queue"
+
+    def put(self, elements: Iterable[Any]) -> None:
+        if self.is_closed:
+            raise Refusal(f"cannot add to {self._name}, which is closed", kind=errors.CancelledError)
+        self._overflow.extend(elements)
+        self._admit()
+        if self._overflow and not _filling.depth:
+            self._tickets[threading.get_ident()] = self._admitted + len(self._overflow)
+        self.home.changed.notify_all()
+
+    def check(self, shapes: list[tuple[int, ...]]) -> None:
+        for index, (expected, found) in enumerate(zip(self._shapes, shapes, strict=False)):
+            if expected != found and not are_compatible(expected, found):
+                raise Refusal(f"got shape {show(found)} for component {index}, but {self._name} holds {show(expected)}")
+
+    def _admit(self) -> None:
+        while self._overflow and len(self._items) < self._capacity:
+            self._items.append(self._overflow.popleft())
+            self._admitted += 1
+
+    def settle(self) -> None:
+        if not self._tickets or (ticket := self._tickets.pop(threading.get_ident(), None)) is None:
+            return
+        with self.home.changed:
+            try:
+                while self._admitted < ticket:
+                    if not self._overflow:
+                        raise errors.CancelledError(None, self.op, f"An enqueue was cancelled: {self._name} is closed.")
+                    self._wait(f"An enqueue found {self._name} full, and no other thread could make room.")
+            except errors.FailedPreconditionError:
+                self._overflow.clear()
+                raise
+
+    def _wait(self, deadlock: str) -> None:
+        if self.home.is_closed:
+            raise errors.CancelledError(None, self.op, f"The session was closed while a run waited for {self._name}.")
+        if threading.active_count() == 1:
+            raise errors.FailedPreconditionError(None, self.op, f"{deadlock} TensorFlow would wait for ever.")
+        self.home.changed.wait(_SECONDS_BETWEEN_LOOKS)
+
+    def close(self, cancel_pending_enqueues: bool = False) -> None:
+        self.is_closed = True
+        self.feeders.clear()
+        if cancel_pending_enqueues:
+            self._overflow.clear()
+        self.home.changed.notify_all()
+
+    def size(self) -> int:
+        """Each look gives the runners a turn, for programs that wait until a queue has filled."""
+        if self.feeders and len(self._items) < self._capacity:
+            self._feed()
+        return len(self._items)
+
+    def take(self, count: int, may_be_fewer: bool = False) -> list[Any]:
+        taken: list[Any] = []
+        try:
+            while len(taken) < count:
+                if self.is_closed and len(taken) + len(self._items) + len(self._overflow) < (
+                    1 if may_be_fewer else count
+                ):
+                    self._refuse_exhausted(count, len(taken))
+                if self._can_give():
+                    taken.append(self._pop())
+                    self._admit()
+                elif self.is_closed:
+                    break
+                elif self.feeders:
+                    self._feed()
+                else:
+                    self._await_elements()
+        except BaseException:
+            self._put_back(taken)
+            raise
+        self.home.changed.notify_all()
+        return taken
+
+    def _can_give(self) -> bool:
+        return bool(self._items)
+
+    def _pop(self) -> Any:
+        return self._items.popleft()
+
+    def _put_back(self, taken: list[Any]) -> None:
+        self._items.extendleft(reversed(taken))
+
+    def _refuse_exhausted(self, count: int, taken: int) -> NoReturn:
+        left = taken + len(self._items) + len(self._overflow)
+        complaint = (
+            f"failed: {self._name} is closed and has insufficient elements (requested {count}, current size {left})"
+        )
+        raise Refusal(complaint, self._cause, errors.OutOfRangeError)
+
+    def _await_elements(self) -> None:
+        runners = self.op.graph.get_collection("queue_runners") if self.op else []
+        if self.op and any(runner.name == self.op.name for runner in runners):
+            hint = "Call tf.train.start_queue_runners(sess) first."
+            raise Refusal(
+                f"would wait for ever: the runner of {self._name} is not started", hint, errors.FailedPreconditionError
+            )
+        self.home.changed.notify_all()
+        self._wait(f"A dequeue found too little in {self._name}, and no other thread could add more.")
+
+    def _feed(self) -> None:
+        """Run the next feeder once. After a request to stop, only as far as threads would have filled the queue."""
+        coordinator = self.feeders[0].coordinator
+        if coordinator is None or not coordinator.should_stop():
+            self._run_feeder()
+            return
+        for _ in range(self._capacity - len(self._items) if coordinator._error is None else 0):
+            if self.feeders and len(self._items) < self._capacity:
+                self._run_feeder()
+        self._close_for(coordinator)
+
+    def _close_for(self, coordinator: Any) -> None:
+        if coordinator is not None and coordinator._error is not None:
+            self._cause = f"It was closed after this error: {coordinator._error}"
+        self.close(cancel_pending_enqueues=coordinator is not None and coordinator.should_stop())
+
+    def _run_feeder(self) -> None:
+        op, runner, coordinator = feeder = self.feeders[0]
+        self.feeders.rotate(-1)
+        _filling.depth += 1
+        try:
+            self.home.session.run(op)
+        except runner.queue_closed_exception_types:
+            if feeder in self.feeders:
+                self.feeders.remove(feeder)
+            if not any(other.runner is runner for other in self.feeders):
+                self._close_for(coordinator)
+        except Exception as error:
+            if coordinator is None:
+                runner.exceptions_raised.append(error)
+                raise
+            coordinator.request_stop(error)
+            self._close_for(coordinator)
+        finally:
+            _filling.depth -= 1
+
+    def batch(self, elements: list[Any]) -> list[Array]:
+        if not self._shapes:
+            raise Refusal(f"cannot make a batch, because {self._name} was not given shapes")
+        if not elements:
+            return [
+                np.empty([0, *(n or 0 for n in dims or ())], x._numpy)
+                for x, dims in zip(self._types, self._shapes, strict=True)
+            ]
+        return [
+            padded(parts, dims, b"" if dtype is dtypes.string else 0) if None in (dims or ()) else stacked(parts)
+            for parts, dims, dtype in zip(zip(*elements, strict=True), self._shapes, self._types, strict=True)
+        ]
+
+
+class _ShuffleQueue(Queue):
+    def __init__(self, min_after_dequeue: int, seed: int, seed2: int, **settings: Any) -> None:
+        super().__init__(**settings)
+        if not 0 <= min_after_dequeue < self._capacity:
+            message = f"A shuffle queue needs min_after_dequeue ({min_after_dequeue}) from 0 to below its capacity."
+            raise errors.InvalidArgumentError(None, None, message)
+        self._items, self._reserve, self._words = [], min_after_dequeue, random_words(seed, seed2)
+
+    def _can_give(self) -> bool:
+        return len(self._items) > (0 if self.is_closed else self._reserve)
+
+    def _pop(self) -> Any:
+        items, index = self._items, next(self._words) % len(self._items)
+        items[index], items[-1] = items[-1], items[index]
+        return items.pop()
+
+    def _put_back(self, taken: list[Any]) -> None:
+        self._items += taken
+
+
+def register_resource(op_type: str, make: Callable[..., Resource], *attrs: str) -> None:
+    register(OpDef(
+        op_type, (), scalar_shape, lambda xp, **settings: boxed(make(**settings)), (HANDLE,),
+        attrs=dict.fromkeys(attrs), has_effects=True,
+    ))  # fmt: skip
+
+
+def register_method(
+    op_type: str,
+    inputs: tuple[Input, ...],
+    method: Callable[..., Any],
+    outputs: Any = (),
+    shape: Any = None,
+    **attrs: Any,
+) -> None:
+    """Register an op that calls `method` on a resource and the other inputs, with scalars for rank 0."""
+
+    def kernel(xp: Any, handle: Array, *arrays: Array, **settings: Any) -> Any:
+        resource = handle.item()
+        with resource.home.changed:
+            result = method(resource, *[x[()] for x in arrays], **settings)
+        return result if outputs else []
+
+    register(OpDef(
+        op_type, (Input("handle", HANDLE), *inputs), shape or (scalar_shape if outputs else no_outputs), kernel,
+        outputs, CARRIED, attrs, has_effects=True, self_checking=True, allocates=True,
+    ))  # fmt: skip
+
+
+def _enqueue(queue: Queue, *element: Any) -> None:
+    queue.check([x.shape if isinstance(x, np.ndarray) else () for x in element])
+    queue.put([shared(element)])
+
+
+def _enqueue_many(queue: Queue, *elements: Any) -> None:
+    table = shared(columns(elements))
+    queue.check([column.shape[1:] for column in table])
+    queue.put(zip(*table, strict=True))
+
+
+def _dequeue_many(may_be_fewer: bool) -> Callable[..., list[Array]]:
+    def dequeue(queue: Queue, count: int, **attrs: Any) -> list[Array]:
+        if count < 0:
+            raise Refusal(f"cannot take {count} elements")
+        return queue.batch(queue.take(count, may_be_fewer))
+
+    return dequeue
+
+
+def _unknown_shapes(*inputs: Any, component_types: tuple[DType, ...]) -> list[Dims]:
+    return [None] * len(component_types)
+
+
+_SETTINGS = ("component_types", "shapes", "capacity")
+register_resource("FIFOQueueV2", Queue, *_SETTINGS)
+register_resource("PaddingFIFOQueueV2", Queue, *_SETTINGS)
+register_resource("RandomShuffleQueueV2", _ShuffleQueue, *_SETTINGS, "min_after_dequeue", "seed", "seed2")
+register_method("QueueEnqueueV2", (mixed("components", "Tcomponents"),), _enqueue)
+register_method("QueueEnqueueManyV2", (mixed("components", "Tcomponents"),), _enqueue_many)
+register_method("QueueCloseV2", (), Queue.close, cancel_pending_enqueues=False)
+register_method("QueueSizeV2", (), lambda queue: np.int32(queue.size()), (dtypes.int32,))
+register_method("QueueIsClosedV2", (), lambda queue: np.bool_(queue.is_closed), (dtypes.bool,))
+for _type, _inputs, _method in (
+    ("QueueDequeueV2", (), lambda queue, **attrs: owned(queue.take(1)[0])),
+    ("QueueDequeueManyV2", (setting("n", dtypes.int32),), _dequeue_many(may_be_fewer=False)),
+    ("QueueDequeueUpToV2", (setting("n", dtypes.int32),), _dequeue_many(may_be_fewer=True)),
+):
+    register_method(_type, _inputs, _method, ("component_types", ...), _unknown_shapes, component_types=())

@@ -1,3 +1,0 @@
-"""`tf.image`."""
-
-__all__: list[str] = []
