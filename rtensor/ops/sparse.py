@@ -177,7 +177,7 @@ def sparse_dense_matmul(
 
 def _reordered_shapes(places: Static, values: Static, shape: Static) -> list[Dims]:
     _check_parts(places, values, shape)
-    return [places.dims, values.dims]
+    return [with_rank(places, 2, "indices"), with_rank(values, 1, "values")]
 
 
 def _reorder(xp: Any, places: Array, values: Array, shape: Array) -> list[Array]:

@@ -63,7 +63,7 @@ def test_untidy_csv_reads_as_the_clean_file(tmp_path, read, text):
     ("text", "message"),
     [
         (b"1;a\n", "separated by ';'"),
-        (b"n,s\n1,a\n", "field 0 is not a valid int32: 'n'. If that line is a header"),
+        (b"n,s\n1,a\n", "(?s)field 0 is not a valid int32: 'n'.*If that line is a header"),
         (b'1,"a\n', "unclosed quote in field 1"),
         (b"1,a\r2,b\r", "table.csv' end in CR alone"),
         ("1,a\n".encode("utf-16"), "table.csv' is UTF-16"),
