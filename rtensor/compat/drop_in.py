@@ -31,13 +31,24 @@ class _View(ModuleType):
         source, path = self._source, f"{self.__name__}.{name}"
         if source and path.startswith("tensorflow.python.") and not hasattr(source, name):
             source = _other_home(name)
-        if source is None or (name in vars(source) and name not in dir(source)):
+        if source is None or _is_internal(source, name):
             raise AttributeError(f"rtensor does not provide {path}.{remark(path.removeprefix('tensorflow.'))}")
         value = vars(self)[name] = getattr(source, name)
         return value
 
     def __dir__(self) -> list[str]:
         return dir(self._source) if self._source else []
+
+
+def _is_internal(namespace: ModuleType, name: str) -> bool:
+    """Whether this is one of our own folders. Asking `dir` would load every lazy part of the namespace."""
+    known = vars(namespace)
+    if "__dir__" in known and isinstance(known.get(name), ModuleType):
+        try:
+            known["__getattr__"](name)
+        except AttributeError:
+            return True
+    return False
 
 
 def _other_home(name: str) -> ModuleType | None:
@@ -53,8 +64,8 @@ def _public(path: str) -> ModuleType | None:
     """The namespace that scripts reach as `tf.<path>`."""
     found: Any = importlib.import_module("rtensor")
     for part in filter(None, path.split(".")):
-        if part in vars(found) and part not in dir(found):
-            return None  # one of our internal folders
+        if _is_internal(found, part):
+            return None
         found = getattr(found, part, None)
         if not isinstance(found, ModuleType):
             return None

@@ -3,14 +3,28 @@
 import os
 import sys
 from pathlib import Path
+from types import ModuleType
 
-from rtensor.compat.children import run_child
+from rtensor.compat.drop_in import use_as_tensorflow
 
 
 def run_python_script(path: str, args: list[str]) -> int:
-    """Run the script in a Python of its own, and return its exit status.
+    """Make the script the main program of this process, which has paid for importing rtensor already.
 
-    The stand-in is on `PYTHONPATH`, so that the Pythons that the script starts find it too.
+    The stand-in goes on `PYTHONPATH`, so that the Pythons that the script starts find rtensor too.
     """
     folders = filter(None, [str(Path(__file__).with_name("stand_in")), os.environ.get("PYTHONPATH")])
-    return run_child([sys.executable, "--", path, *args], {**os.environ, "PYTHONPATH": os.pathsep.join(folders)})
+    os.environ["PYTHONPATH"] = os.pathsep.join(folders)
+    use_as_tensorflow()
+    sys.argv[:] = [path, *args]
+    sys.path[: 0 if sys.flags.safe_path else 1] = [os.path.dirname(os.path.realpath(path))]
+    # Unlike runpy's, this module stays `__main__` for the threads and exit handlers that outlive the last line.
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    main.__file__ = os.path.abspath(path)
+    try:
+        exec(compile(Path(path).read_bytes(), main.__file__, "exec"), vars(main))
+    except Exception as error:
+        frames = error.__traceback__ and error.__traceback__.tb_next  # from the script's first frame on
+        sys.excepthook(type(error), error.with_traceback(frames), frames)
+        return 1
+    return 0

@@ -73,8 +73,8 @@ def test_arguments_input_and_status_pass_through(run, tmp_path):
     assert (done.returncode, done.stdout) == (7, "__main__ ['--', '-h', 'two words', '$HOME'] typed\n")
 
 
-def test_death_by_a_signal_is_reported_as_a_shell_would(run):
-    assert run("import signal; signal.raise_signal(signal.SIGTERM)").returncode == 128 + signal.SIGTERM
+def test_death_by_a_signal_passes_through(run):
+    assert run("import signal; signal.raise_signal(signal.SIGTERM)").returncode == -signal.SIGTERM
 
 
 def test_pythons_that_the_script_starts_find_rtensor_too(run):
@@ -101,3 +101,23 @@ def test_the_switch_as_one_call(installed, source, output):
     command = [sys.executable, "-c", f"import rtensor; {source}"]
     done = subprocess.run(command, cwd=ROOT, env=installed, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert output in done.stdout.splitlines()[-1]
+
+
+def test_the_script_is_the_main_program_to_the_end(run, tmp_path):
+    done = run("""
+import atexit, multiprocessing, pickle, sys
+def double(x):
+    return 2 * x
+if __name__ == "__main__":
+    atexit.register(lambda: print(pickle.loads(pickle.dumps(double))(3)))
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        print(pool.map(double, [1]), sys.path[0], __file__)
+    {}["key"]
+""")
+    assert (done.returncode, done.stdout) == (1, f"[2] {tmp_path} {tmp_path / 'script.py'}\n6\n")
+    assert done.stderr.splitlines()[1] == f'  File "{tmp_path / "script.py"}", line 9, in <module>'
+
+
+def test_a_plain_script_loads_no_file_formats(run):
+    source = "import sys, tensorflow as tf; tf.train.AdamOptimizer; tf.Session().run(tf.nn.relu(1.0))"
+    assert run(f"{source}; print('google.protobuf' in sys.modules)").stdout == "False\n"
