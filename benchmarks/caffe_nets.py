@@ -81,13 +81,13 @@ def train_lenet(caffe):
     solver.net.copy_from("lenet.caffemodel")
     data, labels = random.rand(1280, 1, 28, 28).astype("f"), random.randint(0, 10, 1280).astype("f")
     solver.net.set_input_arrays(data, labels)
-    return timed(lambda: solver.step(1) or solver.net.blobs["loss"].data, 120, 100)
+    return timed(lambda: solver.step(1) or solver.net.blobs["loss"].data, 130, 70)
 
 
 def run_resnet50(caffe):
     net = caffe.Net("resnet50.prototxt", caffe.TEST, weights="resnet50.caffemodel")
     image = np.random.RandomState(0).randn(1, 3, 224, 224).astype("f")
-    return timed(lambda: net.forward(data=image)["prob"].max(), 25, 15)
+    return timed(lambda: net.forward(data=image)["prob"].max(), 32, 9)
 
 
 def in_child(python, job, folder, **variables):

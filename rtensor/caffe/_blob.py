@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from rtensor.caffe._errors import CaffeError, require, show
 from rtensor.caffe._memory import Layout, Memory, stored_order
 from rtensor.core.dtypes import float32
@@ -12,6 +14,13 @@ from rtensor.core.static import Array
 from rtensor.core.values import as_ints, cast_array
 
 _MOST_AXES, _MOST_ELEMENTS = 32, 2**31 - 1
+
+
+def checked_shape(sizes: tuple[int, ...]) -> tuple[int, ...]:
+    require(len(sizes) <= _MOST_AXES, f"A blob has at most {_MOST_AXES} axes, not {len(sizes)}.")
+    if min(sizes, default=0) < 0 or math.prod(sizes) > _MOST_ELEMENTS:
+        raise CaffeError(f"A blob cannot have the shape {sizes}: it holds from 0 to {_MOST_ELEMENTS} elements.")
+    return sizes
 
 
 class Blob:
@@ -30,10 +39,7 @@ class Blob:
 
     def reshape(self, *shape: Any) -> None:
         """Change the shape. With more elements than before, the blob is cleared."""
-        sizes = tuple(size for part in shape for size in as_ints(part))
-        require(len(sizes) <= _MOST_AXES, f"A blob has at most {_MOST_AXES} axes, not {len(sizes)}.")
-        if min(sizes, default=0) < 0 or math.prod(sizes) > _MOST_ELEMENTS:
-            raise CaffeError(f"A blob cannot have the shape {sizes}: it holds from 0 to {_MOST_ELEMENTS} elements.")
+        sizes = checked_shape(tuple(size for part in shape for size in as_ints(part)))
         order = self._layout.order if len(sizes) == len(self.shape) else stored_order(len(sizes))
         self._layout = Layout(sizes, order)
         self._data.resize(self.count)
@@ -49,6 +55,8 @@ class Blob:
 
     @property
     def data(self) -> Array:
+        if self._data.count != self.count:  # the top of a split whose bottom was reshaped, until the net follows
+            return np.zeros(self.shape, np.float32)
         return self._data.lend().reshape(self.shape)
 
     @data.setter

@@ -55,8 +55,8 @@ def parse_binary(kind: Any, contents: bytes, origin: PathLike) -> Any:
     try:
         message.MergeFromString(contents)
     except DecodeError:
-        layers = [*getattr(message, "layer", ()), *getattr(message, "layers", ())]
-        place = f" after layer {layers[-1].name!r}" if layers else ""
+        names = [layer.name for field in ("layer", "layers") for layer in getattr(message, field, ()) if layer.name]
+        place = f" after layer {names[-1]!r}" if names else ""
         raise CaffeError(f"{origin} is cut short or damaged{place}, or is not a binary {kind.__name__}.") from None
     return message
 

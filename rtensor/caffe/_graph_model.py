@@ -93,7 +93,7 @@ class GraphModel:
                         tensors[x] if flag else stop_gradient(tensors[x])
                         for x, flag in zip(definition.bottom, flags, strict=True)
                     ]
-                    tops = Site(layer, len(link.top), self._variables).build(layer._formula, bottoms)
+                    tops = Site(layer, len(link.top), self._variables).build(bottoms)
                     tensors.update(zip(definition.top, tops, strict=False))
                 elif link.bottom:
                     raise CaffeError(f"{layer._culprit}: A Python layer cannot be part of a graph. Give its tops.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -21,15 +21,17 @@ class Layer:
     `blobs` holds its parameters.
     """
 
-    _type: ClassVar[str] = "Python"
+    _type_name: ClassVar[str] = "Python"
+    #: The function that adds its ops to a graph, if it has one.
+    _formula: ClassVar[Callable[..., Any]]
     #: The bottoms that `force_backward` leaves without a gradient.
-    _labels: ClassVar[Sequence[int]] = ()
+    _label_bottoms: ClassVar[Sequence[int]] = ()
 
     def __init__(self, param: Any = None) -> None:
         self._definition = caffe_pb2.LayerParameter()
         if param is not None:
             self._definition.MergeFromString(param.SerializeToString())
-        self._definition.type = self._type
+        self._definition.type = self._type_name
         self._origin = ""
         self.blobs = BlobVec()
         self.phase: int = self._definition.phase
@@ -37,7 +39,7 @@ class Layer:
 
     @property
     def type(self) -> str:
-        return self._type
+        return self._type_name
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         """Check the blobs and make the parameters. A built-in layer also gives the tops their shapes."""
@@ -59,7 +61,7 @@ class Layer:
     def _loss_weights(self, top_count: int) -> list[float]:
         given = list(self._definition.loss_weight)
         if not given:
-            return [float(self._type.endswith("Loss") and index == 0) for index in range(top_count)]
+            return [float(self._type_name.endswith("Loss") and index == 0) for index in range(top_count)]
         require(len(given) == top_count, f"It has {top_count} tops, but {len(given)} values of loss_weight.")
         return given
 
@@ -100,7 +102,7 @@ _Kind = TypeVar("_Kind", bound=type[Layer])
 
 
 def register(kind: _Kind) -> _Kind:
-    LAYER_TYPES[kind._type] = kind
+    LAYER_TYPES[kind._type_name] = kind
     return kind
 
 

@@ -46,17 +46,17 @@ class Net:
         self,
         network_file: Any,
         phase: Any,
-        level: int = 0,
+        level: int | None = None,
         stages: _Names = None,
         weights: _files.PathLike | None = None,
         *,
         allow_python_layers: bool = False,
     ) -> None:
         if isinstance(phase, str | os.PathLike):
-            weights, phase, level = phase, level, 0
+            weights, phase, level = phase, level, None
         require(phase in (caffe_pb2.TRAIN, caffe_pb2.TEST), f"The phase is caffe.TRAIN or caffe.TEST, not {phase!r}.")
         definition, origin = _files.read_definition(caffe_pb2.NetParameter, network_file)
-        definition.state.MergeFrom(caffe_pb2.NetState(phase=as_int(phase), level=level, stage=_as_list(stages)))
+        definition.state.MergeFrom(caffe_pb2.NetState(phase=as_int(phase), level=level or 0, stage=_as_list(stages)))
         self._set_up(definition, origin, allow_python_layers)
         if weights is not None:
             self.copy_from(weights)

@@ -24,7 +24,8 @@ SUFFIXES = (".prototxt", ".caffemodel", ".caffemodel.h5", ".solverstate", ".solv
 #: Only their files, or their code, can tell the shapes of their tops.
 _OPAQUE = frozenset({"Data", "HDF5Data", "ImageData", "Python"})
 #: Every solver file has one of these fields, and no net has.
-_SOLVER_FIELD = re.compile(r"^[^#\n]*\b(base_lr|lr_policy|net|train_net)\s*:", re.MULTILINE)
+_SOLVER_FIELD = re.compile(r"\b(base_lr|lr_policy|net|train_net)\s*:")
+_COMMENT_OR_STRING = re.compile(r"""#.*|"[^"\n]*"|'[^'\n]*'""")
 
 
 def describe(path: _files.PathLike) -> str:
@@ -64,16 +65,22 @@ def problems(path: _files.PathLike) -> list[str]:
         except CaffeError as error:
             return [str(error)]
     else:
-        nets = [_files.read_definition(caffe_pb2.NetParameter, path) for _ in range(2)]
-        for (net, _), phase in zip(nets, (caffe_pb2.TRAIN, caffe_pb2.TEST), strict=True):
-            net.state.phase = phase
-        used = {rule.phase for layer in written_layers(net) for rule in layer.include if rule.HasField("phase")}
-        nets = [pair for pair in nets if pair[0].state.phase in used] or nets[1:]
+        nets = _in_each_phase(*_files.read_definition(caffe_pb2.NetParameter, path))
     return list(dict.fromkeys(problem for net, origin in nets for problem in _net_problems(net, origin)))
 
 
+def _in_each_phase(net: Any, origin: str) -> list[tuple[Any, str]]:
+    """The net in each phase that has layers of its own, with the stages that the first of them asks for."""
+    rules = [rule for layer in (*net.layer, *net.layers) for rule in layer.include if rule.HasField("phase")]
+    nets = []
+    for phase, stages in {rule.phase: rule.stage for rule in reversed(rules)}.items():
+        nets.append((_copy(net), origin))
+        nets[-1][0].state.MergeFrom(caffe_pb2.NetState(phase=phase, stage=stages))
+    return nets or [(net, origin)]
+
+
 def _is_solver(path: _files.PathLike) -> bool:
-    return bool(_SOLVER_FIELD.search(_files.read_text(path)))
+    return bool(_SOLVER_FIELD.search(_COMMENT_OR_STRING.sub("", _files.read_text(path))))
 
 
 def _saved_shapes(path: _files.PathLike) -> Iterator[tuple[str, list[tuple[int, ...]]]]:
@@ -119,6 +126,7 @@ def _net_problems(net: Any, origin: str) -> list[str]:
 
 
 def _describe_net(net: Any, origin: str) -> str:
+    require(net.layer or net.layers or net.input, f"{origin} defines no layer.")
     heading = f"A net{f' called {net.name!r}' * bool(net.name)}, with {len(written_layers(net))} layers"
     if not _OPAQUE.isdisjoint(map(type_of, written_layers(net))) or _net_problems(_copy(net), origin):
         rows = [(x.name, type_of(x), " ".join(x.bottom), " ".join(x.top)) for x in written_layers(net)]

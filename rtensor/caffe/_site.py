@@ -77,8 +77,9 @@ class Site:
             tops.append(function(bottom))
         return tops
 
-    def build(self, formula: Formula, bottoms: Sequence[Tensor]) -> list[Tensor]:
+    def build(self, bottoms: Sequence[Tensor]) -> list[Tensor]:
         """The tops, each a tensor of its own."""
+        formula = type(self._layer)._formula
         with blaming(self._layer._culprit), name_scope(op_name(self.definition.name or self.definition.type)):
             try:
                 inspect.signature(formula).bind(self, *bottoms)

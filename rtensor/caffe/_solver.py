@@ -61,14 +61,14 @@ def _net(definition: Any, origin: str, allow_python_layers: bool) -> Net:
 class Solver:
     """Trains `net`, and tries `test_nets`, which share its parameters. `solver_file` may be a `SolverParameter`."""
 
-    _type: ClassVar[str]
+    _type_name: ClassVar[str]
 
     def __init__(self, solver_file: Any, *, allow_python_layers: bool = False) -> None:
         self.param, origin = _files.read_definition(caffe_pb2.SolverParameter, solver_file)
         settings = self.param
         warn_of_debug_info(settings, origin)
         with blaming(origin):
-            check_settings(settings, self._type)
+            check_settings(settings, self._type_name)
             if settings.snapshot:
                 require(settings.HasField("snapshot_prefix"), "It sets snapshot, but no snapshot_prefix.")
                 folder = os.path.dirname(settings.snapshot_prefix) or os.curdir
@@ -88,7 +88,7 @@ class Solver:
             if learns
         }
         learning |= {blob._diff for blob, spec in wiring.parameters if spec.lr_mult}
-        self._update = Update(RULES[self._type], settings, wiring.parameters, learning)
+        self._update = Update(RULES[self._type_name], settings, wiring.parameters, learning)
         self._callbacks: list[tuple[Callable[[], object], Callable[[], object]]] = []
         self._losses: deque[float] = deque(maxlen=settings.average_loss)
         self._last_display = 0, time.perf_counter()
@@ -100,7 +100,7 @@ class Solver:
 
     @property
     def type(self) -> str:
-        return self._type
+        return self._type_name
 
     def add_callback(self, on_start: Callable[[], object], on_gradients_ready: Callable[[], object]) -> None:
         """Two functions to call in each step: before its passes, and between those and the update."""
@@ -152,7 +152,7 @@ class Solver:
             self._display(rate)
         for _, on_gradients_ready in self._callbacks:
             on_gradients_ready()
-        self._update.apply(rate * RULES[self._type].correction(settings, self.iter + 1))
+        self._update.apply(rate * RULES[self._type_name].correction(settings, self.iter + 1))
         self._iteration += 1
         if self._is_due(settings.snapshot):
             self.snapshot()
@@ -206,9 +206,7 @@ class Solver:
         """Go on from a snapshot. If that fails, nothing is changed."""
         state, history = _snapshots.read_state(state_file), self._update.history
         with blaming(f"Cannot resume from {state_file}"):
-            counts = (
-                f"It has {len(state.history)} blobs of history, but {self._type} needs {len(history)} for this net."
-            )
+            counts = f"It has {len(state.history)} blobs of history, but {self._type_name} needs {len(history)}."
             require(len(state.history) == len(history), counts)
             found = [_weights.fitted(*pair, "A parameter") for pair in zip(history, state.history, strict=True)]
             if state.learned_net:
@@ -226,27 +224,27 @@ def _log_outputs(role: str, net: Net, outputs: Mapping[str, Array]) -> None:
 
 
 class SGDSolver(Solver):
-    _type = "SGD"
+    _type_name = "SGD"
 
 
 class NesterovSolver(Solver):
-    _type = "Nesterov"
+    _type_name = "Nesterov"
 
 
 class AdaGradSolver(Solver):
-    _type = "AdaGrad"
+    _type_name = "AdaGrad"
 
 
 class RMSPropSolver(Solver):
-    _type = "RMSProp"
+    _type_name = "RMSProp"
 
 
 class AdaDeltaSolver(Solver):
-    _type = "AdaDelta"
+    _type_name = "AdaDelta"
 
 
 class AdamSolver(Solver):
-    _type = "Adam"
+    _type_name = "Adam"
 
 
 def get_solver(solver_file: Any, *, allow_python_layers: bool = False) -> Solver:
@@ -254,5 +252,5 @@ def get_solver(solver_file: Any, *, allow_python_layers: bool = False) -> Solver
     settings, origin = _files.read_definition(caffe_pb2.SolverParameter, solver_file)
     with blaming(origin):
         check_settings(settings, name := solver_type(settings))
-    kind = next(kind for kind in Solver.__subclasses__() if kind._type == name)
+    kind = next(kind for kind in Solver.__subclasses__() if kind._type_name == name)
     return kind(solver_file, allow_python_layers=allow_python_layers)

@@ -52,7 +52,8 @@ class Wiring:
                 layer._origin = origin
                 link = self._connect(layer)
             layer.setup(list(link.bottom), list(link.top))
-            layer.reshape(list(link.bottom), list(link.top))
+            if is_python:
+                layer.reshape(list(link.bottom), list(link.top))
             for blob in link.top if is_added else ():
                 blob._data = link.bottom[0]._data
             with blaming(layer._culprit):
@@ -130,7 +131,7 @@ def _backward_links(links: list[Link], is_forced: bool) -> dict[Layer, Link]:
         under_loss.update(link.bottom if reaches_loss else ())
         cut_off.update(blob for blob, flag in zip(link.bottom, flags, strict=True) if not flag)
         if is_forced:
-            flags = tuple(flag or index not in link.layer._labels for index, flag in enumerate(flags))
+            flags = tuple(flag or index not in link.layer._label_bottoms for index, flag in enumerate(flags))
             visited[link.layer] = link._replace(propagate_down=flags, learns=(True,) * len(link.learns))
         elif is_needed and is_influenced:
             visited[link.layer] = link._replace(propagate_down=flags)

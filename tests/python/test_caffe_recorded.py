@@ -11,8 +11,6 @@ import pytest
 from reference import caffe_layers, record_caffe
 from rtensor import caffe
 
-pytestmark = pytest.mark.usefixtures("scratch_folder")
-
 #: Compiling takes long, so these stand for the rest.
 COMPILED = ["Convolution in groups", "Pooling padded", "SoftmaxWithLoss ignores", "in place", "ten steps of Adam"]
 
@@ -37,7 +35,7 @@ def assert_as_recorded(found, case):
             assert np.array(found[label]).tolist() == expected.tolist(), label
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import weakref
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -45,7 +44,7 @@ class Source(Layer):
 class InputLayer(Source):
     """Tops that the caller fills."""
 
-    _type = "Input"
+    _type_name = "Input"
 
     def _open(self, top: Blobs) -> None:
         if shapes := self._definition.input_param.shape:
@@ -57,7 +56,7 @@ class InputLayer(Source):
 class DummyDataLayer(Source):
     """Tops that fillers fill: constant ones once, and the others at each pass."""
 
-    _type = "DummyData"
+    _type_name = "DummyData"
 
     def _open(self, top: Blobs) -> None:
         settings, older = self._definition.dummy_data_param, ("num", "channels", "height", "width")
@@ -115,7 +114,7 @@ def _batch_size(settings: Any) -> int:
 class MemoryDataLayer(_Reader):
     """Batches of the arrays that `Net.set_input_arrays` gives it."""
 
-    _type = "MemoryData"
+    _type_name = "MemoryData"
 
     def _open(self, top: Blobs) -> None:
         settings = self._definition.memory_data_param
@@ -151,7 +150,7 @@ def _order(count: int, is_shuffled: bool) -> Array:
 class HDF5DataLayer(_Reader):
     """Rows of the datasets that have the names of its tops, from the files that `source` lists."""
 
-    _type = "HDF5Data"
+    _type_name = "HDF5Data"
 
     def _read(self) -> _Batches:
         settings = self._definition.hdf5_data_param
@@ -191,46 +190,44 @@ class _ImageReader(_Reader):
             yield augment(images), np.array(labels, np.float32)
 
 
-#: LMDB lets a process open a database only once, and a solver's nets may read the same.
-_databases: weakref.WeakValueDictionary[tuple[int, int], Any] = weakref.WeakValueDictionary()
-
-
-def _records(path: str) -> Iterator[bytes]:
-    lmdb = _files.optional_library("lmdb")
-    status = Path(path, "data.mdb").stat()
-    key = status.st_dev, status.st_ino
-    try:
-        database = _databases[key] = _databases.get(key) or lmdb.open(path, readonly=True, lock=False)
-        size = (database.info()["last_pgno"] + 1) * database.stat()["psize"]
-        require(size <= status.st_size, f"The database {path} is cut short.")  # reading it would end the process
-        require(database.stat()["entries"], f"The database {path} is empty.")
-        while True:
-            with database.begin() as transaction:
-                yield from transaction.cursor().iternext(keys=False)
-    except lmdb.Error as error:
-        raise OSError(f"Cannot read the database {path}: {error}") from None
+def _records(path: str, count: int) -> Iterator[bytes]:
+    """They are read `count` at a time. In between the database is closed, since a process can open it only once."""
+    lmdb, key = _files.optional_library("lmdb"), b""
+    while True:
+        try:
+            with lmdb.open(path, readonly=True, lock=False) as database:
+                size = (database.info()["last_pgno"] + 1) * database.stat()["psize"]
+                is_whole = size <= Path(path, "data.mdb").stat().st_size  # or reading it would end the process
+                require(is_whole, f"The database {path} is cut short.")
+                with database.begin() as transaction:
+                    cursor = transaction.cursor()
+                    require(cursor.set_range(key) or cursor.first(), f"The database {path} is empty.")
+                    records = list(itertools.islice(cursor, count + 1))
+        except lmdb.Error as error:
+            raise OSError(f"Cannot read the database {path}: {error}") from None
+        key = records.pop()[0] if len(records) > count else b""
+        yield from (value for _, value in records)
 
 
 @register
 class DataLayer(_ImageReader):
     """The `Datum` messages of an LMDB database."""
 
-    _type = "Data"
+    _type_name = "Data"
 
     def _read(self) -> _Batches:
         settings, transform = self._definition.data_param, self._definition.transform_param
         require(settings.backend == settings.LMDB, "rtensor reads LMDB, not LevelDB. Set `backend: LMDB`.")
-        data = (_files.parse_binary(caffe_pb2.Datum, record, settings.source) for record in _records(settings.source))
-        return self._in_batches(
-            ((decode_datum(datum, transform), datum.label) for datum in data), _batch_size(settings)
-        )
+        size = _batch_size(settings)
+        data = (_files.parse_binary(caffe_pb2.Datum, x, settings.source) for x in _records(settings.source, size))
+        return self._in_batches(((decode_datum(datum, transform), datum.label) for datum in data), size)
 
 
 @register
 class ImageDataLayer(_ImageReader):
     """The image files that `source` lists, each with its label after a space."""
 
-    _type = "ImageData"
+    _type_name = "ImageData"
 
     def _read(self) -> _Batches:
         settings = self._definition.image_data_param

@@ -12,7 +12,6 @@ from rtensor.caffe._errors import require, show
 from rtensor.caffe._layers.learned import with_bias
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
-from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.nn._convolution import conv2d, conv2d_transpose
 from rtensor.nn._depthwise import depthwise_conv2d_native
@@ -136,9 +135,9 @@ class _Sweep(NamedTuple):
     stride: int
     pad: int
 
-    def starts(self, is_padded: bool) -> Array:
+    def starts(self, is_padded: bool) -> range:
         """Their number rounds up, less a last one that would start in the padding."""
-        starts = np.arange(0, self.size + 2 * self.pad - self.window + self.stride, self.stride) - self.pad
+        starts = range(-self.pad, self.size + self.pad - self.window + self.stride, self.stride)
         require(len(starts), f"Its window of {self.window} does not fit into {self.size} positions.")
         return starts[:-1] if is_padded and starts[-1] >= self.size else starts
 
@@ -148,7 +147,7 @@ def _pool(x: Tensor, sweeps: Sequence[_Sweep], is_max: bool) -> Any:
     starts = [sweep.starts(any(sweep.pad for sweep in sweeps)) for sweep in sweeps]
     axes = list(zip(sweeps, starts, strict=True))
     window, strides = [sweep.window for sweep in sweeps], [sweep.stride for sweep in sweeps]
-    margins = [(sweep.pad, max(int(at[-1]) + sweep.window - sweep.size, 0)) for sweep, at in axes]
+    margins = [(sweep.pad, max(at[-1] + sweep.window - sweep.size, 0)) for sweep, at in axes]
     is_padded = any(map(any, margins))
     if is_max and is_padded:
         same = [slide(sweep.size, sweep.window, sweep.stride, 1, "SAME") for sweep in sweeps]
@@ -160,7 +159,9 @@ def _pool(x: Tensor, sweeps: Sequence[_Sweep], is_max: bool) -> Any:
     if is_max:
         return pooled
     # The divisor counts the padding, but not what hangs over beyond it.
-    rows, columns = (sweep.window / np.clip(sweep.size + sweep.pad - at, 1, sweep.window) for sweep, at in axes)
+    rows, columns = (
+        sweep.window / np.clip(sweep.size + sweep.pad - np.array(at), 1, sweep.window) for sweep, at in axes
+    )
     correction = np.outer(rows, columns).astype(np.float32)
     return pooled if np.all(correction == 1) else pooled * correction[..., None]
 
