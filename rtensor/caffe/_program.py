@@ -83,15 +83,19 @@ class Program:
         self._backward: dict[tuple[Link, ...], tuple[list[Port], Results]] = {}
         self.top_shapes: dict[Blob, tuple[int, ...]] = {}
         tensors: dict[Blob, Tensor] = {}
-        unread: set[Blob] = set()
+        fed, unread = set[Blob](), set[Blob]()
         with self._session.graph.as_default():
             for link in links:
-                tensors |= {x: self._feed(x._data, _layout_for(x.shape)) for x in link.bottom if x not in tensors}
+                fresh = {x: self._feed(x._data, _layout_for(x.shape)) for x in link.bottom if x not in tensors}
+                fed.update(fresh)
+                tensors |= fresh
                 tensors |= zip(link.top, self._add(link, [tensors[blob] for blob in link.bottom]), strict=True)
                 unread.difference_update(link.bottom)
                 unread.update(link.top)
-        due = {blob._data for blob in unread} | {blob._data for link in links for blob, _ in link.losses()}
-        tops = {x._data: Port(x._data, _layout_for(shape), tensors[x]) for x, shape in self.top_shapes.items()}
+        due = {blob._data for blob in unread | fed} | {blob._data for link in links for blob, _ in link.losses()}
+        given = {blob._data for blob in fed}  # the tops of an input's split have its memory, and so their value
+        written = {x: shape for x, shape in self.top_shapes.items() if x in fed or x._data not in given}
+        tops = {x._data: Port(x._data, _layout_for(shape), tensors[x]) for x, shape in written.items()}
         self.forward = _sorted_out(tops | self._updates, due | self._updates.keys(), added=[])
 
     def _feed(self, memory: Memory, layout: Layout) -> Tensor:
@@ -146,7 +150,7 @@ class Program:
             for blob, top in zip(link.top, trace.tops, strict=True):
                 if blob._diff not in diffs:
                     inputs.append(Port.fed(blob._diff, _layout_for(shape_of(top))))
-                upstream.append(diffs.get(blob._diff, inputs[-1]).tensor)
+                upstream.append((diffs.get(blob._diff) or inputs[-1]).tensor)
                 unread.discard(blob._diff)
             sources = trace.bottoms + trace.parameters
             slopes = gradients(trace.tops, sources, upstream, stop_gradients=sources)

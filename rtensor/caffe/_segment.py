@@ -56,9 +56,7 @@ class Pass:
         added = [port for results in directions for port in results.added]
         fetched = self._program.run(written + added, feeds)
         for results in directions:
-            replay = _Replay(
-                self._program, results.optional, feeds if results is not self._program.forward else self._feeds
-            )
+            replay = _Replay(self._program, results.optional, feeds)
             for port in results.optional:
                 if not port.memory.is_watched:
                     port.memory.promise(functools.partial(replay.value, port))

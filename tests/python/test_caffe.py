@@ -106,9 +106,23 @@ def test_two_nets_and_the_script_can_take_turns_with_a_database():
     assert [net.forward()["y"].item() for net in nets * 3] == [5, 5, 6, 6, 5, 5]
 
 
-def test_a_pass_is_one_run_and_fetches_only_what_is_read(monkeypatch):
-    net, runs, run = deployed(caffe), [], tf.Session.run
-    monkeypatch.setattr(tf.Session, "run", lambda self, *given: runs.append(len(given[0])) or run(self, *given))
+@pytest.fixture
+def runs(monkeypatch):
+    """The number of fetches in each run of any session."""
+    counts, run = [], tf.Session.run
+    monkeypatch.setattr(tf.Session, "run", lambda self, *given: counts.append(len(given[0])) or run(self, *given))
+    return counts
+
+
+def test_an_input_with_two_readers_is_never_fetched(runs):
+    net = load(caffe, inputs(x=(1, 2)) + layer("Eltwise", "", "x x"))
+    for _ in range(3):
+        net.forward()
+    assert runs == [1, 1, 1]
+
+
+def test_a_pass_is_one_run_and_fetches_only_what_is_read(runs):
+    net = deployed(caffe)
     net.forward()
     assert runs == [1]
     assert net.blobs["pool"].data.any()  # runs again, for both of the blobs that were left out

@@ -208,6 +208,7 @@ CASES = {
         fc("x", "y") + layer("BatchNorm", "", "y", name="bn") + layer("Scale", "", "y", name="scale")
         + layer("ReLU", "", "y", name="relu") + fc("y", "w")
     ),
+    "in place on an input": case(layer("TanH", "", "x", "x", "tanh") + layer("Eltwise", "", "x x")),
     "splits": case(fc("x", "a") + layer("ReLU", "", "a", "a", "relu") + fc("a", "b") + layer("Eltwise", "", "a b")),
     "shared parameters": case(fc("x", "a", 'param { name: "w" }') + fc("z", "b", 'param { name: "w" }'), z=IMAGE),
     "tied parameters": case(
