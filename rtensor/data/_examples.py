@@ -82,7 +82,8 @@ class _Column(NamedTuple):
         """The outputs, given this feature of each example or step, or `None` where it is absent."""
         found, numpy = list(map(self.values, features)), self.dtype._numpy
         if self.dims is not None and None not in self.dims:
-            return [np.array([self.shaped(x, default) for x in found], numpy).reshape(batch + self.dims)]
+            joined = np.concatenate([np.empty(0, numpy), *(self.shaped(x, default) for x in found)], axis=None)
+            return [joined.reshape(batch + self.dims)]
         rows = [np.empty(0, numpy) if x is None else x for x in found]
         if self.dims is not None:
             rows = [self.shaped(x, None) for x in rows]

@@ -15,6 +15,7 @@ from rtensor.core.operation import Operation
 from rtensor.core.scopes import current_graph
 from rtensor.core.tensor import Tensor
 from rtensor.data import _structure
+from rtensor.data._vectorizing import vectorized
 from rtensor.ops._build import apply
 from rtensor.runtime.planner import Workplace
 from rtensor.runtime.resources import Ready
@@ -75,6 +76,7 @@ class Function:
                 raise TypeError(f"The function {function!r} returned nothing, but a dataset needs its result.")
             self.specs, results = _structure.encoded(tuple(returned) if isinstance(returned, list) else returned)
             self._results = list(map(graph.stand_in, results)) if isinstance(graph, _EagerHost) else results
+            self._for_batches = vectorized(list(ops.values()), self._arguments, self._results)
         self.ops = list(ops.values())
         self._capture(graph.eager_values if isinstance(graph, _EagerHost) else {})
         self.has_state = any(op._definition.initial_state for op in self.ops)
@@ -95,8 +97,16 @@ class Function:
 
     def new_runner(self) -> Runner:
         """One whose random ops start afresh."""
-        fed = [*self._arguments, *self._captures]
-        run = Step(self._results, fed, Workplace(1)).run
+        return self._runner(self._arguments, self._results)
+
+    @functools.cached_property
+    def batch_runner(self) -> Runner | None:
+        """One that takes and gives batches, if the function is simple enough."""
+        return self._for_batches and self._runner(*self._for_batches)
+
+    def _runner(self, arguments: list[Tensor], results: list[Tensor]) -> Runner:
+        fed = [*arguments, *self._captures]
+        run = Step(results, fed, Workplace(1)).run
         objects = [index for index, x in enumerate(fed) if x.dtype._numpy.hasobject]
 
         def runner(*values: Any) -> list[Any]:

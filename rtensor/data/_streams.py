@@ -10,12 +10,12 @@ import itertools
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rtensor.core.dtypes import ANY, int64, string
-from rtensor.core.errors import OpError, Refusal, UnimplementedError
+from rtensor.core.errors import OpError, OutOfRangeError, Refusal, UnimplementedError
 from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.static import Array
 from rtensor.data._sparse_batches import Packed
@@ -48,6 +48,11 @@ class Visit:
         return self._branches.setdefault(number, Visit(self.is_optimized))
 
 
+class Map(NamedTuple):
+    of_element: Callable[[Any], Any]
+    of_batch: Callable[[Any], Any]
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     #: Starts an epoch.
@@ -57,16 +62,38 @@ class Source:
     #: For a shuffle: how to start an epoch when a `repeat` follows at once, which TensorFlow draws differently.
     open_repeatedly: Callable[[Visit], Callable[[], Items]] | None = None
     is_whole_table: bool = False
+    #: Maps without effects that the items have yet to go through. They are put off until a batch is complete.
+    maps: tuple[Map, ...] = ()
 
     def elements(self, visit: Visit) -> Items:
-        if (table := self.table) is None:
-            return self.open(visit)
         if self.is_whole_table:
-            return zip(*table, strict=True)
-        return ([column[row] for column in table] for row in self.open(visit))
+            return zip(*self.table or (), strict=True)
+        return self.finished(self.open(visit))
+
+    def finished(self, items: Items) -> Items:
+        """The elements that these items stand for."""
+        if table := self.table:
+            items = ([column[row] for column in table] for row in items)
+        for pending in self.maps:
+            items = each(items, pending.of_element)
+        return items
 
     def reordered(self, open: Callable[[Visit], Items]) -> Source:
-        return Source(open, self.table)
+        return Source(open, self.table, maps=self.maps)
+
+
+def each(items: Items, function: Callable[[Any], Any]) -> Items:
+    """`function` of each item, or its error."""
+    for item in items:
+        try:
+            result = item if isinstance(item, OpError) else function(item)
+        except OutOfRangeError:  # the way for a function to end its input
+            return
+        except OpError as error:
+            result = error
+        except Refusal as refusal:
+            result = refusal.kind(None, None, f"{refusal.complaint}. {refusal.hint}".rstrip())
+        yield result
 
 
 def register_dataset(op_type: str, inputs: Sequence[Input], make: Callable[..., Source], **attrs: Any) -> None:
@@ -238,7 +265,7 @@ def _shuffle(source: Source, size: int, seed: int, seed2: int, reshuffle_each_it
         return _shuffled(source.open(visit), size, random_words(next(epoch_seeds), next(epoch_seeds)))
 
     if reshuffle_each_iteration:
-        return Source(open, source.table, open_repeatedly)
+        return replace(source.reordered(open), open_repeatedly=open_repeatedly)
     return source.reordered(lambda visit: open_repeatedly(visit)())
 
 
@@ -252,13 +279,13 @@ def _cache(source: Source, filename: bytes) -> Source:
             yield from complete
             return
         seen = []
-        for item in source.open(visit):
+        for item in source.elements(visit):
             if not isinstance(item, OpError):
-                seen.append(item := item if source.table else shared(item))
+                seen.append(item := shared(item))
             yield item
         complete[:] = seen
 
-    return source if source.is_whole_table else source.reordered(open)
+    return source if source.is_whole_table else Source(open)
 
 
 def optimized(source: Source, *optimizations: Any) -> Source:
@@ -285,5 +312,5 @@ register_dataset("OptimizeDataset", [DATASET, Input("optimizations", string)], o
 register_dataset("ModelDataset", [DATASET], lambda source: source)
 register_dataset(
     "IgnoreErrorsDataset", [DATASET],
-    lambda source: source.reordered(lambda visit: (x for x in source.open(visit) if not isinstance(x, OpError))),
+    lambda source: Source(lambda visit: (x for x in source.elements(visit) if not isinstance(x, OpError))),
 )  # fmt: skip

@@ -12,17 +12,19 @@ import numpy as np
 
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims, show
-from rtensor.core.errors import DataLossError, OpError, OutOfRangeError, Refusal
+from rtensor.core.errors import DataLossError, OpError, Refusal
 from rtensor.core.opdef import Input
 from rtensor.core.static import Array
 from rtensor.data._functions import Function
 from rtensor.data._streams import (
     DATASET,
     Items,
+    Map,
     Source,
     Visit,
     columns,
     counts,
+    each,
     mixed,
     positive,
     register_dataset,
@@ -64,20 +66,6 @@ def padded(parts: Sequence[Any], dims: Dims, filler: Any) -> Array:
     return batch
 
 
-def _each(items: Items, function: Callable[[Any], Any]) -> Items:
-    """`function` of each item, or its error."""
-    for item in items:
-        try:
-            result = item if isinstance(item, OpError) else function(item)
-        except OutOfRangeError:  # the way for a function to end its input
-            return
-        except OpError as error:
-            result = error
-        except Refusal as refusal:
-            result = refusal.kind(None, None, f"{refusal.complaint}. {refusal.hint}".rstrip())
-        yield result
-
-
 def _groups(items: Items, size: int, drop_remainder: bool) -> Items:
     """Lists of `size` items. An error takes the place of the list that it interrupts."""
     group: list[Any] = []
@@ -97,16 +85,24 @@ def _groups(items: Items, size: int, drop_remainder: bool) -> Items:
 def _batch(source: Source, size: int, drop_remainder: bool) -> Source:
     size = positive(size, "batch_size")
 
-    def take_rows(visit: Visit) -> Items:
-        numbers = source.open(visit)
-        while len(rows := np.fromiter(itertools.islice(numbers, size), np.intp)) >= (size if drop_remainder else 1):
-            yield [column.take(rows, axis=0) for column in source.table or ()]
+    def at_once(group: list[Any]) -> list[Array]:
+        if source.table:
+            rows = np.array(group, np.intp)
+            batch = [column.take(rows, axis=0) for column in source.table]
+        else:
+            batch = list(map(stacked, zip(*group, strict=True)))
+        for pending in source.maps:
+            batch = pending.of_batch(batch)
+        return batch
 
-    def stack(visit: Visit) -> Items:
-        groups = _groups(source.open(visit), size, drop_remainder)
-        return _each(groups, lambda group: list(map(stacked, zip(*group, strict=True))))
+    def groups(visit: Visit) -> Items:
+        items = source.open(visit)
+        if not source.table:
+            return _groups(items, size, drop_remainder)
+        numbers = iter(lambda: list(itertools.islice(items, size)), [])
+        return (group for group in numbers if len(group) == size or not drop_remainder)
 
-    return Source(take_rows if source.table else stack)
+    return Source(lambda visit: each(groups(visit), at_once))
 
 
 def _padded_batch(source: Source, size: int, *settings: Any) -> Source:
@@ -116,7 +112,7 @@ def _padded_batch(source: Source, size: int, *settings: Any) -> Source:
     def pad(group: list[Any]) -> list[Array]:
         return list(map(padded, zip(*group, strict=True), shapes, settings[count:-1]))
 
-    return Source(lambda visit: _each(_groups(source.elements(visit), size, drop_remainder), pad))
+    return Source(lambda visit: each(_groups(source.elements(visit), size, drop_remainder), pad))
 
 
 def _flattened(groups: Items) -> Items:
@@ -124,7 +120,7 @@ def _flattened(groups: Items) -> Items:
 
 
 def _unbatch(source: Source) -> Source:
-    return Source(lambda visit: _flattened(_each(source.elements(visit), lambda x: zip(*columns(x), strict=True))))
+    return Source(lambda visit: _flattened(each(source.elements(visit), lambda x: zip(*columns(x), strict=True))))
 
 
 def _window(source: Source, size: int, shift: int, stride: int, drop_remainder: bool) -> Source:
@@ -135,7 +131,7 @@ def _window(source: Source, size: int, shift: int, stride: int, drop_remainder: 
         return Source(lambda visit: zip(components))
 
     def open(visit: Visit) -> Items:
-        items, held = _each(source.elements(visit), shared), deque[Any]()
+        items, held = each(source.elements(visit), shared), deque[Any]()
         while True:
             held.extend(itertools.islice(items, span - len(held)))
             if len(held) < (span if drop_remainder else 1):
@@ -157,7 +153,10 @@ def bound(function: Function, captured: Sequence[Any], visit: Visit) -> Callable
 
 def _map(source: Source, *captured: Any, function: Function) -> Source:
     kept = shared(captured)
-    return Source(lambda visit: _each(source.elements(visit), bound(function, kept, visit)))
+    if of_batch := function.batch_runner:
+        pending = Map(lambda element: function.shared_runner(*element, *kept), lambda batch: of_batch(*batch, *kept))
+        return Source(source.open, source.table, maps=(*source.maps, pending))
+    return Source(lambda visit: each(source.elements(visit), bound(function, kept, visit)))
 
 
 def _filter(source: Source, *captured: Any, function: Function) -> Source:
@@ -165,14 +164,14 @@ def _filter(source: Source, *captured: Any, function: Function) -> Source:
 
     def open(visit: Visit) -> Items:
         test = bound(function, kept, visit)
-        return filter(None, _each(source.elements(visit), lambda element: element if test(element)[0] else None))
+        return filter(None, each(source.elements(visit), lambda element: element if test(element)[0] else None))
 
     return Source(open)
 
 
 def _inner_streams(source: Source, captured: Sequence[Any], function: Function) -> Callable[[Visit], Items]:
     outer = _map(source, *captured, function=function)
-    return lambda visit: _each(outer.open(visit), lambda element: element[0].elements(Visit(is_optimized=False)))
+    return lambda visit: each(outer.elements(visit), lambda element: element[0].elements(Visit(is_optimized=False)))
 
 
 def _flat_map(source: Source, *captured: Any, function: Function) -> Source:

@@ -107,6 +107,24 @@ def functions(tf):
     ] + [tf.Session().run(numbers.reduce((np.int64(0), 1.0), lambda state, n: (state[0] + n, state[1] * 2)))]
 
 
+def maps_before_batches(tf):
+    data, table = tf.data.Dataset, tf.constant([[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]) + 1
+    rows = data.from_tensor_slices((np.arange(20, dtype=np.float32).reshape(5, 2, 2), [2, 0, 1, 1, 0]))
+    lines = data.from_tensor_slices(["1,2", "3,", "x,4", "5,6", "7,8", "9,0"])
+    return [
+        _all(tf, dataset.batch(2))
+        for dataset in (
+            rows.map(lambda x, n: (x * tf.to_float(n) - table[0], tf.one_hot(n, 3))).shuffle(5, 1).repeat(2),
+            rows.map(lambda x, n: (tf.transpose(x), n)).map(lambda x, n: tf.reshape(x + tf.gather(table, n), [-1])),
+            rows.map(lambda x, n: (tf.stack([n, -n], -1) > 0, tf.to_float(n) + table, tf.expand_dims(x, 0))).skip(2),
+            rows.map(lambda x, n: (tf.where(x > 5, x, -x), tf.reduce_sum(x), 7)),
+            rows.map(lambda x, n: 2 // n),
+            lines.map(lambda line: tf.stack(tf.decode_csv(line, [[0], [-1]]))),
+            data.from_tensor_slices(["ab", "cd", "e", "fg"]).map(lambda text: tf.decode_raw(text, tf.uint8)),
+        )
+    ]
+
+
 def sparse_elements(tf):
     words = tf.data.Dataset.from_tensor_slices(["a b", "", "c d e"]).map(lambda line: tf.string_split([line]))
     matrix = tf.SparseTensor([[0, 1], [2, 0]], [1.5, 2.5], [3, 2])

@@ -117,6 +117,17 @@ def examples(tf):
     ]
 
 
+def batches_of_examples(tf):
+    def parse(record):
+        found = tf.parse_single_example(
+            record, {"raw": tf.FixedLenFeature([], tf.string), "n": tf.FixedLenFeature([], tf.int64, 9)}
+        )
+        return tf.reshape(tf.decode_raw(found["raw"], tf.uint8), [2, 1]), found["n"]
+
+    records = tf.data.Dataset.from_tensor_slices([_example(tf, raw=[b"ab"], n=[1]), _example(tf, raw=[b"c\0"])] * 2)
+    return [_all(tf, records.map(parse)), _all(tf, records.map(parse).batch(3))]
+
+
 def sequence_examples(tf):
     message = tf.train.SequenceExample()
     message.context.feature["length"].int64_list.value.append(2)
