@@ -1,3 +1,9 @@
-"""`tf.debugging`."""
+"""`tf.debugging`: checks that a run makes."""
 
-__all__: list[str] = []
+from rtensor.control.assertions import *
+from rtensor.core.missing import missing_name as _missing_name
+from rtensor.ops.finiteness import check_numerics
+from rtensor.ops.finiteness import verify_tensor_all_finite as assert_all_finite
+from rtensor.ops.logic import is_finite, is_inf, is_nan
+
+__getattr__ = _missing_name(__name__)

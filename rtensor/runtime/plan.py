@@ -183,6 +183,9 @@ class _Script:
         for value in node.outputs:
             if value.dtype is dtypes.string:
                 self._write(f"{self._local[value]} = as_text({self._local[value]})")
+        if node.type == "Assign" and node.inputs[1] in self._unclaimed:  # it hands on the very array
+            self._unclaimed.remove(node.inputs[1])
+            self._unclaimed.add(node.outputs[0])
         if definition.allocates:
             self._unclaimed.update(value for value in node.outputs if not value.is_constant)
 

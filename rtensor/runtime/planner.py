@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import itertools
 import math
 import os
 from collections.abc import Sequence
@@ -11,11 +12,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rtensor.core.dims import Dims
 from rtensor.core.operation import Operation
+from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.passes import optimize
 from rtensor.passes.graph import PlanGraph
+from rtensor.passes.layouts import read_by_columns
 from rtensor.passes.lower import lower
 from rtensor.passes.parts import Part
+from rtensor.passes.patch import patch_in_place
 from rtensor.runtime import tiers
 from rtensor.runtime.control import Meter, give_kernels
 from rtensor.runtime.plan import Plan
@@ -62,37 +66,48 @@ class Planner:
         self.fed = fed
         self.workplace = workplace
 
-    def _graph(self, shapes: Sequence[Dims]) -> PlanGraph:
+    def _graph(self, shapes: Sequence[Dims], by_columns: Sequence[bool] = ()) -> PlanGraph:
         graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self.workplace.store)
         optimize(graph)
+        if any(by_columns):
+            read_by_columns(graph, list(itertools.compress(graph.feeds, by_columns)))
         give_kernels(graph, self.workplace.meter)
         return graph
 
     def _on_numpy(self, graph: PlanGraph, runs: float) -> Lease:
         can_heat = self.workplace.policy == "auto" and any(node.bodies for node in graph.nodes)
         work = tiers.work_before_compiling(graph) if can_heat else math.inf
+        patch_in_place(graph)
         return Lease(Plan(graph, self.workplace.store), runs, work)
+
+    def _compiled_graph(self, arrays: Sequence[Array], parts: list[Part] | None = None) -> PlanGraph:
+        graph = self._graph([array.shape for array in arrays], [array.flags.fnc for array in arrays])
+        return self.workplace.compiled(graph, parts)
 
     @functools.cached_property
     def general(self) -> Lease:
         return self._on_numpy(self._graph([tensor._dims for tensor in self.fed]), tiers.RUNS_BEFORE_SPECIALIZING)
 
-    def specialized(self, shapes: Sequence[Dims], compiled: bool) -> Lease:
-        graph = self._graph(shapes)
-        if compiled:
-            return Lease(Plan(self.workplace.compiled(graph), self.workplace.store), math.inf, math.inf)
+    def specialized(self, arrays: Sequence[Array]) -> Lease:
+        """For feeds of these shapes."""
+        graph = self._graph([array.shape for array in arrays])
         return self._on_numpy(
             graph, tiers.runs_before_compiling(graph) if self.workplace.policy == "auto" else math.inf
         )
 
-    def timed(self, shapes: Sequence[Dims], compiled: bool, store: Store) -> tuple[Plan, list[Part]]:
+    def compiled(self, arrays: Sequence[Array]) -> Lease:
+        """For feeds of these shapes, and quickest for those that are stored in the same order."""
+        graph = self._compiled_graph(arrays)
+        patch_in_place(graph)
+        return Lease(Plan(graph, self.workplace.store), math.inf, math.inf)
+
+    def timed(self, arrays: Sequence[Array], compiled: bool, store: Store) -> tuple[Plan, list[Part]]:
         """A plan for one run, and the parts in which it notes its times."""
-        graph, compiler = self._graph(shapes), self.workplace.compiler if compiled else None
         parts: list[Part] = []
-        if compiler:
-            graph = self.workplace.compiled(graph, parts)
+        graph = self._compiled_graph(arrays, parts) if compiled else self._graph([array.shape for array in arrays])
+        patch_in_place(graph)
         for node in graph.nodes:
             if node.type != "Fused" and (kernel := node.definition.kernel):
-                parts.append(Part([node], reason=compiler.excuse(node) if compiler else ""))
+                parts.append(Part([node], reason=self.workplace.compiler.excuse(node) if compiled else ""))
                 node.definition = dataclasses.replace(node.definition, kernel=functools.partial(parts[-1].call, kernel))
         return Plan(graph, store), parts

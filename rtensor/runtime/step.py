@@ -8,12 +8,14 @@ from __future__ import annotations
 
 import functools
 import math
+import warnings
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
 
 from rtensor.core.operation import Operation
+from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.passes.parts import Part
 from rtensor.runtime.control import Meter
@@ -44,24 +46,32 @@ class _Metered:
 class _Track:
     """The plan in use for one set of feed shapes, and the runs left until the next."""
 
+    plan: Plan | _Metered
+
     def __init__(self, planner: Planner, *shapes: tuple[int, ...]) -> None:
         check_shapes(planner.fed, shapes)
-        self.planner, self._shapes = planner, shapes
+        self.planner = planner
         self._policy = planner.workplace.policy
         self._compiles_next = self._policy == "always"
-        self.is_compiled = False
-        if self._compiles_next:
-            self.advance()
-        else:
+        self.is_compiled = self._compiles_next
+        self.runs_left = 0.0
+        if not self._compiles_next:
             self._follow(planner.general)
 
-    def advance(self) -> None:
-        self._follow(self.planner.specialized(self._shapes, self._compiles_next))
-        self.is_compiled = self._compiles_next
-        self._compiles_next = True
+    def advance(self, arrays: Sequence[Array]) -> None:
+        compiles = self._compiles_next
+        try:
+            self._follow(self.planner.compiled(arrays) if compiles else self.planner.specialized(arrays))
+        except Exception as error:
+            if self._policy != "auto":
+                raise
+            self.plan, self.runs_left = self.planner.general.plan, math.inf  # the program has been running well on it
+            warnings.warn(f"rtensor could not speed up this run, which stays on NumPy: {error!r}", stacklevel=4)
+        else:
+            self.is_compiled, self._compiles_next = compiles, True
 
     def _follow(self, lease: Lease) -> None:
-        self.plan: Plan | _Metered = lease.plan
+        self.plan = lease.plan
         self.runs_left = lease.runs
         if lease.work < math.inf:
             self.plan = _Metered(lease, self.planner.workplace.meter, self._compile_next)
@@ -97,7 +107,7 @@ class Step:
             shapes.append(value.shape)
         track = self._track_for(*shapes)
         if track.runs_left <= 0:
-            track.advance()
+            track.advance(arrays)
         track.runs_left -= 1
         plan = track.plan
         try:
@@ -115,10 +125,9 @@ class Step:
         A trial works on a copy of the variables.
         """
         arrays = [fed_array(tensor, value) for value, (tensor, _) in zip(values, self._feeds, strict=True)]
-        shapes = [array.shape for array in arrays]
-        track = self._track_for(*shapes)
+        track = self._track_for(*(array.shape for array in arrays))
         store = track.planner.workplace.store
-        plan, parts = track.planner.timed(shapes, track.is_compiled, store.copy() if is_trial else store)
+        plan, parts = track.planner.timed(arrays, track.is_compiled, store.copy() if is_trial else store)
         try:
             results = plan.run(*arrays)
         except Exception as error:

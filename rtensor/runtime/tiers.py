@@ -17,7 +17,7 @@ Policy = Literal["auto", "always", "never"]
 RUNS_BEFORE_SPECIALIZING = 16
 
 # Rough costs in nanoseconds. Only their ratios matter.
-_NUMPY_CALL, _NUMPY_BYTE, _NUMPY_MULTIPLICATION = 1_200, 0.06, 0.015
+_NUMPY_CALL, _NUMPY_BYTE, _NUMPY_MULTIPLICATION = 1_500, 0.1, 0.02
 _NUMPY_SCALAR_CALL = 200
 _COMPILE_START, _COMPILE_NODE, _COMPILE_KIND = 120e6, 0.3e6, 8e6
 #: With compiling put off until NumPy has taken this many times as long, no program takes over 1.5 times its due.
@@ -32,8 +32,8 @@ def jit_policy() -> Policy:
 
 
 def runs_before_compiling(graph: PlanGraph) -> float:
-    """Leaving aside the work inside bodies, which is counted as it is done."""
-    return math.ceil(work_before_compiling(graph) / work_of(graph)) if graph.nodes else math.inf
+    """After specializing. The work inside bodies is left aside: it is counted as it is done."""
+    return work_before_compiling(graph) / work_of(graph) - RUNS_BEFORE_SPECIALIZING if graph.nodes else math.inf
 
 
 def work_before_compiling(graph: PlanGraph) -> float:

@@ -13,7 +13,7 @@ import threadpoolctl
 
 import rtensor as tf
 from rtensor.formats.traces import Timeline
-from rtensor.jit import cache
+from rtensor.jit import cache, machine
 
 MODEL = """
 import os, sys, numpy as np, rtensor as tf
@@ -110,6 +110,15 @@ def test_a_hot_plan_is_compiled_by_itself_at_the_same_step_every_time(capsys):
     assert 1 < runs_on_numpy(tf.Session()) == runs_on_numpy(tf.Session())
 
 
+def test_a_program_outlives_a_compiler_that_fails(monkeypatch):
+    monkeypatch.setattr(machine, "load", lambda text: os.stat("no executable memory"))
+    x, session = tf.placeholder(tf.float64, [None]), tf.Session()
+    total, feed = tf.reduce_sum(x + x), {x: np.ones(2_000_000)}
+    with pytest.warns(UserWarning, match="stays on NumPy") as caught:
+        assert {session.run(total, feed) for _ in range(100)} == {4e6}
+    assert len(caught) == 1
+
+
 def test_a_compiled_step_allocates_no_array_of_its_own(monkeypatch):
     monkeypatch.setenv("RTENSOR_JIT", "always")
     w, x = tf.Variable(tf.ones([500, 500])), tf.placeholder(tf.float32, [500, 500])
@@ -117,12 +126,42 @@ def test_a_compiled_step_allocates_no_array_of_its_own(monkeypatch):
     feed = {x: np.ones((500, 500), np.float32)}
     with tf.Session() as session:
         session.run(tf.global_variables_initializer())
-        session.run(step, feed)
-        tracemalloc.start()
-        session.run(step, feed)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-    assert peak < 20_000
+        assert peak_bytes(session, step, feed) < 20_000
+
+
+def peak_bytes(session, *arguments):
+    session.run(*arguments)
+    tracemalloc.start()
+    session.run(*arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def test_a_sparse_step_does_not_copy_the_table(session):
+    table, rows = tf.Variable(tf.ones([50_000, 10])), tf.placeholder(tf.int32, [None])
+    step = tf.train.MomentumOptimizer(0.5, 1).minimize(tf.gather(table, rows))
+    session.run(tf.global_variables_initializer())
+    assert peak_bytes(session, step, {rows: [1, 1, 2]}) < 100_000
+    np.testing.assert_array_equal(session.run(table)[:4, 0], [1, -2, -0.5, 1])
+
+
+def test_a_bad_index_in_one_scatter_keeps_every_update_from_happening(session):
+    a, b, c = variables = [tf.Variable(np.zeros(3)) for _ in range(3)]
+    row = tf.placeholder(tf.int32, [])
+    updates = [tf.scatter_add(a, [0, 1, 2], b), b.assign_add(np.ones(3)), tf.scatter_add(c, row, 1)]
+    session.run(tf.global_variables_initializer())
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        session.run(updates, {row: 3})
+    before, *_ = session.run([c[::-1], *updates], {row: 2})
+    np.testing.assert_array_equal([before, *session.run(variables)], [[0, 0, 0], [0, 0, 0], [1, 1, 1], [0, 0, 1]])
+
+
+def test_a_feed_stored_by_columns_is_not_copied(session):
+    x, rows = tf.placeholder(tf.float64, [None, 7]), np.arange(700_000.0).reshape(-1, 7)
+    total = tf.reduce_sum(tf.matmul(x, np.arange(7.0)[:, None]))
+    assert peak_bytes(session, total, {x: np.asfortranarray(rows)}) < rows.nbytes / 4
+    assert [session.run(total, {x: np.array(rows, order=order)}) for order in "FC"] == [sum(rows @ np.arange(7))] * 2
 
 
 def test_explain_shows_what_is_fused_and_why_not_and_changes_nothing(session, tier, capsys):

@@ -1,0 +1,29 @@
+"""Feeds that are stored by columns, as R's matrices are."""
+
+import numpy as np
+
+from rtensor.core.opdef import REGISTRY, OpDef
+from rtensor.passes.graph import Node, PlanGraph, Value
+
+#: To NumPy a view; to compiled code an array of its own, stored by rows.
+_AS_STORED = OpDef("AsStored", ("x",), lambda x: x.dims[::-1], lambda xp, x: x.T)
+
+
+def read_by_columns(graph: PlanGraph, feeds: list[Value]) -> None:
+    """Have compiled code read these feeds through strides, where it would copy them into rows at every step.
+
+    The plan stays right if they come by rows later.
+    """
+    nodes, graph.nodes = graph.nodes, []
+    turned: dict[Value, Value] = {}
+
+    def through_strides(feed: Value, reader: Node) -> Value:
+        if feed not in turned:
+            [stored] = graph.add(_AS_STORED, [feed], {}, [feed.dtype], reader.op)
+            order = Value.constant(np.arange(feed.static.rank or 0)[::-1])
+            [turned[feed]] = graph.add(REGISTRY["Transpose"], [stored, order], {}, [feed.dtype], reader.op)
+        return turned[feed]
+
+    for node in nodes:
+        node.inputs = [through_strides(value, node) if value in feeds else value for value in node.inputs]
+        graph.nodes.append(node)
