@@ -83,8 +83,9 @@ __getattr__, __dir__ = _lazy_namespace(
     __name__,
     modules=[
         "app", "caffe", "compat", "contrib", "data", "debugging", "dtypes", "errors", "estimator", "flags", "gfile",
-        "graph_util", "image", "initializers", "io", "layers", "linalg", "logging", "losses", "math", "metrics",
-        "nest", "nn", "python_io", "random", "saved_model", "sparse", "strings", "summary", "test", "train",
+        "graph_util", "image", "initializers", "io", "layers", "linalg", "logging", "lookup", "losses", "math",
+        "metrics", "nest", "nn", "python_io", "random", "saved_model", "sparse", "strings", "summary", "test",
+        "train",
     ],
     parts=["compat._root_names", "data._root_names", "formats._root_names"],
 )  # fmt: skip

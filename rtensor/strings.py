@@ -5,6 +5,7 @@ from rtensor.ops.string_parts import reduce_join, split
 from rtensor.ops.string_parts import string_join as join
 from rtensor.ops.strings import as_string, length, lower, regex_full_match, regex_replace, substr, upper
 from rtensor.ops.strings import string_strip as strip
+from rtensor.ops.strings import string_to_hash_bucket_fast as to_hash_bucket_fast
 from rtensor.ops.strings import string_to_number as to_number
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "split",
     "strip",
     "substr",
+    "to_hash_bucket_fast",
     "to_number",
     "upper",
 ]

@@ -2,4 +2,6 @@
 
 from rtensor.core.namespaces import lazy_namespace as _lazy_namespace
 
-__getattr__, __dir__ = _lazy_namespace(__name__, modules=["data", "eager", "learn", "tensorboard", "training"])
+__getattr__, __dir__ = _lazy_namespace(
+    __name__, modules=["data", "eager", "learn", "lookup", "tensorboard", "training"]
+)

@@ -19,6 +19,7 @@ from rtensor.data._readers import (
     TFRecordReader,
     WholeFileReader,
 )
+from rtensor.data._tables import tables_initializer
 from rtensor.ops.sparse import edit_distance, sparse_placeholder, sparse_to_dense
 from rtensor.ops.sparse import reduce_sum as sparse_reduce_sum
 from rtensor.ops.sparse import reorder as sparse_reorder
@@ -35,6 +36,7 @@ from rtensor.ops.strings import (
     encode_base64,
     regex_replace,
     string_strip,
+    string_to_hash_bucket_fast,
     string_to_number,
     substr,
 )
@@ -80,7 +82,9 @@ __all__ = [
     "string_join",
     "string_split",
     "string_strip",
+    "string_to_hash_bucket_fast",
     "string_to_number",
     "substr",
+    "tables_initializer",
     "write_file",
 ]

@@ -12,7 +12,7 @@ Buffer = bytes | bytearray | memoryview | NDArray[Any]
 def crc32c(data: Buffer, crc: int = 0) -> int:
     """The CRC-32C of a contiguous buffer, which is not copied. `crc` is that of the bytes before it."""
     # Older releases of google_crc32c refuse a memoryview, but all take an array.
-    return int(google_crc32c.extend(crc, np.frombuffer(data, np.uint8)))
+    return int(google_crc32c.extend(crc, data if type(data) is bytes else np.frombuffer(data, np.uint8)))
 
 
 def mask(crc: int) -> int:

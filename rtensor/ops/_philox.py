@@ -14,6 +14,7 @@ from rtensor.core.static import Array
 
 MULTIPLIERS = (0xD2511F53, 0xCD9E8D57)
 KEY_STEPS = np.arange(10, dtype=np.uint32)[:, None] * np.array([0x9E3779B9, 0xBB67AE85], np.uint32)
+_PLAIN_KEY_STEPS = KEY_STEPS.tolist()
 _WORD = 0xFFFFFFFF
 _FEW = 200  # below this many blocks, NumPy's calls cost more than Python's integers do
 
@@ -25,6 +26,15 @@ def blocks(key: int, stream: int, positions: Array) -> Array:
     result = np.empty((len(positions), 4), np.uint32)
     result[:, 0], result[:, 1], result[:, 2], result[:, 3] = rounds(round_keys, stream, positions)
     return result
+
+
+def _one_block(key: int, stream: int, position: int) -> tuple[int, ...]:
+    """For a scalar, such as each of those that augment an image."""
+    (key1, key0), (d, c), (b, a) = (divmod(x, 2**32) for x in (key, stream, position))
+    for step0, step1 in _PLAIN_KEY_STEPS:
+        p, q = a * MULTIPLIERS[0], c * MULTIPLIERS[1]
+        a, b, c, d = (q >> 32 ^ b ^ key0 + step0) & _WORD, q, (p >> 32 ^ d ^ key1 + step1) & _WORD, p
+    return a, b & _WORD, c, d & _WORD
 
 
 # Both versions hold each of the words a, b, c, d in the lower half of a lane of 64 bits, which has room for a product.
@@ -79,6 +89,8 @@ class Stream:
 
     def words(self, first_block: int, count: int) -> Array:
         """`count` consecutive words."""
+        if count <= 4:
+            return np.array(_one_block(self._key, self._number, self._start + first_block)[:count], np.uint32)
         return self.at(np.arange(first_block, first_block + (count + 3) // 4, dtype=np.uint64)).ravel()[:count]
 
     def state_after(self, block_count: int) -> Array:

@@ -17,6 +17,7 @@ from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.ops._build import apply, either
+from rtensor.ops._farmhash import fingerprint
 from rtensor.ops._rules import broadcast_shape, first_shape
 
 #: What text can be parsed as.
@@ -94,6 +95,9 @@ def _units(text: bytes, unit: str) -> Any:
 
 register_mapping("StringToNumber", _to_number, "out_type", out_type=dtypes.float32)
 register_mapping("StringLength", lambda text, unit: len(_units(text, unit)), dtypes.int32, unit="BYTE")
+register_mapping(
+    "StringToHashBucketFast", lambda x, num_buckets: fingerprint(x) % num_buckets, dtypes.int64, num_buckets=1
+)
 register_mapping("StringStrip", bytes.strip)
 register_mapping("StringLower", _recased("lower"), encoding="")
 register_mapping("StringUpper", _recased("upper"), encoding="")
@@ -114,6 +118,13 @@ def string_to_number(
         raise TypeError(f"Strings convert to int32, int64, float32 or float64, not {as_dtype(out_type).name}.")
     texts = either("input", input, "string_tensor", string_tensor)
     return apply("StringToNumber", texts, name=name, out_type=as_dtype(out_type))
+
+
+def string_to_hash_bucket_fast(input: Any, num_buckets: int, name: str | None = None) -> Tensor:
+    """For each string, a number below `num_buckets` that depends on nothing else."""
+    if num_buckets < 1:
+        raise ValueError(f"num_buckets must be at least 1, not {num_buckets}.")
+    return apply("StringToHashBucketFast", input, name=name, num_buckets=int(num_buckets))
 
 
 def _among(label: str, value: str, *choices: str) -> dict[str, Any]:

@@ -37,6 +37,10 @@ CASES = [
     *(case(f"{PARTS}(tf.string_split(x{more}))", x=LINES) for more in ("", ", ', ', False", ", ''")),
     *(case(f"{PARTS}(tf.strings.split(tf.reshape(x, [-1]){more}))", x=LINES) for more in ("", ", ' '", ", ' ', 1")),
     case("tf.decode_raw(x, tf.uint8), tf.decode_raw(x, tf.int16, False)", x=strings([b"\1\2\3\0", b"abcd"])),
+    case(
+        "tf.string_to_hash_bucket_fast(x, 2**62)",
+        x=strings([bytes(range(250, 250 - size, -1)) for size in (0, 1, 3, 4, 7, 8, 16, 17, 32, 33, 64, 65, 128, 200)]),
+    ),
     case("tf.decode_raw(x, tf.int32)", x=strings([b"abc"])),
     case("tf.decode_raw(x, tf.uint8)", x=LINES),
     csv("[[0], [1.5], ['-']]", b"1,2,x", b",,", b' 3 ,"4e1","a,""b"""'),

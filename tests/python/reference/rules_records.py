@@ -92,6 +92,26 @@ def whole_files(tf):
         return [session.run([names, tf.read_file("new/file")]), attempt(session.run, tf.read_file("missing"))]
 
 
+def lookup_tables(tf):
+    lookup, words = tf.contrib.lookup, tf.constant([["b", "other"], ["a", "c"]])
+    with _files(vocabulary=b"a\r\nb\r\nc\r\n", columns=b"a,1.5\nb,2\n"), tf.Session() as session:
+        tables = [
+            lookup.index_table_from_tensor(["c", "b"]),
+            lookup.index_table_from_file("vocabulary", num_oov_buckets=50, vocab_size=2),
+            tf.lookup.StaticHashTable(
+                tf.lookup.TextFileInitializer("columns", tf.string, 0, tf.float32, 1, None, ","), 0
+            ),
+        ]
+        names = [lookup.index_to_string_table_from_file("vocabulary"), lookup.index_to_string_table_from_tensor(["x"])]
+        found = [attempt(session.run, tables[0].lookup(words))]
+        sentences = tf.data.Dataset.from_tensors("a b z").map(lambda x: tables[1].lookup(tf.string_split([x])))
+        iterator = sentences.make_initializable_iterator()
+        session.run([tf.tables_initializer(), iterator.initializer])
+        fetches = [[x.lookup(words), x.size()] for x in tables] + [x.lookup(tf.to_int64([0, 5])) for x in names]
+        clash = lookup.HashTable(lookup.KeyValueTensorInitializer(["a", "a"], [1, 2]), 0)
+        return [*found, session.run([fetches, iterator.get_next()]), attempt(session.run, clash.initializer)]
+
+
 def examples(tf):
     serialized = [_example(tf, n=[1], x=[1.5, 2.5], s=[b"a", b"b"], r=[1, 2, 3, 4]), _example(tf, n=[2], s=[b"c"])]
     features = {

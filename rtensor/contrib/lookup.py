@@ -1,0 +1,26 @@
+"""`tf.contrib.lookup`."""
+
+from rtensor.core.missing import missing_name
+from rtensor.data._tables import (
+    KeyValueTensorInitializer,
+    TextFileIndex,
+    TextFileInitializer,
+    index_table_from_file,
+    index_table_from_tensor,
+    index_to_string_table_from_file,
+    index_to_string_table_from_tensor,
+)
+from rtensor.data._tables import StaticHashTable as HashTable
+
+__all__ = [
+    "HashTable",
+    "KeyValueTensorInitializer",
+    "TextFileIndex",
+    "TextFileInitializer",
+    "index_table_from_file",
+    "index_table_from_tensor",
+    "index_to_string_table_from_file",
+    "index_to_string_table_from_tensor",
+]
+
+__getattr__ = missing_name(__name__)

@@ -1,0 +1,20 @@
+"""`tf.lookup`."""
+
+from rtensor.core.missing import missing_name
+from rtensor.data._tables import (
+    KeyValueTensorInitializer,
+    StaticHashTable,
+    StaticVocabularyTable,
+    TextFileIndex,
+    TextFileInitializer,
+)
+
+__all__ = [
+    "KeyValueTensorInitializer",
+    "StaticHashTable",
+    "StaticVocabularyTable",
+    "TextFileIndex",
+    "TextFileInitializer",
+]
+
+__getattr__ = missing_name(__name__)
