@@ -10,7 +10,8 @@ import numpy as np
 
 from rtensor.caffe._axes import to_caffe, to_stored
 from rtensor.caffe._blob import Blob
-from rtensor.caffe._errors import CaffeError, require, show
+from rtensor.caffe._errors import require, show
+from rtensor.caffe._layer import Link
 from rtensor.caffe._memory import Layout, Memory, inverse
 from rtensor.caffe._net import Net
 from rtensor.caffe._segment import GraphLayer
@@ -77,27 +78,27 @@ class GraphModel:
     def __call__(self, **inputs: Any) -> dict[str, Tensor]:
         """A tensor for every blob that follows from the given ones, in Caffe's order of axes.
 
-        Any blob can be given, and the layers that write it are then left out. Its first size may be unknown.
+        A blob from inside the net can be given too, and the layers that write it are then left out. The first size of
+        a tensor may be unknown.
         """
+        links = [link for link in self._net._wiring.links if link.bottom or isinstance(link.layer, GraphLayer)]
+        made = {top for link in links for top in set(link.top) - set(link.bottom)}
         with name_scope(self._scope):
             tensors = {name: self._entered(name, value) for name, value in inputs.items()}
-            for link in self._net._wiring.links:
-                layer, definition = link.layer, link.layer._definition
-                if (definition.top and inputs.keys() >= set(definition.top)) or not tensors.keys() >= set(
-                    definition.bottom
-                ):
-                    continue
-                if isinstance(layer, GraphLayer):
-                    flags = definition.propagate_down or [True] * len(link.bottom)
-                    bottoms = [
-                        tensors[x] if flag else stop_gradient(tensors[x])
-                        for x, flag in zip(definition.bottom, flags, strict=True)
-                    ]
-                    tops = Site(layer, len(link.top), self._variables).build(bottoms)
-                    tensors.update(zip(definition.top, tops, strict=False))
-                elif link.bottom:
-                    raise CaffeError(f"{layer._culprit}: A Python layer cannot be part of a graph. Give its tops.")
+            settled = {name for name in inputs if self._net.blobs[name] in made}
+            for link in links:
+                bottoms, tops = link.layer._definition.bottom, link.layer._definition.top
+                if tensors.keys() >= set(bottoms) and not settled.issuperset(tops):
+                    results = self._through(link, [tensors[name] for name in bottoms])
+                    tensors.update(pair for pair in zip(tops, results, strict=True) if pair[0] not in settled)
             return {name: identity(to_caffe(tensor), f"blobs/{op_name(name)}") for name, tensor in tensors.items()}
+
+    def _through(self, link: Link, bottoms: list[Tensor]) -> list[Tensor]:
+        layer = link.layer
+        require(isinstance(layer, GraphLayer), f"{layer._culprit}: It cannot be part of a graph. Give its tops.")
+        flags = layer._definition.propagate_down or [True] * len(bottoms)
+        bottoms = [x if flag else stop_gradient(x) for x, flag in zip(bottoms, flags, strict=True)]
+        return Site(layer, len(link.top), self._variables).build(bottoms)
 
     def _entered(self, name: str, value: Any) -> Tensor:
         require(name in self._net.blobs, f"{self._net._origin} has no blob {name!r}.")
