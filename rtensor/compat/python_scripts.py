@@ -11,13 +11,13 @@ from rtensor.compat.drop_in import use_as_tensorflow
 def run_python_script(path: str, args: list[str]) -> int:
     """Make the script the main program of this process, which has paid for importing rtensor already.
 
-    The stand-in goes on `PYTHONPATH`, so that the Pythons that the script starts find rtensor too.
+    The stand-ins go on `PYTHONPATH` as well, for the Pythons that the script starts.
     """
-    folders = filter(None, [str(Path(__file__).with_name("stand_in")), os.environ.get("PYTHONPATH")])
-    os.environ["PYTHONPATH"] = os.pathsep.join(folders)
+    stand_ins = str(Path(__file__).with_name("stand_in"))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [stand_ins, os.environ.get("PYTHONPATH")]))
     use_as_tensorflow()
     sys.argv[:] = [path, *args]
-    sys.path[: 0 if sys.flags.safe_path else 1] = [os.path.dirname(os.path.realpath(path))]
+    sys.path[: 0 if sys.flags.safe_path else 1] = [os.path.dirname(os.path.realpath(path)), stand_ins]
     # Unlike runpy's, this module stays `__main__` for the threads and exit handlers that outlive the last line.
     main = sys.modules["__main__"] = ModuleType("__main__")
     main.__file__ = os.path.abspath(path)
