@@ -91,10 +91,6 @@ def sign(x: Register) -> Register:
     return where(isnan(x), x, cast(x > 0, x.dtype) - cast(x < 0, x.dtype))
 
 
-def accumulate(total: Register, term: Register) -> Register:
-    return total + term
-
-
 def square(x: Register) -> Register:
     return x * x
 

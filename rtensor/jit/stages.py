@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from rtensor.core import dtypes
 from rtensor.core.dims import element_count
-from rtensor.jit import copies, products, random, rows, scalars, windows
+from rtensor.jit import convolutions, copies, products, random, rows, scalars, windows
 from rtensor.jit.ir import COMPILED_DTYPES, NotCompilable
 from rtensor.jit.loops import add_loops, check_member
 from rtensor.jit.program import Kernel, Label, Program
@@ -22,10 +22,11 @@ from rtensor.passes.schedule import Member, is_loop_work, schedule
 from rtensor.passes.views import View, Views, data_inputs, has_elements
 
 _Writer = Callable[[Program, Node, Views], None]
+_ON_FLOATS = convolutions.WRITERS | products.WRITERS | windows.WRITERS
 #: For each op that is no part of a loop: what adds its stages to a program, and the dtypes that it takes.
 _WRITERS: dict[str, tuple[_Writer, frozenset[dtypes.DType]]] = {
     **{name: (writer, COMPILED_DTYPES) for name, writer in (copies.WRITERS | random.WRITERS | rows.WRITERS).items()},
-    **{name: (writer, COMPILED_DTYPES & dtypes.FLOAT) for name, writer in (products.WRITERS | windows.WRITERS).items()},
+    **{name: (writer, COMPILED_DTYPES & dtypes.FLOAT) for name, writer in _ON_FLOATS.items()},
     "ListWrite": (rows.write_in_place, COMPILED_DTYPES),
 }
 

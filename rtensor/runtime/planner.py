@@ -86,14 +86,14 @@ class Planner:
 
     @functools.cached_property
     def general(self) -> Lease:
-        return self._on_numpy(self._graph([tensor._dims for tensor in self.fed]), tiers.RUNS_BEFORE_SPECIALIZING)
+        graph = self._graph([tensor._dims for tensor in self.fed])
+        return self._on_numpy(graph, tiers.runs_before_specializing(graph))
 
     def specialized(self, arrays: Sequence[Array]) -> Lease:
         """For feeds of these shapes."""
         graph = self._graph([array.shape for array in arrays])
-        return self._on_numpy(
-            graph, tiers.runs_before_compiling(graph) if self.workplace.policy == "auto" else math.inf
-        )
+        runs = tiers.runs_before_compiling(graph) if self.workplace.policy == "auto" else math.inf
+        return self._on_numpy(graph, runs - self.general.runs)
 
     def compiled(self, arrays: Sequence[Array]) -> Lease:
         """For feeds of these shapes, and quickest for those that are stored in the same order."""

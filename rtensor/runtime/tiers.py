@@ -13,12 +13,10 @@ from rtensor.passes.graph import Node, PlanGraph
 
 Policy = Literal["auto", "always", "never"]
 
-#: A plan for exact shapes costs about as much to build as this many runs of the general plan.
-RUNS_BEFORE_SPECIALIZING = 16
-
 # Rough costs in nanoseconds. Only their ratios matter.
 _NUMPY_CALL, _NUMPY_BYTE, _NUMPY_MULTIPLICATION = 1_500, 0.1, 0.02
-_NUMPY_SCALAR_CALL = 200
+_NUMPY_SCALAR_CALL, _NUMPY_RANDOM_NUMBER = 200, 10
+_SPECIALIZE_NODE = 25_000
 _COMPILE_START, _COMPILE_NODE, _COMPILE_KIND = 120e6, 0.3e6, 8e6
 #: With compiling put off until NumPy has taken this many times as long, no program takes over 1.5 times its due.
 _PATIENCE = 2
@@ -31,9 +29,14 @@ def jit_policy() -> Policy:
     return cast(Policy, policy)
 
 
+def runs_before_specializing(graph: PlanGraph) -> float:
+    """When the general plan has cost as much as building one for exact shapes will: after 2 to about 16 runs."""
+    return max(2, _SPECIALIZE_NODE * len(graph.nodes) / max(work_of(graph), _NUMPY_CALL * len(graph.nodes), 1))
+
+
 def runs_before_compiling(graph: PlanGraph) -> float:
-    """After specializing. The work inside bodies is left aside: it is counted as it is done."""
-    return work_before_compiling(graph) / work_of(graph) - RUNS_BEFORE_SPECIALIZING if graph.nodes else math.inf
+    """From the first run. The work inside bodies is left aside: it is counted as it is done."""
+    return work_before_compiling(graph) / work_of(graph) if graph.nodes else math.inf
 
 
 def work_before_compiling(graph: PlanGraph) -> float:
@@ -51,8 +54,12 @@ def _numpy_cost(node: Node) -> float:
     definition, values = node.definition, node.inputs + node.outputs
     if definition.scalar and all(value.dims == () for value in values):
         return _NUMPY_SCALAR_CALL
-    if not node.is_checked or (definition.moves_data and not definition.allocates):
-        return _NUMPY_CALL
-    traffic = sum((element_count(value.dims) or 0) * value.dtype.size for value in values)
-    multiplications = definition.multiplications(*(value.dims for value in values)) if definition.multiplications else 0
-    return _NUMPY_CALL + _NUMPY_BYTE * traffic + _NUMPY_MULTIPLICATION * multiplications
+    if (definition.moves_data and not definition.allocates) or (definition.writes and not definition.scalar):
+        return _NUMPY_CALL  # a view, or a change to a few rows
+    sizes = [(element_count(value.dims) or 0) for value in values]
+    touched = range(len(node.inputs) if definition.moves_data else 0, len(values))  # a gather reads what it gives
+    passes = max(len(node.outputs), 1) if definition.writes else 1  # an optimiser's formula has many steps
+    cost = _NUMPY_CALL + _NUMPY_BYTE * passes * sum(sizes[at] * values[at].dtype.size for at in touched)
+    if definition.multiplications and node.is_checked:
+        cost += _NUMPY_MULTIPLICATION * definition.multiplications(*(value.dims for value in values))
+    return cost + _NUMPY_RANDOM_NUMBER * sum(sizes) * ("seed2" in node.settings)
