@@ -17,7 +17,11 @@ __getattr__, __dir__ = _lazy_namespace(
         "train.checkpoints",
         "train.graph_files",
         "train.meta_graphs",
-        "train.monitored",
         "data._train_names",
+        "train.hooks",
+        "train.scaffold",
+        "train.saving_hooks",
+        "train.monitored",
+        "train.supervisor",
     ],
 )
