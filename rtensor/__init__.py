@@ -8,6 +8,7 @@ import importlib as _importlib
 
 from rtensor.autodiff.custom import *
 from rtensor.autodiff.gradients import *
+from rtensor.autodiff.overrides import *
 from rtensor.autodiff.tape import *
 from rtensor.compat.drop_in import use_as_tensorflow as use_as_tensorflow
 from rtensor.control.assertions import *
@@ -46,6 +47,7 @@ from rtensor.ops.dependencies import *
 from rtensor.ops.elementary import *
 from rtensor.ops.finiteness import *
 from rtensor.ops.formulas import *
+from rtensor.ops.fourier import *
 from rtensor.ops.gathering import *
 from rtensor.ops.indexed_slices import *
 from rtensor.ops.initializers import *
@@ -70,9 +72,10 @@ from rtensor.ops.variable_scopes import *
 from rtensor.ops.variables import *
 from rtensor.runtime.config import *
 from rtensor.runtime.session import *
+from rtensor.version import GIT_VERSION as GIT_VERSION
+from rtensor.version import VERSION as VERSION
 
-#: The version of TensorFlow whose behaviour this is, for scripts that branch on it.
-__version__ = VERSION = "1.15.5"
+__version__ = VERSION
 
 newaxis = None
 
@@ -84,8 +87,8 @@ __getattr__, __dir__ = _lazy_namespace(
     modules=[
         "app", "caffe", "compat", "contrib", "data", "debugging", "dtypes", "errors", "estimator", "flags", "gfile",
         "graph_util", "image", "initializers", "io", "layers", "linalg", "logging", "lookup", "losses", "math",
-        "metrics", "nest", "nn", "python_io", "random", "saved_model", "sparse", "strings", "summary", "test",
-        "train",
+        "metrics", "nest", "nn", "python_io", "random", "saved_model", "signal", "sparse", "spectral", "strings",
+        "summary", "test", "train", "version",
     ],
     parts=["compat._root_names", "data._root_names", "formats._root_names"],
 )  # fmt: skip

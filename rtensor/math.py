@@ -1,5 +1,6 @@
 """`tf.math`: the later spelling of the mathematical ops."""
 
+from rtensor.control.assertions import is_non_decreasing, is_strictly_increasing
 from rtensor.core.missing import missing_name as _missing_name
 from rtensor.nn._metrics import in_top_k, zero_fraction
 from rtensor.nn._softmax import log_softmax, softmax

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+from rtensor.autodiff.overrides import rule_for
 from rtensor.core.body import OUT_OF_REACH, encloses
 from rtensor.core.context import executing_eagerly
 from rtensor.core.dtypes import INEXACT, variant
@@ -172,7 +173,7 @@ def _step_back(op: Operation, pending: _Pending, stops: Collection[Tensor], infl
     upstream = [None if output in stops else pending.total(output) for output in op.outputs]
     if all(gradient is None for gradient in upstream):
         return
-    if definition.gradient is None:
+    if (rule := rule_for(op)) is None:
         if definition.writes:
             raise LookupError(op._blame("changes a variable, so it has no gradient"))
         return
@@ -184,7 +185,7 @@ def _step_back(op: Operation, pending: _Pending, stops: Collection[Tensor], infl
                 _lists.zeros_like(output) if gradient is None else convert(gradient)
                 for output, gradient in zip(op.outputs, upstream, strict=True)
             ]
-        for x, gradient in zip(op.inputs, definition.gradient(op, *upstream), strict=True):
+        for x, gradient in zip(op.inputs, rule(op, *upstream), strict=True):
             if isinstance(gradient, Tensor) and not isinstance(gradient, EagerTensor):
                 gradient.set_shape(x.shape)
             pending.add(x, gradient)

@@ -29,6 +29,9 @@ _UNCHANGED = """
     reduce_min reduce_prod reduce_sum reshape reverse round scalar_mul scatter_nd sigmoid sign sin sinh slice sort
     split sqrt square squeeze stack stop_gradient strided_slice string subtract tan tanh tensordot tile truediv
     truncatediv truncatemod uint16 uint32 uint64 uint8 unique unique_with_counts unstack zeros zeros_initializer
+    Assert RegisterGradient TensorArray bitcast broadcast_dynamic_shape broadcast_static_shape ensure_shape foldl foldr
+    histogram_fixed_width map_fn meshgrid nest no_gradient numpy_function print repeat roll scan searchsorted
+    sequence_mask shape_n switch_case tensor_scatter_nd_add tensor_scatter_nd_sub tensor_scatter_nd_update
 """
 globals().update({name: getattr(_tf, name) for name in _UNCHANGED.split()})
 
@@ -37,6 +40,7 @@ where = _tf.where_v2
 argmax = _respelled(_tf.argmax, "input axis output_type name")
 argmin = _respelled(_tf.argmin, "input axis output_type name")
 boolean_mask = _respelled(_tf.boolean_mask, "tensor mask axis name")
+cond = _respelled(_tf.cond, "pred true_fn false_fn name", strict=True)
 convert_to_tensor = _respelled(_tf.convert_to_tensor, "value dtype dtype_hint name")
 gather = _respelled(_tf.gather, "params indices validate_indices axis batch_dims name")
 gather_nd = _respelled(_tf.gather_nd, "params indices batch_dims name")
@@ -52,6 +56,11 @@ shape = _respelled(_tf.shape, "input out_type name")
 size = _respelled(_tf.size, "input out_type name")
 transpose = _respelled(_tf.transpose, "a perm conjugate name")
 tuple = _respelled(_tf.tuple, "tensors control_inputs name")
+while_loop = _respelled(
+    _tf.while_loop,
+    "cond body loop_vars shape_invariants parallel_iterations back_prop swap_memory maximum_iterations name",
+    return_same_structure=True,
+)
 zeros_like = _respelled(_tf.zeros_like, "input:tensor dtype name")
 
 linalg = _namespace(_linalg, ["transpose"])

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from rtensor.core import defaults, hooks
@@ -33,6 +34,7 @@ class _Blocks(threading.local):
     dependencies: tuple[_Dependencies, ...] = ()
     devices: tuple[DeviceSpec | Callable[[Operation], Any], ...] = ()
     companions: tuple[Operation, ...] = ()
+    gradient_names: Mapping[str, str] = MappingProxyType({})
 
     @contextmanager
     def changed(self, **values: Any) -> Iterator[None]:
@@ -97,6 +99,8 @@ class Graph:
             if not encloses(other._body, body):
                 raise ValueError(other._blame(*OUT_OF_REACH))
         self._place(op)
+        if op.type in self._blocks.gradient_names:
+            op._attrs["_gradient_op_type"] = self._blocks.gradient_names[op.type]
         with self._lock:
             if self._operations.setdefault(op.name, op) is not op:
                 raise ValueError(f"Duplicate node name in graph: '{op.name}'")
@@ -160,6 +164,12 @@ class Graph:
         """Put new ops on the device of `op`."""
         outer = () if ignore_existing else self._blocks.companions
         return self._blocks.changed(devices=(), companions=outer if op is None else (*outer, self._as_operation(op)))
+
+    def gradient_override_map(self, op_type_map: Mapping[str, str]) -> AbstractContextManager[None]:
+        """Give new ops of these types the gradient of another type, or one that `tf.RegisterGradient` named."""
+        if not (isinstance(op_type_map, Mapping) and all(isinstance(x, str) for x in op_type_map.values())):
+            raise TypeError(f"op_type_map must be a dictionary from op types to names, not {op_type_map!r}.")
+        return self._blocks.changed(gradient_names={**self._blocks.gradient_names, **op_type_map})
 
     # Names
 

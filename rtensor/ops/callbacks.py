@@ -16,7 +16,7 @@ from rtensor.core.static import Array
 from rtensor.core.values import ForeignValue, cast_array
 from rtensor.ops._build import create
 
-__all__ = ["py_func"]
+__all__ = ["numpy_function", "py_func"]
 
 #: The error that a run raises for each kind of exception in the function. Any other gives `UnknownError`.
 _ERRORS = (
@@ -72,3 +72,8 @@ def py_func(
     op_type = "PyFunc" if stateful else "PyFuncStateless"
     op = create(op_type, inp, name=name, function=func, token=next(_tokens), Tin=(), Tout=types)
     return op if not types else op.outputs[:] if is_list else op.outputs[0]
+
+
+def numpy_function(func: Callable[..., Any], inp: Sequence[Any], Tout: Any, name: str | None = None) -> Any:
+    """The later spelling of `py_func`."""
+    return py_func(func, inp, Tout, name=name)

@@ -8,20 +8,22 @@ from typing import Any
 import numpy as np
 
 from rtensor.core import dtypes
+from rtensor.core.dims import Dims
 from rtensor.core.dtypes import BOOL, COMPLEX, INEXACT, NUMERIC, DType, as_dtype
 from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array
+from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.ops import constants, elementary
 from rtensor.ops._build import apply, convert
 from rtensor.ops._elementwise import Formula, Gradients, documented, elementwise, unbroadcast
-from rtensor.ops._rules import broadcast_shape, first_shape
+from rtensor.ops._rules import broadcast_shape, first_shape, merged
 from rtensor.ops.indexed_slices import IndexedSlices
 
 __all__ = [
     "angle",
+    "bitcast",
     "cast",
     "complex",
     "conj",
@@ -66,6 +68,31 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Tensor:
         if dtype is dtypes.string:
             raise TypeError(f"tf.cast cannot turn {tensor.dtype.name} into strings.")
         return apply("Cast", tensor, name=scope, DstT=dtype, Truncate=False)
+
+
+def _bitcast_shape(x: Static, T: DType, type: DType) -> Dims:
+    if x.dims is None or T.size == type.size:
+        return x.dims
+    if T.size > type.size:
+        return (*x.dims, T.size // type.size)
+    merged(x.dims[-1:], (type.size // T.size,))
+    return x.dims[:-1]
+
+
+def _bitcast(xp: Any, x: Array, T: DType, type: DType) -> Any:
+    return xp.ravel(x).view(type._numpy).reshape(_bitcast_shape(Static(x.shape), T, type))
+
+
+register(OpDef(
+    "Bitcast", ("input",), _bitcast_shape, _bitcast, outputs=("type",), dtypes=NUMERIC, attrs={"T": None, "type": None},
+))  # fmt: skip
+
+
+def bitcast(input: Any, type: Any, name: str | None = None) -> Tensor:
+    """The same bytes, read as another dtype. A narrower one adds a last axis, and a wider one takes it away."""
+    if as_dtype(type).base_dtype not in NUMERIC:
+        raise TypeError(f"Bytes can be read as numbers only, not as {as_dtype(type).name}.")
+    return apply("Bitcast", input, name=name, type=as_dtype(type).base_dtype)
 
 
 def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:

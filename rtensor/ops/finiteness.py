@@ -8,7 +8,7 @@ from rtensor.core.dtypes import FLOAT
 from rtensor.core.errors import Refusal
 from rtensor.core.opdef import OpDef, register
 from rtensor.core.operation import Operation
-from rtensor.core.scopes import colocate_with, name_scope
+from rtensor.core.scopes import colocate_with, control_dependencies, get_default_graph, name_scope
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.ops import dependencies
@@ -16,7 +16,7 @@ from rtensor.ops._build import apply, convert, either
 from rtensor.ops._elementwise import Gradients
 from rtensor.ops._rules import first_shape
 
-__all__ = ["check_numerics", "verify_tensor_all_finite"]
+__all__ = ["add_check_numerics_ops", "check_numerics", "verify_tensor_all_finite"]
 
 
 def _checked(xp: Any, x: Array, message: str) -> Array:
@@ -52,3 +52,15 @@ def verify_tensor_all_finite(
         x = convert(x, name="x")
         with colocate_with(x):
             return dependencies.after([check_numerics(x, message)], x)
+
+
+def add_check_numerics_ops() -> Operation:
+    """An op that checks every float tensor that the graph has now, in order of creation."""
+    checks: list[Tensor] = []
+    for op in get_default_graph().get_operations():
+        for x in (x for x in op.outputs if x.dtype in FLOAT):
+            if op._body is not None:
+                raise ValueError(op._blame("is in a branch or a loop, where add_check_numerics_ops cannot reach"))
+            with control_dependencies(checks):
+                checks = [check_numerics(x, x.name)]
+    return dependencies.group(checks)

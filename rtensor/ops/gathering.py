@@ -23,7 +23,7 @@ from rtensor.ops._elementwise import Formula, Gradients
 from rtensor.ops._rules import axis_in, merged, sizes_from, with_rank, with_rank_from, with_size
 from rtensor.ops.indexed_slices import IndexedSlices
 
-__all__ = ["boolean_mask", "gather", "gather_nd", "one_hot", "scatter_nd", "unsorted_segment_sum"]
+__all__ = ["batch_gather", "boolean_mask", "gather", "gather_nd", "one_hot", "scatter_nd", "unsorted_segment_sum"]
 
 
 def check_indices(positions: Array, size: int, label: str = "indices") -> None:
@@ -101,6 +101,11 @@ def gather(
         indices = convert(indices)
         batch_dims += len(indices.shape)
     return apply("GatherV2", params, indices, batch_dims if axis is None else axis, name=name, batch_dims=batch_dims)
+
+
+def batch_gather(params: Any, indices: Any, name: str | None = None) -> Tensor:
+    """`gather`, with all but the last axis of `indices` as the batch."""
+    return gather(params, indices, name=name or "BatchGather", batch_dims=-1)
 
 
 def addressed_shape(whole: Dims, positions: Static) -> Dims:

@@ -9,6 +9,8 @@ CASES = [
     *control_cases.CASES,
     # Complex numbers, made from real ones and turned back into them.
     *(case(f"tf.{name}(tf.complex(x, y) ** 2)", **PARTS) for name in ("real", "imag", "angle", "abs")),
+    case("tf.real(tf.fft(tf.ifft2d(tf.fft3d(tf.complex(x, y)))))", x=floats(2, 2, 3), y=floats(3)),
+    case("tf.imag(tf.ifft(tf.fft2d(tf.ifft3d(tf.complex(x, y)))))", x=floats(2, 2, 3), y=floats(3)),
     case("tf.imag(tf.conj(tf.exp(tf.complex(x, y))))", **PARTS),
     case("tf.cast(tf.exp(tf.cast(x, tf.complex128) * (1 + 2j)), tf.float64)", x=floats(3)),
     case("tf.identity_n([x, x * y])", **PARTS),

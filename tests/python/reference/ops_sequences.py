@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reference.harness import case, floats, fractions
+from reference.harness import case, complexes, floats, fractions
 
 PLACES, GUARDED = np.int32([[2], [0]]), {"x": np.float32([0, 0, 2, np.inf]), "y": np.float32([0, 3, 0, 0])}
 
@@ -40,6 +40,10 @@ CASES = [
     case("tf.ensure_shape(x, [3, None])", x=floats(2, 3)),
     case("tf.broadcast_dynamic_shape(k, [3, 1, 1])", k=np.int32([2, 4])),
     case("tf.broadcast_dynamic_shape(k, [3])", k=np.int32([2])),
+    case("tf.bitcast(k, tf.int16), tf.bitcast(k, tf.int64), tf.bitcast(k, tf.uint32)", k=np.int32([[1, -2], [3, 4]])),
+    case("tf.bitcast(k, tf.int32)", k=np.uint8([1, 2, 3])),
+    case("tf.fft(z), tf.ifft(z), tf.fft2d(z), tf.ifft2d(z), tf.signal.fft3d(z), tf.ifft3d(z)", z=complexes(2, 2, 3)),
+    case("tf.spectral.fft2d(z)", z=complexes(3)),
     case("tf.saturate_cast(x, tf.uint8), tf.saturate_cast(x, tf.float64)", x=np.float32([-3, 7.9, 300]), smooth=False),
     case("tf.saturate_cast(k, tf.int8), tf.saturate_cast(k, tf.int32)", k=np.int32([-200, 5, 200])),
     *(

@@ -1,6 +1,7 @@
 """Helpers that are made of other ops than TensorFlow's, `group` over devices, and `tf.nest`."""
 
 import collections
+import uuid
 
 import numpy as np
 
@@ -38,6 +39,30 @@ def accumulating(tf):
     terms = [tf.constant([1, 2]), tf.constant([3, 4])]
     options = [{}, {"shape": [2], "tensor_dtype": tf.int32}, {"shape": [3]}, {"tensor_dtype": tf.int64}]
     return [_value(tf, tf.accumulate_n, terms, **each) for each in options]
+
+
+def later_spellings(tf):
+    negated = _value(tf, tf.numpy_function, lambda x: -x, [tf.constant(2.0)], tf.float32)
+    return negated, _value(tf, tf.batch_gather, [[1, 2], [3, 4]], [[1], [0]]), tf.version.VERSION
+
+
+def checking_every_tensor(tf):
+    x = tf.placeholder(tf.float32, [])
+    tf.where(x > 0, tf.sqrt(x), 0.0)
+    check = tf.add_check_numerics_ops()
+    return [attempt(tf.Session().run, check, {x: value}) for value in (1, -1)]
+
+
+def overriding_gradients(tf):
+    name, graph, x = f"Reverse{uuid.uuid4().hex}", tf.get_default_graph(), tf.constant([-0.4, 2.0])
+    tf.RegisterGradient(name)(lambda op, upstream: -upstream * op.inputs[0])
+    tf.NoGradient(f"No{name}")
+    with graph.gradient_override_map({"Round": "Identity", "Relu": name, "Sin": "Unknown", "Cos": f"No{name}"}):
+        ys = [tf.round(x), tf.nn.relu(x), tf.sin(x), tf.cos(x) + x]
+        with graph.gradient_override_map({"Add": name}):
+            ys += [tf.nn.relu(x), tf.add(x, x)]
+    slopes = [_value(tf, tf.gradients, 3 * y, x) for y in [*ys, tf.nn.relu(x)]]
+    return slopes, attempt(tf.RegisterGradient("Relu"), abs)
 
 
 def static_shape_helpers(tf):
