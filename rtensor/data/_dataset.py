@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from rtensor.core import dtypes
-from rtensor.core.context import executing_eagerly
 from rtensor.core.dims import Size, loosen
 from rtensor.core.scopes import control_dependencies, name_scope
 from rtensor.core.shape import TensorShape
 from rtensor.core.tensor import Tensor
 from rtensor.data import _files, _generators, _iterators, _structure
 from rtensor.data._functions import Function, dataset_result
+from rtensor.data._shuffling import seed_tensors
 from rtensor.data._structure import Nestable, Spec, carrier_attrs, flat, flat_up_to, mapped, refilled
 from rtensor.data._transforms import AUTOTUNE
-from rtensor.ops import arithmetic, dependencies, logic, seeds, shapes, string_parts
+from rtensor.ops import arithmetic, dependencies, logic, shapes, string_parts
 from rtensor.ops._build import apply, convert, create, operand, tensors_within
 from rtensor.runtime.resources import OPAQUE
 
@@ -130,7 +130,7 @@ class Dataset(Nestable):
     ) -> Dataset:
         """Each element is drawn from a buffer of the next `buffer_size`. A seed gives TensorFlow's order."""
         reshuffles = reshuffle_each_iteration is None or bool(reshuffle_each_iteration)
-        inputs = [*_int64(buffer_size=buffer_size), *_shuffle_seeds(seed)]
+        inputs = [*_int64(buffer_size=buffer_size), *seed_tensors(seed)]
         return made("ShuffleDataset", self.element_spec, self, *inputs, reshuffle_each_iteration=reshuffles)
 
     def cache(self, filename: Any = "") -> Dataset:
@@ -244,19 +244,6 @@ class Dataset(Nestable):
         sizes = str(mapped(lambda spec: str(spec.shape), self.element_spec)).replace("'", "")
         types = str(mapped(lambda spec: repr(spec.dtype), self.element_spec)).replace("'", "")
         return f"<{kind} shapes: {sizes}, types: {types}>"
-
-
-def _shuffle_seeds(seed: Any) -> list[Tensor]:
-    """Made of as many ops as TensorFlow's, since later seeds depend on the count."""
-    is_tensor = isinstance(seed, Tensor) and not executing_eagerly()
-    first, second = seeds.get_seed(0 if is_tensor else seed)
-    if second is None:
-        return _int64(seed=0, seed2=0)
-    [key] = _int64(seed=first)
-    with name_scope("seed2") as scope:
-        stream = seed % (2**31 - 1) if is_tensor else convert(second, dtypes.int64)
-        is_unseeded = logic.logical_and(logic.equal(key, 0), logic.equal(stream, 0))
-        return [key, logic.where(is_unseeded, convert(2**31 - 1, dtypes.int64), stream, name=scope)]
 
 
 def _fixed_size(size: Tensor, drop_remainder: Tensor) -> Size:

@@ -17,13 +17,14 @@ from rtensor.core import dtypes, errors
 from rtensor.core.dims import Dims, are_compatible, show
 from rtensor.core.dtypes import DType
 from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register, setting
+from rtensor.core.opdef import setting
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array
-from rtensor.data._streams import CARRIED, columns, mixed, owned, random_words, shared
+from rtensor.data._resource_ops import register_method, register_resource
+from rtensor.data._shuffling import random_words
+from rtensor.data._streams import columns, mixed, owned, shared
 from rtensor.data._transforms import padded, stacked
-from rtensor.ops._rules import no_outputs, scalar_shape
-from rtensor.runtime.resources import HANDLE, Resource, boxed
+from rtensor.runtime.resources import Resource
 
 #: How often a waiting thread looks whether it still can be woken.
 _SECONDS_BETWEEN_LOOKS = 0.1
@@ -233,35 +234,6 @@ class _ShuffleQueue(Queue):
 
     def _put_back(self, taken: list[Any]) -> None:
         self._items += taken
-
-
-def register_resource(op_type: str, make: Callable[..., Resource], *attrs: str) -> None:
-    register(OpDef(
-        op_type, (), scalar_shape, lambda xp, **settings: boxed(make(**settings)), (HANDLE,),
-        attrs=dict.fromkeys(attrs), has_effects=True,
-    ))  # fmt: skip
-
-
-def register_method(
-    op_type: str,
-    inputs: tuple[Input, ...],
-    method: Callable[..., Any],
-    outputs: Any = (),
-    shape: Any = None,
-    **attrs: Any,
-) -> None:
-    """Register an op that calls `method` on a resource and the other inputs, with scalars for rank 0."""
-
-    def kernel(xp: Any, handle: Array, *arrays: Array, **settings: Any) -> Any:
-        resource = handle.item()
-        with resource.home.changed:
-            result = method(resource, *[x[()] for x in arrays], **settings)
-        return result if outputs else []
-
-    register(OpDef(
-        op_type, (Input("handle", HANDLE), *inputs), shape or (scalar_shape if outputs else no_outputs), kernel,
-        outputs, CARRIED, attrs, has_effects=True, self_checking=True, allocates=True,
-    ))  # fmt: skip
 
 
 def _enqueue(queue: Queue, *element: Any) -> None:

@@ -16,7 +16,8 @@ from rtensor.core.opdef import Input
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
 from rtensor.data._files import contents_of
-from rtensor.data._queue_state import Queue, register_method, register_resource
+from rtensor.data._queue_state import Queue
+from rtensor.data._resource_ops import register_method, register_resource
 from rtensor.formats import input_files, records
 from rtensor.ops._build import apply, create
 from rtensor.python_io import TFRecordOptions

@@ -19,8 +19,6 @@ from rtensor.core.errors import OpError, OutOfRangeError, Refusal, Unimplemented
 from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.static import Array
 from rtensor.data._sparse_batches import Packed
-from rtensor.ops import seeds
-from rtensor.ops._philox import Stream
 from rtensor.ops._rules import scalar_shape
 from rtensor.runtime.resources import HANDLE, OPAQUE, boxed
 
@@ -219,56 +217,6 @@ def _shard(source: Source, count: int, index: int) -> Source:
     return _sliced(source, index, None, count)
 
 
-def random_words(seed: int, seed2: int) -> Iterator[int]:
-    """The 32-bit numbers of a Philox stream, one at a time."""
-    stream, block, size = Stream(seeds.initial_state(seed, seed2)), 0, 16
-    while True:
-        yield from stream.words(block, 4 * size).tolist()
-        block, size = block + size, min(4 * size, 4096)
-
-
-def _shuffled(items: Items, size: int, words: Iterator[int]) -> Items:
-    """Each draw takes an item from the buffer, and moves the oldest one into the gap."""
-    ring: list[Any] = []
-    oldest = 0
-    for item in items:
-        if isinstance(item, OpError):
-            yield item
-            continue
-        if len(ring) < size:
-            ring.append(item)
-            if len(ring) < size:
-                continue
-        else:
-            ring[oldest - 1] = item
-        chosen = (oldest + next(words)) % size
-        yield ring[chosen]
-        ring[chosen] = ring[oldest]
-        oldest = (oldest + 1) % size
-    rest = ring if len(ring) < size else (ring[oldest:] + ring[:oldest])[:-1]
-    for oldest, word in zip(range(len(rest)), words, strict=False):
-        chosen = oldest + word % (len(rest) - oldest)
-        yield rest[chosen]
-        rest[chosen] = rest[oldest]
-
-
-def _shuffle(source: Source, size: int, seed: int, seed2: int, reshuffle_each_iteration: bool) -> Source:
-    size = positive(size, "buffer_size")
-    key = seeds.initial_state(seed, seed2)[:2].view(np.int64).tolist()
-
-    def open_repeatedly(visit: Visit) -> Callable[[], Items]:
-        words = random_words(*key)
-        return lambda: _shuffled(source.open(visit), size, words)
-
-    def open(visit: Visit) -> Items:
-        epoch_seeds = visit.recall(open, lambda: random_words(*key))
-        return _shuffled(source.open(visit), size, random_words(next(epoch_seeds), next(epoch_seeds)))
-
-    if reshuffle_each_iteration:
-        return replace(source.reordered(open), open_repeatedly=open_repeatedly)
-    return source.reordered(lambda visit: open_repeatedly(visit)())
-
-
 def _cache(source: Source, filename: bytes) -> Source:
     if filename:
         raise Refusal("keeps a cache in memory only", "Call cache() without a file name.", UnimplementedError)
@@ -303,9 +251,6 @@ register_dataset("RepeatDataset", [DATASET, *counts("count")], _repeat)
 register_dataset("TakeDataset", [DATASET, *counts("count")], lambda x, count: x if count < 0 else _sliced(x, count))
 register_dataset("SkipDataset", [DATASET, *counts("count")], lambda x, count: _skip(x, count) if count else x)
 register_dataset("ShardDataset", [DATASET, *counts("num_shards", "index")], _shard)
-register_dataset(
-    "ShuffleDataset", [DATASET, *counts("buffer_size", "seed", "seed2")], _shuffle, reshuffle_each_iteration=True
-)
 register_dataset("CacheDataset", [DATASET, Input("filename", string)], _cache)
 register_dataset("PrefetchDataset", [DATASET, *counts("buffer_size")], lambda x, size: replace(x, open_repeatedly=None))
 register_dataset("OptimizeDataset", [DATASET, Input("optimizations", string)], optimized)

@@ -15,7 +15,7 @@ from rtensor.core.opdef import Input
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import GraphKeys, current_graph, name_scope
 from rtensor.core.tensor import Tensor
-from rtensor.data._queue_state import register_method, register_resource
+from rtensor.data._resource_ops import register_method, register_resource
 from rtensor.formats import input_files
 from rtensor.ops import casts, constants, dependencies, logic, shapes, strings
 from rtensor.ops._build import apply, convert, create

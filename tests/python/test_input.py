@@ -5,6 +5,7 @@ import io
 import struct
 import threading
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -99,6 +100,16 @@ def test_damaged_records_name_the_file_and_the_cause(tmp_path, data, compression
     (path := tmp_path / "damaged").write_bytes(data)
     with pytest.raises(tf.errors.DataLossError, match=message):
         read_all(next_of(tf.data.TFRecordDataset(path, compression)))
+
+
+def test_examples_are_written_as_tensorflow_writes_them(tmp_path):
+    examples = [tf.train.Example(features={"feature": {"n": {"int64_list": {"value": [n]}}}}) for n in (1, 2)]
+    with tf.io.TFRecordWriter(tmp_path / "ours") as writer:
+        for example in examples:
+            writer.write(example.SerializeToString())
+    theirs = Path(__file__).parent / "fixtures" / "examples.tfrecord"
+    assert (tmp_path / "ours").read_bytes() == theirs.read_bytes()
+    assert list(map(tf.train.Example.FromString, tf.io.tf_record_iterator(theirs))) == examples
 
 
 def test_a_size_beyond_the_file_allocates_nothing(tmp_path):

@@ -1,0 +1,41 @@
+"""Registering the ops that make a resource, such as a queue or a table, and those that call its methods."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from rtensor.core.opdef import Input, OpDef, register
+from rtensor.core.static import Array
+from rtensor.data._streams import CARRIED
+from rtensor.ops._rules import no_outputs, scalar_shape
+from rtensor.runtime.resources import HANDLE, Resource, boxed
+
+
+def register_resource(op_type: str, make: Callable[..., Resource], *attrs: str) -> None:
+    register(OpDef(
+        op_type, (), scalar_shape, lambda xp, **settings: boxed(make(**settings)), (HANDLE,),
+        attrs=dict.fromkeys(attrs), has_effects=True,
+    ))  # fmt: skip
+
+
+def register_method(
+    op_type: str,
+    inputs: tuple[Input, ...],
+    method: Callable[..., Any],
+    outputs: Any = (),
+    shape: Any = None,
+    **attrs: Any,
+) -> None:
+    """Register an op that calls `method` on a resource and the other inputs, with scalars for rank 0."""
+
+    def kernel(xp: Any, handle: Array, *arrays: Array, **settings: Any) -> Any:
+        resource = handle.item()
+        with resource.home.changed:
+            result = method(resource, *[x[()] for x in arrays], **settings)
+        return result if outputs else []
+
+    register(OpDef(
+        op_type, (Input("handle", HANDLE), *inputs), shape or (scalar_shape if outputs else no_outputs), kernel,
+        outputs, CARRIED, attrs, has_effects=True, self_checking=True, allocates=True,
+    ))  # fmt: skip
