@@ -73,7 +73,8 @@ with tempfile.TemporaryDirectory() as folder:
     with open("table.csv", "w") as table:
         table.write("1.5,2.5,3,4,5\n" * 5000)
     with tf.io.TFRecordWriter("records") as writer:
-        example = tf.train.Example(features={"feature": {"x": {"bytes_list": {"value": [bytes(784)]}}}})
+        example = tf.train.Example()
+        example.features.feature["x"].bytes_list.value.append(bytes(784))
         for _ in range(2000):
             writer.write(example.SerializeToString())
     for name, pipeline in PIPELINES.items():

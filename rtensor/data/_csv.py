@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -35,6 +36,7 @@ class Parser:
             raise Refusal(f"needs one increasing column number for each of record_defaults, but got {list(selected)}")
         arrays = [np.asarray(x, object if isinstance(x, bytes) else None) for x in defaults]
         self._columns = [(None if x.dtype.hasobject else x.dtype.type, x.flat[0] if x.size else None) for x in arrays]
+        self._kinds: list[Any] = [kind or bytes for kind, _ in self._columns]
         self._delimiter, self._missing, self._selected = delimiter, missing, selected
         self.use_quotes = use_quotes
 
@@ -46,6 +48,14 @@ class Parser:
             others = [name for mark, name in _OTHER_DELIMITERS.items() if mark != self._delimiter and mark in record]
             hint = f"If its fields are separated by {others[0]}, pass that as field_delim." if others else ""
             raise Refusal(f"expects {len(self._columns)} fields, but found {len(fields)} in {quoted(record)}", hint)
+        if b"_" not in record and b"" not in fields and self._missing not in fields:
+            try:
+                return list(map(operator.call, self._kinds, fields))
+            except (OverflowError, ValueError):
+                pass  # the long way finds out which field it was
+        return self._with_defaults(fields, record)
+
+    def _with_defaults(self, fields: list[bytes], record: bytes) -> list[Any]:
         values: list[Any] = []
         for field, (kind, default) in zip(fields, self._columns, strict=True):
             if not field or field == self._missing:
