@@ -11,6 +11,37 @@ from rtensor.layers._normalization import BatchNormalization
 from rtensor.layers._pooling import AveragePooling1D, AveragePooling2D, MaxPooling1D, MaxPooling2D
 from rtensor.layers._separable import SeparableConv1D, SeparableConv2D
 
+__all__ = [
+    "AveragePooling1D",
+    "AveragePooling2D",
+    "BatchNormalization",
+    "Conv1D",
+    "Conv2D",
+    "Conv2DTranspose",
+    "Dense",
+    "Dropout",
+    "Flatten",
+    "InputSpec",
+    "Layer",
+    "MaxPooling1D",
+    "MaxPooling2D",
+    "SeparableConv1D",
+    "SeparableConv2D",
+    "average_pooling1d",
+    "average_pooling2d",
+    "batch_normalization",
+    "conv1d",
+    "conv2d",
+    "conv2d_transpose",
+    "dense",
+    "dropout",
+    "flatten",
+    "max_pooling1d",
+    "max_pooling2d",
+    "separable_conv1d",
+    "separable_conv2d",
+]
+
 average_pooling1d = _function_for(AveragePooling1D, "average_pooling1d")
 average_pooling2d = _function_for(AveragePooling2D, "average_pooling2d")
 batch_normalization = _function_for(BatchNormalization, "batch_normalization")

@@ -26,7 +26,7 @@ def known_flag(flag: Any) -> bool | None:
     return None if value is None else bool(value)
 
 
-def choose(flag: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
+def choose(flag: Any, if_true: Callable[[], Any], if_false: Callable[[], Any], name: str | None = None) -> Any:
     """One branch if the flag is known. Otherwise `cond`, with TensorFlow's count of ops."""
     if (truth := known_flag(flag)) is not None:
         return if_true() if truth else if_false()
@@ -38,6 +38,6 @@ def choose(flag: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -
         counts.append(graph.version - start + len(captured(nest.leaves(results))))
         return results
 
-    results = cond(flag, functools.partial(counted, if_true), functools.partial(counted, if_false))
+    results = cond(flag, functools.partial(counted, if_true), functools.partial(counted, if_false), name=name)
     skip_to(sum(counts) + len(nest.leaves(results)))
     return results

@@ -1,3 +1,0 @@
-"""`tf.metrics`."""
-
-__all__: list[str] = []
