@@ -69,7 +69,7 @@ class Layer:
             kind, given = _snake_case(type(self).__name__), kept_with_graph(_NamesGiven)
             given[kind] += 1
             self._name, self._base_name = f"{kind}_{given[kind]}", name.name if name else kind
-        self._weights: list[Variable] = []
+        self._own_weights: list[Variable] = []
         self._updates: list[Any] = []
         self._losses: list[Tensor | Callable[[], Any]] = []
         self._scope: VariableScope | None = None
@@ -116,11 +116,11 @@ class Layer:
         return [loss for loss in found if loss is not None]
 
     def _all_weights(self) -> list[Variable]:
-        return self._weights
+        return self._own_weights
 
-    def _track(self, variable: Variable) -> Variable:
-        if all(variable is not known for known in self._weights):
-            self._weights.append(variable)
+    def _own(self, variable: Variable) -> Variable:
+        if all(variable is not known for known in self._own_weights):
+            self._own_weights.append(variable)
         return variable
 
     def build(self, input_shape: Any) -> None:
@@ -171,7 +171,7 @@ class Layer:
             if regularizer and (executing_eagerly() or len(existing) > count):
                 with init_scope():
                     self.add_loss(functools.partial(_penalty, name, variable, regularizer))
-        return self._track(variable)
+        return self._own(variable)
 
     def add_variable(self, *args: Any, **kwargs: Any) -> Any:
         """The older name of `add_weight`."""

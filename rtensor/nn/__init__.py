@@ -1,7 +1,14 @@
 """`tf.nn`: the parts of neural networks."""
 
-from rtensor.core.missing import missing_name as _missing_name
+from rtensor.core.namespaces import lazy_namespace as _lazy_namespace
 from rtensor.nn._batch_norm import fused_batch_norm
+from rtensor.nn._candidates import (
+    all_candidate_sampler,
+    compute_accidental_hits,
+    fixed_unigram_candidate_sampler,
+    log_uniform_candidate_sampler,
+    uniform_candidate_sampler,
+)
 from rtensor.nn._convolution import (
     conv1d,
     conv1d_transpose,
@@ -31,6 +38,7 @@ from rtensor.nn._losses import (
 from rtensor.nn._metrics import in_top_k, zero_fraction
 from rtensor.nn._normalization import batch_normalization, local_response_normalization, lrn, moments
 from rtensor.nn._pooling import avg_pool, avg_pool1d, avg_pool2d, max_pool, max_pool1d, max_pool2d
+from rtensor.nn._sampled_losses import nce_loss, sampled_softmax_loss
 from rtensor.nn._softmax import log_softmax, softmax
 from rtensor.ops.activations import crelu, elu, leaky_relu, relu, relu6, selu, softplus, softsign, swish
 from rtensor.ops.clipping import l2_loss, l2_normalize
@@ -40,4 +48,4 @@ from rtensor.ops.ordering import top_k
 depthwise_conv2d_native_backprop_filter = depthwise_conv2d_backprop_filter
 depthwise_conv2d_native_backprop_input = depthwise_conv2d_backprop_input
 
-__getattr__ = _missing_name(__name__)
+__getattr__, __dir__ = _lazy_namespace(__name__, modules=["rnn_cell"], parts=["nn._recurrence"])

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from rtensor.core.context import executing_eagerly
 from rtensor.core.scopes import get_default_graph
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.ops.dependencies import no_op
+
+#: For each body that is `counting_captures`, the outer tensors that have been counted.
+_counted: dict[Any, set[Tensor]] = {}
 
 
 def skip_ops(count: int) -> None:
@@ -31,3 +35,25 @@ def captured(results: Iterable[Any] = ()) -> set[Tensor]:
     used = [x for op in (body.ops if body else ()) for x in op.inputs]
     used += [x._as_tensor() for x in results if isinstance(x, TensorLike)]
     return {x for x in used if x.op._body is not body}
+
+
+@contextmanager
+def counting_captures() -> Iterator[None]:
+    """A block in the body of a loop, in which `count_captures` acts."""
+    if (body := get_default_graph()._blocks.body) is None:
+        yield
+        return
+    _counted[body] = captured()
+    try:
+        yield
+        count_captures()
+    finally:
+        del _counted[body]
+
+
+def count_captures() -> None:
+    """Stand in for the ops that bring in the outer tensors which the open loop has newly used."""
+    if (body := get_default_graph()._blocks.body) in _counted:
+        now = captured()
+        skip_ops(len(now - _counted[body]))
+        _counted[body] = now

@@ -42,8 +42,10 @@ def observe(tf, outputs, names=True):
     }
     penalties, updates = tf.get_collection("regularization_losses"), tf.get_collection("update_ops")
     loss = sum(tf.reduce_mean(tf.sin(tf.cast(y, tf.float32))) for y in outputs + penalties)
+    optimizer = tf.train.GradientDescentOptimizer(0.25)
+    gradients = optimizer.compute_gradients(loss) if tf.trainable_variables() else []
     with tf.control_dependencies([loss, *updates]):
-        step = tf.train.GradientDescentOptimizer(0.25).minimize(loss) if tf.trainable_variables() else tf.no_op()
+        step = optimizer.apply_gradients(gradients) if gradients else tf.no_op()
     with tf.Session() as session:
         session.run([tf.global_variables_initializer(), tf.local_variables_initializer()])
         run = functools.partial(session.run, feed_dict=dict(tf.get_collection("feeds")))

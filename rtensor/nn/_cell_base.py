@@ -1,0 +1,130 @@
+"""What every recurrent cell is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from rtensor import nest
+from rtensor.core import dtypes
+from rtensor.core.scopes import name_scope
+from rtensor.core.shape import TensorShape
+from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.layers._base import Layer
+from rtensor.nn._counts import count_captures, skip_ops
+from rtensor.ops import constants, joining, shapes
+from rtensor.ops._build import convert
+from rtensor.ops.variable_scopes import get_variable_scope, variable_scope
+
+
+class LSTMStateTuple(NamedTuple):
+    """An LSTM's memory and its output."""
+
+    c: Any
+    h: Any
+
+    @property
+    def dtype(self) -> Any:
+        if self.c.dtype != self.h.dtype:
+            raise TypeError(f"The state's parts differ in dtype: {self.c.dtype.name} and {self.h.dtype.name}.")
+        return self.c.dtype
+
+
+def _as_sizes(sizes: Any) -> Tensor:
+    if isinstance(sizes, TensorLike):
+        return shapes.expand_dims(sizes, 0) if sizes._as_tensor()._dims == () else convert(sizes)
+    if not (shape := TensorShape(sizes)).is_fully_defined():
+        raise ValueError(f"A batch size or a cell's size must be known or a tensor, but one is {sizes!r}.")
+    return constants.constant(shape.as_list(), dtypes.int32)
+
+
+def batch_of_zeros(batch_size: Any, size: Any, dtype: Any) -> Tensor:
+    return constants.zeros(joining.concat([_as_sizes(batch_size), _as_sizes(size)], 0), dtype)
+
+
+def check_cell(label: str, cell: Any) -> None:
+    lacks = [name for name in ("output_size", "state_size", "zero_state", "__call__") if not hasattr(cell, name)]
+    if lacks:
+        raise TypeError(f"The argument {label!r} ({cell!r}) is not an RNNCell: it lacks {', '.join(lacks)}.")
+
+
+class RNNCell(Layer):
+    """A step from an input and a state to an output and the next state. Each has the batch as its first axis.
+
+    A subclass defines `state_size`, `output_size` and `call`, which may use `tf.get_variable`.
+    """
+
+    @property
+    def state_size(self) -> Any:
+        """A size or a shape for each tensor of the state, nested as the state is."""
+        raise NotImplementedError(f"{type(self).__name__} does not define state_size.")
+
+    @property
+    def output_size(self) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} does not define output_size.")
+
+    def build(self, _: Any) -> None:
+        """A cell may leave its variables to `call`."""
+
+    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:
+        def owned(getter: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+            return self._own(getter(*args, **kwargs))
+
+        with variable_scope(scope or get_variable_scope(), custom_getter=owned) as opened:
+            result = super().__call__(inputs, state, scope=opened if scope else None)
+        count_captures()
+        return result
+
+    def zero_state(self, batch_size: Any, dtype: Any) -> Any:
+        """A state of zeros. `batch_size` may be a tensor."""
+
+        def zeros(size: Any) -> Tensor:
+            skip_ops(2 + isinstance(batch_size, TensorLike))  # TensorFlow converts the sizes twice
+            return batch_of_zeros(batch_size, size, dtype)
+
+        with name_scope(f"{type(self).__name__}ZeroState", values=[batch_size]):
+            return nest.map_structure(zeros, self.state_size)
+
+    def get_initial_state(self, inputs: Any = None, batch_size: Any = None, dtype: Any = None) -> Any:
+        """`zero_state`, for a batch like `inputs` or else for this size and dtype."""
+        if inputs is not None:
+            inputs = convert(inputs, dtype and dtypes.as_dtype(dtype), "inputs")
+            if not isinstance(batch_size, TensorLike):
+                inputs.shape[:1].assert_is_compatible_with([batch_size])
+            batch_size, dtype = inputs.shape.as_list()[0] or shapes.shape(inputs)[0], inputs.dtype
+        if batch_size is None or dtype is None:
+            raise ValueError("get_initial_state needs `inputs`, or both `batch_size` and `dtype`.")
+        return self.zero_state(batch_size, dtype)
+
+
+class LayerRNNCell(RNNCell):
+    """A cell that makes its variables in `build`."""
+
+    def __call__(self, inputs: Any, state: Any, scope: Any = None, *args: Any, **kwargs: Any) -> Any:
+        result = Layer.__call__(self, inputs, state, *args, scope=scope, **kwargs)
+        count_captures()
+        return result
+
+
+class Wrapper(RNNCell):
+    """A cell around another, whose state it has."""
+
+    def _wrap(self, cell: Any, **kwargs: Any) -> None:
+        RNNCell.__init__(self, **kwargs)
+        check_cell("cell", cell)
+        self.cell = cell
+
+    @property
+    def state_size(self) -> Any:
+        return self.cell.state_size
+
+    @property
+    def output_size(self) -> Any:
+        return self.cell.output_size
+
+    def zero_state(self, batch_size: Any, dtype: Any) -> Any:
+        with name_scope(f"{type(self).__name__}ZeroState", values=[batch_size]):
+            return self.cell.zero_state(batch_size, dtype)
+
+    def _all_weights(self) -> list[Any]:
+        return self._own_weights or list(getattr(self.cell, "weights", ()))

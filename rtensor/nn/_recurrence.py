@@ -1,0 +1,224 @@
+"""Running a cell along sequences, unrolled or in a loop. Past a sequence's end, outputs are 0 and the state stays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from rtensor import nest
+from rtensor.control.assertions import Assert
+from rtensor.control.loops import while_loop
+from rtensor.control.tensor_array import TensorArray
+from rtensor.core import dtypes
+from rtensor.core.scopes import control_dependencies, get_default_graph
+from rtensor.core.shape import TensorShape
+from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.nn._cell_base import check_cell
+from rtensor.nn._counts import counting_captures, skip_to
+from rtensor.ops import arithmetic, casts, constants, joining, logic, reductions, shapes
+from rtensor.ops._build import convert
+from rtensor.ops.dependencies import identity
+from rtensor.ops.sequences import reverse_sequence
+from rtensor.ops.variable_scopes import variable_scope
+
+__all__ = ["bidirectional_dynamic_rnn", "dynamic_rnn", "static_bidirectional_rnn", "static_rnn"]
+
+
+def _size(x: Tensor, axis: int) -> Any:
+    return x.shape.as_list()[axis] or shapes.shape(x)[axis]
+
+
+def _first_state(cell: Any, given: Any, batch_size: Any, dtype: Any) -> Any:
+    if given is not None:
+        return given
+    if not dtype:
+        raise ValueError("If there is no initial_state, you must give a dtype.")
+    if hasattr(cell, "get_initial_state"):
+        return cell.get_initial_state(inputs=None, batch_size=batch_size, dtype=dtype)
+    return cell.zero_state(batch_size, dtype)
+
+
+def _checked_lengths(lengths: Tensor, batch_size: Any) -> Tensor:
+    if not lengths.shape.is_compatible_with([None]):
+        raise ValueError(f"sequence_length must be a vector with an entry for each sequence, not {lengths!r}.")
+    found = shapes.size(lengths)
+    report = ["sequence_length needs an entry for each of the batch's", batch_size, "sequences, but has", found]
+    with control_dependencies([Assert(logic.equal(found, batch_size), report)]):
+        return identity(lengths, "CheckSeqLen")
+
+
+def _held(is_over: Any, state: Any, output: Any, next_state: Any) -> tuple[Any, Any]:
+    """The result of a step, undone for the sequences that are over."""
+
+    def pick(old: Any, new: Any) -> Any:
+        return logic.where(is_over, old, new) if isinstance(new, Tensor) and new._dims != () else new
+
+    zeros = nest.map_structure(constants.zeros_like, output)
+    return nest.map_structure(pick, zeros, output), nest.map_structure(pick, state, next_state, check_types=False)
+
+
+def static_rnn(
+    cell: Any,
+    inputs: Sequence[Any],
+    initial_state: Any = None,
+    dtype: Any = None,
+    sequence_length: Any = None,
+    scope: Any = None,
+) -> tuple[list[Any], Any]:
+    """The outputs and the last state, from a list with a batch for each step. Every step gets ops of its own."""
+    check_cell("cell", cell)
+    if not nest.is_nested(inputs):
+        raise TypeError(f"static_rnn needs a list of steps, such as tf.unstack gives, not {inputs!r}.")
+    if not inputs:
+        raise ValueError("inputs must not be empty.")
+    with variable_scope(scope or "rnn") as own:
+        batch_size = _size(convert(nest.flatten(inputs[0])[0]), 0)
+        state, outputs = _first_state(cell, initial_state, batch_size, dtype), []
+        if sequence_length is not None:
+            sequence_length = _checked_lengths(casts.cast(sequence_length, dtypes.int32), batch_size)
+        for time, step in enumerate(inputs):
+            if time:
+                own.reuse_variables()
+            result = cell(step, state)
+            output, state = result if sequence_length is None else _held(time >= sequence_length, state, *result)
+            outputs.append(output)
+    return outputs, state
+
+
+def _reversed_steps(steps: Sequence[Any], lengths: Any) -> list[Any]:
+    if lengths is None:
+        return list(reversed(steps))
+    columns = zip(*map(nest.flatten, steps), strict=True)
+    turned = [joining.unstack(reverse_sequence(joining.stack(column), lengths, 0, 1)) for column in columns]
+    return [nest.pack_sequence_as(steps[0], row) for row in zip(*turned, strict=True)]
+
+
+def static_bidirectional_rnn(
+    cell_fw: Any,
+    cell_bw: Any,
+    inputs: Sequence[Any],
+    initial_state_fw: Any = None,
+    initial_state_bw: Any = None,
+    dtype: Any = None,
+    sequence_length: Any = None,
+    scope: Any = None,
+) -> tuple[list[Any], Any, Any]:
+    """`static_rnn` both ways: each step's two outputs side by side, and the two last states."""
+    with variable_scope(scope or "bidirectional_rnn"):
+        with variable_scope("fw") as own:
+            forward, state_fw = static_rnn(cell_fw, inputs, initial_state_fw, dtype, sequence_length, own)
+        with variable_scope("bw") as own:
+            turned = _reversed_steps(inputs, sequence_length)
+            backward, state_bw = static_rnn(cell_bw, turned, initial_state_bw, dtype, sequence_length, own)
+    outputs = nest.map_structure(
+        lambda *pair: joining.concat(pair, 1), forward, _reversed_steps(backward, sequence_length)
+    )
+    return outputs, state_fw, state_bw
+
+
+def _swap_time(x: Tensor) -> Tensor:
+    return shapes.transpose(x, [1, 0, *range(2, len(x.shape))])
+
+
+def _check_sequences(sequences: list[Tensor]) -> None:
+    for x in sequences:
+        if x._dims is None or len(x._dims) < 3 or None in x._dims[2:]:
+            raise ValueError(f"dynamic_rnn needs batch, time and at least one more axis of known size, but got {x!r}.")
+        x.shape[:2].assert_is_compatible_with(sequences[0].shape[:2])
+
+
+def _ops_around_cell(
+    sequences: list[Tensor], outputs: int, states: int, has_lengths: bool, time_major: bool
+) -> tuple[int, int]:
+    """How many ops TensorFlow's `dynamic_rnn` makes before it calls the cell, but for the first state, and after."""
+    steps, batch = sequences[0].shape.as_list()[:2]
+    inputs, carried, transpose = len(sequences), 2 + outputs + states, 0 if time_major else 8
+    before = 18 + (13 + transpose) * inputs + 7 * outputs + 4 * carried + 18 * has_lengths
+    after = 2 + (8 + transpose) * outputs + 2 * carried + (2 * outputs + states) * has_lengths
+    return before + (10 + outputs) * (batch is None), after + outputs * (None not in (steps, batch))
+
+
+def dynamic_rnn(
+    cell: Any,
+    inputs: Any,
+    sequence_length: Any = None,
+    initial_state: Any = None,
+    dtype: Any = None,
+    parallel_iterations: int | None = None,
+    swap_memory: bool = False,
+    time_major: bool = False,
+    scope: Any = None,
+) -> tuple[Any, Any]:
+    """The outputs and the last state, from [batch, time, ...], or with `time_major` from [time, batch, ...].
+
+    `parallel_iterations` and `swap_memory` are only hints.
+    """
+    check_cell("cell", cell)
+    graph, sizes = get_default_graph(), nest.flatten(cell.output_size)
+    with variable_scope(scope or "rnn"):
+        sequences = list(map(convert, nest.flatten(inputs)))
+        _check_sequences(sequences)
+        lengths = None if sequence_length is None else casts.cast(sequence_length, dtypes.int32)
+        count = graph.version
+        sequences = sequences if time_major else list(map(_swap_time, sequences))
+        steps, batch_size = _size(sequences[0], 0), _size(sequences[0], 1)
+        count -= graph.version
+        state = _first_state(cell, initial_state, batch_size, dtype)
+        before, after = _ops_around_cell(
+            sequences, len(sizes), len(nest.flatten(state)), lengths is not None, time_major
+        )
+        count += graph.version + before
+
+        last = steps
+        if lengths is not None:
+            lengths = _checked_lengths(lengths, batch_size)
+            last = arithmetic.minimum(steps, arithmetic.maximum(1, reductions.reduce_max(lengths)))
+        sources = [TensorArray(x.dtype, steps).unstack(x) for x in sequences]
+        dtype, batch = dtype or nest.flatten(state)[0].dtype, sequences[0].shape[1:2]
+        items = [None if isinstance(size, TensorLike) else batch.concatenate(TensorShape(size)) for size in sizes]
+        targets = [TensorArray(dtype, steps, element_shape=item) for item in items]
+
+        def step(time: Tensor, written: list[TensorArray], state: Any) -> Any:
+            nonlocal count
+            batches = nest.pack_sequence_as(inputs, [source.read(time) for source in sources])
+            skip_to(count)
+            with counting_captures():
+                result = cell(batches, state)
+            count = graph.version + after
+            output, state = result if lengths is None else _held(time >= lengths, state, *result)
+            return time + 1, [each.write(time, y) for each, y in zip(written, nest.flatten(output), strict=True)], state
+
+        _, targets, state = while_loop(lambda time, *_: time < last, step, (0, targets, state))
+        outputs = [target.stack() if time_major else _swap_time(target.stack()) for target in targets]
+        skip_to(count)
+    return nest.pack_sequence_as(cell.output_size, outputs), state
+
+
+def bidirectional_dynamic_rnn(
+    cell_fw: Any,
+    cell_bw: Any,
+    inputs: Any,
+    sequence_length: Any = None,
+    initial_state_fw: Any = None,
+    initial_state_bw: Any = None,
+    dtype: Any = None,
+    parallel_iterations: int | None = None,
+    swap_memory: bool = False,
+    time_major: bool = False,
+    scope: Any = None,
+) -> tuple[tuple[Any, Any], tuple[Any, Any]]:
+    """`dynamic_rnn` both ways: the two outputs, each in the order of the inputs, and the two last states."""
+    time_axis, options = int(not time_major), (dtype, parallel_iterations, swap_memory, time_major)
+
+    def turned(x: Any) -> Tensor:
+        if sequence_length is None:
+            return shapes.reverse(x, [time_axis])
+        return reverse_sequence(x, sequence_length, time_axis, 1 - time_axis)
+
+    with variable_scope(scope or "bidirectional_rnn"):
+        with variable_scope("fw") as own:
+            forward, state_fw = dynamic_rnn(cell_fw, inputs, sequence_length, initial_state_fw, *options, own)
+        with variable_scope("bw") as own:
+            reverse = nest.map_structure(turned, inputs)
+            backward, state_bw = dynamic_rnn(cell_bw, reverse, sequence_length, initial_state_bw, *options, own)
+    return (forward, nest.map_structure(turned, backward)), (state_fw, state_bw)
