@@ -7,7 +7,7 @@ export PATH := $(ENV)/bin:$(PATH)
 export R_LIBS := $(R_LIBRARY):$(R_LIBS)
 export RETICULATE_PYTHON := $(ENV)/bin/python
 
-.PHONY: demo test test-python test-r lint bench r-package
+.PHONY: demo test test-python test-r lint bench bench-r r-package
 
 demo: r-package
 	Rscript examples/basic_operations.R
@@ -30,10 +30,13 @@ lint: r-package
 bench: r-package
 	python benchmarks/run.py
 
+bench-r: r-package
+	python benchmarks/from_r.py
+
 # From a built tarball, so that the tests see what a user would install. R CMD build would copy all of .env/ first.
 r-package: .env/ready
 	rm -rf .env/r-source && mkdir -p .env/r-source "$(R_LIBRARY)"
-	cp -R DESCRIPTION NAMESPACE .Rbuildignore pyproject.toml R man rtensor vignettes $(wildcard inst src) .env/r-source
+	cp -R DESCRIPTION NAMESPACE .Rbuildignore pyproject.toml R man rtensor src vignettes .env/r-source
 	cd .env && R CMD build --no-build-vignettes r-source >/dev/null
 	R CMD INSTALL --library="$(R_LIBRARY)" .env/rtensor_*.tar.gz >.env/r-install.log 2>&1 || { cat .env/r-install.log; exit 1; }
 

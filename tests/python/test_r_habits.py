@@ -1,5 +1,7 @@
 """R's habits, where they need a process of their own."""
 
+import sys
+
 from rscript import launch, printed, rscript
 
 
@@ -45,3 +47,13 @@ def test_flags_come_from_the_command_line(tmp_path):
     (tmp_path / "new.R").write_text('cat(rtensor::flags(rtensor::flag_integer("steps", 1, "How many."))$steps)')
     assert printed(launch(["Rscript", "new.R", "--steps=3"], tmp_path)) == ["3"]
     assert printed(launch(["Rscript", "new.R", "--help"], tmp_path))[1] == "  --steps (integer, default 1) How many."
+
+
+def test_flags_of_the_oldest_scripts_come_from_the_command_line(tmp_path):
+    (tmp_path / "old.R").write_text("""library(tensorflow)
+        flags <- tf$app$flags
+        flags$DEFINE_integer("steps", 1, "How many.")
+        flags$DEFINE_float("rate", 0.5, "How fast.")
+        FLAGS <- parse_flags()
+        cat(FLAGS$steps, FLAGS$rate, flags$FLAGS$steps)""")
+    assert printed(launch([sys.executable, "-m", "rtensor", "run", "old.R", "--steps", "3"], tmp_path)) == ["3 0.5 3"]
