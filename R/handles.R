@@ -79,6 +79,7 @@ fetch_member <- function(x, name, call) {
 #' @export
 `[[<-.rtensor_handle` <- function(x, i, value) {
   ask("set_item", list(x, i, value), NULL)
+  attr(x, "members") <- NULL
   x
 }
 

@@ -7,6 +7,7 @@ import importlib
 import inspect
 import itertools
 import math
+import re
 from collections.abc import Iterator, Mapping, MutableMapping, Sized
 from types import ModuleType
 from typing import Any
@@ -15,7 +16,7 @@ import numpy as np
 
 from rtensor._rbridge.caller import RError
 from rtensor._rbridge.generics import shape_of
-from rtensor.compat.drop_in import use_as_tensorflow
+from rtensor.compat.drop_in import _FINDER, use_as_tensorflow
 from rtensor.core.dtypes import DType
 from rtensor.core.shape import Dimension, TensorShape
 from rtensor.core.tensor import TensorLike
@@ -27,10 +28,22 @@ def member(owner: Any, name: str) -> tuple[Any, bool]:
     """An attribute, or an entry of a mapping; and whether it is settled, so that R need not ask again."""
     if isinstance(owner, Mapping) and name in owner:
         return owner[name], False
-    found = getattr(owner, name)
     if isinstance(owner, ModuleType):
+        found = _module_member(owner, name)
         return found, callable(found) or isinstance(found, ModuleType | DType)
+    found = getattr(owner, name)
     return found, inspect.ismethod(found) and inspect.isfunction(getattr(type(owner), name, None))
+
+
+def _module_member(owner: ModuleType, name: str) -> Any:
+    """In R, `$` also reaches the modules that Python would have to import, as in `tf$examples$tutorials`."""
+    try:
+        return getattr(owner, name)
+    except AttributeError:
+        with contextlib.suppress(ModuleNotFoundError):
+            if spec := _FINDER.find_spec(re.sub(r"^rtensor\b", "tensorflow", f"{owner.__name__}.{name}"), None):
+                return _FINDER.create_module(spec)
+        raise
 
 
 def module(name: str) -> ModuleType:
@@ -58,6 +71,9 @@ def item(owner: Any, key: Any) -> Any:
 
 
 def set_item(owner: Any, key: Any, value: Any) -> None:
+    if isinstance(key, str) and not hasattr(owner, "__setitem__"):
+        set_member(owner, key, value)
+        return
     with contextlib.suppress(LookupError):
         if item(owner, key) is value:
             return

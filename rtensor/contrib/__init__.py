@@ -4,6 +4,7 @@ from rtensor.core.namespaces import lazy_namespace as _lazy_namespace
 
 _MODULES = [
     "data",
+    "distributions",
     "eager",
     "framework",
     "layers",

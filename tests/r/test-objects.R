@@ -92,3 +92,12 @@ test_that("runs and graphs leave nothing behind, in Python or in R", {
   work()
   expect_lt(max(in_use() - before), 1000) # a graph takes some hundreds, and a run would leave at least one
 })
+
+test_that("`$` reaches the modules that Python must import, and `[[<-` sets an attribute", {
+  expect_identical(tf$examples$tutorials$mnist$input_data$read_data_sets("", fake_data = TRUE)$train$num_examples, 10000L)
+  expect_identical(run(tf$python$ops$math_ops$add(1, 2)), 3)
+  expect_error(tf$python$nothing, class = "AttributeError")
+  config <- tf$ConfigProto()
+  config[["allow_soft_placement"]] <- TRUE
+  expect_true(config$allow_soft_placement)
+})

@@ -1,0 +1,171 @@
+"""Distributions of a class or a count, and mixtures, which draw a class first."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from rtensor.core import dtypes
+from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.distributions._base import Distribution
+from rtensor.nn._softmax import log_softmax, softmax
+from rtensor.ops._build import convert
+from rtensor.ops.activations import softplus
+from rtensor.ops.casts import cast
+from rtensor.ops.elementary import exp, log, log1p, sigmoid
+from rtensor.ops.gathering import one_hot
+from rtensor.ops.joining import stack
+from rtensor.ops.logic import equal, where_v2
+from rtensor.ops.random import multinomial, random_poisson, random_uniform
+from rtensor.ops.reductions import reduce_logsumexp, reduce_sum
+from rtensor.ops.shapes import reshape, shape, transpose
+from rtensor.ops.special import lgamma
+
+
+def _the_one(**alternatives: Any) -> Any:
+    given = [value for value in alternatives.values() if value is not None]
+    if len(given) != 1:
+        raise ValueError(f"Must pass {' or '.join(alternatives)}, but not both.")
+    return given[0]
+
+
+def _weighted(weights: Tensor, logs: Tensor) -> Tensor:
+    """`weights * logs`, where a weight of 0 cancels an infinity."""
+    return weights * where_v2(equal(weights, 0), 0.0, logs)
+
+
+class _Discrete(Distribution):
+    def _as_value(self, value: Any) -> Tensor:
+        return cast(value, self._real) if isinstance(value, TensorLike) else convert(value, self._real)
+
+
+class Bernoulli(_Discrete):
+    """1 with probability `probs`, and otherwise 0."""
+
+    def __init__(
+        self,
+        logits: Any = None,
+        probs: Any = None,
+        dtype: Any = dtypes.int32,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "Bernoulli",
+    ) -> None:
+        (given,) = self._adopt(validate_args, allow_nan_stats, name, _the_one(probs=probs, logits=logits))
+        self.logits, self.probs = (given, sigmoid(given)) if probs is None else (log(given) - log1p(-given), given)
+        self.dtype = dtypes.as_dtype(dtype)
+
+    def _log_prob(self, x: Tensor) -> Tensor:
+        return -_weighted(x, softplus(-self.logits)) - _weighted(1 - x, softplus(self.logits))
+
+    def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
+        return cast(random_uniform(self._shape(count), dtype=self._real, seed=seed) < self.probs, self.dtype)
+
+    def _mean(self) -> Tensor:
+        return self.probs
+
+    def _variance(self) -> Tensor:
+        return self.probs * (1 - self.probs)
+
+    def _entropy(self) -> Tensor:
+        return -self._log_prob(self.probs)
+
+    def _kl_divergence(self, other: Bernoulli) -> Tensor:
+        return self._log_prob(self.probs) - other._log_prob(self.probs)
+
+
+class Categorical(_Discrete):
+    """A position along the last axis of `logits` or `probs`, counted from 0."""
+
+    def __init__(
+        self,
+        logits: Any = None,
+        probs: Any = None,
+        dtype: Any = dtypes.int32,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "Categorical",
+    ) -> None:
+        (given,) = self._adopt(validate_args, allow_nan_stats, name, _the_one(probs=probs, logits=logits))
+        self.logits, self.probs = (given, softmax(given)) if probs is None else (log(given), given)
+        self.dtype, self._spanning = dtypes.as_dtype(dtype), [given[..., 0]]
+        self.event_size = given.shape[-1].value or shape(given)[-1]
+
+    def _log_prob(self, x: Tensor) -> Tensor:
+        chosen = one_hot(cast(x, dtypes.int32), self.event_size, dtype=self._real)
+        return reduce_sum(_weighted(chosen, log_softmax(self.logits)), -1) + log(reduce_sum(chosen, -1))
+
+    def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
+        return cast(transpose(multinomial(reshape(self.logits, [-1, self.event_size]), count, seed)), self.dtype)
+
+    def _entropy(self) -> Tensor:
+        return -reduce_sum(_weighted(self.probs, log_softmax(self.logits)), -1)
+
+    def _kl_divergence(self, other: Categorical) -> Tensor:
+        return reduce_sum(_weighted(softmax(self.logits), log_softmax(self.logits) - log_softmax(other.logits)), -1)
+
+
+class Poisson(_Discrete):
+    """A count whose mean is `rate`."""
+
+    def __init__(
+        self,
+        rate: Any = None,
+        log_rate: Any = None,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "Poisson",
+    ) -> None:
+        given = _the_one(rate=rate, log_rate=log_rate)
+        (given,) = self._adopt(validate_args, allow_nan_stats, name, given, positive=[0] * (log_rate is None))
+        self.rate, self.log_rate = (exp(given), given) if rate is None else (given, log(given))
+
+    def _log_prob(self, x: Tensor) -> Tensor:
+        return _weighted(x, self.log_rate) - self.rate - lgamma(x + 1)
+
+    def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
+        return random_poisson(self.rate, [count], self.dtype, seed)
+
+    def _mean(self) -> Tensor:
+        return self.rate
+
+    _variance = _mean
+
+
+class Mixture(Distribution):
+    """A draw from the one of `components` that `cat` picks. `use_static_graph` is a hint, which changes nothing."""
+
+    def __init__(
+        self,
+        cat: Categorical,
+        components: Sequence[Distribution],
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        use_static_graph: bool = False,
+        name: str = "Mixture",
+    ) -> None:
+        if not isinstance(cat, Categorical) or not all(isinstance(part, Distribution) for part in components):
+            raise TypeError("A Mixture needs a Categorical and a list of distributions.")
+        if not cat.logits.shape[-1].is_compatible_with(len(components)):
+            raise ValueError(f"`cat` has {cat.event_size} classes, but there are {len(components)} components.")
+        self._adopt(validate_args, allow_nan_stats, name, cat.logits)
+        self.cat, self.components, first = cat, list(components), components[0]
+        self.dtype, self._spanning, self._event_rank = first.dtype, first._spanning, first._event_rank
+
+    def _as_value(self, value: Any) -> Tensor:
+        return self.components[0]._as_value(value)
+
+    def _log_prob(self, x: Tensor) -> Tensor:
+        parts = stack([component.log_prob(x) for component in self.components], -1)
+        return reduce_logsumexp(parts + log_softmax(self.cat.logits), -1)
+
+    def _blend(self, parts: list[Tensor], weights: Tensor) -> Tensor:
+        return reduce_sum(stack(parts, -1) * weights[(..., *[None] * self._event_rank, slice(None))], -1)
+
+    def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
+        seeds = [None if seed is None else seed + 2 * place for place in range(len(self.components) + 1)]
+        chosen = one_hot(cast(self.cat.sample(count, seeds.pop()), dtypes.int32), len(seeds), dtype=self.dtype)
+        return self._blend([part.sample(count, own) for part, own in zip(self.components, seeds, strict=True)], chosen)
+
+    def _mean(self) -> Tensor:
+        return self._blend([component.mean() for component in self.components], self.cat.probs)

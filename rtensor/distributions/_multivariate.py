@@ -1,0 +1,188 @@
+"""Distributions of a vector or a matrix."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from rtensor.core.errors import reject_unsupported
+from rtensor.core.tensor import Tensor
+from rtensor.distributions._base import Distribution
+from rtensor.distributions._continuous import LOG_ROOT_TWO_PI, Normal
+from rtensor.ops.casts import cast
+from rtensor.ops.constants import ones, ones_like, range
+from rtensor.ops.decompositions import cholesky
+from rtensor.ops.elementary import log, square
+from rtensor.ops.formulas import xlogy
+from rtensor.ops.matrices import matrix_band_part, matrix_diag, matrix_diag_part
+from rtensor.ops.products import matmul
+from rtensor.ops.random import random_gamma, random_normal
+from rtensor.ops.reductions import reduce_sum
+from rtensor.ops.shapes import broadcast_to, shape
+from rtensor.ops.solves import matrix_triangular_solve
+from rtensor.ops.special import lbeta, lgamma
+
+
+def _log_determinant(triangle: Tensor) -> Tensor:
+    return reduce_sum(log(abs(matrix_diag_part(triangle))), -1)
+
+
+def _inverse(triangle: Tensor) -> Tensor:
+    """A product with this broadcasts over any batch of values, which a solve would not."""
+    return matrix_triangular_solve(triangle, matrix_diag(ones_like(triangle[..., 0])))
+
+
+class Dirichlet(Distribution):
+    """Positive vectors that sum to 1."""
+
+    _event_rank = 1
+
+    def __init__(
+        self, concentration: Any, validate_args: bool = False, allow_nan_stats: bool = True, name: str = "Dirichlet"
+    ) -> None:
+        (self.concentration,) = self._adopt(validate_args, allow_nan_stats, name, concentration, positive=[0])
+        self.total_concentration = reduce_sum(self.concentration, -1)
+
+    def _log_prob(self, x: Tensor) -> Tensor:
+        return reduce_sum(xlogy(self.concentration - 1, x), -1) - lbeta(self.concentration)
+
+    def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
+        parts = random_gamma([count], self.concentration, dtype=self.dtype, seed=seed)
+        return parts / reduce_sum(parts, -1, keepdims=True)
+
+    def _mean(self) -> Tensor:
+        return self.concentration / self.total_concentration[..., None]
+
+    def _variance(self) -> Tensor:
+        return self._mean() * (1 - self._mean()) / (1 + self.total_concentration[..., None])
+
+
+class MultivariateNormalDiag(Distribution):
+    """Independent normals, whose standard deviations are `scale_diag + scale_identity_multiplier`, or else 1."""
+
+    _event_rank = 1
+
+    def __init__(
+        self,
+        loc: Any = None,
+        scale_diag: Any = None,
+        scale_identity_multiplier: Any = None,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "MultivariateNormalDiag",
+    ) -> None:
+        if loc is None and scale_diag is None:
+            raise ValueError("Cannot infer `event_shape` unless `loc` or `scale_diag` is given.")
+        if scale_diag is None and scale_identity_multiplier is None:
+            scale_identity_multiplier = 1.0
+        given = (0.0 if value is None else value for value in (loc, scale_diag, scale_identity_multiplier))
+        self.loc, diagonal, multiplier = self._adopt(validate_args, allow_nan_stats, name, *given)
+        self._each = Normal(self.loc, abs(diagonal + multiplier[..., None]), validate_args, name=name)
+        self._spanning = self._each._spanning
+
+    def _log_prob(self, x: Tensor) -> Tensor:
+        return reduce_sum(self._each._log_prob(x), -1)
+
+    def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
+        return self._each._sample_n(count, seed)
+
+    def _mean(self) -> Tensor:
+        return self._each._mean()
+
+    def _variance(self) -> Tensor:
+        return square(self._each.scale) * ones(self._shape()[-1:], self.dtype)
+
+    def _entropy(self) -> Tensor:
+        return reduce_sum(self._each._entropy(), -1)
+
+    def _kl_divergence(self, other: MultivariateNormalDiag) -> Tensor:
+        return reduce_sum(self._each._kl_divergence(other._each), -1)
+
+
+class MultivariateNormalTriL(Distribution):
+    """`loc + scale_tril @ z` for a standard normal `z`. Only the lower triangle is read."""
+
+    _event_rank = 1
+
+    def __init__(
+        self,
+        loc: Any = None,
+        scale_tril: Any = None,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "MultivariateNormalTriL",
+    ) -> None:
+        if loc is None and scale_tril is None:
+            raise ValueError("Must specify `loc`, or the scale or covariance, or both.")
+        given = (0.0 if value is None else value for value in (loc, scale_tril))
+        self.loc, scale = self._adopt(validate_args, allow_nan_stats, name, *given)
+        self._triangle = matrix_diag(ones_like(self.loc)) if scale_tril is None else self._as_triangle(scale)
+        self._spanning = [self.loc, self._triangle[..., 0]]
+
+    def _as_triangle(self, matrix: Tensor) -> Tensor:
+        return matrix_band_part(matrix, -1, 0)
+
+    def _log_prob(self, x: Tensor) -> Tensor:
+        standard = matmul(_inverse(self._triangle), (x - self._mean())[..., None])
+        return reduce_sum(-0.5 * square(standard) - LOG_ROOT_TWO_PI, [-2, -1]) - _log_determinant(self._triangle)
+
+    def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
+        standard = random_normal(self._shape(count), dtype=self.dtype, seed=seed)
+        return self.loc + matmul(self._triangle, standard[..., None])[..., 0]
+
+    def _mean(self) -> Tensor:
+        return broadcast_to(self.loc, self._shape())
+
+    def _variance(self) -> Tensor:
+        return reduce_sum(square(self._triangle), -1)
+
+    def _entropy(self) -> Tensor:
+        return reduce_sum(ones_like(self._mean()), -1) * (0.5 + LOG_ROOT_TWO_PI) + _log_determinant(self._triangle)
+
+
+class MultivariateNormalFullCovariance(MultivariateNormalTriL):
+    """The normal distribution with this mean and this covariance."""
+
+    def __init__(
+        self,
+        loc: Any = None,
+        covariance_matrix: Any = None,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "MultivariateNormalFullCovariance",
+    ) -> None:
+        super().__init__(loc, covariance_matrix, validate_args, allow_nan_stats, name)
+
+    def _as_triangle(self, matrix: Tensor) -> Tensor:
+        return cholesky(matrix)
+
+
+class WishartFull(Distribution):
+    """The scatter matrix of `df` normal vectors whose covariance is `scale`."""
+
+    _event_rank = 2
+
+    def __init__(
+        self,
+        df: Any,
+        scale: Any,
+        cholesky_input_output_matrices: bool = False,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "WishartFull",
+    ) -> None:
+        reject_unsupported("WishartFull", cholesky_input_output_matrices=cholesky_input_output_matrices)
+        self.df, self._scale = self._adopt(validate_args, allow_nan_stats, name, df, scale, positive=[0])
+        self._spanning = [self.df[..., None, None], self._scale]
+
+    def _log_prob(self, x: Tensor) -> Tensor:
+        root, scale_root = cholesky(x), cholesky(self._scale)
+        size = cast(shape(x)[-1], self.dtype)
+        log_gamma = reduce_sum(lgamma((self.df[..., None] - range(size)) / 2), -1)
+        constant = log_gamma + size * (size - 1) * (math.log(math.pi) / 4) + self.df * size * (math.log(2) / 2)
+        trace = reduce_sum(square(matmul(_inverse(scale_root), root)), [-2, -1])
+        determinants = (self.df - size - 1) * _log_determinant(root) - self.df * _log_determinant(scale_root)
+        return determinants - trace / 2 - constant
+
+    def _mean(self) -> Tensor:
+        return self._spanning[0] * self._scale
