@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,6 +15,7 @@ from rtensor.core.dtypes import DType
 from rtensor.core.opdef import REGISTRY, OpDef
 from rtensor.core.static import Array
 from rtensor.ops._rules import first_shape
+from rtensor.ops._windows import Span, convolution_spans, image_axes
 from rtensor.ops.gathering import check_indices
 from rtensor.passes.graph import Node, PlanGraph, Value
 from rtensor.passes.views import has_elements, known_array, known_dims
@@ -41,12 +45,18 @@ def expand(graph: PlanGraph) -> None:
     """Once written out, an op fuses with its neighbours: a layer's bias, softmax and loss take one pass over a row."""
 
     def replace(node: Node) -> Sequence[Value] | None:
-        if node.type not in _EXPANSIONS or not has_elements(node) or node.outputs[0].dtype not in _EXPANDED_DTYPES:
+        if node.type not in _EXPANSIONS or not _has_work(node) or node.outputs[0].dtype not in _EXPANDED_DTYPES:
             return None
         results = _EXPANSIONS[node.type](_Builder(graph, node), *node.inputs, **node.settings)
         return [results] if isinstance(results, Value) else results
 
     graph.rewrite(replace)
+
+
+def _has_work(node: Node) -> bool:
+    if node.type.startswith("FusedBatchNorm"):  # which have empty arrays in the slots that they do not use
+        return node.is_checked and 0 not in known_dims(node.inputs[0]) and node.inputs[0].dtype is node.inputs[2].dtype
+    return has_elements(node)
 
 
 def _softmax_parts(add: _Builder, logits: Value) -> tuple[Value, Value, Value]:
@@ -140,10 +150,115 @@ def _product_with_vector(add: _Builder, a: Value, b: Value, transpose_a: bool, t
     return add.reshape(add("Sum", terms, axis), rows, columns)
 
 
+class _Channels:
+    """Between a batch of images and a vector with an entry for each channel."""
+
+    def __init__(self, add: _Builder, images: Value, data_format: str) -> None:
+        self._add, (*self._axes, channel) = add, image_axes(data_format)
+        self._ones = [1] * (3 - channel)
+        self.count = math.prod(known_dims(images)[axis] for axis in self._axes)
+        self.unused = Value.constant(np.empty(0, images.dtype._numpy))
+
+    def total(self, images: Value) -> Value:
+        return self._add("Sum", images, self._axes)
+
+    def share(self, vector: Value) -> Value:
+        return self._add("Mul", vector, self._add.number(1 / self.count))
+
+    def combine(self, op_type: str, images: Value, vector: Value) -> Value:
+        return self._add(op_type, images, self._add.reshape(vector, -1, *self._ones))
+
+
+def _batch_norm(
+    add: _Builder, x: Value, scale: Value, offset: Value, mean: Value, variance: Value, **attrs: Any
+) -> list[Value]:
+    channels, is_training = _Channels(add, x, attrs["data_format"]), attrs["is_training"]
+    mean = channels.share(channels.total(x)) if is_training else mean
+    centred, unbiased = channels.combine("Sub", x, mean), variance
+    if is_training:
+        variance = channels.share(channels.total(add("Square", centred)))
+        unbiased = add("Mul", variance, add.number(channels.count / max(channels.count - 1, 1)))
+    factor = add("Mul", scale, add("Rsqrt", add("AddV2", variance, add.number(attrs["epsilon"]))))
+    result = channels.combine("AddV2", channels.combine("Mul", centred, factor), offset)
+    return [result, mean, unbiased, mean, variance, channels.unused]
+
+
+def _batch_norm_gradient(
+    add: _Builder, upstream: Value, x: Value, scale: Value, mean: Value, variance: Value, _: Value, **attrs: Any
+) -> list[Value]:
+    channels = _Channels(add, x, attrs["data_format"])
+    centred, inverse = (
+        channels.combine("Sub", x, mean),
+        add("Rsqrt", add("AddV2", variance, add.number(attrs["epsilon"]))),
+    )
+    of_scale, of_offset = add("Mul", channels.total(add("Mul", upstream, centred)), inverse), channels.total(upstream)
+    if attrs["is_training"]:
+        by_variance = channels.combine("Mul", centred, channels.share(add("Mul", of_scale, inverse)))
+        upstream = add("Sub", channels.combine("Sub", upstream, channels.share(of_offset)), by_variance)
+    of_x = channels.combine("Mul", upstream, add("Mul", scale, inverse))
+    return [of_x, of_scale, of_offset, channels.unused, channels.unused]
+
+
+def _depthwise_spans(images: Sequence[int], filters: Sequence[int], attrs: dict[str, Any]) -> list[Span] | None:
+    """`None` unless there is one small filter for each channel, and channels come last."""
+    is_usual = attrs["data_format"] == "NHWC" and filters[3] == 1 and filters[0] * filters[1] <= _MOST_TAPS
+    return convolution_spans(images, filters, explicit_paddings=(), **attrs) if is_usual else None
+
+
+def _taps(add: _Builder, images: Value, spans: Sequence[Span]) -> list[Value]:
+    """What each tap reads in every window, as views of one padded copy."""
+    (batch, _, _, channels), (rows, columns) = known_dims(images), spans
+    if any(span.before or span.after for span in spans):
+        images = add("Pad", images, [[0, 0], [rows.before, rows.after], [columns.before, columns.after], [0, 0]])
+    reach = np.array([batch, *((span.windows - 1) * span.stride + 1 for span in spans), channels])
+    starts = itertools.product([0], *(range(0, span.window * span.dilation, span.dilation) for span in spans), [0])
+    return [add("StridedSlice", images, start, reach + start, [1, rows.stride, columns.stride, 1]) for start in starts]
+
+
+def _weighted_sum(add: _Builder, taps: Sequence[Value], filters: Value) -> Value:
+    rows, channels = add.reshape(filters, len(taps), -1), known_dims(filters)[2]
+    weights = (add("StridedSlice", rows, [tap, 0], [tap + 1, channels], [1, 1]) for tap in range(len(taps)))
+    return functools.reduce(functools.partial(add, "AddV2"), map(functools.partial(add, "Mul"), taps, weights))
+
+
+def _depthwise(add: _Builder, x: Value, filters: Value, **attrs: Any) -> Value | None:
+    spans = _depthwise_spans(known_dims(x), known_dims(filters), attrs)
+    return _weighted_sum(add, _taps(add, x, spans), filters) if spans else None
+
+
+def _depthwise_filter_gradient(add: _Builder, x: Value, sizes: Value, upstream: Value, **attrs: Any) -> Value | None:
+    if not (spans := _depthwise_spans(known_dims(x), known_array(sizes).tolist(), attrs)):
+        return None
+    totals = [add("Sum", add("Mul", tap, upstream), [0, 1, 2]) for tap in _taps(add, x, spans)]
+    return add.reshape(add("Pack", *totals), *known_array(sizes))
+
+
+def _depthwise_input_gradient(
+    add: _Builder, sizes: Value, filters: Value, upstream: Value, **attrs: Any
+) -> Value | None:
+    """Set each window's gradient among zeros, where its last tap lies, and convolve that with the flipped filter."""
+    batch, _, _, channels = dims = known_array(sizes).tolist()
+    if not (spans := _depthwise_spans(dims, known_dims(filters), attrs)):
+        return None
+    wide = [span.size + (span.window - 1) * span.dilation for span in spans]
+    first = [0, *(size - span.size - span.before for size, span in zip(wide, spans, strict=True)), 0]
+    steps = np.array([1, *(span.stride for span in spans), 1])
+    last = first + (np.array(known_dims(upstream)) - 1) * steps
+    spread = add("StridedSliceGrad", [batch, *wide, channels], first, last + 1, steps, upstream)
+    back = [span._replace(stride=1, before=0, after=0, windows=span.size) for span in spans]
+    return _weighted_sum(add, _taps(add, spread, back)[::-1], filters)
+
+
+_MOST_TAPS = 25
 _EXPANDED_DTYPES = (dtypes.float32, dtypes.float64)
 _EXPANSIONS: dict[str, Callable[..., Value | Sequence[Value] | None]] = {
     "BiasAdd": _bias_add,
     "BiasAddGrad": _bias_gradient,
+    "DepthwiseConv2dNative": _depthwise,
+    "DepthwiseConv2dNativeBackpropFilter": _depthwise_filter_gradient,
+    "DepthwiseConv2dNativeBackpropInput": _depthwise_input_gradient,
+    "FusedBatchNormGradV3": _batch_norm_gradient,
+    "FusedBatchNormV3": _batch_norm,
     "L2Loss": _l2_loss,
     "LogSoftmax": _log_softmax,
     "MatMul": _product_with_vector,

@@ -18,6 +18,7 @@ CASES = [
     case("tf.nn.fused_batch_norm(x, s, o, s, s)", **NORM),
     case("tf.nn.depthwise_conv2d(x, w, [1, 1, 1, 1], 'SAME')", tolerance=1e-4, x=IMAGES, w=TAPS),
     case("tf.nn.depthwise_conv2d(x, w, [1, 2, 2, 1], 'SAME')", x=floats(1, 5, 4, 3), w=floats(3, 3, 3, 1)),
+    case("tf.nn.depthwise_conv2d(x, w, [1, 2, 2, 1], 'VALID')", x=floats(2, 5, 6, 2), w=floats(2, 3, 2, 1)),
     case("tf.nn.depthwise_conv2d_native(x, w, [1, 2, 2, 1], 'VALID')", x=floats(1, 5, 6, 2), w=TAPS),
     case("tf.nn.depthwise_conv2d(x, w, [1, 1, 1, 1], 'SAME')", x=IMAGES, w=floats(1, 1, 3, 1)),
     case(
