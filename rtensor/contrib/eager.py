@@ -9,6 +9,7 @@ from typing import Any
 
 from rtensor.autodiff.custom import custom_gradient
 from rtensor.autodiff.tape import GradientTape
+from rtensor.contrib._network import Network
 from rtensor.core.missing import missing_name
 from rtensor.core.modes import enable_eager_execution, executing_eagerly
 from rtensor.data._iterators import EagerIterator as Iterator
@@ -20,6 +21,7 @@ __all__ = [
     "EagerVariableStore",
     "GradientTape",
     "Iterator",
+    "Network",
     "Variable",
     "custom_gradient",
     "enable_eager_execution",

@@ -1,0 +1,26 @@
+"""`tf.contrib.eager.Network`."""
+
+from __future__ import annotations
+
+from rtensor.layers._base import Layer
+from rtensor.ops.variables import Variable
+
+
+class Network(Layer):
+    """A layer that is made of others. A subclass passes each to `track_layer`, and applies them in `call`."""
+
+    def __init__(self, name: str | None = None) -> None:
+        super().__init__(name=name)
+        self.layers: list[Layer] = []
+
+    def track_layer(self, layer: Layer) -> Layer:
+        """Count the layer's variables as the network's, and return it."""
+        if not isinstance(layer, Layer):
+            raise TypeError(f"track_layer needs a tf.layers.Layer, not {layer!r}.")
+        if layer not in self.layers:
+            self.layers.append(layer)
+        return layer
+
+    def _all_weights(self) -> list[Variable]:
+        found = [*self._own_weights, *(variable for layer in self.layers for variable in layer.weights)]
+        return list({id(variable): variable for variable in found}.values())
