@@ -46,7 +46,8 @@ def _forward_shapes(
 def _backward_shapes(upstream: Static, x: Static, scale: Static, *saved: Static, **attrs: Any) -> list[Dims]:
     vectors = {"scale": scale, "reserve_space_1": saved[0], "reserve_space_2": saved[1]}
     images, vector = _shapes(Static(merged(upstream.dims, x.dims)), vectors, attrs["data_format"])
-    return [images, vector, vector, (0,), (0,)]
+    spare = (0,) if attrs["is_training"] else vector
+    return [images, vector, vector, spare, spare]
 
 
 def _rows(x: Array, dtype: Any, data_format: str) -> Array:
@@ -93,7 +94,8 @@ def _back(
 ) -> Any:
     upstream, rows = (_rows(images, scale.dtype, attrs["data_format"]) for images in (upstream, x))
     of_x, *others = _slopes(_column_sums, len(rows), upstream, rows - mean, scale, variance, **attrs)
-    return [_images(xp, of_x, x, attrs["data_format"]), *others, xp.empty(0, scale.dtype), xp.empty(0, scale.dtype)]
+    spare = mean[:0] if attrs["is_training"] else mean
+    return [_images(xp, of_x, x, attrs["data_format"]), *others, spare, spare]
 
 
 def _forward_gradient(op: Operation, upstream: Tensor, *of_moments: Tensor) -> Gradients:

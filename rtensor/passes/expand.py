@@ -196,7 +196,8 @@ def _batch_norm_gradient(
         by_variance = channels.combine("Mul", centred, channels.share(add("Mul", of_scale, inverse)))
         upstream = add("Sub", channels.combine("Sub", upstream, channels.share(of_offset)), by_variance)
     of_x = channels.combine("Mul", upstream, add("Mul", scale, inverse))
-    return [of_x, of_scale, of_offset, channels.unused, channels.unused]
+    spare = channels.unused if attrs["is_training"] else mean
+    return [of_x, of_scale, of_offset, spare, spare]
 
 
 def _depthwise_spans(images: Sequence[int], filters: Sequence[int], attrs: dict[str, Any]) -> list[Span] | None:

@@ -63,7 +63,7 @@ def recurrent(x):
 
 
 def convolutional(x):
-    x = tf.contrib.layers.conv2d(x, 2, 2, normalizer_fn=tf.contrib.layers.batch_norm, rate=2)
+    x = tf.contrib.layers.conv2d(x, 2, 2, normalizer_fn=tf.contrib.layers.batch_norm, rate=2, weights_initializer=None)
     logits = tf.layers.dense(tf.layers.flatten(tf.layers.conv2d_transpose(x, 1, 2)), 3)
     return tf.losses.sparse_softmax_cross_entropy([0, 2], logits, [1.0, 0.5])
 
