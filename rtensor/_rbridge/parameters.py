@@ -66,7 +66,7 @@ def _from_signature(function: Callable[..., Any]) -> Mapping[int | str, _Adapter
             adapters[position] = adapters[name] = _one_axis
         elif name == "ids" or (name == "labels" and title.startswith("sparse_")):
             adapters[position] = adapters[name] = _indices
-        elif parameter.annotation in _INTEGER_ANNOTATIONS:
+        elif parameter.annotation in _INTEGER_ANNOTATIONS or (title, name) == ("DEFINE_integer", "default"):
             adapters[position] = adapters[name] = functools.partial(_integer, name)
     return adapters
 
