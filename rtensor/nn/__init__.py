@@ -40,6 +40,7 @@ from rtensor.nn._normalization import batch_normalization, local_response_normal
 from rtensor.nn._pooling import avg_pool, avg_pool1d, avg_pool2d, max_pool, max_pool1d, max_pool2d
 from rtensor.nn._sampled_losses import nce_loss, sampled_softmax_loss
 from rtensor.nn._softmax import log_softmax, softmax
+from rtensor.nn._statistics import log_poisson_loss, normalize_moments, sufficient_statistics, weighted_moments
 from rtensor.ops.activations import crelu, elu, leaky_relu, relu, relu6, selu, softplus, softsign, swish
 from rtensor.ops.clipping import l2_loss, l2_normalize
 from rtensor.ops.elementary import sigmoid, tanh

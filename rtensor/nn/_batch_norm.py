@@ -101,7 +101,8 @@ def _back(
 def _forward_gradient(op: Operation, upstream: Tensor, *of_moments: Tensor) -> Gradients:
     """As in TensorFlow, nothing flows back from the moments that the op gives, or to those that it takes."""
     attrs = op._definition.settings(op._attrs)
-    slopes = create("FusedBatchNormGradV3", upstream, *op.inputs[:2], *op.outputs[3:], **attrs).outputs
+    used = op.outputs[3:5] if attrs["is_training"] else op.inputs[3:5]  # TensorFlow saves them only in training
+    slopes = create("FusedBatchNormGradV3", upstream, *op.inputs[:2], *used, op.outputs[5], **attrs).outputs
     return (*slopes[:3], None, None)
 
 

@@ -48,6 +48,16 @@ def losses_are_weighted_and_reduced(tf):
     ]
 
 
+@network(names=None)
+def moments_in_parts_and_the_poisson_loss(tf):
+    x, counts = fed(tf, 3, 2) * tf.Variable([1.0, 0.5]), np.float32([[0, 1], [2, 5], [0.5, 3]])
+    return [
+        [tf.nn.weighted_moments(x, [0], WEIGHTS, keep_dims=keep) for keep in (False, True)],
+        [tf.nn.normalize_moments(*tf.nn.sufficient_statistics(x, [0], shift)) for shift in (None, 0.5)],
+        [tf.nn.log_poisson_loss(counts, x, is_full) for is_full in (False, True)],
+    ]
+
+
 def weights_that_do_not_fit_are_refused(tf):
     x, weights = tf.ones([3, 2]), tf.placeholder(tf.float32)
     loss = tf.losses.mean_squared_error(x, x * 2, weights)
