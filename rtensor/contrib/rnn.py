@@ -59,7 +59,7 @@ class EmbeddingWrapper(Wrapper):
     def __init__(
         self, cell: Any, embedding_classes: int, embedding_size: int, initializer: Any = None, reuse: Any = None
     ) -> None:
-        self._wrap(cell, _reuse=reuse)
+        super().__init__(cell, _reuse=reuse)
         if min(embedding_classes, embedding_size) < 1:
             raise ValueError(f"An embedding needs positive sizes, not {embedding_classes} and {embedding_size}.")
         self._shape, self._initializer = [embedding_classes, embedding_size], initializer
@@ -73,7 +73,7 @@ class EmbeddingWrapper(Wrapper):
 
 class _Projection(Wrapper):
     def __init__(self, cell: Any, size: int, activation: Any, reuse: Any) -> None:
-        self._wrap(cell, _reuse=reuse)
+        super().__init__(cell, _reuse=reuse)
         if size < 1:
             raise ValueError(f"A projection needs a positive size, not {size}.")
         self._size, self._activation = size, activation or (lambda x: x)

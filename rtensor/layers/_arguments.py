@@ -10,13 +10,7 @@ from rtensor.core.values import as_ints
 from rtensor.nn._softmax import softmax
 from rtensor.ops import activations, clipping, elementary, initializers
 
-
-def _default(kind: type[initializers.Initializer]) -> Any:
-    """An initialiser that a signature shows as TensorFlow's does."""
-    return type(kind.__name__, (kind,), {"__module__": "tensorflow.python.ops.init_ops"})()
-
-
-ZEROS, ONES = _default(initializers.Zeros), _default(initializers.Ones)
+ZEROS, ONES = initializers.Zeros(), initializers.Ones()
 
 _ACTIVATIONS: dict[str, Callable[..., Any]] = {
     "elu": activations.elu,

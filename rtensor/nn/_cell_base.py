@@ -109,8 +109,8 @@ class LayerRNNCell(RNNCell):
 class Wrapper(RNNCell):
     """A cell around another, whose state it has."""
 
-    def _wrap(self, cell: Any, **kwargs: Any) -> None:
-        RNNCell.__init__(self, **kwargs)
+    def __init__(self, cell: Any, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
         check_cell("cell", cell)
         self.cell = cell
 

@@ -89,14 +89,10 @@ def _probability(label: str, given: Any) -> Any:
 class DropoutWrapper(Wrapper):
     """Dropout on a cell's input, output and state, though by default not on an LSTM's memory.
 
-    The arguments are `cell, input_keep_prob, output_keep_prob, state_keep_prob, variational_recurrent, input_size,
-    dtype, seed, dropout_state_filter_visitor`. With `variational_recurrent`, all steps of a run share their masks.
+    With `variational_recurrent`, all steps of a run share their masks.
     """
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self._configure(*args, **kwargs)
-
-    def _configure(
+    def __init__(
         self,
         cell: Any,
         input_keep_prob: Any = 1.0,
@@ -109,7 +105,7 @@ class DropoutWrapper(Wrapper):
         dropout_state_filter_visitor: Any = None,
         **kwargs: Any,
     ) -> None:
-        self._wrap(cell, dtype=dtype, **kwargs)
+        super().__init__(cell, dtype=dtype, **kwargs)
         self.wrapped_cell, self._seed, self._visit = cell, seed, dropout_state_filter_visitor or _spare_memory
         if not callable(self._visit):
             raise TypeError(f"dropout_state_filter_visitor must be callable, not {self._visit!r}.")
@@ -169,13 +165,10 @@ def _add_inputs(inputs: Any, outputs: Any) -> Any:
 
 
 class ResidualWrapper(Wrapper):
-    """Adds a cell's input to its output. The arguments are `cell`, and a `residual_fn` to join the two otherwise."""
+    """Adds a cell's input to its output. A `residual_fn` may join the two in another way."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self._configure(*args, **kwargs)
-
-    def _configure(self, cell: Any, residual_fn: Any = None, **kwargs: Any) -> None:
-        self._wrap(cell, **kwargs)
+    def __init__(self, cell: Any, residual_fn: Any = None, **kwargs: Any) -> None:
+        super().__init__(cell, **kwargs)
         self._join = residual_fn or _add_inputs
 
     def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:
@@ -184,13 +177,10 @@ class ResidualWrapper(Wrapper):
 
 
 class DeviceWrapper(Wrapper):
-    """Asks for a device for a cell's ops. The arguments are `cell` and `device`."""
+    """Asks for a device for a cell's ops."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self._configure(*args, **kwargs)
-
-    def _configure(self, cell: Any, device: Any, **kwargs: Any) -> None:
-        self._wrap(cell, **kwargs)
+    def __init__(self, cell: Any, device: Any, **kwargs: Any) -> None:
+        super().__init__(cell, **kwargs)
         self._device = device
 
     def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:

@@ -34,12 +34,12 @@ class _Cell(LayerRNNCell):
     def output_size(self) -> Any:
         return self._num_units
 
-    def build(instance, input_shape: Any) -> None:  # under TensorFlow's names for the two
-        dtype = dtypes.as_dtype(instance.dtype or dtypes.float32)
+    def build(self, input_shape: Any) -> None:
+        dtype = dtypes.as_dtype(self.dtype or dtypes.float32)
         if not (dtype.is_floating or dtype.is_complex):
-            raise ValueError(f"The cell {instance.name} needs inputs of a float type, not {dtype.name}. Use tf.cast.")
-        instance._add_weights(known_size(input_shape, -1, instance.name) + instance.output_size)
-        instance.built = True
+            raise ValueError(f"The cell {self.name} needs inputs of a float type, not {dtype.name}. Use tf.cast.")
+        self._add_weights(known_size(input_shape, -1, self.name) + self.output_size)
+        self.built = True
 
     def _add_weights(self, width: int) -> None:
         """`width` is that of an input and an output together."""
