@@ -26,7 +26,7 @@ static SEXP record_state(SEXP record) {
   return state;
 }
 
-static SEXP record_from_state(SEXP class, SEXP state) { return state; }
+static SEXP record_from_state(SEXP class, SEXP state, SEXP attributes, int is_object, int levels) { return state; }
 
 /* R forks without telling Python. If another Python thread held the interpreter's lock then, the child would wait
  * for it for ever. So we follow Python's protocol around each fork that Python did not make itself. */
@@ -84,5 +84,5 @@ void R_init_rtensor(DllInfo *dll) {
   record_class = R_make_altlist_class("record", "rtensor", dll);
   R_set_altrep_Length_method(record_class, record_length);
   R_set_altrep_Serialized_state_method(record_class, record_state);
-  R_set_altrep_Unserialize_method(record_class, record_from_state);
+  R_set_altrep_UnserializeEX_method(record_class, record_from_state);
 }

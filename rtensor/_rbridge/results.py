@@ -52,6 +52,8 @@ def write(value: Any) -> Any:
         return _integer(value)
     if isinstance(value, float | complex):
         return float(value) if isinstance(value, float) else complex(value)
+    if type(value).__name__ == "FlagHolder":  # the absl of TensorFlow's day gave nothing, and Rscript would print this
+        return None
     return _handle(value)
 
 
