@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import uuid
 from typing import Any
 
 from google.protobuf import text_format
@@ -42,8 +41,4 @@ def _unreadable(path: str, reason: str) -> errors.DataLossError:
 
 
 def write(path: str, state: Any) -> None:
-    """Replace the file in one step. Several processes may do so at once."""
-    with durable.op_errors(f"write {path}"), durable.scratch(f"{path}.tmp{uuid.uuid4().hex}") as draft:
-        with durable.new_file(draft) as file:
-            file.write(text_format.MessageToString(state, as_utf8=False).encode())
-        durable.rename(draft, path)
+    durable.write(path, text_format.MessageToString(state, as_utf8=False).encode())

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
@@ -66,6 +67,14 @@ def rename(source: str, target: str) -> None:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def write(path: str, *contents: bytes) -> None:
+    """Replace a file in one step. Several processes may do so at once."""
+    with op_errors(f"write {path}"), scratch(f"{path}.tmp{uuid.uuid4().hex}") as draft:
+        with new_file(draft) as file:
+            file.writelines(contents)
+        rename(draft, path)
 
 
 def remove(path: str) -> None:

@@ -37,10 +37,17 @@ def _recorded(op: Operation) -> list[Tensor]:
     return list(op._bodies[1].results.values())[len(op._bodies[1].arguments) :] if op.type == "While" else []
 
 
+def _empty_record_name(op: Operation, number: int) -> str:
+    name = f"{op.name}/empty_record_{number}"
+    while name in op.graph._operations:  # as it is in a graph that was imported
+        name += "_"
+    return name
+
+
 def empty_records(op: Operation) -> Iterator[Any]:
     """The nodes that make the lists which a While fills."""
     for number, tensor in enumerate(_recorded(op)):
-        name = f"{op.name}/empty_record_{number}"
+        name = _empty_record_name(op, number)
         yield NodeDef(name=f"{name}/any", op="Const", attr={"dtype": _type(dtypes.int32), **_ANY_SHAPE})
         attrs = {"element_dtype": _type(tensor.dtype), "shape_type": _type(dtypes.int32)}
         yield NodeDef(name=name, op="EmptyTensorList", input=[f"{name}/any"] * 2, attr=attrs)
@@ -49,7 +56,7 @@ def empty_records(op: Operation) -> Iterator[Any]:
 def inputs_of(op: Operation) -> list[Tensor | str]:
     """The inputs of an op's node. A name is that of an empty record."""
     count = len(op._bodies[0].arguments) if op._bodies else 0
-    records = [f"{op.name}/empty_record_{number}" for number in range(len(_recorded(op)))]
+    records = [_empty_record_name(op, number) for number in range(len(_recorded(op)))]
     return [*op.inputs[:count], *records, *op.inputs[count:]]
 
 

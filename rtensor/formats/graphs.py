@@ -9,19 +9,16 @@ from rtensor.core.dtypes import DType, as_dtype
 from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
-from rtensor.formats import functions
-from rtensor.formats.messages import GraphDef, NameAttrList, NodeDef, TensorProto
+from rtensor.formats import functions, portable
+from rtensor.formats.messages import AttrValue, GraphDef, NameAttrList, NodeDef, TensorProto
+from rtensor.formats.nodes import SHAPE_LISTS, SHAPES
+from rtensor.formats.schema import SIZE_LIMIT
 from rtensor.formats.tensors import constant_tensor, shape_proto
 
 _PRODUCER = 134  # TensorFlow 1.15's version of the format
-_SIZE_LIMIT = 2**31 - 1  # of any protocol buffer
 
 #: Attrs that are the engine's own, and have no place in a file.
 _PRIVATE = frozenset({"function", "spelled_out"})
-
-#: Attrs that hold a shape, or a list of shapes. Elsewhere a tuple of integers is just that.
-_SHAPES = frozenset({"shape", "element_shape"})
-_SHAPE_LISTS = frozenset({"shapes", "output_shapes", "_output_shapes"})
 
 #: For each Python type, the field of an AttrValue or of its list, and the way there. `bool` is an `int`, so it leads.
 _FIELDS: tuple[tuple[Any, str, Callable[[Any], Any]], ...] = (
@@ -39,7 +36,7 @@ def graph_def(graph: Graph, add_shapes: bool = False) -> Any:
     """The GraphDef of all operations, in order of creation. Those inside control flow are in its library."""
     operations = graph.get_operations()
     size = sum(_stored_size(op) for op in operations if op.type == "Const")
-    if size > _SIZE_LIMIT:
+    if size > SIZE_LIMIT:
         raise ValueError(
             f"GraphDef cannot be larger than 2GB, but the constants of this graph take {size:,} bytes. "
             "Feed large arrays through a placeholder."
@@ -55,6 +52,7 @@ def graph_def(graph: Graph, add_shapes: bool = False) -> Any:
             node.input[-len(waits) :] = waits
         if add_shapes and op.outputs and op.type != "While":  # a While's node has more outputs than the op
             _fill_attr(node, "_output_shapes", [tensor._dims for tensor in op.outputs])
+    portable.respell(result, graph)
     return result
 
 
@@ -100,7 +98,9 @@ def _input_name(tensor: Tensor) -> str:
 
 def _fill_attr(node: Any, name: str, value: Any) -> None:
     attr = node.attr[name]
-    if name in _SHAPES:
+    if isinstance(value, AttrValue):  # as an imported op that rtensor lacks had it
+        attr.CopyFrom(value)
+    elif name in SHAPES:
         attr.shape.CopyFrom(shape_proto(value))
     elif isinstance(value, TensorProto):
         attr.tensor.CopyFrom(value)
@@ -111,7 +111,7 @@ def _fill_attr(node: Any, name: str, value: Any) -> None:
     else:
         attr.list.SetInParent()
         for item in value:
-            field, encoded = ("shape", shape_proto(item)) if name in _SHAPE_LISTS else _field_for(node, name, item)
+            field, encoded = ("shape", shape_proto(item)) if name in SHAPE_LISTS else _field_for(node, name, item)
             getattr(attr.list, field).append(encoded)
 
 

@@ -14,6 +14,12 @@ def _table() -> dict[str, list[str]]:
     return {op_type: names.split() for names, op_types in rows for op_type in op_types.split()}
 
 
+def output_number(op_type: str, name: str) -> int:
+    """The number of the first tensor in the output of this name."""
+    names = _table().get(op_type, [])
+    return names.index(name) if name in names else 0
+
+
 def output_name(tensor: Tensor) -> str:
     """The name of the output, and the tensor's place in it. The last output of an op may be a list."""
     names = _table().get(tensor.op.type, ["output"])

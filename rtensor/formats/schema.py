@@ -26,6 +26,9 @@ from google.protobuf.message import Message
 
 from rtensor.formats.text import to_text
 
+#: No serialized message is larger.
+SIZE_LIMIT = 2**31 - 1
+
 #: Adds itself to the descriptor of the file or message that holds it.
 Part = Callable[[Any], None]
 
@@ -70,6 +73,13 @@ def _message_class(descriptor: Any) -> Any:
 def is_message(value: Any, *names: str) -> bool:
     """Whether `value` is a message with one of these names. Its class may be another library's."""
     return isinstance(value, Message) and value.DESCRIPTOR.name in names
+
+
+def as_own(value: Any, kind: Any) -> Any:
+    """A message as one of our class `kind`, if it is another library's."""
+    if not is_message(value, kind.DESCRIPTOR.name):
+        raise TypeError(f"Expected a {kind.DESCRIPTOR.name}, not a {type(value).__name__}.")
+    return value if isinstance(value, kind) else kind.FromString(value.SerializeToString())
 
 
 def message(name: str, *members: str | Part) -> Part:

@@ -1,7 +1,6 @@
 """Graphs and events on disk."""
 
 import os
-import uuid
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,19 +11,13 @@ __all__ = ["summary_iterator", "write_graph"]
 
 def write_graph(graph_or_graph_def: Any, logdir: str | os.PathLike[str], name: str, as_text: bool = True) -> str:
     """Write a graph as a GraphDef, and return the path. A write that fails leaves an earlier file as it was."""
-    from rtensor.formats import durable, schema, text
+    from rtensor.formats import model_files, schema
 
     message = graph_or_graph_def.as_graph_def() if isinstance(graph_or_graph_def, Graph) else graph_or_graph_def
     if not schema.is_message(message, "GraphDef", "MetaGraphDef"):
         raise TypeError(f"write_graph needs a Graph or a GraphDef, but got a {type(message).__name__}.")
-    contents = text.to_text(message).encode() if as_text else message.SerializeToString()
     path = os.path.join(logdir, name)
-    with durable.op_errors(f"write the graph to '{path}'"):
-        os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
-        with durable.scratch(f"{path}.{uuid.uuid4().hex}.tmp") as draft:
-            with durable.new_file(draft) as file:
-                file.write(contents)
-            durable.rename(draft, path)
+    model_files.write(path, message, as_text)
     return path
 
 

@@ -6,17 +6,21 @@ import math
 import os
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from rtensor.core import errors
 from rtensor.core.context import executing_eagerly
 from rtensor.core.eager import EagerValue
 from rtensor.core.errors import reject_unsupported
+from rtensor.core.graph import Graph
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import TensorLike
 from rtensor.core.values import as_int
+from rtensor.formats import durable, loading, meta_graphs
 from rtensor.formats.bundle import SaverDef
+from rtensor.formats.model_messages import MetaGraphDef
+from rtensor.formats.stored_collections import in_scope, without_scope
 from rtensor.ops.constants import placeholder_with_default
 from rtensor.ops.variables import global_variables
 from rtensor.runtime.session import Session
@@ -57,7 +61,7 @@ class Saver:
         reject_unsupported("tf.train.Saver", builder=builder)
         if not isinstance(saver_def, SaverDef | None):
             raise ValueError(f"saver_def must be a tf.train.SaverDef, not {saver_def!r}.")
-        if (write_version if saver_def is None else saver_def.version) != SaverDef.V2:
+        if saver_def is None and write_version != SaverDef.V2:
             raise NotImplementedError("rtensor has V2 checkpoints only. Leave out `write_version`.")
         if defer_build and var_list:
             raise ValueError("If `var_list` is provided then build cannot be deferred.")
@@ -78,6 +82,9 @@ class Saver:
         #: A checkpoint written over `keep_checkpoint_every_n_hours` after this time is kept for good.
         self._interval_start = time.time()
         self._is_built = False
+        self._has_stored_ops = saver_def is not None
+        #: The graph of the last .meta file, its number of ops then, and those ops as that file has them.
+        self._last_graph: tuple[Graph, int, bytes] | None = None
         #: In eager mode there are no ops to run later, so the saver holds the variables themselves.
         self._eager_variables: Named = {}
         if executing_eagerly():
@@ -101,7 +108,7 @@ class Saver:
         if self._is_built:
             return
         if self.saver_def is not None:
-            self.saver_def = _in_scope(self.saver_def, self._name)
+            self.saver_def = _renamed(self.saver_def, lambda name: in_scope(name, self._name))
         elif variables := self._variables():
             self.saver_def = self._add_ops(variables)
         self._is_built = True
@@ -123,6 +130,37 @@ class Saver:
     def as_saver_def(self) -> Any:
         """The names of this saver's ops, and its settings."""
         return self.saver_def
+
+    def to_proto(self, export_scope: str | None = None) -> Any:
+        """`saver_def` as it is within `export_scope`, or `None` if the saver is outside that."""
+        if not export_scope:
+            return self.saver_def
+        is_inside = self.saver_def.restore_op_name.startswith(f"{export_scope}/")
+        return _renamed(self.saver_def, lambda name: without_scope(name, export_scope)) if is_inside else None
+
+    @staticmethod
+    def from_proto(saver_def: Any, import_scope: str | None = None) -> Saver:
+        """A saver for ops that are in the graph already."""
+        return Saver(saver_def=saver_def, name=import_scope)
+
+    def export_meta_graph(
+        self,
+        filename: AnyPath | None = None,
+        collection_list: Iterable[str] | None = None,
+        as_text: bool = False,
+        export_scope: str | None = None,
+        clear_devices: bool = False,
+        clear_extraneous_savers: bool = False,
+        strip_default_attrs: bool = False,
+        save_debug_info: bool = False,
+    ) -> Any:
+        """`tf.train.export_meta_graph` of the default graph, with this as its saver."""
+        from rtensor.train.meta_graphs import export_meta_graph  # it makes savers, so it imports this module
+
+        return export_meta_graph(
+            filename, None, None, self.to_proto(export_scope), collection_list, as_text, None, export_scope,
+            clear_devices, clear_extraneous_savers, strip_default_attrs, save_debug_info,
+        )  # fmt: skip
 
     @property
     def last_checkpoints(self) -> list[str]:
@@ -159,7 +197,7 @@ class Saver:
     ) -> str | None:
         """Write a checkpoint and return its prefix: `save_path`, with "-" and `global_step` after it if that is given.
 
-        No .meta file is written, whatever `write_meta_graph` says.
+        With `write_meta_graph`, the session's graph goes beside it, for `import_meta_graph`.
         """
         reject_unsupported("Saver.save", save_debug_info=save_debug_info)
         self._check_ready(sess)
@@ -174,6 +212,8 @@ class Saver:
         if self.saver_def is None:
             return None
         self._write(sess, prefix)
+        if write_meta_graph and not self._eager_variables:
+            self._write_meta_graph(sess.graph, f"{prefix}.{meta_graph_suffix}")
         if write_state:
             self._record(prefix, latest_filename, meta_graph_suffix)
         return prefix
@@ -192,6 +232,8 @@ class Saver:
         try:
             if self._eager_variables:
                 checkpoint_ops.restore_eagerly(prefix, self._eager_variables, self._reshape)
+            elif self._has_stored_ops:
+                loading.run(sess, self.saver_def.restore_op_name, {self.saver_def.filename_tensor_name: prefix})
             else:
                 sess.run(self.saver_def.restore_op_name, {self.saver_def.filename_tensor_name: prefix})
         except (errors.InvalidArgumentError, errors.NotFoundError) as error:
@@ -217,6 +259,18 @@ class Saver:
             if is_about_path and not os.path.isdir(os.path.dirname(prefix) or os.curdir):
                 raise ValueError(f"Parent directory of {prefix} doesn't exist, can't save.") from error
             raise
+
+    def _write_meta_graph(self, graph: Graph, path: str) -> None:
+        """Serialized messages merge when they are joined, so the ops need converting only if the graph has grown."""
+        if self._last_graph is None or self._last_graph[:2] != (graph, graph.version):
+            try:
+                ops = MetaGraphDef(graph_def=graph.as_graph_def(add_shapes=True)).SerializeToString(deterministic=True)
+            except (TypeError, ValueError) as error:
+                log.warning("The checkpoint has no %s. %s", path, error)
+                return
+            self._last_graph = graph, graph.version, ops
+        rest = meta_graphs.without_graph(graph, self.saver_def).SerializeToString(deterministic=True)
+        durable.write(path, rest, self._last_graph[2])
 
     def _record(self, prefix: str, latest_filename: AnyPath | None, meta_graph_suffix: str) -> None:
         """Name a new checkpoint in the state file, and only then let go of the oldest one."""
@@ -257,14 +311,13 @@ def _step_number(sess: Any, step: Any) -> int:
     return int(step if isinstance(step, EagerValue) else sess.run(step))
 
 
-def _in_scope(saver_def: Any, scope: str | None) -> Any:
-    """A copy that names the same ops within `scope`."""
+def _renamed(saver_def: Any, rename: Callable[[str], str]) -> Any:
+    """A copy with other names for its ops."""
     copy = SaverDef.FromString(saver_def.SerializeToString())
     for field in ("filename_tensor_name", "save_tensor_name", "restore_op_name"):
         if not getattr(copy, field):
             raise ValueError(f"saver_def must specify the {field}.")
-        if scope:
-            setattr(copy, field, f"{scope}/{getattr(copy, field)}")
+        setattr(copy, field, rename(getattr(copy, field)))
     return copy
 
 

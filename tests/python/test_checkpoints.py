@@ -80,7 +80,8 @@ def test_paths_are_taken_as_they_are(tmp_path, started, variable, kind, name):
     folder, saver = tmp_path / name, tf.train.Saver(max_to_keep=1)
     first, last = (saver.save(started, kind(folder / name), step) for step in (1, 2))
     assert tf.train.latest_checkpoint(kind(folder)) == last == f"{folder / name}-2"
-    assert sorted(os.listdir(folder)) == sorted(["checkpoint", f"{name}-2.index", f"{name}-2.data-00000-of-00001"])
+    files = {f"{name}-2.{suffix}" for suffix in ("index", "data-00000-of-00001", "meta")}
+    assert set(os.listdir(folder)) == {"checkpoint", *files}
     assert not tf.train.checkpoint_exists(first)
     other = tf.Session()
     saver.restore(other, kind(folder / f"{name}-2"))

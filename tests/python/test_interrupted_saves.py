@@ -111,7 +111,8 @@ def test_a_failure_at_each_step(tmp_path, monkeypatch, error, has_links, sharded
         model.save(3, new)
         assert model.latest() == 3
         stem = Path(tf.train.latest_checkpoint(model.folder)).name
-        assert len(list(model.folder.glob(f"{stem}[._]*"))) == (3 if sharded else 2)
+        files = [path for path in model.folder.glob(f"{stem}[._]*") if ".meta.tmp" not in path.name]
+        assert len(files) == (4 if sharded else 3)
     assert outcomes - {(True, 2)} == {(False, 1), (False, 2)}
 
 
@@ -200,7 +201,7 @@ def test_a_write_that_the_system_refuses_half_way(tmp_path):
     with _saving_forever(tmp_path, 2**20) as process:
         assert b"ResourceExhaustedError: Cannot write the checkpoint" in process.communicate()[1]
     assert not tf.train.load_variable(tmp_path, "x").any()
-    assert sorted(os.listdir(tmp_path)) == ["checkpoint", "model.data-00000-of-00001", "model.index"]
+    assert sorted(os.listdir(tmp_path)) == ["checkpoint", "model.data-00000-of-00001", "model.index", "model.meta"]
 
 
 def test_saving_copies_no_variable(tmp_path):

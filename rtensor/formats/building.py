@@ -1,0 +1,256 @@
+"""Making an op of each stored node."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from rtensor.control import _owners
+from rtensor.core import dtypes
+from rtensor.core.body import encloses
+from rtensor.core.dims import are_compatible
+from rtensor.core.dtypes import DType
+from rtensor.core.graph import Graph
+from rtensor.core.opdef import OpDef
+from rtensor.core.operation import Operation
+from rtensor.core.tensor import Tensor
+from rtensor.formats import op_types, spellings, tensors
+from rtensor.formats.nodes import MOST_OUTPUTS, Endpoint, Node
+from rtensor.formats.op_types import CUT_TYPE, REASON
+from rtensor.ops._build import const, create
+from rtensor.ops.dependencies import identity
+from rtensor.runtime.resources import HANDLE, OPAQUE
+
+#: A constant that repeats one value more often than this becomes a Fill, so that importing it takes no memory.
+_FILL_FROM = 1 << 20
+
+#: Attrs in which an op of an unknown type is likely to state the dtypes of its outputs, the likeliest first.
+_OUTPUT_TYPES = ("Tout", "output_types", "component_types", "dtypes", "out_type", "dtype", "T")
+
+
+#: Makes the op for a node of a type that needs more than its record, given the node's inputs and its name scope.
+Maker: TypeAlias = Callable[["Builder", Node, list[Tensor], str], Operation]
+
+IN_GRADIENT = (
+    "belongs to the stored gradient of a loop, which rtensor cannot run. Build the gradient anew, with minimize or "
+    "tf.gradients"
+)
+
+
+class Lacking(Exception):
+    """The node is sound, but rtensor cannot run it. The text continues "<op> 'name' "."""
+
+
+class Builder:
+    """Adds nodes to a graph, each after its sources. `names` gives the name that each is to have there."""
+
+    def __init__(
+        self, graph: Graph, nodes: Mapping[str, Node], names: dict[str, str], makers: Mapping[str, Maker]
+    ) -> None:
+        self.graph, self.nodes, self.names, self.makers = graph, nodes, names, makers
+        self.ops: dict[str, Operation] = {}
+        #: What to use in place of some outputs of nodes, and of some nodes as control inputs.
+        self.tensors: dict[Endpoint, Tensor] = {}
+        self.controls: dict[str, Sequence[Operation]] = {}
+        self.readers: dict[str, list[Node]] = defaultdict(list)
+        for node in nodes.values():
+            for name in dict.fromkeys(node.sources):
+                self.readers[name].append(node)
+
+    def tensor(self, endpoint: Endpoint) -> Tensor:
+        """What to read for an output of a node, in the body that is open."""
+        return self._within_reach(self.original(endpoint))
+
+    def original(self, endpoint: Endpoint) -> Tensor:
+        if endpoint in self.tensors:
+            return self.tensors[endpoint]
+        outputs = self.ops[endpoint.node].outputs
+        if endpoint.output >= len(outputs):
+            raise ValueError(f"There is no tensor '{endpoint}': its op has {len(outputs)} outputs.")
+        return outputs[endpoint.output]
+
+    def _within_reach(self, tensor: Tensor) -> Tensor:
+        """A stored gradient reads tensors in the branch of an earlier If, which then has to give them out."""
+        while (body := tensor.op._body) and not encloses(body, self.graph._blocks.body):
+            if tensor.op.type == "Const":
+                return const(tensor.op._attrs["value"])
+            given = next((number for number, result in body.results.items() if result is tensor), None)
+            tensor = _owners._record(body, tensor) if given is None else body.owner.outputs[given]
+        return tensor
+
+    def awaited(self, names: Iterable[str]) -> list[Operation]:
+        """The ops to wait for in place of these nodes."""
+        ops = (op for name in names for op in (self.controls[name] if name in self.controls else [self.ops[name]]))
+        return list(map(self._awaitable, ops))
+
+    def _awaitable(self, op: Operation) -> Operation:
+        while op._body and not encloses(op._body, self.graph._blocks.body):
+            op = identity(self._within_reach(op.outputs[0])).op if op.outputs else op._body.owner
+        return op
+
+    def scope(self, node: Node) -> str:
+        """The name scope that gives an op the node's name, or one like it if the node is built again."""
+        if self.names[node.name] in self.graph._operations:
+            with self.graph.name_scope(None):
+                self.names[node.name] = self.graph.unique_name(self.names[node.name])
+        return f"{self.names[node.name]}/"
+
+    def add(self, node: Node) -> Operation:
+        try:
+            inputs = list(map(self.tensor, node.inputs))
+            with self.graph.device(node.device) if node.device else nullcontext():
+                op = self._make(node, inputs)
+        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+            # Shape rules trust the functions of `tf` with the kinds of attrs, which a file may get wrong.
+            raise ValueError(f"Cannot import {node.op} '{node.name}'. {error}") from error
+        return self.finish(node, op)
+
+    def alias(self, node: Node) -> None:
+        """Let the readers of a node, such as a Switch, read its first input."""
+        tensor = self.original(node.inputs[0])
+        for number in (0, 1):
+            self.tensors.setdefault(Endpoint(node.name, number), tensor)
+        self.controls[node.name] = [tensor.op]
+
+    def finish(self, node: Node, op: Operation) -> Operation:
+        """Give `op` the place of the node, with its control inputs and what the file knows of its shapes."""
+        op.control_inputs += dict.fromkeys(self.awaited(node.controls))
+        groups = [str(group).removeprefix("loc:@") for group in _listed(node.attrs.get("_class"))]
+        if companions := [f"loc:@{self.names[name]}" for name in groups if name in self.names]:
+            op._attrs["_class"] = tuple(companions)
+        if node.op not in ("VarHandleOp", "TensorArrayV3") and not op._bodies:  # their outputs differ from the nodes'
+            for tensor, dims in zip(op.outputs, _listed(node.attrs.get("_output_shapes")), strict=False):
+                if isinstance(dims, tuple) and are_compatible(tensor._dims, dims):
+                    tensor.set_shape(dims)
+        self.ops[node.name] = op
+        return op
+
+    def _make(self, node: Node, inputs: list[Tensor]) -> Operation:
+        if CUT_TYPE in node.attrs:
+            return self.cut(node, node.attrs[REASON])
+        try:
+            with self.graph.name_scope(self.scope(node)) as scope:
+                if node.op in self.makers:
+                    return self.makers[node.op](self, node, inputs, scope)
+                return self.make_plain(node, inputs, scope)
+        except Lacking as lack:
+            return self._stand_in(node, inputs, str(lack))
+        except TypeError:
+            if not any(REASON in x.op._attrs for x in inputs):  # whose dtypes are only guesses
+                raise
+            return self._stand_in(node, inputs, "takes the output of an op that rtensor lacks")
+
+    def make_plain(self, node: Node, inputs: list[Tensor], scope: str) -> Operation:
+        """The op, out of its record alone."""
+        attrs = node.own_attrs()
+        if node.op == "Identity":
+            attrs.pop("T", None)  # the flow of a TensorArray is stored as a float, and is a list here
+        elif attrs.get("T") is dtypes.float32 and any(x.dtype is dtypes.variant for x in inputs):
+            return self.cut(node, IN_GRADIENT)
+        return _known_op(node.op, inputs, attrs, scope)
+
+    def cut(self, node: Node, reason: str, outputs: Sequence[DType] = ()) -> Operation:
+        """A stand-in for each output of a node whose inputs have no counterpart here."""
+        op_type, name, ops = node.attrs.get(CUT_TYPE, node.op), self.scope(node)[:-1], []
+        for number, dtype in enumerate(outputs or self._likely_outputs(node)):
+            own = f"{name}/output_{number}" if number else name
+            ops.append(op_types.stand_in(op_type, own, [], [dtype], {CUT_TYPE: op_type}, reason))
+            self.tensors.setdefault(Endpoint(node.name, number), ops[-1].outputs[0])
+        return ops[0]
+
+    def _stand_in(self, node: Node, inputs: Sequence[Tensor], reason: str) -> Operation:
+        name, outputs = self.names[node.name], self._likely_outputs(node)
+        return op_types.stand_in(node.op, name, inputs, outputs, node.own_attrs(), reason)
+
+    def _likely_outputs(self, node: Node) -> list[DType]:
+        """A file does not list an op's outputs. Those that are read must exist, with the dtypes that readers want."""
+        candidates = (_listed(node.attrs.get(name)) for name in _OUTPUT_TYPES)
+        stated = next((types for types in candidates if types and isinstance(types[0], DType)), (dtypes.float32,))
+        found: dict[int, DType] = dict(enumerate(stated))
+        for reader in self.readers[node.name]:
+            for endpoint, wanted in zip(reader.inputs, _wanted_dtypes(reader), strict=False):
+                if endpoint.node == node.name:
+                    found[endpoint.output] = wanted or found.get(endpoint.output, stated[-1])
+        count = max(max(found) + 1, len(_listed(node.attrs.get("_output_shapes"))))
+        return [found.get(number, stated[-1]) for number in range(count)]
+
+
+def _listed(value: Any) -> tuple[Any, ...]:
+    return () if value is None else value if isinstance(value, tuple) else (value,)
+
+
+def _wanted_dtypes(node: Node) -> list[DType | None]:
+    definition = op_types.find(node.op)
+    slots = definition.slots(len(node.inputs)) if definition else ()
+    types = [node.attrs.get(slot.type) if isinstance(slot.type, str) else slot.type for slot in slots]
+    return [dtype if isinstance(dtype, DType) else None for dtype in types] + [None] * len(node.inputs)
+
+
+def _known_op(op_type: str, inputs: Sequence[Tensor], attrs: dict[str, Any], scope: str) -> Operation:
+    respell = spellings.respelling(op_type)
+    if respell is None:
+        raise Lacking("is of a type that rtensor does not have")
+    _check_support(attrs, inputs)
+    if op_type == "Const":
+        return _constant(attrs["value"], scope)
+    if spellings.takes_resource(op_type):
+        attrs.pop("dtype", None)
+    ours, arguments = respell(inputs, attrs)
+    definition = op_types.find(ours)
+    if definition is None:
+        raise Lacking("is of a type that rtensor does not have")
+    if "function" in definition.attrs:
+        raise Lacking("calls a function, which rtensor does not take from a file")
+    _check_inputs(definition, arguments, attrs)
+    return create(ours, *_grouped(definition, arguments), name=scope, **{**spellings.DEFAULTS.get(ours, {}), **attrs})
+
+
+def _check_support(attrs: Mapping[str, Any], inputs: Sequence[Tensor]) -> None:
+    for name, value in attrs.items():
+        if spellings.UNHEEDED.get(name, ...) == value:
+            raise Lacking(f"has {name}={value}, which rtensor does not support")
+        if name in ("num", "num_split", "num_partitions") and value > MOST_OUTPUTS:
+            raise ValueError(f"It would have {value:,} outputs, and the limit is {MOST_OUTPUTS:,}.")
+    stated = [attrs[name] for name in _OUTPUT_TYPES if isinstance(attrs.get(name), DType)]
+    for dtype in [*stated, *(x.dtype.base_dtype for x in inputs)]:
+        if dtype not in dtypes.ANY and dtype is not HANDLE and dtype is not OPAQUE:
+            raise Lacking(f"works on the type {dtype.name}, which rtensor does not have")
+
+
+def _check_inputs(definition: OpDef, arguments: Sequence[Any], attrs: dict[str, Any]) -> None:
+    """Hold the inputs against the record, and clear the attrs that `create` works out from them."""
+    slots = definition.slots(len(arguments))
+    if len(slots) != len(arguments):
+        raise ValueError(
+            f"It has {len(arguments)} inputs, but takes {', '.join(x.name for x in definition.signature)}."
+        )
+    for slot, x in zip(slots, arguments, strict=True):
+        is_free = isinstance(x, Tensor) and isinstance(slot.type, str) and not slot.is_integer
+        if is_free and x.dtype is OPAQUE:
+            attrs.pop(str(slot.type), None)  # a file has one number for this and for the dtype of a list
+        if is_free and x.dtype.base_dtype not in definition.dtypes:
+            raise Lacking(f"takes {x.dtype.base_dtype.name}, for which rtensor does not have this op")
+    attrs |= {slot.type: () for slot in definition.signature if slot.is_mixed and isinstance(slot.type, str)}
+
+
+def _grouped(definition: OpDef, arguments: Sequence[Any]) -> list[Any]:
+    """One argument for each input of the record, a list where it takes one."""
+    pairs = list(zip(definition.slots(len(arguments)), arguments, strict=True))
+    groups = ([x for slot, x in pairs if slot is wanted] for wanted in definition.signature)
+    return [group if slot.is_list else group[0] for slot, group in zip(definition.signature, groups, strict=True)]
+
+
+def _constant(stored: Any, scope: str) -> Operation:
+    items, shape = tensors.stored_elements(stored)
+    count = math.prod(shape)
+    if len(items) < 2 and count > _FILL_FROM:
+        return create("Fill", np.array(shape, np.int64), const(tensors.last_element(items)), name=scope)
+    value = items.reshape(shape) if len(items) == count else tensors.filled(items, shape)
+    value.flags.writeable = False
+    attrs = {} if len(items) == count else {"spelled_out": len(items)}
+    return create("Const", name=scope, value=value, dtype=dtypes.as_dtype(value.dtype), **attrs)

@@ -1,0 +1,56 @@
+"""Finding the record of an op type that a file names, and standing in for the types that rtensor lacks."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from rtensor.core.dims import Dims
+from rtensor.core.dtypes import DType
+from rtensor.core.errors import Refusal, UnimplementedError
+from rtensor.core.opdef import REGISTRY, Input, OpDef
+from rtensor.core.operation import Operation
+from rtensor.core.tensor import Tensor
+from rtensor.ops._build import add_described
+
+#: These and their lazy parts register every op that `import rtensor` does not. What most models need comes first.
+_LIBRARIES = (
+    "nn", "train.saver", "ops._stored_gradients", "math", "summary", "linalg", "image", "strings", "sparse", "io",
+    "data", "data._root_names", "train", "debugging", "lookup", "signal",
+)  # fmt: skip
+
+#: The attr that says why a stand-in cannot run. TensorFlow passes over attrs with such names.
+REASON = "_refusal"
+#: The attr that has the type of a stand-in which lost its inputs, and so is stored as a placeholder.
+CUT_TYPE = "_cut_type"
+
+
+def find(op_type: str) -> OpDef | None:
+    """The record, for which as few modules are loaded as will do."""
+    for library in _LIBRARIES:
+        if op_type in REGISTRY:
+            break
+        dir(importlib.import_module(f"rtensor.{library}"))
+    return REGISTRY.get(op_type)
+
+
+def stand_in(
+    op_type: str, name: str, inputs: Sequence[Tensor], outputs: Sequence[DType], attrs: dict[str, Any], reason: str
+) -> Operation:
+    """An op that has a place in the graph, and refuses a run that needs it. `reason` continues "<op> 'name' "."""
+
+    def shape(*inputs: Any) -> list[Dims]:
+        return [None] * len(outputs)
+
+    def kernel(*inputs: Any) -> NoReturn:
+        raise Refusal(reason, "Feed its output, or fetch only what does not depend on it.", UnimplementedError)
+
+    def gradient(op: Operation, *upstream: Tensor) -> NoReturn:
+        raise LookupError(op._blame(f"has no gradient: it {reason}"))
+
+    signature = (Input("inputs", is_list=True, is_mixed=True),)
+    definition = OpDef(op_type, signature, shape, kernel, tuple(outputs), gradient=gradient, has_effects=True)
+    op = add_described(definition, inputs, [(dtype, None) for dtype in outputs], f"{name}/")
+    op._attrs |= {**attrs, REASON: reason}
+    return op

@@ -1,0 +1,68 @@
+"""Spelling out in a GraphDef what only rtensor knows, so that TensorFlow runs it alike and rtensor reads it back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rtensor.core.graph import Graph
+from rtensor.core.operation import Operation
+from rtensor.formats import functions
+from rtensor.formats.messages import NodeDef
+from rtensor.formats.op_types import CUT_TYPE
+from rtensor.formats.tensors import shape_proto
+
+
+def respell(graph_def: Any, graph: Graph) -> None:
+    inner = (node for function in graph_def.library.function for node in function.node_def)
+    for node in [*graph_def.node, *inner]:
+        op = graph._operations.get(node.name)
+        if op is None:
+            continue
+        if op.type == "InitializedValue":
+            _as_cond(graph_def, node, op)
+        elif CUT_TYPE in op._attrs:
+            node.op, node.attr["dtype"].type = "Placeholder", op.outputs[0].dtype._enum
+        elif op.type == "While":
+            variables, carried = op._bodies[1].arguments, functions.inputs_of(op)
+            shapes = [() if isinstance(x, str) else x._dims for x in [*variables, *carried[len(variables) :]]]
+            node.attr["output_shapes"].list.shape.extend(map(shape_proto, shapes))
+    _gate_updates(graph_def, graph)
+
+
+def _gate_updates(graph_def: Any, graph: Graph) -> None:
+    """Make an optimiser's updates wait for all their gradients. TensorFlow could otherwise let one read a new value."""
+    steps: dict[Operation, list[Operation]] = {}
+    for op in graph.get_operations():
+        updates = [x for x in op.control_inputs if x.type.startswith(("Apply", "SparseApply")) and x._body is None]
+        if len(updates) > 1:
+            steps.setdefault(min(updates, key=lambda update: update._id), updates)
+    positions = {node.name: position for position, node in enumerate(graph_def.node)}
+    gates = {}
+    for first, updates in steps.items():
+        name, gradients = f"{first.name}/gate", [gradient for update in updates for gradient in _gradients(update)]
+        if name not in graph._operations and all(gradient._id < first._id for gradient in gradients):
+            gates[positions[first.name]] = NodeDef(
+                name=name, op="NoOp", input=sorted({f"^{x.name}" for x in gradients})
+            )
+            for update in updates:
+                graph_def.node[positions[update.name]].input.append(f"^{name}")
+    for position in sorted(gates, reverse=True):
+        graph_def.node.insert(position, gates[position])
+
+
+def _gradients(update: Operation) -> list[Operation]:
+    slots = update._definition.slots(len(update.inputs))
+    return [x.op for slot, x in zip(slots, update.inputs, strict=True) if slot.name in ("grad", "delta")]
+
+
+def _as_cond(graph_def: Any, node: Any, op: Operation) -> None:
+    """A Merge of the variable if it has a value, and otherwise of its initial value."""
+    variable, initial, *controls = node.input
+    dtype, test = {"type": op.outputs[0].dtype._enum}, f"{node.name}/IsVariableInitialized"
+    if test not in op.graph._operations:  # as it is in a graph that was imported
+        graph_def.node.add(name=test, op="IsVariableInitialized", input=[variable], attr={"dtype": dtype})
+    for op_type, source in (("RefSwitch", variable), ("Switch", initial)):
+        graph_def.node.add(name=f"{node.name}/{op_type}", op=op_type, input=[source, test], attr={"T": dtype})
+    node.op, node.input[:] = "Merge", [f"{node.name}/Switch", f"{node.name}/RefSwitch:1", *controls]
+    node.attr["N"].i = 2
+    node.attr.pop("_output_shapes", None)

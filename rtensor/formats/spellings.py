@@ -1,0 +1,128 @@
+"""The op types that files spell otherwise than rtensor does: older ones, and those on resource variables.
+
+A respelling takes a node's input tensors and attrs, and gives the type and the arguments of the op that takes its
+place. It may change the attrs, and add ops of its own.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from rtensor.core import dtypes
+from rtensor.core.tensor import Tensor
+from rtensor.formats import op_types
+from rtensor.ops import constants, elementary, shapes
+from rtensor.ops._build import apply
+
+Attrs: TypeAlias = dict[str, Any]
+Respelling: TypeAlias = Callable[[Sequence[Tensor], Attrs], tuple[str, Sequence[Any]]]
+
+#: Types that differ only in name.
+_RENAMED = {
+    "AssignAddVariableOp": "AssignAdd",
+    "AssignSubVariableOp": "AssignSub",
+    "BatchMatMul": "BatchMatMulV2",
+    "BiasAddV1": "BiasAdd",
+    "FusedBatchNorm": "FusedBatchNormV3",
+    "FusedBatchNormV2": "FusedBatchNormV3",
+    "Inv": "Reciprocal",
+    "InvGrad": "ReciprocalGrad",
+    "Mod": "TruncateMod",
+    "PlaceholderV2": "Placeholder",
+    "RefIdentity": "Identity",
+    "VarHandleOp": "VariableV2",
+    "VarIsInitializedOp": "IsVariableInitialized",
+    "VariableShape": "Shape",
+}
+_ON_RESOURCE = re.compile(r"Resource((?:Sparse)?Apply\w+|Scatter\w+|CountUpTo|GatherNd|StridedSliceAssign)")
+
+#: The defaults of attrs that state an output's dtype, which old or stripped files leave out.
+DEFAULTS: dict[str, Attrs] = {
+    **{op_type: {"Tout": dtypes.float32} for op_type in ("Angle", "ComplexAbs", "Imag", "Real")},
+    "Complex": {"Tout": dtypes.complex64},
+    "Multinomial": {"output_dtype": dtypes.int64},
+    "RandomPoissonV2": {"dtype": dtypes.int64},
+}
+
+#: Values of attrs that would change a result, and that no kernel here heeds.
+UNHEEDED = {"Truncate": True, "incompatible_shape_error": False}
+
+
+def _to(op_type: str, arguments: Callable[..., Sequence[Any]], *dropped: str) -> Respelling:
+    """`arguments` takes the inputs, and the `dropped` attrs that the node has as keywords. The new op has none."""
+
+    def respell(inputs: Sequence[Tensor], attrs: Attrs) -> tuple[str, Sequence[Any]]:
+        return op_type, arguments(*inputs, **{name: attrs.pop(name) for name in dropped if name in attrs})
+
+    return respell
+
+
+def _variable(inputs: Sequence[Tensor], attrs: Attrs) -> tuple[str, Sequence[Any]]:
+    attrs["shape"] = attrs.get("shape") or None  # this op could not tell a scalar from an unknown shape
+    return "VariableV2", inputs
+
+
+def _assign_variable(inputs: Sequence[Tensor], attrs: Attrs) -> tuple[str, Sequence[Any]]:
+    attrs["validate_shape"] = inputs[0].shape.is_fully_defined()
+    return "Assign", inputs
+
+
+def _div(inputs: Sequence[Tensor], attrs: Attrs) -> tuple[str, Sequence[Any]]:
+    return "TruncateDiv" if inputs[0].dtype.is_integer else "RealDiv", inputs
+
+
+def _global_normalization(
+    t: Tensor,
+    m: Tensor,
+    v: Tensor,
+    beta: Tensor,
+    gamma: Tensor,
+    variance_epsilon: float,
+    scale_after_normalization: bool,
+) -> Sequence[Tensor]:
+    scale = elementary.rsqrt(v + variance_epsilon)
+    return (t - m) * (scale * gamma if scale_after_normalization else scale), beta
+
+
+def _reverse(tensor: Tensor, dims: Tensor) -> Sequence[Tensor]:
+    return tensor, shapes.reshape(apply("Where", dims), [-1])
+
+
+_RESPELLINGS: dict[str, Respelling] = {
+    "AccumulateNV2": _to("AddN", lambda *terms, **dropped: terms, "shape"),
+    "AssignVariableOp": _assign_variable,
+    "BatchNormWithGlobalNormalization": _to(
+        "Add", _global_normalization, "variance_epsilon", "scale_after_normalization"
+    ),
+    "Concat": _to("ConcatV2", lambda axis, *parts: (*parts, axis)),
+    "ConjugateTranspose": _to("Transpose", lambda x, perm: (apply("Conj", x) if x.dtype.is_complex else x, perm)),
+    "Div": _div,
+    "FusedBatchNormGrad": _to("FusedBatchNormGradV3", lambda *inputs: (*inputs, 0.0)),
+    "FusedBatchNormGradV2": _to("FusedBatchNormGradV3", lambda *inputs: (*inputs, 0.0)),
+    "Gather": _to("GatherV2", lambda params, indices, **dropped: (params, indices, 0), "validate_indices"),
+    "InTopK": _to("InTopKV2", lambda predictions, targets, k: (predictions, targets, k), "k"),
+    "OnesLike": _to("Fill", lambda x: (shapes.shape(x), constants.ones([], x.dtype))),
+    "ReadVariableOp": _to("Snapshot", lambda variable: (variable,)),
+    "ResourceGather": _to("GatherV2", lambda params, indices, **dropped: (params, indices, 0), "validate_indices"),
+    "Reverse": _to("ReverseV2", _reverse),
+    "TopK": _to("TopKV2", lambda x, k: (x, k), "k"),
+    "Variable": _variable,
+}
+
+TYPES = frozenset({*_RENAMED, *_RESPELLINGS})
+
+
+def respelling(op_type: str) -> Respelling | None:
+    """How to build a node of this type, or `None` if rtensor cannot."""
+    if op_type in _RESPELLINGS:
+        return _RESPELLINGS[op_type]
+    match = _ON_RESOURCE.fullmatch(op_type)
+    ours = match[1] if match else _RENAMED.get(op_type, op_type)
+    return (lambda inputs, attrs: (ours, inputs)) if op_types.find(ours) else None
+
+
+def takes_resource(op_type: str) -> bool:
+    """Whether the node's `dtype` is that of a resource variable, which the op in its place has no attr for."""
+    return op_type.startswith("Resource") or op_type.endswith("VariableOp")

@@ -1,3 +1,0 @@
-"""`tf.saved_model`."""
-
-__all__: list[str] = []

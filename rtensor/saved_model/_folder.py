@@ -1,0 +1,42 @@
+"""The files of a SavedModel."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from rtensor.core.errors import PermissionDeniedError
+from rtensor.formats import model_files
+from rtensor.formats.model_messages import AssetFileDef, SavedModel
+from rtensor.saved_model import constants
+
+#: The signature that names the op to run after loading, in the files of TensorFlow 2.
+INIT_SIGNATURE = "__saved_model_init_op"
+
+
+def model_path(folder: str) -> str | None:
+    names = (constants.SAVED_MODEL_FILENAME_PB, constants.SAVED_MODEL_FILENAME_PBTXT)
+    return next(filter(os.path.isfile, (os.path.join(folder, name) for name in names)), None)
+
+
+def variables_prefix(folder: str) -> str:
+    return os.path.join(folder, constants.VARIABLES_DIRECTORY, constants.VARIABLES_FILENAME)
+
+
+def read(folder: str) -> Any:
+    path = model_path(folder)
+    if path is None:
+        raise FileNotFoundError(f"SavedModel file does not exist at: {folder}/{{saved_model.pbtxt|saved_model.pb}}")
+    return model_files.read(path, SavedModel)
+
+
+def assets(folder: str, meta_graph: Any) -> dict[str, str]:
+    """The path of each file that a graph uses, by the name of the tensor that takes it."""
+    listed = meta_graph.collection_def.get(constants.ASSETS_KEY)
+    packed = listed.any_list.value if listed else ()
+    paths = {}
+    for asset in meta_graph.asset_file_def or [AssetFileDef.FromString(item.value) for item in packed]:
+        path = paths[asset.tensor_info.name] = os.path.join(folder, constants.ASSETS_DIRECTORY, asset.filename)
+        if not Path(path).resolve().is_relative_to(Path(folder).resolve()):
+            complaint = f"The SavedModel {folder} names the asset {asset.filename!r}, which is outside its folder."
+            raise PermissionDeniedError(None, None, complaint)
+    return paths
