@@ -1,4 +1,4 @@
-"""The command line: `rtensor run SCRIPT [ARGS]`."""
+"""The command line: `rtensor run`, `rtensor check` and `rtensor inspect`."""
 
 import argparse
 import os
@@ -6,13 +6,61 @@ import sys
 
 from rtensor.compat.python_scripts import run_python_script
 from rtensor.compat.r_scripts import run_r_script
+from rtensor.core.errors import OpError
 
 _RUNNERS = {".py": run_python_script, ".r": run_r_script}
+
+#: What reading a script or a model raises, with a text for the user.
+_UNREADABLE = (OpError, OSError, RuntimeError, SyntaxError, ValueError)
+
+
+def _run(parser: argparse.ArgumentParser, words: list[str]) -> int:
+    if not words:
+        parser.error("name the script to run")
+    script, *arguments = words
+    if not os.path.isfile(script):
+        parser.error(f"there is no file {script}")
+    runner = _RUNNERS.get(os.path.splitext(script)[1].lower())
+    if runner is None:
+        parser.error(f"cannot tell the language of {script}: its name must end in .py or .R")
+    return runner(script, arguments)
+
+
+def _check(paths: list[str]) -> int:
+    from rtensor.tools import checking
+
+    statuses = []
+    for path in (file for given in paths for file in checking.files_in(given)):
+        try:
+            problems = checking.problems(path)
+        except _UNREADABLE as error:
+            statuses.append(_complain(path, error))
+        else:
+            print(*problems or [f"{path}: nothing is missing"], sep="\n")
+            statuses.append(int(bool(problems)))
+    return max(statuses, default=0)
+
+
+def _inspect(path: str) -> int:
+    from rtensor.tools import inspection
+
+    try:
+        print(inspection.describe(path))
+    except _UNREADABLE as error:
+        return _complain(path, error)
+    return 0
+
+
+def _complain(path: str, error: Exception) -> int:
+    print("rtensor:", error if path in str(error) else f"{path}: {error}", file=sys.stderr)
+    return 2
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="rtensor", description="Runs TensorFlow 1.x programs without TensorFlow.")
-    run = parser.add_subparsers(required=True, metavar="COMMAND").add_parser(
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser(
         "run",
         help="run a .py or .R script, with rtensor standing in for TensorFlow",
         usage="rtensor run SCRIPT [ARGS ...]",
@@ -20,16 +68,22 @@ def main() -> None:
     )
     # One list for both, or argparse would drop a `--` that is meant for the script.
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGS ...]", help="a .py or .R file")
-    words = parser.parse_args().words
-    if not words:
-        run.error("name the script to run")
-    script, *arguments = words
-    if not os.path.isfile(script):
-        run.error(f"there is no file {script}")
-    runner = _RUNNERS.get(os.path.splitext(script)[1].lower())
-    if runner is None:
-        run.error(f"cannot tell the language of {script}: its name must end in .py or .R")
-    sys.exit(runner(script, arguments))
+    run.set_defaults(command=lambda options: _run(run, options.words))
+
+    check = commands.add_parser(
+        "check",
+        help="list the names and ops that scripts or models use and rtensor lacks",
+        description="Nothing is run. The exit status is 1 if something is missing, and 2 if a file cannot be read.",
+    )
+    check.add_argument("paths", nargs="+", metavar="PATH", help="a .py or .R file, a model, or a folder of those")
+    check.set_defaults(command=lambda options: _check(options.paths))
+
+    inspect = commands.add_parser("inspect", help="print a model's inputs, outputs, variables and sizes")
+    inspect.add_argument("path", metavar="PATH", help="a checkpoint, a graph, a SavedModel or a Caffe file")
+    inspect.set_defaults(command=lambda options: _inspect(options.path))
+
+    options = parser.parse_args()
+    sys.exit(options.command(options))
 
 
 if __name__ == "__main__":
