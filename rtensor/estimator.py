@@ -1,3 +1,0 @@
-"""`tf.estimator`."""
-
-__all__: list[str] = []

@@ -1,0 +1,74 @@
+"""What a `model_fn` is told, and what it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, Self
+
+from rtensor.core.operation import Operation
+from rtensor.core.tensor import TensorLike
+from rtensor.ops.shapes import reshape
+from rtensor.train.hooks import SessionRunHook
+from rtensor.train.scaffold import Scaffold
+
+__all__ = ["EstimatorSpec", "ModeKeys"]
+
+
+class ModeKeys:
+    """What a graph is built for."""
+
+    TRAIN = "train"
+    EVAL = "eval"
+    PREDICT = "infer"
+
+
+_REQUIRED = {ModeKeys.TRAIN: ("train_op", "loss"), ModeKeys.EVAL: ("loss",), ModeKeys.PREDICT: ("predictions",)}
+
+
+class _Parts(NamedTuple):
+    mode: str
+    predictions: Any = None
+    loss: Any = None
+    train_op: Any = None
+    eval_metric_ops: Any = None
+    export_outputs: Any = None
+    training_chief_hooks: Any = None
+    training_hooks: Any = None
+    scaffold: Any = None
+    evaluation_hooks: Any = None
+    prediction_hooks: Any = None
+
+
+def checked_hooks(hooks: Iterable[Any] | None) -> tuple[SessionRunHook, ...]:
+    found = tuple(hooks or ())
+    for hook in found:
+        if not isinstance(hook, SessionRunHook):
+            raise TypeError(f"Hooks must be SessionRunHook instances, not {hook!r}.")
+    return found
+
+
+class EstimatorSpec(_Parts):
+    """A model's ops for one mode. Training needs `loss` and `train_op`, evaluation `loss`, prediction `predictions`."""
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        parts = _Parts(*args, **kwargs)._asdict()
+        for name in _REQUIRED.get(parts["mode"], ()):
+            if parts[name] is None:
+                raise ValueError(f"Missing {name}, which the mode {parts['mode']!r} needs.")
+        predictions, loss = parts["predictions"], parts["loss"]
+        for tensor in [loss, *(predictions.values() if isinstance(predictions, Mapping) else [predictions])]:
+            if not isinstance(tensor, TensorLike | None):
+                raise TypeError(f"The loss and the predictions must be tensors, not {tensor!r}.")
+        if not isinstance(parts["train_op"], TensorLike | Operation | None):
+            raise TypeError(f"train_op must be an op or a tensor, not {parts['train_op']!r}.")
+        if loss is not None and loss.shape.ndims != 0:
+            if loss.shape.num_elements() not in (None, 1):
+                raise ValueError(f"Loss must be scalar, but its shape is {loss.shape}.")
+            parts["loss"] = reshape(loss, [])
+        parts["eval_metric_ops"] = parts["eval_metric_ops"] or {}
+        for name, pair in parts["eval_metric_ops"].items():
+            if not isinstance(pair, tuple) or len(pair) != 2:
+                raise TypeError(f"The metric {name!r} must be a pair (value, update op), as tf.metrics gives.")
+        parts.update({name: checked_hooks(hooks) for name, hooks in parts.items() if name.endswith("hooks")})
+        parts["scaffold"] = parts["scaffold"] or Scaffold()
+        return super().__new__(cls, **parts)
