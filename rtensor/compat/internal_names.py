@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-from rtensor.control.branches import cond
+from rtensor.contrib.layers.utils import smart_cond
 from rtensor.core.shape import Dimension, TensorShape
-from rtensor.core.tensor import TensorLike
 from rtensor.ops import initializers
-from rtensor.ops._build import convert, known_value
+from rtensor.ops._build import convert
 from rtensor.ops.constants import get_static_value
 from rtensor.ops.dependencies import after
 from rtensor.ops.indexed_slices import IndexedSlices
@@ -58,12 +56,6 @@ def with_dependencies(dependencies: Any, output_tensor: Any, name: str | None = 
 
 def convert_to_tensor_or_indexed_slices(value: Any, dtype: Any = None, name: str | None = None) -> Any:
     return value if isinstance(value, IndexedSlices) else convert(value, dtype, name)
-
-
-def smart_cond(pred: Any, true_fn: Callable[[], Any], false_fn: Callable[[], Any], name: str | None = None) -> Any:
-    """`cond`, which builds only one branch if the answer is known already."""
-    answer = known_value(convert(pred)) if isinstance(pred, TensorLike) else pred
-    return cond(pred, true_fn, false_fn, name=name) if answer is None else true_fn() if answer else false_fn()
 
 
 def print_tensors_in_checkpoint_file(

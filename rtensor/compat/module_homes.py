@@ -14,6 +14,7 @@ _INTERNAL = {
     """,
     "app": "platform.app",
     "compat": "util.compat",
+    "contrib.lookup": "ops.lookup_ops",
     "data": "data data.ops.dataset_ops",
     "errors": "framework.errors framework.errors_impl",
     "estimator": "estimator.estimator estimator.model_fn estimator.run_config",
@@ -27,6 +28,7 @@ _INTERNAL = {
     "metrics": "ops.metrics",
     "nest": "util.nest",
     "nn": "ops.embedding_ops ops.gen_nn_ops ops.nn ops.nn_impl ops.nn_ops ops.rnn",
+    "nn.rnn_cell": "ops.rnn_cell ops.rnn_cell_impl",
     "summary": "summary.summary",
     "test": "platform.googletest platform.test",
     "train": """
@@ -39,6 +41,12 @@ _INTERNAL = {
 PUBLIC_HOMES = {f"python.{module}": home for home, modules in _INTERNAL.items() for module in modules.split()}
 PUBLIC_HOMES |= {f"core.framework.{name}_pb2": "" for name in ("attr_value", "graph", "node_def", "summary")}
 PUBLIC_HOMES |= {
+    **{
+        f"contrib.layers.python.layers{part}": "contrib.layers"
+        for part in ("", ".initializers", ".layers", ".regularizers")
+    },
+    **{f"contrib.rnn.python.ops.{part}": "contrib.rnn" for part in ("core_rnn_cell", "rnn_cell")},
+    "contrib.framework.python.ops": "contrib.framework",
     "contrib.learn.python.learn": "contrib.learn",
     "contrib.learn.python.learn.datasets": "contrib.learn.datasets",
     "contrib.learn.python.learn.datasets.base": "contrib.learn.datasets.mnist",
