@@ -164,6 +164,13 @@ def sum_gradients(terms: list[Any]) -> TensorLike:
     return IndexedSlices(rows, positions, terms[0].dense_shape)
 
 
+#: A gradient stops at these, as at `stop_gradient`. Other updates of variables refuse it.
+_STOPPING_UPDATES = {
+    *(f"Assign{kind}" for kind in ("", "Add", "Sub")),
+    *(f"Scatter{kind}" for kind in ("Add", "Sub", "Mul", "Div", "NdUpdate", "NdAdd", "NdSub")),
+}
+
+
 def _step_back(op: Operation, pending: _Pending, stops: Collection[Tensor], influenced: set[Tensor]) -> None:
     """Pass the gradients of the op's outputs on to its inputs.
 
@@ -174,7 +181,7 @@ def _step_back(op: Operation, pending: _Pending, stops: Collection[Tensor], infl
     if all(gradient is None for gradient in upstream):
         return
     if (rule := rule_for(op)) is None:
-        if definition.writes:
+        if definition.writes and op.type not in _STOPPING_UPDATES:
             raise LookupError(op._blame("changes a variable, so it has no gradient"))
         return
     with name_scope(f"{op.name}_grad"):

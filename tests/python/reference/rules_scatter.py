@@ -81,3 +81,13 @@ def counting_stops_at_the_limit(tf):
     run = _started(tf).run
     results = [run([tick, count]), run(tick * 10), run(tick.op), attempt(run, tick), run(count)]
     return [repr(tick), results, [attempt(tf.count_up_to, tf.Variable(start), 4) for start in (1.0, [1])]]
+
+
+def gradients_stop_at_most_updates(tf):
+    v, x = tf.Variable([1.0, 2.0]), tf.constant([3.0, 4.0])
+    updates = [change(v, x) for change in (tf.assign, tf.assign_add, tf.assign_sub)]
+    kinds = ("add", "sub", "mul", "div", "update", "min", "max")
+    updates += [getattr(tf, f"scatter_{kind}")(v, [0, 1], x) for kind in kinds]
+    updates += [getattr(tf, f"scatter_nd_{kind}")(v, [[0], [1]], x) for kind in ("add", "sub", "update")]
+    run = _started(tf).run
+    return [attempt(tf.gradients, update, [x, v]) for update in updates], run(tf.gradients(updates[0] * x, x))
