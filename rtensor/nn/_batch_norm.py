@@ -93,6 +93,7 @@ def _back(
     xp: Any, upstream: Array, x: Array, scale: Array, mean: Array, variance: Array, _: Array, **attrs: Any
 ) -> Any:
     upstream, rows = (_rows(images, scale.dtype, attrs["data_format"]) for images in (upstream, x))
+    variance = variance if len(rows) else xp.ones_like(variance)  # that of no rows is NaN, and must not spread
     of_x, *others = _slopes(_column_sums, len(rows), upstream, rows - mean, scale, variance, **attrs)
     spare = mean[:0] if attrs["is_training"] else mean
     return [_images(xp, of_x, x, attrs["data_format"]), *others, spare, spare]

@@ -61,4 +61,5 @@ CASES = [
         for more in ("", ", 0.0", ", 1.5", ", 0.5, rate=0.5", ", rate=[0.5]")
     ),
     case("tf.nn.dropout(x, 0.5)", x=np.int32([1])),
+    case("tf.nn.fused_batch_norm(x, s, o)[0]", x=floats(0, 2, 2, 3), s=floats(3), o=floats(3), smooth=False),
 ]
