@@ -1,7 +1,7 @@
 """The one native function that runs a program: stage after stage, each a list of kernels that tasks run in turn.
 
-A program is an array of 64-bit words. It starts with the number of threads, the pool's address, and how many stages
-one call may run. A stage is: where the next one starts, the number of tasks, and for each kernel its address, the
+A program is an array of 64-bit words. It starts with the number of threads, the pool's address, and whether a call is
+to run one stage only. A stage is: where the next one starts, the number of tasks, and for each kernel its address, the
 number of its arguments and those arguments; then 0. A kernel is `void(arguments, frame, task)`. The frame, at the
 start of the scratch memory, holds where to go next, a 0, and the address of each array that the driver was given.
 """
@@ -24,8 +24,9 @@ START, FINISHED, DECLINED = 3, 0, -1
 NEXT, NOWHERE, ARRAYS = range(3)
 SCRATCH = ARRAYS + 1
 
-#: After this many stages the driver returns, to be called again, so that Python can act on Ctrl-C.
-STAGES_PER_CALL = 1024
+#: After this many tasks the driver returns at the end of a loop's turn, to be called again, so that Python can act on
+#: Ctrl-C. It returns nowhere else, so the updates of variables are never left half done.
+_TASKS_PER_CALL = 1024
 # Places in CPython's and NumPy's objects, in words. An array's data pointer comes right after the object's header.
 _ARRAY_DATA = _TUPLE_SIZE = object.__basicsize__ // 8
 _TUPLE_ITEMS = tuple.__basicsize__ // 8
@@ -57,11 +58,9 @@ def _write_driver() -> str:
         _words(frame)[ARRAYS + index] = data(index)
     _words(frame)[NEXT] = Register(code, "%start", dtypes.int64)
     most_threads, pool = _words(program)[0], _words(_words(program)[1])
-    stages = Cell(code.index(0))
+    done = Cell(code.index(0))
     with code.repeat() as leave_if:
         place = _words(frame)[NEXT]
-        leave_if((place < START) | (stages.value == _words(program)[2]))
-        stages.value += 1
         stage = program + 8 * place
         _words(frame)[NEXT], tasks = _words(stage)[0], _words(stage)[1]
         threads, left = (tasks < most_threads).select(tasks, most_threads), Cell(tasks)
@@ -69,6 +68,10 @@ def _write_driver() -> str:
             left.value = write_sharing(pool, threads, stage, frame, tasks, _run_task).select(0, tasks)
         with code.count(0, left.value) as task:
             _run_task(stage, frame, task)
+        done.value += tasks
+        following = _words(frame)[NEXT]
+        is_due = (following <= place) & (done.value >= _TASKS_PER_CALL)
+        leave_if((following < START) | is_due | (_words(program)[2] != 0))
     code.write(f"ret {_words(frame)[NEXT]}")
     return code.text()
 

@@ -23,6 +23,7 @@ from rtensor.passes.fuse import Group, fuse
 from rtensor.passes.graph import Node, PlanGraph, Value
 from rtensor.passes.parts import Part
 from rtensor.passes.picks import use_picks
+from rtensor.passes.sums import chain_long_sums
 from rtensor.passes.views import Views
 
 
@@ -112,6 +113,7 @@ class Compiler:
 def _write_out(graph: PlanGraph) -> None:
     expand(graph)
     use_picks(graph)
+    chain_long_sums(graph)
     for body in (body for node in graph.nodes for body in node.bodies):
         _write_out(body)
 

@@ -150,7 +150,7 @@ class Program:
         offsets, size = _share_memory({value: life for value, life in self._lives.items() if value not in places})
         places |= {value: (driver.SCRATCH, frame_bytes + offset) for value, offset in offsets.items()}
 
-        words = [self.threads, driver.POOL.address, 1 if self._is_timed else driver.STAGES_PER_CALL]
+        words = [self.threads, driver.POOL.address, int(self._is_timed)]
         starts, jumps = [], {}
         for stage in self._stages:
             starts.append(len(words))

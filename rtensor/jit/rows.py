@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rtensor.core import dtypes
 from rtensor.jit import scalars
 from rtensor.jit.copies import fill
-from rtensor.jit.ir import Register
+from rtensor.jit.ir import Cell, Register
 from rtensor.jit.nests import Nest, Split, lanes_for
 from rtensor.jit.program import Kernel, Program
 from rtensor.passes.buffers import Layout
@@ -60,6 +60,20 @@ def mark_written(kernel: Kernel, node: Node, buffer: View, index: Register) -> N
     flag.store(1)
 
 
+def require_item(kernel: Kernel, node: Node, buffer: View, index: Register) -> None:
+    """Decline unless some item has been written. The search starts at `index`, where it mostly ends."""
+    layout: Layout = node.settings["layout"]
+    flags, step = _spaced(buffer, layout.flags, ()), buffer.strides[0]
+    first = kernel.output(flags)
+    flag = Cell(first[Rows(flags, [(layout.rows, step)]).offset(kernel, [index])])
+    row = Cell(kernel.index(0))
+    with kernel.repeat() as leave_if:
+        leave_if((flag.value != 0) | (row.value == kernel.number(layout.rows)))
+        flag.value = first[row.value * kernel.number(step)]
+        row.value += 1
+    kernel.require(flag.value != 0)
+
+
 def _move(
     program: Program, rows: Rows, part: View, indices: list[View], write: Callable[[Nest, View, View], None]
 ) -> None:
@@ -75,6 +89,10 @@ def _move(
 
 def _read(program: Program, node: Node, views: Views) -> None:
     whole, *indices = map(views.__getitem__, node.inputs)
+    if node.settings.get("needs_item"):
+        kernel = Kernel()
+        require_item(kernel, node, whole, kernel.input(indices[0]).load())
+        program.add_stage([kernel])
     _move(
         program,
         Rows.of(node, whole),

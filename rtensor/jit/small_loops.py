@@ -15,7 +15,7 @@ from rtensor.jit import driver, scalars
 from rtensor.jit.ir import Cell, Pointer, Register, fold, join
 from rtensor.jit.loops import evaluate
 from rtensor.jit.program import Kernel, Label, Program
-from rtensor.jit.rows import Rows, mark_written
+from rtensor.jit.rows import Rows, mark_written, require_item
 from rtensor.passes.fuse import Group
 from rtensor.passes.graph import Node, Value
 from rtensor.passes.schedule import LOOP_LIMIT, Member, is_loop_work
@@ -133,6 +133,8 @@ class _Turns:
         rows, indices = Rows.of(node, whole), list(map(self._fetch, others))
         item = indices.pop().spread(rows.first.size) if node.type == "ListWrite" else None
         row = kernel.output(rows.first) + rows.offset(kernel, indices)
+        if node.settings.get("needs_item"):
+            require_item(kernel, node, whole, *indices)
         if item is None:
             self._registers[node.outputs[0]] = _load(row, rows.first)
         else:

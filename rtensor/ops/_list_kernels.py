@@ -32,6 +32,10 @@ def written_twice(index: int) -> Refusal:
     return Refusal(f"could not write to TensorArray index {index}, because it has already been written to")
 
 
+def nothing_written() -> Refusal:
+    return Refusal("cannot tell the shape of an item, as none has been written", "Give element_shape in full.")
+
+
 def _count(count: Array) -> int:
     if count.ndim or count < 0:
         raise Refusal(f"got {count} for the size, which must be a scalar and not negative")
@@ -89,7 +93,7 @@ def _filler(items: TensorList, shape: Array, dtype: DType) -> Any:
     if not is_known(dims):
         dims = next((item.shape for item in items.some() if are_compatible(dims, item.shape)), None)
     if not is_known(dims):
-        raise Refusal("cannot tell the shape of an item, as none has been written", "Give element_shape in full.")
+        raise nothing_written()
     return np.full(dims, b"" if dtype is dtypes.string else 0, dtype._numpy)
 
 

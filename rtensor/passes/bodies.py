@@ -126,7 +126,7 @@ def add_loop(graph: PlanGraph, template: PlanGraph, carried: int, inputs: list[V
         before, state = state, [in_common(known, value.static) for known, value in zip(state, results, strict=False)]
         if state == before:
             break
-    turns, counters = count_turns(body, start)
+    turns, counters = count_turns(body, inputs[0], start)
     for index, counter in counters.items():
         if turns.exact is not None and fits(last := counter.first + counter.step * turns.exact, start[index]):
             state[index] = Static.of(np.array(last, start[index].dtype._numpy))

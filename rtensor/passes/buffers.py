@@ -5,6 +5,7 @@ Compiled code writes an item in place. The NumPy kernels here serve when that co
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from rtensor.core.dtypes import DType
 from rtensor.core.lists import TensorList
 from rtensor.core.opdef import OpDef
 from rtensor.core.static import Array
-from rtensor.ops._list_kernels import position, written_twice
+from rtensor.ops._list_kernels import nothing_written, position, written_twice
 
 
 class Layout(NamedTuple):
@@ -72,6 +73,13 @@ def _look_up(buffer: Any, index: Array, layout: Layout) -> tuple[_Patched, Any, 
     return (patched, items[place], bool(flags[place])) if item is None else (patched, item, True)
 
 
+def _read(xp: Any, buffer: Any, index: Array, layout: Layout, needs_item: bool) -> Any:
+    _, item, is_written = _look_up(buffer, index, layout)
+    if needs_item and not is_written and not buffer[layout.flags :].any():
+        raise nothing_written()
+    return item
+
+
 def _write(xp: Any, buffer: Any, index: Array, item: Any, layout: Layout, adds: bool) -> _Patched:
     patched, old, is_written = _look_up(buffer, index, layout)
     if is_written and not adds:
@@ -107,9 +115,9 @@ ROOM = OpDef(
 )
 #: If it `adds`, the item is added to the one that is there. Otherwise it is an error if there is one.
 WRITE = OpDef("ListWrite", ("buffer", "index", "item"), _buffer_shape, _write)
-READ = OpDef(
-    "ListRead", ("buffer", "index"), lambda buffer, index, layout: layout.item_dims,
-    lambda xp, buffer, index, layout: _look_up(buffer, index, layout)[1],
-)  # fmt: skip
+#: If it `needs_item`, a gap takes its shape from another item, so it is an error if there is none.
+READ = OpDef("ListRead", ("buffer", "index"), lambda *inputs, layout, needs_item: layout.item_dims, _read)
+#: A read for the sake of that error.
+TRIAL_READ = dataclasses.replace(READ, has_effects=True)
 TO_BUFFER = OpDef("ListToBuffer", ("list",), _buffer_shape, _to_buffer, self_checking=True)
 TO_LIST = OpDef("BufferToList", ("buffer",), lambda buffer, layout: (), _to_list, self_checking=True)

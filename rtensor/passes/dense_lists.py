@@ -16,6 +16,7 @@ from rtensor.core.dims import is_known
 from rtensor.core.lists import as_list
 from rtensor.core.opdef import REGISTRY, OpDef
 from rtensor.core.static import Static
+from rtensor.ops._list_kernels import wanted_dims
 from rtensor.passes import buffers
 from rtensor.passes.bodies import add_branches, add_copy, add_loop, transcribe
 from rtensor.passes.buffers import Layout
@@ -117,10 +118,16 @@ class _Builder:
 
     def _read(self, node: Node, buffer: Value, *others: Value) -> list[Value]:
         layout, result = _layout(node.inputs[0].static), node.outputs[0]
-        if layout and node.type == "TensorListGetItem" and others[0].dims == () and result.dims == layout.item_dims:
-            return [self._add(buffers.READ, layout.dtype, buffer, others[0], layout=layout)]
-        if layout is None or layout.is_bound:
+        if layout is None or not others:
             raise _Unsuitable
+        is_get = node.type == "TensorListGetItem"
+        needs_item = not is_known(wanted_dims(others[is_get].static))
+        if is_get and others[0].dims == () and result.dims == layout.item_dims:
+            return [self._add(buffers.READ, layout.dtype, buffer, others[0], layout=layout, needs_item=needs_item)]
+        if layout.is_bound:
+            raise _Unsuitable
+        if needs_item:
+            self._add(buffers.TRIAL_READ, layout.dtype, buffer, _constant(0), layout=layout, needs_item=True)
         items, rows, dims = part_of(self._graph, node, buffer, 0, layout.flags), layout.rows, layout.item_dims
         if node.type == "TensorListStack" and result.dims == (rows, *dims):
             return [reshaped(self._graph, node, items, result.dims)]
@@ -131,7 +138,7 @@ class _Builder:
     def _build(self, node: Node, layout: Layout, inputs: list[Value]) -> Value:
         first, known = node.inputs[0], node.outputs[0].static
         if node.type == "TensorListGetItem" and inputs[1].dims == ():
-            return self._add(buffers.READ, layout.dtype, *inputs[:2], layout=_layout(first.static))
+            return self._add(buffers.READ, layout.dtype, *inputs[:2], layout=_layout(first.static), needs_item=False)
         if node.type == "TensorListResize" and _layout(first.static) == layout:
             return inputs[0]
         if node.type == "TensorListFromTensor":

@@ -25,7 +25,7 @@ def fold_constants(graph: PlanGraph) -> None:
         if not known or any(static.value is None for static in known):
             continue
         for value, static in zip(node.outputs, known, strict=True):
-            value.static = static
+            value.static, value.node = static, None  # no pass may look behind it, for those inputs may be gone
         for value in node.inputs:
             readers[value] -= 1
             if not readers[value]:

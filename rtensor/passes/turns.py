@@ -29,8 +29,11 @@ def fits(number: int, like: Value) -> bool:
     return bool(like.dtype.min <= number <= like.dtype.max)
 
 
-def count_turns(body: PlanGraph, start: Sequence[Value]) -> tuple[Turns, dict[int, _Counter]]:
-    """The turns, and by their place in the state the integers that start at a constant and move by a constant."""
+def count_turns(body: PlanGraph, go: Value, start: Sequence[Value]) -> tuple[Turns, dict[int, _Counter]]:
+    """The turns, and by their place in the state the integers that start at a constant and move by a constant.
+
+    The body tells only how many there are once there is one. Whether there is, `go` alone decides.
+    """
     counters, by_value = {}, {}
     for index, (initial, feed, result) in enumerate(zip(start, body.feeds, body.results[1:], strict=False)):
         node, first = result and result.node, _integer(initial)
@@ -45,7 +48,10 @@ def count_turns(body: PlanGraph, start: Sequence[Value]) -> tuple[Turns, dict[in
         else:
             limits.append(_turns_allowed(node, by_value.get) if node else None)
     most = min((limit for limit in limits if limit is not None), default=None)
-    return Turns(None if None in limits else most, most), counters
+    starts = go.static.value.item() if go.static.value is not None and go.dims == () else None
+    if starts is False:
+        return Turns(0, 0), counters
+    return Turns(most if starts and None not in limits else None, most), counters
 
 
 #: For each comparison of a counter with a limit: the direction in which it ends, and whether the limit itself passes.
@@ -59,5 +65,5 @@ def _turns_allowed(test: Node, counter_of: Callable[[Value], _Counter | None]) -
     counter, limit = counter_of(test.inputs[0]), _integer(test.inputs[1])
     if counter is None or limit is None or counter.step * direction < 0:
         return None
-    count = max(0, -(-((limit - counter.first) * direction + extra) // abs(counter.step)))
+    count = max(1, -(-((limit - counter.first) * direction + extra) // abs(counter.step)))
     return count if fits(counter.first + count * counter.step, test.inputs[0]) else None

@@ -118,9 +118,9 @@ class _Loop:
 
 
 def _describe(x: Any) -> Static:
-    """All that may shape a plan. That includes small integers, which can be sizes."""
+    """All that may shape a plan. That includes truths, and small integers, which can be sizes."""
     if not isinstance(x, TensorList):
-        return Static.of(np.asarray(x)) if x.dtype.kind in "iu" and x.size <= SMALL else Static(x.shape)
+        return Static.of(np.asarray(x)) if x.dtype.kind in "biu" and x.size <= SMALL else Static(x.shape)
     items = list(x.written().values())
     if not items:
         return ListStatic(x.length, None)

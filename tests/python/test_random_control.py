@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import rtensor as tf
 from rtensor.runtime import tiers
-from test_random_graphs import Maker, outcomes
+from test_random_graphs import Maker, outcomes, outcomes_as_written
 
 EXAMPLES = int(os.environ.get("RANDOM_GRAPHS", 40))
 
@@ -116,7 +116,7 @@ def test_compiled_equals_plain(seed, dtype, steps, patience):
         for _ in range(steps):
             maker.step()
         fetches = maker.fetches()[1:]
-        plain, compiled = (outcomes(maker, fetches, policy) for policy in ("never", "always"))
+        plain, compiled = outcomes_as_written(maker, fetches), outcomes(maker, fetches, "always")
         with mock.patch.object(tiers, "work_before_compiling", lambda graph: patience * tiers.work_of(graph)):
             midway = outcomes(maker, fetches, "auto")  # each loop is compiled after a few turns
     for found in (compiled, midway):

@@ -1,4 +1,4 @@
-"""On random graphs, a compiled plan gives what the plain one does.
+"""On random graphs, a compiled plan gives what NumPy gives for the graph as it was written.
 
 The data are small whole numbers, NaN and infinities, so that sums are exact in any order and results can be compared
 exactly. Only a graph's last ops may round.
@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rtensor as tf
+from rtensor.runtime import planner
 
 #: Around the widths of vectors, and large enough in pairs to be shared among threads.
 SIZES = [1, 2, 3, 5, 16, 19, 64, 150, 331]
@@ -96,6 +97,21 @@ class Maker:
         amounts = self.random.integers(0, 3, (x.shape.ndims, 2))
         return self.pick([tf.pad(x, amounts), tf.tile(x, 1 + amounts[:, 0] // 2)]) if x.shape.ndims else None
 
+    def stretch(self, x):
+        wider = [self.pick([1, 1, 3]), *x.shape.as_list()]
+        return self.pick([tf.broadcast_to(x, wider), x * tf.broadcast_to(self.like(x), wider)])
+
+    def take_apart(self, x):
+        if not x.shape.ndims or not (size := int(x.shape[axis := self.axis(x)])):
+            return None
+        cut = int(self.random.integers(size))
+        parts = tf.split(x, [cut, size - cut], axis)
+        return self.pick([*parts, tf.gather(x, self.pick([cut, [cut, 0]]), axis=axis), tf.reverse(x, [axis])])
+
+    def add_many(self, x):
+        terms = [x, self.like(x)]
+        return tf.add_n([self.pick(terms) for _ in range(self.pick([3, 20]))])
+
     def stay_on_numpy(self, x):
         return tf.cumsum(x, self.axis(x)) if x.shape.ndims else None
 
@@ -124,7 +140,12 @@ class Maker:
             return None
         variable = self.pick(self.variables)
         with tf.control_dependencies(self.updates[self.random.integers(len(self.updates) + 1) :]):
-            self.updates.append(self.pick([tf.assign, tf.assign_add, tf.assign_sub])(variable, self.like(variable)))
+            value = self.pick([self.like(variable), self.like(variable), variable[::-1] if variable.shape.ndims else 1])
+            if variable.shape.ndims and int(variable.shape[0]) and self.random.random() < 0.3:
+                change = self.pick([tf.scatter_update, tf.scatter_add])(variable, [0], value[-1:])
+            else:
+                change = self.pick([tf.assign, tf.assign_add, tf.assign_sub])(variable, value)
+        self.updates.append(change)
         return self.pick([None, self.updates[-1], variable.read_value()])
 
     def differentiate(self, x):
@@ -137,6 +158,7 @@ class Maker:
     STEPS = (
         *(unary, binary, binary, divide, choose, reduce, reduce, transpose, reshape, slice, join, grow, stay_on_numpy),
         *(multiply, multiply, slide, slide, slide, update, update, differentiate, differentiate, differentiate),
+        *(stretch, take_apart, add_many),
     )
 
     def step(self):
@@ -160,6 +182,12 @@ def outcomes(maker, fetches, policy):
         return runs, session.run(maker.variables)
 
 
+def outcomes_as_written(maker, fetches):
+    """Without the passes that both tiers share."""
+    with mock.patch.multiple(planner, optimize=mock.DEFAULT, patch_in_place=mock.DEFAULT):
+        return outcomes(maker, fetches, "never")
+
+
 @settings(max_examples=EXAMPLES)
 @given(st.integers(0, 2**32), st.sampled_from([np.float32, np.float32, np.float64, np.int32]), st.integers(1, 24))
 def test_compiled_equals_plain(seed, dtype, steps):
@@ -168,7 +196,8 @@ def test_compiled_equals_plain(seed, dtype, steps):
         for _ in range(steps):
             maker.step()
         fetches = maker.fetches()
-        (plain, plain_state), (compiled, state) = (outcomes(maker, fetches, policy) for policy in ("never", "always"))
+        plain, plain_state = outcomes_as_written(maker, fetches)
+        compiled, state = outcomes(maker, fetches, "always")
     for (rounded, *exact), (expected, *wanted) in zip(compiled, plain, strict=True):
         np.testing.assert_allclose(rounded, expected, rtol=1e-5, atol=1e-6, strict=True)
         for found, value in zip(exact + state, wanted + plain_state, strict=True):

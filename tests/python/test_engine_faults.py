@@ -1,0 +1,103 @@
+"""Graphs that mislead a pass, and runs that are disturbed: by Ctrl-C, by other threads, by ever new shapes."""
+
+import gc
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import rtensor as tf
+from rtensor.jit import driver, machine
+
+
+def test_a_folded_broadcast_is_not_looked_behind(session):
+    x, row = tf.placeholder(tf.float32, [None, 100]), np.arange(100, dtype=np.float32)
+    y = x * tf.broadcast_to(row, [1, 100])
+    np.testing.assert_array_equal(session.run(y, {x: np.ones((3, 100))}), [row] * 3)
+
+
+@pytest.mark.parametrize("is_fed", [False, True])
+@pytest.mark.parametrize(("start", "end"), [((0, 7), (0, 7)), ((5, 0), (6, 6)), ((0, 0), (3, 3))])
+def test_a_counter_that_the_condition_sees_only_from_the_second_turn(session, is_fed, start, end):
+    second = tf.placeholder(tf.int32, []) if is_fed else tf.constant(start[1])
+    ends = tf.while_loop(lambda i, j: j < 3, lambda i, j: (i + 1,) * 2, (start[0], second))
+    assert session.run(ends, {second: start[1]} if is_fed else {}) == end
+
+
+def reading_in_a_loop(array):
+    return tf.while_loop(lambda i, _: i < 2, lambda i, _: (i + 1, array.read(i)), (0, array.read(2)))[1]
+
+
+@pytest.mark.parametrize("size", [2, 100])
+@pytest.mark.parametrize("read", [lambda array: array.read(0), tf.TensorArray.stack, reading_in_a_loop])
+def test_a_gap_has_a_shape_only_once_an_item_is_written(session, size, read):
+    turns, blank = tf.placeholder(tf.int32, []), tf.TensorArray(tf.float32, 3, infer_shape=False)
+    _, array = tf.while_loop(lambda i, _: i < turns, lambda i, a: (i + 1, a.write(2 - i, tf.ones(size))), (0, blank))
+    result = read(array)
+    np.testing.assert_array_equal(np.atleast_2d(session.run(result, {turns: 1}))[0], np.zeros(size))
+    with pytest.raises(tf.errors.InvalidArgumentError, match="none has been written"):
+        session.run(result, {turns: 0})
+
+
+def test_a_long_sum_makes_no_long_kernel(monkeypatch):
+    monkeypatch.setenv("RTENSOR_JIT", "always")
+    load, texts = machine.load, []
+    monkeypatch.setattr(machine, "load", lambda text: texts.append(text) or load(text))
+    longest, x = [], tf.placeholder(tf.float32, [4])
+    for count in (200, 600):
+        total = tf.add_n([x * float(factor) for factor in range(count)])
+        assert tf.Session().run(total, {x: np.ones(4)}).tolist() == [sum(range(count))] * 4
+        longest.append(max(map(len, texts)))
+    assert longest[1] < 1.5 * longest[0]
+
+
+@pytest.fixture
+def returns_to_python(monkeypatch):
+    """Where compiled code came back at, each time. Only there can Ctrl-C strike."""
+    monkeypatch.setenv("RTENSOR_JIT", "always")
+    real, places = driver.driver, []
+    monkeypatch.setattr(
+        driver, "driver", lambda is_brief: lambda *call: places.append(real(is_brief)(*call)) or places[-1]
+    )
+    return places
+
+
+def test_ctrl_c_cannot_strike_between_the_updates_of_a_step(returns_to_python):
+    variables = [tf.Variable([0.0, 1.0]) for _ in range(1100)]
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        session.run(tf.group([variable.assign_add([1, 1]) for variable in variables]))
+    assert returns_to_python == [driver.FINISHED]
+
+
+def test_ctrl_c_can_strike_in_a_loop_of_few_but_heavy_turns(returns_to_python):
+    x = tf.placeholder(tf.float32, [1000, 1000])
+    _, y = tf.while_loop(lambda i, _: i < 150, lambda i, y: (i + 1, y + x), (0, x))
+    assert tf.Session().run(y[0, 0], {x: np.ones((1000, 1000))}) == 151
+    assert len(returns_to_python) > 1
+
+
+def test_threads_share_a_session_and_its_scratch_memory(session):
+    x, count = tf.placeholder(tf.float64, [400, 400]), tf.Variable(0)
+    total, step = tf.reduce_sum(tf.transpose(x + 1) * tf.reduce_max(x, 0)), count.assign_add(1).op
+    session.run(count.initializer)
+
+    def work(number):
+        session.run(step)
+        return session.run(total, {x: np.full((400, 400), number)})
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(work, range(200))) == [160_000 * number * (number + 1) for number in range(200)]
+    assert session.run(count) == 200
+
+
+def test_ever_new_shapes_leave_nothing_behind(session):
+    x = tf.placeholder(tf.float32, [None])
+    total, blocks = tf.reduce_sum(x * x), []
+    for start in (2, 202):
+        for size in range(start, start + 200):
+            assert session.run(total, {x: np.ones(size)}) == size
+        gc.collect()
+        blocks.append(sys.getallocatedblocks())
+    assert blocks[1] - blocks[0] < 1000
