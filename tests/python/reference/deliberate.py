@@ -1,0 +1,64 @@
+"""Telling the differences that `docs/differences.md` lists from faults."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Difference(NamedTuple):
+    step: int
+    #: The elements that differ, on tier 0 and on the other engine; or else whatever each has at that step.
+    ours: Any
+    theirs: Any
+
+
+def _always(difference, arrays):
+    return True
+
+
+def _has_specials(difference, arrays):
+    return any(x.dtype.kind in "fc" and not np.isfinite(x).all() for x in arrays)
+
+
+def _only_specials_differ(difference, arrays):
+    _, x, y = difference
+    is_inexact = all(isinstance(side, np.ndarray) and side.dtype.kind in "fc" for side in (x, y))
+    return is_inexact and _has_specials(difference, arrays) and not (np.isfinite(x) & np.isfinite(y)).any()
+
+
+def _is_complex(difference, arrays):
+    return any(x.dtype.kind == "c" for x in arrays)
+
+
+def _complex_specials_differ(difference, arrays):
+    return _is_complex(difference, arrays) and _only_specials_differ(difference, arrays)
+
+
+def _is_integer(difference, arrays):
+    return isinstance(difference.ours, np.ndarray) and difference.ours.dtype.kind in "iu"
+
+
+def _refusing(pattern):
+    return lambda difference, arrays: isinstance(difference.ours, str) and re.search(pattern, difference.ours)
+
+
+#: A few words, a pattern for the steps in question, and a test of the difference and of the arrays before it.
+_KINDS = (
+    ("NaN in an ordering", r"max|min|sort|top_k|relu|clip|unique|search", _has_specials),
+    ("NaN or Inf spreads further", r"conv|pool|lrn|response|linalg|matrix|prod|image", _only_specials_differ),
+    ("complex NaN or Inf", r"", _complex_specials_differ),
+    ("a complex gradient", r"xlogy|swish", _is_complex),
+    ("a basis of the null space", r"svd\(x, True|full_matrices", _always),
+    ("negative pixels", r"adjust_hue", _is_integer),
+    ("refused", r"realdiv|reduce_m", _refusing("cannot take")),
+    ("refused", r"conv|pool", _refusing("needs a filter|cannot fit a window")),
+)
+
+
+def deliberate_kind(program, plain, difference):
+    """Words for the kind of difference that this is, or `None` if it is a fault. A gradient involves every step."""
+    step = difference.step
+    text = " ".join(program.steps[step : step + 1] or program.steps)
+    arrays = [x.value for x in program.operands.values()] + [x for results in plain[:step] for x in results]
+    return next((words for words, steps, test in _KINDS if re.search(steps, text) and test(difference, arrays)), None)
