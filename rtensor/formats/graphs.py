@@ -11,6 +11,7 @@ from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
 from rtensor.formats import functions, portable
 from rtensor.formats.messages import AttrValue, GraphDef, NameAttrList, NodeDef, TensorProto
+from rtensor.formats.model_messages import VariableDef
 from rtensor.formats.nodes import SHAPE_LISTS, SHAPES
 from rtensor.formats.schema import SIZE_LIMIT
 from rtensor.formats.tensors import constant_tensor, shape_proto
@@ -58,6 +59,21 @@ def graph_def(graph: Graph, add_shapes: bool = False) -> Any:
 
 def node_def(op: Operation) -> Any:
     return _fill_node(NodeDef(), op)
+
+
+def variable_def(variable: Any, scope: str | None) -> Any:
+    prefix = f"{scope}/" if scope else ""
+    if not variable.name.startswith(prefix):
+        return None
+    return VariableDef(
+        variable_name=variable.name.removeprefix(prefix),
+        initializer_name=variable.initializer.name.removeprefix(prefix),
+        snapshot_name=variable._snapshot.name.removeprefix(prefix),
+        initial_value_name=variable.initial_value.name.removeprefix(prefix),
+        trainable=bool(variable.trainable),
+        synchronization=variable.synchronization.value,
+        aggregation=variable.aggregation.value,
+    )
 
 
 def attr_value(op: Operation, name: str) -> Any:

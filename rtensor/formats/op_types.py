@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from rtensor.core.dims import Dims
 from rtensor.core.dtypes import DType
-from rtensor.core.errors import Refusal, UnimplementedError
+from rtensor.core.errors import UnimplementedError
 from rtensor.core.opdef import REGISTRY, Input, OpDef
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
@@ -44,7 +44,8 @@ def stand_in(
         return [None] * len(outputs)
 
     def kernel(*inputs: Any) -> NoReturn:
-        raise Refusal(reason, "Feed its output, or fetch only what does not depend on it.", UnimplementedError)
+        hint = "Feed its output, or fetch only what does not depend on it."
+        raise UnimplementedError(None, op, op._blame(reason, hint))
 
     def gradient(op: Operation, *upstream: Tensor) -> NoReturn:
         raise LookupError(op._blame(f"has no gradient: it {reason}"))

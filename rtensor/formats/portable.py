@@ -26,7 +26,16 @@ def respell(graph_def: Any, graph: Graph) -> None:
             variables, carried = op._bodies[1].arguments, functions.inputs_of(op)
             shapes = [() if isinstance(x, str) else x._dims for x in [*variables, *carried[len(variables) :]]]
             node.attr["output_shapes"].list.shape.extend(map(shape_proto, shapes))
+    _drop_absent_companions(graph_def)
     _gate_updates(graph_def, graph)
+
+
+def _drop_absent_companions(graph_def: Any) -> None:
+    """An imported op may have been placed with a node that is now in a function, or has no op at all."""
+    present = {f"loc:@{node.name}".encode() for node in graph_def.node}
+    for node in graph_def.node:
+        if "_class" in node.attr and not present.issuperset(node.attr["_class"].list.s):
+            del node.attr["_class"]
 
 
 def _gate_updates(graph_def: Any, graph: Graph) -> None:

@@ -12,10 +12,9 @@ from google.protobuf.message import DecodeError, Message
 from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import GraphKeys
-from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.core.tensor import TensorLike
 from rtensor.formats.model_messages import CollectionDef, QueueRunnerDef, VariableDef
-from rtensor.ops import variables
-from rtensor.ops.variables import Variable, VariableAggregation, VariableSynchronization
+from rtensor.ops.variables import Variable
 
 log = logging.getLogger("tensorflow")
 
@@ -55,7 +54,7 @@ def collection_def(key: str, items: Sequence[Any], scope: str | None) -> Any:
 
 def _stored(key: str, item: Any, scope: str | None) -> tuple[str, Any]:
     if key in OF_VARIABLES and isinstance(item, Variable):
-        return "bytes_list", _variable_def(item, scope).SerializeToString()
+        return "bytes_list", item.to_proto(scope).SerializeToString()
     if isinstance(item, TensorLike | Operation):
         return "node_list", without_scope(item.name, scope)
     if key == GraphKeys.QUEUE_RUNNERS and hasattr(item, "enqueue_ops"):
@@ -78,39 +77,6 @@ def _stored(key: str, item: Any, scope: str | None) -> tuple[str, Any]:
     raise TypeError(f"A file cannot hold a {type(item).__name__}.")
 
 
-def _variable_def(variable: Variable, scope: str | None) -> Any:
-    parts: dict[str, Any] = {
-        "variable_name": variable,
-        "initializer_name": variable.initializer,
-        "snapshot_name": variable._snapshot,
-        "initial_value_name": variable.initial_value,
-    }
-    return VariableDef(
-        **{field: without_scope(part.name, scope) for field, part in parts.items()},
-        trainable=bool(variable.trainable),
-        synchronization=variable.synchronization.value,
-        aggregation=variable.aggregation.value,
-    )
-
-
-class ImportedVariable(Variable):
-    """A variable whose ops are in the graph already."""
-
-    def __init__(self, stored: Any, find: Callable[[str], Any], is_trainable: bool) -> None:
-        self._ref, self.initializer = find(stored.variable_name), find(stored.initializer_name)
-        if not (isinstance(self._ref, Tensor) and self._ref._is_mutable and isinstance(self.initializer, Operation)):
-            raise ValueError(f"'{stored.variable_name}' is listed as a variable, but is none that rtensor can hold.")
-        self._snapshot = find(stored.snapshot_name) if stored.snapshot_name else self._ref
-        self.initial_value = (
-            find(stored.initial_value_name) if stored.initial_value_name else self.initializer.inputs[1]
-        )
-        self.trainable, self.constraint = stored.trainable or is_trainable, None
-        self.synchronization = VariableSynchronization(stored.synchronization)
-        self.aggregation = VariableAggregation(stored.aggregation)
-        self._number, self._is_resource, self._shared_name = next(variables._numbers), stored.is_resource, self.op.name
-        self.graph._variables[self.op] = self
-
-
 def read(
     stored: Mapping[str, Any], graph: Graph, scope: str | None, readers: Mapping[str, Callable[[bytes], Any]]
 ) -> dict[str, list[Any]]:
@@ -122,7 +88,8 @@ def read(
     def variable(serialized: bytes) -> Variable:
         described = VariableDef.FromString(serialized)
         known = graph._variables.get(graph._as_operation(find(described.variable_name)))
-        return known or ImportedVariable(described, find, serialized in trainable)
+        described.trainable |= serialized in trainable
+        return Variable.from_proto(described, scope) if known is None else known
 
     key = GraphKeys.TRAINABLE_VARIABLES  # older files say only there which variables are trainable
     trainable = set(stored[key].bytes_list.value if key in stored else ())

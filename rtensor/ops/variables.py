@@ -7,11 +7,11 @@ import itertools
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from rtensor.core import hooks
 from rtensor.core.context import executing_eagerly
 from rtensor.core.defaults import session_for, stacks, switches
 from rtensor.core.dims import Dims, is_known
 from rtensor.core.dtypes import DType, as_dtype
-from rtensor.core.errors import reject_unsupported
 from rtensor.core.modes import init_scope
 from rtensor.core.opdef import OpDef, register
 from rtensor.core.operation import Operation
@@ -20,6 +20,7 @@ from rtensor.core.scopes import (
     add_to_collections,
     colocate_with,
     device,
+    get_default_graph,
     name_scope,
 )
 from rtensor.core.shape import TensorShape, as_dims
@@ -134,7 +135,11 @@ class Variable(TensorLike):
         aggregation: VariableAggregation = VariableAggregation.NONE,
         shape: Any = None,
     ) -> None:
-        reject_unsupported("tf.Variable", variable_def=variable_def, import_scope=import_scope)
+        if variable_def is not None:
+            if initial_value is not None:
+                raise ValueError("variable_def and initial_value are mutually exclusive.")
+            self._adopt(variable_def, import_scope)
+            return
         if initial_value is None:
             raise ValueError("initial_value must be specified.")
         if isinstance(collections, str):
@@ -166,6 +171,34 @@ class Variable(TensorLike):
         self._snapshot = self._new_read()
         add_to_collections(collections, self)
         self.graph._variables[self.op] = self
+
+    def _adopt(self, stored: Any, scope: str | None) -> None:
+        """Take over the ops that a VariableDef names."""
+
+        def find(name: str) -> Any:
+            return get_default_graph().as_graph_element(f"{scope}/{name}" if scope else name)
+
+        self._ref, self.initializer = find(stored.variable_name), find(stored.initializer_name)
+        if not (isinstance(self._ref, Tensor) and self._ref._is_mutable and isinstance(self.initializer, Operation)):
+            raise ValueError(f"'{stored.variable_name}' is listed as a variable, but is none that rtensor can hold.")
+        self._snapshot = find(stored.snapshot_name or stored.variable_name)
+        self.initial_value = (
+            find(stored.initial_value_name) if stored.initial_value_name else self.initializer.inputs[1]
+        )
+        self.trainable, self.constraint = stored.trainable, None
+        self.synchronization = VariableSynchronization(stored.synchronization)
+        self.aggregation = VariableAggregation(stored.aggregation)
+        self._number, self._is_resource, self._shared_name = next(_numbers), stored.is_resource, self.op.name
+        self.graph._variables.setdefault(self.op, self)
+
+    def to_proto(self, export_scope: str | None = None) -> Any:
+        """A VariableDef with the names of this variable's ops, or `None` if it is outside `export_scope`."""
+        return hooks.graph_formats().variable_def(self, export_scope)
+
+    @staticmethod
+    def from_proto(variable_def: Any, import_scope: str | None = None) -> Variable:
+        """The variable whose ops a VariableDef names."""
+        return Variable(variable_def=variable_def, import_scope=import_scope)
 
     @property
     def dtype(self) -> DType:

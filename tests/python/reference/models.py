@@ -39,7 +39,19 @@ def recurrent(tf, x, training):
     return tf.reduce_mean(outputs, 1) + state.c
 
 
-MODELS = {"convolutional": convolutional, "recurrent": recurrent}
+def nested(tf, x, training):
+    """A cond in a loop in a cond, and a resource variable."""
+    scale, rows = tf.get_variable("scale", initializer=0.7, use_resource=True) * 1, tf.reduce_sum(x, 1)
+
+    def turn(count, total):
+        return count + 1, tf.cond(count < 1, lambda: tf.tanh(total * scale), lambda: total + scale)
+
+    return tf.cond(
+        x[0, 0, 1] > 0, lambda: tf.while_loop(lambda count, total: count < 3, turn, [0, rows])[1], lambda: rows
+    )
+
+
+MODELS = {"convolutional": convolutional, "recurrent": recurrent, "nested": nested}
 
 
 def _build(tf, model):
@@ -137,7 +149,9 @@ READERS = {
 #: rtensor refuses the gradient frames of a loop, and TensorFlow cannot differentiate a While that it imported.
 IMPOSSIBLE = {
     ("tensorflow", "recurrent", stored_step),
+    ("tensorflow", "nested", stored_step),
     ("rtensor", "recurrent", new_step),
+    ("rtensor", "nested", new_step),
 }
 
 
@@ -161,10 +175,11 @@ def _side(engine, other, folder):
 
 
 def _record(folder):
-    """The SavedModels and text graphs are large, so one of each is kept."""
-    for engine in ("tensorflow", "rtensor"):
-        shutil.rmtree(folder / engine / "recurrent" / "saved_model")
-        (folder / engine / "recurrent" / "frozen.pbtxt").unlink()
+    """The SavedModels and text graphs are large, so one of each engine's is kept."""
+    shutil.rmtree(folder / "rtensor" / "nested")
+    for model in [*folder.glob("*/recurrent"), *folder.glob("*/nested")]:
+        shutil.rmtree(model / "saved_model")
+        (model / "frozen.pbtxt").unlink()
     shutil.rmtree(RECORDED, ignore_errors=True)
     shutil.copytree(folder, RECORDED)
 

@@ -191,3 +191,11 @@ def signatures_are_checked(tf):
         attempt(saved.predict_signature_def, {}, {"y": numbers}),
         [getattr(saved, name) for name in sorted(dir(saved)) if name.isupper()],
     )
+
+
+def a_variable_is_made_from_its_message(tf):
+    with tf.name_scope("part"):
+        w = tf.Variable([1.0], trainable=False, name="w")
+    described = w.to_proto("part")
+    copies = [tf.Variable.from_proto(described, "part"), tf.Variable(variable_def=w.to_proto())]
+    return str(described), w.to_proto("other"), list(map(repr, copies)), _started(tf).run(copies[1].assign_add([2.0]))
