@@ -98,6 +98,7 @@ _RESPELLINGS: dict[str, Respelling] = {
     ),
     "Concat": _to("ConcatV2", lambda axis, *parts: (*parts, axis)),
     "ConjugateTranspose": _to("Transpose", lambda x, perm: (apply("Conj", x) if x.dtype.is_complex else x, perm)),
+    "DisableCopyOnRead": _to("NoOp", lambda variable: ()),
     "Div": _div,
     "FusedBatchNormGrad": _to("FusedBatchNormGradV3", lambda *inputs: (*inputs, 0.0)),
     "FusedBatchNormGradV2": _to("FusedBatchNormGradV3", lambda *inputs: (*inputs, 0.0)),

@@ -15,6 +15,8 @@ from rtensor.tools import model_paths, names, python_uses, r_uses
 
 _READERS = {".py": python_uses.uses, ".r": r_uses.uses}
 _MODEL_SUFFIXES = (".pb", ".pbtxt", ".meta", ".index")
+#: Files of a SavedModel that hold no graph.
+_SIDE_FILES = ("fingerprint.pb", "keras_metadata.pb")
 
 
 def files_in(path: str) -> list[str]:
@@ -24,7 +26,7 @@ def files_in(path: str) -> list[str]:
     found = []
     for folder, folders, files in os.walk(path):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [os.path.join(folder, name) for name in files if _is_checked(name)]
+        found += [os.path.join(folder, name) for name in files if _is_checked(name) and name not in _SIDE_FILES]
     return sorted(found) or [path]
 
 

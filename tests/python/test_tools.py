@@ -1,5 +1,6 @@
 """`rtensor check`, `rtensor inspect`, and the page of supported names."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -65,7 +66,8 @@ def test_check_lists_missing_ops_with_their_lines(command):
 
 
 def test_check_passes_whole_models(command):
-    status, output = command("check", MODEL)
+    (shutil.copytree(MODEL, Path("copy")) / "saved_model" / "fingerprint.pb").write_bytes(b"\x08\x01")
+    status, output = command("check", "copy")
     assert (status, output.count("nothing is missing")) == (0, 6)
 
 
