@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, MappingView, MutableMapping, Sequence
 from typing import Any
 
 from rtensor.core.errors import reject_unsupported
@@ -13,7 +13,7 @@ __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pa
 
 def is_nested(seq: Any) -> bool:
     """Whether this is a container, not a leaf."""
-    return isinstance(seq, list | tuple | MutableMapping)
+    return isinstance(seq, list | tuple | MutableMapping | MappingView)
 
 
 is_sequence = is_nested
@@ -37,6 +37,8 @@ def _filled(structure: Any, leaves: Iterator[Any]) -> Any:
         result = copy.copy(structure)  # keeps the type and the order of the keys
         result.update(zip(sorted(structure), children, strict=True))
         return result
+    if isinstance(structure, MappingView):
+        return children
     return type(structure)(*children) if hasattr(structure, "_fields") else type(structure)(children)
 
 

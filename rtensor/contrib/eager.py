@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from rtensor import train
 from rtensor.autodiff.custom import custom_gradient
 from rtensor.autodiff.tape import GradientTape
 from rtensor.contrib._network import Network
@@ -22,6 +23,7 @@ __all__ = [
     "GradientTape",
     "Iterator",
     "Network",
+    "Saver",
     "Variable",
     "custom_gradient",
     "enable_eager_execution",
@@ -37,6 +39,23 @@ __all__ = [
 __getattr__ = missing_name(__name__)
 
 in_eager_mode = executing_eagerly
+
+
+class Saver:
+    """`tf.train.Saver` for eager variables, without the argument for a session."""
+
+    def __init__(self, var_list: Any) -> None:
+        if not executing_eagerly():
+            raise RuntimeError("This Saver is for eager mode. In a graph, use tf.train.Saver.")
+        self._saver = train.Saver(var_list)
+
+    def save(self, file_prefix: Any, global_step: Any = None) -> Any:
+        """Write a checkpoint, and return its prefix."""
+        return self._saver.save(None, file_prefix, global_step, write_meta_graph=False)
+
+    def restore(self, file_prefix: Any) -> None:
+        """Give the variables their saved values."""
+        self._saver.restore(None, file_prefix)
 
 
 def num_gpus() -> int:

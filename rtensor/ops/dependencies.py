@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from rtensor.core import nest
+from rtensor import nest
 from rtensor.core.context import executing_eagerly
 from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.operation import Operation
@@ -53,7 +53,7 @@ def group(*inputs: Any, **kwargs: Any) -> Operation:
     name = kwargs.pop("name", None)
     if kwargs:
         raise ValueError(f"Unknown keyword arguments: {', '.join(kwargs)}")
-    members = nest.leaves(inputs)
+    members = nest.flatten(inputs)
     if executing_eagerly():
         return no_op()
     by_device: dict[str, list[Any]] = {}

@@ -163,6 +163,18 @@ def argsort(
         return _sorted(values, axis, direction, wants_order=True)
 
 
+_FEW_TO_SORT = 256
+
+
+def _unique(xp: Any, x: Array, out_idx: DType) -> list[Any]:
+    """Every step of a sparse optimiser comes here, with a batch of row numbers: too few to repay three sorts."""
+    if x.dtype.kind not in "iu" or len(x) > _FEW_TO_SORT:
+        return _unique_with_counts(xp, x, out_idx)[:2]
+    places: dict[int, int] = {}
+    groups = [places.setdefault(item, len(places)) for item in x.tolist()]
+    return [xp.array(list(places), x.dtype), xp.array(groups, out_idx._numpy)]
+
+
 def _unique_with_counts(xp: Any, x: Array, out_idx: DType) -> list[Any]:
     _, first, groups, counts = xp.unique(x, True, True, True, equal_nan=False)
     order = xp.argsort(first)
@@ -172,7 +184,7 @@ def _unique_with_counts(xp: Any, x: Array, out_idx: DType) -> list[Any]:
 register(OpDef(
     "Unique", ("x",), outputs=("T", "out_idx"), attrs={"out_idx": dtypes.int32},
     shape=lambda x, out_idx: [(None,), with_rank(x, 1, "x")],
-    kernel=lambda xp, x, out_idx: _unique_with_counts(xp, x, out_idx)[:2], allocates=True,
+    kernel=_unique, allocates=True,
 ))  # fmt: skip
 register(OpDef(
     "UniqueWithCounts", ("x",), outputs=("T", "out_idx", "out_idx"), attrs={"out_idx": dtypes.int32},

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from rtensor import nest
 from rtensor.autodiff.gradients import gradients
 from rtensor.autodiff.tape import GradientTape
-from rtensor.core import nest
 from rtensor.core.context import executing_eagerly
 from rtensor.core.graph import Graph
 from rtensor.core.modes import init_scope
@@ -81,7 +81,7 @@ class Optimizer:
             return _taped_gradients(loss, var_list, grad_loss)
         loss = _checked_loss(self._call_if_callable(loss))
         variables = (
-            loss.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES) if var_list is None else nest.leaves(var_list)
+            loss.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES) if var_list is None else nest.flatten(var_list)
         )
         if not variables:
             raise ValueError("No variables to optimize.")
@@ -241,7 +241,7 @@ def _taped_gradients(loss: Any, var_list: Any, grad_loss: Any) -> list[tuple[Any
             "`loss` passed to Optimizer.compute_gradients should be a function when eager execution is enabled. "
             "Pass `lambda: loss(...)`, or give the gradients from a tf.GradientTape to apply_gradients."
         )
-    chosen = [] if var_list is None else nest.leaves(var_list)
+    chosen = [] if var_list is None else nest.flatten(var_list)
     with GradientTape(watch_accessed_variables=var_list is None) as tape:
         tape.watch(chosen)
         value = _checked_loss(loss())

@@ -212,3 +212,13 @@ def test_an_eager_variable_is_not_silently_rebound_to_a_tensor():
     weight = tf.Variable(1.0)
     with pytest.raises(RuntimeError, match="assign_sub"):
         weight -= 0.5
+
+
+@pytest.mark.usefixtures("eager")
+def test_the_eager_saver_needs_no_session(tmp_path):
+    weight = tf.Variable(1.0, name="weight")
+    saver = tf.contrib.eager.Saver([weight])
+    prefix = saver.save(tmp_path / "model", global_step=3)
+    weight.assign(2.0)
+    saver.restore(prefix)
+    assert (prefix, weight.numpy()) == (str(tmp_path / "model-3"), 1)

@@ -81,6 +81,12 @@ def grouping_by_device(tf):
     return [(op.name, op.device, sorted(x.name for x in op.control_inputs)) for op in ops], attempt(tf.group, 3)
 
 
+def a_dictionarys_values_are_a_list_of_variables(tf):
+    weights = {"w": tf.Variable(1.0, name="w")}
+    pairs = tf.train.GradientDescentOptimizer(1).compute_gradients(weights["w"] * tf.Variable(2.0), weights.values())
+    return [x.name for _, x in pairs], len(tf.group(weights.values()).control_inputs), tf.nest.flatten({1: 2}.values())
+
+
 def nests(tf):
     tree = {"b": (1, [2, "text"]), "a": _Pair(3, collections.OrderedDict(z=4, y=None))}
     return [
