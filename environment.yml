@@ -5,11 +5,13 @@ channels:
 dependencies:
   - python=3.11
   - pip
-  - r-base>=4.3
+  - r-base>=4.3  # it brings the C compiler that src/ needs
   - r-reticulate>=1.41
   - r-testthat>=3.2
   - r-knitr
   - r-rmarkdown
   - r-lintr
+  - r-r6
+  - r-yaml
   - pandoc
   - rpy2

@@ -175,7 +175,9 @@ python_range <- function(range, size, rules) {
   stop <- if (!is.null(range$stop)) python_position(range$stop, limit + !rules$inclusive_stop, rules)
   step <- range$step
   if (rules$inclusive_stop && is.numeric(stop)) {
-    step <- step %||% if (runs_backwards(start, stop, size)) -1L
+    if (!is_tensor(step) && runs_backwards(start, stop, size)) {
+      step <- -abs(step %||% 1L)
+    }
     stop <- just_past(stop, if (is.numeric(step) && isTRUE(step < 0L)) -1L else 1L)
   }
   python_slice(start, stop, step)

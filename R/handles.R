@@ -5,10 +5,14 @@
 handle_class <- c("rtensor_handle", "python.builtin.object")
 
 new_handle <- function(reference, is_tensor, is_callable) {
-  reference <- attr(reference, "py_object") %||% reference # reticulate wraps those of functions and exceptions
+  reference <- reference_of(reference)
+  record_when_saved(reference)
   class(reference) <- c(if (is_tensor) "tensorflow.tensor", handle_class)
   if (is_callable) callable_handle(reference) else reference
 }
+
+# The environment, which functions and reticulate's exceptions wrap.
+reference_of <- function(x) attr(x, "py_object") %||% x
 
 callable_handle <- function(reference) {
   force(reference)
@@ -20,14 +24,11 @@ callable_handle <- function(reference) {
 }
 
 live_handle <- function(x) {
-  if (!py_is_null_xptr(x)) {
-    x
-  } else {
-    refusal("it is a handle that was saved and read back, and its Python object did not come with it. Build it again.")
-  }
+  obstacle <- if (py_is_null_xptr(x)) revive(x)
+  if (is.null(obstacle)) x else refusal("it is a handle that was saved and read back, but ", obstacle, ".")
 }
 
-is_dead <- function(x) !inherits(x, "rtensor_root") && py_is_null_xptr(x)
+is_dead <- function(x) !inherits(x, "rtensor_root") && py_is_null_xptr(x) && !is.null(revive(x))
 
 #' The TensorFlow 1.x namespace
 #'
@@ -36,6 +37,8 @@ is_dead <- function(x) !inherits(x, "rtensor_root") && py_is_null_xptr(x)
 #' Numbers, strings, arrays, lists and functions are converted on the way in and out; see
 #' `vignette("basic-operations", "rtensor")`. Any other Python object comes back as a handle, whose attributes and
 #' methods `$` reaches. Axes and indices given to these functions count from 0.
+#'
+#' Sessions, graphs and tensors can be saved with [saveRDS()], and work in a forked child.
 #'
 #' A failure is an R error whose classes are the names of the Python exception's classes, such as
 #' `InvalidArgumentError` and `OpError`, followed by `rtensor_error`.
@@ -60,6 +63,7 @@ fetch_member <- function(x, name, call) {
   answer <- ask("member", list(x, name), call)
   if (answer[[2L]] && is.environment(x)) {
     attr(x, "members")[[name]] <- answer[[1L]]
+    assign("record", new_record("member", x, name), reference_of(answer[[1L]]))
   }
   answer[[1L]]
 }

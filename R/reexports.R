@@ -2,6 +2,9 @@
 NULL
 
 #' @importFrom reticulate %as%
+#' @examplesIf rtensor_available()
+#' with(tf$Session() %as% sess, sess$run(tf$constant(np_array(1:3, "int16"))))
+#' array_reshape(1:6, c(2, 3))
 #' @export
 reticulate::`%as%`
 

@@ -44,7 +44,7 @@ train_and_evaluate.default <- train.default
 
 #' @rdname unsupported
 #' @export
-tf_function <- function(f, ...) unsupported("tf_function()", "Build a graph, and run it in a session: that compiles it.")
+tf_function <- function(f, ...) unsupported("tf_function()", "A session compiles the graph that it runs.")
 
 #' @rdname unsupported
 #' @export

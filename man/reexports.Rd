@@ -7,6 +7,12 @@
 \alias{np_array}
 \alias{array_reshape}
 \title{Objects exported from other packages}
+\examples{
+\dontshow{if (rtensor_available()) withAutoprint(\{ # examplesIf}
+with(tf$Session() \%as\% sess, sess$run(tf$constant(np_array(1:3, "int16"))))
+array_reshape(1:6, c(2, 3))
+\dontshow{\}) # examplesIf}
+}
 \keyword{internal}
 \description{
 These objects are imported from other packages. Follow the links

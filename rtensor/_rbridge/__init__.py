@@ -37,6 +37,8 @@ _VERBS: dict[str, Callable[..., Any]] = {
     "train": _on_first_use("training:train_steps"),
     "picture": _on_first_use("picture:picture"),
     "parse_flags": _on_first_use("flags:parse_flags"),
+    "describe": _on_first_use("records:describe"),
+    "rebuild": _on_first_use("records:rebuild"),
     "viewer": _on_first_use("viewer:Viewer"),
 }
 

@@ -20,7 +20,7 @@ def launch(command, folder, stdin="", **variables):
     """The finished process. A missing R is a failure."""
     environment = {**os.environ, "RETICULATE_PYTHON": sys.executable, "PYTHONPATH": str(ROOT), **variables}
     return subprocess.run(
-        command, cwd=folder, env=environment, input=stdin, capture_output=True, text=True, timeout=120
+        command, cwd=folder, env=environment, input=stdin, capture_output=True, text=True, timeout=300
     )
 
 

@@ -57,3 +57,50 @@ def test_flags_of_the_oldest_scripts_come_from_the_command_line(tmp_path):
         FLAGS <- parse_flags()
         cat(FLAGS$steps, FLAGS$rate, flags$FLAGS$steps)""")
     assert printed(launch([sys.executable, "-m", "rtensor", "run", "old.R", "--steps", "3"], tmp_path)) == ["3 0.5 3"]
+
+
+def test_a_saved_session_works_in_a_new_process_and_on_workers(tmp_path):
+    saving = """library(rtensor)
+        x <- tf$placeholder(tf$float32)
+        w <- tf$Variable(3)
+        y <- x * w
+        sess <- tf$Session()
+        sess$run(w$initializer)
+        fields <- list(sess = NULL, x = NULL, y = NULL, predict = function(value) {
+          x <- self$x
+          self$sess$run(self$y, rtensor::dict(x = value))
+        })
+        model <- R6::R6Class(public = fields)$new()
+        for (name in c("sess", "x", "y")) model[[name]] <- get(name)
+        saveRDS(model, "model.rds")
+        save.image()
+        workers <- parallel::makePSOCKcluster(1, master = "127.0.0.1")
+        parallel::clusterExport(workers, c("sess", "x", "y"))
+        cat(parallel::parSapply(workers, 1:2, function(i) sess$run(y, rtensor::dict(x = i))))
+        parallel::stopCluster(workers)"""
+    assert printed(rscript(saving, tmp_path)) == ["3 6"]
+    reading = 'load(".RData"); cat(readRDS("model.rds")$predict(2), sess$run(y + 1, rtensor::dict(x = 4)))'
+    assert printed(rscript(reading, tmp_path)) == ["6 13"]
+
+
+def test_knitrs_cache_brings_a_session_back(tmp_path):
+    chunks = {
+        "cache = TRUE": "x <- tf$placeholder(tf$float32)",
+        "cache = 3": "w <- tf$Variable(3); y <- x * w; sess <- tf$Session(); sess$run(w$initializer)",
+        "cache = FALSE": "invisible(dim(x)); writeLines(format(sess$run(y, dict(x = 2))), 'result')",
+    }
+    (tmp_path / "report.Rmd").write_text("".join(f"```{{r, {key}}}\n{code}\n```\n" for key, code in chunks.items()))
+    code = """library(rtensor)
+        invisible(knitr::knit("report.Rmd", quiet = TRUE))
+        cat(readLines("result"), length(tf$get_default_graph()$get_operations()) > 0)"""
+    assert [printed(rscript(code, tmp_path)) for _ in range(2)] == [["6 TRUE"], ["6 FALSE"]]
+
+
+def test_eager_values_are_saved(tmp_path):
+    code = """library(rtensor)
+        tfe_enable_eager_execution()
+        v <- tf$Variable(1:2, name = "v")
+        copy <- unserialize(serialize(list(v, v * 2), NULL))
+        invisible(v$assign(0:1))
+        cat(as.integer(copy[[1]]$assign_add(copy[[2]])), copy[[1]]$name)"""
+    assert printed(rscript(code, tmp_path)) == ["3 6 v:0"]

@@ -40,7 +40,7 @@ test_that("misuse says what is wrong", {
 })
 
 test_that("a handle that lost its object is safe to look at, and refused in use", {
-  dead <- unserialize(serialize(tf$constant(1), NULL))
+  dead <- unserialize(serialize(tf$constant(1), NULL, version = 2L))
   expect_output(print(dead), "no Python object")
   expect_null(dim(dead))
   expect_error(dead + 1, "saved and read back", class = "TypeError")

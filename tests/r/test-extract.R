@@ -50,3 +50,8 @@ test_that("a bad index is an error, and too few warn", {
   expect_warning(tf$constant(cube)[1], "3 axes, but got 1", class = "rtensor_warning")
   expect_error(v[1] <- 2L, "cannot be changed", class = "TypeError")
 })
+
+test_that("a falling range takes its step downwards, whatever the step's sign", {
+  v <- tf$constant(1:6)
+  expect_identical(run(list(v[6:2:2], v[6:2:-2], v[`3:2:1`])), list(array(3:1 * 2L), array(3:1 * 2L), array(3:2)))
+})

@@ -51,3 +51,35 @@ test_that("a model is trained, logged, saved and restored", {
   saver$restore(restored, path)
   expect_equal(restored$run(w), array(c(1, 1)), tolerance = 1e-4)
 })
+
+test_that("a SavedModel is exported, replaced and viewed, and other files are safe", {
+  sess <- local_session()
+  x <- tf$placeholder(tf$float32, name = "x")
+  w <- tf$Variable(2)
+  y <- tf$multiply(x, w, name = "y")
+  folder <- file.path(withr::local_tempdir(), "new", "model")
+  export <- function(value, ..., outputs = list(y = y)) {
+    sess$run(w$assign(value))
+    export_savedmodel(sess, folder, list(x = x), outputs, ...)
+  }
+  served <- function() {
+    with(tf$Session(graph = tf$Graph()) %as% server, {
+      signature <- tf$saved_model$load(server, list("serve"), folder)$signature_def$serving_default
+      server$run(signature$outputs$y$name, dict(`x:0` = 10))
+    })
+  }
+  export(2)
+  expect_identical(export(3, as_text = TRUE), file.path(folder, "saved_model.pbtxt"))
+  expect_error(export(4, outputs = list(y = "no tensor")), class = "rtensor_error")
+  expect_error(export(4, overwrite = FALSE, versioned = FALSE), "`overwrite` is FALSE")
+  versioned <- export(4, overwrite = FALSE)
+  expect_match(versioned, "model/[0-9]{14}/saved_model.pb$")
+  expect_error(export(4), "not just a SavedModel")
+  expect_identical(served(), 30)
+  expect_identical(list.files(dirname(folder)), "model")
+
+  expect_error(view_savedmodel(folder), "but holds 2")
+  local_mocked_bindings(tensorboard = function(log_dir) list.files(log_dir, full.names = TRUE))
+  events <- as.list(tf$train$summary_iterator(view_savedmodel(list.dirs(folder)[[2L]])))
+  expect_contains(vapply(as.list(tf$GraphDef$FromString(events[[2L]]$graph_def)$node), function(x) x$name, ""), "y")
+})

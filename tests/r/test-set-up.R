@@ -1,6 +1,7 @@
 test_that("old scripts get answers about the installation", {
   expect_identical(tf_version(), package_version("1.15"))
   expect_output(print(tf_config()), "TensorFlow v1.15.5")
+  expect_identical(tf_gpu_configured(verbose = FALSE), tf$test$is_gpu_available())
   expect_message(install_tensorflow(version = "1.13.1"), "nothing to install")
   expect_identical(use_compat("v1"), tf)
   expect_identical(run_dir(), getwd())

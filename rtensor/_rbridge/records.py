@@ -1,0 +1,151 @@
+"""What R saves in place of a handle, and the way back. `R/records.R` is the other side.
+
+A record is a kind and some parts. A part is plain data or another object, for which R saves another record. The kinds
+and their parts are a file format, whose version `R/records.R` states.
+"""
+
+from __future__ import annotations
+
+import inspect
+import pkgutil
+import weakref
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+import rtensor as tf
+from rtensor._rbridge import snapshots
+from rtensor.core.eager import EagerTensor
+from rtensor.core.static import Array
+from rtensor.formats.messages import TensorProto
+from rtensor.formats.tensors import make_ndarray, packed_tensor
+from rtensor.ops import seeds
+from rtensor.ops.eager_variables import EagerVariable
+from rtensor.train.saver import Saver, SaverDef
+
+Record = tuple[Any, ...]
+
+#: Objects that many handles may lead to, and that a file must hold only once.
+_shared: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
+
+
+@dataclass
+class Contents:
+    """Stands for a shared object, without keeping it alive. R has one handle for each `key`, and writes that once."""
+
+    key: str
+
+
+def describe(subject: Any) -> Record:
+    match subject:
+        case tf.Graph() | tf.Session() | EagerVariable():
+            _shared[key := str(id(subject))] = subject
+            return "shared", Contents(key)
+        case Contents(key):
+            return _contents(_shared[key])
+        case EagerTensor():
+            return "eager tensor", _packed(subject._value)
+        case tf.Variable():
+            return "variable", subject.graph, subject.name
+        case tf.Tensor() | tf.Operation():
+            return "element", subject.graph, subject.name
+        case tf.IndexedSlices():
+            return "slices", subject.values, subject.indices, subject.dense_shape
+        case tf.DType():
+            return "dtype", subject.name
+        case tf.Dimension():
+            return "size", subject.value
+        case tf.TensorShape():
+            return "shape", tuple(subject.as_list()) if subject else None
+        case Saver() if subject.saver_def and not subject._eager_variables:
+            return "saver", subject.saver_def.SerializeToString()
+        case ModuleType() if subject.__name__.partition(".")[0] == "rtensor":
+            return "name", subject.__name__
+        case _ if inspect.isclass(subject) and subject.__module__.startswith("rtensor."):
+            return "name", f"{subject.__module__}:{subject.__qualname__}"
+    return "lost", f"objects of the class {type(subject).__name__} cannot be saved"
+
+
+def _contents(subject: Any) -> Record:
+    if isinstance(subject, tf.Graph):
+        return "graph", *snapshots.snapshot(subject)
+    if isinstance(subject, EagerVariable):
+        return "eager variable", _packed(subject._value), subject._shared_name, subject.trainable
+    workplace = subject._workplace
+    with workplace.store.lock:  # An unseeded op starts afresh, so that `set.seed()` rules wherever the session is read.
+        values = {op.name: _packed(x) for op, x in workplace.store.values.items() if not seeds.is_unseeded(op)}
+    return "session", subject.graph, values, workplace._threads, subject._closed
+
+
+def _packed(array: Array) -> Any:
+    return packed_tensor(array).SerializeToString()
+
+
+def _as_bytes(data: str | bytes) -> bytes:
+    """Bytes reach R as text if they happen to be text."""
+    return data.encode() if isinstance(data, str) else bytes(data)
+
+
+def _unpacked(data: str | bytes) -> Array:
+    return np.array(make_ndarray(TensorProto.FromString(_as_bytes(data))), order="C")
+
+
+def _session(graph: tf.Graph, values: Mapping[str, bytes], threads: int, is_closed: bool) -> tf.Session:
+    config = tf.ConfigProto(intra_op_parallelism_threads=threads, allow_soft_placement=True)
+    session = tf.Session(graph=graph, config=config)
+    for name in values:
+        op, array = graph.get_operation_by_name(name), _unpacked(values[name])
+        if array.dtype != (op.outputs[0].dtype._numpy if op.type == "VariableV2" else np.uint64):
+            raise ValueError(op._blame(f"was saved with a value of the wrong dtype, {array.dtype}"))
+        session._workplace.store.values[op] = array
+    if is_closed:
+        session.close()
+    return session
+
+
+def _variable(graph: tf.Graph, name: str) -> Any:
+    """A MetaGraph describes only the variables that are in a collection. Any other comes back as its tensor."""
+    tensor = graph.get_tensor_by_name(name)
+    return graph._variables.get(tensor.op, tensor)
+
+
+def _eager_tensor(data: bytes) -> EagerTensor:
+    array = _unpacked(data)
+    return EagerTensor(array, tf.as_dtype(array.dtype))
+
+
+def _eager_variable(data: bytes, name: str, trainable: bool) -> tf.Variable:
+    if not tf.executing_eagerly():
+        raise RuntimeError("An eager variable needs eager mode. Call tfe_enable_eager_execution() first.")
+    return tf.Variable(_eager_tensor(data), trainable, name=name)
+
+
+def _named(name: str) -> Any:
+    if name.partition(".")[0] != "rtensor":
+        raise ValueError(f"{name} is no part of rtensor.")
+    return pkgutil.resolve_name(name)
+
+
+_BUILDERS: dict[str, Callable[..., Any]] = {
+    "shared": lambda contents: contents,
+    "member": getattr,
+    "name": _named,
+    "graph": lambda data, seed, marks: snapshots.restore(_as_bytes(data), seed, marks),
+    "session": _session,
+    "element": tf.Graph.as_graph_element,
+    "variable": _variable,
+    "slices": tf.IndexedSlices,
+    "eager tensor": _eager_tensor,
+    "eager variable": _eager_variable,
+    "dtype": tf.as_dtype,
+    "size": tf.Dimension,
+    "shape": tf.TensorShape,
+    "saver": lambda data: Saver.from_proto(SaverDef.FromString(_as_bytes(data))),
+}
+
+
+def rebuild(kind: str, *parts: Any) -> Any:
+    return _BUILDERS[kind](*parts)
