@@ -5,6 +5,12 @@ from reference.harness import case, floats
 
 PARTS = {"x": floats(2, 3), "y": floats(3, seed=1)}
 
+STORED = (
+    "tf.import_graph_def(tf.GraphDef(node=[dict(name='c', op='Placeholder', attr=dict(dtype=dict(type=2))), "
+    "dict(name='d', op='Placeholder', attr=dict(dtype=dict(type=2))), dict(name='e', op='{}Grad', input=['c', 'd'])]), "
+    "dict(c=x, d=y), ['e:0'])"
+)
+
 CASES = [
     *control_cases.CASES,
     # Complex numbers, made from real ones and turned back into them.
@@ -14,6 +20,11 @@ CASES = [
     case("tf.imag(tf.conj(tf.exp(tf.complex(x, y))))", **PARTS),
     case("tf.cast(tf.exp(tf.cast(x, tf.complex128) * (1 + 2j)), tf.float64)", x=floats(3)),
     case("tf.identity_n([x, x * y])", **PARTS),
+    # Only stored graphs have these.
+    *(
+        case(STORED.format(name), x=floats(3), y=floats(3, seed=1))
+        for name in ("Tanh", "Sigmoid", "Sqrt", "Rsqrt", "Reciprocal")
+    ),
     # TensorFlow builds other ops for these.
     case("tf.linalg.expm(x)", x=floats(2, 3, 3)),
     case("tf.norm(x, 2, [0, 1])", x=floats(3, 2, 2)),

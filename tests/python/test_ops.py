@@ -26,6 +26,8 @@ BEYOND_FINITE_DIFFERENCES = {
     "Snapshot",
     # Its gradient moves a sample along with its quantile, which a rejection sampler does not.
     "RandomGamma",
+    # Its gradient is an error.
+    "PreventGradient",
     # These give float32 whatever they take, which is too coarse.
     *(f"Resize{method}{part}" for method in ("Bilinear", "Bicubic") for part in ("", "Grad")),
 }
