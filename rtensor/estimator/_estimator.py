@@ -262,6 +262,45 @@ class Estimator:
                 batch = session.run(wanted)
                 yield from _examples(batch) if yield_single_examples else [batch]
 
+    def export_saved_model(
+        self,
+        export_dir_base: Any,
+        serving_input_receiver_fn: Callable[[], Any],
+        assets_extra: Mapping[str, Any] | None = None,
+        as_text: bool = False,
+        checkpoint_path: Any = None,
+        experimental_mode: str = ModeKeys.PREDICT,
+    ) -> bytes:
+        """Write the model for prediction as a SavedModel in a new folder under `export_dir_base`, and return that."""
+        from rtensor.estimator._serving import write_model
+
+        reject_unsupported("Estimator.export_saved_model", experimental_mode=experimental_mode != ModeKeys.PREDICT)
+        if not (checkpoint := checkpoint_path or self.latest_checkpoint()):
+            raise ValueError(f"There is no trained model in {self.model_dir}.")
+        inputs: dict[str, Any] = {}
+
+        def input_fn() -> Any:
+            receiver = serving_input_receiver_fn()
+            inputs.update(receiver.receiver_tensors)
+            return receiver.features
+
+        with self._built(input_fn, ModeKeys.PREDICT, None) as (spec, _):
+            return write_model(os.fsdecode(export_dir_base), spec, inputs, checkpoint, assets_extra or {}, as_text)
+
+    def export_savedmodel(
+        self,
+        export_dir_base: Any,
+        serving_input_receiver_fn: Callable[[], Any],
+        assets_extra: Mapping[str, Any] | None = None,
+        as_text: bool = False,
+        checkpoint_path: Any = None,
+        strip_default_attrs: bool = False,
+    ) -> bytes:
+        """The old name of `export_saved_model`."""
+        return self.export_saved_model(
+            export_dir_base, serving_input_receiver_fn, assets_extra, as_text, checkpoint_path
+        )
+
 
 def _examples(batch: Any) -> Iterable[Any]:
     if not isinstance(batch, Mapping):

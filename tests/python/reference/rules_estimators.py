@@ -1,5 +1,6 @@
 """Estimators around a `model_fn`."""
 
+import os
 import tempfile
 
 import numpy as np
@@ -47,6 +48,17 @@ def an_estimator_reads_a_dataset_and_starts_warm(tf):
         specs = tf.estimator.TrainSpec(input_fn), tf.estimator.EvalSpec(input_fn, throttle_secs=0)
         results = tf.estimator.train_and_evaluate(_estimator(tf, second, warm_start_from=first), *specs)
         return results, _written(tf, second + "/eval")
+
+
+def an_estimator_exports_a_saved_model(tf):
+    receive = tf.estimator.export.build_raw_serving_input_receiver_fn({"x": tf.placeholder(tf.float32, [1, 2], "x")})
+    with tempfile.TemporaryDirectory() as folder, tf.Session(graph=tf.Graph()) as session:
+        model, base = _estimator(tf, folder), folder + "/exports"
+        untrained = attempt(model.export_saved_model, base, receive)
+        path = model.train(_input(tf)).export_savedmodel(base, receive, {"notes/state": folder + "/checkpoint"})
+        signature = tf.saved_model.load(session, ["serve"], path).signature_def["serving_default"]
+        guesses = session.run(signature.outputs["guess"].name, {signature.inputs["x"].name: _X})
+        return untrained, guesses, [name.isdigit() for name in os.listdir(base)], sorted(os.listdir(path))
 
 
 def batches_from_arrays(tf):
