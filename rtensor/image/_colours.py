@@ -127,7 +127,8 @@ def _scale_saturation(xp: Any, rgb: Array, scale: Array) -> Array:
 
 
 def _scale_contrast(xp: Any, images: Array, factor: Array) -> Any:
-    mean = images.mean((-3, -2), np.float64, keepdims=True).astype(images.dtype)
+    pixels = images.shape[-3] * images.shape[-2]  # NumPy's mean warns if there are none
+    mean = (images.sum((-3, -2), np.float64, keepdims=True) / pixels).astype(images.dtype)
     return (images - mean) * factor.astype(images.dtype) + mean
 
 

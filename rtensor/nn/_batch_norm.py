@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -53,7 +54,7 @@ def _backward_shapes(upstream: Static, x: Static, scale: Static, *saved: Static,
 def _rows(x: Array, dtype: Any, data_format: str) -> Array:
     """A row of channels for each pixel."""
     images = x.transpose(image_axes(data_format))
-    return images.reshape(-1, images.shape[3]).astype(dtype, copy=False)
+    return images.reshape(math.prod(images.shape[:3]), images.shape[3]).astype(dtype, copy=False)
 
 
 def _images(xp: Any, rows: Array, like: Array, data_format: str) -> Any:

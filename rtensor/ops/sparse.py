@@ -151,6 +151,8 @@ def _product(xp: Any, places: Array, values: Array, shape: Array, b: Array, adjo
 
 def _product_gradient(op: Operation, upstream: Tensor) -> Gradients:
     places, values, shape, b = op.inputs
+    if b.dtype.is_complex:
+        raise NotImplementedError(op._blame("has no gradient for complex numbers"))
     adjoint_a, adjoint_b = op.get_attr("adjoint_a"), op.get_attr("adjoint_b")
     rows, inner = places[:, int(adjoint_a)], places[:, int(not adjoint_a)]
     pairs = gathering.gather(upstream, rows) * gathering.gather(shapes.transpose(b) if adjoint_b else b, inner)
@@ -160,8 +162,8 @@ def _product_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "SparseTensorDenseMatMul", (indices("a_indices"), *_parts("a")[1:], "b"), _product_shape, _product,
-    dtypes=frozenset({dtypes.int32, dtypes.float32, dtypes.float64}), attrs={"adjoint_a": False, "adjoint_b": False},
-    gradient=_product_gradient,
+    dtypes=dtypes.COMPLEX | {dtypes.int32, dtypes.float32, dtypes.float64},
+    attrs={"adjoint_a": False, "adjoint_b": False}, gradient=_product_gradient,
 ))  # fmt: skip
 
 
