@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from llvmlite import binding as llvm
 
 from rtensor.core.dtypes import DType
+from rtensor.core.locks import freed_at_fork
 from rtensor.jit import cache
 
 
@@ -61,7 +62,7 @@ def compile_object(text: str, target: Processor) -> bytes:
 
 
 _addresses: dict[str, int] = {}
-_lock = threading.Lock()
+_lock = freed_at_fork(threading.Lock())
 
 
 def load(text: str) -> int:

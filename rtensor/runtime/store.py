@@ -4,6 +4,7 @@ import threading
 from typing import Any
 
 from rtensor.core.dims import Dims
+from rtensor.core.locks import freed_at_fork
 from rtensor.core.operation import Operation
 
 
@@ -13,7 +14,7 @@ class Store:
     def __init__(self) -> None:
         self.values: dict[Operation, Any] = {}
         #: Held by a run that changes variables, so that threads lose none of each other's updates.
-        self.lock = threading.RLock()
+        self.lock = freed_at_fork(threading.RLock())
 
     def __contains__(self, variable: Operation) -> bool:
         return variable in self.values

@@ -60,6 +60,23 @@ print(train())
     assert (in_child, has_threads) == (in_parent, "True")
 
 
+def test_a_forked_child_does_not_wait_for_a_run_in_another_thread(tmp_path):
+    source = """
+import signal, threading
+inside, done = threading.Event(), threading.Event()
+waiting = tf.py_func(lambda: inside.set() or done.wait(), [], tf.bool)
+threading.Thread(target=session.run, args=[tf.Variable(False).assign(waiting)]).start()
+inside.wait()
+if os.fork() == 0:
+    signal.alarm(100)
+    print(train() > 0, flush=True)
+    os._exit(0)
+os.wait()
+done.set()
+"""
+    assert script(source, tmp_path, "never") == ["True"]
+
+
 @pytest.fixture
 def kernels(tmp_path, monkeypatch):
     monkeypatch.setenv("RTENSOR_CACHE_DIR", str(tmp_path))

@@ -1,0 +1,26 @@
+"""Locks that outlive a fork. The child has only the thread that forked, and must not wait for the others."""
+
+import os
+import sys
+import weakref
+from typing import Any, TypeVar
+
+_Lock = TypeVar("_Lock")
+_locks: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+def freed_at_fork(lock: _Lock) -> _Lock:
+    _locks.add(lock)
+    return lock
+
+
+def _free_all() -> None:
+    for lock in _locks:
+        if lock.acquire(blocking=False):
+            lock.release()
+        else:
+            lock._at_fork_reinit()  # in place, because plans hold the lock itself
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_free_all)
