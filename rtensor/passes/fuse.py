@@ -107,7 +107,8 @@ def _overwritten(graph: PlanGraph, commits: set[Node]) -> dict[Value, Value]:
             needed.update(old for old, new in zip_longest(node.inputs, node.outputs) if new not in successors)
         elif (not node.definition.allocates or node.type == "BroadcastTo") and not needed.isdisjoint(node.outputs):
             needed.update(node.inputs)  # it may hand on their memory
-    return {new: old for new, old in successors.items() if old not in needed and new not in read}
+    in_use = graph.variables_among(needed)
+    return {new: old for new, old in successors.items() if variables[old] not in in_use and new not in read}
 
 
 def _fused_node(group: Group, kernel: Callable[..., Any]) -> Node:

@@ -27,9 +27,11 @@ def patch_in_place(graph: PlanGraph) -> None:
     for node in reversed(graph.nodes):
         if not node.definition.allocates and not needed.isdisjoint(node.outputs):
             needed.update(node.inputs)  # it may hand on their memory
+    in_use = graph.variables_among(needed)
 
     def is_free(old: Value, new: Value) -> bool:
-        return old in variables and graph.writes.get(variables[old]) is new and old not in needed and new not in read
+        is_last = old in variables and graph.writes.get(variables[old]) is new
+        return is_last and variables[old] not in in_use and new not in read
 
     replaced: dict[Value, Value] = {}
     for node in candidates:

@@ -101,3 +101,14 @@ def test_ever_new_shapes_leave_nothing_behind(session):
         gc.collect()
         blocks.append(sys.getallocatedblocks())
     assert blocks[1] - blocks[0] < 1000
+
+
+@pytest.mark.parametrize("change", [lambda v: v.assign_add([5.0, 0]), lambda v: tf.scatter_add(v, [0], [5.0])])
+def test_an_update_in_place_spares_a_read_that_allows_for_no_value(session, change):
+    v, is_on = tf.Variable([1.0, 2.0]), tf.placeholder_with_default(True, [])
+    fetches, feed = [tf.cond(is_on, lambda: tf.identity(v), lambda: -v), change(v).op], {is_on: True}
+    with pytest.raises(tf.errors.FailedPreconditionError):
+        session.run(fetches, feed)
+    session.run(v.initializer)
+    assert session.run(fetches, feed)[0].tolist() == [1, 2]
+    assert session.run([v.initialized_value(), change(v).op])[0].tolist() == [6, 2]

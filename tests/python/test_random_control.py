@@ -58,12 +58,15 @@ class FlowMaker(Maker):
 
     def loop(self, x):
         def turn(i, a, b):
-            new = self.body(a)
-            return i + 1, *self.pick([(new, b), (b, new), (b, a), (new, bounded(new + b))])
+            new, flipped, outer = self.body(a), tf.reverse(a, list(range(x.shape.ndims))), tf.identity(self.like(x))
+            states = [(new, b), (b, new), (b, a), (new, bounded(new + b)), (new, new), (flipped, a), (outer, new)]
+            return i + step, *self.pick([*states, (-a, flipped), (a - b, -b), (tf.zeros_like(a), a)])
 
-        limit, most = self.number(4), self.pick([None, 3])
-        ends = tf.while_loop(lambda i, a, b: i < limit, turn, (0, x, self.like(x)), maximum_iterations=most)
-        return bounded(ends[1] - ends[2])
+        step, limit, most = self.pick([1, 1, 2, -1]), self.number(4), self.pick([None, 3])
+        goes_on = self.pick([tf.less, tf.less_equal] if step > 0 else [tf.greater, tf.greater_equal])
+        start = (self.number(2) * (2 - step), x, self.pick([x, self.like(x)]))
+        ends = tf.while_loop(lambda i, a, b: goes_on(i, limit), turn, start, maximum_iterations=most)
+        return bounded(ends[1] - ends[2] + tf.cast(ends[0], x.dtype))
 
     def over_rows(self, x):
         if not x.shape.ndims or not 0 < int(x.shape[0]) < 20:
@@ -86,7 +89,8 @@ class FlowMaker(Maker):
             return i + 1, tf.cond(tf.equal(i, skipped), lambda: array, lambda: array.write(i, row))
 
         first = tf.TensorArray(x.dtype, count).write(0, x[0])
-        return tf.while_loop(lambda i, _: i < count, turn, (1, first))[1].stack()
+        rows = tf.while_loop(lambda i, _: i < count, turn, (1, first))[1].stack()
+        return self.pick([rows, rows, bounded(rows - first.stack())])
 
     FLOWS = (branch, loop, over_rows, fill_array)
     SMOOTH = (Maker.binary, Maker.reduce, Maker.transpose, Maker.slice, Maker.join)
