@@ -46,10 +46,10 @@ def _refusing(pattern):
 #: A few words, a pattern for the steps in question, and a test of the difference and of the arrays before it.
 _KINDS = (
     ("NaN in an ordering", r"max|min|sort|top_k|relu|clip|unique|search", _has_specials),
-    ("NaN or Inf spreads further", r"conv|pool|lrn|response|linalg|matrix|prod|image", _only_specials_differ),
+    ("NaN or Inf spreads further", r"conv|pool|lrn|response|linalg|matrix|prod|image|gamma", _only_specials_differ),
     ("complex NaN or Inf", r"", _complex_specials_differ),
     ("a complex gradient", r"xlogy|swish", _is_complex),
-    ("a basis of the null space", r"svd\(x, True|full_matrices", _always),
+    ("the choice of a basis", r"svd|eig|qr", _always),
     ("negative pixels", r"adjust_hue", _is_integer),
     ("refused", r"realdiv|reduce_m", _refusing("cannot take")),
     ("refused", r"conv|pool", _refusing("needs a filter|cannot fit a window")),
