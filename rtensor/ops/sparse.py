@@ -151,13 +151,13 @@ def _product(xp: Any, places: Array, values: Array, shape: Array, b: Array, adjo
 
 def _product_gradient(op: Operation, upstream: Tensor) -> Gradients:
     places, values, shape, b = op.inputs
-    if b.dtype.is_complex:
-        raise NotImplementedError(op._blame("has no gradient for complex numbers"))
     adjoint_a, adjoint_b = op.get_attr("adjoint_a"), op.get_attr("adjoint_b")
     rows, inner = places[:, int(adjoint_a)], places[:, int(not adjoint_a)]
-    pairs = gathering.gather(upstream, rows) * gathering.gather(shapes.transpose(b) if adjoint_b else b, inner)
+    factors = gathering.gather(shapes.transpose(b) if adjoint_b else casts.conj(b), inner)
+    for_a = reductions.reduce_sum(gathering.gather(upstream, rows) * factors, 1)
     for_b = apply(op.type, places, values, shape, upstream, adjoint_a=not adjoint_a)
-    return None, reductions.reduce_sum(pairs, 1), None, shapes.transpose(for_b) if adjoint_b else for_b
+    for_b = casts.conj(shapes.transpose(for_b)) if adjoint_b else for_b
+    return None, casts.conj(for_a) if adjoint_a else for_a, None, for_b
 
 
 register(OpDef(

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import rtensor as tf
+from reference.harness import complexes
 from rtensor.jit import driver, machine
 
 
@@ -23,6 +24,16 @@ def test_a_counter_that_the_condition_sees_only_from_the_second_turn(session, is
     second = tf.placeholder(tf.int32, []) if is_fed else tf.constant(start[1])
     ends = tf.while_loop(lambda i, j: j < 3, lambda i, j: (i + 1,) * 2, (start[0], second))
     assert session.run(ends, {second: start[1]} if is_fed else {}) == end
+
+
+@pytest.mark.parametrize("adjoints", [(False, False), (True, False), (False, True), (True, True)])
+def test_a_complex_sparse_product_has_the_gradients_of_a_dense_one(adjoints):
+    values, b, upstream = (tf.constant(complexes(*dims, seed=n)) for n, dims in enumerate([(4,), (2, 2), (2, 2)]))
+    sparse = tf.sparse.matmul(tf.SparseTensor([[0, 0], [0, 1], [1, 0], [1, 1]], values, [2, 2]), b, *adjoints)
+    dense = tf.matmul(tf.reshape(values, [2, 2]), b, False, False, *adjoints)
+    found, expected = tf.Session().run([[y, *tf.gradients(y, [values, b], upstream)] for y in (sparse, dense)])
+    for pair in zip(found, expected, strict=True):
+        np.testing.assert_allclose(*pair, rtol=1e-5)
 
 
 def reading_in_a_loop(array):

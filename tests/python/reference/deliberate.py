@@ -46,10 +46,11 @@ def _refusing(pattern):
 #: A few words, a pattern for the steps in question, and a test of the difference and of the arrays before it.
 _KINDS = (
     ("NaN in an ordering", r"max|min|sort|top_k|relu|clip|unique|search", _has_specials),
-    ("NaN or Inf spreads further", r"conv|pool|lrn|response|linalg|matrix|prod|image|gamma", _only_specials_differ),
+    ("where NaN or Inf spreads", r"conv|pool|lrn|response|linalg|matrix|prod|image|gamma|beta", _only_specials_differ),
     ("complex NaN or Inf", r"", _complex_specials_differ),
-    ("a complex gradient", r"xlogy|swish", _is_complex),
+    ("a missing conjugate", r"xlogy|swish|sparse\.matmul.*True", _is_complex),
     ("the choice of a basis", r"svd|eig|qr", _always),
+    ("a mean that wraps", r"_mean", _is_integer),
     ("negative pixels", r"adjust_hue", _is_integer),
     ("refused", r"realdiv|reduce_m", _refusing("cannot take")),
     ("refused", r"conv|pool", _refusing("needs a filter|cannot fit a window")),

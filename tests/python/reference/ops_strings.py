@@ -55,7 +55,7 @@ CASES = [
     sparse("tf.sparse.matmul({}, b)", b=floats(4, 2)),
     sparse("tf.sparse.matmul({}, b, True, True)", b=floats(2, 3)),
     sparse("tf.sparse.matmul({}, b)", b=floats(3, 2)),
-    case("tf.sparse.matmul(tf.SparseTensor([[0, 1]], v, [2, 2]), b, True, True)", v=complexes(1), b=complexes(3, 2)),
+    case("tf.sparse.matmul(tf.SparseTensor([[0, 1]], v, [2, 2]), b, False, True)", v=complexes(1), b=complexes(3, 2)),
     sparse("tf.sparse.reorder({}).values", i=PLACES[[2, 0, 3, 1]]),
     *(
         case(

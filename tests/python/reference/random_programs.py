@@ -59,7 +59,7 @@ def _in_branch(tf, function, x):
 
 def _in_loop(tf, function, x):
     dtypes = [y.dtype for y in function(x)]
-    return [rows[-1] for rows in tf.map_fn(function, tf.stack([x, x]), dtypes)]
+    return [rows[-1] for rows in tf.map_fn(function, tf.stack([x, x]), dtypes, parallel_iterations=1)]
 
 
 def _build(tf, program):
