@@ -16,6 +16,8 @@ Policy = Literal["auto", "always", "never"]
 # Rough costs in nanoseconds. Only their ratios matter.
 _NUMPY_CALL, _NUMPY_BYTE, _NUMPY_MULTIPLICATION = 1_500, 0.1, 0.02
 _NUMPY_SCALAR_CALL, _NUMPY_RANDOM_NUMBER = 200, 10
+#: A kernel that is more than one ufunc or a view makes many calls, however small its arrays are.
+_NUMPY_KERNEL = 10_000
 _SPECIALIZE_NODE = 25_000
 _COMPILE_START, _COMPILE_NODE, _COMPILE_KIND = 120e6, 0.3e6, 8e6
 #: With compiling put off until NumPy has taken this many times as long, no program takes over 1.5 times its due.
@@ -54,12 +56,14 @@ def _numpy_cost(node: Node) -> float:
     definition, values = node.definition, node.inputs + node.outputs
     if definition.scalar and all(value.dims == () for value in values):
         return _NUMPY_SCALAR_CALL
+    is_one_call = (definition.scalar and not definition.writes) or definition.reshapes or definition.kernel is None
+    calls = _NUMPY_CALL if is_one_call else _NUMPY_KERNEL
     if (definition.moves_data and not definition.allocates) or (definition.writes and not definition.scalar):
-        return _NUMPY_CALL  # a view, or a change to a few rows
+        return calls  # a view, or a change to a few rows
     sizes = [(element_count(value.dims) or 0) for value in values]
     touched = range(len(node.inputs) if definition.moves_data else 0, len(values))  # a gather reads what it gives
     passes = max(len(node.outputs), 1) if definition.writes else 1  # an optimiser's formula has many steps
-    cost = _NUMPY_CALL + _NUMPY_BYTE * passes * sum(sizes[at] * values[at].dtype.size for at in touched)
+    cost = calls + _NUMPY_BYTE * passes * sum(sizes[at] * values[at].dtype.size for at in touched)
     if definition.multiplications and node.is_checked:
         cost += _NUMPY_MULTIPLICATION * definition.multiplications(*(value.dims for value in values))
     return cost + _NUMPY_RANDOM_NUMBER * sum(sizes) * ("seed2" in node.settings)
