@@ -39,6 +39,10 @@ def _is_integer(difference, arrays):
     return isinstance(difference.ours, np.ndarray) and difference.ours.dtype.kind in "iu"
 
 
+def _lacks_gradient(difference, arrays):
+    return isinstance(difference.theirs, tuple) and difference.theirs == (np.dtype(object), ())
+
+
 def _refusing(pattern):
     return lambda difference, arrays: isinstance(difference.ours, str) and re.search(pattern, difference.ours)
 
@@ -51,6 +55,7 @@ _KINDS = (
     ("a missing conjugate", r"xlogy|swish|sparse\.matmul.*True", _is_complex),
     ("the choice of a basis", r"svd|eig|qr", _always),
     ("a mean that wraps", r"_mean", _is_integer),
+    ("a gradient that TensorFlow lacks", r"resize", _lacks_gradient),
     ("negative pixels", r"adjust_hue", _is_integer),
     ("refused", r"realdiv|reduce_m", _refusing("cannot take")),
     ("refused", r"conv|pool", _refusing("needs a filter|cannot fit a window")),
