@@ -50,12 +50,11 @@ export_savedmodel.rtensor_handle <- function(object, export_dir_base, inputs, ou
 saved_model_parts <- c("saved_model.pb", "saved_model.pbtxt", "variables", "assets")
 
 write_saved_model <- function(session, folder, inputs, outputs, as_text) {
-  signature <- tf$saved_model$predict_signature_def(inputs, outputs)
-  with(session$graph$as_default(), {
-    builder <- tf$saved_model$Builder(folder)
-    builder$add_meta_graph_and_variables(session, list("serve"), list(serving_default = signature))
-    builder$save(as_text = as_text)
-  })
+  builder <- tf$saved_model$Builder(folder)
+  with(session$graph$as_default(), builder$add_meta_graph_and_variables(
+    session, list("serve"), list(serving_default = tf$saved_model$predict_signature_def(inputs, outputs))
+  ))
+  builder$save(as_text = as_text)
 }
 
 #' @rdname export_savedmodel

@@ -94,7 +94,8 @@ test_that("runs and graphs leave nothing behind, in Python or in R", {
 })
 
 test_that("`$` reaches the modules that Python must import, and `[[<-` sets an attribute", {
-  expect_identical(tf$examples$tutorials$mnist$input_data$read_data_sets("", fake_data = TRUE)$train$num_examples, 10000L)
+  mnist <- tf$examples$tutorials$mnist$input_data$read_data_sets("", fake_data = TRUE)
+  expect_identical(mnist$train$num_examples, 10000L)
   expect_identical(run(tf$python$ops$math_ops$add(1, 2)), 3)
   expect_error(tf$python$nothing, class = "AttributeError")
   config <- tf$ConfigProto()
