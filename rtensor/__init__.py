@@ -85,10 +85,10 @@ _hooks.graph_picture = lambda graph: _importlib.import_module("rtensor.formats.p
 __getattr__, __dir__ = _lazy_namespace(
     __name__,
     modules=[
-        "app", "caffe", "compat", "contrib", "data", "debugging", "distributions", "dtypes", "errors", "estimator",
-        "flags", "gfile", "graph_util", "image", "initializers", "io", "layers", "linalg", "logging", "lookup",
-        "losses", "math", "metrics", "nest", "nn", "python_io", "random", "saved_model", "signal", "sparse", "spectral",
-        "strings", "summary", "test", "train", "version",
+        "app", "caffe", "compat", "contrib", "data", "debugging", "distributed", "distributions", "dtypes", "errors",
+        "estimator", "flags", "gfile", "graph_util", "image", "initializers", "io", "layers", "linalg", "logging",
+        "lookup", "losses", "math", "metrics", "nest", "nn", "python_io", "random", "saved_model", "signal", "sparse",
+        "spectral", "strings", "summary", "test", "train", "version",
     ],
     parts=["compat._root_names", "data._root_names", "formats._root_names"],
 )  # fmt: skip

@@ -19,7 +19,7 @@ from rtensor.passes.lower import needed_ops
 from rtensor.runtime import reports
 from rtensor.runtime.config import ConfigProto
 from rtensor.runtime.feeds import fed_tensor
-from rtensor.runtime.placement import Placer
+from rtensor.runtime.placement import Placer, cluster_module
 from rtensor.runtime.planner import Workplace
 from rtensor.runtime.resources import Resources, StepWithResources, is_resource
 from rtensor.runtime.step import Step
@@ -31,12 +31,14 @@ _NO_FEEDS: Mapping[Any, Any] = {}
 
 
 class Session:
-    """Runs parts of a graph, and holds the values of its variables. Threads may share one."""
+    """Runs parts of a graph, and holds the values of its variables. Threads may share one.
+
+    With a `target`, the ops run on a cluster: "dask://local", "dask://HOST:PORT", or a Dask `Client`.
+    """
 
     def __init__(self, target: str = "", graph: Graph | None = None, config: ConfigProto | None = None) -> None:
         if isinstance(target, Graph | ConfigProto):
             raise TypeError(f"target must be a string. Pass a {type(target).__name__} by keyword: graph= or config=.")
-        reject_unsupported("tf.Session", target=target or None)
         for label, value, kind in (("graph", graph, Graph), ("config", config, ConfigProto)):
             if not isinstance(value, kind | None):
                 raise TypeError(f"{label} must be a tf.{kind.__name__}, but got {type(value)}")
@@ -46,7 +48,14 @@ class Session:
         self._resources = Resources(self, self._workplace.store.lock)
         self._closed = False
         self._blocks = ExitStack()
-        make_step = functools.partial(_make_step, self.graph, self._workplace, self._resources, Placer(config))
+        self._master: Any = None
+        make = functools.partial(_local_step, self._workplace, self._resources, Placer(config))
+        if target:
+            self._master = cluster_module("_master").Master(
+                target, self.graph, config, self._workplace, self._resources
+            )
+            make = self._master.step
+        make_step = functools.partial(_make_step, self.graph, make)
         self._step_for: Callable[..., Any] = functools.lru_cache(_STEPS_KEPT)(make_step)
 
     @property
@@ -112,6 +121,8 @@ class Session:
         self._step_for = _refuse_closed
         self._workplace = Workplace(0)
         self._resources.close()
+        if self._master:
+            self._master.close()
 
     def __enter__(self) -> Self:
         self._blocks.enter_context(self.graph.as_default())
@@ -174,14 +185,7 @@ def _refuse_closed(*arguments: Any) -> NoReturn:
     raise RuntimeError("Attempted to use a closed Session. Leaving `with tf.Session()` closes it; open a new one.")
 
 
-def _make_step(
-    graph: Graph,
-    workplace: Workplace,
-    resources: Resources,
-    placer: Placer,
-    fetches: Sequence[Any],
-    keys: Sequence[Any],
-) -> Step | StepWithResources | None:
+def _make_step(graph: Graph, make: Callable[..., Any], fetches: Sequence[Any], keys: Sequence[Any]) -> Any:
     """The step for these fetches and feed keys, or `None` if any of them has parts."""
     if any(isinstance(item, tuple | IndexedSlices | SparseTensor) for item in (*fetches, *keys)):
         return None
@@ -190,7 +194,12 @@ def _make_step(
     fed = [fed_tensor(graph, key) for key in keys]
     if len(set(fed)) < len(fed):
         raise ValueError("feed_dict names one tensor twice.")
-    elements = [_fetched_element(graph, fetch) for fetch in fetches]
+    return make([_fetched_element(graph, fetch) for fetch in fetches], fed)
+
+
+def _local_step(
+    workplace: Workplace, resources: Resources, placer: Placer, elements: list[Tensor | Operation], fed: list[Tensor]
+) -> Step | StepWithResources:
     ops = needed_ops(elements, set(fed))
     placer.place(ops)
     if any(map(is_resource, ops)):

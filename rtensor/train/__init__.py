@@ -23,5 +23,6 @@ __getattr__, __dir__ = _lazy_namespace(
         "train.saving_hooks",
         "train.monitored",
         "train.supervisor",
+        "distributed._train_names",
     ],
 )

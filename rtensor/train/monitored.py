@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, NoReturn, Self
 
-from rtensor.core.errors import OutOfRangeError
+from rtensor import logging
+from rtensor.core.errors import AbortedError, OutOfRangeError, UnavailableError
 from rtensor.core.graph import Graph
 from rtensor.core.scopes import get_default_graph
 from rtensor.data._runners import Coordinator, start_queue_runners
@@ -13,7 +14,7 @@ from rtensor.formats.traces import RunMetadata, RunOptions
 from rtensor.runtime.session import Session
 from rtensor.train.hooks import SessionRunArgs, SessionRunContext, SessionRunHook, SessionRunValues
 from rtensor.train.saving_hooks import CheckpointSaverHook, StepCounterHook, SummarySaverHook
-from rtensor.train.scaffold import ChiefSessionCreator, Scaffold, SessionCreator
+from rtensor.train.scaffold import ChiefSessionCreator, Scaffold, SessionCreator, WorkerSessionCreator
 
 __all__ = ["MonitoredSession", "MonitoredTrainingSession", "SingularMonitoredSession"]
 
@@ -22,7 +23,12 @@ UNSET: Any = object()
 
 
 class MonitoredSession:
-    """A session with hooks. As a block, it ends quietly when the input runs out. The graph is final until then."""
+    """A session with hooks. As a block, it ends quietly when the input runs out. The graph is final until then.
+
+    If a worker is lost, it starts again from the latest checkpoint, or else from the initial values.
+    """
+
+    _RECOVERS_FROM: tuple[type[Exception], ...] = (AbortedError, UnavailableError)
 
     class StepContext(NamedTuple):
         """What `run_step_fn` hands to its function."""
@@ -45,10 +51,17 @@ class MonitoredSession:
         self._is_closed = self._stop_requested = False
         for hook in self._hooks:
             hook.begin()
-        self._sess = (session_creator or ChiefSessionCreator()).create_session()
+        self._creator = session_creator or ChiefSessionCreator()
+        self._open()
+
+    def _open(self) -> None:
+        with self.graph.as_default():
+            self._sess = self._creator.create_session()
         self._coord = Coordinator(clean_stop_exception_types=[])
+        self._is_closed = False
         try:
-            start_queue_runners(self._sess, self._coord)
+            with self.graph.as_default():
+                start_queue_runners(self._sess, self._coord)
             for hook in self._hooks:
                 hook.after_create_session(self._sess, self._coord)
         except BaseException:
@@ -66,6 +79,15 @@ class MonitoredSession:
         """`Session.run`, along with whatever the hooks ask for."""
         if self._is_closed or self._stop_requested:
             raise RuntimeError("Run called even after should_stop requested.")
+        while True:
+            try:
+                return self._run_with_hooks(fetches, feed_dict, options, run_metadata)
+            except self._RECOVERS_FROM as error:
+                logging.warning("Starting a new session, from the latest checkpoint if there is one: %s", error)
+            self._release()
+            self._open()
+
+    def _run_with_hooks(self, fetches: Any, feed_dict: Any, options: Any, run_metadata: Any) -> Any:
         context = SessionRunContext(SessionRunArgs(fetches, feed_dict), self._sess)
         wanted, feeds, options = {-1: fetches}, dict(feed_dict or {}), options or RunOptions()
         for index, hook in enumerate(self._hooks):
@@ -121,7 +143,9 @@ class MonitoredSession:
 
 
 class SingularMonitoredSession(MonitoredSession):
-    """A `MonitoredSession` that takes the arguments of its `ChiefSessionCreator`."""
+    """A `MonitoredSession` that takes the arguments of its `ChiefSessionCreator`, and does not recover."""
+
+    _RECOVERS_FROM = ()
 
     def __init__(
         self,
@@ -149,11 +173,6 @@ def interval(secs: Any, steps: Any, default: tuple[Any, Any]) -> tuple[Any, Any]
     return secs, steps
 
 
-def require_chief(is_chief: bool) -> None:
-    if not is_chief:
-        raise NotImplementedError("rtensor does not support is_chief=False: one process owns the variables.")
-
-
 def MonitoredTrainingSession(
     master: str = "",
     is_chief: bool = True,
@@ -172,7 +191,9 @@ def MonitoredTrainingSession(
     summary_dir: Any = None,
 ) -> MonitoredSession:
     """A session that resumes from `checkpoint_dir`, saves there every 10 minutes, and summarises every 100 steps."""
-    require_chief(is_chief)
+    if not is_chief:
+        waiting = WorkerSessionCreator(scaffold, master, config, max_wait_secs)
+        return MonitoredSession(waiting, hooks, stop_grace_period_secs)
     scaffold, summary_dir, own = scaffold or Scaffold(), summary_dir or checkpoint_dir, list(chief_only_hooks or ())
     if summary_dir and (log_step_count_steps or 0) > 0:
         own.append(StepCounterHook(log_step_count_steps, output_dir=summary_dir))

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Callable
+import contextlib
+import time
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from rtensor.core.errors import FailedPreconditionError
+from rtensor.core.errors import DeadlineExceededError, FailedPreconditionError
+from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import GraphKeys, add_to_collection, get_collection, get_default_graph
 from rtensor.ops import variable_sets
@@ -16,7 +19,7 @@ from rtensor.summary._merging import merge_all
 from rtensor.train.checkpoints import get_checkpoint_state
 from rtensor.train.saver import Saver
 
-__all__ = ["ChiefSessionCreator", "Scaffold", "SessionCreator"]
+__all__ = ["ChiefSessionCreator", "Scaffold", "SessionCreator", "WorkerSessionCreator"]
 
 
 def default_saver() -> Any:
@@ -99,6 +102,12 @@ def _require_ready(session: Session, report: Any) -> None:
 
 def prepare(session: Session, scaffold: Scaffold, folder: Any = None, checkpoint: Any = None) -> Session:
     """Give the variables their values: from `checkpoint`, from the latest one in `folder`, or else their first."""
+    with _closed_on_failure(session):
+        _give_values(session, scaffold, folder, checkpoint)
+    return session
+
+
+def _give_values(session: Session, scaffold: Scaffold, folder: Any, checkpoint: Any) -> None:
     if folder and checkpoint:
         raise ValueError("Can not provide both checkpoint_dir and checkpoint_filename_with_path.")
     state = get_checkpoint_state(folder) if folder else None
@@ -115,6 +124,35 @@ def prepare(session: Session, scaffold: Scaffold, folder: Any = None, checkpoint
         _require_ready(session, scaffold.ready_for_local_init_op)
         session.run(scaffold.local_init_op)
     _require_ready(session, scaffold.ready_op)
+
+
+@contextlib.contextmanager
+def _closed_on_failure(session: Session) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        session.close()
+        raise
+
+
+def await_chief(master: str, graph: Graph, config: Any, scaffold: Scaffold, seconds: float) -> Session:
+    """A session on a cluster of servers, once another process has given the shared variables their values."""
+    if "/job:" not in str(master):
+        raise ValueError(f"A session that is not the chief needs the target of a tf.train.Server, not {master!r}.")
+    session, deadline = Session(master, graph, config), time.monotonic() + seconds
+
+    def await_ready(report: Any) -> None:
+        while report is not None and len(names := session.run(report)):
+            if time.monotonic() > deadline:
+                message = f"In {seconds} s the chief did not initialise {b', '.join(names).decode()}."
+                raise DeadlineExceededError(None, None, message)
+            time.sleep(0.1)
+
+    with _closed_on_failure(session):
+        await_ready(scaffold.ready_for_local_init_op)
+        if scaffold.local_init_op is not None:
+            session.run(scaffold.local_init_op)
+        await_ready(scaffold.ready_op)
     return session
 
 
@@ -141,3 +179,16 @@ class ChiefSessionCreator(SessionCreator):
 
     def create_session(self) -> Session:
         return prepare(Session(self._master, config=self._config), self._scaffold.finalize(), *self._sources)
+
+
+class WorkerSessionCreator(SessionCreator):
+    """Makes a session that waits for the chief to initialise or restore the variables."""
+
+    def __init__(
+        self, scaffold: Scaffold | None = None, master: str = "", config: Any = None, max_wait_secs: float = 1800
+    ) -> None:
+        self._scaffold, self._master, self._config = scaffold or Scaffold(), master, config
+        self._patience = max_wait_secs
+
+    def create_session(self) -> Session:
+        return await_chief(self._master, get_default_graph(), self._config, self._scaffold.finalize(), self._patience)

@@ -18,9 +18,8 @@ from rtensor.runtime.session import Session
 from rtensor.summary._merging import merge_all
 from rtensor.summary._writer import FileWriter
 from rtensor.train.graph_files import write_graph
-from rtensor.train.monitored import require_chief
 from rtensor.train.saver import Saver
-from rtensor.train.scaffold import Scaffold, prepare
+from rtensor.train.scaffold import Scaffold, await_chief, prepare
 from rtensor.train.steps import get_global_step
 
 __all__ = ["Supervisor"]
@@ -54,7 +53,7 @@ class Supervisor:
         init_fn: Callable[[Session], Any] | None = None,
         local_init_run_options: Any = None,
     ) -> None:
-        require_chief(is_chief)
+        logdir = logdir if is_chief else None  # only the chief restores and writes
         reject_unsupported("Supervisor", session_manager=session_manager, local_init_run_options=local_init_run_options)
 
         def chosen(value: Any, key: str, make: Callable[[], Any]) -> Any:
@@ -77,7 +76,7 @@ class Supervisor:
         self.summary_writer = chosen(summary_writer, "", lambda: FileWriter(logdir) if logdir else None)
         self.save_path = os.path.join(logdir, checkpoint_basename) if logdir else None
         self.save_summaries_secs, self.save_model_secs = save_summaries_secs, save_model_secs
-        self.is_chief, self.init_feed_dict, self.coord = True, init_feed_dict, Coordinator()
+        self.is_chief, self.init_feed_dict, self.coord = is_chief, init_feed_dict, Coordinator()
         self._logdir, self._grace_period = logdir, stop_grace_secs
         self._graph.finalize()
 
@@ -94,7 +93,10 @@ class Supervisor:
         self.coord.clear_stop()
         if self.summary_writer:
             self.summary_writer.reopen()
-        session = prepare(Session(master, self._graph, config), self._scaffold, self._logdir)
+        if self.is_chief:
+            session = prepare(Session(master, self._graph, config), self._scaffold, self._logdir)
+        else:
+            session = await_chief(master, self._graph, config, self._scaffold, max_wait_secs)
         if self._logdir:
             write_graph(graph_def := self._graph.as_graph_def(add_shapes=True), self._logdir, "graph.pbtxt")
             if self.summary_writer:

@@ -1,0 +1,197 @@
+"""A session's hold on a Dask cluster: an actor for each task, and calls to them that never outwait a lost worker."""
+
+from __future__ import annotations
+
+import asyncio
+import concurrent.futures
+import pkgutil
+import re
+import time
+import uuid
+from collections.abc import Collection, Iterable, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import dask.config
+import dask.utils
+import distributed
+
+from rtensor.core.errors import FailedPreconditionError, UnavailableError
+from rtensor.distributed import _fingerprint
+from rtensor.distributed._hosting import LocalCluster, scheme
+from rtensor.distributed._shards import Rows
+from rtensor.distributed._worker import Address, Task, hold_computed
+
+_TARGET = re.compile(r"dask://(?:local|(?P<address>[^/]+:\d+)(?P<task>/job:[^/]+/task:\d+)?)")
+#: Seconds between looks at the workers' health during a wait.
+_PULSE = 0.1
+
+
+def _patience() -> float:
+    return float(dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect")))
+
+
+class Cluster:
+    def __init__(self, target: Any, threads: int) -> None:
+        self.session, self._threads = uuid.uuid4().hex, threads
+        self.addresses: dict[str, Address] = {}
+        self._actors: dict[str, Any] = {}
+        self._stack = ExitStack()
+        self._local: LocalCluster | None = None
+        #: For the target of a `tf.train.Server`, its task.
+        self.own_task: str | None = None
+        self._client = target if isinstance(target, distributed.Client) else self._connect(target)
+
+    def _connect(self, target: Any) -> Any:
+        if not isinstance(target, str):
+            raise TypeError(f"target must be a string or a Dask Client, not a {type(target).__name__}.")
+        if not (match := _TARGET.fullmatch(target)):
+            raise ValueError(f'Unknown target {target!r}. Use "", "dask://local" or "dask://HOST:PORT".')
+        self.own_task, address = match["task"], f"{scheme()}://{match['address']}"
+        if not match["address"]:
+            self._local = LocalCluster()
+            self._stack.callback(self._local.close)
+            address = self._local.address
+        try:
+            client = distributed.Client(address, set_as_default=False, direct_to_workers=True)
+        except OSError as error:
+            self._stack.close()
+            raise UnavailableError(None, None, f"No Dask scheduler answers at {address}: {error}") from error
+        self._stack.callback(client.close)
+        return client
+
+    # Workers
+
+    def expect(self, count: int) -> None:
+        """A local cluster starts the workers for this many tasks now, all at once."""
+        if self._local:
+            self._local.grow(count)
+
+    def attach(self, tasks: Iterable[str]) -> None:
+        """Give each of these tasks an actor on a worker of its own, unless it has one."""
+        while tasks := [task for task in tasks if task not in self.addresses]:
+            workers = self._await_workers(tasks)
+            try:
+                self._start_actors(tasks, workers)
+            except UnavailableError:
+                time.sleep(10 * _PULSE)  # the scheduler may have listed a worker that had just died
+                if set(workers.values()) <= set(self._workers().values()):
+                    raise
+
+    def _start_actors(self, tasks: Sequence[str], workers: dict[str, str]) -> None:
+        self._check_versions(list(workers.values()))
+        addresses = [Address(task, workers[task], f"rtensor-{uuid.uuid4().hex}") for task in tasks]
+        actors = [
+            self._client.submit(Task, self.session, self._threads, actor=True, key=key, workers=[worker])
+            for _, worker, key in addresses
+        ]
+        self._finish(actors, addresses)
+        self._actors.update(zip(tasks, actors, strict=True))
+        self.addresses.update(zip(tasks, addresses, strict=True))
+
+    def _workers(self) -> dict[str, str]:
+        """The address of each worker by its name."""
+        if self._client.status == "running":
+            with suppress(OSError):
+                found = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
+                return {str(info["name"]): address for address, info in sorted(found.items())}
+        raise UnavailableError(None, None, "The connection to the Dask scheduler is lost.")
+
+    def _await_workers(self, tasks: Sequence[str]) -> dict[str, str]:
+        """A worker that is named after a task serves that one. The other tasks take the other workers."""
+        deadline, taken = time.monotonic() + _patience(), {address.worker for address in self.addresses.values()}
+        while True:
+            workers = self._workers()
+            spare = [worker for name, worker in workers.items() if worker not in taken and not name.startswith("/job:")]
+            chosen = {task: workers[task] for task in tasks if task in workers}
+            chosen |= zip([task for task in tasks if task not in chosen], spare, strict=False)
+            if len(chosen) == len(tasks):
+                return chosen
+            if time.monotonic() > deadline:
+                missing = ", ".join(task for task in tasks if task not in chosen)
+                message = f"No worker came for {missing} in {_patience():g} s. Each task needs one of its own"
+                raise UnavailableError(None, None, f"{message}, and the cluster has {len(workers)}.")
+            time.sleep(_PULSE)
+
+    def _check_versions(self, workers: list[str]) -> None:
+        name = f"{_fingerprint.__name__}:FINGERPRINT"  # asked for through Python's own library, which any worker has
+        for worker, found in self._client.run(pkgutil.resolve_name, name, workers=workers, on_error="return").items():
+            if isinstance(found, OSError):
+                raise UnavailableError(None, None, f"The worker at {worker} does not answer: {found}")
+            if found != _fingerprint.FINGERPRINT:
+                theirs = f"cannot load it ({found})" if isinstance(found, Exception) else f"has {found}"
+                message = f"This process has version {_fingerprint.FINGERPRINT} of rtensor, but the worker at {worker}"
+                raise FailedPreconditionError(None, None, f"{message} {theirs}. Install the same one everywhere.")
+
+    def _finish(self, futures: Sequence[Any], addresses: Sequence[Address]) -> None:
+        """Wait for Dask tasks that are tied to these workers. Dask would wait for a lost worker to come back."""
+        start = time.monotonic()
+        while not all(future.done() for future in futures):
+            time.sleep(min(1.0, (time.monotonic() - start + _PULSE) / 10))
+            present = self._workers().values()
+            if lost := [address for address in addresses if address.worker not in present]:
+                raise lost[0].lost()
+        for future in futures:
+            if future.status != "finished":
+                future.result()
+
+    def load(self, shards: Sequence[tuple[str, str, Rows]]) -> None:
+        """Have tasks keep these rows under these names. A Dask array's are computed where they are to stay."""
+        futures, addresses = [], []
+        for task, name, rows in shards:
+            address = self.addresses[task]
+            if not dask.is_dask_collection(rows.values):
+                self.wait([self.call(task, "hold", name, rows.as_array())])
+                continue
+            computed = self._client.compute(rows.values, workers=[address.worker])
+            arguments = (address, name, computed, rows.dtype)
+            futures.append(self._client.submit(hold_computed, *arguments, workers=[address.worker], pure=False))
+            addresses.append(address)
+        self._finish(futures, addresses)
+
+    # Calls
+
+    def call(self, task: str, method: str, *arguments: Any) -> Future[Any]:
+        coroutine = self.addresses[task].call(self._client.rpc, method, *arguments)
+        return asyncio.run_coroutine_threadsafe(coroutine, self._client.loop.asyncio_loop)
+
+    def _is_alive(self, task: str) -> bool:
+        return bool(self._actors[task].status == "finished" and self._client.status == "running")
+
+    def check_health(self, tasks: Iterable[str]) -> None:
+        for task in tasks:
+            if not self._is_alive(task):
+                raise self.addresses[task].lost()
+
+    def wait(self, calls: Collection[Future[Any]], others: Collection[Future[Any]] = ()) -> list[Any]:
+        """The results of `calls`. A failure among `others` ends the wait too."""
+        pending = {*calls, *others}
+        try:
+            while not pending.isdisjoint(calls):
+                until = concurrent.futures.FIRST_COMPLETED if others else concurrent.futures.FIRST_EXCEPTION
+                done, pending = concurrent.futures.wait(pending, _PULSE, until)
+                for call in done:
+                    call.result()
+                if not done:
+                    self.check_health(list(self.addresses))
+        except BaseException:
+            for call in pending:
+                call.cancel()
+            raise
+        return [call.result() for call in calls]
+
+    def tell(self, tasks: Iterable[str], method: str, *arguments: Any) -> None:
+        """Call a method that tidies up, on those of the workers that are left."""
+        calls = {task: self.call(task, method, *arguments) for task in tasks if self._is_alive(task)}
+        for task, call in calls.items():
+            while not call.done() and self._is_alive(task):
+                concurrent.futures.wait([call], _PULSE)
+            call.cancel()
+
+    def close(self) -> None:
+        with self._stack:
+            if not self._local:
+                self.tell(self.addresses, "close")
+            for actor in self._actors.values():
+                actor.release()

@@ -1,0 +1,148 @@
+"""The session as master: it sends each task its stages once, and starts them all for every run."""
+
+from __future__ import annotations
+
+import atexit
+import itertools
+import threading
+import weakref
+from collections.abc import Collection, Sequence
+from concurrent.futures import Future
+from typing import Any, NoReturn
+
+import numpy as np
+
+from rtensor.core.errors import OpError
+from rtensor.core.graph import Graph
+from rtensor.core.operation import Operation
+from rtensor.core.tensor import Tensor
+from rtensor.distributed._cluster import Cluster
+from rtensor.distributed._cutting import Cut
+from rtensor.distributed._parts import Copy, Part, given_name
+from rtensor.distributed._shards import rows_behind
+from rtensor.distributed._tasks import ANYWHERE, CLIENT, Homes, first_worker, tasks_of
+from rtensor.passes.lower import needed_ops
+from rtensor.runtime.config import ConfigProto
+from rtensor.runtime.feeds import check_shapes, fed_array
+from rtensor.runtime.placement import Placer
+from rtensor.runtime.planner import Workplace
+from rtensor.runtime.resources import Resources
+
+
+class Master:
+    def __init__(
+        self, target: Any, graph: Graph, config: ConfigProto, workplace: Workplace, resources: Resources
+    ) -> None:
+        self.graph, self.workplace, self.resources = graph, workplace, resources
+        self.cluster = cluster = Cluster(target, int(config.intra_op_parallelism_threads))
+        self.numbers = itertools.count()
+        self._homes = Homes(graph)
+        self._homes.default = cluster.own_task or ANYWHERE
+        self._placer = Placer(config, self._homes.task_of)
+        self._loaded: set[Tensor] = set()
+        self._unused: list[int] = []
+        self._lock = threading.Lock()
+        atexit.register(cluster.close)
+        # The collector may run on one of the threads that closing waits for.
+        self._finalizer = weakref.finalize(self, lambda: threading.Thread(target=_close, args=[cluster]).start())
+        self._finalizer.atexit = False
+
+    def step(self, fetches: Sequence[Tensor | Operation], fed: Sequence[Tensor]) -> DistributedStep:
+        with self._lock:
+            tasks = tasks_of(self.graph)
+            self._homes.default = self._homes.default or first_worker(tasks)
+            self._placer.place(needed_ops(fetches, set(fed)))
+            cut = Cut(fetches, set(fed), self._homes)
+            self.cluster.expect(len({*tasks, self._homes.default}))
+            step = DistributedStep(self, cut, fed)
+            weakref.finalize(step, self._unused.append, step.number)
+            if unused := [self._unused.pop() for _ in range(len(self._unused))]:
+                self.cluster.tell(list(self.cluster.addresses), "forget", unused)
+            self._load_shards(cut, fed)
+            return step
+
+    def _load_shards(self, cut: Cut, fed: Sequence[Tensor]) -> None:
+        new = {x: task for task, given in cut.given.items() for x in given.difference(self._loaded, fed)}
+        self.cluster.load([(task, given_name(x), rows) for x, task in new.items() if (rows := rows_behind(x.op))])
+        self._loaded.update(new)
+
+    def close(self) -> None:
+        if self._finalizer.detach():
+            _close(self.cluster)
+
+
+def _close(cluster: Cluster) -> None:
+    atexit.unregister(cluster.close)
+    cluster.close()
+
+
+class DistributedStep:
+    """One kind of run. The client's own stages run in the calling thread, where R's functions can be called."""
+
+    def __init__(self, master: Master, cut: Cut, fed: Sequence[Tensor]) -> None:
+        self._graph, self._cluster, self._numbers = master.graph, master.cluster, master.numbers
+        self.number, self._fed, self._results = next(self._numbers), fed, cut.results
+        stages, cluster = cut.by_task(), master.cluster
+        self._parts = [Part(stage, master.workplace, cluster.session) for stage in stages.pop(CLIENT, [])]
+        self._fed_names = list(map(given_name, fed))
+        #: For each worker's task, the feeds that it needs.
+        self._feeds = {task: [given_name(x) for x in fed if x in cut.given[task]] for task in stages}
+        handles = cut.given[CLIENT].difference(fed)
+        self._resources = {given_name(x): master.resources.behind(x.op) for x in handles}
+        cluster.attach(stages)
+        peers = {task: cluster.addresses[task] for task in stages}
+        cluster.wait([cluster.call(x, "install", self.number, stages[x], list(cut.kept[x]), peers) for x in stages])
+
+    def run(self, values: Collection[Any]) -> list[Any]:
+        arrays = [fed_array(tensor, value) for tensor, value in zip(self._fed, values, strict=True)]
+        check_shapes(self._fed, [array.shape for array in arrays])
+        self._cluster.check_health(self._feeds)
+        known, run = dict(zip(self._fed_names, arrays, strict=True)) | self._resources, next(self._numbers)
+        try:
+            self._go_through(run, known)
+        except BaseException as error:
+            self._cluster.tell(self._feeds, "abandon", run)
+            if isinstance(error, OpError) and isinstance(error.op, str | Copy):
+                error.op = self._graph._operations.get(error.op if isinstance(error.op, str) else error.op.name)
+            raise
+        for resource in self._resources.values():
+            resource.settle()
+        return self._hand_over(known)
+
+    def _go_through(self, run: int, known: dict[str, Any]) -> None:
+        cluster, arrived = self._cluster, set()
+        calls: list[Future[Any]] = []
+        deliveries: list[Future[Any]] = []
+
+        def started() -> list[Future[Any]]:
+            """Not before it is necessary, so that no worker does anything once the input has run out."""
+            for task, names in () if calls else self._feeds.items():
+                calls.append(cluster.call(task, "run", self.number, run, {name: known[name] for name in names}))
+            return [*calls, *deliveries]
+
+        for part in self._parts:
+            if origins := [origin for origin in part.waits if origin not in arrived]:
+                arrived.update(origins)
+                posts = [cluster.call(origin[0], "collect", run, origin) for origin in origins]
+                for post in cluster.wait(posts, started()):
+                    known |= post
+            if part.has_work:
+                part.run(known)
+            for task, names in part.sends.items():
+                deliveries.append(cluster.call(task, "deliver", run, part.key, {name: known[name] for name in names}))
+        for results in cluster.wait(started())[: len(calls)]:
+            known |= results
+
+    def _hand_over(self, known: dict[str, Any]) -> list[Any]:
+        """As in any run, a result shares memory with no feed and no other result."""
+        results, claimed = [], set(self._fed_names)
+        for name in self._results:
+            value = name and known[name]
+            if name and isinstance(value, np.ndarray) and (name in claimed or not value.flags.writeable):
+                value = value.copy() if value.ndim else value[()]
+            claimed.add(name or "")
+            results.append(value)
+        return results
+
+    def trace(self, values: Collection[Any], is_trial: bool) -> NoReturn:
+        raise NotImplementedError("rtensor cannot trace or explain a run on a cluster. Do so in a local session.")

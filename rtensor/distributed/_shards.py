@@ -1,0 +1,55 @@
+"""Rows of data that a task keeps. In a graph they are a placeholder, which a session on a cluster fills by itself."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rtensor.core.dims import are_compatible
+from rtensor.core.dtypes import DType
+from rtensor.core.operation import Operation
+from rtensor.core.static import Array
+from rtensor.core.tensor import Tensor
+from rtensor.core.values import cast_array
+from rtensor.ops.constants import placeholder
+from rtensor.runtime.feeds import fed_array
+
+
+class Rows(NamedTuple):
+    #: A view of the user's array, or a Dask array.
+    values: Any
+    dtype: DType
+
+    def as_array(self) -> Array:
+        return np.ascontiguousarray(cast_array(self.values, self.dtype))
+
+
+def rows_behind(op: Operation) -> Rows | None:
+    rows = op._attrs.get("function")
+    return rows if isinstance(rows, Rows) else None
+
+
+def as_table(tensor: Tensor, data: Any) -> Any:
+    """The data for a placeholder, as a NumPy or Dask array of known shape. Neither kind is copied or computed."""
+    if hasattr(data, "to_dask_array"):
+        data = data.to_dask_array(lengths=True)
+    elif hasattr(data, "compute_chunk_sizes"):
+        data = data.copy().compute_chunk_sizes() if np.isnan(data.shape).any() else data
+    elif not isinstance(data, np.ndarray):
+        data = fed_array(tensor, data)
+    if not data.ndim or not are_compatible(tensor._dims, data.shape):
+        raise ValueError(f"Cannot shard data of shape {data.shape} for {tensor.name}, which has shape {tensor.shape}.")
+    return data
+
+
+def boundaries(row_count: int, shard_count: int) -> list[tuple[int, int]]:
+    return list(itertools.pairwise(row_count * index // shard_count for index in range(shard_count + 1)))
+
+
+def shard(like: Tensor, values: Any) -> Tensor:
+    """A tensor of these rows, on the current device."""
+    tensor = placeholder(like.dtype, values.shape, like.op.name)
+    tensor.op._attrs["function"] = Rows(values, like.dtype)  # the attr for an object that a GraphDef leaves out
+    return tensor

@@ -1,0 +1,170 @@
+"""The actor that a session keeps on a Dask worker for one task.
+
+Its methods are coroutines, so waiting for another task's tensors occupies no thread.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from distributed import get_worker
+from distributed.protocol import to_serialize
+
+from rtensor.core.dtypes import DType
+from rtensor.core.errors import OpError, UnavailableError
+from rtensor.core.values import cast_array
+from rtensor.distributed._parts import Part, Stage, StageKey
+from rtensor.distributed._tasks import CLIENT
+from rtensor.runtime.planner import Workplace
+
+#: The extension under which a `tf.train.Server` keeps the workplace that its sessions share.
+SHARED = "rtensor"
+
+
+class _Parcel:
+    """Dask pickles this whole, with no copy of the arrays in it. It would walk a list or a dictionary item by item."""
+
+    def __init__(self, contents: Any) -> None:
+        self.contents = contents
+
+
+class Address(NamedTuple):
+    """Where the actor of a task is."""
+
+    task: str
+    worker: str
+    key: str
+
+    async def call(self, pool: Any, method: str, *arguments: Any) -> Any:
+        """Call a method through a client's or a worker's connections. Dask's own proxy needs a default client."""
+        parcel = to_serialize(_Parcel((method, arguments)))
+        try:
+            reply = await pool(self.worker).actor_execute(actor=self.key, function="serve", args=[parcel])
+        except (KeyError, OSError) as error:  # a worker that has dropped the actor does not know its key
+            raise self.lost() from error
+        if reply["status"] != "OK":
+            raise reply["exception"]
+        return reply["result"].contents
+
+    def lost(self) -> UnavailableError:
+        return UnavailableError(
+            None, None, f"The worker of {self.task}, at {self.worker}, is lost, and so are the variables that it held. "
+            "Open a new session, and restore a checkpoint.",
+        )  # fmt: skip
+
+
+class _Program(NamedTuple):
+    parts: list[Part]
+    results: Sequence[str]
+    peers: Mapping[str, Address]
+
+
+class Task:
+    def __init__(self, session: str, threads: int) -> None:
+        worker = get_worker()
+        self._session, self._pool = session, worker.rpc
+        self._workplace: Workplace = worker.extensions.get(SHARED) or Workplace(threads or worker.state.nthreads)
+        self._programs: dict[int, _Program] = {}
+        self._shards: dict[str, Any] = {}
+        #: By run, and then by the sending stage and whether it is for the client.
+        self._mail: dict[int, dict[tuple[StageKey, bool], asyncio.Future[dict[str, Any]]]] = defaultdict(dict)
+        self._running: dict[int, asyncio.Task[Any] | None] = {}
+        self._abandoned: set[int] = set()
+
+    async def serve(self, parcel: _Parcel) -> _Parcel:
+        method, arguments = parcel.contents
+        try:
+            return _Parcel(await getattr(self, method)(*arguments))
+        except OpError as error:  # the client has the real op, under the same name
+            kind: type[Any] = type(error)
+            raise kind(None, getattr(error.op, "name", None), error.message) from None
+
+    async def install(
+        self, number: int, stages: Sequence[Stage], results: Sequence[str], peers: Mapping[str, Address]
+    ) -> None:
+        self._programs[number] = _Program(await asyncio.to_thread(self._rebuilt, stages), results, peers)
+
+    def _rebuilt(self, stages: Sequence[Stage]) -> list[Part]:
+        return [Part(stage, self._workplace, self._session) for stage in stages]
+
+    async def forget(self, numbers: Sequence[int]) -> None:
+        for number in numbers:
+            self._programs.pop(number, None)
+
+    async def hold(self, name: str, rows: Any) -> None:
+        self._shards[name] = rows
+
+    async def run(self, number: int, run: int, feeds: dict[str, Any]) -> dict[str, Any]:
+        """Go through this task's stages, and give the results that it has."""
+        program, values, arrived = self._programs[number], self._shards | feeds, set()
+        if run in self._abandoned:
+            return {}
+        self._running[run] = asyncio.current_task()
+        try:
+            async with asyncio.TaskGroup() as sending:
+                for part in program.parts:
+                    for origin in part.waits:
+                        if origin not in arrived:
+                            arrived.add(origin)
+                            values |= await self.collect(run, origin, False)
+                    if part.has_work:
+                        await asyncio.to_thread(part.run, values)
+                    for task, names in part.sends.items():
+                        post = {name: values[name] for name in names}
+                        if task == CLIENT:
+                            await self.deliver(run, part.key, post, True)
+                        else:
+                            sending.create_task(program.peers[task].call(self._pool, "deliver", run, part.key, post))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        except asyncio.CancelledError:
+            if run not in self._abandoned:
+                raise
+            return {}
+        finally:
+            del self._running[run]
+        return {name: values[name] for name in program.results}
+
+    def _box(self, run: int, origin: StageKey, for_client: bool) -> asyncio.Future[dict[str, Any]]:
+        return self._mail[run].setdefault((origin, for_client), asyncio.Future())
+
+    async def deliver(self, run: int, origin: StageKey, post: dict[str, Any], for_client: bool = False) -> None:
+        if run not in self._abandoned:
+            self._box(run, origin, for_client).set_result(post)
+
+    async def collect(self, run: int, origin: StageKey, for_client: bool = True) -> dict[str, Any]:
+        if run in self._abandoned:
+            return {}
+        post = await self._box(run, origin, for_client)
+        if boxes := self._mail.get(run):
+            del boxes[origin, for_client]
+            if not boxes:
+                del self._mail[run]
+        return post
+
+    async def abandon(self, run: int) -> None:
+        """Stop a run that has failed elsewhere. A stage that has started still goes on to its end."""
+        self._abandoned.add(run)
+        if running := self._running.get(run):
+            running.cancel()
+        for box in self._mail.pop(run, {}).values():
+            if not box.done():
+                box.set_result({})
+
+    async def close(self) -> None:
+        for run in list(self._running):
+            await self.abandon(run)
+        self._programs, self._shards = {}, {}
+        stored = self._workplace.store.values
+        for op in [op for op in list(stored) if getattr(op, "session", None) == self._session]:
+            del stored[op]
+        del self._workplace
+
+
+def hold_computed(address: Address, name: str, rows: Any, dtype: DType) -> None:
+    """A Dask task that hands rows to an actor on the worker that computed them."""
+    get_worker().state.actors[address.key]._shards[name] = np.ascontiguousarray(cast_array(rows, dtype))
