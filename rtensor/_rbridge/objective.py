@@ -18,7 +18,10 @@ from rtensor.passes.lower import needed_ops
 
 
 class Objective:
-    """The vector holds each variable in turn, by columns. Variables are fed, so no session's values ever change."""
+    """The vector holds each variable in turn, by columns. Variables are fed, so no session's values ever change.
+
+    With a session on a cluster it runs there, where the data are.
+    """
 
     def __init__(
         self, loss: Any, variables: Sequence[Any] | None, feed_dict: Mapping[Any, Any], session: tf.Session | None
@@ -39,20 +42,18 @@ class Objective:
             if slope is None:
                 raise ValueError(f"`loss` has no gradient with respect to {variable.name}.")
 
-        self._fixed |= self._current([op.outputs[0] for op in read], session or tf.get_default_session())
+        session = session or tf.get_default_session()
+        self._fixed |= self._current([op.outputs[0] for op in read], session)
         starts = [self._fixed[x] for x in self._inputs]
         self._shapes = [start.shape for start in starts]
         self.start = _joined(starts)
-        self._session = tf.Session(graph=self._graph, config=tf.ConfigProto(allow_soft_placement=True))
-        if self._session._workplace.policy == "auto":  # an optimiser is done before a plan would have earned it
-            self._session._workplace.policy = "always"
+        self._session = session if session and session._master else _compiling_session(self._graph)
 
     def _current(self, refs: list[Tensor], session: tf.Session | None) -> dict[Tensor, Array]:
         """The value of each variable in the session, or its initial value if it has none."""
-        stored = session._workplace.store.values if session else {}
         if session and session.graph is not self._graph:
             raise ValueError("`loss` is not in the graph of `session`.")
-        values = {x: np.array(stored[x.op]) for x in refs if x.op in stored}
+        values = {x: value for x in refs if session and (value := _held(session, x)) is not None}
         with tf.Session(graph=self._graph, config=tf.ConfigProto(allow_soft_placement=True)) as scratch:
             scratch._workplace.store.values.update((x.op, value) for x, value in values.items())
             missing = [x for x in refs if x not in values]
@@ -104,6 +105,22 @@ class Objective:
     def assign(self, vector: Any, session: tf.Session | None) -> None:
         for variable, value in zip(self._variables, self._parts(vector, self._inputs).values(), strict=True):
             variable.load(value, session)
+
+
+def _compiling_session(graph: tf.Graph) -> tf.Session:
+    session = tf.Session(graph=graph, config=tf.ConfigProto(allow_soft_placement=True))
+    if session._workplace.policy == "auto":  # an optimiser is done before a plan would have earned it
+        session._workplace.policy = "always"
+    return session
+
+
+def _held(session: tf.Session, variable: Tensor) -> Array | None:
+    try:
+        return np.asarray(session.run(variable))
+    except tf.errors.FailedPreconditionError as error:
+        if error.op is not variable.op:
+            raise
+        return None
 
 
 def _checked(variables: Sequence[Any]) -> list[tf.Variable]:

@@ -74,6 +74,8 @@ def _contents(subject: Any) -> Record:
         return "graph", *snapshots.snapshot(subject)
     if isinstance(subject, EagerVariable):
         return "eager variable", _packed(subject._value), subject._shared_name, subject.trainable
+    if subject._master:
+        raise ValueError("the variables of a session on a cluster are on its workers. Use tf$train$Saver")
     workplace = subject._workplace
     with workplace.store.lock:  # An unseeded op starts afresh, so that `set.seed()` rules wherever the session is read.
         values = {op.name: _packed(x) for op, x in workplace.store.values.items() if not seeds.is_unseeded(op)}
