@@ -5,7 +5,7 @@ ENV := $(CURDIR)/.env
 R_LIBRARY := $(ENV)/lib/R/library
 export PATH := $(ENV)/bin:$(PATH)
 export R_LIBS := $(R_LIBRARY):$(R_LIBS)
-export RETICULATE_PYTHON := $(ENV)/bin/python
+export RETICULATE_PYTHON := $(ENV)/for-r/bin/python
 
 .PHONY: demo test test-python test-r lint bench bench-r r-package
 
@@ -34,11 +34,18 @@ bench-r: r-package
 	python benchmarks/from_r.py
 
 # From a built tarball, so that the tests see what a user would install. R CMD build would copy all of .env/ first.
-r-package: .env/ready
+r-package: .env/ready .env/for-r/ready
 	rm -rf .env/r-source && mkdir -p .env/r-source "$(R_LIBRARY)"
 	cp -R DESCRIPTION NAMESPACE .Rbuildignore pyproject.toml R man rtensor src vignettes .env/r-source
 	cd .env && R CMD build --no-build-vignettes r-source >/dev/null
 	R CMD INSTALL --library="$(R_LIBRARY)" .env/rtensor_*.tar.gz >.env/r-install.log 2>&1 || { cat .env/r-install.log; exit 1; }
+
+# The same Python and packages, but not in a conda environment, which reticulate spends seconds on at each start.
+.env/for-r/ready: .env/made
+	python -m venv --without-pip $(@D)
+	python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
+		>"$$(echo $(@D)/lib/python*/site-packages)/parent.pth"
+	touch $@
 
 .env/ready: .env/made pyproject.toml
 	python -m pip install --quiet --editable '.[dev]' rpy2

@@ -1,4 +1,4 @@
-"""Running R in a child process, with this Python as its engine. `make test` installs the R package first."""
+"""Running R in a child process. `make test` installs the R package first, and names a Python for it."""
 
 import os
 import subprocess
@@ -18,7 +18,8 @@ FIVE_LINES = [
 
 def launch(command, folder, stdin="", **variables):
     """The finished process. A missing R is a failure."""
-    environment = {**os.environ, "RETICULATE_PYTHON": sys.executable, "PYTHONPATH": str(ROOT), **variables}
+    python = sys.executable if command[0] == sys.executable else os.environ.get("RETICULATE_PYTHON", sys.executable)
+    environment = {**os.environ, "RETICULATE_PYTHON": python, "PYTHONPATH": str(ROOT), **variables}
     return subprocess.run(
         command, cwd=folder, env=environment, input=stdin, capture_output=True, text=True, timeout=300
     )
