@@ -21,10 +21,14 @@ def _has_specials(difference, arrays):
     return any(x.dtype.kind in "fc" and not np.isfinite(x).all() for x in arrays)
 
 
-def _only_specials_differ(difference, arrays):
+def _one_side_is_special(difference):
     _, x, y = difference
     is_inexact = all(isinstance(side, np.ndarray) and side.dtype.kind in "fc" for side in (x, y))
-    return is_inexact and _has_specials(difference, arrays) and not (np.isfinite(x) & np.isfinite(y)).any()
+    return is_inexact and not (np.isfinite(x) & np.isfinite(y)).any()
+
+
+def _only_specials_differ(difference, arrays):
+    return _has_specials(difference, arrays) and _one_side_is_special(difference)
 
 
 def _is_complex(difference, arrays):
@@ -32,7 +36,15 @@ def _is_complex(difference, arrays):
 
 
 def _complex_specials_differ(difference, arrays):
-    return _is_complex(difference, arrays) and _only_specials_differ(difference, arrays)
+    return _is_complex(difference, arrays) and _one_side_is_special(difference)
+
+
+def _opposite_infinities(difference, arrays):
+    return _one_side_is_special(difference) and np.array_equal(difference.ours, -difference.theirs)
+
+
+def _is_near_overflow(difference, arrays):
+    return any((np.abs(x) == np.finfo(x.dtype).max).any() for x in arrays if x.dtype.kind == "f")
 
 
 def _is_integer(difference, arrays):
@@ -50,9 +62,13 @@ def _refusing(pattern):
 #: A few words, a pattern for the steps in question, and a test of the difference and of the arrays before it.
 _KINDS = (
     ("NaN in an ordering", r"max|min|sort|top_k|relu|clip|unique|search", _has_specials),
-    ("where NaN or Inf spreads", r"conv|pool|lrn|response|linalg|matrix|prod|image|gamma|beta", _only_specials_differ),
+    ("where NaN or Inf spreads", r"conv|pool|lrn|response|linalg|matrix|prod|gamma|beta", _only_specials_differ),
+    ("the root of Inf", r"sqrt|norm|std", _only_specials_differ),
+    ("NaN or Inf in an image", r"image", _has_specials),
+    ("the sign of a zero", r"/", _opposite_infinities),
+    ("a sum that overflows", r"reduce_", _is_near_overflow),
     ("complex NaN or Inf", r"", _complex_specials_differ),
-    ("a missing conjugate", r"xlogy|swish|sparse\.matmul.*True", _is_complex),
+    ("a missing conjugate", r"xlogy|swish|cumprod|sparse\.matmul.*True", _is_complex),
     ("the choice of a basis", r"svd|eig|qr", _always),
     ("a mean that wraps", r"_mean", _is_integer),
     ("a gradient that TensorFlow lacks", r"resize", _lacks_gradient),
