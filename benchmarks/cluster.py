@@ -1,0 +1,100 @@
+"""What a step on a cluster costs, and what a second worker gains. It needs two idle cores, and under two minutes.
+
+python benchmarks/cluster.py
+"""
+
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import dask.array
+import numpy as np
+import psutil
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+import rtensor as tf
+
+ONE_THREAD = tf.ConfigProto(intra_op_parallelism_threads=1, allow_soft_placement=True)
+ROWS, WIDTH = 12_000, 512
+
+
+def median_ms(run, warm_up, repeats):
+    for _ in range(warm_up):
+        run()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    return 1e3 * statistics.median(times)
+
+
+def step_ms(session, step, warm_up, repeats, feed=None):
+    session.run(tf.global_variables_initializer())
+    return median_ms(lambda: session.run(step, feed), warm_up, repeats)
+
+
+def linear_step(size, workers):
+    """Next to no arithmetic. Each worker but the first receives `size` floats, and sends as many back."""
+    x = tf.placeholder(tf.float32, [None, size])
+    loss = tf.reduce_mean(tf.matmul(x, tf.Variable(tf.zeros([size, 1]))))
+    loss = tf.distributed.data_parallel(loss, {x: np.ones((workers, size), np.float32)}, workers)
+    return tf.train.GradientDescentOptimizer(0.01).minimize(loss)
+
+
+def overheads():
+    with tf.Graph().as_default(), tf.Session("dask://local", config=ONE_THREAD) as session:
+        alone, small, large = linear_step(4, 1), linear_step(4, 2), linear_step(1_000_000, 2)
+        print(f"empty step, one task                 {step_ms(session, alone, 100, 300):7.2f} ms")
+        empty = step_ms(session, small, 100, 300)
+        print(f"empty data-parallel step, two tasks  {empty:7.2f} ms")
+        rate = 8 / (step_ms(session, large, 20, 20) - empty)
+        print(f"transfer                             {rate:7.2f} GB/s")
+    print(predictions(empty / 2, rate))
+
+
+def predictions(task_ms, rate):
+    """The rows of the table in docs/distributed.md. A rate in GB/s is also one in MB/ms."""
+    rows = []
+    for alone_ms, megabytes in ((10, 0.001), (1000, 1), (60_000, 1), (60_000, 100)):
+        times = [alone_ms / n + n * task_ms + 2 * (n - 1) * megabytes / rate for n in (8, 64)]
+        rows.append(f"| {alone_ms / 1e3:g} s | {megabytes:g} MB | {times[0] / 1e3:.2g} s | {times[1] / 1e3:.2g} s |")
+    return "\n".join(rows)
+
+
+def fit_ms(workers, inputs):
+    """A full-batch step of a network with two hidden layers. With no workers it runs in this process."""
+    with tf.Graph().as_default():
+        x = hidden = tf.placeholder(tf.float32, [None, inputs.shape[1]])
+        for _ in range(2):
+            hidden = tf.layers.dense(hidden, WIDTH, tf.nn.relu)
+        loss = tf.reduce_mean((tf.layers.dense(hidden, 1) - x[:, :1]) ** 2)
+        if workers:
+            loss = tf.distributed.data_parallel(loss, {x: inputs}, workers)
+        train = tf.train.AdamOptimizer().minimize(loss)
+        with tf.Session("dask://local" if workers else "", config=ONE_THREAD) as session:
+            return step_ms(session, train, 20, 11, None if workers else {x: inputs})
+
+
+def speed_up():
+    inputs = np.random.default_rng(0).standard_normal((ROWS, WIDTH), np.float32)
+    local, one, two = (fit_ms(workers, inputs) for workers in range(3))
+    print(f"fit, no cluster, one thread          {local:7.1f} ms a step")
+    print(f"fit, one worker                      {one:7.1f} ms a step")
+    print(f"fit, two workers                     {two:7.1f} ms a step, {one / two:.2f} times as fast")
+
+
+def client_memory():
+    with tf.Graph().as_default(), tf.Session("dask://local", config=ONE_THREAD) as session:
+        x = tf.placeholder(tf.float32, [None, 250])
+        for megabytes in (10, 100, 1000):
+            data = dask.array.ones((1000 * megabytes, 250), np.float32, chunks=(25_000, 250))
+            session.run(tf.distributed.data_parallel(tf.reduce_mean(x), {x: data}, 2))
+            print(f"client's memory with {megabytes:4} MB of data {psutil.Process().memory_info().rss / 1e6:7.0f} MB")
+
+
+if __name__ == "__main__":
+    client_memory()
+    overheads()
+    speed_up()
