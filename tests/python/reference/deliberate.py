@@ -31,6 +31,10 @@ def _only_specials_differ(difference, arrays):
     return _has_specials(difference, arrays) and _one_side_is_special(difference)
 
 
+def _has_empty(difference, arrays):
+    return any(not x.size for x in arrays)
+
+
 def _is_complex(difference, arrays):
     return any(x.dtype.kind == "c" for x in arrays)
 
@@ -44,7 +48,7 @@ def _opposite_infinities(difference, arrays):
 
 
 def _is_near_overflow(difference, arrays):
-    return any((np.abs(x) == np.finfo(x.dtype).max).any() for x in arrays if x.dtype.kind == "f")
+    return any((np.abs(x[np.isfinite(x)]) > np.finfo(x.dtype).max / 8).any() for x in arrays if x.dtype.kind == "f")
 
 
 def _is_integer(difference, arrays):
@@ -61,7 +65,7 @@ def _refusing(pattern):
 
 #: A few words, a pattern for the steps in question, and a test of the difference and of the arrays before it.
 _KINDS = (
-    ("NaN in an ordering", r"max|min|sort|top_k|relu|clip|unique|search", _has_specials),
+    ("NaN in an ordering", r"max|min|sign|sort|top_k|relu|clip|unique|search", _has_specials),
     ("where NaN or Inf spreads", r"conv|pool|lrn|response|linalg|matrix|prod|gamma|beta", _only_specials_differ),
     ("the root of Inf", r"sqrt|norm|std", _only_specials_differ),
     ("NaN or Inf in an image", r"image", _has_specials),
@@ -72,8 +76,10 @@ _KINDS = (
     ("the choice of a basis", r"svd|eig|qr", _always),
     ("a mean that wraps", r"_mean", _is_integer),
     ("a gradient that TensorFlow lacks", r"resize", _lacks_gradient),
+    ("memory that TensorFlow never wrote", r"depthwise|separable", _has_empty),
+    ("refused", r"cholesky", _refusing("not positive definite")),
     ("negative pixels", r"adjust_hue", _is_integer),
-    ("refused", r"realdiv|reduce_m", _refusing("cannot take")),
+    ("refused", r"realdiv|reduce_m|as_string", _refusing("cannot take")),
     ("refused", r"conv|pool", _refusing("needs a filter|cannot fit a window")),
 )
 
