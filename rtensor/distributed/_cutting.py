@@ -18,7 +18,7 @@ from rtensor.distributed._parts import Record, Stage, StageKey, given_name, reco
 from rtensor.distributed._shards import rows_behind
 from rtensor.distributed._tasks import CLIENT, Homes, needs_client
 from rtensor.formats.op_types import REASON
-from rtensor.passes.lower import _not_fed
+from rtensor.passes.lower import not_fed
 from rtensor.runtime.resources import is_resource
 
 #: For each home, the highest level that an op waits for.
@@ -68,7 +68,7 @@ class Cut:
     def _schedule(self, op: Operation) -> None:
         flow = self._flow
         if op.type == "Placeholder" and op.outputs[0] not in flow.fed and rows_behind(op) is None:
-            raise _not_fed(op)
+            raise not_fed(op)
         for member in flow.members[op]:
             if reason := member._attrs.get(REASON):
                 raise UnimplementedError(None, member, member._blame(reason))

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
-from rtensor.passes.lower import _latest
+from rtensor.passes.lower import latest_writes
 from rtensor.passes.needs import in_order, needs
 
 
@@ -91,7 +91,7 @@ class Flow:
         return [meaning for meaning in map(self._meaning.get, refs(op)) if isinstance(meaning, Operation)]
 
     def _take(self, op: Operation) -> None:
-        seen = _latest([self._seen[other] for other in self.earlier(op)])
+        seen = latest_writes([self._seen[other] for other in self.earlier(op)])
         written: set[Operation] = set()
         for member in self.members[op]:
             self.pins[op].update(variables := self._referenced(member))

@@ -188,7 +188,10 @@ def dynamic_rnn(
             output, state = result if lengths is None else _held(time >= lengths, state, *result)
             return time + 1, [each.write(time, y) for each, y in zip(written, nest.flatten(output), strict=True)], state
 
-        _, targets, state = while_loop(lambda time, *_: time < last, step, (0, targets, state))
+        bound = None if lengths is None else steps  # with a bound that a plan knows, the gradient's loop compiles too
+        _, targets, state = while_loop(
+            lambda time, *_: time < last, step, (0, targets, state), maximum_iterations=bound
+        )
         outputs = [target.stack() if time_major else _swap_time(target.stack()) for target in targets]
         skip_to(count)
     return nest.pack_sequence_as(cell.output_size, outputs), state

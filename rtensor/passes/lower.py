@@ -93,7 +93,7 @@ class _Lowering:
         """Add the needed ops of a body, all of which have seen `floor`."""
         for op in self._run.ops[body]:
             earlier = [tensor.op for tensor in op.inputs if tensor not in self._run.fed] + op.control_inputs
-            self._seen[op] = _latest([floor, *(self._seen.get(other, floor) for other in earlier)])
+            self._seen[op] = latest_writes([floor, *(self._seen.get(other, floor) for other in earlier)])
             outputs = [tensor for tensor in op.outputs if tensor in self._run.found] if op._bodies else op.outputs
             for tensor, meaning in zip(outputs, self._translate(op, outputs), strict=False):
                 self.meaning.setdefault(tensor, meaning)  # a fed output keeps its feed
@@ -114,7 +114,7 @@ class _Lowering:
     def _translate(self, op: Operation, outputs: list[Tensor]) -> Sequence[Value | Operation]:
         definition = op._definition
         if op.type == "Placeholder" and op.outputs[0] not in self._run.fed:
-            raise _not_fed(op)
+            raise not_fed(op)
         if op.type in ("Placeholder", "NoOp", "_Arg"):
             return []
         if op.type == "VariableV2":
@@ -288,7 +288,7 @@ def _stored_dtype(op: Operation) -> DType:
     return op.outputs[0].dtype.base_dtype if op.type == "VariableV2" else uint64
 
 
-def _latest(histories: Sequence[_Seen]) -> _Seen:
+def latest_writes(histories: Sequence[_Seen]) -> _Seen:
     distinct = list({id(seen): seen for seen in histories if seen}.values())
     if len(distinct) < 2:
         return distinct[0] if distinct else {}
@@ -299,7 +299,7 @@ def _latest(histories: Sequence[_Seen]) -> _Seen:
     return latest
 
 
-def _not_fed(op: Operation) -> InvalidArgumentError:
+def not_fed(op: Operation) -> InvalidArgumentError:
     tensor = op.outputs[0]
     shape = "" if tensor._dims is None else f" and shape {show(tensor._dims)}"
     hint = f"You must feed a value for placeholder tensor '{op.name}' with dtype {tensor.dtype.name}{shape}."

@@ -57,6 +57,7 @@ class ConfigProto:
     #: The threads that compiled code may use, or 0 for one per core.
     intra_op_parallelism_threads: int = 0
     inter_op_parallelism_threads: int = 0
+    device_filters: list[str] = field(default_factory=list)
     use_per_session_threads: bool = False
     gpu_options: GPUOptions = field(default_factory=GPUOptions)
     graph_options: GraphOptions = field(default_factory=GraphOptions)
