@@ -7,7 +7,7 @@ export PATH := $(ENV)/bin:$(PATH)
 export R_LIBS := $(R_LIBRARY):$(R_LIBS)
 export RETICULATE_PYTHON := $(ENV)/for-r/bin/python
 
-.PHONY: demo test test-python test-r lint bench bench-r r-package
+.PHONY: demo test test-python test-r lint bench bench-r compare r-package
 
 demo: r-package
 	Rscript examples/basic_operations.R
@@ -32,6 +32,10 @@ bench: r-package
 
 bench-r: r-package
 	python benchmarks/from_r.py
+
+# Random programs on both tiers and on TensorFlow 1.15: make compare TF1_PYTHON=/path/to/python
+compare: .env/ready
+	cd tests/python && python -m reference.compare_engines 10000 "$(TF1_PYTHON)"
 
 # From a built tarball, so that the tests see what a user would install. R CMD build would copy all of .env/ first.
 r-package: .env/ready .env/for-r/ready

@@ -5,7 +5,6 @@ import os
 import struct
 import sys
 import weakref
-from typing import Any
 
 from rtensor.ops import seeds
 from rtensor.runtime.session import Session
@@ -18,11 +17,6 @@ _PROTOCOL = (
     "Py_IsInitialized", "PyGILState_Check", "PyGILState_Ensure", "PyGILState_Release",
     "PyOS_BeforeFork", "PyOS_AfterFork_Parent", "PyOS_AfterFork_Child",
 )  # fmt: skip
-_MODULE_LOCKS = {
-    "rtensor.formats.bundle_writer": "_turn",
-    "rtensor.jit.machine": "_lock",
-    "rtensor.ops._eager": "_state_lock",
-}
 
 
 def watch() -> bytearray:
@@ -35,15 +29,8 @@ def watch() -> bytearray:
 
 
 def _renew() -> None:
-    """Free the locks of threads that were left behind, and let unseeded ops draw from the child's own generator."""
-    locks: list[Any] = [getattr(sys.modules[name], lock) for name, lock in _MODULE_LOCKS.items() if name in sys.modules]
+    """Let unseeded ops draw from the child's own generator."""
     for session in sessions:
-        store = session._workplace.store
-        locks += [store.lock, session.graph._lock]
-        for op in list(filter(seeds.is_unseeded, store.values)):
-            del store.values[op]
-    for lock in locks:
-        if lock.acquire(blocking=False):
-            lock.release()
-        else:
-            lock._at_fork_reinit()  # in place, because plans hold the lock itself
+        values = session._workplace.store.values
+        for op in list(filter(seeds.is_unseeded, values)):
+            del values[op]

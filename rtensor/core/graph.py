@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from rtensor.core import defaults, hooks
 from rtensor.core.body import OUT_OF_REACH, Body, encloses, reach
 from rtensor.core.device import DeviceSpec
+from rtensor.core.locks import freed_at_fork
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor, TensorLike
 
@@ -58,7 +59,7 @@ class Graph:
         self._unfeedable: set[Tensor] = set()
         self._finalized = False
         self._blocks = _Blocks()
-        self._lock = threading.RLock()
+        self._lock = freed_at_fork(threading.RLock())
 
     @property
     def version(self) -> int:

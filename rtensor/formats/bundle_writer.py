@@ -10,13 +10,14 @@ from typing import Any, BinaryIO
 
 from rtensor.core import errors
 from rtensor.core.dtypes import as_dtype
+from rtensor.core.locks import freed_at_fork
 from rtensor.core.static import Array
 from rtensor.formats import bundle, durable, table
 from rtensor.formats.bundle_reader import BundleReader
 
 # Drafts have fixed names, so that each save clears away what a killed one left. Hence threads take turns.
 _DRAFTS = _DATA_DRAFT, _LINK_DRAFT, _INDEX_DRAFT = ".data.tmp", ".link.tmp", ".index.tmp"
-_turn = threading.Lock()
+_turn = freed_at_fork(threading.Lock())
 
 
 def write(prefix: str, tensors: Mapping[str, Array]) -> None:

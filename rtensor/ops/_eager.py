@@ -18,6 +18,7 @@ from rtensor.core.dtypes import DType
 from rtensor.core.eager import EagerOperation, EagerTensor
 from rtensor.core.errors import Refusal
 from rtensor.core.inference import output_shapes
+from rtensor.core.locks import freed_at_fork
 from rtensor.core.opdef import OpDef
 from rtensor.core.static import Array, Static
 from rtensor.ops.seeds import started
@@ -25,7 +26,7 @@ from rtensor.ops.seeds import started
 #: A context in which NumPy is quiet. Running in a copy of it costs a tenth of what entering `cpu.quietly` does.
 _QUIET = cpu.quietly(contextvars.copy_context)()
 #: Held while an op changes a variable or a random stream, so that threads lose none of each other's updates.
-_state_lock = threading.RLock()
+_state_lock = freed_at_fork(threading.RLock())
 _CALLS_KEPT = 4096
 
 
