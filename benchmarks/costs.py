@@ -25,7 +25,7 @@ import sys, time
 start, ends = time.perf_counter(), []
 import workloads
 with workloads.started(workloads.load("rtensor"), sys.argv[1]) as (session, fetches, feed):
-    while len(ends) < int(sys.argv[2]) and time.perf_counter() < start + 6:
+    while len(ends) < int(sys.argv[2]) and time.perf_counter() < start + 4:
         session.run(fetches, feed)
         ends.append(time.perf_counter() - start)
 print(ends)
@@ -55,11 +55,15 @@ def chain():
 
 
 def compiling():
-    """Every length of program at once, up to 100,000 steps or six seconds on NumPy."""
+    """Every length of program at once, up to 100,000 steps or four seconds on NumPy; the best of three tries."""
+
+    def ends(name, steps, policy):
+        return peers.run("rtensor", "-c", PROGRAM, name, steps, RTENSOR_JIT=policy)[0]
+
     rows = []
     for name in WORKLOADS:
-        plain = peers.run("rtensor", "-c", PROGRAM, name, 100_000, RTENSOR_JIT="never")[0]
-        usual = peers.run("rtensor", "-c", PROGRAM, name, len(plain), RTENSOR_JIT="auto")[0]
+        tries = [(ends(name, 100_000, "never"), ends(name, 100_000, "auto")) for _ in range(3)]
+        plain, usual = (map(min, *runs) for runs in zip(*tries))
         ratios = [ours / theirs for ours, theirs in zip(usual, plain)]
         cells = [f"{ratios[steps - 1]:.2f}" if steps <= len(ratios) else "" for steps in (10, 1000, 100_000)]
         rows.append([name, *cells, f"{max(ratios):.2f} at step {ratios.index(max(ratios)) + 1:,}"])
@@ -75,7 +79,8 @@ def growing():
 
 
 def eager():
-    ours, theirs = (peers.run(engine, "eager.py", peers.module_of(engine))[0] for engine in ("rtensor", "tf2"))
+    tries = [[peers.run(x, "eager.py", peers.module_of(x))[0] for x in ("rtensor", "tf2")] for _ in range(3)]
+    ours, theirs = ({name: min(run[name] for run in runs) for name in runs[0]} for runs in zip(*tries))
     rows = [[name, f"{ours[name]:.1f}", f"{theirs[name]:.1f}", f"{theirs[name] / ours[name]:.1f}x"] for name in ours]
     peers.print_table(["µs per eager call", "rtensor", "TensorFlow 2", "ratio"], rows)
 
