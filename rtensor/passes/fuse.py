@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from rtensor.core.opdef import OpDef
 from rtensor.passes.graph import Node, PlanGraph, Value
+from rtensor.passes.overwriting import overwritable
 from rtensor.passes.prune import prune
 from rtensor.passes.views import Views, data_inputs
 
@@ -41,7 +41,7 @@ def fuse(
     readers = _readers(graph.exits(), nodes, views)
     updates = (node for node in compiled if node.definition.writes)
     commits = {node for node in updates if not any(reader for value in node.outputs for reader in readers[value])}
-    overwritten = _overwritten(graph, commits)
+    overwritten = overwritable(graph, commits, reading_late=commits)
 
     scheduled: list[Node] = []
     for phase in _phases(nodes, compiled, commits, views):
@@ -93,22 +93,6 @@ def _phases(nodes: list[Node], compiled: set[Node], commits: set[Node], views: V
     for node in nodes:
         phases[last + last % 2 if node in commits else numbers[node]].append(node)
     return [phases[number] for number in sorted(phases)]
-
-
-def _overwritten(graph: PlanGraph, commits: set[Node]) -> dict[Value, Value]:
-    """The results of commits that can take the place of the old value, because nothing needs that afterwards."""
-    variables = {read.value: read.variable for read in graph.reads}
-    pairs = (pair for node in commits for pair in zip(node.outputs, node.inputs, strict=False))
-    successors = {new: old for new, old in pairs if old in variables and graph.writes.get(variables[old]) is new}
-    needed, read = set(graph.exits()), set()
-    for node in reversed(graph.nodes):
-        read.update(node.inputs)
-        if node in commits:
-            needed.update(old for old, new in zip_longest(node.inputs, node.outputs) if new not in successors)
-        elif (not node.definition.allocates or node.type == "BroadcastTo") and not needed.isdisjoint(node.outputs):
-            needed.update(node.inputs)  # it may hand on their memory
-    in_use = graph.variables_among(needed)
-    return {new: old for new, old in successors.items() if variables[old] not in in_use and new not in read}
 
 
 def _fused_node(group: Group, kernel: Callable[..., Any]) -> Node:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -118,10 +118,6 @@ class PlanGraph:
         yield from (value for value in self.results if value is not None)
         yield from self.writes.values()
         yield from self.kept
-
-    def variables_among(self, values: Collection[Value]) -> set[Operation]:
-        """Those whose stored array is one of the values. It may be read as two, of which one allows for no value."""
-        return {read.variable for read in self.reads if read.value in values}
 
     def rewrite(self, rule: Callable[[Node], Sequence[Value] | None]) -> None:
         """Offer each node to `rule`, which may `add` nodes and return values to use in place of the node's outputs."""

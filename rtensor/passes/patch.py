@@ -6,6 +6,7 @@ from typing import Any
 from rtensor.core.opdef import OpDef
 from rtensor.ops.scatter import Patching
 from rtensor.passes.graph import Node, PlanGraph, Value
+from rtensor.passes.overwriting import overwritable
 
 _APPLY = OpDef(
     "ApplyPatch", ("target", "patch"), lambda *inputs: [], lambda xp, target, patch: patch(target), outputs=(),
@@ -21,22 +22,11 @@ def patch_in_place(graph: PlanGraph) -> None:
     candidates = [node for node in graph.nodes if isinstance(node.definition.kernel, Patching)]
     if not candidates:
         return
-    variables = {read.value: read.variable for read in graph.reads}
-    read = {value for node in graph.nodes for value in node.inputs}
-    needed = set(graph.exits())
-    for node in reversed(graph.nodes):
-        if not node.definition.allocates and not needed.isdisjoint(node.outputs):
-            needed.update(node.inputs)  # it may hand on their memory
-    in_use = graph.variables_among(needed)
-
-    def is_free(old: Value, new: Value) -> bool:
-        is_last = old in variables and graph.writes.get(variables[old]) is new
-        return is_last and variables[old] not in in_use and new not in read
-
+    free = overwritable(graph, candidates)
     replaced: dict[Value, Value] = {}
     for node in candidates:
         pairs = list(zip(node.inputs, node.outputs, strict=False))
-        if all(is_free(*pair) for pair in pairs):
+        if all(new in free for _, new in pairs):
             node.definition = _preparing(node.definition)
             graph.nodes += [Node(_APPLY, list(pair), {}, node.op, is_checked=True) for pair in pairs]
             replaced.update((new, old) for old, new in pairs)

@@ -49,14 +49,6 @@ def _single(selector: Any) -> Any:
     return selector
 
 
-def _run(plan: Plan, *inputs: Any) -> list[Any]:
-    try:
-        return plan.run(*inputs)
-    except Exception as error:
-        explained = plan.explain(error)
-        raise explained from explained.__cause__
-
-
 class _Branches:
     def __init__(self, node: Node, meter: Meter) -> None:
         self._node, self._meter = node, meter
@@ -68,7 +60,7 @@ class _Branches:
             self._plans[number] = Plan(branch := self._node.bodies[number], None), tiers.work_of(branch)
         plan, work = self._plans[number]
         self._meter.work += work
-        results = zip(_run(plan, *captured), self._node.outputs, strict=True)
+        results = zip(plan.run_explained(*captured), self._node.outputs, strict=True)
         return [_stand_in(value) if result is None else result for result, value in results]
 
 
@@ -105,7 +97,7 @@ class _Loop:
                 state = results[:carried]
                 break
             meter.work += work
-            go, *state = _run(plan, *state, *captured)
+            go, *state = plan.run_explained(*state, *captured)
             for record in reversed(records):
                 record.append(state.pop())
         return [*state, *map(TensorList.of, records)]
@@ -114,7 +106,7 @@ class _Loop:
         assert self._meter.compile is not None
         graph = PlanGraph([Value(old.dtype, _describe(x)) for old, x in zip(self._node.inputs, inputs, strict=True)])
         graph.results = list(add_copy(graph, self._node, graph.feeds[:]))
-        return _run(Plan(self._meter.compile(graph), None), *inputs)
+        return Plan(self._meter.compile(graph), None).run_explained(*inputs)
 
 
 def _describe(x: Any) -> Static:

@@ -38,6 +38,14 @@ class Plan:
         uses_numpy = store is not None and any(node.type != "Fused" for node in graph.nodes)
         self.run: Callable[..., list[Any]] = cpu.quietly(function) if uses_numpy else function
 
+    def run_explained(self, *feeds: Any) -> list[Any]:
+        """`run`, which raises what `explain` makes of an error."""
+        try:
+            return self.run(*feeds)
+        except Exception as error:
+            explained = self.explain(error)
+            raise explained from explained.__cause__
+
     def explain(self, error: Exception) -> Exception:
         """The error to show for one that came out of `run`."""
         trace = error.__traceback__

@@ -128,9 +128,5 @@ class Step:
         track = self._track_for(*(array.shape for array in arrays))
         store = track.planner.workplace.store
         plan, parts = track.planner.timed(arrays, track.is_compiled, store.copy() if is_trial else store)
-        try:
-            results = plan.run(*arrays)
-        except Exception as error:
-            explained = plan.explain(error)
-            raise explained from explained.__cause__
+        results = plan.run_explained(*arrays)
         return results, track.describe(), sorted((part for part in parts if part.start), key=lambda part: part.start)
