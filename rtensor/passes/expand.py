@@ -11,34 +11,14 @@ from typing import Any
 import numpy as np
 
 from rtensor.core import dtypes
-from rtensor.core.dtypes import DType
-from rtensor.core.opdef import REGISTRY, OpDef
+from rtensor.core.opdef import OpDef
 from rtensor.core.static import Array
 from rtensor.ops._rules import first_shape
 from rtensor.ops._windows import Span, convolution_spans, image_axes
 from rtensor.ops.gathering import check_indices
+from rtensor.passes.builder import Builder
 from rtensor.passes.graph import Node, PlanGraph, Value
 from rtensor.passes.views import has_elements, known_array, known_dims
-
-
-class _Builder:
-    """Adds the nodes that replace one node, and so take its blame."""
-
-    def __init__(self, graph: PlanGraph, node: Node) -> None:
-        self._graph, self._node = graph, node
-
-    def __call__(self, op_type: str | OpDef, *inputs: Any, dtype: DType | None = None, **attrs: Any) -> Value:
-        """Inputs that are not values are settings. The dtype is that of the node's result, unless it is given."""
-        definition = REGISTRY[op_type] if isinstance(op_type, str) else op_type
-        values = [x if isinstance(x, Value) else Value.constant(np.array(x, np.int64)) for x in inputs]
-        result = dtype or self._node.outputs[0].dtype
-        return self._graph.add(definition, values, definition.settings(attrs), [result], self._node.op)[0]
-
-    def reshape(self, value: Value, *dims: int) -> Value:
-        return self("Reshape", value, dims, dtype=value.dtype)
-
-    def number(self, number: float) -> Value:
-        return Value.constant(np.array(number, self._node.outputs[0].dtype._numpy))
 
 
 def expand(graph: PlanGraph) -> None:
@@ -47,7 +27,7 @@ def expand(graph: PlanGraph) -> None:
     def replace(node: Node) -> Sequence[Value] | None:
         if node.type not in _EXPANSIONS or not _has_work(node) or node.outputs[0].dtype not in _EXPANDED_DTYPES:
             return None
-        results = _EXPANSIONS[node.type](_Builder(graph, node), *node.inputs, **node.settings)
+        results = _EXPANSIONS[node.type](Builder(graph, node), *node.inputs, **node.settings)
         return [results] if isinstance(results, Value) else results
 
     graph.rewrite(replace)
@@ -59,23 +39,23 @@ def _has_work(node: Node) -> bool:
     return has_elements(node)
 
 
-def _softmax_parts(add: _Builder, logits: Value) -> tuple[Value, Value, Value]:
+def _softmax_parts(add: Builder, logits: Value) -> tuple[Value, Value, Value]:
     shifted = add("Sub", logits, add("Max", logits, -1, keep_dims=True))
     powers = add("Exp", shifted)
     return shifted, powers, add("Sum", powers, -1, keep_dims=True)
 
 
-def _softmax(add: _Builder, logits: Value) -> Value:
+def _softmax(add: Builder, logits: Value) -> Value:
     _, powers, totals = _softmax_parts(add, logits)
     return add("RealDiv", powers, totals)
 
 
-def _log_softmax(add: _Builder, logits: Value) -> Value:
+def _log_softmax(add: Builder, logits: Value) -> Value:
     shifted, _, totals = _softmax_parts(add, logits)
     return add("Sub", shifted, add("Log", totals))
 
 
-def _cross_entropy(add: _Builder, logits: Value, labels: Value) -> list[Value] | None:
+def _cross_entropy(add: Builder, logits: Value, labels: Value) -> list[Value] | None:
     if logits.dims != labels.dims:
         return None
     shifted, powers, totals = _softmax_parts(add, logits)
@@ -83,7 +63,7 @@ def _cross_entropy(add: _Builder, logits: Value, labels: Value) -> list[Value] |
     return [add("Sum", losses, -1), add("Sub", add("RealDiv", powers, totals), labels)]
 
 
-def _matches(add: _Builder, labels: Value, classes: int) -> Value:
+def _matches(add: Builder, labels: Value, classes: int) -> Value:
     """Whether each label, along a new last axis, is each class."""
     every = Value.constant(np.arange(classes, dtype=np.int64))
     wide = add("Cast", add.reshape(labels, *known_dims(labels), 1), dtype=dtypes.int64, DstT=dtypes.int64)
@@ -101,7 +81,7 @@ _CHECKED_LABELS = OpDef(
 )  # fmt: skip
 
 
-def _sparse_cross_entropy(add: _Builder, logits: Value, labels: Value) -> list[Value]:
+def _sparse_cross_entropy(add: Builder, logits: Value, labels: Value) -> list[Value]:
     classes = known_dims(logits)[1]
     is_label = _matches(add, add(_CHECKED_LABELS, labels, classes, dtype=labels.dtype), classes)
     shifted, powers, totals = _softmax_parts(add, logits)
@@ -110,7 +90,7 @@ def _sparse_cross_entropy(add: _Builder, logits: Value, labels: Value) -> list[V
     return [add("Sub", add.reshape(add("Log", totals), -1), chosen), slopes]
 
 
-def _one_hot(add: _Builder, labels: Value, depth: Value, on: Value, off: Value, axis: int) -> Value | None:
+def _one_hot(add: Builder, labels: Value, depth: Value, on: Value, off: Value, axis: int) -> Value | None:
     return add("SelectV2", _matches(add, labels, depth.static.integer() or 0), on, off) if axis == -1 else None
 
 
@@ -118,26 +98,26 @@ def _channel_axis(x: Value, data_format: str) -> int:
     return 1 if data_format == "NCHW" else len(known_dims(x)) - 1
 
 
-def _bias_add(add: _Builder, x: Value, bias: Value, data_format: str) -> Value:
+def _bias_add(add: Builder, x: Value, bias: Value, data_format: str) -> Value:
     later_axes = len(known_dims(x)) - 1 - _channel_axis(x, data_format)
     return add("AddV2", x, add.reshape(bias, -1, *[1] * later_axes))
 
 
-def _bias_gradient(add: _Builder, x: Value, data_format: str) -> Value:
+def _bias_gradient(add: Builder, x: Value, data_format: str) -> Value:
     return add("Sum", x, np.delete(np.arange(len(known_dims(x))), _channel_axis(x, data_format)))
 
 
-def _l2_loss(add: _Builder, x: Value) -> Value:
+def _l2_loss(add: Builder, x: Value) -> Value:
     return add("Mul", add("Sum", add("Square", x), range(len(known_dims(x)))), add.number(0.5))
 
 
-def _tile(add: _Builder, x: Value, multiples: Value) -> Value:
+def _tile(add: Builder, x: Value, multiples: Value) -> Value:
     pairs = np.stack([known_array(multiples), known_dims(x)], 1)
     apart = add.reshape(x, *(size for own in known_dims(x) for size in (1, own)))
     return add.reshape(add("BroadcastTo", apart, pairs.ravel()), *pairs.prod(1))
 
 
-def _product_with_vector(add: _Builder, a: Value, b: Value, transpose_a: bool, transpose_b: bool) -> Value | None:
+def _product_with_vector(add: Builder, a: Value, b: Value, transpose_a: bool, transpose_b: bool) -> Value | None:
     """A tile would be nearly empty. As a loop, the matrix is read as it lies, in one pass with what else reads it."""
     rows, depth = known_dims(a)[:: -1 if transpose_a else 1]
     columns = known_dims(b)[0 if transpose_b else 1]
@@ -153,7 +133,7 @@ def _product_with_vector(add: _Builder, a: Value, b: Value, transpose_a: bool, t
 class _Channels:
     """Between a batch of images and a vector with an entry for each channel."""
 
-    def __init__(self, add: _Builder, images: Value, data_format: str) -> None:
+    def __init__(self, add: Builder, images: Value, data_format: str) -> None:
         self._add, (*self._axes, channel) = add, image_axes(data_format)
         self._ones = [1] * (3 - channel)
         self.count = math.prod(known_dims(images)[axis] for axis in self._axes)
@@ -170,7 +150,7 @@ class _Channels:
 
 
 def _batch_norm(
-    add: _Builder, x: Value, scale: Value, offset: Value, mean: Value, variance: Value, **attrs: Any
+    add: Builder, x: Value, scale: Value, offset: Value, mean: Value, variance: Value, **attrs: Any
 ) -> list[Value]:
     channels, is_training = _Channels(add, x, attrs["data_format"]), attrs["is_training"]
     mean = channels.share(channels.total(x)) if is_training else mean
@@ -184,7 +164,7 @@ def _batch_norm(
 
 
 def _batch_norm_gradient(
-    add: _Builder, upstream: Value, x: Value, scale: Value, mean: Value, variance: Value, _: Value, **attrs: Any
+    add: Builder, upstream: Value, x: Value, scale: Value, mean: Value, variance: Value, _: Value, **attrs: Any
 ) -> list[Value]:
     channels = _Channels(add, x, attrs["data_format"])
     centred, inverse = (
@@ -206,7 +186,7 @@ def _depthwise_spans(images: Sequence[int], filters: Sequence[int], attrs: dict[
     return convolution_spans(images, filters, explicit_paddings=(), **attrs) if is_usual else None
 
 
-def _taps(add: _Builder, images: Value, spans: Sequence[Span]) -> list[Value]:
+def _taps(add: Builder, images: Value, spans: Sequence[Span]) -> list[Value]:
     """What each tap reads in every window, as views of one padded copy."""
     (batch, _, _, channels), (rows, columns) = known_dims(images), spans
     if any(span.before or span.after for span in spans):
@@ -216,18 +196,18 @@ def _taps(add: _Builder, images: Value, spans: Sequence[Span]) -> list[Value]:
     return [add("StridedSlice", images, start, reach + start, [1, rows.stride, columns.stride, 1]) for start in starts]
 
 
-def _weighted_sum(add: _Builder, taps: Sequence[Value], filters: Value) -> Value:
+def _weighted_sum(add: Builder, taps: Sequence[Value], filters: Value) -> Value:
     rows, channels = add.reshape(filters, len(taps), -1), known_dims(filters)[2]
     weights = (add("StridedSlice", rows, [tap, 0], [tap + 1, channels], [1, 1]) for tap in range(len(taps)))
     return functools.reduce(functools.partial(add, "AddV2"), map(functools.partial(add, "Mul"), taps, weights))
 
 
-def _depthwise(add: _Builder, x: Value, filters: Value, **attrs: Any) -> Value | None:
+def _depthwise(add: Builder, x: Value, filters: Value, **attrs: Any) -> Value | None:
     spans = _depthwise_spans(known_dims(x), known_dims(filters), attrs)
     return _weighted_sum(add, _taps(add, x, spans), filters) if spans else None
 
 
-def _depthwise_filter_gradient(add: _Builder, x: Value, sizes: Value, upstream: Value, **attrs: Any) -> Value | None:
+def _depthwise_filter_gradient(add: Builder, x: Value, sizes: Value, upstream: Value, **attrs: Any) -> Value | None:
     if not (spans := _depthwise_spans(known_dims(x), known_array(sizes).tolist(), attrs)):
         return None
     totals = [add("Sum", add("Mul", tap, upstream), [0, 1, 2]) for tap in _taps(add, x, spans)]
@@ -235,7 +215,7 @@ def _depthwise_filter_gradient(add: _Builder, x: Value, sizes: Value, upstream: 
 
 
 def _depthwise_input_gradient(
-    add: _Builder, sizes: Value, filters: Value, upstream: Value, **attrs: Any
+    add: Builder, sizes: Value, filters: Value, upstream: Value, **attrs: Any
 ) -> Value | None:
     """Set each window's gradient among zeros, where its last tap lies, and convolve that with the flipped filter."""
     batch, _, _, channels = dims = known_array(sizes).tolist()

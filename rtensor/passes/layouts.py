@@ -1,8 +1,9 @@
 """Feeds that are stored by columns, as R's matrices are."""
 
-import numpy as np
+import functools
 
-from rtensor.core.opdef import REGISTRY, OpDef
+from rtensor.core.opdef import OpDef
+from rtensor.passes.builder import Builder
 from rtensor.passes.graph import Node, PlanGraph, Value
 
 #: To NumPy a view; to compiled code an array of its own, stored by rows.
@@ -19,9 +20,8 @@ def read_by_columns(graph: PlanGraph, feeds: list[Value]) -> None:
 
     def through_strides(feed: Value, reader: Node) -> Value:
         if feed not in turned:
-            [stored] = graph.add(_AS_STORED, [feed], {}, [feed.dtype], reader.op)
-            order = Value.constant(np.arange(feed.static.rank or 0)[::-1])
-            [turned[feed]] = graph.add(REGISTRY["Transpose"], [stored, order], {}, [feed.dtype], reader.op)
+            add = functools.partial(Builder(graph, reader), dtype=feed.dtype)
+            turned[feed] = add("Transpose", add(_AS_STORED, feed), range(feed.static.rank or 0)[::-1])
         return turned[feed]
 
     for node in nodes:

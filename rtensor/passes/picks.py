@@ -8,14 +8,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from rtensor.core.dims import is_known
 from rtensor.core.errors import Refusal
-from rtensor.core.opdef import REGISTRY, Input, OpDef
+from rtensor.core.opdef import Input, OpDef
 from rtensor.core.static import Array
+from rtensor.passes.builder import Builder
 from rtensor.passes.graph import Node, PlanGraph, Value
-from rtensor.passes.simplify import reshaped
 
 _INDICES = Input("indices", is_list=True)
 
@@ -50,20 +48,21 @@ def use_picks(graph: PlanGraph) -> None:
             return None
         if not all(is_known(value.dims) for value in node.inputs):
             return None
-        return _gathered(graph, node) if node.type == "GatherV2" else _sliced(graph, node)
+        value = (_gathered if node.type == "GatherV2" else _sliced)(Builder(graph, node), node)
+        return [value] if value else None
 
     graph.rewrite(replace)
 
 
-def _gathered(graph: PlanGraph, node: Node) -> list[Value] | None:
+def _gathered(add: Builder, node: Node) -> Value | None:
     x, index, axis = node.inputs
     if index.dims != () or not node.is_checked or not x.dims:
         return None
     axes = ((axis.static.integer() or 0) % len(x.dims),)
-    return graph.add(PICK, [x, index], {"axes": axes, "wraps": False}, [x.dtype], node.op)
+    return add(PICK, x, index, axes=axes, wraps=False)
 
 
-def _sliced(graph: PlanGraph, node: Node) -> list[Value] | None:
+def _sliced(add: Builder, node: Node) -> Value | None:
     first, begin, _, strides, *part = node.inputs
     masks, steps = node.settings, strides.static.entries() or ()
     axes = tuple(axis for axis in range(len(steps)) if masks["shrink_axis_mask"] >> axis & 1)
@@ -71,21 +70,16 @@ def _sliced(graph: PlanGraph, node: Node) -> list[Value] | None:
     is_plain = settled == 2 ** len(steps) - 1 and set(steps) == {1}
     if node.is_checked or not (axes and is_plain) or masks["ellipsis_mask"] or masks["new_axis_mask"]:
         return None
-    indices, settings = [_entry(graph, node, begin, axis) for axis in axes], {"axes": axes, "wraps": True}
+    indices = [_entry(add, begin, axis) for axis in axes]
     if not part:
-        return graph.add(PICK, [first, *indices], settings, [first.dtype], node.op)
+        return add(PICK, first, *indices, axes=axes, wraps=True)
     dims = node.outputs[0].dims or ()
     if part[0].dims != tuple(size for axis, size in enumerate(dims) if axis not in axes):
         return None
-    return graph.add(PLACE, [*part, *indices], {**settings, "dims": dims}, [part[0].dtype], node.op)
+    return add(PLACE, *part, *indices, axes=axes, wraps=True, dims=dims)
 
 
-def _entry(graph: PlanGraph, node: Node, vector: Value, position: int) -> Value:
+def _entry(add: Builder, vector: Value, position: int) -> Value:
     if vector.node and vector.node.type == "Pack":
         return vector.node.inputs[position]
-    return reshaped(graph, node, part_of(graph, node, vector, position, 1), ())
-
-
-def part_of(graph: PlanGraph, node: Node, vector: Value, start: int, count: int) -> Value:
-    bounds = [Value.constant(np.array([number], np.int64)) for number in (start, count)]
-    return graph.add(REGISTRY["Slice"], [vector, *bounds], {}, [vector.dtype], node.op)[0]
+    return add.reshape(add.part(vector, position, 1))

@@ -7,9 +7,10 @@ from collections.abc import Callable
 import numpy as np
 
 from rtensor.core.dims import element_count, is_known
-from rtensor.core.opdef import REGISTRY
 from rtensor.ops._rules import broadcast
+from rtensor.passes.builder import Builder
 from rtensor.passes.graph import Node, PlanGraph, Value
+from rtensor.passes.views import known_dims
 
 
 def simplify(graph: PlanGraph) -> None:
@@ -19,23 +20,9 @@ def simplify(graph: PlanGraph) -> None:
         if not node.is_checked or len(node.outputs) != 1 or not is_known(node.outputs[0].dims):
             return None
         _read_through_broadcasts(node)
-        return next(([value] for rule in _RULES if (value := rule(graph, node))), None)
+        return next(([value] for rule in _RULES if (value := rule(Builder(graph, node), node))), None)
 
     graph.rewrite(apply_rules)
-
-
-def _emit(graph: PlanGraph, node: Node, op_type: str, *inputs: Value) -> Value:
-    """A node that helps to replace `node`, and so takes its dtype and its blame."""
-    definition = REGISTRY[op_type]
-    return graph.add(definition, list(inputs), definition.attrs, [node.outputs[0].dtype], node.op)[0]
-
-
-def reshaped(graph: PlanGraph, node: Node, value: Value, dims: tuple[int | None, ...] | None) -> Value:
-    """`value` in a known shape."""
-    if value.dims == dims:
-        return value
-    shape = Value.constant(np.array(dims, np.int64))
-    return graph.add(REGISTRY["Reshape"], [value, shape], {}, [value.dtype], node.op)[0]
 
 
 def _is_scalar(value: Value, number: int) -> bool:
@@ -53,28 +40,27 @@ def _read_through_broadcasts(node: Node) -> None:
                     node.inputs = inputs
 
 
-def _idle_rearrangement(graph: PlanGraph, node: Node) -> Value | None:
+def _idle_rearrangement(add: Builder, node: Node) -> Value | None:
     """A reduction, broadcast or tiling that keeps the number of elements is a reshape; and one reshape is enough."""
     if not (node.definition.reshapes or node.definition.reduction or node.type in ("BroadcastTo", "Tile")):
         return None
-    source, dims = node.inputs[0], node.outputs[0].dims
+    source, dims = node.inputs[0], known_dims(node.outputs[0])
     if element_count(source.dims) != element_count(dims):
         return None
     if source.node and source.node.definition.reshapes and source.node.is_checked:
         source = source.node.inputs[0]
-    return reshaped(graph, node, source, dims)
+    return add.reshape(source, *dims)
 
 
-def _fill_as_broadcast(graph: PlanGraph, node: Node) -> Value | None:
+def _fill_as_broadcast(add: Builder, node: Node) -> Value | None:
     """A broadcast scalar need never be written out."""
     result = node.outputs[0]
     if node.type not in ("Fill", "ZerosLike") or result.dtype._numpy.hasobject:
         return None
-    item = node.inputs[1] if node.type == "Fill" else Value.constant(np.zeros((), result.dtype._numpy))
-    return _emit(graph, node, "BroadcastTo", item, Value.constant(np.array(result.dims, np.int64)))
+    return add("BroadcastTo", node.inputs[1] if node.type == "Fill" else add.number(0), result.dims)
 
 
-def _times_one(graph: PlanGraph, node: Node) -> Value | None:
+def _times_one(add: Builder, node: Node) -> Value | None:
     """Every backward pass starts by multiplying by 1."""
     if node.type == "Mul":
         for factor, other in (node.inputs, node.inputs[::-1]):
@@ -83,29 +69,31 @@ def _times_one(graph: PlanGraph, node: Node) -> Value | None:
     return None
 
 
-def _power_of_two(graph: PlanGraph, node: Node) -> Value | None:
+def _power_of_two(add: Builder, node: Node) -> Value | None:
     """`x ** 2` is how most scripts square, and a power costs many times a product. Its gradient has `x ** 1`."""
     if node.type != "Pow" or node.inputs[0].dims != node.outputs[0].dims:
         return None
     base, exponent = node.inputs
-    return _emit(graph, node, "Square", base) if _is_scalar(exponent, 2) else base if _is_scalar(exponent, 1) else None
+    if _is_scalar(exponent, 2):
+        return add("Square", base)
+    return base if _is_scalar(exponent, 1) else None
 
 
-def _select_as_broadcast(graph: PlanGraph, node: Node) -> Value | None:
+def _select_as_broadcast(add: Builder, node: Node) -> Value | None:
     """With its condition lined up as NumPy would have it, Select is elementwise."""
     if node.type != "Select":
         return None
     condition, yes, no = node.inputs
-    dims = (*(condition.dims or ()), *[1] * len(yes.dims or ()))[: yes.static.rank]
-    return _emit(graph, node, "SelectV2", reshaped(graph, node, condition, dims), yes, no)
+    later_axes = len(known_dims(yes)) - len(known_dims(condition))
+    return add("SelectV2", add.reshape(condition, *known_dims(condition), *[1] * later_axes), yes, no)
 
 
-def _checked_assignment(graph: PlanGraph, node: Node) -> Value | None:
+def _checked_assignment(add: Builder, node: Node) -> Value | None:
     """Once the shapes are known to agree, the new value is all there is to it."""
     return node.inputs[1] if node.type == "Assign" else None
 
 
-_RULES: tuple[Callable[[PlanGraph, Node], Value | None], ...] = (
+_RULES: tuple[Callable[[Builder, Node], Value | None], ...] = (
     _idle_rearrangement,
     _fill_as_broadcast,
     _times_one,

@@ -2,7 +2,7 @@
 
 import functools
 
-from rtensor.core.opdef import REGISTRY
+from rtensor.passes.builder import Builder
 from rtensor.passes.graph import Node, PlanGraph, Value
 
 _MOST_TERMS = 16
@@ -14,10 +14,6 @@ def chain_long_sums(graph: PlanGraph) -> None:
     def replace(node: Node) -> list[Value] | None:
         if node.type != "AddN" or not node.is_checked or len(node.inputs) <= _MOST_TERMS:
             return None
-
-        def add(total: Value, term: Value) -> Value:
-            return graph.add(REGISTRY["AddV2"], [total, term], {}, [total.dtype], node.op)[0]
-
-        return [functools.reduce(add, node.inputs)]
+        return [functools.reduce(functools.partial(Builder(graph, node), "AddV2"), node.inputs)]
 
     graph.rewrite(replace)
