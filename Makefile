@@ -6,21 +6,32 @@ R_LIBRARY := $(ENV)/lib/R/library
 export PATH := $(ENV)/bin:$(PATH)
 export R_LIBS := $(R_LIBRARY):$(R_LIBS)
 export RETICULATE_PYTHON := $(ENV)/for-r/bin/python
+# What the user has installed elsewhere must not stand in for what .env/ needs.
+export PYTHONNOUSERSITE := 1
+unexport R_HOME
 
-.PHONY: demo test test-python test-r lint bench bench-r compare r-package
+.PHONY: demo test test-python test-r test-oldest test-newest installs lint bench bench-r compare r-package
 
 demo: r-package
 	Rscript examples/basic_operations.R
 
 test: test-python test-r
 
-test-python: r-package
+test-python: r-package .env/tools
 	python -m pytest -q -n auto
 
 test-r: r-package
 	Rscript -e 'testthat::test_dir("tests/r", package = "rtensor", load_package = "installed", reporter = "check")'
 
-lint: r-package
+# The Python tests with the oldest and the newest Python and packages that pyproject.toml allows.
+test-oldest test-newest: test-%: r-package
+	.ci/versions $* -n auto
+
+# Installs the last commit in five ways, outside the checkout, and runs an old script on each.
+installs: .env/ready .env/for-r/ready
+	.ci/installs
+
+lint: r-package .env/tools
 	ruff check .
 	ruff format --check .
 	mypy
@@ -34,7 +45,7 @@ bench-r: r-package
 	python benchmarks/from_r.py
 
 # Random programs on both tiers and on TensorFlow 1.15: make compare TF1_PYTHON=/path/to/python
-compare: .env/ready
+compare: .env/tools
 	cd tests/python && python -m reference.compare_engines 10000 "$(TF1_PYTHON)"
 
 # From a built tarball, so that the tests see what a user would install. R CMD build would copy all of .env/ first.
@@ -51,10 +62,14 @@ r-package: .env/ready .env/for-r/ready
 		>"$$(echo $(@D)/lib/python*/site-packages)/parent.pth"
 	touch $@
 
-.env/ready: .env/made pyproject.toml
+.env/tools: .env/ready
 	python -m pip install --quiet --editable '.[dev]' rpy2
 	touch $@
 
-.env/made: environment.yml
+.env/ready: .env/made pyproject.toml
+	python -m pip install --quiet --editable .
+	touch $@
+
+.env/made: .ci/set-up
 	bash .ci/set-up
 	touch $@
