@@ -85,6 +85,8 @@ def replica_device_setter(
     turns, stateful = itertools.cycle(range(ps_tasks)), {"VariableV2"} if ps_ops is None else set(ps_ops)
 
     def choose(op: Operation) -> str:
+        if op.device and not merge_devices:
+            return op.device
         asked, place = DeviceSpec.from_string(op.device), server if op.type in stateful and ps_device else worker
         if place is server and server.job and asked.job in (None, server.job):
             place = server.replace(task=ps_strategy(op) if ps_strategy else next(turns))

@@ -185,12 +185,19 @@ def fixed_unigram_candidate_sampler(
     return _draw("FixedUnigramCandidateSampler", locals(), **attrs)
 
 
+def _labels(true_classes: Any, num_true: int) -> Tensor:
+    labels = convert(true_classes)
+    labels.shape.assert_is_compatible_with([None, num_true])
+    return labels
+
+
 def all_candidate_sampler(
     true_classes: Any, num_true: int, num_sampled: int, unique: bool, seed: int | None = None, name: str | None = None
 ) -> Candidates:
     """Every class below `num_sampled`, once."""
     with name_scope(name, "AllCandidateSampler", [true_classes]):
-        counts = constants.ones_like(true_classes, dtypes.float32), constants.ones([num_sampled])
+        labels = _labels(true_classes, num_true)
+        counts = constants.ones_like(labels, dtypes.float32), constants.ones([num_sampled])
         return Candidates(constants.range(num_sampled, dtype=dtypes.int64), *counts)
 
 
@@ -204,7 +211,5 @@ def compute_accidental_hits(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Where a candidate is one of a row's true classes: the row, its place, and what to add to its logit."""
     with name_scope(name, "ComputeAccidentalHits", [true_classes, sampled_candidates]):
-        labels = convert(true_classes, dtypes.int64)
-        labels.shape.assert_is_compatible_with([None, num_true])
-        found = logic.where(hits(labels, sampled_candidates))
+        found = logic.where(hits(_labels(convert(true_classes, dtypes.int64), num_true), sampled_candidates))
         return casts.cast(found[:, 0], dtypes.int32), found[:, 2], constants.fill(shapes.shape(found)[:1], HIT_PENALTY)

@@ -28,3 +28,10 @@ def setter_deals_variables_out(tf):
 def setter_with_a_strategy(tf):
     with tf.device(tf.train.replica_device_setter(3, ps_ops=["Const"], ps_strategy=lambda op: len(op.name))):
         return [tf.constant(1, name="ab").device, tf.Variable(1).device]
+
+
+def setter_that_does_not_merge(tf):
+    with tf.device(tf.train.replica_device_setter(2, merge_devices=False)):
+        free = tf.Variable(1.0)
+        with tf.device("/cpu:0"):
+            return [free.device, tf.Variable(2.0).device]

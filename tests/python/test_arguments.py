@@ -1,0 +1,53 @@
+"""No argument is accepted and then ignored, apart from those that the manual lists."""
+
+import functools
+import inspect
+import re
+from pathlib import Path
+
+from public_names import public_items, public_methods
+
+PAGE = (Path(__file__).parents[2] / "docs" / "arguments.md").read_text()
+#: These become attributes, which only the program that passed them reads.
+KEPT_FOR_THE_CALLER = {
+    "error_code", "original_args", "supports_serialize",
+    "SessionRunValues(run_metadata=)", "Datasets(validation=)", "Datasets(test=)",
+}  # fmt: skip
+#: `Layer.call` is the identity, with the signature that subclasses extend.
+FOR_SUBCLASSES = {"call(kwargs=)"}
+
+
+@functools.cache
+def ignored():
+    """Each parameter that makes no difference, as `path(name=)`."""
+    from parameter_uses import ignored_fields, ignored_parameters  # it parses the whole package
+
+    found = set()
+    for path, item in public_items().items():
+        if inspect.isclass(item):
+            found.update(f"{path}({name}=)" for name in ignored_fields(item))
+            for method_name, method in public_methods(item).items():
+                where = f"{path}.{method_name}".removesuffix(".__init__")
+                found.update(f"{where}({name}=)" for name in ignored_parameters(method, item))
+        elif callable(item):
+            found.update(f"{path}({name}=)" for name in ignored_parameters(item))
+    return found
+
+
+def listed():
+    section = PAGE.partition("## Arguments without effect")[2].partition("\n## ")[0]
+    rows = [line for line in section.splitlines() if line.startswith("|")]
+    return set(re.findall(r"`(.+?)`", "".join(rows))) | KEPT_FOR_THE_CALLER | FOR_SUBCLASSES
+
+
+def covers(entry, parameter):
+    return f".{parameter}".endswith(f".{entry}" if "(" in entry else f"({entry}=)")
+
+
+def test_every_ignored_argument_is_listed():
+    entries = listed()
+    assert {parameter for parameter in ignored() if not any(covers(entry, parameter) for entry in entries)} == set()
+
+
+def test_every_listed_argument_is_ignored():
+    assert {entry for entry in listed() if not any(covers(entry, parameter) for parameter in ignored())} == set()
