@@ -6,6 +6,8 @@ soon compiled, and then has threads that do not mind.
 
 import contextlib
 import functools
+import os
+import sys
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -20,12 +22,19 @@ class _OneThread:
     """BLAS has one setting for the whole process, so the first caller to come changes it, and the last restores it."""
 
     def __init__(self) -> None:
-        from threadpoolctl import ThreadpoolController
+        self.forget_callers()
 
-        self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+    def forget_callers(self) -> None:
+        """In a forked child, those of other threads never leave."""
         self._lock = threading.Lock()
         self._callers = 0
         self._before: list[int] = []
+
+    @functools.cached_property
+    def _libraries(self) -> Any:
+        from threadpoolctl import ThreadpoolController
+
+        return ThreadpoolController().select(user_api="blas").lib_controllers
 
     @contextlib.contextmanager
     def __call__(self) -> Iterator[None]:
@@ -47,11 +56,13 @@ class _OneThread:
             library.set_num_threads(count)
 
 
-_limiter = functools.cache(_OneThread)
+_one_thread = _OneThread()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_one_thread.forget_callers)
 
 
 def matmul(a: Any, b: Any, out: Any = None) -> Any:
     if not _SMALL < a.shape[-2] * a.shape[-1] * b.shape[-1] < _HUGE:
         return np.matmul(a, b, out)
-    with _limiter()():
+    with _one_thread():
         return np.matmul(a, b, out)

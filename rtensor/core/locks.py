@@ -1,7 +1,10 @@
 """Locks that outlive a fork. The child has only the thread that forked, and must not wait for the others."""
 
+from __future__ import annotations
+
 import os
 import sys
+import threading
 import weakref
 from typing import Any, TypeVar
 
@@ -11,6 +14,13 @@ _locks: weakref.WeakSet[Any] = weakref.WeakSet()
 
 def freed_at_fork(lock: _Lock) -> _Lock:
     _locks.add(lock)
+    return lock
+
+
+def awaited_at_fork(lock: threading.Lock) -> threading.Lock:
+    """For a lock that lasts as long as the process, on what a child could not use half changed."""
+    if sys.platform != "win32":
+        os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
     return lock
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from llvmlite import binding as llvm
 
 from rtensor.core.dtypes import DType
-from rtensor.core.locks import freed_at_fork
+from rtensor.core.locks import awaited_at_fork
 from rtensor.jit import cache
 
 
@@ -22,7 +22,8 @@ class Processor(NamedTuple):
         return self.vector_bytes // dtype.size
 
 
-IS_X86 = llvm.get_process_triple().startswith("x86_64")
+_TRIPLE = llvm.get_process_triple()
+IS_X86 = _TRIPLE.startswith("x86_64")
 
 
 @functools.cache
@@ -36,7 +37,7 @@ def processor() -> Processor:
 def _target_machine(target: Processor) -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    family = llvm.Target.from_triple(llvm.get_process_triple())
+    family = llvm.Target.from_triple(_TRIPLE)
     return family.create_target_machine(target.name, target.features, opt=2, jit=True)
 
 
@@ -62,13 +63,13 @@ def compile_object(text: str, target: Processor) -> bytes:
 
 
 _addresses: dict[str, int] = {}
-_lock = freed_at_fork(threading.Lock())
+_lock = awaited_at_fork(threading.Lock())  # a child would find LLVM in mid-change, and llvmlite's own lock taken
 
 
 def load(text: str) -> int:
     """The address of the one function in `text`, compiled once per machine."""
     target = processor()
-    key = hashlib.sha256(f"{llvm.llvm_version_info} {llvm.get_process_triple()} {target} {text}".encode()).hexdigest()
+    key = hashlib.sha256(f"{llvm.llvm_version_info} {_TRIPLE} {target} {text}".encode()).hexdigest()
     with _lock:
         if key not in _addresses:
             symbol = f"rtensor_{key}"

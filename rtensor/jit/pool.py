@@ -15,6 +15,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rtensor.core import dtypes
+from rtensor.core.locks import freed_at_fork
 from rtensor.jit import machine
 from rtensor.jit.ir import Cell, Function, Index, Pointer, Register
 
@@ -133,23 +134,25 @@ class Pool:
         memory = _python_api("PyMem_RawCalloc", size + MOST_THREADS, 8)  # never freed: the threads outlive Python
         self.address = memory + -memory % MOST_THREADS
         self._words = (ctypes.c_int64 * size).from_address(self.address)
+        self._lock = freed_at_fork(threading.Lock())
         self._start_afresh()
 
     def ensure(self, threads: int) -> None:
-        """Have this many threads ready, the caller included. R forks without telling Python, so this looks."""
-        if self._process != os.getpid():
-            self._start_afresh()
-        if self._threads < threads:
-            with self._lock:
-                for thread in range(self._threads, threads):
-                    self._start(thread)
-                    self._threads += 1
+        """Have this many threads ready, the caller included. C code can fork without telling Python, so this looks."""
+        if self._process == os.getpid() and self._threads >= threads:
+            return
+        with self._lock:
+            if self._process != os.getpid():
+                self._start_afresh()
+            while self._threads < threads:
+                self._threads += 1  # first, so that Ctrl-C cannot lead to two threads in one slot
+                self._start(self._threads - 1)
 
     def _start_afresh(self) -> None:
         ctypes.memset(self._words, 0, ctypes.sizeof(self._words))
         for word, name in ((_ACQUIRE, "PyThread_acquire_lock"), (_RELEASE, "PyThread_release_lock")):
             self._words[word] = ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value or 0
-        self._process, self._threads, self._lock = os.getpid(), 1, threading.Lock()
+        self._threads, self._process = 1, os.getpid()
 
     def _start(self, thread: int) -> None:
         for word in (_LOCK, _LOCK + 1):

@@ -112,9 +112,10 @@ def _l2_loss(add: Builder, x: Value) -> Value:
 
 
 def _tile(add: Builder, x: Value, multiples: Value) -> Value:
+    """Each axis becomes two, of which the outer is broadcast. Those of size 1 are left out, to stay within 64."""
     pairs = np.stack([known_array(multiples), known_dims(x)], 1)
-    apart = add.reshape(x, *(size for own in known_dims(x) for size in (1, own)))
-    return add.reshape(add("BroadcastTo", apart, pairs.ravel()), *pairs.prod(1))
+    sizes = np.stack([np.ones(len(pairs), int), known_dims(x)], 1)
+    return add.reshape(add("BroadcastTo", add.reshape(x, *sizes[pairs > 1]), pairs[pairs > 1]), *pairs.prod(1))
 
 
 def _product_with_vector(add: Builder, a: Value, b: Value, transpose_a: bool, transpose_b: bool) -> Value | None:

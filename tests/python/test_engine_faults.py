@@ -123,3 +123,9 @@ def test_an_update_in_place_spares_a_read_that_allows_for_no_value(session, chan
     session.run(v.initializer)
     assert session.run(fetches, feed)[0].tolist() == [1, 2]
     assert session.run([v.initialized_value(), change(v).op])[0].tolist() == [6, 2]
+
+
+def test_a_tile_of_high_rank(session):
+    x = tf.placeholder(tf.float32, [2, *[1] * 38, 2])
+    tiled = session.run(tf.tile(x, [1, 2, *[1] * 37, 2]), {x: np.arange(4).reshape(x.shape)})
+    assert tiled.squeeze().tolist() == [[[0, 1, 0, 1]] * 2, [[2, 3, 2, 3]] * 2]

@@ -1,109 +1,22 @@
-"""When plans are compiled, the cache of kernels, and what a user can see of a plan."""
+"""When plans are compiled, and what a user can see of a plan."""
 
 import json
 import os
-import subprocess
-import sys
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
 import threadpoolctl
 
 import rtensor as tf
+from processes import script
 from rtensor.formats.traces import Timeline
-from rtensor.jit import cache, machine
-
-MODEL = """
-import os, sys, numpy as np, rtensor as tf
-x = tf.placeholder(tf.float32, [None, 300])
-hidden = tf.nn.relu(tf.matmul(x, tf.Variable(tf.fill([300, 80], 0.01))) + tf.Variable(tf.zeros([80])))
-loss = tf.reduce_mean(tf.square(hidden - 1))
-step = [loss, tf.train.AdamOptimizer().minimize(loss)]
-session = tf.Session(config=tf.ConfigProto(intra_op_parallelism_threads=2))
-session.run(tf.global_variables_initializer())
-def train(rows=500):
-    return session.run(step, {x: np.ones((rows, 300), np.float32)})[0]
-"""
-
-
-def script(source, folder, policy="always"):
-    environment = {**os.environ, "RTENSOR_CACHE_DIR": str(folder), "RTENSOR_JIT": policy}
-    command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", MODEL + source]
-    done = subprocess.run(command, cwd=Path(__file__).parents[2], env=environment, capture_output=True, timeout=120)
-    assert (done.returncode, done.stderr) == (0, b"")
-    return done.stdout.decode().split()
+from rtensor.jit import machine
 
 
 def test_a_short_script_loads_no_compiler(tmp_path):
     source = "[train() for _ in range(20)]; print(*{'llvmlite', 'scipy', 'google.protobuf'} & sys.modules.keys())"
     assert script(source, tmp_path, "auto") == []
-
-
-def test_nothing_is_compiled_twice_and_a_shorter_batch_needs_nothing_new(tmp_path):
-    first = script("print(train(), train())", tmp_path)
-    forbid = "import rtensor.jit.machine; rtensor.jit.machine.compile_object = None\n"
-    assert script(forbid + "print(train(), train()); train(37)", tmp_path) == first
-
-
-def test_a_forked_child_runs_compiled_plans_with_threads_of_its_own(tmp_path):
-    source = """
-train()
-if os.fork() == 0:
-    print(train(), len(os.listdir("/proc/self/task")) > 1 if sys.platform == "linux" else True, flush=True)
-    os._exit(0)
-os.wait()
-print(train())
-"""
-    in_child, has_threads, in_parent = script(source, tmp_path)
-    assert (in_child, has_threads) == (in_parent, "True")
-
-
-def test_a_forked_child_does_not_wait_for_a_run_in_another_thread(tmp_path):
-    source = """
-import signal, threading
-inside, done = threading.Event(), threading.Event()
-waiting = tf.py_func(lambda: inside.set() or done.wait(), [], tf.bool)
-threading.Thread(target=session.run, args=[tf.Variable(False).assign(waiting)]).start()
-inside.wait()
-if os.fork() == 0:
-    signal.alarm(100)
-    print(train() > 0, flush=True)
-    os._exit(0)
-os.wait()
-done.set()
-"""
-    assert script(source, tmp_path, "never") == ["True"]
-
-
-@pytest.fixture
-def kernels(tmp_path, monkeypatch):
-    monkeypatch.setenv("RTENSOR_CACHE_DIR", str(tmp_path))
-    assert cache.fetch("key", lambda: b"first") == cache.fetch("key", lambda: b"second") == b"first"
-    return cache.cache_folder()
-
-
-@pytest.mark.parametrize(
-    "spoil",
-    [
-        pytest.param(lambda file: file.write_bytes(file.read_bytes()[:-1]), id="cut"),
-        pytest.param(lambda file: file.write_bytes(b""), id="empty"),
-        pytest.param(lambda file: (file.unlink(), file.mkdir()), id="a folder"),
-        pytest.param(lambda file: file.parent.chmod(0o777), id="open to others"),
-        pytest.param(lambda file: (file.unlink(), file.parent.rmdir(), file.parent.touch()), id="no place to write"),
-    ],
-)
-def test_a_spoilt_cache_only_costs_a_compile(kernels, spoil):
-    spoil(kernels / "key.o")
-    assert cache.fetch("key", lambda: b"again") == b"again"
-
-
-def test_the_cache_is_bounded(kernels, monkeypatch):
-    monkeypatch.setattr(cache, "MOST_FILES", 8)
-    for number in range(30):
-        cache.fetch(str(number), lambda: b"code")
-    assert 4 <= len(list(kernels.iterdir())) <= 8
 
 
 def test_a_misspelt_policy_is_refused(monkeypatch):
