@@ -17,7 +17,7 @@ from rtensor.ops._build import add_described
 #: These and their lazy parts register every op that `import rtensor` does not. What most models need comes first.
 _LIBRARIES = (
     "nn", "train.saver", "ops._stored_gradients", "math", "summary", "linalg", "image", "strings", "sparse", "io",
-    "data", "data._root_names", "train", "debugging", "lookup", "signal",
+    "data", "data._root_names", "train", "debugging", "lookup", "signal", "contrib.seq2seq",
 )  # fmt: skip
 
 #: The attr that says why a stand-in cannot run. TensorFlow passes over attrs with such names.

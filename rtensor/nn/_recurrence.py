@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rtensor import nest
@@ -15,17 +15,14 @@ from rtensor.core.shape import TensorShape
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.nn._cell_base import check_cell
 from rtensor.nn._counts import counting_captures, skip_to
-from rtensor.ops import arithmetic, casts, constants, joining, logic, reductions, shapes
+from rtensor.nn._steps import held, size_of, swap_time
+from rtensor.ops import arithmetic, casts, joining, logic, reductions, shapes
 from rtensor.ops._build import convert
 from rtensor.ops.dependencies import identity
 from rtensor.ops.sequences import reverse_sequence
 from rtensor.ops.variable_scopes import variable_scope
 
-__all__ = ["bidirectional_dynamic_rnn", "dynamic_rnn", "static_bidirectional_rnn", "static_rnn"]
-
-
-def _size(x: Tensor, axis: int) -> Any:
-    return x.shape.as_list()[axis] or shapes.shape(x)[axis]
+__all__ = ["bidirectional_dynamic_rnn", "dynamic_rnn", "raw_rnn", "static_bidirectional_rnn", "static_rnn"]
 
 
 def _first_state(cell: Any, given: Any, batch_size: Any, dtype: Any) -> Any:
@@ -47,16 +44,6 @@ def _checked_lengths(lengths: Tensor, batch_size: Any) -> Tensor:
         return identity(lengths, "CheckSeqLen")
 
 
-def _held(is_over: Any, state: Any, output: Any, next_state: Any) -> tuple[Any, Any]:
-    """The result of a step, undone for the sequences that are over."""
-
-    def pick(old: Any, new: Any) -> Any:
-        return logic.where(is_over, old, new) if isinstance(new, Tensor) and new._dims != () else new
-
-    zeros = nest.map_structure(constants.zeros_like, output)
-    return nest.map_structure(pick, zeros, output), nest.map_structure(pick, state, next_state, check_types=False)
-
-
 def static_rnn(
     cell: Any,
     inputs: Sequence[Any],
@@ -72,7 +59,7 @@ def static_rnn(
     if not inputs:
         raise ValueError("inputs must not be empty.")
     with variable_scope(scope or "rnn") as own:
-        batch_size = _size(convert(nest.flatten(inputs[0])[0]), 0)
+        batch_size = size_of(convert(nest.flatten(inputs[0])[0]), 0)
         state, outputs = _first_state(cell, initial_state, batch_size, dtype), []
         if sequence_length is not None:
             sequence_length = _checked_lengths(casts.cast(sequence_length, dtypes.int32), batch_size)
@@ -80,7 +67,7 @@ def static_rnn(
             if time:
                 own.reuse_variables()
             result = cell(step, state)
-            output, state = result if sequence_length is None else _held(time >= sequence_length, state, *result)
+            output, state = result if sequence_length is None else held(time >= sequence_length, state, *result)
             outputs.append(output)
     return outputs, state
 
@@ -114,10 +101,6 @@ def static_bidirectional_rnn(
         lambda *pair: joining.concat(pair, 1), forward, _reversed_steps(backward, sequence_length)
     )
     return outputs, state_fw, state_bw
-
-
-def _swap_time(x: Tensor) -> Tensor:
-    return shapes.transpose(x, [1, 0, *range(2, len(x.shape))])
 
 
 def _check_sequences(sequences: list[Tensor]) -> None:
@@ -160,8 +143,8 @@ def dynamic_rnn(
         _check_sequences(sequences)
         lengths = None if sequence_length is None else casts.cast(sequence_length, dtypes.int32)
         count = graph.version
-        sequences = sequences if time_major else list(map(_swap_time, sequences))
-        steps, batch_size = _size(sequences[0], 0), _size(sequences[0], 1)
+        sequences = sequences if time_major else list(map(swap_time, sequences))
+        steps, batch_size = size_of(sequences[0], 0), size_of(sequences[0], 1)
         count -= graph.version
         state = _first_state(cell, initial_state, batch_size, dtype)
         before, after = _ops_around_cell(
@@ -185,14 +168,14 @@ def dynamic_rnn(
             with counting_captures():
                 result = cell(batches, state)
             count = graph.version + after
-            output, state = result if lengths is None else _held(time >= lengths, state, *result)
+            output, state = result if lengths is None else held(time >= lengths, state, *result)
             return time + 1, [each.write(time, y) for each, y in zip(written, nest.flatten(output), strict=True)], state
 
         bound = None if lengths is None else steps  # with a bound that a plan knows, the gradient's loop compiles too
         _, targets, state = while_loop(
             lambda time, *_: time < last, step, (0, targets, state), maximum_iterations=bound
         )
-        outputs = [target.stack() if time_major else _swap_time(target.stack()) for target in targets]
+        outputs = [target.stack() if time_major else swap_time(target.stack()) for target in targets]
         skip_to(count)
     return nest.pack_sequence_as(cell.output_size, outputs), state
 
@@ -225,3 +208,37 @@ def bidirectional_dynamic_rnn(
             reverse = nest.map_structure(turned, inputs)
             backward, state_bw = dynamic_rnn(cell_bw, reverse, sequence_length, initial_state_bw, *options, own)
     return (forward, nest.map_structure(turned, backward)), (state_fw, state_bw)
+
+
+def raw_rnn(
+    cell: Any,
+    loop_fn: Callable[..., Any],
+    parallel_iterations: int | None = None,
+    swap_memory: bool = False,
+    scope: Any = None,
+) -> tuple[Any, Any, Any]:
+    """Run a cell until every sequence is over. The results: a `TensorArray` of outputs, the state and the loop's own.
+
+    `loop_fn(time, cell_output, cell_state, loop_state)` gives which sequences are over, the next input, the next state,
+    the output to keep and the loop's next state. Its first call gets time 0 and three times `None`.
+    """
+    check_cell("cell", cell)
+    with variable_scope(scope or "rnn"):
+        start = convert(0)
+        is_over, first_input, state, example, own = loop_fn(start, None, None, None)
+        nest.assert_same_structure(state, cell.state_size)
+        state = nest.map_structure(convert, state)
+        if example is None:
+            example = nest.map_structure(lambda _: nest.flatten(state)[0], cell.output_size)
+        arrays = nest.map_structure(lambda x: TensorArray(x.dtype, 0, dynamic_size=True), example)
+
+        def step(time: Tensor, is_over: Tensor, x: Any, written: Any, state: Any, own: Any) -> Any:
+            result = cell(x, state)
+            ends, x, next_state, output, next_own = loop_fn(time + 1, *result, own)
+            output, state = held(is_over, state, output, next_state)
+            written = nest.map_structure(lambda array, y: array.write(time, y), written, output)
+            return time + 1, is_over | ends, x, written, state, own if next_own is None else next_own
+
+        variables = start, is_over, first_input, arrays, state, start if own is None else own
+        *_, arrays, state, last_own = while_loop(lambda _, done, *rest: ~reductions.reduce_all(done), step, variables)
+    return arrays, state, None if own is None else last_own

@@ -1,10 +1,9 @@
-"""`tf.contrib.seq2seq`: the loss over padded sequences."""
+"""The loss over padded sequences."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.missing import missing_name
 from rtensor.core.scopes import name_scope
 from rtensor.nn._losses import sparse_softmax_cross_entropy_with_logits
 from rtensor.ops import arithmetic, casts, shapes
@@ -12,8 +11,6 @@ from rtensor.ops._build import convert
 from rtensor.ops.reductions import count_nonzero, reduce_sum
 
 __all__ = ["sequence_loss"]
-
-__getattr__ = missing_name(__name__)
 
 
 def sequence_loss(
