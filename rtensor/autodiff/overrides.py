@@ -48,6 +48,11 @@ def _named(name: str) -> Callable[..., Any] | None:
     return _rules.get(name) or (REGISTRY[name].gradient if name in REGISTRY else None)
 
 
+def may_have_rule(op: Operation) -> bool:
+    """Unlike `rule_for`, it does not mind a name that nothing has registered."""
+    return "_gradient_op_type" in op._attrs or rule_for(op) is not None
+
+
 def rule_for(op: Operation) -> Callable[..., Any] | None:
     """The op's gradient rule, if it has one."""
     name = op._attrs.get("_gradient_op_type")

@@ -17,6 +17,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from rtensor.autodiff.gradients import backpropagate, is_differentiable, sum_gradients
+from rtensor.autodiff.overrides import may_have_rule
 from rtensor.core import dtypes
 from rtensor.core.body import Body
 from rtensor.core.defaults import stacks
@@ -25,6 +26,7 @@ from rtensor.core.dtypes import DType
 from rtensor.core.opdef import REGISTRY, OpDef, register
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import get_default_graph
+from rtensor.core.static import Static
 from rtensor.core.tensor import Tensor
 from rtensor.ops import _lists, casts, constants, joining, shapes
 from rtensor.ops._build import add_described, add_output, const, convert, enlist
@@ -114,9 +116,17 @@ def _backward_body(forward: Body, read: Callable[[Tensor, Tensor], Tensor]) -> B
 def _pull_back(forward: Body, upstream: Mapping[int, Any], sources: Sequence[Tensor]) -> list[Any]:
     """The gradients of `sources`, given those of some results of a body."""
     numbers = [number for number in upstream if number in forward.results]
-    # What the walk learns of a weight's shape holds only in this body, so it gets a tensor of its own.
-    weights = [identity(x) if isinstance(x := upstream[number], Tensor) else x for number in numbers]
-    return backpropagate(list(forward.ops), [forward.results[number] for number in numbers], weights, sources)
+    results = [forward.results[number] for number in numbers]
+    weights = [_shaped_like(result, upstream[number]) for number, result in zip(numbers, results, strict=True)]
+    return backpropagate(list(forward.ops), results, weights, sources)
+
+
+def _shaped_like(result: Tensor, weight: Any) -> Any:
+    """The weight as a body sees it. Its shape outside may be that of another branch's result."""
+    if isinstance(weight, Tensor):
+        weight = identity(weight)
+        weight._static = Static(result._dims)
+    return weight
 
 
 def _branches_gradient(op: Operation, wanted: list[bool], *upstream: Any) -> list[Any]:
@@ -166,7 +176,7 @@ def _on_paths(op: Operation, sources: Iterable[Tensor], results: Iterable[int]) 
     behind: dict[Any, list[Any]] = defaultdict(list)
     steps: list[tuple[Any, Any]] = [edge for edge in edges if is_differentiable(edge[0])]
     for inner in body.ops:
-        if inner._definition.gradient or inner._definition.writes:
+        if may_have_rule(inner) or inner._definition.writes:
             steps += [(x, inner) for x in inner.inputs if is_differentiable(x)] + [(inner, y) for y in inner.outputs]
     for start, end in steps:
         ahead[start].append(end)

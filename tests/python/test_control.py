@@ -224,6 +224,21 @@ def test_tapes_see_through_a_loop_in_a_graph():
     assert tf.Session().run([slope, outer.gradient(slope, x)]) == [12, 12]
 
 
+def test_a_gradient_override_holds_inside_a_loop(session):
+    def straight_through(x):
+        with tf.get_default_graph().gradient_override_map({"Round": "Identity"}):
+            return 3 * tf.round(x)
+
+    x = tf.constant([1.3, 2.6])
+    assert session.run(tf.gradients(tf.map_fn(straight_through, x), x))[0].tolist() == [3, 3]
+
+
+def test_a_weight_need_not_fit_the_branch_that_is_not_taken(session):
+    x, is_whole = tf.constant([1.0, 2.0, 3.0]), tf.placeholder(tf.bool, [])
+    y = tf.cond(is_whole, lambda: x * x, lambda: tf.sin(x[:1]))
+    assert session.run(tf.gradients(y, x, [[1.0, 0.0, 2.0]]), {is_whole: True})[0].tolist() == [2, 0, 12]
+
+
 def test_printing(session, capsys, tmp_path):
     x = tf.placeholder_with_default(np.float32([[1, 2.5], [1 / 3, 4]]), None)
     shown = counted(3, lambda i, y: tf.Print(y, [i, x, "a", True], "turn ", first_n=2), 0)
