@@ -176,10 +176,10 @@ def regex_full_match(input: Any, pattern: Any, name: str | None = None) -> Tenso
 
 
 def _format(xp: Any, x: Array, precision: int, scientific: bool, shortest: bool, width: int, fill: str) -> Array:
-    if x.dtype.kind == "b":
-        return each(lambda item: b"true" if item else b"false", x)
     if x.dtype.kind != "f" and (scientific or shortest or precision >= 0):
         raise Refusal(f"cannot apply scientific, shortest or precision to {x.dtype}")
+    if x.dtype.kind == "b":
+        return each(lambda item: b"true" if item else b"false", x)
     if fill not in ("", " ", "0", "+", "-", "#"):
         raise Refusal(f"cannot fill with {fill!r}")
     kind = "d" if x.dtype.kind != "f" else "g" if shortest else "e" if scientific else "f"
