@@ -13,11 +13,13 @@ from rtensor.core.context import executing_eagerly
 from rtensor.core.dims import Dims, are_compatible, combine, is_known, show
 from rtensor.core.dtypes import DType, as_dtype
 from rtensor.core.errors import InvalidArgumentError, OutOfRangeError, reject_unsupported
+from rtensor.core.limits import check_items
 from rtensor.core.scopes import name_scope
 from rtensor.core.shape import TensorShape, as_dims
 from rtensor.core.tensor import Tensor
 from rtensor.ops import _lists, arithmetic, casts, constants, dependencies, joining, reductions, shapes
 from rtensor.ops._build import as_integers, convert, known_value
+from rtensor.ops._eager import refusing_as
 
 __all__ = ["TensorArray"]
 
@@ -189,8 +191,15 @@ class _EagerTensorArray(TensorArray):
     """A Python list of tensors, which a tape follows by itself. As in TensorFlow, writes change it in place."""
 
     def _start(self, size: Any, scope: str) -> None:
-        self._tensors: list[Tensor | None] = [None] * int(size)
+        self._tensors: list[Tensor | None] = []
+        self._grow(int(size))
         self.flow = convert(0)
+
+    def _grow(self, count: int) -> None:
+        if count > len(self._tensors):
+            with refusing_as("TensorArray"):
+                check_items(count)
+            self._tensors += [None] * (count - len(self._tensors))
 
     def identity(self) -> TensorArray:
         return self
@@ -202,7 +211,7 @@ class _EagerTensorArray(TensorArray):
         place, count = int(index), len(self._tensors)
         if place < 0 or (place >= count and not may_grow):
             raise OutOfRangeError(None, None, f"A TensorArray of size {count} has no index {place}.")
-        self._tensors += [None] * (place + 1 - count)
+        self._grow(place + 1)
         return place
 
     def _zeros(self, *count: int) -> Tensor:

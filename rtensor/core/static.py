@@ -4,12 +4,19 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from rtensor.core.dims import Dims, Size, element_count, show
 from rtensor.core.errors import Refusal
+from rtensor.core.limits import MOST_PARTS
 
 Array: TypeAlias = NDArray[Any]
+
+
+def as_array(result: Any) -> Array:
+    """A kernel's result, which may be a scalar. One string comes as bare `bytes`."""
+    return np.asarray(result, object if isinstance(result, bytes) else None)
 
 
 class Static:
@@ -35,12 +42,12 @@ class Static:
         return None if self.dims is None else len(self.dims)
 
     def entries(self) -> Dims:
-        """The integers in row order, with `None` for each unknown one; `None` if even their count is unknown."""
+        """The integers in row order, with `None` for each unknown one; `None` if their count is unknown or vast."""
         known = self.partial if self.value is None else self.value
         if known is not None:
             return tuple(known.ravel().tolist())
         count = element_count(self.dims)
-        return None if count is None else (None,) * count
+        return None if count is None or count > MOST_PARTS else (None,) * count
 
     def integer(self) -> Size:
         """The value of a tensor that must hold exactly one integer."""

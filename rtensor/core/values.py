@@ -8,6 +8,7 @@ import numpy as np
 
 from rtensor.core import dtypes
 from rtensor.core.dtypes import DType
+from rtensor.core.limits import MOST_AXES
 from rtensor.core.shape import Dimension, TensorShape
 from rtensor.core.static import Array
 
@@ -71,7 +72,9 @@ def _as_bytes(item: Any) -> bytes:
 def _from_python(value: Any, dtype: DType | None) -> Array:
     try:
         array = np.array(value)
-    except ValueError:
+    except ValueError as error:
+        if "maximum number of dimension" in str(error):
+            raise ValueError(f"A tensor can have at most {MOST_AXES} axes, but this list is nested deeper.") from None
         raise ValueError(f"Argument must be a dense tensor, but its rows differ: {reprlib.repr(value)}") from None
     if array.dtype.hasobject:
         array = np.array([_plain(item) for item in array.flat]).reshape(array.shape)

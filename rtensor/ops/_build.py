@@ -71,7 +71,7 @@ def _execute(op_type: str, arguments: Sequence[Any], attrs: dict[str, Any], key:
     try:
         inputs: list[Any] = _convert_operands(definition, _operands(definition, arguments, attrs), attrs)
     except Refusal as refusal:
-        raise explain(definition, refusal) from None
+        raise explain(op_type, refusal) from None
     for x in inputs:
         if not isinstance(x, EagerValue):
             raise TypeError(

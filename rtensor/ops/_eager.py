@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextvars
 import functools
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,10 @@ from rtensor.core.defaults import stacks
 from rtensor.core.dtypes import DType
 from rtensor.core.eager import EagerOperation, EagerTensor
 from rtensor.core.errors import Refusal
-from rtensor.core.inference import output_shapes
+from rtensor.core.inference import check_arrays
 from rtensor.core.locks import freed_at_fork
 from rtensor.core.opdef import OpDef
-from rtensor.core.static import Array, Static
+from rtensor.core.static import Array, as_array
 from rtensor.ops.seeds import started
 
 #: A context in which NumPy is quiet. Running in a copy of it costs a tenth of what entering `cpu.quietly` does.
@@ -79,7 +80,7 @@ class Call:
         return op
 
     def _check(self, arrays: Sequence[Array]) -> None:
-        output_shapes(self._definition, [Static(array.shape, array) for array in arrays], self._settings)
+        check_arrays(self._definition, self._settings, output_dtypes(self._definition, self._attrs, 1), *arrays)
 
     @cpu.quietly
     def _run_any(self, inputs: Sequence[Any], arrays: Sequence[Array]) -> list[Any]:
@@ -91,7 +92,7 @@ class Call:
         else:
             results = self._listed(self._kernel(*arrays))
         types = output_dtypes(definition, self._attrs, len(results))
-        return [EagerTensor(_as_array(result), dtype) for result, dtype in zip(results, types, strict=True)]
+        return [EagerTensor(as_array(result), dtype) for result, dtype in zip(results, types, strict=True)]
 
     def _listed(self, result: Any) -> Sequence[Any]:
         return (result or ()) if self._definition.returns_list else [result]
@@ -103,7 +104,7 @@ class Call:
             arrays = [x._value for x in inputs]
             results = self._listed(self._kernel(*arrays))
             for variable, result in zip(variables, results, strict=True):
-                variable._value = _as_array(result)
+                variable._value = as_array(result)
         if self._definition.outputs_old_value:
             return [EagerTensor(arrays[0], inputs[0].dtype)]
         return [variable._updated() for variable in variables[: len(self._definition.outputs)]]
@@ -128,7 +129,7 @@ class Call:
                 error = Refusal(f"failed: {error}")
             except Refusal as refusal:
                 error = refusal
-        return explain(self._definition, error)
+        return explain(self._definition.type, error)
 
 
 #: The calls made so far, by op type, attrs, and the dtypes and shapes of the inputs.
@@ -150,12 +151,21 @@ def call_for(definition: OpDef, attrs: dict[str, Any], arrays: Sequence[Array], 
     return call
 
 
-def explain(definition: OpDef, refusal: Refusal) -> Exception:
+def explain(op_type: str, refusal: Refusal) -> Exception:
     """The error to raise. The traceback shows the user's line, so the text need not."""
-    message = f"{definition.type} {refusal.complaint.rstrip('.')}. {refusal.hint}".rstrip()
+    message = f"{op_type} {refusal.complaint.rstrip('.')}. {refusal.hint}".rstrip()
     arguments: tuple[Any, ...] = (None, None, message) if issubclass(refusal.kind, errors.OpError) else (message,)
     kind: Callable[..., Exception] = refusal.kind
     return kind(*arguments)
+
+
+@contextmanager
+def refusing_as(op_type: str) -> Iterator[None]:
+    """A block that does the work of an op at once, in either mode."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise explain(op_type, refusal) from None
 
 
 def _kernel_of(definition: OpDef) -> Callable[..., Any]:
@@ -167,7 +177,3 @@ def _kernel_of(definition: OpDef) -> Callable[..., Any]:
         return lambda xp, value: value
     name = "tf.placeholder()" if definition.type == "Placeholder" else f"The op {definition.type}"
     raise RuntimeError(f"{name} is not compatible with eager execution.")
-
-
-def _as_array(result: Any) -> Array:
-    return np.asarray(result, object if isinstance(result, bytes) else None)

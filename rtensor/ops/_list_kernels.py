@@ -11,6 +11,7 @@ from rtensor.core import dtypes
 from rtensor.core.dims import Dims, are_compatible, is_known, show
 from rtensor.core.dtypes import DType
 from rtensor.core.errors import Refusal
+from rtensor.core.limits import check_items, check_size
 from rtensor.core.lists import TensorList
 from rtensor.core.static import Array, Static
 
@@ -94,6 +95,7 @@ def _filler(items: TensorList, shape: Array, dtype: DType) -> Any:
         dims = next((item.shape for item in items.some() if are_compatible(dims, item.shape)), None)
     if not is_known(dims):
         raise nothing_written()
+    check_size(dims, dtype)
     return np.full(dims, b"" if dtype is dtypes.string else 0, dtype._numpy)
 
 
@@ -111,6 +113,7 @@ def get_item(xp: Any, items: TensorList, index: Array, shape: Array, element_dty
 
 
 def _all_at(items: TensorList, places: Sequence[int], shape: Array, dtype: DType) -> list[Array]:
+    check_items(len(places))
     found = list(map(items.get, places))
     if any(item is None for item in found):
         filler = _filler(items, shape, dtype)
@@ -125,6 +128,7 @@ def _stack_at(xp: Any, items: TensorList, places: Sequence[int], shape: Array, d
     if len(found := dict.fromkeys(row.shape for row in rows)) > 1:
         raise Refusal(f"cannot stack items of inconsistent shapes: {' and '.join(map(show, list(found)[:2]))}")
     _check_item(rows[0].shape, shape)
+    check_size((len(rows), *rows[0].shape), dtype)
     return xp.stack(rows) if dtype is dtypes.string else xp.array(rows, dtype._numpy)
 
 

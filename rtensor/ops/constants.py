@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import builtins
 import math
+import sys
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from rtensor.backend import cpu
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims, is_known
 from rtensor.core.dtypes import REAL, DType, as_dtype
 from rtensor.core.errors import Refusal
+from rtensor.core.limits import check_rank, check_size
 from rtensor.core.opdef import Input, OpDef, register, setting
 from rtensor.core.scopes import name_scope
 from rtensor.core.shape import as_dims
@@ -21,6 +23,7 @@ from rtensor.core.tensor import SymbolicValueError, Tensor, TensorLike
 from rtensor.core.values import as_ints, to_array
 from rtensor.ops import casts, reductions, shapes
 from rtensor.ops._build import apply, as_integers, const, convert, either, known_value, operand, tensors_within
+from rtensor.ops._eager import refusing_as
 from rtensor.ops._rules import first_shape, merged, sizes_from, with_rank
 
 __all__ = [
@@ -69,6 +72,9 @@ def _stretched(array: Array, sizes: tuple[int, ...], name: str | None) -> Tensor
     count = math.prod(as_dims(sizes) or ())  # type: ignore[arg-type]
     if array.size > count and array.ndim:
         raise ValueError(f"Too many elements provided. Needed at most {count}, but received {array.size}.")
+    with refusing_as("Const"):
+        check_rank(len(sizes))
+        check_size(sizes, as_dtype(array.dtype))
     items = array.ravel()[:count]
     result = np.full(count, items[-1:] if items.size else _zero(as_dtype(array.dtype)), array.dtype)
     result[: items.size] = items
@@ -155,7 +161,7 @@ def _filled(shape: Any, item: Array, name: str) -> Tensor:
             sizes = as_ints(shape)
             if np.ndim(shape) and math.prod(sizes) < _FILL_FROM:
                 return _stretched(item, sizes, scope)
-            shape = const(np.array(sizes, np.int32), "shape_as_tensor")
+            shape = as_integers(sizes, "shape_as_tensor")
         elif not isinstance(shape, TensorLike):
             # TensorFlow tries its size test on these tensors too. The ops that it leaves behind count towards seeds.
             with suppress(TypeError, ValueError):
@@ -204,12 +210,13 @@ def ones_like(tensor: Any, dtype: Any = None, name: str | None = None, optimize:
         return result
 
 
+@cpu.quietly
 def _range_length(start: Array, limit: Array, delta: Array) -> int:
     if delta == 0 or not np.isfinite([start, limit, delta]).all() or (start > limit if delta > 0 else start < limit):
         raise Refusal(f"cannot go from {start} to {limit} in steps of {delta}")
     if start.dtype.kind == "f":
-        return math.ceil(float((limit - start) / delta))
-    return len(builtins.range(int(start), int(limit), int(delta)))
+        return math.ceil(min(float((limit - start) / delta), sys.float_info.max))
+    return -((int(start) - int(limit)) // int(delta))
 
 
 def _range_shape(*bounds: Static) -> Dims:

@@ -11,6 +11,7 @@ from rtensor.core import dtypes
 from rtensor.core.dims import Dims, Size, are_compatible, combine, element_count, show
 from rtensor.core.dtypes import NUMERIC
 from rtensor.core.errors import Refusal
+from rtensor.core.limits import check_parts
 from rtensor.core.opdef import OpDef, many, register, setting
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import graph_of, name_scope
@@ -103,6 +104,7 @@ def stack(values: Any, axis: int = 0, name: str | None = "stack") -> Tensor:
 
 
 def _unpack_shape(x: Static, num: int, axis: int) -> list[Dims]:
+    check_parts(num)
     if x.dims is None:
         return [None] * num
     index = axis_in(axis, len(x.dims))
@@ -136,6 +138,7 @@ def unstack(value: Any, num: int | None = None, axis: int = 0, name: str | None 
 
 def _pieces(x: Static, axis: Static, count: int, lengths_for: Any) -> list[Dims]:
     """The shapes of `count` pieces, where `lengths_for(size of the axis)` gives their lengths."""
+    check_parts(count)
     index = axis.integer()
     if x.dims is None or index is None:
         return [unknown_sizes(x.rank)] * count

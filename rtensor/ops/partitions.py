@@ -8,6 +8,7 @@ from typing import Any
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims
 from rtensor.core.errors import Refusal
+from rtensor.core.limits import check_parts
 from rtensor.core.opdef import Input, OpDef, indices, many, register
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array, Static
@@ -29,6 +30,7 @@ def _rows(dims: Dims) -> Dims:
 def _parts_shapes(data: Static, partitions: Static, num_partitions: int) -> list[Dims]:
     if num_partitions < 1:
         raise Refusal(f"cannot make {num_partitions} partitions")
+    check_parts(num_partitions)
     return [_rows(slice_shape(data, partitions, "partitions"))] * num_partitions
 
 

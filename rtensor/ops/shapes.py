@@ -63,7 +63,7 @@ def _measured(op_type: str, x: Any, name: str | None, out_type: Any, optimize: b
     with name_scope(name, op_type, [x]) as scope:
         definition, out_type = REGISTRY[op_type], as_dtype(out_type)
         answer = definition.known_value(convert(x)._static)  # type: ignore[misc]
-        if optimize and answer is not None and None not in answer:
+        if optimize and answer is not None and None not in answer and (answer <= out_type.max).all():
             return const(answer.astype(out_type._numpy), scope)
         return apply(op_type, x, name=scope, **definition.settings({"out_type": out_type}))
 

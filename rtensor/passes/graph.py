@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rtensor.core.dims import Dims, is_known
 from rtensor.core.dtypes import DType, as_dtype
 from rtensor.core.errors import Refusal
-from rtensor.core.inference import infer_values, output_shapes
+from rtensor.core.inference import infer_values, shapes_in_run
 from rtensor.core.opdef import OpDef, Unset
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array, Static
@@ -91,7 +91,8 @@ class PlanGraph:
             described = definition.describe(*known, **settings)
             return self.append(node, dtypes, described if isinstance(described, list) else [described])
         try:
-            outputs = infer_values(definition, known, settings, output_shapes(definition, known, settings), dtypes)
+            shapes = shapes_in_run(definition, known, settings, dtypes)
+            outputs = infer_values(definition, known, settings, shapes, dtypes)
         except Refusal:
             outputs = [Static(None) for _ in dtypes]  # the run raises it, after whatever is due before
         else:

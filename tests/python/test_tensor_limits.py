@@ -1,0 +1,48 @@
+"""A tensor past a limit is refused before anything is allocated, in words that name the op."""
+
+import numpy as np
+import pytest
+
+import rtensor as tf
+
+VAST = [10**6] * 3
+EXHAUSTED, INVALID = tf.errors.ResourceExhaustedError, (tf.errors.InvalidArgumentError, ValueError)
+NO_ROOM = "cannot fit .* of memory"
+
+#: `late` hides a value until the run.
+CASES = [
+    (lambda late: tf.zeros(VAST), EXHAUSTED, f"Fill .*{NO_ROOM}"),
+    (lambda late: tf.reduce_sum(tf.ones([2**40])), EXHAUSTED, f"Fill .*{NO_ROOM}"),
+    (lambda late: tf.constant(1.0, shape=VAST), EXHAUSTED, f"Const {NO_ROOM}"),
+    (lambda late: tf.zeros([0, 2**40, 2**40]), EXHAUSTED, f"Const {NO_ROOM}"),
+    (lambda late: tf.tile([[1.0]], late([10**9, 10**9])), EXHAUSTED, f"Tile .*{NO_ROOM}"),
+    (lambda late: tf.pad(late([[1.0]]), [[10**9, 10**9]] * 2), EXHAUSTED, f"Pad .*{NO_ROOM}"),
+    (lambda late: tf.one_hot(late([1] * 10**4), 2**31 - 1), EXHAUSTED, f"OneHot .*{NO_ROOM}"),
+    (lambda late: tf.range(-(2**63), 2**63 - 1), EXHAUSTED, f"Range .*{NO_ROOM}"),
+    (lambda late: tf.range(-3e38, late(3e38), 1e-30), EXHAUSTED, f"Range .*{NO_ROOM}"),
+    (lambda late: tf.repeat([1.0], 2**50), EXHAUSTED, f"Range .*{NO_ROOM}"),
+    (lambda late: tf.random_normal(late(VAST)), EXHAUSTED, f"RandomStandardNormal .*{NO_ROOM}"),
+    (lambda late: tf.segment_sum([1.0], [2**58]), EXHAUSTED, "SegmentSum .*ran out of memory"),
+    (lambda late: tf.TensorArray(tf.float32, 2, element_shape=VAST).read(0), EXHAUSTED, NO_ROOM),
+    (lambda late: tf.TensorArray(tf.float32, 2**31 - 1, element_shape=[]).stack(), EXHAUSTED, "2,147,483,647 items"),
+    (lambda late: tf.zeros([1] * 65), INVALID, "Const .*rank 65, but the limit is 64"),
+    (lambda late: tf.reshape(1.0, late([1] * 65)), INVALID, "Reshape .*rank 65"),
+    (lambda late: tf.expand_dims(tf.ones([1] * 64), 0), INVALID, "ExpandDims .*rank 65"),
+    (lambda late: tf.constant([np.ones([1] * 64).tolist()]), INVALID, "at most 64 axes"),
+    (lambda late: tf.split(late([1.0]), 10**9), INVALID, "Split .*1,000,000,000 tensors"),
+    (lambda late: tf.unstack(tf.zeros([10**9, 0])), INVALID, "Unpack .*1,000,000,000 tensors"),
+    (lambda late: tf.dynamic_partition([1.0], [0], 10**9), INVALID, "DynamicPartition .*1,000,000,000 tensors"),
+]
+
+
+@pytest.mark.parametrize(("make", "error", "words"), CASES)
+def test_eagerly(eager, make, error, words):
+    with pytest.raises(error, match=words):
+        make(tf.constant)
+
+
+def test_a_graph_may_hold_what_no_run_computes(session):
+    vast = tf.ones(VAST)
+    assert session.run(tf.size(vast, out_type=tf.int64)) == 10**18
+    assert tf.size(vast).shape == ()
+    assert session.run(tf.cond(tf.constant(False), lambda: tf.reduce_sum(tf.ones(VAST)), lambda: 2.0)) == 2
