@@ -1,92 +1,125 @@
-"""Telling the differences that `docs/differences.md` lists from faults."""
+"""Telling the differences that `docs/differences.md` lists from faults.
+
+Each excuse names the ops that it is about, and holds only if one of them did meet such values in the run on tier 0.
+"""
 
 import re
-from typing import Any, NamedTuple
+from typing import Callable, NamedTuple
 
 import numpy as np
 
 
-class Difference(NamedTuple):
-    step: int
-    #: The elements that differ, on tier 0 and on the other engine; or else whatever each has at that step.
-    ours: Any
-    theirs: Any
+class Call(NamedTuple):
+    op_type: str
+    inputs: list
+    attrs: dict
 
 
-def _always(difference, arrays):
-    return True
+class _Kind(NamedTuple):
+    words: str
+    op_types: str
+    #: A test of one call of such an op.
+    is_met_by: Callable
+    #: A test of the difference. By default it is one in values, and not in a dtype, a shape or an error.
+    explains: Callable = lambda difference: isinstance(difference.ours, np.ndarray)
+    depends_on_tier: bool = False
 
 
-def _has_specials(difference, arrays):
-    return any(x.dtype.kind in "fc" and not np.isfinite(x).all() for x in arrays)
+def _inexact(call):
+    return [x for x in call.inputs if x.dtype.kind in "fc"]
+
+
+def _has_nan(call):
+    return any(np.isnan(x).any() for x in _inexact(call))
+
+
+def _has_specials(call):
+    return not all(np.isfinite(x).all() for x in _inexact(call))
+
+
+def _has_infinity(call):
+    return any(np.isposinf(x.real).any() for x in _inexact(call))
+
+
+def _is_complex(call):
+    return any(x.dtype.kind == "c" for x in call.inputs)
+
+
+def _has_small_integers(call):
+    return call.inputs[0].dtype.kind in "iu" and call.inputs[0].itemsize < 4
+
+
+def _is_empty(call):
+    return not all(x.size for x in call.inputs)
+
+
+def _is_in_gradient(difference):
+    return difference.is_gradient and isinstance(difference.ours, np.ndarray)
+
+
+def _ours_is(value):
+    return lambda difference: isinstance(difference.ours, np.ndarray) and (difference.ours == value).all()
 
 
 def _one_side_is_special(difference):
-    _, x, y = difference
-    is_inexact = all(isinstance(side, np.ndarray) and side.dtype.kind in "fc" for side in (x, y))
-    return is_inexact and not (np.isfinite(x) & np.isfinite(y)).any()
+    sides = difference.ours, difference.theirs
+    is_inexact = all(isinstance(side, np.ndarray) and side.dtype.kind in "fc" for side in sides)
+    return is_inexact and not np.isfinite(sides).all(0).any()
 
 
-def _only_specials_differ(difference, arrays):
-    return _has_specials(difference, arrays) and _one_side_is_special(difference)
+_ORDERINGS = r"Max|Min|M..imum|Relu6?|MaxPool|ArgM..|(In)?TopKV2|.*(Segment|Scatter)M(ax|in)|(Low|Upp)erBound"
+_CONVOLUTIONS = r"(Depthwise)?Conv2[Dd].*"
+_MATRICES = r"Matrix(Solve.*|Tri.*|Inverse|Det.*|Exp.*)|LogMatrixDeterminant|Cholesky|Qr|Svd|SelfAdjointEigV2"
+_IMAGES = r"RGBToHSV|HSVToRGB|Adjust.*|Resize(Bi|Area).*"
+_SPECIAL = r"Igamma.*|Betainc|Zeta|(L|Di|Poly)gamma"
 
-
-def _has_empty(difference, arrays):
-    return any(not x.size for x in arrays)
-
-
-def _is_complex(difference, arrays):
-    return any(x.dtype.kind == "c" for x in arrays)
-
-
-def _complex_specials_differ(difference, arrays):
-    return _is_complex(difference, arrays) and _one_side_is_special(difference)
-
-
-def _opposite_infinities(difference, arrays):
-    return _one_side_is_special(difference) and np.array_equal(difference.ours, -difference.theirs)
-
-
-def _is_near_overflow(difference, arrays):
-    return any((np.abs(x[np.isfinite(x)]) > np.finfo(x.dtype).max / 8).any() for x in arrays if x.dtype.kind == "f")
-
-
-def _is_integer(difference, arrays):
-    return isinstance(difference.ours, np.ndarray) and difference.ours.dtype.kind in "iu"
-
-
-def _lacks_gradient(difference, arrays):
-    return isinstance(difference.theirs, tuple) and difference.theirs == (np.dtype(object), ())
-
-
-def _refusing(pattern):
-    return lambda difference, arrays: isinstance(difference.ours, str) and re.search(pattern, difference.ours)
-
-
-#: A few words, a pattern for the steps in question, and a test of the difference and of the arrays before it.
 _KINDS = (
-    ("NaN in an ordering", r"max|min|sign|sort|top_k|relu|clip|unique|search", _has_specials),
-    ("where NaN or Inf spreads", r"conv|pool|lrn|response|linalg|matrix|prod|gamma|beta", _only_specials_differ),
-    ("the root of Inf", r"sqrt|norm|std", _only_specials_differ),
-    ("NaN or Inf in an image", r"image", _has_specials),
-    ("the sign of a zero", r"/", _opposite_infinities),
-    ("a sum that overflows", r"reduce_", _is_near_overflow),
-    ("complex NaN or Inf", r"", _complex_specials_differ),
-    ("a missing conjugate", r"xlogy|swish|cumprod|sparse\.matmul.*True", _is_complex),
-    ("the choice of a basis", r"svd|eig|qr", _always),
-    ("a mean that wraps", r"_mean", _is_integer),
-    ("a gradient that TensorFlow lacks", r"resize", _lacks_gradient),
-    ("memory that TensorFlow never wrote", r"depthwise|separable", _has_empty),
-    ("refused", r"cholesky", _refusing("not positive definite")),
-    ("negative pixels", r"adjust_hue", _is_integer),
-    ("refused", r"realdiv|reduce_m|as_string", _refusing("cannot take")),
-    ("refused", r"conv|pool", _refusing("needs a filter|cannot fit a window")),
+    _Kind("NaN in an ordering", f"{_ORDERINGS}|Sign", _has_nan),
+    _Kind("where NaN or Inf spreads", _CONVOLUTIONS, _has_specials, _one_side_is_special, depends_on_tier=True),
+    _Kind("where NaN or Inf spreads", f"LRN.*|{_MATRICES}|{_IMAGES}|{_SPECIAL}", _has_specials, _one_side_is_special),
+    _Kind("complex NaN or Inf", r".*", lambda call: _is_complex(call) and _has_specials(call), _one_side_is_special),
+    _Kind("the root of Inf", r"Sqrt|Rsqrt", _has_infinity, _one_side_is_special),
+    _Kind("a missing conjugate", r"Xlogy|Xdivy|MulNoNan|Cumprod|IdentityN", _is_complex, _is_in_gradient),
+    _Kind(
+        "a missing conjugate", r"SparseTensorDenseMatMul", lambda call: _is_complex(call) and call.attrs["adjoint_a"]
+    ),
+    _Kind("a window of -Inf", r"MaxPool", lambda call: np.isneginf(call.inputs[0]).any(), _ours_is(-np.inf)),
+    _Kind("a mean that wraps", r"Mean|SegmentMean", _has_small_integers),
+    _Kind("memory that TensorFlow never wrote", r"DepthwiseConv2dNativeBackpropFilter", _is_empty),
+)
+
+#: The errors of rtensor where TensorFlow gives a result.
+_REFUSALS = (
+    r"Cholesky '.*' met a matrix that is not positive definite",
+    r"RealDiv '.*' cannot take u?int",
+    r"(AsString|Max|Min) '.*' cannot take complex",
+    r"\w+Grad '.*' takes complex",
+    r"needs a filter|cannot fit a window",
 )
 
 
-def deliberate_kind(program, plain, difference):
-    """Words for the kind of difference that this is, or `None` if it is a fault. A gradient involves every step."""
-    step = difference.step
-    text = " ".join(program.steps[step : step + 1] or program.steps)
-    arrays = [x.value for x in program.operands.values()] + [x for results in plain[:step] for x in results]
-    return next((words for words, steps, test in _KINDS if re.search(steps, text) and test(difference, arrays)), None)
+def kind_of(difference, calls, is_tensorflow):
+    """Words for the kind of difference that this is, or `None` if it is a fault."""
+    if is_tensorflow and isinstance(difference.ours, str) and re.search("|".join(_REFUSALS), difference.ours):
+        return "refused"
+    for kind in _KINDS:
+        is_met = any(re.fullmatch(kind.op_types, call.op_type) and kind.is_met_by(call) for call in calls)
+        if is_met and kind.explains(difference) and (is_tensorflow or kind.depends_on_tier):
+            return kind.words
+    return None
+
+
+#: Words for what TensorFlow cannot do, and its errors that say so.
+_LACKS = {
+    "crashes": r"^crashed",
+    "lacks the dtype or layout": r"^TypeError|No OpKernel was registered|^Unimplemented",
+    "knows too little of a shape": r"^ValueError.*(enters the loop with shape|unknown|None|not known|defined)",
+}
+
+
+def lack_of(difference):
+    """Words for why TensorFlow gives no answer where rtensor does, or `None` if rtensor should refuse too."""
+    if isinstance(difference.ours, str) or not isinstance(difference.theirs, str):
+        return None
+    words = next((words for words, error in _LACKS.items() if re.search(error, difference.theirs)), None)
+    return words or ("lacks the gradient" if difference.is_gradient else None)
