@@ -10,7 +10,7 @@ export RETICULATE_PYTHON := $(ENV)/for-r/bin/python
 export PYTHONNOUSERSITE := 1
 unexport R_HOME
 
-.PHONY: demo test test-python test-r test-oldest test-newest installs lint bench bench-r compare r-package
+.PHONY: demo test test-python test-r test-oldest test-newest installs api lint bench bench-r compare r-package
 
 demo: r-package
 	Rscript examples/basic_operations.R
@@ -30,6 +30,12 @@ test-oldest test-newest: test-%: r-package
 # Installs the last commit in five ways, outside the checkout, and runs an old script on each.
 installs: .env/ready .env/for-r/ready
 	.ci/installs
+
+# Renews what is made from the public names: their page, the editors' stubs, and the list of what is released.
+api: r-package .env/tools
+	python -m rtensor.tools.supported >docs/supported.md
+	python -m rtensor.tools.stubs stubs/rtensor-stubs
+	python tests/python/released.py --add
 
 lint: r-package .env/tools
 	ruff check .

@@ -51,3 +51,7 @@ def __getattr__(name: str) -> _Any:
     if name in proto.caffe_pb2.__all__:
         return getattr(proto.caffe_pb2, name)
     raise AttributeError(f"rtensor does not provide caffe.{name}.")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *(f"{kind}Layer" for kind in _LAYER_TYPES), *proto.caffe_pb2.__all__})

@@ -2,10 +2,14 @@
 
 import importlib
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rtensor.core.missing import missing_name
 from rtensor.ops.shape_queries import dimension_value
+
+if TYPE_CHECKING:
+    from rtensor.compat import v1 as v1
+    from rtensor.compat import v2 as v2
 
 __all__ = ["as_bytes", "as_str", "as_str_any", "as_text", "dimension_value", "path_to_str"]
 
