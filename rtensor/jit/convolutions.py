@@ -8,10 +8,8 @@ import math
 from collections.abc import Callable, Sequence
 
 from rtensor.jit.copies import copy, dense_copy, fill
-from rtensor.jit.nests import lanes_for
-from rtensor.jit.products import multiply
 from rtensor.jit.program import Program, temporary
-from rtensor.jit.windows import Windows, corners, load_tap, padded_copy
+from rtensor.jit.windows import Windows, load_tap, padded_copy
 from rtensor.ops._windows import Span, convolution_spans, image_axes, slide
 from rtensor.passes.graph import Node, Value
 from rtensor.passes.views import View, Views, known_dims
@@ -49,13 +47,13 @@ def _with_channels_last(program: Program, node: Node, write: Callable[[View], No
 def _convolve(program: Program, node: Node, views: Views) -> None:
     image, filters = node.inputs
     patches = _patches(program, node, views[image], filters)
-    _with_channels_last(program, node, lambda result: multiply(program, result, patches, views[filters]))
+    _with_channels_last(program, node, lambda result: program.multiply(result, patches, views[filters]))
 
 
 def _filter_gradient(program: Program, node: Node, views: Views) -> None:
     (image, _, upstream), (result,) = node.inputs, node.outputs
     patches = _patches(program, node, views[image], result).with_axes([3, 4, 5, 0, 1, 2])
-    multiply(program, View.of(result), patches, _nhwc(views[upstream], node))
+    program.multiply(View.of(result), patches, _nhwc(views[upstream], node))
 
 
 def _phases(span: Span) -> list[tuple[slice, range]]:
@@ -91,7 +89,7 @@ def _gather_by_phases(program: Program, spans: Sequence[Span], weights: View, up
             steps.append(-own.step * span.dilation // span.stride * stride)
         dims = (*target.dims[:3], *map(len, taps), padded.dims[3])
         patches = View(padded.source, dims, (*padded.strides[:3], *steps, padded.strides[3]), offset)
-        multiply(program, target, patches, turned.part(tuple(slice(x.start, None, x.step) for x in taps)))
+        program.multiply(target, patches, turned.part(tuple(slice(x.start, None, x.step) for x in taps)))
 
 
 def _spread_terms(program: Program, spans: Sequence[Span], weights: View, upstream: View, result: View) -> None:
@@ -99,17 +97,15 @@ def _spread_terms(program: Program, spans: Sequence[Span], weights: View, upstre
     outward, width = weights.dims[3], math.prod(weights.dims[:3])
     turned = View.of(dense_copy(program, weights.with_axes([3, 0, 1, 2])).source, (outward, width))
     terms = temporary(weights.dtype, *upstream.dims[:3], *weights.dims[:3]).with_axes([0, 1, 2, 5, 3, 4])
-    multiply(program, View.of(terms.source, (*upstream.dims[:3], width)), upstream, turned)
-    _windows(program, result, spans).spread(
-        result, [corners(terms)], lambda nest: functools.partial(load_tap, nest, terms)
-    )
+    program.multiply(View.of(terms.source, (*upstream.dims[:3], width)), upstream, turned)
+    _windows(program, result, spans).spread(result, [terms], lambda nest, own: functools.partial(load_tap, nest, own))
 
 
 def _input_gradient(program: Program, node: Node, views: Views) -> None:
     """Gathering is the rule. Spreading wins if few channels leave tiles half empty, or most taps fall outside."""
     weights, upstream = views[node.inputs[1]], _nhwc(views[node.inputs[2]], node)
     spans = convolution_spans(known_dims(node.outputs[0]), weights.dims, **node.settings)
-    (*window, inward, outward), lanes = weights.dims, lanes_for([weights.dtype])
+    (*window, inward, outward), lanes = weights.dims, program.lanes(weights.dtype)
     vectors = math.prod(window) * math.ceil(inward / lanes)
     gathering = math.prod(span.size / span.stride for span in spans) * vectors * outward
     per_window = math.ceil(math.prod(window) * inward / lanes) * outward + _STORED_TERM * vectors

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.jit.ir import Register
-from rtensor.jit.nests import Nest, Split, lanes_for
-from rtensor.jit.program import Kernel, Program, temporary
+from rtensor.jit.ir import interleave
+from rtensor.jit.nests import Nest
+from rtensor.jit.program import Program, temporary
 from rtensor.ops.slicing import numpy_index
 from rtensor.passes.graph import Node, Value
 from rtensor.passes.views import View, Views, known_array
@@ -19,17 +19,16 @@ def map_elements(
     program: Program, target: View, sources: list[View], write: Callable[[Nest], None], work: int = 2, lanes: int = 0
 ) -> None:
     """Add a stage with one nest over views of the same shape, all of whose first rows are apart in `target`."""
-    kernel, split = Kernel(), Split.of(target.dims[0] if target.dims else 1, target.size * work)
-    nest = Nest(kernel, [target, *sources], split, lanes or lanes_for([target.dtype]))
-    nest.open(target, kernel.output(target))
+    nest = program.nest([target, *sources], work, lanes)
+    nest.open(target, nest.kernel.output(target))
     nest.walk(lambda: write(nest))
-    program.add_stage([kernel], split.tasks)
+    program.add_stage([nest.kernel], nest.tasks)
 
 
 def copy(program: Program, target: View, source: View) -> None:
     target, source = target.squeezed(), source.broadcast_to(target.dims).squeezed()
-    side = lanes_for([target.dtype])
-    if target.strides[-1:] == (1,) and source.strides[-1] > 1 and 1 in source.strides:
+    side = program.lanes(target.dtype)
+    if side > 1 and target.strides[-1:] == (1,) and source.strides[-1] > 1 and 1 in source.strides:
         across = source.strides.index(1)
         order = [*(axis for axis in range(len(target.dims) - 1) if axis != across), across, -1]
         if min(target.dims[across], target.dims[-1]) >= side:
@@ -51,7 +50,8 @@ def _transpose(program: Program, target: View, source: View, side: int) -> None:
         down, along = nest.kernel.number(source.strides[-1]), nest.kernel.number(target.strides[-2])
         vectors = [(reading + down * line).load(side) for line in range(side)]
         for _ in range(side.bit_length() - 1):
-            vectors = [half for pair in zip(vectors, vectors[side // 2 :], strict=False) for half in _zip_lanes(*pair)]
+            pairs = map(interleave, zip(vectors, vectors[side // 2 :], strict=False))
+            vectors = [pair.shuffle(range(start, start + side)) for pair in pairs for start in (0, side)]
         for line, vector in enumerate(vectors):
             (writing + along * line).store(vector)
 
@@ -60,11 +60,6 @@ def _transpose(program: Program, target: View, source: View, side: int) -> None:
         copy(program, *(x.part(np.s_[..., whole_rows:, :]) for x in (target, source)))
     if whole_columns < columns:
         copy(program, *(x.part(np.s_[..., :whole_rows, whole_columns:]) for x in (target, source)))
-
-
-def _zip_lanes(x: Register, y: Register) -> list[Register]:
-    picks = [lane + side for lane in range(x.lanes) for side in (0, x.lanes)]
-    return [x.shuffle(picks[: x.lanes], y), x.shuffle(picks[x.lanes :], y)]
 
 
 def fill(program: Program, target: View, number: Any) -> None:

@@ -2,8 +2,7 @@
 
 A program is an array of 64-bit words. It starts with the number of threads, the pool's address, and whether a call is
 to run one stage only. A stage is: where the next one starts, the number of tasks, and for each kernel its address, the
-number of its arguments and those arguments; then 0. A kernel is `void(arguments, frame, task)`. The frame, at the
-start of the scratch memory, holds where to go next, a 0, and the address of each array that the driver was given.
+number of its arguments and those arguments; then 0. The frame is at the start of the scratch memory.
 """
 
 from __future__ import annotations
@@ -16,13 +15,13 @@ from typing import Any
 from rtensor.core import dtypes
 from rtensor.jit import machine
 from rtensor.jit.ir import Cell, Function, Pointer, Register
+from rtensor.jit.kernel import NEXT, NOWHERE, OWN
 from rtensor.jit.pool import Pool, write_sharing
 
-#: Places in a program: its first stage; and two that are no stage, and end a run.
-START, FINISHED, DECLINED = 3, 0, -1
-#: Words of the frame. The program is the first array, and the scratch memory the second.
-NEXT, NOWHERE, ARRAYS = range(3)
-SCRATCH = ARRAYS + 1
+#: Places in a program, beside `DECLINED`: its first stage; and one that is no stage, and ends a run.
+START, FINISHED = 3, 0
+#: Where the frame has the first array that the driver is given. That is the program, and the scratch memory is next.
+_ARRAYS = OWN
 
 #: After this many tasks the driver returns at the end of a loop's turn, to be called again, so that Python can act on
 #: Ctrl-C. It returns nowhere else, so the updates of variables are never left half done.
@@ -55,7 +54,7 @@ def _write_driver() -> str:
     program, frame = data(0), data(1)
     _words(frame)[NOWHERE] = 0
     with code.count(0, arrays[_TUPLE_SIZE]) as index:
-        _words(frame)[ARRAYS + index] = data(index)
+        _words(frame)[_ARRAYS + index] = data(index)
     _words(frame)[NEXT] = Register(code, "%start", dtypes.int64)
     most_threads, pool = _words(program)[0], _words(_words(program)[1])
     done = Cell(code.index(0))

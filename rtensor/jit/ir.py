@@ -152,6 +152,14 @@ def join(items: Sequence[Register]) -> Register:
     return vector
 
 
+def interleave(vectors: Sequence[Register]) -> Register:
+    """Lane 0 of each, then lane 1 of each, and so on. Their number is a power of two."""
+    if len(vectors) == 1:
+        return vectors[0]
+    x, y = interleave(vectors[::2]), interleave(vectors[1::2])
+    return x.shuffle([lane + side for lane in range(x.lanes) for side in (0, x.lanes)], y)
+
+
 def fold(combine: Callable[[Register, Register], Register], x: Register) -> Register:
     """The lanes of `x` combined into one, half with half."""
     if x.lanes == 1:

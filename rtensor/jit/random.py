@@ -1,17 +1,21 @@
-"""Uniform random numbers, which dropout draws at every step: a Philox block in each lane, bit for bit as on NumPy."""
+"""Random numbers: a Philox block in each lane or thread, with the same bits as on NumPy."""
 
 from __future__ import annotations
 
+import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from rtensor.core import dtypes
+from rtensor.core.dtypes import DType
 from rtensor.jit import scalars
 from rtensor.jit.copies import copy, map_elements
-from rtensor.jit.ir import Register, join
+from rtensor.jit.ir import Register, interleave, join
+from rtensor.jit.kernel import Kernel
 from rtensor.jit.nests import Nest
-from rtensor.jit.program import Kernel, Program, temporary
+from rtensor.jit.program import Program, temporary
 from rtensor.ops._philox import KEY_STEPS, MULTIPLIERS
 from rtensor.ops._sampling import RESERVED
 from rtensor.passes.graph import Node
@@ -31,15 +35,24 @@ def _philox(key: Register, stream: Register, positions: Register) -> list[Regist
     return [a, b, c, d]
 
 
-def _interleaved(vectors: list[Register]) -> Register:
-    """Lane 0 of each, then lane 1 of each, and so on."""
-    if len(vectors) == 1:
-        return vectors[0]
-    x, y = _interleaved(vectors[::2]), _interleaved(vectors[1::2])
-    return x.shuffle([lane + side for lane in range(x.lanes) for side in (0, x.lanes)], y)
+def _uniform(words: list[Register], dtype: DType) -> list[Register]:
+    if dtype is dtypes.float64:
+        wide = [scalars.cast(word, dtypes.uint64) for word in words]
+        words = [wide[0] << 32 | wide[1], wide[2] << 32 | wide[3]]
+    one = words[0].code.constant(1, dtype).convert("bitcast", words[0].dtype)
+    return [(word & (1 << np.finfo(dtype._numpy).nmant) - 1 | one).convert("bitcast", dtype) - 1 for word in words]
 
 
-def _uniform(program: Program, node: Node, views: Views) -> None:
+def _normal(words: list[Register], dtype: DType) -> list[Register]:
+    uniform, numbers = _uniform(words, dtype), []
+    for first, second in zip(uniform[::2], uniform[1::2], strict=True):
+        radius = scalars.sqrt(-2 * scalars.log(scalars.maximum(first, 1e-7)))
+        angle = scalars.cast(scalars.cast(second, dtypes.float64) * (2 * math.pi), dtype)
+        numbers += [scalars.sin(angle) * radius, scalars.cos(angle) * radius]
+    return numbers
+
+
+def _draw(mapping: Callable[..., list[Register]], program: Program, node: Node, views: Views) -> None:
     state, (following, sample) = views[node.inputs[0]], map(View.of, node.outputs)
     dtype, per_block = sample.dtype, 16 // sample.dtype.size
     blocks = math.ceil(sample.size / per_block)
@@ -50,13 +63,9 @@ def _uniform(program: Program, node: Node, views: Views) -> None:
         kernel = nest.kernel
         key, stream, start = map(kernel.input(state).__getitem__, range(3))
         offsets = nest.position + join([kernel.index(lane) for lane in range(nest.lanes)])
-        words = _philox(key, stream, start + scalars.cast(offsets, dtypes.uint64))
-        if dtype is dtypes.float64:
-            wide = [scalars.cast(word, dtypes.uint64) for word in words]
-            words = [wide[0] << 32 | wide[1], wide[2] << 32 | wide[3]]
-        digits = _interleaved(words) & (1 << np.finfo(dtype._numpy).nmant) - 1
-        one = kernel.constant(1, dtype).convert("bitcast", digits.dtype)
-        nest.pointer(firsts).store((digits | one).convert("bitcast", dtype) - 1)
+        items = mapping(_philox(key, stream, start + scalars.cast(offsets, dtypes.uint64)), dtype)
+        for place, item in enumerate(items if nest.lanes == 1 else [interleave(items)]):
+            nest.pointer(firsts)[place] = item
 
     map_elements(program, firsts, [], draw, work=100)
     if numbers is not sample:
@@ -67,4 +76,4 @@ def _uniform(program: Program, node: Node, views: Views) -> None:
     program.add_stage([kernel])
 
 
-WRITERS = {"RandomUniform": _uniform}
+write_uniform, write_normal = functools.partial(_draw, _uniform), functools.partial(_draw, _normal)

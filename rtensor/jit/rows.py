@@ -9,8 +9,9 @@ from rtensor.core import dtypes
 from rtensor.jit import scalars
 from rtensor.jit.copies import fill
 from rtensor.jit.ir import Cell, Register
-from rtensor.jit.nests import Nest, Split, lanes_for
-from rtensor.jit.program import Kernel, Program
+from rtensor.jit.kernel import Kernel
+from rtensor.jit.nests import Nest
+from rtensor.jit.program import Program
 from rtensor.passes.buffers import Layout
 from rtensor.passes.graph import Node
 from rtensor.passes.views import View, Views
@@ -78,13 +79,13 @@ def _move(
     program: Program, rows: Rows, part: View, indices: list[View], write: Callable[[Nest, View, View], None]
 ) -> None:
     """Add a stage that goes over the chosen row and over `part`."""
-    row, part, kernel = rows.first.squeezed(), part.squeezed(), Kernel()
-    split = Split.of(row.dims[0] if row.dims else 1, 2 * row.size)
-    nest = Nest(kernel, [row, part], split, lanes_for([row.dtype]))
+    row, part = rows.first.squeezed(), part.squeezed()
+    nest = program.nest([row, part], work=2)
+    kernel = nest.kernel
     nest.open(row, kernel.output(row) + rows.offset(kernel, [kernel.input(index).load() for index in indices]))
     nest.open(part, kernel.output(part))
     nest.walk(lambda: write(nest, row, part))
-    program.add_stage([kernel], split.tasks)
+    program.add_stage([kernel], nest.tasks)
 
 
 def _read(program: Program, node: Node, views: Views) -> None:
@@ -121,7 +122,7 @@ def _room(program: Program, node: Node, views: Views) -> None:
     fill(program, _spaced(View.of(node.outputs[0]), layout.flags, (layout.rows,)), 0)
 
 
-def write_in_place(program: Program, node: Node, views: Views) -> None:
+def _write_in_place(program: Program, node: Node, views: Views) -> None:
     """Add a ListWrite whose output already holds its first input."""
     (_, index, item), buffer, kernel = map(views.__getitem__, node.inputs), View.of(node.outputs[0]), Kernel()
     mark_written(kernel, node, buffer, kernel.input(index).load())
@@ -129,4 +130,4 @@ def write_in_place(program: Program, node: Node, views: Views) -> None:
     _move(program, Rows.of(node, buffer), item, [index], _add if node.settings["adds"] else _put)
 
 
-WRITERS = {"Pick": _read, "ListRead": _read, "Place": _place, "ListRoom": _room}
+WRITERS = {"Pick": _read, "ListRead": _read, "Place": _place, "ListRoom": _room, "ListWrite": _write_in_place}

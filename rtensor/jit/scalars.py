@@ -12,7 +12,7 @@ from rtensor.core import dtypes
 from rtensor.core.dtypes import DType
 from rtensor.jit import transcendental
 from rtensor.jit.ir import NotCompilable, Register, alike, call, intrinsic, join
-from rtensor.jit.program import Kernel
+from rtensor.jit.kernel import Kernel
 from rtensor.jit.transcendental import exp as exp
 from rtensor.jit.transcendental import expm1 as expm1
 from rtensor.jit.transcendental import log as log

@@ -1,4 +1,4 @@
-"""The stages of a group: which nodes can be among them, and how branches and loops become jumps.
+"""The stages of a group: which nodes can be among them, and where the values of branches and loops lie.
 
 A body's stages lie among those of the group around it. Its feeds share the memory of what they stand for. Each value
 of a loop's state has one place, and a list that nothing else still needs is written where it lies.
@@ -7,53 +7,52 @@ of a loop's state has one place, and a list that nothing else still needs is wri
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
 from rtensor.core import dtypes
 from rtensor.core.dims import element_count
-from rtensor.jit import convolutions, copies, products, random, rows, scalars, windows
+from rtensor.jit import convolutions, copies, products, random, rows, windows
 from rtensor.jit.ir import COMPILED_DTYPES, NotCompilable
-from rtensor.jit.loops import add_loops, check_member
-from rtensor.jit.program import Kernel, Label, Program
-from rtensor.jit.small_loops import add_small_loop
+from rtensor.jit.program import Program, Writer
 from rtensor.passes.fuse import Group, whole_group
 from rtensor.passes.graph import Node, Value
 from rtensor.passes.schedule import Member, is_loop_work, schedule
 from rtensor.passes.views import View, Views, data_inputs, has_elements
 
-_Writer = Callable[[Program, Node, Views], None]
+COMPILED_FLOATS = COMPILED_DTYPES & dtypes.FLOAT
+_ON_ANY = copies.WRITERS | rows.WRITERS
 _ON_FLOATS = convolutions.WRITERS | products.WRITERS | windows.WRITERS
-#: For each op that is no part of a loop: what adds its stages to a program, and the dtypes that it takes.
-_WRITERS: dict[str, tuple[_Writer, frozenset[dtypes.DType]]] = {
-    **{name: (writer, COMPILED_DTYPES) for name, writer in (copies.WRITERS | random.WRITERS | rows.WRITERS).items()},
-    **{name: (writer, COMPILED_DTYPES & dtypes.FLOAT) for name, writer in _ON_FLOATS.items()},
-    "ListWrite": (rows.write_in_place, COMPILED_DTYPES),
+#: Those that every device has.
+WRITERS: dict[str, tuple[Writer, frozenset[dtypes.DType]]] = {
+    **{name: (writer, COMPILED_DTYPES) for name, writer in _ON_ANY.items()},
+    **{name: (writer, COMPILED_FLOATS) for name, writer in _ON_FLOATS.items()},
+    "RandomUniform": (random.write_uniform, COMPILED_DTYPES),
 }
 
 
-def obstacle(node: Node) -> str | None:
-    """Why the node stays with NumPy, if it does."""
+def obstacle(kind: type[Program], node: Node) -> str | None:
+    """Why the node cannot be in this kind of program, if it cannot."""
     if node.bodies:
-        return _obstacle_in_bodies(node)
-    if not is_loop_work(node) and node.type not in _WRITERS:
+        return _obstacle_in_bodies(kind, node)
+    if not is_loop_work(node) and node.type not in kind.writers:
         return "there is no compiled code for this op"
     if not has_elements(node):
         return "a shape is empty, or depends on data"
-    allowed = COMPILED_DTYPES if is_loop_work(node) else _WRITERS[node.type][1]
+    allowed = COMPILED_DTYPES if is_loop_work(node) else kind.writers[node.type][1]
     if other := next((x.dtype for x in data_inputs(node) + node.outputs if x.dtype not in allowed), None):
         return f"there is no compiled code for {other.name}"
     try:
         if is_loop_work(node):
-            check_member(Member.of(node, Views(())))
+            kind.check_member(Member.of(node, Views(())))
     except NotCompilable as reason:
         return str(reason)
     return None
 
 
-def _obstacle_in_bodies(node: Node) -> str | None:
+def _obstacle_in_bodies(kind: type[Program], node: Node) -> str | None:
     for body in node.bodies:
         for inner in whole_group(body).nodes:
-            if reason := obstacle(inner):
+            if reason := obstacle(kind, inner):
                 return f"{inner.op.name}: {reason}"
     ends = [*node.inputs, *node.outputs, *(x for body in node.bodies for x in (*body.feeds, *body.results) if x)]
     if other := next((x.dtype for x in ends if x.dtype not in COMPILED_DTYPES), None):
@@ -69,7 +68,7 @@ class Stages:
 
     def __init__(self, program: Program, group: Group, given: Collection[Value] = ()) -> None:
         self._program, self._group, self._views = program, group, group.views
-        self._owned = {*given, *(value for node in group.nodes for value in node.outputs)}
+        self._owned = {*given, *(value for node in group.nodes if node.type != "Upload" for value in node.outputs)}
         self._done: set[Node | None] = set()
 
     def add_all(self) -> None:
@@ -78,13 +77,13 @@ class Stages:
             program.nodes = [stage] if isinstance(stage, Node) else [member.node for loop in stage for member in loop]
             self._done.update(program.nodes)
             if not isinstance(stage, Node):
-                add_loops(program, stage, self._group.readers)
+                program.add_loops(stage, self._group.readers)
             elif stage.bodies:
                 self._add_loop(stage) if stage.type == "While" else self._add_branches(stage)
             else:
-                if stage.type == "ListWrite":
+                if _changes_first_input(stage) and stage.outputs[0] not in self._group.overwritten:
                     self._take_over(stage.outputs[0], stage.inputs[0], self._spent(stage))
-                _WRITERS[stage.type][0](program, stage, self._views)
+                program.writers[stage.type][0](program, stage, self._views)
 
     def _spent(self, node: Node) -> set[Value]:
         """The inputs whose memory the node may take over, because nothing else will read it."""
@@ -107,18 +106,6 @@ class Stages:
         views = map(self._views.__getitem__, values)
         return [(view if view.is_whole else copies.dense_copy(self._program, view)).source for view in views]
 
-    def _jump(self, selector: View | None, labels: Sequence[Label]) -> None:
-        """Go to the label that a boolean, true first, or an integer chooses. Out of range is the last."""
-        kernel = Kernel()
-        place = kernel.number(labels[-1])
-        if selector is not None:
-            choice = kernel.input(selector).load()
-            number = scalars.cast(~choice if choice.dtype.is_bool else choice, dtypes.int64)
-            for index, label in enumerate(labels[:-1]):
-                place = (number == index).select(kernel.number(label), place)
-        kernel.go_to(place)
-        self._program.add_stage([kernel])
-
     def _settle(self, homes: Sequence[View], results: Sequence[View | None]) -> None:
         """Copy each result to its home as if all at once: one may lie in another's."""
         program = self._program
@@ -139,45 +126,42 @@ class Stages:
             if index is not None and captured[index] in spent and index not in heirs and not output.is_constant:
                 heirs.add(index)
                 program.share(output, sources[index])
-        starts, end = [Label() for _ in node.bodies], Label()
-        self._jump(self._views[node.inputs[0]], starts)
-        for start, body in zip(starts, node.bodies, strict=True):
-            program.mark(start)
+        for body in program.branches(self._views[node.inputs[0]], node.bodies):
             for feed, source in zip(body.feeds, sources, strict=True):
                 program.share(feed, source)
             group = whole_group(body)
             Stages(program, group, [body.feeds[index] for index in heirs]).add_all()
             program.nodes = [node]
             self._settle(list(map(View.of, node.outputs)), [group.views[x] if x else None for x in body.results])
-            self._jump(None, [end])
-        program.mark(end)
         program.hold(node.outputs)
 
     def _add_loop(self, node: Node) -> None:
         program, [body], carried, spent = self._program, node.bodies, node.settings["carried"], self._spent(node)
-        state, group, start, end = body.feeds[:carried], whole_group(body), Label(), Label()
+        state, group = body.feeds[:carried], whole_group(body)
         for feed, initial, output in zip(state, node.inputs[1:], node.outputs, strict=False):
             self._take_over(feed, initial, spent)
             if not output.is_constant:
                 program.share(output, feed)
         for feed, source in zip(body.feeds[carried:], self._lend(node.inputs[1 + carried :]), strict=True):
             program.share(feed, source)
-        self._jump(self._views[node.inputs[0]], [start, end])
-        program.mark(start)
         go, *results = (group.views[value] for value in body.results if value)
-        if not add_small_loop(program, group, state, [go, *results]):
-            for feed, result in zip(state, results, strict=True):
-                if _updates_in_place(group, feed, result):
-                    program.share(result.source, feed)
-            Stages(program, group, state).add_all()
-            program.nodes = [node]
-            if program.home(go.source) in map(program.home, state):
-                go = copies.dense_copy(program, go)
-            self._settle(list(map(View.of, state)), results)
-            self._jump(go, [start, end])
-        program.mark(end)
-        program.hold(state)
-        program.close_loop(start)
+        with program.loop(self._views[node.inputs[0]], node.settings["turns"]) as repeat_if:
+            if not program.add_small_loop(group, state, [go, *results]):
+                for feed, result in zip(state, results, strict=True):
+                    if _updates_in_place(group, feed, result):
+                        program.share(result.source, feed)
+                Stages(program, group, state).add_all()
+                program.nodes = [node]
+                if program.home(go.source) in map(program.home, state):
+                    go = copies.dense_copy(program, go)
+                self._settle(list(map(View.of, state)), results)
+                repeat_if(go)
+            program.hold(state)
+
+
+def _changes_first_input(node: Node) -> bool:
+    """Whether the node's writer expects its output to hold its first input already."""
+    return node.type == "ListWrite" or node.definition.writes
 
 
 def _updates_in_place(body: Group, feed: Value, result: View) -> bool:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -87,23 +88,36 @@ class Windows:
 
         map_elements(self._program, result, [corners(windows), *divisors], write, work=2 * self._taps)
 
-    def spread(self, result: View, sources: list[View], shares: Callable[[Nest], Callable[..., Register]]) -> None:
-        """Add to each tap of each window. `shares` is called per window, for the function from a tap to its share."""
+    def spread(self, result: View, sources: list[View], shares: Callable[..., Callable[[Register], Register]]) -> None:
+        """Add to each tap of each window.
+
+        The sources start with the axes of the windows. `shares(nest, *sources)` is called per window, for the function
+        from a tap to its share.
+        """
         padded = _with_margins(result, self._margins)
         windows = self._over(padded)
-        overlaps = any((span.window - 1) * span.dilation >= span.stride for span in self._spans)
+        periods = [(span.window - 1) * span.dilation // span.stride + 1 for span in self._spans]
+        overlaps = max(periods) > 1
         if overlaps or windows.size < padded.size:
             fill(self._program, padded, 0)
 
-        def write(nest: Nest) -> None:
-            share_of = shares(nest)
+        def write(nest: Nest, targets: View, parts: list[View]) -> None:
+            share_of = shares(nest, *parts)
             with nest.kernel.count(0, nest.kernel.number(self._taps)) as tap:
-                share, shift = share_of(tap), _tap_offset(nest, windows, tap)
-                nest.store(corners(windows), share + nest.load(corners(windows), shift) if overlaps else share, shift)
+                share, shift = share_of(tap), _tap_offset(nest, targets, tap)
+                nest.store(corners(targets), share + nest.load(corners(targets), shift) if overlaps else share, shift)
 
-        map_elements(self._program, corners(windows), sources, write, work=4 * self._taps)
+        for index in self._sets_apart(periods) if self._program.has_thread_per_element else [...]:
+            targets, *parts = (view.part(index) for view in (windows, *sources))
+            task = functools.partial(write, targets=targets, parts=parts)
+            map_elements(self._program, corners(targets), list(map(corners, parts)), task, work=4 * self._taps)
         if padded is not result:
             copy(self._program, result, interior(padded, self._margins))
+
+    def _sets_apart(self, periods: Sequence[int]) -> Iterable[Any]:
+        """Indices for sets of windows within which none overlap, so that no two threads add at one place."""
+        axes = zip(self._spans, periods, strict=True)
+        return product(*([slice(x, None, period) for x in range(min(period, span.windows))] for span, period in axes))
 
 
 def _pooling(program: Program, node: Node, image: Value) -> Windows:
@@ -125,7 +139,7 @@ def _max_pool_gradient(program: Program, node: Node, views: Views) -> None:
     pooling = _pooling(program, node, node.outputs[0])
     windows = pooling.read(image, math.nan)  # which equals nothing, so the padding never wins
 
-    def shares(nest: Nest) -> Callable[[Register], Register]:
+    def shares(nest: Nest, windows: View, largest: View, upstream: View) -> Callable[[Register], Register]:
         wanted, gradient = nest.load(largest), Cell(nest.load(upstream).spread(nest.lanes))
 
         def share_of(tap: Register) -> Register:
@@ -135,15 +149,16 @@ def _max_pool_gradient(program: Program, node: Node, views: Views) -> None:
 
         return share_of
 
-    pooling.spread(View.of(node.outputs[0]), [corners(windows), largest, upstream], shares)
+    pooling.spread(View.of(node.outputs[0]), [windows, largest, upstream], shares)
 
 
 def _average_pool_gradient(program: Program, node: Node, views: Views) -> None:
     pooling, upstream = _pooling(program, node, node.outputs[0]), views[node.inputs[1]]
-    sizes = pooling.sizes(upstream.dtype)
-    pooling.spread(
-        View.of(node.outputs[0]), [upstream, sizes], lambda nest: lambda tap: nest.load(upstream) / nest.load(sizes)
-    )
+
+    def shares(nest: Nest, upstream: View, sizes: View) -> Callable[[Register], Register]:
+        return lambda tap: nest.load(upstream) / nest.load(sizes)
+
+    pooling.spread(View.of(node.outputs[0]), [upstream, pooling.sizes(upstream.dtype)], shares)
 
 
 WRITERS = {

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from rtensor.core.opdef import OpDef
 from rtensor.passes.graph import Node, PlanGraph, Value
@@ -12,6 +12,7 @@ from rtensor.passes.overwriting import overwritable
 from rtensor.passes.prune import prune
 from rtensor.passes.views import Views, data_inputs
 
+T = TypeVar("T", bound=Hashable)
 Readers = dict[Value, list[Node | None]]
 
 
@@ -30,13 +31,11 @@ class Group(NamedTuple):
     readers: Readers
 
 
-def fuse(
-    graph: PlanGraph, can_compile: Callable[[Node], bool], compile_group: Callable[[Group], Callable[..., Any]]
-) -> None:
-    """Replace nodes by groups whose kernels `compile_group` makes, which saves calls and passes over memory."""
+def fuse(graph: PlanGraph, targets: Mapping[Node, T], compile_group: Callable[[T, Group], Callable[..., Any]]) -> None:
+    """Replace the nodes that have a target by groups with one target each, which saves calls and passes over memory."""
     views = Views(graph.nodes)
     nodes = [node for node in graph.nodes if node not in views.nodes]
-    compiled = {node for node in nodes if can_compile(node)}
+    compiled = {node: targets[node] for node in nodes if node in targets}
     graph.kept = [value for value in graph.kept if views.source(value).node not in compiled]
     readers = _readers(graph.exits(), nodes, views)
     updates = (node for node in compiled if node.definition.writes)
@@ -55,7 +54,7 @@ def fuse(
         outputs = [value for value in leaving if value not in overwritten]
         in_place = {value: overwritten[value] for value in leaving if value in overwritten}
         group = Group(phase, inputs, outputs, commits & inside, in_place, views, readers)
-        scheduled.append(_fused_node(group, compile_group(group)))
+        scheduled.append(_fused_node(group, compile_group(compiled[phase[0]], group)))
     graph.nodes = list(_with_views(scheduled, views))
     graph.replace_exits(overwritten)
     prune(graph)
@@ -78,20 +77,25 @@ def _readers(exits: Iterable[Value], nodes: list[Node], views: Views) -> Readers
     return readers
 
 
-def _phases(nodes: list[Node], compiled: set[Node], commits: set[Node], views: Views) -> list[list[Node]]:
-    """The nodes in runs that are compiled and not, by turns. Commits wait until nothing is left that could fail."""
+def _phases(nodes: list[Node], compiled: Mapping[Node, T], commits: set[Node], views: Views) -> list[list[Node]]:
+    """The nodes in runs that go round NumPy and the targets. Commits wait until nothing is left that could fail."""
+    seats = {target: seat for seat, target in enumerate(dict.fromkeys([None, *compiled.values()]))}
+
+    def turn_from(number: int, node: Node) -> int:
+        return number + (seats[compiled.get(node)] - number) % len(seats)
+
     numbers: dict[Node | None, int] = {}
-    floor = -1  # nodes that are not compiled keep their order, and with it the order of effects and errors
+    floor = 0  # nodes that are not compiled keep their order, and with it the order of effects and errors
     for node in nodes:
-        earliest = max((numbers.get(views.source(value).node, -1) for value in node.inputs), default=-1)
+        earliest = max((numbers.get(views.source(value).node, 0) for value in node.inputs), default=0)
         if node in compiled:
-            numbers[node] = earliest + earliest % 2
+            numbers[node] = turn_from(earliest, node)
         else:
-            numbers[node] = floor = max(floor, earliest | 1)
+            numbers[node] = floor = turn_from(max(floor, earliest), node)
     last = max(numbers.values(), default=0)
     phases = defaultdict(list)
     for node in nodes:
-        phases[last + last % 2 if node in commits else numbers[node]].append(node)
+        phases[turn_from(last, node) if node in commits else numbers[node]].append(node)
     return [phases[number] for number in sorted(phases)]
 
 

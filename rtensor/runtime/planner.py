@@ -40,15 +40,17 @@ class Workplace:
 
     @functools.cached_property
     def compiler(self) -> Compiler:
-        from rtensor.jit.groups import Compiler  # a short script never gets here
+        from rtensor.jit.cpu.compiler import CpuCompiler  # a short script never gets here
 
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return Compiler(self._threads if self._threads > 0 else cores)
+        return CpuCompiler(self._threads if self._threads > 0 else cores)
 
     def compiled(self, graph: PlanGraph, parts: list[Part] | None = None) -> PlanGraph:
+        from rtensor.jit.groups import compile_groups
+
         graph = self.compiler.prepared(graph)
         give_kernels(graph, Meter(None))
-        self.compiler.compile(graph, parts)
+        compile_groups(graph, lambda node: None if self.compiler.obstacle(node) else self.compiler, parts)
         return graph
 
 

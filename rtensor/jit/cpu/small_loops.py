@@ -11,10 +11,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from rtensor.core import dtypes
-from rtensor.jit import driver, scalars
+from rtensor.jit import scalars
 from rtensor.jit.ir import Cell, Pointer, Register, fold, join
+from rtensor.jit.kernel import DECLINED, NEXT, Kernel, Label
 from rtensor.jit.loops import evaluate
-from rtensor.jit.program import Kernel, Label, Program
+from rtensor.jit.program import Program
 from rtensor.jit.rows import Rows, mark_written, require_item
 from rtensor.passes.fuse import Group
 from rtensor.passes.graph import Node, Value
@@ -44,7 +45,7 @@ def _buffers(body: Group, state: Sequence[Value], results: Sequence[View]) -> se
     return found | kept if kept >= found.intersection(state) else None
 
 
-def add_small_loop(program: Program, body: Group, state: Sequence[Value], results: Sequence[View]) -> bool:
+def add_small_loop(program: Program, body: Group, state: Sequence[Value], results: Sequence[View], here: Label) -> bool:
     """Add the turns of a loop whose state is in place, if it is small enough. The first result is `go`."""
     in_memory = _buffers(body, state, results[1:])
     if in_memory is None or len(body.nodes) > LOOP_LIMIT:
@@ -65,9 +66,8 @@ def add_small_loop(program: Program, body: Group, state: Sequence[Value], result
         return False
     for node in (node for node in body.nodes if node.type == "ListWrite"):
         program.share(node.outputs[0], node.inputs[0])
-    again, program.nodes = Label(), body.nodes
-    program.mark(again)
-    program.add_stage([_Turns(body).kernel_for(moving, results[0], again)])
+    program.nodes = body.nodes
+    program.add_stage([_Turns(body).kernel_for(moving, results[0], here)])
     return True
 
 
@@ -107,8 +107,8 @@ class _Turns:
             leave_if(turns.value == _TURNS_PER_CALL)
         for feed, home in homes.items():
             home.store(cells[feed].value)
-        with kernel.when(goes_on.value & (kernel.next_place() != driver.DECLINED)):
-            kernel.go_to(kernel.number(again))
+        with kernel.when(goes_on.value & (kernel.frame[NEXT] != DECLINED)):
+            kernel.frame[NEXT] = kernel.number(again)
         return kernel
 
     def _fetch(self, view: View) -> Register:
