@@ -68,7 +68,7 @@ class OpDef:
     #: From the array module and the input arrays to the output, or a list of outputs. It never changes an input.
     #: An op with `ref` inputs returns their new values.
     kernel: Callable[..., Any] | None = None
-    #: The dtype of each output, or the attr that holds it. `("T", ...)` is as many as the shape rule gives.
+    #: The dtype of each output, or the attr that holds it. `"T", ...` is as many as the shape rule leaves room for.
     outputs: tuple[str | DType | EllipsisType, ...] = ("T",)
     #: What the inputs may be, apart from those declared as integers or with a dtype of their own.
     dtypes: frozenset[DType] = ANY

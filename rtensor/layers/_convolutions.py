@@ -9,11 +9,12 @@ from rtensor.core.values import as_int
 from rtensor.layers._arguments import ZEROS, as_data_format, as_sizes, one_of
 from rtensor.layers._core import Weighted
 from rtensor.layers._input_spec import InputSpec, known_size
-from rtensor.nn._convolution import conv2d_transpose
+from rtensor.nn._convolution import conv2d_transpose, conv3d_transpose
 from rtensor.nn._counts import skip_ops
 from rtensor.nn._dense import bias_add
 from rtensor.nn._general import convolve, prepare_convolution
 from rtensor.ops import joining, shapes
+from rtensor.ops._windows import LAYOUTS
 
 
 class Convolution(Weighted):
@@ -31,11 +32,12 @@ class Convolution(Weighted):
         self.padding = one_of("padding", arguments["padding"], "valid", "same", *["causal"] * (self.rank == 1))
         self.data_format = as_data_format(arguments["data_format"])
         self.input_spec = InputSpec(ndim=self.rank + 2)
-        self._layout, self._first_axis = ("NHWC", 1) if self.data_format == "channels_last" else ("NCHW", 2)
+        is_first = self.data_format == "channels_first"
+        self._layout, self._first_axis = LAYOUTS[max(self.rank + 2, 4)][is_first], 1 + is_first
         self._op_padding = "SAME" if self.padding == "same" else "VALID"
 
     def _settle_channels(self, input_shape: Any) -> int:
-        axis = -1 if self._layout == "NHWC" else 1
+        axis = -1 if self._first_axis == 1 else 1
         channels = known_size(input_shape, axis, self.name)
         self.input_spec = InputSpec(ndim=self.rank + 2, axes={axis: channels})
         return channels
@@ -50,7 +52,7 @@ class Convolution(Weighted):
     def _biased(self, x: Tensor) -> Any:
         if self.bias is not None and self._layout == "NCHW" and x.shape.ndims == 3:
             return x + shapes.reshape(self.bias, (1, self.filters, 1))
-        return x if self.bias is None else bias_add(x, self.bias, self._layout)
+        return x if self.bias is None else bias_add(x, self.bias, LAYOUTS[4][self._first_axis == 2])
 
     def build(self, input_shape: Any) -> None:
         self.kernel = self._add("kernel", (*self.kernel_size, self._settle_channels(input_shape), self.filters))
@@ -119,7 +121,60 @@ class Conv2D(Convolution):
         self._configure(locals())
 
 
-class Conv2DTranspose(Convolution):
+class Conv3D(Convolution):
+    """A convolution over volumes, a bias and an activation."""
+
+    rank = 3
+
+    def __init__(
+        self,
+        filters: int,
+        kernel_size: Any,
+        strides: Any = (1, 1, 1),
+        padding: str = "valid",
+        data_format: str = "channels_last",
+        dilation_rate: Any = (1, 1, 1),
+        activation: Any = None,
+        use_bias: bool = True,
+        kernel_initializer: Any = None,
+        bias_initializer: Any = ZEROS,
+        kernel_regularizer: Any = None,
+        bias_regularizer: Any = None,
+        activity_regularizer: Any = None,
+        kernel_constraint: Any = None,
+        bias_constraint: Any = None,
+        trainable: bool = True,
+        name: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self._configure(locals())
+
+
+class _Transpose(Convolution):
+    def build(self, input_shape: Any) -> None:
+        self.kernel = self._add("kernel", (*self.kernel_size, self.filters, self._settle_channels(input_shape)))
+        self._add_bias(self.filters)
+
+    def _output_sizes(self, sizes: Any) -> list[Any]:
+        """From the sizes of the input: a tensor, or a list with `None` for those that are unknown."""
+        batch, *plane = (sizes[axis] for axis in (0, *range(self._first_axis, self._first_axis + self.rank)))
+        for axis, (window, stride) in enumerate(zip(self.kernel_size, self.strides, strict=True)):
+            if plane[axis] is not None:
+                plane[axis] *= stride
+                if self.padding == "valid":
+                    plane[axis] += max(window - stride, 0)
+        return [batch, *plane, self.filters] if self._first_axis == 1 else [batch, self.filters, *plane]
+
+    def call(self, inputs: Any) -> Any:  # type: ignore[override]
+        sizes = joining.stack(self._output_sizes(shapes.shape(inputs)))
+        skip_ops(4 * (self.rank == 2))  # TensorFlow takes the batch size out again
+        transpose = conv2d_transpose if self.rank == 2 else conv3d_transpose
+        outputs = transpose(inputs, self.kernel, sizes, self.strides, self._op_padding, self._layout)
+        outputs.set_shape(self._output_sizes(inputs.shape.as_list()))
+        return self._activate(self._biased(outputs))
+
+
+class Conv2DTranspose(_Transpose):
     """The transpose of a convolution over images, which enlarges them by `strides`; a bias and an activation."""
 
     def __init__(
@@ -144,23 +199,30 @@ class Conv2DTranspose(Convolution):
     ) -> None:
         self._configure(locals())
 
-    def build(self, input_shape: Any) -> None:
-        self.kernel = self._add("kernel", (*self.kernel_size, self.filters, self._settle_channels(input_shape)))
-        self._add_bias(self.filters)
 
-    def _output_sizes(self, sizes: Any) -> list[Any]:
-        """From the sizes of the input: a tensor, or a list with `None` for those that are unknown."""
-        batch, *plane = (sizes[axis] for axis in (0, self._first_axis, self._first_axis + 1))
-        for axis, (window, stride) in enumerate(zip(self.kernel_size, self.strides, strict=True)):
-            if plane[axis] is not None:
-                plane[axis] *= stride
-                if self.padding == "valid":
-                    plane[axis] += max(window - stride, 0)
-        return [batch, *plane, self.filters] if self._layout == "NHWC" else [batch, self.filters, *plane]
+class Conv3DTranspose(_Transpose):
+    """The transpose of a convolution over volumes, which enlarges them by `strides`; a bias and an activation."""
 
-    def call(self, inputs: Any) -> Any:  # type: ignore[override]
-        sizes = joining.stack(self._output_sizes(shapes.shape(inputs)))
-        skip_ops(4)  # TensorFlow takes the batch size out again
-        outputs = conv2d_transpose(inputs, self.kernel, sizes, self.strides, self._op_padding, self._layout)
-        outputs.set_shape(self._output_sizes(inputs.shape.as_list()))
-        return self._activate(self._biased(outputs))
+    rank = 3
+
+    def __init__(
+        self,
+        filters: int,
+        kernel_size: Any,
+        strides: Any = (1, 1, 1),
+        padding: str = "valid",
+        data_format: str = "channels_last",
+        activation: Any = None,
+        use_bias: bool = True,
+        kernel_initializer: Any = None,
+        bias_initializer: Any = ZEROS,
+        kernel_regularizer: Any = None,
+        bias_regularizer: Any = None,
+        activity_regularizer: Any = None,
+        kernel_constraint: Any = None,
+        bias_constraint: Any = None,
+        trainable: bool = True,
+        name: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self._configure(locals())

@@ -8,7 +8,7 @@ from rtensor.core.tensor import Tensor
 from rtensor.layers._arguments import as_data_format, as_sizes, one_of
 from rtensor.layers._base import Layer
 from rtensor.layers._input_spec import InputSpec
-from rtensor.nn._pooling import avg_pool, max_pool
+from rtensor.nn._pooling import avg_pool, avg_pool3d, max_pool, max_pool3d
 from rtensor.ops import shapes
 
 
@@ -32,6 +32,10 @@ class _Pooling(Layer):
         self.input_spec = InputSpec(ndim=self._rank + 2)
 
     def call(self, inputs: Any) -> Tensor:  # type: ignore[override]
+        if self._rank == 3:
+            layout = "NDHWC" if self.data_format == "channels_last" else "NCDHW"
+            pool3d = avg_pool3d if self._averages else max_pool3d
+            return pool3d(inputs, self.pool_size, self.strides, self.padding.upper(), layout)
         pool = avg_pool if self._averages else max_pool
         layout, column = ("NHWC", 2) if self.data_format == "channels_last" else ("NCHW", 3)
         if self._rank == 2:
@@ -54,6 +58,12 @@ class MaxPooling2D(_Pooling):
     _rank = 2
 
 
+class MaxPooling3D(_Pooling):
+    """The largest value of each window of a batch of volumes."""
+
+    _rank = 3
+
+
 class AveragePooling1D(_Pooling):
     """The mean of each window of a batch of sequences."""
 
@@ -64,3 +74,9 @@ class AveragePooling2D(_Pooling):
     """The mean of each window of a batch of images."""
 
     _rank, _averages = 2, True
+
+
+class AveragePooling3D(_Pooling):
+    """The mean of each window of a batch of volumes."""
+
+    _rank, _averages = 3, True

@@ -16,7 +16,11 @@ from rtensor.nn._convolution import (
     conv2d_backprop_filter,
     conv2d_backprop_input,
     conv2d_transpose,
+    conv3d,
+    conv3d_transpose,
 )
+from rtensor.nn._ctc import ctc_loss
+from rtensor.nn._ctc_decoders import ctc_beam_search_decoder, ctc_beam_search_decoder_v2, ctc_greedy_decoder
 from rtensor.nn._dense import bias_add, relu_layer, xw_plus_b
 from rtensor.nn._depthwise import (
     depthwise_conv2d,
@@ -37,7 +41,16 @@ from rtensor.nn._losses import (
 )
 from rtensor.nn._metrics import in_top_k, zero_fraction
 from rtensor.nn._normalization import batch_normalization, local_response_normalization, lrn, moments
-from rtensor.nn._pooling import avg_pool, avg_pool1d, avg_pool2d, max_pool, max_pool1d, max_pool2d
+from rtensor.nn._pooling import (
+    avg_pool,
+    avg_pool1d,
+    avg_pool2d,
+    avg_pool3d,
+    max_pool,
+    max_pool1d,
+    max_pool2d,
+    max_pool3d,
+)
 from rtensor.nn._sampled_losses import nce_loss, sampled_softmax_loss
 from rtensor.nn._softmax import log_softmax, softmax
 from rtensor.nn._statistics import log_poisson_loss, normalize_moments, sufficient_statistics, weighted_moments

@@ -1,149 +1,22 @@
-"""Convolutions over one or two axes, and their transposes."""
+"""Convolutions over one, two or three axes, and their transposes."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.dims import Dims, Size, are_compatible, combine, show
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register, setting
 from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.core.values import as_ints
-from rtensor.nn import _patches
-from rtensor.nn._siblings import by_siblings
+from rtensor.nn import _convolution_ops  # noqa: F401 - it registers the ops
 from rtensor.ops import joining, shapes
 from rtensor.ops._build import apply, either
-from rtensor.ops._elementwise import Formula
-from rtensor.ops._rules import sizes_from, with_rank
 from rtensor.ops._windows import (
     as_planar,
-    check_steps,
-    convolution_spans,
-    convolution_steps,
-    image_axes,
     per_axis,
-    window_count,
 )
 
 _UNDILATED = [1, 1, 1, 1]
-_ATTRS = {"strides": None, "padding": None, "explicit_paddings": (), "data_format": "NHWC", "dilations": (1, 1, 1, 1)}
-
-
-def _check_attrs(
-    strides: Sequence[int], padding: str, explicit_paddings: Sequence[int], data_format: str, dilations: Sequence[int]
-) -> None:
-    fixed = image_axes(data_format)[::3]
-    check_steps("strides", strides, fixed)
-    check_steps("dilations", dilations, fixed)
-    if padding not in (("EXPLICIT",) if explicit_paddings else ("SAME", "VALID")):
-        raise Refusal(f"got padding {padding!r}, but it must be 'SAME', 'VALID' or a list of four pairs")
-    if any(amount < 0 or (amount and index // 2 in fixed) for index, amount in enumerate(explicit_paddings)):
-        raise Refusal(f"got the paddings {list(explicit_paddings)}, but it can only add to the height and the width")
-
-
-def _output_shape(x: Static, filters: Static, **attrs: Any) -> Dims:
-    _check_attrs(**attrs)
-    dims, (*window, inward, outward) = with_rank(x, 4, "input"), with_rank(filters, 4, "filter")
-    _, *spatial, channel = image_axes(attrs["data_format"])
-    if not are_compatible((dims[channel],), (inward,)):
-        raise Refusal(
-            f"got {dims[channel]} channels in the input {x}, but the filter {filters} takes {inward}",
-            "A filter is [height, width, in, out]; that of a transpose is [height, width, out, in].",
-        )
-    if 0 in window:
-        raise Refusal(f"needs a filter of some height and width, but got {filters}")
-    result = {0: dims[0], channel: outward}
-    for axis, length, step in zip(spatial, window, convolution_steps(**attrs), strict=True):
-        result[axis] = window_count(dims[axis], length, *step)
-    return tuple(result[axis] for axis in range(4))
-
-
-def _checked_upstream(x: Static, filters: Static, upstream: Static, attrs: dict[str, Any]) -> tuple[Size, ...]:
-    expected, found = _output_shape(x, filters, **attrs), with_rank(upstream, 4, "out_backprop")
-    if not are_compatible(expected, found):
-        raise Refusal(
-            f"got {upstream} as the result of convolving {x} with the filter {filters}, which is {show(expected)}",
-            "Check the sizes against the strides and the padding.",
-        )
-    return found
-
-
-def _input_gradient_shape(sizes: Static, filters: Static, upstream: Static, **attrs: Any) -> Dims:
-    x = Static(sizes_from(sizes, "input_sizes"))
-    batch, channels = _checked_upstream(x, filters, upstream, attrs)[0], with_rank(filters, 4, "filter")[2]
-    is_last = attrs["data_format"] == "NHWC"
-    return combine(x.dims, (batch, None, None, channels) if is_last else (batch, channels, None, None))
-
-
-def _filter_gradient_shape(x: Static, sizes: Static, upstream: Static, **attrs: Any) -> Dims:
-    filters = Static(sizes_from(sizes, "filter_sizes"))
-    _checked_upstream(x, filters, upstream, attrs)
-    return with_rank(filters, 4, "filter")
-
-
-def _precise(x: Array) -> Array:
-    """BLAS has no float16."""
-    return x.astype("float32") if x.itemsize == 2 else x
-
-
-def _to_nhwc(x: Array, attrs: dict[str, Any]) -> Array:
-    return _precise(x).transpose(image_axes(attrs["data_format"]))
-
-
-def _from_nhwc(xp: Any, x: Array, dtype: Any, attrs: dict[str, Any]) -> Any:
-    return xp.ascontiguousarray(xp.moveaxis(x, 3, image_axes(attrs["data_format"])[3]), dtype)
-
-
-def _convolve(xp: Any, x: Array, filters: Array, **attrs: Any) -> Any:
-    spans = convolution_spans(x.shape, filters.shape, **attrs)
-    return _from_nhwc(xp, _patches.convolve(xp, _to_nhwc(x, attrs), _precise(filters), spans), x.dtype, attrs)
-
-
-def _back_to_input(xp: Any, sizes: Array, filters: Array, upstream: Array, **attrs: Any) -> Any:
-    spans = convolution_spans(sizes.tolist(), filters.shape, **attrs)
-    result = _patches.input_gradient(xp, _precise(filters), _to_nhwc(upstream, attrs), spans)
-    return _from_nhwc(xp, result, upstream.dtype, attrs)
-
-
-def _back_to_filter(xp: Any, x: Array, sizes: Array, upstream: Array, **attrs: Any) -> Any:
-    spans = convolution_spans(x.shape, sizes.tolist(), **attrs)
-    result = _patches.filter_gradient(xp, _to_nhwc(x, attrs), _to_nhwc(upstream, attrs), spans)
-    return result.astype(x.dtype, copy=False)
-
-
-def _multiplications(filters: tuple[int, ...], convolved: tuple[int, ...]) -> int:
-    return math.prod(convolved) * math.prod(filters[:3])
-
-
-def _bilinear(op_type: str, inputs: tuple[str | Input, ...], rule: Any, kernel: Formula, slopes: Formula) -> None:
-    """Register one of three ops that are each other's gradients."""
-    gradient = by_siblings(slopes)
-    register(OpDef(
-        op_type, inputs, rule, kernel, dtypes=dtypes.FLOAT, attrs=_ATTRS, gradient=gradient, allocates=True,
-        multiplications=lambda *sizes: _multiplications(sizes[3 if op_type == _TO_FILTER else 1], sizes[2]),
-    ))  # fmt: skip
-
-
-_FORWARD, _TO_INPUT, _TO_FILTER = "Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter"
-
-_bilinear(
-    _FORWARD, ("input", "filter"), _output_shape, _convolve,
-    lambda like, up, x, w, y: (like(_TO_INPUT, shapes.shape(x), w, up), like(_TO_FILTER, x, shapes.shape(w), up)),
-)  # fmt: skip
-_bilinear(
-    _TO_INPUT, (setting("input_sizes", dtypes.int32), "filter", "out_backprop"), _input_gradient_shape, _back_to_input,
-    lambda like, up, sizes, w, dy, dx: (None, like(_TO_FILTER, up, shapes.shape(w), dy), like(_FORWARD, up, w)),
-)  # fmt: skip
-_bilinear(
-    _TO_FILTER, ("input", setting("filter_sizes", dtypes.int32), "out_backprop"),
-    _filter_gradient_shape, _back_to_filter,
-    lambda like, up, x, sizes, dy, dw: (like(_TO_INPUT, shapes.shape(x), up, dy), None, like(_FORWARD, x, up)),
-)  # fmt: skip
+_UNDILATED_VOLUMES = [1, 1, 1, 1, 1]
 
 
 def _attrs(
@@ -182,7 +55,7 @@ def conv2d(
     """
     filter = either("filters", filters, "filter", filter)
     return apply(
-        _FORWARD, input, filter, name=name, **_attrs(strides, padding, data_format, dilations, use_cudnn_on_gpu)
+        "Conv2D", input, filter, name=name, **_attrs(strides, padding, data_format, dilations, use_cudnn_on_gpu)
     )
 
 
@@ -201,7 +74,7 @@ def conv2d_backprop_input(
     """The gradient of the input of `conv2d`, from `out_backprop`, that of its result."""
     filter = either("filters", filters, "filter", filter)
     attrs = _attrs(strides, padding, data_format, dilations, use_cudnn_on_gpu)
-    return apply(_TO_INPUT, input_sizes, filter, out_backprop, name=name, **attrs)
+    return apply("Conv2DBackpropInput", input_sizes, filter, out_backprop, name=name, **attrs)
 
 
 def conv2d_backprop_filter(
@@ -217,7 +90,7 @@ def conv2d_backprop_filter(
 ) -> Tensor:
     """The gradient of the filter of `conv2d`, from `out_backprop`, that of its result."""
     attrs = _attrs(strides, padding, data_format, dilations, use_cudnn_on_gpu)
-    return apply(_TO_FILTER, input, filter_sizes, out_backprop, name=name, **attrs)
+    return apply("Conv2DBackpropFilter", input, filter_sizes, out_backprop, name=name, **attrs)
 
 
 def conv2d_transpose(
@@ -235,7 +108,7 @@ def conv2d_transpose(
     """The transpose of the `conv2d` that takes `output_shape` to the shape of `value`, by the same filter."""
     value, filter = either("input", input, "value", value), either("filters", filters, "filter", filter)
     attrs = _attrs(strides, padding, data_format, dilations)
-    return apply(_TO_INPUT, output_shape, filter, value, name=name or "conv2d_transpose", **attrs)
+    return apply("Conv2DBackpropInput", output_shape, filter, value, name=name or "conv2d_transpose", **attrs)
 
 
 def _sequence_attrs(
@@ -260,7 +133,7 @@ def conv1d(
     value, (layout, row) = either("input", input, "value", value), as_planar(data_format)
     attrs = _sequence_attrs(stride, padding, layout, dilations, use_cudnn_on_gpu)
     with name_scope(name, "conv1d", [value, filters]) as scope:
-        result = apply(_FORWARD, shapes.expand_dims(value, row), shapes.expand_dims(filters, 0), name=scope, **attrs)
+        result = apply("Conv2D", shapes.expand_dims(value, row), shapes.expand_dims(filters, 0), name=scope, **attrs)
         return shapes.squeeze(result, [row])
 
 
@@ -281,4 +154,43 @@ def conv1d_transpose(
         images, filters = shapes.expand_dims(input, row), shapes.expand_dims(filters, 0)
         sizes: Any = output_shape if isinstance(output_shape, TensorLike) else list(output_shape)
         sizes = joining.concat([sizes[:row], [1], sizes[row:]], 0)
-        return shapes.squeeze(apply(_TO_INPUT, sizes, filters, images, name=scope, **attrs), [row])
+        return shapes.squeeze(apply("Conv2DBackpropInput", sizes, filters, images, name=scope, **attrs), [row])
+
+
+def _volume_attrs(strides: Any, padding: str, data_format: str | None, dilations: Any) -> dict[str, Any]:
+    layout = data_format or "NDHWC"
+    strides, dilations = per_axis(strides, "strides", 3, layout), per_axis(dilations, "dilations", 3, layout)
+    return {"strides": strides, "padding": padding, "data_format": layout, "dilations": dilations}
+
+
+def conv3d(
+    input: Any,
+    filter: Any = None,
+    strides: Any = None,
+    padding: Any = None,
+    data_format: str | None = "NDHWC",
+    dilations: Any = _UNDILATED_VOLUMES,
+    name: str | None = None,
+    filters: Any = None,
+) -> Tensor:
+    """Slide a [depth, height, width, in, out] filter over a batch of volumes."""
+    filter = either("filters", filters, "filter", filter)
+    return apply("Conv3D", input, filter, name=name, **_volume_attrs(strides, padding, data_format, dilations))
+
+
+def conv3d_transpose(
+    value: Any,
+    filter: Any = None,
+    output_shape: Any = None,
+    strides: Any = None,
+    padding: Any = "SAME",
+    data_format: str | None = "NDHWC",
+    name: str | None = None,
+    input: Any = None,
+    filters: Any = None,
+    dilations: Any = None,
+) -> Tensor:
+    """The transpose of the `conv3d` that takes `output_shape` to the shape of `value`, by the same filter."""
+    value, filter = either("input", input, "value", value), either("filters", filters, "filter", filter)
+    attrs = _volume_attrs(strides, padding, data_format, dilations)
+    return apply("Conv3DBackpropInputV2", output_shape, filter, value, name=name or "conv3d_transpose", **attrs)

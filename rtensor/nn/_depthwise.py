@@ -13,7 +13,8 @@ from rtensor.core.opdef import Input, OpDef, register, setting
 from rtensor.core.scopes import name_scope
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
-from rtensor.nn._convolution import _UNDILATED, _from_nhwc, _output_shape, _precise, _to_nhwc, conv2d
+from rtensor.nn._convolution import _UNDILATED, conv2d
+from rtensor.nn._convolution_ops import channels_last, in_layout, output_shape, precise
 from rtensor.nn._counts import skip_ops
 from rtensor.nn._general import count_dilation, declare_dilation
 from rtensor.nn._siblings import by_siblings
@@ -29,7 +30,7 @@ _ATTRS = {"strides": None, "padding": None, "data_format": "NHWC", "dilations": 
 def _result_shape(x: Static, filters: Static, **attrs: Any) -> Dims:
     height, width, channels, multiplier = with_rank(filters, 4, "filter")
     outward = None if channels is None or multiplier is None else channels * multiplier
-    return _output_shape(x, Static((height, width, channels, outward)), explicit_paddings=(), **attrs)
+    return output_shape(x, Static((height, width, channels, outward)), **attrs)
 
 
 def _check_upstream(x: Static, filters: Static, upstream: Static, attrs: dict[str, Any]) -> None:
@@ -49,42 +50,42 @@ def _filter_gradient_shape(x: Static, sizes: Static, upstream: Static, **attrs: 
 
 def _taps(image: Sequence[int], filters: Sequence[int], attrs: dict[str, Any]) -> Iterator[tuple[Any, Any, Any]]:
     """For each tap, three indices: into the filter, into the result, and into the input."""
-    rows, columns = convolution_spans(image, filters, explicit_paddings=(), **attrs)
+    rows, columns = convolution_spans(image, filters, **attrs)
     for (i, to_rows, from_rows), (j, to_columns, from_columns) in itertools.product(rows.taps(), columns.taps()):
         yield (i, j), (slice(None), to_rows, to_columns), (slice(None), from_rows, from_columns)
 
 
 def _by_source(upstream: Array, filters: Sequence[int], attrs: dict[str, Any]) -> Array:
     """With the channels split into [in, multiplier]."""
-    images = _to_nhwc(upstream, attrs)
+    images = channels_last(upstream, attrs)
     return images.reshape(*images.shape[:3], *filters[2:])
 
 
 def _convolve(xp: Any, x: Array, filters: Array, **attrs: Any) -> Any:
-    images, (channels, multiplier) = _to_nhwc(x, attrs), filters.shape[2:]
+    images, (channels, multiplier) = channels_last(x, attrs), filters.shape[2:]
     sizes = [
         len(x),
-        *(span.windows for span in convolution_spans(x.shape, filters.shape, explicit_paddings=(), **attrs)),
+        *(span.windows for span in convolution_spans(x.shape, filters.shape, **attrs)),
     ]
     result = xp.zeros((*sizes, channels, multiplier), images.dtype)
     for tap, windows, positions in _taps(x.shape, filters.shape, attrs):
         result[windows] += images[positions][..., None] * filters[tap]
-    return _from_nhwc(xp, result.reshape(*sizes, channels * multiplier), x.dtype, attrs)
+    return in_layout(xp, result.reshape(*sizes, channels * multiplier), x.dtype, attrs)
 
 
 def _back_to_input(xp: Any, sizes: Array, filters: Array, upstream: Array, **attrs: Any) -> Any:
     result, slopes = (
-        _to_nhwc(xp.zeros(sizes.tolist(), filters.dtype), attrs),
+        channels_last(xp.zeros(sizes.tolist(), filters.dtype), attrs),
         _by_source(upstream, filters.shape, attrs),
     )
     for tap, windows, positions in _taps(sizes.tolist(), filters.shape, attrs):
-        result[positions] += xp.einsum("nhwcm,cm->nhwc", slopes[windows], _precise(filters[tap]))
-    return _from_nhwc(xp, result, upstream.dtype, attrs)
+        result[positions] += xp.einsum("nhwcm,cm->nhwc", slopes[windows], precise(filters[tap]))
+    return in_layout(xp, result, upstream.dtype, attrs)
 
 
 def _back_to_filter(xp: Any, x: Array, sizes: Array, upstream: Array, **attrs: Any) -> Any:
     result = xp.zeros(sizes.tolist(), x.dtype)
-    images, slopes = _to_nhwc(x, attrs), _by_source(upstream, result.shape, attrs)
+    images, slopes = channels_last(x, attrs), _by_source(upstream, result.shape, attrs)
     for tap, windows, positions in _taps(x.shape, result.shape, attrs):
         result[tap] = xp.einsum("nhwc,nhwcm->ncm", images[positions], slopes[windows]).sum(0)
     return result

@@ -6,15 +6,15 @@ TensorFlow dilates by moving pixels into the batch and back. Our convolutions ta
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_ints
-from rtensor.nn._convolution import conv1d, conv2d, conv2d_transpose
+from rtensor.nn._convolution import conv1d, conv2d, conv2d_transpose, conv3d
 from rtensor.nn._counts import skip_ops
-from rtensor.nn._pooling import avg_pool, max_pool
+from rtensor.nn._pooling import avg_pool, avg_pool3d, max_pool, max_pool3d
 from rtensor.ops import arithmetic, shapes
 from rtensor.ops._build import convert, either
 from rtensor.ops._windows import as_planar, per_axis
@@ -43,17 +43,16 @@ def prepare_convolution(strides: Sequence[int], rates: Sequence[int], padding: s
 def convolve(
     x: Any, filters: Any, strides: Any, rates: Sequence[int], padding: str, layout: str | None, name: str | None = None
 ) -> Tensor:
-    """`conv1d` or `conv2d`: `strides` and `rates` have an entry for each spatial axis."""
+    """`conv1d`, `conv2d` or `conv3d`: `strides` and `rates` have an entry for each spatial axis."""
     skip_ops(count_dilation(padding) * (max(rates) > 1))
-    function = conv1d if len(rates) == 1 else conv2d
+    function: Callable[..., Tensor] = (conv1d, conv2d, conv3d)[len(rates) - 1]
     return function(x, filters, strides, padding, data_format=layout, dilations=rates, name=name)
 
 
 def _spatial(value: Any, label: str, count: int, data_format: str | None) -> tuple[int, ...]:
     """An entry for each spatial axis."""
-    if count not in (1, 2):
-        kind = NotImplementedError if count == 3 else ValueError
-        raise kind(f"rtensor slides windows over one or two axes, but the arguments have {count}.")
+    if count not in (1, 2, 3):
+        raise ValueError(f"Windows slide over one, two or three axes, but the arguments have {count}.")
     sizes = per_axis(value, label, count, data_format or "")
     return sizes[2:] if (data_format or "").startswith("NC") else sizes[1:-1]
 
@@ -69,7 +68,7 @@ def convolution(
     filters: Any = None,
     dilations: Any = None,
 ) -> Tensor:
-    """`conv1d` or `conv2d`, by the rank of the input."""
+    """`conv1d`, `conv2d` or `conv3d`, by the rank of the input."""
     filter, rates = (
         either("filters", filters, "filter", filter),
         either("dilations", dilations, "dilation_rate", dilation_rate),
@@ -123,7 +122,8 @@ def pool(
         raise ValueError(f"pooling_type must be 'MAX' or 'AVG', not {pooling_type!r}.")
     window, rates = as_ints(window_shape), either("dilations", dilations, "dilation_rate", dilation_rate)
     strides, rates = _spatial(strides, "strides", len(window), None), _spatial(rates, "dilations", len(window), None)
-    function = max_pool if pooling_type == "MAX" else avg_pool
+    maximum, mean = (max_pool3d, avg_pool3d) if len(window) == 3 else (max_pool, avg_pool)
+    function = maximum if pooling_type == "MAX" else mean
     with name_scope(name, f"{pooling_type.lower()}_pool", [input]) as scope:
         x = convert(input, name="input")
         x.shape.assert_has_rank(len(window) + 2)
@@ -132,8 +132,8 @@ def pool(
             if padding != "VALID" or max(strides) > 1:
                 raise ValueError("A dilated pooling needs padding='VALID' and strides of 1.")
             return _dilated_pool(x, pooling_type == "MAX", window, rates, 1 + (data_format or "").startswith("NC"))
-        if len(window) == 2:
-            return function(x, window, strides, padding, data_format or "NHWC", scope)
+        if len(window) > 1:
+            return function(x, window, strides, padding, data_format, scope)
         layout, row = as_planar(data_format)
         pooled = function(shapes.expand_dims(x, row), (1, *window), (1, *strides), padding, layout, scope)
         return shapes.squeeze(pooled, [row])

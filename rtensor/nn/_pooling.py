@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -18,21 +19,32 @@ from rtensor.ops import shapes
 from rtensor.ops._build import apply, either
 from rtensor.ops._elementwise import Formula
 from rtensor.ops._rules import merged, sizes_from, with_rank
-from rtensor.ops._windows import Span, as_planar, check_steps, image_axes, per_axis, pooling_spans, window_count
+from rtensor.ops._windows import (
+    LAYOUTS,
+    Span,
+    as_planar,
+    check_steps,
+    image_axes,
+    per_axis,
+    pooling_spans,
+    window_count,
+)
 from rtensor.ops.constants import zeros_like
 
 _Index = tuple[slice, ...]
 
 
-def _pooled_shape(x: Static, ksize: Sequence[int], strides: Sequence[int], padding: str, data_format: str) -> Dims:
-    batch, height, width, channel = image_axes(data_format)
-    is_across_channels = len(ksize) == 4 and ksize[height] == ksize[width] == 1 and ksize[channel] > 1
-    fixed = (batch, height, width) if is_across_channels else (batch, channel)
-    check_steps("ksize", ksize, fixed)
-    check_steps("strides", strides, fixed)
+def _pooled_shape(
+    x: Static, rank: int, ksize: Sequence[int], strides: Sequence[int], padding: str, data_format: str
+) -> Dims:
+    batch, *spatial, channel = image_axes(data_format, rank)
+    is_across_channels = len(ksize) == rank and ksize[channel] > 1 and all(ksize[axis] == 1 for axis in spatial)
+    fixed = (batch, *spatial) if is_across_channels else (batch, channel)
+    check_steps("ksize", ksize, fixed, rank)
+    check_steps("strides", strides, fixed, rank)
     if padding not in ("SAME", "VALID"):
         raise Refusal(f"got padding {padding!r}, but it must be 'SAME' or 'VALID'")
-    axes = zip(with_rank(x, 4, "input"), ksize, strides, strict=True)
+    axes = zip(with_rank(x, rank, "input"), ksize, strides, strict=True)
     return tuple(window_count(size, window, stride, 1, padding) for size, window, stride in axes)
 
 
@@ -95,7 +107,7 @@ def _from_winners(xp: Any, x: Array, largest: Array, values: Array, **attrs: Any
 
 def _to_winners_shape(x: Static, largest: Static, upstream: Static, **attrs: Any) -> Dims:
     merged(_pooled_shape(x, **attrs), largest.dims, upstream.dims)
-    return with_rank(x, 4, "orig_input")
+    return with_rank(x, attrs["rank"], "orig_input")
 
 
 def _from_winners_shape(x: Static, largest: Static, values: Static, **attrs: Any) -> Dims:
@@ -135,36 +147,41 @@ def _spread(xp: Any, sizes: Array, upstream: Array, **attrs: Any) -> Any:
 def _spread_shape(sizes: Static, upstream: Static, **attrs: Any) -> Dims:
     x = Static(sizes_from(sizes, "orig_input_shape"))
     merged(_pooled_shape(x, **attrs), upstream.dims)
-    return with_rank(x, 4, "orig_input_shape")
+    return with_rank(x, attrs["rank"], "orig_input_shape")
 
 
-def _pooling(
-    op_type: str, inputs: tuple[str | Input, ...], allowed: Any, rule: Any, kernel: Formula, slopes: Formula
-) -> None:
-    attrs = {"ksize": None, "strides": None, "padding": None, "data_format": "NHWC"}
-    gradient = by_siblings(slopes)
-    register(OpDef(op_type, inputs, rule, kernel, dtypes=allowed, attrs=attrs, gradient=gradient, allocates=True))
+def _register_family(rank: int, maximum: str, mean: str) -> None:
+    """The two poolings of images or of volumes, and the ops of their gradients."""
+    attrs = {"ksize": None, "strides": None, "padding": None, "data_format": LAYOUTS[rank][0]}
+    chosen, sized = ("orig_input", "orig_output", "grad"), (setting("orig_input_shape", dtypes.int32), "grad")
+
+    def pooling(op_type: str, inputs: tuple[str | Input, ...], rule: Any, kernel: Formula, slopes: Formula) -> None:
+        allowed = dtypes.REAL if op_type.startswith(maximum) else dtypes.FLOAT
+        rule, gradient = functools.partial(rule, rank=rank), by_siblings(slopes)
+        register(OpDef(op_type, inputs, rule, kernel, dtypes=allowed, attrs=attrs, gradient=gradient, allocates=True))
+
+    # fmt: off
+    pooling(maximum, ("input",), _pooled_shape, _max_pool,
+            lambda like, up, x, y: (like(f"{maximum}Grad", x, y, up),))
+    pooling(f"{maximum}Grad", chosen, _to_winners_shape, _to_winners,
+            lambda like, up, x, y, *_: (zeros_like(x), zeros_like(y), like(f"{maximum}GradGrad", x, y, up)))
+    pooling(f"{maximum}GradGrad", chosen, _from_winners_shape, _from_winners,
+            lambda like, up, x, y, *_: (zeros_like(x), zeros_like(y), like(f"{maximum}Grad", x, y, up)))
+    pooling(mean, ("value" if rank == 4 else "input",), _pooled_shape, _avg_pool,
+            lambda like, up, x, y: (like(f"{mean}Grad", shapes.shape(x), up),))
+    pooling(f"{mean}Grad", sized, _spread_shape, _spread,
+            lambda like, up, *_: (None, like(mean, up)))
+    # fmt: on
 
 
-_CHOSEN = ("orig_input", "orig_output", "grad")
-
-# fmt: off
-_pooling("MaxPool", ("input",), dtypes.REAL, _pooled_shape, _max_pool,
-         lambda like, up, x, y: (like("MaxPoolGrad", x, y, up),))
-_pooling("MaxPoolGrad", _CHOSEN, dtypes.REAL, _to_winners_shape, _to_winners,
-         lambda like, up, x, y, *_: (zeros_like(x), zeros_like(y), like("MaxPoolGradGrad", x, y, up)))
-_pooling("MaxPoolGradGrad", _CHOSEN, dtypes.REAL, _from_winners_shape, _from_winners,
-         lambda like, up, x, y, *_: (zeros_like(x), zeros_like(y), like("MaxPoolGrad", x, y, up)))
-_pooling("AvgPool", ("value",), dtypes.FLOAT, _pooled_shape, _avg_pool,
-         lambda like, up, x, y: (like("AvgPoolGrad", shapes.shape(x), up),))
-_pooling("AvgPoolGrad", (setting("orig_input_shape", dtypes.int32), "grad"), dtypes.FLOAT, _spread_shape, _spread,
-         lambda like, up, *_: (None, like("AvgPool", up)))
-# fmt: on
+_register_family(4, "MaxPool", "AvgPool")
+_register_family(5, "MaxPool3D", "AvgPool3D")
 
 
 def _pool(op_type: str, x: Any, ksize: Any, strides: Any, padding: Any, layout: str | None, name: str) -> Tensor:
-    layout = layout or "NHWC"
-    ksize, strides = per_axis(ksize, "ksize", 2, layout), per_axis(strides, "strides", 2, layout)
+    spatial = 3 if op_type.endswith("3D") else 2
+    layout = layout or LAYOUTS[spatial + 2][0]
+    ksize, strides = per_axis(ksize, "ksize", spatial, layout), per_axis(strides, "strides", spatial, layout)
     return apply(op_type, x, name=name, ksize=ksize, strides=strides, padding=padding, data_format=layout)
 
 
@@ -226,3 +243,17 @@ def avg_pool1d(
 ) -> Tensor:
     """The mean of each window of a batch of sequences."""
     return _pool1d("AvgPool", input, ksize, strides, padding, data_format, name or "AvgPool1D")
+
+
+def max_pool3d(
+    input: Any, ksize: Any, strides: Any, padding: str, data_format: str | None = "NDHWC", name: str | None = None
+) -> Tensor:
+    """The largest value of each window of a batch of volumes."""
+    return _pool("MaxPool3D", input, ksize, strides, padding, data_format, name or "MaxPool3D")
+
+
+def avg_pool3d(
+    input: Any, ksize: Any, strides: Any, padding: str, data_format: str | None = "NDHWC", name: str | None = None
+) -> Tensor:
+    """The mean of each window of a batch of volumes."""
+    return _pool("AvgPool3D", input, ksize, strides, padding, data_format, name or "AvgPool3D")

@@ -34,7 +34,7 @@ _CALLS_KEPT = 4096
 def output_dtypes(definition: OpDef, attrs: dict[str, Any], count: int) -> list[DType]:
     types: list[Any] = [attrs[item] if isinstance(item, str) else item for item in definition.outputs]
     if ... in definition.outputs:
-        return list(types[0]) if isinstance(types[0], tuple) else types[:1] * count
+        return list(types[0]) if isinstance(types[0], tuple) else types[:1] * (count - len(types[2:])) + types[2:]
     return types
 
 

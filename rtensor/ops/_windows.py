@@ -12,6 +12,9 @@ from rtensor.core.values import as_ints
 #: "SAME", "VALID", or how much to add before and after.
 Padding: TypeAlias = str | Sequence[int]
 
+#: By the rank of images or of volumes, their formats with the channels last and first.
+LAYOUTS = {4: ("NHWC", "NCHW"), 5: ("NDHWC", "NCDHW")}
+
 
 class Span(NamedTuple):
     """The windows along one axis. Tap t of window w reads position `w * stride + t * dilation - before`."""
@@ -71,34 +74,39 @@ def window_count(size: Size, window: Size, stride: int, dilation: int, padding: 
     return slide(size, window or 1, stride, dilation, padding).windows
 
 
-def image_axes(data_format: str) -> tuple[int, int, int, int]:
-    """The axes of the batch, the height, the width and the channels."""
-    if data_format not in ("NHWC", "NCHW"):
-        raise Refusal(f"got data_format {data_format!r}, but it must be 'NHWC' or 'NCHW'")
-    return (0, 1, 2, 3) if data_format == "NHWC" else (0, 2, 3, 1)
+def image_axes(data_format: str, rank: int = 4) -> tuple[int, ...]:
+    """The axes of the batch, the depth if the rank is 5, the height, the width and the channels."""
+    last, first = LAYOUTS[rank]
+    if data_format not in (last, first):
+        raise Refusal(f"got data_format {data_format!r}, but it must be {last!r} or {first!r}")
+    return tuple(map(data_format.index, last))
 
 
 def convolution_steps(
-    strides: Sequence[int], padding: str, explicit_paddings: Sequence[int], data_format: str, dilations: Sequence[int]
+    strides: Sequence[int],
+    padding: str,
+    data_format: str,
+    dilations: Sequence[int],
+    explicit_paddings: Sequence[int] = (),
 ) -> list[tuple[int, int, Padding]]:
-    """From the attrs of a convolution, the stride, dilation and padding of the height and of the width."""
+    """From the attrs of a convolution, the stride, dilation and padding of each spatial axis."""
     return [
         (strides[axis], dilations[axis], explicit_paddings[2 * axis : 2 * axis + 2] or padding)
-        for axis in image_axes(data_format)[1:3]
+        for axis in image_axes(data_format, len(strides))[1:-1]
     ]
 
 
 def convolution_spans(image: Sequence[int], filters: Sequence[int], **attrs: Any) -> list[Span]:
-    """The height's and the width's windows, given the shapes of the input and the filter, and the op's attrs."""
-    sizes = [image[axis] for axis in image_axes(attrs["data_format"])[1:3]]
+    """The windows of each spatial axis, given the shapes of the input and the filter, and the op's attrs."""
+    sizes = [image[axis] for axis in image_axes(attrs["data_format"], len(image))[1:-1]]
     steps = convolution_steps(**attrs)
-    return [slide(size, window, *step) for size, window, step in zip(sizes, filters[:2], steps, strict=True)]
+    return [slide(size, window, *step) for size, window, step in zip(sizes, filters[:-2], steps, strict=True)]
 
 
 def pooling_spans(
     image: Sequence[int], ksize: Sequence[int], strides: Sequence[int], padding: str, data_format: str
 ) -> list[Span]:
-    """The windows of all four axes, in the input's own order: a pooling may run over channels too."""
+    """The windows of all axes, in the input's own order: a pooling may run over channels too."""
     return [slide(size, window, stride, 1, padding) for size, window, stride in zip(image, ksize, strides, strict=True)]
 
 
@@ -114,10 +122,10 @@ def per_axis(value: Any, label: str, spatial: int, data_format: str) -> tuple[in
     return (1, 1, *sizes) if data_format.startswith("NC") else (1, *sizes, 1)
 
 
-def check_steps(label: str, sizes: Sequence[int], fixed: Sequence[int]) -> None:
-    """Refuse anything but four positive numbers, with 1 on the `fixed` axes."""
-    if len(sizes) != 4 or min(sizes) < 1:
-        raise Refusal(f"needs four positive numbers for '{label}', but got {list(sizes)}")
+def check_steps(label: str, sizes: Sequence[int], fixed: Sequence[int], rank: int) -> None:
+    """Refuse anything but a positive number for each axis, with 1 on the `fixed` ones."""
+    if len(sizes) != rank or min(sizes) < 1:
+        raise Refusal(f"needs {rank} positive numbers for '{label}', but got {list(sizes)}")
     if any(sizes[axis] != 1 for axis in fixed):
         raise Refusal(
             f"got {list(sizes)} for '{label}', but it must be 1 on axes {sorted(fixed)}",

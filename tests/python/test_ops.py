@@ -28,6 +28,8 @@ BEYOND_FINITE_DIFFERENCES = {
     "RandomGamma",
     # Its gradient is an error.
     "PreventGradient",
+    # It takes only float32, and has no second derivative. `test_ctc.py` checks the first.
+    "CTCLoss",
     # These give float32 whatever they take, which is too coarse.
     *(f"Resize{method}{part}" for method in ("Bilinear", "Bicubic") for part in ("", "Grad")),
 }

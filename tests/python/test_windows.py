@@ -147,9 +147,9 @@ def test_patches_are_never_all_in_memory(monkeypatch, sizes, window, dilation):
 
 @pytest.mark.parametrize(("build", "message"), [
     (lambda x, w: tf.nn.conv2d(x, w, [2, 1, 1, 1], "SAME"), r"'strides', but it must be 1 on axes \[0, 3\]"),
-    (lambda x, w: tf.nn.conv2d(x, w, 0, "SAME"), "four positive numbers for 'strides'"),
+    (lambda x, w: tf.nn.conv2d(x, w, 0, "SAME"), "4 positive numbers for 'strides'"),
     (lambda x, w: tf.nn.conv2d(x, w, 1, [[1, 0]] * 4), "only add to the height and the width"),
-    (lambda x, w: tf.nn.conv2d(x, w, 1, "EXPLICIT"), "or a list of four pairs"),
+    (lambda x, w: tf.nn.conv2d(x, w, 1, "EXPLICIT"), "or, for images, four pairs"),
     (lambda x, w: tf.nn.conv2d(x, w[:, :, :2], 1, "SAME"), "4 channels in the input .* takes 2"),
     (lambda x, w: tf.nn.conv2d(x, w, 1, "VALID", dilations=2), "covers 5 into 4 positions"),
     (lambda x, w: tf.nn.conv2d_transpose(x, w, [1, 9, 9, 4], 2), r"which is \[1, 5, 5, 4\]"),

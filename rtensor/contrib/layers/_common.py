@@ -10,6 +10,7 @@ from rtensor.contrib.layers.utils import collect_named_outputs, get_variable_col
 from rtensor.layers._arguments import one_of
 from rtensor.ops.variable_scopes import VariableScope, variable_scope
 
+_FORMATS = ("nwc", "nhwc", "ndhwc", "ncw", "nchw", "ncdhw")
 _RENAMED = {
     "bias": "biases",
     "depthwise_kernel": "depthwise_weights",
@@ -60,5 +61,5 @@ def finish(outputs: Any, scope: VariableScope, given: Mapping[str, Any]) -> Any:
 
 def channel_order(data_format: str | None) -> str:
     """The word that `tf.layers` have for it."""
-    is_first = one_of("data_format", data_format or "NHWC", "nwc", "nhwc", "ncw", "nchw").startswith("nc")
+    is_first = one_of("data_format", data_format or "NHWC", *_FORMATS).startswith("nc")
     return "channels_first" if is_first else "channels_last"

@@ -21,9 +21,11 @@ from rtensor.ops.variable_scopes import variable_scope
 
 __all__ = [
     "avg_pool2d",
+    "avg_pool3d",
     "dropout",
     "flatten",
     "max_pool2d",
+    "max_pool3d",
     "maxout",
     "one_hot_encoding",
     "repeat",
@@ -33,13 +35,13 @@ __all__ = [
 ]
 
 
-def _pooling(kind: Any, name: str, label: str) -> Callable[..., Any]:
+def _pooling(kind: Any, name: str, label: str, layout: str = "NHWC") -> Callable[..., Any]:
     def pool(
         inputs: Any,
         kernel_size: Any,
         stride: Any = 2,
         padding: str = "VALID",
-        data_format: str = "NHWC",
+        data_format: str = layout,
         outputs_collections: Any = None,
         scope: str | None = None,
     ) -> Any:
@@ -53,6 +55,8 @@ def _pooling(kind: Any, name: str, label: str) -> Callable[..., Any]:
 
 avg_pool2d = _pooling(layers.AveragePooling2D, "avg_pool2d", "AvgPool2D")
 max_pool2d = _pooling(layers.MaxPooling2D, "max_pool2d", "MaxPool2D")
+avg_pool3d = _pooling(layers.AveragePooling3D, "avg_pool3d", "AvgPool3D", "NDHWC")
+max_pool3d = _pooling(layers.MaxPooling3D, "max_pool3d", "MaxPool3D", "NDHWC")
 
 
 @add_arg_scope

@@ -1,0 +1,151 @@
+"""The ops of convolutions: for images and for volumes, three that are each other's gradients."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from rtensor.core import dtypes
+from rtensor.core.dims import Dims, Size, are_compatible, combine, show
+from rtensor.core.errors import Refusal
+from rtensor.core.opdef import Input, OpDef, register, setting
+from rtensor.core.static import Array, Static
+from rtensor.nn import _patches, _slabs
+from rtensor.nn._siblings import by_siblings
+from rtensor.ops._elementwise import Formula
+from rtensor.ops._rules import sizes_from, with_rank
+from rtensor.ops._windows import (
+    LAYOUTS,
+    check_steps,
+    convolution_spans,
+    convolution_steps,
+    image_axes,
+    window_count,
+)
+from rtensor.ops.shapes import shape
+
+#: By the rank of the input, the module that has the kernels.
+_KERNELS = {4: _patches, 5: _slabs}
+
+
+def _check_attrs(
+    rank: int,
+    strides: Sequence[int],
+    padding: str,
+    data_format: str,
+    dilations: Sequence[int],
+    explicit_paddings: Sequence[int] = (),
+) -> None:
+    fixed = image_axes(data_format, rank)[:: rank - 1]
+    check_steps("strides", strides, fixed, rank)
+    check_steps("dilations", dilations, fixed, rank)
+    if padding not in (("EXPLICIT",) if explicit_paddings else ("SAME", "VALID")):
+        raise Refusal(f"got padding {padding!r}, but it must be 'SAME', 'VALID' or, for images, four pairs")
+    if any(amount < 0 or (amount and index // 2 in fixed) for index, amount in enumerate(explicit_paddings)):
+        raise Refusal(f"got the paddings {list(explicit_paddings)}, but it can only add to the height and the width")
+
+
+def output_shape(x: Static, filters: Static, rank: int = 4, **attrs: Any) -> Dims:
+    _check_attrs(rank, **attrs)
+    dims, (*window, inward, outward) = with_rank(x, rank, "input"), with_rank(filters, rank, "filter")
+    _, *spatial, channel = image_axes(attrs["data_format"], rank)
+    if not are_compatible((dims[channel],), (inward,)):
+        raise Refusal(
+            f"got {dims[channel]} channels in the input {x}, but the filter {filters} takes {inward}",
+            "A filter is [window..., in, out]; that of a transpose is [window..., out, in].",
+        )
+    if 0 in window:
+        raise Refusal(f"needs a filter of some height and width, but got {filters}")
+    result = {0: dims[0], channel: outward}
+    for axis, length, step in zip(spatial, window, convolution_steps(**attrs), strict=True):
+        result[axis] = window_count(dims[axis], length, *step)
+    return tuple(result[axis] for axis in range(rank))
+
+
+def _checked_upstream(
+    x: Static, filters: Static, upstream: Static, rank: int, attrs: dict[str, Any]
+) -> tuple[Size, ...]:
+    expected, found = output_shape(x, filters, rank, **attrs), with_rank(upstream, rank, "out_backprop")
+    if not are_compatible(expected, found):
+        raise Refusal(
+            f"got {upstream} as the result of convolving {x} with the filter {filters}, which is {show(expected)}",
+            "Check the sizes against the strides and the padding.",
+        )
+    return found
+
+
+def _input_gradient_shape(sizes: Static, filters: Static, upstream: Static, rank: int, **attrs: Any) -> Dims:
+    x = Static(sizes_from(sizes, "input_sizes"))
+    batch, channels = _checked_upstream(x, filters, upstream, rank, attrs)[0], with_rank(filters, rank, "filter")[-2]
+    return combine(x.dims, tuple({"N": batch, "C": channels}.get(letter) for letter in attrs["data_format"]))
+
+
+def _filter_gradient_shape(x: Static, sizes: Static, upstream: Static, rank: int, **attrs: Any) -> Dims:
+    filters = Static(sizes_from(sizes, "filter_sizes"))
+    _checked_upstream(x, filters, upstream, rank, attrs)
+    return with_rank(filters, rank, "filter")
+
+
+def precise(x: Array) -> Array:
+    """BLAS has no float16."""
+    return x.astype("float32") if x.itemsize == 2 else x
+
+
+def channels_last(x: Array, attrs: dict[str, Any]) -> Array:
+    return precise(x).transpose(image_axes(attrs["data_format"], x.ndim))
+
+
+def in_layout(xp: Any, x: Array, dtype: Any, attrs: dict[str, Any]) -> Any:
+    return xp.ascontiguousarray(xp.moveaxis(x, -1, attrs["data_format"].index("C")), dtype)
+
+
+def _convolve(xp: Any, x: Array, filters: Array, **attrs: Any) -> Any:
+    spans = convolution_spans(x.shape, filters.shape, **attrs)
+    return in_layout(
+        xp, _KERNELS[x.ndim].convolve(xp, channels_last(x, attrs), precise(filters), spans), x.dtype, attrs
+    )
+
+
+def _back_to_input(xp: Any, sizes: Array, filters: Array, upstream: Array, **attrs: Any) -> Any:
+    spans = convolution_spans(sizes.tolist(), filters.shape, **attrs)
+    result = _KERNELS[filters.ndim].input_gradient(xp, precise(filters), channels_last(upstream, attrs), spans)
+    return in_layout(xp, result, upstream.dtype, attrs)
+
+
+def _back_to_filter(xp: Any, x: Array, sizes: Array, upstream: Array, **attrs: Any) -> Any:
+    spans = convolution_spans(x.shape, sizes.tolist(), **attrs)
+    result = _KERNELS[x.ndim].filter_gradient(xp, channels_last(x, attrs), channels_last(upstream, attrs), spans)
+    return result.astype(x.dtype, copy=False)
+
+
+def _register_family(rank: int, forward: str, to_input: str, to_filter: str, **defaults: Any) -> None:
+    attrs = {"strides": None, "padding": None, "data_format": LAYOUTS[rank][0], "dilations": (1,) * rank, **defaults}
+
+    def bilinear(op_type: str, inputs: tuple[str | Input, ...], rule: Any, kernel: Formula, slopes: Formula) -> None:
+        filters = 3 if op_type == to_filter else 1
+        register(OpDef(
+            op_type, inputs, functools.partial(rule, rank=rank), kernel, dtypes=dtypes.FLOAT, attrs=attrs,
+            gradient=by_siblings(slopes), allocates=True,
+            multiplications=lambda *sizes: math.prod(sizes[2]) * math.prod(sizes[filters][:-1]),
+        ))  # fmt: skip
+
+    bilinear(
+        forward, ("input", "filter"), output_shape, _convolve,
+        lambda like, up, x, w, y: (like(to_input, shape(x), w, up), like(to_filter, x, shape(w), up)),
+    )  # fmt: skip
+    bilinear(
+        to_input, (setting("input_sizes", dtypes.int32), "filter", "out_backprop"),
+        _input_gradient_shape, _back_to_input,
+        lambda like, up, sizes, w, dy, dx: (None, like(to_filter, up, shape(w), dy), like(forward, up, w)),
+    )  # fmt: skip
+    bilinear(
+        to_filter, ("input", setting("filter_sizes", dtypes.int32), "out_backprop"),
+        _filter_gradient_shape, _back_to_filter,
+        lambda like, up, x, sizes, dy, dw: (like(to_input, shape(x), up, dy), None, like(forward, x, up)),
+    )  # fmt: skip
+
+
+_register_family(4, "Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter", explicit_paddings=())
+_register_family(5, "Conv3D", "Conv3DBackpropInputV2", "Conv3DBackpropFilterV2")
