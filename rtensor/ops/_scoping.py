@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import functools
-import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,6 +14,7 @@ from rtensor.core.context import executing_eagerly
 from rtensor.core.dtypes import as_dtype
 from rtensor.core.scopes import GraphKeys, current_graph, get_collection, graph_of, name_scope
 from rtensor.ops._build import convert
+from rtensor.ops._scope_names import ScopeNames
 from rtensor.ops._variable_store import AUTO_REUSE, VariableStore, accepts, kept_with_graph
 from rtensor.ops.variables import VariableAggregation, VariableSynchronization
 
@@ -161,39 +161,30 @@ class OpenScopes(threading.local):
 
     def __init__(self) -> None:
         self.current = VariableScope(False)
-        self._taken: set[str] = set()
+        self._names = ScopeNames()
 
     def unused(self, name: str) -> str:
         """`name`, with a suffix if the current scope has had a scope of that name since it was opened."""
-        candidates = itertools.chain([name], (f"{name}_{number}" for number in itertools.count(1)))
-        return next(each for each in candidates if self.current._full_name(each) not in self._taken)
-
-    def free_names_under(self, scope: VariableScope) -> None:
-        prefix = f"{scope.name}/"
-        self._taken = {name for name in self._taken if not name.startswith(prefix)}
+        return name + self._names.free_suffix(self.current._full_name(name))
 
     @contextmanager
     def entered(self, name: str, prefix: str, **settings: Any) -> Iterator[VariableScope]:
         """A scope within the current one. It frees its inner names at the end, so a second visit repeats them."""
         scope = self.current._derived(**settings)
         scope.name, scope.original_name_scope = self.current._full_name(name), prefix
-        self._taken.add(scope.name)
+        self._names.take(scope.name)
         with self._as_current(scope):
             try:
                 yield scope
             finally:
-                self.free_names_under(scope)
+                self._names.free_under(scope.name)
 
     @contextmanager
     def resumed(self, earlier: VariableScope, **settings: Any) -> Iterator[VariableScope]:
         """A scope that was opened before, wherever we are now. The names that the visit takes are not kept."""
-        self._taken.add(earlier.name)
-        taken = self._taken.copy()
-        with self._as_current(earlier._derived(**settings)) as scope:
-            try:
-                yield scope
-            finally:
-                self._taken = taken
+        self._names.take(earlier.name)
+        with self._names.visit(), self._as_current(earlier._derived(**settings)) as scope:
+            yield scope
 
     @contextmanager
     def _as_current(self, scope: VariableScope) -> Iterator[VariableScope]:

@@ -1,5 +1,6 @@
 """`get_variable`, `variable_scope` and templates."""
 
+import random
 import threading
 
 import numpy as np
@@ -220,3 +221,19 @@ def templates_refuse_new_variables(tf):
     leaky = tf.make_template("leaky", lambda: tf.Variable(1.0).name)
     growing = tf.make_template("growing", lambda name: tf.get_variable(name, [1]).name)
     return [leaky(), attempt(leaky), attempt(growing, "a b"), growing("a"), attempt(growing, "b")]
+
+
+def default_names_on_a_random_walk_through_scopes(tf):
+    draw, visited = random.Random(0), [tf.get_variable_scope()]
+
+    def walk(depth):
+        for _ in range(draw.randrange(1, 5) if depth else 0):
+            name = draw.choice(["a", "a_1", "b", "a/b"])
+            arguments = draw.choice([(name,), (None, name), (None, name), (draw.choice(visited),)])
+            with tf.variable_scope(*arguments) as scope:
+                visited.append(scope)
+                walk(depth - 1)
+
+    for _ in range(8):
+        walk(4)
+    return [scope.name for scope in visited]
