@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Sequence
+import pkgutil
+from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
 from rtensor.core.dims import Dims
@@ -14,11 +15,9 @@ from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
 from rtensor.ops._build import add_described
 
-#: These and their lazy parts register every op that `import rtensor` does not. What most models need comes first.
-_LIBRARIES = (
-    "nn", "train.saver", "ops._stored_gradients", "math", "summary", "linalg", "image", "strings", "sparse", "io",
-    "data", "data._root_names", "train", "debugging", "lookup", "signal", "contrib.seq2seq",
-)  # fmt: skip
+#: What most models need, and then the folders whose modules register ops. Many of those load only on first use.
+_USUAL = ("nn", "train.saver")
+_FOLDERS = ("ops", "nn", "summary", "image", "data", "train", "contrib.seq2seq")
 
 #: The attr that says why a stand-in cannot run. TensorFlow passes over attrs with such names.
 REASON = "_refusal"
@@ -26,12 +25,19 @@ REASON = "_refusal"
 CUT_TYPE = "_cut_type"
 
 
+def _modules() -> Iterator[str]:
+    yield from (f"rtensor.{name}" for name in _USUAL)
+    for folder in _FOLDERS:
+        package = importlib.import_module(f"rtensor.{folder}")
+        yield from (module.name for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."))
+
+
 def find(op_type: str) -> OpDef | None:
     """The record, for which as few modules are loaded as will do."""
-    for library in _LIBRARIES:
+    for module in _modules():
         if op_type in REGISTRY:
             break
-        dir(importlib.import_module(f"rtensor.{library}"))
+        importlib.import_module(module)
     return REGISTRY.get(op_type)
 
 
