@@ -121,3 +121,15 @@ def as_ints(values: Any) -> tuple[int, ...]:
     if isinstance(values, ForeignValue):
         values = values.to_array(dtypes.int64).tolist()
     return tuple(map(as_int, values)) if np.iterable(values) else (as_int(values),)
+
+
+def one_of(label: str, value: str, *choices: str) -> str:
+    """An argument that must be one of a few words."""
+    if value not in choices:
+        raise ValueError(f"`{label}` must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+    return value
+
+
+def zero_of(dtype: np.dtype[Any]) -> Array:
+    """What fills a tensor where nothing else does."""
+    return np.array(b"" if dtype.hasobject else 0, dtype)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import binascii
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +15,8 @@ from rtensor.core.errors import Refusal
 from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
+from rtensor.core.values import one_of
+from rtensor.ops import _regex
 from rtensor.ops._build import apply, either
 from rtensor.ops._farmhash import fingerprint
 from rtensor.ops._rules import broadcast_shape, first_shape
@@ -71,22 +72,8 @@ def _recased(method: str) -> Callable[[bytes, str], bytes]:
     return lambda text, encoding: getattr(text.decode(), method)().encode() if encoding else getattr(text, method)()
 
 
-def _regex(pattern: str) -> re.Pattern[str]:
-    """RE2 reads UTF-8, but its classes are ASCII. It also has POSIX's, which `re` lacks."""
-    classes = {
-        "alnum": "0-9A-Za-z", "alpha": "A-Za-z", "digit": "0-9", "lower": "a-z", "upper": "A-Z", "space": r"\s",
-        "punct": r"!-/:-@\[-`{-~", "word": r"\w", "xdigit": "0-9A-Fa-f", "blank": r" \t",
-    }  # fmt: skip
-    try:
-        return re.compile(re.sub(rf"\[:({'|'.join(classes)}):\]", lambda match: classes[match[1]], pattern), re.ASCII)
-    except re.error as error:
-        raise Refusal(f"cannot use the pattern {pattern!r}: {error}") from None
-
-
-def _replace(text: bytes, pattern: str, rewrite: str, replace_global: bool) -> bytes:
-    template = re.sub(r"\\(\d|\\)", lambda match: match[0] if match[1] == "\\" else rf"\g<{match[1]}>", rewrite)
-    result = _regex(pattern).sub(template, text.decode(errors="surrogateescape"), 0 if replace_global else 1)
-    return result.encode(errors="surrogateescape")
+def _replace(text: bytes, **attrs: Any) -> bytes:
+    return _regex.replaced(_units(text, "UTF8_CHAR"), **attrs).encode(errors="surrogateescape")
 
 
 def _units(text: bytes, unit: str) -> Any:
@@ -105,7 +92,7 @@ register_mapping("EncodeBase64", lambda x, pad: base64.urlsafe_b64encode(x).rstr
 register_mapping("DecodeBase64", _from_base64)
 register_mapping("StaticRegexReplace", _replace, pattern="", rewrite="", replace_global=True)
 register_mapping(
-    "StaticRegexFullMatch", lambda text, pattern: bool(_regex(pattern).fullmatch(_units(text, "UTF8_CHAR"))),
+    "StaticRegexFullMatch", lambda text, pattern: bool(_regex.compiled(pattern).fullmatch(_units(text, "UTF8_CHAR"))),
     dtypes.bool, pattern="",
 )  # fmt: skip
 
@@ -127,14 +114,8 @@ def string_to_hash_bucket_fast(input: Any, num_buckets: int, name: str | None = 
     return apply("StringToHashBucketFast", input, name=name, num_buckets=int(num_buckets))
 
 
-def _among(label: str, value: str, *choices: str) -> dict[str, Any]:
-    if value not in choices:
-        raise ValueError(f"{label} must be one of {choices}, not {value!r}.")
-    return {label: value}
-
-
 def length(input: Any, name: str | None = None, unit: str = "BYTE") -> Tensor:
-    return apply("StringLength", input, name=name, **_among("unit", unit, "BYTE", "UTF8_CHAR"))
+    return apply("StringLength", input, name=name, unit=one_of("unit", unit, "BYTE", "UTF8_CHAR"))
 
 
 def string_strip(input: Any, name: str | None = None) -> Tensor:
@@ -142,11 +123,11 @@ def string_strip(input: Any, name: str | None = None) -> Tensor:
 
 
 def lower(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
-    return apply("StringLower", input, name=name, **_among("encoding", encoding, "", "utf-8"))
+    return apply("StringLower", input, name=name, encoding=one_of("encoding", encoding, "", "utf-8"))
 
 
 def upper(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
-    return apply("StringUpper", input, name=name, **_among("encoding", encoding, "", "utf-8"))
+    return apply("StringUpper", input, name=name, encoding=one_of("encoding", encoding, "", "utf-8"))
 
 
 def encode_base64(input: Any, pad: bool = False, name: str | None = None) -> Tensor:
@@ -204,15 +185,9 @@ def as_string(
 ) -> Tensor:
     """Each number as C's `printf` writes it."""
     return apply(
-        "AsString",
-        input,
-        name=name,
-        precision=precision,
-        scientific=scientific,
-        shortest=shortest,
-        width=width,
+        "AsString", input, name=name, precision=precision, scientific=scientific, shortest=shortest, width=width,
         fill=fill,
-    )
+    )  # fmt: skip
 
 
 def _substring(text: bytes, position: int, count: int, unit: str) -> bytes:
@@ -231,4 +206,4 @@ register(OpDef(
 
 
 def substr(input: Any, pos: Any, len: Any, name: str | None = None, unit: str = "BYTE") -> Tensor:
-    return apply("Substr", input, pos, len, name=name, **_among("unit", unit, "BYTE", "UTF8_CHAR"))
+    return apply("Substr", input, pos, len, name=name, unit=one_of("unit", unit, "BYTE", "UTF8_CHAR"))

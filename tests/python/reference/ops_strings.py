@@ -18,12 +18,24 @@ def csv(arguments, *records):
     return case(f"tf.decode_csv(x, {arguments})", x=strings(records))
 
 
+#: Where RE2 and Python's `re` part ways.
+PATTERNS = (
+    r".*", r"x*", r"\s*", r"a$", r"(?m)a$", r"\n\z", r"\b", r"[$]|\$", r"[]$]", r"[[|]",
+    r"(?i)É", r"\Q.\E", r"\W+", r"[\W_]+", r"[^\S\n]", r"[^]\d]", r"[[:^alpha:]]", r"[^[:print:]]",
+)  # fmt: skip
+
 CASES = [
     case("tf.strings.length(x), tf.strings.length(x, unit='UTF8_CHAR'), tf.strings.strip(x)", x=WORDS),
     case("tf.strings.lower(x), tf.strings.upper(x), tf.strings.upper(x, 'utf-8')", x=WORDS),
     case("tf.encode_base64(x), tf.decode_base64(tf.encode_base64(x, pad=True))", x=WORDS),
     case("tf.decode_base64(x)", x=strings([b"a*cd"])),
     case(r"tf.regex_replace(x, '([a-c])(.)', r'\2\1\0'), tf.regex_replace(x, '[[:punct:]]', '', False)", x=WORDS),
+    *(
+        case(f"tf.regex_replace(x, {pattern!r}, '_')", x=strings([b"", b"abxd", b"a.b \v$[|]\n", "Éé1_-a\n".encode()]))
+        for pattern in PATTERNS
+    ),
+    case("tf.setdiff1d(x, x[:1])", x=strings([b"a", b"b", b"a", b""])),
+    case("tf.as_string(x, scientific=True)", x=[True]),
     case("tf.strings.regex_full_match(x, 'caf.|')", x=WORDS),
     case("tf.substr(x, 0, 2), tf.substr(x[1], -1, 5, unit='UTF8_CHAR')", x=WORDS),
     case("tf.substr(x, 2, 1)", x=WORDS),
