@@ -15,6 +15,7 @@ from rtensor.core.eager import EagerTensor
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.core.walks import reachable
 from rtensor.ops import _lists, arithmetic, casts, constants, joining, shapes
 from rtensor.ops._build import convert
 from rtensor.ops.indexed_slices import IndexedSlices
@@ -56,15 +57,15 @@ def gradients(
         raise RuntimeError(
             "tf.gradients is not supported when eager execution is enabled. Use tf.GradientTape instead."
         )
-    fills_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
-    ys, xs = _as_list(ys), _as_list(xs)
-    weights = [None] * len(ys) if grad_ys is None else _as_list(grad_ys)
+    fills_zeros = wants_zeros(unconnected_gradients)
+    ys, xs = as_list(ys), as_list(xs)
+    weights = [None] * len(ys) if grad_ys is None else as_list(grad_ys)
     if len(weights) != len(ys):
         raise ValueError(f"Passed {len(weights)} grad_ys for {len(ys)} ys")
     with name_scope(name, "gradients", [*ys, *xs, *weights]):
         targets = [convert(y, name="y") for y in ys]
         sources = [_element(x) for x in xs]
-        stops = {_element(x) for x in _as_list([] if stop_gradients is None else stop_gradients)}
+        stops = {_element(x) for x in as_list([] if stop_gradients is None else stop_gradients)}
         for x in sources:
             if not encloses(x.op._body, x.graph._blocks.body):
                 raise ValueError(x.op._blame(*OUT_OF_REACH))
@@ -92,7 +93,11 @@ def backpropagate(
     return [pending.total(x) for x in sources]
 
 
-def _as_list(items: Any) -> list[Any]:
+def wants_zeros(unconnected_gradients: Any) -> bool:
+    return UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+
+
+def as_list(items: Any) -> list[Any]:
     return list(items) if isinstance(items, list | tuple) else [items]
 
 
@@ -116,14 +121,11 @@ def _seed(y: Tensor, weight: Any) -> TensorLike:
 
 def _ancestors(targets: Sequence[Tensor], stops: set[Tensor]) -> list[Operation]:
     """The ops on a differentiable path to a target, in order of creation."""
-    ancestors: set[Operation] = set()
-    frontier = list(targets)
-    while frontier:
-        tensor = frontier.pop()
-        if tensor not in stops and tensor.op not in ancestors and is_differentiable(tensor):
-            ancestors.add(tensor.op)
-            frontier += tensor.op.inputs
-    return sorted(ancestors, key=lambda op: op._id)
+
+    def makers(tensors: Iterable[Tensor]) -> list[Operation]:
+        return [tensor.op for tensor in tensors if tensor not in stops and is_differentiable(tensor)]
+
+    return sorted(reachable(makers(targets), lambda op: makers(op.inputs)), key=lambda op: op._id)
 
 
 def _influenced(ops: Iterable[Operation], sources: Iterable[Tensor]) -> tuple[list[Operation], set[Tensor]]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rtensor.autodiff.gradients import UnconnectedGradients, backpropagate, is_differentiable
+from rtensor.autodiff.gradients import UnconnectedGradients, backpropagate, is_differentiable, wants_zeros
 from rtensor.core import nest
 from rtensor.core.defaults import stacks
 from rtensor.core.dims import is_known
@@ -107,7 +107,7 @@ class GradientTape:
         weights = [None] * len(targets) if output_gradients is None else nest.leaves(output_gradients)
         if len(weights) != len(targets):
             raise ValueError(f"Passed {len(weights)} output_gradients for {len(targets)} targets.")
-        fills_zeros, xs = _fills_zeros(unconnected_gradients), nest.leaves(sources)
+        fills_zeros, xs = wants_zeros(unconnected_gradients), nest.leaves(sources)
         [found] = self._backward(targets, [weights], xs)
         totals = [
             constants.zeros_like(x) if dx is None and fills_zeros else dx for x, dx in zip(xs, found, strict=True)
@@ -143,7 +143,7 @@ class GradientTape:
         return self._jacobians(target, [source], 1, unconnected_gradients)[0]
 
     def _jacobians(self, target: Any, sources: Sequence[Any], batch_rank: int, unconnected: Any) -> list[Any]:
-        y, fills_zeros = _target(target), _fills_zeros(unconnected)
+        y, fills_zeros = _target(target), wants_zeros(unconnected)
         if y._dims is None or not is_known(y._dims[batch_rank:]):
             raise ValueError(f"A Jacobian needs to know the shape of its target, but that is {y.shape}.")
         y_shape = shapes.shape(y)
@@ -187,10 +187,6 @@ def _target(item: Any) -> Tensor:
     if item is None:
         raise ValueError("The target of a gradient is None. Did the function that computes it return nothing?")
     return item._as_graph_element() if isinstance(item, Variable) else convert(item)
-
-
-def _fills_zeros(unconnected_gradients: Any) -> bool:
-    return UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
 
 
 def _unit_tensors(sizes: Sequence[Any], like: Tensor) -> Iterator[Tensor]:

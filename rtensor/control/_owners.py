@@ -28,6 +28,7 @@ from rtensor.core.operation import Operation
 from rtensor.core.scopes import get_default_graph
 from rtensor.core.static import Static
 from rtensor.core.tensor import Tensor
+from rtensor.core.walks import reachable
 from rtensor.ops import _lists, casts, constants, joining, shapes
 from rtensor.ops._build import add_described, add_output, const, convert, enlist
 from rtensor.ops._rules import no_outputs
@@ -182,17 +183,7 @@ def _on_paths(op: Operation, sources: Iterable[Tensor], results: Iterable[int]) 
         ahead[start].append(end)
         behind[end].append(start)
     ends = [body.arguments[number] if number < len(body.arguments) else body.results[number] for number in results]
-    return _reachable(sources, ahead) & _reachable(ends, behind)
-
-
-def _reachable(starts: Iterable[Any], neighbours: Mapping[Any, list[Any]]) -> set[Any]:
-    found = set(starts)
-    pending = list(found)
-    while pending:
-        fresh = set(neighbours[pending.pop()]) - found
-        found |= fresh
-        pending += fresh
-    return found
+    return reachable(sources, ahead.__getitem__) & reachable(ends, behind.__getitem__)
 
 
 def _loop_gradient(op: Operation, wanted: list[bool], *upstream: Any) -> list[Any]:

@@ -12,9 +12,9 @@ from rtensor.core.context import executing_eagerly
 from rtensor.core.errors import InvalidArgumentError
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.ops import elementary, joining, logic, reductions, shapes
+from rtensor.ops import arithmetic, elementary, joining, logic, reductions, shapes
 from rtensor.ops._assertions import failure
-from rtensor.ops._build import as_integers, convert, create, known_value, operand
+from rtensor.ops._build import as_integers, convert, create, known_value
 from rtensor.ops._elementwise import documented
 from rtensor.ops.dependencies import no_op
 
@@ -68,12 +68,6 @@ def _assert_all(holds: Tensor, report: list[Any], data: Any, summarize: int | No
     return Assert(condition, items, summarize)
 
 
-def _operands(x: Any, y: Any) -> tuple[Tensor, Tensor]:
-    dtype = next((item.dtype.base_dtype for item in (x, y) if isinstance(item, TensorLike)), None)
-    x = operand(x, dtype, "x")
-    return x, operand(y, x.dtype.base_dtype, "y")
-
-
 def _of_two(op_name: str, sign: str, compare: _Compare) -> Callable[..., Any]:
     def function(
         x: Any,
@@ -84,7 +78,7 @@ def _of_two(op_name: str, sign: str, compare: _Compare) -> Callable[..., Any]:
         name: str | None = None,
     ) -> Any:
         with name_scope(name, op_name, [x, y]):
-            x, y = _operands(x, y)
+            x, y = arithmetic.operands(x, y)
             report = [f"Condition x {sign} y did not hold element-wise:", _label("x", x), x, _label("y", y), y]
             return _assert_all(compare(x, y), report, data, summarize, message)
 
@@ -127,7 +121,7 @@ def assert_near(
 ) -> Any:
     """Assert that `|x - y| < atol + rtol * |y|` everywhere. Both default to ten times the dtype's epsilon."""
     with name_scope(name, "assert_near", [x, y, rtol, atol]):
-        x, y = _operands(x, y)
+        x, y = arithmetic.operands(x, y)
         real = x.dtype.base_dtype.real_dtype
         rtol, atol = (convert(10 * np.finfo(real._numpy).eps if t is None else t, real) for t in (rtol, atol))
         report = ["x and y not equal to tolerance", "rtol = ", rtol, "atol = ", atol]
@@ -135,17 +129,19 @@ def assert_near(
         return _assert_all(holds, [*report, _label("x", x), x, _label("y", y), y], data, summarize, message)
 
 
-def _assert_rank(x: Any, ranks: Sequence[Any], words: str, compare: _Compare, *options: Any) -> Any:
+def _assert_rank(
+    x: Any, ranks: Sequence[Any], words: str, compare: _Compare, data: Any, summarize: int | None, message: str | None
+) -> Any:
     x, ranks = convert(x, name="x"), [as_integers(rank, "rank") for rank in ranks]
     if any(rank._dims not in (None, ()) for rank in ranks):
         raise ValueError("Rank must be a scalar.")
     complaint = f"Tensor {'' if executing_eagerly() else x.name} must have {words}"
     holds = reductions.reduce_any(compare(shapes.rank(x), joining.stack(ranks)))
     if (known := known_value(holds)) is None:
-        return _assert_all(holds, [complaint, *ranks, "Received shape: ", shapes.shape(x)], *options)
+        return _assert_all(holds, [complaint, *ranks, "Received shape: ", shapes.shape(x)], data, summarize, message)
     if not known:
         wanted = ", ".join(str(rank._static.value) for rank in ranks)
-        raise ValueError(f"{options[-1] or ''}.  {complaint} {wanted}.  Received shape {x.shape}".lstrip(". "))
+        raise ValueError(f"{message or ''}.  {complaint} {wanted}.  Received shape {x.shape}".lstrip(". "))
     return no_op("static_checks_determined_all_ok")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.autodiff.gradients import gradients
+from rtensor.autodiff.gradients import as_list, gradients
 from rtensor.control.functional import map_fn
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor
@@ -26,7 +26,7 @@ def hessians(
 
     The arguments on placement, gating and aggregation are only hints.
     """
-    xs = list(xs) if isinstance(xs, list | tuple) else [xs]
+    xs = as_list(xs)
     with name_scope(name, "hessians", xs):
         return [_hessian(slope, x) for slope, x in zip(gradients(ys, xs), xs, strict=True)]
 

@@ -14,6 +14,7 @@ from rtensor.core.errors import Refusal
 from rtensor.core.limits import check_items, check_size
 from rtensor.core.lists import TensorList
 from rtensor.core.static import Array, Static
+from rtensor.core.values import zero_of
 
 
 def wanted_dims(shape: Static) -> Dims:
@@ -96,7 +97,7 @@ def _filler(items: TensorList, shape: Array, dtype: DType) -> Any:
     if not is_known(dims):
         raise nothing_written()
     check_size(dims, dtype)
-    return np.full(dims, b"" if dtype is dtypes.string else 0, dtype._numpy)
+    return np.full(dims, zero_of(dtype._numpy))
 
 
 def _check_item(found: tuple[int, ...], shape: Array) -> None:

@@ -31,6 +31,15 @@ def broadcast_shape(*inputs: Static, **attrs: Any) -> Dims:
     return broadcast(*(item.dims for item in inputs))
 
 
+def reduced_shape(x: Static, axes: Static, keep_dims: bool, **attrs: Any) -> Dims:
+    if (axes.rank or 0) > 1:
+        raise Refusal(f"needs one axis or a vector of them, but got shape {axes}")
+    if x.dims is None or axes.value is None:
+        return unknown_sizes(x.rank) if keep_dims else None
+    reduced = {axis_in(axis, len(x.dims)) for axis in axes.value.ravel().tolist()}
+    return tuple(1 if axis in reduced else size for axis, size in enumerate(x.dims) if keep_dims or axis not in reduced)
+
+
 def merged(*shapes: Dims) -> Dims:
     """The one shape that all of `shapes` describe."""
     result: Dims = None

@@ -12,7 +12,7 @@ import numpy as np
 from rtensor.backend import cpu
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims, is_known
-from rtensor.core.dtypes import REAL, DType, as_dtype
+from rtensor.core.dtypes import REAL, as_dtype
 from rtensor.core.errors import Refusal
 from rtensor.core.limits import check_rank, check_size
 from rtensor.core.opdef import Input, OpDef, register, setting
@@ -20,7 +20,7 @@ from rtensor.core.scopes import name_scope
 from rtensor.core.shape import as_dims
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import SymbolicValueError, Tensor, TensorLike
-from rtensor.core.values import as_ints, to_array
+from rtensor.core.values import as_ints, to_array, zero_of
 from rtensor.ops import casts, reductions, shapes
 from rtensor.ops._build import apply, as_integers, const, convert, either, known_value, operand, tensors_within
 from rtensor.ops._eager import refusing_as
@@ -76,14 +76,10 @@ def _stretched(array: Array, sizes: tuple[int, ...], name: str | None) -> Tensor
         check_rank(len(sizes))
         check_size(sizes, as_dtype(array.dtype))
     items = array.ravel()[:count]
-    result = np.full(count, items[-1:] if items.size else _zero(as_dtype(array.dtype)), array.dtype)
+    result = np.full(count, items[-1:] if items.size else zero_of(array.dtype), array.dtype)
     result[: items.size] = items
     result.flags.writeable = False
     return apply("Const", name=name, value=result.reshape(sizes), dtype=as_dtype(array.dtype), spelled_out=items.size)
-
-
-def _zero(dtype: DType) -> Array:
-    return np.array(b"" if dtype is dtypes.string else 0, dtype._numpy)
 
 
 def convert_to_tensor(
@@ -172,7 +168,7 @@ def _filled(shape: Any, item: Array, name: str) -> Tensor:
 
 def zeros(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
     """A tensor of zeros."""
-    return _filled(shape, _zero(as_dtype(dtype).base_dtype), name or "zeros")
+    return _filled(shape, zero_of(as_dtype(dtype)._numpy), name or "zeros")
 
 
 def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
@@ -184,7 +180,7 @@ def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Te
 
 register(OpDef(
     "ZerosLike", ("x",), first_shape,
-    kernel=lambda xp, x: xp.full(x.shape, _zero(as_dtype(x.dtype))),
+    kernel=lambda xp, x: xp.full(x.shape, zero_of(x.dtype)),
     allocates=True, self_checking=True,
 ))  # fmt: skip
 

@@ -9,7 +9,7 @@ from rtensor.core import dtypes
 from rtensor.core.dtypes import FLOAT, DType, as_dtype
 from rtensor.core.errors import reject_unsupported
 from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.core.values import as_ints
+from rtensor.core.values import as_ints, one_of
 from rtensor.ops import constants, decompositions, elementary, matrices, random, shapes
 
 __all__ = [
@@ -138,8 +138,8 @@ class VarianceScaling(Initializer):
         if scale <= 0:
             raise ValueError(f"`scale` must be positive, not {scale}.")
         self.scale, self.seed = scale, seed
-        self.mode = _choice("mode", mode, "fan_in", "fan_out", "fan_avg")
-        self.distribution = _choice(
+        self.mode = one_of("mode", mode, "fan_in", "fan_out", "fan_avg")
+        self.distribution = one_of(
             "distribution", distribution.lower(), "uniform", "truncated_normal", "normal", "untruncated_normal"
         )
         super().__init__(_floating(dtype))
@@ -247,12 +247,6 @@ def _floating(dtype: Any) -> DType:
     if (found := as_dtype(dtype).base_dtype) not in FLOAT:
         raise ValueError(f"Expected floating point type, got {found.name}.")
     return found
-
-
-def _choice(argument: str, value: str, *allowed: str) -> str:
-    if value not in allowed:
-        raise ValueError(f"Invalid `{argument}` argument {value!r}: it must be one of {', '.join(allowed)}.")
-    return value
 
 
 constant_initializer = Constant

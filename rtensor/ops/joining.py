@@ -17,7 +17,7 @@ from rtensor.core.operation import Operation
 from rtensor.core.scopes import graph_of, name_scope
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.core.values import as_int
+from rtensor.core.values import as_int, zero_of
 from rtensor.ops import casts, constants, reductions, shapes, slicing
 from rtensor.ops._build import apply, as_integers, convert, create
 from rtensor.ops._elementwise import Gradients
@@ -250,9 +250,7 @@ def _padded_shape(x: Static, paddings: Static, filler: Static | None = None, mod
 
 def _pad(xp: Any, x: Array, paddings: Array, filler: Array | None = None) -> Any:
     pairs = list(zip(x.shape, paddings.tolist(), strict=True))
-    if filler is None:
-        filler = np.array(b"" if x.dtype.hasobject else 0, x.dtype)
-    result = xp.full([size + sum(widths) for size, widths in pairs], filler)
+    result = xp.full([size + sum(widths) for size, widths in pairs], zero_of(x.dtype) if filler is None else filler)
     result[(*(slice(before, before + size) for size, (before, _) in pairs), ...)] = x
     return result
 

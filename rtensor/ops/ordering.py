@@ -209,7 +209,11 @@ def _difference_shape(x: Static, y: Static, out_idx: DType) -> list[Dims]:
 
 
 def _difference(xp: Any, x: Array, y: Array, out_idx: DType) -> list[Any]:
-    kept = xp.flatnonzero(~xp.isin(x, y))
+    if x.dtype.hasobject:  # NumPy would compare every pair of strings
+        unwanted = set(y)
+        kept = xp.flatnonzero([item not in unwanted for item in x])
+    else:
+        kept = xp.flatnonzero(~xp.isin(x, y))
     return [x[kept], kept.astype(out_idx._numpy)]
 
 

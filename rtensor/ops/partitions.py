@@ -13,7 +13,7 @@ from rtensor.core.opdef import Input, OpDef, indices, many, register
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_int
+from rtensor.core.values import as_int, zero_of
 from rtensor.ops import constants, shapes
 from rtensor.ops._build import apply, create
 from rtensor.ops._elementwise import Gradients
@@ -78,7 +78,7 @@ def _row_count(positions: Sequence[Array]) -> int:
 def _stitch(xp: Any, *inputs: Array) -> Any:
     pairs = _paired(inputs)
     (positions, data), count = pairs[0], _row_count([positions for positions, _ in pairs])
-    result = xp.full((count, *data.shape[positions.ndim :]), b"" if data.dtype.hasobject else 0, data.dtype)
+    result = xp.full((count, *data.shape[positions.ndim :]), zero_of(data.dtype))
     for positions, data in pairs:
         check_indices(positions, count)
         result[positions.ravel()] = data.reshape(positions.size, *result.shape[1:])

@@ -11,7 +11,6 @@ import numpy as np
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims
 from rtensor.core.dtypes import NUMERIC, REAL, DType, as_dtype
-from rtensor.core.errors import Refusal
 from rtensor.core.opdef import Input, OpDef, Reduction, register, setting
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import graph_of, name_scope
@@ -20,7 +19,7 @@ from rtensor.core.tensor import Tensor
 from rtensor.ops import casts, constants, elementary, joining, logic, ordering, shapes
 from rtensor.ops._build import apply, const, convert, either, known_value
 from rtensor.ops._elementwise import Formula, Gradients, documented
-from rtensor.ops._rules import axis_in, unknown_sizes
+from rtensor.ops._rules import axis_in, reduced_shape
 
 __all__ = [
     "count_nonzero",
@@ -52,15 +51,6 @@ class Reducer(Protocol):
     ) -> Tensor: ...
 
 
-def _reduced_shape(x: Static, axes: Static, keep_dims: bool) -> Dims:
-    if (axes.rank or 0) > 1:
-        raise Refusal(f"needs one axis or a vector of them, but got shape {axes}")
-    if x.dims is None or axes.value is None:
-        return unknown_sizes(x.rank) if keep_dims else None
-    reduced = {axis_in(axis, len(x.dims)) for axis in axes.value.ravel().tolist()}
-    return tuple(1 if axis in reduced else size for axis, size in enumerate(x.dims) if keep_dims or axis not in reduced)
-
-
 def _reduction(
     op_type: str,
     summary: str,
@@ -76,7 +66,7 @@ def _reduction(
 
     element = allowed if isinstance(allowed, DType) else "T"
     register(OpDef(
-        op_type, (Input("input", element), setting("reduction_indices")), _reduced_shape, kernel, outputs=(element,),
+        op_type, (Input("input", element), setting("reduction_indices")), reduced_shape, kernel, outputs=(element,),
         dtypes=dtypes.ANY if isinstance(allowed, DType) else allowed, attrs={"keep_dims": False}, reduction=compiled,
         gradient=gradient and (lambda op, upstream: (gradient(op, upstream), None)), allocates=True,
     ))  # fmt: skip

@@ -12,7 +12,7 @@ from rtensor.core.opdef import OpDef, indices, register, setting
 from rtensor.core.scopes import name_scope
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_int
+from rtensor.core.values import as_int, one_of
 from rtensor.ops import casts, constants, gathering, joining, shapes
 from rtensor.ops._build import apply, as_integers, convert, either, tensors_within
 from rtensor.ops._rules import axis_in, merged, with_rank, with_rank_from, with_size
@@ -140,8 +140,7 @@ def searchsorted(
     sorted_sequence: Any, values: Any, side: str = "left", out_type: Any = dtypes.int32, name: str | None = None
 ) -> Tensor:
     """Where along the last axis each value would go, before or after its equals, to keep the sequence sorted."""
-    if side not in ("left", "right"):
-        raise ValueError(f"side must be 'left' or 'right', not {side!r}.")
+    one_of("side", side, "left", "right")
     pair = [convert(sorted_sequence), convert(values)]
     # Spelled out, since -1 is ambiguous beside an empty last axis.
     rows = [shapes.reshape(x, [apply("Prod", shapes.shape(x)[:-1], 0), shapes.shape(x)[-1]]) for x in pair]
@@ -154,8 +153,7 @@ def meshgrid(*args: Any, **kwargs: Any) -> list[Tensor]:
     indexing, name = kwargs.pop("indexing", "xy"), kwargs.pop("name", "meshgrid")
     if kwargs:
         raise TypeError(f"Unknown keyword arguments: {', '.join(kwargs)}")
-    if indexing not in ("xy", "ij"):
-        raise ValueError(f"indexing must be 'xy' or 'ij', not {indexing!r}.")
+    one_of("indexing", indexing, "xy", "ij")
 
     def along(axis: int, x: Tensor) -> Tensor:
         return shapes.reshape(x, with_size((1,) * len(args), axis, -1))

@@ -18,7 +18,7 @@ from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
 from rtensor.ops import constants, shapes
 from rtensor.ops._build import apply, convert, create, either
-from rtensor.ops._rules import axis_in, merged, with_rank
+from rtensor.ops._rules import merged, reduced_shape, with_rank
 from rtensor.ops.sparse_tensor import SparseTensor
 from rtensor.ops.strings import each
 
@@ -28,21 +28,13 @@ def _joined_shape(*parts: Static, separator: str) -> Dims:
     return merged(*larger) if larger else ()
 
 
-def _reduced_shape(texts: Static, axes: Static, keep_dims: bool, separator: str) -> Dims:
-    if texts.dims is None or axes.value is None:
-        return None
-    gone = {axis_in(axis, len(texts.dims)) for axis in axes.value.ravel().tolist()}
-    return tuple(1 if axis in gone else size for axis, size in enumerate(texts.dims) if keep_dims or axis not in gone)
-
-
 def _reduce_join(xp: Any, texts: Array, axes: Array, keep_dims: bool, separator: str) -> Array:
     """The axis that is named first is joined first."""
     order = axes.ravel().tolist()[::-1]
     moved = np.moveaxis(texts, order, range(-len(order), 0))
     kept = moved.shape[: texts.ndim - len(order)]
-    joined = np.array([separator.encode().join(moved[(*at, ...)].flat) for at in np.ndindex(kept)], object).reshape(
-        kept
-    )
+    items = [separator.encode().join(moved[(*at, ...)].flat) for at in np.ndindex(kept)]
+    joined = np.array(items, object).reshape(kept)
     return np.expand_dims(joined, order) if keep_dims else joined
 
 
@@ -52,7 +44,7 @@ register(OpDef(
     (string,), attrs={"separator": ""},
 ))  # fmt: skip
 register(OpDef(
-    "ReduceJoin", (Input("inputs", string), setting("reduction_indices", dtypes.int32)), _reduced_shape, _reduce_join,
+    "ReduceJoin", (Input("inputs", string), setting("reduction_indices", dtypes.int32)), reduced_shape, _reduce_join,
     (string,), attrs={"keep_dims": False, "separator": ""},
 ))  # fmt: skip
 
