@@ -53,6 +53,30 @@ def _is_empty(call):
     return not all(x.size for x in call.inputs)
 
 
+def _has_no_slope(call):
+    x = call.inputs[0]
+    return _has_specials(call) or ((x == 0) if "Reciprocal" in call.op_type else (x.real <= 0)).any()
+
+
+def _has_one_pixel_per_channel(call):
+    return call.attrs["data_format"] == "NCHW" and np.prod(call.inputs[0].shape[2:]) == 1
+
+
+def _lacks_rank(call):
+    """Whether two or more vectors of a basis are free to turn."""
+    x = np.nan_to_num(call.inputs[0]).astype(complex)
+    needed = max(x.shape[-2:]) - 1 if call.attrs["full_matrices"] else min(x.shape[-2:])
+    return x.size and (np.linalg.matrix_rank(x, rtol=1e-5) < max(needed, min(x.shape[-2:]))).any()
+
+
+def _theirs_is_none(difference):
+    return isinstance(difference.theirs, tuple) and difference.theirs == (np.dtype(object), ())
+
+
+def _is_nan_gradient(difference):
+    return _is_in_gradient(difference) and not np.isfinite(difference.ours).any()
+
+
 def _is_in_gradient(difference):
     return difference.is_gradient and isinstance(difference.ours, np.ndarray)
 
@@ -84,8 +108,14 @@ _KINDS = (
         "a missing conjugate", r"SparseTensorDenseMatMul", lambda call: _is_complex(call) and call.attrs["adjoint_a"]
     ),
     _Kind("a window of -Inf", r"MaxPool", lambda call: np.isneginf(call.inputs[0]).any(), _ours_is(-np.inf)),
+    _Kind("a zero gradient times NaN or Inf", r"Sqrt|Rsqrt|Reciprocal(Grad)?", _has_no_slope, _is_nan_gradient),
+    _Kind("NaN in an ordering", r"(Sparse)?Apply(Ftrl|Proximal).*", _has_specials, _one_side_is_special),
+    _Kind("the mean of no complex numbers", r"Mean", lambda call: _is_complex(call) and _is_empty(call)),
+    _Kind("a wrong gradient", r"BiasAddGrad", _has_one_pixel_per_channel, _is_in_gradient),
+    _Kind("a gradient that TensorFlow lacks", r"Resize.*Grad", lambda call: True, _theirs_is_none),
+    _Kind("the choice of a basis", r"Qr|Svd", _lacks_rank),
     _Kind("a mean that wraps", r"Mean|SegmentMean", _has_small_integers),
-    _Kind("memory that TensorFlow never wrote", r"DepthwiseConv2dNativeBackpropFilter", _is_empty),
+    _Kind("memory that TensorFlow never wrote", r".*Conv2.*BackpropFilter", _is_empty),
 )
 
 #: The errors of rtensor where TensorFlow gives a result.
@@ -94,6 +124,7 @@ _REFUSALS = (
     r"RealDiv '.*' cannot take u?int",
     r"(AsString|Max|Min) '.*' cannot take complex",
     r"\w+Grad '.*' takes complex",
+    r"Random(Gamma|PoissonV2) '.*' needs values from 0",
     r"needs a filter|cannot fit a window",
 )
 
@@ -112,7 +143,8 @@ def kind_of(difference, calls, is_tensorflow):
 #: Words for what TensorFlow cannot do, and its errors that say so.
 _LACKS = {
     "crashes": r"^crashed",
-    "lacks the dtype or layout": r"^TypeError|No OpKernel was registered|^Unimplemented",
+    "lacks the dtype or layout": r"^TypeError|No OpKernel was registered|^Unimplemented|requested dtype int32|/xla_",
+    "lacks the shape": r"at least one channel|einsum\w*/Reshape",
     "knows too little of a shape": r"^ValueError.*(enters the loop with shape|unknown|None|not known|defined)",
 }
 

@@ -6,14 +6,17 @@ keep that in a variable, and sit in a branch or a loop.
 
 import functools
 import json
+import zlib
+from unittest import mock
 
 import numpy as np
 
 from reference import control_cases, harness, recipes
 from reference.programs import LAYOUTS, Operand, Program, on_tier
+from rtensor.core import limits
 
 SIZES = (0, 1, 1, 2, 3, 3, 4, 5, 7, 17, 33)
-MOST_ELEMENTS = 4000
+MOST_ELEMENTS, MOST_BYTES = 4000, 400_000  # of an operand, and of any result
 DTYPES = (*"ddde", *"iilhbBH", *"FD?")  # NumPy's codes for floats, integers and the rest
 SPECIAL = (np.nan, np.inf, -np.inf, 0.0, -0.0, 1.0, -1.0)
 _FORMS = ["({})({})"] * 7 + ["({})(stored(tf, {}))", "branch(tf, {}, {})", "loop(tf, {}, {})"]
@@ -40,8 +43,16 @@ def _main_operand(row):
 
 @functools.lru_cache(None)
 def _rows_that_take(rank):
+    """As their main operand. With `None`, all rows."""
+    if rank is None:
+        return _rows()
     mains = ((row, row.operands[_main_operand(row)]) for row in _rows())
     return [row for row, x in mains if _is_data(x) and x.ndim == rank]
+
+
+@functools.lru_cache(None)
+def _tickets(rank):
+    return np.array([zlib.crc32(row.id.encode()) for row in _rows_that_take(rank)], np.float64)
 
 
 class Author:
@@ -56,6 +67,10 @@ class Author:
 
     def _chance(self, probability):
         return self._random.random_sample() < probability
+
+    def _pick_row(self, rank):
+        """By a lottery among the rows' names, so that a new row changes only the programs that draw it."""
+        return _rows_that_take(rank)[np.argmin(_tickets(rank) * self._random.random_sample() % 1)]
 
     def program(self):
         length = self._pick([1, 2, 3, 4])
@@ -104,14 +119,12 @@ class Author:
         """Whether the program can go on. It may end in a step that fails, which must fail everywhere."""
         usable = [name for name, x in self._results.items() if _rows_that_take(x.ndim) and not x.dtype.hasobject]
         earlier = self._pick(usable[-3:]) if usable else None
-        row = self._pick(_rows_that_take(self._results[earlier].ndim) if earlier else _rows())
+        row = self._pick_row(self._results[earlier].ndim if earlier else None)
         values = self._operands_for(row, self._results.get(earlier))
         trial = Program([row.expression], {name: Operand(x) for name, x in values.items()})
-        [results] = on_tier(self._tf, trial, "never", with_gradients=False)
-        if isinstance(results, str):
-            if results.startswith("ResourceExhausted") or self._chance(0.93):
-                return True
-        elif sum(x.size for x in results) > 25 * MOST_ELEMENTS:
+        with mock.patch.object(limits, "MEMORY", MOST_BYTES):
+            [results] = on_tier(self._tf, trial, "never", with_gradients=False)
+        if isinstance(results, str) and (results.startswith("ResourceExhausted") or self._chance(0.93)):
             return True
         self._steps.append(self._written(row, values, earlier))
         if isinstance(results, str):

@@ -215,7 +215,10 @@ CASES = [
     case("queued(tf, tf.PaddingFIFOQueue(99, x.dtype, [[None]]), x, lambda queue: queue.dequeue_up_to(7))", x=X),
     case("queued(tf, tf.RandomShuffleQueue(99, 0, x.dtype, x.shape[1:], seed=1), x, lambda q: q.dequeue_many(2))", x=X),
     case("looked_up(tf, tf.lookup.KeyValueTensorInitializer(['a', 'b', ''], x[:3]), k, -1)", x=floats(3), k=WORDS),
-    case("looked_up(tf, in_vocabulary(tf, tf.as_string(tf.range(tf.size(x)))), tf.constant(['0', '5', 'a']), -1)", x=X),
+    case(
+        "looked_up(tf, in_vocabulary(tf, tf.as_string(tf.range(1 + tf.size(x)))), tf.constant(['0', '5', 'a']), -1)",
+        x=X,
+    ),
     case("tf.io.read_file(in_file(tf, lines_of(tf, x)))", x=X),
     case("read(tf, tf.TextLineReader(), in_file(tf, lines_of(tf, x)))", x=X),
     case("read(tf, tf.FixedLengthRecordReader(5, 1, hop_bytes=2), in_file(tf, lines_of(tf, x)))", x=X),
