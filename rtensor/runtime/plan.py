@@ -11,8 +11,7 @@ import numpy as np
 from rtensor.backend import cpu
 from rtensor.core import dtypes, errors
 from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Unset
-from rtensor.core.static import Static
+from rtensor.core.inference import check_arrays
 from rtensor.ops import seeds
 from rtensor.passes.graph import Node, PlanGraph, Read, Value
 from rtensor.passes.unset import uninitialized
@@ -67,14 +66,15 @@ class Plan:
         return explained
 
 
-def _check(rule: Callable[..., Any], *arrays: Any) -> None:
-    rule(*[Static(x.shape, None if type(x) is Unset else x) for x in arrays])
+def _check_for(node: Node) -> Callable[..., None]:
+    """A function that refuses the input arrays which the node's kernel must not be given."""
+    return functools.partial(check_arrays, node.definition, node.settings, [value.dtype for value in node.outputs])
 
 
 def _diagnosis(node: Node, arrays: Sequence[Any]) -> Refusal | None:
     """What the shape rule says of these inputs: it words things better than NumPy."""
     try:
-        _check(functools.partial(node.definition.shape, **node.settings), *arrays)
+        _check_for(node)(*arrays)
     except Refusal as refusal:
         return refusal
     return None
@@ -98,7 +98,6 @@ class _Script:
             "stored": store and store.values,
             "lock": store and store.lock,
             "StalePlan": StalePlan,
-            "check": _check,
             "as_text": _as_text,
             "own": np.asarray,
             "copy": np.array,
@@ -179,15 +178,13 @@ class _Script:
 
     def _call(self, node: Node) -> None:
         definition, arguments = node.definition, [self._name(value) for value in node.inputs]
-
-        def bound(function: Any) -> str:
-            return self._bind(functools.partial(function, **node.settings) if node.settings else function)
-
+        kernel: Any = definition.kernel
+        function = self._bind(functools.partial(kernel, **node.settings) if node.settings else kernel)
         if not node.is_checked and not definition.self_checking:
-            self._write(f"check({', '.join([bound(definition.shape), *arguments])})", (node, arguments))
+            self._write(f"{self._bind(_check_for(node))}({', '.join(arguments)})", (node, arguments))
         targets = ", ".join(map(self._define, node.outputs))
         assignment = "" if not targets else f"[{targets}] = " if definition.returns_list else f"{targets} = "
-        self._write(f"{assignment}{bound(definition.kernel)}({', '.join(['xp', *arguments])})", (node, arguments))
+        self._write(f"{assignment}{function}({', '.join(['xp', *arguments])})", (node, arguments))
         for value in node.outputs:
             if value.dtype is dtypes.string:
                 self._write(f"{self._local[value]} = as_text({self._local[value]})")

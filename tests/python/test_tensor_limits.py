@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import rtensor as tf
+from rtensor.core import limits
 
 VAST = [10**6] * 3
 EXHAUSTED, INVALID = tf.errors.ResourceExhaustedError, (tf.errors.InvalidArgumentError, ValueError)
@@ -36,9 +37,28 @@ CASES = [
 
 
 @pytest.mark.parametrize(("make", "error", "words"), CASES)
+def test_in_a_session(session, make, error, words):
+    def late(value):
+        placeholder = tf.placeholder(tf.constant(value).dtype)
+        feed[placeholder] = value
+        return placeholder
+
+    feed = {}
+    with pytest.raises(error, match=words):
+        session.run(make(late), feed)
+
+
+@pytest.mark.parametrize(("make", "error", "words"), CASES)
 def test_eagerly(eager, make, error, words):
     with pytest.raises(error, match=words):
         make(tf.constant)
+
+
+def test_the_limit_is_in_bytes(session, monkeypatch):
+    monkeypatch.setattr(limits, "MEMORY", 8000)
+    assert session.run(tf.ones([2000])).sum() == 2000
+    with pytest.raises(EXHAUSTED, match=r"Fill 'ones_1' cannot fit float64 of shape \[2000\]"):
+        session.run(tf.ones([2000], tf.float64))
 
 
 def test_a_graph_may_hold_what_no_run_computes(session):
