@@ -55,7 +55,7 @@ class Reduction(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class OpDef:
-    """An op type, with TensorFlow's name, inputs and attrs. `docs/architecture.md` walks through one.
+    """An op type, with TensorFlow's name, inputs and attrs. `docs/adding-an-op.md` walks through one.
 
     The callables take the inputs by position, lists spread out, and then each of `attrs` by keyword.
     """
