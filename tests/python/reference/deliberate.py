@@ -69,6 +69,19 @@ def _lacks_rank(call):
     return x.size and (np.linalg.matrix_rank(x, rtol=1e-5) < max(needed, min(x.shape[-2:]))).any()
 
 
+def _divides_by_zero(call):
+    return not call.inputs[-1].all()
+
+
+def _skips_rows(call):
+    named = np.unique(np.concatenate(call.inputs[: len(call.inputs) // 2], axis=None))
+    return len(named) <= named.max(initial=-1)
+
+
+def _are_opposite(difference):
+    return _one_side_is_special(difference) and np.array_equal(difference.ours, -difference.theirs)
+
+
 def _theirs_is_none(difference):
     return isinstance(difference.theirs, tuple) and difference.theirs == (np.dtype(object), ())
 
@@ -114,6 +127,8 @@ _KINDS = (
     _Kind("a wrong gradient", r"BiasAddGrad", _has_one_pixel_per_channel, _is_in_gradient),
     _Kind("a gradient that TensorFlow lacks", r"Resize.*Grad", lambda call: True, _theirs_is_none),
     _Kind("the choice of a basis", r"Qr|Svd", _lacks_rank),
+    _Kind("the sign of a zero", r"RealDiv|Reciprocal|Rsqrt", _divides_by_zero, _are_opposite, depends_on_tier=True),
+    _Kind("memory that TensorFlow never wrote", r".*DynamicStitch", _skips_rows, _ours_is(0)),
     _Kind("a mean that wraps", r"Mean|SegmentMean", _has_small_integers),
     _Kind("memory that TensorFlow never wrote", r".*Conv2.*BackpropFilter", _is_empty),
 )

@@ -243,7 +243,7 @@ CASES = [
     case("tf.hessians(tf.sin(x) * tf.reduce_sum(x), x)", x=floats(3)),
     case("tf.gradients(tf.nn.max_pool(x, 2, 2, 'SAME') ** 3, x)", x=floats(1, 4, 5, 2)),
     *(
-        case(f"stored_op(tf, '{name}Grad', x, y)", x=X, y=LIKE_X)
+        case(f"stored_op(tf, '{name}Grad', x, tf.broadcast_to(y, x.shape))", x=X, y=LIKE_X)
         for name in ("Tanh", "Sigmoid", "Sqrt", "Rsqrt", "Reciprocal")
     ),
 ]
