@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import concurrent.futures
+import math
 import pkgutil
 import re
 import time
@@ -32,6 +33,40 @@ def _patience() -> float:
     return float(dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect")))
 
 
+class _Watch:
+    """Finds the workers that have stopped answering. Dask's scheduler gives them five minutes."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._probes: dict[str, Future[None]] = {}
+        self.silent: set[str] = set()
+
+    def probe(self, worker: str, delay: float = 10 * _PULSE) -> Future[None]:
+        """Ask for a sign of life after `delay`, unless that is in hand already."""
+        if worker not in self._probes or self._probes[worker].done():
+            loop = self._client.loop.asyncio_loop
+            self._probes[worker] = asyncio.run_coroutine_threadsafe(self._ask(worker, delay), loop)
+        return self._probes[worker]
+
+    async def _ask(self, worker: str, delay: float) -> None:
+        """The wait is counted in pulses, not by the clock, because this process too may be stopped for a while."""
+        await asyncio.sleep(delay)
+        answer = asyncio.ensure_future(self._client.rpc(worker).ping())
+        try:
+            for _ in range(math.ceil(_patience() / _PULSE)):
+                await asyncio.wait([answer], timeout=_PULSE)
+                if answer.done():
+                    break
+            if not answer.done() or answer.exception():
+                self.silent.add(worker)
+        finally:
+            answer.cancel()
+
+    def close(self) -> None:
+        for probe in list(self._probes.values()):
+            probe.cancel()
+
+
 class Cluster:
     def __init__(self, target: Any, threads: int) -> None:
         self.session, self._threads = uuid.uuid4().hex, threads
@@ -42,6 +77,8 @@ class Cluster:
         #: For the target of a `tf.train.Server`, its task.
         self.own_task: str | None = None
         self._client = target if isinstance(target, distributed.Client) else self._connect(target)
+        self._watch = _Watch(self._client)
+        self._stack.callback(self._watch.close)
 
     def _connect(self, target: Any) -> Any:
         if not isinstance(target, str):
@@ -80,8 +117,10 @@ class Cluster:
                     raise
 
     def _start_actors(self, tasks: Sequence[str], workers: dict[str, str]) -> None:
-        self._check_versions(list(workers.values()))
         addresses = [Address(task, workers[task], f"rtensor-{uuid.uuid4().hex}") for task in tasks]
+        concurrent.futures.wait([self._watch.probe(worker, delay=0) for worker in workers.values()])
+        self._require_present(addresses)
+        self._check_versions(list(workers.values()))
         actors = [
             self._client.submit(Task, self.session, self._threads, actor=True, key=key, workers=[worker])
             for _, worker, key in addresses
@@ -95,7 +134,7 @@ class Cluster:
         if self._client.status == "running":
             with suppress(OSError):
                 found = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
-                return {str(info["name"]): address for address, info in sorted(found.items())}
+                return {str(found[address]["name"]): address for address in sorted(found.keys() - self._watch.silent)}
         raise UnavailableError(None, None, "The connection to the Dask scheduler is lost.")
 
     def _await_workers(self, tasks: Sequence[str]) -> dict[str, str]:
@@ -124,14 +163,17 @@ class Cluster:
                 message = f"This process has version {_fingerprint.FINGERPRINT} of rtensor, but the worker at {worker}"
                 raise FailedPreconditionError(None, None, f"{message} {theirs}. Install the same one everywhere.")
 
+    def _require_present(self, addresses: Sequence[Address]) -> None:
+        present = self._workers().values()
+        if lost := [address for address in addresses if address.worker not in present]:
+            raise lost[0].lost()
+
     def _finish(self, futures: Sequence[Any], addresses: Sequence[Address]) -> None:
         """Wait for Dask tasks that are tied to these workers. Dask would wait for a lost worker to come back."""
         start = time.monotonic()
         while not all(future.done() for future in futures):
             time.sleep(min(1.0, (time.monotonic() - start + _PULSE) / 10))
-            present = self._workers().values()
-            if lost := [address for address in addresses if address.worker not in present]:
-                raise lost[0].lost()
+            self._require_present(addresses)
         for future in futures:
             if future.status != "finished":
                 future.result()
@@ -157,7 +199,8 @@ class Cluster:
         return asyncio.run_coroutine_threadsafe(coroutine, self._client.loop.asyncio_loop)
 
     def _is_alive(self, task: str) -> bool:
-        return bool(self._actors[task].status == "finished" and self._client.status == "running")
+        is_listed = self._actors[task].status == "finished" and self._client.status == "running"
+        return is_listed and self.addresses[task].worker not in self._watch.silent
 
     def check_health(self, tasks: Iterable[str]) -> None:
         for task in tasks:
@@ -175,6 +218,8 @@ class Cluster:
                     call.result()
                 if not done:
                     self.check_health(list(self.addresses))
+                    for address in list(self.addresses.values()):
+                        self._watch.probe(address.worker)
         except BaseException:
             for call in pending:
                 call.cancel()
@@ -186,7 +231,8 @@ class Cluster:
         calls = {task: self.call(task, method, *arguments) for task in tasks if self._is_alive(task)}
         for task, call in calls.items():
             while not call.done() and self._is_alive(task):
-                concurrent.futures.wait([call], _PULSE)
+                if concurrent.futures.wait([call], _PULSE).not_done:
+                    self._watch.probe(self.addresses[task].worker)
             call.cancel()
 
     def close(self) -> None:

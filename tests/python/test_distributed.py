@@ -401,6 +401,23 @@ def test_a_worker_that_is_killed_in_the_middle_of_a_step(cluster, client):
     client.wait_for_workers(2)
 
 
+def test_a_worker_that_goes_silent_is_given_up_before_dask_does(client, monkeypatch):
+    count = tf.Variable(0)
+    with tf.Session(client) as session:
+        session.run(count.initializer)
+        worker = session._master.cluster.addresses[TASKS[0]].worker
+        process = client.run(os.getpid, workers=[worker])[worker]
+        os.kill(process, signal.SIGSTOP)
+        try:
+            monkeypatch.setattr(_cluster, "_patience", lambda: 0.3)
+            with pytest.raises(tf.errors.UnavailableError, match=TASKS[0]):
+                session.run(count)
+            assert worker not in session._master.cluster._workers().values()
+            assert worker in client.scheduler_info()["workers"]
+        finally:
+            os.kill(process, signal.SIGCONT)
+
+
 def test_a_monitored_session_goes_on_from_its_checkpoint_on_a_new_worker(cluster, client, tmp_path):
     data = placeholders()
     loss, optimizer, step = classifier_loss(*data), tf.train.AdamOptimizer(0.01), tf.train.create_global_step()
