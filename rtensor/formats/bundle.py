@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -70,6 +70,7 @@ _declared = declare(
 )
 Header = _declared.BundleHeaderProto
 Entry = _declared.BundleEntryProto
+Slice = _declared.TensorSliceProto
 ObjectGraph = _declared.TrackableObjectGraph
 SaverDef = _declared.SaverDef
 
@@ -93,6 +94,39 @@ def type_name(entry: Any) -> str:
     """The entry's dtype as TensorFlow's files spell it, such as DT_FLOAT."""
     is_named = entry.dtype in messages.DataType.values()
     return str(messages.DataType.Name(entry.dtype) if is_named else entry.dtype)
+
+
+class Part(NamedTuple):
+    """A part of a partitioned variable: the shape of the whole, and a `Slice` for the place in that."""
+
+    shape: tuple[int, ...]
+    place: Any
+
+    @classmethod
+    def parse(cls, text: bytes) -> Part:
+        """From the form that ops take: "6 3 2,4:-" is four rows from the third on, of a matrix of 6 by 3."""
+        if not _PART.fullmatch(text):
+            raise Damaged(f"{text[:80]!r} is not a shape and a slice")
+        *sizes, axes = text.split()
+        spans = (() if axis == b"-" else map(int, axis.split(b",")) for axis in axes.split(b":"))
+        extents = [dict(zip(("start", "length"), span, strict=False)) for span in spans]
+        part = cls(tuple(map(int, sizes)), Slice(extent=extents))
+        region(part.place.extent, part.shape)
+        return part
+
+
+_PART = re.compile(rb"(\d{1,18} )+((-|\d{1,18},\d{1,18})(:(?!$)|$))+")
+
+
+def region(extents: Sequence[Any], shape: tuple[int, ...]) -> tuple[slice, ...]:
+    """Where a part lies in the whole. An extent without a length takes in its whole axis."""
+    axes = tuple(
+        slice(extent.start, extent.start + extent.length if extent.HasField("length") else size)
+        for extent, size in zip(extents, shape, strict=False)
+    )
+    if len(extents) != len(shape) or not all(0 <= x.start <= x.stop <= n for x, n in zip(axes, shape, strict=True)):
+        raise Damaged("one of its parts lies outside it")
+    return axes
 
 
 def slice_key(name: bytes, extents: Sequence[Any]) -> bytes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import threading
 from collections.abc import Mapping, Sequence
@@ -14,15 +15,16 @@ from rtensor.core.locks import freed_at_fork
 from rtensor.core.static import Array
 from rtensor.formats import bundle, durable, table
 from rtensor.formats.bundle_reader import BundleReader
+from rtensor.formats.tensors import shape_proto
 
 # Drafts have fixed names, so that each save clears away what a killed one left. Hence threads take turns.
 _DRAFTS = _DATA_DRAFT, _LINK_DRAFT, _INDEX_DRAFT = ".data.tmp", ".link.tmp", ".index.tmp"
 _turn = freed_at_fork(threading.Lock())
 
 
-def write(prefix: str, tensors: Mapping[str, Array]) -> None:
-    """Save tensors by name, in one shard. As in TensorFlow, the last folder of the path is made if it is missing."""
-    for name in tensors:
+def write(prefix: str, tensors: Mapping[str, Array], parts: Sequence[tuple[str, bundle.Part, Array]] = ()) -> None:
+    """Save tensors, and parts of others, in one shard. As in TensorFlow, the last folder is made if it is missing."""
+    for name in (*tensors, *(name for name, _, _ in parts)):
         if name[:1] in ("", "\0") or len(name.encode()) > table.KEY_LIMIT:
             rule = f"A name has 1 to {table.KEY_LIMIT} bytes, and does not start with NUL."
             raise errors.InvalidArgumentError(None, None, f"Cannot save a tensor as {name[:80]!r}. {rule}")
@@ -32,17 +34,23 @@ def write(prefix: str, tensors: Mapping[str, Array]) -> None:
                 os.mkdir(folder)
         with durable.scratch(prefix + _DATA_DRAFT) as draft:
             with durable.new_file(draft) as file:
-                entries = {name: _append(file, array) for name, array in tensors.items()}
+                entries = {name.encode(): _append(file, array) for name, array in tensors.items()}
+                for name, part, array in parts:
+                    entries.setdefault(name.encode(), _entry(array, part.shape)).slices.append(part.place)
+                    entries[bundle.slice_key(name.encode(), part.place.extent)] = _append(file, array)
             _install(prefix, [draft], entries)
 
 
 def merge(sources: Sequence[str], prefix: str) -> None:
     """Turn bundles from `write` into the shards of one bundle."""
-    entries = {}
-    for shard, source in enumerate(sources):
-        for name, entry in BundleReader(source).entries.items():
-            entry.shard_id = shard
-            entries[name] = entry
+    entries: dict[bytes, Any] = {}
+    for shard, reader in enumerate(map(BundleReader, sources)):
+        for key, entry in ({name.encode(): x for name, x in reader.entries.items()} | reader.parts).items():
+            if key in entries:  # a partitioned variable, with parts in several shards
+                entries[key].slices.extend(entry.slices)
+            else:
+                entries[key] = copy.copy(entry)
+                entries[key].shard_id = 0 if entry.slices else shard
     with _turn, durable.op_errors(f"write the checkpoint {prefix}"):
         _install(prefix, [bundle.shard_path(source, 0, 1) for source in sources], entries)
     for source in sources:
@@ -62,16 +70,14 @@ def _append(file: BinaryIO, array: Array) -> Any:
     offset = file.tell()
     for piece in pieces:
         file.write(memoryview(piece))  # type: ignore[arg-type]
-    return bundle.Entry(
-        dtype=as_dtype(array.dtype).as_datatype_enum,
-        shape={"dim": [{"size": size} for size in array.shape]},
-        offset=offset,
-        size=file.tell() - offset,
-        crc32c=checksum,
-    )
+    return _entry(array, array.shape, offset=offset, size=file.tell() - offset, crc32c=checksum)
 
 
-def _install(prefix: str, drafts: Sequence[str], entries: Mapping[str, Any]) -> None:
+def _entry(array: Array, shape: tuple[int, ...], **place: int) -> Any:
+    return bundle.Entry(dtype=as_dtype(array.dtype).as_datatype_enum, shape=shape_proto(shape), **place)
+
+
+def _install(prefix: str, drafts: Sequence[str], entries: Mapping[bytes, Any]) -> None:
     """Make finished files the shards of `prefix`.
 
     A shard and the index cannot be replaced in one rename. But a shard's name holds the number of shards, which the
@@ -108,9 +114,9 @@ def _remove_unused_shards(prefix: str) -> None:
                 durable.remove(path)
 
 
-def _write_index(prefix: str, shard_count: int, entries: Mapping[str, Any]) -> None:
+def _write_index(prefix: str, shard_count: int, entries: Mapping[bytes, Any]) -> None:
     header = bundle.Header(num_shards=shard_count, version={"producer": bundle.VERSION})
-    records = {name.encode(): entry.SerializeToString() for name, entry in entries.items()}
+    records = {key: entry.SerializeToString() for key, entry in entries.items()}
     with durable.scratch(prefix + _INDEX_DRAFT) as draft:
         with durable.new_file(draft) as file:
             file.write(table.encode({bundle.HEADER_KEY: header.SerializeToString(), **records}))

@@ -69,6 +69,13 @@ def _assign_variable(inputs: Sequence[Tensor], attrs: Attrs) -> tuple[str, Seque
     return "Assign", inputs
 
 
+def _restore_slice(inputs: Sequence[Tensor], attrs: Attrs) -> tuple[str, Sequence[Any]]:
+    attrs.pop("preferred_shard", None)
+    attrs["dtypes"] = (attrs.pop("dt"),)
+    path, name, part, *_ = *inputs, ""
+    return "RestoreV2", (path, shapes.reshape(name, [1]), shapes.reshape(part, [1]))
+
+
 def _div(inputs: Sequence[Tensor], attrs: Attrs) -> tuple[str, Sequence[Any]]:
     return "TruncateDiv" if inputs[0].dtype.is_integer else "RealDiv", inputs
 
@@ -107,7 +114,10 @@ _RESPELLINGS: dict[str, Respelling] = {
     "OnesLike": _to("Fill", lambda x: (shapes.shape(x), constants.ones([], x.dtype))),
     "ReadVariableOp": _to("Snapshot", lambda variable: (variable,)),
     "ResourceGather": _to("GatherV2", lambda params, indices, **dropped: (params, indices, 0), "validate_indices"),
+    "Restore": _restore_slice,
+    "RestoreSlice": _restore_slice,
     "Reverse": _to("ReverseV2", _reverse),
+    "SaveSlices": _to("SaveV2", lambda *inputs, **dropped: inputs, "T"),
     "TopK": _to("TopKV2", lambda x, k: (x, k), "k"),
     "Variable": _variable,
 }

@@ -1,18 +1,22 @@
-"""LevelDB's sorted table, which is the form of a checkpoint's index.
+"""LevelDB's sorted table, which is the form of a checkpoint's index, and of a whole V1 checkpoint.
 
 A table is blocks of sorted entries, then a block that says where those lie, then a footer that says where that lies.
 """
 
 from __future__ import annotations
 
+import bisect
+import functools
+import io
+import itertools
 import os
 import struct
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import BinaryIO, TypeAlias
 
-from rtensor.formats.checksums import masked_crc32c
+from rtensor.formats.checksums import crc32c, mask
 
-#: The most bytes in a table, and in its keys once their shared beginnings are written out.
+#: The most bytes in a table that is read whole, and in its keys once their shared beginnings are written out.
 SIZE_LIMIT = 256 << 20
 #: The most bytes in one key.
 KEY_LIMIT = 64 << 10
@@ -63,7 +67,7 @@ def encode(entries: Mapping[bytes, bytes]) -> bytes:
 
     def append(block: bytes) -> bytes:
         location = varint(len(table)) + varint(len(block))
-        table.extend(block + _UNCOMPRESSED + _WORD.pack(masked_crc32c(block + _UNCOMPRESSED)))
+        table.extend(block + _UNCOMPRESSED + _checksum(block, _UNCOMPRESSED))
         return location
 
     groups = list(_in_groups(sorted(entries.items())))
@@ -102,38 +106,75 @@ def _block(entries: Sequence[_Entry], whole_key_every: int) -> bytes:
     return bytes(block) + b"".join(map(_WORD.pack, [*restarts, len(restarts)]))
 
 
+def has_footer(file: BinaryIO) -> bool:
+    """Whether a file ends as a table does."""
+    if file.seek(0, os.SEEK_END) < _FOOTER_SIZE:
+        return False
+    file.seek(-len(_MAGIC), os.SEEK_END)
+    return file.read() == _MAGIC
+
+
 def decode(table: bytes) -> dict[bytes, bytes]:
     """The keys and values of a table, with its checksums verified."""
-    if len(table) < _FOOTER_SIZE or not table.endswith(_MAGIC):
+    file = io.BytesIO(table)
+    blocks = (_read_block(file, offset, size) for _, offset, size in _index(_index_block(file)))
+    return dict(_entries(blocks))
+
+
+def find(file: BinaryIO, key: bytes) -> bytes:
+    """The value of one key, or no bytes. Only its block is read."""
+    index = _index(_index_block(file))
+    position = bisect.bisect_left(index, key, key=lambda block: block[0])
+    blocks = (_read_block(file, offset, size) for _, offset, size in index[position : position + 1])
+    return next((value for other, value in _entries(blocks) if other == key), b"")
+
+
+def _index_block(file: BinaryIO) -> bytes:
+    if not has_footer(file):
         raise Damaged("it is cut short, or is not a table at all")
-    (_, _, *index_location), _ = read_varints(table, len(table) - _FOOTER_SIZE, 4)
-    entries: dict[bytes, bytes] = {}
-    end = key_bytes = 0
-    for _, location in _entries(_read_block(table, *index_location)):
+    file.seek(-_FOOTER_SIZE, os.SEEK_END)
+    (_, _, offset, size), _ = read_varints(file.read(), 0, 4)
+    return _read_block(file, offset, size)
+
+
+@functools.lru_cache(1)  # `find` needs it for each key
+def _index(block: bytes) -> list[tuple[bytes, int, int]]:
+    """For each block, a key that is not before its last, its offset and its size."""
+    index, end = [], 0
+    for bound, location in _entries([block]):
         (offset, size), _ = read_varints(location, 0, 2)
         if offset < end:
             raise Damaged("its blocks overlap")
         end = offset + size
-        for key, value in _entries(_read_block(table, offset, size)):
-            key_bytes += len(key)
-            if key_bytes > SIZE_LIMIT:
-                raise Damaged(f"its keys are over the limit of {SIZE_LIMIT >> 20} MiB")
-            entries[key] = value
-    return entries
+        index.append((bound, offset, size))
+    return index
 
 
-def _read_block(table: bytes, offset: int, size: int) -> bytes:
-    end = offset + size + len(_UNCOMPRESSED)
-    if size < _WORD.size or end + _WORD.size > len(table):
+def _read_block(file: BinaryIO, offset: int, size: int) -> bytes:
+    if size < _WORD.size or offset + size + len(_UNCOMPRESSED) + _WORD.size > file.seek(0, os.SEEK_END):
         raise Damaged("a block lies outside it")
-    if masked_crc32c(table[offset:end]) != _WORD.unpack_from(table, end)[0]:
+    file.seek(offset)
+    block, compression, checksum = file.read(size), file.read(len(_UNCOMPRESSED)), file.read(_WORD.size)
+    if checksum != _checksum(block, compression):
         raise Damaged("a block does not match its checksum")
-    if table[offset + size : end] != _UNCOMPRESSED:
+    if compression != _UNCOMPRESSED:
         raise Damaged("a block is compressed, which in TensorFlow's checkpoints none is")
-    return table[offset : offset + size]
+    return block
 
 
-def _entries(block: bytes) -> Iterator[_Entry]:
+def _checksum(block: bytes, compression: bytes) -> bytes:
+    return _WORD.pack(mask(crc32c(compression, crc32c(block))))
+
+
+def _entries(blocks: Iterable[bytes]) -> Iterator[_Entry]:
+    key_bytes = 0
+    for key, value in itertools.chain.from_iterable(map(_entries_of, blocks)):
+        if (key_bytes := key_bytes + len(key)) > SIZE_LIMIT:
+            raise Damaged(f"its keys are over the limit of {SIZE_LIMIT >> 20} MiB")
+        yield key, value
+
+
+def _entries_of(block: bytes) -> Iterator[_Entry]:
     (restarts,) = _WORD.unpack(block[-_WORD.size :])
     end = len(block) - (restarts + 1) * _WORD.size
     position, key = 0, b""

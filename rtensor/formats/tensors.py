@@ -115,16 +115,20 @@ def stored_elements(tensor: Any) -> tuple[Array, tuple[int, ...]]:
         if dtype._numpy.hasobject or len(content) != count * dtype.size:
             raise ValueError(f"{len(content):,} bytes are not a {dtype.name} tensor of shape {list(shape)}.")
         return np.frombuffer(content, dtype._numpy.newbyteorder("<")), shape
-    listed = list(getattr(tensor, _FIELDS.get(dtype, "int_val")))
-    if dtype is dtypes.float16:
-        items = np.array(listed).astype(np.uint16).view(np.float16)
-    elif dtype.is_complex:
-        items = np.array(listed, dtype.real_dtype._numpy).view(dtype._numpy)
-    else:
-        items = np.array(listed, dtype._numpy if dtype in _FIELDS else np.int32).astype(dtype._numpy)
+    items = listed_elements(tensor, dtype)
     if len(items) > count > 0:
         raise ValueError(f"A stored tensor of shape {list(shape)} cannot have {len(items):,} elements.")
     return items[:count], shape
+
+
+def listed_elements(tensor: Any, dtype: dtypes.DType) -> Array:
+    """The elements in the field that a TensorProto has for this dtype."""
+    listed = list(getattr(tensor, _FIELDS.get(dtype, "int_val")))
+    if dtype is dtypes.float16:
+        return np.array(listed).astype(np.uint16).view(np.float16)
+    if dtype.is_complex:
+        return np.array(listed[: len(listed) // 2 * 2], dtype.real_dtype._numpy).view(dtype._numpy)
+    return np.array(listed, dtype._numpy if dtype in _FIELDS else np.int32).astype(dtype._numpy)
 
 
 def last_element(items: Array) -> Array:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rtensor.formats import model_files
-from rtensor.formats.bundle_reader import BundleReader
+from rtensor.formats.checkpoint_files import open_checkpoint
 from rtensor.formats.op_types import REASON
 from rtensor.tools import model_paths, names, python_uses, r_uses
 
@@ -45,7 +45,7 @@ def problems(path: str) -> list[str]:
 
         return _reports.problems(path)
     if prefix := model_paths.checkpoint_prefix(path):
-        checkpoint = BundleReader(prefix)
+        checkpoint = open_checkpoint(prefix)
         for name in checkpoint.entries:
             checkpoint.read(name)
         return []

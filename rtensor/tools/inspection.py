@@ -11,7 +11,7 @@ from typing import Any
 from rtensor.core.dims import Dims, element_count, show
 from rtensor.core.graph import Graph
 from rtensor.core.tensor import Tensor
-from rtensor.formats.bundle_reader import BundleReader
+from rtensor.formats.checkpoint_files import open_checkpoint
 from rtensor.formats.model_messages import MetaGraphDef, SavedModel
 from rtensor.formats.nodes import stored_dtype
 from rtensor.formats.tensors import dims_of
@@ -35,7 +35,7 @@ def describe(path: str) -> str:
 
 
 def _checkpoint(prefix: str) -> Iterator[str]:
-    reader, rows, size = BundleReader(prefix), [], 0
+    reader, rows, size = open_checkpoint(prefix), [], 0
     for name, entry in reader.entries.items():
         dtype, shape = stored_dtype(entry.dtype), reader.shape(name)
         size += entry.size or math.prod(shape) * dtype.size  # a partitioned variable has its bytes elsewhere

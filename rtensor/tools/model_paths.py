@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from rtensor.core.graph import Graph
-from rtensor.formats import bundle, importer, model_files
+from rtensor.formats import bundle, checkpoint_files, importer, model_files
 from rtensor.saved_model import _folder
 from rtensor.train import checkpoints
 
@@ -25,7 +25,7 @@ def checkpoint_prefix(path: str) -> str | None:
     if os.path.isdir(path):
         return checkpoints.latest_checkpoint(path)
     prefix = re.sub(r"\.(index|data-\d+-of-\d+)$", "", path)
-    return prefix if os.path.exists(bundle.index_path(prefix)) else None
+    return prefix if os.path.exists(bundle.index_path(prefix)) or checkpoint_files.is_v1(prefix) else None
 
 
 def model_file(path: str) -> str:

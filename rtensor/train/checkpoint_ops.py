@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 import os
 import uuid
@@ -11,7 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rtensor.core import dtypes, errors
+from rtensor.core import dtypes
 from rtensor.core.device import DeviceSpec
 from rtensor.core.dims import Dims, is_known
 from rtensor.core.dtypes import DType
@@ -22,7 +23,9 @@ from rtensor.core.scopes import colocate_with, control_dependencies, device
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.formats import bundle_writer
-from rtensor.formats.bundle_reader import BundleReader
+from rtensor.formats.bundle import Part, region
+from rtensor.formats.checkpoint_files import open_checkpoint
+from rtensor.formats.table import Damaged
 from rtensor.ops import dependencies, shapes, state
 from rtensor.ops._build import apply, convert, create
 from rtensor.ops._rules import no_outputs, scalar_shape
@@ -46,15 +49,23 @@ def _texts(strings: Array) -> list[str]:
     return [item.decode() for item in strings.flat]
 
 
-def _whole_tensors(names: Array, slices: Array) -> list[str]:
-    if any(slices.flat):
-        raise Refusal("takes whole tensors only, not slices", kind=errors.UnimplementedError)
-    return _texts(names)
+def _keys(names: Array, slices: Array, count: int) -> list[tuple[str, Part | None]]:
+    """The name of each tensor, and if the op has only a part of it, which."""
+    if not names.size == slices.size == count:
+        raise Refusal(f"has {count} tensors, but {names.size} names and {slices.size} slices")
+    try:
+        return [
+            (name, Part.parse(text) if text else None) for name, text in zip(_texts(names), slices.flat, strict=True)
+        ]
+    except Damaged as fault:
+        raise Refusal(f"cannot use shape_and_slices: {fault}") from None
 
 
 def _save(xp: Any, prefix: Array, names: Array, slices: Array, *tensors: Array) -> list[Array]:
-    arrays = dict(zip(_whole_tensors(names, slices), map(np.asarray, tensors), strict=True))
-    bundle_writer.write(prefix.item().decode(), arrays)
+    keyed = list(zip(_keys(names, slices, len(tensors)), map(np.asarray, tensors), strict=True))
+    whole = {name: array for (name, part), array in keyed if part is None}
+    parts = [(name, part, array) for (name, part), array in keyed if part is not None]
+    bundle_writer.write(prefix.item().decode(), whole, parts)
     return []
 
 
@@ -70,14 +81,19 @@ def _restored_shapes(*inputs: Any, dtypes: Sequence[DType]) -> list[Dims]:
 
 
 def _restore(xp: Any, prefix: Array, names: Array, slices: Array, dtypes: Sequence[DType]) -> list[Array]:
-    reader, wanted = BundleReader(prefix.item().decode()), _whole_tensors(names, slices)
-    if not reader.entries.keys() >= set(wanted) and (keys := reader.keys_by_variable_name()):
+    reader, wanted = open_checkpoint(prefix.item().decode()), _keys(names, slices, len(dtypes))
+    if any(name not in reader.entries for name, _ in wanted) and (keys := reader.keys_by_variable_name()):
         log.warning("%s is an object-based checkpoint. Matching its variables by name.", reader.prefix)
-        wanted = [keys.get(name, name) for name in wanted]
-    for key, dtype in zip(wanted, dtypes, strict=True):
+        wanted = [(keys.get(name, name), part) for name, part in wanted]
+    for (key, part), dtype in zip(wanted, dtypes, strict=True):
         if reader.dtype(key) is not dtype:
             raise Refusal(f"needs {dtype.name} for {key}, but {reader.prefix} holds it as {reader.dtype(key).name}")
-    return [reader.read(key) for key in wanted]
+        if part and part.shape != reader.shape(key):
+            raise Refusal(f"needs the shape {part.shape} for {key}, but {reader.prefix} has {reader.shape(key)}")
+    whole = functools.lru_cache(1)(reader.read)  # the parts of a variable follow each other
+    return [
+        whole(key)[region(part.place.extent, part.shape)].copy() if part else reader.read(key) for key, part in wanted
+    ]
 
 
 register(OpDef(

@@ -11,7 +11,7 @@ from rtensor.core.context import executing_eagerly
 from rtensor.core.dtypes import DType
 from rtensor.core.scopes import device
 from rtensor.formats import bundle, bundle_writer, checkpoint_state, durable
-from rtensor.formats.bundle_reader import BundleReader
+from rtensor.formats.checkpoint_files import main_file, open_checkpoint
 from rtensor.ops._variable_store import VariableStore, kept_with_graph
 from rtensor.ops.variables import Variable
 from rtensor.train import checkpoint_ops
@@ -117,7 +117,7 @@ def _located(recorded: str, folder: str) -> str:
     """Where a recorded checkpoint is. One whose folder was moved, even from Windows, lies beside the state file."""
     stem = "" if recorded.endswith(("/", "\\")) else PureWindowsPath(recorded).name
     prefix, beside = os.path.join(folder, recorded), os.path.join(folder, stem)
-    return next((each for each in (prefix, beside) if os.path.exists(bundle.index_path(each))), prefix)
+    return next((each for each in (prefix, beside) if os.path.isfile(main_file(each) or "")), prefix)
 
 
 def latest_checkpoint(checkpoint_dir: AnyPath, latest_filename: AnyPath | None = None) -> str | None:
@@ -131,19 +131,14 @@ def latest_checkpoint(checkpoint_dir: AnyPath, latest_filename: AnyPath | None =
     return str(state.model_checkpoint_path)
 
 
-def _main_file(checkpoint_prefix: AnyPath) -> str | None:
-    prefix = os.fsdecode(checkpoint_prefix)
-    return next(filter(os.path.exists, [bundle.index_path(prefix), prefix]), None)
-
-
 def checkpoint_exists(checkpoint_prefix: AnyPath) -> bool:
     """Whether there is an index with this prefix, or a file of this very name, as a V1 checkpoint is."""
-    return _main_file(checkpoint_prefix) is not None
+    return main_file(os.fsdecode(checkpoint_prefix)) is not None
 
 
 def get_checkpoint_mtimes(checkpoint_prefixes: Iterable[AnyPath]) -> list[float]:
     """The time at which each of these checkpoints was written, leaving out those that do not exist."""
-    return [os.path.getmtime(path) for path in map(_main_file, as_paths(checkpoint_prefixes)) if path is not None]
+    return [os.path.getmtime(path) for path in map(main_file, as_paths(checkpoint_prefixes)) if path is not None]
 
 
 def remove_checkpoint(
@@ -163,27 +158,27 @@ class CheckpointReader:
     """The tensors of a checkpoint, by name."""
 
     def __init__(self, prefix: AnyPath) -> None:
-        self._bundle = BundleReader(os.fsdecode(prefix))
+        self._tensors = open_checkpoint(os.fsdecode(prefix))
 
     def has_tensor(self, tensor_str: str | bytes) -> bool:
-        return _as_text(tensor_str) in self._bundle.entries
+        return _as_text(tensor_str) in self._tensors.entries
 
     def get_tensor(self, tensor_str: str | bytes) -> Any:
         """A new array, or a scalar for rank 0."""
-        array = self._bundle.read(_as_text(tensor_str))
+        array = self._tensors.read(_as_text(tensor_str))
         return array if array.ndim else array[()]
 
     def get_variable_to_shape_map(self) -> dict[str, list[int]]:
-        return {name: list(self._bundle.shape(name)) for name in self._bundle.entries}
+        return {name: list(self._tensors.shape(name)) for name in self._tensors.entries}
 
     def get_variable_to_dtype_map(self) -> dict[str, DType]:
-        return {name: self._bundle.dtype(name) for name in self._bundle.entries}
+        return {name: self._tensors.dtype(name) for name in self._tensors.entries}
 
     def debug_string(self) -> bytes:
         """A line for each tensor, such as `weights (DT_FLOAT) [784,10]`."""
         return "".join(
-            f"{name} ({bundle.type_name(entry)}) [{','.join(map(str, self._bundle.shape(name)))}]\n"
-            for name, entry in self._bundle.entries.items()
+            f"{name} ({bundle.type_name(entry)}) [{','.join(map(str, self._tensors.shape(name)))}]\n"
+            for name, entry in self._tensors.entries.items()
         ).encode()
 
 
@@ -220,7 +215,7 @@ def init_from_checkpoint(ckpt_dir_or_file: AnyPath, assignment_map: Mapping[str,
     `assignment_map` goes from a name in the checkpoint to a variable or its name, or from a scope in the checkpoint
     to a scope here. Names and scopes are those of `get_variable`. A scope ends in "/", and "/" alone is the outermost.
     """
-    reader = load_checkpoint(ckpt_dir_or_file)._bundle
+    reader = load_checkpoint(ckpt_dir_or_file)._tensors
     pairs = [pair for source, target in sorted(assignment_map.items()) for pair in _assignments(source, target)]
     for key, variable in pairs:
         if key not in reader.entries:

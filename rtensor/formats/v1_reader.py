@@ -1,0 +1,86 @@
+"""Reading a V1 checkpoint, the form before TensorFlow 0.12 in which many published models come.
+
+It is one table, or one for each shard. The entry under the empty key lists the tensors, and each other entry holds a
+part of one, which is usually all of it.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rtensor.core.dtypes import DType, float32
+from rtensor.core.static import Array
+from rtensor.formats import bundle, table, tensors
+from rtensor.formats.durable import op_errors
+from rtensor.formats.messages import TensorProto
+from rtensor.formats.saved_tensors import SavedTensors, data_loss
+from rtensor.formats.schema import declare, message
+from rtensor.formats.table import Damaged
+
+_declared = declare(
+    message(
+        "SavedSliceMeta",
+        "string name = 1",
+        "TensorShapeProto shape = 2",
+        "DataType type = 3",
+        "repeated TensorSliceProto slice = 4",
+    ),
+    message("SavedTensorSliceMeta", "repeated SavedSliceMeta tensor = 1"),
+    message("SavedSlice", "bytes data = 3"),
+    message("SavedTensorSlices", "SavedTensorSliceMeta meta = 1", "SavedSlice data = 2"),
+    # On the wire, a TensorProto's floats are their bytes. Read so, none has to become a Python object.
+    message("PackedFloats", "bytes float_val = 5"),
+)
+Record = _declared.SavedTensorSlices
+
+
+@functools.lru_cache(1)  # a stored graph restores each variable with an op of its own
+def _listed(*headers: bytes) -> dict[str, Any]:
+    """The tensors of all shards, as the entries that a bundle would have."""
+    entries: dict[str, Any] = {}
+    for header in map(Record.FromString, headers):
+        if not header.HasField("meta"):
+            raise Damaged("it has no list of tensors")
+        for tensor in header.meta.tensor:
+            entry = entries.setdefault(tensor.name, bundle.Entry(dtype=tensor.type, shape=tensor.shape))
+            entry.slices.extend(tensor.slice)
+    return dict(sorted(entries.items()))
+
+
+class V1Reader(SavedTensors):
+    def __init__(self, prefix: str, paths: Sequence[str]) -> None:
+        self.prefix, self._paths = prefix, paths
+        with op_errors(f"read the checkpoint {prefix}"), data_loss(prefix):
+            self.entries = _listed(*(_find(path, bundle.HEADER_KEY) for path in paths))
+
+    def _stored_bytes(self) -> int:
+        return sum(map(os.path.getsize, self._paths))
+
+    def _read_whole(self, entry: Any, dtype: DType) -> Array:
+        raise Damaged("it has no parts")
+
+    def _read_part(self, name: str, extents: Sequence[Any], shape: tuple[int, ...]) -> Array:
+        key = bundle.slice_key(name.encode(), extents)
+        records = (record for path in self._paths if (record := _find(path, key)))
+        items = _elements(Record.FromString(next(records, b"")).data.data, self.dtype(name))
+        if len(items) != math.prod(shape):
+            raise Damaged(f"one of its parts has {len(items):,} values for the shape {list(shape)}")
+        return items.reshape(shape)
+
+
+def _find(path: str, key: bytes) -> bytes:
+    with open(path, "rb") as file:
+        return table.find(file, key)
+
+
+def _elements(tensor: bytes, dtype: DType) -> Array:
+    if dtype is not float32:
+        return tensors.listed_elements(TensorProto.FromString(tensor), dtype)
+    packed = _declared.PackedFloats.FromString(tensor).float_val
+    return np.frombuffer(packed, "<f4", len(packed) // dtype.size).astype(np.float32)
