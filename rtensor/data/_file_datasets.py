@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -19,7 +20,8 @@ from rtensor.ops import shapes
 from rtensor.ops._build import convert
 
 _TEXT = Spec(dtypes.string, ())
-_FILES = [Input("filenames", dtypes.string), Input("compression_type", dtypes.string)]
+_NAMES, _COMPRESSION = Input("filenames", dtypes.string), Input("compression_type", dtypes.string)
+_FILES = [_NAMES, _COMPRESSION, *counts("buffer_size")]
 
 
 def _reading(names: Any, compression: bytes, read: Callable[[str, str], Iterator[Any]]) -> Source:
@@ -35,11 +37,15 @@ def _reading(names: Any, compression: bytes, read: Callable[[str, str], Iterator
     return Source(lambda visit: (element for name in listed for element in elements(name)))
 
 
-def _fixed(names: Any, compression: bytes, size: int, header: int, footer: int) -> Source:
+def _fixed(names: Any, header: int, size: int, footer: int, buffer_size: int, compression: bytes) -> Source:
     sizes = positive(size, "record_bytes"), int(header), int(footer)
     return _reading(
         names, compression, lambda path, kind: zip(input_files.fixed_records(path, kind, *sizes, is_strict=True))
     )
+
+
+def _whole_records(read: Callable[[str, str], Iterator[bytes]], names: Any, compression: bytes, buffer: int) -> Source:
+    return _reading(names, compression, lambda path, kind: zip(read(path, kind)))
 
 
 def _table(names: Any, compression: bytes, buffer_size: int, header: bool, *settings: Any) -> Source:
@@ -48,15 +54,17 @@ def _table(names: Any, compression: bytes, buffer_size: int, header: bool, *sett
     return _reading(names, compression, lambda path, kind: _csv.read_table(path, kind, header, parser))
 
 
-for _type, _read in {"TextLineDataset": input_files.lines, "TFRecordDataset": input_files.tf_records}.items():
-    register_dataset(_type, _FILES, lambda *files, read=_read: _reading(*files, read=lambda *file: zip(read(*file))))  # type: ignore[misc]
+register_dataset("TextLineDataset", _FILES, functools.partial(_whole_records, input_files.lines))
+register_dataset("TFRecordDataset", _FILES, functools.partial(_whole_records, input_files.tf_records))
 register_dataset(
-    "FixedLengthRecordDatasetV2", [*_FILES, *counts("record_bytes", "header_bytes", "footer_bytes")], _fixed
+    "FixedLengthRecordDatasetV2",
+    [_NAMES, *counts("header_bytes", "record_bytes", "footer_bytes", "buffer_size"), _COMPRESSION],
+    _fixed,
 )
 register_dataset(
     "CSVDataset",
     [
-        *_FILES, *counts("buffer_size"), Input("header", dtypes.bool), Input("field_delim", dtypes.string),
+        *_FILES, Input("header", dtypes.bool), Input("field_delim", dtypes.string),
         Input("use_quote_delim", dtypes.bool), Input("na_value", dtypes.string), *counts("select_cols"),
         mixed("record_defaults", "Tdefaults"),
     ],
@@ -74,7 +82,8 @@ def _names(filenames: Any, name: str | None = None) -> Tensor:
 class _Files(Dataset):
     def _read(self, op_type: str, filenames: Any, compression: Any, at_once: int | None, *sizes: Any) -> None:
         def read(name: Tensor) -> Dataset:
-            return made(op_type, _TEXT, name, "" if compression is None else compression, *sizes)
+            kind = "" if compression is None else compression
+            return made(op_type, _TEXT, name, *((*sizes, 0, kind) if sizes else (kind, 0)))  # 0 is the buffer's size
 
         files = made("TensorSliceDataset", _TEXT, [shapes.reshape(_names(filenames), [-1], "flat_filenames")])
         vars(self).update(vars(files.flat_map(read) if at_once is None else files.interleave(read, at_once)))
@@ -119,7 +128,7 @@ class FixedLengthRecordDataset(_Files):
         compression_type: Any = None,
         num_parallel_reads: int | None = None,
     ) -> None:
-        sizes = [0 if size is None else size for size in (record_bytes, header_bytes, footer_bytes)]
+        sizes = [0 if size is None else size for size in (header_bytes, record_bytes, footer_bytes)]
         self._read("FixedLengthRecordDatasetV2", filenames, compression_type, num_parallel_reads, *sizes)
 
 

@@ -95,6 +95,11 @@ class Function:
         self._captures = [x for x in used if x in eager_values or (x.op not in own and x.op.type != "Const")]
         self.captured = [eager_values[x] if x.op in own else x for x in self._captures]
 
+    @property
+    def ends(self) -> tuple[list[Tensor], list[Tensor]]:
+        """All that it takes, and what it gives."""
+        return [*self._arguments, *self._captures], self._results
+
     def new_runner(self) -> Runner:
         """One whose random ops start afresh."""
         return self._runner(self._arguments, self._results)

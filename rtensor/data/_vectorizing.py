@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from rtensor.core.dims import is_known
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
+from rtensor.data import _example_ops
 from rtensor.ops import joining, shapes
 from rtensor.ops._build import apply, create
 from rtensor.ops._rules import broadcast_shape
@@ -69,7 +70,9 @@ def _one_hot(op: Operation, *inputs: Tensor) -> _Outputs:
 def _parse(op: Operation, serialized: Tensor, *defaults: Tensor) -> _Outputs:
     if not all(is_known(x._dims) for x in op.outputs):
         return None
-    return create("ParseExample", serialized, defaults, output_types=op._attrs["output_types"], **_settings(op)).outputs
+    columns = op._attrs["columns"]
+    inputs = _example_ops.arguments("ParseExample", columns, defaults)
+    return _example_ops.parsing_op("ParseExample", serialized, columns, inputs).outputs
 
 
 _RULES: dict[str, _Rule] = {

@@ -20,7 +20,7 @@ from rtensor.core.opdef import OpDef
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
 from rtensor.formats import op_types, spellings, tensors
-from rtensor.formats.nodes import MOST_OUTPUTS, Endpoint, Node
+from rtensor.formats.nodes import MOST_OUTPUTS, Endpoint, Node, listed
 from rtensor.formats.op_types import CUT_TYPE, REASON
 from rtensor.ops._build import const, create
 from rtensor.ops.dependencies import identity
@@ -120,11 +120,11 @@ class Builder:
     def finish(self, node: Node, op: Operation) -> Operation:
         """Give `op` the place of the node, with its control inputs and what the file knows of its shapes."""
         op.control_inputs += dict.fromkeys(self.awaited(node.controls))
-        groups = [str(group).removeprefix("loc:@") for group in _listed(node.attrs.get("_class"))]
+        groups = [str(group).removeprefix("loc:@") for group in listed(node.attrs.get("_class"))]
         if companions := [f"loc:@{self.names[name]}" for name in groups if name in self.names]:
             op._attrs["_class"] = tuple(companions)
         if node.op not in ("VarHandleOp", "TensorArrayV3") and not op._bodies:  # their outputs differ from the nodes'
-            for tensor, dims in zip(op.outputs, _listed(node.attrs.get("_output_shapes")), strict=False):
+            for tensor, dims in zip(op.outputs, listed(node.attrs.get("_output_shapes")), strict=False):
                 if isinstance(dims, tuple) and are_compatible(tensor._dims, dims):
                     tensor.set_shape(dims)
         self.ops[node.name] = op
@@ -169,19 +169,15 @@ class Builder:
 
     def _likely_outputs(self, node: Node) -> list[DType]:
         """A file does not list an op's outputs. Those that are read must exist, with the dtypes that readers want."""
-        candidates = (_listed(node.attrs.get(name)) for name in _OUTPUT_TYPES)
+        candidates = (listed(node.attrs.get(name)) for name in _OUTPUT_TYPES)
         stated = next((types for types in candidates if types and isinstance(types[0], DType)), (dtypes.float32,))
         found: dict[int, DType] = dict(enumerate(stated))
         for reader in self.readers[node.name]:
             for endpoint, wanted in zip(reader.inputs, _wanted_dtypes(reader), strict=False):
                 if endpoint.node == node.name:
                     found[endpoint.output] = wanted or found.get(endpoint.output, stated[-1])
-        count = max(max(found) + 1, len(_listed(node.attrs.get("_output_shapes"))))
+        count = max(max(found) + 1, len(listed(node.attrs.get("_output_shapes"))))
         return [found.get(number, stated[-1]) for number in range(count)]
-
-
-def _listed(value: Any) -> tuple[Any, ...]:
-    return () if value is None else value if isinstance(value, tuple) else (value,)
 
 
 def _wanted_dtypes(node: Node) -> list[DType | None]:

@@ -1,4 +1,4 @@
-"""The bodies of If, Case and While as the functions of a GraphDef's library.
+"""The bodies of If, Case and While, and the functions of datasets, as the functions of a GraphDef's library.
 
 A function has no closure, so each outer tensor becomes an argument. A While gives back all that it takes, and carries
 each record as a list that starts empty.
@@ -7,8 +7,9 @@ each record as a list that starts empty.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
 
 from rtensor.core import dtypes
 from rtensor.core.body import Body
@@ -18,8 +19,19 @@ from rtensor.core.tensor import Tensor
 from rtensor.formats.messages import GraphDef, NameAttrList, NodeDef
 from rtensor.formats.output_names import output_name
 from rtensor.formats.tensors import shape_proto
+from rtensor.passes.lower import needed_ops
+
+#: Makes a NodeDef of an op, given what the names of its functions start with.
+FillNode: TypeAlias = Callable[[Any, Operation, str], Any]
 
 _ROLES = {"If": ("then_branch", "else_branch"), "While": ("cond", "body")}
+#: The attr that names the function of each dataset op whose function can be stored.
+FUNCTION_ATTRS = {
+    **dict.fromkeys(["MapDataset", "ParallelMapDataset", "FlatMapDataset"], "f"),
+    **dict.fromkeys(["InterleaveDataset", "ParallelInterleaveDatasetV2"], "f"),
+    "FilterDataset": "predicate",
+    "OneShotIterator": "dataset_factory",
+}
 _ANY_SHAPE = {"value": {"tensor": {"dtype": dtypes.int32._enum, "tensor_shape": {}, "int_val": [-1]}}}
 
 
@@ -27,9 +39,15 @@ def _type(dtype: DType) -> dict[str, int]:
     return {"type": dtype.base_dtype._enum}
 
 
-def _function_names(op: Operation) -> list[str]:
+def _function_names(op: Operation, prefix: str) -> dict[str, str]:
+    """By role. The ops in a dataset's function have names and numbers of their own, so `prefix` tells them apart."""
     roles = _ROLES.get(op.type) or [f"branch_{number}" for number in range(len(op._bodies))]
-    return [f"{re.sub(r'[^A-Za-z0-9]', '_', op.name).lstrip('_')}_{role}_{op._id}" for role in roles]
+    roles = [FUNCTION_ATTRS[op.type]] if _calls_function(op) else roles
+    return {role: f"{prefix}{re.sub(r'[^A-Za-z0-9]', '_', op.name).lstrip('_')}_{role}_{op._id}" for role in roles}
+
+
+def _calls_function(op: Operation) -> bool:
+    return op.type in FUNCTION_ATTRS and "function" in op._definition.attrs
 
 
 def _recorded(op: Operation) -> list[Tensor]:
@@ -64,51 +82,85 @@ def _dtypes(inputs: list[Tensor | str]) -> list[DType]:
     return [dtypes.variant if isinstance(x, str) else x.dtype.base_dtype for x in inputs]
 
 
-def attrs_of(op: Operation) -> dict[str, Any]:
-    """The attrs that an op's bodies add to its node."""
-    if not op._bodies:
+def attrs_of(op: Operation, prefix: str) -> dict[str, Any]:
+    """The attrs that an op's bodies, or its function, add to its node."""
+    if not (op._bodies or _calls_function(op)):
         return {}
-    functions, types = [NameAttrList(name=name) for name in _function_names(op)], _dtypes(inputs_of(op))
-    attrs = dict(zip(_ROLES[op.type], functions, strict=True)) if op.type in _ROLES else {"branches": functions}
+    attrs: dict[str, Any] = {role: NameAttrList(name=name) for role, name in _function_names(op, prefix).items()}
+    if not op._bodies:
+        return attrs | ({"Targuments": op._attrs.get("Targuments", ())} if op.inputs else {})
+    given = inputs_of(op)
+    types = _dtypes(given)
     if op.type == "While":
-        return attrs | {"T": types}
-    attrs |= {"Tin": types[1:], "Tout": [x.dtype for x in op.outputs], "output_shapes": [x._dims for x in op.outputs]}
-    return attrs | ({"Tcond": dtypes.bool} if op.type == "If" else {})
+        variables = op._bodies[1].arguments
+        shapes = [() if isinstance(x, str) else x._dims for x in [*variables, *given[len(variables) :]]]
+        return attrs | {"T": types, "output_shapes": shapes}
+    attrs = attrs | {"Tcond": dtypes.bool} if op.type == "If" else {"branches": list(attrs.values())}
+    outputs = {"Tout": [x.dtype for x in op.outputs], "output_shapes": [x._dims for x in op.outputs]}
+    return attrs | {"Tin": types[1:], **outputs}
 
 
-def definitions(op: Operation, fill_node: Callable[[Any, Operation], Any]) -> Iterator[Any]:
-    """A FunctionDef for each body of an op."""
-    for name, body in zip(_function_names(op), op._bodies, strict=True):
-        yield _Function(name, body, fill_node).message
+def definitions(ops: Iterable[Operation], fill_node: FillNode) -> Iterator[Any]:
+    """A FunctionDef for each body and each function of these ops, and of the ops in those functions."""
+    pending = [(op, "") for op in ops]
+    for op, prefix in pending:
+        if op._bodies:
+            for name, body in zip(_function_names(op, prefix).values(), op._bodies, strict=True):
+                yield _BodyFunction(name, body, fill_node, prefix).message
+        elif _calls_function(op):
+            [name] = _function_names(op, prefix).values()
+            called = op._attrs["function"]
+            arguments, results = ([], [called]) if isinstance(called, Tensor) else called.ends
+            inner = _with_bodies(needed_ops(results, set(arguments)), set(arguments))
+            pending += [(each, f"{name}_") for each in inner]
+            yield _dataset_function(name, arguments, results, [x for x in inner if x._body is None], fill_node)
+
+
+def _with_bodies(ops: list[Operation], arguments: set[Tensor]) -> list[Operation]:
+    """A run needs only some of a body, but a file has all of it, with all that it reads."""
+    found, pending = set(ops), list(ops)
+    while pending:
+        op = pending.pop()
+        sources = [x.op for x in op.inputs if x not in arguments] + op.control_inputs
+        fresh = {*sources, *(inner for body in op._bodies for inner in body.ops)} - found
+        found |= fresh
+        pending += fresh
+    return sorted(found, key=lambda op: (op._id, op.name))
+
+
+def _dataset_function(
+    name: str, arguments: list[Tensor], results: list[Tensor], ops: list[Operation], fill_node: FillNode
+) -> Any:
+    function = _Function(name, _dtypes([*arguments]), arguments, fill_node, f"{name}_")
+    taken = Counter(op.name for op in ops)
+    # It has copies of the graph's constants that it reads, whose names its own ops may have too.
+    outer = (op for op in ops if op.graph._operations.get(op.name) is op)
+    function.renamed = {op: f"{op.name}/outer" for op in outer if taken[op.name] > 1}
+    for op in ops:
+        function.add(op)
+    for result in results:
+        function.give(function.name_of(result), result.dtype)
+    return function.message
 
 
 class _Function:
-    def __init__(self, name: str, body: Body, fill_node: Callable[[Any, Operation], Any]) -> None:
+    def __init__(
+        self, name: str, types: list[DType], given: Sequence[Tensor | str], fill_node: FillNode, prefix: str
+    ) -> None:
         self.message = GraphDef().library.function.add(signature={"name": name, "is_stateful": True})
-        owner = body.owner
-        given = inputs_of(owner)[owner.type != "While" :]
-        arguments = [f"argument_{number}" for number in range(len(given))]
-        for argument, dtype in zip(arguments, _dtypes(given), strict=True):
+        self.arguments = [f"argument_{number}" for number in range(len(given))]
+        for argument, dtype in zip(self.arguments, types, strict=True):
             self.message.signature.input_arg.add(name=argument, **_type(dtype))
-        self._names = dict(zip([*body.arguments, *given[len(body.arguments) :]], arguments, strict=True))
-        for op in body.ops:
-            self._add(op, fill_node)
-        if owner.type != "While":
-            for output in owner.outputs:
-                result = body.results.get(output.value_index)
-                self._give(self._absent(output) if result is None else self._name(result), output.dtype)
-        elif body is owner._bodies[0]:
-            self._give(self._name(body.results[0]), dtypes.bool)
-        else:
-            for number, (argument, dtype) in enumerate(zip(arguments, _dtypes(given), strict=True)):
-                self._give(self._after_turn(body, number, argument), dtype)
+        self.renamed: dict[Operation, str] = {}
+        self._names = dict(zip(given, self.arguments, strict=True))
+        self._fill_node, self._prefix = fill_node, prefix
 
-    def _name(self, tensor: Tensor | str) -> str:
+    def name_of(self, tensor: Tensor | str) -> str:
         if isinstance(tensor, str):
             return f"{tensor}:handle:0"
-        return self._names.get(tensor) or f"{tensor.op.name}:{output_name(tensor)}"
+        return self._names.get(tensor) or f"{self.renamed.get(tensor.op, tensor.op.name)}:{output_name(tensor)}"
 
-    def _add(self, op: Operation, fill_node: Callable[[Any, Operation], Any]) -> None:
+    def add(self, op: Operation) -> None:
         if op.type == "_Arg":  # a node of its own, which others can wait for
             node = self.message.node_def.add(name=op.name, op="Identity", attr={"T": _type(op.outputs[0].dtype)})
             node.input.append(self._names[op.outputs[0]])
@@ -117,14 +169,32 @@ class _Function:
         for node in empty_records(op):
             node.input[:] = [f"{name}:output:0" for name in node.input]
             self.message.node_def.append(node)
-        node = fill_node(self.message.node_def.add(), op)
+        node = self._fill_node(self.message.node_def.add(), op, self._prefix)
         waits = dict.fromkeys(f"^{other.name}" for other in op.control_inputs if other._body is op._body)
-        node.input[:] = [*map(self._name, inputs_of(op)), *waits]
+        node.name, node.input[:] = self.renamed.get(op, op.name), [*map(self.name_of, inputs_of(op)), *waits]
         node.attr.pop("_class", None)  # it may name a node outside
 
-    def _give(self, name: str, dtype: DType) -> None:
+    def give(self, name: str, dtype: DType) -> None:
         result = self.message.signature.output_arg.add(name=f"result_{len(self.message.ret)}", **_type(dtype))
         self.message.ret[result.name] = name
+
+
+class _BodyFunction(_Function):
+    def __init__(self, name: str, body: Body, fill_node: FillNode, prefix: str) -> None:
+        owner = body.owner
+        given = inputs_of(owner)[owner.type != "While" :]
+        super().__init__(name, _dtypes(given), [*body.arguments, *given[len(body.arguments) :]], fill_node, prefix)
+        for op in body.ops:
+            self.add(op)
+        if owner.type != "While":
+            for output in owner.outputs:
+                result = body.results.get(output.value_index)
+                self.give(self._absent(output) if result is None else self.name_of(result), output.dtype)
+        elif body is owner._bodies[0]:
+            self.give(self.name_of(body.results[0]), dtypes.bool)
+        else:
+            for number, (argument, dtype) in enumerate(zip(self.arguments, _dtypes(given), strict=True)):
+                self.give(self._after_turn(body, number, argument), dtype)
 
     def _absent(self, output: Tensor) -> str:
         """A stand-in for what only another branch records."""
@@ -139,7 +209,8 @@ class _Function:
             return argument
         result = body.results[number]
         if number < len(body.arguments):
-            return self._name(result)
+            return self.name_of(result)
         node = self.message.node_def.add(name=f"{body.owner.name}/record_{number}", op="TensorListPushBack")
-        node.input[:], node.attr["element_dtype"].type = [argument, self._name(result)], result.dtype.base_dtype._enum
+        node.input[:] = argument, self.name_of(result)
+        node.attr["element_dtype"].type = result.dtype.base_dtype._enum
         return f"{node.name}:output_handle:0"

@@ -19,7 +19,7 @@ from rtensor.formats.tensors import constant_tensor, shape_proto
 _PRODUCER = 134  # TensorFlow 1.15's version of the format
 
 #: Attrs that are the engine's own, and have no place in a file.
-_PRIVATE = frozenset({"function", "spelled_out"})
+_PRIVATE = frozenset({"columns", "function", "input_dtypes", "output_dtypes", "spelled_out"})
 
 #: For each Python type, the field of an AttrValue or of its list, and the way there. `bool` is an `int`, so it leads.
 _FIELDS: tuple[tuple[Any, str, Callable[[Any], Any]], ...] = (
@@ -43,8 +43,8 @@ def graph_def(graph: Graph, add_shapes: bool = False) -> Any:
             "Feed large arrays through a placeholder."
         )
     result = GraphDef(versions={"producer": _PRODUCER})
-    for op in (op for op in operations if op._bodies):
-        result.library.function.extend(functions.definitions(op, _fill_node))
+    for definition in functions.definitions(operations, _fill_node):
+        result.library.function.append(definition)
     for op in (op for op in operations if op._body is None):
         result.node.extend(functions.empty_records(op))
         node = _fill_node(result.node.add(), op)
@@ -96,11 +96,11 @@ def _stored_size(constant: Operation) -> int:
     return int(sum(map(len, items)) if items.dtype.hasobject else items.nbytes)
 
 
-def _fill_node(node: Any, op: Operation) -> Any:
+def _fill_node(node: Any, op: Operation, prefix: str = "") -> Any:
     node.name, node.op, node.device = op.name, op.type, op.device
     node.input.extend(x if isinstance(x, str) else _input_name(x) for x in functions.inputs_of(op))
     node.input.extend(dict.fromkeys(f"^{other.name}" for other in op.control_inputs))
-    for name, value in (op._attrs | functions.attrs_of(op)).items():
+    for name, value in (op._attrs | functions.attrs_of(op, prefix)).items():
         if isinstance(value, np.ndarray):
             node.attr[name].tensor.CopyFrom(constant_tensor(value, op._attrs.get("spelled_out")))
         elif name not in _PRIVATE:

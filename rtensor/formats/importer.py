@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,11 +12,12 @@ from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import get_default_graph, name_scope
 from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.formats import raising, stored_functions, stored_lists
+from rtensor.formats import raising, stored_lists
 from rtensor.formats.building import Builder
 from rtensor.formats.messages import GraphDef
 from rtensor.formats.nodes import Endpoint, Node, by_name, source_name
 from rtensor.formats.schema import as_own
+from rtensor.formats.stored_functions import Library
 from rtensor.ops._build import convert
 
 #: Up to this version of the format, a placeholder of unknown shape was written as a scalar.
@@ -50,7 +52,10 @@ def add_graph(graph_def: Any, input_map: Mapping[str, Any], scope: str, unbound:
     """`unbound` names nodes that the graph reads but does not have, which `input_map` supplies."""
     graph, graph_def = get_default_graph(), as_own(graph_def, GraphDef)
     nodes = by_name([*(Node(each, raising.UNBOUND, [], [], {}) for each in unbound), *_read_nodes(graph_def)])
-    makers = stored_lists.makers() | stored_functions.makers(graph_def.library, nodes.values(), scope)
+    library = Library(graph_def.library, scope, nodes.values())
+    makers = stored_lists.makers() | library.makers()
+    if graph_def.library.function or any(node.op.startswith("Parse") for node in nodes.values()):
+        makers |= importlib.import_module("rtensor.data._stored").makers(library)
     with graph.as_default(), graph._blocks.changed(dependencies=()):
         builder = Builder(graph, nodes, _claim_names(graph, scope, nodes), makers)
         _map_inputs(builder, {_as_text(key): value for key, value in input_map.items()})

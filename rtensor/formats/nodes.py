@@ -11,16 +11,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor.core.dtypes import DType, as_dtype
+from rtensor.core.dtypes import DType, as_dtype, variant
 from rtensor.formats.tensors import dims_of, type_name
-from rtensor.runtime.resources import HANDLE
+from rtensor.runtime.resources import HANDLE, OPAQUE
 
 #: No op has more outputs. An attr that states their number is checked before that many tensors are made.
 MOST_OUTPUTS = 100_000
 
 #: Attrs that hold a shape, or a list of shapes. Elsewhere a tuple of integers is just that.
 SHAPES = frozenset({"shape", "element_shape"})
-SHAPE_LISTS = frozenset({"shapes", "output_shapes", "_output_shapes"})
+SHAPE_LISTS = frozenset({
+    "shapes", "output_shapes", "_output_shapes", "dense_shapes", "context_dense_shapes", "feature_list_dense_shapes",
+})  # fmt: skip
 
 
 class Endpoint(NamedTuple):
@@ -53,7 +55,7 @@ class Node:
     def read(cls, stored: Any, parse: Callable[[str], Endpoint] = Endpoint.parse) -> Node:
         """From a NodeDef. Attrs take the form that the engine uses, or else stay messages."""
         try:
-            attrs = {name: _attr(name, value) for name, value in stored.attr.items()}
+            attrs = _with_opaque_elements({name: _attr(name, value) for name, value in stored.attr.items()})
             inputs = [parse(name) for name in stored.input if not name.startswith("^")]
         except ValueError as error:
             raise ValueError(f"Cannot import {stored.op} '{stored.name}'. {error}") from None
@@ -68,6 +70,11 @@ class Node:
     def sources(self) -> list[str]:
         """The names of the nodes that this one reads or waits for."""
         return [*(endpoint.node for endpoint in self.inputs), *self.controls]
+
+
+def listed(attr: Any) -> tuple[Any, ...]:
+    """The items of an attr, which may be a list, one value or absent."""
+    return () if attr is None else attr if isinstance(attr, tuple) else (attr,)
 
 
 def source_name(stored_input: str) -> str:
@@ -101,6 +108,15 @@ def _attr(name: str, attr: Any) -> Any:
             return tuple(items)
         return tuple(map(dims_of, items)) if kind.name == "shape" and name in SHAPE_LISTS else attr
     return ()
+
+
+def _with_opaque_elements(attrs: dict[str, Any]) -> dict[str, Any]:
+    """In a dataset, a variant is a sparse tensor or another dataset. Each is one object here, whatever its shape."""
+    types, shapes = listed(attrs.get("output_types")), listed(attrs.get("output_shapes"))
+    if variant in types and len(types) == len(shapes):
+        attrs["output_types"] = tuple(OPAQUE if dtype is variant else dtype for dtype in types)
+        attrs["output_shapes"] = tuple(None if x is variant else dims for x, dims in zip(types, shapes, strict=True))
+    return attrs
 
 
 def _text(value: bytes) -> str | bytes:

@@ -6,26 +6,20 @@ from typing import Any
 
 from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
-from rtensor.formats import functions
 from rtensor.formats.messages import NodeDef
 from rtensor.formats.op_types import CUT_TYPE
-from rtensor.formats.tensors import shape_proto
 
 
 def respell(graph_def: Any, graph: Graph) -> None:
     inner = (node for function in graph_def.library.function for node in function.node_def)
     for node in [*graph_def.node, *inner]:
         op = graph._operations.get(node.name)
-        if op is None:
+        if op is None or op.type != node.op:
             continue
         if op.type == "InitializedValue":
             _as_cond(graph_def, node, op)
         elif CUT_TYPE in op._attrs:
             node.op, node.attr["dtype"].type = "Placeholder", op.outputs[0].dtype._enum
-        elif op.type == "While":
-            variables, carried = op._bodies[1].arguments, functions.inputs_of(op)
-            shapes = [() if isinstance(x, str) else x._dims for x in [*variables, *carried[len(variables) :]]]
-            node.attr["output_shapes"].list.shape.extend(map(shape_proto, shapes))
     _drop_absent_companions(graph_def)
     _gate_updates(graph_def, graph)
 

@@ -7,7 +7,7 @@ becomes a second If, which reads records of the first.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from rtensor.control import _owners
 from rtensor.control.branches import predicate
@@ -27,9 +27,9 @@ from rtensor.runtime.resources import HANDLE
 UNBOUND = "_Unbound"
 
 
-def build(builder: Builder) -> None:
+def build(builder: Builder, skipped: Collection[str] = ()) -> None:
     frames = Frames(builder.nodes, builder.readers)
-    _Raiser(builder, frames).add_all((node for node in frames.order if node.op != UNBOUND), 0)
+    _Raiser(builder, frames).add_all((x for x in frames.order if x.op != UNBOUND and x.name not in skipped), 0)
 
 
 class _Raiser:

@@ -27,6 +27,11 @@ _RENAMED = {
     "BiasAddV1": "BiasAdd",
     "FusedBatchNorm": "FusedBatchNormV3",
     "FusedBatchNormV2": "FusedBatchNormV3",
+    "ExperimentalCSVDataset": "CSVDataset",
+    "ExperimentalIgnoreErrorsDataset": "IgnoreErrorsDataset",
+    "ExperimentalUnbatchDataset": "UnbatchDataset",
+    "Iterator": "IteratorV2",
+    "IteratorFromStringHandle": "IteratorFromStringHandleV2",
     "Inv": "Reciprocal",
     "InvGrad": "ReciprocalGrad",
     "Mod": "TruncateMod",
@@ -93,6 +98,10 @@ def _global_normalization(
     return (t - m) * (scale * gamma if scale_after_normalization else scale), beta
 
 
+def _shuffled(dataset: Tensor, size: Tensor, seed: Tensor, seed2: Tensor, count: Tensor) -> Sequence[Tensor]:
+    return apply("ShuffleDataset", dataset, size, seed, seed2), count
+
+
 def _reverse(tensor: Tensor, dims: Tensor) -> Sequence[Tensor]:
     return tensor, shapes.reshape(apply("Where", dims), [-1])
 
@@ -100,6 +109,7 @@ def _reverse(tensor: Tensor, dims: Tensor) -> Sequence[Tensor]:
 _RESPELLINGS: dict[str, Respelling] = {
     "AccumulateNV2": _to("AddN", lambda *terms, **dropped: terms, "shape"),
     "AssignVariableOp": _assign_variable,
+    "BatchDataset": _to("BatchDatasetV2", lambda *inputs: (*inputs, False)),
     "BatchNormWithGlobalNormalization": _to(
         "Add", _global_normalization, "variance_epsilon", "scale_after_normalization"
     ),
@@ -107,17 +117,21 @@ _RESPELLINGS: dict[str, Respelling] = {
     "ConjugateTranspose": _to("Transpose", lambda x, perm: (apply("Conj", x) if x.dtype.is_complex else x, perm)),
     "DisableCopyOnRead": _to("NoOp", lambda variable: ()),
     "Div": _div,
+    "FixedLengthRecordDataset": _to("FixedLengthRecordDatasetV2", lambda *inputs: (*inputs, "")),
     "FusedBatchNormGrad": _to("FusedBatchNormGradV3", lambda *inputs: (*inputs, 0.0)),
     "FusedBatchNormGradV2": _to("FusedBatchNormGradV3", lambda *inputs: (*inputs, 0.0)),
     "Gather": _to("GatherV2", lambda params, indices, **dropped: (params, indices, 0), "validate_indices"),
     "InTopK": _to("InTopKV2", lambda predictions, targets, k: (predictions, targets, k), "k"),
     "OnesLike": _to("Fill", lambda x: (shapes.shape(x), constants.ones([], x.dtype))),
+    "PaddedBatchDataset": _to("PaddedBatchDatasetV2", lambda *inputs: (*inputs, False)),
     "ReadVariableOp": _to("Snapshot", lambda variable: (variable,)),
     "ResourceGather": _to("GatherV2", lambda params, indices, **dropped: (params, indices, 0), "validate_indices"),
     "Restore": _restore_slice,
     "RestoreSlice": _restore_slice,
     "Reverse": _to("ReverseV2", _reverse),
     "SaveSlices": _to("SaveV2", lambda *inputs, **dropped: inputs, "T"),
+    "ShuffleAndRepeatDataset": _to("RepeatDataset", _shuffled),
+    "ExperimentalShuffleAndRepeatDataset": _to("RepeatDataset", _shuffled),
     "TopK": _to("TopKV2", lambda x, k: (x, k), "k"),
     "Variable": _variable,
 }

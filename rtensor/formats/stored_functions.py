@@ -12,13 +12,15 @@ from rtensor.core import dtypes
 from rtensor.core.body import DEEPEST, Body
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
-from rtensor.formats.building import Builder, Maker
+from rtensor.formats import raising
+from rtensor.formats.building import Builder, Lacking, Maker
 from rtensor.formats.messages import NameAttrList
-from rtensor.formats.nodes import Endpoint, Node, by_name
+from rtensor.formats.nodes import Endpoint, Node, by_name, listed, stored_dtype
 from rtensor.formats.output_names import output_number
 from rtensor.ops import casts
 from rtensor.ops._build import convert
 from rtensor.ops.dependencies import identity, identity_n, no_op
+from rtensor.passes.needs import needs
 from rtensor.runtime.resources import HANDLE
 
 #: Each call gets its own copy of a function, so a small file could otherwise ask for any number of ops.
@@ -37,53 +39,65 @@ class _Function:
     """A FunctionDef as nodes, among which each argument is one."""
 
     def __init__(self, stored: Any) -> None:
-        types = {node.name: node.op for node in stored.node_def}
+        named = {node.name: node for node in stored.node_def}
 
         def parse(name: str) -> Endpoint:
             node, *place = name.split(":")
-            if len(place) != 2:
+            if len(place) != 2 or node not in named:
                 return Endpoint.parse(name)
-            return Endpoint(node, output_number(types.get(node, ""), place[0]) + Endpoint.parse(f":{place[1]}").output)
+            counts = {key: value.i for key, value in named[node].attr.items()}
+            return Endpoint.parse(f"{node}:{output_number(named[node].op, counts, place[0]) + int(place[1])}")
 
         signature = stored.signature
         self.arguments = [Endpoint(argument.name) for argument in signature.input_arg]
-        self.are_handles = [argument.type == HANDLE._enum for argument in signature.input_arg]
-        given = [Node(argument.node, "_Arg", [], [], {}) for argument in self.arguments]
+        self.argument_types = [stored_dtype(argument.type) for argument in signature.input_arg]
+        given = [Node(argument.node, raising.UNBOUND, [], [], {}) for argument in self.arguments]
         self.nodes = by_name([*given, *(Node.read(node, parse) for node in stored.node_def)])
-        self.results = [parse(stored.ret[result.name]) for result in signature.output_arg]
+        self.results = [parse(stored.ret.get(result.name, "")) for result in signature.output_arg]
         self.effects = sorted(stored.control_ret.values())
+        if missing := {*self.effects, *(result.node for result in self.results)} - self.nodes.keys():
+            raise ValueError(f"The function '{signature.name}' has no node '{min(missing)}'.")
 
     def maker_of(self, number: int) -> Node:
         return self.nodes[self.results[number].node]
 
 
-class _Library:
-    def __init__(self, stored: Any, scope: str) -> None:
+class Library:
+    """The functions of a GraphDef, of which each call gets a copy."""
+
+    def __init__(self, stored: Any, scope: str, nodes: Iterable[Node]) -> None:
         self._stored = {function.signature.name: function for function in stored.function}
         self._scope = scope
         self._read: dict[str, _Function] = {}
-        self._sizes: dict[_Function, int] = {}
+        self._sizes: dict[tuple[str, int], int] = {}
+        if self._inlined_size(nodes, 0) > MOST_INLINED:
+            raise ValueError(f"The graph's function calls come to more than the limit of {MOST_INLINED:,} ops.")
 
-    def called_by(self, node: Node) -> list[_Function]:
-        values = [node.attrs.get(name) for name in _CALLS.get(node.op, ())]
-        called = [each for value in values for each in (value if isinstance(value, tuple) else [value])]
-        return [self._function(each.name if isinstance(each, NameAttrList) else "", node) for each in called]
+    def _inlined_size(self, nodes: Iterable[Node], depth: int) -> int:
+        if depth > DEEPEST:
+            raise ValueError(f"The graph's functions call each other more than {DEEPEST} deep.")
+        called = [name for node in nodes for name in _names(node, node.attrs) if name in self._stored]
+        for name in called:
+            if (name, depth) not in self._sizes:
+                inner = self._function(name).nodes.values()
+                self._sizes[name, depth] = 1 + len(inner) + self._inlined_size(inner, depth + 1)
+        return sum(self._sizes[name, depth] for name in called)
 
-    def _function(self, name: str, caller: Node) -> _Function:
+    def _function(self, name: str) -> _Function:
         if name not in self._stored:
-            raise ValueError(f"{caller.op} '{caller.name}' calls '{name}', which is not in the graph's library.")
+            raise ValueError(f"It calls '{name}', which is not in the graph's library.")
         if name not in self._read:
             self._read[name] = _Function(self._stored[name])
         return self._read[name]
 
-    def inlined_size(self, nodes: Iterable[Node], depth: int = 0) -> int:
-        if depth > DEEPEST:
-            raise ValueError(f"The graph's functions call each other more than {DEEPEST} deep.")
-        called = [function for node in nodes for function in self.called_by(node)]
-        for function in called:
-            if function not in self._sizes:
-                self._sizes[function] = len(function.nodes) + self.inlined_size(function.nodes.values(), depth + 1)
-        return sum(map(self._sizes.__getitem__, called))
+    def called_by(self, node: Node) -> list[_Function]:
+        """The functions of an If, a Case, a While or a plain call."""
+        return list(map(self._function, _names(node, _CALLS[node.op])))
+
+    def function_of(self, node: Node, attr: str) -> _Function:
+        if len(names := _names(node, [attr])) != 1:
+            raise Lacking("was stored without the function that it calls")
+        return self._function(names[0])
 
     def open(self, outer: Builder, function: _Function) -> Builder:
         """A builder for one copy of a function."""
@@ -91,26 +105,35 @@ class _Library:
             names = {name: outer.graph.unique_name(self._scope + name) for name in function.nodes}
         return Builder(outer.graph, function.nodes, names, outer.makers)
 
+    def call(self, outer: Builder, function: _Function, arguments: Sequence[Tensor]) -> list[Tensor]:
+        """The results of a new copy of a function. They wait for those of its effects that they do not follow from."""
+        builder = self.open(outer, function)
+        _fill(builder, function, arguments, ())
+        results = list(map(builder.tensor, function.results))
+        implied = needs(results, set(arguments))
+        if not (effects := [op for op in builder.awaited(function.effects) if op not in implied]):
+            return results
+        with outer.graph.control_dependencies(effects):
+            return [identity(tensor, "result") for tensor in results]
 
-def makers(library: Any, nodes: Iterable[Node], scope: str) -> dict[str, Maker]:
-    functions = _Library(library, scope)
-    if functions.inlined_size(nodes) > MOST_INLINED:
-        raise ValueError(f"The graph's function calls come to more than the limit of {MOST_INLINED:,} ops.")
-    by_first_attr = {"then_branch": _branches, "branches": _branches, "cond": _loop, "f": _call}
-    return {op_type: functools.partial(by_first_attr[attrs[0]], functions) for op_type, attrs in _CALLS.items()}
+    def makers(self) -> dict[str, Maker]:
+        by_first_attr = {"then_branch": _branches, "branches": _branches, "cond": _loop, "f": _call}
+        return {op_type: functools.partial(by_first_attr[attrs[0]], self) for op_type, attrs in _CALLS.items()}
+
+
+def _names(node: Node, attrs: Iterable[str]) -> list[str]:
+    """The functions that these attrs name."""
+    return [each.name for attr in attrs for each in listed(node.attrs.get(attr)) if isinstance(each, NameAttrList)]
 
 
 def _fill(builder: Builder, function: _Function, arguments: Sequence[Tensor | None], skipped: Iterable[str]) -> None:
     """Add a function's nodes to the body that is open."""
+    if len(arguments) != len(function.arguments):
+        raise ValueError(f"It passes {len(arguments)} arguments to a function of {len(function.arguments)}.")
     for endpoint, tensor in zip(function.arguments, arguments, strict=True):
         if tensor is not None:
             builder.tensors[endpoint], builder.controls[endpoint.node] = tensor, [tensor.op]
-    done = {*skipped, *builder.ops, *(endpoint.node for endpoint in function.arguments)}
-    for node in function.nodes.values():
-        if node.op == "Identity" and node.attrs.get("T") is HANDLE:
-            builder.alias(node)
-        elif node.name not in done:
-            builder.add(node)
+    raising.build(builder, skipped={*skipped, *builder.ops})
 
 
 def _result(builder: Builder, function: _Function, endpoint: Endpoint) -> Tensor:
@@ -122,7 +145,7 @@ def _result(builder: Builder, function: _Function, endpoint: Endpoint) -> Tensor
         return identity(tensor, "result")
 
 
-def _call(library: _Library, outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
+def _call(library: Library, outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
     [function] = library.called_by(node)
     builder = library.open(outer, function)
     with outer.graph.control_dependencies(outer.awaited(node.controls)):
@@ -133,7 +156,7 @@ def _call(library: _Library, outer: Builder, node: Node, inputs: list[Tensor], s
         )
 
 
-def _branches(library: _Library, outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
+def _branches(library: Library, outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
     """An output that one branch leaves out, with a FakeParam, is a record of the other's."""
     selector, *arguments = inputs
     functions, bodies, rows = library.called_by(node), [], []
@@ -167,10 +190,11 @@ def _publish(outer: Builder, node: Node, outputs: dict[int, Tensor]) -> None:
         outer.tensors.setdefault(Endpoint(node.name, number), tensor)
 
 
-def _loop(library: _Library, outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
+def _loop(library: Library, outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
     """Of what the node carries, some never changes and some is only appended to. The rest are the loop's variables."""
     test, step = library.called_by(node)
-    kept = {n: x for n, x in enumerate(inputs) if step.results[n] == step.arguments[n] or step.are_handles[n]}
+    is_kept = [x == y or t is HANDLE for x, y, t in zip(step.results, step.arguments, step.argument_types, strict=True)]
+    kept = {n: x for n, x in enumerate(inputs) if is_kept[n]}
     records = [n for n in range(len(inputs)) if n not in kept and _is_record(step, n, outer.nodes[node.inputs[n].node])]
     carried = [n for n in range(len(inputs)) if n not in kept and n not in records]
     shapes = dict(enumerate(node.attrs.get("output_shapes", ())))

@@ -1,0 +1,117 @@
+"""Importing the ops of input pipelines: those that call a stored function, and those that parse examples."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from rtensor.core import dtypes
+from rtensor.core.dtypes import DType
+from rtensor.core.operation import Operation
+from rtensor.core.tensor import Tensor
+from rtensor.data import _example_ops
+from rtensor.data._example_ops import GROUPS, LISTS, Column
+from rtensor.data._functions import Function
+from rtensor.data._structure import Spec
+from rtensor.formats.building import Builder, Lacking, Maker
+from rtensor.formats.functions import FUNCTION_ATTRS
+from rtensor.formats.nodes import Node
+from rtensor.formats.stored_functions import Library
+from rtensor.ops._build import apply, create
+from rtensor.runtime.resources import OPAQUE
+
+
+def makers(library: Library) -> dict[str, Maker]:
+    found: dict[str, Maker] = {op_type: functools.partial(_calling, library) for op_type in [*FUNCTION_ATTRS, *_FUSED]}
+    return found | dict.fromkeys(GROUPS, _parsing) | {"OneShotIterator": functools.partial(_one_shot, library)}
+
+
+def _carrier(dtype: DType) -> DType:
+    """A file has one dtype for lists and for what else is no array."""
+    return OPAQUE if dtype is dtypes.variant else dtype
+
+
+def _one_shot(library: Library, outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
+    [dataset] = library.call(outer, library.function_of(node, "dataset_factory"), [])
+    if dataset.dtype is not OPAQUE:
+        raise Lacking("reads a dataset of a type that rtensor does not have")
+    return create(node.op, name=scope, function=dataset, **_element_attrs(node))
+
+
+def _element_attrs(node: Node) -> dict[str, Any]:
+    return {name: node.attrs[name] for name in ("output_types", "output_shapes")}
+
+
+def _calling(library: Library, outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
+    """The inputs are a dataset, the outer tensors that the function takes after an element, and settings."""
+    stored = library.function_of(node, FUNCTION_ATTRS.get(node.op, "f"))
+    end = 1 + len(node.attrs.get("Targuments", ()))
+    source, captured, settings = inputs[0], inputs[1:end], inputs[end:]
+    types = stored.argument_types[: len(stored.arguments) - len(captured)]
+    shapes = dict(enumerate(source.op._attrs.get("output_shapes", ())))
+    specs = tuple(Spec(_carrier(dtype), shapes.get(number)) for number, dtype in enumerate(types))
+    try:
+        function = Function(lambda *element: tuple(library.call(outer, stored, [*element, *captured])), specs)
+    except (TypeError, ValueError) as error:
+        raise Lacking(f"calls a function that rtensor cannot import. {error}") from None
+    if node.op in _FUSED:
+        return _FUSED[node.op](source, function, *settings, name=scope, **_element_attrs(node))
+    return create(node.op, source, function.captured, *settings, name=scope, function=function, **_element_attrs(node))
+
+
+def _map_and_batch(
+    source: Tensor, function: Function, size: Tensor, threads: Tensor, drop_remainder: Tensor, **attrs: Any
+) -> Operation:
+    mapped = apply("MapDataset", source, function.captured, function=function)
+    return create("BatchDatasetV2", mapped, size, drop_remainder, **attrs)
+
+
+def _interleave(
+    source: Tensor, function: Function, cycle: Tensor, block: Tensor, *tuning: Tensor, **attrs: Any
+) -> Operation:
+    return create("InterleaveDataset", source, function.captured, cycle, block, function=function, **attrs)
+
+
+#: The ops that differ from others only in speed.
+_FUSED: dict[str, Callable[..., Operation]] = {
+    "MapAndBatchDataset": _map_and_batch,
+    "MapAndBatchDatasetV2": _map_and_batch,
+    "ExperimentalMapAndBatchDataset": _map_and_batch,
+    "ParallelInterleaveDataset": _interleave,
+    "ExperimentalParallelInterleaveDataset": _interleave,
+}
+
+
+def _parsing(outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
+    if "output_types" in node.attrs:
+        raise Lacking("was stored without its features, by an earlier version of rtensor")
+    serialized, *rest = inputs
+    columns = tuple(_columns(node, rest))
+    defaults = _example_ops.defaults_among(rest, columns, node.op == "ParseSingleSequenceExample")
+    if [x.dtype.base_dtype for x in defaults] != [x.dtype for x in columns if x.dims is not None and not x.is_steps]:
+        raise ValueError("Its defaults do not match its dense features.")
+    return _example_ops.parsing_op(node.op, serialized, columns, rest, scope)
+
+
+def _columns(node: Node, inputs: Sequence[Tensor]) -> Iterator[Column]:
+    optional = _texts(inputs[0]) if node.op == "ParseSingleSequenceExample" else []
+    position = 1
+    for group in GROUPS[node.op]:
+        types = node.attrs.get(group.types_attr, ())
+        shapes = [None] * len(types) if group.is_sparse else node.attrs.get(group.shapes_attr, ())
+        if group.keys_attr:
+            keys = node.attrs[group.keys_attr]
+        else:
+            keys = [key for x in inputs[position : position + len(types)] for key in _texts(x)]
+            position += len(types)
+        for key, dtype, dims in zip(keys, types, shapes, strict=True):
+            if dtype not in LISTS or not isinstance(key, str) or (dims is None) != group.is_sparse:
+                raise ValueError(f"No example can have the feature {key!r} with that dtype and shape.")
+            yield Column(key, dtype, dims, group.is_steps, may_lack=group.is_sparse or key in optional)
+
+
+def _texts(constant: Tensor) -> list[str]:
+    if constant.op.type != "Const":
+        raise Lacking("computes the names of its features, which rtensor needs as constants")
+    return [text.decode() for text in constant.op._attrs["value"].flat]
