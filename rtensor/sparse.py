@@ -13,15 +13,20 @@ from rtensor.ops.sparse import (
 )
 from rtensor.ops.sparse import sparse_dense_matmul as matmul
 from rtensor.ops.sparse import sparse_placeholder as placeholder
+from rtensor.ops.sparse_features import cross, cross_hashed, fill_empty_rows, reshape
 from rtensor.ops.sparse_tensor import SparseTensor
 
 __all__ = [
     "SparseTensor",
+    "cross",
+    "cross_hashed",
+    "fill_empty_rows",
     "from_dense",
     "matmul",
     "placeholder",
     "reduce_sum",
     "reorder",
+    "reshape",
     "retain",
     "sparse_dense_matmul",
     "to_dense",

@@ -28,6 +28,8 @@ from rtensor.ops.sparse import sparse_dense_matmul as sparse_tensor_dense_matmul
 from rtensor.ops.sparse import to_dense as sparse_tensor_to_dense
 from rtensor.ops.sparse import to_indicator as sparse_to_indicator
 from rtensor.ops.sparse import transpose as sparse_transpose
+from rtensor.ops.sparse_features import fill_empty_rows as sparse_fill_empty_rows
+from rtensor.ops.sparse_features import reshape as sparse_reshape
 from rtensor.ops.sparse_tensor import SparseTensor, SparseTensorValue
 from rtensor.ops.string_parts import decode_raw, reduce_join, string_join, string_split
 from rtensor.ops.strings import (
@@ -70,9 +72,11 @@ __all__ = [
     "read_file",
     "reduce_join",
     "regex_replace",
+    "sparse_fill_empty_rows",
     "sparse_placeholder",
     "sparse_reduce_sum",
     "sparse_reorder",
+    "sparse_reshape",
     "sparse_retain",
     "sparse_tensor_dense_matmul",
     "sparse_tensor_to_dense",

@@ -13,7 +13,7 @@ from rtensor.core.tensor import Tensor
 from rtensor.data import _example_ops
 from rtensor.data._example_ops import GROUPS, LISTS, Column
 from rtensor.data._functions import Function
-from rtensor.data._structure import Spec
+from rtensor.data._structure import Spec, carrier_attrs
 from rtensor.formats.building import Builder, Lacking, Maker
 from rtensor.formats.functions import FUNCTION_ATTRS
 from rtensor.formats.nodes import Node
@@ -63,7 +63,7 @@ def _calling(library: Library, outer: Builder, node: Node, inputs: list[Tensor],
 def _map_and_batch(
     source: Tensor, function: Function, size: Tensor, threads: Tensor, drop_remainder: Tensor, **attrs: Any
 ) -> Operation:
-    mapped = apply("MapDataset", source, function.captured, function=function)
+    mapped = apply("MapDataset", source, function.captured, function=function, **carrier_attrs(function.specs))
     return create("BatchDatasetV2", mapped, size, drop_remainder, **attrs)
 
 

@@ -231,6 +231,8 @@ def _check_inputs(definition: OpDef, arguments: Sequence[Any], attrs: dict[str, 
             attrs.pop(str(slot.type), None)  # a file has one number for this and for the dtype of a list
         if is_free and x.dtype.base_dtype not in definition.dtypes:
             raise Lacking(f"takes {x.dtype.base_dtype.name}, for which rtensor does not have this op")
+        if slot.is_ref and not x._is_mutable:  # as batch normalisation's updates are in a frozen graph
+            raise Lacking(f"would change '{x.name}', which is no variable")
     attrs |= {slot.type: () for slot in definition.signature if slot.is_mixed and isinstance(slot.type, str)}
 
 

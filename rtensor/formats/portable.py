@@ -9,10 +9,21 @@ from rtensor.core.operation import Operation
 from rtensor.formats.messages import NodeDef
 from rtensor.formats.op_types import CUT_TYPE
 
+#: The attrs that these ops have here, but not in TensorFlow, which refuses any that it does not know.
+_FOREIGN_ATTRS = {
+    **dict.fromkeys(
+        ["FixedLengthRecordDatasetV2", "TextLineDataset", "TFRecordDataset"], ("output_types", "output_shapes")
+    ),
+    **dict.fromkeys(["TensorDataset", "TensorSliceDataset"], ("output_types",)),
+    "CSVDataset": ("Tdefaults",),
+    "PaddedBatchDatasetV2": ("output_types", "Tpadding"),
+}
+
 
 def respell(graph_def: Any, graph: Graph) -> None:
     inner = (node for function in graph_def.library.function for node in function.node_def)
     for node in [*graph_def.node, *inner]:
+        _respell_dataset(node)
         op = graph._operations.get(node.name)
         if op is None or op.type != node.op:
             continue
@@ -22,6 +33,14 @@ def respell(graph_def: Any, graph: Graph) -> None:
             node.op, node.attr["dtype"].type = "Placeholder", op.outputs[0].dtype._enum
     _drop_absent_companions(graph_def)
     _gate_updates(graph_def, graph)
+
+
+def _respell_dataset(node: Any) -> None:
+    if node.op == "PaddedBatchDatasetV2" and "output_types" in node.attr:
+        node.attr["Toutput_types"].CopyFrom(node.attr["output_types"])
+        node.attr["N"].i = len(node.attr["output_types"].list.type)
+    for name in _FOREIGN_ATTRS.get(node.op, ()):
+        node.attr.pop(name, None)
 
 
 def _drop_absent_companions(graph_def: Any) -> None:

@@ -21,7 +21,7 @@ from rtensor.formats.frames import Branch, Frames, Place, kind
 from rtensor.formats.nodes import Endpoint, Node
 from rtensor.ops._build import apply, convert
 from rtensor.ops.dependencies import identity
-from rtensor.runtime.resources import HANDLE
+from rtensor.runtime.resources import HANDLE, OPAQUE
 
 #: The type of a node that is no more than a name, for which the caller has a tensor.
 UNBOUND = "_Unbound"
@@ -54,7 +54,7 @@ class _Raiser:
             self._add_cond(node)
         elif kind(node) == "Exit":
             self._add_loop(frames.place_of(node.inputs[0]))
-        elif kind(node) in ("Switch", "Enter") or (node.op == "Identity" and node.attrs.get("T") is HANDLE):
+        elif kind(node) in ("Switch", "Enter") or self._passes_object_on(node):
             builder.alias(node)
         elif kind(node) in ("NextIteration", "LoopCond"):
             self._name(node, builder.tensor(node.inputs[0]))
@@ -62,6 +62,12 @@ class _Raiser:
             builder.add(node)
             if frames.is_pivot(node):
                 builder.controls[node.name] = []
+
+    def _passes_object_on(self, node: Node) -> bool:
+        """Whether this is the Identity of a resource or a dataset."""
+        if node.op != "Identity":
+            return False
+        return node.attrs.get("T") is HANDLE or self._builder.original(node.inputs[0]).dtype is OPAQUE
 
     def _name(self, node: Node, tensor: Tensor) -> None:
         """Make `tensor` the output of a node that only passes something on."""

@@ -6,6 +6,7 @@ place. It may change the attrs, and add ops of its own.
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -13,7 +14,8 @@ from typing import Any, TypeAlias
 from rtensor.core import dtypes
 from rtensor.core.tensor import Tensor
 from rtensor.formats import op_types
-from rtensor.ops import constants, elementary, shapes
+from rtensor.formats.compositions import COMPOSITIONS
+from rtensor.ops import constants, shapes
 from rtensor.ops._build import apply
 
 Attrs: TypeAlias = dict[str, Any]
@@ -85,17 +87,13 @@ def _div(inputs: Sequence[Tensor], attrs: Attrs) -> tuple[str, Sequence[Any]]:
     return "TruncateDiv" if inputs[0].dtype.is_integer else "RealDiv", inputs
 
 
-def _global_normalization(
-    t: Tensor,
-    m: Tensor,
-    v: Tensor,
-    beta: Tensor,
-    gamma: Tensor,
-    variance_epsilon: float,
-    scale_after_normalization: bool,
-) -> Sequence[Tensor]:
-    scale = elementary.rsqrt(v + variance_epsilon)
-    return (t - m) * (scale * gamma if scale_after_normalization else scale), beta
+def _composed(compose: Callable[..., Tensor | Sequence[Tensor]]) -> Respelling:
+    def respell(inputs: Sequence[Tensor], attrs: Attrs) -> tuple[str, Sequence[Any]]:
+        outputs = compose(*inputs, **attrs)
+        attrs.clear()
+        return ("Identity", [outputs]) if isinstance(outputs, Tensor) else ("IdentityN", outputs)
+
+    return respell
 
 
 def _shuffled(dataset: Tensor, size: Tensor, seed: Tensor, seed2: Tensor, count: Tensor) -> Sequence[Tensor]:
@@ -107,12 +105,10 @@ def _reverse(tensor: Tensor, dims: Tensor) -> Sequence[Tensor]:
 
 
 _RESPELLINGS: dict[str, Respelling] = {
+    **{op_type: _composed(compose) for op_type, compose in COMPOSITIONS.items()},
     "AccumulateNV2": _to("AddN", lambda *terms, **dropped: terms, "shape"),
     "AssignVariableOp": _assign_variable,
     "BatchDataset": _to("BatchDatasetV2", lambda *inputs: (*inputs, False)),
-    "BatchNormWithGlobalNormalization": _to(
-        "Add", _global_normalization, "variance_epsilon", "scale_after_normalization"
-    ),
     "Concat": _to("ConcatV2", lambda axis, *parts: (*parts, axis)),
     "ConjugateTranspose": _to("Transpose", lambda x, perm: (apply("Conj", x) if x.dtype.is_complex else x, perm)),
     "DisableCopyOnRead": _to("NoOp", lambda variable: ()),
@@ -122,6 +118,10 @@ _RESPELLINGS: dict[str, Respelling] = {
     "FusedBatchNormGradV2": _to("FusedBatchNormGradV3", lambda *inputs: (*inputs, 0.0)),
     "Gather": _to("GatherV2", lambda params, indices, **dropped: (params, indices, 0), "validate_indices"),
     "InTopK": _to("InTopKV2", lambda predictions, targets, k: (predictions, targets, k), "k"),
+    "NonMaxSuppression": _to(
+        "NonMaxSuppressionV3", lambda *inputs, iou_threshold=0.5: (*inputs, iou_threshold, -math.inf), "iou_threshold"
+    ),
+    "NonMaxSuppressionV2": _to("NonMaxSuppressionV3", lambda *inputs: (*inputs, -math.inf)),
     "OnesLike": _to("Fill", lambda x: (shapes.shape(x), constants.ones([], x.dtype))),
     "PaddedBatchDataset": _to("PaddedBatchDatasetV2", lambda *inputs: (*inputs, False)),
     "ReadVariableOp": _to("Snapshot", lambda variable: (variable,)),

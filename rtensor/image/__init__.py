@@ -1,6 +1,7 @@
 """`tf.image`."""
 
 from rtensor.core.missing import missing_name
+from rtensor.image._boxes import non_max_suppression
 from rtensor.image._codecs import (
     decode_bmp,
     decode_gif,
@@ -78,6 +79,7 @@ __all__ = [
     "grayscale_to_rgb",
     "hsv_to_rgb",
     "is_jpeg",
+    "non_max_suppression",
     "pad_to_bounding_box",
     "per_image_standardization",
     "psnr",

@@ -82,3 +82,10 @@ def fingerprint(data: bytes) -> int:
     if len(data) > 64:
         return _long(data)
     return (_short if len(data) <= 16 else _middling)(data, _K2 + 2 * len(data))
+
+
+def joined(first: int, second: int) -> int:
+    """One fingerprint of two: TensorFlow's FingerprintCat64."""
+    factor = 0xC6A4A7935BD1E995
+    result = (first ^ factor ^ _mixed(second * factor) * factor) * factor
+    return _mixed(_mixed(result) * factor)

@@ -25,17 +25,17 @@ from rtensor.ops._rules import merged, sizes_from, with_rank
 from rtensor.ops.sparse_tensor import SparseTensor
 
 
-def _parts(prefix: str) -> tuple[Input, ...]:
+def part_inputs(prefix: str) -> tuple[Input, ...]:
     return indices(f"{prefix}_indices", int64), Input(f"{prefix}_values"), setting(f"{prefix}_shape", int64)
 
 
-def _check_parts(places: Static, values: Static, shape: Static) -> None:
+def check_parts(places: Static, values: Static, shape: Static) -> None:
     count, rank = with_rank(places, 2, "indices")
     merged((count,), values.dims)
     merged((rank,), shape.dims)
 
 
-def _check_bounds(places: Array, shape: Array) -> None:
+def check_bounds(places: Array, shape: Array) -> None:
     if (outside := ((places < 0) | (places >= shape)).any(axis=1)).any():
         row = outside.argmax()
         raise Refusal(f"got indices[{row}] = {places[row].tolist()}, which is out of bounds for {shape.tolist()}")
@@ -68,7 +68,7 @@ def _dense_shape(places: Static, shape: Static, values: Static, default: Static,
 
 def _to_dense(xp: Any, places: Array, shape: Array, values: Array, default: Array, validate_indices: bool) -> Array:
     places = places if places.ndim == 2 else places.reshape(-1, 1)
-    _check_bounds(places, shape)
+    check_bounds(places, shape)
     dense = np.empty(shape.tolist(), values.dtype)
     dense[...] = default
     offsets = places @ (np.array(dense.strides, np.int64) // dense.itemsize)
@@ -132,7 +132,7 @@ def to_indicator(sp_input: Any, vocab_size: Any, name: str | None = None) -> Ten
 
 
 def _product_shape(places: Static, values: Static, shape: Static, b: Static, adjoint_a: bool, adjoint_b: bool) -> Dims:
-    _check_parts(places, values, shape)
+    check_parts(places, values, shape)
     merged((2,), shape.dims)
     rows, inner = (shape.entries() or (None, None))[:: -1 if adjoint_a else 1]
     other, columns = with_rank(b, 2, "b")[:: -1 if adjoint_b else 1]
@@ -144,7 +144,7 @@ def _product_shape(places: Static, values: Static, shape: Static, b: Static, adj
 def _product(xp: Any, places: Array, values: Array, shape: Array, b: Array, adjoint_a: bool, adjoint_b: bool) -> Any:
     from scipy.sparse import coo_array
 
-    _check_bounds(places, shape)
+    check_bounds(places, shape)
     a = coo_array((values, tuple(places.T)), shape.tolist())
     return (a.T.conj() if adjoint_a else a) @ (b.T.conj() if adjoint_b else b)
 
@@ -161,7 +161,7 @@ def _product_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 
 register(OpDef(
-    "SparseTensorDenseMatMul", (indices("a_indices"), *_parts("a")[1:], "b"), _product_shape, _product,
+    "SparseTensorDenseMatMul", (indices("a_indices"), *part_inputs("a")[1:], "b"), _product_shape, _product,
     dtypes=dtypes.COMPLEX | {dtypes.int32, dtypes.float32, dtypes.float64},
     attrs={"adjoint_a": False, "adjoint_b": False}, gradient=_product_gradient,
 ))  # fmt: skip
@@ -178,7 +178,7 @@ def sparse_dense_matmul(
 
 
 def _reordered_shapes(places: Static, values: Static, shape: Static) -> list[Dims]:
-    _check_parts(places, values, shape)
+    check_parts(places, values, shape)
     return [with_rank(places, 2, "indices"), with_rank(values, 1, "values")]
 
 
@@ -193,7 +193,9 @@ def _reorder_gradient(op: Operation, _: Any, upstream: Tensor) -> Gradients:
     return None, gathering.gather(upstream, shapes.invert_permutation(order)), None
 
 
-register(OpDef("SparseReorder", _parts("input"), _reordered_shapes, _reorder, (int64, "T"), gradient=_reorder_gradient))
+register(
+    OpDef("SparseReorder", part_inputs("input"), _reordered_shapes, _reorder, (int64, "T"), gradient=_reorder_gradient)
+)
 
 
 def reorder(sp_input: Any, name: str | None = None) -> SparseTensor:
@@ -239,7 +241,7 @@ def reduce_sum(
 
 
 def _sequences(places: Array, values: Array, shape: Array) -> dict[tuple[int, ...], list[Any]]:
-    _check_bounds(places[:, :-1], shape[:-1])
+    check_bounds(places[:, :-1], shape[:-1])
     found = defaultdict(list)
     for place, value in zip(places[:, :-1].tolist(), values.tolist(), strict=True):
         found[tuple(place)].append(value)
@@ -262,8 +264,8 @@ def _levenshtein(first: Sequence[Any], second: Sequence[Any]) -> int:
 
 
 def _distances_shape(*parts: Static, normalize: bool) -> Dims:
-    _check_parts(*parts[:3])
-    _check_parts(*parts[3:])
+    check_parts(*parts[:3])
+    check_parts(*parts[3:])
     merged(parts[2].dims, parts[5].dims)
     first, second = parts[2].entries(), parts[5].entries()
     if first is None or second is None:
@@ -280,8 +282,8 @@ def _distances(xp: Any, *parts: Array, normalize: bool) -> Array:
 
 
 register(OpDef(
-    "EditDistance", (*_parts("hypothesis"), *_parts("truth")), _distances_shape, _distances, (dtypes.float32,),
-    attrs={"normalize": True}, allocates=True,
+    "EditDistance", (*part_inputs("hypothesis"), *part_inputs("truth")), _distances_shape, _distances,
+    (dtypes.float32,), attrs={"normalize": True}, allocates=True,
 ))  # fmt: skip
 
 

@@ -219,10 +219,3 @@ def test_the_importer_can_load_every_op():
         dir(getattr(tf, name))
     assert REGISTRY.keys() - set(found) == set()
     assert spellings.TYPES.isdisjoint(REGISTRY)
-
-
-def test_a_dataset_function_is_refused_by_name():
-    item = tf.data.Dataset.range(3).map(tf.square).make_one_shot_iterator().get_next()
-    [copy] = tf.import_graph_def(item.graph.as_graph_def(), return_elements=[item.name])
-    with pytest.raises(tf.errors.UnimplementedError, match="import/OneShotIterator"):
-        tf.Session().run(copy)

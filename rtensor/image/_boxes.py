@@ -1,0 +1,61 @@
+"""Choosing among the boxes that a detector proposes."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rtensor.core import dtypes
+from rtensor.core.dims import Dims
+from rtensor.core.errors import Refusal
+from rtensor.core.opdef import Input, OpDef, register
+from rtensor.core.scopes import name_scope
+from rtensor.core.static import Array, Static
+from rtensor.core.tensor import Tensor
+from rtensor.ops._build import apply, convert
+from rtensor.ops._rules import merged, with_rank
+
+
+def _chosen_shape(boxes: Static, scores: Static, *settings: Static) -> Dims:
+    merged(with_rank(boxes, 2, "boxes"), (*with_rank(scores, 1, "scores"), 4))
+    for setting, label in zip(settings, ("max_output_size", "iou_threshold", "score_threshold"), strict=True):
+        with_rank(setting, 0, label)
+    return (None,)
+
+
+def _suppress(xp: Any, boxes: Array, scores: Array, most: Array, overlap: Array, threshold: Array) -> Array:
+    if not 0 <= overlap <= 1:
+        raise Refusal(f"needs an iou_threshold from 0 to 1, but got {overlap}")
+    starts, ends = np.minimum(boxes[:, :2], boxes[:, 2:]), np.maximum(boxes[:, :2], boxes[:, 2:])
+    areas, order = (ends - starts).prod(1), np.argsort(-scores, stable=True)
+    left, chosen = order[scores[order] > threshold], list[int]()
+    while len(left) and len(chosen) < most:
+        best, left = left[0], left[1:]
+        chosen.append(best)
+        shared = (np.minimum(ends[best], ends[left]) - np.maximum(starts[best], starts[left])).clip(0).prod(1)
+        ratios = np.divide(shared, areas[best] + areas[left] - shared, np.zeros_like(shared), where=shared > 0)
+        left = left[ratios < overlap]
+    return np.array(chosen, np.int32)
+
+
+_THRESHOLDS = Input("iou_threshold", "T_threshold"), Input("score_threshold", "T_threshold")
+register(OpDef(
+    "NonMaxSuppressionV3", ("boxes", "scores", Input("max_output_size", dtypes.int32), *_THRESHOLDS), _chosen_shape,
+    _suppress, (dtypes.int32,), dtypes.FLOAT, allocates=True,
+))  # fmt: skip
+
+
+def non_max_suppression(
+    boxes: Any,
+    scores: Any,
+    max_output_size: Any,
+    iou_threshold: Any = 0.5,
+    score_threshold: Any = -math.inf,
+    name: str | None = None,
+) -> Tensor:
+    """The indices of the best boxes, without any that overlaps a better one. A box is two corners, each y and x."""
+    with name_scope(name, "non_max_suppression"):
+        thresholds = convert(iou_threshold, name="iou_threshold"), convert(score_threshold, name="score_threshold")
+        return apply("NonMaxSuppressionV3", boxes, scores, max_output_size, *thresholds)
