@@ -56,12 +56,12 @@ register(OpDef(
 
 
 def packed(sparse: SparseTensor) -> Tensor:
-    return apply("SerializeSparse", *sparse._parts)
+    return apply("SerializeSparse", *sparse._parts, out_type=OPAQUE)
 
 
 def unpacked(carriers: Tensor, dtype: DType, dims: Dims) -> SparseTensor:
     """One sparse tensor of an array of them. Its last sizes are the largest of theirs."""
-    indices, values, shape = create("DeserializeSparse", carriers, dtype=dtype).outputs
+    indices, values, shape = create("DeserializeSparse", carriers, dtype=dtype, Tserialized=OPAQUE).outputs
     if dims is not None and shape._static.value is None:
         indices.set_shape([None, len(dims)])
         shape._static = Static((len(dims),), partial=np.array(dims, object))

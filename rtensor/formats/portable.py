@@ -9,11 +9,10 @@ from rtensor.core.operation import Operation
 from rtensor.formats.messages import NodeDef
 from rtensor.formats.op_types import CUT_TYPE
 
+_ELEMENT = "output_types", "output_shapes"
 #: The attrs that these ops have here, but not in TensorFlow, which refuses any that it does not know.
 _FOREIGN_ATTRS = {
-    **dict.fromkeys(
-        ["FixedLengthRecordDatasetV2", "TextLineDataset", "TFRecordDataset"], ("output_types", "output_shapes")
-    ),
+    **dict.fromkeys(["FixedLengthRecordDatasetV2", "TextLineDataset", "TFRecordDataset"], _ELEMENT),
     **dict.fromkeys(["TensorDataset", "TensorSliceDataset"], ("output_types",)),
     "CSVDataset": ("Tdefaults",),
     "PaddedBatchDatasetV2": ("output_types", "Tpadding"),

@@ -18,7 +18,7 @@ def main():
     groups = collections.defaultdict(list)
     for op_type, definition in sorted(op_def_registry.get_registered_ops().items()):
         names = " ".join(output.name for output in definition.output_arg)
-        if names not in ("", "output") and "Dataset" not in op_type and "TPU" not in op_type:
+        if names not in ("", "output") and "TPU" not in op_type:
             groups[names].append(op_type)
     rows = (f"{names}: {line}\n" for names in sorted(groups) for line in textwrap.wrap(" ".join(groups[names]), 100))
     TARGET.write_text("".join(rows))
