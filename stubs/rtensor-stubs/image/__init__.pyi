@@ -6,6 +6,7 @@ import builtins as _builtins
 from typing import Any as _Any
 
 from rtensor.core.tensor import (Tensor as _Tensor)
+from rtensor.image._boxes import (non_max_suppression as non_max_suppression)
 from rtensor.image._codecs import (decode_bmp as decode_bmp, decode_gif as decode_gif, decode_image as decode_image,
     decode_jpeg as decode_jpeg, decode_png as decode_png, encode_jpeg as encode_jpeg, encode_png as encode_png, is_jpeg
     as is_jpeg)

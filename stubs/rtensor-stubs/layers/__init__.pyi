@@ -6,19 +6,23 @@ import builtins as _builtins
 from typing import Any as _Any
 
 from rtensor.layers._base import (Layer as Layer)
-from rtensor.layers._convolutions import (Conv1D as Conv1D, Conv2D as Conv2D, Conv2DTranspose as Conv2DTranspose)
+from rtensor.layers._convolutions import (Conv1D as Conv1D, Conv2D as Conv2D, Conv2DTranspose as Conv2DTranspose, Conv3D
+    as Conv3D, Conv3DTranspose as Conv3DTranspose)
 from rtensor.layers._core import (Dense as Dense, Dropout as Dropout, Flatten as Flatten)
 from rtensor.layers._functions import (dropout as dropout, flatten as flatten)
 from rtensor.layers._input_spec import (InputSpec as InputSpec)
 from rtensor.layers._normalization import (BatchNormalization as BatchNormalization)
 from rtensor.layers._pooling import (AveragePooling1D as AveragePooling1D, AveragePooling2D as AveragePooling2D,
-    MaxPooling1D as MaxPooling1D, MaxPooling2D as MaxPooling2D)
+    AveragePooling3D as AveragePooling3D, MaxPooling1D as MaxPooling1D, MaxPooling2D as MaxPooling2D, MaxPooling3D as
+    MaxPooling3D)
 from rtensor.layers._separable import (SeparableConv1D as SeparableConv1D, SeparableConv2D as SeparableConv2D)
 
 def average_pooling1d(inputs: _Any, pool_size: _Any, strides: _Any, padding: _Any = 'valid', data_format: _Any = 'channels_last', name: _Any = None) -> _Any:
     'The mean of each window of a batch of sequences.'
 def average_pooling2d(inputs: _Any, pool_size: _Any, strides: _Any, padding: _Any = 'valid', data_format: _Any = 'channels_last', name: _Any = None) -> _Any:
     'The mean of each window of a batch of images.'
+def average_pooling3d(inputs: _Any, pool_size: _Any, strides: _Any, padding: _Any = 'valid', data_format: _Any = 'channels_last', name: _Any = None) -> _Any:
+    'The mean of each window of a batch of volumes.'
 def batch_normalization(inputs: _Any, axis: _Any = -1, momentum: _Any = 0.99, epsilon: _Any = 0.001, center: _Any = True, scale: _Any = True, beta_initializer: _Any = ..., gamma_initializer: _Any = ..., moving_mean_initializer: _Any = ..., moving_variance_initializer: _Any = ..., beta_regularizer: _Any = None, gamma_regularizer: _Any = None, beta_constraint: _Any = None, gamma_constraint: _Any = None, training: _Any = False, trainable: _Any = True, name: _Any = None, reuse: _Any = None, renorm: _Any = False, renorm_clipping: _Any = None, renorm_momentum: _Any = 0.99, fused: _Any = None, virtual_batch_size: _Any = None, adjustment: _Any = None) -> _Any:
     "Normalises over all axes but `axis`: in training by the batch's moments, otherwise by their moving averages.\n\nThe averages move only when the ops in `tf.GraphKeys.UPDATE_OPS` run."
 def conv1d(inputs: _Any, filters: _Any, kernel_size: _Any, strides: _Any = 1, padding: _Any = 'valid', data_format: _Any = 'channels_last', dilation_rate: _Any = 1, activation: _Any = None, use_bias: _Any = True, kernel_initializer: _Any = None, bias_initializer: _Any = ..., kernel_regularizer: _Any = None, bias_regularizer: _Any = None, activity_regularizer: _Any = None, kernel_constraint: _Any = None, bias_constraint: _Any = None, trainable: _Any = True, name: _Any = None, reuse: _Any = None) -> _Any:
@@ -27,12 +31,18 @@ def conv2d(inputs: _Any, filters: _Any, kernel_size: _Any, strides: _Any = (1, 1
     'A convolution over images, a bias and an activation.'
 def conv2d_transpose(inputs: _Any, filters: _Any, kernel_size: _Any, strides: _Any = (1, 1), padding: _Any = 'valid', data_format: _Any = 'channels_last', activation: _Any = None, use_bias: _Any = True, kernel_initializer: _Any = None, bias_initializer: _Any = ..., kernel_regularizer: _Any = None, bias_regularizer: _Any = None, activity_regularizer: _Any = None, kernel_constraint: _Any = None, bias_constraint: _Any = None, trainable: _Any = True, name: _Any = None, reuse: _Any = None) -> _Any:
     'The transpose of a convolution over images, which enlarges them by `strides`; a bias and an activation.'
+def conv3d(inputs: _Any, filters: _Any, kernel_size: _Any, strides: _Any = (1, 1, 1), padding: _Any = 'valid', data_format: _Any = 'channels_last', dilation_rate: _Any = (1, 1, 1), activation: _Any = None, use_bias: _Any = True, kernel_initializer: _Any = None, bias_initializer: _Any = ..., kernel_regularizer: _Any = None, bias_regularizer: _Any = None, activity_regularizer: _Any = None, kernel_constraint: _Any = None, bias_constraint: _Any = None, trainable: _Any = True, name: _Any = None, reuse: _Any = None) -> _Any:
+    'A convolution over volumes, a bias and an activation.'
+def conv3d_transpose(inputs: _Any, filters: _Any, kernel_size: _Any, strides: _Any = (1, 1, 1), padding: _Any = 'valid', data_format: _Any = 'channels_last', activation: _Any = None, use_bias: _Any = True, kernel_initializer: _Any = None, bias_initializer: _Any = ..., kernel_regularizer: _Any = None, bias_regularizer: _Any = None, activity_regularizer: _Any = None, kernel_constraint: _Any = None, bias_constraint: _Any = None, trainable: _Any = True, name: _Any = None, reuse: _Any = None) -> _Any:
+    'The transpose of a convolution over volumes, which enlarges them by `strides`; a bias and an activation.'
 def dense(inputs: _Any, units: _Any, activation: _Any = None, use_bias: _Any = True, kernel_initializer: _Any = None, bias_initializer: _Any = ..., kernel_regularizer: _Any = None, bias_regularizer: _Any = None, activity_regularizer: _Any = None, kernel_constraint: _Any = None, bias_constraint: _Any = None, trainable: _Any = True, name: _Any = None, reuse: _Any = None) -> _Any:
     '`activation(inputs @ kernel + bias)`, along the last axis.'
 def max_pooling1d(inputs: _Any, pool_size: _Any, strides: _Any, padding: _Any = 'valid', data_format: _Any = 'channels_last', name: _Any = None) -> _Any:
     'The largest value of each window of a batch of sequences.'
 def max_pooling2d(inputs: _Any, pool_size: _Any, strides: _Any, padding: _Any = 'valid', data_format: _Any = 'channels_last', name: _Any = None) -> _Any:
     'The largest value of each window of a batch of images.'
+def max_pooling3d(inputs: _Any, pool_size: _Any, strides: _Any, padding: _Any = 'valid', data_format: _Any = 'channels_last', name: _Any = None) -> _Any:
+    'The largest value of each window of a batch of volumes.'
 def separable_conv1d(inputs: _Any, filters: _Any, kernel_size: _Any, strides: _Any = 1, padding: _Any = 'valid', data_format: _Any = 'channels_last', dilation_rate: _Any = 1, depth_multiplier: _Any = 1, activation: _Any = None, use_bias: _Any = True, depthwise_initializer: _Any = None, pointwise_initializer: _Any = None, bias_initializer: _Any = ..., depthwise_regularizer: _Any = None, pointwise_regularizer: _Any = None, bias_regularizer: _Any = None, activity_regularizer: _Any = None, depthwise_constraint: _Any = None, pointwise_constraint: _Any = None, bias_constraint: _Any = None, trainable: _Any = True, name: _Any = None, reuse: _Any = None) -> _Any:
     'A separable convolution over sequences, a bias and an activation.'
 def separable_conv2d(inputs: _Any, filters: _Any, kernel_size: _Any, strides: _Any = (1, 1), padding: _Any = 'valid', data_format: _Any = 'channels_last', dilation_rate: _Any = (1, 1), depth_multiplier: _Any = 1, activation: _Any = None, use_bias: _Any = True, depthwise_initializer: _Any = None, pointwise_initializer: _Any = None, bias_initializer: _Any = ..., depthwise_regularizer: _Any = None, pointwise_regularizer: _Any = None, bias_regularizer: _Any = None, activity_regularizer: _Any = None, depthwise_constraint: _Any = None, pointwise_constraint: _Any = None, bias_constraint: _Any = None, trainable: _Any = True, name: _Any = None, reuse: _Any = None) -> _Any:

@@ -14,7 +14,10 @@ from rtensor.nn._candidates import (all_candidate_sampler as all_candidate_sampl
     uniform_candidate_sampler)
 from rtensor.nn._convolution import (conv1d as conv1d, conv1d_transpose as conv1d_transpose, conv2d as conv2d,
     conv2d_backprop_filter as conv2d_backprop_filter, conv2d_backprop_input as conv2d_backprop_input, conv2d_transpose
-    as conv2d_transpose)
+    as conv2d_transpose, conv3d as conv3d, conv3d_transpose as conv3d_transpose)
+from rtensor.nn._ctc import (ctc_loss as ctc_loss)
+from rtensor.nn._ctc_decoders import (ctc_beam_search_decoder as ctc_beam_search_decoder, ctc_beam_search_decoder_v2 as
+    ctc_beam_search_decoder_v2, ctc_greedy_decoder as ctc_greedy_decoder)
 from rtensor.nn._dense import (bias_add as bias_add, relu_layer as relu_layer, xw_plus_b as xw_plus_b)
 from rtensor.nn._depthwise import (depthwise_conv2d as depthwise_conv2d, depthwise_conv2d_backprop_filter as
     _depthwise_conv2d_backprop_filter, depthwise_conv2d_backprop_filter as depthwise_conv2d_backprop_filter,
@@ -32,8 +35,8 @@ from rtensor.nn._losses import (sigmoid_cross_entropy_with_logits as sigmoid_cro
 from rtensor.nn._metrics import (in_top_k as in_top_k, zero_fraction as zero_fraction)
 from rtensor.nn._normalization import (batch_normalization as batch_normalization, local_response_normalization as
     _local_response_normalization, local_response_normalization as local_response_normalization, moments as moments)
-from rtensor.nn._pooling import (avg_pool as _avg_pool, avg_pool as avg_pool, avg_pool1d as avg_pool1d, max_pool as
-    max_pool, max_pool1d as max_pool1d, max_pool2d as max_pool2d)
+from rtensor.nn._pooling import (avg_pool as _avg_pool, avg_pool as avg_pool, avg_pool1d as avg_pool1d, avg_pool3d as
+    avg_pool3d, max_pool as max_pool, max_pool1d as max_pool1d, max_pool2d as max_pool2d, max_pool3d as max_pool3d)
 from rtensor.nn._recurrence import (bidirectional_dynamic_rnn as bidirectional_dynamic_rnn, dynamic_rnn as dynamic_rnn,
     raw_rnn as raw_rnn, static_bidirectional_rnn as static_bidirectional_rnn, static_rnn as static_rnn)
 from rtensor.nn._sampled_losses import (nce_loss as nce_loss, sampled_softmax_loss as sampled_softmax_loss)

@@ -20,6 +20,8 @@ OPTIMIZER_CLS_NAMES: _Any
 OPTIMIZER_SUMMARIES: _Any
 def avg_pool2d(inputs: _Any, kernel_size: _Any, stride: _Any = 2, padding: _Any = 'VALID', data_format: _Any = 'NHWC', outputs_collections: _Any = None, scope: _Any = None) -> _Any:
     'The mean of each window of a batch of images.'
+def avg_pool3d(inputs: _Any, kernel_size: _Any, stride: _Any = 2, padding: _Any = 'VALID', data_format: _Any = 'NDHWC', outputs_collections: _Any = None, scope: _Any = None) -> _Any:
+    'The mean of each window of a batch of volumes.'
 def batch_norm(inputs: _Any, decay: _Any = 0.999, center: _Any = True, scale: _Any = False, epsilon: _Any = 0.001, activation_fn: _Any = None, param_initializers: _Any = None, param_regularizers: _Any = None, updates_collections: _Any = 'update_ops', is_training: _Any = True, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, batch_weights: _Any = None, fused: _Any = None, data_format: _Any = 'NHWC', zero_debias_moving_mean: _Any = False, scope: _Any = None, renorm: _Any = False, renorm_clipping: _Any = None, renorm_decay: _Any = 0.99, adjustment: _Any = None) -> _Any:
     "Normalise each channel: in training by the batch's moments, otherwise by their moving averages.\n\nThe ops that move the averages join `updates_collections`. If that is `None`, they run with the outputs."
 def bias_add(inputs: _Any, activation_fn: _Any = None, initializer: _Any = ..., regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, data_format: _Any = 'NHWC', scope: _Any = None) -> _Any:
@@ -51,6 +53,8 @@ def layer_norm(inputs: _Any, center: _Any = True, scale: _Any = True, activation
 linear: _Any
 def max_pool2d(inputs: _Any, kernel_size: _Any, stride: _Any = 2, padding: _Any = 'VALID', data_format: _Any = 'NHWC', outputs_collections: _Any = None, scope: _Any = None) -> _Any:
     'The largest value of each window of a batch of images.'
+def max_pool3d(inputs: _Any, kernel_size: _Any, stride: _Any = 2, padding: _Any = 'VALID', data_format: _Any = 'NDHWC', outputs_collections: _Any = None, scope: _Any = None) -> _Any:
+    'The largest value of each window of a batch of volumes.'
 def maxout(inputs: _Any, num_units: _Any, axis: _Any = -1, scope: _Any = None) -> _Tensor:
     'Reduce `axis` to `num_units` maxima.'
 def one_hot_encoding(labels: _Any, num_classes: _Any, on_value: _Any = 1.0, off_value: _Any = 0.0, outputs_collections: _Any = None, scope: _Any = None) -> _Any:
