@@ -109,14 +109,15 @@ def _hsv_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 def _to_rgb(hsv: Array) -> Array:
     hue, saturation, value = np.split(hsv, 3, -1)
-    sixths = (6 * hue + np.array([5, 3, 1], hsv.dtype)) % 6
-    rgb: Array = value * (1 - saturation * np.minimum(sixths, 4 - sixths).clip(0, 1))
+    shares = 2 - abs(6 * hue - np.array([3, 2, 4], hsv.dtype))  # a hue outside [0, 1] does not wrap: it is red
+    shares[..., 0] = 1 - shares[..., 0]
+    rgb: Array = value * (1 - saturation * (1 - shares.clip(0, 1)))
     return rgb
 
 
 def _turn_hue(xp: Any, rgb: Array, delta: Array) -> Array:
     hsv = _to_hsv(rgb)
-    hsv[..., 0] += delta
+    hsv[..., 0] = (hsv[..., 0] + delta) % 1
     return _to_rgb(hsv)
 
 

@@ -7,6 +7,7 @@ from reference.harness import case, floats, fractions
 BATCH = floats(1, 3, 5, 2)
 
 CASES = [
+    case("tf.stop_gradient(tf.image.hsv_to_rgb(x))", x=floats(5, 3), smooth=False),
     *(
         case(f"tf.image.resize_{method}(x, {size}{flags})", x=BATCH)
         for method in ("bilinear", "bicubic", "nearest_neighbor")
