@@ -49,6 +49,10 @@ def _has_small_integers(call):
     return call.inputs[0].dtype.kind in "iu" and call.inputs[0].itemsize < 4
 
 
+def _has_lowest_integer(call):
+    return any(x.dtype.kind == "i" and (x == np.iinfo(x.dtype).min).any() for x in call.inputs)
+
+
 def _is_empty(call):
     return not all(x.size for x in call.inputs)
 
@@ -111,9 +115,12 @@ _IMAGES = r"RGBToHSV|HSVToRGB|Adjust.*|Resize(Bi|Area).*"
 _SPECIAL = r"Igamma.*|Betainc|Zeta|(L|Di|Poly)gamma"
 
 _KINDS = (
-    _Kind("NaN in an ordering", f"{_ORDERINGS}|Sign", _has_nan),
+    _Kind("NaN in an ordering", f"{_ORDERINGS}|Sign|EluGrad", _has_nan),
     _Kind("where NaN or Inf spreads", _CONVOLUTIONS, _has_specials, _one_side_is_special, depends_on_tier=True),
     _Kind("where NaN or Inf spreads", f"LRN.*|{_MATRICES}|{_IMAGES}|{_SPECIAL}", _has_specials, _one_side_is_special),
+    _Kind("where NaN or Inf spreads", _MATRICES, _has_specials, lambda difference: difference.result is None),
+    _Kind("where NaN or Inf spreads", r"LogMatrixDeterminant", _has_specials),
+    _Kind("a quotient that wraps", r"FloorDiv", _has_lowest_integer),
     _Kind("complex NaN or Inf", r".*", lambda call: _is_complex(call) and _has_specials(call), _one_side_is_special),
     _Kind("the root of Inf", r"Sqrt|Rsqrt", _has_infinity, _one_side_is_special),
     _Kind("a missing conjugate", r"Xlogy|Xdivy|MulNoNan|Cumprod|IdentityN", _is_complex, _is_in_gradient),
@@ -159,7 +166,7 @@ def kind_of(difference, calls, is_tensorflow):
 _LACKS = {
     "crashes": r"^crashed",
     "lacks the dtype or layout": r"^TypeError|No OpKernel was registered|^Unimplemented|requested dtype int32|/xla_",
-    "lacks the shape": r"at least one channel|einsum\w*/Reshape",
+    "lacks the shape": r"at least one channel|Labels length is zero|einsum\w*/Reshape",
     "knows too little of a shape": r"^ValueError.*(enters the loop with shape|unknown|None|not known|defined)",
 }
 
