@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from rtensor.jit import machine
+from rtensor.jit.cpu import machine
 
 RANDOM = np.random.default_rng(0)
 

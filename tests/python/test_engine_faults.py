@@ -9,7 +9,7 @@ import pytest
 
 import rtensor as tf
 from reference.harness import complexes
-from rtensor.jit import driver, machine
+from rtensor.jit.cpu import driver, machine
 
 
 def test_a_folded_broadcast_is_not_looked_behind(session):

@@ -60,4 +60,4 @@ threading.Thread(target=session.run, args=[tf.exp(x), {x: np.ones((1, 300))}]).s
 inside.wait()
 in_child(lambda: session.run(tf.square(x), {x: np.full((1, 300), 3)})[0, :1])
 """
-    assert script(source, tmp_path, before="import rtensor.jit.machine as m; m.processor()") == ["9.0"]
+    assert script(source, tmp_path, before="import rtensor.jit.cpu.machine as m; m.processor()") == ["9.0"]

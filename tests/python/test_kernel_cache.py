@@ -9,7 +9,7 @@ from processes import script
 from rtensor.jit import cache
 
 KEY, OTHER = "a" * 64, "b" * 64
-FORBID_COMPILING = "import rtensor.jit.machine; rtensor.jit.machine.compile_object = None\n"
+FORBID_COMPILING = "import rtensor.jit.cpu.machine; rtensor.jit.cpu.machine.compile_object = None\n"
 
 
 @pytest.fixture

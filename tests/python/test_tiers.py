@@ -11,7 +11,7 @@ import threadpoolctl
 import rtensor as tf
 from processes import script
 from rtensor.formats.traces import Timeline
-from rtensor.jit import machine
+from rtensor.jit.cpu import machine
 
 
 def test_a_short_script_loads_no_compiler(tmp_path):

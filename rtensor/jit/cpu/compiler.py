@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from rtensor.core.static import Array
-from rtensor.jit import driver
+from rtensor.jit.cpu import driver
+from rtensor.jit.cpu.pool import MOST_THREADS
 from rtensor.jit.cpu.program import CpuProgram, Executable
 from rtensor.jit.groups import Compiler, replay
-from rtensor.jit.pool import MOST_THREADS
 from rtensor.jit.stages import Stages
 from rtensor.passes.fuse import Group
 from rtensor.passes.graph import Value

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from rtensor.core.dtypes import DType
-from rtensor.jit import machine
+from rtensor.jit.cpu import machine
 from rtensor.jit.ir import Cell, Index, Register, fold, join
 from rtensor.jit.nests import Nest
 from rtensor.passes.views import View

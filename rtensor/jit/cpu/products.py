@@ -15,8 +15,8 @@ import numpy as np
 
 from rtensor.core.dtypes import DType
 from rtensor.core.static import Array
-from rtensor.jit import machine
 from rtensor.jit.copies import copy, dense_copy
+from rtensor.jit.cpu import machine
 from rtensor.jit.cpu.loops import combine_parts
 from rtensor.jit.ir import Cell, Pointer, Register, intrinsic
 from rtensor.jit.kernel import Kernel

@@ -11,8 +11,8 @@ import numpy as np
 
 from rtensor.core.dtypes import DType
 from rtensor.core.static import Array
-from rtensor.jit import driver, machine, stages
-from rtensor.jit.cpu import products, small_loops
+from rtensor.jit import stages
+from rtensor.jit.cpu import driver, machine, products, small_loops
 from rtensor.jit.cpu.loops import add_loops, check_member
 from rtensor.jit.cpu.nests import Split, VectorNest, lanes_for
 from rtensor.jit.kernel import NEXT, NOWHERE, SCRATCH, Kernel, Label

@@ -16,7 +16,7 @@ from typing import Any
 
 from rtensor.core import dtypes
 from rtensor.core.locks import freed_at_fork
-from rtensor.jit import machine
+from rtensor.jit.cpu import machine
 from rtensor.jit.ir import Cell, Function, Index, Pointer, Register
 
 MOST_THREADS = 256

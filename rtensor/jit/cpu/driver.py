@@ -13,10 +13,10 @@ from collections.abc import Callable
 from typing import Any
 
 from rtensor.core import dtypes
-from rtensor.jit import machine
+from rtensor.jit.cpu import machine
+from rtensor.jit.cpu.pool import Pool, write_sharing
 from rtensor.jit.ir import Cell, Function, Pointer, Register
 from rtensor.jit.kernel import NEXT, NOWHERE, OWN
-from rtensor.jit.pool import Pool, write_sharing
 
 #: Places in a program, beside `DECLINED`: its first stage; and one that is no stage, and ends a run.
 START, FINISHED = 3, 0
