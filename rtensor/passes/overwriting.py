@@ -21,8 +21,14 @@ def overwritable(
         read.update(node.inputs)
         if node in reading_late:
             needed.update(old for old, new in zip_longest(node.inputs, node.outputs) if new not in successors)
-        elif (not node.definition.allocates or node.type == "BroadcastTo") and not needed.isdisjoint(node.outputs):
-            needed.update(node.inputs)  # it may hand on their memory
+        elif _may_hand_on_memory(node) and not needed.isdisjoint(node.outputs):
+            needed.update(node.inputs)
     # A variable may be read as two values, of which one allows for its having none.
     in_use = {variable for value, variable in variables.items() if value in needed}
     return {new: old for new, old in successors.items() if variables[old] not in in_use and new not in read}
+
+
+def _may_hand_on_memory(node: Node) -> bool:
+    if node.type == "AddN":
+        return len(node.inputs) == 1
+    return not node.definition.allocates or node.type == "BroadcastTo"

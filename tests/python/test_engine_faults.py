@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import rtensor as tf
+from processes import script
 from reference.harness import complexes
 from rtensor.jit.cpu import driver, machine
 
@@ -82,6 +83,54 @@ def test_ctrl_c_cannot_strike_between_the_updates_of_a_step(returns_to_python):
     assert returns_to_python == [driver.FINISHED]
 
 
+def test_ctrl_c_after_the_native_call_finds_the_whole_step_made(monkeypatch):
+    monkeypatch.setenv("RTENSOR_JIT", "always")
+    w, last = tf.Variable([1.0, 2.0]), tf.Variable([0.0, 0.0])
+    step = [tf.train.AdamOptimizer(0.1).minimize(w * w, tf.train.create_global_step()), last.assign(last + w)]
+    whole, struck, real = tf.Session(), tf.Session(), driver.driver
+    for session in (whole, struck):
+        session.run(tf.global_variables_initializer())
+    whole.run(step)
+
+    def strike(*call):
+        real(is_brief=True)(*call)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(driver, "driver", lambda is_brief: strike)
+        with pytest.raises(KeyboardInterrupt):
+            struck.run(step)
+    np.testing.assert_equal(struck.run(tf.global_variables()), whole.run(tf.global_variables()))
+
+
+def test_assignments_beside_an_update_read_the_values_from_before(session):
+    a, b, c, d = variables = [tf.Variable(np.arange(4.0).reshape(2, 2) * 10**power) for power in range(4)]
+    step = [a.assign(b), b.assign(a + 0), c.assign(tf.transpose(c)), d.assign_add(a), b[::-1]]
+    session.run(tf.global_variables_initializer())
+    old = session.run(variables)
+    np.testing.assert_array_equal(session.run(step), [old[1], old[0], old[2].T, old[3] + old[0], old[1][::-1]])
+    np.testing.assert_array_equal(session.run(variables), [old[1], old[0], old[2].T, old[3] + old[0]])
+
+
+@pytest.mark.parametrize("policy", ["never", "always"])
+def test_a_real_ctrl_c_ends_an_endless_loop_and_changes_nothing(tmp_path, policy):
+    source = """
+signal.signal(signal.SIGINT, signal.default_int_handler)
+count, is_endless = tf.Variable(0.0), tf.placeholder(tf.bool, [])
+session.run(count.initializer)
+for size in (3, 500_000):
+    turn = lambda i, y: (i + count.assign_add(1), y * 0.5 + 1)
+    loop = tf.while_loop(lambda i, y: is_endless, turn, (0.0, tf.zeros([size])))
+    session.run(loop, {is_endless: False})
+    try:
+        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+        session.run(loop, {is_endless: True})
+    except KeyboardInterrupt:
+        print(session.run(count), round(train()))
+"""
+    assert script(source, tmp_path, policy) == ["0.0", "4", "0.0", "3"]
+
+
 def test_ctrl_c_can_strike_in_a_loop_of_few_but_heavy_turns(returns_to_python):
     x = tf.placeholder(tf.float32, [1000, 1000])
     _, y = tf.while_loop(lambda i, _: i < 150, lambda i, y: (i + 1, y + x), (0, x))
@@ -114,6 +163,21 @@ def test_ever_new_shapes_leave_nothing_behind(session):
     assert blocks[1] - blocks[0] < 1000
 
 
+def test_machine_code_lasts_just_as_long_as_a_plan_needs_it(monkeypatch):
+    monkeypatch.setenv("RTENSOR_JIT", "always")
+    monkeypatch.setattr(machine, "LIBRARY_SIZE", 1)
+    x, sessions = tf.placeholder(tf.uint16, [3]), [tf.Session() for _ in range(3)]
+    results = [(x * x - x) * (x + x), (x * x + x) * (x - 1), (x * x * x) - (x + 1)]
+    for _ in range(2):
+        found = [session.run(y, {x: [2, 2, 2]})[0] for session, y in zip(sessions, results, strict=True)]
+        assert found == [8, 6, 5]
+        gc.collect()
+    loaded = len(machine._libraries)
+    sessions[0].close()
+    gc.collect()
+    assert len(machine._libraries) == loaded - 1
+
+
 @pytest.mark.parametrize("change", [lambda v: v.assign_add([5.0, 0]), lambda v: tf.scatter_add(v, [0], [5.0])])
 def test_an_update_in_place_spares_a_read_that_allows_for_no_value(session, change):
     v, is_on = tf.Variable([1.0, 2.0]), tf.placeholder_with_default(True, [])
@@ -129,3 +193,17 @@ def test_a_tile_of_high_rank(session):
     x = tf.placeholder(tf.float32, [2, *[1] * 38, 2])
     tiled = session.run(tf.tile(x, [1, 2, *[1] * 37, 2]), {x: np.arange(4).reshape(x.shape)})
     assert tiled.squeeze().tolist() == [[[0, 1, 0, 1]] * 2, [[2, 3, 2, 3]] * 2]
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda x: (tf.broadcast_to(x, [10**7, 10**7]) + 1)[3, :4],
+        lambda x: tf.reshape(tf.broadcast_to(x * [1, 2], [10**7, 10**7, 2]), [-1])[:4] + 1,
+        lambda x: tf.tile(tf.reshape(x, [1, 1]), [10**7, 10**7])[3, :4],
+    ],
+)
+def test_a_part_of_terabytes_is_refused_in_the_usual_way(session, build):
+    x = tf.placeholder(tf.float32, [])
+    with pytest.raises(tf.errors.ResourceExhaustedError, match="10000000, 10000000"):
+        session.run(build(x), {x: 1})

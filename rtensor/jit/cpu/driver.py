@@ -76,10 +76,15 @@ def _write_driver() -> str:
 
 
 @functools.cache
+def _code() -> machine.Code:
+    return machine.load(_write_driver())
+
+
+@functools.cache
 def driver(is_brief: bool) -> Callable[[tuple[Any, ...], int], int]:
     """From the arrays and a place in the program to the place reached. Unless brief, other Python threads go on."""
     prototype = ctypes.PYFUNCTYPE if is_brief else ctypes.CFUNCTYPE
-    return prototype(ctypes.c_int64, ctypes.py_object, ctypes.c_int64)(machine.load(_write_driver()))
+    return prototype(ctypes.c_int64, ctypes.py_object, ctypes.c_int64)(_code().address)
 
 
 POOL = Pool(_run_task)

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import threading
+import weakref
 from typing import Any, NamedTuple
 
 from llvmlite import binding as llvm
@@ -24,6 +25,8 @@ class Processor(NamedTuple):
 
 _TRIPLE = llvm.get_process_triple()
 IS_X86 = _TRIPLE.startswith("x86_64")
+#: Functions that are loaded and freed together. Each takes about 17 kB, and one of a process's limited memory maps.
+LIBRARY_SIZE = 256
 
 
 @functools.cache
@@ -44,15 +47,10 @@ def _target_machine(target: Processor) -> Any:
 _compiler = functools.cache(_target_machine)
 
 
-@functools.cache
-def _linker() -> Any:
-    """It holds all code that was loaded, for as long as the process lives."""
-    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine(processor()))
-
-
 def compile_object(text: str, target: Processor) -> bytes:
     """An object file. The text is already in the shape that it should run in, but for its `Cell`s."""
-    module, compiler = llvm.parse_assembly(text), _compiler(target)
+    module = llvm.parse_assembly(text, llvm.create_context())  # the global one would keep every type and constant
+    compiler = _compiler(target)
     module.triple, module.data_layout = compiler.triple, str(compiler.target_data)
     passes = llvm.create_new_module_pass_manager()
     passes.add_sccp_pass()
@@ -62,19 +60,42 @@ def compile_object(text: str, target: Processor) -> bytes:
     return compiler.emit_object(module)  # type: ignore[no-any-return]
 
 
-_addresses: dict[str, int] = {}
+class _Library:
+    """Loaded functions. LLVM frees them only all together, once nothing refers to this."""
+
+    def __init__(self) -> None:
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine(processor()))
+        self.addresses: dict[str, int] = {}
+
+    def add(self, symbol: str, object_file: bytes) -> None:
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(object_file))
+        self._engine.finalize_object()
+        self.addresses[symbol] = self._engine.get_function_address(symbol)
+
+
+class Code(NamedTuple):
+    """A function, which stays at its address for as long as this is kept."""
+
+    address: int
+    library: _Library
+
+
+_newest_library = functools.cache(_Library)
+_libraries: weakref.WeakValueDictionary[str, _Library] = weakref.WeakValueDictionary()
 _lock = awaited_at_fork(threading.Lock())  # a child would find LLVM in mid-change, and llvmlite's own lock taken
 
 
-def load(text: str) -> int:
-    """The address of the one function in `text`, compiled once per machine."""
+def load(text: str) -> Code:
+    """The one function in `text`, compiled once per machine."""
     target = processor()
     key = hashlib.sha256(f"{llvm.llvm_version_info} {_TRIPLE} {target} {text}".encode()).hexdigest()
+    symbol = f"rtensor_{key}"
     with _lock:
-        if key not in _addresses:
-            symbol = f"rtensor_{key}"
-            code = cache.fetch(key, lambda: compile_object(text.replace("@function", f"@{symbol}"), target))
-            _linker().add_object_file(llvm.ObjectFileRef.from_data(code))
-            _linker().finalize_object()
-            _addresses[key] = _linker().get_function_address(symbol)
-        return _addresses[key]
+        if (library := _libraries.get(symbol)) is None:
+            if len(_newest_library().addresses) >= LIBRARY_SIZE:
+                _newest_library.cache_clear()
+            library = _newest_library()
+            named = text.replace("@function", f"@{symbol}")
+            library.add(symbol, cache.fetch(key, lambda: compile_object(named, target)))
+            _libraries[symbol] = library
+        return Code(library.addresses[symbol], library)

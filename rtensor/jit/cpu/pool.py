@@ -158,4 +158,4 @@ class Pool:
         for word in (_LOCK, _LOCK + 1):
             lock = self._words[_SLOT * (thread + 1) + word] = _python_api("PyThread_allocate_lock")
             _python_api("PyThread_acquire_lock", lock, 1)
-        _python_api("PyThread_start_new_thread", self._worker(), self.address + thread)
+        _python_api("PyThread_start_new_thread", self._worker().address, self.address + thread)

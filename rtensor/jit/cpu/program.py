@@ -28,14 +28,14 @@ from rtensor.passes.views import View
 class _Stage(NamedTuple):
     nodes: Sequence[Node]
     tasks: int
-    kernels: list[tuple[int, list[int | View | Label]]]  # the address and the arguments of each
+    kernels: list[tuple[machine.Code, list[int | View | Label]]]  # each with its arguments
 
 
 class Executable(NamedTuple):
     words: Array
     scratch_bytes: int
     is_parallel: bool
-    constants: list[Array]  # the words hold their addresses
+    referents: list[Array | machine.Code]  # the words hold their addresses
     parts: dict[int, Part]  # by the place of each stage, if the program is timed
 
 
@@ -111,8 +111,8 @@ class CpuProgram(Program):
             starts.append(len(words))
             jumps[len(words)] = len(starts)
             words += [0, stage.tasks]
-            for address, arguments in stage.kernels:
-                words += [address, sum(1 + isinstance(item, View) for item in arguments)]
+            for code, arguments in stage.kernels:
+                words += [code.address, sum(1 + isinstance(item, View) for item in arguments)]
                 for item in arguments:
                     if isinstance(item, View):
                         words += self._place_of(item, places)
@@ -127,7 +127,8 @@ class CpuProgram(Program):
             words[word] = starts[number]
         is_parallel = any(stage.tasks > 1 for stage in self._stages)
         parts = self._parts(starts) if self._is_timed else {}
-        return Executable(np.array(words, np.int64), size, is_parallel, list(constants.values()), parts)
+        codes = (code for stage in self._stages for code, _ in stage.kernels)
+        return Executable(np.array(words, np.int64), size, is_parallel, [*constants.values(), *codes], parts)
 
     def _parts(self, starts: Sequence[int]) -> dict[int, Part]:
         """Stages in a row that work for the same nodes are one part."""
