@@ -13,12 +13,14 @@ from unittest import mock
 
 import numpy as np
 from absl.testing import absltest
+from google.protobuf import text_format
 
 from rtensor import nest
 from rtensor.autodiff.gradients import gradients
 from rtensor.compat.devices import list_local_devices
 from rtensor.core.context import executing_eagerly
 from rtensor.core.defaults import get_default_session
+from rtensor.core.device import DeviceSpec
 from rtensor.core.errors import OpError
 from rtensor.core.missing import missing_name
 from rtensor.core.scopes import get_default_graph, reset_default_graph
@@ -166,6 +168,28 @@ class TestCase(absltest.TestCase):  # type: ignore[misc]
         else:
             np.testing.assert_allclose(*self._pair(a, b, msg), rtol=rtol, atol=atol, err_msg=msg or "")
 
+    def assertAllCloseAccordingToType(
+        self,
+        a: Any,
+        b: Any,
+        rtol: float = 1e-6,
+        atol: float = 1e-6,
+        float_rtol: float = 1e-6,
+        float_atol: float = 1e-6,
+        half_rtol: float = 1e-3,
+        half_atol: float = 1e-3,
+        bfloat16_rtol: float = 1e-2,
+        bfloat16_atol: float = 1e-2,
+        msg: str | None = None,
+    ) -> None:
+        """`assertAllClose`, with the widest tolerances that the dtypes of the two call for."""
+        a, b = self._pair(a, b, msg)
+        single = float_rtol, float_atol
+        by_type = {"float32": single, "complex64": single, "float16": (half_rtol, half_atol)}
+        by_type["bfloat16"] = bfloat16_rtol, bfloat16_atol
+        rtol, atol = np.max([(rtol, atol), *(by_type.get(x.dtype.name, (0, 0)) for x in (a, b))], axis=0)
+        self.assertAllClose(a, b, rtol, atol, msg)
+
     def assertNotAllEqual(self, a: Any, b: Any, msg: str | None = None) -> None:
         with self.assertRaises(AssertionError, msg=f"The two values are equal. {msg or ''}"):
             self.assertAllEqual(a, b)
@@ -208,6 +232,16 @@ class TestCase(absltest.TestCase):  # type: ignore[misc]
 
     def assertShapeEqual(self, np_array: Array, tf_tensor: Tensor, msg: str | None = None) -> None:
         self.assertEqual(list(np_array.shape), tf_tensor.shape.as_list(), msg)
+
+    def assertDeviceEqual(self, device1: str, device2: str, msg: str | None = None) -> None:
+        self.assertEqual(DeviceSpec.from_string(device1), DeviceSpec.from_string(device2), msg)
+
+    def assertProtoEquals(self, expected_message_maybe_ascii: Any, message: Any, msg: str | None = None) -> None:
+        """The expected message may be given in the text format."""
+        expected = expected_message_maybe_ascii
+        self.assertEqual(
+            text_format.Merge(expected, type(message)()) if isinstance(expected, str) else expected, message, msg
+        )
 
     def assertRaisesRegexp(self, expected_exception: Any, expected_regex: Any, *args: Any, **kwargs: Any) -> Any:
         """The name that Python 3.12 dropped."""

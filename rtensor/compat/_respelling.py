@@ -2,30 +2,14 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
 
+from rtensor.core import dtypes
 from rtensor.core.missing import missing_name
-
-
-def respelled(function: Callable[..., Any], parameters: str, **defaults: Any) -> Callable[..., Any]:
-    """`function` with only these parameters, in this order. `new:old` renames one, and `defaults` replace its own."""
-    old_names = {new: old or new for new, _, old in (item.partition(":") for item in parameters.split())}
-    declared = inspect.signature(function).parameters
-    signature = inspect.Signature([
-        declared[old].replace(name=new, default=defaults.get(old, declared[old].default))
-        for new, old in old_names.items()
-    ])  # fmt: skip
-
-    def call(*args: Any, **kwargs: Any) -> Any:
-        given = signature.bind(*args, **kwargs).arguments
-        return function(**defaults | {old_names[name]: value for name, value in given.items()})
-
-    call.__name__, call.__qualname__, call.__doc__ = function.__name__, function.__qualname__, function.__doc__
-    call.__signature__ = signature  # type: ignore[attr-defined]
-    return call
+from rtensor.core.tensor import Tensor
+from rtensor.ops import counting, dependencies
 
 
 def namespace(source: ModuleType, dropped: Iterable[str] = (), **changed: Any) -> ModuleType:
@@ -35,3 +19,15 @@ def namespace(source: ModuleType, dropped: Iterable[str] = (), **changed: Any) -
     vars(module).update({name: getattr(source, name) for name in kept}, **changed)
     vars(module)["__getattr__"] = missing_name(module.__name__)
     return module
+
+
+def bincount(
+    arr: Any,
+    weights: Any = None,
+    minlength: Any = None,
+    maxlength: Any = None,
+    dtype: Any = dtypes.int32,
+    name: str | None = None,
+) -> Tensor:
+    """How often each of 0, 1, 2, ... occurs in `arr`, or the sum of its `weights`."""
+    return dependencies.identity(counting.bincount(arr, weights, minlength, maxlength, dtype), name)

@@ -7,11 +7,12 @@ begun to build a graph.
 import sys as _sys
 
 import rtensor as _tf
+from rtensor.compat._respelling import bincount as _bincount
 from rtensor.compat._respelling import namespace as _namespace
-from rtensor.compat._respelling import respelled as _respelled
 from rtensor.core.defaults import switches as _switches
 from rtensor.core.missing import missing_name as _missing_name
 from rtensor.core.modes import has_begun_a_graph as _has_begun_a_graph
+from rtensor.core.respelling import respelled as _respelled
 
 _linalg, _math, _nn, _random = (getattr(_tf, name) for name in ("linalg", "math", "nn", "random"))
 
@@ -21,7 +22,7 @@ _UNCHANGED = """
     UnconnectedGradients VariableAggregation VariableSynchronization __version__ abs acos acosh add add_n argsort
     as_dtype asin asinh atan atan2 atanh bool broadcast_to cast clip_by_global_norm clip_by_norm clip_by_value compat
     complex complex128 complex64 concat constant constant_initializer control_dependencies cos cosh cumsum
-    custom_gradient device divide double dtypes dynamic_partition dynamic_stitch einsum enable_v2_behavior equal errors
+    custom_gradient divide double dtypes dynamic_partition dynamic_stitch einsum enable_v2_behavior equal errors
     executing_eagerly exp expand_dims eye fill float16 float32 float64 floor get_static_value greater greater_equal
     group half identity identity_n init_scope int16 int32 int64 int8 is_tensor less less_equal linspace logical_and
     logical_not logical_or matmul maximum minimum multiply name_scope negative newaxis no_op norm not_equal one_hot
@@ -42,6 +43,7 @@ argmin = _respelled(_tf.argmin, "input axis output_type name")
 boolean_mask = _respelled(_tf.boolean_mask, "tensor mask axis name")
 cond = _respelled(_tf.cond, "pred true_fn false_fn name", strict=True)
 convert_to_tensor = _respelled(_tf.convert_to_tensor, "value dtype dtype_hint name")
+device = _respelled(_tf.device, "device_name:device_name_or_function")
 gather = _respelled(_tf.gather, "params indices validate_indices axis batch_dims name")
 gather_nd = _respelled(_tf.gather_nd, "params indices batch_dims name")
 gradients = _respelled(
@@ -63,11 +65,16 @@ while_loop = _respelled(
 )
 zeros_like = _respelled(_tf.zeros_like, "input:tensor dtype name")
 
+
+_SAMPLED = "weights biases labels inputs num_sampled num_classes num_true sampled_values remove_accidental_hits"
+
 linalg = _namespace(_linalg, ["transpose"])
 math = _namespace(
     _math,
     argmax=argmax,
     argmin=argmin,
+    bincount=_bincount,
+    confusion_matrix=_respelled(_math.confusion_matrix, "labels predictions num_classes weights dtype name"),
     count_nonzero=_respelled(_math.count_nonzero, "input axis keepdims dtype name"),
     in_top_k=_respelled(_math.in_top_k, "targets predictions k name"),
 )
@@ -76,25 +83,57 @@ nn = _namespace(
     [
         "conv2d_backprop_filter",
         "conv2d_backprop_input",
+        "ctc_loss",
         "relu_layer",
         "softmax_cross_entropy_with_logits_v2",
         "xw_plus_b",
     ],
+    avg_pool=_respelled(_nn.avg_pool, "input:value ksize strides padding data_format name"),
+    avg_pool2d=_respelled(_nn.avg_pool, "input:value ksize strides padding data_format name"),
     conv1d=_respelled(_nn.conv1d, "input filters stride padding data_format dilations name"),
     conv2d=_respelled(_nn.conv2d, "input filters strides padding data_format dilations name"),
     conv2d_transpose=_respelled(
         _nn.conv2d_transpose, "input filters output_shape strides padding data_format dilations name"
     ),
+    conv3d=_respelled(_nn.conv3d, "input filters:filter strides padding data_format dilations name"),
+    conv3d_transpose=_respelled(
+        _nn.conv3d_transpose, "input:value filters:filter output_shape strides padding data_format dilations name"
+    ),
+    convolution=_respelled(
+        _nn.convolution,
+        "input filters:filter strides padding data_format dilations name | dilation_rate",
+        padding="VALID",
+    ),
     crelu=_respelled(_nn.crelu, "features axis name"),
+    ctc_beam_search_decoder=_respelled(
+        _nn.ctc_beam_search_decoder, "inputs sequence_length beam_width top_paths", merge_repeated=False
+    ),
+    depthwise_conv2d=_respelled(_nn.depthwise_conv2d, "input filter strides padding data_format dilations name | rate"),
     dropout=_respelled(_nn.dropout, "x rate noise_shape seed name"),
     embedding_lookup=_respelled(_nn.embedding_lookup, "params ids max_norm name", partition_strategy="div"),
     in_top_k=math.in_top_k,
+    max_pool=_respelled(_nn.max_pool, "input:value ksize strides padding data_format name"),
     moments=_respelled(_nn.moments, "x axes shift keepdims name"),
+    nce_loss=_respelled(_nn.nce_loss, f"{_SAMPLED} name | partition_strategy", partition_strategy="div"),
+    pool=_respelled(
+        _nn.pool,
+        "input window_shape pooling_type strides padding data_format dilations name | dilation_rate",
+        padding="VALID",
+    ),
+    sampled_softmax_loss=_respelled(
+        _nn.sampled_softmax_loss, f"{_SAMPLED} seed name | partition_strategy", partition_strategy="div"
+    ),
+    separable_conv2d=_respelled(
+        _nn.separable_conv2d,
+        "input depthwise_filter pointwise_filter strides padding data_format dilations name | rate",
+    ),
     sigmoid_cross_entropy_with_logits=_respelled(_nn.sigmoid_cross_entropy_with_logits, "labels logits name"),
     softmax_cross_entropy_with_logits=_respelled(_nn.softmax_cross_entropy_with_logits_v2, "labels logits axis name"),
     sparse_softmax_cross_entropy_with_logits=_respelled(
         _nn.sparse_softmax_cross_entropy_with_logits, "labels logits name"
     ),
+    sufficient_statistics=_respelled(_nn.sufficient_statistics, "x axes shift keepdims name | keep_dims"),
+    weighted_moments=_respelled(_nn.weighted_moments, "x axes frequency_weights keepdims name | keep_dims"),
 )
 random = _namespace(
     _random,

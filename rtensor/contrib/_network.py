@@ -21,6 +21,15 @@ class Network(Layer):
             self.layers.append(layer)
         return layer
 
+    def get_layer(self, name: str | None = None, index: int | None = None) -> Layer:
+        """A tracked layer, by its name or by its place."""
+        if (name is None) == (index is None):
+            raise ValueError("Exactly one of name and index must be given.")
+        for place, layer in enumerate(self.layers):
+            if place == index or layer.name == name:
+                return layer
+        raise ValueError(f"The network has no layer {name or index!r}: it has {[x.name for x in self.layers]}.")
+
     def _all_weights(self) -> list[Variable]:
         found = [*self._own_weights, *(variable for layer in self.layers for variable in layer.weights)]
         return list({id(variable): variable for variable in found}.values())

@@ -1,11 +1,11 @@
 """`tf.contrib.distributions`: those of `tf.distributions`, and more."""
 
 from rtensor.core.missing import missing_name as _missing_name
-from rtensor.distributions._base import Distribution, kl_divergence
-from rtensor.distributions._continuous import Beta, Exponential, Gamma, Laplace, Normal, StudentT, Uniform
+from rtensor.distributions._base import FULLY_REPARAMETERIZED, NOT_REPARAMETERIZED, Distribution, kl_divergence
+from rtensor.distributions._continuous import Laplace, Normal, StudentT, Uniform
 from rtensor.distributions._discrete import Bernoulli, Categorical, Mixture, Poisson
+from rtensor.distributions._gamma import Beta, Dirichlet, Exponential, Gamma
 from rtensor.distributions._multivariate import (
-    Dirichlet,
     MultivariateNormalDiag,
     MultivariateNormalFullCovariance,
     MultivariateNormalTriL,
@@ -13,6 +13,7 @@ from rtensor.distributions._multivariate import (
 )
 
 __all__ = [
+    "FULLY_REPARAMETERIZED", "NOT_REPARAMETERIZED",
     "Bernoulli", "Beta", "Categorical", "Dirichlet", "Distribution", "Exponential", "Gamma", "Laplace", "Mixture",
     "MultivariateNormalDiag", "MultivariateNormalFullCovariance", "MultivariateNormalTriL", "Normal", "Poisson",
     "StudentT", "Uniform", "WishartFull", "kl_divergence",

@@ -2,6 +2,9 @@
 
 from rtensor.core.missing import missing_name
 from rtensor.data._tables import (
+    FastHashSpec,
+    HasherSpec,
+    HashTable,
     KeyValueTensorInitializer,
     TextFileIndex,
     TextFileInitializer,
@@ -10,10 +13,11 @@ from rtensor.data._tables import (
     index_to_string_table_from_file,
     index_to_string_table_from_tensor,
 )
-from rtensor.data._tables import StaticHashTable as HashTable
 
 __all__ = [
+    "FastHashSpec",
     "HashTable",
+    "HasherSpec",
     "KeyValueTensorInitializer",
     "TextFileIndex",
     "TextFileInitializer",

@@ -112,6 +112,8 @@ class OutputProjectionWrapper(_Projection):
 class LSTMBlockCell(LSTMCell):
     """An `LSTMCell`, which TensorFlow runs as one op."""
 
+    _peephole_order = "ifo"
+
     def __init__(
         self,
         num_units: int,
@@ -163,7 +165,11 @@ class LayerNormBasicLSTMCell(RNNCell):
 
     def call(self, inputs: Any, state: Any) -> Any:  # type: ignore[override]
         memory, output = state
-        gates = joining.split(_linear([inputs, output], 4 * self._num_units, not self._starts), 4, 1)
+        joined, size = joining.concat([inputs, output], 1), 4 * self._num_units
+        product = _linear([joined], size, has_bias=False)
+        gates = joining.split(
+            product if self._starts else bias_add(product, get_variable("bias", [size], joined.dtype)), 4, 1
+        )
         admit, candidate, keep, show = map(self._normalize, gates, ("input", "transform", "forget", "output"))
         candidate = dropout(self._activation(candidate), self._keep_prob, seed=self._seed)
         memory = self._normalize(memory * sigmoid(keep + self._forget_bias) + sigmoid(admit) * candidate, "state")

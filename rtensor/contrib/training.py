@@ -61,6 +61,10 @@ class HParams:
             self.set_hparam(name, value)
         return self
 
+    def set_from_map(self, values_map: Mapping[str, Any]) -> Self:
+        """The older name of `override_from_dict`."""
+        return self.override_from_dict(values_map)
+
     def _read(self, name: str, text: str) -> Any:
         kind = self._kinds[name][0]
         try:

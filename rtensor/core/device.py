@@ -46,6 +46,15 @@ class DeviceSpec:
             text += f"/device:{self.device_type}:{'*' if self.device_index is None else self.device_index}"
         return text
 
+    def parse_from_string(self, spec: str) -> DeviceSpec:
+        """Take all parts from a string."""
+        vars(self).update(vars(self.from_string(spec)))
+        return self
+
+    def merge_from(self, dev: DeviceSpec) -> None:
+        """Take the parts that `dev` sets."""
+        vars(self).update(vars(self.make_merged_spec(dev)))
+
     def replace(self, **kwargs: Any) -> DeviceSpec:
         return DeviceSpec(**vars(self) | kwargs)
 

@@ -107,6 +107,11 @@ class DType:
     def max(self) -> Any:
         return self._limits().max
 
+    @property
+    def limits(self) -> tuple[Any, Any]:
+        """The range of an image's values, from black to white."""
+        return (0, self.max) if self.is_integer else (0, 1)
+
     def _limits(self) -> Any:
         if not (self.is_floating or self.is_integer):
             raise TypeError(f"{self.name} has no smallest or largest value.")

@@ -50,6 +50,9 @@ class _Blocks(threading.local):
 class Graph:
     """A set of operations that only grows. Sessions run parts of it."""
 
+    #: Whether this is the graph of a function, which no graph that a program sees is.
+    building_function = False
+
     def __init__(self) -> None:
         self.seed: int | None = None
         self._operations: dict[str, Operation] = {}
@@ -77,6 +80,11 @@ class Graph:
     def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
         """The graph as a `tf.GraphDef`. As in TensorFlow 1.15, that is every op, whatever `from_version` is."""
         return hooks.graph_formats().graph_def(self, add_shapes)
+
+    @property
+    def graph_def_versions(self) -> Any:
+        """The `versions` of `as_graph_def()`."""
+        return Graph().as_graph_def().versions
 
     def _repr_svg_(self) -> str:
         """The picture that a notebook shows."""

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from rtensor.core import hooks
 from rtensor.core.dims import Dims, Size, are_compatible, combine, element_count, is_known
 
 
@@ -132,6 +133,10 @@ class TensorShape:
 
     def is_compatible_with(self, other: Any) -> bool:
         return are_compatible(self._dims, as_dims(other))
+
+    def as_proto(self) -> Any:
+        """The shape as a `TensorShapeProto`."""
+        return hooks.graph_formats().shape_proto(self._dims)
 
     def assert_is_fully_defined(self) -> None:
         if not self.is_fully_defined():

@@ -51,6 +51,11 @@ class Dataset(Nestable):
         return made("TensorSliceDataset", mapped(Spec.unbatched, specs), carriers)
 
     @staticmethod
+    def from_sparse_tensor_slices(sparse_tensor: Any) -> Dataset:
+        """The indices, the values and the shape of each row."""
+        return Dataset.from_tensor_slices(sparse_tensor).map(lambda row: (row.indices, row.values, row.dense_shape))
+
+    @staticmethod
     def from_generator(
         generator: Callable[..., Any], output_types: Any, output_shapes: Any = None, args: Any = None
     ) -> Dataset:
@@ -188,6 +193,8 @@ class Dataset(Nestable):
         if function.specs not in (Spec(dtypes.bool, ()), Spec(dtypes.bool, None)):
             raise ValueError(f"`predicate` must return a scalar boolean tensor, but returns {function.specs}.")
         return made("FilterDataset", self.element_spec, self, function.captured, function=function)
+
+    map_with_legacy_function, filter_with_legacy_function = map, filter
 
     def flat_map(self, map_func: Callable[..., Dataset]) -> Dataset:
         function = Function(map_func, self.element_spec)

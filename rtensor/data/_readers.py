@@ -123,7 +123,7 @@ class ReaderBase:
     def __init__(self, reader_ref: Tensor, supports_serialize: bool = False) -> None:
         if executing_eagerly():
             raise RuntimeError("Readers are not supported when eager execution is enabled. Use tf.data.")
-        self.reader_ref = reader_ref
+        self.reader_ref, self.supports_serialize = reader_ref, supports_serialize
 
     def read(self, queue: Any, name: str | None = None) -> tuple[Tensor, ...]:
         """The key and the value of the next record. At the end of a file, it takes another name from `queue`."""

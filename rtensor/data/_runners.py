@@ -10,10 +10,12 @@ from typing import Any
 
 from rtensor.core.context import executing_eagerly
 from rtensor.core.defaults import get_default_session
-from rtensor.core.errors import OpError, OutOfRangeError, reject_unsupported
+from rtensor.core.errors import OpError, OutOfRangeError
 from rtensor.core.operation import Operation
-from rtensor.core.scopes import add_to_collection
+from rtensor.core.scopes import add_to_collection, get_default_graph
 from rtensor.data._queue_state import Feeder
+from rtensor.formats.model_messages import QueueRunnerDef
+from rtensor.formats.stored_collections import in_scope, without_scope
 from rtensor.runtime.session import Session
 
 
@@ -114,9 +116,12 @@ class QueueRunner:
         queue_runner_def: Any = None,
         import_scope: str | None = None,
     ) -> None:
-        reject_unsupported("tf.train.QueueRunner", queue_runner_def=queue_runner_def, import_scope=import_scope)
         if executing_eagerly():
             raise RuntimeError("QueueRunners are not supported when eager execution is enabled. Use tf.data.")
+        if queue_runner_def is not None:
+            if queue is not None or enqueue_ops:
+                raise ValueError("queue_runner_def and queue are mutually exclusive.")
+            queue, close_op, cancel_op, *enqueue_ops = _stored_ops(queue_runner_def, import_scope)
         if queue is None or not enqueue_ops:
             raise ValueError("Must provide queue and enqueue_ops.")
         self.queue, self.enqueue_ops = queue, enqueue_ops
@@ -128,6 +133,20 @@ class QueueRunner:
     @property
     def name(self) -> str:
         return str(self.queue.name)
+
+    def to_proto(self, export_scope: str | None = None) -> Any:
+        """A QueueRunnerDef with the names of the runner's ops, or `None` if it is outside `export_scope`."""
+        if export_scope and not self.name.startswith(export_scope):
+            return None
+        queue, close, cancel, *enqueue = (
+            without_scope(x.name, export_scope) for x in (self, self.close_op, self.cancel_op, *self.enqueue_ops)
+        )
+        return QueueRunnerDef(queue_name=queue, enqueue_op_name=enqueue, close_op_name=close, cancel_op_name=cancel)
+
+    @staticmethod
+    def from_proto(queue_runner_def: Any, import_scope: str | None = None) -> QueueRunner:
+        """The runner whose ops a QueueRunnerDef names."""
+        return QueueRunner(queue_runner_def=queue_runner_def, import_scope=import_scope)
 
     def create_threads(
         self, sess: Any, coord: Coordinator | None = None, daemon: bool = False, start: bool = False
@@ -144,6 +163,11 @@ class QueueRunner:
         for thread in threads if start else ():
             thread.start()
         return threads
+
+
+def _stored_ops(stored: Any, scope: str | None) -> list[Any]:
+    names = (stored.queue_name, stored.close_op_name, stored.cancel_op_name, *stored.enqueue_op_name)
+    return [get_default_graph()._as_operation(in_scope(name, scope)) for name in names]
 
 
 def add_queue_runner(qr: QueueRunner, collection: str = "queue_runners") -> None:

@@ -2,96 +2,29 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from rtensor.core import dtypes, errors
-from rtensor.core.dtypes import DType, as_dtype, int64, string
-from rtensor.core.errors import Refusal, reject_unsupported
-from rtensor.core.opdef import Input
+from rtensor.core import dtypes
+from rtensor.core.context import executing_eagerly
+from rtensor.core.dtypes import as_dtype, int64, string
+from rtensor.core.errors import reject_unsupported
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import GraphKeys, current_graph, name_scope
 from rtensor.core.tensor import Tensor
-from rtensor.data._resource_ops import register_method, register_resource
-from rtensor.formats import input_files
+from rtensor.data._table_state import TextFileIndex as TextFileIndex
 from rtensor.ops import casts, constants, dependencies, logic, shapes, strings
 from rtensor.ops._build import apply, convert, create
-from rtensor.ops._rules import first_shape
 from rtensor.ops.sparse_tensor import SparseTensor
-from rtensor.runtime.resources import Resource
 
 
-class TextFileIndex:
-    """In place of a column's number: what else of a line is the key or the value."""
+class HasherSpec(NamedTuple):
+    """How unknown keys are spread over buckets. rtensor has only `FastHashSpec`."""
 
-    WHOLE_LINE = -2
-    LINE_NUMBER = -1
-
-
-class _Table(Resource):
-    def __init__(self, key_dtype: DType, value_dtype: DType) -> None:
-        super().__init__()
-        self._dtypes = key_dtype, value_dtype
-        self.entries: dict[Any, Any] | None = None
-
-    def fill(self, pairs: Iterable[tuple[Any, Any]]) -> None:
-        entries: dict[Any, Any] = {}
-        for key, value in pairs:
-            if entries.setdefault(key, value) != value:
-                complaint = f"got both {entries[key]!r} and {value!r} for the key {key!r}"
-                raise Refusal(complaint, kind=errors.FailedPreconditionError)
-        self.entries = entries
-
-    def load(self, filename: bytes, key_index: int, value_index: int, vocab_size: int, delimiter: str) -> None:
-        lines = list(input_files.lines(path := os.fsdecode(filename)))
-        if len(lines) < vocab_size:
-            raise Refusal(f"needs {vocab_size} lines, but '{path}' has {len(lines)}")
-
-        def field(number: int, index: int, dtype: DType) -> Any:
-            if index == TextFileIndex.LINE_NUMBER:
-                return number
-            parts = [lines[number]] if index < 0 else lines[number].split(delimiter.encode())[index:]
-            if not lines[number] or not parts:
-                raise Refusal(f"finds line {number + 1} of '{path}' empty, or too short")
-            value = parts[0] if dtype is string else strings.number_from(parts[0], dtype._numpy.type)
-            if value is None:
-                raise Refusal(
-                    f"cannot read {strings.quoted(parts[0])}, in line {number + 1} of '{path}', as {dtype.name}"
-                )
-            return value
-
-        numbers = range(len(lines) if vocab_size < 0 else vocab_size)
-        self.fill((field(n, key_index, self._dtypes[0]), field(n, value_index, self._dtypes[1])) for n in numbers)
-
-    def find(self, keys: Any, default: Any) -> Any:
-        if self.entries is None:
-            hint = "Run tf.tables_initializer() first."
-            raise Refusal("failed: Table not initialized", hint, errors.FailedPreconditionError)
-        asked = np.asarray(keys, self._dtypes[0]._numpy)
-        found = [self.entries.get(key, default) for key in asked.ravel().tolist()]
-        return np.array(found, self._dtypes[1]._numpy).reshape(asked.shape)
+    hasher: str
+    key: Any
 
 
-def _import(table: _Table, keys: Any, values: Any) -> None:
-    if np.ndim(keys) != 1 or np.shape(keys) != np.shape(values):
-        raise Refusal(f"needs keys and values as vectors of one length, not {np.shape(keys)} and {np.shape(values)}")
-    table.fill(zip(keys.tolist(), values.tolist(), strict=True))
-
-
-register_resource("HashTableV2", _Table, "key_dtype", "value_dtype")
-register_method("LookupTableImportV2", (Input("keys", "Tin"), Input("values", "Tout")), _import)
-register_method(
-    "InitializeTableFromTextFileV2", (Input("filename", string),), _Table.load,
-    key_index=-2, value_index=-1, vocab_size=-1, delimiter="\t",
-)  # fmt: skip
-register_method(
-    "LookupTableFindV2", (Input("keys", "Tin"), Input("default_value", "Tout")), _Table.find, ("Tout",),
-    lambda table, *inputs: first_shape(*inputs),
-)  # fmt: skip
-register_method("LookupTableSizeV2", (), lambda table: np.int64(len(table.entries or ())), (int64,))
+FastHashSpec = HasherSpec("fasthash", None)
 
 
 class KeyValueTensorInitializer:
@@ -129,34 +62,57 @@ class TextFileInitializer:
         self._attrs["vocab_size"] = -1 if vocab_size is None else vocab_size
 
     def initialize(self, table: StaticHashTable) -> Operation:
-        return create(
-            "InitializeTableFromTextFileV2", table.resource_handle, self._filename, name=self._name, **self._attrs
-        )
+        with name_scope(self._name):
+            filename = convert(self._filename, string, "asset_filepath")
+            if not executing_eagerly() and filename.op.type == "Const":  # a SavedModel takes the file along
+                current_graph().add_to_collection(GraphKeys.ASSET_FILEPATHS, filename)
+            return create("InitializeTableFromTextFileV2", table.resource_handle, filename, **self._attrs)
 
 
 class StaticHashTable:
     """Maps keys to values, and any other key to `default_value`."""
 
     def __init__(self, initializer: Any, default_value: Any, name: str | None = None) -> None:
+        self._create(initializer, default_value, "", name)
+
+    def _create(self, initializer: Any, default_value: Any, shared_name: str, name: str | None) -> None:
         self.key_dtype, self.value_dtype = initializer.key_dtype, initializer.value_dtype
         self.default_value = convert(default_value, self.value_dtype)
-        types = {"key_dtype": self.key_dtype, "value_dtype": self.value_dtype}
-        self.resource_handle = apply("HashTableV2", name=name or "hash_table", **types)
+        attrs = {"key_dtype": self.key_dtype, "value_dtype": self.value_dtype, "shared_name": shared_name}
+        self.resource_handle = apply("HashTableV2", name=name or "hash_table", **attrs)
+        self.name = None if executing_eagerly() else self.resource_handle.op.name.rpartition("/")[2]
         self.initializer = self.init = initializer.initialize(self)
         current_graph().add_to_collection(GraphKeys.TABLE_INITIALIZERS, self.initializer)
 
     def size(self, name: str | None = None) -> Tensor:
         return apply("LookupTableSizeV2", self.resource_handle, name=name)
 
+    def export(self, name: str | None = None) -> tuple[Tensor, ...]:
+        """A vector of all keys, and one of their values."""
+        types = {"Tkeys": self.key_dtype, "Tvalues": self.value_dtype}
+        return tuple(create("LookupTableExportV2", self.resource_handle, name=name, **types).outputs)
+
     def lookup(self, keys: Any, name: str | None = None) -> Any:
         """The value of each element of a dense or a sparse tensor."""
         if isinstance(keys, SparseTensor):
             return keys._with_values(self.lookup(keys.values, name))
-        if (keys := convert(keys)).dtype.base_dtype is not self.key_dtype:
+        keys, name = self._as_keys(keys), name or "hash_table_Lookup"
+        return apply("LookupTableFindV2", self.resource_handle, keys, self.default_value, name=name)
+
+    def _as_keys(self, given: Any) -> Tensor:
+        keys = convert(given)
+        if keys.dtype.base_dtype is not self.key_dtype and not (keys.dtype.is_integer and self.key_dtype is int64):
             raise TypeError(f"The table's keys are {self.key_dtype.name}, not {keys.dtype.name}.")
-        return apply(
-            "LookupTableFindV2", self.resource_handle, keys, self.default_value, name=name or "hash_table_Lookup"
-        )
+        return casts.cast(keys, self.key_dtype)
+
+
+class HashTable(StaticHashTable):
+    """The older class, of which those with one `shared_name` are one table in a session."""
+
+    def __init__(
+        self, initializer: Any, default_value: Any, shared_name: str | None = None, name: str | None = None
+    ) -> None:
+        self._create(initializer, default_value, shared_name or "", name)
 
 
 class StaticVocabularyTable(StaticHashTable):
@@ -165,21 +121,30 @@ class StaticVocabularyTable(StaticHashTable):
     def __init__(
         self, initializer: Any, num_oov_buckets: int, lookup_key_dtype: Any = None, name: str | None = None
     ) -> None:
-        reject_unsupported("tf.lookup.StaticVocabularyTable", lookup_key_dtype=lookup_key_dtype)
         if num_oov_buckets <= 0:
             raise ValueError(f"num_oov_buckets must be > 0, not {num_oov_buckets}.")
-        super().__init__(initializer, -1, name)
-        self._bucket_count = num_oov_buckets
+        self._bucket_count, self._has_vocabulary = num_oov_buckets, initializer is not None
+        wanted = as_dtype(lookup_key_dtype or getattr(initializer, "key_dtype", string))
+        if initializer is None:
+            self.key_dtype, self.value_dtype, self.name = int64 if wanted.is_integer else string, int64, name
+        elif initializer.key_dtype.is_integer == wanted.is_integer:
+            super().__init__(initializer, -1, name)
+        else:
+            raise TypeError(f"Keys of {initializer.key_dtype.name} cannot be looked up as {wanted.name}.")
+
+    def _vocabulary_size(self, name: str | None = None) -> Tensor:
+        return super().size(name) if self._has_vocabulary else convert(0, int64)
 
     def size(self, name: str | None = None) -> Tensor:
-        return super().size(name) + self._bucket_count
+        return self._vocabulary_size(name) + self._bucket_count
 
     def lookup(self, keys: Any, name: str | None = None) -> Any:
         if isinstance(keys, SparseTensor):
             return super().lookup(keys, name)
-        known = super().lookup(keys := convert(keys))
+        keys = self._as_keys(keys)
         texts = keys if self.key_dtype is string else strings.as_string(keys)
-        buckets = strings.string_to_hash_bucket_fast(texts, self._bucket_count) + super().size()
+        buckets = strings.string_to_hash_bucket_fast(texts, self._bucket_count) + self._vocabulary_size()
+        known = super().lookup(keys) if self._has_vocabulary else buckets
         return logic.where_v2(known >= 0, known, buckets, name=name)
 
 
@@ -202,11 +167,13 @@ def index_table_from_tensor(
     name: str | None = None,
 ) -> StaticHashTable:
     """A table from each item of a vector to its position."""
-    reject_unsupported("index_table_from_tensor", hasher_spec=hasher_spec)
+    reject_unsupported("index_table_from_tensor", hasher_spec=hasher_spec not in (None, FastHashSpec))
     with name_scope(name, "string_to_index"):
-        return _index_table(
-            KeyValueTensorInitializer(*_numbered(mapping), as_dtype(dtype)), num_oov_buckets, default_value, None
-        )
+        words, numbers = _numbered(mapping)
+        if words.dtype.is_integer != as_dtype(dtype).is_integer:
+            raise ValueError(f"The mapping is {words.dtype.name}, but dtype is {as_dtype(dtype).name}.")
+        keys = casts.cast(words, int64) if words.dtype.is_integer else words
+        return _index_table(KeyValueTensorInitializer(keys, numbers), num_oov_buckets, default_value, None)
 
 
 def index_to_string_table_from_tensor(
@@ -230,7 +197,8 @@ def index_table_from_file(
     delimiter: str = "\t",
 ) -> StaticHashTable:
     """A table from each line of a file to its number, from 0."""
-    reject_unsupported("index_table_from_file", hasher_spec=hasher_spec)
+    reject_unsupported("index_table_from_file", hasher_spec=hasher_spec not in (None, FastHashSpec))
+    key_dtype = int64 if as_dtype(key_dtype).is_integer else key_dtype
     lines = TextFileInitializer(
         vocabulary_file, key_dtype, key_column_index, int64, value_column_index, vocab_size, delimiter
     )

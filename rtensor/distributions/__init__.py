@@ -1,12 +1,13 @@
 """`tf.distributions`: densities, samples and moments."""
 
 from rtensor.core.missing import missing_name as _missing_name
-from rtensor.distributions._base import Distribution, kl_divergence
-from rtensor.distributions._continuous import Beta, Exponential, Gamma, Laplace, Normal, StudentT, Uniform
+from rtensor.distributions._base import FULLY_REPARAMETERIZED, NOT_REPARAMETERIZED, Distribution, kl_divergence
+from rtensor.distributions._continuous import Laplace, Normal, StudentT, Uniform
 from rtensor.distributions._discrete import Bernoulli, Categorical
-from rtensor.distributions._multivariate import Dirichlet
+from rtensor.distributions._gamma import Beta, Dirichlet, Exponential, Gamma
 
 __all__ = [
+    "FULLY_REPARAMETERIZED", "NOT_REPARAMETERIZED",
     "Bernoulli", "Beta", "Categorical", "Dirichlet", "Distribution", "Exponential", "Gamma", "Laplace", "Normal",
     "StudentT", "Uniform", "kl_divergence",
 ]  # fmt: skip

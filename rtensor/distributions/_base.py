@@ -2,25 +2,72 @@
 
 from __future__ import annotations
 
+import enum
 import functools
-from collections.abc import Callable, Collection
-from typing import Any
+import inspect
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, Self
 
-from rtensor.control.assertions import assert_positive
+import numpy as np
+
+from rtensor.control.assertions import Assert, assert_positive
 from rtensor.core import dtypes
 from rtensor.core.dtypes import DType
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.scopes import control_dependencies, name_scope
+from rtensor.core.scopes import name_scope
 from rtensor.core.shape import TensorShape
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.core.values import to_array
 from rtensor.ops._build import as_integers, convert
-from rtensor.ops.dependencies import identity
-from rtensor.ops.elementary import exp, log, sqrt
+from rtensor.ops._elementwise import documented
+from rtensor.ops.arithmetic import add
+from rtensor.ops.dependencies import after
+from rtensor.ops.elementary import exp, log, log1p, sqrt, square
 from rtensor.ops.joining import concat
-from rtensor.ops.reductions import reduce_prod
+from rtensor.ops.logic import equal, is_nan, where_v2
+from rtensor.ops.reductions import reduce_all, reduce_prod, reduce_sum
 from rtensor.ops.shape_queries import broadcast_dynamic_shape, broadcast_static_shape
-from rtensor.ops.shapes import reshape, shape
+from rtensor.ops.shapes import reshape, shape, size
+
+
+class Reparameterization(enum.Enum):
+    """Whether gradients flow from a sample to the parameters."""
+
+    FULLY_REPARAMETERIZED = enum.auto()
+    NOT_REPARAMETERIZED = enum.auto()
+
+
+FULLY_REPARAMETERIZED, NOT_REPARAMETERIZED = Reparameterization
+
+#: The formulas that follow from others: the ways to each, by the formula that a way starts from.
+_DERIVED: dict[str, dict[str, Callable[[Tensor], Tensor]]] = {
+    "prob": {"log_prob": exp},
+    "log_prob": {"prob": log},
+    "cdf": {"log_cdf": exp},
+    "log_cdf": {"cdf": log},
+    "survival_function": {"log_survival_function": exp, "cdf": lambda cdf: 1 - cdf},
+    "log_survival_function": {"survival_function": log, "cdf": lambda cdf: log1p(-cdf)},
+    "variance": {"stddev": square},
+    "stddev": {"variance": sqrt},
+}
+
+
+def _of_value(method: str, summary: str) -> Callable[..., Tensor]:
+    def at(self: Distribution, value: Any, name: str = method) -> Tensor:
+        with name_scope(None, name, self._spanning):
+            value = self._as_value(value)
+            if self.validate_args and hasattr(self, "_supports"):
+                value = required(self._supports(value), value, f"A value is outside the support of {self.name}.")
+        return self._formula(method, name, value)
+
+    return documented(at, method, summary)
+
+
+def _statistic(method: str, summary: str) -> Callable[..., Tensor]:
+    def statistic(self: Distribution, name: str = method) -> Tensor:
+        return self._formula(method, name)
+
+    return documented(statistic, method, summary)
 
 
 class Distribution:
@@ -28,26 +75,61 @@ class Distribution:
 
     #: How many of the last axes make up one draw.
     _event_rank = 0
+    #: Tensors whose shapes broadcast to that of the batch and the event together. A user's subclass has none.
+    _spanning: Sequence[Tensor] = ()
+    _arguments: tuple[Any, Any]
+    reparameterization_type = FULLY_REPARAMETERIZED
     dtype: DType
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        self = super().__new__(cls)
+        self._arguments = args, kwargs
+        return self
+
+    def __init__(
+        self,
+        dtype: Any,
+        reparameterization_type: Any,
+        validate_args: bool,
+        allow_nan_stats: bool,
+        parameters: Mapping[str, Any] | None = None,
+        graph_parents: Any = None,
+        name: str | None = None,
+    ) -> None:
+        self.dtype, self.reparameterization_type, self._real = dtype, reparameterization_type, dtype
+        self.validate_args, self.allow_nan_stats = validate_args, allow_nan_stats
+        self.name = name or type(self).__name__
+        if parameters:
+            self._arguments = (), {key: value for key, value in parameters.items() if key not in ("self", "__class__")}
 
     def _adopt(
         self, validate_args: bool, allow_nan_stats: bool, name: str, *given: Any, positive: Collection[int] = ()
     ) -> list[Tensor]:
         """The parameters as tensors of one float dtype. `positive` lists the places of those that must be so."""
-        reject_unsupported(type(self).__name__, allow_nan_stats=None if allow_nan_stats else "False")
-        self.validate_args, self.allow_nan_stats, self.name = validate_args, allow_nan_stats, name
-        self.dtype = self._real = _common_dtype(given)
+        dtype = _common_dtype(given)
+        Distribution.__init__(self, dtype, self.reparameterization_type, validate_args, allow_nan_stats, name=name)
         with name_scope(name, values=given):
-            tensors = [convert(value, self._real) for value in given]
+            tensors = [convert(value, dtype) for value in given]
             for place in positive if validate_args else ():
-                with control_dependencies([assert_positive(tensors[place])]):
-                    tensors[place] = identity(tensors[place])
-        #: Tensors whose shapes broadcast to that of the batch and the event together.
+                tensors[place] = after([assert_positive(tensors[place])], tensors[place])
         self._spanning = tensors
         return tensors
 
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The constructor's arguments."""
+        bound = inspect.signature(type(self).__init__).bind(self, *self._arguments[0], **self._arguments[1])
+        bound.apply_defaults()
+        return {key: value for key, value in bound.arguments.items() if value is not self}
+
+    def copy(self, **override_parameters_kwargs: Any) -> Self:
+        """Another of this family, with some other arguments."""
+        return type(self)(**self.parameters | override_parameters_kwargs)
+
+    # Shapes
+
     def _static_shape(self) -> TensorShape:
-        return functools.reduce(broadcast_static_shape, (x.shape for x in self._spanning))
+        return functools.reduce(broadcast_static_shape, [x.shape for x in self._spanning] or [TensorShape(None)])
 
     def _shape(self, *leading: Any) -> Tensor:
         """The shape of one draw from the whole batch, after the sizes `leading`."""
@@ -57,86 +139,113 @@ class Distribution:
         sizes = functools.reduce(broadcast_dynamic_shape, map(shape, self._spanning))
         return concat([as_integers(list(leading)), sizes], 0)
 
+    def _batch_shape(self) -> Any:
+        return self._static_shape()[: -self._event_rank or None]
+
+    def _event_shape(self) -> Any:
+        return self._static_shape()[-self._event_rank :] if self._event_rank else []
+
+    def _batch_shape_tensor(self) -> Any:
+        return self._shape()[: -self._event_rank or None] if self._spanning else as_integers(self.batch_shape.as_list())
+
+    def _event_shape_tensor(self) -> Any:
+        return self._shape()[-self._event_rank :] if self._event_rank else as_integers(self.event_shape.as_list())
+
     @property
     def batch_shape(self) -> TensorShape:
-        return self._static_shape()[: -self._event_rank or None]  # type: ignore[no-any-return]
+        return TensorShape(self._batch_shape())
 
     @property
     def event_shape(self) -> TensorShape:
-        return self._static_shape()[-self._event_rank :] if self._event_rank else TensorShape([])
+        return TensorShape(self._event_shape())
+
+    batch_shape_tensor = _statistic("batch_shape_tensor", "`batch_shape` in a run.")
+    event_shape_tensor = _statistic("event_shape_tensor", "`event_shape` in a run.")
+
+    def is_scalar_batch(self, name: str = "is_scalar_batch") -> Tensor:
+        return equal(size(self.batch_shape_tensor()), 0, name)
+
+    def is_scalar_event(self, name: str = "is_scalar_event") -> Tensor:
+        return equal(size(self.event_shape_tensor()), 0, name)
+
+    # Formulas
 
     def _formula(self, method: str, name: str, *arguments: Any) -> Tensor:
-        formula: Callable[..., Tensor] | None = getattr(self, f"_{method}", None)
-        if formula is None:
-            raise NotImplementedError(f"rtensor does not provide {type(self).__name__}.{method}.")
-        with name_scope(self.name, values=self._spanning), name_scope(name):
-            return formula(*arguments)
-
-    def _at(self, method: str, name: str, value: Any) -> Tensor:
-        with name_scope(None, name, self._spanning):
-            value = self._as_value(value)
-        return self._formula(method, name, value)
+        for source, finish in {method: convert, **_DERIVED.get(method, {})}.items():
+            if formula := getattr(self, f"_{source}", None):
+                with name_scope(self.name, values=self._spanning), name_scope(name):
+                    return finish(formula(*arguments))
+        raise NotImplementedError(f"rtensor does not provide {type(self).__name__}.{method}.")
 
     def _as_value(self, value: Any) -> Tensor:
-        return convert(value, self._real, "value")
+        return convert(value, self._real if self._spanning else None, "value")
+
+    def _where_defined(self, is_defined: Tensor, statistic: Tensor) -> Tensor:
+        """Elsewhere it is NaN, or without `allow_nan_stats` the run fails."""
+        if self.allow_nan_stats:
+            return where_v2(is_defined, statistic, math.nan)
+        return required(is_defined, statistic, f"A statistic of {self.name} is not defined for its parameters.")
 
     def sample(self, sample_shape: Any = (), seed: int | None = None, name: str = "sample") -> Tensor:
         """Draws, in the shape `sample_shape + batch_shape + event_shape`."""
         with name_scope(None, name, self._spanning):
             sizes = reshape(as_integers(sample_shape), [-1])
             draws = self._formula("sample_n", name, reduce_prod(sizes), seed)
-            draws = reshape(draws, concat([sizes, self._shape()], 0))
+            draws = reshape(draws, concat([sizes, self._shape() if self._spanning else shape(draws)[1:]], 0))
         if (static := self._static_shape()) and draws.shape:
             draws.set_shape(draws.shape[: len(draws.shape) - len(static)].concatenate(static))
         return draws
 
-    def log_prob(self, value: Any, name: str = "log_prob") -> Tensor:
-        """The logarithm of the density, or of the mass."""
-        return self._at("log_prob", name, value)
+    prob = _of_value("prob", "The density, or the mass.")
+    log_prob = _of_value("log_prob", "The logarithm of `prob`.")
+    cdf = _of_value("cdf", "The probability of a draw that is at most `value`.")
+    log_cdf = _of_value("log_cdf", "The logarithm of `cdf`.")
+    survival_function = _of_value("survival_function", "The probability of a draw above `value`.")
+    log_survival_function = _of_value("log_survival_function", "The logarithm of `survival_function`.")
+    quantile = _of_value("quantile", "The inverse of `cdf`.")
+    mean = _statistic("mean", "The expected value.")
+    mode = _statistic("mode", "The likeliest value.")
+    variance = _statistic("variance", "The variance of each element of a draw.")
+    stddev = _statistic("stddev", "The square root of `variance`.")
+    covariance = _statistic("covariance", "The covariance matrix of a vector.")
+    entropy = _statistic("entropy", "The entropy in nats.")
 
-    def prob(self, value: Any, name: str = "prob") -> Tensor:
-        """The density, or the mass."""
-        return exp(self.log_prob(value, name))
-
-    def cdf(self, value: Any, name: str = "cdf") -> Tensor:
-        """The probability of a draw that is at most `value`."""
-        return self._at("cdf", name, value)
-
-    def log_cdf(self, value: Any, name: str = "log_cdf") -> Tensor:
-        return log(self.cdf(value, name))
-
-    def mean(self, name: str = "mean") -> Tensor:
-        return self._formula("mean", name)
-
-    def variance(self, name: str = "variance") -> Tensor:
-        return self._formula("variance", name)
-
-    def stddev(self, name: str = "stddev") -> Tensor:
-        return sqrt(self.variance(name))
-
-    def entropy(self, name: str = "entropy") -> Tensor:
-        """In nats."""
-        return self._formula("entropy", name)
+    def _family(self) -> Any:
+        """The class that has the formula for the divergence."""
+        return next((kind for kind in type(self).__mro__ if "_kl_divergence" in vars(kind)), None)
 
     def kl_divergence(self, other: Distribution, name: str = "kl_divergence") -> Tensor:
         """The Kullback-Leibler divergence from another distribution of the same family."""
-        if type(other) is not type(self):
-            raise NotImplementedError(
-                f"rtensor has no divergence of {type(self).__name__} from {type(other).__name__}."
-            )
+        if not isinstance(other, Distribution) or other._family() is not self._family():
+            pair = f"{type(self).__name__} from {type(other).__name__}"
+            raise NotImplementedError(f"rtensor has no divergence of {pair}.")
         return self._formula("kl_divergence", name, other)
+
+    def cross_entropy(self, other: Distribution, name: str = "cross_entropy") -> Tensor:
+        """`entropy() + kl_divergence(other)`."""
+        return add(self.entropy(), self.kl_divergence(other), name)
 
     def __repr__(self) -> str:
         shapes = f"batch_shape={self.batch_shape} event_shape={self.event_shape}"
         return f"<tf.distributions.{type(self).__name__} '{self.name}' {shapes} dtype={self.dtype.name}>"
 
 
+def is_on_simplex(x: Tensor) -> Tensor:
+    """For each vector, whether its entries are probabilities that sum to 1."""
+    return reduce_all(x >= 0, -1) & (abs(reduce_sum(x, -1) - 1) < 20 * float(np.finfo(x.dtype._numpy).eps))
+
+
+def required(condition: Tensor, value: Tensor, complaint: str) -> Tensor:
+    """`value`, in a run where all of `condition` holds."""
+    return after([Assert(reduce_all(condition), [complaint])], value)
+
+
 def kl_divergence(
     distribution_a: Distribution, distribution_b: Distribution, allow_nan_stats: bool = True, name: str | None = None
 ) -> Tensor:
-    """`distribution_a.kl_divergence(distribution_b)`."""
-    reject_unsupported("kl_divergence", allow_nan_stats=None if allow_nan_stats else "False")
-    return distribution_a.kl_divergence(distribution_b, name or "KullbackLeibler")
+    """`distribution_a.kl_divergence(distribution_b)`. Without `allow_nan_stats`, a NaN fails the run."""
+    result = distribution_a.kl_divergence(distribution_b, name or "KullbackLeibler")
+    return result if allow_nan_stats else required(~is_nan(result), result, "The divergence is NaN.")
 
 
 def _common_dtype(values: Collection[Any]) -> DType:

@@ -7,19 +7,21 @@ from typing import Any
 
 from rtensor.core import dtypes
 from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.distributions._base import Distribution
+from rtensor.distributions._base import NOT_REPARAMETERIZED, Distribution, is_on_simplex, required
 from rtensor.nn._softmax import log_softmax, softmax
 from rtensor.ops._build import convert
 from rtensor.ops.activations import softplus
 from rtensor.ops.casts import cast
-from rtensor.ops.elementary import exp, log, log1p, sigmoid
+from rtensor.ops.elementary import exp, floor, log, log1p, sigmoid, square
 from rtensor.ops.gathering import one_hot
 from rtensor.ops.joining import stack
 from rtensor.ops.logic import equal, where_v2
+from rtensor.ops.ordering import argmax
 from rtensor.ops.random import multinomial, random_poisson, random_uniform
 from rtensor.ops.reductions import reduce_logsumexp, reduce_sum
+from rtensor.ops.sequences import sequence_mask
 from rtensor.ops.shapes import reshape, shape, transpose
-from rtensor.ops.special import lgamma
+from rtensor.ops.special import igammac, lgamma
 
 
 def _the_one(**alternatives: Any) -> Any:
@@ -35,6 +37,8 @@ def _weighted(weights: Tensor, logs: Tensor) -> Tensor:
 
 
 class _Discrete(Distribution):
+    reparameterization_type = NOT_REPARAMETERIZED
+
     def _as_value(self, value: Any) -> Tensor:
         return cast(value, self._real) if isinstance(value, TensorLike) else convert(value, self._real)
 
@@ -52,6 +56,8 @@ class Bernoulli(_Discrete):
         name: str = "Bernoulli",
     ) -> None:
         (given,) = self._adopt(validate_args, allow_nan_stats, name, _the_one(probs=probs, logits=logits))
+        if validate_args and logits is None:
+            given = required((given >= 0) & (given <= 1), given, "probs must lie in [0, 1].")
         self.logits, self.probs = (given, sigmoid(given)) if probs is None else (log(given) - log1p(-given), given)
         self.dtype = dtypes.as_dtype(dtype)
 
@@ -66,6 +72,9 @@ class Bernoulli(_Discrete):
 
     def _variance(self) -> Tensor:
         return self.probs * (1 - self.probs)
+
+    def _mode(self) -> Tensor:
+        return cast(self.probs > 0.5, self.dtype)
 
     def _entropy(self) -> Tensor:
         return -self._log_prob(self.probs)
@@ -87,6 +96,8 @@ class Categorical(_Discrete):
         name: str = "Categorical",
     ) -> None:
         (given,) = self._adopt(validate_args, allow_nan_stats, name, _the_one(probs=probs, logits=logits))
+        if validate_args and logits is None:
+            given = required(is_on_simplex(given), given, "probs must be positive or zero, and sum to 1.")
         self.logits, self.probs = (given, softmax(given)) if probs is None else (log(given), given)
         self.dtype, self._spanning = dtypes.as_dtype(dtype), [given[..., 0]]
         self.event_size = given.shape[-1].value or shape(given)[-1]
@@ -97,6 +108,13 @@ class Categorical(_Discrete):
 
     def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
         return cast(transpose(multinomial(reshape(self.logits, [-1, self.event_size]), count, seed)), self.dtype)
+
+    def _cdf(self, x: Tensor) -> Tensor:
+        """As in TensorFlow 1.15, the classes below `x` count, and `x` itself does not."""
+        return reduce_sum(sequence_mask(cast(x, dtypes.int32), self.event_size, self._real) * self.probs, -1)
+
+    def _mode(self) -> Tensor:
+        return cast(argmax(self.logits, -1), self.dtype)
 
     def _entropy(self) -> Tensor:
         return -reduce_sum(_weighted(self.probs, log_softmax(self.logits)), -1)
@@ -131,9 +149,17 @@ class Poisson(_Discrete):
 
     _variance = _mean
 
+    def _cdf(self, x: Tensor) -> Tensor:
+        return igammac(1 + x, self.rate)
+
+    def _mode(self) -> Tensor:
+        return floor(self.rate)
+
 
 class Mixture(Distribution):
-    """A draw from the one of `components` that `cat` picks. `use_static_graph` is a hint, which changes nothing."""
+    """A draw from the one of `components` that `cat` picks."""
+
+    reparameterization_type = NOT_REPARAMETERIZED
 
     def __init__(
         self,
@@ -150,6 +176,7 @@ class Mixture(Distribution):
             raise ValueError(f"`cat` has {cat.event_size} classes, but there are {len(components)} components.")
         self._adopt(validate_args, allow_nan_stats, name, cat.logits)
         self.cat, self.components, first = cat, list(components), components[0]
+        self.num_components = len(components)
         self.dtype, self._spanning, self._event_rank = first.dtype, first._spanning, first._event_rank
 
     def _as_value(self, value: Any) -> Tensor:
@@ -169,3 +196,11 @@ class Mixture(Distribution):
 
     def _mean(self) -> Tensor:
         return self._blend([component.mean() for component in self.components], self.cat.probs)
+
+    def _variance(self) -> Tensor:
+        spreads = [part.variance() + square(part.mean() - self._mean()) for part in self.components]
+        return self._blend(spreads, self.cat.probs)
+
+    def entropy_lower_bound(self, name: str = "entropy_lower_bound") -> Tensor:
+        """The mean of the components' entropies."""
+        return reduce_sum(stack([part.entropy() for part in self.components], -1) * self.cat.probs, -1, name=name)

@@ -8,19 +8,19 @@ from typing import Any
 from rtensor.core.errors import reject_unsupported
 from rtensor.core.tensor import Tensor
 from rtensor.distributions._base import Distribution
-from rtensor.distributions._continuous import LOG_ROOT_TWO_PI, Normal
+from rtensor.distributions._continuous import Normal
+from rtensor.distributions._standard_normal import LOG_ROOT_TWO_PI
 from rtensor.ops.casts import cast
 from rtensor.ops.constants import ones, ones_like, range
 from rtensor.ops.decompositions import cholesky
 from rtensor.ops.elementary import log, square
-from rtensor.ops.formulas import xlogy
 from rtensor.ops.matrices import matrix_band_part, matrix_diag, matrix_diag_part
 from rtensor.ops.products import matmul
-from rtensor.ops.random import random_gamma, random_normal
+from rtensor.ops.random import random_normal
 from rtensor.ops.reductions import reduce_sum
 from rtensor.ops.shapes import broadcast_to, shape
 from rtensor.ops.solves import matrix_triangular_solve
-from rtensor.ops.special import lbeta, lgamma
+from rtensor.ops.special import lgamma
 
 
 def _log_determinant(triangle: Tensor) -> Tensor:
@@ -32,35 +32,34 @@ def _inverse(triangle: Tensor) -> Tensor:
     return matrix_triangular_solve(triangle, matrix_diag(ones_like(triangle[..., 0])))
 
 
-class Dirichlet(Distribution):
-    """Positive vectors that sum to 1."""
+class _Gaussian(Distribution):
+    """A vector `loc + L @ z`, for a standard normal `z` and a lower triangle `L`."""
 
     _event_rank = 1
+    loc: Tensor
 
-    def __init__(
-        self, concentration: Any, validate_args: bool = False, allow_nan_stats: bool = True, name: str = "Dirichlet"
-    ) -> None:
-        (self.concentration,) = self._adopt(validate_args, allow_nan_stats, name, concentration, positive=[0])
-        self.total_concentration = reduce_sum(self.concentration, -1)
-
-    def _log_prob(self, x: Tensor) -> Tensor:
-        return reduce_sum(xlogy(self.concentration - 1, x), -1) - lbeta(self.concentration)
-
-    def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
-        parts = random_gamma([count], self.concentration, dtype=self.dtype, seed=seed)
-        return parts / reduce_sum(parts, -1, keepdims=True)
+    def _factor(self) -> Tensor:
+        raise NotImplementedError
 
     def _mean(self) -> Tensor:
-        return self.concentration / self.total_concentration[..., None]
+        return broadcast_to(self.loc, self._shape())
 
-    def _variance(self) -> Tensor:
-        return self._mean() * (1 - self._mean()) / (1 + self.total_concentration[..., None])
+    _mode = _mean
+
+    def _covariance(self) -> Tensor:
+        return matmul(self._factor(), self._factor(), transpose_b=True)
+
+    def _kl_divergence(self, other: _Gaussian) -> Tensor:
+        if isinstance(self, MultivariateNormalDiag) and isinstance(other, MultivariateNormalDiag):
+            return reduce_sum(self._each._kl_divergence(other._each), -1)
+        own, theirs = self._factor(), other._factor()
+        inverse, gap = _inverse(theirs), (self._mean() - other._mean())[..., None]
+        squares = reduce_sum(square(matmul(inverse, own)), -1) + square(matmul(inverse, gap))[..., 0]
+        return reduce_sum(squares - 1, -1) / 2 + _log_determinant(theirs) - _log_determinant(own)
 
 
-class MultivariateNormalDiag(Distribution):
+class MultivariateNormalDiag(_Gaussian):
     """Independent normals, whose standard deviations are `scale_diag + scale_identity_multiplier`, or else 1."""
-
-    _event_rank = 1
 
     def __init__(
         self,
@@ -86,23 +85,18 @@ class MultivariateNormalDiag(Distribution):
     def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
         return self._each._sample_n(count, seed)
 
-    def _mean(self) -> Tensor:
-        return self._each._mean()
+    def _factor(self) -> Tensor:
+        return matrix_diag(self._stddev())
 
-    def _variance(self) -> Tensor:
-        return square(self._each.scale) * ones(self._shape()[-1:], self.dtype)
+    def _stddev(self) -> Tensor:
+        return self._each.scale * ones(self._shape()[-1:], self.dtype)
 
     def _entropy(self) -> Tensor:
         return reduce_sum(self._each._entropy(), -1)
 
-    def _kl_divergence(self, other: MultivariateNormalDiag) -> Tensor:
-        return reduce_sum(self._each._kl_divergence(other._each), -1)
 
-
-class MultivariateNormalTriL(Distribution):
+class MultivariateNormalTriL(_Gaussian):
     """`loc + scale_tril @ z` for a standard normal `z`. Only the lower triangle is read."""
-
-    _event_rank = 1
 
     def __init__(
         self,
@@ -130,8 +124,8 @@ class MultivariateNormalTriL(Distribution):
         standard = random_normal(self._shape(count), dtype=self.dtype, seed=seed)
         return self.loc + matmul(self._triangle, standard[..., None])[..., 0]
 
-    def _mean(self) -> Tensor:
-        return broadcast_to(self.loc, self._shape())
+    def _factor(self) -> Tensor:
+        return self._triangle
 
     def _variance(self) -> Tensor:
         return reduce_sum(square(self._triangle), -1)
@@ -173,6 +167,7 @@ class WishartFull(Distribution):
     ) -> None:
         reject_unsupported("WishartFull", cholesky_input_output_matrices=cholesky_input_output_matrices)
         self.df, self._scale = self._adopt(validate_args, allow_nan_stats, name, df, scale, positive=[0])
+        self.cholesky_input_output_matrices = False
         self._spanning = [self.df[..., None, None], self._scale]
 
     def _log_prob(self, x: Tensor) -> Tensor:
@@ -186,3 +181,6 @@ class WishartFull(Distribution):
 
     def _mean(self) -> Tensor:
         return self._spanning[0] * self._scale
+
+    def scale(self) -> Tensor:
+        return self._scale

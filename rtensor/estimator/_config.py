@@ -16,6 +16,8 @@ class RunConfig:
     # What scripts ask about the cluster, which is this one process.
     master = evaluation_master = ""
     is_chief, task_type, task_id, num_worker_replicas, num_ps_replicas = True, "worker", 0, 1, 0
+    global_id_in_cluster = 0
+    service = protocol = train_distribute = eval_distribute = experimental_max_worker_delay_secs = None
 
     def __init__(
         self,
@@ -44,10 +46,9 @@ class RunConfig:
         self.model_dir = None if model_dir is None else os.fsdecode(model_dir)
         self.tf_random_seed, self.session_config, self.device_fn = tf_random_seed, session_config, device_fn
         self.save_summary_steps, self.log_step_count_steps = save_summary_steps, log_step_count_steps
-        self.keep_checkpoint_max, self.keep_checkpoint_every_n_hours = (
-            keep_checkpoint_max,
-            keep_checkpoint_every_n_hours,
-        )
+        self.keep_checkpoint_max = keep_checkpoint_max
+        self.keep_checkpoint_every_n_hours = keep_checkpoint_every_n_hours
+        self.session_creation_timeout_secs = session_creation_timeout_secs
         self._save_every(save_checkpoints_secs, save_checkpoints_steps, (600, None))
 
     def _save_every(self, secs: Any, steps: Any, default: tuple[Any, Any]) -> None:

@@ -32,7 +32,7 @@ class ServingInputReceiver:
     def __init__(self, features: Any, receiver_tensors: Any, receiver_tensors_alternatives: Any = None) -> None:
         reject_unsupported(type(self).__name__, receiver_tensors_alternatives=receiver_tensors_alternatives)
         self.features = features if isinstance(self, TensorServingInputReceiver) else _named(features, "feature")
-        self.receiver_tensors = _named(receiver_tensors, "input")
+        self.receiver_tensors, self.receiver_tensors_alternatives = _named(receiver_tensors, "input"), None
 
 
 class TensorServingInputReceiver(ServingInputReceiver):

@@ -13,7 +13,7 @@ from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import GraphKeys
 from rtensor.core.tensor import TensorLike
-from rtensor.formats.model_messages import CollectionDef, QueueRunnerDef, VariableDef
+from rtensor.formats.model_messages import CollectionDef, VariableDef
 from rtensor.ops.variables import Variable
 
 log = logging.getLogger("tensorflow")
@@ -57,13 +57,7 @@ def _stored(key: str, item: Any, scope: str | None) -> tuple[str, Any]:
         return "bytes_list", item.to_proto(scope).SerializeToString()
     if isinstance(item, TensorLike | Operation):
         return "node_list", without_scope(item.name, scope)
-    if key == GraphKeys.QUEUE_RUNNERS and hasattr(item, "enqueue_ops"):
-        queue, close, cancel, *enqueue = (
-            without_scope(x.name, scope) for x in (item, item.close_op, item.cancel_op, *item.enqueue_ops)
-        )
-        runner = QueueRunnerDef(queue_name=queue, enqueue_op_name=enqueue, close_op_name=close, cancel_op_name=cancel)
-        return "bytes_list", runner.SerializeToString()
-    if key == GraphKeys.SAVERS and hasattr(item, "to_proto"):
+    if key in (GraphKeys.QUEUE_RUNNERS, GraphKeys.SAVERS) and hasattr(item, "to_proto"):
         message = item.to_proto(scope)
         return "bytes_list", message and message.SerializeToString()
     if isinstance(item, Message) and item.DESCRIPTOR.name == "Any":

@@ -23,6 +23,10 @@ from rtensor.ops._build import apply, convert
 from rtensor.ops._rules import with_rank
 
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+#: The shares of red, green and blue in grey, out of 2**15. libpng rounds their sum down, and Pillow to the nearest.
+_LIBPNG_GREY = np.array([9797, 19234, 3737])
+#: Where a JPEG file says in which unit its density is given.
+_UNIT_AT = 13
 
 
 @contextmanager
@@ -59,6 +63,8 @@ def _decode(xp: Any, contents: Array, channels: int, dtype: DType = uint8, ratio
             return np.asarray(np.concatenate(planes, -1) >> (8 if dtype is uint8 else 0), dtype._numpy)
         colours = image.convert("RGBA") if "transparency" in image.info else image
         pixels = np.array(colours.convert(_MODES[channels])).reshape(image.height, image.width, channels)
+        if image.format == "PNG" and channels < 3 and image.mode not in ("1", "L", "LA"):
+            pixels[..., 0] = np.asarray(colours.convert("RGBA"))[..., :3] @ _LIBPNG_GREY >> 15
         return pixels if dtype is uint8 else pixels.astype(np.uint16) * 257
 
 
@@ -91,13 +97,12 @@ def _encoded(pixels: Array, kind: str, mode: str | None = None, **options: Any) 
 def _encode_jpeg(
     xp: Any, pixels: Array, format: str, chroma_downsampling: bool, optimize_size: bool, **attrs: Any
 ) -> bytes:
-    per_inch = 1 if attrs["density_unit"] == "in" else 2.54
-    return _encoded(
+    data = _encoded(
         pixels, "JPEG", {"": None, "grayscale": "L", "rgb": "RGB"}[format], quality=attrs["quality"],
-        progressive=attrs["progressive"], optimize=optimize_size,
+        progressive=attrs["progressive"], optimize=optimize_size, dpi=(attrs["x_density"], attrs["y_density"]),
         subsampling="4:2:0" if chroma_downsampling else "4:4:4",
-        dpi=(attrs["x_density"] * per_inch, attrs["y_density"] * per_inch),
     )  # fmt: skip
+    return data if attrs["density_unit"] == "in" else data[:_UNIT_AT] + b"\2" + data[_UNIT_AT + 1 :]
 
 
 def _file_shape(pixels: Static, **attrs: Any) -> Dims:
@@ -106,26 +111,17 @@ def _file_shape(pixels: Static, **attrs: Any) -> Dims:
 
 
 _CONTENTS = (Input("contents", string),)
-register(
-    OpDef("DecodeJpeg", _CONTENTS, _decoded_shape, _decode, (uint8,), attrs={"channels": 0, "ratio": 1}, allocates=True)
-)
-register(
-    OpDef(
-        "DecodePng",
-        _CONTENTS,
-        _decoded_shape,
-        _decode,
-        ("dtype",),
-        attrs={"channels": 0, "dtype": uint8},
-        allocates=True,
+for _type, _output, _attrs in (
+    ("DecodeJpeg", uint8, {"ratio": 1}),
+    ("DecodePng", "dtype", {"dtype": uint8}),
+    ("DecodeBmp", uint8, {}),
+):
+    register(
+        OpDef(_type, _CONTENTS, _decoded_shape, _decode, (_output,), attrs={"channels": 0, **_attrs}, allocates=True)
     )
-)
-register(OpDef("DecodeBmp", _CONTENTS, _decoded_shape, _decode, (uint8,), attrs={"channels": 0}, allocates=True))
-register(
-    OpDef(
-        "DecodeGif", _CONTENTS, lambda x: (*with_rank(x, 0, "contents"), None, None, None, 3), _decode_frames, (uint8,)
-    )
-)
+register(OpDef(
+    "DecodeGif", _CONTENTS, lambda x: (*with_rank(x, 0, "contents"), None, None, None, 3), _decode_frames, (uint8,)
+))  # fmt: skip
 register(OpDef(
     "EncodePng", ("image",), _file_shape, lambda xp, x, compression: _encoded(x, "PNG", compress_level=compression),
     (string,), frozenset({uint8, uint16}), {"compression": -1},

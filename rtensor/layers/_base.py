@@ -5,9 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import inspect
-import re
 import threading
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -22,16 +20,13 @@ from rtensor.core.operation import Operation
 from rtensor.core.scopes import GraphKeys, add_to_collection, get_collection_ref, name_scope
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.layers._arguments import as_initializer
+from rtensor.layers._dependents import dependents
 from rtensor.layers._input_spec import check_inputs
+from rtensor.layers._naming import numbered, snake_case
 from rtensor.ops import casts, shapes
 from rtensor.ops._build import convert
-from rtensor.ops._variable_store import kept_with_graph
 from rtensor.ops.variable_scopes import VariableScope, get_variable, variable_scope
 from rtensor.ops.variables import Variable, VariableAggregation, VariableSynchronization
-
-
-class _NamesGiven(Counter[str]):
-    """How many layers of each kind a graph has named."""
 
 
 class _OpenCalls(threading.local):
@@ -40,11 +35,6 @@ class _OpenCalls(threading.local):
 
 
 _open_calls = _OpenCalls()
-
-
-def _snake_case(name: str) -> str:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", re.sub(r"(.)([A-Z][a-z0-9]+)", r"\1_\2", name)).lower()
-    return f"private{words}" if words.startswith("_") else words
 
 
 @functools.lru_cache(256)
@@ -66,12 +56,13 @@ class Layer:
         self._dtype = None if dtype is None else dtypes.as_dtype(dtype).base_dtype.name
         self._name = self._base_name = name
         if not (name and isinstance(name, str)):
-            kind, given = _snake_case(type(self).__name__), kept_with_graph(_NamesGiven)
-            given[kind] += 1
-            self._name, self._base_name = f"{kind}_{given[kind]}", name.name if name else kind
+            kind = snake_case(type(self).__name__)
+            self._name, self._base_name = numbered(kind), name.name if name else kind
         self._own_weights: list[Variable] = []
         self._updates: list[Any] = []
         self._losses: list[Tensor | Callable[[], Any]] = []
+        self._input_losses: list[Any] = []
+        self._inputs_seen: list[Any] = []
         self._scope: VariableScope | None = None
         if scope:
             with variable_scope(scope) as self._scope:
@@ -114,6 +105,23 @@ class Layer:
     def losses(self) -> list[Tensor]:
         found = (loss() if callable(loss) else loss for loss in self._losses)
         return [loss for loss in found if loss is not None]
+
+    def get_losses_for(self, inputs: Any) -> list[Tensor]:
+        """The losses that come of these inputs, or with `None` those that were added without any."""
+        if inputs is None:
+            return [loss for loss in self.losses if loss not in self._input_losses]
+        return dependents(inputs, self._input_losses)
+
+    def get_updates_for(self, inputs: Any) -> list[Any]:
+        """The updates that come of these inputs, or with `None` those that come of no call's."""
+        if inputs is not None:
+            return dependents(inputs, self.updates)
+        of_calls = dependents(self._inputs_seen, self.updates)
+        return [update for update in self.updates if update not in of_calls]
+
+    def compute_output_shape(self, input_shape: Any) -> Any:
+        """The shape that a call would give."""
+        raise NotImplementedError(f"{type(self).__name__} does not define compute_output_shape.")
 
     def _all_weights(self) -> list[Variable]:
         return self._own_weights
@@ -183,6 +191,7 @@ class Layer:
             self._losses.append(loss if loss is None or callable(loss) else convert(loss))
             if not executing_eagerly() and (value := loss() if callable(loss) else self._losses[-1]) is not None:
                 add_to_collection(GraphKeys.REGULARIZATION_LOSSES, value)
+                self._input_losses += [] if inputs is None else [value]
 
     def add_update(self, updates: Any, inputs: Any = None) -> None:
         """Add ops, or functions that make them, to `updates` and to the graph's. In eager mode, run them."""
@@ -213,7 +222,7 @@ class Layer:
                 self._prepare_for(inputs)
                 outputs = self.call(inputs, *args, **kwargs)
                 if self.activity_regularizer:
-                    self._penalize(outputs)
+                    self._penalize(inputs, outputs)
         return outputs
 
     def apply(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
@@ -224,6 +233,8 @@ class Layer:
         flat = nest.leaves(inputs)
         if executing_eagerly():  # the last call's tensors are stale
             self._losses = [loss for loss in self._losses if callable(loss)]
+        else:
+            self._inputs_seen += flat
         if self.input_spec:
             check_inputs(nest.leaves(self.input_spec), flat, self.name)
         if not self.built:
@@ -232,11 +243,11 @@ class Layer:
             self.build(nest.map_leaves(lambda x: x.shape, inputs) if are_tensors else None)
             self.built = True
 
-    def _penalize(self, outputs: Any) -> None:
+    def _penalize(self, inputs: Any, outputs: Any) -> None:
         with name_scope("ActivityRegularizer"):
             for output in nest.leaves(outputs):
                 penalty = self.activity_regularizer(output)
-                self.add_loss(penalty / casts.cast(shapes.shape(output)[0], penalty.dtype))
+                self.add_loss(penalty / casts.cast(shapes.shape(output)[0], penalty.dtype), inputs)
 
     def count_params(self) -> int:
         if not self.built:

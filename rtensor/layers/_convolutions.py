@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor.core.shape import TensorShape
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_int
 from rtensor.layers._arguments import ZEROS, as_data_format, as_sizes, one_of
 from rtensor.layers._core import Weighted
-from rtensor.layers._input_spec import InputSpec, known_size
+from rtensor.layers._input_spec import InputSpec, after_windows, known_size
 from rtensor.nn._convolution import conv2d_transpose, conv3d_transpose
 from rtensor.nn._counts import skip_ops
 from rtensor.nn._dense import bias_add
@@ -63,6 +64,9 @@ class Convolution(Weighted):
         x = self._causally_padded(inputs)
         outputs = convolve(x, self.kernel, self.strides, self.dilation_rate, self._op_padding, self._layout)
         return self._activate(self._biased(outputs))
+
+    def compute_output_shape(self, input_shape: Any) -> TensorShape:
+        return after_windows(self, input_shape, self.kernel_size, self.dilation_rate, self.filters)
 
 
 class Conv1D(Convolution):
@@ -170,8 +174,11 @@ class _Transpose(Convolution):
         skip_ops(4 * (self.rank == 2))  # TensorFlow takes the batch size out again
         transpose = conv2d_transpose if self.rank == 2 else conv3d_transpose
         outputs = transpose(inputs, self.kernel, sizes, self.strides, self._op_padding, self._layout)
-        outputs.set_shape(self._output_sizes(inputs.shape.as_list()))
+        outputs.set_shape(self.compute_output_shape(inputs.shape))
         return self._activate(self._biased(outputs))
+
+    def compute_output_shape(self, input_shape: Any) -> TensorShape:
+        return TensorShape(self._output_sizes(TensorShape(input_shape).as_list()))
 
 
 class Conv2DTranspose(_Transpose):

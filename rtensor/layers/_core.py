@@ -101,6 +101,9 @@ class Dropout(Layer):
         is_branch = known_flag(training) is None
         return choose(training, lambda: self._drop(inputs, is_branch), lambda: dependencies.identity(inputs))
 
+    def compute_output_shape(self, input_shape: Any) -> TensorShape:
+        return TensorShape(input_shape)
+
     def _drop(self, inputs: Tensor, is_branch: bool) -> Tensor:
         mask = self.noise_shape
         if isinstance(mask, list | tuple):
@@ -133,3 +136,7 @@ class Flatten(Layer):
         outputs = shapes.reshape(inputs, (batch or shapes.shape(inputs)[0], size))
         outputs.set_shape([batch, None])
         return outputs
+
+    def compute_output_shape(self, input_shape: Any) -> TensorShape:
+        batch, *item = TensorShape(input_shape).as_list()
+        return TensorShape([batch, TensorShape(item).num_elements()])

@@ -1,4 +1,4 @@
-"""What a layer demands of its inputs."""
+"""The shapes of a layer's inputs: what it demands of them, and what follows from them."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any
 from rtensor.core.dtypes import as_dtype
 from rtensor.core.shape import TensorShape
 from rtensor.core.tensor import Tensor
+from rtensor.ops._windows import window_count
 
 
 class InputSpec:
@@ -55,6 +56,16 @@ def check_inputs(specs: list[InputSpec | None], inputs: list[Any], layer: str) -
     for index, (spec, x) in enumerate(zip(specs, inputs, strict=True)):
         if spec is not None and (demand := spec._unmet_by(x._as_tensor())):
             raise ValueError(f"Input {index} of layer {layer} is incompatible with the layer: {x!r} needs {demand}.")
+
+
+def after_windows(layer: Any, shape: Any, window: Any, rates: Any, channels: int | None = None) -> TensorShape:
+    """The shape that a convolution or a pooling layer makes of `shape`. By default the channels stay."""
+    sizes, is_last = TensorShape(shape).as_list(), layer.data_format == "channels_last"
+    padding, channel = "VALID" if layer.padding == "valid" else "SAME", -1 if is_last else 1
+    for axis, (length, stride, rate) in enumerate(zip(window, layer.strides, rates, strict=True), 1 if is_last else 2):
+        sizes[axis] = window_count(sizes[axis], length, stride, rate, padding)
+    sizes[channel] = channels or sizes[channel]
+    return TensorShape(sizes)
 
 
 def known_size(shape: Any, axis: int, layer: str) -> int:

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import functools
+import math
 from typing import Any
 
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.scopes import name_scope
+from rtensor.core.scopes import control_dependencies, name_scope
 from rtensor.core.shape import TensorShape
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_ints
-from rtensor.layers._arguments import ONES, ZEROS
+from rtensor.layers._arguments import ONES, ZEROS, as_initializer
 from rtensor.layers._base import Layer
 from rtensor.layers._flags import choose, known_flag
 from rtensor.layers._input_spec import InputSpec, known_size
 from rtensor.nn._batch_norm import fused_batch_norm
 from rtensor.nn._normalization import batch_normalization, moments
-from rtensor.ops import casts, constants, shapes, state
+from rtensor.ops import casts, constants, elementary, shapes, state
 from rtensor.ops._build import convert
+from rtensor.ops.arithmetic import maximum
+from rtensor.ops.clipping import clip_by_value
+from rtensor.ops.dependencies import stop_gradient
+from rtensor.ops.reductions import reduce_mean
 from rtensor.ops.variables import Variable
 
 
@@ -34,6 +38,15 @@ def _move(average: Variable, value: Tensor, momentum: Any) -> Tensor:
     with name_scope("AssignMovingAvg") as scope:
         rate = casts.cast(convert(1.0 - momentum, name="decay"), average.dtype)
         return state.assign_sub(average, (average - casts.cast(value, average.dtype)) * rate, name=scope)
+
+
+def _preceded_by(correction: Any, scale: Any, offset: Any, training: Any) -> tuple[Any, Any]:
+    """The scale and the offset that, in training, first apply `correction`: a factor and a term."""
+    pair = list(map(convert, correction))
+    factor, term = choose(training, lambda: pair, lambda: [constants.ones_like(pair[0]), constants.zeros_like(pair[1])])
+    if scale is not None:
+        factor, term = factor * scale, term * scale
+    return factor, term if offset is None else term + offset
 
 
 class BatchNormalization(Layer):
@@ -67,21 +80,30 @@ class BatchNormalization(Layer):
         name: str | None = None,
         **kwargs: Any,
     ) -> None:
-        reject_unsupported(
-            "batch normalisation", renorm=renorm, virtual_batch_size=virtual_batch_size, adjustment=adjustment
-        )
+        if virtual_batch_size is not None and (virtual_batch_size <= 0 or adjustment is not None):
+            raise ValueError(
+                f"virtual_batch_size must be positive, and excludes `adjustment`, but is {virtual_batch_size}."
+            )
+        self.renorm, self.renorm_momentum = renorm, renorm_momentum
+        self.renorm_clipping = {key: limit for key, limit in (renorm_clipping or {}).items() if limit is not None}
+        if unknown := self.renorm_clipping.keys() - {"rmin", "rmax", "dmax"} if renorm else None:
+            raise ValueError(f"renorm_clipping takes rmin, rmax and dmax, not {sorted(unknown)}.")
+        self.virtual_batch_size, self.adjustment = virtual_batch_size, adjustment
         super().__init__(trainable, name, **kwargs)
         self.axis, self.momentum, self.epsilon = list(as_ints(axis)), momentum, epsilon
-        self.center, self.scale, self.fused = center, scale, fused is None or fused
-        self._recipes: dict[str, dict[str, Any]] = {
-            "gamma": {
-                "initializer": gamma_initializer,
-                "regularizer": gamma_regularizer,
-                "constraint": gamma_constraint,
-            },
-            "beta": {"initializer": beta_initializer, "regularizer": beta_regularizer, "constraint": beta_constraint},
-            "moving_mean": {"initializer": moving_mean_initializer, "trainable": False},
-            "moving_variance": {"initializer": moving_variance_initializer, "trainable": False},
+        self.center, self.scale = center, scale
+        self.fused = fused is not False and not renorm and virtual_batch_size is None and adjustment is None
+
+        def deviation(*args: Any, **kwargs: Any) -> Tensor:
+            return elementary.sqrt(as_initializer(moving_variance_initializer)(*args, **kwargs))
+
+        #: For each variable: its initialiser, its regulariser, whether it is trainable, and its constraint.
+        self._recipes: dict[str, tuple[Any, ...]] = {
+            "gamma": (gamma_initializer, gamma_regularizer, True, gamma_constraint),
+            "beta": (beta_initializer, beta_regularizer, True, beta_constraint),
+            **dict.fromkeys(["moving_mean", "renorm_mean"], (moving_mean_initializer, None, False)),
+            "moving_variance": (moving_variance_initializer, None, False),
+            **dict.fromkeys(["moving_stddev", "renorm_stddev"], (deviation, None, False)),
         }
 
     def build(self, input_shape: Any) -> None:
@@ -93,11 +115,16 @@ class BatchNormalization(Layer):
         self.axis, self.input_spec = axes, InputSpec(ndim=rank, axes=sizes)
         self.fused = self.fused and rank == 4 and axes in ([1], [3])
         self._spread = [sizes.get(axis, 1) for axis in range(rank)]
-        shape = self._spread if len(axes) > 1 else [*sizes.values()]
+        if self.virtual_batch_size is not None:  # axis 1 will count the virtual batches
+            if 0 in axes:
+                raise ValueError("With a virtual_batch_size, `axis` cannot include that of the batch.")
+            self.axis, self._spread = [axis + 1 for axis in axes], [1, *self._spread]
+        self._keeps_rank = len(axes) > 1 or self.virtual_batch_size is not None
+        shape = self._spread if self._keeps_rank else [*sizes.values()]
         dtype = "float64" if self.dtype == "float64" else "float32"
 
         def add(name: str) -> Any:
-            return self.add_weight(name, shape, dtype, **self._recipes[name])
+            return self.add_weight(name, shape, dtype, *self._recipes[name])
 
         def stand_in(value: float) -> Tensor | None:
             return constants.constant(value, dtype, shape) if self.fused else None
@@ -106,11 +133,21 @@ class BatchNormalization(Layer):
         self._shift = add("beta") if self.center else stand_in(0.0)
         self.gamma, self.beta = self._factor if self.scale else None, self._shift if self.center else None
         self.moving_mean, self.moving_variance = add("moving_mean"), add("moving_variance")
+        if self.renorm:
+            self.moving_stddev, self.renorm_mean = add("moving_stddev"), add("renorm_mean")
+            self.renorm_stddev = add("renorm_stddev")
         self.built = True
 
     def call(self, inputs: Any, training: Any = False) -> Any:  # type: ignore[override]
         normalize = self._normalize_images if self.fused else self._normalize
-        return normalize(inputs, training, [self.moving_mean, self.moving_variance])
+        averages, item = [self.moving_mean, self.moving_variance], inputs.shape.as_list()[1:]
+        if self.virtual_batch_size is None:
+            return normalize(inputs, training, averages)
+        batches = shapes.reshape(inputs, [self.virtual_batch_size, -1, *item])
+        return shapes.reshape(normalize(batches, training, averages), [-1, *item])
+
+    def compute_output_shape(self, input_shape: Any) -> TensorShape:
+        return TensorShape(input_shape)
 
     def _normalize_images(self, x: Tensor, training: Any, averages: list[Variable]) -> Any:
         attrs = {"epsilon": self.epsilon, "data_format": "NCHW" if self.axis == [1] else "NHWC"}
@@ -121,25 +158,57 @@ class BatchNormalization(Layer):
         return outputs
 
     def _broadcast(self, parameter: Any) -> Any:
-        is_aligned = parameter is None or len(self.axis) > 1 or self.axis == [len(self._spread) - 1]
+        is_aligned = parameter is None or self._keeps_rank or self.axis == [len(self._spread) - 1]
         return parameter if is_aligned else shapes.reshape(parameter, self._spread)
 
     def _normalize(self, x: Tensor, training: Any, averages: list[Variable]) -> Tensor:
         def in_use(found: Tensor, average: Variable) -> Any:
             return choose(training, lambda: found, lambda: convert(average))
 
-        def update(average: Variable, value: Any) -> Any:
-            return choose(training, lambda: _move(average, value, self.momentum), lambda: average)
+        def update(move: Any, moment: Tensor, average: Variable) -> Any:
+            return choose(training, lambda: move(moment), lambda: average)
 
         scale, offset, used = self._broadcast(self.gamma), self._broadcast(self.beta), averages
         if known_flag(training) is not False:
-            others = [axis for axis in range(len(self._spread)) if axis not in self.axis]
-            found = moments(casts.cast(x, self.moving_mean.dtype), others, keep_dims=len(self.axis) > 1)
-            used = list(map(in_use, found, averages))
-            self.add_update([functools.partial(update, *pair) for pair in zip(averages, used, strict=True)])
+            if self.adjustment:
+                scale, offset = _preceded_by(self.adjustment(shapes.shape(x)), scale, offset, training)
+            apart = self.axis if self.virtual_batch_size is None else [1, *self.axis]
+            others = [axis for axis in range(len(self._spread)) if axis not in apart]
+            found = moments(casts.cast(x, self.moving_mean.dtype), others, keep_dims=self._keeps_rank)
+            used = pooled = list(map(in_use, found, averages))
+            if self.virtual_batch_size is not None:
+                pooled = [reduce_mean(moment, 1, keepdims=True) for moment in used]
+            if self.renorm:
+                scale, offset = _preceded_by(self._corrections(*pooled), scale, offset, training)
+            moves = [self._move_mean, self._move_variance]
+            self.add_update([functools.partial(update, *each) for each in zip(moves, pooled, averages, strict=True)])
         mean, variance, offset, scale = (
             each if each is None else casts.cast(each, x.dtype) for each in (*used, offset, scale)
         )
         outputs = batch_normalization(x, self._broadcast(mean), self._broadcast(variance), offset, scale, self.epsilon)
         outputs.set_shape(x.shape)
         return outputs
+
+    def _move_mean(self, mean: Tensor) -> Tensor:
+        with control_dependencies([_move(self.renorm_mean, mean, self.renorm_momentum)] if self.renorm else []):
+            return _move(self.moving_mean, mean, self.momentum)
+
+    def _move_variance(self, variance: Tensor) -> Tensor:
+        if not self.renorm:
+            return _move(self.moving_variance, variance, self.momentum)
+        deviation = elementary.sqrt(variance + self.epsilon)
+        with control_dependencies([_move(self.renorm_stddev, deviation, self.renorm_momentum)]):
+            moved = _move(self.moving_stddev, deviation, self.momentum)
+        return state.assign(self.moving_variance, maximum(moved * moved - self.epsilon, 0))
+
+    def _corrections(self, mean: Tensor, variance: Tensor) -> tuple[Tensor, Tensor]:
+        """The factor and the term that take a batch's normalisation to that of the averages (Ioffe, 2017)."""
+        limits, deviation = self.renorm_clipping, maximum(self.renorm_stddev, self.epsilon**0.5)
+        least, most, furthest = (
+            limits.get("rmin", -math.inf),
+            limits.get("rmax", math.inf),
+            limits.get("dmax", math.inf),
+        )
+        factor = clip_by_value(elementary.sqrt(variance + self.epsilon) / deviation, least, most)
+        term = clip_by_value((mean - self.renorm_mean) / deviation, -furthest, furthest)
+        return self._broadcast(stop_gradient(factor)), self._broadcast(stop_gradient(term))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor.core.shape import TensorShape
 from rtensor.core.tensor import Tensor
 from rtensor.layers._arguments import as_data_format, as_sizes, one_of
 from rtensor.layers._base import Layer
-from rtensor.layers._input_spec import InputSpec
+from rtensor.layers._input_spec import InputSpec, after_windows
 from rtensor.nn._pooling import avg_pool, avg_pool3d, max_pool, max_pool3d
 from rtensor.ops import shapes
 
@@ -40,10 +41,11 @@ class _Pooling(Layer):
         layout, column = ("NHWC", 2) if self.data_format == "channels_last" else ("NCHW", 3)
         if self._rank == 2:
             return pool(inputs, self.pool_size, self.strides, self.padding.upper(), layout)
-        images = shapes.expand_dims(inputs, column)
-        return shapes.squeeze(
-            pool(images, (*self.pool_size, 1), (*self.strides, 1), self.padding.upper(), layout), column
-        )
+        images, window, strides = shapes.expand_dims(inputs, column), (*self.pool_size, 1), (*self.strides, 1)
+        return shapes.squeeze(pool(images, window, strides, self.padding.upper(), layout), column)
+
+    def compute_output_shape(self, input_shape: Any) -> TensorShape:
+        return after_windows(self, input_shape, self.pool_size, [1] * self._rank)
 
 
 class MaxPooling1D(_Pooling):

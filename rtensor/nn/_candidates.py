@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import math
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.scopes import name_scope
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
+from rtensor.formats import input_files
 from rtensor.ops import casts, constants, logic, shapes
 from rtensor.ops._build import convert, create
 from rtensor.ops._philox import Stream
@@ -173,10 +175,15 @@ def fixed_unigram_candidate_sampler(
     seed: int | None = None,
     name: str | None = None,
 ) -> Candidates:
-    """Draw classes in proportion to `unigrams ** distortion`. The first `num_reserved_ids` are never drawn."""
-    reject_unsupported(
-        "fixed_unigram_candidate_sampler", vocab_file=vocab_file or None, num_shards=num_shards != 1, shard=shard != 0
-    )
+    """Draw classes in proportion to `unigrams ** distortion`. The first `num_reserved_ids` are never drawn.
+
+    In place of `unigrams`, `vocab_file` may have a line for each class, whose last field after a comma is the count.
+    """
+    reject_unsupported("fixed_unigram_candidate_sampler", num_shards=num_shards != 1, shard=shard != 0)
+    if vocab_file:
+        if len(unigrams):
+            raise ValueError("Give vocab_file or unigrams, not both.")
+        unigrams = [float(line.rpartition(b",")[2]) for line in input_files.lines(os.fsdecode(vocab_file)) if line]
     attrs = {
         "unigrams": tuple(map(float, unigrams)),
         "distortion": float(distortion),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -16,6 +15,7 @@ from rtensor.nn._counts import count_captures
 from rtensor.nn._dropout import dropout
 from rtensor.ops import arithmetic, elementary, joining, random, slicing
 from rtensor.ops._build import convert, known_value
+from rtensor.ops.seeds import salted
 from rtensor.ops.variable_scopes import variable_scope
 
 
@@ -125,13 +125,9 @@ class DropoutWrapper(Wrapper):
             for part, size in sizes.items():
                 self._noise[part] = [self._new_noise(part, *pair) for pair in enumerate(nest.flatten(size))]
 
-    def _seed_for(self, part: str, index: int) -> int | None:
-        digest = hashlib.md5(f"{self._seed}{part}_{index}".encode(), usedforsecurity=False).digest()
-        return None if self._seed is None else int.from_bytes(digest[:4]) % 2**31
-
     def _new_noise(self, part: str, index: int, size: Any) -> Tensor:
         shape = joining.concat([[1], TensorShape(size).as_list()], 0)
-        return random.random_uniform(shape, dtype=self.dtype, seed=self._seed_for(part, index))
+        return random.random_uniform(shape, dtype=self.dtype, seed=salted(self._seed, f"{part}_{index}"))
 
     def _drop(self, part: str, values: Any) -> Any:
         if (share := self._shares.get(part)) is None:
@@ -145,7 +141,7 @@ class DropoutWrapper(Wrapper):
                 return arithmetic.div(x, share) * mask
             rate = 1.0 - share
             count_captures()
-            return dropout(x, rate=rate, seed=self._seed_for(part, index))
+            return dropout(x, rate=rate, seed=salted(self._seed, f"{part}_{index}"))
 
         choices = _choices(self._visit, values) if part == "state" else itertools.repeat(True)
         return nest.pack_sequence_as(values, list(map(dropped, itertools.count(), nest.flatten(values), choices)))

@@ -151,6 +151,8 @@ class BasicLSTMCell(_LSTM):
 class LSTMCell(_LSTM):
     """A long short-term memory whose gates may see the memory, and whose output may be projected (Sak et al., 2014)."""
 
+    _peephole_order = "fio"
+
     def __init__(
         self,
         num_units: int,
@@ -172,12 +174,8 @@ class LSTMCell(_LSTM):
         reject_unsupported("LSTMCell", num_unit_shards=num_unit_shards, num_proj_shards=num_proj_shards)
         super().__init__(num_units, activation, reuse, name, dtype, **kwargs)
         self._forget_bias, self._state_is_tuple, self._initializer = forget_bias, state_is_tuple, initializer
-        self._use_peepholes, self._num_proj, self._cell_clip, self._proj_clip = (
-            use_peepholes,
-            num_proj,
-            cell_clip,
-            proj_clip,
-        )
+        self._use_peepholes, self._num_proj = use_peepholes, num_proj
+        self._cell_clip, self._proj_clip = cell_clip, proj_clip
 
     @property
     def output_size(self) -> Any:
@@ -186,7 +184,7 @@ class LSTMCell(_LSTM):
     def _add_weights(self, width: int) -> None:
         units, initializer = self._num_units, self._initializer
         self._kernel, self._bias = self._add_affine(width, 4, kernel=initializer)
-        gates = "fio" * self._use_peepholes
+        gates = self._peephole_order * self._use_peepholes
         self._peepholes = {gate: self.add_weight(f"w_{gate}_diag", [units], None, initializer) for gate in gates}
         if self._num_proj:
             self._proj_kernel = self.add_weight("projection/kernel", [units, self._num_proj], None, initializer)
@@ -203,9 +201,9 @@ class LSTMCell(_LSTM):
         kept = self._gate("f", keep + self._forget_bias, memory) * memory
         memory = _clipped(kept + self._gate("i", admit, memory) * self._activation(candidate), self._cell_clip)
         output = self._gate("o", show, memory) * self._activation(memory)
-        return self._result(
-            memory, _clipped(matmul(output, self._proj_kernel), self._proj_clip) if self._num_proj else output
-        )
+        if self._num_proj:
+            output = _clipped(matmul(output, self._proj_kernel), self._proj_clip)
+        return self._result(memory, output)
 
 
 def _clipped(x: Tensor, limit: float | None) -> Any:

@@ -10,14 +10,14 @@ import numpy as np
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims, are_compatible, element_count
 from rtensor.core.dtypes import NUMERIC, DType, as_dtype
-from rtensor.core.errors import Refusal, reject_unsupported
+from rtensor.core.errors import Refusal
 from rtensor.core.opdef import Input, OpDef, indices, register, setting
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_int
-from rtensor.ops import constants, joining, logic, shapes
+from rtensor.ops import casts, constants, joining, logic, shapes
 from rtensor.ops._build import apply, convert, known_value, tensors_within
 from rtensor.ops._elementwise import Formula, Gradients
 from rtensor.ops._rules import axis_in, merged, sizes_from, with_rank, with_rank_from, with_size
@@ -149,7 +149,11 @@ register(OpDef(
 
 def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: int = 0) -> Tensor:
     """The elements or slices of `params` whose coordinates run along the last axis of `indices`."""
-    reject_unsupported("tf.gather_nd", batch_dims=batch_dims or None)
+    if batch_dims:  # each coordinate gains its own position along the first `batch_dims` axes
+        indices = convert(indices)
+        own = logic.where(constants.fill(shapes.shape(indices)[:-1], True))[:, :batch_dims]
+        own = shapes.reshape(own, joining.concat([shapes.shape(indices)[:-1], [batch_dims]], 0))
+        indices = joining.concat([casts.cast(own, indices.dtype), indices], -1)
     return apply("GatherNd", params, indices, name=name)
 
 

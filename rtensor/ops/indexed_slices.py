@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from rtensor.core.operation import Operation
 from rtensor.core.shape import TensorShape
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.ops._build import apply
@@ -22,6 +23,11 @@ class IndexedSlices(TensorLike):
     @property
     def shape(self) -> TensorShape:
         return TensorShape(None if self.dense_shape is None else self.dense_shape._static.entries())
+
+    def consumers(self) -> list[Operation]:
+        """The ops that read any of the parts."""
+        parts = [x for x in (self.values, self.indices, self.dense_shape) if x is not None]
+        return list(dict.fromkeys(op for x in parts for op in x.consumers()))
 
     def _as_graph_element(self) -> Tensor:
         return self.values  # type: ignore[no-any-return]

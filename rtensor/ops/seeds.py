@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import operator
 import os
 from collections.abc import Callable
@@ -65,3 +66,9 @@ def initial_state(seed: int, seed2: int, **attrs: Any) -> Array:
 def started(state: Array) -> Array:
     """The state for an op's first run. Entropy is drawn only now, so that building plans never uses any."""
     return np.frombuffer(entropy(16) + bytes(8), np.uint64) if state is UNSEEDED else state
+
+
+def salted(seed: int | None, salt: str) -> int | None:
+    """TensorFlow's seed for one of several ops that a single seed is to serve."""
+    digest = hashlib.md5(f"{seed}{salt}".encode(), usedforsecurity=False).digest()
+    return None if seed is None else int.from_bytes(digest[:4]) % 2**31

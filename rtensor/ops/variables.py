@@ -86,7 +86,7 @@ class VariableAggregation(enum.Enum):
     NONE = 0
     SUM = 1
     MEAN = 2
-    ONLY_FIRST_REPLICA = 3
+    ONLY_FIRST_REPLICA = ONLY_FIRST_TOWER = 3
 
 
 def _on_rows(function: str) -> Callable[..., Tensor]:
@@ -275,6 +275,10 @@ class Variable(TensorLike):
     def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
         """The rows `indices`."""
         return gathering.gather(self, indices, name=name)
+
+    def gather_nd(self, indices: Any, name: str | None = None) -> Tensor:
+        """`tf.gather_nd` of this variable."""
+        return gathering.gather_nd(self, indices, name)
 
     def eval(self, session: Any = None) -> Any:
         """A copy of the value in `session`, or in the default session."""

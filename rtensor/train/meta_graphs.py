@@ -15,7 +15,6 @@ from rtensor.formats.bundle import SaverDef
 from rtensor.formats.messages import GraphDef
 from rtensor.formats.model_messages import MetaGraphDef, QueueRunnerDef
 from rtensor.formats.schema import as_own, is_message
-from rtensor.formats.stored_collections import in_scope
 from rtensor.train import saver
 from rtensor.train.checkpoints import AnyPath
 
@@ -97,7 +96,4 @@ def _saver(serialized: bytes, scope: str) -> Any:
 def _queue_runner(serialized: bytes, scope: str) -> Any:
     from rtensor.data._runners import QueueRunner
 
-    stored = QueueRunnerDef.FromString(serialized)
-    names = (stored.queue_name, stored.close_op_name, stored.cancel_op_name, *stored.enqueue_op_name)
-    queue, close, cancel, *enqueue = (get_default_graph()._as_operation(in_scope(name, scope)) for name in names)
-    return QueueRunner(queue, enqueue, close, cancel)
+    return QueueRunner.from_proto(QueueRunnerDef.FromString(serialized), scope)

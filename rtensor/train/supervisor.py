@@ -101,9 +101,9 @@ class Supervisor:
             write_graph(graph_def := self._graph.as_graph_def(add_shapes=True), self._logdir, "graph.pbtxt")
             if self.summary_writer:
                 self.summary_writer.add_graph(graph_def)
+        self.start_queue_runners(session)  # first, since the summaries may read from the queues
         if start_standard_services:
             self.start_standard_services(session)
-        self.start_queue_runners(session)
         return session
 
     @contextlib.contextmanager
@@ -189,3 +189,9 @@ class Supervisor:
     def wait_for_stop(self) -> None:
         """Block until a stop is requested."""
         self.coord.wait_for_stop()
+
+    # The spellings from before TensorFlow 1.0
+    PrepareSession, SummaryComputed, Loop = prepare_or_wait_for_session, summary_computed, loop
+    StartStandardServices, StartQueueRunners = start_standard_services, start_queue_runners
+    Stop, RequestStop, ShouldStop = stop, request_stop, should_stop
+    StopOnException, WaitForStop = stop_on_exception, wait_for_stop

@@ -62,8 +62,9 @@ def ignored_parameters(function, owner=None):
 
 
 def ignored_fields(kind):
-    """Those of a named tuple that nothing reads."""
-    return [name for name in getattr(kind, "_fields", ()) if name not in _BY_NAME]
+    """Those that nothing reads, of a named tuple that programs pass in."""
+    is_input = kind.__name__.endswith(("Spec", "Args", "Feature"))
+    return [name for name in getattr(kind, "_fields", ()) if is_input and name not in _BY_NAME]
 
 
 def _is_hook(function):

@@ -1,20 +1,24 @@
-"""No argument is accepted and then ignored, apart from those that the manual lists."""
+"""No argument is ignored, apart from those that the manual lists, and rare ones do what they do in TensorFlow 1.15."""
 
 import functools
 import inspect
 import re
 from pathlib import Path
 
+import pytest
+
+import rtensor as tf
 from public_names import public_items, public_methods
+from recordings import assert_same, recording
+from reference import arguments, harness
 
 PAGE = (Path(__file__).parents[2] / "docs" / "arguments.md").read_text()
 #: These become attributes, which only the program that passed them reads.
-KEPT_FOR_THE_CALLER = {
-    "error_code", "original_args", "supports_serialize",
-    "SessionRunValues(run_metadata=)", "Datasets(validation=)", "Datasets(test=)",
-}  # fmt: skip
-#: `Layer.call` is the identity, with the signature that subclasses extend.
-FOR_SUBCLASSES = {"call(kwargs=)"}
+KEPT_FOR_THE_CALLER = {"error_code", "original_args", "supports_serialize"}
+#: It is compared as a whole.
+KEPT_WHOLE = {"HasherSpec(hasher=)"}
+#: The library passes these, for the sake of subclasses.
+FOR_SUBCLASSES = {"call(kwargs=)", "finalize(sequence_lengths=)"}
 
 
 @functools.cache
@@ -37,7 +41,7 @@ def ignored():
 def listed():
     section = PAGE.partition("## Arguments without effect")[2].partition("\n## ")[0]
     rows = [line for line in section.splitlines() if line.startswith("|")]
-    return set(re.findall(r"`(.+?)`", "".join(rows))) | KEPT_FOR_THE_CALLER | FOR_SUBCLASSES
+    return set(re.findall(r"`(.+?)`", "".join(rows))) | KEPT_FOR_THE_CALLER | KEPT_WHOLE | FOR_SUBCLASSES
 
 
 def covers(entry, parameter):
@@ -51,3 +55,8 @@ def test_every_ignored_argument_is_listed():
 
 def test_every_listed_argument_is_ignored():
     assert {entry for entry in listed() if not any(covers(entry, parameter) for parameter in ignored())} == set()
+
+
+@pytest.mark.parametrize("call", arguments.CALLS)
+def test_call(call):
+    assert_same(harness.encode(harness.attempt(arguments.observe, tf, call)), recording("arguments")[call])

@@ -82,3 +82,14 @@ assert "google.protobuf" not in sys.modules
 assert tf.train.Saver and "google.protobuf" in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(tf.__file__).parents[1])
+
+
+def test_a_supervisor_starts_the_queues_before_the_services_that_read_them():
+    class Reading(tf.train.Supervisor):
+        def start_standard_services(self, sess):
+            self.first = sess.run(item)
+
+    item = tf.train.range_input_producer(3, shuffle=False).dequeue()
+    supervisor = Reading()
+    with supervisor.managed_session():
+        assert supervisor.first == 0

@@ -9,7 +9,6 @@ from rtensor import layers
 from rtensor.contrib.framework._arg_scope import add_arg_scope
 from rtensor.contrib.layers._common import channel_order, collect_variables, finish, model_scope, new_variable
 from rtensor.core import dtypes
-from rtensor.core.errors import reject_unsupported
 from rtensor.core.scopes import GraphKeys, add_to_collections, control_dependencies
 from rtensor.core.tensor import Tensor
 from rtensor.layers._arguments import ONES, ZEROS
@@ -17,6 +16,7 @@ from rtensor.layers._flags import choose, known_flag
 from rtensor.layers._input_spec import known_size
 from rtensor.layers._normalization import fused_by_flag
 from rtensor.nn._normalization import batch_normalization, moments
+from rtensor.nn._statistics import weighted_moments
 from rtensor.ops import constants, shapes
 from rtensor.ops._build import convert
 from rtensor.ops.dependencies import identity
@@ -87,7 +87,11 @@ def _unfused(x: Tensor, axis: int, scope: VariableScope, given: Mapping[str, Any
     offset, scale = _offset_and_scale([size], x.dtype, given)
     used = averages = _new_averages(size, x.dtype, scope, given)
     if known_flag(flag) is not False:
-        found = moments(x, [other for other in range(rank) if other != axis % rank])
+        others, weights = [other for other in range(rank) if other != axis % rank], given["batch_weights"]
+        if weights is None:
+            found = moments(x, others)
+        else:
+            found = weighted_moments(x, others, shapes.reshape(weights, [-1, *[1] * (rank - 1)]))
         used = _keep_averages(averages, found, found, averages, given)
         if given["updates_collections"] is not None:
             used = choose(flag, lambda: list(found), lambda: averages)
@@ -102,7 +106,12 @@ def _along(axis: int, rank: int, vector: Any) -> Any:
 
 def _by_layer(x: Tensor, axis: int, scope: VariableScope, given: Mapping[str, Any]) -> Any:
     options = {f"{name}_{key}": value for name in _INITIALIZERS for key, value in _recipe(name, given).items()}
-    options |= {key: given[key] for key in ("epsilon", "center", "scale", "trainable", "fused")}
+    options |= {key: given[key] for key in ("epsilon", "center", "scale", "trainable", "fused", "adjustment")}
+    options |= {
+        "renorm": given["renorm"],
+        "renorm_clipping": given["renorm_clipping"],
+        "renorm_momentum": given["renorm_decay"],
+    }
     layer = layers.BatchNormalization(
         axis, given["decay"], name=scope.name, _scope=scope, _reuse=given["reuse"], **options
     )
@@ -143,11 +152,15 @@ def batch_norm(
     The ops that move the averages join `updates_collections`. If that is `None`, they run with the outputs.
     """
     given = dict(locals())
-    reject_unsupported("batch_norm", batch_weights=batch_weights, renorm=renorm, adjustment=adjustment)
     x, axis = convert(inputs), 1 if channel_order(data_format) == "channels_first" else -1
-    is_usual = updates_collections == GraphKeys.UPDATE_OPS and not zero_debias_moving_mean
+    is_usual = updates_collections == GraphKeys.UPDATE_OPS and not zero_debias_moving_mean and batch_weights is None
+    if (renorm or adjustment) and not is_usual:
+        raise ValueError(
+            "renorm and adjustment exclude batch_weights, updates_collections and zero_debias_moving_mean."
+        )
+    may_fuse = fused is not False and batch_weights is None and not (renorm or adjustment)
     # The three ways differ in the order of their variables, and in whether the moving variance is unbiased.
-    if (fused is None or fused) and x.shape.ndims in ((2,) if is_usual else (2, 4)):
+    if may_fuse and x.shape.ndims in ((2,) if is_usual else (2, 4)):
         normalize, block = _fused, variable_scope(scope, "BatchNorm", [x], reuse=reuse)
     else:
         normalize, block = _by_layer if is_usual else _unfused, model_scope("BatchNorm", given, renames=False)

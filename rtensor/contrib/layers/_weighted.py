@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from rtensor.contrib.framework._variables import model_variable
 from rtensor.contrib.layers._common import channel_order, collect_variables, finish, model_scope, new_variable
 from rtensor.contrib.layers._initializers import xavier_initializer
 from rtensor.contrib.layers.utils import two_element_tuple
+from rtensor.core.respelling import respelled
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_int
 from rtensor.layers._arguments import ZEROS
@@ -21,6 +23,7 @@ from rtensor.nn._depthwise import depthwise_conv2d
 from rtensor.nn._embedding import embedding_lookup
 from rtensor.ops import activations
 from rtensor.ops._build import convert
+from rtensor.ops._elementwise import documented
 from rtensor.ops.variable_scopes import VariableScope, variable_scope
 
 __all__ = [
@@ -111,16 +114,13 @@ def convolution(
         return _apply(layers.Conv1D if x.shape.ndims == 3 else layers.Conv2D, x, own, given, dilation_rate=rate)
 
 
-@add_arg_scope
-def convolution1d(*args: Any, **kwargs: Any) -> Any:
-    """`convolution` over sequences."""
-    return convolution(*args, **dict[str, Any](kwargs, conv_dims=1))
+def _convolution_over(axes: int) -> Any:
+    parameters = [name for name in inspect.signature(convolution).parameters if name != "conv_dims"]
+    function = respelled(convolution, " ".join(parameters), conv_dims=axes)
+    return add_arg_scope(documented(function, f"convolution{axes}d", f"`convolution` over {axes} axes."))
 
 
-@add_arg_scope
-def convolution2d(*args: Any, **kwargs: Any) -> Any:
-    """`convolution` over images."""
-    return convolution(*args, **dict[str, Any](kwargs, conv_dims=2))
+convolution1d, convolution2d = map(_convolution_over, (1, 2))
 
 
 @add_arg_scope

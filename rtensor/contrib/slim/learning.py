@@ -6,6 +6,7 @@ from typing import Any
 
 from rtensor.contrib.layers import _optimize
 from rtensor.core.missing import missing_name
+from rtensor.core.respelling import respelled
 from rtensor.core.scopes import GraphKeys, add_to_collection, get_collection, name_scope
 from rtensor.core.tensor import Tensor
 from rtensor.ops import clipping, finiteness
@@ -15,9 +16,10 @@ __all__ = ["clip_gradient_norms", "create_train_op", "multiply_gradients"]
 
 __getattr__ = missing_name(__name__)
 
-_THE_GRAPHS = object()
+#: As `global_step`: the graph's own.
+_THE_GRAPHS = 0
 
-multiply_gradients = _optimize.multiply_gradients
+multiply_gradients = respelled(_optimize.multiply_gradients, "grads_and_vars:pairs gradient_multipliers:multipliers")
 
 
 def clip_gradient_norms(gradients_to_variables: Any, max_norm: Any) -> list[tuple[Any, Any]]:
@@ -40,7 +42,7 @@ def create_train_op(
     check_numerics: bool = True,
 ) -> Tensor:
     """The loss, as a tensor that runs `update_ops`, by default the graph's, and takes a step of training."""
-    step = get_or_create_global_step() if global_step is _THE_GRAPHS else global_step
+    step = get_or_create_global_step() if type(global_step) is int and global_step == _THE_GRAPHS else global_step
     loss = _optimize.after(get_collection(GraphKeys.UPDATE_OPS) if update_ops is None else update_ops, total_loss)
     found = optimizer.compute_gradients(
         loss, variables_to_train, gate_gradients, aggregation_method, colocate_gradients_with_ops

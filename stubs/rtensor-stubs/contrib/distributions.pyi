@@ -5,11 +5,17 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.distributions._base import (Distribution as Distribution, kl_divergence as kl_divergence)
-from rtensor.distributions._continuous import (Beta as Beta, Exponential as Exponential, Gamma as Gamma, Laplace as
-    Laplace, Normal as Normal, StudentT as StudentT, Uniform as Uniform)
+from rtensor.distributions._base import (Distribution as Distribution, Reparameterization as _Reparameterization,
+    kl_divergence as kl_divergence)
+from rtensor.distributions._continuous import (Laplace as Laplace, Normal as Normal, StudentT as StudentT, Uniform as
+    Uniform)
 from rtensor.distributions._discrete import (Bernoulli as Bernoulli, Categorical as Categorical, Mixture as Mixture,
     Poisson as Poisson)
-from rtensor.distributions._multivariate import (Dirichlet as Dirichlet, MultivariateNormalDiag as
-    MultivariateNormalDiag, MultivariateNormalFullCovariance as MultivariateNormalFullCovariance, MultivariateNormalTriL
-    as MultivariateNormalTriL, WishartFull as WishartFull)
+from rtensor.distributions._gamma import (Beta as Beta, Dirichlet as Dirichlet, Exponential as Exponential, Gamma as
+    Gamma)
+from rtensor.distributions._multivariate import (MultivariateNormalDiag as MultivariateNormalDiag,
+    MultivariateNormalFullCovariance as MultivariateNormalFullCovariance, MultivariateNormalTriL as
+    MultivariateNormalTriL, WishartFull as WishartFull)
+
+FULLY_REPARAMETERIZED: _Reparameterization
+NOT_REPARAMETERIZED: _Reparameterization

@@ -5,8 +5,13 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.distributions._base import (Distribution as Distribution, kl_divergence as kl_divergence)
-from rtensor.distributions._continuous import (Beta as Beta, Exponential as Exponential, Gamma as Gamma, Laplace as
-    Laplace, Normal as Normal, StudentT as StudentT, Uniform as Uniform)
+from rtensor.distributions._base import (Distribution as Distribution, Reparameterization as _Reparameterization,
+    kl_divergence as kl_divergence)
+from rtensor.distributions._continuous import (Laplace as Laplace, Normal as Normal, StudentT as StudentT, Uniform as
+    Uniform)
 from rtensor.distributions._discrete import (Bernoulli as Bernoulli, Categorical as Categorical)
-from rtensor.distributions._multivariate import (Dirichlet as Dirichlet)
+from rtensor.distributions._gamma import (Beta as Beta, Dirichlet as Dirichlet, Exponential as Exponential, Gamma as
+    Gamma)
+
+FULLY_REPARAMETERIZED: _Reparameterization
+NOT_REPARAMETERIZED: _Reparameterization

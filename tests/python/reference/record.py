@@ -2,7 +2,7 @@
 
 python -m reference.record [TABLE ...]
 
-A table is an `ops_*`, `rules_*` or `eager_*` module, `examples` or `signatures`. Without any, all are recorded.
+A table is an `ops_*`, `rules_*` or `eager_*` module, `arguments`, `examples` or `signatures`. By default, all are.
 """
 
 import functools
@@ -15,13 +15,20 @@ import tensorflow as tf
 from tensorflow.python.eager import context
 from tensorflow.python.util import tf_decorator
 
-from reference import examples, harness
+from reference import arguments, examples, harness
 
-NAMESPACES = (
-    "", "app", "data", "debugging", "dtypes", "errors", "estimator", "gfile", "graph_util", "image", "initializers",
-    "io", "layers", "linalg", "logging", "losses", "math", "metrics", "nn", "python_io", "random", "saved_model",
-    "sparse", "strings", "summary", "test", "train", "nn.rnn_cell", "estimator.inputs", "data.experimental",
-)  # fmt: skip
+NAMESPACES = """
+    app app.flags bitwise compat compat.v2 compat.v2.linalg compat.v2.math compat.v2.nn compat.v2.random data
+    data.experimental debugging distributions dtypes errors estimator estimator.export estimator.inputs flags gfile
+    graph_util image initializers io io.gfile layers linalg logging lookup losses manip math metrics nest nn nn.rnn_cell
+    python_io random resource_loader saved_model saved_model.builder saved_model.constants saved_model.loader
+    saved_model.main_op saved_model.signature_constants saved_model.signature_def_utils saved_model.tag_constants
+    saved_model.utils sets signal sparse spectral strings summary test train train.queue_runner version
+    contrib.crf contrib.data contrib.distributions contrib.eager contrib.framework contrib.framework.nest contrib.layers
+    contrib.learn contrib.learn.datasets contrib.learn.datasets.mnist contrib.learn.preprocessing contrib.legacy_seq2seq
+    contrib.lookup contrib.losses contrib.metrics contrib.rnn contrib.seq2seq contrib.slim contrib.slim.learning
+    contrib.slim.utils contrib.tensorboard.plugins.projector contrib.training
+"""
 
 
 def record_ops(table):
@@ -52,6 +59,11 @@ def record_examples(table):
             yield name, [examples.run_with_tensorflow(name, folder) for _ in range(examples.TUTORIALS[name])]
 
 
+def record_arguments(table):
+    for call in arguments.CALLS:
+        yield call, harness.encode(harness.attempt(arguments.observe, tf, call))
+
+
 def signature_of(item):
     try:
         return harness.describe_signature(tf_decorator.unwrap(item)[1])
@@ -59,22 +71,34 @@ def signature_of(item):
         return None
 
 
+def method_signature(kind, name):
+    """A method that only passes on `*args, **kwargs` takes what the next base's takes."""
+    found = (signature_of(getattr(base, name)) for base in kind.__mro__[:-1] if hasattr(base, name))
+    return next((signature for signature in found if signature != "*, **"), None)
+
+
+def members_of(kind):
+    """A signature for each method, and `None` for any other member. What comes from Python itself is left out."""
+    bases = [base for base in kind.__mro__ if base.__module__.startswith(("tensorflow", "absl.flags"))]
+    names = {name for base in bases for name in vars(base) if name[0] != "_" or name in ("__init__", "__call__")}
+    members = {name: method_signature(kind, name) if inspect.isroutine(getattr(kind, name)) else None for name in names}
+    if kind is tf.Variable:
+        members["__init__"] = signature_of(kind._variable_v1_call)  # where its metaclass sends the arguments
+    return {} if hasattr(kind, "DESCRIPTOR") else dict(sorted(members.items()))
+
+
 def record_signatures(table):
-    """A signature for each function, one for each method of each class, and `None` for any other name."""
-    for namespace in NAMESPACES:
+    """A signature for each function, the members of each class, and `None` for any other name."""
+    for namespace in ["", *NAMESPACES.split()]:
         module = functools.reduce(getattr, filter(None, namespace.split(".")), tf)
         for name in dir(module):
             if name.startswith("_") or name == "contrib":
                 continue
             item, key = getattr(module, name), f"{namespace}.{name}".lstrip(".")
-            if not inspect.isclass(item):
+            if inspect.isclass(item):
+                yield key, members_of(item)
+            else:
                 yield key, signature_of(item) if callable(item) else None
-                continue
-            names = [each for each in dir(item) if each[0] != "_" or each in ("__init__", "__call__")]
-            members = {each: getattr(item, each) for each in names if not hasattr(item, "DESCRIPTOR")}
-            if item is tf.Variable:
-                members["__init__"] = item._variable_v1_call  # where its metaclass sends the arguments
-            yield key, {each: signature_of(member) for each, member in members.items() if inspect.isroutine(member)}
 
 
 def main(tables):
@@ -82,8 +106,8 @@ def main(tables):
         sys.exit(f"This needs TensorFlow 1.15.5, not {tf.__version__}.")
     recorders = {"ops": record_ops, "rules": record_rules, "eager": record_eager}
     modules = [table for kind in recorders for table in harness.tables(kind)]
-    recorders.update(examples=record_examples, signatures=record_signatures)
-    for table in tables or [*modules, "examples", "signatures"]:
+    recorders.update(arguments=record_arguments, examples=record_examples, signatures=record_signatures)
+    for table in tables or [*modules, "arguments", "examples", "signatures"]:
         entries = recorders[table.split("_")[0]](table)
         lines = [f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in entries]
         harness.recording_path(table).write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -1,15 +1,17 @@
 """`tf.contrib.learn.datasets`."""
 
 from rtensor.contrib.learn.datasets import mnist
+from rtensor.core.errors import reject_unsupported
 from rtensor.core.missing import missing_name
 
 __all__ = ["load_dataset", "mnist"]
 
 
-def load_dataset(name: str) -> mnist.Datasets:
+def load_dataset(name: str, size: str = "small", test_with_fake_data: bool = False) -> mnist.Datasets:
     """MNIST from the folder `MNIST-data`, which is the only name that rtensor knows."""
     if name != "mnist":
         raise ValueError(f"rtensor has no data set {name!r}. It reads only 'mnist', from local files.")
+    reject_unsupported("load_dataset", size=size != "small", test_with_fake_data=test_with_fake_data)
     return mnist.load_mnist()
 
 

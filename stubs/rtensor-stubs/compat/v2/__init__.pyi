@@ -23,8 +23,7 @@ from rtensor.core.dtypes import (DType as DType, DType as _DType, as_dtype as as
 from rtensor.core.graph import (Graph as Graph)
 from rtensor.core.modes import (enable_v2_behavior as enable_v2_behavior)
 from rtensor.core.operation import (Operation as Operation)
-from rtensor.core.scopes import (control_dependencies as control_dependencies, device as device, name_scope as
-    name_scope)
+from rtensor.core.scopes import (control_dependencies as control_dependencies, name_scope as name_scope)
 from rtensor.core.shape import (TensorShape as TensorShape)
 from rtensor.core.tensor import (Tensor as Tensor, Tensor as _Tensor)
 from rtensor.ops.arithmetic import (add_n as add_n, divide as divide, scalar_mul as scalar_mul, truediv as truediv)
@@ -97,6 +96,8 @@ def cos(x: _Any, name: _Any = None) -> _Tensor:
     'The cosine.'
 def cosh(x: _Any, name: _Any = None) -> _Tensor:
     'The hyperbolic cosine.'
+def device(device_name: _Any) -> _Any:
+    'Ask for a device for the ops that are created in the block.'
 double: _DType
 def exp(x: _Any, name: _Any = None) -> _Tensor:
     'The exponential.'

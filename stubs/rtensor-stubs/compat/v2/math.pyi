@@ -5,6 +5,7 @@
 import builtins as _builtins
 from typing import Any as _Any
 
+from rtensor.compat._respelling import (bincount as bincount)
 from rtensor.control.assertions import (is_non_decreasing as is_non_decreasing, is_strictly_increasing as
     is_strictly_increasing)
 from rtensor.core.tensor import (Tensor as _Tensor)
@@ -15,7 +16,6 @@ from rtensor.ops.arithmetic import (add_n as add_n, div_no_nan as _div_no_nan, d
     scalar_mul as scalar_mul, truediv as truediv)
 from rtensor.ops.casts import (angle as angle, conj as conj, imag as imag, real as real)
 from rtensor.ops.clipping import (l2_normalize as l2_normalize)
-from rtensor.ops.counting import (bincount as bincount, confusion_matrix as confusion_matrix)
 from rtensor.ops.elementary import (abs as abs, atan2 as atan2, round as round)
 from rtensor.ops.formulas import (accumulate_n as accumulate_n, multiply_no_nan as multiply_no_nan, polyval as polyval,
     reciprocal_no_nan as reciprocal_no_nan)
@@ -52,6 +52,8 @@ def atanh(x: _Any, name: _Any = None) -> _Tensor:
     'The inverse of tanh.'
 def ceil(x: _Any, name: _Any = None) -> _Tensor:
     '`x`, rounded up.'
+def confusion_matrix(labels: _Any, predictions: _Any, num_classes: _Any = None, weights: _Any = None, dtype: _Any = ..., name: _Any = None) -> _Any:
+    'Entry (i, j) counts the items with label i and prediction j.'
 def cos(x: _Any, name: _Any = None) -> _Tensor:
     'The cosine.'
 def cosh(x: _Any, name: _Any = None) -> _Tensor:

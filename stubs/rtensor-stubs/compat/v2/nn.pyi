@@ -12,45 +12,52 @@ from rtensor.nn._candidates import (all_candidate_sampler as all_candidate_sampl
     compute_accidental_hits, fixed_unigram_candidate_sampler as fixed_unigram_candidate_sampler,
     log_uniform_candidate_sampler as log_uniform_candidate_sampler, uniform_candidate_sampler as
     uniform_candidate_sampler)
-from rtensor.nn._convolution import (conv1d_transpose as conv1d_transpose, conv3d as conv3d, conv3d_transpose as
-    conv3d_transpose)
-from rtensor.nn._ctc import (ctc_loss as ctc_loss)
-from rtensor.nn._ctc_decoders import (ctc_beam_search_decoder as ctc_beam_search_decoder, ctc_beam_search_decoder_v2 as
-    ctc_beam_search_decoder_v2, ctc_greedy_decoder as ctc_greedy_decoder)
+from rtensor.nn._convolution import (conv1d_transpose as conv1d_transpose)
+from rtensor.nn._ctc_decoders import (ctc_beam_search_decoder_v2 as ctc_beam_search_decoder_v2, ctc_greedy_decoder as
+    ctc_greedy_decoder)
 from rtensor.nn._dense import (bias_add as bias_add)
-from rtensor.nn._depthwise import (depthwise_conv2d as depthwise_conv2d, depthwise_conv2d_backprop_filter as
-    _depthwise_conv2d_backprop_filter, depthwise_conv2d_backprop_filter as depthwise_conv2d_backprop_filter,
-    depthwise_conv2d_backprop_input as _depthwise_conv2d_backprop_input, depthwise_conv2d_backprop_input as
-    depthwise_conv2d_backprop_input, depthwise_conv2d_native as depthwise_conv2d_native, separable_conv2d as
-    separable_conv2d)
-from rtensor.nn._general import (atrous_conv2d as atrous_conv2d, atrous_conv2d_transpose as atrous_conv2d_transpose,
-    convolution as convolution, pool as pool)
+from rtensor.nn._depthwise import (depthwise_conv2d_backprop_filter as _depthwise_conv2d_backprop_filter,
+    depthwise_conv2d_backprop_filter as depthwise_conv2d_backprop_filter, depthwise_conv2d_backprop_input as
+    _depthwise_conv2d_backprop_input, depthwise_conv2d_backprop_input as depthwise_conv2d_backprop_input,
+    depthwise_conv2d_native as depthwise_conv2d_native)
+from rtensor.nn._general import (atrous_conv2d as atrous_conv2d, atrous_conv2d_transpose as atrous_conv2d_transpose)
 from rtensor.nn._losses import (weighted_cross_entropy_with_logits as weighted_cross_entropy_with_logits)
 from rtensor.nn._metrics import (zero_fraction as zero_fraction)
 from rtensor.nn._normalization import (batch_normalization as batch_normalization, local_response_normalization as
     _local_response_normalization, local_response_normalization as local_response_normalization)
-from rtensor.nn._pooling import (avg_pool as _avg_pool, avg_pool as avg_pool, avg_pool1d as avg_pool1d, avg_pool3d as
-    avg_pool3d, max_pool as max_pool, max_pool1d as max_pool1d, max_pool2d as max_pool2d, max_pool3d as max_pool3d)
+from rtensor.nn._pooling import (avg_pool1d as avg_pool1d, avg_pool3d as avg_pool3d, max_pool1d as max_pool1d,
+    max_pool2d as max_pool2d, max_pool3d as max_pool3d)
 from rtensor.nn._recurrence import (bidirectional_dynamic_rnn as bidirectional_dynamic_rnn, dynamic_rnn as dynamic_rnn,
     raw_rnn as raw_rnn, static_bidirectional_rnn as static_bidirectional_rnn, static_rnn as static_rnn)
-from rtensor.nn._sampled_losses import (nce_loss as nce_loss, sampled_softmax_loss as sampled_softmax_loss)
 from rtensor.nn._softmax import (log_softmax as log_softmax, softmax as softmax)
-from rtensor.nn._statistics import (log_poisson_loss as log_poisson_loss, normalize_moments as normalize_moments,
-    sufficient_statistics as sufficient_statistics, weighted_moments as weighted_moments)
+from rtensor.nn._statistics import (log_poisson_loss as log_poisson_loss, normalize_moments as normalize_moments)
 from rtensor.ops.activations import (elu as elu, leaky_relu as leaky_relu, relu as relu, relu6 as relu6, selu as selu,
     softplus as softplus, softsign as softsign, swish as swish)
 from rtensor.ops.clipping import (l2_loss as l2_loss, l2_normalize as l2_normalize)
 from rtensor.ops.ordering import (top_k as top_k)
 
-avg_pool2d = _avg_pool
+def avg_pool(input: _Any, ksize: _Any, strides: _Any, padding: _Any, data_format: _Any = 'NHWC', name: _Any = None) -> _Any:
+    'The mean of each window of a batch of images, over the part of it that lies inside the image.'
+def avg_pool2d(input: _Any, ksize: _Any, strides: _Any, padding: _Any, data_format: _Any = 'NHWC', name: _Any = None) -> _Any:
+    'The mean of each window of a batch of images, over the part of it that lies inside the image.'
 def conv1d(input: _Any = None, filters: _Any = None, stride: _Any = None, padding: _Any = None, data_format: _Any = None, dilations: _Any = None, name: _Any = None) -> _Any:
     'Slide a [width, in, out] filter over a batch of sequences.'
 def conv2d(input: _Any, filters: _Any = None, strides: _Any = None, padding: _Any = None, data_format: _Any = 'NHWC', dilations: _Any = [1, 1, 1, 1], name: _Any = None) -> _Any:
     'Slide a [height, width, in, out] filter over a batch of images. The filter is not flipped.\n\n`padding` is "SAME", "VALID", or a [before, after] pair for each axis. `use_cudnn_on_gpu` is only a hint.'
 def conv2d_transpose(input: _Any = None, filters: _Any = None, output_shape: _Any = None, strides: _Any = None, padding: _Any = 'SAME', data_format: _Any = 'NHWC', dilations: _Any = None, name: _Any = None) -> _Any:
     'The transpose of the `conv2d` that takes `output_shape` to the shape of `value`, by the same filter.'
+def conv3d(input: _Any, filters: _Any = None, strides: _Any = None, padding: _Any = None, data_format: _Any = 'NDHWC', dilations: _Any = [1, 1, 1, 1, 1], name: _Any = None) -> _Any:
+    'Slide a [depth, height, width, in, out] filter over a batch of volumes.'
+def conv3d_transpose(input: _Any, filters: _Any = None, output_shape: _Any = None, strides: _Any = None, padding: _Any = 'SAME', data_format: _Any = 'NDHWC', dilations: _Any = None, name: _Any = None) -> _Any:
+    'The transpose of the `conv3d` that takes `output_shape` to the shape of `value`, by the same filter.'
+def convolution(input: _Any, filters: _Any, strides: _Any = None, padding: _Any = 'VALID', data_format: _Any = None, dilations: _Any = None, name: _Any = None) -> _Any:
+    '`conv1d`, `conv2d` or `conv3d`, by the rank of the input.'
 def crelu(features: _Any, axis: _Any = -1, name: _Any = None) -> _Any:
     'The relu of `features` and that of `-features`, joined along `axis`.'
+def ctc_beam_search_decoder(inputs: _Any, sequence_length: _Any, beam_width: _Any = 100, top_paths: _Any = 1) -> _Any:
+    'The `top_paths` likeliest labellings, and their log probabilities. `merge_repeated` drops doubled labels.'
+def depthwise_conv2d(input: _Any, filter: _Any, strides: _Any, padding: _Any, data_format: _Any = None, dilations: _Any = None, name: _Any = None) -> _Any:
+    'Convolve each channel with its own filters. Those of channel c give the channels from `c * multiplier` on.'
 depthwise_conv2d_native_backprop_filter = _depthwise_conv2d_backprop_filter
 depthwise_conv2d_native_backprop_input = _depthwise_conv2d_backprop_input
 def dropout(x: _Any, rate: _Any = None, noise_shape: _Any = None, seed: _Any = None, name: _Any = None) -> _Any:
@@ -60,8 +67,18 @@ def embedding_lookup(params: _Any, ids: _Any, max_norm: _Any = None, name: _Any 
 def in_top_k(targets: _Any, predictions: _Any, k: _Any, name: _Any = None) -> _Any:
     'For each row, whether fewer than `k` classes score above its target.\n\nIt is false for a target that is out of range, and for a row with a NaN or an infinity.'
 lrn = _local_response_normalization
+def max_pool(input: _Any, ksize: _Any, strides: _Any, padding: _Any, data_format: _Any = 'NHWC', name: _Any = None) -> _Any:
+    'The largest value of each window of a batch of images. Of equal values, the first gets the gradient.'
 def moments(x: _Any, axes: _Any, shift: _Any = None, keepdims: _Any = None, name: _Any = None) -> _Any:
     'The mean and the variance over `axes`. `shift` is a hint for accuracy that two passes over `x` do not need.'
+def nce_loss(weights: _Any, biases: _Any, labels: _Any, inputs: _Any, num_sampled: _Any, num_classes: _Any, num_true: _Any = 1, sampled_values: _Any = None, remove_accidental_hits: _Any = False, name: _Any = 'nce_loss') -> _Any:
+    "Each example's loss at telling its true classes from noise (Gutmann and Hyvärinen, 2010).\n\n`weights` is [num_classes, size], `inputs` [batch, size] and `labels` [batch, num_true]."
+def pool(input: _Any, window_shape: _Any, pooling_type: _Any, strides: _Any = None, padding: _Any = 'VALID', data_format: _Any = None, dilations: _Any = None, name: _Any = None) -> _Any:
+    'The "MAX" or the "AVG" of each window. `window_shape` has a size for each spatial axis.'
+def sampled_softmax_loss(weights: _Any, biases: _Any, labels: _Any, inputs: _Any, num_sampled: _Any, num_classes: _Any, num_true: _Any = 1, sampled_values: _Any = None, remove_accidental_hits: _Any = True, seed: _Any = None, name: _Any = 'sampled_softmax_loss') -> _Any:
+    "Each example's softmax cross entropy among its true classes and a sample. The shapes are those of `nce_loss`."
+def separable_conv2d(input: _Any, depthwise_filter: _Any, pointwise_filter: _Any, strides: _Any, padding: _Any, data_format: _Any = None, dilations: _Any = None, name: _Any = None) -> _Any:
+    '`depthwise_conv2d`, and then a [1, 1, in * multiplier, out] filter that mixes the channels.'
 def sigmoid(x: _Any, name: _Any = None) -> _Tensor:
     'The logistic function.'
 def sigmoid_cross_entropy_with_logits(labels: _Any = None, logits: _Any = None, name: _Any = None) -> _Any:
@@ -70,5 +87,9 @@ def softmax_cross_entropy_with_logits(labels: _Any, logits: _Any, axis: _Any = N
     '`-sum(labels * log_softmax(logits))` along `axis`, by default the last, where the labels must sum to 1.'
 def sparse_softmax_cross_entropy_with_logits(labels: _Any = None, logits: _Any = None, name: _Any = None) -> _Any:
     '`-log_softmax(logits)` at each label, which is an index along the last axis.'
+def sufficient_statistics(x: _Any, axes: _Any, shift: _Any = None, keepdims: _Any = None, name: _Any = None) -> _Any:
+    'The arguments of `normalize_moments`: a count, the sums of `x - shift` and of its squares, and `shift`.'
 def tanh(x: _Any, name: _Any = None) -> _Tensor:
     'The hyperbolic tangent.'
+def weighted_moments(x: _Any, axes: _Any, frequency_weights: _Any, keepdims: _Any = None, name: _Any = None) -> _Any:
+    '`moments`, where each element counts as often as its weight says.'

@@ -15,11 +15,17 @@ from rtensor.contrib.framework._variables import (add_model_variable as add_mode
     get_variables_by_suffix as get_variables_by_suffix, get_variables_to_restore as get_variables_to_restore,
     local_variable as local_variable)
 from rtensor.ops.constants import (is_tensor as is_tensor)
-from rtensor.train.checkpoints import (init_from_checkpoint as init_from_checkpoint, list_variables as list_variables,
-    load_checkpoint as load_checkpoint, load_variable as load_variable)
 from rtensor.train.steps import (assert_global_step as assert_global_step, create_global_step as create_global_step,
     get_global_step as get_global_step, get_or_create_global_step as get_or_create_global_step)
 
+def init_from_checkpoint(checkpoint_dir: _Any, assignment_map: _Any) -> _Any:
+    'Make the initializers of some variables read from a checkpoint. In eager mode, set the variables now.\n\n`assignment_map` goes from a name in the checkpoint to a variable or its name, or from a scope in the checkpoint\nto a scope here. Names and scopes are those of `get_variable`. A scope ends in "/", and "/" alone is the outermost.'
+def list_variables(checkpoint_dir: _Any) -> _Any:
+    'The name and shape of each tensor in a checkpoint, in order of name.'
+def load_checkpoint(filepattern: _Any) -> _Any:
+    'A reader for the checkpoint with this prefix, or for the newest one in this folder.'
+def load_variable(checkpoint_dir: _Any, name: _Any) -> _Any:
+    'The value of one tensor in a checkpoint.'
 def model_variable(name: _Any, shape: _Any = None, dtype: _Any = ..., initializer: _Any = None, regularizer: _Any = None, trainable: _Any = True, collections: _Any = None, caching_device: _Any = None, device: _Any = None, partitioner: _Any = None, custom_getter: _Any = None, use_resource: _Any = None, synchronization: _Any = ..., aggregation: _Any = ...) -> _Any:
     'A `variable` that is one of the `tf.model_variables` too.'
 def variable(name: _Any, shape: _Any = None, dtype: _Any = None, initializer: _Any = None, regularizer: _Any = None, trainable: _Any = True, collections: _Any = None, caching_device: _Any = None, device: _Any = None, partitioner: _Any = None, custom_getter: _Any = None, use_resource: _Any = None, synchronization: _Any = ..., aggregation: _Any = ...) -> _Any:

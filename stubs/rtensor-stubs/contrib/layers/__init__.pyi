@@ -26,18 +26,18 @@ def batch_norm(inputs: _Any, decay: _Any = 0.999, center: _Any = True, scale: _A
     "Normalise each channel: in training by the batch's moments, otherwise by their moving averages.\n\nThe ops that move the averages join `updates_collections`. If that is `None`, they run with the outputs."
 def bias_add(inputs: _Any, activation_fn: _Any = None, initializer: _Any = ..., regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, data_format: _Any = 'NHWC', scope: _Any = None) -> _Any:
     'Add a learnt number to each channel.'
-def conv1d(*args: _Any, **kwargs: _Any) -> _Any:
-    '`convolution` over sequences.'
-def conv2d(*args: _Any, **kwargs: _Any) -> _Any:
-    '`convolution` over images.'
+def conv1d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
+    '`convolution` over 1 axes.'
+def conv2d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
+    '`convolution` over 2 axes.'
 def conv2d_transpose(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = 'NHWC', activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
     'The transpose of a convolution over images, which enlarges them by `stride`.'
 def convolution(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None, conv_dims: _Any = None) -> _Any:
     'A convolution over sequences or images, by the rank of the inputs.'
-def convolution1d(*args: _Any, **kwargs: _Any) -> _Any:
-    '`convolution` over sequences.'
-def convolution2d(*args: _Any, **kwargs: _Any) -> _Any:
-    '`convolution` over images.'
+def convolution1d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
+    '`convolution` over 1 axes.'
+def convolution2d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
+    '`convolution` over 2 axes.'
 def convolution2d_transpose(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = 'NHWC', activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
     'The transpose of a convolution over images, which enlarges them by `stride`.'
 def dropout(inputs: _Any, keep_prob: _Any = 0.5, noise_shape: _Any = None, is_training: _Any = True, outputs_collections: _Any = None, scope: _Any = None, seed: _Any = None) -> _Any:

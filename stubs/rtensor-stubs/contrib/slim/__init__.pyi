@@ -27,8 +27,6 @@ from rtensor.contrib.layers._weighted import (embed_sequence as embed_sequence)
 from rtensor.contrib.slim import (learning as learning)
 from rtensor.core.tensor import (Tensor as _Tensor)
 from rtensor.ops.constants import (is_tensor as is_tensor)
-from rtensor.train.checkpoints import (init_from_checkpoint as init_from_checkpoint, list_variables as list_variables,
-    load_checkpoint as load_checkpoint, load_variable as load_variable)
 from rtensor.train.steps import (assert_global_step as assert_global_step, create_global_step as create_global_step,
     get_global_step as get_global_step, get_or_create_global_step as get_or_create_global_step)
 
@@ -42,18 +40,18 @@ def batch_norm(inputs: _Any, decay: _Any = 0.999, center: _Any = True, scale: _A
     "Normalise each channel: in training by the batch's moments, otherwise by their moving averages.\n\nThe ops that move the averages join `updates_collections`. If that is `None`, they run with the outputs."
 def bias_add(inputs: _Any, activation_fn: _Any = None, initializer: _Any = ..., regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, data_format: _Any = 'NHWC', scope: _Any = None) -> _Any:
     'Add a learnt number to each channel.'
-def conv1d(*args: _Any, **kwargs: _Any) -> _Any:
-    '`convolution` over sequences.'
-def conv2d(*args: _Any, **kwargs: _Any) -> _Any:
-    '`convolution` over images.'
+def conv1d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
+    '`convolution` over 1 axes.'
+def conv2d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
+    '`convolution` over 2 axes.'
 def conv2d_transpose(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = 'NHWC', activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
     'The transpose of a convolution over images, which enlarges them by `stride`.'
 def convolution(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None, conv_dims: _Any = None) -> _Any:
     'A convolution over sequences or images, by the rank of the inputs.'
-def convolution1d(*args: _Any, **kwargs: _Any) -> _Any:
-    '`convolution` over sequences.'
-def convolution2d(*args: _Any, **kwargs: _Any) -> _Any:
-    '`convolution` over images.'
+def convolution1d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
+    '`convolution` over 1 axes.'
+def convolution2d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
+    '`convolution` over 2 axes.'
 def convolution2d_transpose(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = 'NHWC', activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
     'The transpose of a convolution over images, which enlarges them by `stride`.'
 def dropout(inputs: _Any, keep_prob: _Any = 0.5, noise_shape: _Any = None, is_training: _Any = True, outputs_collections: _Any = None, scope: _Any = None, seed: _Any = None) -> _Any:
@@ -62,11 +60,19 @@ def flatten(inputs: _Any, outputs_collections: _Any = None, scope: _Any = None) 
     'A row for each item of the batch.'
 def fully_connected(inputs: _Any, num_outputs: _Any, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
     'The product of the last axis with a matrix of `weights`.'
+def init_from_checkpoint(checkpoint_dir: _Any, assignment_map: _Any) -> _Any:
+    'Make the initializers of some variables read from a checkpoint. In eager mode, set the variables now.\n\n`assignment_map` goes from a name in the checkpoint to a variable or its name, or from a scope in the checkpoint\nto a scope here. Names and scopes are those of `get_variable`. A scope ends in "/", and "/" alone is the outermost.'
 def instance_norm(inputs: _Any, center: _Any = True, scale: _Any = True, epsilon: _Any = 1e-06, activation_fn: _Any = None, param_initializers: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, data_format: _Any = 'NHWC', scope: _Any = None) -> _Any:
     'Normalise each channel of each image by itself.'
 def layer_norm(inputs: _Any, center: _Any = True, scale: _Any = True, activation_fn: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, begin_norm_axis: _Any = 1, begin_params_axis: _Any = -1, scope: _Any = None) -> _Any:
     'Normalise over the axes from `begin_norm_axis` on. The variables span those from `begin_params_axis` on.'
 linear: _Any
+def list_variables(checkpoint_dir: _Any) -> _Any:
+    'The name and shape of each tensor in a checkpoint, in order of name.'
+def load_checkpoint(filepattern: _Any) -> _Any:
+    'A reader for the checkpoint with this prefix, or for the newest one in this folder.'
+def load_variable(checkpoint_dir: _Any, name: _Any) -> _Any:
+    'The value of one tensor in a checkpoint.'
 def max_pool2d(inputs: _Any, kernel_size: _Any, stride: _Any = 2, padding: _Any = 'VALID', data_format: _Any = 'NHWC', outputs_collections: _Any = None, scope: _Any = None) -> _Any:
     'The largest value of each window of a batch of images.'
 def max_pool3d(inputs: _Any, kernel_size: _Any, stride: _Any = 2, padding: _Any = 'VALID', data_format: _Any = 'NDHWC', outputs_collections: _Any = None, scope: _Any = None) -> _Any:

@@ -1,0 +1,94 @@
+"""What a lookup table is in a session, and the ops on it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from rtensor.core import errors
+from rtensor.core.dtypes import DType, int64, string
+from rtensor.core.errors import Refusal
+from rtensor.core.opdef import Input
+from rtensor.data._resource_ops import register_method, register_resource
+from rtensor.formats import input_files
+from rtensor.ops import strings
+from rtensor.ops._rules import first_shape
+from rtensor.runtime.resources import Resource
+
+
+class TextFileIndex:
+    """In place of a column's number: what else of a line is the key or the value."""
+
+    WHOLE_LINE = -2
+    LINE_NUMBER = -1
+
+
+class _Table(Resource):
+    def __init__(self, key_dtype: DType, value_dtype: DType) -> None:
+        super().__init__()
+        self._dtypes = key_dtype, value_dtype
+        self.entries: dict[Any, Any] | None = None
+
+    def fill(self, pairs: Iterable[tuple[Any, Any]]) -> None:
+        entries: dict[Any, Any] = {}
+        for key, value in pairs:
+            if entries.setdefault(key, value) != value:
+                complaint = f"got both {entries[key]!r} and {value!r} for the key {key!r}"
+                raise Refusal(complaint, kind=errors.FailedPreconditionError)
+        self.entries = entries
+
+    def load(self, filename: bytes, key_index: int, value_index: int, vocab_size: int, delimiter: str) -> None:
+        lines = list(input_files.lines(path := os.fsdecode(filename)))
+        if len(lines) < vocab_size:
+            raise Refusal(f"needs {vocab_size} lines, but '{path}' has {len(lines)}")
+
+        def field(number: int, index: int, dtype: DType) -> Any:
+            if index == TextFileIndex.LINE_NUMBER:
+                return number
+            parts = [lines[number]] if index < 0 else lines[number].split(delimiter.encode())[index:]
+            if not lines[number] or not parts:
+                raise Refusal(f"finds line {number + 1} of '{path}' empty, or too short")
+            value = parts[0] if dtype is string else strings.number_from(parts[0], dtype._numpy.type)
+            if value is None:
+                raise Refusal(
+                    f"cannot read {strings.quoted(parts[0])}, in line {number + 1} of '{path}', as {dtype.name}"
+                )
+            return value
+
+        numbers = range(len(lines) if vocab_size < 0 else vocab_size)
+        self.fill((field(n, key_index, self._dtypes[0]), field(n, value_index, self._dtypes[1])) for n in numbers)
+
+    def find(self, keys: Any, default: Any) -> Any:
+        if self.entries is None:
+            hint = "Run tf.tables_initializer() first."
+            raise Refusal("failed: Table not initialized", hint, errors.FailedPreconditionError)
+        asked = np.asarray(keys, self._dtypes[0]._numpy)
+        found = [self.entries.get(key, default) for key in asked.ravel().tolist()]
+        return np.array(found, self._dtypes[1]._numpy).reshape(asked.shape)
+
+    def export(self) -> list[Any]:
+        entries, (key_dtype, value_dtype) = self.entries or {}, self._dtypes
+        return [np.array([*entries], key_dtype._numpy), np.array([*entries.values()], value_dtype._numpy)]
+
+
+def _import(table: _Table, keys: Any, values: Any) -> None:
+    if np.ndim(keys) != 1 or np.shape(keys) != np.shape(values):
+        raise Refusal(f"needs keys and values as vectors of one length, not {np.shape(keys)} and {np.shape(values)}")
+    table.fill(zip(keys.tolist(), values.tolist(), strict=True))
+
+
+register_resource("HashTableV2", _Table, "key_dtype", "value_dtype")
+register_method("LookupTableImportV2", (Input("keys", "Tin"), Input("values", "Tout")), _import)
+register_method(
+    "InitializeTableFromTextFileV2", (Input("filename", string),), _Table.load,
+    key_index=-2, value_index=-1, vocab_size=-1, delimiter="\t",
+)  # fmt: skip
+register_method(
+    "LookupTableFindV2", (Input("keys", "Tin"), Input("default_value", "Tout")), _Table.find, ("Tout",),
+    lambda table, *inputs: first_shape(*inputs),
+)  # fmt: skip
+register_method("LookupTableExportV2", (), _Table.export, ("Tkeys", "Tvalues"), lambda table: [(None,)] * 2)
+register_method("LookupTableSizeV2", (), lambda table: np.int64(len(table.entries or ())), (int64,))

@@ -1,0 +1,45 @@
+"""The standard normal distribution function, far into its tails, and its inverse."""
+
+from __future__ import annotations
+
+import math
+
+from rtensor.core import dtypes
+from rtensor.core.tensor import Tensor
+from rtensor.ops.arithmetic import maximum, minimum
+from rtensor.ops.dependencies import stop_gradient
+from rtensor.ops.elementary import exp, log, log1p, sqrt, square
+from rtensor.ops.logic import where_v2
+from rtensor.ops.special import erfc
+
+LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
+
+
+def log_density(z: Tensor) -> Tensor:
+    return -0.5 * square(z) - LOG_ROOT_TWO_PI
+
+
+def cdf(z: Tensor) -> Tensor:
+    return 0.5 * erfc(z * -math.sqrt(0.5))
+
+
+def log_cdf(z: Tensor) -> Tensor:
+    """Where `cdf` would underflow, its asymptotic series. Each branch sees only values that keep its slope finite."""
+    edge = -20.0 if z.dtype is dtypes.float64 else -10.0
+    far = minimum(z, edge)
+    step = 1 / square(far)
+    series = log_density(far) - log(-far) + log1p(step * (step * (3 - 15 * step) - 1))
+    return where_v2(z > 0, log1p(-cdf(-maximum(z, 0))), where_v2(z < edge, series, log(cdf(maximum(z, edge)))))
+
+
+def quantile(p: Tensor) -> Tensor:
+    """Newton's method on the lower tail, from formula 26.2.23 of Abramowitz and Stegun, which is within 5e-4."""
+    is_inside = (p > 0) & (p < 1)
+    target = log(where_v2(is_inside, minimum(p, 1 - p), 0.5))
+    t = sqrt(-2 * target)
+    z = (2.515517 + t * (0.802853 + t * 0.010328)) / (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) - t
+    for _ in range(3):
+        z = stop_gradient(z)  # the last step alone has the right slope
+        reached = log_cdf(z)
+        z += (target - reached) * exp(reached - log_density(z))
+    return where_v2(is_inside, where_v2(p > 0.5, -z, z), stop_gradient((p - 0.5) * math.inf))

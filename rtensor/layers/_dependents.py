@@ -1,0 +1,21 @@
+"""Telling which of a layer's losses and updates belong to which of its calls."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from rtensor.core import nest
+from rtensor.core.operation import Operation
+from rtensor.core.tensor import TensorLike
+
+
+def dependents(inputs: Any, candidates: Iterable[Any]) -> list[Any]:
+    """Those of these tensors or ops that are computed from some of `inputs`."""
+    pending = [x._as_tensor() for x in nest.leaves(inputs) if isinstance(x, TensorLike)]
+    reached: set[Operation] = set()
+    while pending:
+        fresh = set(pending.pop().consumers()) - reached
+        reached |= fresh
+        pending += [x for op in fresh for x in op.outputs]
+    return [item for item in candidates if getattr(item, "op", item) in reached]
