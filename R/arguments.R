@@ -32,7 +32,7 @@ write_object <- function(x) {
     tensorflow.tensor = ,
     rtensor_handle = live_handle(x),
     rtensor_root = list("root"),
-    rtensor_dict = list("dict", write_each(attr(x, "keys")), write_each(x)),
+    rtensor_dict = list("dict", write_each(attr(x, "keys")), write_each(dict_values(x))),
     rtensor_tuple = list("tuple", write_each(x), attr(x, "type")),
     rtensor_wire = unclass(x),
     write_foreign_object(x)
@@ -101,10 +101,8 @@ write_list <- function(x) {
     list("byte strings", `attributes<-`(x, NULL), as.list(dim(x)))
   } else if (is.null(keys) || !any(nzchar(keys))) {
     list("list", write_each(x))
-  } else if (all(nzchar(keys))) {
-    list("dict", write_each(as.list(keys)), write_each(x))
   } else {
-    refusal("a list must have a name for every item or for none.")
+    list("dict", write_each(as.list(keys)), write_each(x))
   }
 }
 

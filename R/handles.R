@@ -2,12 +2,10 @@
 # R's collector frees the object, and a forked child has its own copy. It is an environment, or a function if the
 # object can be called. Every handle passes through `live_handle()` on its way to Python.
 
-handle_class <- c("rtensor_handle", "python.builtin.object")
-
-new_handle <- function(reference, is_tensor, is_callable) {
+new_handle <- function(reference, classes, is_callable) {
   reference <- reference_of(reference)
   record_when_saved(reference)
-  class(reference) <- c(if (is_tensor) "tensorflow.tensor", handle_class)
+  class(reference) <- classes
   if (is_callable) callable_handle(reference) else reference
 }
 
@@ -41,7 +39,7 @@ is_dead <- function(x) !inherits(x, "rtensor_root") && py_is_null_xptr(x) && !is
 #' Sessions, graphs and tensors can be saved with [saveRDS()], and work in a forked child.
 #'
 #' A failure is an R error whose classes are the names of the Python exception's classes, such as
-#' `InvalidArgumentError` and `OpError`, followed by `rtensor_error`.
+#' `InvalidArgumentError` and `OpError`, followed by `rtensor_error`. [reticulate::py_last_error()] has it too.
 #'
 #' @format A handle to the engine's top-level module.
 #' @examplesIf rtensor_available()
@@ -51,7 +49,7 @@ is_dead <- function(x) !inherits(x, "rtensor_root") && py_is_null_xptr(x) && !is
 #' tryCatch(sess$run(2 * x), InvalidArgumentError = conditionMessage)
 #' sess$close()
 #' @export
-tf <- structure(new.env(parent = emptyenv()), class = c("rtensor_root", handle_class))
+tf <- structure(new.env(parent = emptyenv()), class = c("rtensor_root", "rtensor_handle", "python.builtin.object"))
 
 #' @export
 `$.rtensor_handle` <- function(x, name) {

@@ -7,7 +7,7 @@ read_result <- function(wire, call = NULL) {
   content <- wire[[2L]]
   switch(wire[[1L]],
     list = read_list(content, wire[[3L]], call),
-    handle = new_handle(py_get_attr(content, "content"), is_tensor = wire[[3L]], is_callable = wire[[4L]]),
+    handle = new_handle(py_get_attr(content, "content"), classes = wire[[3L]], is_callable = wire[[4L]]),
     vector = unlist(read_result(content, call)),
     array = `dim<-`(read_result(content, call), unlist(wire[[3L]])),
     dict = new_dict(read_result(content, call), read_result(wire[[3L]], call)),
@@ -16,9 +16,14 @@ read_result <- function(wire, call = NULL) {
       warning(warningCondition(content, class = "rtensor_warning", call = call))
       wire[[3L]]
     },
-    error = stop_rtensor(wire[[3L]], class = content, call = call, exception = read_result(wire[[4L]])),
+    error = raise_error(wire[[3L]], classes = content, wire[[4L]], call),
     condition = stop(content$condition)
   )
+}
+
+raise_error <- function(message, classes, exception_wire, call) {
+  reticulate::py_last_error(py_get_attr(exception_wire[[2L]], "content"))
+  stop_rtensor(message, class = classes, call = call, exception = read_result(exception_wire))
 }
 
 read_list <- function(items, names, call) {

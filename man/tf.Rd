@@ -20,7 +20,7 @@ methods \code{$} reaches. Axes and indices given to these functions count from 0
 Sessions, graphs and tensors can be saved with \code{\link[=saveRDS]{saveRDS()}}, and work in a forked child.
 
 A failure is an R error whose classes are the names of the Python exception's classes, such as
-\code{InvalidArgumentError} and \code{OpError}, followed by \code{rtensor_error}.
+\code{InvalidArgumentError} and \code{OpError}, followed by \code{rtensor_error}. \code{\link[reticulate:py_last_error]{reticulate::py_last_error()}} has it too.
 }
 \examples{
 \dontshow{if (rtensor_available()) withAutoprint(\{ # examplesIf}

@@ -13,7 +13,7 @@ import numpy as np
 
 import rtensor
 from rtensor._rbridge import caller, results
-from rtensor._rbridge.values import RArray, RDouble, RInteger, RList, RRaw, RTuple
+from rtensor._rbridge.values import RArray, RDouble, RInteger, RList, RRaw, RTuple, Unnamed
 from rtensor.core.static import Array
 from rtensor.core.tensor import TensorLike
 from rtensor.core.values import ForeignValue
@@ -94,8 +94,10 @@ def _tuple(wires: list[Any], named_type: Any) -> Any:
 
 
 def _dict(keys: list[Any], wires: list[Any]) -> dict[Any, Any]:
-    entries = {}
+    entries: dict[Any, Any] = {}
     for key, wire in zip(map(read, keys), wires, strict=True):
+        if type(key) is str and not key:
+            key = Unnamed(f"[[{len(entries) + 1}]]")
         if key in entries:
             raise _UnusableValueError(f"it has two entries for {key!r}.")
         try:

@@ -43,9 +43,10 @@ def _tf(name: str, *operands: Any, **options: Any) -> Any:
 
 
 def _log(x: Any, base: Any = None) -> Any:
-    if base is None:
+    if base is None or base == math.e:
         return _tf("log", x)
-    return _tf("log", x) / (_tf("log", base) if isinstance(base, TensorLike) else math.log(base))
+    base = _tf("convert_to_tensor", base, x.dtype)  # as the tensorflow package did: the count of ops seeds later ones
+    return _tf("log", x) / _tf("log", base)
 
 
 def _round(x: Any, digits: float = 0) -> Any:

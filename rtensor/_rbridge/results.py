@@ -12,10 +12,10 @@ import numpy as np
 
 from rtensor._rbridge import forks
 from rtensor._rbridge.caller import RError
-from rtensor._rbridge.values import STORAGE, RArray
+from rtensor._rbridge.classes import r_classes
+from rtensor._rbridge.values import STORAGE, RArray, Unnamed
 from rtensor.core import dtypes
 from rtensor.core.static import Array
-from rtensor.core.tensor import TensorLike
 from rtensor.runtime.session import Session
 
 _STORAGE_FOR = {dtype._numpy: STORAGE[dtype._r_type] for dtype in dtypes.TABLE if dtype is not dtypes.string}
@@ -69,7 +69,8 @@ def write_error(error: Exception) -> Any:
 def _handle(value: Any) -> Any:
     if isinstance(value, Session):
         forks.sessions.add(value)
-    return "handle", _Box(value), isinstance(value, TensorLike), callable(value)
+    kind: type = type(value)
+    return "handle", _Box(value), r_classes(kind), callable(value)
 
 
 def _integer(value: int) -> Any:
@@ -135,5 +136,5 @@ def _is_uniform(items: list[Any]) -> bool:
 
 def _dict(entries: dict[Any, Any]) -> Any:
     if all(isinstance(key, str) for key in entries):
-        return _list(entries.values(), list(entries) or None)
+        return _list(entries.values(), ["" if isinstance(key, Unnamed) else key for key in entries] or None)
     return "dict", _list(entries), _list(entries.values())

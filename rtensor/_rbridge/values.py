@@ -123,7 +123,7 @@ class RArray(ForeignValue):
         return f"<R {self.r_type} of shape {self.data.shape}>"
 
 
-@np.errstate(over="ignore")  # too large for a float dtype is Inf
+@np.errstate(over="ignore", invalid="ignore")  # too large for a float dtype is Inf, and NA is a signalling NaN
 def _rounded(data: Array, dtype: DType) -> Array:
     return _cast(data, dtype)
 
@@ -214,6 +214,12 @@ class RTuple(tuple[Any, ...], ForeignValue):
 
     def to_array(self, dtype: DType | None) -> Array:
         return _stacked(self, dtype)
+
+
+class Unnamed(str):
+    """The key of an item without a name, in a list where others have one."""
+
+    __slots__ = ()
 
 
 def _natural(value: Any) -> DType:

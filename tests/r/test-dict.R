@@ -41,3 +41,36 @@ test_that("a tuple of tensors is one key", {
   first <- step(tuple(array(3), array(1L)))
   expect_identical(step(first)$values, array(3))
 })
+
+test_that("a sparse tensor is one key", {
+  sess <- local_session()
+  x <- tf$sparse_placeholder(tf$float32)
+  parts <- list(cbind(0:1, 0:1), c(1, 2), c(2, 2))
+  for (value in list(tuple(parts), do.call(tf$SparseTensorValue, parts))) {
+    expect_identical(sess$run(tf$sparse_tensor_to_dense(x), dict(x = value)), diag(c(1, 2)))
+  }
+  expect_identical(dict(x = 1)[[x]], 1)
+})
+
+test_that("a dictionary is changed in place, as reticulate's is", {
+  sess <- local_session()
+  x <- tf$placeholder(tf$float32, name = "x")
+  y <- tf$placeholder(tf$float32, name = "y")
+  feed <- dict(x = 1, convert = TRUE)
+  before <- feed$copy()
+  feed$update(dict(y = 2))
+  (function(same) same[[x]] <- 10)(feed)
+  expect_identical(sess$run(x + y, feed), 12)
+  expect_named(feed, c("x:0", "y:0"))
+  expect_identical(list(before$values(), before$get(y, 0), length(before$keys())), list(list(1), 0, 1L))
+  expect_identical(dict(values = 3)$values, 3)
+})
+
+test_that("a dictionary that was saved as a list still works", {
+  sess <- local_session()
+  x <- tf$placeholder(tf$float32)
+  feed <- structure(list(1), keys = list(x), class = "rtensor_dict")
+  expect_identical(sess$run(x, feed), 1)
+  feed[[x]] <- 2
+  expect_identical(sess$run(x, feed), 2)
+})

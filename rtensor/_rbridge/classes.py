@@ -1,0 +1,39 @@
+"""The R classes of a handle.
+
+reticulate named an object's R classes after its Python ones, and scripts ask for those: `inherits(x,
+"tensorflow.python.framework.ops.Tensor")`. So a handle has the names that TensorFlow's object would have had.
+"""
+
+import functools
+
+from rtensor.core.tensor import TensorLike
+
+#: For a class of ours, its names after `tensorflow.python.`.
+_OLD_NAMES = {
+    "Dataset": "data.ops.dataset_ops.Dataset data.ops.dataset_ops.DatasetV1 data.ops.dataset_ops.DatasetV2",
+    "Dimension": "framework.tensor_shape.Dimension",
+    "Distribution": "ops.distributions.distribution.Distribution",
+    "DType": "framework.dtypes.DType",
+    "EagerTensor": "framework.ops.EagerTensor",
+    "Graph": "framework.ops.Graph",
+    "IndexedSlices": "framework.indexed_slices.IndexedSlices framework.ops.IndexedSlices",
+    "InteractiveSession": "client.session.InteractiveSession",
+    "Iterator": "data.ops.iterator_ops.Iterator",
+    "Operation": "framework.ops.Operation",
+    "Optimizer": "training.optimizer.Optimizer",
+    "RNNCell": "ops.rnn_cell_impl.RNNCell",
+    "Saver": "training.saver.Saver",
+    "Session": "client.session.Session client.session.BaseSession",
+    "SparseTensor": "framework.sparse_tensor.SparseTensor",
+    "Tensor": "framework.ops.Tensor",
+    "TensorArray": "ops.tensor_array_ops.TensorArray",
+    "TensorShape": "framework.tensor_shape.TensorShape",
+    "Variable": "ops.variables.RefVariable ops.variables.VariableV1 ops.variables.Variable",
+}
+
+
+@functools.lru_cache(1024)
+def r_classes(kind: type) -> list[str]:
+    ours = [base.__name__ for base in kind.__mro__ if str(base.__module__).startswith("rtensor.")]
+    old = [f"tensorflow.python.{path}" for name in ours for path in _OLD_NAMES.get(name, "").split()]
+    return ["tensorflow.tensor"] * issubclass(kind, TensorLike) + ["rtensor_handle", *old, "python.builtin.object"]
