@@ -9,6 +9,7 @@ import bisect
 import functools
 import io
 import itertools
+import operator
 import os
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -100,7 +101,7 @@ def _block(entries: Sequence[_Entry], whole_key_every: int) -> bytes:
         if number and number % whole_key_every == 0:
             restarts.append(len(block))
             previous = b""
-        shared = len(os.path.commonprefix([previous, key]))  # noqa: RUF071 (these are not paths)
+        shared = sum(itertools.takewhile(bool, map(operator.eq, previous, key)))
         block += varint(shared) + varint(len(key) - shared) + varint(len(value)) + key[shared:] + value
         previous = key
     return bytes(block) + b"".join(map(_WORD.pack, [*restarts, len(restarts)]))

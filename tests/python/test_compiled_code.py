@@ -129,7 +129,8 @@ def test_long_float32_sums_stay_accurate(policy):
         return tf.reduce_sum(x), tf.reduce_mean(x), tf.reduce_sum(x, 0)
 
     total, mean, columns = run(sums, np.full((5_000_000, 2), 0.1, np.float32), policy=policy)
-    np.testing.assert_allclose([total, mean, *columns], [1e6, 0.1, 5e5, 5e5], rtol=1e-6)
+    adds_blocks_in_turn = policy == "never" and np.lib.NumpyVersion(np.__version__) < "2.3.0"  # and later, in pairs
+    np.testing.assert_allclose([total, mean, *columns], [1e6, 0.1, 5e5, 5e5], 2e-5 if adds_blocks_in_turn else 1e-6)
 
 
 @pytest.mark.parametrize("dtype", [tf.float32, tf.float64])

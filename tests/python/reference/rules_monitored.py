@@ -3,6 +3,7 @@
 import glob
 import os
 import tempfile
+import time
 
 from reference.harness import attempt
 
@@ -147,6 +148,7 @@ def a_supervisor_saves_from_a_thread(tf):
     with tempfile.TemporaryDirectory() as folder:
         supervisor = tf.train.Supervisor(logdir=folder)
         with supervisor.managed_session():
-            while not tf.train.latest_checkpoint(folder):
+            deadline = time.monotonic() + 120
+            while not tf.train.latest_checkpoint(folder) and time.monotonic() < deadline:
                 supervisor.coord.wait_for_stop(0.01)
         return _written(tf, folder)
