@@ -7,6 +7,7 @@ The other folders are internal.
 import importlib as _importlib
 
 from rtensor.autodiff.custom import *
+from rtensor.autodiff.eager_calls import *
 from rtensor.autodiff.gradients import *
 from rtensor.autodiff.overrides import *
 from rtensor.autodiff.tape import *
@@ -86,9 +87,9 @@ __getattr__, __dir__ = _lazy_namespace(
     __name__,
     modules=[
         "app", "caffe", "compat", "contrib", "data", "debugging", "distributed", "distributions", "dtypes", "errors",
-        "estimator", "flags", "gfile", "graph_util", "image", "initializers", "io", "layers", "linalg", "logging",
-        "lookup", "losses", "math", "metrics", "nest", "nn", "python_io", "random", "saved_model", "signal", "sparse",
-        "spectral", "strings", "summary", "test", "train", "version",
+        "estimator", "feature_column", "flags", "gfile", "graph_util", "image", "initializers", "io", "keras", "layers",
+        "linalg", "logging", "lookup", "losses", "math", "metrics", "nest", "nn", "python_io", "random", "saved_model",
+        "signal", "sparse", "spectral", "strings", "summary", "test", "train", "version",
     ],
     parts=["compat._root_names", "data._root_names", "formats._root_names"],
 )  # fmt: skip

@@ -6,6 +6,7 @@ from rtensor.ops.contractions import cross, einsum, matvec, norm, tensordot
 from rtensor.ops.decompositions import cholesky, qr, svd
 from rtensor.ops.decompositions import self_adjoint_eig as eigh
 from rtensor.ops.decompositions import self_adjoint_eigvals as eigvalsh
+from rtensor.ops.linear_operators import LinearOperatorLowerTriangular
 from rtensor.ops.matrices import adjoint, eye, trace
 from rtensor.ops.matrices import diag as tensor_diag
 from rtensor.ops.matrices import diag_part as tensor_diag_part

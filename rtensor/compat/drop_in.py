@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from rtensor.compat.module_homes import COUNTERPARTS, PUBLIC_HOMES
+from rtensor.compat.module_homes import COUNTERPARTS, PUBLIC_HOMES, public_home
 from rtensor.core.out_of_scope import remark
 
 
@@ -82,7 +82,7 @@ class _Finder:
         if rest in COUNTERPARTS:
             source: ModuleType | None = importlib.import_module(f"rtensor.{COUNTERPARTS[rest]}")
         else:
-            source = _public(PUBLIC_HOMES.get(rest, rest))
+            source = _public(public_home(rest))
         if source is None and not any(module.startswith(f"{rest}.") for module in PUBLIC_HOMES | COUNTERPARTS):
             # If the error names the module, `from package import module` replaces its text.
             reason = remark(rest)

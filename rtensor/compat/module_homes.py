@@ -20,6 +20,7 @@ _INTERNAL = {
     "estimator": "estimator.estimator estimator.model_fn estimator.run_config",
     "flags": "platform.flags",
     "gfile": "platform.gfile",
+    "keras": "keras",
     "graph_util": "framework.graph_util",
     "image": "ops.image_ops",
     "layers": "layers.base layers.convolutional layers.core layers.normalization layers.pooling",
@@ -29,6 +30,7 @@ _INTERNAL = {
     "nest": "util.nest",
     "nn": "ops.embedding_ops ops.gen_nn_ops ops.nn ops.nn_impl ops.nn_ops ops.rnn",
     "nn.rnn_cell": "ops.rnn_cell ops.rnn_cell_impl",
+    "saved_model": "saved_model",
     "summary": "summary.summary",
     "test": "platform.googletest platform.test",
     "train": """
@@ -38,21 +40,25 @@ _INTERNAL = {
         training.saver training.session_run_hook training.supervisor training.training training.training_util
     """,
 }
+_DECODING = "attention_wrapper basic_decoder beam_search_decoder decoder helper loss"
 PUBLIC_HOMES = {f"python.{module}": home for home, modules in _INTERNAL.items() for module in modules.split()}
-PUBLIC_HOMES |= {f"core.framework.{name}_pb2": "" for name in ("attr_value", "graph", "node_def", "summary")}
+PUBLIC_HOMES |= {f"core.framework.{name}_pb2": "" for name in ("attr_value", "graph", "node_def", "summary", "tensor")}
 PUBLIC_HOMES |= {
     **{
         f"contrib.layers.python.layers{part}": "contrib.layers"
         for part in ("", ".initializers", ".layers", ".regularizers")
     },
     **{f"contrib.rnn.python.ops.{part}": "contrib.rnn" for part in ("core_rnn_cell", "rnn_cell")},
+    **{f"contrib.seq2seq.python.ops.{part}": "contrib.seq2seq" for part in _DECODING.split()},
     "contrib.framework.python.ops": "contrib.framework",
     "contrib.learn.python.learn": "contrib.learn",
     "contrib.learn.python.learn.datasets": "contrib.learn.datasets",
-    "contrib.learn.python.learn.datasets.base": "contrib.learn.datasets.mnist",
+    "contrib.learn.python.learn.datasets.base": "contrib.learn.datasets.base",
     "contrib.learn.python.learn.datasets.mnist": "contrib.learn.datasets.mnist",
     "contrib.learn.python.learn.preprocessing": "contrib.learn.preprocessing",
     "core.protobuf.config_pb2": "",
+    "core.protobuf.meta_graph_pb2": "",
+    "core.protobuf.saver_pb2": "train",
     "core.util.event_pb2": "",
     "examples.tutorials.mnist.input_data": "contrib.learn.datasets.mnist",
 }
@@ -63,3 +69,9 @@ COUNTERPARTS = {
     "python.client.timeline": "formats.traces",
     "python.training.moving_averages": "train.moving_averages",
 }
+
+
+def public_home(module: str) -> str:
+    """The public path of a module. Under `python`, the modules of two packages have their public names."""
+    is_mirrored = module.startswith(("python.keras.", "python.saved_model."))
+    return PUBLIC_HOMES.get(module, module.removeprefix("python.") if is_mirrored else module)

@@ -68,7 +68,7 @@ zeros_like = _respelled(_tf.zeros_like, "input:tensor dtype name")
 
 _SAMPLED = "weights biases labels inputs num_sampled num_classes num_true sampled_values remove_accidental_hits"
 
-linalg = _namespace(_linalg, ["transpose"])
+linalg = _namespace(_linalg, ["LinearOperatorLowerTriangular", "transpose"])
 math = _namespace(
     _math,
     argmax=argmax,
@@ -81,10 +81,16 @@ math = _namespace(
 nn = _namespace(
     _nn,
     [
+        "batch_norm_with_global_normalization",
         "conv2d_backprop_filter",
         "conv2d_backprop_input",
         "ctc_loss",
+        "depth_to_space",
+        "embedding_lookup_sparse",
         "relu_layer",
+        "safe_embedding_lookup_sparse",
+        "space_to_batch",
+        "space_to_depth",
         "softmax_cross_entropy_with_logits_v2",
         "xw_plus_b",
     ],

@@ -4,7 +4,9 @@ from rtensor.core.missing import missing_name
 from rtensor.data.experimental import (
     AUTOTUNE,
     CsvDataset,
+    bucket_by_sequence_length,
     enumerate_dataset,
+    group_by_window,
     ignore_errors,
     map_and_batch,
     parallel_interleave,
@@ -15,7 +17,9 @@ from rtensor.data.experimental import (
 __all__ = [
     "AUTOTUNE",
     "CsvDataset",
+    "bucket_by_sequence_length",
     "enumerate_dataset",
+    "group_by_window",
     "ignore_errors",
     "map_and_batch",
     "parallel_interleave",

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rtensor import nest
+from rtensor.contrib._nas_cell import NASCell
 from rtensor.contrib.layers._normalization import layer_norm
 from rtensor.core.missing import missing_name
 from rtensor.core.tensor import Tensor
@@ -37,8 +38,8 @@ from rtensor.ops.variable_scopes import get_variable, get_variable_scope, variab
 __all__ = [
     "BasicLSTMCell", "BasicRNNCell", "DeviceWrapper", "DropoutWrapper", "EmbeddingWrapper", "GRUCell",
     "InputProjectionWrapper", "LSTMBlockCell", "LSTMCell", "LSTMStateTuple", "LayerNormBasicLSTMCell", "LayerRNNCell",
-    "MultiRNNCell", "OutputProjectionWrapper", "RNNCell", "ResidualWrapper", "stack_bidirectional_dynamic_rnn",
-    "stack_bidirectional_rnn", "static_bidirectional_rnn", "static_rnn",
+    "MultiRNNCell", "NASCell", "OutputProjectionWrapper", "RNNCell", "ResidualWrapper",
+    "stack_bidirectional_dynamic_rnn", "stack_bidirectional_rnn", "static_bidirectional_rnn", "static_rnn",
 ]  # fmt: skip
 
 __getattr__ = missing_name(__name__)

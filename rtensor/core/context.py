@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Hashable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
-from rtensor.core.defaults import stacks, switches
+from rtensor.core.defaults import pushed, recording_on, stacks, switches
 from rtensor.core.device import DeviceSpec
 from rtensor.core.graph import Graph
 from rtensor.core.static import Array
@@ -15,7 +15,7 @@ from rtensor.core.static import Array
 
 def executing_eagerly() -> bool:
     """Whether ops run at once. They never do inside `with graph.as_default()` or `with tf.Session()`."""
-    return switches.eager is True and not stacks.graphs
+    return stacks.graphs[-1] is EAGER if stacks.graphs else switches.eager is True
 
 
 class EagerContext(Graph):
@@ -71,3 +71,10 @@ class EagerContext(Graph):
 
 
 EAGER = EagerContext()
+
+
+@contextmanager
+def eagerly() -> Iterator[None]:
+    """A block in which this thread's ops run at once, unseen by the tapes outside."""
+    with pushed(stacks.graphs, EAGER), recording_on(()):
+        yield

@@ -3,10 +3,9 @@
 import re
 
 _PARTS = {
-    r"(python\.|contrib\.)?keras": "Keras is",
+    r"(python\.|contrib\.)?keras": "Most of Keras is",
     r"contrib\.(boosted_trees|tensor_forest)|estimator\.BoostedTrees\w+": "Boosted trees and forests are",
     r"(contrib\.learn|estimator)\.\w+(Classifier|Regressor|Estimator)|contrib\.factorization": "Canned estimators are",
-    r"(python\.)?feature_column": "Feature columns, like the canned estimators that they serve, are",
 }
 
 

@@ -6,12 +6,15 @@ from typing import Any, TypeAlias
 from rtensor.core.missing import missing_name
 from rtensor.data._dataset import Dataset, made
 from rtensor.data._file_datasets import CsvDataset
+from rtensor.data._grouping import bucket_by_sequence_length, group_by_window
 from rtensor.data._transforms import AUTOTUNE
 
 __all__ = [
     "AUTOTUNE",
     "CsvDataset",
+    "bucket_by_sequence_length",
     "enumerate_dataset",
+    "group_by_window",
     "ignore_errors",
     "map_and_batch",
     "parallel_interleave",

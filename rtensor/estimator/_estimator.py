@@ -118,10 +118,15 @@ class Estimator:
         """Where `evaluate` writes its summaries."""
         return os.path.join(self.model_dir, f"eval_{name}" if name else "eval")
 
+    def _params_in(self, mode: str) -> Any:
+        return self.params
+
     def _call_model_fn(self, features: Any, labels: Any, mode: str, config: RunConfig) -> EstimatorSpec:
         if labels is not None and "labels" not in inspect.signature(self._model_fn).parameters:
             raise ValueError("model_fn does not take labels, but input_fn returns labels.")
-        spec = _call(self._model_fn, features=features, labels=labels, mode=mode, params=self.params, config=config)
+        spec = _call(
+            self._model_fn, features=features, labels=labels, mode=mode, params=self._params_in(mode), config=config
+        )
         if not isinstance(spec, EstimatorSpec):
             raise ValueError(f"model_fn should return an EstimatorSpec, not {spec!r}.")
         return spec
@@ -135,7 +140,7 @@ class Estimator:
             create_global_step()
             if mode == ModeKeys.TRAIN:
                 skip_ops(_STEP_READ_OPS)
-            batch = _call(input_fn, mode=mode, params=self.params, config=self.config)
+            batch = _call(input_fn, mode=mode, params=self._params_in(mode), config=self.config)
             if isinstance(batch, Dataset):
                 iterator = batch.make_initializable_iterator()
                 hooks, batch = [_Initializer(iterator.initializer), *hooks], iterator.get_next()

@@ -51,8 +51,17 @@ _declared = declare(
         "TrackableObjectGraph",
         message(
             "TrackableObject",
-            message("SerializedTensor", "string full_name = 2", "string checkpoint_key = 3"),
+            message("ObjectReference", "int32 node_id = 1", "string local_name = 2"),
+            message("SerializedTensor", "string name = 1", "string full_name = 2", "string checkpoint_key = 3"),
+            message(
+                "SlotVariableReference",
+                "int32 original_variable_node_id = 1",
+                "string slot_name = 2",
+                "int32 slot_variable_node_id = 3",
+            ),
+            "repeated ObjectReference children = 1",
             "repeated SerializedTensor attributes = 2",
+            "repeated SlotVariableReference slot_variables = 3",
         ),
         "repeated TrackableObject nodes = 1",
     ),

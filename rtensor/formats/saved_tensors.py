@@ -94,14 +94,23 @@ class SavedTensors(ABC):
             raise Damaged("its parts overlap")
         return array
 
-    def keys_by_variable_name(self) -> dict[str, str]:
-        """For an object-based checkpoint, the key of each variable whose name no other one has."""
+    def object_graph(self) -> Any:
+        """The objects of an object-based checkpoint, or `None` for one of another kind."""
         key = bundle.OBJECT_GRAPH_KEY
         if key not in self.entries or (self.dtype(key), self.shape(key)) != (string, ()):
-            return {}
+            return None
         with data_loss(f"The list of objects in {self.prefix}"):
             graph = bundle.ObjectGraph.FromString(self.read(key).item())
-        tensors = [tensor for node in graph.nodes for tensor in node.attributes]
+            numbers = [0, *(edge.node_id for node in graph.nodes for edge in node.children)]
+            numbers += [slot.slot_variable_node_id for node in graph.nodes for slot in node.slot_variables]
+            if not 0 <= min(numbers) <= max(numbers) < len(graph.nodes):
+                raise Damaged("it refers to an object that it lacks")
+        return graph
+
+    def keys_by_variable_name(self) -> dict[str, str]:
+        """For an object-based checkpoint, the key of each variable whose name no other one has."""
+        graph = self.object_graph()
+        tensors = [tensor for node in (graph.nodes if graph else ()) for tensor in node.attributes]
         uses = Counter(tensor.full_name for tensor in tensors)
         return {tensor.full_name: tensor.checkpoint_key for tensor in tensors if uses[tensor.full_name] == 1}
 

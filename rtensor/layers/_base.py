@@ -14,6 +14,7 @@ import numpy as np
 from rtensor.core import dtypes, nest
 from rtensor.core.context import executing_eagerly
 from rtensor.core.defaults import get_default_session, pushed
+from rtensor.core.deferred import resume_restore
 from rtensor.core.errors import reject_unsupported
 from rtensor.core.modes import init_scope
 from rtensor.core.operation import Operation
@@ -129,6 +130,7 @@ class Layer:
     def _own(self, variable: Variable) -> Variable:
         if all(variable is not known for known in self._own_weights):
             self._own_weights.append(variable)
+            resume_restore(self)
         return variable
 
     def build(self, input_shape: Any) -> None:
@@ -242,6 +244,7 @@ class Layer:
             self._dtype = self._dtype or (flat[0].dtype.base_dtype.name if are_tensors else None)
             self.build(nest.map_leaves(lambda x: x.shape, inputs) if are_tensors else None)
             self.built = True
+            resume_restore(self)
 
     def _penalize(self, inputs: Any, outputs: Any) -> None:
         with name_scope("ActivityRegularizer"):

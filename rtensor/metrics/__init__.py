@@ -7,5 +7,6 @@ from rtensor.core.missing import missing_name as _missing_name
 from rtensor.metrics._classes import *
 from rtensor.metrics._means import *
 from rtensor.metrics._outcomes import *
+from rtensor.metrics._ranks import *
 
 __getattr__ = _missing_name(__name__)

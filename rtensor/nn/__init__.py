@@ -40,7 +40,13 @@ from rtensor.nn._losses import (
     weighted_cross_entropy_with_logits,
 )
 from rtensor.nn._metrics import in_top_k, zero_fraction
-from rtensor.nn._normalization import batch_normalization, local_response_normalization, lrn, moments
+from rtensor.nn._normalization import (
+    batch_norm_with_global_normalization,
+    batch_normalization,
+    local_response_normalization,
+    lrn,
+    moments,
+)
 from rtensor.nn._pooling import (
     avg_pool,
     avg_pool1d,
@@ -53,8 +59,10 @@ from rtensor.nn._pooling import (
 )
 from rtensor.nn._sampled_losses import nce_loss, sampled_softmax_loss
 from rtensor.nn._softmax import log_softmax, softmax
+from rtensor.nn._sparse_embedding import embedding_lookup_sparse, safe_embedding_lookup_sparse
 from rtensor.nn._statistics import log_poisson_loss, normalize_moments, sufficient_statistics, weighted_moments
 from rtensor.ops.activations import crelu, elu, leaky_relu, relu, relu6, selu, softplus, softsign, swish
+from rtensor.ops.blocks import depth_to_space, space_to_batch, space_to_depth
 from rtensor.ops.clipping import l2_loss, l2_normalize
 from rtensor.ops.elementary import sigmoid, tanh
 from rtensor.ops.ordering import top_k

@@ -117,3 +117,21 @@ def local_response_normalization(
 
 
 lrn = local_response_normalization
+
+
+def batch_norm_with_global_normalization(
+    t: Any = None,
+    m: Any = None,
+    v: Any = None,
+    beta: Any = None,
+    gamma: Any = None,
+    variance_epsilon: Any = None,
+    scale_after_normalization: bool | None = None,
+    name: str | None = None,
+    input: Any = None,
+    mean: Any = None,
+    variance: Any = None,
+) -> Tensor:
+    """The older spelling of `batch_normalization`."""
+    operands = either("input", input, "t", t), either("mean", mean, "m", m), either("variance", variance, "v", v)
+    return batch_normalization(*operands, beta, gamma if scale_after_normalization else None, variance_epsilon, name)

@@ -61,17 +61,23 @@ for _type in ("PyFunc", "PyFuncStateless"):
     ))  # fmt: skip
 
 
+def output_types(Tout: Any) -> tuple[DType, ...]:
+    return tuple(as_dtype(dtype).base_dtype for dtype in (Tout if isinstance(Tout, list | tuple) else [Tout]))
+
+
+def add_callback(op_type: str, function: Callable[..., Any], inputs: Sequence[Any], Tout: Any, name: str | None) -> Any:
+    """The outputs in the form that `Tout` has, or the op if there are none."""
+    op = create(op_type, inputs, name=name, function=function, token=next(_tokens), Tin=(), Tout=output_types(Tout))
+    return op if not op.outputs else op.outputs[:] if isinstance(Tout, list | tuple) else op.outputs[0]
+
+
 def py_func(
     func: Callable[..., Any], inp: Sequence[Any], Tout: Any, stateful: bool = True, name: str | None = None
 ) -> Any:
     """An op that calls `func` on copies of the arrays of `inp`, once per run. `Tout` is a dtype or a list of them."""
     if not callable(func):
         raise ValueError(f"Expected func to be callable, got func of type {type(func)}")
-    is_list = isinstance(Tout, list | tuple)
-    types = tuple(as_dtype(dtype).base_dtype for dtype in (Tout if is_list else [Tout]))
-    op_type = "PyFunc" if stateful else "PyFuncStateless"
-    op = create(op_type, inp, name=name, function=func, token=next(_tokens), Tin=(), Tout=types)
-    return op if not types else op.outputs[:] if is_list else op.outputs[0]
+    return add_callback("PyFunc" if stateful else "PyFuncStateless", func, inp, Tout, name)
 
 
 def numpy_function(func: Callable[..., Any], inp: Sequence[Any], Tout: Any, name: str | None = None) -> Any:

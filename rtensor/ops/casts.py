@@ -20,6 +20,7 @@ from rtensor.ops._build import apply, convert
 from rtensor.ops._elementwise import Formula, Gradients, documented, elementwise, unbroadcast
 from rtensor.ops._rules import broadcast_shape, first_shape, merged
 from rtensor.ops.indexed_slices import IndexedSlices
+from rtensor.ops.sparse_tensor import SparseTensor
 
 __all__ = [
     "angle",
@@ -55,13 +56,15 @@ register(OpDef(
 
 
 def cast(x: Any, dtype: Any, name: str | None = None) -> Tensor:
-    """`x` as another dtype. Floats become integers by dropping the fraction. `IndexedSlices` stay sparse."""
+    """`x` as another dtype. Floats become integers by dropping the fraction. What is sparse stays so."""
     dtype = as_dtype(dtype).base_dtype
     if isinstance(x, TensorLike) and x.dtype.base_dtype is dtype:
         return x  # type: ignore[return-value]
     with name_scope(name, "Cast", [x]) as scope:
         if isinstance(x, IndexedSlices):
             return IndexedSlices(cast(x.values, dtype, scope), x.indices, x.dense_shape)  # type: ignore[return-value]
+        if isinstance(x, SparseTensor):
+            return x._with_values(cast(x.values, dtype, scope))  # type: ignore[return-value]
         tensor = convert(x, name="x")
         if tensor.dtype is dtype:
             return tensor

@@ -22,6 +22,7 @@ from rtensor.ops import casts, joining
 from rtensor.ops._build import apply, const, convert, either
 from rtensor.ops._elementwise import Gradients, sum_to_shape_of
 from rtensor.ops._rules import axis_in, broadcast, scalar_shape, sizes_from, unknown_sizes, with_rank
+from rtensor.ops.sparse_tensor import SparseTensor, SparseTensorValue
 
 __all__ = [
     "broadcast_to",
@@ -62,6 +63,9 @@ def _measured(op_type: str, x: Any, name: str | None, out_type: Any, optimize: b
     """The op; or a constant in its place, if the answer is known already."""
     with name_scope(name, op_type, [x]) as scope:
         definition, out_type = REGISTRY[op_type], as_dtype(out_type)
+        if isinstance(x, SparseTensor | SparseTensorValue):
+            sizes = apply("Cast", x.dense_shape, DstT=out_type, Truncate=False)
+            return size(sizes) if op_type == "Rank" else sizes if op_type == "Shape" else apply("Prod", sizes, 0)
         answer = definition.known_value(convert(x)._static)  # type: ignore[misc]
         if optimize and answer is not None and None not in answer and (answer <= out_type.max).all():
             return const(answer.astype(out_type._numpy), scope)

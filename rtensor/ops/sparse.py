@@ -43,10 +43,12 @@ def check_bounds(places: Array, shape: Array) -> None:
 
 def sparse_placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> SparseTensor:
     """A sparse tensor to feed, with a `SparseTensorValue` or a tuple of its three parts."""
-    dims = as_dims(shape)
+    dims = shape._static.entries() if isinstance(shape, Tensor) else as_dims(shape)
     rank = None if dims is None else len(dims)
     names = {part: name and f"{name}/{part}" for part in ("indices", "values", "shape")}
-    if is_known(dims):
+    if isinstance(shape, Tensor):
+        whole = constants.placeholder_with_default(convert(shape, int64), [rank], names["shape"])
+    elif is_known(dims):
         whole = constants.placeholder_with_default(np.array(dims, np.int64), [rank], names["shape"])
     else:
         whole = constants.placeholder(int64, [rank], names["shape"])

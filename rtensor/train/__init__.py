@@ -15,6 +15,7 @@ __getattr__, __dir__ = _lazy_namespace(
     parts=[
         "train.saver",
         "train.checkpoints",
+        "train.object_checkpoints",
         "train.graph_files",
         "train.meta_graphs",
         "data._train_names",

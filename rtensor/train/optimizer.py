@@ -9,6 +9,7 @@ from rtensor import nest
 from rtensor.autodiff.gradients import gradients
 from rtensor.autodiff.tape import GradientTape
 from rtensor.core.context import executing_eagerly
+from rtensor.core.deferred import resume_restore
 from rtensor.core.graph import Graph
 from rtensor.core.modes import init_scope
 from rtensor.core.operation import Operation
@@ -107,6 +108,7 @@ class Optimizer:
                 raise NotImplementedError(f"An optimizer can update only a tf.Variable, not {variable!r}.")
         with graph_of(variables).as_default(), init_scope():
             self._create_slots(variables)
+            resume_restore(self)
         with name_scope(name, self._name, variables) as scope:
             self._prepare()
             done = self._finish([self._update(*pair) for pair in updates], scope if global_step is None else "update")

@@ -20,6 +20,8 @@ CASES = [
     case("tf.imag(tf.conj(tf.exp(tf.complex(x, y))))", **PARTS),
     case("tf.cast(tf.exp(tf.cast(x, tf.complex128) * (1 + 2j)), tf.float64)", x=floats(3)),
     case("tf.identity_n([x, x * y])", **PARTS),
+    case("tf.py_function(lambda x, n, y: (tf.sin(x) * y, n), [x, 1, y], [x.dtype, tf.int32])", **PARTS),
+    case("tf.scan(lambda a, b: tf.reshape(tf.py_function(tf.multiply, [a, b], b.dtype), [3]), x, y)", **PARTS),
     # Only stored graphs have these.
     *(
         case(STORED.format(name), x=floats(3), y=floats(3, seed=1))
@@ -30,4 +32,5 @@ CASES = [
     case("tf.norm(x, 2, [0, 1])", x=floats(3, 2, 2)),
     case("tf.hessians(tf.sin(x @ x), x)", x=floats(2, 2)),
     case("tf.gradients(tf.nn.max_pool(x, 2, 1, 'SAME') ** 3, x)", x=floats(1, 3, 3, 2)),
+    case("tf.gradients(tf.nn.max_pool3d(x, 2, 1, 'SAME') ** 3, x)", x=floats(1, 2, 2, 2, 1)),
 ]

@@ -53,7 +53,7 @@ print(errors.OpError is rtensor.OpError, rtensor.core.graph.Graph is tf.Graph)
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("import tensorflow.keras", "ModuleNotFoundError: rtensor does not provide the module tensorflow.keras."),
+        ("import tensorflow.keras.models", "rtensor does not provide the module tensorflow.keras.models."),
         ("import tensorflow.runtime", "ModuleNotFoundError: rtensor does not provide the module tensorflow.runtime."),
         ("import tensorflow as tf; tf.passes", "AttributeError: rtensor does not provide tensorflow.passes."),
         ("import tensorflow as tf; tf.train.Nothing", "AttributeError: rtensor does not provide tf.train.Nothing."),

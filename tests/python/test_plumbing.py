@@ -197,8 +197,8 @@ math_ops.nothing
 @pytest.mark.parametrize(
     ("statement", "part"),
     [
-        ("from tensorflow.keras.layers import Dense", "Keras is"),
-        ("from tensorflow import keras", "Keras is"),
+        ("from tensorflow.keras.models import Model", "Most of Keras is"),
+        ("from tensorflow import keras; keras.Sequential", "Most of Keras is"),
         ("from tensorflow.contrib.boosted_trees.proto import learner_pb2", "Boosted trees and forests are"),
         ("import tensorflow as tf; tf.contrib.learn.DNNClassifier", "Canned estimators are"),
     ],

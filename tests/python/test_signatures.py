@@ -30,7 +30,8 @@ DIFFERENT = {
     r"compat\.v2\.random_\w+_initializer": "a function stands for the class",
     r"(app\.)?flags\.[A-Z]\w+(\..*)?": "they are absl's, whichever version is installed",
     r".*\.(read_data_sets|LSTMBlockCell\.build)": "no address is a default, and the library calls `build`",
-    r".*\.TrainingHelper\..*": "all helpers take the same arguments, by keyword",
+    r"(contrib\.)?keras\.layers\..*": "they are classes of tf.layers, whose arguments start with Keras's",
+    r".*TrainingHelper\..*": "all helpers take the same arguments, by keyword",
     r".*\.(EagerVariableStore\.__init__|Network\.add_variable)": "they take those of their base classes",
 }
 

@@ -27,12 +27,13 @@ from rtensor.ops._elementwise import documented
 from rtensor.ops.variable_scopes import VariableScope, variable_scope
 
 __all__ = [
-    "bias_add", "conv1d", "conv2d", "conv2d_transpose", "convolution", "convolution1d", "convolution2d",
-    "convolution2d_transpose", "embed_sequence", "fully_connected", "linear", "relu", "relu6", "separable_conv2d",
-    "separable_convolution2d",
+    "bias_add", "conv1d", "conv2d", "conv2d_transpose", "conv3d", "convolution", "convolution1d", "convolution2d",
+    "convolution2d_transpose", "convolution3d", "embed_sequence", "fully_connected", "linear", "relu", "relu6",
+    "separable_conv2d", "separable_convolution2d",
 ]  # fmt: skip
 
 _XAVIER = xavier_initializer()
+_CONVOLUTIONS = {3: layers.Conv1D, 4: layers.Conv2D, 5: layers.Conv3D}
 
 
 def _has_bias(given: Mapping[str, Any]) -> bool:
@@ -105,13 +106,13 @@ def convolution(
     scope: Any = None,
     conv_dims: int | None = None,
 ) -> Any:
-    """A convolution over sequences or images, by the rank of the inputs."""
+    """A convolution over sequences, images or volumes, by the rank of the inputs."""
     given = dict(locals())
     with model_scope("Conv", given) as own:
         x = convert(inputs)
-        if x.shape.ndims not in ((3, 4) if conv_dims is None else (conv_dims + 2,)):
-            raise ValueError(f"A convolution over {conv_dims or 'one or two'} axes cannot take the shape {x.shape}.")
-        return _apply(layers.Conv1D if x.shape.ndims == 3 else layers.Conv2D, x, own, given, dilation_rate=rate)
+        if x.shape.ndims not in (_CONVOLUTIONS if conv_dims is None else (conv_dims + 2,)):
+            raise ValueError(f"A convolution over {conv_dims or 'one to three'} axes cannot take the shape {x.shape}.")
+        return _apply(_CONVOLUTIONS[len(x.shape)], x, own, given, dilation_rate=rate)
 
 
 def _convolution_over(axes: int) -> Any:
@@ -120,7 +121,7 @@ def _convolution_over(axes: int) -> Any:
     return add_arg_scope(documented(function, f"convolution{axes}d", f"`convolution` over {axes} axes."))
 
 
-convolution1d, convolution2d = map(_convolution_over, (1, 2))
+convolution1d, convolution2d, convolution3d = map(_convolution_over, (1, 2, 3))
 
 
 @add_arg_scope
@@ -241,8 +242,8 @@ def embed_sequence(
         return embedding_lookup(table, ids)
 
 
-conv1d, conv2d, conv2d_transpose = convolution1d, convolution2d, convolution2d_transpose
-separable_conv2d = separable_convolution2d
+conv1d, conv2d, conv3d = convolution1d, convolution2d, convolution3d
+conv2d_transpose, separable_conv2d = convolution2d_transpose, separable_convolution2d
 linear, relu, relu6 = (
     functools.partial(fully_connected, activation_fn=function)
     for function in (None, activations.relu, activations.relu6)

@@ -1,9 +1,9 @@
 """`tf.contrib.slim`: `contrib.layers` and `contrib.framework` under one name."""
 
-from rtensor.contrib import layers
+from rtensor.contrib import layers, losses, metrics
 from rtensor.contrib.framework import *
 from rtensor.contrib.layers import *
-from rtensor.contrib.slim import learning
+from rtensor.contrib.slim import learning, model_analyzer
 from rtensor.core.missing import missing_name as _missing_name
 
 __getattr__ = _missing_name(__name__)

@@ -27,7 +27,10 @@ NAMESPACES = """
     contrib.crf contrib.data contrib.distributions contrib.eager contrib.framework contrib.framework.nest contrib.layers
     contrib.learn contrib.learn.datasets contrib.learn.datasets.mnist contrib.learn.preprocessing contrib.legacy_seq2seq
     contrib.lookup contrib.losses contrib.metrics contrib.rnn contrib.seq2seq contrib.slim contrib.slim.learning
-    contrib.slim.utils contrib.tensorboard.plugins.projector contrib.training
+    contrib.slim.utils contrib.tensorboard.plugins.projector contrib.training contrib.opt contrib.tpu contrib.util
+    contrib.learn.datasets.base contrib.slim.model_analyzer feature_column keras.datasets.cifar10
+    keras.datasets.fashion_mnist keras.datasets.mnist keras.initializers keras.layers keras.preprocessing.sequence
+    keras.regularizers keras.utils
 """
 
 

@@ -1,13 +1,14 @@
 """`tf.contrib.learn.datasets`."""
 
-from rtensor.contrib.learn.datasets import mnist
+from rtensor.contrib.learn.datasets import base, mnist
+from rtensor.contrib.learn.datasets.base import load_boston, load_iris
 from rtensor.core.errors import reject_unsupported
 from rtensor.core.missing import missing_name
 
-__all__ = ["load_dataset", "mnist"]
+__all__ = ["base", "load_boston", "load_dataset", "load_iris", "mnist"]
 
 
-def load_dataset(name: str, size: str = "small", test_with_fake_data: bool = False) -> mnist.Datasets:
+def load_dataset(name: str, size: str = "small", test_with_fake_data: bool = False) -> base.Datasets:
     """MNIST from the folder `MNIST-data`, which is the only name that rtensor knows."""
     if name != "mnist":
         raise ValueError(f"rtensor has no data set {name!r}. It reads only 'mnist', from local files.")

@@ -2,53 +2,40 @@
 
 from __future__ import annotations
 
-import gzip
 import math
-import os
-import struct
-import zlib
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 
+from rtensor.contrib.learn.datasets.base import Datasets
 from rtensor.core import dtypes
-from rtensor.core.errors import NotFoundError
 from rtensor.core.static import Array
-from rtensor.formats.durable import op_errors
+from rtensor.formats import idx
 from rtensor.ops.seeds import get_seed
 
-_FILES = [f"{part}-{kind}-ubyte" for part in ("train", "t10k") for kind in ("images-idx3", "labels-idx1")]
 
-
-def _read_idx(file: IO[bytes], rank: int) -> Array:
-    """The bytes of an IDX file, gzipped or not, in the shape that its header gives."""
-    data, name = file.read(), getattr(file, "name", "The file")
-    print("Extracting", name)
-    try:
-        data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-    except (OSError, EOFError, zlib.error) as error:
-        raise ValueError(f"{name} is a damaged gzip file: {error}") from None
-    header = 4 + 4 * rank
-    if len(data) < header or data[:4] != bytes([0, 0, 8, rank]):
-        raise ValueError(f"{name} is not an IDX file of {'images' if rank == 3 else 'labels'}: it starts {data[:8]!r}.")
-    shape = struct.unpack_from(f">{rank}I", data, 4)
-    if math.prod(shape) != len(data) - header:
-        raise ValueError(f"{name} is cut or damaged: it holds {len(data) - header} values for the shape {shape}.")
-    return np.frombuffer(data, np.uint8, offset=header).reshape(shape)
+def _announce(*paths: str) -> None:
+    for path in paths:
+        print("Extracting", path)
 
 
 def extract_images(f: IO[bytes]) -> Array:
     """The images of an open file, as bytes of shape [count, height, width, 1]."""
-    return _read_idx(f, 3)[..., None]
+    _announce(getattr(f, "name", "a file"))
+    return idx.read(f, 3)[..., None]
 
 
 def extract_labels(f: IO[bytes], one_hot: bool = False, num_classes: int = 10) -> Array:
     """The labels of an open file."""
-    labels = _read_idx(f, 1)
-    if one_hot and labels.max(initial=0) >= num_classes:
-        name = getattr(f, "name", "The file")
-        raise ValueError(f"{name} has the label {labels.max()}, but one_hot is for {num_classes} classes.")
-    return dense_to_one_hot(labels, num_classes) if one_hot else labels
+    _announce(name := getattr(f, "name", "a file"))
+    labels = idx.read(f, 1)
+    return _one_hot(labels, num_classes, name) if one_hot else labels
+
+
+def _one_hot(labels: Array, num_classes: int, source: Any) -> Array:
+    if labels.max(initial=0) >= num_classes:
+        raise ValueError(f"{source} has the label {labels.max()}, but one_hot is for {num_classes} classes.")
+    return dense_to_one_hot(labels, num_classes)
 
 
 def dense_to_one_hot(labels_dense: Array, num_classes: int) -> Array:
@@ -144,32 +131,6 @@ class DataSet:
         return tuple(map(np.concatenate, zip(rest, self._take(batch_size - left), strict=True)))
 
 
-class Datasets(NamedTuple):
-    train: DataSet
-    validation: DataSet
-    test: DataSet
-
-
-def _find(folder: str, name: str) -> str:
-    for spelling in (f"{name}.gz", name, name.replace("-idx", ".idx")):  # the last is how some tools unpack it
-        if os.path.isfile(path := os.path.join(folder, spelling)):
-            return path
-    raise NotFoundError(
-        None,
-        None,
-        f"There is no {name}.gz in {os.path.abspath(folder)}, and rtensor does not download data. Put these files of "
-        f"MNIST or Fashion-MNIST in that folder, gzipped or not: {', '.join(f'{each}.gz' for each in _FILES)}.",
-    )
-
-
-def _read_pair(images: str, labels: str, one_hot: bool) -> tuple[Array, Array]:
-    with op_errors("read MNIST"), open(images, "rb") as image_file, open(labels, "rb") as label_file:
-        pair = extract_images(image_file), extract_labels(label_file, one_hot)
-    if len(pair[0]) != len(pair[1]):
-        raise ValueError(f"{images} has {len(pair[0])} images, but {labels} has {len(pair[1])} labels.")
-    return pair
-
-
 def read_data_sets(
     train_dir: Any,
     fake_data: bool = False,
@@ -183,8 +144,11 @@ def read_data_sets(
     """The four IDX files in the folder `train_dir`, as three data sets. `source_url` is never contacted."""
     parts: list[Any] = [([], [])] * 3
     if not fake_data:
-        paths = [_find(os.fsdecode(train_dir), name) for name in _FILES]
-        train, test = _read_pair(paths[0], paths[1], one_hot), _read_pair(paths[2], paths[3], one_hot)
+        _announce(*idx.paths_in(train_dir))
+        train, test = (
+            (images[..., None], _one_hot(labels, 10, train_dir) if one_hot else labels)
+            for images, labels in idx.read_folder(train_dir)
+        )
         if not 0 <= validation_size <= len(train[0]):
             raise ValueError(f"validation_size must be between 0 and {len(train[0])}, not {validation_size}.")
         parts = [[x[validation_size:] for x in train], [x[:validation_size] for x in train], test]

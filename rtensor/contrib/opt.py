@@ -1,0 +1,32 @@
+"""`tf.contrib.opt`: more optimisers."""
+
+from typing import Any
+
+from rtensor.core.missing import missing_name
+from rtensor.ops import dependencies, elementary, scatter
+from rtensor.ops.casts import cast
+from rtensor.ops.gathering import gather
+from rtensor.ops.indexed_slices import IndexedSlices
+from rtensor.ops.variables import Variable
+from rtensor.train.adam import AdamOptimizer
+
+__all__ = ["LazyAdamOptimizer"]
+
+__getattr__ = missing_name(__name__)
+
+
+class LazyAdamOptimizer(AdamOptimizer):
+    """Adam, in which a sparse gradient moves only its own rows. That is much quicker for large embeddings."""
+
+    def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
+        settings = *self._get_beta_accumulators(), self._lr_t, self._beta1_t, self._beta2_t, self._epsilon_t
+        beta1_power, beta2_power, rate, beta1, beta2, epsilon = (cast(x, var.dtype) for x in settings)
+        means, squares, rows = self.get_slot(var, "m"), self.get_slot(var, "v"), grad.indices
+        mean = beta1 * gather(means, rows) + (1 - beta1) * grad.values
+        square = beta2 * gather(squares, rows) + (1 - beta2) * elementary.square(grad.values)
+        corrected_rate = rate * elementary.sqrt(1 - beta2_power) / (1 - beta1_power)
+        return dependencies.group(
+            scatter.scatter_sub(var, rows, corrected_rate * mean / (elementary.sqrt(square) + epsilon)),
+            scatter.scatter_update(means, rows, mean),
+            scatter.scatter_update(squares, rows, square),
+        )

@@ -1,0 +1,16 @@
+"""Restoring variables that do not exist yet. A checkpoint leaves word with their future owner, such as a layer."""
+
+from collections.abc import Callable
+from typing import Any
+
+_ATTRIBUTE = "_deferred_restore"
+
+
+def defer_restore(owner: Any, resume: Callable[[], None]) -> None:
+    vars(owner)[_ATTRIBUTE] = resume
+
+
+def resume_restore(owner: Any) -> None:
+    """An owner calls this when it has new variables, and before it uses them."""
+    if resume := vars(owner).get(_ATTRIBUTE):
+        resume()

@@ -1,0 +1,98 @@
+"""Gathering the elements of a dataset by a key, as for batches of sequences of about one length."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rtensor.control.assertions import assert_positive
+from rtensor.core.dtypes import int64
+from rtensor.core.errors import OpError, reject_unsupported
+from rtensor.core.scopes import control_dependencies
+from rtensor.data._dataset import Dataset, made
+from rtensor.data._streams import DATASET, Items, Source, Visit, register_dataset, shared
+from rtensor.data._structure import Spec
+from rtensor.ops import gathering, reductions
+from rtensor.ops._build import convert
+from rtensor.ops.casts import cast
+from rtensor.ops.dependencies import identity
+from rtensor.runtime.resources import OPAQUE
+
+
+def _windows(source: Source) -> Source:
+    """From elements that start with a key and the size of its windows, to pairs of a key and a dataset."""
+
+    def window(key: Any, members: list[Any]) -> list[Any]:
+        return [key, Source(lambda visit: iter(members))]
+
+    def open(visit: Visit) -> Items:
+        waiting = defaultdict(list)
+        for item in source.elements(visit):
+            if isinstance(item, OpError):
+                yield item
+                continue
+            key, size, *element = item
+            waiting[key].append(shared(element))
+            if len(waiting[key]) >= size:
+                yield window(key, waiting.pop(key))
+        yield from (window(key, waiting[key]) for key in sorted(waiting))
+
+    return Source(open)
+
+
+register_dataset("KeyedWindowDataset", [DATASET], _windows)
+
+
+def group_by_window(
+    key_func: Callable[..., Any],
+    reduce_func: Callable[[Any, Dataset], Dataset],
+    window_size: Any = None,
+    window_size_func: Callable[[Any], Any] | None = None,
+) -> Callable[[Dataset], Dataset]:
+    """The elements of `reduce_func(key, window)`, whenever a window of one key is full, and at the end for the rest."""
+    if (window_size is None) == (window_size_func is None):
+        raise ValueError("Must pass either window_size or window_size_func.")
+
+    def transform(dataset: Dataset) -> Dataset:
+        specs, spreads = dataset.element_spec, type(dataset.element_spec) is tuple
+
+        def keyed(*parts: Any) -> Any:
+            key = convert(key_func(*parts), int64)
+            size = convert(window_size_func(key) if window_size_func else window_size, int64)
+            with control_dependencies([assert_positive(size, message="A window's size must be greater than zero.")]):
+                return identity(key), size, parts if spreads else parts[0]
+
+        pairs = Spec(int64, ()), Spec(OPAQUE, (), Dataset, specs)
+        return made("KeyedWindowDataset", pairs, dataset.map(keyed)).flat_map(reduce_func)
+
+    return transform
+
+
+def bucket_by_sequence_length(
+    element_length_func: Callable[..., Any],
+    bucket_boundaries: Sequence[int],
+    bucket_batch_sizes: Sequence[int],
+    padded_shapes: Any = None,
+    padding_values: Any = None,
+    pad_to_bucket_boundary: bool = False,
+    no_padding: bool = False,
+    drop_remainder: bool = False,
+) -> Callable[[Dataset], Dataset]:
+    """Padded batches of elements whose lengths lie between the same two boundaries."""
+    reject_unsupported("bucket_by_sequence_length", pad_to_bucket_boundary=pad_to_bucket_boundary)
+    if len(bucket_batch_sizes) != len(bucket_boundaries) + 1:
+        raise ValueError("len(bucket_batch_sizes) must equal len(bucket_boundaries) + 1")
+
+    def bucket(*parts: Any) -> Any:
+        return reductions.reduce_sum(cast(element_length_func(*parts) >= list(bucket_boundaries), int64))
+
+    def size(number: Any) -> Any:
+        return gathering.gather(convert(list(bucket_batch_sizes), int64), number)
+
+    def batched(number: Any, window: Dataset) -> Dataset:
+        if no_padding:
+            return window.batch(size(number), drop_remainder)
+        return window.padded_batch(size(number), padded_shapes or window.output_shapes, padding_values, drop_remainder)
+
+    return group_by_window(bucket, batched, window_size_func=size)

@@ -1,0 +1,176 @@
+"""`tf.keras.layers`: a few layers, to call on tensors. They compute what those of `tf.layers` do."""
+
+from __future__ import annotations
+
+import functools
+from contextlib import nullcontext
+from typing import Any
+
+from rtensor import layers
+from rtensor.core import dtypes, nest
+from rtensor.core.errors import reject_unsupported
+from rtensor.core.missing import missing_name
+from rtensor.core.modes import init_scope
+from rtensor.layers._arguments import as_activation, as_initializer
+from rtensor.nn._embedding import embedding_lookup
+from rtensor.ops import activations, casts
+from rtensor.ops._build import convert
+from rtensor.ops.variable_scopes import VariableScope
+from rtensor.ops.variables import Variable
+
+__all__ = [
+    "Activation", "AveragePooling2D", "Conv1D", "Conv2D", "Dense", "Dropout", "Embedding", "Flatten", "Layer",
+    "LeakyReLU", "MaxPool2D", "MaxPooling2D",
+]  # fmt: skip
+
+__getattr__ = missing_name(__name__)
+
+
+class Layer(layers.Layer):
+    """A layer that ignores variable scopes and collections: the name scope of its first call names its variables.
+
+    Its `weights` and `losses` include those of the layers that it holds.
+    """
+
+    @property
+    def name(self) -> str:
+        """Keras counts the layers of a kind from 0, and leaves that number out."""
+        if self._name == self._base_name:
+            return str(self._name)
+        earlier = int(self._name.rpartition("_")[2]) - 1
+        return f"{self._base_name}_{earlier}" if earlier else str(self._base_name)
+
+    def _inner_layers(self) -> list[layers.Layer]:
+        return [item for item in nest.leaves(list(vars(self).values())) if isinstance(item, layers.Layer)]
+
+    def _all_weights(self) -> list[Variable]:
+        found = [*self._own_weights, *(variable for layer in self._inner_layers() for variable in layer.weights)]
+        return list({id(variable): variable for variable in found}.values())
+
+    @property
+    def losses(self) -> list[Any]:
+        return [*super().losses, *(loss for layer in self._inner_layers() for loss in layer.losses)]
+
+    def add_weight(  # type: ignore[override]
+        self,
+        name: str | None = None,
+        shape: Any = None,
+        dtype: Any = None,
+        initializer: Any = None,
+        regularizer: Any = None,
+        trainable: bool | None = None,
+        constraint: Any = None,
+    ) -> Any:
+        """A new variable. Floats start by Glorot's uniform rule unless there is an `initializer`, and others at 0."""
+        dtype = dtypes.as_dtype(dtype or self._dtype or dtypes.float32)
+        start = as_initializer(initializer or ("glorot_uniform" if dtype.is_floating else "zeros"))
+        start = start() if isinstance(start, type) else start
+        with init_scope():
+            variable = Variable(
+                lambda: start(() if shape is None else shape, dtype=dtype), self.trainable and trainable is not False,
+                name=name, constraint=constraint, use_resource=True,
+            )  # fmt: skip
+        if regularizer:
+            self.add_loss(functools.partial(regularizer, variable))
+        return self._own(variable)
+
+    def add_loss(self, losses: Any, inputs: Any = None) -> None:
+        """Add tensors, or functions that give them, to `losses`."""
+        self._losses += nest.leaves(losses)
+
+    def _own_scope(self, scope: Any = None) -> Any:
+        """No variable scope is opened, and each call gets a new name scope."""
+        return nullcontext(VariableScope(False, name_scope=self.name))
+
+
+class Dense(Layer, layers.Dense):
+    """`activation(inputs @ kernel + bias)`, along the last axis."""
+
+
+class Conv1D(Layer, layers.Conv1D):
+    """A convolution over sequences, a bias and an activation."""
+
+
+class Conv2D(Layer, layers.Conv2D):
+    """A convolution over images, a bias and an activation."""
+
+
+class Dropout(Layer, layers.Dropout):
+    """Drops a share `rate` of the inputs, if it is called with `training=True`."""
+
+
+class Flatten(Layer, layers.Flatten):
+    """A row for each item of the batch."""
+
+
+class _Pooling(Layer):
+    def __init__(
+        self,
+        pool_size: Any = (2, 2),
+        strides: Any = None,
+        padding: str = "valid",
+        data_format: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(pool_size, strides or pool_size, padding, data_format, **kwargs)  # type: ignore[call-arg]
+
+
+class MaxPooling2D(_Pooling, layers.MaxPooling2D):
+    """The largest value of each window of a batch of images. By default, the windows lie side by side."""
+
+
+class AveragePooling2D(_Pooling, layers.AveragePooling2D):
+    """The mean of each window of a batch of images. By default, the windows lie side by side."""
+
+
+MaxPool2D = MaxPooling2D
+
+
+class Activation(Layer):
+    """A function, or the name of one."""
+
+    def __init__(self, activation: Any, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.activation = as_activation(activation or "linear")
+
+    def call(self, inputs: Any) -> Any:  # type: ignore[override]
+        return self.activation(inputs)
+
+
+class LeakyReLU(Activation):
+    """The inputs, times `alpha` where they are negative."""
+
+    def __init__(self, alpha: float = 0.3, **kwargs: Any) -> None:
+        super().__init__(functools.partial(activations.leaky_relu, alpha=alpha), **kwargs)
+
+
+class Embedding(Layer):
+    """The row of a learnt table for each id."""
+
+    def __init__(
+        self,
+        input_dim: int,
+        output_dim: int,
+        embeddings_initializer: Any = "uniform",
+        embeddings_regularizer: Any = None,
+        activity_regularizer: Any = None,
+        embeddings_constraint: Any = None,
+        mask_zero: bool = False,
+        input_length: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        reject_unsupported("Embedding", mask_zero=mask_zero)
+        super().__init__(**{"dtype": dtypes.float32, **kwargs}, activity_regularizer=activity_regularizer)
+        self.input_dim, self.output_dim = input_dim, output_dim
+        self._recipe = {
+            "initializer": embeddings_initializer,
+            "regularizer": embeddings_regularizer,
+            "constraint": embeddings_constraint,
+        }
+
+    def build(self, input_shape: Any) -> None:
+        self.embeddings = self.add_weight("embeddings", (self.input_dim, self.output_dim), **self._recipe)
+
+    def call(self, inputs: Any) -> Any:  # type: ignore[override]
+        ids = convert(inputs)
+        return embedding_lookup(self.embeddings, ids if ids.dtype.is_integer else casts.cast(ids, dtypes.int32))

@@ -1,0 +1,148 @@
+"""`Checkpoint`, which saves variables by the way to them and not by their names, and a manager of a folder of those."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import Any
+
+import numpy as np
+
+from rtensor.core import dtypes
+from rtensor.core.deferred import resume_restore
+from rtensor.core.tensor import TensorLike
+from rtensor.core.values import as_int, cast_array
+from rtensor.formats import bundle, bundle_writer, durable
+from rtensor.formats.checkpoint_files import open_checkpoint
+from rtensor.ops.variables import Variable
+from rtensor.train import checkpoints, object_graphs
+from rtensor.train.checkpoints import AnyPath, is_same
+from rtensor.train.restoration import Restoration, session_in_use
+
+__all__ = ["Checkpoint", "CheckpointManager"]
+
+
+def _values(tensors: list[Any], session: Any) -> list[Any]:
+    return [x.numpy() for x in tensors] if session is None else list(session.run(tensors))
+
+
+class Checkpoint(object_graphs.Holder):
+    """Saves and restores its attributes: variables, layers, optimisers, checkpoints, and lists or dicts of those."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        for name, value in sorted(kwargs.items()):
+            if not object_graphs.is_saved(value):
+                raise ValueError(
+                    f"A Checkpoint holds variables, layers, optimizers and checkpoints, but {name} is {value!r}."
+                )
+            setattr(self, name, value)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        resume_restore(self)
+
+    @property
+    def save_counter(self) -> Variable:
+        """How many times `save` has been called. It is saved too."""
+        if "save_counter" not in vars(self):
+            vars(self)["save_counter"] = Variable(0, False, name="save_counter", dtype=dtypes.int64, use_resource=True)
+        counter: Variable = vars(self)["save_counter"]
+        return counter
+
+    def _next_number(self, session: Any) -> int:
+        """Count a save. A counter that is made for this needs no initialiser."""
+        number = int(_values([self.save_counter], session)[0]) + 1 if "save_counter" in vars(self) else 1
+        self.save_counter.load(number, session)
+        return number
+
+    def write(self, file_prefix: AnyPath, session: Any = None) -> str:
+        """Write a checkpoint with this very prefix, and leave the counter and the state file alone."""
+        prefix, (graph, variables) = os.fsdecode(file_prefix), object_graphs.describe(self)
+        values = _values(list(variables.values()), session_in_use(session))
+        arrays = {
+            key: cast_array(value, x.dtype.base_dtype)
+            for (key, x), value in zip(variables.items(), values, strict=True)
+        }
+        with durable.op_errors(f"make the folder of {prefix}"):
+            os.makedirs(os.path.dirname(prefix) or os.curdir, exist_ok=True)
+        bundle_writer.write(prefix, arrays | {bundle.OBJECT_GRAPH_KEY: np.array(graph.SerializeToString(), object)})
+        return prefix
+
+    def save(self, file_prefix: AnyPath, session: Any = None) -> str:
+        """Write the checkpoint `<file_prefix>-<number>`, make it the folder's latest, and return its prefix."""
+        session = session_in_use(session)
+        prefix = self.write(f"{os.fsdecode(file_prefix)}-{self._next_number(session)}", session)
+        _record(os.path.dirname(prefix), [prefix])
+        return prefix
+
+    def restore(self, save_path: AnyPath | None) -> Restoration:
+        """Match the attributes with a checkpoint. `None` matches nothing, for `initialize_or_restore`."""
+        reader = None if save_path is None else open_checkpoint(os.fsdecode(save_path))
+        self.save_counter  # noqa: B018 - it must exist to be restored
+        return Restoration(self, reader)
+
+
+def _record(folder: str, prefixes: list[str], times: list[float] | None = None, preserved: float | None = None) -> None:
+    """Write the state file, with paths that stay right if the folder moves."""
+    folder = os.path.abspath(folder)
+    paths = [checkpoints.relative_prefix(prefix, folder) for prefix in prefixes]
+    checkpoints.update_checkpoint_state(folder, paths[-1], paths, None, times, preserved)
+
+
+class CheckpointManager:
+    """Keeps the last `max_to_keep` checkpoints in a folder, and one more for each `keep_checkpoint_every_n_hours`.
+
+    It takes over those that an earlier manager left, and never deletes others.
+    """
+
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        directory: AnyPath,
+        max_to_keep: int | None,
+        keep_checkpoint_every_n_hours: float | None = None,
+        checkpoint_name: str = "ckpt",
+    ) -> None:
+        if max_to_keep is not None and max_to_keep <= 0:
+            raise ValueError(f"max_to_keep must be positive or None, not {max_to_keep}.")
+        self._checkpoint, self._directory, self._name = checkpoint, os.fsdecode(directory), checkpoint_name
+        self._max_to_keep, self._hours = max_to_keep, keep_checkpoint_every_n_hours
+        state, now = checkpoints.get_checkpoint_state(directory), time.time()
+        self._latest: str | None = state and state.model_checkpoint_path
+        #: When the last checkpoint that is kept for good was written.
+        self._preserved = min(state.last_preserved_timestamp, now) if state else now - 1
+        listed = (
+            zip(state.all_model_checkpoint_paths, state.all_model_checkpoint_timestamps, strict=False) if state else ()
+        )
+        self._times = {prefix: min(written, now) for prefix, written in listed if written > self._preserved}
+
+    @property
+    def latest_checkpoint(self) -> str | None:
+        """The prefix of the newest checkpoint, if there is one."""
+        return self._latest
+
+    @property
+    def checkpoints(self) -> list[str]:
+        """Those that `max_to_keep` counts, oldest first."""
+        return list(self._times)
+
+    def save(self, checkpoint_number: Any = None) -> str:
+        """Write a checkpoint, numbered by the save counter unless a number is given, and return its prefix."""
+        session = session_in_use()
+        number = self._checkpoint._next_number(session)
+        if isinstance(checkpoint_number, TensorLike):
+            [checkpoint_number] = _values([checkpoint_number], session)
+        number = number if checkpoint_number is None else as_int(checkpoint_number)
+        self._latest = prefix = self._checkpoint.write(os.path.join(self._directory, f"{self._name}-{number}"))
+        self._times = {old: written for old, written in self._times.items() if not is_same(old, prefix)}
+        self._times[prefix], stale = time.time(), []
+        for old in self.checkpoints[: -self._max_to_keep] if self._max_to_keep else ():
+            written = self._times.pop(old)
+            if self._hours and written >= self._preserved + 3600 * self._hours:
+                self._preserved = written
+            else:
+                stale.append(old)
+        _record(self._directory, self.checkpoints, list(self._times.values()), self._preserved)
+        for old in stale:
+            checkpoints.remove_checkpoint(old)
+        return prefix

@@ -1,0 +1,91 @@
+"""The objects that hold variables, as a graph whose edges have names. An object-based checkpoint stores that graph."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from rtensor.core import nest
+from rtensor.formats.bundle import ObjectGraph
+from rtensor.layers._base import Layer
+from rtensor.ops.variables import Variable
+from rtensor.train.optimizer import Optimizer
+from rtensor.train.slots import bare_name
+
+#: The one attribute that a variable's node has.
+VALUE = "VARIABLE_VALUE"
+
+
+class Holder:
+    """An object whose attributes are saved."""
+
+
+def is_saved(item: Any) -> bool:
+    """Whether this is or holds something that a checkpoint follows."""
+    return any(isinstance(leaf, Variable | Layer | Optimizer | Holder) for leaf in nest.leaves(item))
+
+
+def _weights_by_name(layer: Layer) -> dict[str, Variable]:
+    """By the names that `add_weight` was given."""
+    names = ((bare_name(variable), variable) for variable in layer._own_weights)
+    if layer._scope is None:
+        return {name.rpartition("/")[2]: variable for name, variable in names}
+    return {name.removeprefix(f"{layer._scope.name}/"): variable for name, variable in names}
+
+
+def children(item: Any) -> dict[str, Any]:
+    """What an object leads to, by the names of the edges."""
+    edges: Mapping[Any, Any] = {}
+    if isinstance(item, Optimizer):
+        graph = item._graph_in_use()
+        edges = {name: variable for (name, home), variable in item._non_slot_dict.items() if home is graph}
+    elif isinstance(item, Layer):
+        edges = _weights_by_name(item) | {name: value for name, value in vars(item).items() if name != "_own_weights"}
+    elif isinstance(item, Holder):
+        edges = vars(item)
+    elif isinstance(item, Mapping):
+        edges = item
+    elif isinstance(item, list | tuple):
+        edges = dict(enumerate(item))
+    return {str(name): child for name, child in edges.items() if is_saved(child)}
+
+
+def _escaped(name: str) -> str:
+    return name.replace(".", "..").replace("/", ".S")
+
+
+def describe(root: Any) -> tuple[Any, dict[str, Variable]]:
+    """The message of all that `root` leads to, and the variables by their keys. A key is the shortest way there."""
+    graph, objects, paths = ObjectGraph(), [root], [""]
+    numbers = {id(root): 0}
+
+    def number_of(item: Any, path: str) -> int:
+        if numbers.setdefault(id(item), len(objects)) == len(objects):
+            objects.append(item)
+            paths.append(path)
+        return numbers[id(item)]
+
+    for item, path in zip(objects, paths, strict=True):  # both grow
+        node = graph.nodes.add()
+        for name, child in children(item).items():
+            node.children.add(node_id=number_of(child, f"{path}/{_escaped(name)}".removeprefix("/")), local_name=name)
+
+    # An optimiser's slots are saved for those variables that are.
+    reached = list(zip(objects, paths, graph.nodes, strict=True))
+    for optimizer, optimizer_path, node in (entry for entry in reached if isinstance(entry[0], Optimizer)):
+        for name in optimizer.get_slot_names():
+            for number, (item, path, _) in enumerate(reached):
+                if isinstance(item, Variable) and (slot := optimizer.get_slot(item, name)) is not None:
+                    slot_number = number_of(slot, f"{path}/.OPTIMIZER_SLOT/{optimizer_path}/{_escaped(name)}")
+                    node.slot_variables.add(
+                        original_variable_node_id=number, slot_name=name, slot_variable_node_id=slot_number
+                    )
+    for _ in objects[len(reached) :]:
+        graph.nodes.add()
+
+    variables = {}
+    for item, path, node in zip(objects, paths, graph.nodes, strict=True):
+        if isinstance(item, Variable):
+            variables[key := f"{path}/.ATTRIBUTES/{VALUE}"] = item
+            node.attributes.add(name=VALUE, full_name=bare_name(item), checkpoint_key=key)
+    return graph, variables
