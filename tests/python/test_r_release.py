@@ -22,7 +22,7 @@ OUTPUTS = {
     ],
     "old-scripts": [
         '"0.239037" "0.920400"', "[1] 1.7 1.3", "[1] TRUE", '"no need to decode"', '"ValueError"', '"ValueError"',
-        '"TypeError"', "[1] 10", "[1] 20",
+        '"TypeError"', "[1] 10", "[1] 20", "[1] TRUE",
     ],
 }  # fmt: skip
 
