@@ -38,7 +38,7 @@ class Master:
         self.numbers = itertools.count()
         self._homes = Homes(graph)
         self._homes.default = cluster.own_task or ANYWHERE
-        self._placer = Placer(config, self._homes.task_of)
+        self.placer = Placer(config, self._homes.task_of)
         self._loaded: set[Tensor] = set()
         self._unused: list[int] = []
         self._lock = threading.Lock()
@@ -51,7 +51,7 @@ class Master:
         with self._lock:
             tasks = tasks_of(self.graph)
             self._homes.default = self._homes.default or first_worker(tasks)
-            self._placer.place(needed_ops(fetches, set(fed)))
+            self.placer.place(needed_ops(fetches, set(fed)))
             cut = Cut(fetches, set(fed), self._homes)
             self.cluster.expect(len({*tasks, self._homes.default}))
             step = DistributedStep(self, cut, fed)

@@ -74,8 +74,7 @@ def _write_out(graph: PlanGraph) -> None:
 
 
 def _uses_buffers(node: Node) -> bool:
-    inner = [inner for body in node.bodies for inner in body.all_nodes()]
-    return any(other.type in ("ListRead", "ListWrite") for other in (node, *inner))
+    return any(other.type in ("ListRead", "ListWrite") for other in node.with_inner())
 
 
 @cpu.quietly

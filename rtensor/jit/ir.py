@@ -310,9 +310,9 @@ class Function:
             yield leave_if
 
     @contextmanager
-    def count(self, start: Index, stop: Index, step: int = 1) -> Iterator[Register]:
+    def count(self, start: Index, stop: Index, step: Index = 1) -> Iterator[Register]:
         """A loop over `range(start, stop, step)`."""
-        if isinstance(start, int) and isinstance(stop, int) and len(range(start, stop, step)) == 1:
+        if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int) and 0 < stop - start <= step:
             yield self.index(start)
             return
         counter = Cell(self.index(start))

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from rtensor.core import dtypes
+from rtensor.core.dtypes import DType
 from rtensor.jit import scalars
 from rtensor.jit.ir import NotCompilable, Register
 from rtensor.jit.kernel import Kernel
@@ -69,22 +71,27 @@ class Step:
         return terms
 
 
-class Reducer:
+class Reducer(NamedTuple):
     """The arithmetic of one reduction: its totals are of `dtype`, go from `start`, and grow by `combine`."""
 
-    def __init__(self, member: Member) -> None:
-        node, reduction = member.node, member.node.definition.reduction
+    result_dtype: DType
+    dtype: DType
+    start: Any
+    combine: Callable[[Register, Register], Any]
+    divisor: int | None = None
+
+    @classmethod
+    def of(cls, member: Member) -> Reducer:
+        node, reduction, result = member.node, member.node.definition.reduction, View.of(member.node.outputs[0])
         assert reduction is not None
-        self.result = View.of(node.outputs[0])
         # A plain float32 sum of ten million values is 9% off. In float64 it is exact to float32's last digit.
         # A product with a vector sums as other products do: plainly, and twice as fast.
-        is_sum = self.result.dtype.is_floating and node.type in ("Sum", "Mean") and node.op.type != "MatMul"
-        self.dtype = dtypes.float64 if is_sum else self.result.dtype
-        self.start = reduction.start(self.dtype)
-        self.combine = functools.partial(reduction.combine, scalars)
-        self._divisor = math.prod(member.shape) // self.result.size if reduction.averages else None
+        is_sum = result.dtype.is_floating and node.type in ("Sum", "Mean") and node.op.type != "MatMul"
+        dtype = dtypes.float64 if is_sum else result.dtype
+        divisor = math.prod(member.shape) // result.size if reduction.averages else None
+        return cls(result.dtype, dtype, reduction.start(dtype), functools.partial(reduction.combine, scalars), divisor)
 
     def finished(self, kernel: Kernel, total: Register) -> Register:
-        if self._divisor is not None:
-            total /= scalars.cast(kernel.number(self._divisor), total.dtype)
-        return scalars.cast(total, self.result.dtype)
+        if self.divisor is not None:
+            total /= scalars.cast(kernel.number(self.divisor), total.dtype)
+        return scalars.cast(total, self.result_dtype)

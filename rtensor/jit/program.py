@@ -39,7 +39,7 @@ def branch_number(kernel: Kernel, selector: View) -> Register:
 
 
 class Program(ABC):
-    #: For each op that is no part of a loop: its writer, and the dtypes that it takes.
+    #: For each op that is no part of a loop: its writer, and the dtypes that it can give.
     writers: ClassVar[Mapping[str, tuple[Writer, frozenset[DType]]]]
     #: Of each array in the scratch memory, in bytes.
     alignment: ClassVar[int]
@@ -124,7 +124,7 @@ class Program(ABC):
         """The first of the values that share this one's memory."""
         return self._homes.get(value, value)
 
-    def _constants(self) -> list[Value]:
+    def constants(self) -> list[Value]:
         return [value for value in self._lives if value.is_constant]
 
     def _place_rest(self, places: Places, slot: int, start: int) -> int:
@@ -140,7 +140,7 @@ class Program(ABC):
     def _aligned(self, size: int) -> int:
         return size + -size % self.alignment
 
-    def _place_of(self, view: View, places: Places) -> tuple[int, int]:
+    def place_of(self, view: View, places: Places) -> tuple[int, int]:
         slot, offset = places[self.home(view.source)]
         return slot, offset + view.offset * view.dtype.size
 

@@ -39,8 +39,9 @@ def obstacle(kind: type[Program], node: Node) -> str | None:
     if not has_elements(node):
         return "a shape is empty, or depends on data"
     allowed = COMPILED_DTYPES if is_loop_work(node) else kind.writers[node.type][1]
-    if other := next((x.dtype for x in data_inputs(node) + node.outputs if x.dtype not in allowed), None):
-        return f"there is no compiled code for {other.name}"
+    others = [x for x in data_inputs(node) if x.dtype not in COMPILED_DTYPES]
+    if others := others + [y for y in node.outputs if y.dtype not in allowed]:
+        return f"there is no compiled code for {others[0].dtype.name}"
     try:
         if is_loop_work(node):
             kind.check_member(Member.of(node, Views(())))

@@ -25,12 +25,16 @@ def expand(graph: PlanGraph) -> None:
     """Once written out, an op fuses with its neighbours: a layer's bias, softmax and loss take one pass over a row."""
 
     def replace(node: Node) -> Sequence[Value] | None:
-        if node.type not in _EXPANSIONS or not _has_work(node) or node.outputs[0].dtype not in _EXPANDED_DTYPES:
+        if not has_expansion(node) or not _has_work(node) or node.outputs[0].dtype not in _EXPANDED_DTYPES:
             return None
         results = _EXPANSIONS[node.type](Builder(graph, node), *node.inputs, **node.settings)
         return [results] if isinstance(results, Value) else results
 
     graph.rewrite(replace)
+
+
+def has_expansion(node: Node) -> bool:
+    return node.type in _EXPANSIONS
 
 
 def _has_work(node: Node) -> bool:
@@ -70,20 +74,25 @@ def _matches(add: Builder, labels: Value, classes: int) -> Value:
     return add("Equal", wide, every, dtype=dtypes.bool)
 
 
-def _checked_labels(xp: Any, labels: Array, classes: Array) -> Array:
-    check_indices(labels, int(classes), "labels")
-    return labels
+def _checked(xp: Any, indices: Array, size: Array, label: str) -> Array:
+    check_indices(indices, int(size), label)
+    return indices
 
 
-_CHECKED_LABELS = OpDef(
-    "CheckedLabels", ("labels", "classes"), first_shape, _checked_labels,
-    scalar=lambda m, labels, classes: m.required((labels >= 0) & (m.cast(labels, classes.dtype) < classes), labels),
+_CHECKED = OpDef(
+    "CheckedIndices", ("indices", "size"), first_shape, _checked,
+    scalar=lambda m, x, size, label: m.required((x >= 0) & (m.cast(x, size.dtype) < size), x),
 )  # fmt: skip
+
+
+def checked_indices(add: Builder, indices: Value, size: int, label: str) -> Value:
+    """`indices`, once all are known to lie below `size`."""
+    return add(_CHECKED, indices, size, dtype=indices.dtype, label=label)
 
 
 def _sparse_cross_entropy(add: Builder, logits: Value, labels: Value) -> list[Value]:
     classes = known_dims(logits)[1]
-    is_label = _matches(add, add(_CHECKED_LABELS, labels, classes, dtype=labels.dtype), classes)
+    is_label = _matches(add, checked_indices(add, labels, classes, "labels"), classes)
     shifted, powers, totals = _softmax_parts(add, logits)
     chosen = add("Sum", add("SelectV2", is_label, shifted, add.number(0)), -1)
     slopes = add("Sub", add("RealDiv", powers, totals), add("Cast", is_label, DstT=logits.dtype))

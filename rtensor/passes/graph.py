@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from rtensor.backend.cuda import Gpu
 from rtensor.core.dims import Dims, is_known
 from rtensor.core.dtypes import DType, as_dtype
 from rtensor.core.errors import Refusal
@@ -22,6 +23,8 @@ class Value:
     dtype: DType
     static: Static
     node: Node | None = None
+    #: Where it is, if not on the host.
+    device: Gpu | None = None
 
     @classmethod
     def constant(cls, array: Array) -> Value:
@@ -48,10 +51,18 @@ class Node:
     outputs: list[Value] = field(default_factory=list)
     #: The branches of an If or a Case, or the body of a While. `passes/bodies.py` says how they are wired.
     bodies: list[PlanGraph] = field(default_factory=list)
+    #: The GPU in one of whose groups it is to run.
+    device: Gpu | None = None
 
     @property
     def type(self) -> str:
         return self.definition.type
+
+    def with_inner(self) -> Iterator[Node]:
+        """This node, and those in its bodies."""
+        yield self
+        for body in self.bodies:
+            yield from body.all_nodes()
 
 
 class Read(NamedTuple):
@@ -110,9 +121,7 @@ class PlanGraph:
     def all_nodes(self) -> Iterator[Node]:
         """The nodes, and those in their bodies."""
         for node in self.nodes:
-            yield node
-            for body in node.bodies:
-                yield from body.all_nodes()
+            yield from node.with_inner()
 
     def exits(self) -> Iterator[Value]:
         """The values that the run exists to compute."""

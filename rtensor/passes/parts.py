@@ -12,10 +12,10 @@ from rtensor.passes.graph import Node
 class Part:
     """One call of NumPy, or one stage of compiled code. In a loop it runs many times, and the times add up."""
 
-    def __init__(self, nodes: Iterable[Node], tasks: int = 0, reason: str = "") -> None:
+    def __init__(self, nodes: Iterable[Node], place: str = "NumPy", reason: str = "") -> None:
         self.ops = list(dict.fromkeys(node.op for node in nodes))
-        #: How many pieces threads can share; 0 on NumPy.
-        self.tasks = tasks
+        #: What runs it, in words.
+        self.place = place
         #: Why it is on NumPy in a compiled plan.
         self.reason = reason
         #: By `time.perf_counter_ns`; 0 if it has not run.

@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from rtensor.passes.fuse import Group
-from rtensor.passes.graph import Node
+from rtensor.passes.graph import Node, Value
 from rtensor.passes.views import View, Views, data_inputs, known_dims
 
 #: The most nodes in one loop. Longer ones run out of registers, and take long to compile.
@@ -47,6 +47,11 @@ class Member(NamedTuple):
     def finishes_rows(self) -> bool:
         """Whether a row's results are complete when the loop leaves it: only inner axes are reduced, if any."""
         return not any(self.reduced[:1]) and list(self.reduced) == sorted(self.reduced)
+
+    def spread(self, totals: Value) -> View:
+        """An array with an entry for each result, in the loop's shape: it stands still along the reduced axes."""
+        kept = tuple(1 if is_reduced else size for size, is_reduced in zip(self.shape, self.reduced, strict=True))
+        return View.of(totals, kept).broadcast_to(self.shape)
 
 
 Loop: TypeAlias = list[Member]

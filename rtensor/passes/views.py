@@ -92,6 +92,11 @@ def has_elements(node: Node) -> bool:
     return node.is_checked and all(is_known(x.dims) and 0 not in x.dims for x in data_inputs(node) + node.outputs)
 
 
+def rearranges(node: Node) -> bool:
+    """Whether its outputs may be views of its input."""
+    return (node.definition.moves_data and not node.definition.allocates) or node.type in ("Transpose", "BroadcastTo")
+
+
 def data_inputs(node: Node) -> list[Value]:
     """The inputs but for settings, such as an axis."""
     slots = node.definition.slots(len(node.inputs))
@@ -117,8 +122,7 @@ class Views:
 
     def _made_by(self, node: Node) -> list[View] | None:
         definition = node.definition
-        rearranges = (definition.moves_data and not definition.allocates) or node.type in ("Transpose", "BroadcastTo")
-        if not (rearranges and has_elements(node)):
+        if not (rearranges(node) and has_elements(node)):
             return None
         [data] = data_inputs(node)
         if node.type == "BroadcastTo":

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.backend import cpu
+from rtensor.backend import cpu, cuda
 from rtensor.core import dtypes, errors
 from rtensor.core.errors import Refusal
 from rtensor.core.inference import check_arrays
@@ -58,6 +58,8 @@ class Plan:
         node, arguments = cause
         if isinstance(error, MemoryError):
             error = Refusal(f"ran out of memory. {error}", kind=errors.ResourceExhaustedError)
+        elif isinstance(error, cuda.Failure):
+            error = Refusal("cannot use the GPU", str(error), errors.InternalError)
         elif not isinstance(error, Refusal):
             scope = trace.tb_frame.f_globals | dict(trace.tb_frame.f_locals)
             error = _diagnosis(node, [scope[name] for name in arguments]) or Refusal(f"failed: {error}")
@@ -196,6 +198,8 @@ class _Script:
 
     def _claim(self, value: Value) -> str:
         """An array for the store or the caller to keep: a new one as it is, the first time; anything else copied."""
+        if value.device:
+            return self._name(value)  # `insert_transfers` has seen to it
         is_new = value in self._unclaimed
         self._unclaimed.discard(value)
         return f"{'own' if is_new else 'copy'}({self._name(value)}, {self._bind(value.dtype._numpy)}, order='C')"
@@ -203,6 +207,8 @@ class _Script:
     def _result(self, value: Value | None) -> str:
         if value is None:
             return "None"
+        if value.device:
+            return self._claim(value)
         if value.dims == ():
             return f"{self._name(value)}[()]"
         return self._claim(value) if value.dims else f"unwrap({self._claim(value)})"

@@ -15,13 +15,14 @@ from rtensor.core.operation import Operation
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.passes import optimize
-from rtensor.passes.graph import PlanGraph
+from rtensor.passes.graph import Node, PlanGraph
 from rtensor.passes.layouts import read_by_columns
 from rtensor.passes.lower import lower
 from rtensor.passes.parts import Part
 from rtensor.passes.patch import patch_in_place
 from rtensor.runtime import tiers
 from rtensor.runtime.control import Meter, give_kernels
+from rtensor.runtime.placement import Placement
 from rtensor.runtime.plan import Plan
 from rtensor.runtime.store import Store
 
@@ -63,8 +64,15 @@ class Lease(NamedTuple):
 
 
 class Planner:
-    def __init__(self, fetches: Sequence[Tensor | Operation], fed: Sequence[Tensor], workplace: Workplace) -> None:
+    def __init__(
+        self,
+        fetches: Sequence[Tensor | Operation],
+        fed: Sequence[Tensor],
+        workplace: Workplace,
+        placement: Placement | None,
+    ) -> None:
         self._fetches = fetches
+        self.placement = placement
         self.fed = fed
         self.workplace = workplace
 
@@ -83,8 +91,26 @@ class Planner:
         return Lease(Plan(graph, self.workplace.store), runs, work)
 
     def _compiled_graph(self, arrays: Sequence[Array], parts: list[Part] | None = None) -> PlanGraph:
-        graph = self._graph([array.shape for array in arrays], [array.flags.fnc for array in arrays])
-        return self.workplace.compiled(graph, parts)
+        shapes = [array.shape for array in arrays]
+        if self.placement:
+            from rtensor.runtime import gpu_plans
+
+            return gpu_plans.compiled(self._graph(shapes), self.placement, self._compiler_beside_gpus, parts)
+        return self.workplace.compiled(self._graph(shapes, [array.flags.fnc for array in arrays]), parts)
+
+    def _compiler_beside_gpus(self, node: Node) -> Compiler | None:
+        """What asks for the CPU is compiled too. What only falls back on it is too little to wait for LLVM."""
+        assert self.placement is not None
+        if node.op in self.placement.gpus or self.workplace.policy == "never" or self.workplace.compiler.obstacle(node):
+            return None
+        return self.workplace.compiler
+
+    def _part_for(self, node: Node, compiled: bool) -> Part:
+        if self.placement and node.op in self.placement.gpus:
+            from rtensor.runtime import gpu_plans
+
+            return gpu_plans.part_for(node)
+        return Part([node], reason=self.workplace.compiler.excuse(node) if compiled else "")
 
     @functools.cached_property
     def general(self) -> Lease:
@@ -110,6 +136,6 @@ class Planner:
         patch_in_place(graph)
         for node in graph.nodes:
             if node.type != "Fused" and (kernel := node.definition.kernel):
-                parts.append(Part([node], reason=self.workplace.compiler.excuse(node) if compiled else ""))
+                parts.append(self._part_for(node, compiled))
                 node.definition = dataclasses.replace(node.definition, kernel=functools.partial(parts[-1].call, kernel))
         return Plan(graph, store), parts

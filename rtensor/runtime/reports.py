@@ -11,10 +11,6 @@ from rtensor.backend import cpu
 from rtensor.passes.parts import Part
 
 
-def _where(part: Part) -> str:
-    return "NumPy" if not part.tasks else "compiled" if part.tasks == 1 else f"compiled, {part.tasks} tasks"
-
-
 def _op_types(part: Part) -> str:
     counts = Counter(op.type for op in part.ops)
     return ", ".join(name if count == 1 else f"{name} x{count}" for name, count in counts.items())
@@ -24,9 +20,7 @@ def as_table(heading: str, parts: Sequence[Part]) -> str:
     lines = [heading, f"{'time (us)':>10}  {'runs on':<21}ops"]
     for part in parts:
         reason = f": {part.reason}" if part.reason else ""
-        lines.append(
-            f"{part.nanoseconds / 1e3:10.1f}  {_where(part):<21}{_op_types(part)} ({part.ops[-1].name}){reason}"
-        )
+        lines.append(f"{part.nanoseconds / 1e3:10.1f}  {part.place:<21}{_op_types(part)} ({part.ops[-1].name}){reason}")
     return "\n".join([*lines, f"{sum(part.nanoseconds for part in parts) / 1e3:10.1f}  in all"])
 
 
@@ -40,7 +34,7 @@ def record(parts: Sequence[Part], run_metadata: Any) -> None:
         times = {"all_start": epoch + part.start, "op_end_rel": part.nanoseconds, "all_end_rel": part.nanoseconds}
         entries.add(
             node_name=name,
-            timeline_label=f"{name} = {_op_types(part)}({inputs}) [{_where(part)}]",
+            timeline_label=f"{name} = {_op_types(part)}({inputs}) [{part.place}]",
             **{f"{field}_nanos": nanoseconds for field, nanoseconds in times.items()},
             **{f"{field}_micros": nanoseconds // 1000 for field, nanoseconds in times.items()},
         )

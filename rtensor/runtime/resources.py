@@ -21,6 +21,7 @@ from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import ForeignValue
 from rtensor.passes.lower import needed_ops
+from rtensor.runtime.placement import Placement
 from rtensor.runtime.planner import Workplace
 from rtensor.runtime.step import Step
 
@@ -99,7 +100,12 @@ class StepWithResources:
     """
 
     def __init__(
-        self, fetches: Sequence[Tensor | Operation], fed: Sequence[Tensor], workplace: Workplace, home: Resources
+        self,
+        fetches: Sequence[Tensor | Operation],
+        fed: Sequence[Tensor],
+        workplace: Workplace,
+        home: Resources,
+        placement: Placement | None = None,
     ) -> None:
         ops = needed_ops(fetches, set(fed))
         handles = [op.outputs[0] for op in ops if is_resource(op)]
@@ -111,7 +117,7 @@ class StepWithResources:
         only_fetches_input = set(self._brought) == set(fetches) and len(self._brought) == len(fetches)
         if only_fetches_input:
             self._first, self._brought = None, []
-        self._rest = Step(fetches, [*fed, *self._brought], workplace)
+        self._rest = Step(fetches, [*fed, *self._brought], workplace, placement)
 
     def run(self, values: Collection[Any]) -> list[Any]:
         results: list[Any] = self._around(self._rest.run, values)

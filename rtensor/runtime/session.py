@@ -19,7 +19,7 @@ from rtensor.passes.lower import needed_ops
 from rtensor.runtime import reports
 from rtensor.runtime.config import ConfigProto
 from rtensor.runtime.feeds import fed_tensor
-from rtensor.runtime.placement import Placer, cluster_module
+from rtensor.runtime.placement import DeviceAttributes, Placer, cluster_module
 from rtensor.runtime.planner import Workplace
 from rtensor.runtime.resources import Resources, StepWithResources, is_resource
 from rtensor.runtime.step import Step
@@ -49,12 +49,13 @@ class Session:
         self._closed = False
         self._blocks = ExitStack()
         self._master: Any = None
-        make = functools.partial(_local_step, self._workplace, self._resources, Placer(config))
+        self._placer = Placer(config)
+        make = functools.partial(_local_step, self._workplace, self._resources, self._placer)
         if target:
             self._master = cluster_module("_master").Master(
                 target, self.graph, config, self._workplace, self._resources
             )
-            make = self._master.step
+            self._placer, make = self._master.placer, self._master.step
         make_step = functools.partial(_make_step, self.graph, make)
         self._step_for: Callable[..., Any] = functools.lru_cache(_STEPS_KEPT)(make_step)
 
@@ -62,6 +63,10 @@ class Session:
     def graph_def(self) -> Any:
         """The graph as a `GraphDef`."""
         return self.graph.as_graph_def()
+
+    def list_devices(self) -> list[DeviceAttributes]:
+        """The devices that this session's ops can ask for. On a cluster, each task has them."""
+        return self._placer.devices()
 
     def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
         """Compute `fetches`: tensors, ops or their names, in any nesting of lists, tuples and dictionaries.
@@ -121,6 +126,7 @@ class Session:
         self._step_for = _refuse_closed
         self._workplace = Workplace(0)
         self._resources.close()
+        self._placer.release_memory()
         if self._master:
             self._master.close()
 
@@ -201,10 +207,10 @@ def _local_step(
     workplace: Workplace, resources: Resources, placer: Placer, elements: list[Tensor | Operation], fed: list[Tensor]
 ) -> Step | StepWithResources:
     ops = needed_ops(elements, set(fed))
-    placer.place(ops)
+    placement = placer.place(ops, workplace.store)
     if any(map(is_resource, ops)):
-        return StepWithResources(elements, fed, workplace, resources)
-    return Step(elements, fed, workplace)
+        return StepWithResources(elements, fed, workplace, resources, placement)
+    return Step(elements, fed, workplace, placement)
 
 
 def _fetched_element(graph: Graph, fetch: Any) -> Tensor | Operation:

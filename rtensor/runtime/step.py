@@ -20,6 +20,7 @@ from rtensor.core.tensor import Tensor
 from rtensor.passes.parts import Part
 from rtensor.runtime.control import Meter
 from rtensor.runtime.feeds import check_shapes, fed_array
+from rtensor.runtime.placement import Placement
 from rtensor.runtime.plan import Plan, StalePlan
 from rtensor.runtime.planner import Lease, Planner, Workplace
 
@@ -52,7 +53,7 @@ class _Track:
         check_shapes(planner.fed, shapes)
         self.planner = planner
         self._policy = planner.workplace.policy
-        self._compiles_next = self._policy == "always"
+        self._compiles_next = self._policy == "always" or planner.placement is not None
         self.is_compiled = self._compiles_next
         self.runs_left = 0.0
         if not self._compiles_next:
@@ -63,7 +64,7 @@ class _Track:
         try:
             self._follow(self.planner.compiled(arrays) if compiles else self.planner.specialized(arrays))
         except Exception as error:
-            if self._policy != "auto":
+            if self._policy != "auto" or self.planner.placement:
                 raise
             self.plan, self.runs_left = self.planner.general.plan, math.inf  # the program has been running well on it
             warnings.warn(f"rtensor could not speed up this run, which stays on NumPy: {error!r}", stacklevel=4)
@@ -80,6 +81,8 @@ class _Track:
         self.runs_left, self._compiles_next = 0, True
 
     def describe(self) -> str:
+        if self.planner.placement:
+            return "Tier 1: compiled, for a GPU."
         if self.is_compiled:
             return "Tier 1: compiled."
         if self._policy == "never":
@@ -88,10 +91,16 @@ class _Track:
 
 
 class Step:
-    def __init__(self, fetches: Sequence[Tensor | Operation], fed: Sequence[Tensor], workplace: Workplace) -> None:
+    def __init__(
+        self,
+        fetches: Sequence[Tensor | Operation],
+        fed: Sequence[Tensor],
+        workplace: Workplace,
+        placement: Placement | None = None,
+    ) -> None:
         # An array of just this dtype is fed as it is. Strings always need a look.
         self._feeds = [(x, None if x.dtype._numpy.hasobject else x.dtype._numpy) for x in fed]
-        self._new_planner = functools.partial(Planner, fetches, fed, workplace)
+        self._new_planner = functools.partial(Planner, fetches, fed, workplace, placement)
         self._forget_plans()
 
     def _forget_plans(self) -> None:

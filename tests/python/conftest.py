@@ -3,12 +3,33 @@ import dataclasses
 import pytest
 from hypothesis import settings
 
+import gpus
 import rtensor as tf
 from rtensor.core.context import EAGER
 from rtensor.core.defaults import switches
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--gpu", choices=["real", "emulated"], help="run on a GPU whatever would run compiled")
+
+
+@pytest.fixture
+def gpu(request):
+    """An emulated GPU, or with --gpu=real a real one."""
+    with gpus.provided(request.config.getoption("gpu")) as first:
+        yield first
+
+
+@pytest.fixture(scope="session", autouse=True)
+def gpu_for_all(request):
+    if kind := request.config.getoption("gpu"):
+        with gpus.provided(kind), gpus.in_place_of_tier_one():
+            yield
+    else:
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -63,56 +63,61 @@ def _write_loop(loop: Loop, reducers: dict[Node, _Reducer], split: Split, reader
     return nest.kernel
 
 
-class _Reducer(loops.Reducer):
+class _Reducer:
     """Unless each row finishes its own results, they gather in memory: per task, if rows combine."""
 
     def __init__(self, program: Program, member: Member, split: Split) -> None:
-        super().__init__(member)
-        self._member, result = member, member.node.outputs[0]
-        self._parts = temporary(self.dtype, split.tasks if member.reduced[0] else 1, self.result.size)
-        kept = tuple(1 if is_reduced else size for size, is_reduced in zip(member.shape, member.reduced, strict=True))
-        self.target = View.of(result if member.finishes_rows else self._parts.source, kept).broadcast_to(member.shape)
+        self._member, self._how, result = member, loops.Reducer.of(member), member.node.outputs[0]
+        self._result = View.of(result)
+        self._parts = temporary(self._how.dtype, split.tasks if member.reduced[0] else 1, self._result.size)
+        self.target = member.spread(result if member.finishes_rows else self._parts.source)
         self._total: Total | None = None
         self._memory: Pointer
         self._gathered: Pointer
-        self._is_few = member.reduced[0] and self.result.size <= _FEW_TOTALS
+        self._is_few = member.reduced[0] and self._result.size <= _FEW_TOTALS
         if not (member.finishes_rows or self._is_few):
-            fill(program, self._parts, self.start)
+            fill(program, self._parts, self._how.start)
 
     def open(self, nest: Nest) -> Total | None:
         kernel, member = nest.kernel, self._member
         self._memory = kernel.output(self.target)
         if member.reduced[0]:
-            self._memory += kernel.task * kernel.number(self.result.size)
+            self._memory += kernel.task * kernel.number(self._result.size)
         self._gathered = self._memory
         if self._is_few:  # on the stack, which LLVM turns into registers where it can
-            start = kernel.constant(self.start, self.dtype, self.result.size)
-            self._gathered = Pointer(kernel, kernel.reserve(f"[{start.lanes * self.dtype.size} x i8]"), self.dtype)
+            start = kernel.constant(self._how.start, self._how.dtype, self._result.size)
+            self._gathered = Pointer(
+                kernel, kernel.reserve(f"[{start.lanes * self._how.dtype.size} x i8]"), self._how.dtype
+            )
             self._gathered.store(start)
         nest.open(self.target, self._gathered)
 
         def finish(total: Register) -> None:
             place = nest.pointer(self.target)
-            place.store(self.finished(kernel, total) if member.finishes_rows else self.combine(place.load(), total))
+            place.store(
+                self._how.finished(kernel, total) if member.finishes_rows else self._how.combine(place.load(), total)
+            )
 
         if member.reduced[-1]:
-            self._total = Total(self.target, kernel.constant(self.start, self.dtype), self.combine, finish)
+            self._total = Total(
+                self.target, kernel.constant(self._how.start, self._how.dtype), self._how.combine, finish
+            )
         return self._total
 
     def add(self, nest: Nest, item: Register) -> None:
-        item = scalars.cast(item, self.dtype)
+        item = scalars.cast(item, self._how.dtype)
         if self._total:
             self._total.add(item)
         else:
-            nest.store(self.target, self.combine(nest.load(self.target), item))
+            nest.store(self.target, self._how.combine(nest.load(self.target), item))
 
     def close(self) -> None:
         if self._is_few:
-            self._memory.store(self._gathered.load(self.result.size))
+            self._memory.store(self._gathered.load(self._result.size))
 
     def conclude(self, program: Program) -> None:
         if not self._member.finishes_rows:
-            combine_parts(program, self.result.source, self._parts, self.combine, self.finished)
+            combine_parts(program, self._result.source, self._parts, self._how.combine, self._how.finished)
 
 
 def combine_parts(

@@ -101,7 +101,7 @@ class CpuProgram(Program):
     def link(self, arrays: Sequence[Sequence[Value]]) -> Executable:
         """The program, for a driver that is given one array for each list of values here, after its own two."""
         places = {self.home(value): (slot, 0) for slot, values in enumerate(arrays, SCRATCH + 1) for value in values}
-        constants = {value: np.ascontiguousarray(value.static.value) for value in self._constants()}
+        constants = {value: np.ascontiguousarray(value.static.value) for value in self.constants()}
         places |= {value: (NOWHERE, array.ctypes.data) for value, array in constants.items()}
         size = self._place_rest(places, SCRATCH, self._aligned(8 * (SCRATCH + 1 + len(arrays))))
 
@@ -115,7 +115,7 @@ class CpuProgram(Program):
                 words += [code.address, sum(1 + isinstance(item, View) for item in arguments)]
                 for item in arguments:
                     if isinstance(item, View):
-                        words += self._place_of(item, places)
+                        words += self.place_of(item, places)
                     elif isinstance(item, Label):
                         jumps[len(words)] = item.stage
                         words.append(0)
@@ -135,5 +135,6 @@ class CpuProgram(Program):
         parts: dict[int, Part] = {}
         for nodes, run in groupby(zip(starts, self._stages, strict=False), lambda pair: pair[1].nodes):
             stages = dict(run)
-            parts |= dict.fromkeys(stages, Part(nodes, max(stage.tasks for stage in stages.values())))
+            tasks = max(stage.tasks for stage in stages.values())
+            parts |= dict.fromkeys(stages, Part(nodes, "compiled" + f", {tasks} tasks" * (tasks > 1)))
         return parts

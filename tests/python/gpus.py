@@ -1,0 +1,52 @@
+"""Giving tests a GPU, real or emulated, and moving runs onto it that did not ask for one."""
+
+import contextlib
+import os
+import sys
+from unittest import mock
+
+import pytest
+
+import emulated_gpu
+import rtensor as tf
+from rtensor.backend import cuda
+from rtensor.core.device import DeviceSpec
+from rtensor.runtime.placement import Placer
+
+_emulated_survey = []
+
+
+@contextlib.contextmanager
+def provided(kind):
+    """The first GPU. A real one must be there."""
+    if kind == "real":
+        gpus, reason = cuda.survey()
+        if not gpus:
+            pytest.exit(f"There is no GPU. {reason}", returncode=1)
+        yield gpus[0]
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        for name in emulated_gpu.NAMES:
+            patch.setitem(sys.modules, name, emulated_gpu)
+        if not _emulated_survey:
+            _emulated_survey.append(cuda.survey.__wrapped__())
+        patch.setattr(cuda, "survey", lambda: _emulated_survey[0])
+        yield _emulated_survey[0].gpus[0]
+
+
+@contextlib.contextmanager
+def in_place_of_tier_one():
+    """While RTENSOR_JIT is `always`, each run goes as if one of its ops had asked for the GPU."""
+    with tf.Graph().as_default(), tf.device("/gpu:0"):
+        asking = tf.no_op()
+    place = Placer.place
+
+    def on_gpu(placer, ops, store=None):
+        if os.environ.get("RTENSOR_JIT") != "always" or not placer._survey[0]:
+            return place(placer, ops, store)
+        placer._first_asked = placer._find(DeviceSpec.from_string(asking.device))
+        placer._logged.add(asking)
+        return place(placer, [asking, *ops], store)
+
+    with mock.patch.object(Placer, "place", on_gpu):
+        yield
