@@ -17,6 +17,7 @@ from google.protobuf import text_format
 
 from rtensor import nest
 from rtensor.autodiff.gradients import gradients
+from rtensor.backend import cuda
 from rtensor.compat.devices import list_local_devices
 from rtensor.core.context import executing_eagerly
 from rtensor.core.defaults import get_default_session
@@ -46,8 +47,9 @@ def gpu_device_name() -> str:
 
 
 def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any = None) -> bool:
-    """Whether ops can run on a GPU."""
-    return bool(gpu_device_name())
+    """Whether ops can run on a GPU, with at least this (major, minor) capability. Every such GPU is CUDA's."""
+    major, minor = min_cuda_compute_capability or (0, 0)
+    return any(gpu.capability >= 10 * major + minor for gpu in cuda.survey().gpus)
 
 
 def is_built_with_cuda() -> bool:

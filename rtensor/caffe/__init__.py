@@ -9,6 +9,7 @@ from typing import Any as _Any
 from rtensor.caffe import io as io
 from rtensor.caffe import proto as proto
 from rtensor.caffe._blob import Blob
+from rtensor.caffe._devices import set_device, set_mode_cpu, set_mode_gpu
 from rtensor.caffe._errors import CaffeError
 from rtensor.caffe._fillers import (
     BilinearFiller,
@@ -36,7 +37,7 @@ from rtensor.caffe._solver import (
     get_solver,
     log,
 )
-from rtensor.caffe._stand_in import set_device, set_mode_cpu, set_mode_gpu, use_as_caffe
+from rtensor.caffe._stand_in import use_as_caffe
 from rtensor.caffe.classifier import Classifier
 from rtensor.caffe.net_spec import NetSpec, layers, params, to_proto
 from rtensor.caffe.proto.caffe_pb2 import TEST, TRAIN

@@ -11,10 +11,12 @@ import functools
 import math
 import weakref
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from rtensor.backend.cuda import DeviceArray
+from rtensor.caffe import _devices
 from rtensor.core.static import Array
 
 
@@ -60,6 +62,8 @@ class Memory:
         self._buffer: Array | None = None
         self._loan: Callable[[], Array | None] = lambda: None
         self._was_asked_for = False
+        #: The same value on a GPU, as the engine stores it.
+        self._on_gpu: tuple[Layout, DeviceArray] | None = None
 
     @property
     def is_watched(self) -> bool:
@@ -77,6 +81,7 @@ class Memory:
         if loan is None:
             if self._buffer is None:
                 self._buffer, self._value = np.array(self.peek(), order="C").reshape(-1), None
+                self._on_gpu = None
             # NumPy makes this array, and not the buffer, the base of all its views. So it lives as long as any.
             loan = np.frombuffer(self._buffer.data, np.float32)
             self._loan = weakref.ref(loan)
@@ -99,9 +104,26 @@ class Memory:
         self._buffer, self._value = None, layout.to_caffe(stored)
         return stored
 
+    def feed(self, layout: Layout) -> Any:
+        """The same for a run, on its device."""
+        if self._on_gpu and self._on_gpu[0] == layout and _devices.is_on_device(self._on_gpu[1]):
+            return self._on_gpu[1]
+        stored = _devices.on_device(self.read(layout))
+        if type(stored) is DeviceArray and self._buffer is None:
+            self._on_gpu = layout, stored
+        return stored
+
+    def take(self, layout: Layout, stored: Any) -> None:
+        """Take over the result of a run. One on a GPU is fetched only if it is read."""
+        if type(stored) is DeviceArray and self._loan() is None:
+            self.promise(lambda: layout.to_caffe(np.asarray(stored)))
+            self._on_gpu, self._was_asked_for = (layout, stored), False
+        else:
+            self.write(layout.to_caffe(np.asarray(stored)))
+
     def write(self, value: Array | None) -> None:
         """Take over an array that nobody will change, or `None` for zeros."""
-        self._was_asked_for = False
+        self._on_gpu, self._was_asked_for = None, False
         if (loan := self._loan()) is None:
             self._buffer, self._value = None, value
         elif value is None:
@@ -109,17 +131,17 @@ class Memory:
         else:
             loan.reshape(value.shape)[...] = value
 
-    def add(self, value: Array) -> None:
+    def add(self, layout: Layout, stored: Any) -> None:
         is_zero = self._buffer is None and self._value is None
-        self.write(value if is_zero else np.asarray(self.peek().reshape(value.shape) + value))
+        self.take(layout, stored if is_zero else _devices.added(self.feed(layout), stored))
 
     def promise(self, compute: Callable[[], Array]) -> None:
         """Put off the value of a memory that is not watched."""
-        self._buffer, self._value = None, compute
+        self._buffer, self._value, self._on_gpu = None, compute, None
 
     def resize(self, count: int) -> None:
         """As in Caffe, shrinking keeps the first numbers, and growing clears them all."""
         if count != self.count:
-            is_kept = count < self.count and not callable(self._value)
+            is_kept = count < self.count and (self._on_gpu or not callable(self._value))
             self._value = self.peek().flat[:count] if is_kept else None
-            self.count, self._buffer, self._loan = count, None, lambda: None
+            self.count, self._buffer, self._on_gpu, self._loan = count, None, None, lambda: None

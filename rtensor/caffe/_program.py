@@ -10,6 +10,7 @@ import numpy as np
 from rtensor.autodiff.gradients import gradients
 from rtensor.caffe._axes import shape_of
 from rtensor.caffe._blob import Blob, checked_shape
+from rtensor.caffe._devices import Runner
 from rtensor.caffe._errors import CaffeError, blaming, require, show
 from rtensor.caffe._fillers import generator
 from rtensor.caffe._layer import Layer, Link
@@ -17,15 +18,13 @@ from rtensor.caffe._memory import Layout, Memory, stored_order
 from rtensor.caffe._site import Site
 from rtensor.core.dtypes import float32
 from rtensor.core.errors import OpError
-from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.ops._build import convert
 from rtensor.ops.constants import placeholder, zeros_like
-from rtensor.runtime.session import Session
 
-Feeds = dict[Tensor, Array]
+Feeds = dict[Tensor, Any]
 
 
 class Port(NamedTuple):
@@ -44,7 +43,7 @@ class Port(NamedTuple):
 
 
 def read_all(ports: Iterable[Port]) -> Feeds:
-    return {tensor: memory.read(layout) for memory, layout, tensor in ports}
+    return {tensor: memory.feed(layout) for memory, layout, tensor in ports}
 
 
 def _layout_for(shape: tuple[int, ...]) -> Layout:
@@ -70,10 +69,10 @@ class _Trace(NamedTuple):
 
 
 class Program:
-    """The graph of some layers, for the shapes that their inputs have now, and its session."""
+    """The graph of some layers, for the shapes that their inputs have now."""
 
     def __init__(self, links: Sequence[Link]) -> None:
-        self._session = Session(graph=Graph())
+        self._runner = Runner()
         self._inputs: list[Port] = []
         self._noise: dict[Tensor, tuple[int, ...]] = {}
         self._parameters: dict[tuple[Memory, Layout], Tensor] = {}
@@ -84,7 +83,7 @@ class Program:
         self.top_shapes: dict[Blob, tuple[int, ...]] = {}
         tensors: dict[Blob, Tensor] = {}
         fed, unread = set[Blob](), set[Blob]()
-        with self._session.graph.as_default():
+        with self._runner.graph.as_default():
             for link in links:
                 fresh = {x: self._feed(x._data, _layout_for(x.shape)) for x in link.bottom if x not in tensors}
                 fed.update(fresh)
@@ -138,7 +137,7 @@ class Program:
     def backward(self, links: tuple[Link, ...]) -> tuple[list[Port], Results]:
         """The diffs that these layers read, and those that they give. They come last layer first."""
         if links not in self._backward:
-            with self._session.graph.as_default():
+            with self._runner.graph.as_default():
                 self._backward[links] = self._differentiate(links)
         return self._backward[links]
 
@@ -166,7 +165,7 @@ class Program:
     def run(self, ports: Sequence[Port], feeds: Feeds) -> dict[Tensor, Any]:
         tensors = list(dict.fromkeys(port.tensor for port in ports))
         try:
-            return dict(zip(tensors, self._session.run(tensors, feeds), strict=True)) if tensors else {}
+            return dict(zip(tensors, self._runner.run(tensors, feeds), strict=True)) if tensors else {}
         except OpError as error:  # a layer's ops come just before its tops
             owner = next((layer for op, layer in self._makers.items() if error.op and op._id >= error.op._id), None)
             raise CaffeError(f"{owner._culprit if owner else 'The backward pass'}: {error.message}") from None

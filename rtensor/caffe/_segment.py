@@ -61,9 +61,9 @@ class Pass:
                 if not port.memory.is_watched:
                     port.memory.promise(functools.partial(replay.value, port))
         for port in written:
-            port.memory.write(port.value(fetched[port.tensor]))
+            port.memory.take(port.layout, fetched[port.tensor])
         for port in added:
-            port.memory.add(port.value(fetched[port.tensor]))
+            port.memory.add(port.layout, fetched[port.tensor])
 
 
 class Segment:

@@ -1,4 +1,4 @@
-"""Answering `import caffe`, and the calls with which scripts choose a device."""
+"""Answering `import caffe`."""
 
 import importlib
 import sys
@@ -12,15 +12,3 @@ def use_as_caffe() -> None:
     if sys.modules.get("caffe", modules["caffe"]) is not modules["caffe"]:
         raise RuntimeError("The real Caffe is imported already. Restart Python, and call this before it loads.")
     sys.modules.update(modules)
-
-
-def set_mode_cpu() -> None:
-    """Nets run on the CPU in any case."""
-
-
-def set_mode_gpu() -> None:
-    """Only a hint: nets run on the CPU."""
-
-
-def set_device(device_id: int) -> None:
-    """Only a hint: nets run on the CPU."""

@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtensor.caffe._blob import Blob
+from rtensor.caffe._devices import Runner
 from rtensor.caffe._errors import require
 from rtensor.core.dtypes import float32
-from rtensor.core.graph import Graph
 from rtensor.core.tensor import Tensor
 from rtensor.ops import arithmetic, clipping, constants, elementary
-from rtensor.runtime.session import Session
 
 
 def _sgd(settings: Any, rate: Tensor, slope: Tensor, velocity: Tensor) -> list[Tensor]:
@@ -106,10 +105,10 @@ class Update:
             (blob, spec, own) for (blob, spec), own in zip(parameters, histories, strict=True) if blob._diff in learning
         ]
         self._moving = [(blob, own) for blob, _, own in moving]
-        self._session = Session(graph=Graph())
+        self._runner = Runner()
         self._inputs: list[list[Tensor]] = []
         self._results: list[list[Tensor]] = []
-        with self._session.graph.as_default():
+        with self._runner.graph.as_default():
             self._rate = constants.placeholder(float32, ())
             for blob, own in self._moving:
                 self._inputs.append(
@@ -128,11 +127,11 @@ class Update:
         places = [(blob._layout, [blob._data, blob._diff, *(x._data for x in own)]) for blob, own in self._moving]
         feeds = {self._rate: np.array(rate, np.float32)}
         for (layout, memories), inputs in zip(places, self._inputs, strict=True):
-            feeds.update(zip(inputs, (memory.read(layout) for memory in memories), strict=True))
-        fetched = dict(zip(self._fetches, self._session.run(self._fetches, feeds), strict=True))
+            feeds.update(zip(inputs, (memory.feed(layout) for memory in memories), strict=True))
+        fetched = dict(zip(self._fetches, self._runner.run(self._fetches, feeds), strict=True))
         for (layout, memories), results in zip(places, self._results, strict=True):
             for memory, tensor in zip(memories, results, strict=True):
-                memory.write(layout.to_caffe(np.asarray(fetched[tensor])))
+                memory.take(layout, fetched[tensor])
 
 
 def _share_of_diffs(settings: Any, diffs: Sequence[Tensor]) -> Any:

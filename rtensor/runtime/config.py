@@ -8,12 +8,14 @@ __all__ = ["ConfigProto", "GPUOptions", "GraphOptions", "OptimizerOptions"]
 
 @dataclass(kw_only=True, slots=True)
 class GPUOptions:
-    """How a session would use a GPU's memory."""
+    """Which GPUs a session has, and how much of their memory."""
 
+    #: The share of each GPU's memory that the process may take, or 0 for all. Memory is taken only as it is needed.
     per_process_gpu_memory_fraction: float = 0.0
+    #: CUDA's numbers of the GPUs that are to be `/gpu:0`, `/gpu:1` and so on, such as "2,0".
+    visible_device_list: str = ""
     allow_growth: bool = False
     allocator_type: str = ""
-    visible_device_list: str = ""
     force_gpu_compatible: bool = False
 
 
@@ -48,9 +50,9 @@ class GraphOptions:
 class ConfigProto:
     """The settings of a session."""
 
-    #: How many devices of each type there are. With `{"CPU": 2}`, ops may ask for `/cpu:1`.
+    #: How many devices of each type there are. With `{"CPU": 2}`, ops may ask for `/cpu:1`. "GPU" is an upper limit.
     device_count: dict[str, int] = field(default_factory=dict)
-    #: Run an op on the CPU if the device that it asks for is not there.
+    #: Run an op on another device if the one that it asks for is not there.
     allow_soft_placement: bool = False
     #: Print each op's device to standard error before its first run.
     log_device_placement: bool = False

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rtensor.core.dims import Dims
 from rtensor.core.operation import Operation
-from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.passes import optimize
 from rtensor.passes.graph import Node, PlanGraph
@@ -90,13 +89,14 @@ class Planner:
         patch_in_place(graph)
         return Lease(Plan(graph, self.workplace.store), runs, work)
 
-    def _compiled_graph(self, arrays: Sequence[Array], parts: list[Part] | None = None) -> PlanGraph:
-        shapes = [array.shape for array in arrays]
+    def _compiled_graph(
+        self, shapes: Sequence[Dims], by_columns: Sequence[bool], parts: list[Part] | None
+    ) -> PlanGraph:
         if self.placement:
             from rtensor.runtime import gpu_plans
 
             return gpu_plans.compiled(self._graph(shapes), self.placement, self._compiler_beside_gpus, parts)
-        return self.workplace.compiled(self._graph(shapes, [array.flags.fnc for array in arrays]), parts)
+        return self.workplace.compiled(self._graph(shapes, by_columns), parts)
 
     def _compiler_beside_gpus(self, node: Node) -> Compiler | None:
         """What asks for the CPU is compiled too. What only falls back on it is too little to wait for LLVM."""
@@ -117,22 +117,24 @@ class Planner:
         graph = self._graph([tensor._dims for tensor in self.fed])
         return self._on_numpy(graph, tiers.runs_before_specializing(graph))
 
-    def specialized(self, arrays: Sequence[Array]) -> Lease:
+    def specialized(self, shapes: Sequence[Dims]) -> Lease:
         """For feeds of these shapes."""
-        graph = self._graph([array.shape for array in arrays])
+        graph = self._graph(shapes)
         runs = tiers.runs_before_compiling(graph) if self.workplace.policy == "auto" else math.inf
         return self._on_numpy(graph, runs - self.general.runs)
 
-    def compiled(self, arrays: Sequence[Array]) -> Lease:
-        """For feeds of these shapes, and quickest for those that are stored in the same order."""
-        graph = self._compiled_graph(arrays)
+    def compiled(self, shapes: Sequence[Dims], by_columns: Sequence[bool] = ()) -> Lease:
+        """For feeds of these shapes, and quickest if just those that are said to be are stored by columns."""
+        graph = self._compiled_graph(shapes, by_columns, None)
         patch_in_place(graph)
         return Lease(Plan(graph, self.workplace.store), math.inf, math.inf)
 
-    def timed(self, arrays: Sequence[Array], compiled: bool, store: Store) -> tuple[Plan, list[Part]]:
+    def timed(
+        self, shapes: Sequence[Dims], by_columns: Sequence[bool], compiled: bool, store: Store
+    ) -> tuple[Plan, list[Part]]:
         """A plan for one run, and the parts in which it notes its times."""
         parts: list[Part] = []
-        graph = self._compiled_graph(arrays, parts) if compiled else self._graph([array.shape for array in arrays])
+        graph = self._compiled_graph(shapes, by_columns, parts) if compiled else self._graph(shapes)
         patch_in_place(graph)
         for node in graph.nodes:
             if node.type != "Fused" and (kernel := node.definition.kernel):

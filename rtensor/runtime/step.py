@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from rtensor.core.dims import Dims
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
@@ -26,6 +27,11 @@ from rtensor.runtime.planner import Lease, Planner, Workplace
 
 _SHAPES_KEPT = 64
 _ARRAY = np.ndarray
+
+
+def _forms(arrays: Sequence[Array]) -> tuple[list[Dims], list[bool]]:
+    """Their shapes, and whether each is stored by columns."""
+    return [array.shape for array in arrays], [array.flags.fnc for array in arrays]
 
 
 class _Metered:
@@ -60,9 +66,9 @@ class _Track:
             self._follow(planner.general)
 
     def advance(self, arrays: Sequence[Array]) -> None:
-        compiles = self._compiles_next
+        compiles, (shapes, by_columns) = self._compiles_next, _forms(arrays)
         try:
-            self._follow(self.planner.compiled(arrays) if compiles else self.planner.specialized(arrays))
+            self._follow(self.planner.compiled(shapes, by_columns) if compiles else self.planner.specialized(shapes))
         except Exception as error:
             if self._policy != "auto" or self.planner.placement:
                 raise
@@ -136,6 +142,6 @@ class Step:
         arrays = [fed_array(tensor, value) for value, (tensor, _) in zip(values, self._feeds, strict=True)]
         track = self._track_for(*(array.shape for array in arrays))
         store = track.planner.workplace.store
-        plan, parts = track.planner.timed(arrays, track.is_compiled, store.copy() if is_trial else store)
+        plan, parts = track.planner.timed(*_forms(arrays), track.is_compiled, store.copy() if is_trial else store)
         results = plan.run_explained(*arrays)
         return results, track.describe(), sorted((part for part in parts if part.start), key=lambda part: part.start)
