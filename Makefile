@@ -10,7 +10,7 @@ export RETICULATE_PYTHON := $(ENV)/for-r/bin/python
 export PYTHONNOUSERSITE := 1
 unexport R_HOME
 
-.PHONY: demo test test-python test-r test-oldest test-newest installs api lint bench bench-r compare r-package
+.PHONY: demo test test-python test-r test-gpu test-gpu-emulated test-oldest test-newest installs api lint bench bench-r bench-gpu compare r-package
 
 demo: r-package
 	Rscript examples/basic_operations.R
@@ -22,6 +22,19 @@ test-python: r-package .env/tools
 
 test-r: r-package
 	Rscript -e 'testthat::test_dir("tests/r", package = "rtensor", load_package = "installed", reporter = "check")'
+
+# The op table and the random graphs on a GPU, against the CPU. These two targets take the Python on the PATH as it is,
+# which needs the extras `gpu` and `dev`. They fail if there is no GPU.
+GPU_TESTS := $(addprefix tests/python/test_,gpu.py gpu_kernels.py ops.py rules.py random_graphs.py random_control.py)
+test-gpu:
+	python -m pytest -q -n auto --maxprocesses 8 --gpu real $(GPU_TESTS) -k 'always or gpu or compiled'
+
+bench-gpu:
+	python benchmarks/gpu.py
+
+# The same tests without a GPU: the host's C++ compiler builds the CUDA source.
+test-gpu-emulated: .env/tools
+	python -m pytest -q -n auto --gpu emulated $(GPU_TESTS) -k 'always or gpu or compiled'
 
 # The Python tests with the oldest and the newest Python and packages that pyproject.toml allows.
 test-oldest test-newest: test-%: r-package
