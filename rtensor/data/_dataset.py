@@ -13,7 +13,13 @@ from rtensor.core.dims import Size, loosen
 from rtensor.core.scopes import control_dependencies, name_scope
 from rtensor.core.shape import TensorShape
 from rtensor.core.tensor import Tensor
-from rtensor.data import _files, _generators, _iterators, _structure
+from rtensor.data import (
+    _caching,  # noqa: F401 (it registers the op)
+    _files,
+    _generators,
+    _iterators,
+    _structure,
+)
 from rtensor.data._functions import Function, dataset_result
 from rtensor.data._shuffling import seed_tensors
 from rtensor.data._structure import Nestable, Spec, carrier_attrs, flat, flat_up_to, mapped, refilled
@@ -139,7 +145,7 @@ class Dataset(Nestable):
         return made("ShuffleDataset", self.element_spec, self, *inputs, reshuffle_each_iteration=reshuffles)
 
     def cache(self, filename: Any = "") -> Dataset:
-        """Keep the elements in memory once an epoch is complete."""
+        """Keep the elements once an epoch is complete: in memory, or with `filename` on the disk that it is on."""
         return made("CacheDataset", self.element_spec, self, convert(filename, dtypes.string, "filename"))
 
     def prefetch(self, buffer_size: Any) -> Dataset:
@@ -209,10 +215,8 @@ class Dataset(Nestable):
     ) -> Dataset:
         """Like `flat_map`, but `cycle_length` datasets take turns to give `block_length` elements."""
         function = Function(map_func, self.element_spec)
-        specs, lengths = (
-            dataset_result(function, "interleave"),
-            _int64(cycle_length=cycle_length, block_length=block_length),
-        )
+        specs = dataset_result(function, "interleave")
+        lengths = _int64(cycle_length=cycle_length, block_length=block_length)
         if num_parallel_calls is None:
             return made("InterleaveDataset", specs, self, function.captured, *lengths, function=function)
         lengths += _int64(num_parallel_calls=num_parallel_calls)

@@ -85,7 +85,11 @@ class _Files(Dataset):
             kind = "" if compression is None else compression
             return made(op_type, _TEXT, name, *((*sizes, 0, kind) if sizes else (kind, 0)))  # 0 is the buffer's size
 
-        files = made("TensorSliceDataset", _TEXT, [shapes.reshape(_names(filenames), [-1], "flat_filenames")])
+        files = filenames
+        if not isinstance(files, Dataset):
+            files = made("TensorSliceDataset", _TEXT, [shapes.reshape(_names(filenames), [-1], "flat_filenames")])
+        elif files.element_spec not in (_TEXT, Spec(dtypes.string, None)):
+            raise TypeError(f"A dataset of file names must have scalar strings, not {files.element_spec}.")
         vars(self).update(vars(files.flat_map(read) if at_once is None else files.interleave(read, at_once)))
 
 

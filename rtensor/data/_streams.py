@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from rtensor.core.dtypes import ANY, int64, string
-from rtensor.core.errors import OpError, OutOfRangeError, Refusal, UnimplementedError
+from rtensor.core.errors import OpError, OutOfRangeError, Refusal
 from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.static import Array
 from rtensor.data._sparse_batches import Packed
@@ -217,25 +217,6 @@ def _shard(source: Source, count: int, index: int) -> Source:
     return _sliced(source, index, None, count)
 
 
-def _cache(source: Source, filename: bytes) -> Source:
-    if filename:
-        raise Refusal("keeps a cache in memory only", "Call cache() without a file name.", UnimplementedError)
-
-    def open(visit: Visit) -> Items:
-        complete = visit.recall(open, list)
-        if complete:
-            yield from complete
-            return
-        seen = []
-        for item in source.elements(visit):
-            if not isinstance(item, OpError):
-                seen.append(item := shared(item))
-            yield item
-        complete[:] = seen
-
-    return source if source.is_whole_table else Source(open)
-
-
 def optimized(source: Source, *optimizations: Any) -> Source:
     """TensorFlow rewrites a pipeline here. Of all that, only the fusing of shuffle and repeat shows in its results."""
     return replace(source, open=lambda visit: source.open(Visit(is_optimized=True)))
@@ -251,7 +232,6 @@ register_dataset("RepeatDataset", [DATASET, *counts("count")], _repeat)
 register_dataset("TakeDataset", [DATASET, *counts("count")], lambda x, count: x if count < 0 else _sliced(x, count))
 register_dataset("SkipDataset", [DATASET, *counts("count")], lambda x, count: _skip(x, count) if count else x)
 register_dataset("ShardDataset", [DATASET, *counts("num_shards", "index")], _shard)
-register_dataset("CacheDataset", [DATASET, Input("filename", string)], _cache)
 register_dataset("PrefetchDataset", [DATASET, *counts("buffer_size")], lambda x, size: replace(x, open_repeatedly=None))
 register_dataset("OptimizeDataset", [DATASET, Input("optimizations", string)], optimized)
 register_dataset("ModelDataset", [DATASET], lambda source: source)

@@ -46,11 +46,9 @@ def convert_image_dtype(image: Any, dtype: Any, saturate: bool = False, name: st
         return dependencies.identity(x, name)
     with name_scope(name, "convert_image", [x]) as scope:
         if old.is_floating:
-            return (
-                casts.cast(x, new, scope)
-                if new.is_floating
-                else cast(arithmetic.multiply(x, new.max + 0.5), new, scope)
-            )
+            if new.is_floating:
+                return casts.cast(x, new, scope)
+            return cast(arithmetic.multiply(x, new.max + 0.5), new, scope)
         if new.is_floating:
             return arithmetic.multiply(casts.cast(x, new), 1 / old.max, scope)
         if old.max > new.max:
@@ -150,15 +148,9 @@ register(OpDef("RGBToHSV", ("images",), _colour_shape, lambda xp, x: _to_hsv(x),
 register(OpDef("HSVToRGB", ("images",), _colour_shape, lambda xp, x: _to_rgb(x), dtypes=FLOAT))
 register(OpDef("AdjustHue", ("images", Input("delta", float32)), _colour_shape, _turn_hue, dtypes=FLOAT))
 register(OpDef("AdjustSaturation", ("images", Input("scale", float32)), _colour_shape, _scale_saturation, dtypes=FLOAT))
-register(
-    OpDef(
-        "AdjustContrastv2",
-        ("images", Input("contrast_factor", float32)),
-        _contrast_shape,
-        _scale_contrast,
-        dtypes=FLOAT,
-    )
-)
+register(OpDef(
+    "AdjustContrastv2", ("images", Input("contrast_factor", float32)), _contrast_shape, _scale_contrast, dtypes=FLOAT
+))  # fmt: skip
 
 
 def rgb_to_hsv(images: Any, name: str | None = None) -> Tensor:

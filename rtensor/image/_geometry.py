@@ -46,9 +46,16 @@ def sizes_of(image: Tensor) -> list[Any]:
     return [late if size is None else size for size, late in zip(image._dims, measured, strict=True)]
 
 
+def _with_known_rank(image: Any) -> Tensor:
+    """An image of unknown rank is taken for a single one."""
+    tensor = checked(image)
+    tensor.set_shape([None] * (3 + _is_batch(tensor)))
+    return tensor
+
+
 def _flip(image: Any, axis: int, name: str) -> Tensor:
     with name_scope(name, values=[image]):
-        image = checked(image)
+        image = _with_known_rank(image)
         return shapes.reverse(image, [axis + _is_batch(image)])
 
 
@@ -62,7 +69,7 @@ def flip_up_down(image: Any) -> Tensor:
 
 def _random_flip(image: Any, axis: int, seed: int | None, name: str) -> Tensor:
     with name_scope(name, values=[image]) as scope:
-        image = checked(image)
+        image = _with_known_rank(image)
         if not _is_batch(image):
             is_flipped = logic.less(random.random_uniform([], 0, 1.0, seed=seed), 0.5)
             result: Tensor = cond(is_flipped, lambda: shapes.reverse(image, [axis]), lambda: image, name=scope)
@@ -90,22 +97,19 @@ def _transposed(image: Tensor) -> Tensor:
 def transpose(image: Any, name: str | None = None) -> Tensor:
     """Height and width swapped."""
     with name_scope(name, "transpose", [image]):
-        return _transposed(checked(image))
+        return _transposed(_with_known_rank(image))
 
 
 def rot90(image: Any, k: Any = 1, name: str | None = None) -> Tensor:
     """`k` quarter turns anticlockwise."""
 
     def turned(turns: int) -> Tensor:
-        flipped = (
-            shapes.reverse(image, [axis + _is_batch(image) for axis in ([], [1], [0, 1], [0])[turns]])
-            if turns
-            else image
-        )
+        axes = [axis + _is_batch(image) for axis in ([], [1], [0, 1], [0])[turns]]
+        flipped = shapes.reverse(image, axes) if turns else image
         return _transposed(flipped) if turns % 2 else flipped
 
     with name_scope(name, "rot90", [image, k]):
-        image = checked(image)
+        image = _with_known_rank(image)
         if not isinstance(k, TensorLike):
             return turned(int(k) % 4)
         result: Tensor = switch_case(casts.to_int32(k % 4), [functools.partial(turned, turns) for turns in range(4)])
@@ -125,13 +129,15 @@ def crop_to_bounding_box(
         batch, restore = as_batch(convert(image, name="image"))
         _, height, width, _ = sizes_of(batch := checked(batch))
         spare = height - target_height - offset_height, width - target_width - offset_width
-        _require(
-            f"The box must lie within the image, whose shape is {batch.shape[1:]}.", offset_height, offset_width, *spare
+        margins = (
+            offset_height,
+            offset_width,
+            *spare,
+            *(n - 1 for n in (target_height, target_width) if not isinstance(n, TensorLike)),
         )
-        corner, size = (
-            joining.stack([0, offset_height, offset_width, 0]),
-            joining.stack([-1, target_height, target_width, -1]),
-        )
+        _require(f"The box must have a size, and lie within the image, whose shape is {batch.shape[1:]}.", *margins)
+        corner = joining.stack([0, offset_height, offset_width, 0])
+        size = joining.stack([-1, target_height, target_width, -1])
         return restore(_with_size(slicing.slice(batch, corner, size), target_height, target_width))
 
 
@@ -191,9 +197,8 @@ def central_crop(image: Any, central_fraction: float) -> Tensor:
     if not 0 < central_fraction <= 1:
         raise ValueError(f"central_fraction must be within (0, 1], not {central_fraction}.")
     with name_scope("central_crop", values=[image]):
-        image = checked(image)
+        image = _with_known_rank(image)
         first = [0] * _is_batch(image)
-        image.set_shape([None] * (3 + len(first)))
         height, width = sizes_of(image)[-3:-1]
         top, left = margin(height), margin(width)
         size = [*(-1 for _ in first), height - 2 * top, width - 2 * left, -1]

@@ -181,6 +181,8 @@ class ResizeMethod:
 
 
 _RESIZERS = dict(enumerate([resize_bilinear, resize_nearest_neighbor, resize_bicubic, resize_area]))
+#: TensorFlow 2's names for the methods, which 1.15 takes too.
+_BY_NAME = {"bilinear": 0, "nearest": 1, "bicubic": 2, "area": 3}
 
 
 def resize_images(
@@ -192,6 +194,7 @@ def resize_images(
     name: str | None = None,
 ) -> Tensor:
     """One image or a batch at `size`, or as large as fits within it. If nothing changes, the dtype does not either."""
+    method = _BY_NAME.get(str(method), method)
     if method not in _RESIZERS:
         raise ValueError(f"Resize method {method!r} is not implemented. Use a tf.image.ResizeMethod.")
     with name_scope(name, "resize", [images, size]):

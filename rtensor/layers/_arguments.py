@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from rtensor.core.values import as_ints
+from rtensor.layers._naming import snake_case
 from rtensor.nn._softmax import softmax
 from rtensor.ops import activations, clipping, elementary, initializers
 
@@ -45,8 +46,8 @@ _INITIALIZERS: dict[str, Callable[..., Any]] = {
 def _function(kind: str, named: Mapping[str, Callable[..., Any]], given: Any) -> Any:
     if given is None or callable(given):
         return given
-    if isinstance(given, str) and given in named:
-        return named[given]
+    if isinstance(given, str) and snake_case(given) in named:
+        return named[snake_case(given)]
     raise ValueError(f"An {kind} is a function, None or one of {sorted(named)}, not {given!r}.")
 
 

@@ -155,6 +155,16 @@ class Conv3D(Convolution):
 
 
 class _Transpose(Convolution):
+    output_padding: Any = None
+
+    def _configure(self, arguments: dict[str, Any]) -> None:
+        """The class that TensorFlow's derives from takes two more arguments."""
+        keywords = dict(arguments["kwargs"])
+        more = {key: keywords.pop(key) for key in ("dilation_rate", "output_padding") if key in keywords}
+        super()._configure(arguments | more | {"kwargs": keywords})
+        if self.output_padding is not None:
+            self.output_padding = as_sizes(self.output_padding, self.rank, "output_padding")
+
     def build(self, input_shape: Any) -> None:
         self.kernel = self._add("kernel", (*self.kernel_size, self.filters, self._settle_channels(input_shape)))
         self._add_bias(self.filters)
@@ -162,18 +172,24 @@ class _Transpose(Convolution):
     def _output_sizes(self, sizes: Any) -> list[Any]:
         """From the sizes of the input: a tensor, or a list with `None` for those that are unknown."""
         batch, *plane = (sizes[axis] for axis in (0, *range(self._first_axis, self._first_axis + self.rank)))
-        for axis, (window, stride) in enumerate(zip(self.kernel_size, self.strides, strict=True)):
-            if plane[axis] is not None:
-                plane[axis] *= stride
-                if self.padding == "valid":
-                    plane[axis] += max(window - stride, 0)
+        for axis, stride in enumerate(self.strides):
+            if plane[axis] is None:
+                continue
+            plane[axis] *= stride
+            extent = (self.kernel_size[axis] - 1) * self.dilation_rate[axis] + 1
+            if self.output_padding is not None:
+                plane[axis] += (extent if self.padding == "valid" else extent % 2) - stride + self.output_padding[axis]
+            elif self.padding == "valid":
+                plane[axis] += max(extent - stride, 0)
         return [batch, *plane, self.filters] if self._first_axis == 1 else [batch, self.filters, *plane]
 
     def call(self, inputs: Any) -> Any:  # type: ignore[override]
         sizes = joining.stack(self._output_sizes(shapes.shape(inputs)))
         skip_ops(4 * (self.rank == 2))  # TensorFlow takes the batch size out again
         transpose = conv2d_transpose if self.rank == 2 else conv3d_transpose
-        outputs = transpose(inputs, self.kernel, sizes, self.strides, self._op_padding, self._layout)
+        outputs = transpose(
+            inputs, self.kernel, sizes, self.strides, self._op_padding, self._layout, dilations=self.dilation_rate
+        )
         outputs.set_shape(self.compute_output_shape(inputs.shape))
         return self._activate(self._biased(outputs))
 

@@ -203,12 +203,8 @@ class BatchNormalization(Layer):
 
     def _corrections(self, mean: Tensor, variance: Tensor) -> tuple[Tensor, Tensor]:
         """The factor and the term that take a batch's normalisation to that of the averages (Ioffe, 2017)."""
-        limits, deviation = self.renorm_clipping, maximum(self.renorm_stddev, self.epsilon**0.5)
-        least, most, furthest = (
-            limits.get("rmin", -math.inf),
-            limits.get("rmax", math.inf),
-            limits.get("dmax", math.inf),
-        )
-        factor = clip_by_value(elementary.sqrt(variance + self.epsilon) / deviation, least, most)
-        term = clip_by_value((mean - self.renorm_mean) / deviation, -furthest, furthest)
+        limits = {"rmin": -math.inf, "rmax": math.inf, "dmax": math.inf} | self.renorm_clipping
+        deviation = maximum(self.renorm_stddev, self.epsilon**0.5)
+        factor = clip_by_value(elementary.sqrt(variance + self.epsilon) / deviation, limits["rmin"], limits["rmax"])
+        term = clip_by_value((mean - self.renorm_mean) / deviation, -limits["dmax"], limits["dmax"])
         return self._broadcast(stop_gradient(factor)), self._broadcast(stop_gradient(term))

@@ -10,10 +10,7 @@ from rtensor.core.values import as_ints
 from rtensor.nn import _convolution_ops  # noqa: F401 - it registers the ops
 from rtensor.ops import joining, shapes
 from rtensor.ops._build import apply, either
-from rtensor.ops._windows import (
-    as_planar,
-    per_axis,
-)
+from rtensor.ops._windows import as_planar, per_axis, window_attrs
 
 _UNDILATED = [1, 1, 1, 1]
 _UNDILATED_VOLUMES = [1, 1, 1, 1, 1]
@@ -22,20 +19,14 @@ _UNDILATED_VOLUMES = [1, 1, 1, 1, 1]
 def _attrs(
     strides: Any, padding: Any, data_format: str | None, dilations: Any, cudnn: bool | None = None
 ) -> dict[str, Any]:
-    data_format, amounts = data_format or "NHWC", []
+    amounts = []
     if isinstance(padding, list | tuple):
         pairs = [as_ints(pair) for pair in padding]
         if [len(pair) for pair in pairs] != [2] * 4:
             raise ValueError(f"Explicit padding is a [before, after] pair for each of four axes, not {padding!r}.")
         padding, amounts = "EXPLICIT", [amount for pair in pairs for amount in pair]
-    return {
-        "strides": per_axis(strides, "strides", 2, data_format),
-        "padding": padding,
-        "explicit_paddings": tuple(amounts),
-        "data_format": data_format,
-        "dilations": per_axis(dilations, "dilations", 2, data_format),
-        "use_cudnn_on_gpu": cudnn is None or bool(cudnn),
-    }
+    attrs = window_attrs(2, padding, data_format, strides=strides, dilations=dilations)
+    return attrs | {"explicit_paddings": tuple(amounts), "use_cudnn_on_gpu": cudnn is None or bool(cudnn)}
 
 
 def conv2d(
@@ -54,9 +45,8 @@ def conv2d(
     `padding` is "SAME", "VALID", or a [before, after] pair for each axis. `use_cudnn_on_gpu` is only a hint.
     """
     filter = either("filters", filters, "filter", filter)
-    return apply(
-        "Conv2D", input, filter, name=name, **_attrs(strides, padding, data_format, dilations, use_cudnn_on_gpu)
-    )
+    attrs = _attrs(strides, padding, data_format, dilations, use_cudnn_on_gpu)
+    return apply("Conv2D", input, filter, name=name, **attrs)
 
 
 def conv2d_backprop_input(
@@ -157,12 +147,6 @@ def conv1d_transpose(
         return shapes.squeeze(apply("Conv2DBackpropInput", sizes, filters, images, name=scope, **attrs), [row])
 
 
-def _volume_attrs(strides: Any, padding: str, data_format: str | None, dilations: Any) -> dict[str, Any]:
-    layout = data_format or "NDHWC"
-    strides, dilations = per_axis(strides, "strides", 3, layout), per_axis(dilations, "dilations", 3, layout)
-    return {"strides": strides, "padding": padding, "data_format": layout, "dilations": dilations}
-
-
 def conv3d(
     input: Any,
     filter: Any = None,
@@ -175,7 +159,8 @@ def conv3d(
 ) -> Tensor:
     """Slide a [depth, height, width, in, out] filter over a batch of volumes."""
     filter = either("filters", filters, "filter", filter)
-    return apply("Conv3D", input, filter, name=name, **_volume_attrs(strides, padding, data_format, dilations))
+    attrs = window_attrs(3, padding, data_format, strides=strides, dilations=dilations)
+    return apply("Conv3D", input, filter, name=name, **attrs)
 
 
 def conv3d_transpose(
@@ -192,5 +177,5 @@ def conv3d_transpose(
 ) -> Tensor:
     """The transpose of the `conv3d` that takes `output_shape` to the shape of `value`, by the same filter."""
     value, filter = either("input", input, "value", value), either("filters", filters, "filter", filter)
-    attrs = _volume_attrs(strides, padding, data_format, dilations)
+    attrs = window_attrs(3, padding, data_format, strides=strides, dilations=dilations)
     return apply("Conv3DBackpropInputV2", output_shape, filter, value, name=name or "conv3d_transpose", **attrs)

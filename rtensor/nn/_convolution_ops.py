@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any
 
-from rtensor.core import dtypes
 from rtensor.core.dims import Dims, Size, are_compatible, combine, show
 from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register, setting
 from rtensor.core.static import Array, Static
 from rtensor.nn import _patches, _slabs
-from rtensor.nn._siblings import by_siblings
-from rtensor.ops._elementwise import Formula
+from rtensor.nn._siblings import register_convolution
 from rtensor.ops._rules import sizes_from, with_rank
 from rtensor.ops._windows import (
     LAYOUTS,
@@ -24,7 +20,6 @@ from rtensor.ops._windows import (
     image_axes,
     window_count,
 )
-from rtensor.ops.shapes import shape
 
 #: By the rank of the input, the module that has the kernels.
 _KERNELS = {4: _patches, 5: _slabs}
@@ -122,29 +117,13 @@ def _back_to_filter(xp: Any, x: Array, sizes: Array, upstream: Array, **attrs: A
 
 def _register_family(rank: int, forward: str, to_input: str, to_filter: str, **defaults: Any) -> None:
     attrs = {"strides": None, "padding": None, "data_format": LAYOUTS[rank][0], "dilations": (1,) * rank, **defaults}
-
-    def bilinear(op_type: str, inputs: tuple[str | Input, ...], rule: Any, kernel: Formula, slopes: Formula) -> None:
-        filters = 3 if op_type == to_filter else 1
-        register(OpDef(
-            op_type, inputs, functools.partial(rule, rank=rank), kernel, dtypes=dtypes.FLOAT, attrs=attrs,
-            gradient=by_siblings(slopes), allocates=True,
-            multiplications=lambda *sizes: math.prod(sizes[2]) * math.prod(sizes[filters][:-1]),
-        ))  # fmt: skip
-
-    bilinear(
-        forward, ("input", "filter"), output_shape, _convolve,
-        lambda like, up, x, w, y: (like(to_input, shape(x), w, up), like(to_filter, x, shape(w), up)),
-    )  # fmt: skip
-    bilinear(
-        to_input, (setting("input_sizes", dtypes.int32), "filter", "out_backprop"),
-        _input_gradient_shape, _back_to_input,
-        lambda like, up, sizes, w, dy, dx: (None, like(to_filter, up, shape(w), dy), like(forward, up, w)),
-    )  # fmt: skip
-    bilinear(
-        to_filter, ("input", setting("filter_sizes", dtypes.int32), "out_backprop"),
-        _filter_gradient_shape, _back_to_filter,
-        lambda like, up, x, sizes, dy, dw: (like(to_input, shape(x), up, dy), None, like(forward, x, up)),
-    )  # fmt: skip
+    register_convolution(
+        (forward, functools.partial(output_shape, rank=rank), _convolve),
+        (to_input, functools.partial(_input_gradient_shape, rank=rank), _back_to_input),
+        (to_filter, functools.partial(_filter_gradient_shape, rank=rank), _back_to_filter),
+        attrs,
+        is_product=True,
+    )
 
 
 _register_family(4, "Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter", explicit_paddings=())

@@ -6,10 +6,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rtensor.core import dtypes
 from rtensor.core.dims import Dims, are_compatible, show
 from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register, setting
 from rtensor.core.scopes import name_scope
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
@@ -17,12 +15,11 @@ from rtensor.nn._convolution import _UNDILATED, conv2d
 from rtensor.nn._convolution_ops import channels_last, in_layout, output_shape, precise
 from rtensor.nn._counts import skip_ops
 from rtensor.nn._general import count_dilation, declare_dilation
-from rtensor.nn._siblings import by_siblings
+from rtensor.nn._siblings import register_convolution
 from rtensor.ops import shapes
 from rtensor.ops._build import apply, convert, either
-from rtensor.ops._elementwise import Formula
 from rtensor.ops._rules import sizes_from, with_rank
-from rtensor.ops._windows import convolution_spans, per_axis
+from rtensor.ops._windows import convolution_spans, window_attrs
 
 _ATTRS = {"strides": None, "padding": None, "data_format": "NHWC", "dilations": (1, 1, 1, 1)}
 
@@ -63,10 +60,8 @@ def _by_source(upstream: Array, filters: Sequence[int], attrs: dict[str, Any]) -
 
 def _convolve(xp: Any, x: Array, filters: Array, **attrs: Any) -> Any:
     images, (channels, multiplier) = channels_last(x, attrs), filters.shape[2:]
-    sizes = [
-        len(x),
-        *(span.windows for span in convolution_spans(x.shape, filters.shape, **attrs)),
-    ]
+    spans = convolution_spans(x.shape, filters.shape, explicit_paddings=(), **attrs)
+    sizes = [len(x), *(span.windows for span in spans)]
     result = xp.zeros((*sizes, channels, multiplier), images.dtype)
     for tap, windows, positions in _taps(x.shape, filters.shape, attrs):
         result[windows] += images[positions][..., None] * filters[tap]
@@ -74,10 +69,8 @@ def _convolve(xp: Any, x: Array, filters: Array, **attrs: Any) -> Any:
 
 
 def _back_to_input(xp: Any, sizes: Array, filters: Array, upstream: Array, **attrs: Any) -> Any:
-    result, slopes = (
-        channels_last(xp.zeros(sizes.tolist(), filters.dtype), attrs),
-        _by_source(upstream, filters.shape, attrs),
-    )
+    result = channels_last(xp.zeros(sizes.tolist(), filters.dtype), attrs)
+    slopes = _by_source(upstream, filters.shape, attrs)
     for tap, windows, positions in _taps(sizes.tolist(), filters.shape, attrs):
         result[positions] += xp.einsum("nhwcm,cm->nhwc", slopes[windows], precise(filters[tap]))
     return in_layout(xp, result, upstream.dtype, attrs)
@@ -91,33 +84,20 @@ def _back_to_filter(xp: Any, x: Array, sizes: Array, upstream: Array, **attrs: A
     return result
 
 
-def _register(op_type: str, inputs: tuple[str | Input, ...], rule: Any, kernel: Formula, slopes: Formula) -> None:
-    register(OpDef(
-        op_type, inputs, rule, kernel, dtypes=dtypes.FLOAT, attrs=_ATTRS, gradient=by_siblings(slopes), allocates=True,
-    ))  # fmt: skip
-
-
 _DEPTHWISE = "DepthwiseConv2dNative"
 _TO_IMAGES, _TO_TAPS = f"{_DEPTHWISE}BackpropInput", f"{_DEPTHWISE}BackpropFilter"
 
-_register(
-    _DEPTHWISE, ("input", "filter"), _result_shape, _convolve,
-    lambda like, up, x, w, y: (like(_TO_IMAGES, shapes.shape(x), w, up), like(_TO_TAPS, x, shapes.shape(w), up)),
-)  # fmt: skip
-_register(
-    _TO_IMAGES, (setting("input_sizes", dtypes.int32), "filter", "out_backprop"), _input_gradient_shape, _back_to_input,
-    lambda like, up, sizes, w, dy, dx: (None, like(_TO_TAPS, up, shapes.shape(w), dy), like(_DEPTHWISE, up, w)),
-)  # fmt: skip
-_register(
-    _TO_TAPS, ("input", setting("filter_sizes", dtypes.int32), "out_backprop"), _filter_gradient_shape, _back_to_filter,
-    lambda like, up, x, sizes, dy, dw: (like(_TO_IMAGES, shapes.shape(x), up, dy), None, like(_DEPTHWISE, x, up)),
-)  # fmt: skip
+register_convolution(
+    (_DEPTHWISE, _result_shape, _convolve),
+    (_TO_IMAGES, _input_gradient_shape, _back_to_input),
+    (_TO_TAPS, _filter_gradient_shape, _back_to_filter),
+    _ATTRS,
+    is_product=False,
+)
 
 
 def _attrs(strides: Any, padding: str, data_format: str | None, dilations: Any) -> dict[str, Any]:
-    layout = data_format or "NHWC"
-    strides, dilations = per_axis(strides, "strides", 2, layout), per_axis(dilations, "dilations", 2, layout)
-    return {"strides": strides, "padding": padding, "data_format": layout, "dilations": dilations}
+    return window_attrs(2, padding, data_format, strides=strides, dilations=dilations)
 
 
 def depthwise_conv2d_native(

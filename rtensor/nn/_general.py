@@ -69,18 +69,14 @@ def convolution(
     dilations: Any = None,
 ) -> Tensor:
     """`conv1d`, `conv2d` or `conv3d`, by the rank of the input."""
-    filter, rates = (
-        either("filters", filters, "filter", filter),
-        either("dilations", dilations, "dilation_rate", dilation_rate),
-    )
+    filter = either("filters", filters, "filter", filter)
+    rates = either("dilations", dilations, "dilation_rate", dilation_rate)
     with name_scope(name, "convolution", [input, filter]) as scope:
         x, filter = convert(input, name="input"), convert(filter, name="filter")
         if (rank := x.shape.ndims or filter.shape.ndims) is None:
             raise ValueError("convolution needs to know the rank of the input or of the filter.")
-        strides, rates = (
-            _spatial(strides, "strides", rank - 2, data_format),
-            _spatial(rates, "dilations", rank - 2, data_format),
-        )
+        strides = _spatial(strides, "strides", rank - 2, data_format)
+        rates = _spatial(rates, "dilations", rank - 2, data_format)
         if set(rates) != {1}:
             prepare_convolution(strides, rates, padding)
         return convolve(x, filter, strides, rates, padding, data_format, scope)

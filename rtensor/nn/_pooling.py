@@ -27,6 +27,7 @@ from rtensor.ops._windows import (
     image_axes,
     per_axis,
     pooling_spans,
+    window_attrs,
     window_count,
 )
 from rtensor.ops.constants import zeros_like
@@ -179,10 +180,8 @@ _register_family(5, "MaxPool3D", "AvgPool3D")
 
 
 def _pool(op_type: str, x: Any, ksize: Any, strides: Any, padding: Any, layout: str | None, name: str) -> Tensor:
-    spatial = 3 if op_type.endswith("3D") else 2
-    layout = layout or LAYOUTS[spatial + 2][0]
-    ksize, strides = per_axis(ksize, "ksize", spatial, layout), per_axis(strides, "strides", spatial, layout)
-    return apply(op_type, x, name=name, ksize=ksize, strides=strides, padding=padding, data_format=layout)
+    attrs = window_attrs(3 if op_type.endswith("3D") else 2, padding, layout, ksize=ksize, strides=strides)
+    return apply(op_type, x, name=name, **attrs)
 
 
 def _pool1d(op_type: str, x: Any, ksize: Any, strides: Any, padding: Any, data_format: str | None, name: str) -> Tensor:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
+from rtensor.core.dtypes import FLOAT, int32
+from rtensor.core.opdef import Input, OpDef, register, setting
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
 from rtensor.ops._build import apply
 from rtensor.ops._elementwise import Formula, Gradients
+from rtensor.ops.shapes import shape
 
 
 def by_siblings(slopes: Formula) -> Callable[[Operation, Tensor], Gradients]:
@@ -21,3 +26,37 @@ def by_siblings(slopes: Formula) -> Callable[[Operation, Tensor], Gradients]:
         return tuple(slopes(lambda *arguments: apply(*arguments, **attrs), upstream, *op.inputs, *op.outputs))
 
     return gradient
+
+
+#: An op's type, its shape rule and its kernel.
+Member: TypeAlias = tuple[str, Callable[..., Any], Formula]
+
+
+def register_convolution(
+    forward: Member, to_input: Member, to_filter: Member, attrs: Mapping[str, Any], is_product: bool
+) -> None:
+    """Register a convolution and its gradients by the input and by the filter. The three are each other's gradients."""
+    of_y, of_x, of_w = forward[0], to_input[0], to_filter[0]
+
+    def add(member: Member, inputs: tuple[str | Input, ...], filter_at: int, slopes: Formula) -> None:
+        def multiplications(*sizes: tuple[int, ...]) -> int:
+            return math.prod(sizes[2]) * math.prod(sizes[filter_at][:-1])
+
+        op_type, rule, kernel = member
+        register(OpDef(
+            op_type, inputs, rule, kernel, dtypes=FLOAT, attrs=attrs, gradient=by_siblings(slopes), allocates=True,
+            multiplications=multiplications if is_product else None,
+        ))  # fmt: skip
+
+    add(
+        forward, ("input", "filter"), 1,
+        lambda like, up, x, w, y: (like(of_x, shape(x), w, up), like(of_w, x, shape(w), up)),
+    )  # fmt: skip
+    add(
+        to_input, (setting("input_sizes", int32), "filter", "out_backprop"), 1,
+        lambda like, up, sizes, w, dy, dx: (None, like(of_w, up, shape(w), dy), like(of_y, up, w)),
+    )  # fmt: skip
+    add(
+        to_filter, ("input", setting("filter_sizes", int32), "out_backprop"), 3,
+        lambda like, up, x, sizes, dy, dw: (like(of_x, shape(x), up, dy), None, like(of_y, x, up)),
+    )  # fmt: skip

@@ -122,6 +122,14 @@ def per_axis(value: Any, label: str, spatial: int, data_format: str) -> tuple[in
     return (1, 1, *sizes) if data_format.startswith("NC") else (1, *sizes, 1)
 
 
+def window_attrs(spatial: int, padding: Any, data_format: Any, **sizes: Any) -> dict[str, Any]:
+    """An op's attrs, with each of `sizes` given `per_axis`. Text may be bytes, which is how `get_attr` gives it."""
+    given = padding, data_format or LAYOUTS[spatial + 2][0]
+    padding, layout = (text.decode() if isinstance(text, bytes) else text for text in given)
+    steps = {label: per_axis(value, label, spatial, layout) for label, value in sizes.items()}
+    return {**steps, "padding": padding, "data_format": layout}
+
+
 def check_steps(label: str, sizes: Sequence[int], fixed: Sequence[int], rank: int) -> None:
     """Refuse anything but a positive number for each axis, with 1 on the `fixed` ones."""
     if len(sizes) != rank or min(sizes) < 1:
