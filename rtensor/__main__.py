@@ -7,6 +7,7 @@ import sys
 from rtensor.compat.python_scripts import run_python_script
 from rtensor.compat.r_scripts import run_r_script
 from rtensor.core.errors import OpError
+from rtensor.formats.terminal import printable
 
 _RUNNERS = {".py": run_python_script, ".r": run_r_script}
 
@@ -36,7 +37,7 @@ def _check(paths: list[str]) -> int:
         except _UNREADABLE as error:
             statuses.append(_complain(path, error))
         else:
-            print(*problems or [f"{path}: nothing is missing"], sep="\n")
+            print(*map(printable, problems or [f"{path}: nothing is missing"]), sep="\n")
             statuses.append(int(bool(problems)))
     return max(statuses, default=0)
 
@@ -45,14 +46,15 @@ def _inspect(path: str) -> int:
     from rtensor.tools import inspection
 
     try:
-        print(inspection.describe(path))
+        print(printable(inspection.describe(path), kept="\n"))
     except _UNREADABLE as error:
         return _complain(path, error)
     return 0
 
 
 def _complain(path: str, error: Exception) -> int:
-    print("rtensor:", error if path in str(error) else f"{path}: {error}", file=sys.stderr)
+    complaint = str(error) if path in str(error) else f"{path}: {error}"
+    print("rtensor:", printable(complaint, kept="\n"), file=sys.stderr)
     return 2
 
 

@@ -8,17 +8,16 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from google.protobuf import text_format
 from google.protobuf.message import DecodeError, Message
 
 from rtensor.caffe._errors import CaffeError, blaming, require, show
 from rtensor.caffe.proto import caffe_pb2
 from rtensor.core.static import Array
-from rtensor.formats import durable, schema
+from rtensor.formats import durable, model_files, schema
+from rtensor.formats.text import from_text
 
 PathLike = str | os.PathLike[str]
 
@@ -28,9 +27,9 @@ _PackedBlob = schema.declare(schema.message("Packed", "bytes data = 5", "bytes d
 
 def _read_bytes(path: PathLike) -> bytes:
     try:
-        return Path(path).read_bytes()
-    except OSError as error:
-        raise CaffeError(f"Could not open file {path}: {error.strerror}.") from None
+        return model_files.contents_of(path)
+    except (OSError, ValueError) as error:
+        raise CaffeError(f"Could not open file {path}: {getattr(error, 'strerror', error)}.") from None
 
 
 def read_text(path: PathLike) -> str:
@@ -44,10 +43,9 @@ def read_definition(kind: Any, source: Any) -> tuple[Any, str]:
         require(source.DESCRIPTOR.name == kind.__name__, f"Expected a {kind.__name__}, not a {type(source).__name__}.")
         return kind.FromString(source.SerializeToString()), f"the given {kind.__name__}"
     try:
-        return text_format.Parse(read_text(source), kind()), os.fspath(source)
-    except text_format.ParseError as error:
-        complaint = str(error).partition(" : ")[2] or str(error)
-        raise CaffeError(f"{source}, line {error.GetLine() or 'last'}: {complaint[:300]}") from None
+        return from_text(read_text(source), kind, is_strict=True), os.fspath(source)
+    except ValueError as error:
+        raise CaffeError(f"{source}, {error}") from None
 
 
 def parse_binary(kind: Any, contents: bytes, origin: PathLike) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from rtensor.caffe._solver import net_definitions, solver_type
 from rtensor.caffe._updates import check_settings
 from rtensor.caffe._wiring import Wiring
 from rtensor.caffe.proto import caffe_pb2
+from rtensor.formats.terminal import in_columns
 
 SUFFIXES = (".prototxt", ".caffemodel", ".caffemodel.h5", ".solverstate", ".solverstate.h5", ".binaryproto")
 
@@ -145,6 +146,5 @@ def _shapes(blobs: Blobs) -> str:
     return " ".join(show(blob.shape) for blob in blobs)
 
 
-def _table(heading: str, rows: Sequence[Iterable[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join([heading, *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)])
+def _table(heading: str, rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join([heading, *in_columns(rows)])

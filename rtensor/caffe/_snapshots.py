@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from rtensor.caffe._errors import blaming, require
 from rtensor.caffe.proto import caffe_pb2
 from rtensor.core.static import Array
 
+_OTHER_FOLDER = "RTENSOR_CAFFE_SNAPSHOT_DIR"
+
 
 class State(NamedTuple):
     iter: int
@@ -20,6 +23,17 @@ class State(NamedTuple):
     #: The path of the weights.
     learned_net: str
     history: Sequence[Array]
+
+
+def check_prefix(prefix: str, solver_path: _files.PathLike) -> None:
+    """Hold a solver file's `snapshot_prefix` to the working folder, the file's own, and one that the user names."""
+    folder = Path(os.path.dirname(prefix)).resolve()
+    allowed = (os.curdir, os.path.dirname(solver_path), os.environ.get(_OTHER_FOLDER, os.curdir))
+    require(
+        any(folder.is_relative_to(Path(each).resolve()) for each in allowed),
+        f"Its snapshot_prefix {prefix!r} leads out of the working folder, and out of its own. "
+        f"To allow that, set {_OTHER_FOLDER}={folder}.",
+    )
 
 
 def write_state(state: State, path: str) -> None:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
+from google.protobuf.message import Message
 
 from rtensor.caffe import _files, _snapshots, _weights
 from rtensor.caffe._errors import blaming, require
@@ -67,6 +68,11 @@ class Solver:
         self.param, origin = _files.read_definition(caffe_pb2.SolverParameter, solver_file)
         settings = self.param
         warn_of_debug_info(settings, origin)
+        self._origin = origin
+        #: The prefix that a file chose. One from the program, which may also replace this, can lead anywhere.
+        self._stored_prefix = None if isinstance(solver_file, Message) else settings.snapshot_prefix
+        if settings.snapshot:
+            self._check_prefix()
         with blaming(origin):
             check_settings(settings, self._type_name)
             if settings.snapshot:
@@ -92,6 +98,11 @@ class Solver:
         self._callbacks: list[tuple[Callable[[], object], Callable[[], object]]] = []
         self._losses: deque[float] = deque(maxlen=settings.average_loss)
         self._last_display = 0, time.perf_counter()
+
+    def _check_prefix(self) -> None:
+        if self.param.snapshot_prefix == self._stored_prefix:
+            with blaming(self._origin):
+                _snapshots.check_prefix(self.param.snapshot_prefix, self._origin)
 
     @property
     def iter(self) -> int:
@@ -119,6 +130,8 @@ class Solver:
     def solve(self, resume_file: _files.PathLike | None = None) -> None:
         """Train up to `max_iter`, from the start or from a `.solverstate`."""
         settings = self.param
+        if settings.snapshot_after_train:
+            self._check_prefix()
         if resume_file is not None:
             self.restore(resume_file)
         self.step(settings.max_iter - self.iter)
@@ -189,6 +202,7 @@ class Solver:
 
     def snapshot(self) -> None:
         """Write the weights and the solver's state, under `snapshot_prefix` and the iteration."""
+        self._check_prefix()
         settings, wiring = self.param, self.net._wiring
         suffix = ".h5" if settings.snapshot_format == settings.HDF5 else ""
         weights, state = (

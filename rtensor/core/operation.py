@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +24,8 @@ class Operation:
     #: The body that the op is in, if any, and those that it owns.
     _body: Body | None = None
     _bodies: tuple[Body, ...] = ()
+    #: Given the fed tensors of a run that needs the op, it may refuse that run.
+    _vet: Callable[[Collection[Tensor]], None] | None = None
 
     def __init__(
         self, graph: Graph, definition: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str, Any]

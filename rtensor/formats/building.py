@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -44,6 +44,25 @@ IN_GRADIENT = (
 
 class Lacking(Exception):
     """The node is sound, but rtensor cannot run it. The text continues "<op> 'name' "."""
+
+
+class _BadNode(ValueError):
+    """It names its node already."""
+
+
+@contextmanager
+def blaming(node: Node) -> Iterator[None]:
+    """Name the node in whatever goes wrong in building it.
+
+    Shape rules trust the functions of `tf` with the kinds of attrs, which a file may get wrong in any way.
+    """
+    try:
+        yield
+    except _BadNode:
+        raise
+    except Exception as error:
+        cause = f"It lacks {error}." if isinstance(error, KeyError) else str(error) or "Its inputs or attrs do not fit."
+        raise _BadNode(f"Cannot import {node.op} '{node.name}'. {cause}") from error
 
 
 class Builder:
@@ -101,13 +120,9 @@ class Builder:
         return f"{self.names[node.name]}/"
 
     def add(self, node: Node) -> Operation:
-        try:
-            inputs = list(map(self.tensor, node.inputs))
-            with self.graph.device(node.device) if node.device else nullcontext():
-                op = self._make(node, inputs)
-        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
-            # Shape rules trust the functions of `tf` with the kinds of attrs, which a file may get wrong.
-            raise ValueError(f"Cannot import {node.op} '{node.name}'. {error}") from error
+        inputs = list(map(self.tensor, node.inputs))
+        with self.graph.device(node.device) if node.device else nullcontext():
+            op = self._make(node, inputs)
         return self.finish(node, op)
 
     def alias(self, node: Node) -> None:

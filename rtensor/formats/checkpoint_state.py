@@ -10,6 +10,7 @@ from google.protobuf import text_format
 from rtensor.core import errors
 from rtensor.formats import durable
 from rtensor.formats.schema import declare, message
+from rtensor.formats.text import from_text
 
 SIZE_LIMIT = 16 << 20
 
@@ -30,9 +31,9 @@ def read(path: str) -> Any:
         if os.fstat(file.fileno()).st_size > SIZE_LIMIT:
             raise _unreadable(path, f"it is over the limit of {SIZE_LIMIT >> 20} MiB")
         try:
-            return text_format.Merge(file.read(), CheckpointState())
-        except (text_format.ParseError, UnicodeDecodeError) as error:
-            raise _unreadable(path, f"{error!s:.300}") from None
+            return from_text(file.read(), CheckpointState)
+        except ValueError as error:
+            raise _unreadable(path, str(error)) from None
 
 
 def _unreadable(path: str, reason: str) -> errors.DataLossError:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
 from rtensor.core.body import DEEPEST
-from rtensor.formats.building import IN_GRADIENT
+from rtensor.formats.building import IN_GRADIENT, blaming
 from rtensor.formats.nodes import Endpoint, Node, by_name
 
 
@@ -43,7 +43,8 @@ class Frames:
         #: For a node that passes a tensor on as it is, where that tensor was made.
         self._origins: dict[str, Endpoint] = {}
         for node in nodes.values():
-            self._locate(node)
+            with blaming(node):
+                self._locate(node)
         self._spread_cuts(readers)
         entries: dict[Place, list[str]] = defaultdict(list)
         for node in (node for node in nodes.values() if node.name not in self.cut):
@@ -81,7 +82,7 @@ class Frames:
 
     def _locate(self, node: Node) -> None:
         if len(node.inputs) != _INPUT_COUNTS.get(kind(node), len(node.inputs)):
-            raise ValueError(f"Cannot import {node.op} '{node.name}'. It has {len(node.inputs)} inputs.")
+            raise ValueError(f"It has {len(node.inputs)} inputs.")
         if (
             node.op == "Identity"
             or self.is_branching(node)
@@ -99,7 +100,7 @@ class Frames:
         elif kind(node) == "Exit":
             is_regular, place = is_regular and self._leaves_loop(node), place[:-1]
         if len(place) > DEEPEST:
-            raise ValueError(f"'{node.name}' is inside control flow that is nested more than {DEEPEST} deep.")
+            raise ValueError(f"It is inside control flow that is nested more than {DEEPEST} deep.")
         self.places[node.name] = place
         if place and node.op.startswith(_OF_GRADIENTS):
             self.cut[node.name] = IN_GRADIENT

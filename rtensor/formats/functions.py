@@ -116,6 +116,14 @@ def definitions(ops: Iterable[Operation], fill_node: FillNode) -> Iterator[Any]:
             yield _dataset_function(name, arguments, results, [x for x in inner if x._body is None], fill_node)
 
 
+def with_inner_ops(ops: Iterable[Operation]) -> list[Operation]:
+    """These ops and those in their datasets' functions, which no graph lists."""
+    found = list(ops)
+    for op in found:
+        found += getattr(op._attrs.get("function"), "ops", ())
+    return found
+
+
 def _with_bodies(ops: list[Operation], arguments: set[Tensor]) -> list[Operation]:
     """A run needs only some of a body, but a file has all of it, with all that it reads."""
     found, pending = set(ops), list(ops)

@@ -12,8 +12,9 @@ from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import get_default_graph, name_scope
 from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.formats import raising, stored_lists
+from rtensor.formats import raising, stored_lists, stored_writes
 from rtensor.formats.building import Builder
+from rtensor.formats.functions import with_inner_ops
 from rtensor.formats.messages import GraphDef
 from rtensor.formats.nodes import Endpoint, Node, by_name, source_name
 from rtensor.formats.schema import as_own
@@ -59,7 +60,9 @@ def add_graph(graph_def: Any, input_map: Mapping[str, Any], scope: str, unbound:
     with graph.as_default(), graph._blocks.changed(dependencies=()):
         builder = Builder(graph, nodes, _claim_names(graph, scope, nodes), makers)
         _map_inputs(builder, {_as_text(key): value for key, value in input_map.items()})
+        own_count = graph.version
         raising.build(builder)
+    stored_writes.guard(with_inner_ops(graph.get_operations()[own_count:]), own_count)
     return builder
 
 

@@ -33,5 +33,7 @@ def _is_harmless(op: Operation, fed: Collection[Tensor]) -> bool:
         while path not in fed and path.op._definition.aliases_input:
             path = path.op.inputs[0]
         return path in fed
+    if op.type == "While":  # it may never end
+        return False
     is_random = op._definition.initial_state is not None
     return not op._definition.has_effects or is_random or op.type in _WITHIN_SESSION or REASON in op._attrs

@@ -7,15 +7,15 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 
 from rtensor.core.errors import DataLossError
 from rtensor.formats import durable
 from rtensor.formats.messages import GraphDef
 from rtensor.formats.model_messages import MetaGraphDef, SavedModel
+from rtensor.formats.records import read_up_to
 from rtensor.formats.schema import SIZE_LIMIT
-from rtensor.formats.text import to_text
+from rtensor.formats.text import from_text, to_text
 
 KINDS = (GraphDef, MetaGraphDef, SavedModel)
 
@@ -33,17 +33,23 @@ def write(path: str, message: Any, as_text: bool) -> None:
 
 def read(path: str, *kinds: Any) -> Any:
     """The message in a file, which must be of one of these kinds."""
-    with durable.op_errors(f"read {path}"), open(path, "rb") as file:
-        if os.fstat(file.fileno()).st_size > SIZE_LIMIT:
-            raise _unreadable(path, kinds, "it is over the limit of 2 GiB")
-        contents = file.read(SIZE_LIMIT)
     try:
+        with durable.op_errors(f"read {path}"):
+            contents = contents_of(path)
         message = (_from_binary if _BINARY.search(contents) else _from_text)(contents)
     except ValueError as error:
         raise _unreadable(path, kinds, str(error)) from None
     if not isinstance(message, kinds):
         raise _unreadable(path, kinds, f"it holds a {message.DESCRIPTOR.name}")
     return message
+
+
+def contents_of(path: str | os.PathLike[str]) -> bytes:
+    """The bytes of a file that holds one message."""
+    with open(path, "rb") as file:
+        if os.fstat(file.fileno()).st_size > SIZE_LIMIT:
+            raise ValueError("it is over the limit of 2 GiB")
+        return read_up_to(file, SIZE_LIMIT)
 
 
 def _unreadable(path: str, kinds: tuple[Any, ...], reason: str) -> DataLossError:
@@ -77,13 +83,8 @@ def _is_plausible(graph: Any) -> bool:
 
 def _from_text(contents: bytes) -> Any:
     text = contents.decode("utf-8-sig")
-    first = re.search(r"^[ \t]*(\w+)", text, re.MULTILINE)
+    first = re.search(r"(?:^|[\r\n])[ \t]*(\w+)", text)
     kind = next((kind for kind in KINDS if first and first[1] in kind.DESCRIPTOR.fields_by_name), None)
     if kind is None:
         raise ValueError(f"no model starts with {text.strip()[:40]!r}" if text.strip() else "it is empty")
-    try:
-        return text_format.Merge(text, kind(), descriptor_pool=kind.DESCRIPTOR.file.pool)
-    except text_format.ParseError as error:
-        raise ValueError(f"at line and column {error!s:.300}" if error.GetLine() else f"{error!s:.300}") from None
-    except RecursionError:
-        raise ValueError("its braces are nested too deeply") from None
+    return from_text(text, kind)

@@ -16,7 +16,7 @@ from rtensor.core.body import Body
 from rtensor.core.dims import Dims
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
-from rtensor.formats.building import Builder
+from rtensor.formats.building import Builder, blaming
 from rtensor.formats.frames import Branch, Frames, Place, kind
 from rtensor.formats.nodes import Endpoint, Node
 from rtensor.ops._build import apply, convert
@@ -42,7 +42,8 @@ class _Raiser:
         """Add the nodes at this depth to the body that is open, and with them what they need from deeper down."""
         for node in nodes:
             if len(self._frames.places[node.name]) == depth and node not in self._done:
-                self._add(node)
+                with blaming(node):
+                    self._add(node)
                 self._done.add(node)
 
     def _add(self, node: Node) -> None:

@@ -76,7 +76,7 @@ class Library:
     def _inlined_size(self, nodes: Iterable[Node], depth: int) -> int:
         if depth > DEEPEST:
             raise ValueError(f"The graph's functions call each other more than {DEEPEST} deep.")
-        called = [name for node in nodes for name in _names(node, node.attrs) if name in self._stored]
+        called = [name for node in nodes for name in [node.op, *_names(node, node.attrs)] if name in self._stored]
         for name in called:
             if (name, depth) not in self._sizes:
                 inner = self._function(name).nodes.values()
@@ -91,8 +91,8 @@ class Library:
         return self._read[name]
 
     def called_by(self, node: Node) -> list[_Function]:
-        """The functions of an If, a Case, a While or a plain call."""
-        return list(map(self._function, _names(node, _CALLS[node.op])))
+        """The functions of an If, a Case, a While or a plain call. The type of a `Defun`'s node is its function."""
+        return list(map(self._function, _names(node, _CALLS[node.op]) if node.op in _CALLS else [node.op]))
 
     def function_of(self, node: Node, attr: str) -> _Function:
         if len(names := _names(node, [attr])) != 1:
@@ -118,7 +118,9 @@ class Library:
 
     def makers(self) -> dict[str, Maker]:
         by_first_attr = {"then_branch": _branches, "branches": _branches, "cond": _loop, "f": _call}
-        return {op_type: functools.partial(by_first_attr[attrs[0]], self) for op_type, attrs in _CALLS.items()}
+        by_type = {op_type: by_first_attr[attrs[0]] for op_type, attrs in _CALLS.items()}
+        by_function = {name: _call for name, stored in self._stored.items() if not stored.signature.attr}
+        return {op_type: functools.partial(maker, self) for op_type, maker in (by_function | by_type).items()}
 
 
 def _names(node: Node, attrs: Iterable[str]) -> list[str]:

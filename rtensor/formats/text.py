@@ -1,16 +1,29 @@
-"""Messages in the text format, to the character as TensorFlow 1.15 prints them.
+"""Messages in the text format."""
 
-Today's protobuf differs in two ways: it shortens floats, and it leaves text outside ASCII unescaped.
-"""
-
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from google.protobuf import text_encoding
+from google.protobuf import text_encoding, text_format
 from google.protobuf.message import Message
 
 
+def from_text(text: str, kind: Any, is_strict: bool = False) -> Any:
+    """A message of this kind, or a `ValueError` that starts with the line. If `is_strict`, no field is set twice."""
+    parse = text_format.Parse if is_strict else text_format.Merge
+    lines = text.replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # a lone backslash stays one
+            return parse(lines, kind(), descriptor_pool=kind.DESCRIPTOR.file.pool)
+    except text_format.ParseError as error:
+        complaint = str(error).partition(" : ")[2] or str(error)
+        raise ValueError(f"line {error.GetLine() or 'last'}: {complaint[:300]}") from None
+    except RecursionError:
+        raise ValueError("its braces are nested too deeply") from None
+
+
 def to_text(message: Any) -> str:
+    """To the character as TensorFlow 1.15 prints it. Today's protobuf shortens floats, and escapes less."""
     return "".join(_lines(message, ""))
 
 

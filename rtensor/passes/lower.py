@@ -60,6 +60,8 @@ def lower(fetches: Sequence[Tensor | Operation], feeds: Mapping[Tensor, Dims], v
     found, ops = needs(fetches, feeds), defaultdict(list)
     for op in in_order(found):
         ops[op._body].append(op)
+        if op._vet:
+            op._vet(feeds)
     lowering = _Outermost(_Run(found, ops, feeds, variables), feeds)
     lowering.take_all(None, {})
     graph = lowering.graph

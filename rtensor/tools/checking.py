@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rtensor.formats import model_files
 from rtensor.formats.checkpoint_files import open_checkpoint
+from rtensor.formats.functions import with_inner_ops
 from rtensor.formats.op_types import REASON
 from rtensor.tools import model_paths, names, python_uses, r_uses
 
@@ -55,7 +56,7 @@ def problems(path: str) -> list[str]:
 def _lacking_ops(path: str) -> Iterator[str]:
     for graph_def in model_files.graphs_in(model_paths.read(path)):
         lacking = defaultdict(list)
-        for op in model_paths.imported(path, graph_def).get_operations():
+        for op in with_inner_ops(model_paths.imported(path, graph_def).get_operations()):
             if REASON in op._attrs:
                 lacking[op.type, op._attrs[REASON]].append(op.name)
         lines = _node_lines(path) if lacking else {}

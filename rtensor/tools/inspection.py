@@ -15,6 +15,7 @@ from rtensor.formats.checkpoint_files import open_checkpoint
 from rtensor.formats.model_messages import MetaGraphDef, SavedModel
 from rtensor.formats.nodes import stored_dtype
 from rtensor.formats.tensors import dims_of
+from rtensor.formats.terminal import in_columns, printable
 from rtensor.saved_model import _folder
 from rtensor.tools import model_paths
 
@@ -53,7 +54,8 @@ def _model(path: str) -> Iterator[str]:
         )
         return
     for meta_graph in message.meta_graphs:
-        yield f"\nTags: {', '.join(meta_graph.meta_info_def.tags)} ({len(meta_graph.graph_def.node):,} nodes)"
+        tags = printable(", ".join(meta_graph.meta_info_def.tags))
+        yield f"\nTags: {tags} ({len(meta_graph.graph_def.node):,} nodes)"
         for key, signature in sorted(meta_graph.signature_def.items()):
             yield from _table(f"Inputs of {key}", _signature_rows(signature.inputs))
             yield from _table(f"Outputs of {key}", _signature_rows(signature.outputs))
@@ -82,7 +84,7 @@ def _graph(graph: Graph) -> Iterator[str]:
     yield f"\n{sum(element_count(x._dims) or 0 for x in variables):,} values in variables"
     yield f"{sum(x.size for x in constants):,} values in constants"
     counts = Counter(op.type for op in ops).most_common()
-    yield f"{len(ops):,} ops: " + ", ".join(f"{count} {op_type}" for op_type, count in counts)
+    yield f"{len(ops):,} ops: " + ", ".join(f"{count} {printable(op_type)}" for op_type, count in counts)
 
 
 def _is_a_savers(name: str) -> bool:
@@ -111,10 +113,6 @@ def _row(tensor: Tensor) -> tuple[str, ...]:
     return tensor.name, tensor.dtype.base_dtype.name, _shape(tensor._dims)
 
 
-def _table(heading: str, rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    rows = list(rows)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    if rows:
-        yield f"\n{heading}"
-    for row in rows:
-        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+def _table(heading: str, rows: Iterable[Sequence[str]]) -> list[str]:
+    lines = [f"  {line}" for line in in_columns(rows)]
+    return [f"\n{printable(heading)}", *lines] if lines else []

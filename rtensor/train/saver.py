@@ -79,6 +79,7 @@ class Saver:
         self._pad_step_number, self._save_relative_paths = pad_step_number, save_relative_paths
         #: The prefix and the time of each checkpoint that is yet to be deleted, oldest first.
         self._recent: list[tuple[str, float]] = []
+        self._recovered: set[tuple[str, float]] = set()
         #: A checkpoint written over `keep_checkpoint_every_n_hours` after this time is kept for good.
         self._interval_start = time.time()
         self._is_built = False
@@ -176,12 +177,16 @@ class Saver:
         self._recent = [(os.fsdecode(prefix), written) for prefix, written in last_checkpoints_with_time]
 
     def recover_last_checkpoints(self, checkpoint_paths: Iterable[AnyPath]) -> None:
-        """Take charge of those of an earlier run's checkpoints that still exist."""
+        """Take charge of those of an earlier run's checkpoints that still exist.
+
+        Their paths come from a state file, so they are deleted only if they lie in the folder that `save` writes to.
+        """
         self.set_last_checkpoints_with_time(
             (prefix, written)
             for prefix in as_paths(checkpoint_paths)
             for written in checkpoints.get_checkpoint_mtimes([prefix])
         )
+        self._recovered = set(self._recent)
 
     def save(
         self,
@@ -285,7 +290,7 @@ class Saver:
             paths = [checkpoints.relative_prefix(path, folder) for path in paths]
         checkpoints.update_checkpoint_state(folder, paths[-1], paths, latest_filename)
         self._recent = recent
-        if oldest is not None:
+        if oldest is not None and (oldest not in self._recovered or _share_folder(oldest[0], prefix)):
             self._retire(*oldest, meta_graph_suffix)
 
     def _retire(self, prefix: str, written: float, meta_graph_suffix: str) -> None:
@@ -301,8 +306,11 @@ class Saver:
 
 def _is_same(first: str, second: str) -> bool:
     """Whether these spell one prefix. If that went unseen, the newest checkpoint could be deleted as an older one."""
-    (first, first_stem), (second, second_stem) = os.path.split(first), os.path.split(second)
-    return first_stem == second_stem and os.path.realpath(first) == os.path.realpath(second)
+    return os.path.basename(first) == os.path.basename(second) and _share_folder(first, second)
+
+
+def _share_folder(first: str, second: str) -> bool:
+    return os.path.realpath(os.path.dirname(first)) == os.path.realpath(os.path.dirname(second))
 
 
 def _step_number(sess: Any, step: Any) -> int:

@@ -166,7 +166,7 @@ def test_a_bad_graph_is_refused_and_adds_nothing(text, complaint):
     (lambda meta: b"\x12\xff\xff\xff\xff\x07\0", "cut short"),
     (lambda meta: b"", "it is empty"),
     (lambda meta: (THEIRS / "recurrent" / "frozen.pb").read_bytes(), "it holds a GraphDef"),
-    (lambda meta: b"graph_def {\n  nod {", "line and column 2:3"),
+    (lambda meta: b"graph_def {\n  nod {", "line 2: .*nod"),
     (lambda meta: b"graph_def { node { attr { value {" + b" func { attr { value {" * 5000, "nested too deeply"),
     (lambda meta: b"a,b\n1,2\n", "no model starts with"),
 ])  # fmt: skip

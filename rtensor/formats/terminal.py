@@ -1,0 +1,17 @@
+"""Text from files, made fit for a terminal."""
+
+from collections.abc import Iterable, Sequence
+
+_WIDEST = 200  # a longer cell pushes only its own row
+
+
+def printable(text: str, kept: str = "") -> str:
+    """`text` with an escape for each character that a terminal would act on, apart from those `kept`."""
+    return "".join(x if x.isprintable() or x in kept else ascii(x)[1:-1] for x in text)
+
+
+def in_columns(rows: Iterable[Sequence[str]]) -> list[str]:
+    """A line for each row."""
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [min(max(map(len, column)), _WIDEST) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]

@@ -1,0 +1,319 @@
+"""Each reader: where its seeds come from, how they are damaged, how it is called, and what it may raise.
+
+Everything happens in the working folder. The damaged file's name has "bad" in it, and so must any complaint.
+"""
+
+import contextlib
+import gzip
+import io
+import shutil
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from google.protobuf.message import DecodeError
+
+import rtensor as tf
+from fuzz import mutations, sealing
+from fuzz.mutations import of_binary, of_bytes, of_text, of_words
+from reference import caffe_layers, caffe_programs, control_cases, exports, harness, idx, record_caffe
+from rtensor import caffe
+from rtensor.caffe import _reports
+from rtensor.caffe.proto import caffe_pb2
+from rtensor.contrib.learn.datasets import mnist
+from rtensor.formats import checkpoint_state, model_files, records
+from rtensor.formats.model_messages import SavedModel
+from rtensor.tools import inspection
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+class Reader(NamedTuple):
+    read: Callable
+    seeds: Callable
+    mutate: Callable
+    errors: tuple
+
+
+READERS = {}
+
+
+def reader(seeds, mutate, *errors):
+    def register(read):
+        READERS[read.__name__] = Reader(read, seeds, mutate, errors or (tf.errors.OpError,))
+
+    return register
+
+
+def attempt(name, data):
+    """Whether the file was read. Any error that is not a clear one passes through."""
+    read, _, _, errors = READERS[name]
+    try:
+        with tf.Graph().as_default(), contextlib.redirect_stdout(io.StringIO()):
+            read(data)
+    except errors as error:
+        if "bad" not in str(error) or isinstance(error, RecursionError | UnicodeError):
+            raise
+        return False
+    return True
+
+
+def files(*patterns):
+    return lambda: [path.read_bytes() for pattern in patterns for path in sorted(FIXTURES.glob(pattern))]
+
+
+def written(name, data):
+    Path(name).write_bytes(data)
+    return name
+
+
+# Checkpoints
+
+
+def read_all(prefix):
+    checkpoint = tf.train.load_checkpoint(prefix)
+    checkpoint.debug_string()
+    inspection.describe(prefix)
+    for name in checkpoint.get_variable_to_shape_map():
+        checkpoint.get_tensor(name)
+
+
+def open_table(data):
+    try:
+        return sealing.OpenTable.FromString(data)
+    except DecodeError:
+        return sealing.OpenTable()
+
+
+BUNDLES = [str(FIXTURES / "checkpoints" / x) for x in ("rtensor/values/model", "partitioned/model", "objects")]
+
+
+@reader(files("checkpoints/rtensor/values/*.index", "checkpoints/partitioned/*.index"), of_bytes)
+def index(data):
+    shutil.copyfile(f"{BUNDLES[0]}.data-00000-of-00001", "bad.data-00000-of-00001")
+    written("bad.index", sealing.resealed_table(data))
+    read_all("bad")
+
+
+@reader(lambda: list(map(sealing.open_bundle, BUNDLES)), of_binary(sealing.OpenTable))
+def bundle(data):
+    sealing.write_bundle(open_table(data), "bad")
+    read_all("bad")
+
+
+@reader(lambda: [sealing.open_v1(exports.RECORDED / "v1" / "model")], of_binary(sealing.OpenTable))
+def v1_checkpoint(data):
+    read_all(written("bad.ckpt", sealing.v1_table(open_table(data))))
+
+
+@reader(
+    files("checkpoints/rtensor/*/checkpoint"), of_text(checkpoint_state.CheckpointState), tf.errors.OpError, ValueError
+)
+def state_file(data):
+    tf.train.latest_checkpoint(".", written("bad", data))
+
+
+# Records
+
+
+def _record_files():
+    return [b"".join(map(records.frame, exports.examples(tf))), *files("tensorboard/*.tfevents")()]
+
+
+@reader(_record_files, of_bytes)
+def tf_records(data):
+    list(tf.python_io.tf_record_iterator(written("bad", sealing.resealed_records(data))))
+
+
+@reader(lambda: [pack(_record_files()[0]) for pack in (zlib.compress, lambda x: gzip.compress(x, mtime=0))], of_bytes)
+def compressed_records(data):
+    list(tf.python_io.tf_record_iterator(written("bad", data), "ZLIB" if data.startswith(b"x") else "GZIP"))
+
+
+@reader(lambda: list(records.read_records(io.BytesIO(_record_files()[1]), "")), of_binary(tf.Event))
+def events(data):
+    list(map(str, tf.train.summary_iterator(written("bad", records.frame(data)))))
+
+
+@reader(lambda: exports.examples(tf), of_binary(tf.train.Example))
+def example(data):
+    features = {"x": tf.FixedLenFeature([2], tf.float32), "words": tf.VarLenFeature(tf.string)}
+    features["id"] = tf.FixedLenSequenceFeature([1], tf.int64, allow_missing=True)
+    tf.Session().run(tf.parse_example([data, data], features, "bad"))
+
+
+# Graphs
+
+
+def _graph_defs():
+    """Every ninth row of each table of ops, with its gradients."""
+    rows = [row for table in harness.tables("ops") for row in harness.cases_of(table)[::9]]
+    for row in rows + control_cases.RECORDED[::3]:
+        with tf.Graph().as_default() as graph, contextlib.suppress(Exception):  # some rows are about errors
+            outputs, feed = harness.build(tf, row)
+            harness.attempt(tf.gradients, outputs[0], list(feed))
+            yield graph.as_graph_def(add_shapes=True)
+
+
+def _stored_graphs():
+    """TensorFlow's: with frames, with functions, and with ops that are written out in others."""
+    paths = [*FIXTURES.glob("models/tensorflow/*/frozen.pb"), *FIXTURES.glob("exports/[cp]*/model.meta")]
+    return [model_files.graphs_in(model_files.read(str(path), *model_files.KINDS))[0] for path in sorted(paths)]
+
+
+def _serialized(messages):
+    return [each.SerializeToString(deterministic=True) for each in messages]
+
+
+def _describe(data):
+    inspection.describe(written("bad.pb", data))
+
+
+for _name, _graphs in {"graph": _graph_defs, "stored_graph": _stored_graphs}.items():
+    READERS[_name] = Reader(
+        _describe, lambda graphs=_graphs: _serialized(graphs()), of_binary(tf.GraphDef), (tf.errors.OpError, ValueError)
+    )
+
+
+def _small_model():
+    x, words = tf.placeholder(tf.float32, [None], "x"), tf.constant(written("words", b"a\nb\n"))
+    y = x * tf.Variable([2.0], name="w")
+    tf.lookup.StaticHashTable(tf.lookup.TextFileInitializer(words, tf.string, -2, tf.int64, -1), -1)
+    tf.train.input_producer([1.0], shuffle=False)
+    session = tf.Session()
+    session.run(tf.global_variables_initializer())
+    return session, x, y, words
+
+
+def _meta_graphs():
+    with tf.Graph().as_default():
+        session = _small_model()[0]
+        return [Path(tf.train.Saver().save(session, "./bad") + ".meta").read_bytes()]
+
+
+def _text_graphs():
+    return [str(model_files.graphs_in(tf.MetaGraphDef.FromString(data))[0]).encode() for data in _meta_graphs()]
+
+
+@reader(_text_graphs, of_text(tf.GraphDef), tf.errors.OpError, ValueError)
+def text_graph(data):
+    _describe(data)
+
+
+@reader(_meta_graphs, of_binary(tf.MetaGraphDef), tf.errors.OpError, ValueError)
+def meta_graph(data):
+    if saver := tf.train.import_meta_graph(written("bad.meta", data)):
+        saver.restore(tf.Session(), "./bad")
+
+
+def _saved_models():
+    shutil.rmtree("bad_model", ignore_errors=True)
+    with tf.Graph().as_default():
+        session, x, y, words = _small_model()
+        tf.add_to_collection(tf.GraphKeys.ASSET_FILEPATHS, words)
+        tf.saved_model.simple_save(session, "bad_model", {"x": x}, {"y": y}, tf.tables_initializer())
+    return [Path("bad_model/saved_model.pb").read_bytes()]
+
+
+@reader(_saved_models, of_binary(SavedModel), tf.errors.OpError, ValueError, RuntimeError)
+def saved_model(data):
+    written("bad_model/saved_model.pb", data)
+    tf.saved_model.load(tf.Session(), ["serve"], "bad_model")
+    inspection.describe("bad_model")
+
+
+# Caffe
+
+
+def _nets():
+    return [case.keywords["text"].encode() for case in caffe_layers.CASES.values()]
+
+
+@reader(_nets, of_text(caffe_pb2.NetParameter), caffe.CaffeError)
+def prototxt(data):
+    _reports.problems(written("bad.prototxt", data))
+    _reports.describe("bad.prototxt")
+
+
+def _solver():
+    return record_caffe.adam(caffe, "BINARYPROTO")
+
+
+def _solvers():
+    _solver()
+    return [
+        Path("solver.prototxt")
+        .read_bytes()
+        .replace(b"train.", shutil.copy("train.prototxt", "bad_net.prototxt")[:-8].encode())
+    ]
+
+
+@reader(_solvers, of_text(caffe_pb2.SolverParameter), caffe.CaffeError)
+def solver(data):
+    _reports.describe(written("bad.prototxt", data))
+    caffe.get_solver("bad.prototxt")
+
+
+def _load_weights(path):
+    _reports.describe(path)
+    caffe_layers.load(caffe, caffe_programs.DEPLOY).copy_from(path)
+
+
+@reader(files("caffe/*/*.caffemodel"), of_binary(caffe_pb2.NetParameter), caffe.CaffeError)
+def caffemodel(data):
+    _load_weights(written("bad.caffemodel", data))
+
+
+@reader(files("caffe/*/*.solverstate"), of_binary(caffe_pb2.SolverState), caffe.CaffeError)
+def solverstate(data):
+    shutil.copy(FIXTURES / "caffe" / "rtensor" / "adam_iter_3.caffemodel", ".")
+    _reports.describe(written("bad.solverstate", data))
+    _solver().restore("bad.solverstate")
+
+
+def _means():
+    return _serialized(
+        [
+            caffe.io.array_to_blobproto(np.ones((1, 2, 2, 3))),
+            caffe_pb2.BlobProto(num=1, channels=1, height=1, width=1, data=[1]),
+        ]
+    )
+
+
+@reader(_means, of_binary(caffe_pb2.BlobProto), caffe.CaffeError)
+def binaryproto(data):
+    _reports.describe(written("bad.binaryproto", data))
+
+
+# Data sets
+
+
+@reader(
+    lambda: [pack(idx.idx_bytes(np.ones((2, 2, 3)))) for pack in (bytes, lambda x: gzip.compress(x, mtime=0))],
+    of_bytes,
+    ValueError,
+)
+def idx_images(data):
+    with open(written("bad", data), "rb") as file:
+        mnist.extract_images(file)
+
+
+def _bytes_or_words(data, random):
+    return random.choice([mutations.of_bytes, of_words])(data, random)
+
+
+@reader(lambda: [b'n,x,s\n1,2.5,a\n-3,,"b ""c""\nd"\n'], _bytes_or_words)
+def csv(data):
+    rows = tf.data.experimental.CsvDataset(written("bad.csv", data), [tf.int32, 0.0, ""], header=True)
+    tf.Session().run(rows.reduce(0, lambda count, row: count + 1))
+
+
+@reader(lambda: [b"a\t1\nb\t2\n"], _bytes_or_words)
+def vocabulary(data):
+    tf.Session().run(
+        tf.lookup.StaticHashTable(
+            tf.lookup.TextFileInitializer(written("bad", data), tf.string, 0, tf.int64, 1), -1
+        ).initializer
+    )
