@@ -20,7 +20,7 @@ def blaming(culprit: str) -> Iterator[None]:
     """Put `culprit` before the complaints of this block, the engine's included."""
     try:
         yield
-    except (CaffeError, OpError, OSError, ValueError) as error:
+    except (CaffeError, MemoryError, OpError, OSError, ValueError) as error:
         raise CaffeError(f"{culprit}: {error}") from None
 
 

@@ -23,6 +23,8 @@ PathLike = str | os.PathLike[str]
 
 #: On the wire, packed floats are their bytes. Through this, none has to become a Python object.
 _PackedBlob = schema.declare(schema.message("Packed", "bytes data = 5", "bytes diff = 6"), package="caffe").Packed
+#: The most elements in an HDF5 dataset for each byte of its file. Deflate can reach 1,032.
+_MOST_PACKING = 10_000
 
 
 def _read_bytes(path: PathLike) -> bytes:
@@ -114,7 +116,10 @@ def is_hdf5(path: PathLike) -> bool:
 @contextmanager
 def reading_hdf5(path: PathLike) -> Iterator[Any]:
     with blaming(f"Cannot read {path}"), optional_library("h5py").File(path, "r") as file:
-        yield file
+        try:
+            yield file
+        except (AttributeError, KeyError, RuntimeError, TypeError) as error:  # h5py's, for damage or another layout
+            raise CaffeError(error) from None
 
 
 @contextmanager
@@ -129,4 +134,9 @@ def member(group: Any, name: str) -> Any:
 
 
 def dataset(group: Any, name: str) -> Array:
-    return np.asarray(member(group, name), np.float32)
+    """HDF5 lets a small file state any size for a dataset, and take the values from any other file."""
+    found = member(group, name)
+    require(not (found.external or found.is_virtual), f"Its {found.name!r} is stored in other files.")
+    is_plausible = found.size <= _MOST_PACKING * found.file.id.get_filesize()
+    require(is_plausible, f"Its {found.name!r} has the shape {found.shape}, which is too large for the file.")
+    return np.asarray(found, np.float32)

@@ -35,7 +35,8 @@ def describe(path: _files.PathLike) -> str:
     if name.endswith(".binaryproto"):
         with blaming(str(path)):
             values = _files.blob_values(_files.read_binary(caffe_pb2.BlobProto, path))
-        return f"A blob of shape {show(values.shape)}, with a mean of {values.mean():g}."
+        mean = sum(values.ravel().tolist()) / (values.size or math.nan)
+        return f"A blob of shape {show(values.shape)}, with a mean of {mean:g}."
     if name.endswith(".solverstate"):
         state = _snapshots.read_state(path)
         return (
@@ -48,7 +49,8 @@ def describe(path: _files.PathLike) -> str:
         return _table(f"Weights: {total:,} parameters in {len(rows)} layers.", [("layer", "parameters"), *rows])
     if _is_solver(path):
         settings, _ = _files.read_definition(caffe_pb2.SolverParameter, path)
-        return f"A solver of type {solver_type(settings)}.\n{text_format.MessageToString(settings).rstrip()}"
+        with blaming(str(path)):
+            return f"A solver of type {solver_type(settings)}.\n{text_format.MessageToString(settings).rstrip()}"
     return _describe_net(*_files.read_definition(caffe_pb2.NetParameter, path))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -56,7 +57,7 @@ def read_state(path: _files.PathLike) -> State:
                 saved.iter, saved.current_step, saved.learned_net, list(map(_files.blob_values, saved.history))
             )
     with _files.reading_hdf5(path) as file:
-        iteration, step = (np.asarray(_files.member(file, name)).item() for name in ("iter", "current_step"))
+        iteration, step = (operator.index(_files.member(file, name)[:2].item()) for name in ("iter", "current_step"))
         history = _files.member(file, "history")
         weights = os.fsdecode(file["learned_net"][()]) if "learned_net" in file else ""
         return State(iteration, step, weights, [_files.dataset(history, str(index)) for index in range(len(history))])

@@ -32,11 +32,11 @@ class _Table(Resource):
         self._dtypes = key_dtype, value_dtype
         self.entries: dict[Any, Any] | None = None
 
-    def fill(self, pairs: Iterable[tuple[Any, Any]]) -> None:
+    def fill(self, pairs: Iterable[tuple[Any, Any]], place: str = "") -> None:
         entries: dict[Any, Any] = {}
         for key, value in pairs:
             if entries.setdefault(key, value) != value:
-                complaint = f"got both {entries[key]!r} and {value!r} for the key {key!r}"
+                complaint = f"got both {entries[key]} and {value} for the key {key!r}{place}"
                 raise Refusal(complaint, kind=errors.FailedPreconditionError)
         self.entries = entries
 
@@ -59,7 +59,8 @@ class _Table(Resource):
             return value
 
         numbers = range(len(lines) if vocab_size < 0 else vocab_size)
-        self.fill((field(n, key_index, self._dtypes[0]), field(n, value_index, self._dtypes[1])) for n in numbers)
+        pairs = ((field(n, key_index, self._dtypes[0]), field(n, value_index, self._dtypes[1])) for n in numbers)
+        self.fill(pairs, f" in '{path}'")
 
     def find(self, keys: Any, default: Any) -> Any:
         if self.entries is None:

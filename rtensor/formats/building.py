@@ -31,7 +31,7 @@ _FILL_FROM = 1 << 20
 
 #: Attrs in which an op of an unknown type is likely to state the dtypes of its outputs, the likeliest first.
 _OUTPUT_TYPES = ("Tout", "output_types", "component_types", "dtypes", "out_type", "dtype", "T")
-
+_ATTR_KINDS: tuple[Any, ...] = (int | float, str | bytes, tuple, DType)
 
 #: Makes the op for a node of a type that needs more than its record, given the node's inputs and its name scope.
 Maker: TypeAlias = Callable[["Builder", Node, list[Tensor], str], Operation]
@@ -147,7 +147,7 @@ class Builder:
 
     def _make(self, node: Node, inputs: list[Tensor]) -> Operation:
         if CUT_TYPE in node.attrs:
-            return self.cut(node, node.attrs[REASON])
+            return self.cut(node, str(node.attrs[REASON]))
         try:
             with self.graph.name_scope(self.scope(node)) as scope:
                 if node.op in self.makers:
@@ -171,7 +171,7 @@ class Builder:
 
     def cut(self, node: Node, reason: str, outputs: Sequence[DType] = ()) -> Operation:
         """A stand-in for each output of a node whose inputs have no counterpart here."""
-        op_type, name, ops = node.attrs.get(CUT_TYPE, node.op), self.scope(node)[:-1], []
+        op_type, name, ops = str(node.attrs.get(CUT_TYPE, node.op)), self.scope(node)[:-1], []
         for number, dtype in enumerate(outputs or self._likely_outputs(node)):
             own = f"{name}/output_{number}" if number else name
             ops.append(op_types.stand_in(op_type, own, [], [dtype], {CUT_TYPE: op_type}, reason))
@@ -217,6 +217,7 @@ def _known_op(op_type: str, inputs: Sequence[Tensor], attrs: dict[str, Any], sco
         raise Lacking("is of a type that rtensor does not have")
     if "function" in definition.attrs:
         raise Lacking("calls a function, which rtensor does not take from a file")
+    _check_attrs(definition, attrs)
     _check_inputs(definition, arguments, attrs)
     return create(ours, *_grouped(definition, arguments), name=scope, **{**spellings.DEFAULTS.get(ours, {}), **attrs})
 
@@ -231,6 +232,14 @@ def _check_support(attrs: Mapping[str, Any], inputs: Sequence[Tensor]) -> None:
     for dtype in [*stated, *(x.dtype.base_dtype for x in inputs)]:
         if dtype not in dtypes.ANY and dtype is not HANDLE and dtype is not OPAQUE:
             raise Lacking(f"works on the type {dtype.name}, which rtensor does not have")
+
+
+def _check_attrs(definition: OpDef, attrs: Mapping[str, Any]) -> None:
+    """Each attr that the kernel takes must be of the same kind as its default."""
+    for name, default in definition.attrs.items():
+        kind = next((kind for kind in _ATTR_KINDS if isinstance(default, kind)), _ATTR_KINDS)
+        if not (attrs.get(name) is None or isinstance(attrs[name], kind)):
+            raise ValueError(f"Its attr '{name}' is of the wrong kind.")
 
 
 def _check_inputs(definition: OpDef, arguments: Sequence[Any], attrs: dict[str, Any]) -> None:

@@ -13,6 +13,7 @@ from rtensor.formats import functions, portable
 from rtensor.formats.messages import AttrValue, GraphDef, NameAttrList, NodeDef, TensorProto
 from rtensor.formats.model_messages import VariableDef
 from rtensor.formats.nodes import SHAPE_LISTS, SHAPES
+from rtensor.formats.op_types import stored_type
 from rtensor.formats.schema import SIZE_LIMIT
 from rtensor.formats.tensors import constant_tensor, shape_proto
 
@@ -97,7 +98,7 @@ def _stored_size(constant: Operation) -> int:
 
 
 def _fill_node(node: Any, op: Operation, prefix: str = "") -> Any:
-    node.name, node.op, node.device = op.name, op.type, op.device
+    node.name, node.op, node.device = op.name, stored_type(op), op.device
     node.input.extend(x if isinstance(x, str) else _input_name(x) for x in functions.inputs_of(op))
     node.input.extend(dict.fromkeys(f"^{other.name}" for other in op.control_inputs))
     for name, value in (op._attrs | functions.attrs_of(op, prefix)).items():

@@ -17,9 +17,12 @@ _PATH_INPUTS = {"RestoreV2": 0, "ReadFile": 0, "InitializeTableFromTextFileV2": 
 _WITHIN_SESSION = frozenset({"Assert", "HashTableV2", "InitializeTableV2", "LookupTableImportV2"})
 
 
-def run(session: Any, name: str, feed: Mapping[str, Any]) -> None:
+def run(session: Any, name: str, feed: Mapping[str, Any], source: str) -> None:
     """Run the op of this name, if it only sets variables and tables, from the files whose paths are fed."""
-    target, fed = session.graph.as_graph_element(name), set(map(session.graph.get_tensor_by_name, feed))
+    try:
+        target, fed = session.graph.as_graph_element(name), set(map(session.graph.get_tensor_by_name, feed))
+    except (KeyError, ValueError) as error:
+        raise ValueError(f"Cannot load {source}, whose graph is damaged. {error.args[0]}") from None
     for op in in_order(needs([target], fed)):
         if not _is_harmless(op, fed):
             complaint = f"would run with '{name}', but loading a model may only read its own files and set variables"

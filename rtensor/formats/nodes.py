@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtensor.core.dtypes import DType, as_dtype, variant
+from rtensor.formats.op_types import CUT_TYPE, REASON
 from rtensor.formats.tensors import dims_of, type_name
 from rtensor.runtime.resources import HANDLE, OPAQUE
 
@@ -63,8 +64,9 @@ class Node:
         return cls(stored.name, stored.op, inputs, controls, attrs, stored.device)
 
     def own_attrs(self) -> dict[str, Any]:
-        """A copy of the attrs, without those that describe the graph around the node."""
-        return {name: value for name, value in self.attrs.items() if name not in ("_class", "_output_shapes")}
+        """A copy of the attrs, without those that describe the graph around the node, or mark a stand-in."""
+        others = ("_class", "_output_shapes", REASON, CUT_TYPE)
+        return {name: value for name, value in self.attrs.items() if name not in others}
 
     @property
     def sources(self) -> list[str]:

@@ -12,6 +12,7 @@ from rtensor.core.dtypes import DType
 from rtensor.core.errors import UnimplementedError
 from rtensor.core.opdef import REGISTRY, Input, OpDef
 from rtensor.core.operation import Operation
+from rtensor.core.origin import blame
 from rtensor.core.tensor import Tensor
 from rtensor.ops._build import add_described
 
@@ -23,6 +24,8 @@ _FOLDERS = ("ops", "nn", "summary", "image", "data", "train", "contrib.seq2seq")
 REASON = "_refusal"
 #: The attr that has the type of a stand-in which lost its inputs, and so is stored as a placeholder.
 CUT_TYPE = "_cut_type"
+#: The engine knows many ops by their type alone, so a stand-in for one of those has this before its type.
+_MARK = "Foreign"
 
 
 def _modules() -> Iterator[str]:
@@ -41,6 +44,11 @@ def find(op_type: str) -> OpDef | None:
     return REGISTRY.get(op_type)
 
 
+def stored_type(op: Operation) -> str:
+    """The type that a file has for the op."""
+    return op.type.removeprefix(_MARK) if REASON in op._attrs else op.type
+
+
 def stand_in(
     op_type: str, name: str, inputs: Sequence[Tensor], outputs: Sequence[DType], attrs: dict[str, Any], reason: str
 ) -> Operation:
@@ -51,13 +59,16 @@ def stand_in(
 
     def kernel(*inputs: Any) -> NoReturn:
         hint = "Feed its output, or fetch only what does not depend on it."
-        raise UnimplementedError(None, op, op._blame(reason, hint))
+        raise UnimplementedError(None, op, blame(op_type, op.name, op._origin, reason, hint))
 
     def gradient(op: Operation, *upstream: Tensor) -> NoReturn:
-        raise LookupError(op._blame(f"has no gradient: it {reason}"))
+        raise LookupError(blame(op_type, op.name, op._origin, f"has no gradient: it {reason}"))
 
     signature = (Input("inputs", is_list=True, is_mixed=True),)
-    definition = OpDef(op_type, signature, shape, kernel, tuple(outputs), gradient=gradient, has_effects=True)
+    is_known = op_type in REGISTRY and (op_type == "While" or not REGISTRY[op_type].has_effects)
+    definition = OpDef(
+        _MARK * is_known + op_type, signature, shape, kernel, tuple(outputs), gradient=gradient, has_effects=True
+    )
     op = add_described(definition, inputs, [(dtype, None) for dtype in outputs], f"{name}/")
     op._attrs |= {**attrs, REASON: reason}
     return op

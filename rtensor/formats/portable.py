@@ -7,7 +7,7 @@ from typing import Any
 from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
 from rtensor.formats.messages import NodeDef
-from rtensor.formats.op_types import CUT_TYPE
+from rtensor.formats.op_types import CUT_TYPE, stored_type
 
 _ELEMENT = "output_types", "output_shapes"
 #: The attrs that these ops have here, but not in TensorFlow, which refuses any that it does not know.
@@ -24,7 +24,7 @@ def respell(graph_def: Any, graph: Graph) -> None:
     for node in [*graph_def.node, *inner]:
         _respell_dataset(node)
         op = graph._operations.get(node.name)
-        if op is None or op.type != node.op:
+        if op is None or stored_type(op) != node.op:
             continue
         if op.type == "InitializedValue":
             _as_cond(graph_def, node, op)

@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from rtensor.core.errors import reject_unsupported
+from google.protobuf.message import DecodeError
+
+from rtensor.core.errors import OpError, reject_unsupported
 from rtensor.formats import loading
 from rtensor.formats.stored_collections import in_scope
 from rtensor.saved_model import _folder, constants
@@ -31,17 +33,25 @@ def load(sess: Any, tags: Iterable[str], export_dir: AnyPath, import_scope: str 
     reject_unsupported("tf.saved_model.load", **options)
     folder = os.fsdecode(export_dir)
     meta_graph = _tagged(folder, {tags} if isinstance(tags, str) else set(tags))
+    try:
+        _load(sess, meta_graph, folder, clear_devices, import_scope, input_map)
+    except (DecodeError, ValueError) as error:
+        raise ValueError(f"{folder}: {error}") from error
+    except OpError as error:
+        error.message = f"{folder}: {error.message}"
+        raise
+    return meta_graph
+
+
+def _load(sess: Any, meta_graph: Any, folder: str, *options: Any) -> None:
     assets, prefix = _folder.assets(folder, meta_graph), _folder.variables_prefix(folder)
     with sess.graph.as_default():
-        try:
-            saver, scope = meta_graphs.load(meta_graph, clear_devices, import_scope, input_map)
-        except ValueError as error:
-            raise ValueError(f"{folder}: {error}") from error
+        saver, scope = meta_graphs.load(meta_graph, *options)
     if saver is not None and (checkpoint_exists(prefix) or meta_graph.HasField("saver_def")):
         saver.restore(sess, prefix)
+    feed = {in_scope(tensor, scope): path for tensor, path in assets.items()}
     for name in _init_ops(meta_graph):
-        loading.run(sess, in_scope(name, scope), {in_scope(tensor, scope): path for tensor, path in assets.items()})
-    return meta_graph
+        loading.run(sess, in_scope(name, scope), feed, "the SavedModel")
 
 
 def _tagged(folder: str, tags: set[str]) -> Any:

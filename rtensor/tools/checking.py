@@ -11,7 +11,7 @@ from pathlib import Path
 from rtensor.formats import model_files
 from rtensor.formats.checkpoint_files import open_checkpoint
 from rtensor.formats.functions import with_inner_ops
-from rtensor.formats.op_types import REASON
+from rtensor.formats.op_types import REASON, stored_type
 from rtensor.tools import model_paths, names, python_uses, r_uses
 
 _READERS = {".py": python_uses.uses, ".r": r_uses.uses}
@@ -58,7 +58,7 @@ def _lacking_ops(path: str) -> Iterator[str]:
         lacking = defaultdict(list)
         for op in with_inner_ops(model_paths.imported(path, graph_def).get_operations()):
             if REASON in op._attrs:
-                lacking[op.type, op._attrs[REASON]].append(op.name)
+                lacking[stored_type(op), op._attrs[REASON]].append(op.name)
         lines = _node_lines(path) if lacking else {}
         for (op_type, reason), (first, *others) in lacking.items():
             place, more = f":{lines[first]}" if first in lines else "", f" (and {len(others)} more)" * bool(others)

@@ -14,7 +14,6 @@ from rtensor.core.tensor import Tensor
 from rtensor.formats.checkpoint_files import open_checkpoint
 from rtensor.formats.model_messages import MetaGraphDef, SavedModel
 from rtensor.formats.nodes import stored_dtype
-from rtensor.formats.tensors import dims_of
 from rtensor.formats.terminal import in_columns, printable
 from rtensor.saved_model import _folder
 from rtensor.tools import model_paths
@@ -67,9 +66,13 @@ def _model(path: str) -> Iterator[str]:
 
 def _signature_rows(infos: Any) -> list[tuple[str, ...]]:
     return [
-        (key, info.name, stored_dtype(info.dtype).name, _shape(dims_of(info.tensor_shape)))
+        (key, info.name, stored_dtype(info.dtype).name, _stated_shape(info.tensor_shape))
         for key, info in sorted(infos.items())
     ]
+
+
+def _stated_shape(shape: Any) -> str:
+    return _shape(None if shape.unknown_rank else tuple(None if dim.size < 0 else dim.size for dim in shape.dim))
 
 
 def _graph(graph: Graph) -> Iterator[str]:

@@ -234,15 +234,17 @@ class Saver:
         if not checkpoints.checkpoint_exists(prefix):
             raise ValueError(f"The passed save_path is not a valid checkpoint: {prefix}")
         log.info("Restoring parameters from %s", prefix)
+        feed = {self.saver_def.filename_tensor_name: prefix}
         try:
             if self._eager_variables:
                 checkpoint_ops.restore_eagerly(prefix, self._eager_variables, self._reshape)
             elif self._has_stored_ops:
-                loading.run(sess, self.saver_def.restore_op_name, {self.saver_def.filename_tensor_name: prefix})
+                loading.run(sess, self.saver_def.restore_op_name, feed, prefix)
             else:
-                sess.run(self.saver_def.restore_op_name, {self.saver_def.filename_tensor_name: prefix})
-        except (errors.InvalidArgumentError, errors.NotFoundError) as error:
-            raise type(error)(error.node_def, error.op, _restore_failure(error, prefix)) from None
+                sess.run(self.saver_def.restore_op_name, feed)
+        except errors.OpError as error:
+            error.message = _restore_failure(error, prefix)
+            raise
 
     def _check_ready(self, sess: Any) -> None:
         if not self._is_built:

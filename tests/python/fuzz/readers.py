@@ -7,6 +7,7 @@ import contextlib
 import gzip
 import io
 import shutil
+import warnings
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -51,7 +52,8 @@ def attempt(name, data):
     """Whether the file was read. Any error that is not a clear one passes through."""
     read, _, _, errors = READERS[name]
     try:
-        with tf.Graph().as_default(), contextlib.redirect_stdout(io.StringIO()):
+        with tf.Graph().as_default(), contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*debug_info")
             read(data)
     except errors as error:
         if "bad" not in str(error) or isinstance(error, RecursionError | UnicodeError):
