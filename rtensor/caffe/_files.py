@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import importlib
 import math
 import os
@@ -37,6 +38,14 @@ def _read_bytes(path: PathLike) -> bytes:
 def read_text(path: PathLike) -> str:
     """Caffe does not look at the bytes of a comment, so they may be in any encoding."""
     return _read_bytes(path).decode("utf-8-sig", "replace")
+
+
+def read_list(path: PathLike) -> list[str]:
+    """The lines of a list of files. Their names are bytes, in whatever encoding the file system has them."""
+    lines = _read_bytes(path).removeprefix(codecs.BOM_UTF8).splitlines()
+    listed = [os.fsdecode(line.strip()) for line in lines if line.strip()]
+    require(listed, f"{path} lists no file.")
+    return listed
 
 
 def read_definition(kind: Any, source: Any) -> tuple[Any, str]:

@@ -22,6 +22,7 @@ from rtensor.ops._build import create
 from rtensor.ops.strings import NUMBERS, number_from, quoted
 
 _OTHER_DELIMITERS = {b",": "','", b";": "';'", b"\t": r"'\t'", b"|": "'|'"}
+_NOT_A_NUMBER = "If that line is a header, skip it. If the field marks a missing value, pass it as na_value."
 
 
 class Parser:
@@ -39,6 +40,11 @@ class Parser:
         self._kinds: list[Any] = [kind or bytes for kind, _ in self._columns]
         self._delimiter, self._missing, self._selected = delimiter, missing, selected
         self.use_quotes = use_quotes
+
+    def is_blank(self, line: bytes) -> bool:
+        """Whether the line has nothing, not even the delimiters of a record of missing values."""
+        has_delimiters = len(self._columns) > 1 or any(self._selected)
+        return has_delimiters and not line.strip(b" ") and self._delimiter not in line
 
     def __call__(self, record: bytes) -> list[Any]:
         fields = self._split_quoted(record) if self.use_quotes and b'"' in record else record.split(self._delimiter)
@@ -64,7 +70,7 @@ class Parser:
                 value, fault = number_from(field, kind) if kind else field, "is not a valid"
             if value is None:
                 wanted = f" {kind.__name__}: {quoted(field)}" if kind and fault.endswith("valid") else ""
-                hint = "If that line is a header, skip it." if wanted and field[:1].isalpha() else ""
+                hint = _NOT_A_NUMBER if wanted and not field[:1].isdigit() else ""
                 raise Refusal(f"cannot read {quoted(record)}: field {len(values)} {fault}{wanted}", hint)
             values.append(value)
         return values
@@ -108,6 +114,8 @@ def read_table(path: str, compression: str, has_header: bool, parser: Parser) ->
     if has_header and next(records, None) is None:
         raise InvalidArgumentError(None, None, f"'{path}' is empty, but should start with a header.")
     for number, record in records:
+        if parser.is_blank(record):
+            continue
         try:
             yield parser(record)
         except Refusal as refusal:

@@ -42,6 +42,8 @@ class _Table(Resource):
 
     def load(self, filename: bytes, key_index: int, value_index: int, vocab_size: int, delimiter: str) -> None:
         lines = list(input_files.lines(path := os.fsdecode(filename)))
+        while lines and not lines[-1]:  # a line of spaces may be a word
+            lines.pop()
         if len(lines) < vocab_size:
             raise Refusal(f"needs {vocab_size} lines, but '{path}' has {len(lines)}")
 

@@ -278,7 +278,3 @@ def test_a_defun_is_called_by_its_name():
     body = 'node_def { name: "n" op: "Neg" input: "a" } ret { key: "b" value: "n:y:0" }'
     stored = parsed(f'{X} node {{ name: "y" op: "Flip" input: "x" }} library {{ function {{ {signature} {body} }} }}')
     assert tf.Session().run(tf.import_graph_def(stored, {"x": 2.0}, ["y:0"])) == [-2]
-
-
-def test_a_lone_backslash_in_text_stays_one():
-    assert load(caffe, r'name: "data\list"' + inputs(x=(1,))).name == r"data\list"

@@ -136,12 +136,6 @@ class MemoryDataLayer(_Reader):
         )
 
 
-def _listed(path: str) -> list[str]:
-    lines = [line.strip() for line in _files.read_text(path).splitlines() if line.strip()]
-    require(lines, f"{path} lists no file.")
-    return lines
-
-
 def _order(count: int, is_shuffled: bool) -> Array:
     return generator.permutation(count) if is_shuffled else np.arange(count)
 
@@ -157,7 +151,7 @@ class HDF5DataLayer(_Reader):
         require(not self._definition.HasField("transform_param"), "It takes no transform_param.")
         size, pieces = _batch_size(settings), []
         missing = size
-        for columns in self._files(_listed(settings.source)):
+        for columns in self._files(_files.read_list(settings.source)):
             rows = _order(len(columns[0]), settings.shuffle)
             while len(rows):
                 taken, rows = rows[:missing], rows[missing:]
@@ -239,10 +233,11 @@ class ImageDataLayer(_ImageReader):
 
     @staticmethod
     def _items(settings: Any) -> Iterator[tuple[Array, int]]:
-        lines, size = _listed(settings.source), (settings.new_height, settings.new_width)
+        lines, size = _files.read_list(settings.source), (settings.new_height, settings.new_width)
         while True:
             for line in (lines[index] for index in _order(len(lines), settings.shuffle)):
                 with blaming(f"The line {line!r} of {settings.source}"):
+                    require(len(line.split()) > 1, "It needs the name of an image, a space and a label.")
                     path, label = line.rsplit(maxsplit=1)
                     item = decode_image(settings.root_folder + path, settings.is_color, size), int(label)
                 yield item
