@@ -10,7 +10,7 @@ export RETICULATE_PYTHON := $(ENV)/for-r/bin/python
 export PYTHONNOUSERSITE := 1
 unexport R_HOME
 
-.PHONY: demo test test-python test-r test-gpu test-gpu-emulated test-oldest test-newest installs api lint bench bench-r bench-gpu compare r-package
+.PHONY: demo test test-python test-r test-gpu test-gpu-emulated test-oldest test-newest installs api lint bench bench-r bench-gpu compare fuzz r-package
 
 demo: r-package
 	Rscript examples/basic_operations.R
@@ -66,6 +66,11 @@ bench-r: r-package
 # Random programs on both tiers and on TensorFlow 1.15: make compare TF1_PYTHON=/path/to/python
 compare: .env/tools
 	cd tests/python && python -m reference.compare_engines 10000 "$(TF1_PYTHON)"
+
+# Damaged files for each reader, under atheris: make fuzz FUZZ='--seconds 600 graph'
+fuzz: .env/tools
+	python -m pip install --quiet atheris
+	cd tests/python && python -m fuzz $(FUZZ)
 
 # From a built tarball, so that the tests see what a user would install. R CMD build would copy all of .env/ first.
 r-package: .env/ready .env/for-r/ready

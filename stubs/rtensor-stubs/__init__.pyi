@@ -7,17 +7,19 @@ from typing import Any as _Any
 
 from rtensor import (app as app, caffe as caffe, compat as compat, contrib as contrib, data as data, debugging as
     debugging, distributed as distributed, distributions as distributions, dtypes as dtypes, errors as errors, estimator
-    as estimator, flags as flags, gfile as gfile, graph_util as graph_util, image as image, initializers as
-    initializers, io as io, layers as layers, linalg as linalg, logging as logging, lookup as lookup, losses as losses,
-    math as math, metrics as metrics, nest as nest, nn as nn, python_io as python_io, random as random, saved_model as
-    saved_model, signal as signal, sparse as sparse, spectral as spectral, strings as strings, summary as summary, test
-    as test, train as train, version as version)
+    as estimator, feature_column as feature_column, flags as flags, gfile as gfile, graph_util as graph_util, image as
+    image, initializers as initializers, io as io, keras as keras, layers as layers, linalg as linalg, logging as
+    logging, lookup as lookup, losses as losses, math as math, metrics as metrics, nest as nest, nn as nn, python_io as
+    python_io, random as random, saved_model as saved_model, signal as signal, sparse as sparse, spectral as spectral,
+    strings as strings, summary as summary, test as test, train as train, version as version)
 from rtensor.autodiff.custom import (custom_gradient as custom_gradient)
+from rtensor.autodiff.eager_calls import (py_function as py_function)
 from rtensor.autodiff.gradients import (AggregationMethod as AggregationMethod, UnconnectedGradients as
     UnconnectedGradients, gradients as gradients)
 from rtensor.autodiff.overrides import (RegisterGradient as RegisterGradient, no_gradient as _no_gradient, no_gradient
     as no_gradient)
 from rtensor.autodiff.tape import (GradientTape as GradientTape)
+from rtensor.compat._root_names import (container as container, op_scope as op_scope)
 from rtensor.compat.drop_in import (use_as_tensorflow as use_as_tensorflow)
 from rtensor.control.assertions import (Assert as Assert, assert_integer as assert_integer, assert_near as assert_near,
     assert_proper_iterable as assert_proper_iterable, assert_rank_in as assert_rank_in, assert_same_float_dtype as

@@ -10,6 +10,7 @@ from rtensor.ops.contractions import (cross as cross, matvec as matvec, norm as 
 from rtensor.ops.decompositions import (cholesky as cholesky, qr as qr, self_adjoint_eig as _self_adjoint_eig,
     self_adjoint_eigvals as _self_adjoint_eigvals, svd as svd)
 from rtensor.ops.einstein import (einsum as einsum)
+from rtensor.ops.linear_operators import (LinearOperatorLowerTriangular as LinearOperatorLowerTriangular)
 from rtensor.ops.matrices import (adjoint as adjoint, diag as _diag, diag_part as _diag_part, eye as eye,
     matrix_band_part as _matrix_band_part, matrix_diag as _matrix_diag, matrix_diag_part as _matrix_diag_part,
     matrix_set_diag as _matrix_set_diag, trace as trace)

@@ -1,6 +1,7 @@
 """`rtensor check`, `rtensor inspect`, and the page of supported names."""
 
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -8,7 +9,6 @@ import pytest
 
 from reference.models import RECORDED
 from rtensor.__main__ import main
-from rtensor.tools import supported
 
 MODEL = RECORDED / "tensorflow" / "convolutional"
 
@@ -100,4 +100,6 @@ def test_caffe_files_reach_their_own_reader(command):
 
 def test_the_page_of_supported_names_is_current():
     page = Path(__file__).parents[2] / "docs" / "supported.md"
-    assert page.read_text() == supported.page(), "Run: python -m rtensor.tools.supported > docs/supported.md"
+    command = [sys.executable, "-m", "rtensor.tools.supported"]  # a process of its own, since it turns eager mode on
+    current = subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stdout
+    assert page.read_text() == current, "Run: python -m rtensor.tools.supported > docs/supported.md"

@@ -7,6 +7,8 @@ from typing import Any as _Any
 
 from rtensor.caffe import (classifier as classifier, io as io, net_spec as net_spec, proto as proto)
 from rtensor.caffe._blob import (Blob as Blob)
+from rtensor.caffe._devices import (set_device as set_device, set_mode_cpu as set_mode_cpu, set_mode_gpu as
+    set_mode_gpu)
 from rtensor.caffe._errors import (CaffeError as CaffeError)
 from rtensor.caffe._fillers import (BilinearFiller as BilinearFiller, ConstantFiller as ConstantFiller, GaussianFiller
     as GaussianFiller, MSRAFiller as MSRAFiller, PositiveUnitballFiller as PositiveUnitballFiller, UniformFiller as
@@ -19,8 +21,7 @@ from rtensor.caffe._net import (Net as Net)
 from rtensor.caffe._solver import (AdaDeltaSolver as AdaDeltaSolver, AdaGradSolver as AdaGradSolver, AdamSolver as
     AdamSolver, NesterovSolver as NesterovSolver, RMSPropSolver as RMSPropSolver, SGDSolver as SGDSolver, Solver as
     Solver, get_solver as get_solver, log as log)
-from rtensor.caffe._stand_in import (set_device as set_device, set_mode_cpu as set_mode_cpu, set_mode_gpu as
-    set_mode_gpu, use_as_caffe as use_as_caffe)
+from rtensor.caffe._stand_in import (use_as_caffe as use_as_caffe)
 from rtensor.caffe.classifier import (Classifier as Classifier)
 from rtensor.caffe.net_spec import (Layers as _Layers, NetSpec as NetSpec, Parameters as _Parameters, to_proto as
     to_proto)

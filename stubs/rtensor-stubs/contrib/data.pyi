@@ -6,6 +6,8 @@ import builtins as _builtins
 from typing import Any as _Any
 
 from rtensor.data._file_datasets import (CsvDataset as CsvDataset)
+from rtensor.data._grouping import (bucket_by_sequence_length as bucket_by_sequence_length, group_by_window as
+    group_by_window)
 from rtensor.data.experimental import (enumerate_dataset as enumerate_dataset, ignore_errors as ignore_errors,
     map_and_batch as map_and_batch, parallel_interleave as parallel_interleave, shuffle_and_repeat as
     shuffle_and_repeat, unbatch as unbatch)

@@ -11,6 +11,8 @@ from rtensor.metrics._means import (mean as mean, mean_cosine_distance as mean_c
     root_mean_squared_error)
 from rtensor.metrics._outcomes import (auc as auc, sensitivity_at_specificity as sensitivity_at_specificity,
     specificity_at_sensitivity as specificity_at_sensitivity)
+from rtensor.metrics._ranks import (average_precision_at_k as _average_precision_at_k, average_precision_at_k as
+    average_precision_at_k)
 
 def accuracy(labels: _Any, predictions: _Any, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
     'The share of predictions that equal their labels.'
@@ -28,12 +30,23 @@ def mean_squared_error(labels: _Any, predictions: _Any, weights: _Any = None, me
     'The mean of `(predictions - labels) ** 2`.'
 def precision(labels: _Any, predictions: _Any, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
     'The share of positive predictions that are right.'
+def precision_at_k(labels: _Any, predictions: _Any, k: _Any, class_id: _Any = None, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
+    'The share of the `k` best classes that are true. With a `class_id`, only that class counts.'
 def precision_at_thresholds(labels: _Any, predictions: _Any, thresholds: _Any, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
     '`precision` for each threshold, above which a prediction in [0, 1] counts as positive.'
+def precision_at_top_k(labels: _Any, predictions_idx: _Any, k: _Any = None, class_id: _Any = None, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
+    '`precision_at_k`, given the best classes and not the scores.'
 def recall(labels: _Any, predictions: _Any, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
     'The share of positive labels that are found.'
+def recall_at_k(labels: _Any, predictions: _Any, k: _Any, class_id: _Any = None, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
+    'The share of the true classes that are among the `k` best. With a `class_id`, only that class counts.'
 def recall_at_thresholds(labels: _Any, predictions: _Any, thresholds: _Any, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
     '`recall` for each threshold, above which a prediction in [0, 1] counts as positive.'
+def recall_at_top_k(labels: _Any, predictions_idx: _Any, k: _Any = None, class_id: _Any = None, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
+    '`recall_at_k`, given the best classes and not the scores.'
+sparse_average_precision_at_k = _average_precision_at_k
+def sparse_precision_at_k(labels: _Any, predictions: _Any, k: _Any, class_id: _Any = None, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
+    'The share of the `k` best classes that are true. With a `class_id`, only that class counts.'
 def true_negatives(labels: _Any, predictions: _Any, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
     'The total weight of the true negatives.'
 def true_negatives_at_thresholds(labels: _Any, predictions: _Any, thresholds: _Any, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:

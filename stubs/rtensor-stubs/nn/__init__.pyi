@@ -33,18 +33,23 @@ from rtensor.nn._losses import (sigmoid_cross_entropy_with_logits as sigmoid_cro
     softmax_cross_entropy_with_logits_v2, sparse_softmax_cross_entropy_with_logits as
     sparse_softmax_cross_entropy_with_logits, weighted_cross_entropy_with_logits as weighted_cross_entropy_with_logits)
 from rtensor.nn._metrics import (in_top_k as in_top_k, zero_fraction as zero_fraction)
-from rtensor.nn._normalization import (batch_normalization as batch_normalization, local_response_normalization as
-    _local_response_normalization, local_response_normalization as local_response_normalization, moments as moments)
+from rtensor.nn._normalization import (batch_norm_with_global_normalization as batch_norm_with_global_normalization,
+    batch_normalization as batch_normalization, local_response_normalization as _local_response_normalization,
+    local_response_normalization as local_response_normalization, moments as moments)
 from rtensor.nn._pooling import (avg_pool as _avg_pool, avg_pool as avg_pool, avg_pool1d as avg_pool1d, avg_pool3d as
     avg_pool3d, max_pool as max_pool, max_pool1d as max_pool1d, max_pool2d as max_pool2d, max_pool3d as max_pool3d)
 from rtensor.nn._recurrence import (bidirectional_dynamic_rnn as bidirectional_dynamic_rnn, dynamic_rnn as dynamic_rnn,
     raw_rnn as raw_rnn, static_bidirectional_rnn as static_bidirectional_rnn, static_rnn as static_rnn)
 from rtensor.nn._sampled_losses import (nce_loss as nce_loss, sampled_softmax_loss as sampled_softmax_loss)
 from rtensor.nn._softmax import (log_softmax as log_softmax, softmax as softmax)
+from rtensor.nn._sparse_embedding import (embedding_lookup_sparse as embedding_lookup_sparse,
+    safe_embedding_lookup_sparse as safe_embedding_lookup_sparse)
 from rtensor.nn._statistics import (log_poisson_loss as log_poisson_loss, normalize_moments as normalize_moments,
     sufficient_statistics as sufficient_statistics, weighted_moments as weighted_moments)
 from rtensor.ops.activations import (crelu as crelu, elu as elu, leaky_relu as leaky_relu, relu as relu, relu6 as relu6,
     selu as selu, softplus as softplus, softsign as softsign, swish as swish)
+from rtensor.ops.blocks import (depth_to_space as depth_to_space, space_to_batch as space_to_batch, space_to_depth as
+    space_to_depth)
 from rtensor.ops.clipping import (l2_loss as l2_loss, l2_normalize as l2_normalize)
 from rtensor.ops.ordering import (top_k as top_k)
 

@@ -36,6 +36,7 @@ from rtensor.train.meta_graphs import (export_meta_graph as export_meta_graph, i
 from rtensor.train.monitored import (MonitoredSession as MonitoredSession, MonitoredTrainingSession as
     MonitoredTrainingSession, SingularMonitoredSession as SingularMonitoredSession)
 from rtensor.train.moving_averages import (ExponentialMovingAverage as ExponentialMovingAverage)
+from rtensor.train.object_checkpoints import (Checkpoint as Checkpoint, CheckpointManager as CheckpointManager)
 from rtensor.train.optimizer import (Optimizer as Optimizer)
 from rtensor.train.proximal import (FtrlOptimizer as FtrlOptimizer, ProximalAdagradOptimizer as
     ProximalAdagradOptimizer, ProximalGradientDescentOptimizer as ProximalGradientDescentOptimizer)

@@ -6,7 +6,7 @@ import builtins as _builtins
 from typing import Any as _Any
 
 from rtensor import (nest as nest)
-from rtensor.contrib import (layers as layers)
+from rtensor.contrib import (layers as layers, losses as losses, metrics as metrics)
 from rtensor.contrib.framework._arg_scope import (add_arg_scope as add_arg_scope, arg_scope as arg_scope,
     current_arg_scope as current_arg_scope, has_arg_scope as has_arg_scope)
 from rtensor.contrib.framework._variables import (add_model_variable as add_model_variable, assign_from_checkpoint_fn as
@@ -24,7 +24,7 @@ from rtensor.contrib.layers._regularizers import (apply_regularization as apply_
     l1_l2_regularizer, l1_regularizer as l1_regularizer, l2_regularizer as l2_regularizer, sum_regularizer as
     sum_regularizer)
 from rtensor.contrib.layers._weighted import (embed_sequence as embed_sequence)
-from rtensor.contrib.slim import (learning as learning)
+from rtensor.contrib.slim import (learning as learning, model_analyzer as model_analyzer)
 from rtensor.core.tensor import (Tensor as _Tensor)
 from rtensor.ops.constants import (is_tensor as is_tensor)
 from rtensor.train.steps import (assert_global_step as assert_global_step, create_global_step as create_global_step,
@@ -46,14 +46,18 @@ def conv2d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1,
     '`convolution` over 2 axes.'
 def conv2d_transpose(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = 'NHWC', activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
     'The transpose of a convolution over images, which enlarges them by `stride`.'
+def conv3d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
+    '`convolution` over 3 axes.'
 def convolution(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None, conv_dims: _Any = None) -> _Any:
-    'A convolution over sequences or images, by the rank of the inputs.'
+    'A convolution over sequences, images or volumes, by the rank of the inputs.'
 def convolution1d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
     '`convolution` over 1 axes.'
 def convolution2d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
     '`convolution` over 2 axes.'
 def convolution2d_transpose(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = 'NHWC', activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
     'The transpose of a convolution over images, which enlarges them by `stride`.'
+def convolution3d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
+    '`convolution` over 3 axes.'
 def dropout(inputs: _Any, keep_prob: _Any = 0.5, noise_shape: _Any = None, is_training: _Any = True, outputs_collections: _Any = None, scope: _Any = None, seed: _Any = None) -> _Any:
     'In training, `tf.nn.dropout`. Otherwise, the inputs.'
 def flatten(inputs: _Any, outputs_collections: _Any = None, scope: _Any = None) -> _Any:
