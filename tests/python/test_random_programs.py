@@ -26,6 +26,7 @@ def test_the_tiers_agree(seed):
     pytest.param(["tf.maximum(x[1:], 0)"], [NAN, 1], [[0]], DIFFERENT, id="the NaN was elsewhere"),
     pytest.param(["tf.maximum(x, 0)", "-t0[0]"], [NAN, 1], [[NAN, 1], [NAN, 1]], DIFFERENT, id="it was a step before"),
     pytest.param(["tf.floor(x * 10)"], [0.3], [[2]], "decided by rounding", id="a last bit decides"),
+    pytest.param(["-x", "tf.floor(t0[0])"], [3], [[-3.000001], [-4]], "decided by rounding", id="an earlier step's"),
     pytest.param(["tf.floor(x)"], [3], [[2]], DIFFERENT, id="a whole number has no doubtful bits"),
     pytest.param(["tf.cast(x[:1] > x[1:], x.dtype)"], [0.3, 0.3], [[1]], DIFFERENT, id="nor has a tie"),
     pytest.param(["-x"], [1], ["InvalidArgumentError: no"], DIFFERENT, id="a mistake that only TensorFlow refuses"),

@@ -86,6 +86,38 @@ def _are_opposite(difference):
     return _one_side_is_special(difference) and np.array_equal(difference.ours, -difference.theirs)
 
 
+def _makes_vectors(call):
+    return call.attrs.get("compute_v", True) and call.attrs.get("compute_uv", True)
+
+
+def _has_ties(call):
+    return not (np.diff(np.sort(call.inputs[0], axis=None)) >= 1e-5).all()
+
+
+def _differs_in_signs(difference):
+    x, y = difference.ours, difference.theirs
+    return isinstance(x, np.ndarray) and np.allclose(abs(x), abs(y), atol=1e-2)
+
+
+def _are_both_empty(difference):
+    return isinstance(difference.ours, tuple) and 0 in difference.ours[1] and 0 in difference.theirs[1]
+
+
+def _meets_complex_specials(call):
+    is_at_pole = re.fullmatch(r"RealDiv|Reciprocal|Rsqrt|Pow|Log|X...y", call.op_type) and not all(
+        map(np.all, call.inputs)
+    )
+    return _is_complex(call) and (_has_specials(call) or is_at_pole)
+
+
+def _raises_zero_to_zero(call):
+    return ((call.inputs[0] == 0) & (call.inputs[1] == 0)).any()
+
+
+def _is_nan_in_their_gradient(difference):
+    return _is_in_gradient(difference) and np.isnan(difference.theirs).all()
+
+
 def _theirs_is_none(difference):
     return isinstance(difference.theirs, tuple) and difference.theirs == (np.dtype(object), ())
 
@@ -108,8 +140,8 @@ def _one_side_is_special(difference):
     return is_inexact and not np.isfinite(sides).all(0).any()
 
 
-_ORDERINGS = r"Max|Min|M..imum|Relu6?|MaxPool|ArgM..|(In)?TopKV2|.*(Segment|Scatter)M(ax|in)|(Low|Upp)erBound"
-_CONVOLUTIONS = r"(Depthwise)?Conv2[Dd].*"
+_ORDERINGS = r"Max|Min|M..imum|Relu6?|MaxPool(3D)?|ArgM..|(In)?TopKV2|.*(Segment|Scatter)M(ax|in)|(Low|Upp)erBound"
+_CONVOLUTIONS = r"(Depthwise)?Conv[23][Dd].*"
 _MATRICES = r"Matrix(Solve.*|Tri.*|Inverse|Det.*|Exp.*)|LogMatrixDeterminant|Cholesky|Qr|Svd|SelfAdjointEigV2"
 _IMAGES = r"RGBToHSV|HSVToRGB|Adjust.*|Resize(Bi|Area).*"
 _SPECIAL = r"Igamma.*|Betainc|Zeta|(L|Di|Poly)gamma"
@@ -121,13 +153,13 @@ _KINDS = (
     _Kind("where NaN or Inf spreads", _MATRICES, _has_specials, lambda difference: difference.result is None),
     _Kind("where NaN or Inf spreads", r"LogMatrixDeterminant", _has_specials),
     _Kind("a quotient that wraps", r"FloorDiv", _has_lowest_integer),
-    _Kind("complex NaN or Inf", r".*", lambda call: _is_complex(call) and _has_specials(call), _one_side_is_special),
+    _Kind("complex NaN or Inf", r".*", _meets_complex_specials, _one_side_is_special),
     _Kind("the root of Inf", r"Sqrt|Rsqrt", _has_infinity, _one_side_is_special),
     _Kind("a missing conjugate", r"Xlogy|Xdivy|MulNoNan|Cumprod|IdentityN", _is_complex, _is_in_gradient),
     _Kind(
         "a missing conjugate", r"SparseTensorDenseMatMul", lambda call: _is_complex(call) and call.attrs["adjoint_a"]
     ),
-    _Kind("a window of -Inf", r"MaxPool", lambda call: np.isneginf(call.inputs[0]).any(), _ours_is(-np.inf)),
+    _Kind("a window of -Inf", r"MaxPool(3D)?", lambda call: np.isneginf(call.inputs[0]).any(), _ours_is(-np.inf)),
     _Kind("a zero gradient times NaN or Inf", r"Sqrt|Rsqrt|Reciprocal(Grad)?", _has_no_slope, _is_nan_gradient),
     _Kind("NaN in an ordering", r"(Sparse)?Apply(Ftrl|Proximal).*", _has_specials, _one_side_is_special),
     _Kind("the mean of no complex numbers", r"Mean", lambda call: _is_complex(call) and _is_empty(call)),
@@ -136,8 +168,12 @@ _KINDS = (
     _Kind("the choice of a basis", r"Qr|Svd", _lacks_rank),
     _Kind("the sign of a zero", r"RealDiv|Reciprocal|Rsqrt", _divides_by_zero, _are_opposite, depends_on_tier=True),
     _Kind("memory that TensorFlow never wrote", r".*DynamicStitch", _skips_rows, _ours_is(0)),
+    _Kind("the choice of a basis", r"Qr|Svd|SelfAdjointEigV2", _makes_vectors, _differs_in_signs),
+    _Kind("ties in a volume", r"MaxPool3DGrad", _has_ties),
+    _Kind("the shape of an empty result", r"BatchMatMulV2|UnsortedSegmentSum", _is_empty, _are_both_empty),
+    _Kind("the slope of 0 ** 0", r"Pow", _raises_zero_to_zero, _is_nan_in_their_gradient),
     _Kind("a mean that wraps", r"Mean|SegmentMean", _has_small_integers),
-    _Kind("memory that TensorFlow never wrote", r".*Conv2.*BackpropFilter", _is_empty),
+    _Kind("memory that TensorFlow never wrote", r".*Conv.*BackpropFilter.*", _is_empty),
 )
 
 #: The errors of rtensor where TensorFlow gives a result.
@@ -166,7 +202,7 @@ def kind_of(difference, calls, is_tensorflow):
 _LACKS = {
     "crashes": r"^crashed",
     "lacks the dtype or layout": r"^TypeError|No OpKernel was registered|^Unimplemented|requested dtype int32|/xla_",
-    "lacks the shape": r"at least one channel|Labels length is zero|einsum\w*/Reshape",
+    "lacks the shape": r"at least one channel|Labels length is zero|Reduction axis . is empty|dynamic slice|Leading dim_size|einsum\w*/Reshape",
     "knows too little of a shape": r"^ValueError.*(enters the loop with shape|unknown|None|not known|defined)",
 }
 

@@ -10,10 +10,11 @@ from unittest import mock
 import numpy as np
 
 from reference import deliberate
-from reference.programs import Program, on_tier
+from reference.programs import Operand, Program, on_tier
 from rtensor.core.opdef import REGISTRY
 
 SAME, DIFFERENT = "the same", "DIFFERENT"
+_ROUNDING = "decided by rounding"
 #: The loosest that a program has met so far holds from then on.
 _TOLERANCES = {"float16": 2e-2, "float32": 1e-3, "complex64": 1e-3, "float64": 1e-6, "complex128": 1e-6}
 #: Any other error, such as an `IndexError`, is a fault even where TensorFlow refuses too.
@@ -79,6 +80,17 @@ def _is_unstable(tf, program, plain, difference):
     return False
 
 
+def _is_inherited(tf, program, other, difference):
+    """Whether tier 0 agrees once it starts from the other engine's earlier results, which differ in last bits alone."""
+    if difference.is_gradient or not difference.step:
+        return False
+    earlier = [{f"t{step}_{k}": x for k, x in enumerate(other[step])} for step in range(difference.step)]
+    operands = {name: Operand(x) for results in earlier for name, x in results.items()}
+    steps = [f"[{', '.join(results)}]" for results in earlier] + [program.steps[difference.step]]
+    resumed = Program(steps, {**program.operands, **operands})
+    return not differences(resumed, on_tier(tf, resumed, "never", with_gradients=False), other)
+
+
 def _calls_of(tf, program, step):
     """Those of the op types that this step adds to the run. The gradients, which come last, involve every step."""
     if step == len(program.steps):
@@ -116,9 +128,11 @@ def verdict(tf, program, plain, other, is_tensorflow):
     lack = is_tensorflow and deliberate.lack_of(found[0])
     if lack:
         return f"{SAME} until TensorFlow {lack}", None
+    if found[0].result is not None and _is_inherited(tf, program, other, found[0]):
+        return _ROUNDING, None
     calls = _calls_of(tf, program, found[0].step)
     for difference in found:
         words = deliberate.kind_of(difference, calls, is_tensorflow)
         if not (words or _is_unstable(tf, program, plain, difference)):
             return DIFFERENT, difference
-    return f"deliberate: {words}" if words else "decided by rounding", None
+    return f"deliberate: {words}" if words else _ROUNDING, None
