@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -119,20 +119,31 @@ register_method("ReaderNumWorkUnitsCompletedV2", (), lambda reader: np.int64(rea
 register_method("ReaderResetV2", (), _Reader.reset)
 
 
+class ReaderReadV2(NamedTuple):
+    key: Tensor
+    value: Tensor
+
+
+class ReaderReadUpToV2(NamedTuple):
+    keys: Tensor
+    values: Tensor
+
+
 class ReaderBase:
     def __init__(self, reader_ref: Tensor, supports_serialize: bool = False) -> None:
         if executing_eagerly():
             raise RuntimeError("Readers are not supported when eager execution is enabled. Use tf.data.")
         self.reader_ref, self.supports_serialize = reader_ref, supports_serialize
 
-    def read(self, queue: Any, name: str | None = None) -> tuple[Tensor, ...]:
+    def read(self, queue: Any, name: str | None = None) -> ReaderReadV2:
         """The key and the value of the next record. At the end of a file, it takes another name from `queue`."""
-        return create("ReaderReadV2", self.reader_ref, getattr(queue, "queue_ref", queue), name=name).values()
+        names = getattr(queue, "queue_ref", queue)
+        return ReaderReadV2(*create("ReaderReadV2", self.reader_ref, names, name=name).outputs)
 
-    def read_up_to(self, queue: Any, num_records: Any, name: str | None = None) -> tuple[Tensor, ...]:
+    def read_up_to(self, queue: Any, num_records: Any, name: str | None = None) -> ReaderReadUpToV2:
         """Vectors of keys and of values."""
         names = getattr(queue, "queue_ref", queue)
-        return create("ReaderReadUpToV2", self.reader_ref, names, num_records, name=name).values()
+        return ReaderReadUpToV2(*create("ReaderReadUpToV2", self.reader_ref, names, num_records, name=name).outputs)
 
     def num_records_produced(self, name: str | None = None) -> Tensor:
         return apply("ReaderNumRecordsProducedV2", self.reader_ref, name=name)

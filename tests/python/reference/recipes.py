@@ -109,7 +109,7 @@ def parsed(tf, parse, records, width):
 def first_record(tf, reader, path, paths=None):
     """Its key is left out, since that names the file."""
     paths = paths or tf.FIFOQueue(1, tf.string, [])
-    return after(tf, after(tf, paths.enqueue([path]), paths.close), lambda: reader.read(paths)[1])
+    return after(tf, after(tf, paths.enqueue([path]), paths.close), lambda: reader.read(paths).value)
 
 
 def read(tf, reader, path):
@@ -117,7 +117,7 @@ def read(tf, reader, path):
     paths = tf.FIFOQueue(1, tf.string, [])
     first = first_record(tf, reader, path, paths)
     counts = after(tf, first, lambda: [reader.num_records_produced(), reader.num_work_units_completed()])
-    return first, counts, after(tf, counts, lambda: reader.read_up_to(paths, 2)[1])
+    return first, counts, after(tf, counts, lambda: reader.read_up_to(paths, 2).values)
 
 
 def summarised(tf, *summaries):
