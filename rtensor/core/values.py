@@ -41,7 +41,7 @@ def to_array(value: Any, dtype: DType | None = None) -> Array:
         return value.to_array(dtype)
     if hasattr(value, "__array__"):
         array = np.asarray(value)
-        if dtype is None and array.dtype.hasobject:
+        if dtype is None and array.dtype.hasobject and array.size:
             return _from_python(array.tolist(), None)
         return cast_array(array, dtype or dtypes.as_dtype(array.dtype))
     if isinstance(value, TensorShape):

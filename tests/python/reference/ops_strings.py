@@ -34,6 +34,7 @@ CASES = [
         case(f"tf.regex_replace(x, {pattern!r}, '_')", x=strings([b"", b"abxd", b"a.b \v$[|]\n", "Éé1_-a\n".encode()]))
         for pattern in PATTERNS
     ),
+    case("tf.concat([np.zeros([0, 2], object), x], 0), tf.constant(np.zeros(0, object))", x=strings([[b"a", b"b"]])),
     case("tf.setdiff1d(x, x[:1])", x=strings([b"a", b"b", b"a", b""])),
     case("tf.as_string(x, scientific=True)", x=[True]),
     case("tf.strings.regex_full_match(x, 'caf.|')", x=WORDS),
