@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from rtensor.core import hooks
-from rtensor.core.dims import Dims, Size, are_compatible, combine, element_count, is_known
+from rtensor.core.dims import Dims, Size, are_compatible, combine, element_count, is_known, loosen
 
 
 def _as_size(value: Any) -> Size:
@@ -160,10 +160,7 @@ class TensorShape:
         return TensorShape(combine(self._dims, as_dims(other)))
 
     def most_specific_compatible_shape(self, other: Any) -> TensorShape:
-        mine, theirs = self._dims, as_dims(other)
-        if mine is None or theirs is None or len(mine) != len(theirs):
-            return TensorShape(None)
-        return TensorShape(a if a == b else None for a, b in zip(mine, theirs, strict=True))
+        return TensorShape(loosen(self._dims, as_dims(other)))
 
     def concatenate(self, other: Any) -> TensorShape:
         theirs = as_dims(other)

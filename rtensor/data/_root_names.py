@@ -20,11 +20,12 @@ from rtensor.data._readers import (
     WholeFileReader,
 )
 from rtensor.data._tables import tables_initializer
-from rtensor.ops.sparse import edit_distance, sparse_placeholder, sparse_to_dense
+from rtensor.ops.edit_distance import edit_distance
 from rtensor.ops.sparse import reduce_sum as sparse_reduce_sum
 from rtensor.ops.sparse import reorder as sparse_reorder
 from rtensor.ops.sparse import retain as sparse_retain
 from rtensor.ops.sparse import sparse_dense_matmul as sparse_tensor_dense_matmul
+from rtensor.ops.sparse import sparse_placeholder, sparse_to_dense
 from rtensor.ops.sparse import to_dense as sparse_tensor_to_dense
 from rtensor.ops.sparse import to_indicator as sparse_to_indicator
 from rtensor.ops.sparse import transpose as sparse_transpose

@@ -1,4 +1,4 @@
-"""Changing some rows or elements of a variable or of a copy of a tensor, and counting in a variable."""
+"""Changing some rows or elements of a variable or of a copy of a tensor."""
 
 from __future__ import annotations
 
@@ -6,21 +6,19 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from rtensor.core.dims import Dims
-from rtensor.core.dtypes import ANY, INTEGER, NUMERIC, REAL, DType
-from rtensor.core.errors import OutOfRangeError, Refusal
+from rtensor.core.dtypes import ANY, NUMERIC, REAL, DType
+from rtensor.core.errors import Refusal
 from rtensor.core.opdef import OpDef, indices, ref, register
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_int
 from rtensor.ops._build import apply
 from rtensor.ops._elementwise import Formula, Gradients
-from rtensor.ops._rules import merged, with_rank, with_rank_from
+from rtensor.ops._rules import merged, with_rank_from
 from rtensor.ops.constants import zeros_like
 from rtensor.ops.gathering import addressed_shape, as_rows, check_indices, combine_rows, gather_nd
 
 __all__ = [
-    "count_up_to",
     "scatter_add",
     "scatter_div",
     "scatter_max",
@@ -217,20 +215,3 @@ def tensor_scatter_nd_sub(tensor: Any, indices: Any, updates: Any, name: str | N
 tensor_scatter_update = tensor_scatter_nd_update
 tensor_scatter_add = tensor_scatter_nd_add
 tensor_scatter_sub = tensor_scatter_nd_sub
-
-
-def _count_up(xp: Any, count: Array, limit: int) -> Any:
-    if count >= limit:
-        raise Refusal(f"has reached its limit of {limit}", kind=OutOfRangeError)
-    return count + 1
-
-
-register(OpDef(
-    "CountUpTo", (ref("ref"),), lambda count, limit: with_rank(count, 0, "ref"), _count_up,
-    dtypes=INTEGER, attrs={"limit": 0}, allocates=True, outputs_old_value=True,
-))  # fmt: skip
-
-
-def count_up_to(ref: Any, limit: int, name: str | None = None) -> Tensor:
-    """An op that gives the variable's value and adds 1 to it; at `limit` it raises `OutOfRangeError` instead."""
-    return apply("CountUpTo", ref, name=name, limit=as_int(limit))

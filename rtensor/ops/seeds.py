@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import operator
 import os
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +13,7 @@ from rtensor.core.context import EAGER
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import current_graph
 from rtensor.core.static import Array
+from rtensor.core.values import as_int
 
 __all__ = ["get_seed", "set_random_seed"]
 
@@ -44,7 +44,7 @@ def get_seed(op_seed: int | None) -> tuple[int, int] | tuple[None, None]:
 
 def _integer(seed: Any) -> int:
     try:
-        return operator.index(int(seed) if isinstance(seed, float) and seed.is_integer() else seed)
+        return as_int(seed)
     except TypeError:
         raise TypeError(f"A random seed must be an integer, not {seed!r}.") from None
 

@@ -8,16 +8,17 @@ import numpy as np
 
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims, are_compatible, combine
-from rtensor.core.dtypes import NUMERIC
-from rtensor.core.errors import Refusal
+from rtensor.core.dtypes import INTEGER, NUMERIC
+from rtensor.core.errors import OutOfRangeError, Refusal
 from rtensor.core.opdef import Input, OpDef, Unset, ref, register
-from rtensor.core.static import Static
+from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
+from rtensor.core.values import as_int
 from rtensor.ops._build import apply
 from rtensor.ops._elementwise import Formula
-from rtensor.ops._rules import equal_shapes, first_shape, scalar_shape
+from rtensor.ops._rules import equal_shapes, first_shape, scalar_shape, with_rank
 
-__all__ = ["assign", "assign_add", "assign_sub", "is_variable_initialized"]
+__all__ = ["assign", "assign_add", "assign_sub", "count_up_to", "is_variable_initialized"]
 
 register(OpDef("VariableV2", (), lambda shape: shape, outputs=("dtype",), attrs={"shape": None}))
 
@@ -62,6 +63,23 @@ def assign_add(ref: Any, value: Any, use_locking: bool | None = None, name: str 
 def assign_sub(ref: Any, value: Any, use_locking: bool | None = None, name: str | None = None) -> Tensor:
     """An op that subtracts from a variable. Its output is the variable afterwards."""
     return apply("AssignSub", ref, value, name=name, use_locking=bool(use_locking))
+
+
+def _count_up(xp: Any, count: Array, limit: int) -> Any:
+    if count >= limit:
+        raise Refusal(f"has reached its limit of {limit}", kind=OutOfRangeError)
+    return count + 1
+
+
+register(OpDef(
+    "CountUpTo", (ref("ref"),), lambda count, limit: with_rank(count, 0, "ref"), _count_up,
+    dtypes=INTEGER, attrs={"limit": 0}, allocates=True, outputs_old_value=True,
+))  # fmt: skip
+
+
+def count_up_to(ref: Any, limit: int, name: str | None = None) -> Tensor:
+    """An op that gives the variable's value and adds 1 to it; at `limit` it raises `OutOfRangeError` instead."""
+    return apply("CountUpTo", ref, name=name, limit=as_int(limit))
 
 
 register(OpDef(

@@ -25,6 +25,7 @@ from rtensor.core.scopes import (
 )
 from rtensor.core.shape import TensorShape, as_dims
 from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.core.walks import reachable
 from rtensor.ops import dependencies, gathering, scatter, state
 from rtensor.ops._build import apply, convert, copy_op
 from rtensor.ops._elementwise import documented
@@ -270,7 +271,7 @@ class Variable(TensorLike):
 
     def count_up_to(self, limit: int) -> Tensor:
         """An op that adds 1 and gives the value from before. At `limit` it raises `OutOfRangeError`."""
-        return scatter.count_up_to(self._ref, limit)
+        return state.count_up_to(self._ref, limit)
 
     def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
         """The rows `indices`."""
@@ -318,7 +319,7 @@ def _safe_to_compute(value: Tensor) -> Tensor:
 
     So one run can initialise variables that start from each other.
     """
-    ancestors = sorted(_ancestors(value.op), key=lambda op: op._id)
+    ancestors = sorted(reachable([value.op], _sources), key=lambda op: op._id)
     safe: dict[Tensor, Tensor] = {}
     for op in ancestors:
         if op in op.graph._variables:
@@ -332,12 +333,7 @@ def _can_copy(op: Operation) -> bool:
     return not (op._definition.writes or op._definition.describe or op._bodies or op.type == "InitializedValue")
 
 
-def _ancestors(op: Operation) -> set[Operation]:
-    found, pending = {op}, [op]
-    while pending:
-        op = pending.pop()
-        if not op._bodies and not any(slot.is_ref for slot in op._definition.signature):
-            fresh = {x.op for x in op.inputs} - found
-            found |= fresh
-            pending += fresh
-    return found
+def _sources(op: Operation) -> list[Operation]:
+    """Control flow and ops on variables are used as they are, so the walk ends at them."""
+    is_end = op._bodies or any(slot.is_ref for slot in op._definition.signature)
+    return [] if is_end else [x.op for x in op.inputs]

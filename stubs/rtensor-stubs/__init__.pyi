@@ -89,6 +89,7 @@ from rtensor.ops.decompositions import (cholesky as cholesky, qr as qr, self_adj
 from rtensor.ops.dependencies import (group as group, identity as identity, identity_n as identity_n, no_op as no_op,
     stop_gradient as stop_gradient, tuple as tuple)
 from rtensor.ops.distributions import (random_gamma as random_gamma, random_poisson as random_poisson)
+from rtensor.ops.edit_distance import (edit_distance as edit_distance)
 from rtensor.ops.einstein import (einsum as einsum)
 from rtensor.ops.elementary import (abs as abs, atan2 as atan2, round as round)
 from rtensor.ops.finiteness import (add_check_numerics_ops as add_check_numerics_ops, check_numerics as check_numerics,
@@ -116,13 +117,12 @@ from rtensor.ops.random import (multinomial as multinomial, random_crop as rando
     random_shuffle as random_shuffle, random_uniform as random_uniform, truncated_normal as truncated_normal)
 from rtensor.ops.reductions import (count_nonzero as count_nonzero, cumprod as cumprod, cumsum as cumsum,
     reduce_logsumexp as reduce_logsumexp)
-from rtensor.ops.scatter import (count_up_to as count_up_to, scatter_add as scatter_add, scatter_div as scatter_div,
-    scatter_max as scatter_max, scatter_min as scatter_min, scatter_mul as scatter_mul, scatter_nd_add as
-    scatter_nd_add, scatter_nd_sub as scatter_nd_sub, scatter_nd_update as scatter_nd_update, scatter_sub as
-    scatter_sub, scatter_update as scatter_update, tensor_scatter_nd_add as _tensor_scatter_nd_add,
-    tensor_scatter_nd_add as tensor_scatter_nd_add, tensor_scatter_nd_sub as _tensor_scatter_nd_sub,
-    tensor_scatter_nd_sub as tensor_scatter_nd_sub, tensor_scatter_nd_update as _tensor_scatter_nd_update,
-    tensor_scatter_nd_update as tensor_scatter_nd_update)
+from rtensor.ops.scatter import (scatter_add as scatter_add, scatter_div as scatter_div, scatter_max as scatter_max,
+    scatter_min as scatter_min, scatter_mul as scatter_mul, scatter_nd_add as scatter_nd_add, scatter_nd_sub as
+    scatter_nd_sub, scatter_nd_update as scatter_nd_update, scatter_sub as scatter_sub, scatter_update as
+    scatter_update, tensor_scatter_nd_add as _tensor_scatter_nd_add, tensor_scatter_nd_add as tensor_scatter_nd_add,
+    tensor_scatter_nd_sub as _tensor_scatter_nd_sub, tensor_scatter_nd_sub as tensor_scatter_nd_sub,
+    tensor_scatter_nd_update as _tensor_scatter_nd_update, tensor_scatter_nd_update as tensor_scatter_nd_update)
 from rtensor.ops.seeds import (get_seed as get_seed, set_random_seed as set_random_seed)
 from rtensor.ops.segments import (unsorted_segment_max as unsorted_segment_max, unsorted_segment_mean as
     unsorted_segment_mean, unsorted_segment_min as unsorted_segment_min, unsorted_segment_prod as unsorted_segment_prod,
@@ -139,15 +139,15 @@ from rtensor.ops.slicing import (slice as slice, strided_slice as strided_slice)
 from rtensor.ops.solves import (cholesky_solve as cholesky_solve, matrix_determinant as matrix_determinant,
     matrix_inverse as matrix_inverse, matrix_solve as matrix_solve, matrix_solve_ls as matrix_solve_ls,
     matrix_triangular_solve as matrix_triangular_solve)
-from rtensor.ops.sparse import (edit_distance as edit_distance, reduce_sum as _reduce_sum, reorder as _reorder, retain
-    as _retain, sparse_dense_matmul as _sparse_dense_matmul, sparse_placeholder as sparse_placeholder, sparse_to_dense
-    as sparse_to_dense, to_dense as _to_dense, to_indicator as _to_indicator, transpose as _transpose)
+from rtensor.ops.sparse import (reduce_sum as _reduce_sum, reorder as _reorder, retain as _retain, sparse_dense_matmul
+    as _sparse_dense_matmul, sparse_placeholder as sparse_placeholder, sparse_to_dense as sparse_to_dense, to_dense as
+    _to_dense, to_indicator as _to_indicator, transpose as _transpose)
 from rtensor.ops.sparse_features import (fill_empty_rows as _fill_empty_rows, reshape as _reshape)
 from rtensor.ops.sparse_tensor import (SparseTensor as SparseTensor, SparseTensorValue as SparseTensorValue)
 from rtensor.ops.special import (betainc as betainc, digamma as digamma, erf as erf, erfc as erfc, igamma as igamma,
     igammac as igammac, lbeta as lbeta, lgamma as lgamma, polygamma as polygamma, zeta as zeta)
-from rtensor.ops.state import (assign as assign, assign_add as assign_add, assign_sub as assign_sub,
-    is_variable_initialized as is_variable_initialized)
+from rtensor.ops.state import (assign as assign, assign_add as assign_add, assign_sub as assign_sub, count_up_to as
+    count_up_to, is_variable_initialized as is_variable_initialized)
 from rtensor.ops.string_parts import (decode_raw as decode_raw, reduce_join as reduce_join, string_join as string_join,
     string_split as string_split)
 from rtensor.ops.strings import (as_string as as_string, decode_base64 as decode_base64, encode_base64 as encode_base64,
