@@ -172,6 +172,7 @@ _KINDS = (
     _Kind("ties in a volume", r"MaxPool3DGrad", _has_ties),
     _Kind("the shape of an empty result", r"BatchMatMulV2|UnsortedSegmentSum", _is_empty, _are_both_empty),
     _Kind("the slope of 0 ** 0", r"Pow", _raises_zero_to_zero, _is_nan_in_their_gradient),
+    _Kind("no class but the blank", r"CTCLoss", lambda call: call.inputs[0].shape[-1] == 1),
     _Kind("a mean that wraps", r"Mean|SegmentMean", _has_small_integers),
     _Kind("memory that TensorFlow never wrote", r".*Conv.*BackpropFilter.*", _is_empty),
 )
@@ -202,8 +203,9 @@ def kind_of(difference, calls, is_tensorflow):
 _LACKS = {
     "crashes": r"^crashed",
     "lacks the dtype or layout": r"^TypeError|No OpKernel was registered|^Unimplemented|requested dtype int32|/xla_",
-    "lacks the shape": r"at least one channel|Labels length is zero|Reduction axis . is empty|dynamic slice|Leading dim_size|einsum\w*/Reshape",
-    "knows too little of a shape": r"^ValueError.*(enters the loop with shape|unknown|None|not known|defined)",
+    "lacks the empty case": r"at least one channel|Labels length is zero|axis . is empty|dynamic slice|Leading dim_s",
+    "cannot broadcast": r"einsum\w*/Reshape",
+    "knows too little of a shape": r"^ValueError.*(enters the loop|unknown|partially known|None|not known|defined)",
 }
 
 
