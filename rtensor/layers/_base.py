@@ -29,6 +29,9 @@ from rtensor.ops._build import convert
 from rtensor.ops.variable_scopes import VariableScope, get_variable, variable_scope
 from rtensor.ops.variables import Variable, VariableAggregation, VariableSynchronization
 
+#: Keywords of Keras's layers that have no effect on one of `tf.layers`.
+_DESCRIPTIVE = {"input_shape", "input_dim", "batch_input_shape", "batch_size", "autocast"}
+
 
 class _OpenCalls(threading.local):
     def __init__(self) -> None:
@@ -50,7 +53,7 @@ class Layer:
     def __init__(self, trainable: bool = True, name: Any = None, dtype: Any = None, **kwargs: Any) -> None:
         scope, self._reuse = kwargs.pop("_scope", None), kwargs.pop("_reuse", None)
         self.activity_regularizer = kwargs.pop("activity_regularizer", None)
-        if unknown := kwargs.keys() - {"input_shape", "batch_input_shape", "batch_size"}:  # these only document
+        if unknown := kwargs.keys() - _DESCRIPTIVE:
             raise TypeError(f"{type(self).__name__} does not take the arguments {sorted(unknown)}.")
         self.trainable, self.built = trainable, False
         self.input_spec: Any = None
