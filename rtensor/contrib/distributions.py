@@ -2,21 +2,25 @@
 
 from rtensor.core.missing import missing_name as _missing_name
 from rtensor.distributions._base import FULLY_REPARAMETERIZED, NOT_REPARAMETERIZED, Distribution, kl_divergence
-from rtensor.distributions._continuous import Laplace, Normal, StudentT, Uniform
-from rtensor.distributions._discrete import Bernoulli, Categorical, Mixture, Poisson
-from rtensor.distributions._gamma import Beta, Dirichlet, Exponential, Gamma
+from rtensor.distributions._continuous import Cauchy, Laplace, Logistic, Normal, StudentT, Uniform
+from rtensor.distributions._counts import Binomial, DirichletMultinomial, Multinomial, NegativeBinomial, Poisson
+from rtensor.distributions._discrete import Bernoulli, Categorical, Mixture
+from rtensor.distributions._gamma import Beta, Chi2, Dirichlet, Exponential, Gamma, InverseGamma
 from rtensor.distributions._multivariate import (
     MultivariateNormalDiag,
     MultivariateNormalFullCovariance,
     MultivariateNormalTriL,
+    WishartCholesky,
     WishartFull,
 )
+from rtensor.distributions._triangles import fill_triangular, fill_triangular_inverse
 
 __all__ = [
-    "FULLY_REPARAMETERIZED", "NOT_REPARAMETERIZED",
-    "Bernoulli", "Beta", "Categorical", "Dirichlet", "Distribution", "Exponential", "Gamma", "Laplace", "Mixture",
-    "MultivariateNormalDiag", "MultivariateNormalFullCovariance", "MultivariateNormalTriL", "Normal", "Poisson",
-    "StudentT", "Uniform", "WishartFull", "kl_divergence",
+    "FULLY_REPARAMETERIZED", "NOT_REPARAMETERIZED", "Bernoulli", "Beta", "Binomial", "Categorical", "Cauchy", "Chi2",
+    "Dirichlet", "DirichletMultinomial", "Distribution", "Exponential", "Gamma", "InverseGamma", "Laplace", "Logistic",
+    "Mixture", "Multinomial", "MultivariateNormalDiag", "MultivariateNormalFullCovariance", "MultivariateNormalTriL",
+    "NegativeBinomial", "Normal", "Poisson", "StudentT", "Uniform", "WishartCholesky", "WishartFull", "fill_triangular",
+    "fill_triangular_inverse", "kl_divergence",
 ]  # fmt: skip
 
 __getattr__ = _missing_name(__name__)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -21,6 +23,7 @@ from rtensor.data import (
     _structure,
 )
 from rtensor.data._functions import Function, dataset_result
+from rtensor.data._options import Options
 from rtensor.data._shuffling import seed_tensors
 from rtensor.data._structure import Nestable, Spec, carrier_attrs, flat, flat_up_to, mapped, refilled
 from rtensor.data._transforms import AUTOTUNE
@@ -33,6 +36,7 @@ def made(op_type: str, specs: Any, *inputs: Any, **attrs: Any) -> Dataset:
     """The dataset of a new op, whose elements are like `specs`."""
     tensors = [x._variant_tensor if isinstance(x, Dataset) else x for x in inputs]
     dataset: Dataset = Dataset._of(apply(op_type, *tensors, **attrs, **carrier_attrs(specs)), specs)
+    dataset._options = tuple(options for x in inputs if isinstance(x, Dataset) for options in x._options)
     return dataset
 
 
@@ -42,6 +46,8 @@ def _int64(**values: Any) -> list[Tensor]:
 
 class Dataset(Nestable):
     """A sequence of elements, each a tensor or a nest of tuples and dictionaries of them."""
+
+    _options: tuple[Options, ...] = ()
 
     @staticmethod
     def from_tensors(tensors: Any) -> Dataset:
@@ -119,6 +125,18 @@ class Dataset(Nestable):
         dataset = transformation_func(self)
         if not isinstance(dataset, Dataset):
             raise TypeError(f"`transformation_func` must return a Dataset, not {dataset!r}.")
+        return dataset
+
+    def options(self) -> Options:
+        """All that `with_options` has set for this dataset and its inputs."""
+        return functools.reduce(Options.merge, self._options, Options())
+
+    def with_options(self, options: Options) -> Dataset:
+        """The same elements, with more hints."""
+        dataset = copy.copy(self)
+        dataset._options = (self.options().merge(options),)
+        if not dataset._options[0]._keeps_the_order():
+            raise NotImplementedError("rtensor does not support turning off the option `shuffle_and_repeat_fusion`.")
         return dataset
 
     # Choosing and ordering

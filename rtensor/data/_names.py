@@ -5,12 +5,14 @@ from typing import Any
 from rtensor.data._dataset import Dataset
 from rtensor.data._file_datasets import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
 from rtensor.data._iterators import Iterator, make_initializable_iterator, make_one_shot_iterator
+from rtensor.data._options import Options
 from rtensor.data._structure import Elements
 
 __all__ = [
     "Dataset",
     "FixedLengthRecordDataset",
     "Iterator",
+    "Options",
     "TFRecordDataset",
     "TextLineDataset",
     "get_output_classes",

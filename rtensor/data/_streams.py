@@ -131,14 +131,13 @@ def shared(element: Iterable[Any]) -> list[Any]:
 
 def owned(element: Iterable[Any]) -> list[Any]:
     """The components as the outputs of an op, which a run may hand out."""
-    return [
-        (x if x.flags.writeable else x.copy())
-        if isinstance(x, np.ndarray)
-        else x
-        if isinstance(x, np.generic)
-        else boxed(x)
-        for x in element
-    ]
+    return list(map(_owned, element))
+
+
+def _owned(x: Any) -> Any:
+    if isinstance(x, np.ndarray):
+        return x if x.flags.writeable else x.copy()
+    return x if isinstance(x, np.generic) else boxed(x)
 
 
 def columns(element: Iterable[Any]) -> list[Array]:

@@ -11,9 +11,11 @@ from rtensor.core.tensor import Tensor
 from rtensor.distributions import _standard_normal
 from rtensor.distributions._base import Distribution
 from rtensor.distributions._standard_normal import LOG_ROOT_TWO_PI
+from rtensor.ops._build import convert
+from rtensor.ops.activations import softplus
 from rtensor.ops.arithmetic import maximum, minimum, subtract
 from rtensor.ops.constants import ones_like
-from rtensor.ops.elementary import exp, expm1, log, log1p, sign, sqrt, square
+from rtensor.ops.elementary import atan, exp, expm1, log, log1p, sign, sqrt, square, tan
 from rtensor.ops.logic import is_nan, where_v2
 from rtensor.ops.random import random_gamma, random_normal, random_uniform
 from rtensor.ops.seeds import salted
@@ -21,9 +23,20 @@ from rtensor.ops.shapes import broadcast_to
 from rtensor.ops.special import betainc, digamma, lgamma
 
 
+def incomplete_beta(a: Any, b: Any, x: Tensor) -> Tensor:
+    """`betainc` of operands that broadcast."""
+    ones = ones_like(a * b * x)
+    return betainc(a * ones, b * ones, x * ones)
+
+
 class Scalar(Distribution):
     def _spread(self, x: Tensor) -> Tensor:
         return broadcast_to(x, self._shape())
+
+    def _above_zero(self, count: Tensor, seed: int | None) -> Tensor:
+        """Uniform draws whose logarithms are finite."""
+        lowest = float(np.finfo(self.dtype._numpy).smallest_normal)
+        return random_uniform(self._shape(count), lowest, 1, self.dtype, seed)
 
 
 class _Symmetric(Scalar):
@@ -115,6 +128,63 @@ class Laplace(_Symmetric):
         return self._spread(1 + log(2 * self.scale))
 
 
+class Logistic(_Symmetric):
+    """The distribution whose `cdf` is a sigmoid."""
+
+    def __init__(
+        self, loc: Any, scale: Any, validate_args: bool = False, allow_nan_stats: bool = True, name: str = "Logistic"
+    ) -> None:
+        self.loc, self.scale = self._adopt(validate_args, allow_nan_stats, name, loc, scale, positive=[1])
+
+    def _log_prob(self, x: Tensor) -> Tensor:
+        return self._log_cdf(x) + self._log_survival_function(x) - log(self.scale)
+
+    def _log_cdf(self, x: Tensor) -> Tensor:
+        return -softplus(-self._standardized(x))
+
+    def _log_survival_function(self, x: Tensor) -> Tensor:
+        return -softplus(self._standardized(x))
+
+    def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
+        uniform = self._above_zero(count, seed)
+        return (log(uniform) - log1p(-uniform)) * self.scale + self.loc
+
+    def _stddev(self) -> Tensor:
+        return self._spread(self.scale * (math.pi / math.sqrt(3)))
+
+    def _entropy(self) -> Tensor:
+        return self._spread(2 + log(self.scale))
+
+
+class Cauchy(_Symmetric):
+    """Student's t with one degree of freedom, which has no moments."""
+
+    def __init__(
+        self, loc: Any, scale: Any, validate_args: bool = False, allow_nan_stats: bool = True, name: str = "Cauchy"
+    ) -> None:
+        self.loc, self.scale = self._adopt(validate_args, allow_nan_stats, name, loc, scale, positive=[1])
+
+    def _log_prob(self, x: Tensor) -> Tensor:
+        return -log1p(square(self._standardized(x))) - log(math.pi * self.scale)
+
+    def _cdf(self, x: Tensor) -> Tensor:
+        return atan(self._standardized(x)) / math.pi + 0.5
+
+    def _quantile(self, p: Tensor) -> Tensor:
+        return self.loc + self.scale * tan(math.pi * (p - 0.5))
+
+    def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
+        return self._quantile(random_uniform(self._shape(count), dtype=self.dtype, seed=seed))
+
+    def _mean(self) -> Tensor:
+        return self._where_defined(convert(False), self._mode())
+
+    _stddev = _mean
+
+    def _entropy(self) -> Tensor:
+        return self._spread(log(4 * math.pi * self.scale))
+
+
 class StudentT(_Symmetric):
     """Student's t with `df` degrees of freedom, shifted and scaled."""
 
@@ -137,7 +207,7 @@ class StudentT(_Symmetric):
 
     def _cdf(self, x: Tensor) -> Tensor:
         point = self.df / (square(self._standardized(x)) + self.df)
-        tail = 0.5 * betainc(self.df / 2 * ones_like(point), 0.5 * ones_like(point), point)
+        tail = 0.5 * incomplete_beta(self.df / 2, 0.5, point)
         return where_v2(x < self.loc, tail, 1 - tail)
 
     def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:

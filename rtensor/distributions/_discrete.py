@@ -1,4 +1,4 @@
-"""Distributions of a class or a count, and mixtures, which draw a class first."""
+"""Distributions of a class, and mixtures, which draw a class first."""
 
 from __future__ import annotations
 
@@ -12,38 +12,53 @@ from rtensor.nn._softmax import log_softmax, softmax
 from rtensor.ops._build import convert
 from rtensor.ops.activations import softplus
 from rtensor.ops.casts import cast
-from rtensor.ops.elementary import exp, floor, log, log1p, sigmoid, square
+from rtensor.ops.elementary import log, log1p, sigmoid, square
 from rtensor.ops.gathering import one_hot
 from rtensor.ops.joining import stack
-from rtensor.ops.logic import equal, where_v2
+from rtensor.ops.logic import equal, is_inf, where_v2
 from rtensor.ops.ordering import argmax
-from rtensor.ops.random import multinomial, random_poisson, random_uniform
+from rtensor.ops.random import multinomial, random_uniform
 from rtensor.ops.reductions import reduce_logsumexp, reduce_sum
 from rtensor.ops.sequences import sequence_mask
 from rtensor.ops.shapes import reshape, shape, transpose
-from rtensor.ops.special import igammac, lgamma
 
 
-def _the_one(**alternatives: Any) -> Any:
+def the_one(**alternatives: Any) -> Any:
     given = [value for value in alternatives.values() if value is not None]
     if len(given) != 1:
         raise ValueError(f"Must pass {' or '.join(alternatives)}, but not both.")
     return given[0]
 
 
-def _weighted(weights: Tensor, logs: Tensor) -> Tensor:
+def weighted(weights: Tensor, logs: Tensor) -> Tensor:
     """`weights * logs`, where a weight of 0 cancels an infinity."""
-    return weights * where_v2(equal(weights, 0), 0.0, logs)
+    return weights * where_v2(equal(weights, 0) & is_inf(logs), 0.0, logs)
 
 
-class _Discrete(Distribution):
+class Discrete(Distribution):
     reparameterization_type = NOT_REPARAMETERIZED
 
     def _as_value(self, value: Any) -> Tensor:
         return cast(value, self._real) if isinstance(value, TensorLike) else convert(value, self._real)
 
+    def _logits_and_probs(self, given: Tensor, are_logits: bool) -> tuple[Tensor, Tensor]:
+        """Both forms of the chance of a success."""
+        if are_logits:
+            return given, sigmoid(given)
+        if self.validate_args:
+            given = required((given >= 0) & (given <= 1), given, "probs must lie in [0, 1].")
+        return log(given) - log1p(-given), given
 
-class Bernoulli(_Discrete):
+    def _class_logits_and_probs(self, given: Tensor, are_logits: bool) -> tuple[Tensor, Tensor]:
+        """Both forms of the chances of the classes along the last axis."""
+        if are_logits:
+            return given, softmax(given)
+        if self.validate_args:
+            given = required(is_on_simplex(given), given, "probs must be positive or zero, and sum to 1.")
+        return log(given), given
+
+
+class Bernoulli(Discrete):
     """1 with probability `probs`, and otherwise 0."""
 
     def __init__(
@@ -55,14 +70,12 @@ class Bernoulli(_Discrete):
         allow_nan_stats: bool = True,
         name: str = "Bernoulli",
     ) -> None:
-        (given,) = self._adopt(validate_args, allow_nan_stats, name, _the_one(probs=probs, logits=logits))
-        if validate_args and logits is None:
-            given = required((given >= 0) & (given <= 1), given, "probs must lie in [0, 1].")
-        self.logits, self.probs = (given, sigmoid(given)) if probs is None else (log(given) - log1p(-given), given)
+        (given,) = self._adopt(validate_args, allow_nan_stats, name, the_one(probs=probs, logits=logits))
+        self.logits, self.probs = self._logits_and_probs(given, probs is None)
         self.dtype = dtypes.as_dtype(dtype)
 
     def _log_prob(self, x: Tensor) -> Tensor:
-        return -_weighted(x, softplus(-self.logits)) - _weighted(1 - x, softplus(self.logits))
+        return -weighted(x, softplus(-self.logits)) - weighted(1 - x, softplus(self.logits))
 
     def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
         return cast(random_uniform(self._shape(count), dtype=self._real, seed=seed) < self.probs, self.dtype)
@@ -83,7 +96,7 @@ class Bernoulli(_Discrete):
         return self._log_prob(self.probs) - other._log_prob(self.probs)
 
 
-class Categorical(_Discrete):
+class Categorical(Discrete):
     """A position along the last axis of `logits` or `probs`, counted from 0."""
 
     def __init__(
@@ -95,16 +108,14 @@ class Categorical(_Discrete):
         allow_nan_stats: bool = True,
         name: str = "Categorical",
     ) -> None:
-        (given,) = self._adopt(validate_args, allow_nan_stats, name, _the_one(probs=probs, logits=logits))
-        if validate_args and logits is None:
-            given = required(is_on_simplex(given), given, "probs must be positive or zero, and sum to 1.")
-        self.logits, self.probs = (given, softmax(given)) if probs is None else (log(given), given)
+        (given,) = self._adopt(validate_args, allow_nan_stats, name, the_one(probs=probs, logits=logits))
+        self.logits, self.probs = self._class_logits_and_probs(given, probs is None)
         self.dtype, self._spanning = dtypes.as_dtype(dtype), [given[..., 0]]
         self.event_size = given.shape[-1].value or shape(given)[-1]
 
     def _log_prob(self, x: Tensor) -> Tensor:
         chosen = one_hot(cast(x, dtypes.int32), self.event_size, dtype=self._real)
-        return reduce_sum(_weighted(chosen, log_softmax(self.logits)), -1) + log(reduce_sum(chosen, -1))
+        return reduce_sum(weighted(chosen, log_softmax(self.logits)), -1) + log(reduce_sum(chosen, -1))
 
     def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
         return cast(transpose(multinomial(reshape(self.logits, [-1, self.event_size]), count, seed)), self.dtype)
@@ -117,43 +128,10 @@ class Categorical(_Discrete):
         return cast(argmax(self.logits, -1), self.dtype)
 
     def _entropy(self) -> Tensor:
-        return -reduce_sum(_weighted(self.probs, log_softmax(self.logits)), -1)
+        return -reduce_sum(weighted(self.probs, log_softmax(self.logits)), -1)
 
     def _kl_divergence(self, other: Categorical) -> Tensor:
-        return reduce_sum(_weighted(softmax(self.logits), log_softmax(self.logits) - log_softmax(other.logits)), -1)
-
-
-class Poisson(_Discrete):
-    """A count whose mean is `rate`."""
-
-    def __init__(
-        self,
-        rate: Any = None,
-        log_rate: Any = None,
-        validate_args: bool = False,
-        allow_nan_stats: bool = True,
-        name: str = "Poisson",
-    ) -> None:
-        given = _the_one(rate=rate, log_rate=log_rate)
-        (given,) = self._adopt(validate_args, allow_nan_stats, name, given, positive=[0] * (log_rate is None))
-        self.rate, self.log_rate = (exp(given), given) if rate is None else (given, log(given))
-
-    def _log_prob(self, x: Tensor) -> Tensor:
-        return _weighted(x, self.log_rate) - self.rate - lgamma(x + 1)
-
-    def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
-        return random_poisson(self.rate, [count], self.dtype, seed)
-
-    def _mean(self) -> Tensor:
-        return self.rate
-
-    _variance = _mean
-
-    def _cdf(self, x: Tensor) -> Tensor:
-        return igammac(1 + x, self.rate)
-
-    def _mode(self) -> Tensor:
-        return floor(self.rate)
+        return reduce_sum(weighted(softmax(self.logits), log_softmax(self.logits) - log_softmax(other.logits)), -1)
 
 
 class Mixture(Distribution):

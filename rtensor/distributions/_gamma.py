@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from rtensor.core.tensor import Tensor
-from rtensor.distributions._base import Distribution, is_on_simplex
-from rtensor.distributions._continuous import Scalar
-from rtensor.ops.constants import ones_like
+from rtensor.distributions._base import NOT_REPARAMETERIZED, Distribution, is_on_simplex
+from rtensor.distributions._continuous import Scalar, incomplete_beta
 from rtensor.ops.elementary import log, square
 from rtensor.ops.formulas import xlogy
 from rtensor.ops.joining import stack
 from rtensor.ops.matrices import matrix_diag
-from rtensor.ops.random import random_gamma, random_uniform
+from rtensor.ops.random import random_gamma
 from rtensor.ops.reductions import reduce_all, reduce_sum
 from rtensor.ops.seeds import salted
-from rtensor.ops.special import betainc, digamma, igamma, lbeta, lgamma
+from rtensor.ops.special import digamma, igamma, igammac, lbeta, lgamma
 
 
 class Gamma(Scalar):
@@ -79,8 +76,58 @@ class Exponential(Gamma):
         return -self.rate * x
 
     def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
-        lowest = float(np.finfo(self.dtype._numpy).smallest_normal)  # with 0 itself, a draw would be infinite
-        return -log(random_uniform(self._shape(count), lowest, 1, self.dtype, seed)) / self.rate
+        return -log(self._above_zero(count, seed)) / self.rate
+
+
+class Chi2(Gamma):
+    """The sum of the squares of `df` standard normals."""
+
+    def __init__(self, df: Any, validate_args: bool = False, allow_nan_stats: bool = True, name: str = "Chi2") -> None:
+        (self.df,) = self._adopt(validate_args, allow_nan_stats, name, df)
+        super().__init__(self.df / 2, 0.5, validate_args, allow_nan_stats, name)
+
+
+class InverseGamma(Scalar):
+    """The reciprocal of a draw from `Gamma(concentration, rate)`."""
+
+    reparameterization_type = NOT_REPARAMETERIZED
+
+    def __init__(
+        self,
+        concentration: Any,
+        rate: Any,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "InverseGamma",
+    ) -> None:
+        self._gamma = Gamma(concentration, rate, validate_args, allow_nan_stats, name)
+        parameters = self._gamma.concentration, self._gamma.rate
+        self.concentration, self.rate = self._adopt(validate_args, allow_nan_stats, name, *parameters)
+
+    def _supports(self, x: Tensor) -> Tensor:
+        return x > 0
+
+    def _log_prob(self, x: Tensor) -> Tensor:
+        return self._gamma._log_prob(1 / x) - 2 * log(x)
+
+    def _cdf(self, x: Tensor) -> Tensor:
+        return igammac(self.concentration, self.rate / x)
+
+    def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
+        return 1 / self._gamma._sample_n(count, seed)
+
+    def _mean(self) -> Tensor:
+        return self._where_defined(self.concentration > 1, self.rate / (self.concentration - 1))
+
+    def _variance(self) -> Tensor:
+        shape = self.concentration
+        return self._where_defined(shape > 2, square(self.rate / (shape - 1)) / (shape - 2))
+
+    def _mode(self) -> Tensor:
+        return self.rate / (1 + self.concentration)
+
+    def _entropy(self) -> Tensor:
+        return self._gamma._entropy() + 2 * (log(self.rate) - digamma(self.concentration))
 
 
 class Dirichlet(Distribution):
@@ -154,8 +201,7 @@ class Beta(Scalar):
         return xlogy(self.concentration1 - 1, x) + xlogy(self.concentration0 - 1, 1 - x) + constant
 
     def _cdf(self, x: Tensor) -> Tensor:
-        ones = ones_like(x * self.total_concentration)
-        return betainc(self.concentration1 * ones, self.concentration0 * ones, x * ones)
+        return incomplete_beta(self.concentration1, self.concentration0, x)
 
     def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
         first = random_gamma([count], self._spread(self.concentration1), dtype=self.dtype, seed=seed)

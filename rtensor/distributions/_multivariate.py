@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from rtensor.core.errors import reject_unsupported
 from rtensor.core.tensor import Tensor
 from rtensor.distributions._base import Distribution
 from rtensor.distributions._continuous import Normal
@@ -13,7 +12,7 @@ from rtensor.distributions._standard_normal import LOG_ROOT_TWO_PI
 from rtensor.ops.casts import cast
 from rtensor.ops.constants import ones, ones_like, range
 from rtensor.ops.decompositions import cholesky
-from rtensor.ops.elementary import log, square
+from rtensor.ops.elementary import log, sqrt, square
 from rtensor.ops.matrices import matrix_band_part, matrix_diag, matrix_diag_part
 from rtensor.ops.products import matmul
 from rtensor.ops.random import random_normal
@@ -152,7 +151,10 @@ class MultivariateNormalFullCovariance(MultivariateNormalTriL):
 
 
 class WishartFull(Distribution):
-    """The scatter matrix of `df` normal vectors whose covariance is `scale`."""
+    """The scatter matrix of `df` normal vectors whose covariance is `scale`.
+
+    With `cholesky_input_output_matrices`, values and results are lower Cholesky factors.
+    """
 
     _event_rank = 2
 
@@ -165,13 +167,15 @@ class WishartFull(Distribution):
         allow_nan_stats: bool = True,
         name: str = "WishartFull",
     ) -> None:
-        reject_unsupported("WishartFull", cholesky_input_output_matrices=cholesky_input_output_matrices)
-        self.df, self._scale = self._adopt(validate_args, allow_nan_stats, name, df, scale, positive=[0])
-        self.cholesky_input_output_matrices = False
-        self._spanning = [self.df[..., None, None], self._scale]
+        self.df, scale = self._adopt(validate_args, allow_nan_stats, name, df, scale, positive=[0])
+        self._root, self._spanning = self._root_of(scale), [self.df[..., None, None], scale]
+        self.cholesky_input_output_matrices = cholesky_input_output_matrices
+
+    def _root_of(self, scale: Tensor) -> Tensor:
+        return cholesky(scale)
 
     def _log_prob(self, x: Tensor) -> Tensor:
-        root, scale_root = cholesky(x), cholesky(self._scale)
+        root, scale_root = x if self.cholesky_input_output_matrices else cholesky(x), self._root
         size = cast(shape(x)[-1], self.dtype)
         log_gamma = reduce_sum(lgamma((self.df[..., None] - range(size)) / 2), -1)
         constant = log_gamma + size * (size - 1) * (math.log(math.pi) / 4) + self.df * size * (math.log(2) / 2)
@@ -180,7 +184,26 @@ class WishartFull(Distribution):
         return determinants - trace / 2 - constant
 
     def _mean(self) -> Tensor:
-        return self._spanning[0] * self._scale
+        df = self._spanning[0]
+        return (sqrt(df) if self.cholesky_input_output_matrices else df) * self.scale()
 
     def scale(self) -> Tensor:
-        return self._scale
+        return self._root if self.cholesky_input_output_matrices else matmul(self._root, self._root, transpose_b=True)
+
+
+class WishartCholesky(WishartFull):
+    """`WishartFull`, given the lower Cholesky factor of its scale."""
+
+    def __init__(
+        self,
+        df: Any,
+        scale: Any,
+        cholesky_input_output_matrices: bool = False,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "WishartCholesky",
+    ) -> None:
+        super().__init__(df, scale, cholesky_input_output_matrices, validate_args, allow_nan_stats, name)
+
+    def _root_of(self, scale: Tensor) -> Tensor:
+        return matrix_band_part(scale, -1, 0)

@@ -11,14 +11,13 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
-import numpy as np
-
 from rtensor import logging, metrics, summary
 from rtensor.core.errors import reject_unsupported
 from rtensor.core.graph import Graph
 from rtensor.core.scopes import GraphKeys, add_to_collection, get_collection
 from rtensor.data import Dataset
 from rtensor.estimator._config import RunConfig
+from rtensor.estimator._reports import report
 from rtensor.estimator._spec import EstimatorSpec, ModeKeys, checked_hooks
 from rtensor.nn._counts import skip_ops
 from rtensor.ops.dependencies import group
@@ -231,20 +230,8 @@ class Estimator:
                 for _ in itertools.islice(iter(session.should_stop, True), steps):
                     session.run(update)
         results: dict[str, Any] = final.final_ops_values
-        self._record(results, name)
+        report(results, self.eval_dir(name), checkpoint_path or self.latest_checkpoint())
         return results
-
-    def _record(self, results: dict[str, Any], name: str | None) -> None:
-        step = results["global_step"]
-        listing = ", ".join(f"{key} = {value!s}" for key, value in sorted(results.items()))
-        logging.info("Saving dict for global step %d: %s", step, listing)
-        record = summary.Summary()
-        for key, value in results.items():
-            if isinstance(value, np.floating | np.integer) and key != "global_step":
-                record.value.add(tag=key, simple_value=float(value))
-        writer = summary.FileWriterCache.get(self.eval_dir(name))
-        writer.add_summary(record, step)
-        writer.flush()
 
     def predict(
         self,

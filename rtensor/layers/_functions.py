@@ -11,6 +11,12 @@ from rtensor.layers._core import Dropout, Flatten, Weighted
 from rtensor.layers._normalization import BatchNormalization
 from rtensor.ops._elementwise import documented
 
+#: The last parameters of `batch_normalization`, which are not in the order of the class's.
+_NORMALIZATION_TAIL = (
+    "training", "trainable", "name", "reuse", "renorm", "renorm_clipping", "renorm_momentum", "fused",
+    "virtual_batch_size", "adjustment",
+)  # fmt: skip
+
 
 def function_for(kind: type[Layer], name: str) -> Callable[..., Any]:
     """A function of the inputs and the constructor's arguments. If the layer has variables, it takes `reuse` too."""
@@ -19,8 +25,7 @@ def function_for(kind: type[Layer], name: str) -> Callable[..., Any]:
     if has_variables := issubclass(kind, Weighted | BatchNormalization):
         order.append("reuse")
     if kind is BatchNormalization:
-        start = order.index("renorm")
-        order[start:] = ["training", "trainable", "name", "reuse", *order[start : start + 4], *order[start + 5 : -2]]
+        order[order.index("renorm") :] = _NORMALIZATION_TAIL
     for key, default in ("inputs", inspect.Parameter.empty), ("training", False), ("reuse", None):
         parameters[key] = inspect.Parameter(key, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default)
     signature = inspect.Signature([parameters[key] for key in order])

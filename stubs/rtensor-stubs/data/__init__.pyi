@@ -13,3 +13,4 @@ from rtensor.data._iterators import (Iterator as Iterator, make_initializable_it
     make_one_shot_iterator as make_one_shot_iterator)
 from rtensor.data._names import (get_output_classes as get_output_classes, get_output_shapes as get_output_shapes,
     get_output_types as get_output_types)
+from rtensor.data._options import (Options as Options)

@@ -9,6 +9,7 @@ from rtensor.distributions._base import (Distribution as Distribution, Reparamet
     kl_divergence as kl_divergence)
 from rtensor.distributions._continuous import (Laplace as Laplace, Normal as Normal, StudentT as StudentT, Uniform as
     Uniform)
+from rtensor.distributions._counts import (DirichletMultinomial as DirichletMultinomial, Multinomial as Multinomial)
 from rtensor.distributions._discrete import (Bernoulli as Bernoulli, Categorical as Categorical)
 from rtensor.distributions._gamma import (Beta as Beta, Dirichlet as Dirichlet, Exponential as Exponential, Gamma as
     Gamma)

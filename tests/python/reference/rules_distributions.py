@@ -27,6 +27,19 @@ FAMILIES = {
     "MultivariateNormalDiag": ({"loc": _A * _B, "scale_diag": _A}, _FRACTIONS, _VECTOR),
     "MultivariateNormalTriL": ({"loc": _A, "scale_tril": _COVARIANCE}, _A * _B, _VECTOR),
     "MultivariateNormalFullCovariance": ({"loc": _A * _B, "covariance_matrix": _COVARIANCE}, _FRACTIONS, _VECTOR),
+    "Logistic": ({"loc": _A, "scale": _B}, _FRACTIONS, f"{_SCALAR} entropy mode"),
+    "Cauchy": ({"loc": _A, "scale": _B}, _FRACTIONS, f"{_SCALAR} entropy mode quantile"),
+    "Chi2": ({"df": _A * _B}, _FRACTIONS, f"{_SCALAR} {_ENTROPIES}"),
+    "InverseGamma": ({"concentration": _A * _B, "rate": _A * _B + 1}, _FRACTIONS, f"{_SCALAR} entropy mode"),
+    "Binomial": ({"total_count": _A * 2, "logits": _A - 2}, np.array([3.0, 1.0]), f"{_OF_A_VALUE} {_MOMENTS} mode"),
+    "NegativeBinomial": ({"total_count": _A * _B, "logits": _B - _A}, _A * _B * 4, f"{_SCALAR} mode"),
+    "Multinomial": ({"total_count": 4.0, "logits": _A * _B}, np.array([1.0, 3.0]), f"{_MOMENTS} covariance"),
+    "DirichletMultinomial": (
+        {"total_count": 4.0, "concentration": _A * _B},
+        np.array([1.0, 3.0]),
+        f"{_MOMENTS} covariance",
+    ),
+    "WishartCholesky": ({"df": 3.0, "scale": np.tril(_COVARIANCE)}, np.eye(2) + 1, "mean scale"),
     "WishartFull": ({"df": 3.0, "scale": _COVARIANCE}, np.eye(2) + 1, "mean scale"),
 }
 

@@ -39,6 +39,21 @@ def contrib_names_a_checkpoint_in_its_own_way(tf):
         ]
 
 
+def an_evaluation_writes_numbers_arrays_and_summaries(tf):
+    def model(features, mode):
+        metrics = {"array": tf.metrics.mean_tensor(features), "own": (tf.summary.scalar("x", 3.0), tf.no_op())}
+        step = tf.assign_add(tf.train.get_global_step(), 1)
+        return tf.estimator.EstimatorSpec(mode, loss=tf.reduce_sum(features), train_op=step, eval_metric_ops=metrics)
+
+    with tempfile.TemporaryDirectory() as folder:
+        estimator = tf.estimator.Estimator(model, folder).train(lambda: tf.ones([2]), steps=1)
+        estimator.evaluate(lambda: tf.ones([2]), steps=1)
+        tf.summary.FileWriterCache.clear()
+        [name] = os.listdir(estimator.eval_dir())
+        events = tf.train.summary_iterator(os.path.join(estimator.eval_dir(), name))
+        return sorted([x.tag, x.WhichOneof("value"), x.simple_value] for event in events for x in event.summary.value)
+
+
 def a_test_case_compares_by_type_device_and_message(tf):
     case, single = tf.test.TestCase(), tf.constant(1.0)
     shape = tf.TensorShape([2]).as_proto()
