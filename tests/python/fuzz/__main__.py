@@ -8,25 +8,24 @@ but a result or a clear error is kept, and its path printed.
 
 import argparse
 import logging
+import multiprocessing
 import os
 import random
 import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import atheris
 
-MEMORY, SECONDS_PER_FILE = 3 << 30, 20
-#: Coverage of the rest of the engine would only slow the search.
-WATCHED = [f"rtensor.{name}" for name in ("caffe", "contrib.learn", "data", "formats", "saved_model", "tools", "train")]
+with atheris.instrument_imports(include=["rtensor"]):
+    from fuzz.readers import READERS, attempt
+    from rtensor.data import _stored  # noqa: F401 (it loads on first use, which would be too late)
+
+MEMORY, SECONDS_PER_FILE = 3 << 30, 30
 
 
 def fuzz(name, seconds):
-    with atheris.instrument_imports(include=WATCHED):
-        from fuzz.readers import READERS, attempt
-
     def mutate(data, most, seed):
         draws = random.Random(seed)
         return (atheris.Mutate(data, most) if draws.random() < 0.2 else READERS[name].mutate(data, draws))[:most]
@@ -51,15 +50,13 @@ def main():
     parser.add_argument("readers", nargs="*")
     parser.add_argument("--seconds", type=int, default=60)
     options = parser.parse_args()
-    if len(options.readers) == 1:
-        fuzz(*options.readers, options.seconds)
-    from fuzz.readers import READERS
-
     failed = []
     for name in options.readers or READERS:
         print(f"== {name}", flush=True)
-        if subprocess.run([sys.executable, "-m", "fuzz", f"--seconds={options.seconds}", name], check=False).returncode:
-            failed.append(name)
+        process = multiprocessing.get_context("fork").Process(target=fuzz, args=(name, options.seconds))
+        process.start()
+        process.join()
+        failed += [name] * bool(process.exitcode)
     sys.exit(f"Failed: {' '.join(failed)}" if failed else 0)
 
 
