@@ -95,14 +95,17 @@ class GFile:
         return Stat(self.name).length
 
     def flush(self) -> None:
-        if "_file" in vars(self):
+        if "_file" in vars(self) and not self._file.closed:
             with _trying("write", self.name):
                 self._file.flush()
 
     def close(self) -> None:
+        """A file that is only read opens again if it is used again, from its start."""
         if "_file" in vars(self):
             with _trying("write", self.name):
                 self._file.close()
+            if self.mode.replace("b", "") == "r":
+                del self._file
 
     def __next__(self) -> Any:
         if line := self.readline():

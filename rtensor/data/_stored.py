@@ -14,9 +14,10 @@ from rtensor.data import _example_ops
 from rtensor.data._example_ops import GROUPS, LISTS, Column
 from rtensor.data._functions import Function
 from rtensor.data._structure import Spec, carrier_attrs
-from rtensor.formats.building import Builder, Lacking, Maker
+from rtensor.formats.building import Builder, Maker
 from rtensor.formats.functions import FUNCTION_ATTRS
 from rtensor.formats.nodes import Node
+from rtensor.formats.op_types import Lacking
 from rtensor.formats.stored_functions import Library
 from rtensor.ops._build import apply, create
 from rtensor.runtime.resources import OPAQUE

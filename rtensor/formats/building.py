@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any, TypeAlias
-
-import numpy as np
+from typing import TypeAlias
 
 from rtensor.control import _owners
 from rtensor.core import dtypes
@@ -16,22 +13,15 @@ from rtensor.core.body import encloses
 from rtensor.core.dims import are_compatible
 from rtensor.core.dtypes import DType
 from rtensor.core.graph import Graph
-from rtensor.core.opdef import OpDef
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
-from rtensor.formats import op_types, spellings, tensors
-from rtensor.formats.nodes import MOST_OUTPUTS, Endpoint, Node, listed
-from rtensor.formats.op_types import CUT_TYPE, REASON
-from rtensor.ops._build import const, create
+from rtensor.formats import op_types
+from rtensor.formats.budget import Budget
+from rtensor.formats.nodes import Endpoint, Node, listed
+from rtensor.formats.op_types import CUT_TYPE, REASON, Lacking
+from rtensor.formats.plain_ops import OUTPUT_TYPES, plain_op
+from rtensor.ops._build import const
 from rtensor.ops.dependencies import identity
-from rtensor.runtime.resources import HANDLE, OPAQUE
-
-#: A constant that repeats one value more often than this becomes a Fill, so that importing it takes no memory.
-_FILL_FROM = 1 << 20
-
-#: Attrs in which an op of an unknown type is likely to state the dtypes of its outputs, the likeliest first.
-_OUTPUT_TYPES = ("Tout", "output_types", "component_types", "dtypes", "out_type", "dtype", "T")
-_ATTR_KINDS: tuple[Any, ...] = (int | float, str | bytes, tuple, DType)
 
 #: Makes the op for a node of a type that needs more than its record, given the node's inputs and its name scope.
 Maker: TypeAlias = Callable[["Builder", Node, list[Tensor], str], Operation]
@@ -40,10 +30,6 @@ IN_GRADIENT = (
     "belongs to the stored gradient of a loop, which rtensor cannot run. Build the gradient anew, with minimize or "
     "tf.gradients"
 )
-
-
-class Lacking(Exception):
-    """The node is sound, but rtensor cannot run it. The text continues "<op> 'name' "."""
 
 
 class _BadNode(ValueError):
@@ -69,9 +55,14 @@ class Builder:
     """Adds nodes to a graph, each after its sources. `names` gives the name that each is to have there."""
 
     def __init__(
-        self, graph: Graph, nodes: Mapping[str, Node], names: dict[str, str], makers: Mapping[str, Maker]
+        self,
+        graph: Graph,
+        nodes: Mapping[str, Node],
+        names: dict[str, str],
+        makers: Mapping[str, Maker],
+        budget: Budget,
     ) -> None:
-        self.graph, self.nodes, self.names, self.makers = graph, nodes, names, makers
+        self.graph, self.nodes, self.names, self.makers, self.budget = graph, nodes, names, makers, budget
         self.ops: dict[str, Operation] = {}
         #: What to use in place of some outputs of nodes, and of some nodes as control inputs.
         self.tensors: dict[Endpoint, Tensor] = {}
@@ -134,6 +125,7 @@ class Builder:
 
     def finish(self, node: Node, op: Operation) -> Operation:
         """Give `op` the place of the node, with its control inputs and what the file knows of its shapes."""
+        self.budget.take_outputs(len(op.outputs))
         op.control_inputs += dict.fromkeys(self.awaited(node.controls))
         groups = [str(group).removeprefix("loc:@") for group in listed(node.attrs.get("_class"))]
         if companions := [f"loc:@{self.names[name]}" for name in groups if name in self.names]:
@@ -167,12 +159,14 @@ class Builder:
             attrs.pop("T", None)  # the flow of a TensorArray is stored as a float, and is a list here
         elif attrs.get("T") is dtypes.float32 and any(x.dtype is dtypes.variant for x in inputs):
             return self.cut(node, IN_GRADIENT)
-        return _known_op(node.op, inputs, attrs, scope)
+        return plain_op(node.op, inputs, attrs, scope, self.budget)
 
     def cut(self, node: Node, reason: str, outputs: Sequence[DType] = ()) -> Operation:
         """A stand-in for each output of a node whose inputs have no counterpart here."""
         op_type, name, ops = str(node.attrs.get(CUT_TYPE, node.op)), self.scope(node)[:-1], []
-        for number, dtype in enumerate(outputs or self._likely_outputs(node)):
+        outputs = outputs or self._likely_outputs(node)
+        self.budget.take_outputs(len(outputs))
+        for number, dtype in enumerate(outputs):
             own = f"{name}/output_{number}" if number else name
             ops.append(op_types.stand_in(op_type, own, [], [dtype], {CUT_TYPE: op_type}, reason))
             self.tensors.setdefault(Endpoint(node.name, number), ops[-1].outputs[0])
@@ -184,7 +178,7 @@ class Builder:
 
     def _likely_outputs(self, node: Node) -> list[DType]:
         """A file does not list an op's outputs. Those that are read must exist, with the dtypes that readers want."""
-        candidates = (listed(node.attrs.get(name)) for name in _OUTPUT_TYPES)
+        candidates = (listed(node.attrs.get(name)) for name in OUTPUT_TYPES)
         stated = next((types for types in candidates if types and isinstance(types[0], DType)), (dtypes.float32,))
         found: dict[int, DType] = dict(enumerate(stated))
         for reader in self.readers[node.name]:
@@ -200,79 +194,3 @@ def _wanted_dtypes(node: Node) -> list[DType | None]:
     slots = definition.slots(len(node.inputs)) if definition else ()
     types = [node.attrs.get(slot.type) if isinstance(slot.type, str) else slot.type for slot in slots]
     return [dtype if isinstance(dtype, DType) else None for dtype in types] + [None] * len(node.inputs)
-
-
-def _known_op(op_type: str, inputs: Sequence[Tensor], attrs: dict[str, Any], scope: str) -> Operation:
-    respell = spellings.respelling(op_type)
-    if respell is None:
-        raise Lacking("is of a type that rtensor does not have")
-    _check_support(attrs, inputs)
-    if op_type == "Const":
-        return _constant(attrs["value"], scope)
-    if spellings.takes_resource(op_type):
-        attrs.pop("dtype", None)
-    ours, arguments = respell(inputs, attrs)
-    definition = op_types.find(ours)
-    if definition is None:
-        raise Lacking("is of a type that rtensor does not have")
-    if "function" in definition.attrs:
-        raise Lacking("calls a function, which rtensor does not take from a file")
-    _check_attrs(definition, attrs)
-    _check_inputs(definition, arguments, attrs)
-    return create(ours, *_grouped(definition, arguments), name=scope, **{**spellings.DEFAULTS.get(ours, {}), **attrs})
-
-
-def _check_support(attrs: Mapping[str, Any], inputs: Sequence[Tensor]) -> None:
-    for name, value in attrs.items():
-        if spellings.UNHEEDED.get(name, ...) == value:
-            raise Lacking(f"has {name}={value}, which rtensor does not support")
-        if name in ("num", "num_split", "num_partitions") and value > MOST_OUTPUTS:
-            raise ValueError(f"It would have {value:,} outputs, and the limit is {MOST_OUTPUTS:,}.")
-    stated = [attrs[name] for name in _OUTPUT_TYPES if isinstance(attrs.get(name), DType)]
-    for dtype in [*stated, *(x.dtype.base_dtype for x in inputs)]:
-        if dtype not in dtypes.ANY and dtype is not HANDLE and dtype is not OPAQUE:
-            raise Lacking(f"works on the type {dtype.name}, which rtensor does not have")
-
-
-def _check_attrs(definition: OpDef, attrs: Mapping[str, Any]) -> None:
-    """Each attr that the kernel takes must be of the same kind as its default."""
-    for name, default in definition.attrs.items():
-        kind = next((kind for kind in _ATTR_KINDS if isinstance(default, kind)), _ATTR_KINDS)
-        if not (attrs.get(name) is None or isinstance(attrs[name], kind)):
-            raise ValueError(f"Its attr '{name}' is of the wrong kind.")
-
-
-def _check_inputs(definition: OpDef, arguments: Sequence[Any], attrs: dict[str, Any]) -> None:
-    """Hold the inputs against the record, and clear the attrs that `create` works out from them."""
-    slots = definition.slots(len(arguments))
-    if len(slots) != len(arguments):
-        raise ValueError(
-            f"It has {len(arguments)} inputs, but takes {', '.join(x.name for x in definition.signature)}."
-        )
-    for slot, x in zip(slots, arguments, strict=True):
-        is_free = isinstance(x, Tensor) and isinstance(slot.type, str) and not slot.is_integer
-        if is_free and x.dtype is OPAQUE:
-            attrs.pop(str(slot.type), None)  # a file has one number for this and for the dtype of a list
-        if is_free and x.dtype.base_dtype not in definition.dtypes:
-            raise Lacking(f"takes {x.dtype.base_dtype.name}, for which rtensor does not have this op")
-        if slot.is_ref and not x._is_mutable:  # as batch normalisation's updates are in a frozen graph
-            raise Lacking(f"would change '{x.name}', which is no variable")
-    attrs |= {slot.type: () for slot in definition.signature if slot.is_mixed and isinstance(slot.type, str)}
-
-
-def _grouped(definition: OpDef, arguments: Sequence[Any]) -> list[Any]:
-    """One argument for each input of the record, a list where it takes one."""
-    pairs = list(zip(definition.slots(len(arguments)), arguments, strict=True))
-    groups = ([x for slot, x in pairs if slot is wanted] for wanted in definition.signature)
-    return [group if slot.is_list else group[0] for slot, group in zip(definition.signature, groups, strict=True)]
-
-
-def _constant(stored: Any, scope: str) -> Operation:
-    items, shape = tensors.stored_elements(stored)
-    count = math.prod(shape)
-    if len(items) < 2 and count > _FILL_FROM:
-        return create("Fill", np.array(shape, np.int64), const(tensors.last_element(items)), name=scope)
-    value = items.reshape(shape) if len(items) == count else tensors.filled(items, shape)
-    value.flags.writeable = False
-    attrs = {} if len(items) == count else {"spelled_out": len(items)}
-    return create("Const", name=scope, value=value, dtype=dtypes.as_dtype(value.dtype), **attrs)

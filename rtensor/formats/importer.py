@@ -13,6 +13,7 @@ from rtensor.core.operation import Operation
 from rtensor.core.scopes import get_default_graph, name_scope
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.formats import raising, stored_lists, stored_writes
+from rtensor.formats.budget import Budget
 from rtensor.formats.building import Builder
 from rtensor.formats.functions import with_inner_ops
 from rtensor.formats.messages import GraphDef
@@ -58,7 +59,7 @@ def add_graph(graph_def: Any, input_map: Mapping[str, Any], scope: str, unbound:
     if graph_def.library.function or any(node.op.startswith("Parse") for node in nodes.values()):
         makers |= importlib.import_module("rtensor.data._stored").makers(library)
     with graph.as_default(), graph._blocks.changed(dependencies=()):
-        builder = Builder(graph, nodes, _claim_names(graph, scope, nodes), makers)
+        builder = Builder(graph, nodes, _claim_names(graph, scope, nodes), makers, Budget())
         _map_inputs(builder, {_as_text(key): value for key, value in input_map.items()})
         own_count = graph.version
         raising.build(builder)

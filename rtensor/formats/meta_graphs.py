@@ -58,7 +58,7 @@ def keep_scope(meta_graph: Any, scope: str) -> None:
 def keep_one_saver(meta_graph: Any) -> None:
     """Drop the ops of all savers but the MetaGraph's own."""
     own = meta_graph.saver_def.restore_op_name.rpartition("/")[0]
-    scopes = {node.name.rpartition("/")[0] for node in meta_graph.graph_def.node if node.op == "SaveV2"}
+    scopes = {node.name.rpartition("/")[0] for node in meta_graph.graph_def.node if node.op in ("SaveSlices", "SaveV2")}
     others = tuple(f"{scope}/" for scope in scopes - {own, ""})
     _keep_nodes(meta_graph.graph_def, lambda name: not name.startswith(others))
     meta_graph.collection_def.pop(GraphKeys.SAVERS, None)

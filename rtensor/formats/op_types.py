@@ -28,6 +28,10 @@ CUT_TYPE = "_cut_type"
 _MARK = "Foreign"
 
 
+class Lacking(Exception):
+    """A node is sound, but rtensor cannot run it. The text continues "<op> 'name' "."""
+
+
 def _modules() -> Iterator[str]:
     yield from (f"rtensor.{name}" for name in _USUAL)
     for folder in _FOLDERS:

@@ -129,7 +129,6 @@ _RESPELLINGS: dict[str, Respelling] = {
     "Restore": _restore_slice,
     "RestoreSlice": _restore_slice,
     "Reverse": _to("ReverseV2", _reverse),
-    "SaveSlices": _to("SaveV2", lambda *inputs, **dropped: inputs, "T"),
     "ShuffleAndRepeatDataset": _to("RepeatDataset", _shuffled),
     "ExperimentalShuffleAndRepeatDataset": _to("RepeatDataset", _shuffled),
     "TopK": _to("TopKV2", lambda x, k: (x, k), "k"),

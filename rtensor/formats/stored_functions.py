@@ -13,9 +13,10 @@ from rtensor.core.body import DEEPEST, Body
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
 from rtensor.formats import raising
-from rtensor.formats.building import Builder, Lacking, Maker
+from rtensor.formats.building import Builder, Maker
 from rtensor.formats.messages import NameAttrList
 from rtensor.formats.nodes import Endpoint, Node, by_name, listed, stored_dtype
+from rtensor.formats.op_types import Lacking
 from rtensor.formats.output_names import output_number
 from rtensor.ops import casts
 from rtensor.ops._build import convert
@@ -103,7 +104,7 @@ class Library:
         """A builder for one copy of a function."""
         with outer.graph.name_scope(None):
             names = {name: outer.graph.unique_name(self._scope + name) for name in function.nodes}
-        return Builder(outer.graph, function.nodes, names, outer.makers)
+        return Builder(outer.graph, function.nodes, names, outer.makers, outer.budget)
 
     def call(self, outer: Builder, function: _Function, arguments: Sequence[Tensor]) -> list[Tensor]:
         """The results of a new copy of a function. They wait for those of its effects that they do not follow from."""

@@ -12,7 +12,7 @@ from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
 
 #: The ops that write files, with how many of their first inputs are paths.
-_PATH_COUNTS = {"MergeV2Checkpoints": 2, "SaveV2": 1, "WriteFile": 1}
+_PATH_COUNTS = {"MergeV2Checkpoints": 2, "SaveSlices": 1, "SaveV2": 1, "WriteFile": 1}
 #: An ending that leads up, by itself or after a path that ends in a dot.
 _LEADS_UP = re.compile(rb"(^\.?|[/\\]\.)\.([/\\]|$)")
 

@@ -31,13 +31,13 @@ _declared = declare(
         "DataType type = 3",
         "repeated TensorSliceProto slice = 4",
     ),
-    message("SavedTensorSliceMeta", "repeated SavedSliceMeta tensor = 1"),
-    message("SavedSlice", "bytes data = 3"),
+    message("SavedTensorSliceMeta", "repeated SavedSliceMeta tensor = 1", "VersionDef versions = 2"),
+    message("SavedSlice", "string name = 1", "TensorSliceProto slice = 2", "bytes data = 3"),
     message("SavedTensorSlices", "SavedTensorSliceMeta meta = 1", "SavedSlice data = 2"),
     # On the wire, a TensorProto's floats are their bytes. Read so, none has to become a Python object.
     message("PackedFloats", "bytes float_val = 5"),
 )
-Record = _declared.SavedTensorSlices
+Record, PackedFloats = _declared.SavedTensorSlices, _declared.PackedFloats
 
 
 @functools.lru_cache(1)  # a stored graph restores each variable with an op of its own
@@ -82,5 +82,5 @@ def _find(path: str, key: bytes) -> bytes:
 def _elements(tensor: bytes, dtype: DType) -> Array:
     if dtype is not float32:
         return tensors.listed_elements(TensorProto.FromString(tensor), dtype)
-    packed = _declared.PackedFloats.FromString(tensor).float_val
+    packed = PackedFloats.FromString(tensor).float_val
     return np.frombuffer(packed, "<f4", len(packed) // dtype.size).astype(np.float32)

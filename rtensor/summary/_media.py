@@ -11,7 +11,7 @@ from rtensor.core.opdef import Input
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_int
-from rtensor.formats.media import COLOUR_TYPES, encode_png, encode_wav
+from rtensor.formats.media import encode_png, encode_wav
 from rtensor.formats.messages import Summary
 from rtensor.formats.tensors import listed_tensor
 from rtensor.ops._build import apply, convert
@@ -46,7 +46,7 @@ def _as_bytes(pixels: Array) -> Array:
 
 
 def _images(tag: Array, batch: Array, max_images: int) -> Iterator[Any]:
-    if batch.ndim != 4 or batch.shape[3] not in COLOUR_TYPES or 0 in batch.shape[1:]:
+    if batch.ndim != 4 or batch.shape[3] not in (1, 3, 4) or 0 in batch.shape[1:]:
         raise Refusal(f"needs shape [batch, height, width, 1, 3 or 4] with some pixels, but got {list(batch.shape)}")
     _, height, width, channels = batch.shape
     for name, pixels in _tagged(f"{tag_text(tag)}/image", batch, max_images):

@@ -6,7 +6,7 @@ import functools
 import logging
 import os
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -22,7 +22,7 @@ from rtensor.core.operation import Operation
 from rtensor.core.scopes import colocate_with, control_dependencies, device
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.formats import bundle_writer
+from rtensor.formats import bundle_writer, v1_writer
 from rtensor.formats.bundle import Part, region
 from rtensor.formats.checkpoint_files import open_checkpoint
 from rtensor.formats.table import Damaged
@@ -54,26 +54,31 @@ def _keys(names: Array, slices: Array, count: int) -> list[tuple[str, Part | Non
     if not names.size == slices.size == count:
         raise Refusal(f"has {count} tensors, but {names.size} names and {slices.size} slices")
     try:
-        return [
-            (name, Part.parse(text) if text else None) for name, text in zip(_texts(names), slices.flat, strict=True)
-        ]
+        parts = [Part.parse(text) if text else None for text in slices.flat]
     except Damaged as fault:
         raise Refusal(f"cannot use shape_and_slices: {fault}") from None
+    return list(zip(_texts(names), parts, strict=True))
 
 
-def _save(xp: Any, prefix: Array, names: Array, slices: Array, *tensors: Array) -> list[Array]:
+def _save(
+    write: Callable[..., None], xp: Any, prefix: Array, names: Array, slices: Array, *tensors: Array
+) -> list[Array]:
     keyed = list(zip(_keys(names, slices, len(tensors)), map(np.asarray, tensors), strict=True))
     whole = {name: array for (name, part), array in keyed if part is None}
     parts = [(name, part, array) for (name, part), array in keyed if part is not None]
-    bundle_writer.write(prefix.item().decode(), whole, parts)
+    write(prefix.item().decode(), whole, parts)
     return []
 
 
-register(OpDef(
-    "SaveV2",
-    (*_strings("prefix", "tensor_names", "shape_and_slices"), Input("tensors", "dtypes", is_list=True, is_mixed=True)),
-    no_outputs, _save, outputs=(), has_effects=True, self_checking=True,
-))  # fmt: skip
+def _register_saving(op_type: str, write: Callable[..., None], labels: str, types_attr: str) -> None:
+    *texts, tensors = labels.split()
+    inputs = (*_strings(*texts), Input(tensors, types_attr, is_list=True, is_mixed=True))
+    kernel = functools.partial(_save, write)
+    register(OpDef(op_type, inputs, no_outputs, kernel, outputs=(), has_effects=True, self_checking=True))
+
+
+_register_saving("SaveV2", bundle_writer.write, "prefix tensor_names shape_and_slices tensors", "dtypes")
+_register_saving("SaveSlices", v1_writer.write, "filename tensor_names shapes_and_slices data", "T")
 
 
 def _restored_shapes(*inputs: Any, dtypes: Sequence[DType]) -> list[Dims]:
@@ -149,10 +154,12 @@ def _own_name(variable: Any) -> str:
     raise TypeError(f"Variable to save is not a Variable: {variable!r}")
 
 
-def save(prefix: Any, variables: Named) -> Tensor:
+def save(prefix: Any, variables: Named, is_v1: bool = False) -> Tensor:
     """`prefix`, once the variables have been saved under it."""
     refs = [variable._as_graph_element() for variable in variables.values()]
-    return dependencies.after([create("SaveV2", prefix, list(variables), [""] * len(refs), refs)], prefix)
+    op_type, name = ("SaveSlices", "save") if is_v1 else ("SaveV2", None)
+    op = create(op_type, prefix, list(variables), [""] * len(refs), refs, name=name)
+    return dependencies.after([op], prefix)
 
 
 def read(prefix: Any, variables: Named, name: str | None = None) -> list[Tensor]:

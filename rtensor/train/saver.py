@@ -15,7 +15,7 @@ from rtensor.core.eager import EagerValue
 from rtensor.core.errors import reject_unsupported
 from rtensor.core.graph import Graph
 from rtensor.core.scopes import name_scope
-from rtensor.core.tensor import TensorLike
+from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.core.values import as_int
 from rtensor.formats import durable, loading, meta_graphs
 from rtensor.formats.bundle import SaverDef
@@ -61,15 +61,15 @@ class Saver:
         reject_unsupported("tf.train.Saver", builder=builder)
         if not isinstance(saver_def, SaverDef | None):
             raise ValueError(f"saver_def must be a tf.train.SaverDef, not {saver_def!r}.")
-        if saver_def is None and write_version != SaverDef.V2:
-            raise NotImplementedError("rtensor has V2 checkpoints only. Leave out `write_version`.")
+        if saver_def is None and write_version != SaverDef.V2 and (sharded or write_version != SaverDef.V1):
+            raise NotImplementedError("rtensor writes V2 checkpoints, and V1 in one shard. Leave out `write_version`.")
         if defer_build and var_list:
             raise ValueError("If `var_list` is provided then build cannot be deferred.")
         self._settings = SaverDef(
             max_to_keep=as_int(max_to_keep or 0),
             sharded=bool(sharded),
             keep_checkpoint_every_n_hours=keep_checkpoint_every_n_hours,
-            version=SaverDef.V2,
+            version=write_version,
         )
         if self._settings.max_to_keep < 0:
             raise ValueError(f"max_to_keep cannot be {max_to_keep}. To keep all checkpoints, pass None.")
@@ -116,7 +116,7 @@ class Saver:
 
     def _add_ops(self, variables: Named) -> Any:
         is_sharded = self._settings.sharded
-        save = checkpoint_ops.save_sharded if is_sharded else checkpoint_ops.save
+        save = checkpoint_ops.save_sharded if is_sharded else self._save_whole
         restore = checkpoint_ops.restore_sharded if is_sharded else checkpoint_ops.restore
         with name_scope(self._name, "save", variables.values()):
             prefix = placeholder_with_default(placeholder_with_default(self._filename, (), "filename"), (), "Const")
@@ -127,6 +127,9 @@ class Saver:
             )
         saver_def.MergeFrom(self._settings)
         return saver_def
+
+    def _save_whole(self, prefix: Any, variables: Named) -> Tensor:
+        return checkpoint_ops.save(prefix, variables, is_v1=self._settings.version == SaverDef.V1)
 
     def as_saver_def(self) -> Any:
         """The names of this saver's ops, and its settings."""
@@ -255,7 +258,7 @@ class Saver:
     def _write(self, sess: Any, prefix: str) -> None:
         try:
             if self._eager_variables:
-                checkpoint_ops.save(prefix, self._eager_variables)
+                self._save_whole(prefix, self._eager_variables)
             else:
                 sess.run(self.saver_def.save_tensor_name, {self.saver_def.filename_tensor_name: prefix})
         except errors.OpError as error:
@@ -301,7 +304,7 @@ class Saver:
             self._interval_start = due
             return
         try:
-            checkpoints.remove_checkpoint(prefix, meta_graph_suffix=meta_graph_suffix)
+            checkpoints.remove_checkpoint(prefix, self.saver_def.version, meta_graph_suffix)
         except errors.OpError as error:
             log.warning("Ignoring: %s", error)
 

@@ -139,7 +139,7 @@ def test_restoring_is_logged(tmp_path, started, caplog):
 
 
 @pytest.mark.parametrize(("settings", "kind"), [
-    ({"write_version": 1}, NotImplementedError),
+    ({"write_version": 1, "sharded": True}, NotImplementedError),
     ({"builder": object()}, NotImplementedError),
     ({"max_to_keep": -1}, ValueError),
 ])  # fmt: skip

@@ -16,7 +16,7 @@ from reference.caffe_programs import solver_for
 from rtensor import caffe
 from rtensor.__main__ import _check, _inspect
 from rtensor.contrib.tensorboard.plugins import projector
-from rtensor.formats import bundle_writer, model_files
+from rtensor.formats import budget, bundle_writer, model_files
 from rtensor.formats.model_messages import SavedModel
 from rtensor.formats.schema import SIZE_LIMIT
 
@@ -220,6 +220,22 @@ def test_a_small_file_takes_little_memory():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 10 << 20
+
+
+def test_repeated_constants_are_written_out_only_up_to_a_budget(monkeypatch):
+    monkeypatch.setattr(budget, "_MOST_REPEATED_BYTES", 1000)
+    with tf.Graph().as_default() as graph:
+        names = [tf.constant(items, shape=[10, 20]).name for items in ([1.0], [2.0], [3.0, 4.0])]
+    copies = tf.import_graph_def(graph.as_graph_def(), return_elements=names)
+    assert [x.op.type for x in copies] == ["Const", "Fill", "Reshape"]
+    np.testing.assert_equal(tf.Session().run(copies), tf.Session(graph=graph).run(names))
+
+
+def test_the_outputs_of_all_ops_are_limited(monkeypatch):
+    monkeypatch.setattr(budget, "MOST_EXTRA_OUTPUTS", 1000)
+    nodes = [{"name": f"n{n}", "op": "Telepathy", "input": [f"n{n - 1}:400"] * bool(n)} for n in range(9)]
+    with pytest.raises(ValueError, match=r"'n2'.*more than the limit"):
+        tf.import_graph_def(tf.GraphDef(node=nodes))
 
 
 def test_a_caffe_file_past_the_limit_is_not_read():

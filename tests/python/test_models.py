@@ -147,7 +147,6 @@ SELF_CALL = 'name: "call" op: "PartitionedCall" attr { key: "f" value { func { n
 
 @pytest.mark.parametrize(("text", "complaint"), [
     (constant('tensor_shape { dim { size: 1000000000000 } } tensor_content: "1234"'), "4 bytes are not"),
-    (constant("tensor_shape { dim { size: 1000000000000 } } float_val: [1, 2]"), "over the limit"),
     (constant("float_val: [1, 2]"), "cannot have 2 elements"),
     ('node { name: "z" op: "Neg" input: "y:7" }', "no tensor 'y:7'"),
     ('node { name: "z" op: "Unpack" input: "y" attr { key: "num" value { i: 1000000000 } } }', "limit is 100,000"),

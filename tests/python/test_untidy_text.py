@@ -1,4 +1,4 @@
-"""Text files as people and spreadsheets leave them."""
+"""Text files as people and spreadsheets leave them, and as scripts handle them."""
 
 import os
 from pathlib import Path
@@ -51,3 +51,12 @@ def test_an_image_without_a_label_is_named():
 
 def test_a_lone_backslash_stays_one():
     assert load(caffe, r'name: "data\list"' + inputs(x=(1,))).name == r"data\list"
+
+
+def test_a_gfile_may_be_used_after_its_block():
+    with tf.gfile.GFile("notes", "w") as file:
+        file.write("text")
+    file.flush()
+    with tf.gfile.GFile("notes") as file:
+        file.read()
+    assert file.read() == "text"

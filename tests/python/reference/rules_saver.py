@@ -247,3 +247,19 @@ def initializing_scopes_from_a_checkpoint(tf):
                 variables.append(tf.Variable(0.0, name="new/plain"))
                 seen.append(attempt(tf.train.init_from_checkpoint, "d", mapping) or _started(tf).run(variables))
     return seen
+
+
+def v1_checkpoints(tf):
+    values = [np.float32([[1, 2], [3, 4]]), np.int64(2**40), np.array([b"a", b""], object), np.float64([0.5]), True]
+    variables, session = [tf.Variable(value) for value in values], tf.Session()
+    saver = tf.train.Saver(write_version=tf.train.SaverDef.V1, max_to_keep=1)
+    session.run(tf.global_variables_initializer())
+    with tempfile.TemporaryDirectory() as folder:
+        for step in range(2):
+            path = saver.save(session, os.path.join(folder, "model"), step)
+        later = tf.Session()
+        saver.restore(later, tf.train.latest_checkpoint(folder))
+        with open(path, "rb") as file:
+            stored = file.read()
+        ops = [f"{op.name}:{op.type}" for op in session.graph.get_operations() if op.name.startswith("save")]
+        return sorted(os.listdir(folder)), stored, later.run(variables), ops
