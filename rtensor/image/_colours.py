@@ -105,18 +105,23 @@ def _hsv_gradient(op: Operation, upstream: Tensor) -> Gradients:
     return (upstream[..., :1] * of_hue + upstream[..., 1:2] * of_saturation + upstream[..., 2:] * largest,)
 
 
+def _shortfalls(hue: Array) -> Array:
+    """How far red, green and blue each lie below the brightest, from 0 to 1. A hue outside [0, 1] is red."""
+    shortfalls: Array = abs(6 * hue - np.array([3, 2, 4], hue.dtype)) - 1
+    shortfalls[..., 0] = 1 - shortfalls[..., 0]
+    return shortfalls.clip(0, 1)
+
+
 def _to_rgb(hsv: Array) -> Array:
     hue, saturation, value = np.split(hsv, 3, -1)
-    shares = 2 - abs(6 * hue - np.array([3, 2, 4], hsv.dtype))  # a hue outside [0, 1] does not wrap: it is red
-    shares[..., 0] = 1 - shares[..., 0]
-    rgb: Array = value * (1 - saturation * (1 - shares.clip(0, 1)))
+    rgb: Array = value * (1 - saturation * _shortfalls(hue))
     return rgb
 
 
-def _turn_hue(xp: Any, rgb: Array, delta: Array) -> Array:
-    hsv = _to_hsv(rgb)
-    hsv[..., 0] = (hsv[..., 0] + delta) % 1
-    return _to_rgb(hsv)
+def _turn_hue(xp: Any, rgb: Array, delta: Array) -> Any:
+    """Without the saturation, which a pixel below zero lacks."""
+    hue, _, value = np.split(_to_hsv(rgb), 3, -1)
+    return value - np.ptp(rgb, -1, keepdims=True) * _shortfalls(((hue + delta) % 1).astype(rgb.dtype))
 
 
 def _scale_saturation(xp: Any, rgb: Array, scale: Array) -> Array:

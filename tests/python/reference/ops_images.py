@@ -20,6 +20,7 @@ CASES = [
     case("tf.image.rgb_to_hsv(x)", x=fractions(4, 3)),
     case("tf.image.hsv_to_rgb(x)", smooth=False, x=fractions(4, 3)),
     case("tf.image.rgb_to_hsv([[0, 0, 0], [0.5, 0.5, 0.5], [1, 0, 1]])"),
+    case("tf.image.adjust_hue(x, 0.4), tf.image.adjust_saturation(x, 0.6)", smooth=False, x=floats(3, 4, 3) - 1),
     case("tf.image.adjust_hue(x, -0.3), tf.image.adjust_saturation(x, 1.7)", smooth=False, x=fractions(2, 3, 3)),
     *(case("tf.image.adjust_contrast(x, 1.5)", smooth=False, x=x) for x in (BATCH, BATCH[:, :0])),
 ]
