@@ -1,24 +1,22 @@
 # Writing R values for `rtensor/_rbridge/arguments.py`. This side only says what each value is, in a form that
 # reticulate carries without loss. The rules for making tensors of them are in `rtensor/_rbridge/values.py`.
 
-write_each <- function(values) {
-  attributes(values) <- NULL
-  for (i in seq_along(values)) values[i] <- list(write_value(values[[i]]))
-  values
-}
+write_each <- function(values) .Call(C_write_each, values, write_other)
 
-write_value <- function(x) {
+write_value <- function(x) write_each(list(x))[[1L]]
+
+# `src/arguments.c` does the rest: live handles, dictionaries, unnamed lists, and most numbers.
+write_other <- function(x) {
   if (is.object(x)) {
     return(write_object(x))
   }
   switch(typeof(x),
     double = ,
-    integer = if (is.array(x) || is_plain_scalar(x)) x else write_vector(x),
-    logical = if (is_plain_scalar(x)) x else write_vector(`storage.mode<-`(x, "integer"), "logical"),
+    integer = ,
     complex = write_vector(x),
+    logical = if (is_plain_scalar(x)) x else write_vector(`storage.mode<-`(x, "integer"), "logical"),
     character = write_text(x),
     raw = if (is.array(x)) write_vector(x) else list("raw", x),
-    `NULL` = NULL,
     list = write_list(x),
     closure = ,
     builtin = ,
@@ -32,7 +30,7 @@ write_object <- function(x) {
     tensorflow.tensor = ,
     rtensor_handle = live_handle(x),
     rtensor_root = list("root"),
-    rtensor_dict = list("dict", write_each(attr(x, "keys")), write_each(dict_values(x))),
+    rtensor_dict = list("dict", write_each(attr(x, "keys")), write_each(dict_values(x))), # saved as a list
     rtensor_tuple = list("tuple", write_each(x), attr(x, "type")),
     rtensor_wire = unclass(x),
     write_foreign_object(x)
@@ -99,7 +97,7 @@ write_list <- function(x) {
   keys <- names(x)
   if (is.array(x) && all(vapply(x, is.raw, NA))) {
     list("byte strings", `attributes<-`(x, NULL), as.list(dim(x)))
-  } else if (is.null(keys) || !any(nzchar(keys))) {
+  } else if (!any(nzchar(keys))) {
     list("list", write_each(x))
   } else {
     list("dict", write_each(as.list(keys)), write_each(x))

@@ -30,8 +30,8 @@ dict <- function(..., convert = FALSE) {
   if (length(names) != length(values) || !all(nzchar(names))) {
     stop_rtensor("Every value in dict() needs a name, as in dict(x = 1).", class = "TypeError")
   }
-  keys <- vector("list", length(names))
-  for (i in seq_along(keys)) keys[[i]] <- key_named(names[[i]], frame)
+  keys <- list()
+  for (i in seq_along(names)) keys[[i]] <- key_named(names[[i]], frame)
   new_dict(keys, values)
 }
 
@@ -55,23 +55,27 @@ as_feed <- function(x, frame, call = sys.call(sys.parent())) {
 
 # The nearest tensor of this name, from `frame` outwards, or else the name itself.
 key_named <- function(name, frame) {
-  while (!identical(frame, emptyenv())) {
+  repeat {
     found <- .subset2(frame, name)
     if (!missing(found) && is.object(found) && is_key(found)) {
       return(found)
     }
+    if (identical(frame, emptyenv())) {
+      return(name)
+    }
     frame <- parent.env(frame)
   }
-  name
 }
 
 # The second class is that of a tensor made through reticulate::import("rtensor").
-is_tensor <- function(x) inherits(x, c("tensorflow.tensor", "rtensor.core.tensor.TensorLike"))
+tensor_classes <- c("tensorflow.tensor", "rtensor.core.tensor.TensorLike")
+key_classes <- c(tensor_classes, "tensorflow.python.framework.sparse_tensor.SparseTensor")
+
+is_tensor <- function(x) inherits(x, tensor_classes)
 
 # A sparse tensor is fed as one, and so is a tuple of tensors, such as the state of a recurrent cell.
 is_key <- function(x) {
-  is_tensor(x) || inherits(x, "tensorflow.python.framework.sparse_tensor.SparseTensor") ||
-    inherits(x, "rtensor_tuple") && length(x) > 0L && all(vapply(x, is_key, NA))
+  inherits(x, key_classes) || inherits(x, "rtensor_tuple") && length(x) > 0L && all(vapply(x, is_key, NA))
 }
 
 key_position <- function(x, key) {

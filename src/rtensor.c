@@ -1,8 +1,6 @@
 /* The two things that R code cannot do: hear that an object is being saved, and hear that the process will fork. */
 
-#define R_NO_REMAP
-#include <R.h>
-#include <Rinternals.h>
+#include "rtensor.h"
 
 #include <R_ext/Altrep.h>
 #include <R_ext/Rdynload.h>
@@ -77,7 +75,11 @@ static SEXP announce_forks(SEXP functions) {
 
 void R_init_rtensor(DllInfo *dll) {
   static const R_CallMethodDef routines[] = {
-      {"new_record", (DL_FUNC)new_record, 2}, {"announce_forks", (DL_FUNC)announce_forks, 1}, {NULL, NULL, 0}};
+      {"new_record", (DL_FUNC)new_record, 2},
+      {"announce_forks", (DL_FUNC)announce_forks, 1},
+      {"write_each", (DL_FUNC)write_each, 2},
+      {NULL, NULL, 0},
+  };
   R_registerRoutines(dll, NULL, routines, NULL, NULL);
   R_useDynamicSymbols(dll, FALSE);
 

@@ -1,7 +1,7 @@
-"""Reading what R sends. `R/arguments.R` writes it.
+"""Reading what R sends. `src/arguments.c` and `R/arguments.R` write it.
 
-A value on the wire is `None`, a scalar that is not NA, a double or integer array, a Python object that R holds, or a
-list whose first item names one of the `_READERS`.
+A value on the wire is `None`, a scalar, a double or integer array, a short double vector as a list of floats, a Python
+object that R holds, or a list whose first item names one of the `_READERS`.
 """
 
 from __future__ import annotations
@@ -43,10 +43,9 @@ def read_call(wires: list[Any], names: list[str]) -> tuple[list[Any], dict[str, 
 
 
 def read(wire: Any) -> Any:
-    kind = type(wire)
-    if kind is list:
-        return _READERS[wire[0]](*wire[1:])
-    return _from_r(wire)
+    if type(wire) is not list:
+        return _from_r(wire)
+    return RList(map(RDouble, wire)) if type(wire[0]) is float else _READERS[wire[0]](*wire[1:])
 
 
 def _from_r(value: Any) -> Any:
@@ -117,6 +116,8 @@ def _fed(wire: Any) -> Any:
         return RArray(np.array(wire, np.int32), "logical")
     if type(wire) is str:
         return RArray(np.array(wire, object), "character")
+    if type(wire) is list and type(wire[0]) is float:
+        return RArray(np.array(wire), "double")
     if type(wire) is list and wire[0] == "vector":
         return _array(*wire[1:])
     return read(wire)

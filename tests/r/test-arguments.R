@@ -176,3 +176,18 @@ test_that("doubles serve as ids and labels", {
   )
   expect_equal(unlist(run(losses)), rep(log(2), 4L), tolerance = 1e-15)
 })
+
+test_that("vectors mean the same on both sides of the length at which they cross in another form", {
+  for (count in c(2L, 64L, 65L)) {
+    values <- stats::setNames(c(NA, seq_len(count - 1L)), paste0("v", seq_len(count)))
+    expect_identical(fed(values + 0, "float64"), array(unname(values + 0)))
+    expect_identical(run(tf$constant(values + 0, "float64")), array(unname(values + 0)))
+    expect_error(fed(values + 0, "int32"), "NA", class = "ValueError")
+  }
+})
+
+test_that("a list that is nested too deep is an error", {
+  deep <- Reduce(function(inner, i) list(inner), seq_len(20000L), 1)
+  expect_error(tf$constant(deep), "at most 200 deep")
+  expect_identical(run(tf$constant(1)), 1)
+})
