@@ -115,7 +115,7 @@ def optional_library(name: str) -> Any:
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError:
-        raise CaffeError(f"This needs {name}. Install it with: pip install 'rtensor[caffe]'") from None
+        raise CaffeError(f"This needs {name}. Install it with: pip install {name}") from None
 
 
 def is_hdf5(path: PathLike) -> bool:

@@ -29,7 +29,7 @@ _HOST = DeviceSpec.from_string(cpu.NAME)
 def cluster_module(name: str) -> Any:
     """A module of `rtensor.distributed` that needs Dask."""
     if not importlib.util.find_spec("distributed"):
-        raise ImportError("A cluster needs Dask. Install it with: pip install 'rtensor[distributed]'")
+        raise ImportError("A cluster needs Dask. Install it with: pip install 'dask[array]' distributed")
     return importlib.import_module(f"rtensor.distributed.{name}")
 
 
