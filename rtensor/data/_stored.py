@@ -17,7 +17,7 @@ from rtensor.data._structure import Spec, carrier_attrs
 from rtensor.formats.building import Builder, Maker
 from rtensor.formats.functions import FUNCTION_ATTRS
 from rtensor.formats.nodes import Node
-from rtensor.formats.op_types import Lacking
+from rtensor.formats.op_types import Lacking, at_worst_lacking
 from rtensor.formats.stored_functions import Library
 from rtensor.ops._build import apply, create
 from rtensor.runtime.resources import OPAQUE
@@ -34,7 +34,8 @@ def _carrier(dtype: DType) -> DType:
 
 
 def _one_shot(library: Library, outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
-    [dataset] = library.call(outer, library.function_of(node, "dataset_factory"), [])
+    with at_worst_lacking():
+        [dataset] = library.call(outer, library.function_of(node, "dataset_factory"), [])
     if dataset.dtype is not OPAQUE:
         raise Lacking("reads a dataset of a type that rtensor does not have")
     return create(node.op, name=scope, function=dataset, **_element_attrs(node))
@@ -52,10 +53,8 @@ def _calling(library: Library, outer: Builder, node: Node, inputs: list[Tensor],
     types = stored.argument_types[: len(stored.arguments) - len(captured)]
     shapes = dict(enumerate(source.op._attrs.get("output_shapes", ())))
     specs = tuple(Spec(_carrier(dtype), shapes.get(number)) for number, dtype in enumerate(types))
-    try:
+    with at_worst_lacking():
         function = Function(lambda *element: tuple(library.call(outer, stored, [*element, *captured])), specs)
-    except (TypeError, ValueError) as error:
-        raise Lacking(f"calls a function that rtensor cannot import. {error}") from None
     if node.op in _FUSED:
         return _FUSED[node.op](source, function, *settings, name=scope, **_element_attrs(node))
     return create(node.op, source, function.captured, *settings, name=scope, function=function, **_element_attrs(node))

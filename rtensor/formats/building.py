@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -22,6 +23,9 @@ from rtensor.formats.op_types import CUT_TYPE, REASON, Lacking
 from rtensor.formats.plain_ops import OUTPUT_TYPES, plain_op
 from rtensor.ops._build import const
 from rtensor.ops.dependencies import identity
+from rtensor.runtime.resources import OPAQUE
+
+_MAKES_DATASET = re.compile(r"(?!Reduce)\w+Dataset(V\d)?")
 
 #: Makes the op for a node of a type that needs more than its record, given the node's inputs and its name scope.
 Maker: TypeAlias = Callable[["Builder", Node, list[Tensor], str], Operation]
@@ -178,6 +182,8 @@ class Builder:
 
     def _likely_outputs(self, node: Node) -> list[DType]:
         """A file does not list an op's outputs. Those that are read must exist, with the dtypes that readers want."""
+        if _MAKES_DATASET.fullmatch(node.op):
+            return [OPAQUE]
         candidates = (listed(node.attrs.get(name)) for name in OUTPUT_TYPES)
         stated = next((types for types in candidates if types and isinstance(types[0], DType)), (dtypes.float32,))
         found: dict[int, DType] = dict(enumerate(stated))

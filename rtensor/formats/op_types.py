@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import pkgutil
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from rtensor.core.dims import Dims
@@ -30,6 +31,15 @@ _MARK = "Foreign"
 
 class Lacking(Exception):
     """A node is sound, but rtensor cannot run it. The text continues "<op> 'name' "."""
+
+
+@contextmanager
+def at_worst_lacking() -> Iterator[None]:
+    """A block that imports a node's function. If it cannot, the rest of the graph is still of use."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise Lacking(f"calls a function that rtensor cannot import. {error}") from None
 
 
 def _modules() -> Iterator[str]:

@@ -16,7 +16,7 @@ from rtensor.formats import raising
 from rtensor.formats.building import Builder, Maker
 from rtensor.formats.messages import NameAttrList
 from rtensor.formats.nodes import Endpoint, Node, by_name, listed, stored_dtype
-from rtensor.formats.op_types import Lacking
+from rtensor.formats.op_types import Lacking, at_worst_lacking
 from rtensor.formats.output_names import output_number
 from rtensor.ops import casts
 from rtensor.ops._build import convert
@@ -120,7 +120,7 @@ class Library:
     def makers(self) -> dict[str, Maker]:
         by_first_attr = {"then_branch": _branches, "branches": _branches, "cond": _loop, "f": _call}
         by_type = {op_type: by_first_attr[attrs[0]] for op_type, attrs in _CALLS.items()}
-        by_function = {name: _call for name, stored in self._stored.items() if not stored.signature.attr}
+        by_function = {name: _defun for name, stored in self._stored.items() if not stored.signature.attr}
         return {op_type: functools.partial(maker, self) for op_type, maker in (by_function | by_type).items()}
 
 
@@ -157,6 +157,11 @@ def _call(library: Library, outer: Builder, node: Node, inputs: list[Tensor], sc
         return (
             identity_n(list(map(builder.tensor, function.results)), scope)[0].op if function.results else no_op(scope)
         )
+
+
+def _defun(library: Library, outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
+    with at_worst_lacking():
+        return _call(library, outer, node, inputs, scope)
 
 
 def _branches(library: Library, outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:

@@ -26,7 +26,8 @@ def guard(ops: Iterable[Operation], own_count: int) -> None:
 
 def _vet(op: Operation, own_count: int, fed: Collection[Tensor]) -> None:
     def is_given(tensor: Tensor) -> bool:
-        return tensor in fed or tensor.op._id <= own_count
+        is_fed = tensor in fed and not tensor.op._definition.has_effects  # a session itself feeds what iterators bring
+        return is_fed or tensor.op._id <= own_count
 
     given = op.inputs[: _PATH_COUNTS.get(op.type, 0)]
     paths = [path for x in given for path in (x.op.inputs if x.op.type == "Pack" and not is_given(x) else [x])]

@@ -83,3 +83,14 @@ def test_a_frozen_graph_runs_in_spite_of_its_updates():
     assert session.run(y, {"import/training:0": False}) == 3
     with pytest.raises(tf.errors.UnimplementedError, match="no variable"):
         session.run(y, {"import/training:0": True})
+
+
+def test_a_function_that_cannot_be_imported_spares_the_rest():
+    item = tf.data.Dataset.range(3).map(tf.square).make_one_shot_iterator().get_next()
+    other, stored = tf.constant(5).name, tf.get_default_graph().as_graph_def()
+    for node in (node for function in stored.library.function for node in function.node_def if node.op == "Square"):
+        del node.input[:]
+    item, other = tf.import_graph_def(stored, return_elements=[item.name, other])
+    assert tf.Session().run(other) == 5
+    with pytest.raises(tf.errors.UnimplementedError, match=r"MapDataset.*cannot import.*Square"):
+        tf.Session().run(item)

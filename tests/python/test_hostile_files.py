@@ -74,6 +74,7 @@ def in_a_map():
     lambda path: tf.write_file(tf.regex_replace(path, "^", "../"), "x"),
     lambda path: tf.cond(tf.constant(True), lambda: tf.group(tf.write_file("../out", "x")), tf.no_op),
     lambda path: tf.print("x", output_stream="file://../out"),
+    lambda path: tf.write_file(tf.data.Dataset.from_tensors("../out").make_one_shot_iterator().get_next(), "x"),
     lambda path: in_a_map(),
 ])  # fmt: skip
 def test_an_imported_graph_does_not_choose_where_it_writes(write):
