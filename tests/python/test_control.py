@@ -3,12 +3,12 @@
 import inspect
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
 
 import rtensor as tf
+from measures import peak_bytes, python_calls
 from recordings import assert_same, recording
 from reference import control_cases, harness
 from rtensor.core.body import DEEPEST
@@ -24,25 +24,6 @@ def recurrence(x):
     w = tf.constant(np.eye(4, dtype=np.float32) / 2)
     states = tf.scan(lambda h, row: tf.tanh(h @ w + row), x, tf.zeros_like(x[0]))
     return [states, *tf.gradients(states, [x, w])]
-
-
-def python_calls(function):
-    calls = []
-    sys.setprofile(lambda frame, event, argument: calls.append(event == "call"))
-    try:
-        function()
-    finally:
-        sys.setprofile(None)
-    return sum(calls)
-
-
-def peak_bytes(function):
-    tracemalloc.start()
-    try:
-        function()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def warm_run(session, build, turns):

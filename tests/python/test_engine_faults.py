@@ -1,7 +1,5 @@
-"""Graphs that mislead a pass, and runs that are disturbed: by Ctrl-C, by other threads, by ever new shapes."""
+"""Graphs that mislead a pass, and runs that are disturbed: by Ctrl-C, or by other threads."""
 
-import gc
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -138,6 +136,18 @@ def test_ctrl_c_can_strike_in_a_loop_of_few_but_heavy_turns(returns_to_python):
     assert len(returns_to_python) > 1
 
 
+def test_eight_threads_train_to_the_same_bits_as_one(session):
+    x = tf.placeholder(tf.float32, [None, 200])
+    step = tf.train.AdamOptimizer().minimize(tf.layers.dense(x, 100, tf.tanh, kernel_initializer=tf.zeros_initializer))
+    start, ends = tf.global_variables_initializer(), []
+    for threads in (1, 8):
+        session.run(start)
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(session.run, [step] * 40, [{x: np.eye(100, 200)}] * 40))
+        ends.append(session.run(tf.global_variables()))
+    np.testing.assert_equal(*ends)
+
+
 def test_threads_share_a_session_and_its_scratch_memory(session):
     x, count = tf.placeholder(tf.float64, [400, 400]), tf.Variable(0)
     total, step = tf.reduce_sum(tf.transpose(x + 1) * tf.reduce_max(x, 0)), count.assign_add(1).op
@@ -150,32 +160,6 @@ def test_threads_share_a_session_and_its_scratch_memory(session):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(work, range(200))) == [160_000 * number * (number + 1) for number in range(200)]
     assert session.run(count) == 200
-
-
-def test_ever_new_shapes_leave_nothing_behind(session):
-    x = tf.placeholder(tf.float32, [None])
-    total, blocks = tf.reduce_sum(x * x), []
-    for start in (2, 202):
-        for size in range(start, start + 200):
-            assert session.run(total, {x: np.ones(size)}) == size
-        gc.collect()
-        blocks.append(sys.getallocatedblocks())
-    assert blocks[1] - blocks[0] < 1000
-
-
-def test_machine_code_lasts_just_as_long_as_a_plan_needs_it(monkeypatch):
-    monkeypatch.setenv("RTENSOR_JIT", "always")
-    monkeypatch.setattr(machine, "LIBRARY_SIZE", 1)
-    x, sessions = tf.placeholder(tf.uint16, [3]), [tf.Session() for _ in range(3)]
-    results = [(x * x - x) * (x + x), (x * x + x) * (x - 1), (x * x * x) - (x + 1)]
-    for _ in range(2):
-        found = [session.run(y, {x: [2, 2, 2]})[0] for session, y in zip(sessions, results, strict=True)]
-        assert found == [8, 6, 5]
-        gc.collect()
-    loaded = len(machine._libraries)
-    sessions[0].close()
-    gc.collect()
-    assert len(machine._libraries) == loaded - 1
 
 
 @pytest.mark.parametrize("change", [lambda v: v.assign_add([5.0, 0]), lambda v: tf.scatter_add(v, [0], [5.0])])

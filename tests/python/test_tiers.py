@@ -2,13 +2,13 @@
 
 import json
 import os
-import tracemalloc
 
 import numpy as np
 import pytest
 import threadpoolctl
 
 import rtensor as tf
+from measures import peak_bytes
 from processes import script
 from rtensor.formats.traces import Timeline
 from rtensor.jit.cpu import machine
@@ -56,23 +56,19 @@ def test_a_compiled_step_allocates_no_array_of_its_own(monkeypatch):
     feed = {x: np.ones((500, 500), np.float32)}
     with tf.Session() as session:
         session.run(tf.global_variables_initializer())
-        assert peak_bytes(session, step, feed) < 20_000
+        assert warm_peak(session, step, feed) < 20_000
 
 
-def peak_bytes(session, *arguments):
+def warm_peak(session, *arguments):
     session.run(*arguments)
-    tracemalloc.start()
-    session.run(*arguments)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+    return peak_bytes(lambda: session.run(*arguments))
 
 
 def test_a_sparse_step_does_not_copy_the_table(session):
     table, rows = tf.Variable(tf.ones([50_000, 10])), tf.placeholder(tf.int32, [None])
     step = tf.train.MomentumOptimizer(0.5, 1).minimize(tf.gather(table, rows))
     session.run(tf.global_variables_initializer())
-    assert peak_bytes(session, step, {rows: [1, 1, 2]}) < 100_000
+    assert warm_peak(session, step, {rows: [1, 1, 2]}) < 100_000
     np.testing.assert_array_equal(session.run(table)[:4, 0], [1, -2, -0.5, 1])
 
 
@@ -90,7 +86,7 @@ def test_a_bad_index_in_one_scatter_keeps_every_update_from_happening(session):
 def test_a_feed_stored_by_columns_is_not_copied(session):
     x, rows = tf.placeholder(tf.float64, [None, 7]), np.arange(700_000.0).reshape(-1, 7)
     total = tf.reduce_sum(tf.matmul(x, np.arange(7.0)[:, None]))
-    assert peak_bytes(session, total, {x: np.asfortranarray(rows)}) < rows.nbytes / 4
+    assert warm_peak(session, total, {x: np.asfortranarray(rows)}) < rows.nbytes / 4
     assert [session.run(total, {x: np.array(rows, order=order)}) for order in "FC"] == [sum(rows @ np.arange(7))] * 2
 
 
