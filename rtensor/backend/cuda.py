@@ -40,7 +40,7 @@ def survey() -> Survey:
     try:
         runtime = _cuda().runtime
     except ImportError as error:
-        is_absent = isinstance(error, ModuleNotFoundError) and error.name == "cupy"
+        is_absent = isinstance(error, ModuleNotFoundError) and error.name in ("cupy", "cupy.cuda")
         trouble = "is not installed" if is_absent else f"does not load ({error.__cause__ or error})"
         return Survey([], f"CuPy {trouble}: install rtensor with its extra 'gpu'.")
     try:

@@ -15,6 +15,7 @@ from rtensor.core.static import Array
 from rtensor.jit.program import Program
 from rtensor.jit.stages import obstacle
 from rtensor.passes import optimize
+from rtensor.passes.assignments import commit_assignments
 from rtensor.passes.dense_lists import with_dense_lists
 from rtensor.passes.expand import expand
 from rtensor.passes.fuse import Group, fuse
@@ -53,7 +54,8 @@ class Compiler(ABC):
         if has_lists and any(node.type == "While" for node in nodes) and (dense := with_dense_lists(graph)):
             optimize(dense)
             if not any(_uses_buffers(node) and cls.obstacle(node) for node in dense.nodes):
-                return dense
+                graph = dense
+        commit_assignments(graph)
         return graph
 
 
@@ -94,6 +96,8 @@ def replay(group: Group, inputs: Sequence[Array]) -> list[Array]:
         except Refusal as refusal:
             raise refusal.kind(None, node.op, node.op._blame(refusal.complaint, refusal.hint)) from None
         known.update(zip(node.outputs, results if node.definition.returns_list else [results], strict=True))
-    for new, old in group.overwritten.items():
-        known[old][...] = known[new]
-    return [np.array(known[value]) for value in group.outputs]
+    # All are copied first: on NumPy, a loop can hand on the very array of a variable.
+    outputs, updates = ([np.array(known[value]) for value in values] for values in (group.outputs, group.overwritten))
+    for old, update in zip(group.overwritten.values(), updates, strict=True):
+        known[old][...] = update
+    return outputs

@@ -129,7 +129,11 @@ class _Placing:
         elif gpu and node.bodies:
             self._place_bodies(node, gpu)
             return
-        elif gpu and not is_on_host and (kernel := self._abilities.late_kernel(node, gpu)):
+        elif (
+            gpu
+            and (node.definition.multiplications or not is_on_host)
+            and (kernel := self._abilities.late_kernel(node, gpu))
+        ):
             data = data_inputs(node)
             node.inputs = [x if x.is_constant else self._array(x, gpu if x in data else None) for x in node.inputs]
             node.definition = dataclasses.replace(node.definition, kernel=kernel, self_checking=True, allocates=True)

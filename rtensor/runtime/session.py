@@ -90,6 +90,8 @@ class Session:
         return results if is_list else results[0]
 
     def _run_nested(self, fetches: Any, feed_dict: Any, run: Callable[..., list[Any]] | None = None) -> Any:
+        if isinstance(feed_dict, list | tuple) and not feed_dict:  # R's `list()`
+            feed_dict = _NO_FEEDS
         if not isinstance(feed_dict, Mapping):
             raise TypeError(f"feed_dict must be a dictionary from tensors to values, not a {type(feed_dict).__name__}.")
         feeds = dict(pair for key, value in feed_dict.items() for pair in _flat_feeds(key, value))

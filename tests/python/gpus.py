@@ -13,6 +13,8 @@ from rtensor.backend import cuda
 from rtensor.core.device import DeviceSpec
 from rtensor.runtime.placement import Placer
 
+#: Without its cache.
+SURVEY = cuda.survey.__wrapped__
 _emulated_survey = []
 
 
@@ -29,7 +31,7 @@ def provided(kind):
         for name in emulated_gpu.NAMES:
             patch.setitem(sys.modules, name, emulated_gpu)
         if not _emulated_survey:
-            _emulated_survey.append(cuda.survey.__wrapped__())
+            _emulated_survey.append(SURVEY())
         patch.setattr(cuda, "survey", lambda: _emulated_survey[0])
         yield _emulated_survey[0].gpus[0]
 

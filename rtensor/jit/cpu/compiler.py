@@ -14,9 +14,8 @@ from rtensor.jit.cpu.pool import MOST_THREADS
 from rtensor.jit.cpu.program import CpuProgram, Executable
 from rtensor.jit.groups import Compiler, replay
 from rtensor.jit.stages import Stages
-from rtensor.passes.assignments import commit_assignments
 from rtensor.passes.fuse import Group
-from rtensor.passes.graph import PlanGraph, Value
+from rtensor.passes.graph import Value
 from rtensor.passes.parts import Part
 
 
@@ -28,12 +27,6 @@ class CpuCompiler(Compiler):
     def __init__(self, threads: int) -> None:
         self._threads = min(threads, MOST_THREADS)
         self._spare: list[Array] = []
-
-    @classmethod
-    def prepared(cls, graph: PlanGraph) -> PlanGraph:
-        graph = super().prepared(graph)
-        commit_assignments(graph)
-        return graph
 
     def compile_group(self, group: Group, parts: list[Part] | None) -> Callable[..., Any]:
         program = CpuProgram(self._threads, is_timed=parts is not None)

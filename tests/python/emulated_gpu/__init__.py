@@ -193,7 +193,7 @@ def PinnedMemoryPointer(mem, offset):
     return buffer
 
 
-class _Graph:
+class Graph:
     def __init__(self, works):
         self._works = works
 
@@ -220,7 +220,7 @@ class Stream:
         self.recording = []
 
     def end_capture(self):
-        graph, self.recording = _Graph(self.recording), None
+        graph, self.recording = Graph(self.recording), None
         return graph
 
     def synchronize(self):
