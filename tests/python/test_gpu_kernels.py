@@ -105,7 +105,8 @@ def plan_case(case):
 def assert_nvrtc_compiles(programs):
     items = (item for program in programs for item in launches.all_items(program.items))
     sources = dict(launches.source_of(item) for item in items if isinstance(item, launches.Launch))
-    ptx = cuda.compile_source("\n".join([launches.preamble(), *sources.values()]), 75, as_ptx=True).decode()
+    texts = ("\n".join([launches.preamble(), *list(sources.values())[start::12]]) for start in range(12))
+    ptx = b"".join(cuda.compile_source(text, 75, as_ptx=True) for text in texts).decode()
     assert set(re.findall(r"\.entry (\w+)", ptx)) == sources.keys() != set()
     return ptx
 

@@ -3,71 +3,29 @@
 from __future__ import annotations
 
 import functools
-import hashlib
-import weakref
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from rtensor.backend import cuda
 from rtensor.backend.cuda import DeviceArray, Gpu
 from rtensor.core.static import Array
-from rtensor.jit import cache
 from rtensor.jit.cuda import launches
 from rtensor.jit.cuda.launches import CHOICE, MOST_WORDS, Call, Choose, Item, Launch, Multiply, Repeat
 from rtensor.jit.cuda.nests import THREADS
 from rtensor.jit.cuda.program import GpuProgram
+from rtensor.jit.cuda.workspace import workspace_of
 from rtensor.jit.kernel import DECLINED, NEXT, SCRATCH
 from rtensor.passes.fuse import Group
-from rtensor.passes.graph import Value
+from rtensor.passes.graph import Node, Value
 from rtensor.passes.parts import Part
 from rtensor.passes.views import View, known_array, known_dims
 
 #: A stretch keeps graphs for this many sets of addresses.
 _GRAPHS_KEPT = 8
-_BYTE = np.dtype(np.uint8)
 #: Queues something on the stream, or waits for it.
 _Work: TypeAlias = Callable[[], None]
-
-
-class Shared:
-    """What the programs on one GPU have in common. It goes, with its memory, when the last of them does."""
-
-    _of: ClassVar[weakref.WeakValueDictionary[Gpu, Shared]] = weakref.WeakValueDictionary()
-
-    def __init__(self, gpu: Gpu) -> None:
-        self._gpu = gpu
-        self.scratch, self.pinned = gpu.empty((0,), _BYTE), np.empty(0, _BYTE)
-        self._kernels: dict[str, Any] = {}
-        self._constants: weakref.WeakValueDictionary[int, DeviceArray] = weakref.WeakValueDictionary()
-
-    @classmethod
-    def of(cls, gpu: Gpu) -> Shared:
-        return cls._of.get(gpu) or cls._of.setdefault(gpu, cls(gpu))
-
-    def make_room(self, device_bytes: int, host_bytes: int) -> None:
-        if self.scratch.shape[0] < device_bytes:
-            self.scratch = self._gpu.empty((0,), _BYTE)  # so that the old and the new need not both fit
-            self.scratch = self._gpu.empty((device_bytes,), _BYTE)
-        if len(self.pinned) < host_bytes:
-            self.pinned = self._gpu.pinned(host_bytes)
-
-    def constant(self, array: Array) -> DeviceArray:
-        """Plans for other shapes share the copy. The caller keeps `array` alive for as long as the result."""
-        return self._constants.get(id(array)) or self._constants.setdefault(id(array), self._gpu.upload(array))
-
-    def kernels(self, sources: dict[str, str]) -> dict[str, Any]:
-        """The kernels of these names. Those that are new are compiled together, once per machine."""
-        if missing := [name for name in sources if name not in self._kernels]:
-            text, capability = (
-                "\n".join([launches.preamble(), *map(sources.__getitem__, missing)]),
-                self._gpu.capability,
-            )
-            key = hashlib.sha256(f"{cuda.compiler_version()} {capability} {text}".encode()).hexdigest()
-            code = cache.fetch(key, functools.partial(cuda.compile_source, text, capability))
-            self._kernels.update(zip(missing, self._gpu.load(code, missing), strict=True))
-        return self._kernels
 
 
 class _Stretch:
@@ -97,8 +55,8 @@ class Executable:
     """A group, ready to run. Whoever makes or runs one holds its GPU."""
 
     def __init__(self, program: GpuProgram, group: Group, parts: list[Part] | None) -> None:
-        self._gpu, self._shared, self._parts = program.gpu, Shared.of(program.gpu), parts
-        self._program, self._group = program, group
+        self._gpu, self._workspace, self._parts = program.gpu, workspace_of(program.gpu), parts
+        self._program = program
         self._held: list[tuple[Array, DeviceArray]] = []
         successors = {old: [new] for new, old in group.overwritten.items()}
         arrays = [[value, *successors.get(value, [])] for value in group.inputs + group.outputs if value.device]
@@ -110,20 +68,22 @@ class Executable:
 
         items = {id(item): item for item in launches.all_items(program.items) if isinstance(item, Launch | Multiply)}
         sources = {key: launches.source_of(item) for key, item in items.items() if isinstance(item, Launch)}
-        kernels = self._shared.kernels(dict(sources.values()))
+        kernels = self._workspace.kernels(dict(sources.values()))
         self._works = {
             key: self._launcher(x, kernels[sources[key][0]]) if isinstance(x, Launch) else self._multiplier(x)
             for key, x in items.items()
         }
-        self._steps = self._sequence(
-            program.items, [self._timed(self._send, "Upload")], self._timed(self._fetch, "Download")
+        send, fetch = (
+            self._timed(work, [node for node in group.nodes if node.type == kind], kind.lower())
+            for work, kind in ((self._send, "Upload"), (self._fetch, "Download"))
         )
+        self._steps = self._sequence(program.items, [send], [fetch])
 
     def run(self, inputs: Sequence[Any]) -> list[Any] | None:
         """The group's outputs; or `None` if a kernel has declined, and no variable has changed."""
-        gpu, shared, layout = self._gpu, self._shared, self._layout
-        shared.make_room(layout.device_bytes, layout.host_bytes)
-        pinned, addresses = shared.pinned, [0] * SCRATCH + [shared.scratch.address]
+        gpu, workspace, layout = self._gpu, self._workspace, self._layout
+        workspace.make_room(layout.device_bytes, layout.host_bytes)
+        pinned, addresses = workspace.pinned, [0] * SCRATCH + [workspace.scratch.address]
         for x, (dims, dtype, offset) in zip(inputs, self._inputs, strict=True):
             if offset is None:
                 addresses.append(x.address)
@@ -147,11 +107,11 @@ class Executable:
         return known_dims(value), value.dtype._numpy, None if value.device else self._layout.places[value][1]
 
     def _constant(self, array: Array) -> int:
-        self._held.append((array, self._shared.constant(array)))
+        self._held.append((array, self._workspace.constant(array)))
         return self._held[-1][1].address
 
     def _frame(self, words: int) -> Array:
-        return np.ndarray(words, np.int64, self._shared.pinned, self._layout.frame)
+        return np.ndarray(words, np.int64, self._workspace.pinned, self._layout.frame)
 
     # The works
 
@@ -166,7 +126,7 @@ class Executable:
         def queue() -> None:
             self._gpu.launch(kernel, launch.blocks, THREADS, words, self._addresses[SCRATCH] + frame)
 
-        return self._timed(queue, launch)
+        return self._timed(queue, launch.nodes, f"{launch.blocks} block{'s' * (launch.blocks > 1)}")
 
     def _multiplier(self, call: Multiply) -> _Work:
         places = [self._program.place_of(view, self._layout.places) for view in call.views]
@@ -175,10 +135,10 @@ class Executable:
         def queue() -> None:
             call.product.queue(self._gpu, *(self._addresses[slot] + offset for slot, offset in places))
 
-        return self._timed(queue, call)
+        return self._timed(queue, call.nodes, "cuBLAS")
 
     def _transfer(self, start: int, stop: int, kind: int) -> None:
-        ends = self._addresses[SCRATCH] + start, self._shared.pinned.ctypes.data + start
+        ends = self._addresses[SCRATCH] + start, self._workspace.pinned_address + start
         self._gpu.copy(*(ends if kind == cuda.TO_DEVICE else ends[::-1]), stop - start, kind)
 
     def _send(self) -> None:
@@ -190,14 +150,10 @@ class Executable:
     def _fetch_choice(self) -> None:
         self._transfer(self._layout.frame, self._layout.frame + 8 * SCRATCH, cuda.TO_HOST)
 
-    def _timed(self, work: _Work, item: Launch | Multiply | str) -> _Work:
-        """`item` may be the type of the nodes that a transfer serves."""
-        nodes = [node for node in self._group.nodes if node.type == item] if isinstance(item, str) else item.nodes
+    def _timed(self, work: _Work, nodes: Sequence[Node], how: str) -> _Work:
         if self._parts is None or not nodes:
             return work
-        how = f"{item.blocks} blocks" if isinstance(item, Launch) else "cuBLAS" if isinstance(item, Multiply) else item
-        part = Part(nodes, place=f"GPU {self._gpu.index}, {how.lower() if item == how else how}")
-        self._parts.append(part)
+        self._parts.append(part := Part(nodes, f"GPU {self._gpu.index}, {how}"))
 
         def finish() -> None:
             work()
@@ -207,7 +163,7 @@ class Executable:
 
     # Their order
 
-    def _sequence(self, items: Iterable[Item], first: list[_Work], last: _Work | None) -> list[_Work]:
+    def _sequence(self, items: Iterable[Item], first: list[_Work], last: list[_Work]) -> list[_Work]:
         steps: list[_Work] = []
         works = list(first)
 
@@ -219,19 +175,19 @@ class Executable:
         for item in items:
             if isinstance(item, Repeat):
                 close(self._fetch_choice)
-                steps.append(functools.partial(self._repeat, self._sequence(item.body, [], self._fetch_choice)))
+                steps.append(functools.partial(self._repeat, self._sequence(item.body, [], [self._fetch_choice])))
             elif isinstance(item, Choose):
                 close(self._fetch_choice)
-                steps.append(functools.partial(self._choose, [self._sequence(x, [], None) for x in item.bodies]))
+                steps.append(functools.partial(self._choose, [self._sequence(x, [], []) for x in item.bodies]))
             else:
                 works.append(self._works[id(item)])
-        close(*filter(None, [last]))
+        close(*last)
         return steps
 
     def _key(self) -> Hashable:
         """Kernels find their arrays through the frame, but copies and cuBLAS are given addresses."""
         addresses = self._addresses
-        return self._shared.pinned.ctypes.data, addresses[SCRATCH], *(addresses[slot] for slot in self._library_slots)
+        return self._workspace.pinned_address, addresses[SCRATCH], *(addresses[slot] for slot in self._library_slots)
 
     def _choice(self) -> int | None:
         self._gpu.wait()

@@ -23,10 +23,7 @@ struct Words {
 // A place for each thread of a block to leave a total in.
 alignas(8) __shared__ char exchange[8 * THREADS];
 
-INLINE ptr in_global_memory(i64 address) {
-  __builtin_assume(__isGlobal(ptr(address)));
-  return ptr(address);
-}
+INLINE ptr in_global_memory(i64 address) { return ptr(__cvta_global_to_generic(address)); }
 
 template <class To, class From>
 INLINE To bitcast(From bits) {

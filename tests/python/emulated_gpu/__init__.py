@@ -4,13 +4,11 @@ They are stricter than real ones. Queued work is put off until someone waits for
 at a page that nobody may touch. A misaligned access stops the process. They say nothing about speed.
 """
 
-import atexit
 import collections
 import ctypes
 import functools
 import mmap
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -27,8 +25,6 @@ NAMES = ("cupy.cuda", "cuda.pathfinder")
 MEMORY = 2**30
 #: What has been asked of the GPUs: "launch", "graph", "product", and copies by their kind, with "bytes" and the kind.
 counts = collections.Counter()
-#: Each text that has been compiled.
-sources = []
 
 _ranges = weakref.WeakSet()
 _processor = threading.Lock()  # there is one set of coroutines
@@ -44,24 +40,18 @@ def _device():
     return getattr(_current, "devices", [0])[-1]
 
 
-@functools.cache
-def _scratch():
-    folder = tempfile.mkdtemp()
-    atexit.register(shutil.rmtree, folder)
-    return Path(folder)
-
-
 def _compiled(source, *options):
-    with tempfile.NamedTemporaryFile(dir=_scratch()) as library:
+    with tempfile.NamedTemporaryFile() as library:
         command = ["c++", "-std=c++17", "-w", "-shared", "-fPIC", *options, "-xc++", "-", "-o", library.name]
         subprocess.run(command, input=source, text=True, check=True)
         return Path(library.name).read_bytes()
 
 
 def _loaded(code, mode=ctypes.DEFAULT_MODE):
-    with tempfile.NamedTemporaryFile(suffix=".so", dir=_scratch(), delete=False) as file:
+    with tempfile.NamedTemporaryFile(suffix=".so") as file:
         file.write(code)
-    return ctypes.CDLL(file.name, mode)
+        file.flush()
+        return ctypes.CDLL(file.name, mode)  # which the loader goes on knowing by that name
 
 
 @ctypes.CFUNCTYPE(None, ctypes.c_void_p)
@@ -105,7 +95,7 @@ class nvrtc:
 
     @staticmethod
     def compileProgram(prog, options):
-        sources.append(prog)
+        assert "-arch=sm_90" in options
 
     @staticmethod
     def getCUBIN(prog):

@@ -12,7 +12,7 @@ extern "C" void* memcpy(void*, const void*, __SIZE_TYPE__);
 #define __shared__ static
 #define __forceinline__ inline
 #define __launch_bounds__(...)
-#define __builtin_assume(condition)
+#define __cvta_global_to_generic(address) address
 
 template <class T>
 void atomicAdd(T* total, T term) {
