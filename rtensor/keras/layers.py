@@ -11,7 +11,7 @@ from rtensor.core import dtypes, nest
 from rtensor.core.errors import reject_unsupported
 from rtensor.core.missing import missing_name
 from rtensor.core.modes import init_scope
-from rtensor.layers._arguments import as_activation, as_initializer
+from rtensor.layers._arguments import as_activation, as_initializer, as_regularizer
 from rtensor.nn._embedding import embedding_lookup
 from rtensor.ops import activations, casts
 from rtensor.ops._build import convert
@@ -71,7 +71,7 @@ class Layer(layers.Layer):
                 name=name, constraint=constraint, use_resource=True,
             )  # fmt: skip
         if regularizer:
-            self.add_loss(functools.partial(regularizer, variable))
+            self.add_loss(functools.partial(as_regularizer(regularizer), variable))
         return self._own(variable)
 
     def add_loss(self, losses: Any, inputs: Any = None) -> None:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from rtensor.core.values import as_ints
 from rtensor.layers._naming import snake_case
 from rtensor.nn._softmax import softmax
-from rtensor.ops import activations, clipping, elementary, initializers
+from rtensor.ops import activations, clipping, constants, elementary, initializers
+from rtensor.ops.reductions import reduce_sum
 
 ZEROS, ONES = initializers.Zeros(), initializers.Ones()
 
@@ -43,16 +45,33 @@ _INITIALIZERS: dict[str, Callable[..., Any]] = {
 }
 
 
+@dataclass
+class L1L2:
+    """`l1` times the sum of the magnitudes, plus `l2` times the sum of the squares."""
+
+    l1: float = 0.0
+    l2: float = 0.0
+
+    def __call__(self, x: Any) -> Any:
+        parts = (self.l1, elementary.abs), (self.l2, elementary.square)
+        terms = (factor * reduce_sum(measure(x)) for factor, measure in parts if factor)
+        return sum(terms, 0.0) if self.l1 or self.l2 else constants.constant(0.0)
+
+
+_REGULARIZERS = {"l1": L1L2(l1=0.01), "l2": L1L2(l2=0.01), "l1_l2": L1L2(0.01, 0.01)}
+
+
 def _function(kind: str, named: Mapping[str, Callable[..., Any]], given: Any) -> Any:
     if given is None or callable(given):
         return given
     if isinstance(given, str) and snake_case(given) in named:
         return named[snake_case(given)]
-    raise ValueError(f"An {kind} is a function, None or one of {sorted(named)}, not {given!r}.")
+    raise ValueError(f"The {kind} must be a function, None or one of {sorted(named)}, not {given!r}.")
 
 
 as_activation = functools.partial(_function, "activation", _ACTIVATIONS)
 as_initializer = functools.partial(_function, "initializer", _INITIALIZERS)
+as_regularizer = functools.partial(_function, "regularizer", _REGULARIZERS)
 
 
 def as_sizes(value: Any, rank: int, label: str) -> tuple[int, ...]:

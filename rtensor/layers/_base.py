@@ -20,7 +20,7 @@ from rtensor.core.modes import init_scope
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import GraphKeys, add_to_collection, get_collection_ref, name_scope
 from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.layers._arguments import as_initializer
+from rtensor.layers._arguments import as_initializer, as_regularizer
 from rtensor.layers._dependents import dependents
 from rtensor.layers._input_spec import check_inputs
 from rtensor.layers._naming import numbered, snake_case
@@ -52,7 +52,7 @@ class Layer:
 
     def __init__(self, trainable: bool = True, name: Any = None, dtype: Any = None, **kwargs: Any) -> None:
         scope, self._reuse = kwargs.pop("_scope", None), kwargs.pop("_reuse", None)
-        self.activity_regularizer = kwargs.pop("activity_regularizer", None)
+        self.activity_regularizer = as_regularizer(kwargs.pop("activity_regularizer", None) or None)
         if unknown := kwargs.keys() - _DESCRIPTIVE:
             raise TypeError(f"{type(self).__name__} does not take the arguments {sorted(unknown)}.")
         self.trainable, self.built = trainable, False
@@ -183,7 +183,7 @@ class Layer:
             )  # fmt: skip
             if regularizer and (executing_eagerly() or len(existing) > count):
                 with init_scope():
-                    self.add_loss(functools.partial(_penalty, name, variable, regularizer))
+                    self.add_loss(functools.partial(_penalty, name, variable, as_regularizer(regularizer)))
         return self._own(variable)
 
     def add_variable(self, *args: Any, **kwargs: Any) -> Any:
