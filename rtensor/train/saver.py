@@ -1,11 +1,9 @@
-"""`Saver`: saving and restoring variables, and keeping a folder's recent checkpoints."""
+"""`Saver`: saving and restoring variables."""
 
 from __future__ import annotations
 
-import math
 import os
 import shutil
-import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -26,12 +24,13 @@ from rtensor.ops.variables import global_variables
 from rtensor.runtime.session import Session
 from rtensor.train import checkpoint_ops, checkpoints
 from rtensor.train.checkpoint_ops import Named, by_name, log
-from rtensor.train.checkpoints import AnyPath, as_paths
+from rtensor.train.checkpoints import AnyPath
+from rtensor.train.retention import Retention
 
 __all__ = ["Saver", "SaverDef"]
 
 
-class Saver:
+class Saver(Retention):
     """Saves variables to TensorFlow's checkpoint files, and restores them.
 
     `var_list` is a list of variables, or a dictionary that gives them their names in the file; by default, all global
@@ -76,12 +75,8 @@ class Saver:
         self.saver_def: Any = saver_def
         self._var_list, self._reshape, self._allow_empty = var_list, reshape, allow_empty
         self._name, self._filename = name, os.fsdecode(filename or "model")
-        self._pad_step_number, self._save_relative_paths = pad_step_number, save_relative_paths
-        #: The prefix and the time of each checkpoint that is yet to be deleted, oldest first.
-        self._recent: list[tuple[str, float]] = []
-        self._recovered: set[tuple[str, float]] = set()
-        #: A checkpoint written over `keep_checkpoint_every_n_hours` after this time is kept for good.
-        self._interval_start = time.time()
+        self._pad_step_number = pad_step_number
+        super().__init__(save_relative_paths)
         self._is_built = False
         self._has_stored_ops = saver_def is not None
         #: The graph of the last .meta file, its number of ops then, and those ops as that file has them.
@@ -165,31 +160,6 @@ class Saver:
             filename, None, None, self.to_proto(export_scope), collection_list, as_text, None, export_scope,
             clear_devices, clear_extraneous_savers, strip_default_attrs, save_debug_info,
         )  # fmt: skip
-
-    @property
-    def last_checkpoints(self) -> list[str]:
-        """The checkpoints that `max_to_keep` counts, oldest first."""
-        return [prefix for prefix, _ in self._recent]
-
-    def set_last_checkpoints(self, last_checkpoints: Iterable[AnyPath]) -> None:
-        """Count these towards `max_to_keep`. Their age is unknown, so they leave the list without being deleted."""
-        self.set_last_checkpoints_with_time((prefix, math.inf) for prefix in as_paths(last_checkpoints))
-
-    def set_last_checkpoints_with_time(self, last_checkpoints_with_time: Iterable[tuple[AnyPath, float]]) -> None:
-        """Take charge of these checkpoints, each with the time at which it was written."""
-        self._recent = [(os.fsdecode(prefix), written) for prefix, written in last_checkpoints_with_time]
-
-    def recover_last_checkpoints(self, checkpoint_paths: Iterable[AnyPath]) -> None:
-        """Take charge of those of an earlier run's checkpoints that still exist.
-
-        Their paths come from a state file, so they are deleted only if they lie in the folder that `save` writes to.
-        """
-        self.set_last_checkpoints_with_time(
-            (prefix, written)
-            for prefix in as_paths(checkpoint_paths)
-            for written in checkpoints.get_checkpoint_mtimes([prefix])
-        )
-        self._recovered = set(self._recent)
 
     def save(
         self,
@@ -281,41 +251,6 @@ class Saver:
             self._last_graph = graph, graph.version, ops
         rest = meta_graphs.without_graph(graph, self.saver_def).SerializeToString(deterministic=True)
         durable.write(path, rest, self._last_graph[2])
-
-    def _record(self, prefix: str, latest_filename: AnyPath | None, meta_graph_suffix: str) -> None:
-        """Name a new checkpoint in the state file, and only then let go of the oldest one."""
-        limit, folder = self.saver_def.max_to_keep, os.path.dirname(prefix)
-        recent, oldest = self._recent, None
-        if limit:
-            recent = [item for item in recent if not _is_same(item[0], prefix)] + [(prefix, time.time())]
-            oldest = recent.pop(0) if len(recent) > limit else None
-        paths = [*(path for path, _ in recent if path != prefix), prefix]
-        if self._save_relative_paths:
-            folder = os.path.abspath(folder)
-            paths = [checkpoints.relative_prefix(path, folder) for path in paths]
-        checkpoints.update_checkpoint_state(folder, paths[-1], paths, latest_filename)
-        self._recent = recent
-        if oldest is not None and (oldest not in self._recovered or _share_folder(oldest[0], prefix)):
-            self._retire(*oldest, meta_graph_suffix)
-
-    def _retire(self, prefix: str, written: float, meta_graph_suffix: str) -> None:
-        due = self._interval_start + 3600 * self.saver_def.keep_checkpoint_every_n_hours
-        if written > due:
-            self._interval_start = due
-            return
-        try:
-            checkpoints.remove_checkpoint(prefix, self.saver_def.version, meta_graph_suffix)
-        except errors.OpError as error:
-            log.warning("Ignoring: %s", error)
-
-
-def _is_same(first: str, second: str) -> bool:
-    """Whether these spell one prefix. If that went unseen, the newest checkpoint could be deleted as an older one."""
-    return os.path.basename(first) == os.path.basename(second) and _share_folder(first, second)
-
-
-def _share_folder(first: str, second: str) -> bool:
-    return os.path.realpath(os.path.dirname(first)) == os.path.realpath(os.path.dirname(second))
 
 
 def _step_number(sess: Any, step: Any) -> int:
