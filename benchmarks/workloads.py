@@ -13,6 +13,7 @@ import json
 import statistics
 import sys
 import time
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,10 +26,44 @@ def labels(rows):
     return np.eye(10, dtype=np.float32)[np.random.RandomState(9).randint(10, size=rows)]
 
 
+def layer(seed, *shape, scale=0.03):
+    """Starting weights, with their biases."""
+    return normal(seed, *shape, scale=scale), np.zeros(shape[-1], np.float32)
+
+
+class Net(NamedTuple):
+    """The sizes of a classifier: its batch, its convolutions and then its dense layers."""
+
+    rows: int
+    #: The shape of one example.
+    example: tuple
+    kernels: list
+    matrices: list
+
+    @property
+    def columns(self):
+        return int(np.prod(self.example))
+
+    def layers(self):
+        """The convolutions' layers, and the dense ones."""
+        shapes = self.kernels + self.matrices
+        pairs = [layer(seed, *shape, scale=np.prod(shape[:-1]) ** -0.5) for seed, shape in enumerate(shapes, 10)]
+        return pairs[: len(self.kernels)], pairs[len(self.kernels) :]
+
+
+LARGE_MLP = Net(2048, (784,), [], [(784, 4096), *[(4096, 4096)] * 3, (4096, 10)])
+LARGE_CNN = Net(
+    256,
+    (32, 32, 3),
+    [(3, 3, 3, 64), (3, 3, 64, 64), (3, 3, 64, 128), (3, 3, 128, 128), (3, 3, 128, 256), (3, 3, 256, 256)],
+    [(4096, 512), (512, 10)],
+)
+
+
 def classify(tf, optimizer, logits, x, rows):
     y = tf.placeholder(tf.float32, [None, 10])
     loss = tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits_v2(labels=y, logits=logits))
-    return [loss, optimizer.minimize(loss)], {x: normal(8, rows, 784), y: labels(rows)}
+    return [loss, optimizer.minimize(loss)], {x: normal(8, rows, int(x.shape[1])), y: labels(rows)}
 
 
 def linear(tf):
@@ -107,6 +142,30 @@ def lstm(tf):
     return classify(tf, tf.train.AdamOptimizer(1e-5), dense(tf, state.h, 1, 128, 10), x, 64)
 
 
+def large(tf, net):
+    x = tf.placeholder(tf.float32, [None, net.columns])
+    hidden, (kernels, matrices) = tf.reshape(x, [-1, *net.example]), net.layers()
+    for count, (w, b) in enumerate(kernels, 1):
+        hidden = tf.nn.relu(tf.nn.conv2d(hidden, tf.Variable(w), [1, 1, 1, 1], "SAME") + tf.Variable(b))
+        if count % 2 == 0:
+            hidden = tf.nn.max_pool(hidden, [1, 2, 2, 1], [1, 2, 2, 1], "SAME")
+    hidden = tf.reshape(hidden, [-1, net.matrices[0][0]])
+    for w, b in matrices:
+        logits = tf.matmul(hidden, tf.Variable(w)) + tf.Variable(b)
+        hidden = tf.nn.relu(logits)
+    return classify(tf, tf.train.AdamOptimizer(1e-5), logits, x, net.rows)
+
+
+def large_mlp(tf):
+    """For a GPU, with Adam: 0.65 TFLOP of products."""
+    return large(tf, LARGE_MLP)
+
+
+def large_cnn(tf):
+    """For a GPU, with Adam and pooling after every second convolution: 0.24 TFLOP."""
+    return large(tf, LARGE_CNN)
+
+
 #: Those that every peer has. TensorFlow 2 has dropped the cells that `lstm` needs.
 WORKLOADS = {f.__name__: f for f in (linear, glm, softmax, mlp, cnn, likelihood, loop)}
 
@@ -136,18 +195,23 @@ def load(engine):
 
 
 @contextlib.contextmanager
-def started(tf, name):
+def started(tf, name, device=None, config=None):
     """The workload's fetches and feed, with its session as the default one."""
-    with tf.Graph().as_default(), tf.Session() as session:
-        fetches, feed = globals()[name](tf)
+    with tf.Graph().as_default(), tf.Session(config=config) as session:
+        with tf.device(device):
+            fetches, feed = globals()[name](tf)
         session.run(tf.global_variables_initializer())
         yield session, fetches, feed
 
 
-def tier(tf, fetches, feed):
+def explanation(tf, fetches, feed):
     with contextlib.redirect_stdout(io.StringIO()) as text:
         tf.explain(fetches, feed)
-    return int(text.getvalue()[len("Tier ")])
+    return text.getvalue()
+
+
+def tier(tf, fetches, feed):
+    return int(explanation(tf, fetches, feed)[len("Tier ")])
 
 
 def time_workload(tf, name):

@@ -9,11 +9,26 @@ import sys
 import numpy as np
 import torch
 from torch.nn import functional
-from workloads import WORKLOADS, labels, measure, normal
+from workloads import LARGE_CNN, LARGE_MLP, WORKLOADS, labels, layer, measure, normal
+
+on_gpu = False
+
+
+def use_gpu():
+    """From now on the parameters are on the GPU, and the data goes there at every step. Gives that GPU's name."""
+    global on_gpu
+    on_gpu = True
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
+    return torch.cuda.get_device_name()
+
+
+def placed(tensors):
+    return [x.cuda(non_blocking=True) for x in tensors] if on_gpu else tensors
 
 
 def train(loss, start, data, rate, adam=True):
-    params = [torch.as_tensor(value).clone().requires_grad_() for value in start]
+    params = [value.clone().requires_grad_() for value in placed(map(torch.as_tensor, start))]
     data = [torch.as_tensor(value) for value in data]
     optimizer = (torch.optim.Adam if adam else torch.optim.SGD)(params, rate, fused=True)
     steps = 0
@@ -23,7 +38,7 @@ def train(loss, start, data, rate, adam=True):
         steps += 1
         optimizer.param_groups[0]["eps"] = 1e-8 / (1 - 0.999**steps) ** 0.5  # where TensorFlow's Adam has it
         optimizer.zero_grad()
-        value = loss(params, *data)
+        value = loss(params, *placed(data))
         value.backward()
         optimizer.step()
         return value.item()
@@ -31,15 +46,11 @@ def train(loss, start, data, rate, adam=True):
     return step
 
 
-def classify(logits, layers, rows, rate, adam=True):
+def classify(logits, layers, rows, rate, adam=True, columns=784):
     def loss(p, x, y):
         return functional.cross_entropy(logits(p, x), y)
 
-    return train(loss, [x for pair in layers for x in pair], (normal(8, rows, 784), labels(rows)), rate, adam)
-
-
-def layer(seed, *shape, scale=0.03):
-    return normal(seed, *shape, scale=scale), np.zeros(shape[-1], np.float32)
+    return train(loss, [x for pair in layers for x in pair], (normal(8, rows, columns), labels(rows)), rate, adam)
 
 
 def network(p, x):
@@ -66,21 +77,32 @@ def mlp():
     return classify(network, [layer(0, 784, 256), layer(1, 256, 256), layer(2, 256, 10)], 128, 1e-5)
 
 
-def cnn():
+def convolutional(kernels, matrices, rows, example, pool_every):
     def logits(p, x):
-        x = x.reshape(-1, 28, 28, 1).permute(0, 3, 1, 2)
-        for w, b in (p[:2], p[2:4]):
-            x = functional.max_pool2d(functional.conv2d(x, w, b, padding=2).relu_(), 2)
-        return network(p[4:], x.permute(0, 2, 3, 1).reshape(-1, 3136))
+        x, first_dense = x.reshape(-1, *example).permute(0, 3, 1, 2), 2 * len(kernels)
+        for count, (w, b) in enumerate(zip(p[:first_dense:2], p[1:first_dense:2]), 1):
+            x = functional.conv2d(x, w, b, padding=w.shape[-1] // 2).relu_()
+            if count % pool_every == 0:
+                x = functional.max_pool2d(x, 2)
+        return network(p[first_dense:], x.permute(0, 2, 3, 1).reshape(rows, -1))
 
     def channels_last(w, b):
         return torch.as_tensor(w).permute(3, 2, 0, 1).contiguous(memory_format=torch.channels_last), b
 
-    convolutions = [
-        channels_last(*layer(0, 5, 5, 1, 32, scale=0.05)),
-        channels_last(*layer(1, 5, 5, 32, 64, scale=0.05)),
-    ]
-    return classify(logits, [*convolutions, layer(2, 3136, 128), layer(3, 128, 10)], 64, 1e-5)
+    return classify(logits, [channels_last(*pair) for pair in kernels] + matrices, rows, 1e-5, columns=np.prod(example))
+
+
+def cnn():
+    kernels = [layer(0, 5, 5, 1, 32, scale=0.05), layer(1, 5, 5, 32, 64, scale=0.05)]
+    return convolutional(kernels, [layer(2, 3136, 128), layer(3, 128, 10)], 64, (28, 28, 1), pool_every=1)
+
+
+def large_mlp():
+    return classify(network, LARGE_MLP.layers()[1], LARGE_MLP.rows, 1e-5)
+
+
+def large_cnn():
+    return convolutional(*LARGE_CNN.layers(), LARGE_CNN.rows, LARGE_CNN.example, pool_every=2)
 
 
 def likelihood():
@@ -98,7 +120,7 @@ def loop():
 
     @torch.inference_mode()
     def step():
-        s = start
+        (s,) = placed([start])
         for _ in range(10_000):
             s = torch.addcmul(s, s, 1 - s, value=0.0001)
         return s.sum().item()
