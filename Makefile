@@ -24,17 +24,18 @@ test-r: r-package
 	Rscript -e 'testthat::test_dir("tests/r", package = "rtensor", load_package = "installed", reporter = "check")'
 
 # The op table and the random graphs on a GPU, against the CPU. These two targets take the Python on the PATH as it is,
-# which needs the extras `gpu` and `dev`. They fail if there is no GPU.
-GPU_TESTS := $(addprefix tests/python/test_,gpu.py gpu_kernels.py ops.py rules.py random_graphs.py random_control.py)
+# which needs CuPy and pytest with xdist and hypothesis. They fail if there is no GPU.
+GPU_TESTS := $(addprefix tests/python/test_,gpu*.py ops.py rules.py control.py random_[gcp]*.py) \
+	-k 'always or gpu or compiled_equals_plain or tiers_agree'
 test-gpu:
-	python -m pytest -q -n auto --maxprocesses 8 --gpu real $(GPU_TESTS) -k 'always or gpu or compiled'
+	python -m pytest -q -n auto --maxprocesses 8 --gpu real $(GPU_TESTS)
 
 bench-gpu:
 	python benchmarks/gpu.py
 
 # The same tests without a GPU: the host's C++ compiler builds the CUDA source.
 test-gpu-emulated: .env/tools
-	python -m pytest -q -n auto --gpu emulated $(GPU_TESTS) -k 'always or gpu or compiled'
+	python -m pytest -q -n auto --gpu emulated $(GPU_TESTS)
 
 # The Python tests with the oldest and the newest Python and packages that pyproject.toml allows.
 test-oldest test-newest: test-%: r-package

@@ -14,12 +14,13 @@ from rtensor.jit.cuda.compiler import GpuCompiler
 from rtensor.jit.groups import Compiler, compile_groups
 from rtensor.jit.ir import COMPILED_DTYPES
 from rtensor.passes import optimize
+from rtensor.passes.devices import Abilities, assign_devices
 from rtensor.passes.expand import has_expansion
 from rtensor.passes.gpu_forms import has_gpu_form, use_gpu_forms
 from rtensor.passes.graph import Node, PlanGraph, Value
 from rtensor.passes.parts import Part
 from rtensor.passes.schedule import is_loop_work
-from rtensor.passes.transfers import TRANSFERS, Abilities, insert_transfers
+from rtensor.passes.transfers import TRANSFERS
 from rtensor.passes.views import rearranges
 from rtensor.runtime.control import Meter, give_kernels
 from rtensor.runtime.placement import Placement
@@ -41,7 +42,7 @@ def compiled(
     use_gpu_forms(graph, abilities.wish)
     graph = GpuCompiler.prepared(graph)
     give_kernels(graph, Meter(None))
-    insert_transfers(graph, abilities, placement.ends)
+    assign_devices(graph, abilities, placement.ends)
     working = (node.op for node in graph.all_nodes() if node.type not in TRANSFERS and not rearranges(node))
     placement.report(set(working) - {node.op for node in _on_gpus(graph.nodes)})
     on_gpu = functools.cache(GpuCompiler)

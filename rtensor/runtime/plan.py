@@ -199,7 +199,7 @@ class _Script:
     def _claim(self, value: Value) -> str:
         """An array for the store or the caller to keep: a new one as it is, the first time; anything else copied."""
         if value.device:
-            return self._name(value)  # `insert_transfers` has seen to it
+            return self._name(value)  # `assign_devices` has seen to it
         is_new = value in self._unclaimed
         self._unclaimed.discard(value)
         return f"{'own' if is_new else 'copy'}({self._name(value)}, {self._bind(value.dtype._numpy)}, order='C')"

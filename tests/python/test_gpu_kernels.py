@@ -11,6 +11,8 @@ import pytest
 import emulated_gpu
 import gpus
 import rtensor as tf
+import test_random_control
+import test_random_graphs
 from gpu_cases import CASES, Inputs, convolution
 from recordings import all_cases
 from reference import harness
@@ -39,6 +41,14 @@ def assert_same_on_both(case, runs=3):
 @pytest.mark.parametrize("case", CASES)
 def test_gpu_equals_numpy(gpu, case):
     assert_same_on_both(case)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_graphs_on_gpu(gpu, seed):
+    """A slice of what --gpu runs at length."""
+    with gpus.in_place_of_tier_one():
+        test_random_graphs.test_compiled_equals_plain.hypothesis.inner_test(seed, [np.float32, np.int32][seed % 2], 16)
+        test_random_control.test_compiled_equals_plain.hypothesis.inner_test(seed, np.float64, 1, 3)
 
 
 TILES = [(np.dtype(f"f{size}"), tile) for size, tiles in products._TILES.items() for tile in tiles]
