@@ -31,6 +31,12 @@ def layer(seed, *shape, scale=0.03):
     return normal(seed, *shape, scale=scale), np.zeros(shape[-1], np.float32)
 
 
+def cnn_layers():
+    """The convolutions and the dense layers of `cnn`, for the peers."""
+    kernels = [layer(0, 5, 5, 1, 32, scale=0.05), layer(1, 5, 5, 32, 64, scale=0.05)]
+    return kernels, [layer(2, 3136, 128), layer(3, 128, 10)]
+
+
 class Net(NamedTuple):
     """The sizes of a classifier: its batch, its convolutions and then its dense layers."""
 

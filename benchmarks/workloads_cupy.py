@@ -2,7 +2,7 @@
 
 import cupy as cp
 import numpy as np
-from workloads import LARGE_CNN, LARGE_MLP, labels, layer, normal
+from workloads import LARGE_CNN, LARGE_MLP, cnn_layers, labels, layer, normal
 
 
 def use_gpu():
@@ -120,8 +120,8 @@ def mlp():
 
 
 def cnn():
-    kernels = [layer(0, 5, 5, 1, 32, scale=0.05), layer(1, 5, 5, 32, 64, scale=0.05)]
-    return classify([*kernels, layer(2, 3136, 128), layer(3, 128, 10)], 64, 1e-5, example=(28, 28, 1))
+    kernels, matrices = cnn_layers()
+    return classify(kernels + matrices, 64, 1e-5, example=(28, 28, 1))
 
 
 def large_mlp():

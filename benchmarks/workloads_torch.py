@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import torch
 from torch.nn import functional
-from workloads import LARGE_CNN, LARGE_MLP, WORKLOADS, labels, layer, measure, normal
+from workloads import LARGE_CNN, LARGE_MLP, WORKLOADS, cnn_layers, labels, layer, measure, normal
 
 on_gpu = False
 
@@ -93,8 +93,7 @@ def convolutional(kernels, matrices, rows, example, pool_every):
 
 
 def cnn():
-    kernels = [layer(0, 5, 5, 1, 32, scale=0.05), layer(1, 5, 5, 32, 64, scale=0.05)]
-    return convolutional(kernels, [layer(2, 3136, 128), layer(3, 128, 10)], 64, (28, 28, 1), pool_every=1)
+    return convolutional(*cnn_layers(), 64, (28, 28, 1), pool_every=1)
 
 
 def large_mlp():
