@@ -30,6 +30,7 @@ SETTINGS = {
     "docs/control-flow.md": "",
     "docs/distributions.md": "",
     "docs/eager.md": "",
+    "docs/gpu.md": "",
     "docs/input.md": "",
     "docs/random.md": "",
     "docs/tensorboard.md": _TRAINED,

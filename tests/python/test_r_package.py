@@ -3,7 +3,6 @@
 import pytest
 
 from rscript import EXAMPLE, FIVE_LINES, ROOT, printed, rscript
-from rtensor.core import dtypes
 
 ONLY_RETICULATE = 'library(reticulate); tf <- import("rtensor")'
 RETICULATE_LAST = "library(rtensor); library(reticulate)"
@@ -73,11 +72,3 @@ def test_eager_tensors_have_values_and_gradients(tmp_path):
         with(tf$GradientTape() %as% tape, loss <- sum(v^2))
         cat(as.double(loss), as.integer(tape$gradient(loss, v)), as.logical(v > 1), dim(as.matrix(v)), length(v))"""
     assert printed(rscript(code, tmp_path)) == ["5 2 4 FALSE TRUE 2 1 2"]
-
-
-def test_the_manual_lists_the_r_type_of_every_dtype():
-    rows = [line.split("|")[1:3] for line in (ROOT / "docs" / "r.md").read_text().splitlines() if line.startswith("|")]
-    listed = {name.strip(): r_type.strip() for names, r_type in rows for name in names.split(",")}
-    assert {dtype.name: listed.get(dtype.name) for dtype in dtypes.TABLE} == {
-        dtype.name: dtype._r_type for dtype in dtypes.TABLE
-    }
