@@ -12,6 +12,7 @@ from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.ops import arithmetic, casts, dependencies, elementary, joining, logic, random, shapes, slicing
 from rtensor.ops._build import convert
+from rtensor.ops.shape_queries import ensure_shape
 
 
 def checked(image: Any) -> Tensor:
@@ -47,10 +48,9 @@ def sizes_of(image: Tensor) -> list[Any]:
 
 
 def _with_known_rank(image: Any) -> Tensor:
-    """An image of unknown rank is taken for a single one."""
+    """An image of unknown rank is taken for a single one, and a run refuses a batch in its place."""
     tensor = checked(image)
-    tensor.set_shape([None] * (3 + _is_batch(tensor)))
-    return tensor
+    return ensure_shape(tensor, [None] * 3) if tensor._dims is None else tensor
 
 
 def _flip(image: Any, axis: int, name: str) -> Tensor:

@@ -246,3 +246,9 @@ def test_edit_distance_agrees_with_the_table(first, second):
     with tf.Graph().as_default():
         pair = [tf.SparseTensor(np.arange(len(x))[:, None], np.int32(x), [70]) for x in (first, second)]
         assert tf.Session().run(tf.edit_distance(*pair, normalize=False)) == row[-1]
+
+
+def test_a_batch_of_unknown_rank_is_not_flipped_along_the_wrong_axis():
+    images = tf.placeholder(tf.float32)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="flip_left_right"):
+        tf.Session().run(tf.image.flip_left_right(images), {images: np.ones((2, 3, 3, 1))})
