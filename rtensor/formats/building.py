@@ -129,6 +129,8 @@ class Builder:
 
     def finish(self, node: Node, op: Operation) -> Operation:
         """Give `op` the place of the node, with its control inputs and what the file knows of its shapes."""
+        if not all(isinstance(x.dtype, DType) for x in op.outputs):
+            raise ValueError("The attr for the dtype of its output holds something else.")
         self.budget.take_outputs(len(op.outputs))
         op.control_inputs += dict.fromkeys(self.awaited(node.controls))
         groups = [str(group).removeprefix("loc:@") for group in listed(node.attrs.get("_class"))]

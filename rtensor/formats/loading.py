@@ -25,12 +25,14 @@ def run(session: Any, name: str, feed: Mapping[str, Any], source: str) -> None:
         raise ValueError(f"Cannot load {source}, whose graph is damaged. {error.args[0]}") from None
     for op in in_order(needs([target], fed)):
         if not _is_harmless(op, fed):
-            complaint = f"would run with '{name}', but loading a model may only read its own files and set variables"
-            raise PermissionDeniedError(None, op, op._blame(complaint))
+            rule = "Loading a model may only read its own files and set variables, without loops."
+            raise PermissionDeniedError(None, op, op._blame(f"would run with '{name}'", rule))
     session.run(target, feed)
 
 
 def _is_harmless(op: Operation, fed: Collection[Tensor]) -> bool:
+    if REASON in op._attrs:  # a stand-in only raises
+        return True
     if op.type in _PATH_INPUTS:
         path = op.inputs[_PATH_INPUTS[op.type]]
         while path not in fed and path.op._definition.aliases_input:
@@ -39,4 +41,4 @@ def _is_harmless(op: Operation, fed: Collection[Tensor]) -> bool:
     if op.type == "While":  # it may never end
         return False
     is_random = op._definition.initial_state is not None
-    return not op._definition.has_effects or is_random or op.type in _WITHIN_SESSION or REASON in op._attrs
+    return not op._definition.has_effects or is_random or op.type in _WITHIN_SESSION

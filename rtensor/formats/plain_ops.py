@@ -58,8 +58,8 @@ def _check_support(attrs: Mapping[str, Any], inputs: Sequence[Tensor]) -> None:
 
 
 def _check_attrs(definition: OpDef, attrs: Mapping[str, Any]) -> None:
-    """Each attr that the kernel takes must be of the same kind as its default."""
-    for name, default in definition.attrs.items():
+    """Each attr that the kernel or the session takes must be of the same kind as its default."""
+    for name, default in {**definition.attrs, "shared_name": ""}.items():
         kind = next((kind for kind in _ATTR_KINDS if isinstance(default, kind)), _ATTR_KINDS)
         if not (attrs.get(name) is None or isinstance(attrs[name], kind)):
             raise ValueError(f"Its attr '{name}' is of the wrong kind.")

@@ -20,7 +20,9 @@ _LEADS_UP = re.compile(rb"(^\.?|[/\\]\.)\.([/\\]|$)")
 def guard(ops: Iterable[Operation], own_count: int) -> None:
     """Have each run check those of these ops that write. The graph's first `own_count` ops are the caller's."""
     for op in ops:
-        if op.type in _PATH_COUNTS or (op.type == "PrintV2" and str(op._attrs["output_stream"]).startswith("file:")):
+        if op.type in _PATH_COUNTS or (
+            op.type == "PrintV2" and str(op._attrs.get("output_stream")).startswith("file:")
+        ):
             op._vet = functools.partial(_vet, op, own_count)
 
 

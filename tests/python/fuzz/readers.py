@@ -17,7 +17,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 import rtensor as tf
-from fuzz import mutations, sealing
+from fuzz import sealing
 from fuzz.mutations import of_binary, of_bytes, of_text, of_words
 from reference import caffe_layers, caffe_programs, control_cases, exports, harness, idx, record_caffe
 from rtensor import caffe
@@ -64,6 +64,10 @@ def attempt(name, data):
 
 def files(*patterns):
     return lambda: [path.read_bytes() for pattern in patterns for path in sorted(FIXTURES.glob(pattern))]
+
+
+def _packed(data, other_way):
+    return [gzip.compress(data, mtime=0), other_way(data)]
 
 
 def written(name, data):
@@ -129,7 +133,7 @@ def tf_records(data):
     list(tf.python_io.tf_record_iterator(written("bad", sealing.resealed_records(data))))
 
 
-@reader(lambda: [pack(_record_files()[0]) for pack in (zlib.compress, lambda x: gzip.compress(x, mtime=0))], of_bytes)
+@reader(lambda: _packed(_record_files()[0], zlib.compress), of_bytes)
 def compressed_records(data):
     list(tf.python_io.tf_record_iterator(written("bad", data), "ZLIB" if data.startswith(b"x") else "GZIP"))
 
@@ -173,10 +177,14 @@ def _describe(data):
     inspection.describe(written("bad.pb", data))
 
 
-for _name, _graphs in {"graph": _graph_defs, "stored_graph": _stored_graphs}.items():
-    READERS[_name] = Reader(
-        _describe, lambda graphs=_graphs: _serialized(graphs()), of_binary(tf.GraphDef), (tf.errors.OpError, ValueError)
-    )
+@reader(lambda: _serialized(_graph_defs()), of_binary(tf.GraphDef), tf.errors.OpError, ValueError)
+def graph(data):
+    _describe(data)
+
+
+@reader(lambda: _serialized(_stored_graphs()), of_binary(tf.GraphDef), tf.errors.OpError, ValueError)
+def stored_graph(data):
+    _describe(data)
 
 
 def _small_model():
@@ -245,11 +253,8 @@ def _solver():
 
 def _solvers():
     _solver()
-    return [
-        Path("solver.prototxt")
-        .read_bytes()
-        .replace(b"train.", shutil.copy("train.prototxt", "bad_net.prototxt")[:-8].encode())
-    ]
+    shutil.copy("train.prototxt", "bad_net.prototxt")
+    return [Path("solver.prototxt").read_bytes().replace(b"train.", b"bad_net.")]
 
 
 @reader(_solvers, of_text(caffe_pb2.SolverParameter), caffe.CaffeError)
@@ -258,14 +263,10 @@ def solver(data):
     caffe.get_solver("bad.prototxt")
 
 
-def _load_weights(path):
-    _reports.describe(path)
-    caffe_layers.load(caffe, caffe_programs.DEPLOY).copy_from(path)
-
-
 @reader(files("caffe/*/*.caffemodel"), of_binary(caffe_pb2.NetParameter), caffe.CaffeError)
 def caffemodel(data):
-    _load_weights(written("bad.caffemodel", data))
+    _reports.describe(written("bad.caffemodel", data))
+    caffe_layers.load(caffe, caffe_programs.DEPLOY, weights="bad.caffemodel")
 
 
 @reader(files("caffe/*/*.solverstate"), of_binary(caffe_pb2.SolverState), caffe.CaffeError)
@@ -276,12 +277,8 @@ def solverstate(data):
 
 
 def _means():
-    return _serialized(
-        [
-            caffe.io.array_to_blobproto(np.ones((1, 2, 2, 3))),
-            caffe_pb2.BlobProto(num=1, channels=1, height=1, width=1, data=[1]),
-        ]
-    )
+    older = caffe_pb2.BlobProto(num=1, channels=1, height=1, width=1, data=[1])
+    return _serialized([caffe.io.array_to_blobproto(np.ones((1, 2, 2, 3))), older])
 
 
 @reader(_means, of_binary(caffe_pb2.BlobProto), caffe.CaffeError)
@@ -292,18 +289,14 @@ def binaryproto(data):
 # Data sets
 
 
-@reader(
-    lambda: [pack(idx.idx_bytes(np.ones((2, 2, 3)))) for pack in (bytes, lambda x: gzip.compress(x, mtime=0))],
-    of_bytes,
-    ValueError,
-)
+@reader(lambda: _packed(idx.idx_bytes(np.ones((2, 2, 3))), bytes), of_bytes, ValueError)
 def idx_images(data):
     with open(written("bad", data), "rb") as file:
         mnist.extract_images(file)
 
 
 def _bytes_or_words(data, random):
-    return random.choice([mutations.of_bytes, of_words])(data, random)
+    return random.choice([of_bytes, of_words])(data, random)
 
 
 @reader(lambda: [b'n,x,s\n1,2.5,a\n-3,,"b ""c""\nd"\n'], _bytes_or_words)
@@ -314,8 +307,5 @@ def csv(data):
 
 @reader(lambda: [b"a\t1\nb\t2\n"], _bytes_or_words)
 def vocabulary(data):
-    tf.Session().run(
-        tf.lookup.StaticHashTable(
-            tf.lookup.TextFileInitializer(written("bad", data), tf.string, 0, tf.int64, 1), -1
-        ).initializer
-    )
+    lines = tf.lookup.TextFileInitializer(written("bad", data), tf.string, 0, tf.int64, 1)
+    tf.Session().run(tf.lookup.StaticHashTable(lines, -1).initializer)

@@ -4,6 +4,7 @@ import struct
 from contextlib import suppress
 from pathlib import Path
 
+from rtensor import string
 from rtensor.formats import bundle, records, table, v1_reader
 from rtensor.formats.checksums import masked_crc32c
 from rtensor.formats.schema import declare, message
@@ -29,7 +30,7 @@ def write_bundle(opened, prefix):
     for row in opened.rows:
         entry = row.entry
         stored = opened.shard[entry.offset : entry.offset + entry.size]
-        if entry.dtype != 7:  # strings keep theirs
+        if entry.dtype != string.as_datatype_enum:  # those keep theirs
             entry.crc32c = masked_crc32c(stored)
         rows[row.key] = entry.SerializeToString()
     Path(bundle.index_path(prefix)).write_bytes(table.encode(rows | {b"": opened.header.SerializeToString()}))
