@@ -6,13 +6,13 @@ This follows the rule of `passes/lower.py`. An op with bodies counts as one op, 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
-from rtensor.passes.lower import latest_writes
 from rtensor.passes.needs import in_order, needs
+from rtensor.passes.order import Seen, Writes, together
 
 
 class Version(NamedTuple):
@@ -37,7 +37,8 @@ class Flow:
         self.pins: dict[Operation, set[Operation]] = defaultdict(set)
         self.writers: dict[Operation, list[Operation]] = defaultdict(list)
         self._meaning: dict[Tensor, Tensor | Operation] = {}
-        self._seen: dict[Operation, Mapping[Operation, int]] = {}
+        self._writes = Writes()
+        self._seen: dict[Operation, Seen] = {}
 
         ops, inside = in_order(self._found), defaultdict(list)
         for op in ops:
@@ -91,7 +92,7 @@ class Flow:
         return [meaning for meaning in map(self._meaning.get, refs(op)) if isinstance(meaning, Operation)]
 
     def _take(self, op: Operation) -> None:
-        seen = latest_writes([self._seen[other] for other in self.earlier(op)])
+        seen = together(self._seen[other] for other in self.earlier(op))
         written: set[Operation] = set()
         for member in self.members[op]:
             self.pins[op].update(variables := self._referenced(member))
@@ -99,10 +100,12 @@ class Flow:
         sources = self.sources[op] = {}
         for x in (x for member in self.members[op] for x in self.inputs(member) if x.op._body is None):
             meaning = self._meaning.get(x, x)
-            sources[x] = meaning if isinstance(meaning, Tensor) else Version(meaning, seen.get(meaning, 0))
+            sources[x] = (
+                meaning if isinstance(meaning, Tensor) else Version(meaning, self._writes.latest(meaning, seen))
+            )
         for variable in written:
             self.writers[variable].append(op)
-        self._seen[op] = {**seen, **{x: len(self.writers[x]) for x in written}} if written else seen
+        self._seen[op] = seen | self._writes.add({x: len(self.writers[x]) for x in written}) if written else seen
 
 
 def refs(op: Operation) -> list[Tensor]:

@@ -14,7 +14,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -29,10 +29,8 @@ from rtensor.core.tensor import Tensor
 from rtensor.passes.bodies import add_branches, add_loop
 from rtensor.passes.graph import PlanGraph, Read, Value
 from rtensor.passes.needs import Need, in_order, needs
+from rtensor.passes.order import Seen, Writes, together
 from rtensor.passes.unset import VALUE_OF
-
-#: For each variable, the number of the latest write that an op is ordered after. Shared between ops; never changed.
-_Seen: TypeAlias = Mapping[Operation, int]
 
 
 def needed_ops(fetches: Sequence[Tensor | Operation], fed: Collection[Tensor]) -> list[Operation]:
@@ -63,7 +61,7 @@ def lower(fetches: Sequence[Tensor | Operation], feeds: Mapping[Tensor, Dims], v
         if op._vet:
             op._vet(feeds)
     lowering = _Outermost(_Run(found, ops, feeds, variables), feeds)
-    lowering.take_all(None, {})
+    lowering.take_all(None)
     graph = lowering.graph
     graph.results = [lowering.fetched(item) if isinstance(item, Tensor) else None for item in fetches]
     graph.writes = lowering.last_versions()
@@ -82,7 +80,8 @@ class _Lowering:
         #: The values that each variable, or op with a state of its own, takes on, from its first write.
         self._versions: dict[Operation, list[Value]] = defaultdict(list)
         self._run = run
-        self._seen: dict[Operation, _Seen] = {}
+        self._writes = Writes()
+        self._seen: dict[Operation, Seen] = {}
 
     def meaning_of(self, tensor: Tensor) -> Value | Operation:
         return self.meaning[tensor]
@@ -91,23 +90,23 @@ class _Lowering:
         """The value that a variable has when this graph starts."""
         raise NotImplementedError
 
-    def take_all(self, body: Body | None, floor: _Seen) -> None:
+    def take_all(self, body: Body | None, floor: Seen = 0) -> None:
         """Add the needed ops of a body, all of which have seen `floor`."""
         for op in self._run.ops[body]:
             earlier = [tensor.op for tensor in op.inputs if tensor not in self._run.fed] + op.control_inputs
-            self._seen[op] = latest_writes([floor, *(self._seen.get(other, floor) for other in earlier)])
+            self._seen[op] = floor | together(self._seen.get(other, 0) for other in earlier)
             outputs = [tensor for tensor in op.outputs if tensor in self._run.found] if op._bodies else op.outputs
             for tensor, meaning in zip(outputs, self._translate(op, outputs), strict=False):
                 self.meaning.setdefault(tensor, meaning)  # a fed output keeps its feed
 
-    def value_of(self, tensor: Tensor, seen: _Seen | None, accepts_unset: bool = False) -> Value:
+    def value_of(self, tensor: Tensor, seen: Seen | None, accepts_unset: bool = False) -> Value:
         """What an op that has `seen` these writes finds in `tensor`. With `None`, it has seen them all."""
         meaning = self.meaning_of(tensor)
         return meaning if isinstance(meaning, Value) else self._version(meaning, seen, accepts_unset)
 
-    def _version(self, variable: Operation, seen: _Seen | None, accepts_unset: bool = False) -> Value:
+    def _version(self, variable: Operation, seen: Seen | None, accepts_unset: bool = False) -> Value:
         versions = self._versions[variable]
-        number = len(versions) if seen is None else seen.get(variable, 0)
+        number = len(versions) if seen is None else self._writes.latest(variable, seen)
         return versions[number - 1] if number else self.stored(variable, accepts_unset)
 
     def last_versions(self) -> dict[Operation, Value]:
@@ -160,21 +159,21 @@ class _Lowering:
     def _write(self, op: Operation, variables: Sequence[Operation], values: Sequence[Value]) -> None:
         for variable, value in zip(variables, values, strict=True):
             self._versions[variable].append(value)
-        self._seen[op] = {**self._seen[op], **{variable: len(self._versions[variable]) for variable in variables}}
+        self._seen[op] |= self._writes.add({variable: len(self._versions[variable]) for variable in variables})
         self.graph.kept += values
 
     # Control flow
 
     def _result(self, tensor: Tensor) -> Value:
-        return self.value_of(tensor, self._seen.get(tensor.op, {}))
+        return self.value_of(tensor, self._seen.get(tensor.op, 0))
 
-    def _test(self, cond: Body, state: Mapping[int, Value], floor: _Seen) -> Value:
+    def _test(self, cond: Body, state: Mapping[int, Value], floor: Seen) -> Value:
         """Evaluate a loop's condition here."""
         self.meaning |= {cond.arguments[number]: value for number, value in state.items()}
         self.take_all(cond, floor)
         return self._result(cond.results[0])
 
-    def _captured(self, source: Value | Operation, seen: _Seen | None, inner: Sequence[_Inner]) -> Value:
+    def _captured(self, source: Value | Operation, seen: Seen | None, inner: Sequence[_Inner]) -> Value:
         if isinstance(source, Value):
             return source
         may_be_unset = source.type == "VariableV2" and not any(source in body.must_be_set for body in inner)
@@ -190,10 +189,9 @@ class _Lowering:
         inner = _Inner(self)
         arguments = [Value(value.dtype, Static(None)) for value in start.values()]
         inner.meaning |= {body.arguments[number]: value for number, value in zip(carried, arguments, strict=True)}
-        inner.take_all(body, {})
+        inner.take_all(body)
         results = [inner._result(body.results[number]) for number in numbers]
-        everything = {variable: len(versions) for variable, versions in inner._versions.items()}
-        again = inner._test(cond, dict(zip(carried, results, strict=False)), everything)
+        again = inner._test(cond, dict(zip(carried, results, strict=False)), inner._writes.so_far)
         changed = inner.last_versions()
 
         sources = [source for source in inner.entries if source not in changed]
@@ -208,7 +206,7 @@ class _Lowering:
     def _branches(self, op: Operation, numbers: list[int]) -> list[Value]:
         inner, rows = [_Inner(self) for _ in op._bodies], []
         for branch, body in zip(inner, op._bodies, strict=True):
-            branch.take_all(body, {})
+            branch.take_all(body)
             rows.append([branch._result(body.results[n]) if n in body.results else None for n in numbers])
         changed = dict.fromkeys(variable for branch in inner for variable in branch.last_versions())
         sources = dict.fromkeys(source for branch in inner for source in branch.entries if source not in changed)
@@ -288,17 +286,6 @@ def _initial_state(op: Operation) -> Array | None:
 
 def _stored_dtype(op: Operation) -> DType:
     return op.outputs[0].dtype.base_dtype if op.type == "VariableV2" else uint64
-
-
-def latest_writes(histories: Sequence[_Seen]) -> _Seen:
-    distinct = list({id(seen): seen for seen in histories if seen}.values())
-    if len(distinct) < 2:
-        return distinct[0] if distinct else {}
-    latest: dict[Operation, int] = {}
-    for seen in distinct:
-        for variable, number in seen.items():
-            latest[variable] = max(number, latest.get(variable, 0))
-    return latest
 
 
 def not_fed(op: Operation) -> InvalidArgumentError:

@@ -60,6 +60,14 @@ def train(layers, rows):
         session.run(step, {x: np.ones((rows, 16), np.float32)})
 
 
+def update_after_updates(variables):
+    """As moving averages of the weights are, after a step of training."""
+    with tf.Graph().as_default(), tf.Session() as session:
+        texts = [tf.Variable("") for _ in range(variables)]
+        with tf.control_dependencies([tf.global_variables_initializer()]):
+            session.run([tf.assign(text, "once more").op for text in texts])
+
+
 def save_and_restore(variables, size, folder):
     with tf.Graph().as_default(), tf.Session() as session:
         saver = tf.train.Saver([tf.Variable(tf.ones([size])) for _ in range(variables)])
@@ -72,6 +80,7 @@ def save_and_restore(variables, size, folder):
     [
         pytest.param(lambda times, _: train(4 * times, 8), python_calls, id="layers"),
         pytest.param(lambda times, _: train(2, 10_000 * times), peak_bytes, id="rows"),
+        pytest.param(lambda times, _: update_after_updates(50 * times), peak_bytes, id="ordered updates"),
         pytest.param(lambda times, folder: save_and_restore(10 * times, 2, folder), python_calls, id="variables"),
         pytest.param(lambda times, folder: save_and_restore(2, 200_000 * times, folder), peak_bytes, id="weights"),
     ],
