@@ -22,7 +22,7 @@ from rtensor.core.tensor import Tensor
 from rtensor.ops import _farmhash, casts, gathering, reductions
 from rtensor.ops._build import convert, create
 from rtensor.ops._elementwise import Gradients
-from rtensor.ops._rules import with_rank
+from rtensor.ops._rules import merged, with_rank
 from rtensor.ops.sparse import check_bounds, check_parts, part_inputs
 from rtensor.ops.sparse_tensor import SparseTensor
 
@@ -105,6 +105,7 @@ def _crossed_shapes(*inputs: Static, N: int, **attrs: Any) -> list[Dims]:
         raise Refusal(f"cannot find {N} sparse columns, or any other, among its {len(inputs)} inputs")
     for places, values, shape in zip(inputs[:N], inputs[N : 2 * N], inputs[2 * N : 3 * N], strict=True):
         check_parts(places, values, shape)
+        merged(shape.dims, (2,))
     for dense in inputs[3 * N :]:
         with_rank(dense, 2, "dense_inputs")
     return [(None, 2), (None,), (2,)]

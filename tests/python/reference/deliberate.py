@@ -118,6 +118,10 @@ def _is_nan_in_their_gradient(difference):
     return _is_in_gradient(difference) and np.isnan(difference.theirs).all()
 
 
+def _has_rows_out_of_order(call):
+    return any((np.diff(places[:, 0]) < 0).any() for places in call.inputs[: call.attrs["N"]])
+
+
 def _theirs_is_none(difference):
     return isinstance(difference.theirs, tuple) and difference.theirs == (np.dtype(object), ())
 
@@ -173,6 +177,9 @@ _KINDS = (
     _Kind("the shape of an empty result", r"BatchMatMulV2|UnsortedSegmentSum", _is_empty, _are_both_empty),
     _Kind("the slope of 0 ** 0", r"Pow", _raises_zero_to_zero, _is_nan_in_their_gradient),
     _Kind("no class but the blank", r"CTCLoss", lambda call: call.inputs[0].shape[-1] == 1),
+    _Kind(
+        "rows out of order", r"SparseCross", _has_rows_out_of_order, lambda difference: difference.result is not None
+    ),
     _Kind("a mean that wraps", r"Mean|SegmentMean", _has_small_integers),
     _Kind("memory that TensorFlow never wrote", r".*Conv.*BackpropFilter.*", _is_empty),
 )
@@ -203,9 +210,13 @@ def kind_of(difference, calls, is_tensorflow):
 _LACKS = {
     "crashes": r"^crashed",
     "lacks the dtype or layout": r"^TypeError|No OpKernel was registered|^Unimplemented|requested dtype int32|/xla_",
-    "lacks the empty case": r"at least one channel|Labels length is zero|axis . is empty|dynamic slice|Leading dim_s",
-    "cannot broadcast": r"einsum\w*/Reshape",
-    "knows too little of a shape": r"^ValueError.*(enters the loop|unknown|partially known|None|not known|defined)",
+    "lacks the empty case": (
+        r"at least one channel|Labels length is zero|axis . is empty|dynamic slice|Leading dim_size"
+        r"|Inner dimension should be greater than zero"
+    ),
+    "lacks the shape": r"einsum\w*/Reshape|must be rank 0 .*'Switch'",
+    "knows too little of a shape": r"^ValueError.*(enters the loop|unknown|partially known|None|not known|defined)"
+    r"|element shape is not fully defined",
 }
 
 
