@@ -17,6 +17,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 _OUT_OF_MEMORY, _NO_DRIVER, _NO_DEVICE = 2, 35, 100  # CUDA's error codes
+#: The first compute capability that adds float64 atomically.
+_OLDEST = 60
 #: `cudaMemcpyKind`.
 TO_DEVICE, TO_HOST, ON_DEVICE = 1, 2, 3
 
@@ -48,7 +50,9 @@ def survey() -> Survey:
     except RuntimeError as error:
         reasons = {_NO_DRIVER: "NVIDIA's driver is missing, or too old for CuPy", _NO_DEVICE: "CUDA finds no GPU"}
         return Survey([], f"{reasons.get(getattr(error, 'status', 0), 'CUDA does not start')} ({error}).")
-    return Survey(gpus, f"CUDA finds {len(gpus)} GPU{'s' * (len(gpus) != 1)}.")
+    usable = [gpu for gpu in gpus if gpu.capability >= _OLDEST]
+    too_old = f", of which {len(gpus) - len(usable)} with a compute capability below {_OLDEST / 10}" * (usable != gpus)
+    return Survey(usable, f"CUDA finds {len(gpus)} GPU{'s' * (len(gpus) != 1)}{too_old}.")
 
 
 def compiler_version() -> tuple[int, int]:
@@ -84,7 +88,7 @@ class Gpu:
         self.capability: int = 10 * facts["major"] + facts["minor"]
         self.processors: int = facts["multiProcessorCount"]
         self.memory: int = facts["totalGlobalMem"]
-        self._device, self._pool = self._cuda.Device(index), self._cuda.MemoryPool()
+        self._pool = self._cuda.MemoryPool()
         self._lock, self._process = threading.RLock(), os.getpid()
 
     def __enter__(self) -> Self:
@@ -95,17 +99,15 @@ class Gpu:
             )
         self._lock.acquire()
         try:
-            self._device.__enter__()
+            # It stays the thread's device: going back to the one before would open a context there, which takes memory.
+            self._cuda.runtime.setDevice(self.index)
         except BaseException as error:
             self._lock.release()
             raise _translated(error) from None
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        try:
-            self._device.__exit__(kind, error, trace)
-        finally:
-            self._lock.release()
+        self._lock.release()
         if isinstance(error, RuntimeError):
             raise _translated(error) from None
 
@@ -157,12 +159,13 @@ class Gpu:
 
     def record(self, queue_work: Callable[[], None]) -> Callable[[], None]:
         """What queues the same work in one call, as a CUDA graph. None of it is done now."""
-        self.stream.begin_capture()
         try:
+            self.stream.begin_capture()
             queue_work()
+            return functools.partial(self.stream.end_capture().launch, self.stream)
         finally:
-            graph = self.stream.end_capture()
-        return functools.partial(graph.launch, self.stream)
+            if self.stream.is_capturing():
+                self.stream.end_capture()
 
     def wait(self) -> None:
         self.stream.synchronize()

@@ -10,6 +10,7 @@ from typing import Any
 
 from rtensor.backend import cuda
 from rtensor.backend.cuda import DeviceArray, Gpu
+from rtensor.caffe._errors import CaffeError
 from rtensor.core.dtypes import float32
 from rtensor.core.graph import Graph
 from rtensor.core.tensor import Tensor
@@ -30,7 +31,7 @@ class _Mode:
 
     def settle(self) -> None:
         gpus, reason = cuda.survey() if self.wants_gpu else ([], "")
-        self.gpu = gpus[self.index] if self.index in range(len(gpus)) else None
+        self.gpu = next((gpu for gpu in gpus if gpu.index == self.index), None)
         if self.wants_gpu and not self.gpu:
             warnings.warn(f"Nets run on the CPU, for want of GPU {self.index}. {reason}", RuntimeWarning, stacklevel=3)
 
@@ -74,7 +75,10 @@ class Runner:
 
 def on_device(array: Any) -> Any:
     """The array as a run takes it in the present mode."""
-    return mode.gpu.upload(array) if mode.gpu and not is_on_device(array) else array
+    try:
+        return mode.gpu.upload(array) if mode.gpu and not is_on_device(array) else array
+    except (MemoryError, cuda.Failure) as error:
+        raise CaffeError(f"A blob of {array.size:,} numbers cannot go to the GPU. {error}") from None
 
 
 def is_on_device(array: Any) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rtensor.core import dtypes
+from rtensor.core.dims import is_known
 from rtensor.core.dtypes import DType
 from rtensor.core.opdef import REGISTRY
 from rtensor.passes.builder import Builder
@@ -16,7 +17,7 @@ from rtensor.passes.expand import checked_indices
 from rtensor.passes.graph import Node, PlanGraph, Value
 from rtensor.passes.views import has_elements, known_dims
 
-_FLOATS = (dtypes.float32, dtypes.float64)
+_DTYPES = dtypes.INTEGER | {dtypes.bool, dtypes.float32, dtypes.float64}
 
 
 def has_gpu_form(node: Node) -> bool:
@@ -27,12 +28,15 @@ def use_gpu_forms(graph: PlanGraph, is_for_gpu: Callable[[Node], object]) -> Non
     def replace(node: Node) -> Sequence[Value] | None:
         for body in node.bodies:
             use_gpu_forms(body, is_for_gpu)
-        if not (has_gpu_form(node) and is_for_gpu(node) and has_elements(node)):
+        # An update follows its variable, wherever it asks to be.
+        if not has_gpu_form(node) or not (node.definition.writes or is_for_gpu(node)):
             return None
-        if node.inputs[0].dtype not in _FLOATS and node.inputs[0].dtype not in dtypes.INTEGER:
+        if node.inputs[0].dtype not in _DTYPES:
             return None
         if node.type not in _FORMS:
             return _sparse_step(graph, node)
+        if not has_elements(node):
+            return None
         return [_FORMS[node.type](Builder(graph, node), *node.inputs, **node.settings)]
 
     graph.rewrite(replace)
@@ -79,15 +83,40 @@ def _scatter(op_type: str, add: Builder, table: Value, rows: Value, updates: Val
     return add(op_type, table, checked_indices(add, rows, known_dims(table)[0], "indices"), updates)
 
 
-def _sparse_step(graph: PlanGraph, node: Node) -> list[Value]:
+def _sparse_step(graph: PlanGraph, node: Node) -> list[Value] | None:
     """An optimiser's dense formula, on the rows that it reads and sets again."""
     add, count, inputs = Builder(graph, node), len(node.outputs), list(node.inputs)
-    rows = inputs.pop([slot.name for slot in node.definition.signature].index("indices"))
-    rows = checked_indices(add, rows, known_dims(inputs[0])[0], "indices")
+    at = [slot.name for slot in node.definition.signature].index("indices")
+    rows, size = inputs.pop(at), inputs[0].dims and inputs[0].dims[0]
+    if size and (repeated := _before_unique(inputs[at - 1], rows, inputs[0])):
+        terms, rows = repeated[0], checked_indices(add, repeated[1], size, "indices")
+        inputs[at - 1] = _summed_at_last(add, terms, rows, size)
+    elif size and has_elements(node):
+        rows = checked_indices(add, rows, size, "indices")
+    else:
+        return None
     operands = [add("GatherV2", table, rows, 0) for table in inputs[:count]] + inputs[count:]
     dense = REGISTRY[node.type.removeprefix("Sparse")]
     updated = graph.add(dense, operands, node.settings, [value.dtype for value in node.outputs], node.op)
     return [add("ScatterUpdate", table, rows, new) for table, new in zip(inputs, updated, strict=False)]
+
+
+def _before_unique(sums: Value, rows: Value, table: Value) -> tuple[Value, Value] | None:
+    """If an optimiser has summed a gradient's equal rows, whose number only the run knows: its terms and their rows."""
+    summing, unique = sums.node, rows.node
+    if not (summing and unique and (summing.type, unique.type) == ("UnsortedSegmentSum", "Unique")):
+        return None
+    (terms, segments, _), [repeated] = summing.inputs, unique.inputs
+    fits = is_known(terms.dims) and 0 not in terms.dims and terms.dims == (repeated.dims or ()) + known_dims(table)[1:]
+    return (terms, repeated) if fits and [rows, segments] == unique.outputs else None
+
+
+def _summed_at_last(add: Builder, terms: Value, rows: Value, size: int) -> Value:
+    """The sum for each row, in the place of its last term. That is the one that wins when the rows are set."""
+    numbers = Value.constant(np.arange(known_dims(rows)[0], dtype=np.int64))
+    blank = add("BroadcastTo", 0, [size], dtype=dtypes.int64)
+    last = add("GatherV2", add("ScatterUpdate", blank, rows, numbers, dtype=dtypes.int64), rows, 0, dtype=dtypes.int64)
+    return add("UnsortedSegmentSum", terms, last, known_dims(rows)[0])
 
 
 _FORMS: dict[str, Callable[..., Value]] = {

@@ -37,8 +37,8 @@ _LONE_KERNELS: dict[OpDef, Callable[..., Any]] = {
     _DOWNLOAD: lambda xp, x, gpu: x if type(x) is Unset else np.asarray(x),
     _COPY: lambda xp, x, gpu: x.copy(),
 }
-#: A larger array crosses by itself, so that it needs no pinned memory of its size.
-_MOST_STAGED_BYTES = 64 * 2**20
+#: A larger array crosses by itself: the driver then sends one piece while it copies the next to pinned memory.
+_MOST_STAGED_BYTES = 16 * 2**20
 
 
 def _is_staged(value: Value) -> bool:

@@ -7,9 +7,11 @@ device, and such ops in each run that uses it.
 from __future__ import annotations
 
 import functools
+import gc
 import importlib.util
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,7 +19,7 @@ from rtensor.backend import cpu, cuda
 from rtensor.backend.cuda import Gpu
 from rtensor.core import dtypes
 from rtensor.core.device import DeviceSpec
-from rtensor.core.errors import InvalidArgumentError
+from rtensor.core.errors import InternalError, InvalidArgumentError, ResourceExhaustedError
 from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
 from rtensor.runtime.config import ConfigProto
@@ -60,6 +62,15 @@ class Placement(NamedTuple):
     report: Callable[[Collection[Operation]], None] = lambda ops: None
     #: Where the feeds are, and the results stay. Only Caffe's nets leave them on a GPU.
     ends: Gpu | None = None
+
+
+@contextmanager
+def _blaming(op: Operation) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, cuda.Failure) as error:
+        kind = ResourceExhaustedError if isinstance(error, MemoryError) else InternalError
+        raise kind(None, op, op._blame("cannot use the GPU", str(error))) from None
 
 
 class Placer:
@@ -113,11 +124,14 @@ class Placer:
         chosen = {op: chosen.get(op, usual) for op in ops}
         gpus = {op: self._survey[0][device] for op, device in chosen.items() if device.device_type == "GPU"}
         for gpu in set(gpus.values()) - self._used if self._fraction > 0 else ():
-            gpu.limit(self._fraction)
+            with _blaming(ops[0]):
+                gpu.limit(self._fraction)
         self._used.update(gpus.values())
         return Placement(gpus, functools.partial(self._log, ops, chosen))
 
     def release_memory(self) -> None:
+        if self._used:
+            gc.collect()  # a compiled group is a cycle of objects
         for gpu in self._used:
             gpu.release_spare_memory()
 
@@ -129,7 +143,8 @@ class Placer:
             if variable.outputs[0].dtype.base_dtype not in COMPILED_DTYPES:
                 home = _HOST
             elif store and variable in store:  # a session that R has read back
-                store.values[variable] = self._survey[0][home].upload(store.values[variable])
+                with _blaming(variable):
+                    store.values[variable] = self._survey[0][home].upload(store.values[variable])
         return self._homes.setdefault(variable, home)
 
     def _gpu_asked_for(self, graph: Graph) -> DeviceSpec | None:

@@ -43,6 +43,12 @@ def reductions(make):
     ]
 
 
+def large_arrays(make):
+    """A thread takes several elements at once, also in place, and in a reduction that stores what it reads."""
+    v = make.variable(800_001)
+    return [tf.nn.relu(v), tf.assign_add(v, tf.ones_like(v)).op, tf.reduce_max(make.floats(3, 9_001) ** 3, 1)]
+
+
 def rows_through_several_loops(make):
     results = []
     for rows, classes in [(4, 10), (200, 10), (9, 700), (2, 5000)]:
@@ -178,7 +184,7 @@ def a_loop_that_the_host_runs(make):
 
 
 CASES = [
-    reductions, rows_through_several_loops, more_arguments_than_a_launch_takes, matrix_products,
+    reductions, large_arrays, rows_through_several_loops, more_arguments_than_a_launch_takes, matrix_products,
     convolutions_with_few_channels, convolutions_with_many_channels, unusual_convolutions, poolings, normalizations,
     rearrangements, winners, gathering, scattering, embeddings, random_numbers, small_loops_and_branches,
     large_loops_and_branches, recurrence, a_loop_that_the_host_runs,

@@ -3,6 +3,7 @@
 import collections
 import gc
 import os
+import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -189,6 +190,19 @@ def test_a_step_on_a_gpu_is_one_graph_that_copies_only_feeds_and_fetches(counts)
     assert {type(value) for value in session._workplace.store.values.values()} == {cuda.DeviceArray}
 
 
+def test_a_sparse_step_changes_its_table_in_place_on_the_gpu(counts):
+    with tf.device("/gpu:0"):
+        ids, table = tf.placeholder(tf.int32, [4]), tf.Variable(tf.ones([1000, 8]))
+        step = tf.train.AdagradOptimizer(0.1).minimize(tf.reduce_sum(tf.nn.embedding_lookup(table, ids)))
+    session = started()
+    before = session._workplace.store.values[table.op]
+    for rows in ([1, 2, 3, 4], [1, 1, 1, 1], [5, 6, 5, 7]):
+        counts.clear()
+        session.run(step, {ids: rows})
+    assert (counts["graph"], counts["wait"]) == (1, 1)
+    assert session._workplace.store.values[table.op] is before
+
+
 def test_towers_on_two_gpus_share_a_variable_on_the_cpu(counts):
     def trained(devices):
         tf.reset_default_graph()
@@ -219,6 +233,8 @@ def test_explain_on_a_gpu(gpu, capsys):
 @pytest.mark.parametrize(("build", "message"), [
     (lambda v, i: tf.gather(v, i), r"indices\[1\] = -1, which is not in \[0, 3\)"),
     (lambda v, i: tf.scatter_add(v, i, [1.0, 1.0]), r"indices\[1\] = -1"),
+    (lambda v, i: on_cpu(tf.scatter_sub, v, i, [1.0, 1.0]), r"indices\[1\] = -1"),
+    (lambda v, i: tf.train.AdagradOptimizer(1).apply_gradients([(tf.IndexedSlices(v[:2], i), v)]), "= -1"),
     (lambda v, i: 7 // (i + 1), "division by zero"),
     (lambda v, i: tf.nn.sparse_softmax_cross_entropy_with_logits(labels=i, logits=[v, v]), r"labels\[1\] = -1"),
     (lambda v, i: tf.while_loop(lambda n: n < 9, lambda n: [n + 1 + 0 // (i[1] + 1)], [i[0]]), "division by zero"),
@@ -227,6 +243,7 @@ def test_a_failed_check_on_a_gpu_raises_and_changes_no_variable(gpu, build, mess
     with tf.device("/gpu:0"):
         indices, v, steps = tf.placeholder(tf.int32, [2]), tf.Variable([1.0, 2.0, 3.0]), tf.Variable(0.0)
         fetches = [tf.assign_add(steps, 1).op, build(v, indices)]
+    fetches[1] = getattr(fetches[1], "op", fetches[1])
     session = started()
     for _ in range(3):
         session.run(fetches, {indices: [0, 1]})
@@ -236,6 +253,22 @@ def test_a_failed_check_on_a_gpu_raises_and_changes_no_variable(gpu, build, mess
     assert (session.run(steps), session.run(v).tolist()) == (3, before.tolist())
     session.run(fetches, {indices: [0, 1]})
     assert session.run(steps) == 4
+
+
+@pytest.mark.parametrize("runs_before", [0, 1])
+def test_ctrl_c_between_launches_on_a_gpu_tears_no_step(counts, monkeypatch, runs_before):
+    with tf.device("/gpu:0"):
+        pair = [tf.Variable(tf.zeros([size])) for size in (20_000, 30_000)]
+        step = [tf.assign_add(v, tf.ones_like(v)).op for v in pair]
+    session, launch = started(), cuda.Gpu.launch
+    for _ in range(runs_before):
+        session.run(step)
+    with monkeypatch.context() as patch:
+        patch.setattr(cuda.Gpu, "launch", lambda *x: launch(*x) if x[2] < 100 else signal.default_int_handler(2, None))
+        with pytest.raises(KeyboardInterrupt):
+            session.run(step)
+    session.run(step)
+    assert [value[-1] for value in session.run(pair)] == [runs_before + 1] * 2
 
 
 def test_where_a_gpu_declines_numpy_gives_the_result_and_the_update(gpu):
@@ -263,10 +296,8 @@ def test_a_session_outlives_running_out_of_gpu_memory(gpu):
 
 
 def test_closing_a_session_frees_its_gpu_memory(counts):
-    def used():
-        gc.collect()
-        return emulated_gpu.used_bytes()
-
+    used = emulated_gpu.used_bytes
+    gc.collect()
     with tf.device("/gpu:0"):
         step = tf.assign_add(tf.Variable(tf.zeros([1000, 100])), tf.ones([1000, 100]))
     before, session = used(), started()

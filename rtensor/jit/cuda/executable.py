@@ -28,27 +28,36 @@ _GRAPHS_KEPT = 8
 _Work: TypeAlias = Callable[[], None]
 
 
-class _Stretch:
-    """Work with no decision in between. A graph holds the addresses that it was recorded with, which `key` gives."""
+def _do_all(works: Iterable[_Work]) -> None:
+    for work in works:
+        work()
 
-    def __init__(self, gpu: Gpu, works: Sequence[_Work], key: Callable[[], Hashable]) -> None:
-        self._gpu, self._works, self._key = gpu, works, key
+
+class _Stretch:
+    """Work with no decision in between. A graph holds the addresses that it was recorded with, which `key` gives.
+
+    The `commits` come last. They are always queued in one call, so that Ctrl-C cannot come between two of them.
+    """
+
+    def __init__(self, gpu: Gpu, works: list[_Work], commits: list[_Work], key: Callable[[], Hashable]) -> None:
+        self._gpu, self._works, self._commits, self._key = gpu, works, commits, key
         self._graphs: dict[Hashable, _Work | None] = {}
 
-    def _queue(self) -> None:
-        for work in self._works:
-            work()
+    def _recorded(self, works: list[_Work]) -> _Work:
+        return self._gpu.record(functools.partial(_do_all, works))
 
     def __call__(self) -> None:
         key = self._key()
-        if key not in self._graphs:
-            if len(self._graphs) == _GRAPHS_KEPT:
-                del self._graphs[next(iter(self._graphs))]
-            self._queue()
-            self._graphs[key] = None
-        else:
-            graph = self._graphs[key] = self._graphs[key] or self._gpu.record(self._queue)
+        if key in self._graphs:
+            graph = self._graphs[key] = self._graphs[key] or self._recorded(self._works + self._commits)
             graph()
+            return
+        if len(self._graphs) == _GRAPHS_KEPT:
+            del self._graphs[next(iter(self._graphs))]
+        _do_all(self._works)
+        if self._commits:
+            self._recorded(self._commits)()  # CUDA keeps a graph until it has run
+        self._graphs[key] = None
 
 
 class Executable:
@@ -97,7 +106,7 @@ class Executable:
         self._addresses, frame = addresses, self._frame(len(addresses))
         frame[:] = addresses
         try:
-            self._run_all(self._steps)
+            _do_all(self._steps)
         finally:
             gpu.wait()
         return None if frame[NEXT] == DECLINED else [y if type(y) is DeviceArray else y.copy() for y in outputs]
@@ -138,7 +147,7 @@ class Executable:
         return self._timed(queue, call.nodes, "cuBLAS")
 
     def _transfer(self, start: int, stop: int, kind: int) -> None:
-        ends = self._addresses[SCRATCH] + start, self._workspace.pinned_address + start
+        ends = self._addresses[SCRATCH] + start, self._workspace.pinned.ctypes.data + start
         self._gpu.copy(*(ends if kind == cuda.TO_DEVICE else ends[::-1]), stop - start, kind)
 
     def _send(self) -> None:
@@ -165,12 +174,15 @@ class Executable:
 
     def _sequence(self, items: Iterable[Item], first: list[_Work], last: list[_Work]) -> list[_Work]:
         steps: list[_Work] = []
-        works = list(first)
+        works, commits = list(first), list[_Work]()
 
         def close(*ending: _Work) -> None:
-            if stretch := [*works, *ending]:
-                steps.extend([_Stretch(self._gpu, stretch, self._key)] if self._parts is None else stretch)
-            works.clear()
+            (commits or works).extend(ending)
+            if self._parts is not None:
+                steps.extend(works + commits)
+            elif works or commits:
+                steps.append(_Stretch(self._gpu, works[:], commits[:], self._key))
+            works[:] = commits[:] = []
 
         for item in items:
             if isinstance(item, Repeat):
@@ -180,14 +192,13 @@ class Executable:
                 close(self._fetch_choice)
                 steps.append(functools.partial(self._choose, [self._sequence(x, [], []) for x in item.bodies]))
             else:
-                works.append(self._works[id(item)])
+                (commits if commits or self._program.commits(item.nodes) else works).append(self._works[id(item)])
         close(*last)
         return steps
 
     def _key(self) -> Hashable:
         """Kernels find their arrays through the frame, but copies and cuBLAS are given addresses."""
-        addresses = self._addresses
-        return self._workspace.pinned_address, addresses[SCRATCH], *(addresses[slot] for slot in self._library_slots)
+        return self._workspace.generation, *(self._addresses[slot] for slot in self._library_slots)
 
     def _choice(self) -> int | None:
         self._gpu.wait()
@@ -196,13 +207,8 @@ class Executable:
 
     def _repeat(self, body: list[_Work]) -> None:
         while self._choice() == 0:
-            self._run_all(body)
+            _do_all(body)
 
     def _choose(self, bodies: list[list[_Work]]) -> None:
         if (number := self._choice()) is not None:
-            self._run_all(bodies[number])
-
-    @staticmethod
-    def _run_all(steps: list[_Work]) -> None:
-        for step in steps:
-            step()
+            _do_all(bodies[number])

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from rtensor.jit.cuda.nests import LITTLE_WORK, THREADS, ThreadNest, span_for
+from rtensor.jit.cuda.nests import LITTLE_WORK, THREADS, ThreadNest, span_for, steps_at_once
 from rtensor.jit.cuda.reductions import ReducingNest, Sharing, add_reduction
 from rtensor.jit.ir import Register
 from rtensor.jit.kernel import Kernel
@@ -20,6 +20,8 @@ from rtensor.passes.views import View
 
 #: Longer rows are better shared among many blocks, at the price of a launch for each loop.
 _SHORT_ROW = 16 * THREADS
+#: About so many ops take as long as a load from the cache.
+_OPS_PER_LOAD = 4
 
 
 def add_loops(program: Program, loops: list[Loop], readers: Readers) -> None:
@@ -60,7 +62,8 @@ class _Sweep:
         self._reducers = list(map(Reducer.of, reductions))
         self._targets = [x.spread(x.node.outputs[0]) for x in reductions]
         self._views = [*self._step.reads, *self._step.writes]
-        self.rows, self.width, self.work = loop[0].rows, math.prod(shape[1:]), len(self._views)
+        self.rows, self.width = loop[0].rows, math.prod(shape[1:])
+        self.work = len(self._views) + len(loop) // _OPS_PER_LOAD
         self.finishes_rows = all(member.finishes_rows for member in loop)
 
     def _terms(self, nest: Nest) -> list[Register]:
@@ -68,7 +71,7 @@ class _Sweep:
         return self._step.run(nest)
 
     def _elementwise(self, span: int) -> Nest:
-        nest = ThreadNest(self._views, span)
+        nest = ThreadNest(self._views, span, steps_at_once(span / THREADS, len(self._step.reads)))
         nest.walk(lambda: self._terms(nest))
         return nest
 

@@ -12,11 +12,13 @@ from rtensor.jit.nests import Nest
 from rtensor.passes.views import View
 
 THREADS = 256
-#: Up to this many loads, stores and operations, one block is done before a launch of many would have started. Such
+#: Up to this many loads and stores, one block is done before a launch of many would have started. Such
 #: stages in a row share a launch.
-LITTLE_WORK = 64 * THREADS
+LITTLE_WORK = 32 * THREADS
 #: Blocks that keep any GPU busy. It does not depend on the one at hand, so sums have the same bits on all.
 ENOUGH_BLOCKS = 1024
+#: The loads that each thread must have under way for the memory to run at full speed.
+_LOADS_IN_FLIGHT = 4
 
 
 def thread_of(kernel: Kernel) -> Register:
@@ -50,15 +52,58 @@ def coordinates(kernel: Kernel, position: Register, sizes: Sequence[int]) -> lis
 
 def span_for(count: int, work: int) -> int:
     """How many of `count` elements a block takes, if each is so much work."""
-    return count if count * work <= LITTLE_WORK else THREADS * min(count // (THREADS * ENOUGH_BLOCKS) + 1, 4)
+    return (
+        count
+        if count * work <= LITTLE_WORK
+        else THREADS * min(count // (THREADS * ENOUGH_BLOCKS) + 1, _LOADS_IN_FLIGHT)
+    )
 
 
-class ThreadNest(Nest):
+def steps_at_once(steps: float, loads: int) -> int:
+    """For a thread that has so many steps to take, each with so many loads."""
+    return max(_LOADS_IN_FLIGHT // max(loads, 1), 1) if steps >= _LOADS_IN_FLIGHT else 1
+
+
+class BlockNest(Nest):
+    """Its threads can take several steps at once. A step must then change memory only by `store`, at its end."""
+
+    _held: list[tuple[Pointer, Register]] | None = None
+
+    def store(self, view: View, item: Register, shift: Index = 0) -> None:
+        if self._held is None:
+            super().store(view, item, shift)
+        else:
+            self._held.append((self.pointer(view) + shift, item))
+
+    def _stride(
+        self, start: Register, stop: Register, gap: Index, at_once: int, step: Callable[[Register, Register], object]
+    ) -> None:
+        """Call `step(position, counts)`. One past the end does not count, and repeats the first, so that it can load.
+
+        Stores wait for all the steps, since no load would be moved ahead of one.
+        """
+        kernel = self.kernel
+        with kernel.count(start, stop, gap * at_once) as first:
+            if at_once == 1:
+                step(first, kernel.constant(True, dtypes.bool))
+                return
+            stores = []
+            for position in (first + gap * number for number in range(at_once)):
+                self._held, counts = [], position < stop
+                step(counts.select(position, first), counts)
+                stores += [(counts, pointer, item) for pointer, item in self._held]
+            self._held = None
+            for counts, pointer, item in stores:
+                with kernel.when(counts):
+                    pointer.store(item)
+
+
+class ThreadNest(BlockNest):
     """Each block takes `span` elements in a row."""
 
-    def __init__(self, views: Sequence[View], span: int) -> None:
+    def __init__(self, views: Sequence[View], span: int, at_once: int = 1) -> None:
         super().__init__(views)
-        self._count, self._span = views[0].size, span
+        self._count, self._span, self._at_once = views[0].size, span, at_once
         self.tasks = math.ceil(self._count / span)
 
     def walk(self, body: Callable[[], object]) -> None:
@@ -67,6 +112,10 @@ class ThreadNest(Nest):
             return
         kernel, span = self.kernel, self.kernel.number(self._span)
         first = kernel.task * span
-        with kernel.count(first + thread_of(kernel), least(first + span, kernel.number(self._count)), THREADS) as at:
-            self._counters = coordinates(kernel, at, self._sizes)
+
+        def step(position: Register, counts: Register) -> None:
+            self._counters = coordinates(kernel, position, self._sizes)
             body()
+
+        stop = least(first + span, kernel.number(self._count))
+        self._stride(first + thread_of(kernel), stop, THREADS, self._at_once, step)

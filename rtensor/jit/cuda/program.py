@@ -71,12 +71,15 @@ class GpuProgram(Program):
 
     def add_stage(self, kernels: Sequence[Kernel], tasks: int = 1) -> None:
         self._enter(item for kernel in kernels for item in kernel.arguments)
-        commits = any(node in self._group.commits for node in self.nodes)
         code: list[Call | str] = []
         for kernel in kernels:
-            code += [launches.BARRIER, Call.of(kernel, commits)]
+            code += [launches.BARRIER, Call.of(kernel, self.commits(self.nodes))]
         can_share = tasks == 1 and not self._is_timed and not any(map(launches.has_tiles, kernels))
         launches.append(self.items, Launch(self.nodes, tasks, code[1:], len(kernels) * can_share))
+
+    def commits(self, nodes: Sequence[Node]) -> bool:
+        """Whether any of these changes a variable."""
+        return any(node in self._group.commits for node in nodes)
 
     def add_product(self, product: cublas.Product, views: Sequence[View]) -> None:
         self._enter(views)

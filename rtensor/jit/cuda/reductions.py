@@ -12,7 +12,17 @@ from itertools import compress
 from typing import NamedTuple
 
 from rtensor.jit import scalars
-from rtensor.jit.cuda.nests import ENOUGH_BLOCKS, LITTLE_WORK, THREADS, call, coordinates, least, thread_of
+from rtensor.jit.cuda.nests import (
+    ENOUGH_BLOCKS,
+    LITTLE_WORK,
+    THREADS,
+    BlockNest,
+    call,
+    coordinates,
+    least,
+    steps_at_once,
+    thread_of,
+)
 from rtensor.jit.ir import Cell, Pointer, Register
 from rtensor.jit.loops import Reducer
 from rtensor.jit.nests import Nest
@@ -56,7 +66,7 @@ class Sharing(NamedTuple):
         return cls(team, span, max(parts, 1))
 
 
-class ReducingNest(Nest):
+class ReducingNest(BlockNest):
     def __init__(self, views: Sequence[View], targets: Sequence[View], sharing: Sharing) -> None:
         super().__init__([*targets, *views])
         self._targets, self._sharing = targets, sharing
@@ -67,6 +77,8 @@ class ReducingNest(Nest):
         self.tasks = self._blocks * sharing.parts
         self._part, self._block = coordinates(self.kernel, self.kernel.task, [sharing.parts, self._blocks])
         self._totals: list[tuple[Reducer, Cell]] = []
+        self._at_once = steps_at_once(math.prod(self._reduced) / (sharing.parts * sharing.team), len(views))
+        self._counts: Register
 
     def reduce(self, reducers: Sequence[Reducer], terms: Callable[[Nest], Sequence[Register]]) -> None:
         """Write the loops. Each target gets a total of what `terms` gives; or a row of totals for each part."""
@@ -76,7 +88,8 @@ class ReducingNest(Nest):
 
         def add_terms() -> None:
             for (reducer, total), term in zip(self._totals, terms(self), strict=True):
-                total.value = reducer.combine(total.value, scalars.cast(term, reducer.dtype))
+                item = self._counts.select(scalars.cast(term, reducer.dtype), reducer.start)
+                total.value = reducer.combine(total.value, item)
 
         self.walk(add_terms)
 
@@ -94,10 +107,13 @@ class ReducingNest(Nest):
             has_work = start + own < stop  # all threads must go on, for all must reach each barrier
             kept = coordinates(kernel, has_work.select(start + own, start), self._kept)
             last_term = has_work.select(least(first_term + share, kernel.number(terms)), 0)
-            with kernel.count(first_term + seat, last_term, kernel.number(team)) as term:
+
+            def step(term: Register, counts: Register) -> None:
                 reduced, outer = iter(coordinates(kernel, term, self._reduced)), iter(kept)
-                self._counters = [next(outer if is_kept else reduced) for is_kept in self._is_kept]
+                self._counters, self._counts = [next(outer if x else reduced) for x in self._is_kept], counts
                 body()
+
+            self._stride(first_term + seat, last_term, kernel.number(team), self._at_once, step)
             for target, (reducer, total) in zip(self._targets, self._totals, strict=True):
                 self._meet(reducer, total, seat, gap=teams if self._is_kept[-1] else 1)
                 with kernel.when(has_work & (seat == 0)):

@@ -34,17 +34,21 @@ class Workspace:
 
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
-        self.scratch, self.pinned, self.pinned_address = gpu.empty((0,), _BYTE), np.empty(0, _BYTE), 0
+        self.scratch, self.pinned = gpu.empty((0,), _BYTE), np.empty(0, _BYTE)
+        #: How often one of those two has been replaced.
+        self.generation = 0
         self._kernels: dict[str, Any] = {}
         self._constants: weakref.WeakValueDictionary[int, DeviceArray] = weakref.WeakValueDictionary()
 
     def make_room(self, device_bytes: int, host_bytes: int) -> None:
         if self.scratch.shape[0] < device_bytes:
-            self.scratch = self._gpu.empty((0,), _BYTE)  # so that the old and the new need not both fit
+            self.generation += 1
+            self.scratch = self._gpu.empty((0,), _BYTE)
+            self._gpu.release_spare_memory()  # a smaller array in the old block would keep all of it taken
             self.scratch = self._gpu.empty((device_bytes,), _BYTE)
         if len(self.pinned) < host_bytes:
-            pinned = self._gpu.pinned(host_bytes)
-            self.pinned, self.pinned_address = pinned, pinned.ctypes.data
+            self.generation += 1
+            self.pinned = self._gpu.pinned(host_bytes)
 
     def constant(self, array: Array) -> DeviceArray:
         """Plans for other shapes share the copy. The caller keeps `array` alive for as long as the result."""

@@ -37,7 +37,7 @@ def install():
 
 
 def _device():
-    return getattr(_current, "devices", [0])[-1]
+    return getattr(_current, "device", 0)
 
 
 def _compiled(source, *options):
@@ -130,17 +130,6 @@ class Module:
         return launch
 
 
-class Device:
-    def __init__(self, device):
-        self._index = device
-
-    def __enter__(self):
-        _current.devices = [*getattr(_current, "devices", [0]), self._index]
-
-    def __exit__(self, *args):
-        _current.devices.pop()
-
-
 class _Memory:
     def __init__(self, size, device):
         rounded = size + -size % 512
@@ -209,6 +198,9 @@ class Stream:
         assert self.recording is None
         self.recording = []
 
+    def is_capturing(self):
+        return self.recording is not None
+
     def end_capture(self):
         graph, self.recording = Graph(self.recording), None
         return graph
@@ -230,6 +222,10 @@ class runtime:
     @staticmethod
     def getDeviceCount():
         return 2
+
+    @staticmethod
+    def setDevice(device):
+        _current.device = device
 
     @staticmethod
     def getDeviceProperties(device):
