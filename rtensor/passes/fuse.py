@@ -40,7 +40,7 @@ def fuse(graph: PlanGraph, targets: Mapping[Node, T], compile_group: Callable[[T
     readers = _readers(graph.exits(), nodes, views)
     updates = (node for node in compiled if node.definition.writes)
     commits = {node for node in updates if not any(reader for value in node.outputs for reader in readers[value])}
-    overwritten = overwritable(graph, commits, reading_late=commits)
+    overwritten = overwritable(graph, commits, reading_late=commits, compiled=compiled)
 
     scheduled: list[Node] = []
     for phase in _phases(nodes, compiled, commits, views):

@@ -7,11 +7,12 @@ from rtensor.passes.graph import Node, PlanGraph, Value
 
 
 def overwritable(
-    graph: PlanGraph, updates: Collection[Node], reading_late: Collection[Node] = ()
+    graph: PlanGraph, updates: Collection[Node], reading_late: Collection[Node] = (), compiled: Collection[Node] = ()
 ) -> dict[Value, Value]:
     """Each result of `updates` that can take the place of the old value at the end of the run, with that old value.
 
-    Nothing may need the old array by then. Nodes in `reading_late` do not read their operands any sooner.
+    Nothing may need the old array by then. Nodes in `reading_late` do not read their operands any sooner. Those
+    that are `compiled` have memory of their own for their results.
     """
     variables = {read.value: read.variable for read in graph.reads}
     pairs = (pair for node in updates for pair in zip(node.outputs, node.inputs, strict=False))
@@ -19,16 +20,11 @@ def overwritable(
     needed, read = set(graph.exits()), set()
     for node in reversed(graph.nodes):
         read.update(node.inputs)
+        may_hand_on_memory = node not in compiled and (not node.definition.allocates or node.type == "BroadcastTo")
         if node in reading_late:
             needed.update(old for old, new in zip_longest(node.inputs, node.outputs) if new not in successors)
-        elif _may_hand_on_memory(node) and not needed.isdisjoint(node.outputs):
+        elif may_hand_on_memory and not needed.isdisjoint(node.outputs):
             needed.update(node.inputs)
     # A variable may be read as two values, of which one allows for its having none.
     in_use = {variable for value, variable in variables.items() if value in needed}
     return {new: old for new, old in successors.items() if variables[old] not in in_use and new not in read}
-
-
-def _may_hand_on_memory(node: Node) -> bool:
-    if node.type == "AddN":
-        return len(node.inputs) == 1
-    return not node.definition.allocates or node.type == "BroadcastTo"

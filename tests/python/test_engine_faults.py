@@ -84,7 +84,8 @@ def test_ctrl_c_cannot_strike_between_the_updates_of_a_step(returns_to_python):
 def test_ctrl_c_after_the_native_call_finds_the_whole_step_made(monkeypatch):
     monkeypatch.setenv("RTENSOR_JIT", "always")
     w, last = tf.Variable([1.0, 2.0]), tf.Variable([0.0, 0.0])
-    step = [tf.train.AdamOptimizer(0.1).minimize(w * w, tf.train.create_global_step()), last.assign(last + w)]
+    loss = tf.while_loop(lambda i, y: i < 2, lambda i, y: (i + 1, y * w), (0, w * w))[1]
+    step = [tf.train.AdamOptimizer(0.1).minimize(loss, tf.train.create_global_step()), last.assign(last + w)]
     whole, struck, real = tf.Session(), tf.Session(), driver.driver
     for session in (whole, struck):
         session.run(tf.global_variables_initializer())
@@ -99,6 +100,14 @@ def test_ctrl_c_after_the_native_call_finds_the_whole_step_made(monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             struck.run(step)
     np.testing.assert_equal(struck.run(tf.global_variables()), whole.run(tf.global_variables()))
+
+
+def test_a_loop_hands_on_the_old_value_of_a_variable_when_its_code_declines(session):
+    v, turns, x = tf.Variable([1, 2]), tf.placeholder(tf.int32, []), tf.placeholder(tf.float32, [])
+    old = tf.while_loop(lambda i, y: i < turns, lambda i, y: (i + 1, y + 1), (0, v.value()))[1]
+    session.run(v.initializer)
+    found = session.run([old, v.assign_add([5, 5]), tf.cast(x, tf.int32)], {turns: 0, x: 1e20})
+    np.testing.assert_array_equal(found[:2], [[1, 2], [6, 7]])
 
 
 def test_assignments_beside_an_update_read_the_values_from_before(session):
