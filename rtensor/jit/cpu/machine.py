@@ -49,8 +49,7 @@ _compiler = functools.cache(_target_machine)
 
 def compile_object(text: str, target: Processor) -> bytes:
     """An object file. The text is already in the shape that it should run in, but for its `Cell`s."""
-    module = llvm.parse_assembly(text, llvm.create_context())  # the global one would keep every type and constant
-    compiler = _compiler(target)
+    module, compiler = llvm.parse_assembly(text), _compiler(target)
     module.triple, module.data_layout = compiler.triple, str(compiler.target_data)
     passes = llvm.create_new_module_pass_manager()
     passes.add_sccp_pass()
