@@ -15,6 +15,7 @@ from rtensor.core.dims import Dims, are_compatible, show
 from rtensor.core.dtypes import DType, string
 from rtensor.core.eager import EagerTensor
 from rtensor.core.errors import Refusal
+from rtensor.core.locks import freed_at_fork
 from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
@@ -45,7 +46,7 @@ class _Cursor(Resource):
         _by_handle[self.handle] = self
         self._dataset = dataset
         self._items: Items | None = None
-        self._lock = threading.RLock()
+        self._lock = freed_at_fork(threading.RLock())
 
     def start(self, source: Source) -> list[Array]:
         with self._lock:

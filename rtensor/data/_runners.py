@@ -11,6 +11,7 @@ from typing import Any
 from rtensor.core.context import executing_eagerly
 from rtensor.core.defaults import get_default_session
 from rtensor.core.errors import OpError, OutOfRangeError
+from rtensor.core.locks import freed_at_fork
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import add_to_collection, get_default_graph
 from rtensor.data._queue_state import Feeder
@@ -25,7 +26,7 @@ class Coordinator:
     def __init__(self, clean_stop_exception_types: Iterable[type[BaseException]] | None = None) -> None:
         self._clean = (OutOfRangeError,) if clean_stop_exception_types is None else tuple(clean_stop_exception_types)
         self._stop = threading.Event()
-        self._lock = threading.Lock()
+        self._lock = freed_at_fork(threading.Lock())
         self._threads: set[threading.Thread] = set()
         self._error: BaseException | None = None
         self.joined = False

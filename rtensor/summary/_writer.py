@@ -14,6 +14,7 @@ from google.protobuf.message import DecodeError
 
 from rtensor.core.errors import reject_unsupported
 from rtensor.core.graph import Graph
+from rtensor.core.locks import freed_at_fork
 from rtensor.core.scopes import get_default_graph
 from rtensor.core.tensor import TensorLike
 from rtensor.formats.events import EventFile
@@ -47,7 +48,7 @@ class FileWriter:
         first_event = None if graph is None and graph_def is None else _graph_event(graph, graph_def)
         self._logdir = os.fsdecode(logdir)
         self._suffix = filename_suffix or ""
-        self._lock = threading.RLock()
+        self._lock = freed_at_fork(threading.RLock())
         self._described: set[str] = set()
         self._tagged_runs: set[str] = set()
         self._file: EventFile | None = None
@@ -135,7 +136,7 @@ class FileWriterCache:
     """One `FileWriter` for each folder."""
 
     _writers: ClassVar[dict[str, FileWriter]] = {}
-    _lock = threading.Lock()
+    _lock = freed_at_fork(threading.Lock())
 
     @classmethod
     def get(cls, logdir: str | os.PathLike[str]) -> FileWriter:
