@@ -14,7 +14,9 @@ __all__ = ["flags", "run"]
 
 def run(main: Callable[[list[str]], Any] | None = None, argv: list[str] | None = None) -> None:
     """Parse the flags, call `main` (by default the script's own) with the other arguments, and exit with its result."""
-    _absl.run(main or sys.modules["__main__"].main, argv, flags_parser=lambda words: flags.FLAGS(words, True))
+    _absl.run(
+        main or sys.modules["__main__"].main, argv, flags_parser=lambda words: flags.FLAGS(words, known_only=True)
+    )
 
 
 __getattr__ = missing_name(__name__)

@@ -70,12 +70,14 @@ def _earlier_calls() -> int:
 
 def log_every_n(level: int, msg: Any, n: int, *args: Any) -> None:
     """Log the first call from this line, and every `n`th after it."""
-    log_if(level, msg, _earlier_calls() % n == 0, *args)
+    if _earlier_calls() % n == 0:
+        _logger.log(level, msg, *args, stacklevel=2)
 
 
 def log_first_n(level: int, msg: Any, n: int, *args: Any) -> None:
     """Log the first `n` calls from this line."""
-    log_if(level, msg, _earlier_calls() < n, *args)
+    if _earlier_calls() < n:
+        _logger.log(level, msg, *args, stacklevel=2)
 
 
 def flush() -> None:

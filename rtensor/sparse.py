@@ -13,11 +13,13 @@ from rtensor.ops.sparse import (
 )
 from rtensor.ops.sparse import sparse_dense_matmul as matmul
 from rtensor.ops.sparse import sparse_placeholder as placeholder
+from rtensor.ops.sparse_algebra import add, softmax
 from rtensor.ops.sparse_features import cross, cross_hashed, fill_empty_rows, reshape
 from rtensor.ops.sparse_tensor import SparseTensor
 
 __all__ = [
     "SparseTensor",
+    "add",
     "cross",
     "cross_hashed",
     "fill_empty_rows",
@@ -28,6 +30,7 @@ __all__ = [
     "reorder",
     "reshape",
     "retain",
+    "softmax",
     "sparse_dense_matmul",
     "to_dense",
     "to_indicator",

@@ -56,6 +56,7 @@ PUBLIC_HOMES |= {
     "contrib.learn.python.learn.datasets.base": "contrib.learn.datasets.base",
     "contrib.learn.python.learn.datasets.mnist": "contrib.learn.datasets.mnist",
     "contrib.learn.python.learn.preprocessing": "contrib.learn.preprocessing",
+    "contrib.training.python.training.hparam": "contrib.training",
     "core.protobuf.config_pb2": "",
     "core.protobuf.meta_graph_pb2": "",
     "core.protobuf.saver_pb2": "train",
@@ -67,6 +68,8 @@ PUBLIC_HOMES |= {
 COUNTERPARTS = {
     "python.client.device_lib": "compat.devices",
     "python.client.timeline": "formats.traces",
+    "python.lib.io.file_io": "compat.file_io",
+    "python.tools.freeze_graph": "compat.freezing",
     "python.training.moving_averages": "train.moving_averages",
 }
 

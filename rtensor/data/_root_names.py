@@ -29,6 +29,8 @@ from rtensor.ops.sparse import sparse_placeholder, sparse_to_dense
 from rtensor.ops.sparse import to_dense as sparse_tensor_to_dense
 from rtensor.ops.sparse import to_indicator as sparse_to_indicator
 from rtensor.ops.sparse import transpose as sparse_transpose
+from rtensor.ops.sparse_algebra import add as sparse_add
+from rtensor.ops.sparse_algebra import softmax as sparse_softmax
 from rtensor.ops.sparse_features import fill_empty_rows as sparse_fill_empty_rows
 from rtensor.ops.sparse_features import reshape as sparse_reshape
 from rtensor.ops.sparse_tensor import SparseTensor, SparseTensorValue
@@ -73,12 +75,14 @@ __all__ = [
     "read_file",
     "reduce_join",
     "regex_replace",
+    "sparse_add",
     "sparse_fill_empty_rows",
     "sparse_placeholder",
     "sparse_reduce_sum",
     "sparse_reorder",
     "sparse_reshape",
     "sparse_retain",
+    "sparse_softmax",
     "sparse_tensor_dense_matmul",
     "sparse_tensor_to_dense",
     "sparse_to_dense",

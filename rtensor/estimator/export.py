@@ -6,8 +6,10 @@ import abc
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from rtensor.core.dtypes import string
 from rtensor.core.errors import reject_unsupported
 from rtensor.core.missing import missing_name
+from rtensor.data._examples import parse_example
 from rtensor.ops.constants import placeholder
 from rtensor.saved_model import signature_def_utils as signatures
 
@@ -18,6 +20,7 @@ __all__ = [
     "RegressionOutput",
     "ServingInputReceiver",
     "TensorServingInputReceiver",
+    "build_parsing_serving_input_receiver_fn",
     "build_raw_serving_input_receiver_fn",
 ]
 
@@ -47,6 +50,18 @@ def build_raw_serving_input_receiver_fn(
     def receive() -> ServingInputReceiver:
         fed = {key: placeholder(x.dtype, [default_batch_size, *x.shape[1:]], x.op.name) for key, x in features.items()}
         return ServingInputReceiver(fed, fed)
+
+    return receive
+
+
+def build_parsing_serving_input_receiver_fn(
+    feature_spec: Mapping[str, Any], default_batch_size: int | None = None
+) -> Callable[[], ServingInputReceiver]:
+    """A function that makes a placeholder for serialised examples, and parses them."""
+
+    def receive() -> ServingInputReceiver:
+        examples = placeholder(string, [default_batch_size], "input_example_tensor")
+        return ServingInputReceiver(parse_example(examples, feature_spec), {"examples": examples})
 
     return receive
 

@@ -10,7 +10,7 @@ from rtensor.nn._embedding import embedding_lookup
 from rtensor.ops import arithmetic, constants, elementary, gathering, joining, reductions, shapes
 from rtensor.ops._build import convert
 from rtensor.ops.casts import cast
-from rtensor.ops.reductions import cumprod
+from rtensor.ops.sparse_algebra import cell_numbers
 from rtensor.ops.sparse_tensor import SparseTensor
 
 
@@ -74,7 +74,7 @@ def safe_embedding_lookup_sparse(
     with name_scope(name, "embedding_lookup", sparse_ids._parts):
         ids, weights, sizes = sparse_ids.values, sparse_weights and sparse_weights.values, sparse_ids.dense_shape[:-1]
         is_valid = ids >= 0 if weights is None or combiner == "sum" else (ids >= 0) & (weights > 0)
-        rows = reductions.reduce_sum(sparse_ids.indices[:, :-1] * cumprod(sizes, exclusive=True, reverse=True), 1)
+        rows = cell_numbers(sparse_ids.indices[:, :-1], sizes)
         ids, rows = gathering.boolean_mask(ids, is_valid), gathering.boolean_mask(rows, is_valid)
         weights = None if weights is None else gathering.boolean_mask(weights, is_valid)
         count = reductions.reduce_prod(sizes)

@@ -101,9 +101,23 @@ def _top_shape(x: Static, k: Static) -> list[Dims]:
     return [dims and (*dims[:-1], count)] * 2
 
 
+def _descending(xp: Any, x: Array) -> Any:
+    """A stable sort of the reversed rows, read backwards, descends and keeps ties in their first order."""
+    return x.shape[-1] - 1 - xp.argsort(x[..., ::-1], -1, kind="stable")[..., ::-1]
+
+
+def _top_order(xp: Any, x: Array, k: int) -> Any:
+    """For a few of many, only those few are sorted, unless there is a tie for the last place."""
+    if 0 < k < x.shape[-1] // 8:
+        is_among = ~(x < xp.partition(x, -k, -1)[..., -k, None])  # NaN counts as the largest
+        if (is_among.sum(-1) == k).all():
+            places = xp.flatnonzero(is_among).reshape(*x.shape[:-1], k) % x.shape[-1]
+            return xp.take_along_axis(places, _descending(xp, xp.take_along_axis(x, places, -1)), -1)
+    return _descending(xp, x)[..., :k]
+
+
 def _top_k(xp: Any, x: Array, k: Array) -> list[Any]:
-    # A stable sort of the reversed rows, read backwards, descends and keeps ties in their first order.
-    order = x.shape[-1] - 1 - xp.argsort(x[..., ::-1], -1, kind="stable")[..., ::-1][..., : k.item()]
+    order = _top_order(xp, x, k.item())
     return [xp.take_along_axis(x, order, -1), order.astype(xp.int32)]
 
 

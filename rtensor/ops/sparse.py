@@ -44,14 +44,12 @@ def sparse_placeholder(dtype: Any, shape: Any = None, name: str | None = None) -
     dims = shape._static.entries() if isinstance(shape, Tensor) else as_dims(shape)
     rank = None if dims is None else len(dims)
     names = {part: name and f"{name}/{part}" for part in ("indices", "values", "shape")}
-    if isinstance(shape, Tensor):
-        whole = constants.placeholder_with_default(convert(shape, int64), [rank], names["shape"])
-    elif is_known(dims):
-        whole = constants.placeholder_with_default(np.array(dims, np.int64), [rank], names["shape"])
+    if isinstance(shape, Tensor) or is_known(dims):
+        whole = convert(shape if isinstance(shape, Tensor) else dims, int64, names["shape"])
     else:
         whole = constants.placeholder(int64, [rank], names["shape"])
-    if dims is not None:
-        whole._static = Static((rank,), partial=np.array(dims, object))
+        if dims is not None:
+            whole._static = Static((rank,), partial=np.array(dims, object))
     values = constants.placeholder(dtype, [None], names["values"])
     return SparseTensor(constants.placeholder(int64, [None, rank], names["indices"]), values, whole)
 
@@ -216,8 +214,9 @@ def transpose(sp_input: Any, perm: Any = None, name: str | None = None) -> Spars
 
 def retain(sp_input: Any, to_retain: Any) -> SparseTensor:
     """The elements for which the vector `to_retain` is true."""
-    x, kept = SparseTensor.from_value(sp_input), logic.where(to_retain)[:, 0]
-    return SparseTensor(gathering.gather(x.indices, kept), gathering.gather(x.values, kept), x.dense_shape)
+    x, kept = SparseTensor.from_value(sp_input), shapes.reshape(logic.where(convert(to_retain)), [-1])
+    places, values = gathering.gather(x.indices, kept), gathering.gather(x.values, kept)
+    return SparseTensor(places, values, apply("Identity", x.dense_shape))
 
 
 def reduce_sum(

@@ -13,7 +13,7 @@ from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
 from rtensor.core.shape import TensorShape
 from rtensor.core.tensor import Tensor
-from rtensor.ops._build import apply, convert
+from rtensor.ops._build import convert
 
 __all__ = ["SparseTensor", "SparseTensorValue"]
 
@@ -81,14 +81,16 @@ class SparseTensor:
     def _with_values(self, values: Any) -> SparseTensor:
         return SparseTensor(self.indices, values, self.dense_shape)
 
-    def _dense_at_indices(self, dense: Any) -> Tensor:
-        return apply("GatherNd", apply("BroadcastTo", convert(dense, self.dtype), self.dense_shape), self.indices)
+    def _scaled(self, dense: Any, divides: bool) -> SparseTensor:
+        from rtensor.ops.sparse_algebra import scaled  # its ops are built on this class
+
+        return scaled(self, dense, divides)
 
     def __mul__(self, dense: Any) -> SparseTensor:
-        return self._with_values(self.values * self._dense_at_indices(dense))
+        return self._scaled(dense, divides=False)
 
     def __truediv__(self, dense: Any) -> SparseTensor:
-        return self._with_values(self.values / self._dense_at_indices(dense))
+        return self._scaled(dense, divides=True)
 
     def __str__(self) -> str:
         return f"SparseTensor(indices={self.indices!s}, values={self.values!s}, dense_shape={self.dense_shape!s})"

@@ -51,12 +51,6 @@ def relative_prefix(prefix: str, folder: str) -> str:
     return stem if stem and way == os.curdir else os.path.join(way, stem)
 
 
-def is_same(first: str, second: str) -> bool:
-    """Whether these spell one prefix. If that went unseen, the newest checkpoint could be deleted as an older one."""
-    (first, first_stem), (second, second_stem) = os.path.split(first), os.path.split(second)
-    return first_stem == second_stem and os.path.realpath(first) == os.path.realpath(second)
-
-
 def generate_checkpoint_state_proto(
     save_dir: AnyPath,
     model_checkpoint_path: AnyPath,

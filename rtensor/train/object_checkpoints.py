@@ -16,8 +16,9 @@ from rtensor.formats import bundle, bundle_writer, durable
 from rtensor.formats.checkpoint_files import open_checkpoint
 from rtensor.ops.variables import Variable
 from rtensor.train import checkpoints, object_graphs
-from rtensor.train.checkpoints import AnyPath, is_same
+from rtensor.train.checkpoints import AnyPath
 from rtensor.train.restoration import Restoration, session_in_use
+from rtensor.train.retention import is_same, share_folder
 
 __all__ = ["Checkpoint", "CheckpointManager"]
 
@@ -92,7 +93,7 @@ def _record(folder: str, prefixes: list[str], times: list[float] | None = None, 
 class CheckpointManager:
     """Keeps the last `max_to_keep` checkpoints in a folder, and one more for each `keep_checkpoint_every_n_hours`.
 
-    It takes over those that an earlier manager left, and never deletes others.
+    It takes over those that an earlier manager left there, and never deletes others.
     """
 
     def __init__(
@@ -140,7 +141,7 @@ class CheckpointManager:
             written = self._times.pop(old)
             if self._hours and written >= self._preserved + 3600 * self._hours:
                 self._preserved = written
-            else:
+            elif share_folder(old, prefix):  # a copied state file may name the checkpoints of another folder
                 stale.append(old)
         _record(self._directory, self.checkpoints, list(self._times.values()), self._preserved)
         for old in stale:

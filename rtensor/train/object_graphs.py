@@ -25,12 +25,18 @@ def is_saved(item: Any) -> bool:
     return any(isinstance(leaf, Variable | Layer | Optimizer | Holder) for leaf in nest.leaves(item))
 
 
-def _weights_by_name(layer: Layer) -> dict[str, Variable]:
-    """By the names that `add_weight` was given."""
-    names = ((bare_name(variable), variable) for variable in layer._own_weights)
-    if layer._scope is None:
-        return {name.rpartition("/")[2]: variable for name, variable in names}
-    return {name.removeprefix(f"{layer._scope.name}/"): variable for name, variable in names}
+def _layer_edges(layer: Layer) -> dict[str, Any]:
+    """Its weights, by the names that `add_weight` was given, and its attributes but for private lists of those."""
+    edges: dict[str, Any] = {}
+    for variable in layer._own_weights:
+        name = bare_name(variable)
+        name = name.rpartition("/")[2] if layer._scope is None else name.removeprefix(f"{layer._scope.name}/")
+        edges[f"{name}_{len(edges)}" if name in edges else name] = variable
+    own = set(map(id, layer._own_weights))
+    for name, value in vars(layer).items():
+        if isinstance(value, Variable) or not name.startswith("_") or not own.issuperset(map(id, nest.leaves(value))):
+            edges[name] = value
+    return edges
 
 
 def children(item: Any) -> dict[str, Any]:
@@ -40,7 +46,7 @@ def children(item: Any) -> dict[str, Any]:
         graph = item._graph_in_use()
         edges = {name: variable for (name, home), variable in item._non_slot_dict.items() if home is graph}
     elif isinstance(item, Layer):
-        edges = _weights_by_name(item) | {name: value for name, value in vars(item).items() if name != "_own_weights"}
+        edges = _layer_edges(item)
     elif isinstance(item, Holder):
         edges = vars(item)
     elif isinstance(item, Mapping):

@@ -57,7 +57,7 @@ class Retention:
         limit, folder = self.saver_def.max_to_keep, os.path.dirname(prefix)
         recent, oldest = self._recent, None
         if limit:
-            recent = [item for item in recent if not _is_same(item[0], prefix)] + [(prefix, time.time())]
+            recent = [item for item in recent if not is_same(item[0], prefix)] + [(prefix, time.time())]
             oldest = recent.pop(0) if len(recent) > limit else None
         paths = [*(path for path, _ in recent if path != prefix), prefix]
         if self._save_relative_paths:
@@ -65,7 +65,7 @@ class Retention:
             paths = [checkpoints.relative_prefix(path, folder) for path in paths]
         checkpoints.update_checkpoint_state(folder, paths[-1], paths, latest_filename)
         self._recent = recent
-        if oldest is not None and (oldest not in self._recovered or _share_folder(oldest[0], prefix)):
+        if oldest is not None and (oldest not in self._recovered or share_folder(oldest[0], prefix)):
             self._retire(*oldest, meta_graph_suffix)
 
     def _retire(self, prefix: str, written: float, meta_graph_suffix: str) -> None:
@@ -79,10 +79,10 @@ class Retention:
             log.warning("Ignoring: %s", error)
 
 
-def _is_same(first: str, second: str) -> bool:
+def is_same(first: str, second: str) -> bool:
     """Whether these spell one prefix. If that went unseen, the newest checkpoint could be deleted as an older one."""
-    return os.path.basename(first) == os.path.basename(second) and _share_folder(first, second)
+    return os.path.basename(first) == os.path.basename(second) and share_folder(first, second)
 
 
-def _share_folder(first: str, second: str) -> bool:
+def share_folder(first: str, second: str) -> bool:
     return os.path.realpath(os.path.dirname(first)) == os.path.realpath(os.path.dirname(second))

@@ -92,7 +92,8 @@ class Saver(Retention):
             self.build()
 
     def _variables(self) -> Named:
-        variables = by_name(global_variables() if self._var_list is None else self._var_list)
+        self._var_list = global_variables() if self._var_list is None else self._var_list  # scripts read it
+        variables = by_name(self._var_list)
         if not variables and not self._allow_empty:
             raise ValueError("No variables to save. Make the Saver after the variables.")
         return variables

@@ -142,6 +142,7 @@ from rtensor.ops.solves import (cholesky_solve as cholesky_solve, matrix_determi
 from rtensor.ops.sparse import (reduce_sum as _reduce_sum, reorder as _reorder, retain as _retain, sparse_dense_matmul
     as _sparse_dense_matmul, sparse_placeholder as sparse_placeholder, sparse_to_dense as sparse_to_dense, to_dense as
     _to_dense, to_indicator as _to_indicator, transpose as _transpose)
+from rtensor.ops.sparse_algebra import (add as _add, softmax as _softmax)
 from rtensor.ops.sparse_features import (fill_empty_rows as _fill_empty_rows, reshape as _reshape)
 from rtensor.ops.sparse_tensor import (SparseTensor as SparseTensor, SparseTensorValue as SparseTensorValue)
 from rtensor.ops.special import (betainc as betainc, digamma as digamma, erf as erf, erfc as erfc, igamma as igamma,
@@ -351,11 +352,13 @@ def sin(x: _Any, name: _Any = None) -> _Tensor:
     'The sine.'
 def sinh(x: _Any, name: _Any = None) -> _Tensor:
     'The hyperbolic sine.'
+sparse_add = _add
 sparse_fill_empty_rows = _fill_empty_rows
 sparse_reduce_sum = _reduce_sum
 sparse_reorder = _reorder
 sparse_reshape = _reshape
 sparse_retain = _retain
+sparse_softmax = _softmax
 sparse_tensor_dense_matmul = _sparse_dense_matmul
 sparse_tensor_to_dense = _to_dense
 sparse_to_indicator = _to_indicator

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+import rtensor as tf
+from rtensor.compat import file_io, freezing
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -121,3 +124,26 @@ if __name__ == "__main__":
 def test_a_plain_script_loads_no_file_formats(run):
     source = "import sys, tensorflow as tf; tf.train.AdamOptimizer; tf.Session().run(tf.nn.relu(1.0))"
     assert run(f"{source}; print('google.protobuf' in sys.modules)").stdout == "False\n"
+
+
+def test_keras_helpers_are_found_under_their_old_names(run):
+    done = run(
+        "import tensorflow.contrib.keras as kr; from tensorflow.python.keras.utils import to_categorical; "
+        "print(to_categorical is kr.utils.to_categorical)"
+    )
+    assert done.stdout == "True\n"
+
+
+def test_a_graph_is_frozen_from_its_files(tmp_path):
+    doubled = tf.multiply(tf.Variable([1.0, 2.0], use_resource=True), tf.Variable(2.0), "doubled")
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        prefix = tf.train.Saver().save(session, tmp_path / "model")
+    source, target = tf.train.write_graph(doubled.graph, tmp_path, "graph.pbtxt"), tmp_path / "frozen.pb"
+    frozen = freezing.freeze_graph(source, "", False, prefix, "doubled", "", "", target, True, "")
+    assert frozen == freezing.freeze_graph(
+        "", "", True, prefix, "doubled", "", "", "", True, "", "", "", f"{prefix}.meta"
+    )
+    stored = tf.GraphDef.FromString(file_io.read_file_to_string(target, binary_mode=True))
+    with tf.Session(graph=tf.Graph()):
+        assert tf.import_graph_def(stored, return_elements=["doubled:0"])[0].eval().tolist() == [2, 4]

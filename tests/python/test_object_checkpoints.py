@@ -85,3 +85,12 @@ def test_what_cannot_be_saved_is_refused():
         tf.train.Checkpoint(iterator=tf.data.Dataset.range(2).make_one_shot_iterator())
     with pytest.raises(RuntimeError, match="needs a session"):
         tf.train.Checkpoint(a=tf.Variable(0)).save("unused")
+
+
+def test_a_manager_deletes_nothing_outside_its_folder(eager, tmp_path):
+    prefix = tf.train.Checkpoint().write(tmp_path / "other" / "model")
+    tf.train.update_checkpoint_state(tmp_path, prefix, None, None, [time.time() - 60], 1.0)
+    manager = tf.train.CheckpointManager(tf.train.Checkpoint(), tmp_path, 1)
+    assert manager.checkpoints == [prefix]
+    manager.save()
+    assert tf.train.checkpoint_exists(prefix)

@@ -8,5 +8,6 @@ from rtensor.contrib.layers._plain import *
 from rtensor.contrib.layers._regularizers import *
 from rtensor.contrib.layers._weighted import *
 from rtensor.core.missing import missing_name as _missing_name
+from rtensor.nn._sparse_embedding import safe_embedding_lookup_sparse
 
 __getattr__ = _missing_name(__name__)

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from rtensor import summary, train
-from rtensor.core.scopes import GraphKeys, control_dependencies, get_collection
+from rtensor.core.scopes import GraphKeys, get_collection
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.ops import clipping, random, shapes
 from rtensor.ops._build import convert
-from rtensor.ops.dependencies import identity
+from rtensor.ops.dependencies import after
 from rtensor.ops.indexed_slices import IndexedSlices
 from rtensor.ops.initializers import Constant
 from rtensor.ops.variable_scopes import get_variable, variable_scope
@@ -29,11 +29,6 @@ OPTIMIZER_CLS_NAMES: dict[str, Callable[..., Any]] = {
 OPTIMIZER_SUMMARIES = ["learning_rate", "loss", "gradients", "gradient_norm", "global_gradient_norm"]
 
 _Pairs = list[tuple[Any, Any]]  # of a gradient and its variable
-
-
-def after(dependencies: Iterable[Any], x: Tensor, name: str = "control_dependency") -> Tensor:
-    with control_dependencies(dependencies):
-        return identity(x, name)
 
 
 def _rate(learning_rate: Any) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from rtensor import nest
-from rtensor.contrib.rnn import _linear
+from rtensor.contrib.rnn._wrappers import linear
 from rtensor.core.tensor import Tensor
 from rtensor.layers._input_spec import known_size
 from rtensor.nn._convolution import conv2d
@@ -98,7 +98,7 @@ class _Attention:
         query, means = joining.concat(nest.flatten(state), 1) if nest.is_nested(state) else state, []
         for head, (keys, direction) in enumerate(self._heads):
             with variable_scope(f"Attention_{head}"):
-                wanted = shapes.reshape(_linear([query], self.size), [-1, 1, 1, self.size])
+                wanted = shapes.reshape(linear([query], self.size), [-1, 1, 1, self.size])
                 shares = softmax(reduce_sum(direction * elementary.tanh(keys + wanted), [2, 3]))
                 mean = reduce_sum(shapes.reshape(shares, [-1, self._length, 1, 1]) * self._states, [1, 2])
                 means.append(shapes.reshape(mean, [-1, self.size]))
@@ -128,11 +128,11 @@ def attention_decoder(
             means = attention.read(initial_state)
 
         def step(x: Tensor, state: Any) -> Any:
-            output, state = cell(_linear([x, *means], known_size(x.shape, 1, own.name)), state)
+            output, state = cell(linear([x, *means], known_size(x.shape, 1, own.name)), state)
             with variable_scope(own, reuse=initial_state_attention, auxiliary_name_scope=False):
                 means[:] = attention.read(state)
             with variable_scope("AttnOutputProjection"):
-                return _linear([output, *means], output_size or cell.output_size), state
+                return linear([output, *means], output_size or cell.output_size), state
 
         return _decode(decoder_inputs, initial_state, step, loop_function)
 

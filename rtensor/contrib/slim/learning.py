@@ -10,6 +10,7 @@ from rtensor.core.respelling import respelled
 from rtensor.core.scopes import GraphKeys, add_to_collection, get_collection, name_scope
 from rtensor.core.tensor import Tensor
 from rtensor.ops import clipping, finiteness
+from rtensor.ops.dependencies import after
 from rtensor.train.steps import get_or_create_global_step
 
 __all__ = ["clip_gradient_norms", "create_train_op", "multiply_gradients"]
@@ -43,7 +44,7 @@ def create_train_op(
 ) -> Tensor:
     """The loss, as a tensor that runs `update_ops`, by default the graph's, and takes a step of training."""
     step = get_or_create_global_step() if type(global_step) is int and global_step == _THE_GRAPHS else global_step
-    loss = _optimize.after(get_collection(GraphKeys.UPDATE_OPS) if update_ops is None else update_ops, total_loss)
+    loss = after(get_collection(GraphKeys.UPDATE_OPS) if update_ops is None else list(update_ops), total_loss)
     found = optimizer.compute_gradients(
         loss, variables_to_train, gate_gradients, aggregation_method, colocate_gradients_with_ops
     )
@@ -55,6 +56,6 @@ def create_train_op(
     update = optimizer.apply_gradients(pairs, step)
     with name_scope("train_op"):
         checked = finiteness.check_numerics(loss, "LossTensor is inf or nan") if check_numerics else loss
-        train_op = _optimize.after([update], checked)
+        train_op = after([update], checked)
     add_to_collection(GraphKeys.TRAIN_OP, train_op)
     return train_op

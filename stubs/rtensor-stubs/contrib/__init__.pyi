@@ -5,8 +5,7 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor import (keras as keras)
 from rtensor.contrib import (crf as crf, data as data, distributions as distributions, eager as eager, framework as
-    framework, layers as layers, learn as learn, legacy_seq2seq as legacy_seq2seq, lookup as lookup, losses as losses,
-    metrics as metrics, opt as opt, rnn as rnn, seq2seq as seq2seq, slim as slim, tensorboard as tensorboard, tpu as
-    tpu, training as training, util as util)
+    framework, keras as keras, layers as layers, learn as learn, legacy_seq2seq as legacy_seq2seq, lookup as lookup,
+    losses as losses, metrics as metrics, opt as opt, rnn as rnn, seq2seq as seq2seq, slim as slim, tensorboard as
+    tensorboard, tpu as tpu, training as training, util as util)

@@ -25,6 +25,8 @@ CASES = [
     case("tf.contrib.seq2seq.gather_tree(x, p, n, 5)", x=IDS, p=PARENTS, n=np.int32([9, 0, 3])),
     case("tf.contrib.seq2seq.gather_tree(x, p, n, 5)", x=IDS, p=PARENTS - 1, n=np.int32([4, 4, 4])),
     case("tf.contrib.seq2seq.gather_tree(x, p, n, 5)", x=IDS, p=PARENTS, n=np.int32([4])),
+    case("tf.nn.top_k(x, 3)", smooth=False, x=np.stack([np.arange(40) % 38 // 2 * 2, -np.arange(40) // 3])),
+    case("tf.nn.top_k(x, 2)", x=floats(2, 24)),
     loss(),
     loss(", True"),
     loss(", False, False"),

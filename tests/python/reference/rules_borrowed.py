@@ -139,3 +139,22 @@ def an_eager_function_in_a_graph(tf):
     y, first = tf.py_function(function, [x], [tf.float32, tf.float32])
     results = tf.Session().run([y, first, tf.gradients([y * y, first], x)], {x: floats(2)})
     return y.op.type, str(y.shape), results, calls
+
+
+def minimizing_with_scipy(tf):
+    x, y, target, losses = tf.Variable(np.ones(2)), tf.Variable(np.float64(0)), tf.placeholder(tf.float64), []
+    loss, interface = tf.reduce_sum((x - target) ** 2) + (y - 1) ** 2, tf.contrib.opt.ScipyOptimizerInterface
+    bounded = interface(loss, var_to_bounds={x: (-1, [1, 9])}, options={"gtol": 1e-9})
+    constrained = interface(loss, equalities=[x[0] + y], inequalities=[1 - x[1]], method="SLSQP", tol=1e-12)
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        bounded.minimize(session, {target: 3}, [loss], loss_callback=losses.append)
+        first = session.run([x, y])
+        constrained.minimize(feed_dict={target: 3})
+        return losses[0], first, session.run([x, y])
+
+
+def examples_for_a_server(tf):
+    receiver = tf.estimator.export.build_parsing_serving_input_receiver_fn({"n": tf.FixedLenFeature([], tf.int64, 7)})()
+    [(key, fed)] = receiver.receiver_tensors.items()
+    return key, fed.name, tf.Session().run(receiver.features, {fed: [b""]})

@@ -15,6 +15,7 @@ from rtensor.contrib.layers._regularizers import (apply_regularization as apply_
     sum_regularizer)
 from rtensor.contrib.layers._weighted import (embed_sequence as embed_sequence)
 from rtensor.core.tensor import (Tensor as _Tensor)
+from rtensor.nn._sparse_embedding import (safe_embedding_lookup_sparse as safe_embedding_lookup_sparse)
 
 OPTIMIZER_CLS_NAMES: _Any
 OPTIMIZER_SUMMARIES: _Any

@@ -15,7 +15,7 @@ from rtensor.contrib.framework._variables import (add_model_variable as add_mode
     as get_unique_variable, get_variables as get_variables, get_variables_by_name as get_variables_by_name,
     get_variables_by_suffix as get_variables_by_suffix, get_variables_to_restore as get_variables_to_restore,
     local_variable as local_variable)
-from rtensor.contrib.layers import (utils as utils)
+from rtensor.contrib.layers import (_initializers as __initializers, utils as utils)
 from rtensor.contrib.layers._initializers import (variance_scaling_initializer as variance_scaling_initializer,
     xavier_initializer as _xavier_initializer, xavier_initializer as xavier_initializer)
 from rtensor.contrib.layers._optimize import (optimize_loss as optimize_loss)
@@ -26,6 +26,7 @@ from rtensor.contrib.layers._regularizers import (apply_regularization as apply_
 from rtensor.contrib.layers._weighted import (embed_sequence as embed_sequence)
 from rtensor.contrib.slim import (learning as learning, model_analyzer as model_analyzer)
 from rtensor.core.tensor import (Tensor as _Tensor)
+from rtensor.nn._sparse_embedding import (safe_embedding_lookup_sparse as safe_embedding_lookup_sparse)
 from rtensor.ops.constants import (is_tensor as is_tensor)
 from rtensor.train.steps import (assert_global_step as assert_global_step, create_global_step as create_global_step,
     get_global_step as get_global_step, get_or_create_global_step as get_or_create_global_step)
@@ -66,6 +67,7 @@ def fully_connected(inputs: _Any, num_outputs: _Any, activation_fn: _Any = ..., 
     'The product of the last axis with a matrix of `weights`.'
 def init_from_checkpoint(checkpoint_dir: _Any, assignment_map: _Any) -> _Any:
     'Make the initializers of some variables read from a checkpoint. In eager mode, set the variables now.\n\n`assignment_map` goes from a name in the checkpoint to a variable or its name, or from a scope in the checkpoint\nto a scope here. Names and scopes are those of `get_variable`. A scope ends in "/", and "/" alone is the outermost.'
+initializers = __initializers
 def instance_norm(inputs: _Any, center: _Any = True, scale: _Any = True, epsilon: _Any = 1e-06, activation_fn: _Any = None, param_initializers: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, data_format: _Any = 'NHWC', scope: _Any = None) -> _Any:
     'Normalise each channel of each image by itself.'
 def layer_norm(inputs: _Any, center: _Any = True, scale: _Any = True, activation_fn: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, begin_norm_axis: _Any = 1, begin_params_axis: _Any = -1, scope: _Any = None) -> _Any:

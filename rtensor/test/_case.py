@@ -1,4 +1,4 @@
-"""`tf.test`: unit tests of graphs, and questions about the machine."""
+"""Unit tests of graphs."""
 
 # ruff: noqa: PT009, PT027 - this is a library on unittest, not a test
 from __future__ import annotations
@@ -9,60 +9,25 @@ import random
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
-from unittest import mock
 
 import numpy as np
 from absl.testing import absltest
 from google.protobuf import text_format
 
 from rtensor import nest
-from rtensor.autodiff.gradients import gradients
-from rtensor.backend import cuda
-from rtensor.compat.devices import list_local_devices
 from rtensor.core.context import executing_eagerly
 from rtensor.core.defaults import get_default_session
 from rtensor.core.device import DeviceSpec
 from rtensor.core.errors import OpError
-from rtensor.core.missing import missing_name
 from rtensor.core.scopes import get_default_graph, reset_default_graph
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.ops.constants import convert_to_tensor, placeholder
 from rtensor.ops.seeds import set_random_seed
 from rtensor.runtime.config import ConfigProto
 from rtensor.runtime.session import Session
 
-__all__ = [
-    "TestCase", "compute_gradient", "compute_gradient_error", "get_temp_dir", "gpu_device_name", "is_built_with_cuda",
-    "is_built_with_gpu_support", "is_built_with_rocm", "is_gpu_available", "main", "mock",
-]  # fmt: skip
-
 #: What TensorFlow's tests seed Python, NumPy and the graph with.
 _SEED = 87654321
-
-
-def gpu_device_name() -> str:
-    """The name of the first GPU, or "" if there is none."""
-    return next((device.name for device in list_local_devices() if device.device_type == "GPU"), "")
-
-
-def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any = None) -> bool:
-    """Whether ops can run on a GPU, with at least this (major, minor) capability. Every such GPU is CUDA's."""
-    major, minor = min_cuda_compute_capability or (0, 0)
-    return any(gpu.capability >= 10 * major + minor for gpu in cuda.survey().gpus)
-
-
-def is_built_with_cuda() -> bool:
-    """The same as `is_gpu_available`, since rtensor has only one build."""
-    return is_gpu_available()
-
-
-def is_built_with_rocm() -> bool:
-    """Always false."""
-    return False
-
-
-is_built_with_gpu_support = is_built_with_cuda
 
 
 @functools.cache
@@ -259,56 +224,3 @@ class TestCase(absltest.TestCase):  # type: ignore[misc]
 
     def assertRaisesOpError(self, expected_err_re_or_predicate: Any) -> Any:
         return self.assertRaisesWithPredicateMatch(OpError, expected_err_re_or_predicate)
-
-
-def compute_gradient(
-    x: Any,
-    x_shape: Any,
-    y: Tensor,
-    y_shape: Any,
-    x_init_value: Any = None,
-    delta: float = 1e-3,
-    init_targets: Any = None,
-    extra_feed_dict: Any = None,
-) -> Any:
-    """The Jacobian of a real `y` by `tf.gradients` and by finite differences, with a row for each element of `x`.
-
-    For a list `x`, a list of such pairs. It runs in the default session.
-    """
-    if isinstance(x, list):
-        inputs = zip(x, x_shape, x_init_value or [None] * len(x), strict=True)
-        return [compute_gradient(v, s, y, y_shape, at, delta, init_targets, extra_feed_dict) for v, s, at in inputs]
-    for target in init_targets or ():
-        target.run()
-    start = np.random.random_sample(x_shape) if x_init_value is None else x_init_value
-    point = np.reshape(start, x_shape).astype(x.dtype.as_numpy_dtype)
-    weights = placeholder(y.dtype, y_shape)
-    slope = convert_to_tensor(gradients(y, x, weights, unconnected_gradients="zero")[0])
-
-    def at(tensor: Tensor, feed: dict[Any, Any]) -> Any:
-        return np.ravel(tensor.eval({**(extra_feed_dict or {}), x: point, **feed}))
-
-    def units(shape: Any) -> Array:
-        return np.eye(int(np.prod(shape))).reshape(-1, *shape)
-
-    exact = [at(slope, {weights: unit}) for unit in units(y_shape)]
-    rises = [at(y, {x: point + delta * unit}) - at(y, {x: point - delta * unit}) for unit in units(x_shape)]
-    return np.transpose(exact), np.array(rises) / (2 * delta)
-
-
-def compute_gradient_error(
-    x: Any,
-    x_shape: Any,
-    y: Tensor,
-    y_shape: Any,
-    x_init_value: Any = None,
-    delta: float = 1e-3,
-    init_targets: Any = None,
-    extra_feed_dict: Any = None,
-) -> float:
-    """The largest difference between the two Jacobians of `compute_gradient`."""
-    found = compute_gradient(x, x_shape, y, y_shape, x_init_value, delta, init_targets, extra_feed_dict)
-    return float(np.max([np.abs(exact - rough).max() for exact, rough in (found if isinstance(x, list) else [found])]))
-
-
-__getattr__ = missing_name(__name__)

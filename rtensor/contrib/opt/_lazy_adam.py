@@ -1,8 +1,7 @@
-"""`tf.contrib.opt`: more optimisers."""
+"""Adam for large embeddings."""
 
 from typing import Any
 
-from rtensor.core.missing import missing_name
 from rtensor.ops import dependencies, elementary, scatter
 from rtensor.ops.casts import cast
 from rtensor.ops.gathering import gather
@@ -12,11 +11,9 @@ from rtensor.train.adam import AdamOptimizer
 
 __all__ = ["LazyAdamOptimizer"]
 
-__getattr__ = missing_name(__name__)
-
 
 class LazyAdamOptimizer(AdamOptimizer):
-    """Adam, in which a sparse gradient moves only its own rows. That is much quicker for large embeddings."""
+    """Adam, in which a sparse gradient moves only its own rows."""
 
     def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
         settings = *self._get_beta_accumulators(), self._lr_t, self._beta1_t, self._beta2_t, self._epsilon_t
