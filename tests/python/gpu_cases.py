@@ -93,6 +93,7 @@ def convolutions_with_many_channels(make):
 def unusual_convolutions(make):
     return [
         *convolution(make, (2, 4, 10, 10), (3, 3, 4, 36), np.float64, data_format="NCHW", dilations=2),
+        *convolution(make, (4, 11, 11, 2), (2, 2, 2, 16)),  # runs of four that do not start at multiples of four
         *convolution(make, (2, 8, 8, 12), (1, 1, 12, 20)),
         *convolution(make, (3, 6, 6, 2), (6, 5, 2, 40), padding="VALID"),
     ]

@@ -100,8 +100,8 @@ def _set_rows(program: Program, node: Node, views: Views) -> None:
     winners, numbers = temporary(dtypes.int64, table.dims[0]), temporary(dtypes.int64, *rows.dims)
     flat = View.of(numbers.source, (numbers.size,))
     map_elements(program, flat, [], lambda nest: nest.store(flat, nest.position))
+    fill(program, winners, 0)
     ballots = _Addressed(winners, range(1), [rows])
-    ballots.visit(program, [], lambda nest: nest.store(ballots.first, nest.kernel.index(0), ballots.shift(nest)))
 
     def vote(nest: Nest) -> None:
         call(nest.kernel, "atomic_max", nest.pointer(ballots.first) + ballots.shift(nest), nest.load(numbers))

@@ -1,7 +1,8 @@
 """Two GPUs made of the host, which stand in for `cupy.cuda` and for cuBLAS. They run the very source that NVRTC gets.
 
 They are stricter than real ones. Queued work is put off until someone waits for it. New memory is full of NaN, and ends
-at a page that nobody may touch. A misaligned access stops the process. They say nothing about speed.
+at a page that nobody may touch. A misaligned access stops the process, and a race fails the launch.
+They say nothing about speed.
 """
 
 import collections
@@ -62,7 +63,9 @@ def _queue_product(address):
 
 @functools.cache
 def _runtime():
-    library = _loaded(_compiled((FOLDER / "runtime.cpp").read_text(), "-O2", "-U_FORTIFY_SOURCE"), ctypes.RTLD_GLOBAL)
+    library = _loaded(
+        _compiled((FOLDER / "runtime.cpp").read_text(), "-O2", "-U_FORTIFY_SOURCE", f"-I{FOLDER}"), ctypes.RTLD_GLOBAL
+    )
     ctypes.c_void_p.in_dll(library, "queue_product").value = ctypes.cast(_queue_product, ctypes.c_void_p).value
     return library
 
@@ -100,8 +103,9 @@ class nvrtc:
     @staticmethod
     def getCUBIN(prog):
         kernels = re.findall(r"(launch_\w+)\(const (Words<\d+>)", prog)
-        entries = [f'extern "C" void call_{x}({words}* w, ptr frame) {{ {x}(*w, frame); }}' for x, words in kernels]
-        checks = ["-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", "-ffp-contract=off"]
+        entries = [f"ENTRY({name}, {words})" for name, words in kernels]
+        checks = ["-fsanitize=alignment,thread", "-fsanitize-undefined-trap-on-error", "-nostdlib", "-ffp-contract=off"]
+        checks.append("-fno-gnu-unique")  # so that the shared memory of a template lies in this library
         speed = ["-O2", "-fno-strict-aliasing"] if "multiply_tile<" in prog else []
         return _compiled("\n".join([(FOLDER / "dialect.h").read_text(), prog, *entries]), *checks, *speed)
 
@@ -123,7 +127,9 @@ class Module:
             arguments = self._library[f"call_{name}"], blocks, threads, words.tobytes(), ctypes.c_void_p(int(frame))
 
             def run():
-                assert not _runtime().launch(*arguments), "Only some threads of a block reached a barrier."
+                assert not (fault := _runtime().launch(*arguments)), ["", "Some threads missed a barrier.", "A race."][
+                    fault
+                ]
 
             stream.queue("launch", run)
 

@@ -7,6 +7,15 @@ extern "C" Index threadIdx, blockIdx;
 extern "C" void __syncthreads();
 extern "C" void* memcpy(void*, const void*, __SIZE_TYPE__);
 
+extern "C" char *shared_from, *shared_to;
+extern "C" [[gnu::visibility("hidden")]] char __bss_start[], _end[];
+
+#define ENTRY(kernel, Words)                                                                 \
+  extern "C" [[gnu::no_sanitize_thread]] void call_##kernel(Words* words, char* frame) { \
+    shared_from = __bss_start, shared_to = _end;                                             \
+    kernel(*words, frame);                                                                   \
+  }
+
 #define __global__
 #define __device__
 #define __shared__ static
@@ -15,11 +24,11 @@ extern "C" void* memcpy(void*, const void*, __SIZE_TYPE__);
 #define __cvta_global_to_generic(address) address
 
 template <class T>
-void atomicAdd(T* total, T term) {
+[[gnu::no_sanitize_thread]] void atomicAdd(T* total, T term) {
   *total += term;
 }
 template <class T>
-void atomicMax(T* most, T number) {
+[[gnu::no_sanitize_thread]] void atomicMax(T* most, T number) {
   if (number > *most) *most = number;
 }
 

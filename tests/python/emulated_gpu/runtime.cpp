@@ -12,6 +12,8 @@ struct Index {
 } threadIdx, blockIdx;
 }
 
+#include "races.h"
+
 namespace {
 using Kernel = void (*)(void*, void*);
 constexpr int MOST_THREADS = 256, STACK_BYTES = 256 << 10;
@@ -48,11 +50,14 @@ void resume(unsigned thread) {
 extern "C" void __syncthreads() { yield(); }
 
 // Each thread runs from one barrier to the next by itself, in an order that keeps changing, so a missing barrier gives
-// wrong numbers. The result is 1 if only some threads reached a barrier.
+// wrong numbers. The result is 1 if only some threads reached a barrier, and 2 after a race.
 extern "C" int launch(Kernel function, unsigned blocks, unsigned threads, void* first, void* second) {
-  static unsigned round;
+  using races::round;
   kernel = function, words = first, frame = second;
+  races::stacks_from = stacks[0], races::stacks_to = stacks[0] + sizeof stacks, races::verdict = (char*)frame;
+  races::first_block = races::block + 1, races::found = false;
   for (unsigned block = 0; block < blocks; block++) {
+    races::block++;
     blockIdx.x = block % 2 ? block / 2 : blocks - 1 - block / 2;
     for (finished = 0; !finished; round++) {
       for (unsigned turn = 0; turn < threads; turn++) resume((turn * (2 * round + 1) + 97 * round) % threads);
@@ -62,7 +67,7 @@ extern "C" int launch(Kernel function, unsigned blocks, unsigned threads, void* 
       return 1;
     }
   }
-  return 0;
+  return 2 * races::found;
 }
 
 // cuBLAS, whose matrices are stored by columns. A call is only noted: Python queues it on its stream.
