@@ -48,8 +48,14 @@ def _definition(name: str, function: Any, result: str) -> str:
     return f"def {name}{parameters} -> {result}:\n    {body}"
 
 
-def _stub(module: ModuleType) -> str | None:
-    """`None` for a namespace with code of its own, which a stub would hide."""
+def _has_own_code(module: ModuleType) -> bool:
+    """A stub would hide it."""
+    sources = (_source_of(item) for item in public.members(module).values() if callable(item))
+    return any(source and source[0] == module.__name__ for source in sources)
+
+
+def _stub(module: ModuleType, written: dict[Any, tuple[str, str]]) -> str:
+    """`written` says where earlier stubs define a function."""
     imports: defaultdict[str, set[str]] = defaultdict(set)
     declarations = []
 
@@ -64,10 +70,10 @@ def _stub(module: ModuleType) -> str | None:
 
     versions = {name: getattr(module, name) for name in ("__version__",) if name in vars(module)}
     for name, item in (versions | public.members(module)).items():
-        source = _source_of(item)
-        if source and source[0] == module.__name__ and not isinstance(item, ModuleType):
-            return None
-        if source and source[1] == name:
+        source = _source_of(item) or (written.get(item) if inspect.isfunction(item) else None)
+        if source and source[0] == module.__name__ and callable(item):
+            declarations.append(f"{name} = {source[1]}")
+        elif source and source[1] == name:
             imports[source[0]].add(f"{name} as {name}")
         elif source:
             declarations.append(f"{name} = {privately(*source)}")
@@ -75,6 +81,7 @@ def _stub(module: ModuleType) -> str | None:
             gives_tensor = inspect.signature(item).return_annotation == "Tensor"
             result = privately("rtensor.core.tensor", "Tensor") if gives_tensor else "_Any"
             declarations.append(_definition(name, item, result))
+            written[item] = module.__name__, name
         else:
             declarations.append(f"{name}: {type_name(type(item))}")
     lines = [_import(home, names) for home, names in sorted(imports.items())]
@@ -89,11 +96,12 @@ def stubs() -> dict[Path, str]:
     """The text of each file of the package `rtensor-stubs`."""
     modules = {module.__name__: module for _, module, _ in public.namespaces(_LEFT_OUT)}
     files = {Path("py.typed"): "partial\n"}
+    written: dict[Any, tuple[str, str]] = {}
     for name, module in modules.items():
-        if text := _stub(module):
+        if not _has_own_code(module):
             path = Path(*name.split(".")[1:])
             is_package = hasattr(module, "__path__") or any(other.startswith(f"{name}.") for other in modules)
-            files[path / "__init__.pyi" if is_package else path.with_suffix(".pyi")] = text
+            files[path / "__init__.pyi" if is_package else path.with_suffix(".pyi")] = _stub(module, written)
     return files
 
 

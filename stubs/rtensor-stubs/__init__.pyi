@@ -298,8 +298,7 @@ def maximum(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
     'The larger of `x` and `y`.'
 def minimum(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
     'The smaller of `x` and `y`.'
-def mod(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    'The remainder of `x / y`, with the sign of `y`.'
+mod = floormod
 def multiply(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
     '`x * y`.'
 def negative(x: _Any, name: _Any = None) -> _Tensor:

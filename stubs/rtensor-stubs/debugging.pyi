@@ -5,42 +5,16 @@
 import builtins as _builtins
 from typing import Any as _Any
 
+from rtensor import (assert_equal as assert_equal, assert_greater as assert_greater, assert_greater_equal as
+    assert_greater_equal, assert_less as assert_less, assert_less_equal as assert_less_equal, assert_negative as
+    assert_negative, assert_non_negative as assert_non_negative, assert_non_positive as assert_non_positive,
+    assert_none_equal as assert_none_equal, assert_positive as assert_positive, assert_rank as assert_rank,
+    assert_rank_at_least as assert_rank_at_least, is_finite as is_finite, is_inf as is_inf, is_nan as is_nan)
 from rtensor.control.assertions import (Assert as Assert, assert_integer as assert_integer, assert_near as assert_near,
     assert_proper_iterable as assert_proper_iterable, assert_rank_in as assert_rank_in, assert_same_float_dtype as
     assert_same_float_dtype, assert_scalar as assert_scalar, assert_type as assert_type, is_non_decreasing as
     is_non_decreasing, is_numeric_tensor as is_numeric_tensor, is_strictly_increasing as is_strictly_increasing)
-from rtensor.core.tensor import (Tensor as _Tensor)
 from rtensor.ops.finiteness import (check_numerics as check_numerics, verify_tensor_all_finite as
     _verify_tensor_all_finite)
 
 assert_all_finite = _verify_tensor_all_finite
-def assert_equal(x: _Any, y: _Any, data: _Any = None, summarize: _Any = None, message: _Any = None, name: _Any = None) -> _Any:
-    'Assert that `x == y` holds for every element.'
-def assert_greater(x: _Any, y: _Any, data: _Any = None, summarize: _Any = None, message: _Any = None, name: _Any = None) -> _Any:
-    'Assert that `x > y` holds for every element.'
-def assert_greater_equal(x: _Any, y: _Any, data: _Any = None, summarize: _Any = None, message: _Any = None, name: _Any = None) -> _Any:
-    'Assert that `x >= y` holds for every element.'
-def assert_less(x: _Any, y: _Any, data: _Any = None, summarize: _Any = None, message: _Any = None, name: _Any = None) -> _Any:
-    'Assert that `x < y` holds for every element.'
-def assert_less_equal(x: _Any, y: _Any, data: _Any = None, summarize: _Any = None, message: _Any = None, name: _Any = None) -> _Any:
-    'Assert that `x <= y` holds for every element.'
-def assert_negative(x: _Any, data: _Any = None, summarize: _Any = None, message: _Any = None, name: _Any = None) -> _Any:
-    'Assert that `x < 0` holds for every element.'
-def assert_non_negative(x: _Any, data: _Any = None, summarize: _Any = None, message: _Any = None, name: _Any = None) -> _Any:
-    'Assert that `x >= 0` holds for every element.'
-def assert_non_positive(x: _Any, data: _Any = None, summarize: _Any = None, message: _Any = None, name: _Any = None) -> _Any:
-    'Assert that `x <= 0` holds for every element.'
-def assert_none_equal(x: _Any, y: _Any, data: _Any = None, summarize: _Any = None, message: _Any = None, name: _Any = None) -> _Any:
-    'Assert that `x != y` holds for every element.'
-def assert_positive(x: _Any, data: _Any = None, summarize: _Any = None, message: _Any = None, name: _Any = None) -> _Any:
-    'Assert that `x > 0` holds for every element.'
-def assert_rank(x: _Any, rank: _Any, data: _Any = None, summarize: _Any = None, message: _Any = None, name: _Any = None) -> _Any:
-    'Assert that `x` has rank `rank`. A known other one is a `ValueError`.'
-def assert_rank_at_least(x: _Any, rank: _Any, data: _Any = None, summarize: _Any = None, message: _Any = None, name: _Any = None) -> _Any:
-    'Assert that `x` has rank at least `rank`. A known other one is a `ValueError`.'
-def is_finite(x: _Any, name: _Any = None) -> _Tensor:
-    'Where `x` is not NaN or infinite.'
-def is_inf(x: _Any, name: _Any = None) -> _Tensor:
-    'Where `x` is infinite.'
-def is_nan(x: _Any, name: _Any = None) -> _Tensor:
-    'Where `x` is NaN.'

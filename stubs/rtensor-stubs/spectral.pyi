@@ -5,17 +5,4 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.core.tensor import (Tensor as _Tensor)
-
-def fft(input: _Any, name: _Any = None) -> _Tensor:
-    'The Fourier transform in 1D.'
-def fft2d(input: _Any, name: _Any = None) -> _Tensor:
-    'The Fourier transform in 2D.'
-def fft3d(input: _Any, name: _Any = None) -> _Tensor:
-    'The Fourier transform in 3D.'
-def ifft(input: _Any, name: _Any = None) -> _Tensor:
-    'The inverse Fourier transform in 1D.'
-def ifft2d(input: _Any, name: _Any = None) -> _Tensor:
-    'The inverse Fourier transform in 2D.'
-def ifft3d(input: _Any, name: _Any = None) -> _Tensor:
-    'The inverse Fourier transform in 3D.'
+from rtensor import (fft as fft, fft2d as fft2d, fft3d as fft3d, ifft as ifft, ifft2d as ifft2d, ifft3d as ifft3d)

@@ -45,8 +45,7 @@ def recall_at_thresholds(labels: _Any, predictions: _Any, thresholds: _Any, weig
 def recall_at_top_k(labels: _Any, predictions_idx: _Any, k: _Any = None, class_id: _Any = None, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
     '`recall_at_k`, given the best classes and not the scores.'
 sparse_average_precision_at_k = _average_precision_at_k
-def sparse_precision_at_k(labels: _Any, predictions: _Any, k: _Any, class_id: _Any = None, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
-    'The share of the `k` best classes that are true. With a `class_id`, only that class counts.'
+sparse_precision_at_k = precision_at_k
 def true_negatives(labels: _Any, predictions: _Any, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:
     'The total weight of the true negatives.'
 def true_negatives_at_thresholds(labels: _Any, predictions: _Any, thresholds: _Any, weights: _Any = None, metrics_collections: _Any = None, updates_collections: _Any = None, name: _Any = None) -> _Any:

@@ -5,7 +5,7 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.core.tensor import (Tensor as _Tensor)
+from rtensor import (sigmoid as sigmoid, tanh as tanh)
 from rtensor.nn import (rnn_cell as rnn_cell)
 from rtensor.nn._batch_norm import (fused_batch_norm as fused_batch_norm)
 from rtensor.nn._candidates import (all_candidate_sampler as all_candidate_sampler, compute_accidental_hits as
@@ -57,7 +57,3 @@ avg_pool2d = _avg_pool
 depthwise_conv2d_native_backprop_filter = _depthwise_conv2d_backprop_filter
 depthwise_conv2d_native_backprop_input = _depthwise_conv2d_backprop_input
 lrn = _local_response_normalization
-def sigmoid(x: _Any, name: _Any = None) -> _Tensor:
-    'The logistic function.'
-def tanh(x: _Any, name: _Any = None) -> _Tensor:
-    'The hyperbolic tangent.'

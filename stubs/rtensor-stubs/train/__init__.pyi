@@ -75,8 +75,7 @@ def noisy_linear_cosine_decay(learning_rate: _Any, global_step: _Any, decay_step
     '`linear_cosine_decay`, with noise of variance `initial_variance / (1 + step) ** variance_decay` on the line.'
 def piecewise_constant(x: _Any, boundaries: _Any, values: _Any, name: _Any = None) -> _Any:
     '`values[0]` up to and including `boundaries[0]`, then `values[1]` up to `boundaries[1]`, and so on.'
-def piecewise_constant_decay(x: _Any, boundaries: _Any, values: _Any, name: _Any = None) -> _Any:
-    '`values[0]` up to and including `boundaries[0]`, then `values[1]` up to `boundaries[1]`, and so on.'
+piecewise_constant_decay = piecewise_constant
 def polynomial_decay(learning_rate: _Any, global_step: _Any, decay_steps: _Any, end_learning_rate: _Any = 0.0001, power: _Any = 1.0, cycle: _Any = False, name: _Any = None) -> _Any:
     'Falls to `end_learning_rate` at `decay_steps`, and stays; with `cycle`, it aims at the next multiple instead.'
 queue_runner = __runners

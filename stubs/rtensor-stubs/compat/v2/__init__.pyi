@@ -5,7 +5,14 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor import (compat as compat, dtypes as dtypes, errors as errors, nest as nest)
+from rtensor import (acos as acos, acosh as acosh, add as add, asin as asin, asinh as asinh, atan as atan, atanh as
+    atanh, compat as compat, cos as cos, cosh as cosh, dtypes as dtypes, errors as errors, exp as exp, floor as floor,
+    greater as greater, greater_equal as greater_equal, init_scope as init_scope, less as less, less_equal as
+    less_equal, maximum as maximum, minimum as minimum, multiply as multiply, negative as negative, nest as nest, pow as
+    pow, realdiv as realdiv, reduce_all as reduce_all, reduce_any as reduce_any, reduce_max as reduce_max, reduce_mean
+    as reduce_mean, reduce_min as reduce_min, reduce_prod as reduce_prod, reduce_sum as reduce_sum, sigmoid as sigmoid,
+    sign as sign, sin as sin, sinh as sinh, sqrt as sqrt, square as square, subtract as subtract, tan as tan, tanh as
+    tanh, truncatediv as truncatediv, truncatemod as truncatemod)
 from rtensor.autodiff.custom import (custom_gradient as custom_gradient)
 from rtensor.autodiff.gradients import (AggregationMethod as AggregationMethod, UnconnectedGradients as
     UnconnectedGradients)
@@ -25,7 +32,7 @@ from rtensor.core.modes import (enable_v2_behavior as enable_v2_behavior)
 from rtensor.core.operation import (Operation as Operation)
 from rtensor.core.scopes import (control_dependencies as control_dependencies, name_scope as name_scope)
 from rtensor.core.shape import (TensorShape as TensorShape)
-from rtensor.core.tensor import (Tensor as Tensor, Tensor as _Tensor)
+from rtensor.core.tensor import (Tensor as Tensor)
 from rtensor.ops.arithmetic import (add_n as add_n, divide as divide, scalar_mul as scalar_mul, truediv as truediv)
 from rtensor.ops.callbacks import (numpy_function as numpy_function)
 from rtensor.ops.casts import (bitcast as bitcast, cast as cast, complex as complex)
@@ -64,24 +71,10 @@ from rtensor.ops.variables import (Variable as Variable, VariableAggregation as 
     VariableSynchronization as VariableSynchronization)
 
 __version__: _builtins.str
-def acos(x: _Any, name: _Any = None) -> _Tensor:
-    'The inverse cosine.'
-def acosh(x: _Any, name: _Any = None) -> _Tensor:
-    'The inverse of cosh.'
-def add(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x + y`. Strings are joined.'
 def argmax(input: _Any, axis: _Any = None, output_type: _Any = ..., name: _Any = None) -> _Any:
     'The index of the first largest value along `axis`, which is 0 by default.'
 def argmin(input: _Any, axis: _Any = None, output_type: _Any = ..., name: _Any = None) -> _Any:
     'The index of the first smallest value along `axis`, which is 0 by default.'
-def asin(x: _Any, name: _Any = None) -> _Tensor:
-    'The inverse sine.'
-def asinh(x: _Any, name: _Any = None) -> _Tensor:
-    'The inverse of sinh.'
-def atan(x: _Any, name: _Any = None) -> _Tensor:
-    'The inverse tangent.'
-def atanh(x: _Any, name: _Any = None) -> _Tensor:
-    'The inverse of tanh.'
 bool: _DType
 def boolean_mask(tensor: _Any, mask: _Any, axis: _Any = None, name: _Any = 'boolean_mask') -> _Any:
     'The slices of `tensor` where `mask` is true. The axes that the mask covers, from `axis` on, become one.'
@@ -92,108 +85,42 @@ def cond(pred: _Any, true_fn: _Any = None, false_fn: _Any = None, name: _Any = N
 constant_initializer = _Constant
 def convert_to_tensor(value: _Any, dtype: _Any = None, dtype_hint: _Any = None, name: _Any = None) -> _Any:
     'A tensor for a tensor, a variable, an array, a number, or nested lists of those.'
-def cos(x: _Any, name: _Any = None) -> _Tensor:
-    'The cosine.'
-def cosh(x: _Any, name: _Any = None) -> _Tensor:
-    'The hyperbolic cosine.'
 def device(device_name: _Any) -> _Any:
     'Ask for a device for the ops that are created in the block.'
 double: _DType
-def exp(x: _Any, name: _Any = None) -> _Tensor:
-    'The exponential.'
 float16: _DType
 float32: _DType
 float64: _DType
-def floor(x: _Any, name: _Any = None) -> _Tensor:
-    '`x`, rounded down.'
 def gather(params: _Any, indices: _Any, validate_indices: _Any = None, axis: _Any = None, batch_dims: _Any = 0, name: _Any = None) -> _Any:
     'The slices of `params` at `indices` along `axis`. Indices are always validated.'
 def gather_nd(params: _Any, indices: _Any, batch_dims: _Any = 0, name: _Any = None) -> _Any:
     'The elements or slices of `params` whose coordinates run along the last axis of `indices`.'
 def gradients(ys: _Any, xs: _Any, grad_ys: _Any = None, name: _Any = 'gradients', gate_gradients: _Any = False, aggregation_method: _Any = None, stop_gradients: _Any = None, unconnected_gradients: _Any = ...) -> _Any:
     'For each of `xs`, the derivative of the sum of `ys`, each weighted by its entry of `grad_ys`.\n\nTensors in `stop_gradients` count as constants. The arguments on placement, gating and aggregation are only hints.'
-def greater(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x > y`.'
-def greater_equal(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x >= y`.'
 half: _DType
 def hessians(ys: _Any, xs: _Any, gate_gradients: _Any = False, aggregation_method: _Any = None, name: _Any = 'hessians') -> _Any:
     'For each of `xs`, the second derivatives of the sum of `ys`, in the shape `x.shape + x.shape`.\n\nThe arguments on placement, gating and aggregation are only hints.'
-def init_scope() -> _Any:
-    'A block for making variables: it lifts control dependencies, and no gradient tape records it.'
 int16: _DType
 int32: _DType
 int64: _DType
 int8: _DType
-def less(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x < y`.'
-def less_equal(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x <= y`.'
-def maximum(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    'The larger of `x` and `y`.'
-def minimum(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    'The smaller of `x` and `y`.'
-def multiply(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x * y`.'
-def negative(x: _Any, name: _Any = None) -> _Tensor:
-    '`-x`.'
 newaxis: _Any
 ones_initializer = _Ones
 def ones_like(input: _Any, dtype: _Any = None, name: _Any = None) -> _Any:
     'Ones in the shape of `tensor`.'
 def pad(tensor: _Any, paddings: _Any, mode: _Any = 'CONSTANT', constant_values: _Any = 0, name: _Any = None) -> _Any:
     '`tensor` with `paddings[i] = [before, after]` more entries along each axis: constant, or mirrored.'
-def pow(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x ** y`.'
 def random_normal_initializer(mean: _Any = 0.0, stddev: _Any = 0.05, seed: _Any = None) -> _Any:
     'Starts a variable with `tf.random_normal`.'
 def random_uniform_initializer(minval: _Any = -0.05, maxval: _Any = 0.05, seed: _Any = None) -> _Any:
     'Starts a variable with `tf.random_uniform`.'
-def realdiv(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x / y` for floating-point numbers.'
-def reduce_all(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'Logical and over `axis`, or over all axes.'
-def reduce_any(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'Logical or over `axis`, or over all axes.'
-def reduce_max(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'The largest value over `axis`, or over all axes.'
-def reduce_mean(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'The mean over `axis`, or over all axes.'
-def reduce_min(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'The smallest value over `axis`, or over all axes.'
-def reduce_prod(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'The product over `axis`, or over all axes.'
-def reduce_sum(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'The sum over `axis`, or over all axes.'
 def shape(input: _Any, out_type: _Any = ..., name: _Any = None) -> _Any:
     'The shape that `input` has in a run, as a vector.'
-def sigmoid(x: _Any, name: _Any = None) -> _Tensor:
-    'The logistic function.'
-def sign(x: _Any, name: _Any = None) -> _Tensor:
-    '-1, 0 or 1; for a complex number, `x / abs(x)`.'
-def sin(x: _Any, name: _Any = None) -> _Tensor:
-    'The sine.'
-def sinh(x: _Any, name: _Any = None) -> _Tensor:
-    'The hyperbolic sine.'
 def size(input: _Any, out_type: _Any = ..., name: _Any = None) -> _Any:
     'The number of elements.'
-def sqrt(x: _Any, name: _Any = None) -> _Tensor:
-    'The square root.'
-def square(x: _Any, name: _Any = None) -> _Tensor:
-    '`x * x`.'
 string: _DType
-def subtract(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x - y`.'
-def tan(x: _Any, name: _Any = None) -> _Tensor:
-    'The tangent.'
-def tanh(x: _Any, name: _Any = None) -> _Tensor:
-    'The hyperbolic tangent.'
 def transpose(a: _Any, perm: _Any = None, conjugate: _Any = False, name: _Any = 'transpose') -> _Any:
     '`a` with its axes in the order `perm`, or reversed.'
-def truncatediv(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x / y`, rounded towards zero.'
-def truncatemod(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    'The remainder of `x / y`, with the sign of `x`.'
 def tuple(tensors: _Any, control_inputs: _Any = None, name: _Any = None) -> _Any:
     'The same tensors, none of which is available until all of them and `control_inputs` are done.'
 uint16: _DType

@@ -5,10 +5,21 @@
 import builtins as _builtins
 from typing import Any as _Any
 
+from rtensor import (acos as acos, acosh as acosh, add as add, asin as asin, asinh as asinh, atan as atan, atanh as
+    atanh, ceil as ceil, cos as cos, cosh as cosh, exp as exp, expm1 as expm1, floor as floor, floormod as _floormod,
+    floormod as floormod, greater as greater, greater_equal as greater_equal, is_finite as is_finite, is_inf as is_inf,
+    is_nan as is_nan, less as less, less_equal as less_equal, log as log, log1p as log1p, maximum as maximum, minimum as
+    minimum, multiply as multiply, negative as negative, pow as pow, reciprocal as reciprocal, reduce_all as reduce_all,
+    reduce_any as reduce_any, reduce_max as reduce_max, reduce_mean as reduce_mean, reduce_min as reduce_min,
+    reduce_prod as reduce_prod, reduce_sum as reduce_sum, rint as rint, rsqrt as rsqrt, segment_max as segment_max,
+    segment_mean as segment_mean, segment_min as segment_min, segment_prod as segment_prod, segment_sum as segment_sum,
+    sigmoid as sigmoid, sign as sign, sin as sin, sinh as sinh, sqrt as sqrt, square as square, squared_difference as
+    squared_difference, subtract as subtract, tan as tan, tanh as tanh)
 from rtensor.compat._respelling import (bincount as bincount)
+from rtensor.compat.v2 import (argmax as argmax, argmin as argmin)
 from rtensor.control.assertions import (is_non_decreasing as is_non_decreasing, is_strictly_increasing as
     is_strictly_increasing)
-from rtensor.core.tensor import (Tensor as _Tensor)
+from rtensor.math import (xdivy as xdivy, xlogy as xlogy)
 from rtensor.nn._metrics import (zero_fraction as zero_fraction)
 from rtensor.nn._softmax import (log_softmax as log_softmax, softmax as softmax)
 from rtensor.ops.activations import (log_sigmoid as log_sigmoid, softplus as softplus, softsign as softsign)
@@ -32,126 +43,11 @@ from rtensor.ops.shapes import (invert_permutation as invert_permutation)
 from rtensor.ops.special import (betainc as betainc, digamma as digamma, erf as erf, erfc as erfc, igamma as igamma,
     igammac as igammac, lbeta as lbeta, lgamma as lgamma, polygamma as polygamma, zeta as zeta)
 
-def acos(x: _Any, name: _Any = None) -> _Tensor:
-    'The inverse cosine.'
-def acosh(x: _Any, name: _Any = None) -> _Tensor:
-    'The inverse of cosh.'
-def add(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x + y`. Strings are joined.'
-def argmax(input: _Any, axis: _Any = None, output_type: _Any = ..., name: _Any = None) -> _Any:
-    'The index of the first largest value along `axis`, which is 0 by default.'
-def argmin(input: _Any, axis: _Any = None, output_type: _Any = ..., name: _Any = None) -> _Any:
-    'The index of the first smallest value along `axis`, which is 0 by default.'
-def asin(x: _Any, name: _Any = None) -> _Tensor:
-    'The inverse sine.'
-def asinh(x: _Any, name: _Any = None) -> _Tensor:
-    'The inverse of sinh.'
-def atan(x: _Any, name: _Any = None) -> _Tensor:
-    'The inverse tangent.'
-def atanh(x: _Any, name: _Any = None) -> _Tensor:
-    'The inverse of tanh.'
-def ceil(x: _Any, name: _Any = None) -> _Tensor:
-    '`x`, rounded up.'
 def confusion_matrix(labels: _Any, predictions: _Any, num_classes: _Any = None, weights: _Any = None, dtype: _Any = ..., name: _Any = None) -> _Any:
     'Entry (i, j) counts the items with label i and prediction j.'
-def cos(x: _Any, name: _Any = None) -> _Tensor:
-    'The cosine.'
-def cosh(x: _Any, name: _Any = None) -> _Tensor:
-    'The hyperbolic cosine.'
 def count_nonzero(input: _Any = None, axis: _Any = None, keepdims: _Any = None, dtype: _Any = ..., name: _Any = None) -> _Any:
     'How many elements are not zero, over `axis` or over all axes.'
 divide_no_nan = _div_no_nan
-def exp(x: _Any, name: _Any = None) -> _Tensor:
-    'The exponential.'
-def expm1(x: _Any, name: _Any = None) -> _Tensor:
-    '`exp(x) - 1`, precise near 0.'
-def floor(x: _Any, name: _Any = None) -> _Tensor:
-    '`x`, rounded down.'
-def floormod(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    'The remainder of `x / y`, with the sign of `y`.'
-def greater(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x > y`.'
-def greater_equal(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x >= y`.'
 def in_top_k(targets: _Any, predictions: _Any, k: _Any, name: _Any = None) -> _Any:
     'For each row, whether fewer than `k` classes score above its target.\n\nIt is false for a target that is out of range, and for a row with a NaN or an infinity.'
-def is_finite(x: _Any, name: _Any = None) -> _Tensor:
-    'Where `x` is not NaN or infinite.'
-def is_inf(x: _Any, name: _Any = None) -> _Tensor:
-    'Where `x` is infinite.'
-def is_nan(x: _Any, name: _Any = None) -> _Tensor:
-    'Where `x` is NaN.'
-def less(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x < y`.'
-def less_equal(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x <= y`.'
-def log(x: _Any, name: _Any = None) -> _Tensor:
-    'The natural logarithm.'
-def log1p(x: _Any, name: _Any = None) -> _Tensor:
-    '`log(1 + x)`, precise near 0.'
-def maximum(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    'The larger of `x` and `y`.'
-def minimum(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    'The smaller of `x` and `y`.'
-def mod(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    'The remainder of `x / y`, with the sign of `y`.'
-def multiply(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x * y`.'
-def negative(x: _Any, name: _Any = None) -> _Tensor:
-    '`-x`.'
-def pow(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x ** y`.'
-def reciprocal(x: _Any, name: _Any = None) -> _Tensor:
-    '`1 / x`.'
-def reduce_all(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'Logical and over `axis`, or over all axes.'
-def reduce_any(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'Logical or over `axis`, or over all axes.'
-def reduce_max(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'The largest value over `axis`, or over all axes.'
-def reduce_mean(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'The mean over `axis`, or over all axes.'
-def reduce_min(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'The smallest value over `axis`, or over all axes.'
-def reduce_prod(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'The product over `axis`, or over all axes.'
-def reduce_sum(input_tensor: _Any, axis: _Any = None, keepdims: _Any = None, name: _Any = None, reduction_indices: _Any = None, keep_dims: _Any = None) -> _Tensor:
-    'The sum over `axis`, or over all axes.'
-def rint(x: _Any, name: _Any = None) -> _Tensor:
-    'The nearest whole number; halves go to the even one.'
-def rsqrt(x: _Any, name: _Any = None) -> _Tensor:
-    '`1 / sqrt(x)`.'
-def segment_max(data: _Any, segment_ids: _Any, name: _Any = None) -> _Tensor:
-    'Row i is the largest of the rows whose sorted id is i, or 0 if none is.'
-def segment_mean(data: _Any, segment_ids: _Any, name: _Any = None) -> _Tensor:
-    'Row i is the mean of the rows whose sorted id is i, or 0 if none is.'
-def segment_min(data: _Any, segment_ids: _Any, name: _Any = None) -> _Tensor:
-    'Row i is the smallest of the rows whose sorted id is i, or 0 if none is.'
-def segment_prod(data: _Any, segment_ids: _Any, name: _Any = None) -> _Tensor:
-    'Row i is the product of the rows whose sorted id is i, or 1 if none is.'
-def segment_sum(data: _Any, segment_ids: _Any, name: _Any = None) -> _Tensor:
-    'Row i is the sum of the rows whose sorted id is i, or 0 if none is.'
-def sigmoid(x: _Any, name: _Any = None) -> _Tensor:
-    'The logistic function.'
-def sign(x: _Any, name: _Any = None) -> _Tensor:
-    '-1, 0 or 1; for a complex number, `x / abs(x)`.'
-def sin(x: _Any, name: _Any = None) -> _Tensor:
-    'The sine.'
-def sinh(x: _Any, name: _Any = None) -> _Tensor:
-    'The hyperbolic sine.'
-def sqrt(x: _Any, name: _Any = None) -> _Tensor:
-    'The square root.'
-def square(x: _Any, name: _Any = None) -> _Tensor:
-    '`x * x`.'
-def squared_difference(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`(x - y) ** 2`.'
-def subtract(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x - y`.'
-def tan(x: _Any, name: _Any = None) -> _Tensor:
-    'The tangent.'
-def tanh(x: _Any, name: _Any = None) -> _Tensor:
-    'The hyperbolic tangent.'
-def xdivy(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x / y`, or 0 where `x` is 0.'
-def xlogy(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
-    '`x * log(y)`, or 0 where `x` is 0.'
+mod = _floormod

@@ -5,7 +5,8 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.core.tensor import (Tensor as _Tensor)
+from rtensor import (sigmoid as sigmoid, tanh as tanh)
+from rtensor.compat.v2.math import (in_top_k as in_top_k)
 from rtensor.nn import (rnn_cell as rnn_cell)
 from rtensor.nn._batch_norm import (fused_batch_norm as fused_batch_norm)
 from rtensor.nn._candidates import (all_candidate_sampler as all_candidate_sampler, compute_accidental_hits as
@@ -64,8 +65,6 @@ def dropout(x: _Any, rate: _Any = None, noise_shape: _Any = None, seed: _Any = N
     '`x` with a random share `rate`, or `1 - keep_prob`, of its elements zeroed, and the rest scaled up to make good.\n\nOne choice is drawn for each element of `noise_shape`, which broadcasts to the shape of `x`.'
 def embedding_lookup(params: _Any, ids: _Any, max_norm: _Any = None, name: _Any = None) -> _Any:
     'The rows `ids` of a table, each scaled down to `max_norm` if that is given. Indices are always validated.\n\nA list holds the shards of one table. Under "mod", row i is in shard `i % len(params)`; under "div", each shard\nhas a run of rows.'
-def in_top_k(targets: _Any, predictions: _Any, k: _Any, name: _Any = None) -> _Any:
-    'For each row, whether fewer than `k` classes score above its target.\n\nIt is false for a target that is out of range, and for a row with a NaN or an infinity.'
 lrn = _local_response_normalization
 def max_pool(input: _Any, ksize: _Any, strides: _Any, padding: _Any, data_format: _Any = 'NHWC', name: _Any = None) -> _Any:
     'The largest value of each window of a batch of images. Of equal values, the first gets the gradient.'
@@ -79,8 +78,6 @@ def sampled_softmax_loss(weights: _Any, biases: _Any, labels: _Any, inputs: _Any
     "Each example's softmax cross entropy among its true classes and a sample. The shapes are those of `nce_loss`."
 def separable_conv2d(input: _Any, depthwise_filter: _Any, pointwise_filter: _Any, strides: _Any, padding: _Any, data_format: _Any = None, dilations: _Any = None, name: _Any = None) -> _Any:
     '`depthwise_conv2d`, and then a [1, 1, in * multiplier, out] filter that mixes the channels.'
-def sigmoid(x: _Any, name: _Any = None) -> _Tensor:
-    'The logistic function.'
 def sigmoid_cross_entropy_with_logits(labels: _Any = None, logits: _Any = None, name: _Any = None) -> _Any:
     'The logistic loss of each element, `log(1 + exp(logits)) - logits * labels`, without overflow.'
 def softmax_cross_entropy_with_logits(labels: _Any, logits: _Any, axis: _Any = None, name: _Any = None) -> _Any:
@@ -89,7 +86,5 @@ def sparse_softmax_cross_entropy_with_logits(labels: _Any = None, logits: _Any =
     '`-log_softmax(logits)` at each label, which is an index along the last axis.'
 def sufficient_statistics(x: _Any, axes: _Any, shift: _Any = None, keepdims: _Any = None, name: _Any = None) -> _Any:
     'The arguments of `normalize_moments`: a count, the sums of `x - shift` and of its squares, and `shift`.'
-def tanh(x: _Any, name: _Any = None) -> _Tensor:
-    'The hyperbolic tangent.'
 def weighted_moments(x: _Any, axes: _Any, frequency_weights: _Any, keepdims: _Any = None, name: _Any = None) -> _Any:
     '`moments`, where each element counts as often as its weight says.'

@@ -37,14 +37,10 @@ def conv3d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1,
     '`convolution` over 3 axes.'
 def convolution(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None, conv_dims: _Any = None) -> _Any:
     'A convolution over sequences, images or volumes, by the rank of the inputs.'
-def convolution1d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    '`convolution` over 1 axes.'
-def convolution2d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    '`convolution` over 2 axes.'
-def convolution2d_transpose(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = 'NHWC', activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    'The transpose of a convolution over images, which enlarges them by `stride`.'
-def convolution3d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    '`convolution` over 3 axes.'
+convolution1d = conv1d
+convolution2d = conv2d
+convolution2d_transpose = conv2d_transpose
+convolution3d = conv3d
 def dropout(inputs: _Any, keep_prob: _Any = 0.5, noise_shape: _Any = None, is_training: _Any = True, outputs_collections: _Any = None, scope: _Any = None, seed: _Any = None) -> _Any:
     'In training, `tf.nn.dropout`. Otherwise, the inputs.'
 def flatten(inputs: _Any, outputs_collections: _Any = None, scope: _Any = None) -> _Any:
@@ -68,8 +64,7 @@ relu: _Any
 relu6: _Any
 def separable_conv2d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, depth_multiplier: _Any = 1, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = 'NHWC', rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., pointwise_initializer: _Any = None, weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
     'Convolve each channel by itself, and then, unless `num_outputs` is `None`, mix the channels.'
-def separable_convolution2d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, depth_multiplier: _Any = 1, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = 'NHWC', rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., pointwise_initializer: _Any = None, weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    'Convolve each channel by itself, and then, unless `num_outputs` is `None`, mix the channels.'
+separable_convolution2d = separable_conv2d
 def softmax(logits: _Any, scope: _Any = None) -> _Tensor:
     '`tf.nn.softmax` over the last axis.'
 def unit_norm(inputs: _Any, dim: _Any, epsilon: _Any = 1e-07, scope: _Any = None) -> _Any:

@@ -7,6 +7,9 @@ from typing import Any as _Any
 
 from rtensor import (nest as nest)
 from rtensor.contrib import (layers as layers, losses as losses, metrics as metrics)
+from rtensor.contrib.framework import (init_from_checkpoint as init_from_checkpoint, list_variables as list_variables,
+    load_checkpoint as load_checkpoint, load_variable as load_variable, model_variable as model_variable, variable as
+    variable)
 from rtensor.contrib.framework._arg_scope import (add_arg_scope as add_arg_scope, arg_scope as arg_scope,
     current_arg_scope as current_arg_scope, has_arg_scope as has_arg_scope)
 from rtensor.contrib.framework._variables import (add_model_variable as add_model_variable, assign_from_checkpoint_fn as
@@ -15,7 +18,13 @@ from rtensor.contrib.framework._variables import (add_model_variable as add_mode
     as get_unique_variable, get_variables as get_variables, get_variables_by_name as get_variables_by_name,
     get_variables_by_suffix as get_variables_by_suffix, get_variables_to_restore as get_variables_to_restore,
     local_variable as local_variable)
-from rtensor.contrib.layers import (_initializers as __initializers, utils as utils)
+from rtensor.contrib.layers import (_initializers as __initializers, avg_pool2d as avg_pool2d, avg_pool3d as avg_pool3d,
+    batch_norm as batch_norm, bias_add as bias_add, conv1d as _conv1d, conv1d as conv1d, conv2d as _conv2d, conv2d as
+    conv2d, conv2d_transpose as _conv2d_transpose, conv2d_transpose as conv2d_transpose, conv3d as _conv3d, conv3d as
+    conv3d, convolution as convolution, dropout as dropout, flatten as flatten, fully_connected as fully_connected,
+    instance_norm as instance_norm, layer_norm as layer_norm, max_pool2d as max_pool2d, max_pool3d as max_pool3d, maxout
+    as maxout, one_hot_encoding as one_hot_encoding, separable_conv2d as _separable_conv2d, separable_conv2d as
+    separable_conv2d, softmax as softmax, unit_norm as unit_norm, utils as utils)
 from rtensor.contrib.layers._initializers import (variance_scaling_initializer as variance_scaling_initializer,
     xavier_initializer as _xavier_initializer, xavier_initializer as xavier_initializer)
 from rtensor.contrib.layers._optimize import (optimize_loss as optimize_loss)
@@ -25,7 +34,6 @@ from rtensor.contrib.layers._regularizers import (apply_regularization as apply_
     sum_regularizer)
 from rtensor.contrib.layers._weighted import (embed_sequence as embed_sequence)
 from rtensor.contrib.slim import (learning as learning, model_analyzer as model_analyzer)
-from rtensor.core.tensor import (Tensor as _Tensor)
 from rtensor.nn._sparse_embedding import (safe_embedding_lookup_sparse as safe_embedding_lookup_sparse)
 from rtensor.ops.constants import (is_tensor as is_tensor)
 from rtensor.train.steps import (assert_global_step as assert_global_step, create_global_step as create_global_step,
@@ -33,72 +41,13 @@ from rtensor.train.steps import (assert_global_step as assert_global_step, creat
 
 OPTIMIZER_CLS_NAMES: _Any
 OPTIMIZER_SUMMARIES: _Any
-def avg_pool2d(inputs: _Any, kernel_size: _Any, stride: _Any = 2, padding: _Any = 'VALID', data_format: _Any = 'NHWC', outputs_collections: _Any = None, scope: _Any = None) -> _Any:
-    'The mean of each window of a batch of images.'
-def avg_pool3d(inputs: _Any, kernel_size: _Any, stride: _Any = 2, padding: _Any = 'VALID', data_format: _Any = 'NDHWC', outputs_collections: _Any = None, scope: _Any = None) -> _Any:
-    'The mean of each window of a batch of volumes.'
-def batch_norm(inputs: _Any, decay: _Any = 0.999, center: _Any = True, scale: _Any = False, epsilon: _Any = 0.001, activation_fn: _Any = None, param_initializers: _Any = None, param_regularizers: _Any = None, updates_collections: _Any = 'update_ops', is_training: _Any = True, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, batch_weights: _Any = None, fused: _Any = None, data_format: _Any = 'NHWC', zero_debias_moving_mean: _Any = False, scope: _Any = None, renorm: _Any = False, renorm_clipping: _Any = None, renorm_decay: _Any = 0.99, adjustment: _Any = None) -> _Any:
-    "Normalise each channel: in training by the batch's moments, otherwise by their moving averages.\n\nThe ops that move the averages join `updates_collections`. If that is `None`, they run with the outputs."
-def bias_add(inputs: _Any, activation_fn: _Any = None, initializer: _Any = ..., regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, data_format: _Any = 'NHWC', scope: _Any = None) -> _Any:
-    'Add a learnt number to each channel.'
-def conv1d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    '`convolution` over 1 axes.'
-def conv2d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    '`convolution` over 2 axes.'
-def conv2d_transpose(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = 'NHWC', activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    'The transpose of a convolution over images, which enlarges them by `stride`.'
-def conv3d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    '`convolution` over 3 axes.'
-def convolution(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None, conv_dims: _Any = None) -> _Any:
-    'A convolution over sequences, images or volumes, by the rank of the inputs.'
-def convolution1d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    '`convolution` over 1 axes.'
-def convolution2d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    '`convolution` over 2 axes.'
-def convolution2d_transpose(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = 'NHWC', activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    'The transpose of a convolution over images, which enlarges them by `stride`.'
-def convolution3d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = None, rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    '`convolution` over 3 axes.'
-def dropout(inputs: _Any, keep_prob: _Any = 0.5, noise_shape: _Any = None, is_training: _Any = True, outputs_collections: _Any = None, scope: _Any = None, seed: _Any = None) -> _Any:
-    'In training, `tf.nn.dropout`. Otherwise, the inputs.'
-def flatten(inputs: _Any, outputs_collections: _Any = None, scope: _Any = None) -> _Any:
-    'A row for each item of the batch.'
-def fully_connected(inputs: _Any, num_outputs: _Any, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    'The product of the last axis with a matrix of `weights`.'
-def init_from_checkpoint(checkpoint_dir: _Any, assignment_map: _Any) -> _Any:
-    'Make the initializers of some variables read from a checkpoint. In eager mode, set the variables now.\n\n`assignment_map` goes from a name in the checkpoint to a variable or its name, or from a scope in the checkpoint\nto a scope here. Names and scopes are those of `get_variable`. A scope ends in "/", and "/" alone is the outermost.'
+convolution1d = _conv1d
+convolution2d = _conv2d
+convolution2d_transpose = _conv2d_transpose
+convolution3d = _conv3d
 initializers = __initializers
-def instance_norm(inputs: _Any, center: _Any = True, scale: _Any = True, epsilon: _Any = 1e-06, activation_fn: _Any = None, param_initializers: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, data_format: _Any = 'NHWC', scope: _Any = None) -> _Any:
-    'Normalise each channel of each image by itself.'
-def layer_norm(inputs: _Any, center: _Any = True, scale: _Any = True, activation_fn: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, begin_norm_axis: _Any = 1, begin_params_axis: _Any = -1, scope: _Any = None) -> _Any:
-    'Normalise over the axes from `begin_norm_axis` on. The variables span those from `begin_params_axis` on.'
 linear: _Any
-def list_variables(checkpoint_dir: _Any) -> _Any:
-    'The name and shape of each tensor in a checkpoint, in order of name.'
-def load_checkpoint(filepattern: _Any) -> _Any:
-    'A reader for the checkpoint with this prefix, or for the newest one in this folder.'
-def load_variable(checkpoint_dir: _Any, name: _Any) -> _Any:
-    'The value of one tensor in a checkpoint.'
-def max_pool2d(inputs: _Any, kernel_size: _Any, stride: _Any = 2, padding: _Any = 'VALID', data_format: _Any = 'NHWC', outputs_collections: _Any = None, scope: _Any = None) -> _Any:
-    'The largest value of each window of a batch of images.'
-def max_pool3d(inputs: _Any, kernel_size: _Any, stride: _Any = 2, padding: _Any = 'VALID', data_format: _Any = 'NDHWC', outputs_collections: _Any = None, scope: _Any = None) -> _Any:
-    'The largest value of each window of a batch of volumes.'
-def maxout(inputs: _Any, num_units: _Any, axis: _Any = -1, scope: _Any = None) -> _Tensor:
-    'Reduce `axis` to `num_units` maxima.'
-def model_variable(name: _Any, shape: _Any = None, dtype: _Any = ..., initializer: _Any = None, regularizer: _Any = None, trainable: _Any = True, collections: _Any = None, caching_device: _Any = None, device: _Any = None, partitioner: _Any = None, custom_getter: _Any = None, use_resource: _Any = None, synchronization: _Any = ..., aggregation: _Any = ...) -> _Any:
-    'A `variable` that is one of the `tf.model_variables` too.'
-def one_hot_encoding(labels: _Any, num_classes: _Any, on_value: _Any = 1.0, off_value: _Any = 0.0, outputs_collections: _Any = None, scope: _Any = None) -> _Any:
-    '`tf.one_hot`.'
 relu: _Any
 relu6: _Any
-def separable_conv2d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, depth_multiplier: _Any = 1, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = 'NHWC', rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., pointwise_initializer: _Any = None, weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    'Convolve each channel by itself, and then, unless `num_outputs` is `None`, mix the channels.'
-def separable_convolution2d(inputs: _Any, num_outputs: _Any, kernel_size: _Any, depth_multiplier: _Any = 1, stride: _Any = 1, padding: _Any = 'SAME', data_format: _Any = 'NHWC', rate: _Any = 1, activation_fn: _Any = ..., normalizer_fn: _Any = None, normalizer_params: _Any = None, weights_initializer: _Any = ..., pointwise_initializer: _Any = None, weights_regularizer: _Any = None, biases_initializer: _Any = ..., biases_regularizer: _Any = None, reuse: _Any = None, variables_collections: _Any = None, outputs_collections: _Any = None, trainable: _Any = True, scope: _Any = None) -> _Any:
-    'Convolve each channel by itself, and then, unless `num_outputs` is `None`, mix the channels.'
-def softmax(logits: _Any, scope: _Any = None) -> _Tensor:
-    '`tf.nn.softmax` over the last axis.'
-def unit_norm(inputs: _Any, dim: _Any, epsilon: _Any = 1e-07, scope: _Any = None) -> _Any:
-    'Scale to a length of 1 along the axis `dim`.'
-def variable(name: _Any, shape: _Any = None, dtype: _Any = None, initializer: _Any = None, regularizer: _Any = None, trainable: _Any = True, collections: _Any = None, caching_device: _Any = None, device: _Any = None, partitioner: _Any = None, custom_getter: _Any = None, use_resource: _Any = None, synchronization: _Any = ..., aggregation: _Any = ...) -> _Any:
-    '`tf.get_variable` on a `device`. A `custom_getter` is called in its place.'
+separable_convolution2d = _separable_conv2d
 xavier_initializer_conv2d = _xavier_initializer
