@@ -122,6 +122,14 @@ def _has_rows_out_of_order(call):
     return any((np.diff(places[:, 0]) < 0).any() for places in call.inputs[: call.attrs["N"]])
 
 
+def _is_error(difference):
+    return difference.result is None
+
+
+def _is_bad_index_into_nothing(difference):
+    return isinstance(difference.ours, str) and "which is not in [0," in difference.ours
+
+
 def _theirs_is_none(difference):
     return isinstance(difference.theirs, tuple) and difference.theirs == (np.dtype(object), ())
 
@@ -154,7 +162,7 @@ _KINDS = (
     _Kind("NaN in an ordering", f"{_ORDERINGS}|Sign|EluGrad", _has_nan),
     _Kind("where NaN or Inf spreads", _CONVOLUTIONS, _has_specials, _one_side_is_special, depends_on_tier=True),
     _Kind("where NaN or Inf spreads", f"LRN.*|{_MATRICES}|{_IMAGES}|{_SPECIAL}", _has_specials, _one_side_is_special),
-    _Kind("where NaN or Inf spreads", _MATRICES, _has_specials, lambda difference: difference.result is None),
+    _Kind("where NaN or Inf spreads", _MATRICES, _has_specials, _is_error),
     _Kind("where NaN or Inf spreads", r"LogMatrixDeterminant", _has_specials),
     _Kind("a quotient that wraps", r"FloorDiv", _has_lowest_integer),
     _Kind("complex NaN or Inf", r".*", _meets_complex_specials, _one_side_is_special),
@@ -177,9 +185,9 @@ _KINDS = (
     _Kind("the shape of an empty result", r"BatchMatMulV2|UnsortedSegmentSum", _is_empty, _are_both_empty),
     _Kind("the slope of 0 ** 0", r"Pow", _raises_zero_to_zero, _is_nan_in_their_gradient),
     _Kind("no class but the blank", r"CTCLoss", lambda call: call.inputs[0].shape[-1] == 1),
-    _Kind(
-        "rows out of order", r"SparseCross", _has_rows_out_of_order, lambda difference: difference.result is not None
-    ),
+    _Kind("rows out of order", r"SparseCross", _has_rows_out_of_order, lambda difference: not _is_error(difference)),
+    _Kind("a huge angle", r"Sin|Cos|Tan", lambda call: (abs(call.inputs[0]) > 1e7).any(), depends_on_tier=True),
+    _Kind("refused", r"GatherV2", _is_empty, _is_bad_index_into_nothing),
     _Kind("a mean that wraps", r"Mean|SegmentMean", _has_small_integers),
     _Kind("memory that TensorFlow never wrote", r".*Conv.*BackpropFilter.*", _is_empty),
 )

@@ -26,6 +26,7 @@ CASES = [
     case(f"tf.sparse.fill_empty_rows({X}, 0)[1]", **dict(SPARSE, s=np.int64([2, 4]))),
     case(parts(f"tf.sparse.cross([n, {X}])"), n=NUMBERS, **WORDS),
     case(parts(f"tf.sparse.cross([n, {X}])"), n=NUMBERS[:2], **WORDS),
+    case(parts(f"tf.sparse.cross([{X}])"), i=np.int64([[0, 0, 1]]), v=strings([b"a"]), s=np.int64([1, 1, 2])),
     case(parts(f"tf.sparse.cross_hashed([{X}, n])"), n=NUMBERS, **WORDS),
     case(parts(f"tf.sparse.cross_hashed([{X}, {X}], 11, 5)"), **WORDS),
     case("tf.image.non_max_suppression(b, s, 9, 0.2)", b=fractions(12, 4), s=floats(12)),
