@@ -53,6 +53,10 @@ def _has_lowest_integer(call):
     return any(x.dtype.kind == "i" and (x == np.iinfo(x.dtype).min).any() for x in call.inputs)
 
 
+def _broadcasts(call):
+    return len({x.shape for x in call.inputs}) > 1
+
+
 def _is_empty(call):
     return not all(x.size for x in call.inputs)
 
@@ -188,6 +192,8 @@ _KINDS = (
     _Kind("rows out of order", r"SparseCross", _has_rows_out_of_order, lambda difference: not _is_error(difference)),
     _Kind("a huge angle", r"Sin|Cos|Tan", lambda call: (abs(call.inputs[0]) > 1e7).any(), depends_on_tier=True),
     _Kind("refused", r"GatherV2", _is_empty, _is_bad_index_into_nothing),
+    _Kind("where NaN or Inf spreads", r"RGBToHSV", _has_specials, _is_in_gradient),
+    _Kind("a wrong gradient", r"Atan2", _broadcasts, lambda difference: difference.is_gradient),
     _Kind("a mean that wraps", r"Mean|SegmentMean", _has_small_integers),
     _Kind("memory that TensorFlow never wrote", r".*Conv.*BackpropFilter.*", _is_empty),
 )
