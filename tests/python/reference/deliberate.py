@@ -57,6 +57,10 @@ def _broadcasts(call):
     return len({x.shape for x in call.inputs}) > 1
 
 
+def _takes_complex_adjoint(call):
+    return _is_complex(call) and call.attrs["adjoint_a"]
+
+
 def _is_empty(call):
     return not all(x.size for x in call.inputs)
 
@@ -162,40 +166,45 @@ _MATRICES = r"Matrix(Solve.*|Tri.*|Inverse|Det.*|Exp.*)|LogMatrixDeterminant|Cho
 _IMAGES = r"RGBToHSV|HSVToRGB|Adjust.*|Resize(Bi|Area).*"
 _SPECIAL = r"Igamma.*|Betainc|Zeta|(L|Di|Poly)gamma"
 
+_ORDER, _SPREAD = "NaN in an ordering", "where NaN or Inf spreads"
+_UNWRITTEN = "memory that TensorFlow never wrote"
+
 _KINDS = (
-    _Kind("NaN in an ordering", f"{_ORDERINGS}|Sign|EluGrad", _has_nan),
-    _Kind("where NaN or Inf spreads", _CONVOLUTIONS, _has_specials, _one_side_is_special, depends_on_tier=True),
-    _Kind("where NaN or Inf spreads", f"LRN.*|{_MATRICES}|{_IMAGES}|{_SPECIAL}", _has_specials, _one_side_is_special),
-    _Kind("where NaN or Inf spreads", _MATRICES, _has_specials, _is_error),
-    _Kind("where NaN or Inf spreads", r"LogMatrixDeterminant", _has_specials),
-    _Kind("a quotient that wraps", r"FloorDiv", _has_lowest_integer),
+    # NaN, Inf and signed zeros
+    _Kind(_ORDER, f"{_ORDERINGS}|Sign|EluGrad", _has_nan),
+    _Kind(_ORDER, r"(Sparse)?Apply(Ftrl|Proximal).*", _has_specials, _one_side_is_special),
+    _Kind(_SPREAD, _CONVOLUTIONS, _has_specials, _one_side_is_special, depends_on_tier=True),
+    _Kind(_SPREAD, f"LRN.*|UnsortedSegmentProd|{_MATRICES}|{_IMAGES}|{_SPECIAL}", _has_specials, _one_side_is_special),
+    _Kind(_SPREAD, _MATRICES, _has_specials, _is_error),
+    _Kind(_SPREAD, r"LogMatrixDeterminant", _has_specials),
+    _Kind(_SPREAD, r"RGBToHSV", _has_specials, _is_in_gradient),
     _Kind("complex NaN or Inf", r".*", _meets_complex_specials, _one_side_is_special),
     _Kind("the root of Inf", r"Sqrt|Rsqrt", _has_infinity, _one_side_is_special),
-    _Kind("a missing conjugate", r"Xlogy|Xdivy|MulNoNan|Cumprod|IdentityN", _is_complex, _is_in_gradient),
-    _Kind(
-        "a missing conjugate", r"SparseTensorDenseMatMul", lambda call: _is_complex(call) and call.attrs["adjoint_a"]
-    ),
     _Kind("a window of -Inf", r"MaxPool(3D)?", lambda call: np.isneginf(call.inputs[0]).any(), _ours_is(-np.inf)),
-    _Kind("a zero gradient times NaN or Inf", r"Sqrt|Rsqrt|Reciprocal(Grad)?", _has_no_slope, _is_nan_gradient),
-    _Kind("NaN in an ordering", r"(Sparse)?Apply(Ftrl|Proximal).*", _has_specials, _one_side_is_special),
-    _Kind("the mean of no complex numbers", r"Mean", lambda call: _is_complex(call) and _is_empty(call)),
-    _Kind("a wrong gradient", r"BiasAddGrad", _has_one_pixel_per_channel, _is_in_gradient),
-    _Kind("a gradient that TensorFlow lacks", r"Resize.*Grad", lambda call: True, _theirs_is_none),
-    _Kind("the choice of a basis", r"Qr|Svd", _lacks_rank),
     _Kind("the sign of a zero", r"RealDiv|Reciprocal|Rsqrt", _divides_by_zero, _are_opposite, depends_on_tier=True),
-    _Kind("memory that TensorFlow never wrote", r".*DynamicStitch", _skips_rows, _ours_is(0)),
-    _Kind("the choice of a basis", r"Qr|Svd|SelfAdjointEigV2", _makes_vectors, _differs_in_signs),
-    _Kind("ties in a volume", r"MaxPool3DGrad", _has_ties),
-    _Kind("the shape of an empty result", r"BatchMatMulV2|UnsortedSegmentSum", _is_empty, _are_both_empty),
+    # Gradients
+    _Kind("a zero gradient times NaN or Inf", r"Sqrt|Rsqrt|Reciprocal(Grad)?", _has_no_slope, _is_nan_gradient),
     _Kind("the slope of 0 ** 0", r"Pow", _raises_zero_to_zero, _is_nan_in_their_gradient),
+    _Kind("ties in a volume", r"MaxPool3DGrad", _has_ties),
+    _Kind("a missing conjugate", r"Xlogy|Xdivy|MulNoNan|Cumprod|IdentityN", _is_complex, _is_in_gradient),
+    _Kind("a wrong gradient", r"BiasAddGrad", _has_one_pixel_per_channel, _is_in_gradient),
+    _Kind("a wrong gradient", r"Atan2", _broadcasts, lambda difference: difference.is_gradient),
+    _Kind("a gradient that TensorFlow lacks", r"Resize.*Grad", lambda call: True, _theirs_is_none),
+    # Empty tensors and gaps
+    _Kind("the mean of no complex numbers", r"Mean", lambda call: _is_complex(call) and _is_empty(call)),
+    _Kind("the shape of an empty result", r"BatchMatMulV2|UnsortedSegmentSum", _is_empty, _are_both_empty),
+    _Kind("refused", r"GatherV2", _is_empty, _is_bad_index_into_nothing),
+    _Kind(_UNWRITTEN, r".*Conv.*BackpropFilter.*", _is_empty),
+    _Kind(_UNWRITTEN, r".*DynamicStitch", _skips_rows, _ours_is(0)),
+    # The rest
+    _Kind("a mean that wraps", r"Mean|SegmentMean", _has_small_integers),
+    _Kind("a quotient that wraps", r"FloorDiv", _has_lowest_integer),
+    _Kind("a missing conjugate", r"SparseTensorDenseMatMul", _takes_complex_adjoint),
+    _Kind("the choice of a basis", r"Qr|Svd", _lacks_rank),
+    _Kind("the choice of a basis", r"Qr|Svd|SelfAdjointEigV2", _makes_vectors, _differs_in_signs),
     _Kind("no class but the blank", r"CTCLoss", lambda call: call.inputs[0].shape[-1] == 1),
     _Kind("rows out of order", r"SparseCross", _has_rows_out_of_order, lambda difference: not _is_error(difference)),
     _Kind("a huge angle", r"Sin|Cos|Tan", lambda call: (abs(call.inputs[0]) > 1e7).any(), depends_on_tier=True),
-    _Kind("refused", r"GatherV2", _is_empty, _is_bad_index_into_nothing),
-    _Kind("where NaN or Inf spreads", r"RGBToHSV", _has_specials, _is_in_gradient),
-    _Kind("a wrong gradient", r"Atan2", _broadcasts, lambda difference: difference.is_gradient),
-    _Kind("a mean that wraps", r"Mean|SegmentMean", _has_small_integers),
-    _Kind("memory that TensorFlow never wrote", r".*Conv.*BackpropFilter.*", _is_empty),
 )
 
 #: The errors of rtensor where TensorFlow gives a result.
@@ -222,7 +231,7 @@ def kind_of(difference, calls, is_tensorflow):
 
 #: Words for what TensorFlow cannot do, and its errors that say so.
 _LACKS = {
-    "crashes": r"^crashed",
+    "crashes": r"^crashed|^RecursionError",
     "lacks the dtype or layout": r"^TypeError|No OpKernel was registered|^Unimplemented|requested dtype int32|/xla_",
     "lacks the empty case": (
         r"at least one channel|Labels length is zero|axis . is empty|dynamic slice|Leading dim_size"

@@ -104,7 +104,7 @@ def observe(tf, program, with_gradients=True, graph=None):
                 values += _gradients(tf, results[-1], values[-1], feed)
             except Exception as failure:
                 error = failure
-        return values if error is None else [*values, f"{type(error).__name__}: {error}"]
+        return values if error is None else [*values, f"{harness.failure(error)['error']}: {error}"]
 
 
 def on_tier(tf, program, policy, **options):
