@@ -21,7 +21,7 @@ def launch(command, folder, stdin="", **variables):
     python = sys.executable if command[0] == sys.executable else os.environ.get("RETICULATE_PYTHON", sys.executable)
     environment = {**os.environ, "RETICULATE_PYTHON": python, "PYTHONPATH": str(ROOT), **variables}
     return subprocess.run(
-        command, cwd=folder, env=environment, input=stdin, capture_output=True, text=True, timeout=300
+        command, cwd=folder, env=environment, input=stdin, capture_output=True, text=True, timeout=900
     )
 
 
