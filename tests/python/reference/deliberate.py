@@ -81,7 +81,8 @@ def _lacks_rank(call):
     return x.size and (np.linalg.matrix_rank(x, rtol=1e-5) < max(needed, min(x.shape[-2:]))).any()
 
 
-def _divides_by_zero(call):
+def _has_zero_last(call):
+    """In the divisor, or in the gradient that a stored op scales."""
     return not call.inputs[-1].all()
 
 
@@ -181,9 +182,10 @@ _KINDS = (
     _Kind("complex NaN or Inf", r".*", _meets_complex_specials, _one_side_is_special),
     _Kind("the root of Inf", r"Sqrt|Rsqrt", _has_infinity, _one_side_is_special),
     _Kind("a window of -Inf", r"MaxPool(3D)?", lambda call: np.isneginf(call.inputs[0]).any(), _ours_is(-np.inf)),
-    _Kind("the sign of a zero", r"RealDiv|Reciprocal|Rsqrt", _divides_by_zero, _are_opposite, depends_on_tier=True),
+    _Kind("the sign of a zero", r"RealDiv|Reciprocal|Rsqrt", _has_zero_last, _are_opposite, depends_on_tier=True),
     # Gradients
     _Kind("a zero gradient times NaN or Inf", r"Sqrt|Rsqrt|Reciprocal(Grad)?", _has_no_slope, _is_nan_gradient),
+    _Kind("a zero gradient times NaN or Inf", r"(Sqrt|Rsqrt|Reciprocal)Grad", _has_zero_last, _one_side_is_special),
     _Kind("the slope of 0 ** 0", r"Pow", _raises_zero_to_zero, _is_nan_in_their_gradient),
     _Kind("ties in a volume", r"MaxPool3DGrad", _has_ties),
     _Kind("a missing conjugate", r"Xlogy|Xdivy|MulNoNan|Cumprod|IdentityN", _is_complex, _is_in_gradient),
