@@ -5,6 +5,7 @@ properties, commands and flags, and second names of a function or class. Paths s
 """
 
 import contextlib
+import enum
 import functools
 import inspect
 import operator
@@ -70,6 +71,8 @@ def _is_ours(item):
 def _parameters_of(item):
     """Each as text. `*` is `*args` or stands before those that must be named, and `**` is `**kwargs`."""
     if not (inspect.isroutine(item) or inspect.isclass(item)) or not _is_ours(item):
+        return None
+    if isinstance(item, enum.EnumType):  # its parameters are Python's, and differ between versions
         return None
     try:
         declared = public.plain_signature(item).parameters.values()

@@ -46,7 +46,7 @@ x = tf.zeros([1, 2])
 
 
 def blocks(page, language):
-    found = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+    found = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.MULTILINE | re.DOTALL)
     assert found, f"{page} has no example in {language}."
     return found
 
@@ -80,7 +80,7 @@ def test_r_examples_print_their_comments(tmp_path):
 
 
 def prose(page):
-    return re.sub(r"^```.*?^```|`[^`\n]*\]\([^`\n]*`", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+    return re.sub(r"^```.*?^```|`[^`\n]*\]\([^`\n]*`", "", page.read_text("utf-8"), flags=re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
