@@ -83,7 +83,7 @@ def _contents(subject: Any) -> Record:
 
 
 def _packed(array: Array) -> Any:
-    return packed_tensor(array).SerializeToString()
+    return packed_tensor(np.asarray(array)).SerializeToString()  # a variable may be on a GPU
 
 
 def _as_bytes(data: str | bytes) -> bytes:
