@@ -24,9 +24,10 @@ test-r: r-package
 	Rscript -e 'testthat::test_dir("tests/r", package = "rtensor", load_package = "installed", reporter = "check")'
 
 # The op table and the random graphs on a GPU, against the CPU. These two targets take the Python on the PATH as it is,
-# which needs CuPy and pytest with xdist and hypothesis. They fail if there is no GPU.
+# which needs CuPy and pytest with xdist and hypothesis. They fail if there is no GPU. Of the two tests that are left
+# out, one expects no GPU, and one counts the host's memory.
 GPU_TESTS := $(addprefix tests/python/test_,gpu*.py ops.py rules.py control.py random_[gcp]*.py) \
-	-k 'always or gpu or compiled_equals_plain or tiers_agree'
+	-k '(always or gpu or compiled_equals_plain or tiers_agree) and not missing_device and not loop_keeps_nothing'
 test-gpu:
 	python -m pytest -q -n auto --maxprocesses 8 --gpu real $(GPU_TESTS)
 

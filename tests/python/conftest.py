@@ -1,4 +1,6 @@
 import dataclasses
+import os
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -29,7 +31,8 @@ def gpu_for_all(request):
         with gpus.provided(kind), gpus.in_place_of_tier_one():
             yield
     else:
-        yield
+        with mock.patch.dict(os.environ, CUDA_VISIBLE_DEVICES=""):  # what TensorFlow recorded, it saw without a GPU
+            yield
 
 
 @pytest.fixture(scope="session", autouse=True)
