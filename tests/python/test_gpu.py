@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -73,15 +74,17 @@ def test_a_program_that_asks_for_no_gpu_never_loads_cupy(tmp_path):
 
 
 @pytest.mark.parametrize(("status", "reason"), [(35, "driver is missing"), (100, "finds no GPU"), (999, "not start")])
-def test_a_gpu_that_does_not_start_says_why(counts, monkeypatch, status, reason):
+def test_a_gpu_that_does_not_start_says_why(counts, status, reason):
     def fail():
         raise emulated_gpu.CUDARuntimeError(status)
 
-    monkeypatch.setattr(emulated_gpu.runtime, "getDeviceCount", fail)
-    monkeypatch.setattr(cuda, "survey", gpus.SURVEY)
-    with pytest.raises(tf.errors.InvalidArgumentError, match=reason):
-        doubled("/gpu:0")
-    assert doubled("/gpu:0", allow_soft_placement=True) == [2, 4]
+    with (
+        mock.patch.object(emulated_gpu.runtime, "getDeviceCount", fail),
+        mock.patch.object(cuda, "survey", gpus.SURVEY),
+    ):
+        with pytest.raises(tf.errors.InvalidArgumentError, match=reason):
+            doubled("/gpu:0")
+        assert doubled("/gpu:0", allow_soft_placement=True) == [2, 4]
 
 
 @pytest.mark.parametrize(("device", "config", "reason"), [
