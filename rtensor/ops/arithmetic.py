@@ -155,13 +155,17 @@ def div_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply("DivNoNan", x, y, name=name or "div_no_nan")
 
 
+def as_floats(integers: Tensor) -> Tensor:
+    """As true division takes them."""
+    return casts.cast(integers, dtypes.float32 if integers.dtype.size <= 2 else dtypes.float64)
+
+
 def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
     """`x / y`. Integers are divided as float32 up to 16 bits, and as float64 above."""
     with name_scope(name, "truediv", [x, y]) as scope:
         x, y = operands(x, y)
         if x.dtype.is_integer and x.dtype.base_dtype is y.dtype.base_dtype:
-            wide = dtypes.float32 if x.dtype.size <= 2 else dtypes.float64
-            x, y = casts.cast(x, wide), casts.cast(y, wide)
+            x, y = as_floats(x), as_floats(y)
         return realdiv(x, y, scope)
 
 

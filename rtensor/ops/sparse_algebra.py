@@ -19,6 +19,7 @@ from rtensor.ops import constants, gathering, joining, logic, ordering, shapes
 from rtensor.ops._build import apply, convert, create, either
 from rtensor.ops._elementwise import Gradients
 from rtensor.ops._rules import broadcast, merged, sizes_from
+from rtensor.ops.arithmetic import as_floats
 from rtensor.ops.casts import cast
 from rtensor.ops.reductions import cumprod, reduce_sum
 from rtensor.ops.sequences import searchsorted
@@ -71,7 +72,7 @@ def scaled(x: SparseTensor, dense: Any, divides: bool) -> SparseTensor:
     with name_scope(None, "truediv" if divides else "mul", [x.values, dense]) as scope:
         values, dense = x.values, convert(dense, x.dtype, "y")
         if divides and x.dtype.is_integer:
-            values, dense = cast(values, dtypes.float64), cast(dense, dtypes.float64)
+            values, dense = as_floats(values), as_floats(dense)
         op_type = "SparseDenseCwiseDiv" if divides else "SparseDenseCwiseMul"
         return x._with_values(apply(op_type, x.indices, values, x.dense_shape, dense, name=scope))
 
