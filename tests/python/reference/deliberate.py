@@ -131,6 +131,19 @@ def _has_rows_out_of_order(call):
     return any((np.diff(places[:, 0]) < 0).any() for places in call.inputs[: call.attrs["N"]])
 
 
+def _has_box_without_area(call):
+    return (call.inputs[0][:, :2] == call.inputs[0][:, 2:]).any()
+
+
+def _has_negative_half_pixel(call):
+    return call.inputs[0].dtype == np.float16 and (call.inputs[0].max(-1) < 0).any()
+
+
+def _is_one_level_of_uint16(difference):
+    x, y = difference.ours, difference.theirs
+    return isinstance(x, np.ndarray) and x.dtype == np.uint16 and (abs(x.astype(int) - y) == 1).all()
+
+
 def _is_error(difference):
     return difference.result is None
 
@@ -177,6 +190,7 @@ _KINDS = (
     _Kind(_SPREAD, _CONVOLUTIONS, _has_specials, _one_side_is_special, depends_on_tier=True),
     _Kind(_SPREAD, f"LRN.*|UnsortedSegmentProd|{_MATRICES}|{_IMAGES}|{_SPECIAL}", _has_specials, _one_side_is_special),
     _Kind(_SPREAD, _MATRICES, _has_specials, _is_error),
+    _Kind(_ORDER, r"NonMaxSuppressionV3", _has_nan, lambda difference: not _is_error(difference)),
     _Kind(_SPREAD, r"LogMatrixDeterminant", _has_specials),
     _Kind(_SPREAD, r"RGBToHSV", _has_specials, _is_in_gradient),
     _Kind("complex NaN or Inf", r".*", _meets_complex_specials, _one_side_is_special),
@@ -206,6 +220,9 @@ _KINDS = (
     _Kind("the choice of a basis", r"Qr|Svd|SelfAdjointEigV2", _makes_vectors, _differs_in_signs),
     _Kind("no class but the blank", r"CTCLoss", lambda call: call.inputs[0].shape[-1] == 1),
     _Kind("rows out of order", r"SparseCross", _has_rows_out_of_order, lambda difference: not _is_error(difference)),
+    _Kind("a box without area", r"NonMaxSuppressionV3", _has_box_without_area, lambda x: not _is_error(x)),
+    _Kind("a negative float16 pixel", r"AdjustHue", _has_negative_half_pixel),
+    _Kind("a level of a 16-bit pixel", r"Adjust(Hue|Saturation)", lambda call: True, _is_one_level_of_uint16),
     _Kind("a huge angle", r"Sin|Cos|Tan", lambda call: (abs(call.inputs[0]) > 1e7).any(), depends_on_tier=True),
 )
 
@@ -216,6 +233,7 @@ _REFUSALS = (
     r"(AsString|Max|Min) '.*' cannot take complex",
     r"\w+Grad '.*' takes complex",
     r"Random(Gamma|PoissonV2) '.*' needs values from 0",
+    r"SparseDenseCwise\w+ '.*' needs equal shapes",
     r"needs a filter|cannot fit a window",
 )
 
