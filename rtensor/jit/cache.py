@@ -9,8 +9,10 @@ import os
 import re
 import secrets
 import stat
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 #: A kernel takes a few kilobytes. Past this many, the older half goes.
 MOST_FILES = 4096
@@ -50,27 +52,39 @@ def _require_private(status: os.stat_result) -> None:
         raise PermissionError
 
 
+@contextlib.contextmanager
+def _opened(path: Path, flags: int) -> Iterator[BinaryIO]:
+    """A file in the very folder that was found private, which the owner of one further up could swap at any time."""
+    with contextlib.ExitStack() as stack:
+        if sys.platform == "win32":
+            descriptor = os.open(path, flags | os.O_BINARY)
+        else:
+            folder = os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, folder)
+            _require_private(os.fstat(folder))
+            flags |= os.O_NOFOLLOW | os.O_NONBLOCK  # opening a pipe would wait for ever
+            descriptor = os.open(path.name, flags, 0o600, dir_fd=folder)
+        stack.callback(os.close, descriptor)
+        _require_private(os.fstat(descriptor))
+        yield stack.enter_context(open(descriptor, "wb" if flags & os.O_WRONLY else "rb", closefd=False))
+
+
 def _read(path: Path) -> bytes:
-    _require_private(path.parent.stat())
-    if not stat.S_ISREG(path.lstat().st_mode):  # opening a pipe would wait for ever
-        raise FileNotFoundError(path)
-    with path.open("rb") as file:
-        _require_private(os.fstat(file.fileno()))  # the owner of a folder further up may have swapped ours by now
+    with _opened(path, os.O_RDONLY) as file:
         return file.read(_MOST_BYTES)
 
 
 def _store(path: Path, contents: bytes) -> None:
     folder = path.parent
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _require_private(folder.stat())
-    _make_room(folder)
     draft = folder / f"{secrets.token_hex(32)}.o"
     try:
-        draft.touch(0o600, exist_ok=False)
-        draft.write_bytes(contents)
+        with _opened(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as file:
+            file.write(contents)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    _make_room(folder)
 
 
 def _make_room(folder: Path) -> None:

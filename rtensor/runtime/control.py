@@ -90,8 +90,8 @@ class _Loop:
         if (turns.exact or 0) * work > patience and meter.compile:
             meter.work += (turns.exact or 0) * work  # there is no need to wait and see
         while go if type(go) is np.bool_ else _single(go):
-            if meter.work > deadline:
-                results = self._finish_compiled([np.True_, *state, *captured])
+            if meter.work > deadline and (rest := self._compiled([np.True_, *state, *captured])):
+                results = rest.run_explained(np.True_, *state, *captured)
                 for record, later in zip(records, results[carried:], strict=True):
                     record += map(later.get, range(later.length))
                 state = results[:carried]
@@ -102,11 +102,18 @@ class _Loop:
                 record.append(state.pop())
         return [*state, *map(TensorList.of, records)]
 
-    def _finish_compiled(self, inputs: list[Any]) -> list[Any]:
-        assert self._meter.compile is not None
+    def _compiled(self, inputs: list[Any]) -> Plan | None:
+        """A plan for the remaining turns. After one failure, the session's loops stay on NumPy."""
+        if self._meter.compile is None:
+            return None
         graph = PlanGraph([Value(old.dtype, _describe(x)) for old, x in zip(self._node.inputs, inputs, strict=True)])
         graph.results = list(add_copy(graph, self._node, graph.feeds[:]))
-        return Plan(self._meter.compile(graph), None).run_explained(*inputs)
+        try:
+            return Plan(self._meter.compile(graph), None)
+        except Exception as error:
+            self._meter.compile = None
+            tiers.warn_of_failure(error)
+            return None
 
 
 def _describe(x: Any) -> Static:

@@ -35,6 +35,8 @@ class Workplace:
     def __init__(self, threads: int) -> None:
         self.store = Store()
         self.policy = tiers.jit_policy()
+        #: Whether the user asked for compiled code, so that a run fails if there can be none.
+        self.must_compile = self.policy == "always"
         self._threads = threads
         self.meter = Meter(self.compiled if self.policy == "auto" else None)
 
@@ -103,7 +105,17 @@ class Planner:
         assert self.placement is not None
         if node.op in self.placement.gpus or self.workplace.policy == "never" or self.workplace.compiler.obstacle(node):
             return None
-        return self.workplace.compiler
+        return self.workplace.compiler if self._can_load_code else None
+
+    @functools.cached_property
+    def _can_load_code(self) -> bool:
+        from rtensor.jit.cpu import machine
+
+        try:
+            machine.require_executable_memory()
+        except OSError:
+            return False
+        return True
 
     def _part_for(self, node: Node, compiled: bool) -> Part:
         if self.placement and node.op in self.placement.gpus:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import functools
 import math
-import warnings
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
@@ -19,6 +18,7 @@ from rtensor.core.operation import Operation
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.passes.parts import Part
+from rtensor.runtime import tiers
 from rtensor.runtime.control import Meter
 from rtensor.runtime.feeds import check_shapes, fed_array
 from rtensor.runtime.placement import Placement
@@ -54,6 +54,7 @@ class _Track:
     """The plan in use for one set of feed shapes, and the runs left until the next."""
 
     plan: Plan | _Metered
+    _lease: Lease | None = None
 
     def __init__(self, planner: Planner, *shapes: tuple[int, ...]) -> None:
         check_shapes(planner.fed, shapes)
@@ -70,15 +71,16 @@ class _Track:
         try:
             self._follow(self.planner.compiled(shapes, by_columns) if compiles else self.planner.specialized(shapes))
         except Exception as error:
-            if self._policy != "auto" or self.planner.placement:
+            if self._policy == "never" or self.planner.workplace.must_compile or self.planner.placement:
                 raise
-            self.plan, self.runs_left = self.planner.general.plan, math.inf  # the program has been running well on it
-            warnings.warn(f"rtensor could not speed up this run, which stays on NumPy: {error!r}", stacklevel=4)
+            self._follow(Lease((self._lease or self.planner.general).plan, math.inf, math.inf))
+            self.is_compiled = False
+            tiers.warn_of_failure(error)
         else:
             self.is_compiled, self._compiles_next = compiles, True
 
     def _follow(self, lease: Lease) -> None:
-        self.plan = lease.plan
+        self._lease, self.plan = lease, lease.plan
         self.runs_left = lease.runs
         if lease.work < math.inf:
             self.plan = _Metered(lease, self.planner.workplace.meter, self._compile_next)

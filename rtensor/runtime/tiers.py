@@ -6,6 +6,7 @@ program switches tier at the same step every time, and repeats bit for bit.
 
 import math
 import os
+import warnings
 from typing import Literal, cast, get_args
 
 from rtensor.core.dims import element_count
@@ -29,6 +30,10 @@ def jit_policy() -> Policy:
     if policy not in get_args(Policy):
         raise ValueError(f"RTENSOR_JIT must be auto, always or never, not {policy!r}.")
     return cast(Policy, policy)
+
+
+def warn_of_failure(error: Exception) -> None:
+    warnings.warn(f"rtensor could not speed up this run, which stays on NumPy: {error!r}", stacklevel=1)
 
 
 def runs_before_specializing(graph: PlanGraph) -> float:

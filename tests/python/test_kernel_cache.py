@@ -58,6 +58,22 @@ def test_a_spoilt_folder_is_left_alone(file, monkeypatch, spoil):
     assert len(os.listdir(file.parent)) == 2
 
 
+def test_a_folder_that_is_swapped_after_its_check_is_not_read(file, monkeypatch):
+    planted, check = file.parents[1] / "planted", cache._require_private
+    planted.mkdir()
+    (planted / file.name).write_bytes(cache._sealed(KEY, b"planted"))
+    planted.chmod(0o777)
+
+    def check_and_swap(status):
+        check(status)
+        if planted.exists():
+            file.parent.rename(file.parents[1] / "ours")
+            planted.rename(file.parent)
+
+    monkeypatch.setattr(cache, "_require_private", check_and_swap)
+    assert cache.fetch(KEY, lambda: b"again") == b"first"
+
+
 def test_a_user_without_a_home_has_no_cache(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("RTENSOR_CACHE_DIR")

@@ -83,6 +83,8 @@ def _code() -> machine.Code:
 @functools.cache
 def driver(is_brief: bool) -> Callable[[tuple[Any, ...], int], int]:
     """From the arrays and a place in the program to the place reached. Unless brief, other Python threads go on."""
+    if not is_brief:
+        POOL.worker_code()  # loading can fail, which it must not do in mid-run
     prototype = ctypes.PYFUNCTYPE if is_brief else ctypes.CFUNCTYPE
     return prototype(ctypes.c_int64, ctypes.py_object, ctypes.c_int64)(_code().address)
 

@@ -84,13 +84,23 @@ _libraries: weakref.WeakValueDictionary[str, _Library] = weakref.WeakValueDictio
 _lock = awaited_at_fork(threading.Lock())  # a child would find LLVM in mid-change, and llvmlite's own lock taken
 
 
+def require_executable_memory() -> None:
+    """Where the system forbids it, LLVM reports nothing, and gives an address that crashes."""
+    try:
+        llvm.check_jit_execution()
+    except OSError as error:
+        message = "This system allows no executable memory, which compiled code needs. Set RTENSOR_JIT=never"
+        raise OSError(error.errno, message) from None
+
+
 def load(text: str) -> Code:
-    """The one function in `text`, compiled once per machine."""
+    """The one function in `text`, compiled once per machine. It raises `OSError` where none may be loaded."""
     target = processor()
     key = hashlib.sha256(f"{llvm.llvm_version_info} {_TRIPLE} {target} {text}".encode()).hexdigest()
     symbol = f"rtensor_{key}"
     with _lock:
         if (library := _libraries.get(symbol)) is None:
+            require_executable_memory()  # each time, since a process can give up the right at any moment
             if len(_newest_library().addresses) >= LIBRARY_SIZE:
                 _newest_library.cache_clear()
             library = _newest_library()

@@ -129,7 +129,7 @@ def _python_api(name: str, *arguments: Any) -> Any:
 
 class Pool:
     def __init__(self, run_task: RunTask) -> None:
-        self._worker = functools.cache(lambda: machine.load(_write_worker(run_task)))
+        self.worker_code = functools.cache(lambda: machine.load(_write_worker(run_task)))
         size = _SLOT * (MOST_THREADS + 1)
         memory = _python_api("PyMem_RawCalloc", size + MOST_THREADS, 8)  # never freed: the threads outlive Python
         self.address = memory + -memory % MOST_THREADS
@@ -158,4 +158,4 @@ class Pool:
         for word in (_LOCK, _LOCK + 1):
             lock = self._words[_SLOT * (thread + 1) + word] = _python_api("PyThread_allocate_lock")
             _python_api("PyThread_acquire_lock", lock, 1)
-        _python_api("PyThread_start_new_thread", self._worker().address, self.address + thread)
+        _python_api("PyThread_start_new_thread", self.worker_code().address, self.address + thread)
