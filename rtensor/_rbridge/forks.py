@@ -1,16 +1,11 @@
-"""What a child of `mclapply()` must renew. `src/rtensor.c` tells Python of R's forks, and Python then calls us."""
+"""Forks in a process that R runs. `src/rtensor.c` tells Python of those that R makes, as `mclapply()` does."""
 
 import ctypes
 import os
 import struct
 import sys
-import weakref
 
 from rtensor.ops import seeds
-from rtensor.runtime.session import Session
-
-#: The sessions that R has been given.
-sessions: weakref.WeakSet[Session] = weakref.WeakSet()
 
 #: In the order of the table in `src/rtensor.c`.
 _PROTOCOL = (
@@ -23,14 +18,13 @@ def watch() -> bytearray:
     """Have forked children renew themselves. The result is the table of Python's functions that R's side calls."""
     if sys.platform == "win32":
         return bytearray()
-    os.register_at_fork(after_in_child=_renew)
+    os.register_at_fork(after_in_child=_choose_entropy)
     addresses = [ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value for name in _PROTOCOL]
     return bytearray(struct.pack("P" * len(addresses), *addresses))
 
 
-def _renew() -> None:
-    """Let unseeded ops draw from the child's own generator."""
-    for session in sessions:
-        values = session._workplace.store.values
-        for op in list(filter(seeds.is_unseeded, values)):
-            del values[op]
+def _choose_entropy() -> None:
+    """R reseeds its own children. In those that Python forks, R's generator would give all the same numbers."""
+    is_forked_by_python = sys._getframe().f_back is not None
+    if is_forked_by_python:
+        seeds.entropy = os.urandom

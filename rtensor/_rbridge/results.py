@@ -10,13 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._rbridge import forks
 from rtensor._rbridge.caller import RError
 from rtensor._rbridge.classes import r_classes
 from rtensor._rbridge.values import STORAGE, RArray, Unnamed
 from rtensor.core import dtypes
 from rtensor.core.static import Array
-from rtensor.runtime.session import Session
 
 _STORAGE_FOR = {dtype._numpy: STORAGE[dtype._r_type] for dtype in dtypes.TABLE if dtype is not dtypes.string}
 #: These have values that their R type lacks.
@@ -67,8 +65,6 @@ def write_error(error: Exception) -> Any:
 
 
 def _handle(value: Any) -> Any:
-    if isinstance(value, Session):
-        forks.sessions.add(value)
     kind: type = type(value)
     return "handle", _Box(value), r_classes(kind), callable(value)
 

@@ -67,7 +67,7 @@ def _batches(examples: dict[Tensor, Array], size: int | None, shuffle: bool) -> 
 
 def _rows(count: int, size: int, shuffle: bool) -> Iterator[Array]:
     """The rows of each batch. What is left of one pass starts the next, so that all batches have one shape."""
-    order = np.random.default_rng(list(seeds.entropy(16))).permutation if shuffle else np.arange
+    order = seeds.fresh_generator().permutation if shuffle else np.arange
     waiting = np.empty(0, np.intp)
     while True:
         if len(waiting) < size:

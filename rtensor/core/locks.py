@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import weakref
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 _Lock = TypeVar("_Lock")
@@ -24,6 +25,11 @@ def awaited_at_fork(lock: threading.Lock) -> threading.Lock:
     return lock
 
 
+def in_forked_child(function: Callable[[], None]) -> None:
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=function)
+
+
 def _free_all() -> None:
     for lock in _locks:
         if lock.acquire(blocking=False):
@@ -32,5 +38,4 @@ def _free_all() -> None:
             lock._at_fork_reinit()  # in place, because plans hold the lock itself
 
 
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_free_all)
+in_forked_child(_free_all)

@@ -22,7 +22,7 @@ from rtensor.core.inference import check_arrays
 from rtensor.core.locks import freed_at_fork
 from rtensor.core.opdef import OpDef
 from rtensor.core.static import Array, as_array
-from rtensor.ops.seeds import started
+from rtensor.ops.seeds import UNSEEDED, started
 
 #: A context in which NumPy is quiet. Running in a copy of it costs a tenth of what entering `cpu.quietly` does.
 _QUIET = cpu.quietly(contextvars.copy_context)()
@@ -110,12 +110,12 @@ class Call:
         return [variable._updated() for variable in variables[: len(self._definition.outputs)]]
 
     def _draw(self, initial_state: Any, arrays: Sequence[Array]) -> Sequence[Any]:
+        start = initial_state(**self._settings)
+        if start is UNSEEDED:  # it keeps no stream, which would outlast a fork or R's `set.seed()`
+            return list(self._kernel(started(start), *arrays)[1:])
         key = (self._definition.type, *sorted(self._attrs.items()))
         with _state_lock:
-            state = EAGER.streams.get(key)
-            if state is None:
-                state = started(initial_state(**self._settings))
-            state, *results = self._kernel(state, *arrays)
+            state, *results = self._kernel(EAGER.streams.get(key, start), *arrays)
             if EAGER.drawn_seed is None or EAGER.drawn_seed != self._attrs.get("seed2"):
                 EAGER.streams[key] = state
         return list(results)

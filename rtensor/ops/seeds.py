@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import os
+import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from rtensor.core.context import EAGER
+from rtensor.core.locks import in_forked_child
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import current_graph
 from rtensor.core.static import Array
@@ -23,6 +25,15 @@ _MODULUS = 2**31 - 1
 #: Gives this many random bytes, to start an unseeded op in a session. A host with a seed of its own replaces it.
 entropy: Callable[[int], bytes] = os.urandom
 UNSEEDED = np.zeros(3, np.uint64)
+#: How many forks led to this process. Whatever keeps an unseeded stream starts another when this changes.
+fork_count = 0
+
+
+class _Store(Protocol):
+    values: dict[Operation, Any]
+
+
+_stores: weakref.WeakSet[_Store] = weakref.WeakSet()
 
 
 def set_random_seed(seed: int | None) -> None:
@@ -66,6 +77,27 @@ def initial_state(seed: int, seed2: int, **attrs: Any) -> Array:
 def started(state: Array) -> Array:
     """The state for an op's first run. Entropy is drawn only now, so that building plans never uses any."""
     return np.frombuffer(entropy(16) + bytes(8), np.uint64) if state is UNSEEDED else state
+
+
+def fresh_generator() -> np.random.Generator:
+    """For what NumPy draws. Kept past a fork, it would give every child the same numbers."""
+    return np.random.default_rng(int.from_bytes(entropy(16)))
+
+
+def renew_at_fork(store: _Store) -> None:
+    """Have each forked child drop the counters of this store's unseeded ops, so that it draws its own."""
+    _stores.add(store)
+
+
+def _renew() -> None:
+    global fork_count
+    fork_count += 1
+    for store in _stores:
+        for op in list(filter(is_unseeded, store.values)):
+            del store.values[op]
+
+
+in_forked_child(_renew)
 
 
 def salted(seed: int | None, salt: str) -> int | None:

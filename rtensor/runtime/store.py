@@ -6,6 +6,7 @@ from typing import Any
 from rtensor.core.dims import Dims
 from rtensor.core.locks import freed_at_fork
 from rtensor.core.operation import Operation
+from rtensor.ops.seeds import renew_at_fork
 
 
 class Store:
@@ -15,6 +16,7 @@ class Store:
         self.values: dict[Operation, Any] = {}
         #: Held by a run that changes variables, so that threads lose none of each other's updates.
         self.lock = freed_at_fork(threading.RLock())
+        renew_at_fork(self)
 
     def __contains__(self, variable: Operation) -> bool:
         return variable in self.values
