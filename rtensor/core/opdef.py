@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import importlib
+import sys
+import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from types import EllipsisType
 from typing import Any, NamedTuple
 
@@ -146,9 +150,44 @@ class Unset(NamedTuple):
     shape: Dims
 
 
-REGISTRY: dict[str, OpDef] = {}
+#: The module of each op type. `python -m rtensor.tools.op_index` writes it.
+INDEX = Path(__file__).with_name("op_index.txt")
+
+
+class _Registry(dict[str, OpDef]):
+    """Looking up a type imports the module that defines it. Iterating gives only the types loaded so far."""
+
+    def __init__(self) -> None:
+        #: For each loaded type, the module whose import registered it.
+        self.modules: dict[str, str] = {}
+
+    @cached_property
+    def _index(self) -> dict[str, str]:
+        return dict(map(str.split, INDEX.read_text("utf-8").splitlines()))
+
+    def find(self, op_type: str) -> OpDef | None:
+        if self.get(op_type) is None and op_type in self._index:
+            importlib.import_module(self._index[op_type])
+        return self.get(op_type)
+
+    def __contains__(self, op_type: object) -> bool:
+        return isinstance(op_type, str) and self.find(op_type) is not None
+
+    def __missing__(self, op_type: str) -> OpDef:
+        if (definition := self.find(op_type)) is None:
+            raise KeyError(op_type)
+        return definition
+
+    def load_all(self) -> None:
+        for op_type in self._index:
+            self.find(op_type)
+
+
+REGISTRY = _Registry()
 
 
 def register(definition: OpDef) -> None:
     if REGISTRY.setdefault(definition.type, definition) is not definition:
         raise ValueError(f"The op type {definition.type} is registered twice.")
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()) if frame.f_code.co_name == "<module>")
+    REGISTRY.modules[definition.type] = next(frames).f_globals["__name__"]

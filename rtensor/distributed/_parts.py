@@ -17,7 +17,6 @@ from rtensor.core.operation import Operation
 from rtensor.core.origin import Origin
 from rtensor.core.static import Static
 from rtensor.core.tensor import Tensor
-from rtensor.formats import op_types
 from rtensor.ops._rules import scalar_shape
 from rtensor.runtime.planner import Workplace
 from rtensor.runtime.resources import OPAQUE, as_feeds, boxed
@@ -165,7 +164,7 @@ class _Builder:
 
     def add_all(self, records: Sequence[Record]) -> None:
         for record in records:
-            if (definition := op_types.find(record.type)) is None:
+            if (definition := REGISTRY.find(record.type)) is None:
                 raise UnimplementedError(None, None, f"{record.type} '{record.name}' cannot run on a cluster.")
             op = self._add(definition, record)
             op._bodies = tuple(Body(None) for _ in record.bodies)

@@ -14,6 +14,7 @@ from rtensor.core.body import encloses
 from rtensor.core.dims import are_compatible
 from rtensor.core.dtypes import DType
 from rtensor.core.graph import Graph
+from rtensor.core.opdef import REGISTRY
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
 from rtensor.formats import op_types
@@ -198,7 +199,7 @@ class Builder:
 
 
 def _wanted_dtypes(node: Node) -> list[DType | None]:
-    definition = op_types.find(node.op)
+    definition = REGISTRY.find(node.op)
     slots = definition.slots(len(node.inputs)) if definition else ()
     types = [node.attrs.get(slot.type) if isinstance(slot.type, str) else slot.type for slot in slots]
     return [dtype if isinstance(dtype, DType) else None for dtype in types] + [None] * len(node.inputs)

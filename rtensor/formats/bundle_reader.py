@@ -17,7 +17,7 @@ from rtensor.formats import bundle, table
 from rtensor.formats.checksums import masked_crc32c
 from rtensor.formats.durable import op_errors
 from rtensor.formats.saved_tensors import SavedTensors, data_loss, shape_of
-from rtensor.formats.table import Damaged
+from rtensor.formats.table import Damaged, Unreadable
 
 
 @functools.lru_cache(1)  # the graphs of older versions restore each variable with an op of its own
@@ -26,7 +26,7 @@ def _parsed(index: bytes) -> tuple[Any, dict[str, Any], dict[bytes, Any]]:
     records = table.decode(index)
     header = bundle.Header.FromString(records.pop(bundle.HEADER_KEY, b""))
     if header.num_shards < 1:
-        raise Damaged("it has no header")
+        raise Unreadable("it has no header, so it is another kind of table")
     entries = {key: bundle.Entry.FromString(value) for key, value in records.items()}
     parts = {key: entry for key, entry in entries.items() if key.startswith(b"\0")}
     return header, {key.decode(): entry for key, entry in entries.items() if key not in parts}, parts
@@ -37,8 +37,9 @@ class BundleReader(SavedTensors):
         self.prefix = prefix
         path = bundle.index_path(prefix)
         with op_errors(f"read the checkpoint {prefix}"), open(path, "rb") as file, data_loss(path):
-            if os.fstat(file.fileno()).st_size > table.SIZE_LIMIT:
-                raise Damaged(f"it is over the limit of {table.SIZE_LIMIT >> 20} MiB")
+            self._opened = {path: os.fstat(file.fileno())}
+            if self._opened[path].st_size > table.SIZE_LIMIT:
+                raise Unreadable(f"it is over the limit of {table.SIZE_LIMIT >> 20} MiB")
             header, self.entries, self.parts = _parsed(file.read())
         if header.version.min_consumer > bundle.VERSION or bundle.VERSION in header.version.bad_consumers:
             raise errors.UnimplementedError(None, None, f"{prefix} is in a later version of the format.")

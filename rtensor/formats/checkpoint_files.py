@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Callable
+from typing import TypeVar
 
 from rtensor.core.errors import DataLossError
 from rtensor.formats import bundle, table
@@ -12,6 +14,9 @@ from rtensor.formats.v1_reader import V1Reader
 
 #: How a state file names the shards of a V1 checkpoint.
 _V1_SHARDS = re.compile(r"(.*)-\?{5}-of-(\d{5})")
+_ATTEMPTS = 50
+
+_Result = TypeVar("_Result")
 
 
 def _v1_paths(prefix: str) -> list[str]:
@@ -39,6 +44,18 @@ def open_checkpoint(prefix: str) -> SavedTensors:
     if is_v1(prefix):
         return V1Reader(prefix, _v1_paths(prefix))
     raise DataLossError(None, None, _not_a_prefix(prefix))
+
+
+def read_from(prefix: str, read: Callable[[SavedTensors], _Result]) -> _Result:
+    """What `read` takes from one save of a checkpoint. It starts again if another save overwrites that meanwhile."""
+    for _ in range(_ATTEMPTS - 1):
+        reader = open_checkpoint(prefix)
+        try:
+            return read(reader)
+        except DataLossError:
+            if not reader.is_outdated():
+                raise
+    return read(open_checkpoint(prefix))
 
 
 def _not_a_prefix(path: str) -> str:

@@ -22,7 +22,7 @@ def run(session: Any, name: str, feed: Mapping[str, Any], source: str) -> None:
     try:
         target, fed = session.graph.as_graph_element(name), set(map(session.graph.get_tensor_by_name, feed))
     except (KeyError, ValueError) as error:
-        raise ValueError(f"Cannot load {source}, whose graph is damaged. {error.args[0]}") from None
+        raise ValueError(f"Cannot load {source}: its graph lacks an op that loading needs. {error.args[0]}") from None
     for op in in_order(needs([target], fed)):
         if not _is_harmless(op, fed):
             rule = "Loading a model may only read its own files and set variables, without loops."

@@ -1,9 +1,7 @@
-"""Finding the record of an op type that a file names, and standing in for the types that rtensor lacks."""
+"""Standing in for the op types that a file names and rtensor lacks."""
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -16,10 +14,6 @@ from rtensor.core.operation import Operation
 from rtensor.core.origin import blame
 from rtensor.core.tensor import Tensor
 from rtensor.ops._build import add_described
-
-#: What most models need, and then the folders whose modules register ops. Many of those load only on first use.
-_USUAL = ("nn", "train.saver")
-_FOLDERS = ("ops", "nn", "summary", "image", "data", "train", "contrib.seq2seq")
 
 #: The attr that says why a stand-in cannot run. TensorFlow passes over attrs with such names.
 REASON = "_refusal"
@@ -40,22 +34,6 @@ def at_worst_lacking() -> Iterator[None]:
         yield
     except (TypeError, ValueError) as error:
         raise Lacking(f"calls a function that rtensor cannot import. {error}") from None
-
-
-def _modules() -> Iterator[str]:
-    yield from (f"rtensor.{name}" for name in _USUAL)
-    for folder in _FOLDERS:
-        package = importlib.import_module(f"rtensor.{folder}")
-        yield from (module.name for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."))
-
-
-def find(op_type: str) -> OpDef | None:
-    """The record, for which as few modules are loaded as will do."""
-    for module in _modules():
-        if op_type in REGISTRY:
-            break
-        importlib.import_module(module)
-    return REGISTRY.get(op_type)
 
 
 def stored_type(op: Operation) -> str:

@@ -10,10 +10,10 @@ import numpy as np
 
 from rtensor.core import dtypes
 from rtensor.core.dtypes import DType
-from rtensor.core.opdef import OpDef
+from rtensor.core.opdef import REGISTRY, OpDef
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
-from rtensor.formats import op_types, spellings, tensors
+from rtensor.formats import spellings, tensors
 from rtensor.formats.budget import Budget
 from rtensor.formats.nodes import MOST_OUTPUTS
 from rtensor.formats.op_types import Lacking
@@ -35,7 +35,7 @@ def plain_op(op_type: str, inputs: Sequence[Tensor], attrs: dict[str, Any], scop
     if spellings.takes_resource(op_type):
         attrs.pop("dtype", None)
     ours, arguments = respell(inputs, attrs)
-    definition = op_types.find(ours)
+    definition = REGISTRY.find(ours)
     if definition is None:
         raise Lacking("is of a type that rtensor does not have")
     if "function" in definition.attrs:

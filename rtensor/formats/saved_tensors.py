@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,9 +18,10 @@ from rtensor.core.dtypes import DType, as_dtype, string
 from rtensor.core.static import Array
 from rtensor.formats import bundle
 from rtensor.formats.durable import op_errors
-from rtensor.formats.table import Damaged
+from rtensor.formats.table import Damaged, Unreadable
 
 _RANK_LIMIT = 64  # NumPy's
+OUTDATED = "the checkpoint was overwritten or deleted after it was opened"
 
 
 @contextmanager
@@ -28,6 +30,8 @@ def data_loss(subject: str) -> Iterator[None]:
         yield
     except (Damaged, DecodeError, UnicodeDecodeError) as error:
         raise errors.DataLossError(None, None, f"{subject} is damaged: {error}.") from None
+    except Unreadable as error:
+        raise errors.DataLossError(None, None, f"{subject} cannot be read: {error}.") from None
 
 
 class SavedTensors(ABC):
@@ -39,6 +43,8 @@ class SavedTensors(ABC):
     prefix: str
     #: The `bundle.Entry` of each tensor, in order of name. Readers of the same files may share them.
     entries: Mapping[str, Any]
+    #: The files that `entries` came from, as they were then.
+    _opened: Mapping[str, os.stat_result]
 
     @abstractmethod
     def _read_whole(self, entry: Any, dtype: DType) -> Array:
@@ -50,7 +56,14 @@ class SavedTensors(ABC):
 
     @abstractmethod
     def _stored_bytes(self) -> int:
-        """The size of the files with the values."""
+        """The most bytes of values that the files can hold."""
+
+    def is_outdated(self) -> bool:
+        """Whether a later save has replaced or deleted this checkpoint."""
+        try:
+            return any(_version(os.stat(path)) != _version(then) for path, then in self._opened.items())
+        except FileNotFoundError:
+            return True
 
     def _entry(self, name: str) -> Any:
         if name not in self.entries:
@@ -74,7 +87,12 @@ class SavedTensors(ABC):
         entry, dtype = self._entry(name), self.dtype(name)
         with op_errors(f"read {name} from {self.prefix}"), data_loss(f"The tensor {name} in {self.prefix}"):
             _check_shape(shape_of(entry), dtype)
-            return self._read_parts(name, entry, dtype) if entry.slices else self._read_whole(entry, dtype)
+            try:
+                return self._read_parts(name, entry, dtype) if entry.slices else self._read_whole(entry, dtype)
+            except (Damaged, FileNotFoundError):
+                if self.is_outdated():
+                    raise Unreadable(OUTDATED) from None
+                raise
 
     def _read_parts(self, name: str, entry: Any, dtype: DType) -> Array:
         shape = shape_of(entry)
@@ -115,12 +133,16 @@ class SavedTensors(ABC):
         return {tensor.full_name: tensor.checkpoint_key for tensor in tensors if uses[tensor.full_name] == 1}
 
 
+def _version(status: os.stat_result) -> tuple[int, int]:
+    return status.st_ino, status.st_mtime_ns
+
+
 def shape_of(entry: Any) -> tuple[int, ...]:
     return tuple(dim.size for dim in entry.shape.dim)
 
 
 def _check_shape(shape: tuple[int, ...], dtype: DType) -> None:
     if len(shape) > _RANK_LIMIT:
-        raise Damaged(f"its rank is over the limit of {_RANK_LIMIT}")
+        raise Unreadable(f"its rank is over the limit of {_RANK_LIMIT}")
     if min(shape, default=0) < 0 or math.prod(filter(None, shape)) * dtype._numpy.itemsize >> 63:
         raise Damaged(f"no array has the shape {list(shape)}")

@@ -12,8 +12,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from rtensor.core import dtypes
+from rtensor.core.opdef import REGISTRY
 from rtensor.core.tensor import Tensor
-from rtensor.formats import op_types
 from rtensor.formats.compositions import COMPOSITIONS
 from rtensor.ops import constants, shapes
 from rtensor.ops._build import apply
@@ -144,7 +144,7 @@ def respelling(op_type: str) -> Respelling | None:
         return _RESPELLINGS[op_type]
     match = _ON_RESOURCE.fullmatch(op_type)
     ours = match[1] if match else _RENAMED.get(op_type, op_type)
-    return (lambda inputs, attrs: (ours, inputs)) if op_types.find(ours) else None
+    return (lambda inputs, attrs: (ours, inputs)) if REGISTRY.find(ours) else None
 
 
 def takes_resource(op_type: str) -> bool:

@@ -100,7 +100,7 @@ def read(
             else:
                 found[key] = list(map(readers[key], values)) if kind == "bytes_list" and key in readers else values
         except (KeyError, DecodeError) as error:
-            raise ValueError(f"The collection '{key}' is damaged. {error.args[0]}") from None
+            raise ValueError(f"Cannot import the collection '{key}'. {error.args[0]}") from None
     return found
 
 

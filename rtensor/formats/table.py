@@ -21,12 +21,16 @@ from rtensor.formats.checksums import crc32c, mask
 SIZE_LIMIT = 256 << 20
 #: The most bytes in one key.
 KEY_LIMIT = 64 << 10
+#: The most bytes in a block that is read by itself. It holds a protocol buffer.
+_VALUE_LIMIT = 2 << 30
 
 _MAGIC = struct.pack("<Q", 0xDB4775248B80FB57)
 _FOOTER_SIZE = 48
 _BLOCK_SIZE = 256 << 10
 _WHOLE_KEY_EVERY = 16
-_UNCOMPRESSED = b"\0"
+_UNCOMPRESSED, _SNAPPY = b"\0", b"\1"
+#: Snappy's densest element makes 64 bytes out of 3.
+MOST_EXPANSION = 22
 _WORD = struct.Struct("<I")
 
 _Entry: TypeAlias = tuple[bytes, bytes]
@@ -34,6 +38,10 @@ _Entry: TypeAlias = tuple[bytes, bytes]
 
 class Damaged(Exception):
     """The bytes are not what the format allows. The message continues "... is damaged: "."""
+
+
+class Unreadable(Exception):
+    """The bytes may be sound, but are past a limit or of another kind. The message continues "... cannot be read: "."""
 
 
 def varint(number: int) -> bytes:
@@ -117,25 +125,30 @@ def has_footer(file: BinaryIO) -> bool:
 
 def decode(table: bytes) -> dict[bytes, bytes]:
     """The keys and values of a table, with its checksums verified."""
-    file = io.BytesIO(table)
-    blocks = (_read_block(file, offset, size) for _, offset, size in _index(_index_block(file)))
-    return dict(_entries(blocks))
+    return dict(_entries(_all_blocks(io.BytesIO(table))))
+
+
+def _all_blocks(file: BinaryIO) -> Iterator[bytes]:
+    room = SIZE_LIMIT
+    for _, offset, size in _index(_index_block(file)):
+        yield (block := _read_block(file, offset, size, room))
+        room -= len(block)
 
 
 def find(file: BinaryIO, key: bytes) -> bytes:
     """The value of one key, or no bytes. Only its block is read."""
     index = _index(_index_block(file))
     position = bisect.bisect_left(index, key, key=lambda block: block[0])
-    blocks = (_read_block(file, offset, size) for _, offset, size in index[position : position + 1])
+    blocks = (_read_block(file, offset, size, _VALUE_LIMIT) for _, offset, size in index[position : position + 1])
     return next((value for other, value in _entries(blocks) if other == key), b"")
 
 
 def _index_block(file: BinaryIO) -> bytes:
     if not has_footer(file):
-        raise Damaged("it is cut short, or is not a table at all")
+        raise Unreadable("it is cut short, or is another kind of file")
     file.seek(-_FOOTER_SIZE, os.SEEK_END)
     (_, _, offset, size), _ = read_varints(file.read(), 0, 4)
-    return _read_block(file, offset, size)
+    return _read_block(file, offset, size, SIZE_LIMIT)
 
 
 @functools.lru_cache(1)  # `find` needs it for each key
@@ -151,16 +164,35 @@ def _index(block: bytes) -> list[tuple[bytes, int, int]]:
     return index
 
 
-def _read_block(file: BinaryIO, offset: int, size: int) -> bytes:
-    if size < _WORD.size or offset + size + len(_UNCOMPRESSED) + _WORD.size > file.seek(0, os.SEEK_END):
+def _read_block(file: BinaryIO, offset: int, size: int, room: int) -> bytes:
+    """`room` is the most bytes that a compressed block may come to."""
+    if offset + size + len(_UNCOMPRESSED) + _WORD.size > file.seek(0, os.SEEK_END):
         raise Damaged("a block lies outside it")
     file.seek(offset)
     block, compression, checksum = file.read(size), file.read(len(_UNCOMPRESSED)), file.read(_WORD.size)
     if checksum != _checksum(block, compression):
         raise Damaged("a block does not match its checksum")
-    if compression != _UNCOMPRESSED:
-        raise Damaged("a block is compressed, which in TensorFlow's checkpoints none is")
+    if compression == _SNAPPY:
+        block = _decompressed(block, room)
+    elif compression != _UNCOMPRESSED:
+        raise Unreadable(f"a block has the compression {compression[0]}, and rtensor knows only Snappy")
+    if len(block) < _WORD.size:
+        raise Damaged("a block is too short")
     return block
+
+
+def _decompressed(block: bytes, room: int) -> bytes:
+    import cramjam  # few checkpoints need it
+
+    (size,), _ = read_varints(block, 0, 1)
+    if size > MOST_EXPANSION * len(block):
+        raise Damaged("a compressed block states a size that it cannot have")
+    if size > room:
+        raise Unreadable(f"decompressed, it is over the limit of {max(room, SIZE_LIMIT) >> 20} MiB")
+    try:
+        return bytes(cramjam.snappy.decompress_raw(block))
+    except cramjam.DecompressionError as error:
+        raise Damaged(f"a block cannot be decompressed ({error})") from None
 
 
 def _checksum(block: bytes, compression: bytes) -> bytes:
@@ -171,7 +203,7 @@ def _entries(blocks: Iterable[bytes]) -> Iterator[_Entry]:
     key_bytes = 0
     for key, value in itertools.chain.from_iterable(map(_entries_of, blocks)):
         if (key_bytes := key_bytes + len(key)) > SIZE_LIMIT:
-            raise Damaged(f"its keys are over the limit of {SIZE_LIMIT >> 20} MiB")
+            raise Unreadable(f"its keys are over the limit of {SIZE_LIMIT >> 20} MiB")
         yield key, value
 
 
@@ -185,6 +217,6 @@ def _entries_of(block: bytes) -> Iterator[_Entry]:
         if shared > len(key) or position > end:
             raise Damaged("an entry lies outside its block")
         if shared + own > KEY_LIMIT:
-            raise Damaged(f"a key is over the limit of {KEY_LIMIT >> 10} KiB")
+            raise Unreadable(f"a key is over the limit of {KEY_LIMIT >> 10} KiB")
         key = key[:shared] + block[start : start + own]
         yield key, block[start + own : position]

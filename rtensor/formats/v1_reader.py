@@ -19,9 +19,9 @@ from rtensor.core.static import Array
 from rtensor.formats import bundle, table, tensors
 from rtensor.formats.durable import op_errors
 from rtensor.formats.messages import TensorProto
-from rtensor.formats.saved_tensors import SavedTensors, data_loss
+from rtensor.formats.saved_tensors import OUTDATED, SavedTensors, data_loss
 from rtensor.formats.schema import declare, message
-from rtensor.formats.table import Damaged
+from rtensor.formats.table import Damaged, Unreadable
 
 _declared = declare(
     message(
@@ -46,7 +46,7 @@ def _listed(*headers: bytes) -> dict[str, Any]:
     entries: dict[str, Any] = {}
     for header in map(Record.FromString, headers):
         if not header.HasField("meta"):
-            raise Damaged("it has no list of tensors")
+            raise Unreadable("it has no list of tensors, so it is another kind of table")
         for tensor in header.meta.tensor:
             entry = entries.setdefault(tensor.name, bundle.Entry(dtype=tensor.type, shape=tensor.shape))
             entry.slices.extend(tensor.slice)
@@ -57,10 +57,11 @@ class V1Reader(SavedTensors):
     def __init__(self, prefix: str, paths: Sequence[str]) -> None:
         self.prefix, self._paths = prefix, paths
         with op_errors(f"read the checkpoint {prefix}"), data_loss(prefix):
+            self._opened = {path: os.stat(path) for path in paths}
             self.entries = _listed(*(_find(path, bundle.HEADER_KEY) for path in paths))
 
     def _stored_bytes(self) -> int:
-        return sum(map(os.path.getsize, self._paths))
+        return table.MOST_EXPANSION * sum(map(os.path.getsize, self._paths))
 
     def _read_whole(self, entry: Any, dtype: DType) -> Array:
         raise Damaged("it has no parts")
@@ -69,6 +70,8 @@ class V1Reader(SavedTensors):
         key = bundle.slice_key(name.encode(), extents)
         records = (record for path in self._paths if (record := _find(path, key)))
         items = _elements(Record.FromString(next(records, b"")).data.data, self.dtype(name))
+        if self.is_outdated():  # nothing in these files ties a tensor to the others of its save
+            raise Unreadable(OUTDATED)
         if len(items) != math.prod(shape):
             raise Damaged(f"one of its parts has {len(items):,} values for the shape {list(shape)}")
         return items.reshape(shape)

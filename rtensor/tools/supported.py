@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from types import ModuleType
 
 from rtensor.core.opdef import REGISTRY
-from rtensor.formats import op_types, spellings
+from rtensor.formats import spellings
 from rtensor.tools import public
 
 _INTRODUCTION = """\
@@ -34,7 +34,7 @@ def page() -> str:
             sections.append(f"## {path}\n\nThe same as `{first_path}`.")
         elif names := [name for name, item in public.members(module).items() if not isinstance(item, ModuleType)]:
             sections.append(_section(path, names))
-    op_types.find("")  # no op has that type, so this loads them all
+    REGISTRY.load_all()
     ops = {op_type for op_type in [*REGISTRY, *spellings.TYPES] if not op_type.startswith("_")}
     return "\n\n".join([_INTRODUCTION, *sections, _section("Op types in stored graphs", ops)]) + "\n"
 

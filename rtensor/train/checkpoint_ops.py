@@ -24,7 +24,8 @@ from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.formats import bundle_writer, v1_writer
 from rtensor.formats.bundle import Part, region
-from rtensor.formats.checkpoint_files import open_checkpoint
+from rtensor.formats.checkpoint_files import read_from
+from rtensor.formats.saved_tensors import SavedTensors
 from rtensor.formats.table import Damaged
 from rtensor.ops import dependencies, shapes, state
 from rtensor.ops._build import apply, convert, create
@@ -86,7 +87,10 @@ def _restored_shapes(*inputs: Any, dtypes: Sequence[DType]) -> list[Dims]:
 
 
 def _restore(xp: Any, prefix: Array, names: Array, slices: Array, dtypes: Sequence[DType]) -> list[Array]:
-    reader, wanted = open_checkpoint(prefix.item().decode()), _keys(names, slices, len(dtypes))
+    return read_from(prefix.item().decode(), functools.partial(_read_all, _keys(names, slices, len(dtypes)), dtypes))
+
+
+def _read_all(wanted: list[tuple[str, Part | None]], dtypes: Sequence[DType], reader: SavedTensors) -> list[Array]:
     if any(name not in reader.entries for name, _ in wanted) and (keys := reader.keys_by_variable_name()):
         log.warning("%s is an object-based checkpoint. Matching its variables by name.", reader.prefix)
         wanted = [(keys.get(name, name), part) for name, part in wanted]

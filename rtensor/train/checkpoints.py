@@ -11,7 +11,7 @@ from rtensor.core.context import executing_eagerly
 from rtensor.core.dtypes import DType
 from rtensor.core.scopes import device
 from rtensor.formats import bundle, bundle_writer, checkpoint_state, durable
-from rtensor.formats.checkpoint_files import main_file, open_checkpoint
+from rtensor.formats.checkpoint_files import main_file, open_checkpoint, read_from
 from rtensor.ops._variable_store import VariableStore, kept_with_graph
 from rtensor.ops.variables import Variable
 from rtensor.train import checkpoint_ops
@@ -193,15 +193,20 @@ def NewCheckpointReader(filepattern: AnyPath) -> CheckpointReader:
 
 def load_checkpoint(ckpt_dir_or_file: AnyPath) -> CheckpointReader:
     """A reader for the checkpoint with this prefix, or for the newest one in this folder."""
+    return CheckpointReader(_prefix_of(ckpt_dir_or_file))
+
+
+def _prefix_of(ckpt_dir_or_file: AnyPath) -> str:
     prefix = latest_checkpoint(ckpt_dir_or_file) if os.path.isdir(ckpt_dir_or_file) else ckpt_dir_or_file
     if prefix is None:
         raise ValueError(f"Couldn't find a 'checkpoint' file, or what it names, in {os.fsdecode(ckpt_dir_or_file)}.")
-    return CheckpointReader(prefix)
+    return os.fsdecode(prefix)
 
 
 def load_variable(ckpt_dir_or_file: AnyPath, name: str) -> Any:
     """The value of one tensor in a checkpoint."""
-    return load_checkpoint(ckpt_dir_or_file).get_tensor(name.removesuffix(":0"))
+    array = read_from(_prefix_of(ckpt_dir_or_file), lambda reader: reader.read(name.removesuffix(":0")))
+    return array if array.ndim else array[()]
 
 
 def list_variables(ckpt_dir_or_file: AnyPath) -> list[tuple[str, list[int]]]:

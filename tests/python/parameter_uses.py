@@ -11,7 +11,6 @@ from pathlib import Path
 
 import rtensor
 from rtensor.core.opdef import REGISTRY
-from rtensor.formats import op_types
 from rtensor.ops._build import apply, create
 
 _DEFINITIONS = ast.FunctionDef | ast.Lambda
@@ -36,7 +35,7 @@ _BY_NAME = _READ_ATTRIBUTES | {x.arg for _, x in _NODES if isinstance(x, ast.key
 
 @functools.cache
 def _read_attrs():
-    op_types.find("")  # no op has that type, so this loads them all
+    REGISTRY.load_all()
     return _KEYS.union(*(definition.attrs for definition in REGISTRY.values()))
 
 

@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 
+import cramjam
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,7 +13,8 @@ from hypothesis import strategies as st
 import rtensor as tf
 from reference import checkpoints as reference
 from reference.checkpoints import RECORDED, assert_equal, contents
-from rtensor.formats import bundle, bundle_writer, checkpoint_state, table
+from rtensor.formats import bundle, bundle_writer, checkpoint_state, table, v1_writer
+from rtensor.formats.saved_tensors import SavedTensors
 
 SHARD = "model.data-00000-of-00001"
 
@@ -232,13 +234,73 @@ def test_an_entry_that_contradicts_the_files(tmp_path, source, name, change, cau
         tf.train.load_variable(index.parent, name)
 
 
+def _recompress(path, compress, kind=b"\1"):
+    """Rewrite a table with each of its entries in a block of its own, and every block compressed."""
+    written = bytearray()
+
+    def append(entries):
+        block = bytes(compress(table._block(entries, 1)))
+        location = table.varint(len(written)) + table.varint(len(block))
+        written.extend(block + kind + table._checksum(block, kind))
+        return location
+
+    index = [(entry[0], append([entry])) for entry in table.decode(path.read_bytes()).items()]
+    footer = (append([]) + append(index)).ljust(40, b"\0") + path.read_bytes()[-8:]
+    path.write_bytes(written + footer)
+
+
+@pytest.mark.parametrize(("version", "name"), [(2, "model.index"), (1, "model")])
+def test_snappy_blocks(tmp_path, version, name):
+    values, session = {"w" * 99: np.ones(5000, np.float32), "n": np.arange(3)}, tf.Session()
+    saver = tf.train.Saver({key: tf.Variable(value) for key, value in values.items()}, write_version=version)
+    session.run(tf.global_variables_initializer())
+    saver.save(session, tmp_path / "model")
+    _recompress(tmp_path / name, cramjam.snappy.compress_raw)
+    assert_equal(contents(tf, tmp_path / "model"), values)
+
+
+@pytest.mark.parametrize(("compress", "kind", "complaint"), [
+    (lambda block: table.varint(2**31) + block, b"\1", "is damaged: .* a size that it cannot have"),
+    (lambda block: cramjam.snappy.compress_raw(block).read()[:-1], b"\1", "is damaged: .* decompressed"),
+    (lambda block: cramjam.snappy.compress_raw(block + bytes(2000)), b"\1", "cannot be read: .* over the limit"),
+    (bytes, b"\2", "cannot be read: .* compression 2"),
+])  # fmt: skip
+def test_compressed_blocks_that_are_refused(folder, monkeypatch, compress, kind, complaint):
+    _recompress(folder / "model.index", compress, kind)
+    monkeypatch.setattr(table, "SIZE_LIMIT", 1500)
+    with pytest.raises(tf.errors.DataLossError, match=complaint):
+        tf.train.list_variables(folder)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_prefix_that_is_overwritten_while_it_is_read(tmp_path, monkeypatch, version):
+    pair, session, prefix = [tf.Variable(1, name=name) for name in "ab"], tf.Session(), str(tmp_path / "model")
+    saver, read, numbers = tf.train.Saver(write_version=version), SavedTensors.read, [3, 2]
+    session.run(tf.global_variables_initializer())
+    saver.save(session, prefix)
+    early = tf.train.NewCheckpointReader(prefix)
+
+    def read_and_overwrite(reader, name):
+        value = read(reader, name)
+        if numbers:
+            write = bundle_writer.write if version == 2 else v1_writer.write
+            write(prefix, dict.fromkeys("ab", np.array(numbers.pop(), np.int32)), [])
+        return value
+
+    monkeypatch.setattr(SavedTensors, "read", read_and_overwrite)
+    saver.restore(session, prefix)
+    assert session.run(pair) == [3, 3]
+    with pytest.raises(tf.errors.DataLossError, match="cannot be read: the checkpoint was overwritten"):
+        early.get_tensor("a")
+
+
 def test_limits_of_the_index(folder):
     index = folder / "model.index"
     index.write_bytes(table.encode({b"k" * (table.KEY_LIMIT + 1): b""}))
-    with pytest.raises(tf.errors.DataLossError, match="64 KiB"):
+    with pytest.raises(tf.errors.DataLossError, match=r"cannot be read: .* 64 KiB"):
         tf.train.list_variables(folder)
     os.truncate(index, table.SIZE_LIMIT + 1)
-    with pytest.raises(tf.errors.DataLossError, match="256 MiB"):
+    with pytest.raises(tf.errors.DataLossError, match=r"cannot be read: .* 256 MiB"):
         tf.train.list_variables(folder)
 
 

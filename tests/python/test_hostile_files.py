@@ -135,7 +135,7 @@ def mark_as_stand_ins(meta_graph):
 @pytest.mark.parametrize(("main_op", "change", "kind", "complaint"), [
     (lambda: tf.read_file("/").op, mark_as_stand_ins, Refused, "ReadFile"),
     (lambda: tf.group(tf.while_loop(lambda n: True, lambda n: n + 1, [0])), id, Refused, "While"),
-    (tf.no_op, lambda x: setattr(x.saver_def, "restore_op_name", "absent"), ValueError, "damaged.*'absent'"),
+    (tf.no_op, lambda x: setattr(x.saver_def, "restore_op_name", "absent"), ValueError, "lacks an op.*'absent'"),
     (tf.no_op, lambda x: x.collection_def["saved_model_assets"].any_list.value.add(value=b"\xff"), ValueError, "Asset"),
 ])  # fmt: skip
 def test_a_saved_model_that_cannot_be_loaded_is_named(main_op, change, kind, complaint):

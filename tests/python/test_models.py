@@ -1,8 +1,6 @@
 """Stored models: TensorFlow's own, round trips of ours, and bad files."""
 
 import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -10,8 +8,7 @@ from google.protobuf import text_format
 
 import rtensor as tf
 from reference import models
-from rtensor.core.opdef import REGISTRY
-from rtensor.formats import model_files, op_types, spellings
+from rtensor.formats import model_files
 
 THEIRS = models.RECORDED / "tensorflow"
 READINGS = [
@@ -208,13 +205,3 @@ def test_an_asset_cannot_lie_outside_its_model(tmp_path, name):
     builder.save()
     with pytest.raises(tf.errors.PermissionDeniedError, match="outside its folder"):
         tf.saved_model.load(tf.Session(), ["serve"], tmp_path)
-
-
-def test_the_importer_can_load_every_op():
-    code = "from rtensor.formats.op_types import *; find(''); print(*REGISTRY)"
-    found = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    op_types.find("")
-    for name in dir(tf):
-        dir(getattr(tf, name))
-    assert REGISTRY.keys() - set(found) == set()
-    assert spellings.TYPES.isdisjoint(REGISTRY)

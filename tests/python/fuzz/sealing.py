@@ -57,7 +57,7 @@ def resealed_table(data):
         struct.pack_into("<I", sealed, end, masked_crc32c(bytes(sealed[offset:end])))
         return bytes(sealed[offset : offset + size])
 
-    with suppress(table.Damaged, struct.error, IndexError, OverflowError):
+    with suppress(table.Damaged, table.Unreadable, struct.error, IndexError, OverflowError):
         (_, _, *location), _ = table.read_varints(data[-48:], 0, 4)
         for _, offset, size in table._index(seal(*location)):
             seal(offset, size)

@@ -15,7 +15,6 @@ from reference.programs import on_tier
 from reference.random_programs import Author
 from reference.verdicts import DIFFERENT, verdict
 from rtensor.core.opdef import REGISTRY
-from rtensor.formats import op_types
 
 
 def _report(seed, engine, program, difference):
@@ -31,7 +30,7 @@ def _op_types(ops):
 
 
 def _report_reach(reached):
-    op_types.find("")  # loads all ops
+    REGISTRY.load_all()
     known = REGISTRY.keys()
     print(f"Programs that gave values held {len(known & reached)} of the {len(known)} op types. Not among them:")
     print(textwrap.fill(" ".join(sorted(known - reached)), 120))
