@@ -26,7 +26,7 @@ class _OneThread:
 
     def forget_callers(self) -> None:
         """In a forked child, those of other threads never leave."""
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # a signal handler may multiply too
         self._callers = 0
         self._before: list[int] = []
 

@@ -18,7 +18,7 @@ def freed_at_fork(lock: _Lock) -> _Lock:
     return lock
 
 
-def awaited_at_fork(lock: threading.Lock) -> threading.Lock:
+def awaited_at_fork(lock: threading.RLock) -> threading.RLock:
     """For a lock that lasts as long as the process, on what a child could not use half changed."""
     if sys.platform != "win32":
         os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)

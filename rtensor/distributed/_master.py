@@ -41,7 +41,7 @@ class Master:
         self.placer = Placer(config, self._homes.task_of)
         self._loaded: set[Tensor] = set()
         self._unused: list[int] = []
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # a signal handler may start a new kind of run
         atexit.register(cluster.close)
         # The collector may run on one of the threads that closing waits for.
         self._finalizer = weakref.finalize(self, lambda: threading.Thread(target=_close, args=[cluster]).start())

@@ -4,31 +4,30 @@ from __future__ import annotations
 
 import copy
 import os
-import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO
 
 from rtensor.core import errors
 from rtensor.core.dtypes import as_dtype
-from rtensor.core.locks import freed_at_fork
 from rtensor.core.static import Array
 from rtensor.formats import bundle, durable, table
 from rtensor.formats.bundle_reader import BundleReader
 from rtensor.formats.tensors import shape_proto
+from rtensor.formats.turns import in_turn
 
-# Drafts have fixed names, so that each save clears away what a killed one left. Hence threads take turns.
+# Drafts have fixed names, so that each save clears away what a killed one left. Hence saves take turns.
 _DRAFTS = _DATA_DRAFT, _LINK_DRAFT, _INDEX_DRAFT = ".data.tmp", ".link.tmp", ".index.tmp"
-_turn = freed_at_fork(threading.Lock())
 
 
+@in_turn
 def write(prefix: str, tensors: Mapping[str, Array], parts: Sequence[tuple[str, bundle.Part, Array]] = ()) -> None:
     """Save tensors, and parts of others, in one shard. As in TensorFlow, the last folder is made if it is missing."""
     for name in (*tensors, *(name for name, _, _ in parts)):
         if name[:1] in ("", "\0") or len(name.encode()) > table.KEY_LIMIT:
             rule = f"A name has 1 to {table.KEY_LIMIT} bytes, and does not start with NUL."
             raise errors.InvalidArgumentError(None, None, f"Cannot save a tensor as {name[:80]!r}. {rule}")
-    with _turn, durable.op_errors(f"write the checkpoint {prefix}"):
+    with durable.op_errors(f"write the checkpoint {prefix}"):
         if not os.path.exists(folder := os.path.dirname(prefix) or os.curdir):
             with suppress(FileExistsError):  # another process was quicker
                 os.mkdir(folder)
@@ -41,6 +40,7 @@ def write(prefix: str, tensors: Mapping[str, Array], parts: Sequence[tuple[str, 
             _install(prefix, [draft], entries)
 
 
+@in_turn
 def merge(sources: Sequence[str], prefix: str) -> None:
     """Turn bundles from `write` into the shards of one bundle."""
     entries: dict[bytes, Any] = {}
@@ -51,15 +51,16 @@ def merge(sources: Sequence[str], prefix: str) -> None:
             else:
                 entries[key] = copy.copy(entry)
                 entries[key].shard_id = 0 if entry.slices else shard
-    with _turn, durable.op_errors(f"write the checkpoint {prefix}"):
+    with durable.op_errors(f"write the checkpoint {prefix}"):
         _install(prefix, [bundle.shard_path(source, 0, 1) for source in sources], entries)
     for source in sources:
         remove(source)
 
 
+@in_turn
 def remove(prefix: str) -> None:
     """Delete whatever there is of a bundle, the index first."""
-    with _turn, durable.op_errors(f"delete the checkpoint {prefix}"), suppress(FileNotFoundError):
+    with durable.op_errors(f"delete the checkpoint {prefix}"), suppress(FileNotFoundError):
         shards = bundle.shards_on_disk(prefix)
         for path in (bundle.index_path(prefix), *shards, *(prefix + ending for ending in _DRAFTS)):
             durable.remove(path)

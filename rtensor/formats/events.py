@@ -1,5 +1,6 @@
 """Event files, which TensorBoard reads: a record for each `Event`."""
 
+import io
 import os
 import socket
 import time
@@ -24,31 +25,54 @@ class EventFile:
     def __init__(self, folder: str, suffix: str) -> None:
         with op_errors(f"start an event file in '{folder}'"):
             os.makedirs(folder or os.curdir, exist_ok=True)
-            self._path, self._descriptor = _create(folder, suffix)
-        self.close = weakref.finalize(self, os.close, self._descriptor)
+            self._path, self._file = _create(os.path.abspath(folder), suffix)
+        self.close = weakref.finalize(self, _close, self._file)
         self.close.atexit = False  # a script's own exit handler may still write
         self.append(Event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString())
 
+    @property
+    def is_closed(self) -> bool:
+        return self._file.closed
+
     def append(self, event: bytes) -> None:
-        """Write all of a serialized event or none of it: half a record would hide every later one from readers."""
-        rest = memoryview(frame(event))
+        """Write a serialized event, even if the file has been closed, as a signal handler may do at any moment."""
+        record = frame(event)
         with op_errors(f"write to '{self._path}'"):
-            end = os.lseek(self._descriptor, 0, os.SEEK_END)
             try:
-                while rest:
-                    rest = rest[os.write(self._descriptor, rest) :]
-            except BaseException:
-                os.ftruncate(self._descriptor, end)
-                raise
+                _append_whole(self._file, record)
+            except ValueError:
+                if not self.is_closed:
+                    raise
+                with io.FileIO(self._path, "a") as file:
+                    _append_whole(file, record)
 
 
-def _create(folder: str, suffix: str) -> tuple[str, int]:
+def _append_whole(file: io.FileIO, record: bytes) -> None:
+    """Write all or nothing: half a record would hide every later one from readers."""
+    written = 0
+    try:
+        while written < len(record):
+            written += file.write(memoryview(record)[written:])
+    except OSError:
+        if written:
+            file.truncate(file.tell() - written)
+        raise
+
+
+def _close(file: io.FileIO) -> None:
+    """The object does not own its descriptor, or it would warn at exit of every writer that was left open."""
+    descriptor = file.fileno()
+    file.close()
+    os.close(descriptor)
+
+
+def _create(folder: str, suffix: str) -> tuple[str, io.FileIO]:
     """A file named after this second, or the next that is free. TensorBoard reads files in the order of their names."""
     second = int(time.time())
     while True:
         path = os.path.join(folder, f"events.out.tfevents.{second}.{socket.gethostname()}{suffix}")
         with suppress(FileExistsError):
-            return path, os.open(path, _NEW_FILE, 0o666)
+            return path, io.FileIO(os.open(path, _NEW_FILE, 0o666), "a", closefd=False)
         second += 1
 
 

@@ -12,9 +12,11 @@ import numpy as np
 from rtensor.core.dtypes import as_dtype
 from rtensor.core.static import Array
 from rtensor.formats import bundle, bundle_writer, durable, table, tensors
+from rtensor.formats.turns import in_turn
 from rtensor.formats.v1_reader import PackedFloats, Record
 
 
+@in_turn
 def write(path: str, whole: Mapping[str, Array], parts: Sequence[tuple[str, bundle.Part, Array]]) -> None:
     """Save tensors, and parts of others. A bundle of that prefix is deleted, since readers would prefer it."""
     as_parts = [(name, bundle.Part(x.shape, bundle.Slice(extent=[{}] * x.ndim)), x) for name, x in whole.items()]

@@ -6,7 +6,6 @@ import os
 import reprlib
 import threading
 import time
-import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -51,8 +50,7 @@ class FileWriter:
         self._lock = freed_at_fork(threading.RLock())
         self._described: set[str] = set()
         self._tagged_runs: set[str] = set()
-        self._file: EventFile | None = None
-        self.reopen()
+        self._file = EventFile(self._logdir, self._suffix)
         if first_event is not None:
             self._add(first_event, None)
 
@@ -96,12 +94,7 @@ class FileWriter:
         """Write a `tf.Event` as it is."""
         record = _serialized(event, "Event")
         with self._lock:
-            if self._file is None:
-                warnings.warn(
-                    f"The FileWriter of '{self._logdir}' is closed: it drops events until reopen().", stacklevel=2
-                )
-            else:
-                self._file.append(record)
+            self._file.append(record)
 
     def _add(self, event: Any, step: Any) -> None:
         event.wall_time, event.step = time.time(), _step_number(step)
@@ -113,15 +106,14 @@ class FileWriter:
             pass
 
     def close(self) -> None:
+        """Let go of the file. An event that still comes is added to it all the same."""
         with self._lock:
-            if self._file is not None:
-                self._file.close()
-            self._file = None
+            self._file.close()
 
     def reopen(self) -> None:
         """Continue in a new file, if the writer is closed."""
         with self._lock:
-            if self._file is None:
+            if self._file.is_closed:
                 self._file = EventFile(self._logdir, self._suffix)
                 self._described.clear()
 
@@ -136,7 +128,7 @@ class FileWriterCache:
     """One `FileWriter` for each folder."""
 
     _writers: ClassVar[dict[str, FileWriter]] = {}
-    _lock = freed_at_fork(threading.Lock())
+    _lock = freed_at_fork(threading.RLock())  # a signal handler may enter again
 
     @classmethod
     def get(cls, logdir: str | os.PathLike[str]) -> FileWriter:
@@ -144,7 +136,7 @@ class FileWriterCache:
         folder = os.fsdecode(logdir)
         with cls._lock:
             if folder not in cls._writers:
-                cls._writers[folder] = FileWriter(folder, get_default_graph())
+                return cls._writers.setdefault(folder, FileWriter(folder, get_default_graph()))
             return cls._writers[folder]
 
     @classmethod

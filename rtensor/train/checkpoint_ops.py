@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import logging
 import os
+import re
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -36,8 +37,7 @@ from rtensor.ops.variables import Variable
 #: Variables by the names that they have in a checkpoint.
 Named: TypeAlias = Mapping[str, Any]
 
-#: Added to a prefix, the folder in which the shards of a sharded save wait until all are written.
-SHARD_FOLDER = f"_temp_{uuid.uuid4().hex}"
+_SHARD_STEM = re.compile(rb"_temp_[0-9a-f]{32}/part")
 
 log = logging.getLogger("tensorflow")
 
@@ -199,10 +199,22 @@ def restore_eagerly(prefix: str, variables: Named, reshape: bool) -> None:
         variable.assign(value)
 
 
+def new_shard_folder() -> str:
+    """Added to a prefix, a folder in which the shards of a sharded save wait until all are written."""
+    return f"_temp_{uuid.uuid4().hex}"
+
+
+def shard_feed(prefix: Tensor, folder: str) -> dict[Tensor, str]:
+    """What puts the shards of one save in a folder of their own, where no other save to the prefix can meet them."""
+    endings = (op.inputs[-1] for op in prefix.consumers() if op.type == "StringJoin")
+    constants = (x for x in endings if x.op.type == "Const" and x._dims == ())
+    return {x: f"{folder}/part" for x in constants if _SHARD_STEM.fullmatch(x.op._attrs["value"].item())}
+
+
 def save_sharded(prefix: Tensor, variables: Named) -> Tensor:
     """Like `save`, with a shard for each device."""
     groups = _by_device(variables)
-    stem = string_join([prefix, f"{SHARD_FOLDER}/part"])
+    stem = string_join([prefix, f"{new_shard_folder()}/part"])
     count = convert(len(groups), name="num_shards")
     parts, saves = [], []
     for shard, (place, members) in enumerate(groups.items()):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from rtensor.core.tensor import TensorLike
 from rtensor.core.values import as_int, cast_array
 from rtensor.formats import bundle, bundle_writer, durable
 from rtensor.formats.checkpoint_files import open_checkpoint
+from rtensor.formats.turns import in_turn
 from rtensor.ops.variables import Variable
 from rtensor.train import checkpoints, object_graphs
 from rtensor.train.checkpoints import AnyPath
+from rtensor.train.overlapping_saves import Save, Written, due_and_spared, saving, share_folder
 from rtensor.train.restoration import Restoration, session_in_use
-from rtensor.train.retention import is_same, share_folder
 
 __all__ = ["Checkpoint", "CheckpointManager"]
 
@@ -72,9 +74,10 @@ class Checkpoint(object_graphs.Holder):
     def save(self, file_prefix: AnyPath, session: Any = None) -> str:
         """Write the checkpoint `<file_prefix>-<number>`, make it the folder's latest, and return its prefix."""
         session = session_in_use(session)
-        prefix = self.write(f"{os.fsdecode(file_prefix)}-{self._next_number(session)}", session)
-        _record(os.path.dirname(prefix), [prefix])
-        return prefix
+        with saving(f"{os.fsdecode(file_prefix)}-{self._next_number(session)}") as save:
+            self.write(save.prefix, session)
+            _record_alone(save)
+        return save.prefix
 
     def restore(self, save_path: AnyPath | None) -> Restoration:
         """Match the attributes with a checkpoint. `None` matches nothing, for `initialize_or_restore`."""
@@ -90,11 +93,20 @@ def _record(folder: str, prefixes: list[str], times: list[float] | None = None, 
     checkpoints.update_checkpoint_state(folder, paths[-1], paths, None, times, preserved)
 
 
+@in_turn
+def _record_alone(save: Save) -> None:
+    if save.finish():
+        _record(os.path.dirname(save.prefix), [save.prefix])
+
+
 class CheckpointManager:
     """Keeps the last `max_to_keep` checkpoints in a folder, and one more for each `keep_checkpoint_every_n_hours`.
 
     It takes over those that an earlier manager left there, and never deletes others.
     """
+
+    #: Those that left the list while they were being saved.
+    _spared: Sequence[Written] = ()
 
     def __init__(
         self,
@@ -134,16 +146,23 @@ class CheckpointManager:
         if isinstance(checkpoint_number, TensorLike):
             [checkpoint_number] = _values([checkpoint_number], session)
         number = number if checkpoint_number is None else as_int(checkpoint_number)
-        self._latest = prefix = self._checkpoint.write(os.path.join(self._directory, f"{self._name}-{number}"))
-        self._times = {old: written for old, written in self._times.items() if not is_same(old, prefix)}
-        self._times[prefix], stale = time.time(), []
+        with saving(os.path.join(self._directory, f"{self._name}-{number}")) as save:
+            self._checkpoint.write(save.prefix)
+            self._record_and_delete(save)
+        return save.prefix
+
+    @in_turn
+    def _record_and_delete(self, save: Save) -> None:
+        save.finish()
+        self._times, dropped = dict(save.added_to(self._times.items())), list(self._spared)
+        self._latest = self.checkpoints[-1]
         for old in self.checkpoints[: -self._max_to_keep] if self._max_to_keep else ():
             written = self._times.pop(old)
             if self._hours and written >= self._preserved + 3600 * self._hours:
                 self._preserved = written
-            elif share_folder(old, prefix):  # a copied state file may name the checkpoints of another folder
-                stale.append(old)
+            elif share_folder(old, save.prefix):  # a copied state file may name the checkpoints of another folder
+                dropped.append((old, written))
         _record(self._directory, self.checkpoints, list(self._times.values()), self._preserved)
-        for old in stale:
+        due, self._spared = due_and_spared(dropped, self._times.items())
+        for old, _ in due:
             checkpoints.remove_checkpoint(old)
-        return prefix

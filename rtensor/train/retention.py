@@ -5,25 +5,29 @@ from __future__ import annotations
 import math
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rtensor.core import errors
+from rtensor.formats.turns import in_turn
 from rtensor.train import checkpoints
 from rtensor.train.checkpoint_ops import log
 from rtensor.train.checkpoints import AnyPath, as_paths
+from rtensor.train.overlapping_saves import Save, Written, due_and_spared, share_folder
 
 
 class Retention:
     """The part of a `Saver` that goes by the `max_to_keep` and `keep_checkpoint_every_n_hours` of its `saver_def`."""
 
     saver_def: Any
+    #: Those that left the list while they were being saved.
+    _spared: Sequence[Written] = ()
 
     def __init__(self, save_relative_paths: bool) -> None:
         self._save_relative_paths = save_relative_paths
         #: The prefix and the time of each checkpoint that is yet to be deleted, oldest first.
-        self._recent: list[tuple[str, float]] = []
-        self._recovered: set[tuple[str, float]] = set()
+        self._recent: list[Written] = []
+        self._recovered: set[Written] = set()
         #: A checkpoint written over `keep_checkpoint_every_n_hours` after this time is kept for good.
         self._interval_start = time.time()
 
@@ -52,37 +56,36 @@ class Retention:
         )
         self._recovered = set(self._recent)
 
-    def _record(self, prefix: str, latest_filename: AnyPath | None, meta_graph_suffix: str) -> None:
-        """Name a new checkpoint in the state file, and only then let go of the oldest one."""
-        limit, folder = self.saver_def.max_to_keep, os.path.dirname(prefix)
-        recent, oldest = self._recent, None
-        if limit:
-            recent = [item for item in recent if not is_same(item[0], prefix)] + [(prefix, time.time())]
-            oldest = recent.pop(0) if len(recent) > limit else None
-        paths = [*(path for path, _ in recent if path != prefix), prefix]
+    def _record(self, save: Save, latest_filename: AnyPath | None, meta_graph_suffix: str) -> None:
+        for error in self._record_and_delete(save, latest_filename, meta_graph_suffix):
+            log.warning("Ignoring: %s", error)
+
+    @in_turn
+    def _record_and_delete(self, save: Save, latest_filename: AnyPath | None, suffix: str) -> list[errors.OpError]:
+        """Name a new checkpoint in the state file, and only then let go of the oldest. Return what stopped that."""
+        limit, folder = self.saver_def.max_to_keep, os.path.dirname(save.prefix)
+        if not save.finish() and not limit:
+            return []
+        recent = save.added_to(self._recent)
+        dropped = [recent.pop(0)] if 0 < limit < len(recent) else []
+        paths = [path for path, _ in recent]
         if self._save_relative_paths:
             folder = os.path.abspath(folder)
             paths = [checkpoints.relative_prefix(path, folder) for path in paths]
         checkpoints.update_checkpoint_state(folder, paths[-1], paths, latest_filename)
-        self._recent = recent
-        if oldest is not None and (oldest not in self._recovered or share_folder(oldest[0], prefix)):
-            self._retire(*oldest, meta_graph_suffix)
+        if limit:
+            self._recent = recent
+        due, self._spared = due_and_spared([*self._spared, *dropped], recent)
+        ours = (item for item in due if item not in self._recovered or share_folder(item[0], save.prefix))
+        return [error for item in ours if (error := self._retire(*item, suffix))]
 
-    def _retire(self, prefix: str, written: float, meta_graph_suffix: str) -> None:
+    def _retire(self, prefix: str, written: float, meta_graph_suffix: str) -> errors.OpError | None:
         due = self._interval_start + 3600 * self.saver_def.keep_checkpoint_every_n_hours
         if written > due:
             self._interval_start = due
-            return
+            return None
         try:
             checkpoints.remove_checkpoint(prefix, self.saver_def.version, meta_graph_suffix)
         except errors.OpError as error:
-            log.warning("Ignoring: %s", error)
-
-
-def is_same(first: str, second: str) -> bool:
-    """Whether these spell one prefix. If that went unseen, the newest checkpoint could be deleted as an older one."""
-    return os.path.basename(first) == os.path.basename(second) and share_folder(first, second)
-
-
-def share_folder(first: str, second: str) -> bool:
-    return os.path.realpath(os.path.dirname(first)) == os.path.realpath(os.path.dirname(second))
+            return error
+        return None

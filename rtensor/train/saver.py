@@ -25,6 +25,7 @@ from rtensor.runtime.session import Session
 from rtensor.train import checkpoint_ops, checkpoints
 from rtensor.train.checkpoint_ops import Named, by_name, log
 from rtensor.train.checkpoints import AnyPath
+from rtensor.train.overlapping_saves import saving
 from rtensor.train.retention import Retention
 
 __all__ = ["Saver", "SaverDef"]
@@ -190,11 +191,12 @@ class Saver(Retention):
             raise ValueError(f"'latest_filename' collides with 'save_path': {prefix} is the name of the state file.")
         if self.saver_def is None:
             return None
-        self._write(sess, prefix)
-        if write_meta_graph and not self._eager_variables:
-            self._write_meta_graph(sess.graph, f"{prefix}.{meta_graph_suffix}")
-        if write_state:
-            self._record(prefix, latest_filename, meta_graph_suffix)
+        with saving(prefix, latest_filename) as save:
+            self._write(sess, prefix)
+            if write_meta_graph and not self._eager_variables:
+                self._write_meta_graph(sess.graph, f"{prefix}.{meta_graph_suffix}")
+            if write_state:
+                self._record(save, latest_filename, meta_graph_suffix)
         return prefix
 
     def restore(self, sess: Any, save_path: AnyPath | None) -> None:
@@ -227,19 +229,22 @@ class Saver(Retention):
             raise TypeError(f"'sess' must be a Session, not {sess!r}.")
 
     def _write(self, sess: Any, prefix: str) -> None:
+        shard_folder = checkpoint_ops.new_shard_folder()
         try:
             if self._eager_variables:
                 self._save_whole(prefix, self._eager_variables)
             else:
-                sess.run(self.saver_def.save_tensor_name, {self.saver_def.filename_tensor_name: prefix})
+                fed = sess.graph.get_tensor_by_name(self.saver_def.filename_tensor_name)
+                sess.run(self.saver_def.save_tensor_name, {fed: prefix} | checkpoint_ops.shard_feed(fed, shard_folder))
         except errors.OpError as error:
-            shutil.rmtree(prefix + checkpoint_ops.SHARD_FOLDER, ignore_errors=True)
             is_about_path = error.op is None and isinstance(
                 error, errors.FailedPreconditionError | errors.NotFoundError
             )
             if is_about_path and not os.path.isdir(os.path.dirname(prefix) or os.curdir):
                 raise ValueError(f"Parent directory of {prefix} doesn't exist, can't save.") from error
             raise
+        finally:
+            shutil.rmtree(prefix + shard_folder, ignore_errors=True)
 
     def _write_meta_graph(self, graph: Graph, path: str) -> None:
         """Serialized messages merge when they are joined, so the ops need converting only if the graph has grown."""

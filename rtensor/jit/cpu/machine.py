@@ -81,7 +81,8 @@ class Code(NamedTuple):
 
 _newest_library = functools.cache(_Library)
 _libraries: weakref.WeakValueDictionary[str, _Library] = weakref.WeakValueDictionary()
-_lock = awaited_at_fork(threading.Lock())  # a child would find LLVM in mid-change, and llvmlite's own lock taken
+# A child would find LLVM in mid-change, and llvmlite's own lock taken. A signal handler may enter again.
+_lock = awaited_at_fork(threading.RLock())
 
 
 def require_executable_memory() -> None:

@@ -134,7 +134,7 @@ class Pool:
         memory = _python_api("PyMem_RawCalloc", size + MOST_THREADS, 8)  # never freed: the threads outlive Python
         self.address = memory + -memory % MOST_THREADS
         self._words = (ctypes.c_int64 * size).from_address(self.address)
-        self._lock = freed_at_fork(threading.Lock())
+        self._lock = freed_at_fork(threading.RLock())  # a signal handler may enter again
         self._start_afresh()
 
     def ensure(self, threads: int) -> None:
@@ -145,8 +145,8 @@ class Pool:
             if self._process != os.getpid():
                 self._start_afresh()
             while self._threads < threads:
-                self._threads += 1  # first, so that Ctrl-C cannot lead to two threads in one slot
-                self._start(self._threads - 1)
+                thread, self._threads = self._threads, self._threads + 1  # first, so that no two get one slot
+                self._start(thread)
 
     def _start_afresh(self) -> None:
         ctypes.memset(self._words, 0, ctypes.sizeof(self._words))
