@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,30 @@ from rtensor.caffe._blob import Blob
 from rtensor.caffe._errors import require, show
 from rtensor.caffe.proto import caffe_pb2
 from rtensor.core.static import Array
+from rtensor.ops import seeds
 
-generator = np.random.default_rng()
+_seeded: np.random.Generator | None = None
 
 
 def set_random_seed(seed: int) -> None:
     """Make fillers, dropout and shuffling repeat. The numbers are not Caffe's own."""
-    generator.bit_generator.state = np.random.PCG64(seed).state
+    global _seeded
+    _seeded = np.random.default_rng(seed)
+
+
+def generator() -> np.random.Generator:
+    """For the draws that are to be made now."""
+    return _seeded or seeds.fresh_generator()
+
+
+def in_order(count: int, is_shuffled: bool) -> Iterator[int]:
+    """The numbers below `count`. Without a seed, a forked child shuffles the rest for itself."""
+    order, fork_count = generator().permutation(count) if is_shuffled else np.arange(count), seeds.fork_count
+    for position in range(count):
+        if fork_count != seeds.fork_count and is_shuffled and not _seeded:
+            generator().shuffle(order[position:])
+            fork_count = seeds.fork_count
+        yield order[position]
 
 
 class Filler:
@@ -42,12 +60,12 @@ class Filler:
 
 def _uniform(blob: Blob, low: float, high: float) -> Array:
     require(low <= high, f"The filler's min {low:g} is above its max {high:g}.")
-    return generator.random(blob.shape, np.float32) * (high - low) + low
+    return generator().random(blob.shape, np.float32) * (high - low) + low
 
 
 def _gaussian(blob: Blob, mean: float, std: float) -> Array:
     require(std > 0, f"The filler's std must be positive, not {std:g}.")
-    return generator.standard_normal(blob.shape, np.float32) * std + mean
+    return generator().standard_normal(blob.shape, np.float32) * std + mean
 
 
 class ConstantFiller(Filler):

@@ -48,12 +48,13 @@ class Augmenter:
 
     def __call__(self, images: Sequence[Array]) -> Array:
         settings = self._settings
+        random = generator()
         if self._mean.size:
             images = list(map(self._centered, images))
         if settings.crop_size:
-            images = list(map(self._cropped, images))
+            images = [self._cropped(image, random) for image in images]
         if settings.mirror:
-            images = [image[..., ::-1] if generator.integers(2) else image for image in images]
+            images = [image[..., ::-1] if random.integers(2) else image for image in images]
         shapes = sorted({image.shape for image in images})
         require(len(shapes) == 1, f"The images of a batch differ in shape: {show(shapes[0])} and {show(shapes[-1])}.")
         batch = np.array(images, np.float32)
@@ -68,9 +69,9 @@ class Augmenter:
         )
         return np.subtract(image, self._mean, dtype=np.float32)
 
-    def _cropped(self, image: Array) -> Array:
+    def _cropped(self, image: Array, random: np.random.Generator) -> Array:
         size = self._settings.crop_size
         spare = np.subtract(image.shape[1:], size)
         require(spare.min() >= 0, f"Its crop_size {size} is larger than the image {show(image.shape)}.")
-        top, left = generator.integers(spare + 1) if self._is_training else spare // 2
+        top, left = random.integers(spare + 1) if self._is_training else spare // 2
         return image[:, top : top + size, left : left + size]

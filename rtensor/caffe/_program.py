@@ -132,7 +132,7 @@ class Program:
         for memory, layout, _ in self._inputs:
             if memory.count != layout.count:
                 raise CaffeError(f"A blob of shape {show(layout.shape)} was reshaped to {memory.count} elements.")
-        return read_all(self._inputs) | {x: generator.random(shape, np.float32) for x, shape in self._noise.items()}
+        return read_all(self._inputs) | {x: generator().random(shape, np.float32) for x, shape in self._noise.items()}
 
     def backward(self, links: tuple[Link, ...]) -> tuple[list[Port], Results]:
         """The diffs that these layers read, and those that they give. They come last layer first."""

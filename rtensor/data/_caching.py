@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import pickle
+import sys
 import tempfile
 import weakref
 from typing import Any
@@ -15,27 +16,49 @@ from rtensor.core.opdef import Input
 from rtensor.data._streams import DATASET, Items, Source, Visit, register_dataset, shared
 from rtensor.formats.durable import op_errors
 
+#: The system reads less than 2 GiB in one call.
+_PIECE = 2**30
+
 
 class _Spool:
-    """A list of elements in a file without a name, which only this process can read, and which goes with the list."""
+    """A list of elements in files without a name, which no other program can read, and which go with the list."""
 
     def __init__(self, folder: str) -> None:
-        self._action = f"keep a dataset's cache in '{folder}'"
+        self._folder, self._action = folder, f"keep a dataset's cache in '{folder}'"
+        #: Each file, and where its elements start and end. A forked child leaves its parent's as they are.
+        self._parts: list[tuple[Any, list[int]]] = []
+        self._start_part()
+
+    def _start_part(self) -> None:
         with op_errors(self._action):
-            self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (it is closed with the list)
-        weakref.finalize(self, self._file.close)
-        self._bounds = [0]
+            file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115 (it is closed with the list)
+        weakref.finalize(self, file.close)
+        self._parts.append((file, [0]))
+        self._process = os.getpid()
 
     def append(self, element: Any) -> None:
+        if self._process != os.getpid():
+            self._start_part()
+        file, bounds = self._parts[-1]
         with op_errors(self._action):
-            self._bounds.append(self._bounds[-1] + self._file.write(pickle.dumps(element)))
+            bounds.append(bounds[-1] + file.write(pickle.dumps(element)))
+            file.flush()  # or a child would write the buffer too
 
     def __iter__(self) -> Items:
-        for start, stop in itertools.pairwise(self._bounds):
-            with op_errors(self._action):
-                self._file.seek(start)
-                data = self._file.read(stop - start)
-            yield pickle.loads(data)
+        for file, bounds in self._parts:
+            for start, stop in itertools.pairwise(bounds):
+                with op_errors(self._action):
+                    data = _read_at(file, start, stop - start)
+                yield pickle.loads(data)
+
+
+def _read_at(file: Any, start: int, size: int) -> bytes:
+    """Forked processes share a file's position, so it is left alone where there can be any."""
+    if sys.platform == "win32":
+        file.seek(start)
+        return bytes(file.read(size))
+    pieces = range(start, start + size, _PIECE)
+    return b"".join(os.pread(file.fileno(), min(_PIECE, start + size - at), at) for at in pieces)
 
 
 def _cache(source: Source, filename: bytes) -> Source:

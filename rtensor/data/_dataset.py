@@ -17,6 +17,7 @@ from rtensor.core.shape import TensorShape
 from rtensor.core.tensor import Tensor
 from rtensor.data import (
     _caching,  # noqa: F401 (it registers the op)
+    _choosing,  # noqa: F401
     _files,
     _generators,
     _iterators,

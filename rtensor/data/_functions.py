@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from rtensor.core.context import executing_eagerly
@@ -15,10 +17,11 @@ from rtensor.core.operation import Operation
 from rtensor.core.scopes import current_graph
 from rtensor.core.tensor import Tensor
 from rtensor.data import _structure
-from rtensor.data._vectorizing import vectorized
+from rtensor.data._vectorizing import can_fail, vectorized
 from rtensor.ops._build import apply
+from rtensor.ops.eager_variables import EagerVariable
 from rtensor.runtime.planner import Workplace
-from rtensor.runtime.resources import Ready
+from rtensor.runtime.resources import OPAQUE, Ready
 from rtensor.runtime.step import Step
 
 #: From the values of a function's arguments, and then of what it captures, to those of its results.
@@ -58,6 +61,47 @@ def _unlisted(graph: Graph) -> Iterator[dict[str, Operation]]:
             graph._operations, graph._name_counts, graph._collections = outer
 
 
+@dataclass(frozen=True, eq=False)
+class Signature:
+    """The tensors that a function takes and gives."""
+
+    arguments: list[Tensor]
+    captures: list[Tensor]
+    results: list[Tensor]
+
+    def runner(self, workplace: Workplace, unfed: Collection[int] = ()) -> Runner:
+        """It ignores its arguments at the positions `unfed`, and computes those tensors itself."""
+        taken = [*self.arguments, *self.captures]
+        positions = [position for position in range(len(taken)) if position not in unfed]
+        fed = [taken[position] for position in positions]
+        run = Step(self.results, fed, workplace).run
+        objects = [index for index, x in enumerate(fed) if x.dtype._numpy.hasobject]
+
+        def runner(*values: Any) -> list[Any]:
+            feeds = [values[position] for position in positions] if unfed else list(values)
+            for index in objects:
+                feeds[index] = Ready(feeds[index])
+            return run(feeds)
+
+        return runner
+
+    @functools.cached_property
+    def shared_runner(self) -> Runner:
+        """For a function without state, which all iterators can share."""
+        return self.runner(Workplace(1))
+
+
+def _variable_behind(x: Tensor) -> Operation | None:
+    while x.op.type == "Identity" and not x.op.control_inputs and x.op._body is None:
+        x = x.op.inputs[0]
+    return x.op if x.op.type == "VariableV2" else None
+
+
+def _has_effects(op: Operation) -> bool:
+    """Making a dataset is none."""
+    return op._definition.has_effects and not any(x.dtype is OPAQUE for x in op.outputs)
+
+
 class Function:
     """A user's function of one element. The op that calls it takes `captured` among its inputs."""
 
@@ -76,10 +120,20 @@ class Function:
                 raise TypeError(f"The function {function!r} returned nothing, but a dataset needs its result.")
             self.specs, results = _structure.encoded(tuple(returned) if isinstance(returned, list) else returned)
             self._results = list(map(graph.stand_in, results)) if isinstance(graph, _EagerHost) else results
-            self._for_batches = vectorized(list(ops.values()), self._arguments, self._results)
+            self.can_fail = any(map(can_fail, ops.values()))
+            batched = vectorized(list(ops.values()), self._arguments, self._results)
         self.ops = list(ops.values())
         self._capture(graph.eager_values if isinstance(graph, _EagerHost) else {})
-        self.has_state = any(op._definition.initial_state for op in self.ops)
+        self.for_elements = Signature(self._arguments, self._captures, self._results)
+        #: The same on whole batches, if the function is simple enough.
+        self.for_batches = batched and Signature(batched[0], self._captures, batched[1])
+        self.stateful_ops = [op for op in self.ops if op._definition.initial_state]
+        #: Whether it matters when the function is called.
+        self.has_effects = bool(self.variables or self.eager_variables) or (
+            not self.for_batches and any(map(_has_effects, self.ops))
+        )
+        #: Held, and never waited for, while an iterator has the state of `stateful_ops` in a session's store.
+        self.in_use = threading.Lock()
 
     def _capture(self, eager_values: dict[Tensor, Tensor]) -> None:
         ops, own = self.ops, set(self.ops)
@@ -94,37 +148,16 @@ class Function:
             x._consumers = [op for op in x._consumers if op not in own]
         self._captures = [x for x in used if x in eager_values or (x.op not in own and x.op.type != "Const")]
         self.captured = [eager_values[x] if x.op in own else x for x in self._captures]
+        # The variables among those, by position.
+        self.variables = {n: found for n, x in enumerate(self._captures) if (found := _variable_behind(x))}
+        self.eager_variables: dict[int, Any] = {
+            n: x for n, x in enumerate(self.captured) if isinstance(x, EagerVariable)
+        }
 
     @property
     def ends(self) -> tuple[list[Tensor], list[Tensor]]:
         """All that it takes, and what it gives."""
         return [*self._arguments, *self._captures], self._results
-
-    def new_runner(self) -> Runner:
-        """One whose random ops start afresh."""
-        return self._runner(self._arguments, self._results)
-
-    @functools.cached_property
-    def batch_runner(self) -> Runner | None:
-        """One that takes and gives batches, if the function is simple enough."""
-        return self._for_batches and self._runner(*self._for_batches)
-
-    def _runner(self, arguments: list[Tensor], results: list[Tensor]) -> Runner:
-        fed = [*arguments, *self._captures]
-        run = Step(results, fed, Workplace(1)).run
-        objects = [index for index, x in enumerate(fed) if x.dtype._numpy.hasobject]
-
-        def runner(*values: Any) -> list[Any]:
-            feeds = list(values)
-            for index in objects:
-                feeds[index] = Ready(feeds[index])
-            return run(feeds)
-
-        return runner
-
-    @functools.cached_property
-    def shared_runner(self) -> Runner:
-        return self.new_runner()
 
 
 def dataset_result(function: Function, method: str) -> Any:

@@ -12,7 +12,7 @@ from rtensor.core import errors
 from rtensor.core.dims import are_compatible, show
 from rtensor.core.values import cast_array
 from rtensor.data import _structure
-from rtensor.data._streams import Items, Source, mixed, register_dataset
+from rtensor.data._streams import Items, Source, Visit, mixed, register_dataset
 
 
 def checked(generator: Callable[..., Any], specs: Any) -> Callable[..., Items]:
@@ -44,7 +44,12 @@ def checked(generator: Callable[..., Any], specs: Any) -> Callable[..., Items]:
     return elements
 
 
-register_dataset(
-    "GeneratorDataset", [mixed("init_func_other_args", "Tinit_func_args")],
-    lambda *arguments, function: Source(lambda visit: function(*arguments)), function=None,
-)  # fmt: skip
+def _generated(*arguments: Any, function: Callable[..., Items]) -> Source:
+    def open(visit: Visit) -> Items:
+        visit.note_effects(function)
+        return function(*arguments)
+
+    return Source(open)
+
+
+register_dataset("GeneratorDataset", [mixed("init_func_other_args", "Tinit_func_args")], _generated, function=None)

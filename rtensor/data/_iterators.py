@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import threading
 import weakref
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -22,9 +24,9 @@ from rtensor.core.scopes import name_scope
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.data import _structure
+from rtensor.data._calls import bound
 from rtensor.data._streams import CARRIED, DATASET, Items, Source, Visit, mixed, optimized, owned
 from rtensor.data._structure import Elements, Nestable, carrier_attrs
-from rtensor.data._transforms import bound
 from rtensor.ops._build import apply, convert, create
 from rtensor.ops._rules import no_outputs, scalar_shape
 from rtensor.passes.lower import needed_ops
@@ -32,6 +34,43 @@ from rtensor.runtime.resources import HANDLE, Resource, boxed
 
 _by_handle: weakref.WeakValueDictionary[bytes, _Cursor] = weakref.WeakValueDictionary()
 _handles = (b"iterator/%d" % number for number in itertools.count())
+
+
+def _not_initialized() -> Refusal:
+    complaint = "failed because the iterator has not been initialized, or was interrupted"
+    return Refusal(complaint, "Run its initializer first.", errors.FailedPreconditionError)
+
+
+class _Reading:
+    """The elements from one initialisation. Its lock makes readers take turns, and holds up nothing else."""
+
+    def __init__(self, open: Callable[[], Items]) -> None:
+        self._open: Callable[[], Items] | None = open
+        self._items: Items | None = None
+        self._lock = freed_at_fork(threading.RLock())
+        self._reader: int | None = None
+
+    def next(self) -> Any:
+        with self._lock:
+            if self._reader == threading.get_ident():
+                complaint = "was asked for an element while it was making one, by its own pipeline or a signal handler"
+                raise Refusal(complaint, kind=errors.FailedPreconditionError)
+            try:
+                self._reader = threading.get_ident()
+                return self._advance()
+            finally:
+                self._reader = None
+
+    def _advance(self) -> Any:
+        if self._open:
+            self._items, self._open = self._open(), None
+        # An interruption ends the generators, which must not look like the end of the data.
+        items, self._items = self._items, None
+        if items is None:
+            raise _not_initialized()
+        element = next(items, None)
+        self._items = items
+        return element
 
 
 class _Cursor(Resource):
@@ -44,35 +83,28 @@ class _Cursor(Resource):
         self.types, self.shapes = output_types, output_shapes
         self.handle = next(_handles)
         _by_handle[self.handle] = self
-        self._dataset = dataset
-        self._items: Items | None = None
-        self._lock = freed_at_fork(threading.RLock())
+        self._reading: _Reading | None = None
+        if dataset is not None:
+            cursor = weakref.proxy(self)  # so that files close as soon as the session does
+            self._reading = _Reading(lambda: _opened(optimized(cursor.home.session.run(dataset)), cursor.home.session))
 
     def start(self, source: Source) -> list[Array]:
-        with self._lock:
-            self._items = source.elements(Visit(is_optimized=False))
+        self._reading = _Reading(functools.partial(_opened, source, self.home.session))
         return []
 
     def next(self) -> Any:
-        with self._lock:
-            if self._dataset is not None:
-                self.start(optimized(self.home.session.run(self._dataset)))
-                self._dataset = None
-            # An interruption ends the generators, which must not look like the end of the data.
-            items, self._items = self._items, None
-            if items is None:
-                raise Refusal(
-                    "failed because the iterator has not been initialized, or was interrupted",
-                    "Run its initializer first.",
-                    errors.FailedPreconditionError,
-                )
-            element = next(items, None)
-            self._items = items
+        if self._reading is None:
+            raise _not_initialized()
+        element = self._reading.next()
         if element is None:
             raise Refusal("has no more elements: End of sequence", kind=errors.OutOfRangeError)
         if isinstance(element, errors.OpError):
             raise element
         return element
+
+
+def _opened(source: Source, session: Any) -> Items:
+    return source.elements(Visit(session, reopens=session is None))
 
 
 def _from_handle(xp: Any, handle: Array, output_types: tuple[DType, ...], output_shapes: tuple[Dims, ...]) -> Array:
@@ -88,7 +120,7 @@ def _from_handle(xp: Any, handle: Array, output_types: tuple[DType, ...], output
 def _reduce(
     xp: Any, source: Array, *inputs: Array, function: Any, output_types: Any, output_shapes: Any
 ) -> list[Array]:
-    values, visit = [x[()] for x in inputs], Visit(is_optimized=False)
+    values, visit = [x[()] for x in inputs], Visit()
     state, step = values[: len(output_types)], bound(function, values[len(output_types) :], visit)
     for element in source.item().elements(visit):
         if isinstance(element, errors.OpError):

@@ -20,10 +20,11 @@ from rtensor.core.errors import Refusal
 from rtensor.core.opdef import setting
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array
+from rtensor.data._batching import padded, stacked
 from rtensor.data._resource_ops import register_method, register_resource
-from rtensor.data._shuffling import random_words
+from rtensor.data._shuffling import enqueues_fresh_order, random_words
 from rtensor.data._streams import columns, mixed, owned, shared
-from rtensor.data._transforms import padded, stacked
+from rtensor.ops import seeds
 from rtensor.runtime.resources import Resource
 
 #: How often a waiting thread looks whether it still can be woken.
@@ -60,6 +61,7 @@ class Queue(Resource):
         self._overflow: deque[Any] = deque()
         self._admitted = 0
         self._tickets: dict[int, int] = {}
+        self._fork_count = seeds.fork_count
 
     @property
     def _name(self) -> str:
@@ -118,6 +120,8 @@ class Queue(Resource):
         return len(self._items)
 
     def take(self, count: int, may_be_fewer: bool = False) -> list[Any]:
+        if self._fork_count != seeds.fork_count:
+            self._reshuffle_after_fork()
         taken: list[Any] = []
         try:
             while len(taken) < count:
@@ -139,6 +143,16 @@ class Queue(Resource):
             raise
         self.home.changed.notify_all()
         return taken
+
+    def _reshuffle_after_fork(self) -> None:
+        """An unseeded input producer has queued a whole epoch, whose rest every child would take in one order."""
+        self._fork_count = seeds.fork_count
+        if self.feeders and all(enqueues_fresh_order(feeder.op) for feeder in self.feeders):
+            rest = [*self._items, *self._overflow]
+            seeds.fresh_generator().shuffle(rest)
+            self._items.clear()
+            self._items.extend(rest[: len(rest) - len(self._overflow)])
+            self._overflow = deque(rest[len(self._items) :])
 
     def _can_give(self) -> bool:
         return bool(self._items)
@@ -222,7 +236,7 @@ class _ShuffleQueue(Queue):
         if not 0 <= min_after_dequeue < self._capacity:
             message = f"A shuffle queue needs min_after_dequeue ({min_after_dequeue}) from 0 to below its capacity."
             raise errors.InvalidArgumentError(None, None, message)
-        self._items, self._reserve, self._words = [], min_after_dequeue, random_words(seed, seed2)
+        self._items, self._reserve, self._words = [], min_after_dequeue, random_words(seed or 0, seed2 or 0)
 
     def _can_give(self) -> bool:
         return len(self._items) > (0 if self.is_closed else self._reserve)

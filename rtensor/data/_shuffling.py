@@ -1,7 +1,9 @@
-"""Shuffling a dataset in the order that TensorFlow gives for a seed."""
+"""Shuffling a dataset: in the order that TensorFlow gives for a seed, and without one in a fresh order."""
 
 from __future__ import annotations
 
+import functools
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -11,20 +13,54 @@ import numpy as np
 from rtensor.core.context import executing_eagerly
 from rtensor.core.dtypes import int64
 from rtensor.core.errors import OpError
+from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
+from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
+from rtensor.data._batching import with_maps_done
 from rtensor.data._streams import DATASET, Items, Source, Visit, counts, positive, register_dataset
 from rtensor.ops import logic, seeds
 from rtensor.ops._build import convert
 from rtensor.ops._philox import Stream
 
 
-def random_words(seed: int, seed2: int) -> Iterator[int]:
-    """The 32-bit numbers of a Philox stream, one at a time."""
-    stream, block, size = Stream(seeds.initial_state(seed, seed2)), 0, 16
+def _words(state: Array) -> Iterator[int]:
+    stream, block, size = Stream(state), 0, 16
     while True:
         yield from stream.words(block, 4 * size).tolist()
         block, size = block + size, min(4 * size, 4096)
+
+
+class _FreshSeed:
+    """What stands in for a missing seed. It is drawn when it is first used, and again in each forked child."""
+
+    def __init__(self) -> None:
+        self._state, self._fork_count = seeds.UNSEEDED, -1
+
+    def words(self, epoch: int = 0) -> Iterator[int]:
+        while True:
+            if self._fork_count != (fork_count := seeds.fork_count):
+                self._state, self._fork_count = seeds.started(seeds.UNSEEDED), fork_count
+            for word in _words(self._state ^ np.array([0, epoch, 0], np.uint64)):
+                yield word
+                if fork_count != seeds.fork_count:
+                    break
+
+
+def random_words(seed: int, seed2: int) -> Iterator[int]:
+    """The 32-bit numbers of a Philox stream, one at a time. Two zeros are no seed."""
+    state = seeds.initial_state(seed, seed2)
+    return _FreshSeed().words() if state is seeds.UNSEEDED else _words(state)
+
+
+def enqueues_fresh_order(op: Operation) -> bool:
+    """Whether `op` fills a queue with the rows of one unseeded `random_shuffle`."""
+    if op.type != "QueueEnqueueManyV2" or len(op.inputs) != 2:
+        return False
+    rows = op.inputs[1]
+    while rows.op.type == "Identity":
+        rows = rows.op.inputs[0]
+    return rows.op.type == "RandomShuffle" and seeds.is_unseeded(rows.op)
 
 
 def _shuffled(items: Items, size: int, words: Iterator[int]) -> Items:
@@ -53,20 +89,27 @@ def _shuffled(items: Items, size: int, words: Iterator[int]) -> Items:
 
 
 def _shuffle(source: Source, size: int, seed: int, seed2: int, reshuffle_each_iteration: bool) -> Source:
-    size = positive(size, "buffer_size")
-    key = seeds.initial_state(seed, seed2)[:2].view(np.int64).tolist()
+    source, size, state = with_maps_done(source), positive(size, "buffer_size"), seeds.initial_state(seed, seed2)
+    if not reshuffle_each_iteration:
+        start = functools.cache(lambda: seeds.started(state))
+        return source.reordered(lambda visit: _shuffled(source.open(visit), size, _words(start())))
+    own_seed = _FreshSeed()
 
-    def open_repeatedly(visit: Visit) -> Callable[[], Items]:
-        words = random_words(*key)
-        return lambda: _shuffled(source.open(visit), size, words)
+    def epoch_words(visit: Visit) -> Iterator[int]:
+        if state is seeds.UNSEEDED:  # all branches get one order, so that `zip` of two maps of this keeps its pairs
+            fresh = visit.recall_in_any_branch(open, _FreshSeed) if visit.reopens else own_seed
+            return fresh.words(next(visit.recall(open, itertools.count)))
+        epoch_seeds = visit.recall(open, lambda: _words(state))
+        return random_words(next(epoch_seeds), next(epoch_seeds))
 
     def open(visit: Visit) -> Items:
-        epoch_seeds = visit.recall(open, lambda: random_words(*key))
-        return _shuffled(source.open(visit), size, random_words(next(epoch_seeds), next(epoch_seeds)))
+        return _shuffled(source.open(visit), size, epoch_words(visit))
 
-    if reshuffle_each_iteration:
-        return replace(source.reordered(open), open_repeatedly=open_repeatedly)
-    return source.reordered(lambda visit: open_repeatedly(visit)())
+    def open_repeatedly(visit: Visit) -> Callable[[], Items]:
+        words = epoch_words(visit) if state is seeds.UNSEEDED else _words(state)
+        return lambda: _shuffled(source.open(visit), size, words)
+
+    return replace(source.reordered(open), open_repeatedly=open_repeatedly)
 
 
 register_dataset(

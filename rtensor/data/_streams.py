@@ -7,9 +7,8 @@ read-only. An error takes the place of an element in the stream, so that whoever
 from __future__ import annotations
 
 import itertools
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,27 +27,64 @@ DATASET = Input("input_dataset", OPAQUE)
 CARRIED = ANY | {HANDLE, OPAQUE}
 
 
+@dataclass(frozen=True)
 class Visit:
-    """What one initialisation of an iterator remembers from epoch to epoch."""
+    """One initialisation of an iterator, as a dataset in its pipeline sees it."""
 
-    def __init__(self, is_optimized: bool) -> None:
-        self.is_optimized = is_optimized
-        self._memory: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
-        self._branches: dict[int, Visit] = {}
+    #: Where the variables are. There is none in eager mode, or for `reduce`.
+    session: Any = None
+    #: Whether other visits may have opened the same `Source`. An initializer's run makes new ones.
+    reopens: bool = True
+    is_optimized: bool = False
+    is_repeated: bool = False
+    #: Whether an epoch may be left unfinished, and another started.
+    is_cut_short: bool = False
+    #: The way here through the datasets that have several inputs, which may be the same dataset.
+    path: tuple[int, ...] = ()
+    #: What lasts from epoch to epoch. Each dataset that `flat_map` opens starts without any.
+    memory: dict[Any, Any] = field(default_factory=dict)
+    runners: dict[Any, Any] = field(default_factory=dict)
+    #: Each reader downstream that would like to make elements early has a set here. See `note_effects`.
+    watchers: tuple[set[Any], ...] = ()
+
+    def note_effects(self, cause: Any) -> None:
+        """Tell those readers of a generator or a function that could tell when it is called."""
+        for effects in self.watchers:
+            effects.add(cause)
 
     def recall(self, key: Any, make: Callable[[], Any]) -> Any:
-        if key not in self._memory:
-            self._memory[key] = make()
-        return self._memory[key]
+        return _kept(self.memory, (key, self.path), make)
+
+    def recall_in_any_branch(self, key: Any, make: Callable[[], Any]) -> Any:
+        return _kept(self.memory, key, make)
+
+    def runner(self, key: Any, make: Callable[[], Any]) -> Any:
+        """It lasts as long as the initialisation, so a function's random ops go on in each inner dataset."""
+        return _kept(self.runners, (key, self.path), make)
 
     def branch(self, number: int) -> Visit:
-        """The memory for one of several inputs, which may be the same dataset."""
-        return self._branches.setdefault(number, Visit(self.is_optimized))
+        return replace(self, path=(*self.path, number))
+
+    def cut_short(self) -> Visit:
+        return replace(self, is_cut_short=self.is_repeated)
+
+    def inner(self) -> Visit:
+        return replace(self, reopens=True, memory={})
+
+
+def _kept(memory: dict[Any, Any], key: Any, make: Callable[[], Any]) -> Any:
+    if key not in memory:
+        memory[key] = make()
+    return memory[key]
 
 
 class Map(NamedTuple):
-    of_element: Callable[[Any], Any]
-    of_batch: Callable[[Any], Any]
+    """A function that can run on an element or on a batch."""
+
+    #: From a visit, and whether it is to take batches, to the function.
+    bind: Callable[[Visit, bool], Callable[[Any], Any]]
+    #: It cannot fail and reads no variable, so it gives the same before and after any choosing or ordering.
+    commutes: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,23 +96,29 @@ class Source:
     #: For a shuffle: how to start an epoch when a `repeat` follows at once, which TensorFlow draws differently.
     open_repeatedly: Callable[[Visit], Callable[[], Items]] | None = None
     is_whole_table: bool = False
-    #: Maps without effects that the items have yet to go through. They are put off until a batch is complete.
+    #: Maps that the items have yet to go through. They are put off until a batch is complete.
     maps: tuple[Map, ...] = ()
+    ends_with_map: bool = False
+
+    @property
+    def commutes(self) -> bool:
+        return all(pending.commutes for pending in self.maps)
 
     def elements(self, visit: Visit) -> Items:
         if self.is_whole_table:
             return zip(*self.table or (), strict=True)
-        return self.finished(self.open(visit))
+        return self.finished(self.open(visit), visit)
 
-    def finished(self, items: Items) -> Items:
+    def finished(self, items: Items, visit: Visit) -> Items:
         """The elements that these items stand for."""
         if table := self.table:
             items = ([column[row] for column in table] for row in items)
         for pending in self.maps:
-            items = each(items, pending.of_element)
+            items = each(items, pending.bind(visit, False))
         return items
 
     def reordered(self, open: Callable[[Visit], Items]) -> Source:
+        """Another choice or order of the same items. Unless the maps commute, each must keep its place among errors."""
         return Source(open, self.table, maps=self.maps)
 
 
@@ -171,7 +213,8 @@ def _zip(*sources: Source) -> Source:
         return _whole_table([column[:length] for column in table])
 
     def open(visit: Visit) -> Items:
-        for parts in zip(*(source.elements(visit.branch(n)) for n, source in enumerate(sources)), strict=False):
+        streams = [source.elements(visit.cut_short().branch(n)) for n, source in enumerate(sources)]
+        for parts in zip(*streams, strict=False):
             failures = [part for part in parts if isinstance(part, OpError)]
             yield failures[0] if failures else [x for part in parts for x in part]
 
@@ -184,6 +227,7 @@ def _concatenate(*sources: Source) -> Source:
 
 def _repeat(source: Source, count: int) -> Source:
     def open(visit: Visit) -> Items:
+        visit = replace(visit, is_repeated=True)
         fused = source.open_repeatedly if visit.is_optimized and count != 1 else None
         start = fused(visit) if fused else lambda: source.open(visit)
         for _ in itertools.count() if count < 0 else range(count):
@@ -197,28 +241,14 @@ def _repeat(source: Source, count: int) -> Source:
     return source if count == 1 else source.reordered(open)
 
 
-def _sliced(source: Source, *bounds: int | None) -> Source:
-    return source.reordered(lambda visit: itertools.islice(source.open(visit), *bounds))
-
-
-def _skip(source: Source, count: int) -> Source:
-    def open(visit: Visit) -> Items:
-        items = source.open(visit)
-        skipped = itertools.islice(items, None if count < 0 else count)
-        return itertools.chain((item for item in skipped if isinstance(item, OpError)), items)
-
-    return source.reordered(open)
-
-
-def _shard(source: Source, count: int, index: int) -> Source:
-    if not 0 <= index < positive(count, "num_shards"):
-        raise Refusal(f"needs an index in [0, {count}), but got {index}")
-    return _sliced(source, index, None, count)
+def _prefetch(source: Source, size: int) -> Source:
+    """It only keeps what comes before from fusing with what comes after."""
+    return replace(source, open_repeatedly=None, ends_with_map=False)
 
 
 def optimized(source: Source, *optimizations: Any) -> Source:
-    """TensorFlow rewrites a pipeline here. Of all that, only the fusing of shuffle and repeat shows in its results."""
-    return replace(source, open=lambda visit: source.open(Visit(is_optimized=True)))
+    """TensorFlow rewrites a pipeline here. Only two fusions show in results: shuffle with repeat, map with batch."""
+    return replace(source, open=lambda visit: source.open(replace(visit, is_optimized=True)))
 
 
 _COMPONENTS = [mixed("components", "Toutput_types")]
@@ -228,10 +258,7 @@ register_dataset("RangeDataset", counts("start", "stop", "step"), _range)
 register_dataset("ZipDataset", [Input("input_datasets", OPAQUE, is_list=True)], _zip)
 register_dataset("ConcatenateDataset", [DATASET, Input("another_dataset", OPAQUE)], _concatenate)
 register_dataset("RepeatDataset", [DATASET, *counts("count")], _repeat)
-register_dataset("TakeDataset", [DATASET, *counts("count")], lambda x, count: x if count < 0 else _sliced(x, count))
-register_dataset("SkipDataset", [DATASET, *counts("count")], lambda x, count: _skip(x, count) if count else x)
-register_dataset("ShardDataset", [DATASET, *counts("num_shards", "index")], _shard)
-register_dataset("PrefetchDataset", [DATASET, *counts("buffer_size")], lambda x, size: replace(x, open_repeatedly=None))
+register_dataset("PrefetchDataset", [DATASET, *counts("buffer_size")], _prefetch)
 register_dataset("OptimizeDataset", [DATASET, Input("optimizations", string)], optimized)
 register_dataset("ModelDataset", [DATASET], lambda source: source)
 register_dataset(

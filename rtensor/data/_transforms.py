@@ -1,20 +1,19 @@
-"""The dataset ops that make new elements: by batching, or by calling a function."""
+"""The dataset ops that make new elements: by cutting or joining others, or by calling a function."""
 
 from __future__ import annotations
 
+import functools
 import itertools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
 from rtensor.core import dtypes
-from rtensor.core.dims import Dims, show
-from rtensor.core.errors import DataLossError, OpError, Refusal
+from rtensor.core.errors import OpError
 from rtensor.core.opdef import Input
-from rtensor.core.static import Array
+from rtensor.data._batching import DROP_REMAINDER
+from rtensor.data._calls import bound
 from rtensor.data._functions import Function
 from rtensor.data._streams import (
     DATASET,
@@ -32,87 +31,6 @@ from rtensor.data._streams import (
 )
 
 AUTOTUNE = -1
-
-
-def stacked(parts: Sequence[Any]) -> Array:
-    """One component of several elements, along a new first axis."""
-    first = parts[0]
-    if isinstance(first, np.generic | np.ndarray):
-        if (other := next((x for x in parts if np.shape(x) != first.shape), None) if first.ndim else None) is not None:
-            raise Refusal(
-                f"Cannot batch tensors with different shapes: {show(first.shape)} and {show(np.shape(other))}",
-                "Pad them to one shape, as padded_batch and dynamic_pad=True do.",
-            )
-        return np.array(parts, first.dtype)
-    return np.array(parts, object)
-
-
-def padded(parts: Sequence[Any], dims: Dims, filler: Any) -> Array:
-    """Like `stacked`, with each part padded at its ends: to `dims`, and where that has no size, to the largest."""
-    shapes = [np.shape(x) for x in parts]
-    assert dims is not None
-    for shape in shapes:
-        if len(shape) != len(dims) or any(
-            size is not None and size < own for own, size in zip(shape, dims, strict=True)
-        ):
-            raise Refusal(f"Cannot pad an element of shape {show(shape)} to {show(dims)}", kind=DataLossError)
-    if not dims:
-        return stacked(parts)
-    sizes = [max(own) if size is None else size for size, own in zip(dims, zip(*shapes, strict=True), strict=True)]
-    batch = np.empty([len(parts), *sizes], parts[0].dtype)
-    batch.fill(filler)
-    for row, part in zip(batch, parts, strict=True):
-        row[tuple(map(slice, part.shape))] = part
-    return batch
-
-
-def _groups(items: Items, size: int, drop_remainder: bool) -> Items:
-    """Lists of `size` items. An error takes the place of the list that it interrupts."""
-    group: list[Any] = []
-    for item in items:
-        if isinstance(item, OpError):
-            yield item
-            group = []
-            continue
-        group.append(item)
-        if len(group) == size:
-            yield group
-            group = []
-    if group and not drop_remainder:
-        yield group
-
-
-def _batch(source: Source, size: int, drop_remainder: bool) -> Source:
-    size = positive(size, "batch_size")
-
-    def at_once(group: list[Any]) -> list[Array]:
-        if source.table:
-            rows = np.array(group, np.intp)
-            batch = [column.take(rows, axis=0) for column in source.table]
-        else:
-            batch = list(map(stacked, zip(*group, strict=True)))
-        for pending in source.maps:
-            batch = pending.of_batch(batch)
-        return batch
-
-    def groups(visit: Visit) -> Items:
-        items = source.open(visit)
-        if not source.table:
-            return _groups(items, size, drop_remainder)
-        numbers = iter(lambda: list(itertools.islice(items, size)), [])
-        return (group for group in numbers if len(group) == size or not drop_remainder)
-
-    return Source(lambda visit: each(groups(visit), at_once))
-
-
-def _padded_batch(source: Source, size: int, *settings: Any) -> Source:
-    size, count, drop_remainder = positive(size, "batch_size"), len(settings) // 2, settings[-1]
-    shapes = [tuple(None if n < 0 else n for n in shape.tolist()) for shape in settings[:count]]
-
-    def pad(group: list[Any]) -> list[Array]:
-        return list(map(padded, zip(*group, strict=True), shapes, settings[count:-1]))
-
-    return Source(lambda visit: each(_groups(source.elements(visit), size, drop_remainder), pad))
 
 
 def _flattened(groups: Items) -> Items:
@@ -145,18 +63,13 @@ def _window(source: Source, size: int, shift: int, stride: int, drop_remainder: 
     return Source(open)
 
 
-def bound(function: Function, captured: Sequence[Any], visit: Visit) -> Callable[[Any], list[Any]]:
-    """`function`, from element to element."""
-    run = visit.recall(function, function.new_runner) if function.has_state else function.shared_runner
-    return lambda element: run(*element, *captured)
-
-
 def _map(source: Source, *captured: Any, function: Function) -> Source:
     kept = shared(captured)
-    if of_batch := function.batch_runner:
-        pending = Map(lambda element: function.shared_runner(*element, *kept), lambda batch: of_batch(*batch, *kept))
-        return Source(source.open, source.table, maps=(*source.maps, pending))
-    return Source(lambda visit: each(source.elements(visit), bound(function, kept, visit)))
+    if function.for_batches:
+        commutes = not (function.can_fail or function.has_effects)
+        pending = Map(functools.partial(bound, function, kept), commutes)
+        return Source(source.open, source.table, maps=(*source.maps, pending), ends_with_map=True)
+    return Source(lambda visit: each(source.elements(visit), bound(function, kept, visit)), ends_with_map=True)
 
 
 def _filter(source: Source, *captured: Any, function: Function) -> Source:
@@ -171,7 +84,7 @@ def _filter(source: Source, *captured: Any, function: Function) -> Source:
 
 def _inner_streams(source: Source, captured: Sequence[Any], function: Function) -> Callable[[Visit], Items]:
     outer = _map(source, *captured, function=function)
-    return lambda visit: each(outer.elements(visit), lambda element: element[0].elements(Visit(is_optimized=False)))
+    return lambda visit: each(outer.elements(visit), lambda element: element[0].elements(visit.inner()))
 
 
 def _flat_map(source: Source, *captured: Any, function: Function) -> Source:
@@ -202,15 +115,10 @@ def _interleave(source: Source, *arguments: Any, function: Function) -> Source:
     return Source(open)
 
 
-_DROP = Input("drop_remainder", dtypes.bool)
 _CALLING = [DATASET, mixed("other_arguments", "Targuments")]
 _CYCLING = [*_CALLING, *counts("cycle_length", "block_length")]
-register_dataset("BatchDatasetV2", [DATASET, *counts("batch_size"), _DROP], _batch)
-register_dataset(
-    "PaddedBatchDatasetV2", [DATASET, *counts("batch_size"), mixed("padding", "Tpadding"), _DROP], _padded_batch
-)
 register_dataset("UnbatchDataset", [DATASET], _unbatch)
-register_dataset("WindowDataset", [DATASET, *counts("size", "shift", "stride"), _DROP], _window)
+register_dataset("WindowDataset", [DATASET, *counts("size", "shift", "stride"), DROP_REMAINDER], _window)
 register_dataset("MapDataset", _CALLING, _map, function=None)
 register_dataset("FilterDataset", _CALLING, _filter, function=None)
 register_dataset("FlatMapDataset", _CALLING, _flat_map, function=None)

@@ -87,6 +87,18 @@ _RULES: dict[str, _Rule] = {
     "DecodeRaw": lambda op, inputs, rows: [apply(op.type, *inputs, **_settings(op))],
 }
 
+_NEVER_FAILING = {"Placeholder", "Const", "Identity", "Pack", "Transpose", "Reshape", "ExpandDims", "Squeeze", "OneHot"}
+_DIVIDING = {"RealDiv", "FloorDiv", "TruncateDiv", "FloorMod", "TruncateMod", "Reciprocal", "Pow"}
+
+
+def can_fail(op: Operation) -> bool:
+    """Whether some values of its inputs may make the op raise an error."""
+    if not all(is_known(x._dims) for x in (*op.inputs, *op.outputs)):
+        return True
+    if op._definition.scalar:
+        return op.type in _DIVIDING and op.outputs[0].dtype.is_integer
+    return op.type not in _NEVER_FAILING
+
 
 def vectorized(
     ops: Sequence[Operation], arguments: Sequence[Tensor], results: Sequence[Tensor]

@@ -13,8 +13,9 @@ from rtensor.core.dtypes import as_dtype
 from rtensor.core.missing import missing_name
 from rtensor.core.scopes import get_default_graph, name_scope
 from rtensor.core.static import Array
-from rtensor.nn._counts import skip_ops
-from rtensor.ops.callbacks import py_func
+from rtensor.data._dataset import Dataset
+from rtensor.nn._counts import skip_to
+from rtensor.ops import seeds
 
 __all__ = ["numpy_input_fn", "pandas_input_fn"]
 
@@ -22,14 +23,21 @@ __all__ = ["numpy_input_fn", "pandas_input_fn"]
 _QUEUE_OPS = 17
 
 
-def _batches(count: int, size: int, epochs: int | None, random: np.random.Generator | None) -> Iterator[Array]:
+def _batches(count: int, size: int, epochs: int | None, shuffle: bool, seed: int | None) -> Iterator[Array]:
     """The row numbers of each batch. Batches run on from one epoch into the next."""
-    waiting = np.empty(0, np.intp)
+    seeded = None if seed is None else np.random.default_rng(seed % 2**64)
+
+    def ordered(rows: Array) -> Array:
+        return (seeded or seeds.fresh_generator()).permutation(rows) if shuffle else rows
+
+    waiting, fork_count = np.empty(0, np.intp), seeds.fork_count
     for _ in itertools.count() if epochs is None else range(epochs):
-        waiting = np.concatenate([waiting, np.arange(count) if random is None else random.permutation(count)])
+        waiting = np.concatenate([waiting, ordered(np.arange(count))])
         while len(waiting) >= size:
             yield waiting[:size]
             waiting = waiting[size:]
+            if fork_count != seeds.fork_count and not seeded:
+                waiting, fork_count = ordered(waiting), seeds.fork_count
     if len(waiting):
         yield waiting
 
@@ -59,17 +67,17 @@ def numpy_input_fn(
             shapes = [array.shape for array in arrays]
             raise ValueError(f"Batches of {batch_size} need arrays of one length, which is not 0, but got {shapes}.")
         graph = get_default_graph()
-        random = np.random.default_rng(None if graph.seed is None else graph.seed % 2**64) if shuffle else None
-        # As in TensorFlow, each thread makes all the epochs.
-        batches = _batches(len(arrays[0]), batch_size, num_epochs and num_epochs * num_threads, random)
+        epochs = num_epochs and num_epochs * num_threads  # as in TensorFlow, each thread makes all the epochs
+        seed, first_op = graph.seed, graph.version
 
-        def take() -> list[Array]:
-            rows = next(batches)
-            return [array[rows] for array in arrays]
+        def batches() -> Iterator[tuple[Array, ...]]:
+            for rows in _batches(len(arrays[0]), batch_size, epochs, shuffle, seed):
+                yield tuple(array[rows] for array in arrays)
 
         with name_scope("enqueue_input"):
-            tensors = py_func(take, [], [as_dtype(array.dtype) for array in arrays], name="batch")
-            skip_ops(_QUEUE_OPS + len(arrays) - 1)
+            dataset = Dataset.from_generator(batches, tuple(as_dtype(array.dtype) for array in arrays))
+            tensors = dataset.make_one_shot_iterator().get_next("batch")
+            skip_to(first_op + _QUEUE_OPS + len(arrays))
         for tensor, array in zip(tensors, arrays, strict=True):
             tensor.set_shape([batch_size if num_epochs is None else None, *array.shape[1:]])
         return nest.pack_sequence_as(structure, tensors)

@@ -6,6 +6,7 @@ import codecs
 import gzip
 import io
 import os
+import sys
 import zlib
 from collections import deque
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from rtensor.formats.durable import op_errors
 from rtensor.formats.records import read_records, read_up_to
 
 COMPRESSIONS = ("", "ZLIB", "GZIP")
+_BUFFER_BYTES = 2**16
 _TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 
 
@@ -41,6 +43,27 @@ class _Inflater(io.RawIOBase):
         return 0
 
 
+class _Positioned(io.RawIOBase):
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._position = file, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = os.pread(self._file.fileno(), len(buffer), self._position)
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+
+def _unshared(file: BinaryIO) -> BinaryIO:
+    """A reader with its own position. The system's is shared with forked processes, which would take its data."""
+    if sys.platform == "win32" or not file.seekable():
+        return file
+    return io.BufferedReader(_Positioned(file), _BUFFER_BYTES)
+
+
 @contextmanager
 def opened(path: str, compression: str = "") -> Iterator[BinaryIO]:
     """A buffered stream of the file's data. Whatever goes wrong in reading it is one of `tf.errors`."""
@@ -48,7 +71,8 @@ def opened(path: str, compression: str = "") -> Iterator[BinaryIO]:
         raise InvalidArgumentError(
             None, None, f"The compression type must be '', 'ZLIB' or 'GZIP', not {compression!r}."
         )
-    with op_errors(f"read '{path}'"), open(path, "rb") as file:
+    with op_errors(f"read '{path}'"), open(path, "rb") as shared:
+        file = _unshared(shared)
         try:
             if compression:
                 yield cast(

@@ -50,17 +50,47 @@ def _own_channels(image: Any) -> int:
     return len(image.getbands())
 
 
+def _samples_of_16_bits(contents: Array, layout: str) -> Array:
+    """Pillow has no mode for colours of 16 bits, but a layout tells it which bytes of each pixel to keep."""
+
+    def read(kept: str) -> Array:
+        with _opened(contents) as image:
+            image.tile = [(*image.tile[0][:3], kept)]
+            return np.asarray(image, np.uint16)
+
+    if layout == "I;16B":
+        return read(layout)[..., None]
+    if layout == "LA;16B":
+        halves = read("RGBA")
+        upper, lower = halves[..., ::2], halves[..., 1::2]
+    else:
+        upper, lower = read(layout), read(layout.replace("16B", "16L"))
+    return np.asarray(upper << 8 | lower)
+
+
+def _with_channels(samples: Array, channels: int, transparent: Any) -> Array:
+    """Samples of 16 bits, converted as libpng does. A file without alpha may name one colour as `transparent`."""
+    own = samples.shape[2]
+    colours, alpha = np.split(samples, [1 if own < 3 else 3], -1)
+    if channels in (2, 4) and own in (1, 3):
+        alpha = np.where((colours == (-1 if transparent is None else transparent)).all(-1, keepdims=True), 0, 65535)
+    if channels < 3 <= own:
+        colours = ((colours @ _LIBPNG_GREY + 2**14) >> 15)[..., None]
+    planes = [colours] * (3 if own < 3 <= channels else 1) + [alpha] * (channels in (2, 4))
+    return np.concatenate(planes, -1)
+
+
 def _decode(xp: Any, contents: Array, channels: int, dtype: DType = uint8, ratio: int = 1) -> Array:
     with _opened(contents) as image:
         if image.format == "GIF" and image.is_animated:
             raise Refusal("was given an animated GIF", "Use decode_gif or decode_image.")
+        if image.format == "PNG" and image.tile and (layout := image.tile[0][3]).endswith(";16B"):
+            samples = _samples_of_16_bits(contents, layout)
+            samples = _with_channels(samples, channels or samples.shape[2], image.info.get("transparency"))
+            return np.asarray(samples >> (8 if dtype is uint8 else 0), dtype._numpy)
         channels = channels or _own_channels(image)
         # A JPEG decoder itself gives grey, or a smaller image.
         image.draft("L" if channels == 1 else None, tuple(max(1, size // ratio) for size in image.size))
-        if image.mode.startswith("I;16"):
-            grey = np.asarray(image)[..., None]
-            planes = [grey] * (1 if channels < 3 else 3) + [np.full_like(grey, 65535)] * (channels in (2, 4))
-            return np.asarray(np.concatenate(planes, -1) >> (8 if dtype is uint8 else 0), dtype._numpy)
         colours = image.convert("RGBA") if "transparency" in image.info else image
         pixels = np.array(colours.convert(_MODES[channels])).reshape(image.height, image.width, channels)
         if image.format == "PNG" and channels < 3 and image.mode not in ("1", "L", "LA"):
@@ -193,14 +223,17 @@ def decode_image(
         def frames() -> Tensor:
             return convert_image_dtype(decode_gif(data) if expand_animations else decode_gif(data)[0], dtype)
 
-        def still() -> Tensor:
-            depth = uint16 if as_dtype(dtype) is uint16 else uint8
-            pixels = cond(
-                _starts_with(data, b"BM"),
-                lambda: convert_image_dtype(decode_bmp(data, channels or 0), depth),
-                lambda: decode_png(data, channels or 0, depth),
+        def still() -> Any:
+            depth = uint8 if as_dtype(dtype) is uint8 else uint16
+            return cond(
+                _starts_with(data, b"\x89PN"),
+                lambda: convert_image_dtype(decode_png(data, channels or 0, depth), dtype),
+                lambda: cond(
+                    _starts_with(data, b"BM"),
+                    lambda: convert_image_dtype(decode_bmp(data, channels or 0), dtype),
+                    lambda: convert_image_dtype(decode_jpeg(data, channels or 0), dtype),
+                ),
             )
-            return convert_image_dtype(pixels, dtype)
 
         result: Tensor = cond(_starts_with(data, b"GIF"), frames, still)
         return result

@@ -51,7 +51,9 @@ class EagerVariable(EagerValue, Variable):
         self._declared = as_dims(self.shape.merge_with(shape))
 
     def read_value(self) -> Tensor:
-        """The value now."""
+        """The value now, or in a dataset's function, the value when that is called."""
+        if stacks.graphs and (stand_in := getattr(stacks.graphs[-1], "stand_in", None)):
+            return stand_in(self._ref)  # type: ignore[no-any-return]
         read = EagerTensor(self._value, self._dtype)
         if stacks.tapes:
             variable = self._ref

@@ -1,17 +1,18 @@
 """Input where rtensor differs from TensorFlow: untidy and damaged files, and runs that would wait for ever."""
 
 import gzip
-import io
+import signal
 import struct
 import threading
 import tracemalloc
+import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 
 import rtensor as tf
 from rtensor.formats import records
@@ -219,11 +220,160 @@ def test_a_graph_with_a_pipeline_has_a_graph_def():
     assert {"MapDataset", "FIFOQueueV2"} <= {node.op for node in tf.get_default_graph().as_graph_def().node}
 
 
-def test_a_png_of_16_bits():
-    pixels, file = np.uint16([[0, 300], [65535, 29600]]), io.BytesIO()
-    Image.fromarray(pixels).save(file, "PNG")
-    wide, narrow = tf.Session().run([tf.image.decode_png(file.getvalue(), 0, dtype) for dtype in (tf.uint16, tf.uint8)])
-    assert (wide[..., 0].tolist(), narrow[..., 0].tolist()) == (pixels.tolist(), [[0, 1], [255, 115]])
+def png_of_16_bits(pixels, transparent=()):
+    height, width, channels = pixels.shape
+    chunks = [
+        (b"IHDR", struct.pack(">IIBBBBB", width, height, 16, [0, 4, 2, 6][channels - 1], 0, 0, 0)),
+        *[(b"tRNS", np.array(transparent, ">u2").tobytes())] * bool(transparent),
+        (b"IDAT", zlib.compress(b"".join(b"\0" + row.astype(">u2").tobytes() for row in pixels))),
+        (b"IEND", b""),
+    ]
+    framed = (struct.pack(">I", len(x)) + kind + x + struct.pack(">I", zlib.crc32(kind + x)) for kind, x in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+@pytest.mark.parametrize(
+    ("pixel", "transparent", "channels", "expected"),
+    [
+        ([300], (), 0, [300]),
+        ([6921], [6921], 4, [6921, 6921, 6921, 0]),
+        ([52416, 45891], (), 0, [52416, 45891]),
+        ([52416, 45891], (), 3, [52416] * 3),
+        ([57043, 20757, 55026], (), 0, [57043, 20757, 55026]),
+        ([57043, 20757, 55026], (), 1, [35514]),
+        ([57043, 20757, 55026], [57043, 20757, 55027], 4, [57043, 20757, 55026, 65535]),
+        ([14650, 17089, 32230, 18983], (), 0, [14650, 17089, 32230, 18983]),
+    ],
+)
+def test_a_png_of_16_bits(pixel, transparent, channels, expected):
+    file = png_of_16_bits(np.tile(pixel, (2, 3, 1)), transparent)
+    decoded = [tf.image.decode_png(file, channels, dtype) for dtype in (tf.uint16, tf.uint8)]
+    wide, narrow, scaled = tf.Session().run([*decoded, tf.image.decode_image(file, channels, tf.float32)])
+    np.testing.assert_array_equal(wide, np.tile(np.uint16(expected), (2, 3, 1)), strict=True)
+    np.testing.assert_array_equal(narrow, np.uint8(wide >> 8), strict=True)
+    np.testing.assert_allclose(scaled, wide / 65535, 1e-6)
+
+
+def test_a_jpeg_is_widened_as_convert_image_dtype_does():
+    file = tf.image.encode_jpeg(np.full((1, 1, 1), 255, np.uint8), quality=100)
+    assert tf.Session().run(tf.image.decode_image(file, dtype=tf.uint16)).item() == 255 << 8
+
+
+def test_zip_keeps_its_pairs_past_an_error():
+    rows = tf.data.Dataset.range(4)
+    pairs = tf.data.Dataset.zip((rows.map(lambda n: 6 // (n - 1)), rows)).apply(tf.data.experimental.ignore_errors())
+    assert read_all(next_of(pairs)) == [(-6, 0), (6, 2), (3, 3)]
+
+
+def test_a_generator_is_not_read_ahead_for_a_map():
+    made = []
+    rows = tf.data.Dataset.from_generator(lambda: (made.append(n) or n for n in range(1, 99)), tf.int32, ())
+    element, session = next_of(rows.map(lambda n: 60 // n).take(50)), tf.Session()
+    assert [session.run(element) for _ in range(4)] == [60, 30, 20, 15]
+    assert made == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        pytest.param(lambda v: tf.data.Dataset.range(9).map(lambda _: v * 1), id="product"),
+        pytest.param(lambda v: tf.data.Dataset.range(9).map(lambda _: v), id="itself"),
+        pytest.param(lambda v: tf.data.Dataset.range(9).map(lambda _: tf.size(tf.range(v))), id="as a size"),
+        pytest.param(lambda v: tf.data.Dataset.range(9).map(lambda n: tf.cond(n < 9, v.value, v.value)), id="cond"),
+        pytest.param(
+            lambda v: tf.data.Dataset.range(1).flat_map(lambda _: tf.data.Dataset.range(9).map(lambda _: v + 0)),
+            id="nested",
+        ),
+    ],
+)
+def test_an_eager_map_sees_assignments(eager, function):
+    v = tf.Variable(1)
+    dataset = function(v)
+    v.assign(2)
+    iterator = iter(dataset)
+    first = next(iterator)
+    v.assign(3)
+    assert [int(first), int(next(iterator))] == [2, 3]
+
+
+def test_a_map_sees_a_variable_on_a_gpu(gpu):
+    session = tf.Session()
+    with tf.device("/gpu:0"):
+        v = tf.Variable(1.0)
+    element = next_of(tf.data.Dataset.range(9).map(lambda n: v + tf.to_float(n)))
+    session.run(v.initializer)
+    first = session.run(element)
+    session.run(v.assign(5.0))
+    assert [first, session.run(element)] == [1, 6]
+
+
+def test_a_map_does_not_copy_the_variable_that_it_looks_up():
+    table = tf.Variable(tf.ones([10**6]))
+    rows = tf.data.Dataset.range(9).map(lambda _: tf.gather(table, tf.random_uniform([], 0, 9, tf.int32)))
+    element, session = next_of(rows), tf.Session()
+    session.run(table.initializer)
+    session.run(element)
+    tracemalloc.start()
+    assert session.run(element) == 1
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10**6
+
+
+def test_two_iterators_inside_one_function_have_their_own_streams():
+    scale, session, others = tf.Variable(1.0), tf.Session(), []
+
+    def pause():
+        if not others:
+            others.append(None)
+            others[:] = [session.run(second), session.run(second)]
+        return np.float32(0)
+
+    rows = tf.data.Dataset.range(2).map(
+        lambda _: scale * tf.random_normal([], seed=1) + tf.py_func(pause, [], tf.float32)
+    )
+    first, second = next_of(rows), next_of(rows)
+    session.run(scale.initializer)
+    assert [session.run(first), session.run(first)] == others
+    assert others[0] != others[1]
+
+
+def test_a_generator_may_wait_for_a_thread_that_uses_the_session():
+    count, session = tf.Variable(0), tf.Session()
+    step = count.assign_add(1)
+
+    def generate():
+        with ThreadPoolExecutor(1) as pool:
+            yield pool.submit(session.run, step).result(30)
+            pool.submit(session.run, iterator.initializer).result(30)
+            yield 0
+
+    iterator = tf.data.Dataset.from_generator(generate, tf.int32).make_initializable_iterator()
+    element = iterator.get_next()
+    session.run([count.initializer, iterator.initializer])
+    assert [session.run(element) for _ in range(3)] == [1, 0, 2]
+
+
+def test_a_signal_handler_cannot_spoil_the_iterator_that_it_interrupts():
+    def handler(*_):
+        with pytest.raises(tf.errors.FailedPreconditionError, match="while it was making one"):
+            session.run(element)
+
+    def generate():
+        signal.raise_signal(signal.SIGINT)
+        yield from (1, 2)
+
+    element, session = next_of(tf.data.Dataset.from_generator(generate, tf.int32)), tf.Session()
+    before = signal.signal(signal.SIGINT, handler)
+    try:
+        assert [session.run(element), session.run(element)] == [1, 2]
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def test_each_session_gets_all_of_numpy_input_fn():
+    batch = tf.estimator.inputs.numpy_input_fn(np.arange(3), batch_size=1, shuffle=False)()
+    assert read_all(batch) == read_all(batch) == [0, 1, 2]
 
 
 def test_gfile_under_its_later_names(tmp_path):

@@ -11,7 +11,7 @@ import numpy as np
 
 from rtensor.caffe import _files
 from rtensor.caffe._errors import blaming, require, show
-from rtensor.caffe._fillers import generator, get_filler
+from rtensor.caffe._fillers import generator, get_filler, in_order
 from rtensor.caffe._images import Augmenter, decode_datum, decode_image
 from rtensor.caffe._layer import Blobs, Layer, register
 from rtensor.caffe.proto import caffe_pb2
@@ -136,10 +136,6 @@ class MemoryDataLayer(_Reader):
         )
 
 
-def _order(count: int, is_shuffled: bool) -> Array:
-    return generator.permutation(count) if is_shuffled else np.arange(count)
-
-
 @register
 class HDF5DataLayer(_Reader):
     """Rows of the datasets that have the names of its tops, from the files that `source` lists."""
@@ -152,10 +148,9 @@ class HDF5DataLayer(_Reader):
         size, pieces = _batch_size(settings), []
         missing = size
         for columns in self._files(_files.read_list(settings.source)):
-            rows = _order(len(columns[0]), settings.shuffle)
-            while len(rows):
-                taken, rows = rows[:missing], rows[missing:]
-                pieces.append([column[taken] for column in columns])
+            rows = in_order(len(columns[0]), settings.shuffle)
+            while taken := list(itertools.islice(rows, missing)):
+                pieces.append([column.take(taken, axis=0) for column in columns])
                 if not (missing := missing - len(taken)):
                     yield [np.concatenate(parts) for parts in zip(*pieces, strict=True)]
                     pieces, missing = [], size
@@ -163,7 +158,7 @@ class HDF5DataLayer(_Reader):
     def _files(self, paths: Sequence[str]) -> _Batches:
         loaded, columns = None, []
         while True:
-            for path in (paths[index] for index in _order(len(paths), self._definition.hdf5_data_param.shuffle)):
+            for path in (paths[index] for index in in_order(len(paths), self._definition.hdf5_data_param.shuffle)):
                 if path != loaded:
                     with _files.reading_hdf5(path) as file:
                         loaded, columns = path, [_files.dataset(file, name) for name in self._definition.top]
@@ -228,14 +223,14 @@ class ImageDataLayer(_ImageReader):
         require(
             bool(settings.new_height) == bool(settings.new_width), "Give both new_height and new_width, or neither."
         )
-        skipped = int(generator.integers(settings.rand_skip or 1))
+        skipped = int(generator().integers(settings.rand_skip or 1))
         return self._in_batches(itertools.islice(self._items(settings), skipped, None), _batch_size(settings))
 
     @staticmethod
     def _items(settings: Any) -> Iterator[tuple[Array, int]]:
         lines, size = _files.read_list(settings.source), (settings.new_height, settings.new_width)
         while True:
-            for line in (lines[index] for index in _order(len(lines), settings.shuffle)):
+            for line in (lines[index] for index in in_order(len(lines), settings.shuffle)):
                 with blaming(f"The line {line!r} of {settings.source}"):
                     require(len(line.split()) > 1, "It needs the name of an image, a space and a label.")
                     path, label = line.rsplit(maxsplit=1)

@@ -125,6 +125,82 @@ def maps_before_batches(tf):
     ]
 
 
+def errors_among_rows(tf):
+    """The first function can run on a batch, and the second cannot."""
+    table = np.arange(14)
+
+    def failing(is_simple, *rows):
+        index = np.where(np.isin(table, rows), 99, table)
+        lookup = (lambda n: tf.gather(table, tf.gather(index, n)), lambda n: tf.constant(table)[tf.constant(index)[n]])
+        return tf.data.Dataset.range(14).map(lookup[not is_simple])
+
+    endings = [
+        lambda x: x.batch(4),
+        lambda x: x.batch(4, drop_remainder=True),
+        lambda x: x.map(lambda n: n + 1).batch(4),
+        lambda x: x.prefetch(1).batch(4),
+        lambda x: x.repeat(2).batch(5, drop_remainder=True),
+        lambda x: x.shuffle(6, seed=1).batch(3),
+        lambda x: x.shuffle(20, seed=1).batch(5).apply(tf.data.experimental.ignore_errors()),
+        lambda x: x.take(7).batch(2),
+        lambda x: x.skip(6).batch(2),
+        lambda x: x.shard(3, 1).batch(2),
+    ]
+    return [_all(tf, end(failing(is_simple, 4, 5, 13)))[1] for end in endings for is_simple in (True, False)]
+
+
+def epochs_that_are_cut_short(tf):
+    rows = tf.data.Dataset.range(5).shuffle(5, seed=2).take(5).repeat().map(lambda n: 60 // (n + 1))
+    return _all(tf, rows.take(4).repeat(3).batch(4))[1]
+
+
+def seeds_in_inner_datasets(tf):
+    numbers = tf.data.Dataset.range
+    tf.set_random_seed(1)
+
+    def noise(seed=None):
+        return numbers(2).map(lambda _: tf.random_uniform([], 0, 100, tf.int32, seed))
+
+    outer = noise(3)
+    datasets = [
+        numbers(3).flat_map(lambda _: noise(3)).repeat(2),
+        numbers(3).flat_map(lambda _: outer),
+        numbers(3).interleave(lambda _: noise(3), 2),
+        numbers(2).flat_map(lambda _: numbers(2).flat_map(lambda _: noise(3))),
+        numbers(2).flat_map(lambda _: numbers(5).shuffle(5, seed=3)),
+        numbers(2).flat_map(lambda _: numbers(5).shuffle(5, seed=3).repeat(2)),
+    ]
+    return [_all(tf, dataset)[1] for dataset in datasets]
+
+
+def variables_in_functions(tf):
+    """No map here comes straight before a batch, since TensorFlow's threads would then work ahead."""
+    numbers, found = tf.data.Dataset.range(40), []
+
+    def datasets(v):
+        return [
+            numbers.map(lambda n: n * v).repeat(2).batch(2),
+            numbers.map(lambda n: n * v).shuffle(3, seed=1).batch(2),
+            numbers.map(lambda n: tf.cond(n > 0, lambda: tf.gather(v, 0), lambda: -n)),
+            numbers.map(lambda n: v * 100 + tf.random_uniform([], 0, 100, tf.int64, seed=1)),
+            numbers.filter(lambda n: tf.equal(n % v[0], 0)),
+            numbers.flat_map(lambda _: numbers.map(lambda n: n + v)),
+        ]
+
+    for use_resource in (False, True):
+        v = tf.Variable(np.int64([1]), use_resource=use_resource)
+        for dataset in datasets(v):
+            iterator, session = tf.data.make_initializable_iterator(dataset), tf.Session()
+            element = iterator.get_next()
+            session.run(v.initializer)
+            for value in (5, 7):
+                session.run(iterator.initializer)
+                found.append(session.run(element))
+                session.run(v.assign([value]))
+                found += _drain(tf, session, element, limit=3)
+    return found
+
+
 def sparse_elements(tf):
     words = tf.data.Dataset.from_tensor_slices(["a b", "", "c d e"]).map(lambda line: tf.string_split([line]))
     matrix = tf.SparseTensor([[0, 1], [2, 0]], [1.5, 2.5], [3, 2])

@@ -11,7 +11,7 @@ from rtensor.contrib.learn.datasets.base import Datasets
 from rtensor.core import dtypes
 from rtensor.core.static import Array
 from rtensor.formats import idx
-from rtensor.ops.seeds import get_seed
+from rtensor.ops import seeds
 
 
 def _announce(*paths: str) -> None:
@@ -82,7 +82,8 @@ class DataSet:
         reshape: bool = True,
         seed: int | None = None,
     ) -> None:
-        np.random.seed(get_seed(seed)[seed is not None])
+        given = seeds.get_seed(seed)[seed is not None]
+        np.random.seed(np.frombuffer(seeds.entropy(16), np.uint32) if given is None else given)
         if (dtype := dtypes.as_dtype(dtype).base_dtype) not in (dtypes.uint8, dtypes.float32):
             raise TypeError(f"Invalid image dtype {dtype!r}, expected uint8 or float32")
         if len(images) != len(labels):
