@@ -192,4 +192,4 @@ def start_queue_runners(
             raise TypeError(f"sess must be a tf.Session, not {type(sess)}.")
         return []  # a monitored session has started them
     runners = sess.graph.get_collection(collection)
-    return [thread for runner in runners for thread in runner.create_threads(sess, coord, daemon, start)]
+    return [thread for each in runners for thread in each.create_threads(sess, coord=coord, daemon=daemon, start=start)]

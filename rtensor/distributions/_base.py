@@ -223,6 +223,8 @@ class Distribution:
 
     def cross_entropy(self, other: Distribution, name: str = "cross_entropy") -> Tensor:
         """`entropy() + kl_divergence(other)`."""
+        if hasattr(self, "_cross_entropy"):
+            return self._formula("cross_entropy", name, other)
         return add(self.entropy(), self.kl_divergence(other), name)
 
     def __repr__(self) -> str:

@@ -169,8 +169,10 @@ class Mixture(Distribution):
 
     def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
         seeds = [None if seed is None else seed + 2 * place for place in range(len(self.components) + 1)]
-        chosen = one_hot(cast(self.cat.sample(count, seeds.pop()), dtypes.int32), len(seeds), dtype=self.dtype)
-        return self._blend([part.sample(count, own) for part, own in zip(self.components, seeds, strict=True)], chosen)
+        chosen = one_hot(cast(self.cat.sample(count, seed=seeds.pop()), dtypes.int32), len(seeds), dtype=self.dtype)
+        return self._blend(
+            [part.sample(count, seed=own) for part, own in zip(self.components, seeds, strict=True)], chosen
+        )
 
     def _mean(self) -> Tensor:
         return self._blend([component.mean() for component in self.components], self.cat.probs)

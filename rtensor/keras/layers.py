@@ -169,7 +169,7 @@ class Embedding(Layer):
         }
 
     def build(self, input_shape: Any) -> None:
-        self.embeddings = self.add_weight("embeddings", (self.input_dim, self.output_dim), **self._recipe)
+        self.embeddings = self.add_weight(name="embeddings", shape=(self.input_dim, self.output_dim), **self._recipe)
 
     def call(self, inputs: Any) -> Any:  # type: ignore[override]
         ids = convert(inputs)

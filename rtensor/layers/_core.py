@@ -36,7 +36,7 @@ class Weighted(Layer):
     def _add(self, name: str, shape: tuple[int, ...]) -> Any:
         prefix = name.partition("_")[0]
         recipe = {key: getattr(self, f"{prefix}_{key}") for key in ("initializer", "regularizer", "constraint")}
-        return self.add_weight(name, shape, **recipe)
+        return self.add_weight(name, shape=shape, dtype=self.dtype, trainable=True, **recipe)
 
     def _add_bias(self, size: int) -> None:
         self.bias = self._add("bias", (size,)) if self.use_bias else None

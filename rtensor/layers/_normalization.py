@@ -124,7 +124,8 @@ class BatchNormalization(Layer):
         dtype = "float64" if self.dtype == "float64" else "float32"
 
         def add(name: str) -> Any:
-            return self.add_weight(name, shape, dtype, *self._recipes[name])
+            options = zip(("initializer", "regularizer", "trainable", "constraint"), self._recipes[name], strict=False)
+            return self.add_weight(name=name, shape=shape, dtype=dtype, **dict(options))
 
         def stand_in(value: float) -> Tensor | None:
             return constants.constant(value, dtype, shape) if self.fused else None

@@ -48,8 +48,8 @@ class _Cell(LayerRNNCell):
     def _add_affine(self, width: int, gates: int, prefix: str = "", kernel: Any = None, bias: Any = ZEROS) -> list[Any]:
         size = gates * self._num_units
         return [
-            self.add_weight(f"{prefix}kernel", [width, size], None, kernel),
-            self.add_weight(f"{prefix}bias", [size], None, bias),
+            self.add_variable(f"{prefix}kernel", shape=[width, size], initializer=kernel),
+            self.add_variable(f"{prefix}bias", shape=[size], initializer=bias),
         ]
 
 
@@ -185,9 +185,13 @@ class LSTMCell(_LSTM):
         units, initializer = self._num_units, self._initializer
         self._kernel, self._bias = self._add_affine(width, 4, kernel=initializer)
         gates = self._peephole_order * self._use_peepholes
-        self._peepholes = {gate: self.add_weight(f"w_{gate}_diag", [units], None, initializer) for gate in gates}
+        self._peepholes = {
+            gate: self.add_variable(f"w_{gate}_diag", shape=[units], initializer=initializer) for gate in gates
+        }
         if self._num_proj:
-            self._proj_kernel = self.add_weight("projection/kernel", [units, self._num_proj], None, initializer)
+            self._proj_kernel = self.add_variable(
+                "projection/kernel", shape=[units, self._num_proj], initializer=initializer
+            )
 
     def _gate(self, gate: str, logits: Tensor, memory: Tensor) -> Any:
         return sigmoid(logits + self._peepholes[gate] * memory if self._peepholes else logits)

@@ -82,7 +82,7 @@ class CheckpointSaverHook(StepHook):
         for listener in self._listeners:
             listener.before_save(session, step)
         saver = self._saver or (self._scaffold.saver if self._scaffold else default_saver())
-        saver.save(session, self._save_path, step)
+        saver.save(session, self._save_path, global_step=step)
         entry = SessionLog(status=SessionLog.CHECKPOINT, checkpoint_path=self._save_path)
         self._summary_writer.add_session_log(entry, step)
         self._summary_writer.flush()

@@ -115,7 +115,9 @@ class Supervisor:
         close_summary_writer: bool = True,
     ) -> Iterator[Session]:
         """A prepared session for a block, which ends quietly when the input runs out."""
-        session = self.prepare_or_wait_for_session(master, config, start_standard_services=start_standard_services)
+        session = self.prepare_or_wait_for_session(
+            master=master, config=config, start_standard_services=start_standard_services
+        )
         with contextlib.closing(session):
             try:
                 yield session
@@ -139,7 +141,11 @@ class Supervisor:
     def start_queue_runners(self, sess: Session, queue_runners: Sequence[Any] | None = None) -> list[threading.Thread]:
         """Start the threads of these queue runners, or of all in the graph."""
         runners = self._graph.get_collection(GraphKeys.QUEUE_RUNNERS) if queue_runners is None else queue_runners
-        return [thread for each in runners for thread in each.create_threads(sess, self.coord, daemon=True, start=True)]
+        return [
+            thread
+            for each in runners
+            for thread in each.create_threads(sess, coord=self.coord, daemon=True, start=True)
+        ]
 
     def loop(
         self, timer_interval_secs: float | None, target: Callable[..., Any], args: Any = None, kwargs: Any = None

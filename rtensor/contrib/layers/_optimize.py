@@ -140,4 +140,5 @@ def optimize_loss(
         if "loss" in wanted:
             summary.scalar("loss", loss)
         summarize_gradients(pairs, wanted)
-        return after([trainer.apply_gradients(pairs, step if increment_global_step else None, "train")], loss)
+        update = trainer.apply_gradients(pairs, global_step=step if increment_global_step else None, name="train")
+        return after([update], loss)

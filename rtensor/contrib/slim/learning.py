@@ -46,14 +46,18 @@ def create_train_op(
     step = get_or_create_global_step() if type(global_step) is int and global_step == _THE_GRAPHS else global_step
     loss = after(get_collection(GraphKeys.UPDATE_OPS) if update_ops is None else list(update_ops), total_loss)
     found = optimizer.compute_gradients(
-        loss, variables_to_train, gate_gradients, aggregation_method, colocate_gradients_with_ops
+        loss,
+        variables_to_train,
+        gate_gradients=gate_gradients,
+        aggregation_method=aggregation_method,
+        colocate_gradients_with_ops=colocate_gradients_with_ops,
     )
     pairs = multiply_gradients([pair for pair in found if pair[0] is not None], gradient_multipliers or {})
     if clip_gradient_norm > 0:
         pairs = clip_gradient_norms(pairs, clip_gradient_norm)
     if summarize_gradients:
         _optimize.summarize_gradients(pairs, {"gradients", "gradient_norm"})
-    update = optimizer.apply_gradients(pairs, step)
+    update = optimizer.apply_gradients(pairs, global_step=step)
     with name_scope("train_op"):
         checked = finiteness.check_numerics(loss, "LossTensor is inf or nan") if check_numerics else loss
         train_op = after([update], checked)
