@@ -8,6 +8,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from rtensor.autodiff.overrides import stopping_at_none
 from rtensor.autodiff.tape import GradientTape
 from rtensor.core import nest
 from rtensor.core.context import executing_eagerly
@@ -61,11 +62,8 @@ def _rule(backward: Callable[..., Any], result_count: int, variables: list[Varia
             of_args, of_variables = backward(*upstream[:result_count]), []
         inputs = op.inputs[result_count:]
         count = len(inputs) - len(variables)
-        return [
-            *[None] * result_count,
-            *_matched(of_args, inputs[:count], "argument"),
-            *_matched(of_variables, inputs[count:], "variable"),
-        ]
+        found = [*_matched(of_args, inputs[:count], "argument"), *_matched(of_variables, inputs[count:], "variable")]
+        return stopping_at_none([None] * result_count + found)
 
     return gradient
 

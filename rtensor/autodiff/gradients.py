@@ -7,11 +7,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from rtensor.autodiff.overrides import rule_for
+from rtensor.autodiff.overrides import is_overridden, rule_for, varying_inputs
 from rtensor.core.body import OUT_OF_REACH, encloses
 from rtensor.core.context import executing_eagerly
 from rtensor.core.dtypes import INEXACT, variant
 from rtensor.core.eager import EagerTensor
+from rtensor.core.opdef import CONSTANT
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor, TensorLike
@@ -84,7 +85,7 @@ def backpropagate(
     stops: Collection[Tensor] = frozenset(),
 ) -> list[Any]:
     """For each source, the gradient of the weighted targets, or `None`. `ops` lead to them, in order of creation."""
-    between, influenced = _influenced(ops, sources)
+    between, influenced = _influenced(ops, sources, stops)
     pending = _Pending(sources)
     for y, weight in zip(targets, weights, strict=True):
         pending.add(y, _seed(y, weight))
@@ -125,14 +126,17 @@ def _ancestors(targets: Sequence[Tensor], stops: set[Tensor]) -> list[Operation]
     def makers(tensors: Iterable[Tensor]) -> list[Operation]:
         return [tensor.op for tensor in tensors if tensor not in stops and is_differentiable(tensor)]
 
-    return sorted(reachable(makers(targets), lambda op: makers(op.inputs)), key=lambda op: op._id)
+    return sorted(reachable(makers(targets), lambda op: makers(varying_inputs(op))), key=lambda op: op._id)
 
 
-def _influenced(ops: Iterable[Operation], sources: Iterable[Tensor]) -> tuple[list[Operation], set[Tensor]]:
-    influenced, between = set(sources), []
+def _influenced(
+    ops: Iterable[Operation], sources: Iterable[Tensor], stops: Collection[Tensor]
+) -> tuple[list[Operation], set[Tensor]]:
+    """The ops and the tensors on a differentiable path from a source."""
+    influenced, between = set(filter(is_differentiable, sources)), []
     for op in ops:
-        if not influenced.isdisjoint(op.inputs):
-            influenced.update(op.outputs)
+        if not influenced.isdisjoint(varying_inputs(op)):
+            influenced.update(y for y in op.outputs if is_differentiable(y) and y not in stops)
             between.append(op)
     return between, influenced
 
@@ -166,35 +170,45 @@ def sum_gradients(terms: list[Any]) -> TensorLike:
     return IndexedSlices(rows, positions, terms[0].dense_shape)
 
 
-#: A gradient stops at these, as at `stop_gradient`. Other updates of variables refuse it.
-_STOPPING_UPDATES = {
-    *(f"Assign{kind}" for kind in ("", "Add", "Sub")),
-    *(f"Scatter{kind}" for kind in ("Add", "Sub", "Mul", "Div", "NdUpdate", "NdAdd", "NdSub")),
-}
-
-
 def _step_back(op: Operation, pending: _Pending, stops: Collection[Tensor], influenced: set[Tensor]) -> None:
-    """Pass the gradients of the op's outputs on to its inputs.
+    """Pass the gradients of the op's outputs on to the inputs that the sources influence. None may be left out.
 
     The rule of an op with bodies takes them as they are, `None` too, after whether each input's is wanted.
     """
-    definition = op._definition
     upstream = [None if output in stops else pending.total(output) for output in op.outputs]
     if all(gradient is None for gradient in upstream):
         return
+    wanted = influenced.intersection(varying_inputs(op))
     if (rule := rule_for(op)) is None:
-        if definition.writes and op.type not in _STOPPING_UPDATES:
-            raise LookupError(op._blame("changes a variable, so it has no gradient"))
-        return
+        raise _no_gradient(op, next(index for index, x in enumerate(op.inputs) if x in wanted))
     with name_scope(f"{op.name}_grad"):
         if op._bodies:
-            upstream.insert(0, [x in influenced and is_differentiable(x) for x in op.inputs])
-        elif not definition.aliases_input:
-            upstream = [
-                _lists.zeros_like(output) if gradient is None else convert(gradient)
-                for output, gradient in zip(op.outputs, upstream, strict=True)
-            ]
-        for x, gradient in zip(op.inputs, rule(op, *upstream), strict=True):
+            upstream.insert(0, [x in wanted for x in op.inputs])
+        else:
+            upstream = [_for_rule(op, y, gradient) for y, gradient in zip(op.outputs, upstream, strict=True)]
+        for index, (x, gradient) in enumerate(zip(op.inputs, rule(op, *upstream), strict=True)):
+            if x not in wanted or gradient is CONSTANT:
+                continue
+            if gradient is None and _name_of_input(op, index) not in op._definition.constant_in:
+                raise _no_gradient(op, index)
             if isinstance(gradient, Tensor) and not isinstance(gradient, EagerTensor):
                 gradient.set_shape(x.shape)
             pending.add(x, gradient)
+
+
+def _for_rule(op: Operation, output: Tensor, gradient: Any) -> Any:
+    """The gradient of an output in the form that the op's rule takes."""
+    if gradient is None:
+        return _lists.zeros_like(output)
+    definition = op._definition
+    stays_sparse = definition.aliases_input or (definition.takes_sparse_gradient and not is_overridden(op))
+    return gradient if stays_sparse else convert(gradient)
+
+
+def _name_of_input(op: Operation, index: int) -> str:
+    return op._definition.slots(len(op.inputs))[index].name
+
+
+def _no_gradient(op: Operation, index: int) -> LookupError:
+    complaint = f"has no gradient for its input '{_name_of_input(op, index)}'"
+    return LookupError(op._blame(complaint, "To treat that input as a constant, put tf.stop_gradient around it."))

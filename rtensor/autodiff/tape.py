@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from rtensor.autodiff.gradients import UnconnectedGradients, backpropagate, is_differentiable, wants_zeros
+from rtensor.autodiff.overrides import varying_inputs
 from rtensor.core import nest
 from rtensor.core.defaults import stacks
 from rtensor.core.dims import is_known
@@ -89,8 +90,9 @@ class GradientTape:
             self._variables[variable] = None
 
     def _record(self, op: Operation) -> None:
-        if op._definition.gradient is not None and not self._tracked.isdisjoint(op.inputs):
-            outputs = list(filter(is_differentiable, op.outputs))
+        if not self._tracked.isdisjoint(varying_inputs(op)):
+            # An eager update gives the variable itself, which is a source and not a result.
+            outputs = [y for y in op.outputs if is_differentiable(y) and not isinstance(y, Variable)]
             if outputs:
                 self._tracked.update(outputs)
                 self._ops[op] = None

@@ -17,7 +17,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from rtensor.autodiff.gradients import backpropagate, is_differentiable, sum_gradients
-from rtensor.autodiff.overrides import may_have_rule
+from rtensor.autodiff.overrides import stopping_at_none, varying_inputs
 from rtensor.core import dtypes
 from rtensor.core.body import Body
 from rtensor.core.defaults import stacks
@@ -150,7 +150,7 @@ def _branches_gradient(op: Operation, wanted: list[bool], *upstream: Any) -> lis
         x: IndexedSlices(next(outputs), next(outputs), shapes.shape(x)) if sparse else next(outputs)
         for x, sparse in is_sparse.items()
     }
-    return list(map(found.get, op.inputs))
+    return stopping_at_none(map(found.get, op.inputs))
 
 
 def _dense(x: Tensor, gradient: Any) -> Tensor:
@@ -168,8 +168,10 @@ def _no_rows(x: Tensor) -> Tensor:
     return joining.concat([[0], shapes.shape(x)[1:]], 0)
 
 
-def _on_paths(op: Operation, sources: Iterable[Tensor], results: Iterable[int]) -> set[Tensor]:
-    """The tensors on a differentiable path from the sources to these outputs of a loop, over any number of turns."""
+def _on_paths(
+    op: Operation, sources: Iterable[Tensor], results: Iterable[int], inputs_of: Callable[[Operation], Iterable[Tensor]]
+) -> set[Tensor]:
+    """The tensors on a path of floats from the sources to these outputs of a loop, over any number of turns."""
     body = op._bodies[1]
     edges = [(op.inputs[number], x) for number, x in enumerate(body.arguments)]
     edges += [(body.results[number], x) for number, x in enumerate(body.arguments)]
@@ -177,8 +179,7 @@ def _on_paths(op: Operation, sources: Iterable[Tensor], results: Iterable[int]) 
     behind: dict[Any, list[Any]] = defaultdict(list)
     steps: list[tuple[Any, Any]] = [edge for edge in edges if is_differentiable(edge[0])]
     for inner in body.ops:
-        if may_have_rule(inner) or inner._definition.writes:
-            steps += [(x, inner) for x in inner.inputs if is_differentiable(x)] + [(inner, y) for y in inner.outputs]
+        steps += [(x, inner) for x in inputs_of(inner) if is_differentiable(x)] + [(inner, y) for y in inner.outputs]
     for start, end in steps:
         ahead[start].append(end)
         behind[end].append(start)
@@ -191,7 +192,8 @@ def _loop_gradient(op: Operation, wanted: list[bool], *upstream: Any) -> list[An
     forward, turns = op._bodies[1], op.outputs[0]
     count = len(forward.arguments)
     given = {number: gradient for number, gradient in enumerate(upstream) if gradient is not None}
-    active = _on_paths(op, (x for x, is_wanted in zip(op.inputs, wanted, strict=True) if is_wanted), given)
+    sources = [x for x, is_wanted in zip(op.inputs, wanted, strict=True) if is_wanted]
+    active = _on_paths(op, sources, given, varying_inputs)
     carried = [number for number, x in enumerate(forward.arguments) if x in active]
     captured = [x for x in op.inputs[count:] if x in active]
 
@@ -228,12 +230,17 @@ def _loop_gradient(op: Operation, wanted: list[bool], *upstream: Any) -> list[An
         add_results(cond, [done < turns])
     outputs = close_loop(start, cond, body).outputs[1:]
     of_start = dict(zip(carried, outputs, strict=False))
+    # As in TensorFlow, a variable that reaches the results only through `stop_gradient` or the like gets zeros.
+    linked = _on_paths(op, sources, given, lambda inner: inner.inputs)
+    for number, x in enumerate(forward.arguments):
+        if x in linked and x not in active:
+            of_start[number] = _lists.zeros_like(op.inputs[number])
     found: dict[Tensor, Any] = dict(zip(terms, outputs[len(carried) :], strict=True))
     for x, (values, indices) in parts.items():
         values = _lists.concat(_record(body, values), _any_rows(x), values.dtype)
         indices = _lists.concat(_record(body, indices), _lists.shape_input((None,)), indices.dtype)
         found[x] = IndexedSlices(values, indices, shapes.shape(x))
-    return [*map(of_start.get, range(count)), *map(found.get, op.inputs[count:])]
+    return stopping_at_none([*map(of_start.get, range(count)), *map(found.get, op.inputs[count:])])
 
 
 def _any_rows(x: Tensor) -> Tensor:

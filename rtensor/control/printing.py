@@ -34,7 +34,8 @@ register(OpDef(
     "Print", ("input", Input("data", "U", is_list=True, is_mixed=True)), first_shape, _show,
     attrs={"message": "", "first_n": -1, "summarize": 3}, has_effects=True, self_checking=True,
     initial_state=lambda **attrs: np.zeros((), np.uint64),
-    gradient=lambda op, upstream: (upstream, *[None] * len(op.inputs[1:])),
+    gradient=lambda op, upstream: (upstream, *[None] * len(op.inputs[1:])), constant_in=("data",),
+    takes_sparse_gradient=True,
 ))  # fmt: skip
 
 

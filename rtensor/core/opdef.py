@@ -16,6 +16,9 @@ from rtensor.core.dims import Dims
 from rtensor.core.dtypes import ANY, DType
 from rtensor.core.static import Array, Static
 
+#: What a gradient rule gives for an input that this one op, unlike others of its type, treats as a constant.
+CONSTANT = object()
+
 
 class Input(NamedTuple):
     """One argument of an op. `type` is a dtype, or the name of the attr that records the dtype."""
@@ -78,7 +81,8 @@ class OpDef:
     dtypes: frozenset[DType] = ANY
     #: The attrs that the callables take, with their defaults.
     attrs: Mapping[str, Any] = field(default_factory=dict)
-    #: From the op and one gradient per output to one gradient per input. Without one, `tf.gradients` stops here.
+    #: From the op and one gradient per output to one gradient per input. A float input that gets `None`, or has no
+    #: rule, cannot be differentiated: asking for a gradient through it is an error.
     gradient: Callable[..., Any] | None = None
     #: One output element from the matching input elements, written with the functions of `m`. It lets the op fuse.
     scalar: Callable[..., Any] | None = None
@@ -110,6 +114,10 @@ class OpDef:
     inspects_only: bool = False
     #: The output is not the variable that the op writes, but its value from before.
     outputs_old_value: bool = False
+    #: The float inputs that gradients treat as constants, since the outputs are piecewise constant in them.
+    constant_in: tuple[str, ...] = ()
+    #: The gradient rule takes `IndexedSlices` as they are. Other rules get them as dense tensors.
+    takes_sparse_gradient: bool = False
 
     @cached_property
     def signature(self) -> tuple[Input, ...]:

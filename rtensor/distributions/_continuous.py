@@ -22,6 +22,9 @@ from rtensor.ops.seeds import salted
 from rtensor.ops.shapes import broadcast_to
 from rtensor.ops.special import betainc, digamma, lgamma
 
+#: The square of the distance from its centre within which three terms give the cdf of Student's t to every digit.
+_CENTRAL = 1e-4
+
 
 def incomplete_beta(a: Any, b: Any, x: Tensor) -> Tensor:
     """`betainc` of operands that broadcast."""
@@ -206,9 +209,20 @@ class StudentT(_Symmetric):
         return -(self.df + 1) / 2 * log1p(square(self._standardized(x)) / self.df) - self._log_normalizer()
 
     def _cdf(self, x: Tensor) -> Tensor:
-        point = self.df / (square(self._standardized(x)) + self.df)
-        tail = 0.5 * incomplete_beta(self.df / 2, 0.5, point)
-        return where_v2(x < self.loc, tail, 1 - tail)
+        return self._standard_cdf(self._standardized(x))
+
+    def _survival_function(self, x: Tensor) -> Tensor:
+        return self._standard_cdf(-self._standardized(x))
+
+    def _standard_cdf(self, t: Tensor) -> Tensor:
+        """Near 0, a series. There `betainc` has an infinite slope, and its argument has lost the digits of `t`."""
+        df, is_central = self.df, square(t) < _CENTRAL * minimum(self.df, 1)
+        near, far = where_v2(is_central, t, 0), where_v2(is_central, 1, t)
+        u = square(near) / df
+        peak = exp(lgamma((df + 1) / 2) - lgamma(df / 2)) / sqrt(df * math.pi)
+        series = 0.5 + peak * near * (1 - (df + 1) * u / 6 * (1 - (df + 3) * u * 3 / 20))
+        tail = 0.5 * incomplete_beta(df / 2, 0.5, df / (square(far) + df))
+        return where_v2(is_central, series, where_v2(t < 0, tail, 1 - tail))
 
     def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
         normal = random_normal(self._shape(count), dtype=self.dtype, seed=seed)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from rtensor.core import dtypes
 from rtensor.core.tensor import Tensor
+from rtensor.distributions._base import required
 from rtensor.distributions._continuous import incomplete_beta
 from rtensor.distributions._discrete import Discrete, the_one, weighted
 from rtensor.nn._softmax import log_softmax
@@ -14,6 +16,7 @@ from rtensor.ops.arithmetic import maximum
 from rtensor.ops.casts import cast
 from rtensor.ops.elementary import exp, floor, log, sigmoid
 from rtensor.ops.gathering import one_hot
+from rtensor.ops.logic import equal
 from rtensor.ops.matrices import matrix_diag
 from rtensor.ops.random import multinomial, random_gamma, random_poisson
 from rtensor.ops.reductions import reduce_max, reduce_sum
@@ -21,6 +24,13 @@ from rtensor.ops.seeds import salted
 from rtensor.ops.sequences import sequence_mask
 from rtensor.ops.shapes import broadcast_to, reshape, shape
 from rtensor.ops.special import igammac, lbeta, lgamma
+
+
+def _checked(owner: Discrete, counts: Tensor, is_possible: Callable[[], Any] = lambda: True) -> Tensor:
+    """The counts. With `validate_args`, a run fails if one is negative or `is_possible` does not hold."""
+    if not owner.validate_args:
+        return counts
+    return required((counts >= 0) & is_possible(), counts, f"These counts cannot be a draw from {owner.name}.")
 
 
 class Poisson(Discrete):
@@ -39,6 +49,7 @@ class Poisson(Discrete):
         self.rate, self.log_rate = (exp(given), given) if rate is None else (given, log(given))
 
     def _log_prob(self, x: Tensor) -> Tensor:
+        x = _checked(self, x)
         return weighted(x, self.log_rate) - self.rate - lgamma(x + 1)
 
     def _sample_n(self, count: Tensor, seed: int | None) -> Tensor:
@@ -86,6 +97,7 @@ class Binomial(_Trials):
         self._adopt_trials(locals())
 
     def _log_prob(self, x: Tensor) -> Tensor:
+        x = _checked(self, x, lambda: x <= self.total_count)
         failures = self.total_count - x
         return self._log_sequence(x, failures) + lgamma(self.total_count + 1) - lgamma(x + 1) - lgamma(failures + 1)
 
@@ -118,6 +130,7 @@ class NegativeBinomial(_Trials):
         self._adopt_trials(locals())
 
     def _log_prob(self, x: Tensor) -> Tensor:
+        x = _checked(self, x, lambda: equal(x, floor(x)))
         orders = lgamma(self.total_count + x) - lgamma(x + 1) - lgamma(self.total_count)
         return self._log_sequence(x, self.total_count) + orders
 
@@ -153,6 +166,7 @@ class _Tally(Discrete):
         return self.total_count
 
     def _log_orders(self, x: Tensor) -> Tensor:
+        x = _checked(self, x, lambda: equal(x, floor(x)) & equal(reduce_sum(x, -1), self.total_count)[..., None])
         return lgamma(self.total_count + 1) - reduce_sum(lgamma(x + 1), -1)
 
     def _counted(self, logits: Tensor, count: Tensor, seed: int | None) -> Tensor:

@@ -38,8 +38,7 @@ def quantile(p: Tensor) -> Tensor:
     target = log(where_v2(is_inside, minimum(p, 1 - p), 0.5))
     t = sqrt(-2 * target)
     z = (2.515517 + t * (0.802853 + t * 0.010328)) / (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) - t
-    for _ in range(3):
-        z = stop_gradient(z)  # the last step alone has the right slope
+    for _ in range(4):  # the derivatives converge with the value, a step behind it
         reached = log_cdf(z)
         z += (target - reached) * exp(reached - log_density(z))
     return where_v2(is_inside, where_v2(p > 0.5, -z, z), stop_gradient((p - 0.5) * math.inf))

@@ -118,6 +118,16 @@ def _to_rgb(hsv: Array) -> Array:
     return rgb
 
 
+def _rgb_gradient(op: Operation, upstream: Tensor) -> Gradients:
+    hue, saturation, value = joining.split(op.inputs[0], 3, -1)
+    offsets, signs = 6 * hue - [3, 2, 4], np.array([-1, 1, 1])
+    unclipped = (abs(offsets) - 1) * signs + [1, 0, 0]
+    shortfalls = arithmetic.minimum(arithmetic.maximum(unclipped, 0), 1)
+    rates = casts.cast((unclipped > 0) & (unclipped < 1), hue.dtype) * elementary.sign(offsets) * (6 * signs)
+    slopes = [-value * saturation * rates, -value * shortfalls, 1 - saturation * shortfalls]
+    return (joining.stack([reductions.reduce_sum(upstream * slope, -1) for slope in slopes], -1),)
+
+
 def _turn_hue(xp: Any, rgb: Array, delta: Array) -> Any:
     """Without the saturation, which a pixel below zero lacks."""
     hue, _, value = np.split(_to_hsv(rgb), 3, -1)
@@ -150,7 +160,7 @@ def _colour_shape(images: Static, *amounts: Static) -> Dims:
 
 
 register(OpDef("RGBToHSV", ("images",), _colour_shape, lambda xp, x: _to_hsv(x), dtypes=FLOAT, gradient=_hsv_gradient))
-register(OpDef("HSVToRGB", ("images",), _colour_shape, lambda xp, x: _to_rgb(x), dtypes=FLOAT))
+register(OpDef("HSVToRGB", ("images",), _colour_shape, lambda xp, x: _to_rgb(x), dtypes=FLOAT, gradient=_rgb_gradient))
 register(OpDef("AdjustHue", ("images", Input("delta", float32)), _colour_shape, _turn_hue, dtypes=FLOAT))
 register(OpDef("AdjustSaturation", ("images", Input("scale", float32)), _colour_shape, _scale_saturation, dtypes=FLOAT))
 register(OpDef(

@@ -145,6 +145,7 @@ for _type, _method in {
         f"{_type}Grad", ("grads", _SIZE) if _method is _nearest else (Input("grads", dtypes.float32), "original_image"),
         _resized_shape if _method is _nearest else lambda upstream, images, **attrs: images.dims,
         functools.partial(_spread, _method), dtypes=dtypes.FLOAT, attrs=_ATTRS, gradient=_second_gradient,
+        constant_in=() if _method is _nearest else ("original_image",),
     ))  # fmt: skip
 register(OpDef(
     "ResizeArea", ("images", _SIZE), _resized_shape, functools.partial(_resize, _area), (dtypes.float32,), dtypes.REAL,

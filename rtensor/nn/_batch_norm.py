@@ -10,19 +10,22 @@ from typing import Any
 import numpy as np
 
 from rtensor.autodiff.gradients import gradients
+from rtensor.autodiff.overrides import stopping_at_none
 from rtensor.autodiff.tape import GradientTape
 from rtensor.core import dtypes
 from rtensor.core.context import executing_eagerly
 from rtensor.core.dims import Dims
-from rtensor.core.opdef import Input, OpDef, register
+from rtensor.core.opdef import CONSTANT, Input, OpDef, register
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
 from rtensor.ops import casts, constants, dependencies, shapes
 from rtensor.ops._build import convert, create
 from rtensor.ops._elementwise import Gradients
+from rtensor.ops._gradient_rules import is_zeros
 from rtensor.ops._rules import merged, with_rank, with_size
 from rtensor.ops._windows import image_axes
+from rtensor.ops.arithmetic import maximum
 from rtensor.ops.reductions import reduce_sum
 
 _LEAST_EPSILON = 1.001e-5
@@ -100,28 +103,42 @@ def _back(
     return [_images(xp, of_x, x, attrs["data_format"]), *others, spare, spare]
 
 
-def _forward_gradient(op: Operation, upstream: Tensor, *of_moments: Tensor) -> Gradients:
-    """As in TensorFlow, nothing flows back from the moments that the op gives, or to those that it takes."""
-    attrs = op._definition.settings(op._attrs)
+def _forward_gradient(op: Operation, upstream: Tensor, of_mean: Tensor, of_variance: Tensor, *_: Tensor) -> Gradients:
+    attrs, scale = op._definition.settings(op._attrs), op.inputs[1]
     used = op.outputs[3:5] if attrs["is_training"] else op.inputs[3:5]  # TensorFlow saves them only in training
     slopes = create("FusedBatchNormGradV3", upstream, *op.inputs[:2], *used, op.outputs[5], **attrs).outputs
-    return (*slopes[:3], None, None)
+    of_x, of_scale, of_offset = slopes[:3]
+    if not attrs["is_training"]:
+        inverse = (used[1] + attrs["epsilon"]) ** -0.5
+        return *slopes[:3], of_mean - of_offset * scale * inverse, of_variance - of_scale * scale * inverse**2 / 2
+    if not (is_zeros(of_mean) and is_zeros(of_variance)):
+        of_x += _through_moments(op.inputs[0], op.outputs[1], of_mean, of_variance, attrs["data_format"])
+    return of_x, of_scale, of_offset, CONSTANT, CONSTANT
+
+
+def _through_moments(x: Tensor, mean: Tensor, of_mean: Tensor, of_variance: Tensor, data_format: str) -> Tensor:
+    """The gradient of the images, from those of their mean and their unbiased variance."""
+    axes, count = image_axes(data_format), casts.cast(shapes.size(x) // shapes.size(mean), mean.dtype)
+    centred = casts.cast(shapes.transpose(x, axes), mean.dtype) - mean
+    slope = of_mean / count + centred * (2 * of_variance / maximum(count - 1, 1))
+    return casts.cast(shapes.transpose(slope, np.argsort(axes)), x.dtype)
 
 
 def _backward_gradient(op: Operation, *upstream: Tensor) -> Gradients:
-    """Write the op out in others, and differentiate those."""
-    attrs, (mean, variance) = op._definition.settings(op._attrs), op.inputs[3:5]
+    """Write the op out in others, and differentiate those. In training, that takes the moments from `x` again."""
+    attrs = op._definition.settings(op._attrs)
     axes, total = image_axes(attrs["data_format"]), functools.partial(reduce_sum, axis=(0, 1, 2))
-    sources = [dependencies.identity(x) for x in op.inputs[:3]]
+    sources = [dependencies.identity(x) for x in op.inputs[:5]]
+    scale, mean, variance = sources[2:]
     with GradientTape() as tape:
         tape.watch(sources)
         dy, x, of_dx = (casts.cast(shapes.transpose(each, axes), mean.dtype) for each in (*sources[:2], upstream[0]))
         count = casts.cast(shapes.size(x) // shapes.size(mean), mean.dtype)
         centred = x - (total(x) / count if attrs["is_training"] else mean)
         variance = total(centred * centred) / count if attrs["is_training"] else variance
-        slopes = _slopes(total, count, dy, centred, sources[2], variance, **attrs)
+        slopes = _slopes(total, count, dy, centred, scale, variance, **attrs)
     differentiate = tape.gradient if executing_eagerly() else gradients
-    return (*differentiate(slopes, sources, [of_dx, *upstream[1:3]]), None, None, None)
+    return *stopping_at_none(differentiate(slopes, sources, [of_dx, *upstream[1:3]])), CONSTANT
 
 
 register(OpDef(

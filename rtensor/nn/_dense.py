@@ -59,7 +59,7 @@ def _spread_over_channels(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "BiasAdd", ("value", "bias"), _biased_shape, _add_bias, dtypes=NUMERIC,
-    attrs={"data_format": "NHWC"}, gradient=_bias_gradient, allocates=True,
+    attrs={"data_format": "NHWC"}, gradient=_bias_gradient, takes_sparse_gradient=True, allocates=True,
 ))  # fmt: skip
 register(OpDef(
     "BiasAddGrad", ("out_backprop",), _channels_shape, _sum_by_channel, dtypes=NUMERIC,

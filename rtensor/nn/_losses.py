@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.defaults import stacks
 from rtensor.core.dims import Dims, are_compatible, element_count
 from rtensor.core.dtypes import FLOAT
-from rtensor.core.eager import EagerTensor
 from rtensor.core.errors import Refusal
 from rtensor.core.opdef import OpDef, indices, register
 from rtensor.core.operation import Operation
@@ -21,6 +19,7 @@ from rtensor.ops import arithmetic, casts, constants, dependencies, elementary, 
 from rtensor.ops._assertions import require
 from rtensor.ops._build import apply, convert, either
 from rtensor.ops._elementwise import Gradients, sum_to_shape_of
+from rtensor.ops._gradient_rules import is_zeros
 from rtensor.ops._rules import broadcast, with_rank
 from rtensor.ops.activations import relu
 from rtensor.ops.gathering import check_indices
@@ -59,17 +58,9 @@ def _sparse_entropy(xp: Any, logits: Array, labels: Array) -> list[Any]:
     return [xp.log(totals[:, 0]) - shifted[chosen], slopes]
 
 
-def _is_zeros(gradient: Tensor) -> bool:
-    """Whether this is the stand-in for the gradient of an output that nothing uses."""
-    if isinstance(gradient, EagerTensor):  # while a tape records, even a zero may have a derivative
-        return not stacks.tapes and not gradient._value.any()
-    value = (gradient.op.inputs[1] if gradient.op.type == "Fill" else gradient)._static.value
-    return gradient.op.type == "ZerosLike" or (value is not None and not value.any())
-
-
 def _logits_gradient(op: Operation, of_loss: Tensor, of_slopes: Tensor) -> Tensor:
     gradient = shapes.expand_dims(of_loss, -1) * op.outputs[1]
-    return gradient if _is_zeros(of_slopes) else gradient + through_softmax(of_slopes, softmax(op.inputs[0]))
+    return gradient if is_zeros(of_slopes) else gradient + through_softmax(of_slopes, softmax(op.inputs[0]))
 
 
 def _dense_gradient(op: Operation, of_loss: Tensor, of_slopes: Tensor) -> Gradients:
@@ -77,7 +68,7 @@ def _dense_gradient(op: Operation, of_loss: Tensor, of_slopes: Tensor) -> Gradie
     of_labels = -shapes.expand_dims(of_loss, -1) * log_softmax(logits)
     return (
         sum_to_shape_of(_logits_gradient(op, of_loss, of_slopes), logits),
-        sum_to_shape_of(of_labels if _is_zeros(of_slopes) else of_labels - of_slopes, labels),
+        sum_to_shape_of(of_labels if is_zeros(of_slopes) else of_labels - of_slopes, labels),
     )
 
 

@@ -18,7 +18,7 @@ from rtensor.core.values import as_int
 from rtensor.nn._pooling import fold_windows
 from rtensor.nn._precision import narrowed, widened
 from rtensor.nn._siblings import by_siblings
-from rtensor.ops import arithmetic, casts, dependencies, elementary, joining, shapes
+from rtensor.ops import arithmetic, casts, elementary, joining, shapes
 from rtensor.ops._build import apply, convert, either
 from rtensor.ops._elementwise import Gradients
 from rtensor.ops._rules import merged, with_rank
@@ -40,7 +40,9 @@ def moments(
         x = convert(x)
         values = widened(x)
         mean = reduce_mean(values, axes, keepdims=True, name="mean")
-        squares = arithmetic.squared_difference(values, dependencies.stop_gradient(mean))
+        # TensorFlow's op, but with the gradient let through: a stop would spoil the variance's second derivative.
+        centre = apply("StopGradient", mean, _gradient_op_type="Identity")
+        squares = arithmetic.squared_difference(values, centre)
         variance = reduce_mean(squares, axes, keepdims=True, name="variance")
         if not keepdims:
             mean, variance = shapes.squeeze(mean, axes), shapes.squeeze(variance, axes)

@@ -35,6 +35,7 @@ def elementwise(
     *,
     kernel: Formula | None = None,
     output: str | DType = "T",
+    constant_in: tuple[str, ...] = (),
 ) -> None:
     """Register an op whose inputs broadcast.
 
@@ -52,7 +53,7 @@ def elementwise(
 
     register(OpDef(
         op_type, inputs, broadcast_shape, kernel or formula, outputs=(output,), dtypes=dtypes,
-        scalar=formula, gradient=slopes and gradient, allocates=True, self_checking=True,
+        scalar=formula, gradient=slopes and gradient, constant_in=constant_in, allocates=True, self_checking=True,
     ))  # fmt: skip
 
 

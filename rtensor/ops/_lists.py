@@ -19,7 +19,7 @@ from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
 from rtensor.ops import _list_kernels as kernels
 from rtensor.ops import _list_rules as known
-from rtensor.ops import constants, gathering, shapes
+from rtensor.ops import constants, gathering, ordering, shapes
 from rtensor.ops._build import add_described, const
 from rtensor.ops._elementwise import Gradients
 from rtensor.ops._list_kernels import wanted_dims
@@ -128,13 +128,16 @@ def _scatter_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 def _gather_gradient(op: Operation, upstream: Tensor) -> Gradients:
     items, indices, _ = op.inputs  # an index may come twice
-    return from_rows(gathering.unsorted_segment_sum(upstream, indices, length(items))), None, None
+    distinct, groups = ordering.unique(indices)  # the other items get gaps, as they may have other shapes
+    sums = gathering.unsorted_segment_sum(upstream, groups, shapes.size(distinct))
+    return scatter(zeros_like(items, upstream.dtype), sums, distinct), None, None
 
 
 def _split_gradient(op: Operation, upstream: Tensor) -> Gradients:
     rows, _, lengths = op.inputs  # an item that nothing read has no gradient, and so no shape, of its own
     filled = add([split(constants.zeros_like(rows), lengths), upstream])
-    return concat(filled, shape_input(None), rows.dtype.base_dtype), None, None
+    joined = concat(filled, shape_input(None), rows.dtype.base_dtype)
+    return joined[: shapes.shape(rows)[0]], None, None  # the list may have grown since
 
 
 def _concat_gradient(op: Operation, upstream: Tensor, _: Tensor) -> Gradients:

@@ -129,10 +129,11 @@ floor_div = binary(
     "FloorDiv",
     "`x / y`, rounded down.",
     REAL,
+    constant_in=("x", "y"),
     **_dividing(lambda m, x, y: m.floor(x / y), lambda m, x, y: m.floor_divide(x, y)),
 )
 truncatediv = binary(
-    "TruncateDiv", "`x / y`, rounded towards zero.", REAL,
+    "TruncateDiv", "`x / y`, rounded towards zero.", REAL, constant_in=("x", "y"),
     **_dividing(lambda m, x, y: m.trunc(x / y), lambda m, x, y: m.floor_divide(x - m.fmod(x, y), y)),
 )  # fmt: skip
 mod = floormod = binary(
@@ -142,6 +143,7 @@ mod = floormod = binary(
 )  # fmt: skip
 truncatemod = binary(
     "TruncateMod", "The remainder of `x / y`, with the sign of `x`.", REAL,
+    slopes=lambda up, x, y, z: (up, -up * truncatediv(x, y)),
     **_dividing(lambda m, x, y: m.fmod(x, y), lambda m, x, y: m.fmod(x, y)),
 )  # fmt: skip
 elementwise(
@@ -203,7 +205,7 @@ def _sum_of(m: Any, *terms: Any) -> Any:
 
 register(OpDef(
     "AddN", (many("inputs"),), equal_shapes, _sum_of, dtypes=NUMERIC, scalar=_sum_of,
-    gradient=lambda op, upstream: (upstream,) * len(op.inputs),
+    gradient=lambda op, upstream: (upstream,) * len(op.inputs), takes_sparse_gradient=True,
 ))  # fmt: skip
 
 

@@ -15,6 +15,7 @@ from rtensor.core.opdef import Input, OpDef, register
 from rtensor.core.static import Array
 from rtensor.core.values import ForeignValue, cast_array
 from rtensor.ops._build import create
+from rtensor.ops._gradient_rules import drop_gradient
 
 __all__ = ["numpy_function", "py_func"]
 
@@ -57,7 +58,7 @@ for _type in ("PyFunc", "PyFuncStateless"):
     register(OpDef(
         _type, (Input("input", "Tin", is_list=True, is_mixed=True),), outputs=("Tout", ...),
         shape=lambda *inputs, function, Tout: [None] * len(Tout), kernel=_call, attrs={"function": None, "Tout": ()},
-        has_effects=True, allocates=True, self_checking=True,
+        gradient=drop_gradient, has_effects=True, allocates=True, self_checking=True,
     ))  # fmt: skip
 
 

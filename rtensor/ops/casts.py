@@ -51,7 +51,8 @@ def _cast_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "Cast", (Input("x", "SrcT"),), first_shape, _cast, outputs=("DstT",), dtypes=NUMERIC | BOOL, attrs={"DstT": None},
-    scalar=lambda m, x, DstT: m.cast(x, DstT), gradient=_cast_gradient, allocates=True, self_checking=True,
+    scalar=lambda m, x, DstT: m.cast(x, DstT), gradient=_cast_gradient, takes_sparse_gradient=True, allocates=True,
+    self_checking=True,
 ))  # fmt: skip
 
 

@@ -16,6 +16,7 @@ from rtensor.core.dtypes import REAL, as_dtype
 from rtensor.core.errors import Refusal
 from rtensor.core.limits import check_rank, check_size
 from rtensor.core.opdef import Input, OpDef, register, setting
+from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
 from rtensor.core.shape import as_dims
 from rtensor.core.static import Array, Static
@@ -24,6 +25,7 @@ from rtensor.core.values import as_ints, to_array, zero_of
 from rtensor.ops import casts, reductions, shapes
 from rtensor.ops._build import apply, as_integers, const, convert, either, known_value, operand, tensors_within
 from rtensor.ops._eager import refusing_as
+from rtensor.ops._elementwise import Gradients
 from rtensor.ops._rules import first_shape, merged, sizes_from, with_rank
 
 __all__ = [
@@ -181,7 +183,7 @@ def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Te
 register(OpDef(
     "ZerosLike", ("x",), first_shape,
     kernel=lambda xp, x: xp.full(x.shape, zero_of(x.dtype)),
-    allocates=True, self_checking=True,
+    constant_in=("x",), allocates=True, self_checking=True,
 ))  # fmt: skip
 
 
@@ -228,9 +230,19 @@ def _range(xp: Any, start: Array, limit: Array, delta: Array) -> Any:
     return xp.cumsum(steps, dtype=steps.dtype)  # step by step, which rounds as TensorFlow does
 
 
+def _positions(like: Tensor) -> Tensor:
+    """0, 1, 2 and so on, for each element of a vector."""
+    return casts.cast(range(shapes.size(like)), like.dtype)
+
+
+def _range_gradient(op: Operation, upstream: Tensor) -> Gradients:
+    return reductions.reduce_sum(upstream), None, reductions.reduce_sum(upstream * _positions(upstream))
+
+
 register(OpDef(
     "Range", tuple(Input(name, "Tidx", decides_shape=True) for name in ("start", "limit", "delta")),
-    _range_shape, _range, outputs=("Tidx",), dtypes=REAL, allocates=True,
+    _range_shape, _range, outputs=("Tidx",), dtypes=REAL, gradient=_range_gradient, constant_in=("limit",),
+    allocates=True,
 ))  # fmt: skip
 
 
@@ -260,8 +272,14 @@ def _lin_space(xp: Any, start: Array, stop: Array, num: Array) -> Any:
     return points
 
 
+def _lin_space_gradient(op: Operation, upstream: Tensor) -> Gradients:
+    shares = _positions(upstream) / casts.cast(apply("Maximum", op.inputs[2] - 1, 1), upstream.dtype)
+    return reductions.reduce_sum(upstream * (1 - shares)), reductions.reduce_sum(upstream * shares), None
+
+
 register(OpDef(
     "LinSpace", ("start", "stop", setting("num")), _lin_space_shape, _lin_space, dtypes=dtypes.FLOAT, allocates=True,
+    gradient=_lin_space_gradient,
 ))  # fmt: skip
 
 

@@ -20,10 +20,14 @@ register(OpDef(
     "Identity", ("input",), first_shape, lambda xp, x: x, gradient=lambda op, upstream: (upstream,),
     aliases_input=True, moves_data=True,
 ))  # fmt: skip
-register(OpDef("StopGradient", ("input",), first_shape, lambda xp, x: x, aliases_input=True, moves_data=True))
+register(OpDef(
+    "StopGradient", ("input",), first_shape, lambda xp, x: x, constant_in=("input",), aliases_input=True,
+    moves_data=True,
+))  # fmt: skip
 register(OpDef(
     "IdentityN", (Input("input", is_list=True, is_mixed=True),), lambda *inputs: [x.dims for x in inputs],
     lambda xp, *inputs: list(inputs), outputs=("T", ...), gradient=lambda op, *upstream: upstream, self_checking=True,
+    takes_sparse_gradient=True,
 ))  # fmt: skip
 register(OpDef("NoOp", (), no_outputs, outputs=()))
 

@@ -62,7 +62,7 @@ def _distances(xp: Any, *parts: Array, normalize: bool) -> Array:
 
 register(OpDef(
     "EditDistance", (*part_inputs("hypothesis"), *part_inputs("truth")), _distances_shape, _distances,
-    (dtypes.float32,), attrs={"normalize": True}, allocates=True,
+    (dtypes.float32,), attrs={"normalize": True}, constant_in=("hypothesis_values", "truth_values"), allocates=True,
 ))  # fmt: skip
 
 

@@ -42,6 +42,14 @@ __all__ = [
     "tanh",
 ]
 
+
+def _sign_slope(upstream: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    """That of a complex number turns with its angle. `x` and `y` arrive conjugated."""
+    if not x.dtype.is_complex:
+        return constants.zeros_like(x)
+    return apply("DivNoNan", upstream - apply("Conj", upstream * y * y), 2 * x * apply("Conj", y))
+
+
 # In each row: the op, its summary, its dtypes, y from x, and x's gradient from y's.
 # fmt: off
 square = unary("Square", "`x * x`.", NUMERIC, lambda m, x: x * x, lambda up, x, y: up * (x * 2))
@@ -70,14 +78,15 @@ asinh = unary("Asinh", "The inverse of sinh.", INEXACT, lambda m, x: m.arcsinh(x
 acosh = unary("Acosh", "The inverse of cosh.", INEXACT, lambda m, x: m.arccosh(x), lambda up, x, y: up / sinh(y))
 atanh = unary("Atanh", "The inverse of tanh.", INEXACT, lambda m, x: m.arctanh(x), lambda up, x, y: up / (1 - x * x))
 
-floor = unary("Floor", "`x`, rounded down.", FLOAT, lambda m, x: m.floor(x))
-ceil = unary("Ceil", "`x`, rounded up.", FLOAT, lambda m, x: m.ceil(x))
-rint = unary("Rint", "The nearest whole number; halves go to the even one.", FLOAT, lambda m, x: m.rint(x))
+floor = unary("Floor", "`x`, rounded down.", FLOAT, lambda m, x: m.floor(x), constant_in=("x",))
+ceil = unary("Ceil", "`x`, rounded up.", FLOAT, lambda m, x: m.ceil(x), constant_in=("x",))
+rint = unary("Rint", "The nearest whole number; halves go to the even one.", FLOAT, lambda m, x: m.rint(x),
+             constant_in=("x",))
 sign = unary("Sign", "-1, 0 or 1; for a complex number, `x / abs(x)`.", NUMERIC,
-             lambda m, x: m.sign(x), lambda up, x, y: constants.zeros_like(x))
+             lambda m, x: m.sign(x), _sign_slope)
 # fmt: on
 
-elementwise("Round", ("x",), FLOAT, lambda m, x: m.rint(x))
+elementwise("Round", ("x",), FLOAT, lambda m, x: m.rint(x), constant_in=("x",))
 
 
 def round(x: Any, name: str | None = None) -> Tensor:

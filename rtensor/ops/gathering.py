@@ -17,7 +17,7 @@ from rtensor.core.scopes import name_scope
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_int
-from rtensor.ops import casts, constants, joining, logic, shapes
+from rtensor.ops import casts, constants, joining, logic, reductions, shapes
 from rtensor.ops._build import apply, convert, known_value, tensors_within
 from rtensor.ops._elementwise import Formula, Gradients
 from rtensor.ops._rules import axis_in, merged, sizes_from, with_rank, with_rank_from, with_size
@@ -99,6 +99,8 @@ def gather(
     batch_dims = as_int(batch_dims)
     if batch_dims < 0:
         indices = convert(indices)
+        if batch_dims < -len(indices.shape):
+            raise ValueError(f"batch_dims = {batch_dims} is out of range for indices of shape {indices.shape}.")
         batch_dims += len(indices.shape)
     return apply("GatherV2", params, indices, batch_dims if axis is None else axis, name=name, batch_dims=batch_dims)
 
@@ -135,6 +137,8 @@ def _gather_nd(xp: Any, params: Array, positions: Array) -> Any:
 
 def _gather_nd_gradient(op: Operation, upstream: Tensor) -> Gradients:
     params, positions = op.inputs
+    if positions._dims is not None and positions._dims[1:] == (1,):  # whole rows
+        return IndexedSlices(upstream, shapes.reshape(positions, [-1]), shapes.shape(params)), None
     if positions.shape.ndims == 1:  # TensorFlow would not import a ScatterNd of one scalar
         positions, upstream = shapes.expand_dims(positions, 0), shapes.expand_dims(upstream, 0)
     return scatter_nd(positions, upstream, shapes.shape(params, out_type=positions.dtype)), None
@@ -149,6 +153,8 @@ register(OpDef(
 
 def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: int = 0) -> Tensor:
     """The elements or slices of `params` whose coordinates run along the last axis of `indices`."""
+    if (batch_dims := as_int(batch_dims)) < 0:
+        raise ValueError(f"batch_dims cannot be negative, but is {batch_dims}.")
     if batch_dims:  # each coordinate gains its own position along the first `batch_dims` axes
         indices = convert(indices)
         own = logic.where(constants.fill(shapes.shape(indices)[:-1], True))[:, :batch_dims]
@@ -243,9 +249,15 @@ def _one_hot(xp: Any, positions: Array, depth: Array, on: Array, off: Array, axi
     return xp.where(xp.moveaxis(xp.equal.outer(positions, xp.arange(depth.item())), -1, axis), on, off)
 
 
+def _one_hot_gradient(op: Operation, upstream: Tensor) -> Gradients:
+    is_on = one_hot(op.inputs[0], op.inputs[1], True, False, op.get_attr("axis"))
+    of_on, of_off = logic.where_v2(is_on, upstream, 0), logic.where_v2(is_on, 0, upstream)
+    return None, None, reductions.reduce_sum(of_on), reductions.reduce_sum(of_off)
+
+
 register(OpDef(
     "OneHot", (indices("indices", "TI"), setting("depth", dtypes.int32), "on_value", "off_value"),
-    _one_hot_shape, _one_hot, attrs={"axis": -1}, allocates=True,
+    _one_hot_shape, _one_hot, attrs={"axis": -1}, gradient=_one_hot_gradient, allocates=True,
 ))  # fmt: skip
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,10 @@ from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.core.values import as_int, zero_of
 from rtensor.ops import casts, constants, reductions, shapes, slicing
-from rtensor.ops._build import apply, as_integers, convert, create
+from rtensor.ops._build import apply, as_integers, convert, create, known_value
 from rtensor.ops._elementwise import Gradients
 from rtensor.ops._rules import axis_in, equal_shapes, merged, sizes_from, total, unknown_sizes, with_rank, with_size
+from rtensor.ops.indexed_slices import IndexedSlices
 
 __all__ = ["concat", "pad", "split", "stack", "tile", "unstack"]
 
@@ -45,16 +47,36 @@ def _concat_shape(*inputs: Static) -> Dims:
     return with_size(result, index, total(part.dims[index] if part.dims else None for part in parts))
 
 
-def _concat_gradient(op: Operation, upstream: Tensor) -> Gradients:
+def _concat_gradient(op: Operation, upstream: Tensor | IndexedSlices) -> Gradients:
     *parts, axis = op.inputs
+    along, rank = known_value(axis), op.outputs[0].shape.ndims
+    is_sparse = isinstance(upstream, IndexedSlices) and along is not None and (along >= 0 or rank is not None)
     axis = casts.cast(axis, dtypes.int32)
-    return *split(upstream, stack([shapes.shape(part)[axis] for part in parts]), axis, len(parts)), None
+    sizes = [shapes.shape(part)[axis] for part in parts]
+    if not is_sparse:
+        return *split(convert(upstream), stack(sizes), axis, len(parts)), None
+    assert isinstance(upstream, IndexedSlices)
+    if along in (0, -(rank or 0)):
+        pieces = _rows_by_part(upstream, sizes)
+    else:
+        pieces = [(values, upstream.indices) for values in split(upstream.values, stack(sizes), axis, len(parts))]
+    return *(IndexedSlices(*piece, shapes.shape(part)) for piece, part in zip(pieces, parts, strict=True)), None
+
+
+def _rows_by_part(whole: IndexedSlices, heights: Sequence[Tensor]) -> list[tuple[Tensor, Tensor]]:
+    """The values and the indices of the rows that fall in each of several tables, laid end to end."""
+    pieces, rows = [], whole.indices
+    for height in (casts.cast(height, rows.dtype) for height in heights):
+        inside = shapes.reshape(apply("Where", (rows >= 0) & (rows < height)), [-1])
+        pieces.append((apply("GatherV2", whole.values, inside, 0), apply("GatherV2", rows, inside, 0)))
+        rows = rows - height
+    return pieces
 
 
 register(OpDef(
     "ConcatV2", (many("values"), setting("axis")), _concat_shape,
     kernel=lambda xp, *inputs: xp.concatenate(inputs[:-1], inputs[-1].item()),
-    gradient=_concat_gradient, moves_data=True, allocates=True,
+    gradient=_concat_gradient, takes_sparse_gradient=True, moves_data=True, allocates=True,
 ))  # fmt: skip
 
 

@@ -14,6 +14,7 @@ from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
 from rtensor.ops._build import apply
 from rtensor.ops._elementwise import Formula, Gradients
+from rtensor.ops._gradient_rules import drop_gradient
 from rtensor.ops._rules import merged, with_rank_from
 from rtensor.ops.constants import zeros_like
 from rtensor.ops.gathering import addressed_shape, as_rows, check_indices, combine_rows, gather_nd
@@ -96,7 +97,9 @@ def _scatter_rows(op_type: str, dtypes: frozenset[DType], write: _Write) -> None
         return [lambda target: write(xp, target, rows, values)]
 
     inputs = (ref("ref"), indices("indices"), "updates")
-    register(OpDef(op_type, inputs, _rows_shape, Patching(prepare), dtypes=dtypes, allocates=True))
+    # TensorFlow stops a gradient at the arithmetic ones, and refuses it at the others.
+    gradient = None if op_type in ("ScatterUpdate", "ScatterMin", "ScatterMax") else drop_gradient
+    register(OpDef(op_type, inputs, _rows_shape, Patching(prepare), dtypes=dtypes, gradient=gradient, allocates=True))
 
 
 _scatter_rows("ScatterUpdate", ANY, _replace)
@@ -163,7 +166,7 @@ def _scatter_slices(suffix: str, dtypes: frozenset[DType], write: _Write, slopes
 
     register(OpDef(
         f"ScatterNd{suffix}", (ref("ref"), indices("indices"), "updates"), _slices_shape,
-        Patching(prepare), dtypes=dtypes, allocates=True,
+        Patching(prepare), dtypes=dtypes, gradient=drop_gradient, allocates=True,
     ))  # fmt: skip
     register(OpDef(
         f"TensorScatter{suffix}", ("tensor", indices("indices"), "updates"), _slices_shape,

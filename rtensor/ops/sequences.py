@@ -111,7 +111,8 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None =
         count = shapes.shape(input, out_type=repeats.dtype.base_dtype)[axis]
         ends = apply("Cumsum", shapes.broadcast_to(repeats, [count]), 0)
         places = constants.range(apply("Maximum", apply("Max", ends, 0), 0))
-        return gathering.gather(input, searchsorted(ends, places, "right"), axis=axis)
+        dense = shapes.reshape(input, shapes.shape(input))  # so that the gradient is dense, as in TensorFlow
+        return gathering.gather(dense, searchsorted(ends, places, "right"), axis=axis)
 
 
 def _search(op_type: str, side: str) -> None:

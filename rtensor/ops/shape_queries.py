@@ -48,7 +48,7 @@ def _ensure_shape(xp: Any, x: Array, shape: Dims) -> Array:
 
 register(OpDef(
     "EnsureShape", ("input",), lambda x, shape: merged(x.dims, shape), _ensure_shape, attrs={"shape": None},
-    gradient=lambda op, upstream: (upstream,),
+    gradient=lambda op, upstream: (upstream,), takes_sparse_gradient=True,
 ))  # fmt: skip
 
 

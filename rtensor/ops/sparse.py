@@ -229,9 +229,9 @@ def reduce_sum(
     """The dense sums along some axes."""
     x, axis = SparseTensor.from_value(sp_input), either("axis", axis, "reduction_axes", reduction_axes)
     with name_scope("SparseReduceSum", values=x._parts):
-        rank = shapes.size(x.dense_shape)
-        axes = constants.range(rank) if axis is None else shapes.reshape(axis, [-1]) % rank
-        stays = reductions.reduce_all(logic.not_equal(constants.range(rank), axes[:, None]), 0)
+        # Reducing an empty tensor of this rank checks the axes, and leaves a size of 1 on each of them.
+        empty = constants.zeros(constants.zeros_like(x.dense_shape))
+        stays = logic.equal(shapes.shape(reductions.reduce_sum(empty, axis, keepdims=True)), 0)
         kept = casts.cast(stays, int64)
         sums = gathering.scatter_nd(x.indices * kept, x.values, x.dense_shape * kept + 1 - kept)
         if either("keepdims", keepdims, "keep_dims", keep_dims):

@@ -93,6 +93,7 @@ register(OpDef(
     "SparseTensorDenseAdd", (Input("a_indices", "Tindices", is_integer=True), *part_inputs("a")[1:], "b"),
     _dense_sum_shape, _dense_sum, dtypes=dtypes.NUMERIC, allocates=True,
     gradient=lambda op, upstream: (None, gathering.gather_nd(upstream, op.inputs[0]), None, upstream),
+    takes_sparse_gradient=True,
 ))  # fmt: skip
 
 
@@ -130,7 +131,7 @@ def _sum_gradient(op: Operation, _: Any, upstream: Tensor, __: Any) -> Gradients
 
 register(OpDef(
     "SparseAdd", (*part_inputs("a"), *part_inputs("b"), Input("thresh", "Treal")), _sum_shapes, _sum,
-    (int64, "T", int64), dtypes.NUMERIC, gradient=_sum_gradient, allocates=True,
+    (int64, "T", int64), dtypes.NUMERIC, gradient=_sum_gradient, constant_in=("thresh",), allocates=True,
 ))  # fmt: skip
 
 

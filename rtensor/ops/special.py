@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,21 @@ from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
-from rtensor.ops import casts, reductions
+from rtensor.ops import casts, logic, reductions, shapes
 from rtensor.ops._build import apply, convert
 from rtensor.ops._elementwise import Formula, Gradients, elementwise, unbroadcast
 from rtensor.ops._rules import merged
-from rtensor.ops.elementary import exp, log, log1p
+from rtensor.ops.arithmetic import minimum
+from rtensor.ops.elementary import exp, log, log1p, sqrt
+from rtensor.ops.logic import where_v2
 
 __all__ = ["betainc", "digamma", "erf", "erfc", "igamma", "igammac", "lbeta", "lgamma", "polygamma", "zeta"]
 
 #: The step of a numerical derivative, as a share of the distance over which the function changes.
 _STEP = 1e-3
+#: The step and the weights of a central difference of eighth order.
+_WIDE_STEP = 0.02
+_WEIGHTS = np.array([4 / 5, -1 / 5, 4 / 105, -1 / 280])
 
 
 def _on_scipy(evaluate: Formula) -> Formula:
@@ -90,10 +96,50 @@ def _betainc_shape(*inputs: Static) -> Dims:
     return merged(*([item.dims for item in inputs if item.dims != ()] or [()]))
 
 
+def _central_difference(function: Callable[[Tensor], Tensor], at: Tensor, rate: Tensor) -> Tensor:
+    """The derivative, to about twelve digits, of a function that changes over a distance of `1 / rate` or more.
+
+    It is written in ops, so that it has derivatives too. `function` gets all its points along a new last axis.
+    """
+    step = apply("StopGradient", _WIDE_STEP / rate)
+    reaches = step[..., None] * np.arange(1, len(_WEIGHTS) + 1)
+    differences = function(at[..., None] + reaches) - function(at[..., None] - reaches)
+    return reductions.reduce_sum(differences * _WEIGHTS, -1) / step
+
+
+def _betainc_by_shapes(a: Tensor, b: Tensor, x: Tensor) -> list[Tensor]:
+    """The derivatives by `a` and `b`, which have no closed form, for float64 tensors of one shape."""
+    is_edge = logic.equal(x, 0) | logic.equal(x, 1)
+    x = where_v2(is_edge, 0.5, x)
+    # Near 1 the function has few digits left to take differences of. The other tail has, unless `1 - x` loses more.
+    is_flipped = 1 - betainc(a, b, x) < minimum(x, 0.5)
+    p, q, z = where_v2(is_flipped, b, a), where_v2(is_flipped, a, b), where_v2(is_flipped, 1 - x, x)
+
+    def by(shape: Tensor, other: Tensor, log_z: Tensor, tail: Callable[[Tensor], Tensor]) -> Tensor:
+        rate = 1 / shape + sqrt(other / (p + q) / shape) + abs(log_z - digamma(shape) + digamma(p + q))
+        return where_v2(is_edge, 0, _central_difference(tail, shape, rate))
+
+    def spread(value: Tensor, points: Tensor) -> Tensor:
+        return shapes.broadcast_to(value[..., None], shapes.shape(points))
+
+    by_p = by(p, q, log(z), lambda points: betainc(points, spread(q, points), spread(z, points)))
+    by_q = by(q, p, log1p(-z), lambda points: betainc(spread(p, points), points, spread(z, points)))
+    return [where_v2(is_flipped, -by_q, by_p), where_v2(is_flipped, -by_p, by_q)]
+
+
 def _betainc_gradient(op: Operation, upstream: Tensor) -> Gradients:
-    a, b, x = op.inputs
+    shape = shapes.shape(op.outputs[0])
+    a, b, x = (shapes.broadcast_to(casts.cast(each, dtypes.float64), shape) for each in op.inputs)
     log_beta = lgamma(a) + lgamma(b) - lgamma(a + b)
-    return unbroadcast(op, None, None, upstream * exp((a - 1) * log(x) + (b - 1) * log1p(-x) - log_beta))
+    slopes = [*_betainc_by_shapes(a, b, x), exp((a - 1) * log(x) + (b - 1) * log1p(-x) - log_beta)]
+    return unbroadcast(op, *(upstream * casts.cast(slope, upstream.dtype) for slope in slopes))
+
+
+def _zeta_slopes(upstream: Tensor, x: Tensor, q: Tensor, result: Tensor) -> Gradients:
+    """The first term of the sum is taken apart, as it may dwarf the others and yet not change with `x`."""
+    power, start = casts.cast(x, dtypes.float64), casts.cast(q, dtypes.float64)
+    rest = _central_difference(lambda at: zeta(at, start[..., None] + 1), power, 1 / (power - 1) + log1p(start))
+    return upstream * casts.cast(rest - log(start) * start**-power, x.dtype), -upstream * x * zeta(x + 1, q)
 
 
 # fmt: off
@@ -103,8 +149,7 @@ _special("Lgamma", ("x",), lambda special, x: np.where(np.isinf(x), np.inf, spec
          lambda up, x, y: up * digamma(x))
 _special("Digamma", ("x",), _digamma, lambda up, x, y: up * polygamma(1, x))
 _special("Polygamma", ("a", "x"), _polygamma, lambda up, a, x, z: (None, up * polygamma(a + 1, x)))
-_special("Zeta", ("x", "q"), lambda special, x, q: special.zeta(x, q),
-         lambda up, x, q, z: (None, -up * x * zeta(x + 1, q)))
+_special("Zeta", ("x", "q"), lambda special, x, q: special.zeta(x, q), _zeta_slopes)
 _special("Igamma", ("a", "x"),
          lambda special, a, x: np.where(x == 0, 0, np.where(a > 0, special.gammainc(a, x), np.nan)), _igamma_slopes)
 _special("Igammac", ("a", "x"), lambda special, a, x: np.where(a > 0, special.gammaincc(a, x), np.nan),
@@ -139,12 +184,12 @@ def digamma(x: Any, name: str | None = None) -> Tensor:
 
 
 def polygamma(a: Any, x: Any, name: str | None = None) -> Tensor:
-    """The derivative of order `a` of `digamma`. Only `x` has a gradient."""
+    """The derivative of order `a` of `digamma`. Only `x` can be differentiated."""
     return apply("Polygamma", a, x, name=name)
 
 
 def zeta(x: Any, q: Any, name: str | None = None) -> Tensor:
-    """Hurwitz's zeta function, the sum of `(q + n) ** -x` over n from 0. Only `q` has a gradient."""
+    """Hurwitz's zeta function, the sum of `(q + n) ** -x` over n from 0."""
     return apply("Zeta", x, q, name=name)
 
 
@@ -159,7 +204,7 @@ def igammac(a: Any, x: Any, name: str | None = None) -> Tensor:
 
 
 def betainc(a: Any, b: Any, x: Any, name: str | None = None) -> Tensor:
-    """The regularised incomplete beta function: the chance that Beta(a, b) is below `x`. Only `x` has a gradient."""
+    """The regularised incomplete beta function: the chance that Beta(a, b) is below `x`."""
     return apply("Betainc", a, b, x, name=name)
 
 

@@ -11,11 +11,13 @@ from rtensor.core.dims import Dims, are_compatible, combine
 from rtensor.core.dtypes import INTEGER, NUMERIC
 from rtensor.core.errors import OutOfRangeError, Refusal
 from rtensor.core.opdef import Input, OpDef, Unset, ref, register
+from rtensor.core.operation import Operation
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor
 from rtensor.core.values import as_int
 from rtensor.ops._build import apply
 from rtensor.ops._elementwise import Formula
+from rtensor.ops._gradient_rules import drop_gradient
 from rtensor.ops._rules import equal_shapes, first_shape, scalar_shape, with_rank
 
 __all__ = ["assign", "assign_add", "assign_sub", "count_up_to", "is_variable_initialized"]
@@ -33,7 +35,7 @@ def _assigned_shape(old: Static, new: Static, validate_shape: bool) -> Dims:
 
 register(OpDef(
     "Assign", (ref("ref"), "value"), _assigned_shape, lambda xp, old, new, validate_shape: new,
-    attrs={"validate_shape": True}, accepts_unset=True,
+    attrs={"validate_shape": True}, gradient=drop_gradient, accepts_unset=True,
 ))  # fmt: skip
 
 
@@ -46,9 +48,10 @@ def assign(
 
 
 def _update(op_type: str, formula: Formula) -> None:
-    register(
-        OpDef(op_type, (ref("ref"), "value"), equal_shapes, formula, dtypes=NUMERIC, scalar=formula, allocates=True)
-    )
+    register(OpDef(
+        op_type, (ref("ref"), "value"), equal_shapes, formula, dtypes=NUMERIC, gradient=drop_gradient, scalar=formula,
+        allocates=True,
+    ))  # fmt: skip
 
 
 _update("AssignAdd", lambda m, old, step: old + step)
@@ -94,9 +97,14 @@ def is_variable_initialized(variable: Any) -> Tensor:
     return apply("IsVariableInitialized", variable)
 
 
+def _initialized_value_gradient(op: Operation, upstream: Tensor) -> tuple[Tensor, Tensor]:
+    has_value = is_variable_initialized(op.inputs[0])
+    return apply("SelectV2", has_value, upstream, 0), apply("SelectV2", has_value, 0, upstream)
+
+
 # Not one of TensorFlow's ops: it spells this as a `cond` on IsVariableInitialized.
 register(OpDef(
     "InitializedValue", (ref("ref"), "initial_value"), first_shape,
     kernel=lambda xp, value, initial: initial if isinstance(value, Unset) else value,
-    gradient=lambda op, upstream: (upstream, None), accepts_unset=True, inspects_only=True, self_checking=True,
+    gradient=_initialized_value_gradient, accepts_unset=True, inspects_only=True, self_checking=True,
 ))  # fmt: skip

@@ -69,7 +69,10 @@ __all__ = [
 
 _numbers = itertools.count()
 
-register(OpDef("Snapshot", ("input",), first_shape, lambda xp, x: x, gradient=lambda op, upstream: (upstream,)))
+register(OpDef(
+    "Snapshot", ("input",), first_shape, lambda xp, x: x, gradient=lambda op, upstream: (upstream,),
+    takes_sparse_gradient=True,
+))  # fmt: skip
 
 
 class VariableSynchronization(enum.Enum):

@@ -1,7 +1,7 @@
 """Rows that only finite differences judge, for the gradients that no recorded row reaches in float64."""
 
 from reference import control_cases
-from reference.harness import case, floats
+from reference.harness import case, floats, fractions
 
 PARTS = {"x": floats(2, 3), "y": floats(3, seed=1)}
 
@@ -22,6 +22,44 @@ CASES = [
     case("tf.identity_n([x, x * y])", **PARTS),
     case("tf.py_function(lambda x, n, y: (tf.sin(x) * y, n), [x, 1, y], [x.dtype, tf.int32])", **PARTS),
     case("tf.scan(lambda a, b: tf.reshape(tf.py_function(tf.multiply, [a, b], b.dtype), [3]), x, y)", **PARTS),
+    case("tf.real(tf.sign(tf.complex(x, y)) * (1 + 2j))", **PARTS),
+    # TensorFlow leaves out some of these inputs or outputs.
+    case("tf.betainc(a * 9, b * 3, x)", a=fractions(6), b=fractions(6, seed=1), x=fractions(6, seed=2)),
+    case("tf.betainc(a, 2 * a, x)", a=fractions(), x=fractions(2, 2)),
+    case("tf.zeta(1 + 4 * x, q)", x=fractions(3), q=fractions(2, 1)),
+    case("tf.one_hot([[0, 2, 5]], 3, x, y, 1)", x=floats(), y=floats(seed=1)),
+    case("tf.linspace(x, y, 4), tf.linspace(x, y, 1)", x=floats(), y=floats(seed=1)),
+    case("tf.range(x, 3, y)", x=floats(), y=fractions()),
+    case("tf.truncatemod(x * 3.14, y)", **PARTS),
+    case("tf.image.hsv_to_rgb(x)", x=floats(12, 3, low=0, high=1)),
+    case("tf.nn.fused_batch_norm(x, s, s * s)", x=floats(2, 2, 1, 3), s=floats(3)),
+    case("tf.nn.fused_batch_norm(x, s, s * s, data_format='NCHW')", x=floats(2, 3, 1, 2), s=floats(3)),
+    case(
+        "tf.nn.fused_batch_norm(x, s, s, s * v, v, is_training=False)",
+        x=floats(2, 2, 1, 3),
+        s=floats(3),
+        v=fractions(3),
+    ),
+    case("tf.distributions.Normal(x, y).quantile(p)", x=floats(), y=fractions(), p=fractions(5)),
+    case("tf.distributions.StudentT(5 * n, x, n).cdf([0.0, 0.001, -3])", n=fractions(), x=0.0),
+    # Sparse gradients
+    case("tf.gather(tf.concat([x, 2 * x, y[None]], 0), [4, 0, 3, 0])", **PARTS),
+    case("tf.gather(tf.concat([x, x[:, :1] * y], -1), [1, 1])", **PARTS),
+    case("tf.gather_nd(tf.nn.bias_add(tf.add_n([x, x]), y), [[1], [0], [1]])", **PARTS),
+    # Arrays that grow, or of which only a part is read
+    *(
+        case(
+            f"tf.TensorArray(x.dtype, 0, True, infer_shape=False).{filled}.{read}", x=floats(2, 3), y=floats(3, seed=1)
+        )
+        for filled in (
+            "split(tf.reshape(x, [-1]), [3, 3]).write(2, y)",
+            "unstack(x).write(2, y)",
+            "scatter([1, 0], x).write(2, y)",
+            "write(2, y).unstack(x)",
+            "write(2, y).split(tf.reshape(x, [-1]), [3, 3])",
+        )
+        for read in ("concat()", "read(1)", "read(2)", "gather([2, 2])")
+    ),
     # Only stored graphs have these.
     *(
         case(STORED.format(name), x=floats(3), y=floats(3, seed=1))

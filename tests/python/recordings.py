@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 
 import numpy as np
 import pytest
@@ -34,3 +35,12 @@ def assert_same(found, expected, tolerance=2e-5, where="result"):
             assert_same(*pair, tolerance, f"{where}[{index}]")
     else:
         assert found == expected, where
+
+
+#: Calls whose gradient TensorFlow leaves out, wholly or for some outputs. rtensor gives the true one or refuses.
+_INCOMPLETE_GRADIENTS = re.compile(r"^tf\.image\.hsv_to_rgb|fused_batch_norm\([^()]*\)$|ctc_\w+_decoder")
+
+
+def has_true_gradients(row, recorded):
+    """Whether the gradients that were recorded are fit to compare with. Finite differences judge the others."""
+    return isinstance(recorded["gradients"], list) and not _INCOMPLETE_GRADIENTS.search(row.expression)

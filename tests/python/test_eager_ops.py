@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from recordings import all_cases, assert_same, recording
+from recordings import all_cases, assert_same, has_true_gradients, recording
 from reference import harness
 
 #: Rows for which TensorFlow's eager mode differs from its sessions too.
@@ -16,7 +16,7 @@ ONLY_FOR_GRAPHS = {
 CASES = [parameter for parameter in all_cases() if parameter.values[1].expression not in ONLY_FOR_GRAPHS]
 
 
-def observe(row):
+def observe(row, with_gradients=False):
     inputs = {name: tf.constant(x) for name, x in row.operands.items()}
     with tf.GradientTape() as tape:
         tape.watch(inputs)
@@ -24,7 +24,7 @@ def observe(row):
     values = [y.numpy() for y in outputs]
     targets = [y for y in outputs if y.dtype.is_floating or y.dtype.is_complex]
     weights = [np.cos(1 + np.arange(y.shape.num_elements())).reshape(y.shape) for y in targets]
-    found = tape.gradient(targets, list(inputs.values()), weights) if targets else []
+    found = tape.gradient(targets, list(inputs.values()), weights) if targets and with_gradients else []
     gradients = [None if dx is None else tf.convert_to_tensor(dx).numpy() for dx in found]
     return harness.encode(values), harness.encode(gradients)
 
@@ -38,7 +38,8 @@ def test_values_and_gradients(table, row):
         with pytest.raises((TypeError, ValueError, tf.OpError)):
             observe(row)
         return
-    (values, _), (_, gradients) = observe(row), observe(row)  # as recorded: random ops draw again for the gradients
+    values, _ = observe(row)
     assert_same(values, expected["values"], row.tolerance, "values")
-    if isinstance(expected["gradients"], list):
+    if has_true_gradients(row, expected):
+        _, gradients = observe(row, with_gradients=True)  # as recorded: random ops draw again for the gradients
         assert_same(gradients, expected["gradients"], row.tolerance, "gradients")

@@ -7,9 +7,10 @@ import pytest
 
 import gradient_cases
 import rtensor as tf
-from recordings import all_cases, assert_same, recording
+from recordings import all_cases, assert_same, has_true_gradients, recording
 from reference import harness
 from rtensor.core.opdef import REGISTRY
+from rtensor.ops._gradient_rules import drop_gradient
 
 CASES = all_cases()
 SMOOTH = [
@@ -42,7 +43,7 @@ def assert_runs_as_recorded(row, declared, expected):
         assert found == expected or (caught_sooner and "error" in harness.observe_building(tf, row, declared))
         return
     assert_same(found["values"], expected["values"], row.tolerance, "values")
-    if isinstance(expected["gradients"], list):  # where TensorFlow has none, finite differences are the judge
+    if has_true_gradients(row, expected):
         assert_same(found["gradients"], expected["gradients"], row.tolerance, "gradients")
 
 
@@ -112,7 +113,9 @@ def all_ops():
 
 
 def test_every_gradient_meets_finite_differences(monkeypatch):
-    unused = {op_type for op_type, definition in all_ops().items() if definition.gradient} - BEYOND_FINITE_DIFFERENCES
+    unused = {
+        op_type for op_type, definition in all_ops().items() if definition.gradient not in (None, drop_gradient)
+    } - BEYOND_FINITE_DIFFERENCES
 
     def watched(gradient, op, *upstream):
         unused.discard(op.type)
@@ -126,6 +129,7 @@ def test_every_gradient_meets_finite_differences(monkeypatch):
     assert not unused, f"Add a smooth row to a table, or to gradient_cases.py, for {sorted(unused)}"
 
 
+@pytest.mark.filterwarnings("ignore:.*passes no gradient on")
 def test_every_op_is_in_a_table():
     covered = set()
     for table, row in (parameter.values for parameter in CASES):

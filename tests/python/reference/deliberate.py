@@ -183,6 +183,7 @@ _SPECIAL = r"Igamma.*|Betainc|Zeta|(L|Di|Poly)gamma"
 _ORDER, _SPREAD = "NaN in an ordering", "where NaN or Inf spreads"
 _UNWRITTEN = "memory that TensorFlow never wrote"
 
+_TRUE_GRADIENTS = r"Betainc|Zeta|OneHot|LinSpace|HSVToRGB|FusedBatchNormV3"
 _KINDS = (
     # NaN, Inf and signed zeros
     _Kind(_ORDER, f"{_ORDERINGS}|Sign|EluGrad", _has_nan),
@@ -206,6 +207,8 @@ _KINDS = (
     _Kind("a wrong gradient", r"BiasAddGrad", _has_one_pixel_per_channel, _is_in_gradient),
     _Kind("a wrong gradient", r"Atan2", _broadcasts, lambda difference: difference.is_gradient),
     _Kind("a gradient that TensorFlow lacks", r"Resize.*Grad", lambda call: True, _theirs_is_none),
+    _Kind("a path that TensorFlow leaves out", _TRUE_GRADIENTS, lambda call: True, _is_in_gradient),
+    _Kind("a path that TensorFlow leaves out", r"Sign", _is_complex, _is_in_gradient),
     # Empty tensors and gaps
     _Kind("the mean of no complex numbers", r"Mean", lambda call: _is_complex(call) and _is_empty(call)),
     _Kind("the shape of an empty result", r"BatchMatMulV2|UnsortedSegmentSum", _is_empty, _are_both_empty),
@@ -234,6 +237,7 @@ _REFUSALS = (
     r"\w+Grad '.*' takes complex",
     r"Random(Gamma|PoissonV2) '.*' needs values from 0",
     r"SparseDenseCwise\w+ '.*' needs equal shapes",
+    r"(CTC\w+Decoder|Polygamma) '.*' has no gradient",
     r"needs a filter|cannot fit a window",
 )
 

@@ -27,8 +27,7 @@ CASES = [
         for name in ("check_numerics", "verify_tensor_all_finite")
         for bad in (np.nan, -np.inf)
     ),
-    # The variance takes the mean as a constant, which is right to first order only.
-    case("tf.nn.moments(x, [0, 1]), tf.nn.moments(x, -1, keep_dims=True)", x=floats(2, 2, 3), smooth=False),
+    case("tf.nn.moments(x, [0, 1]), tf.nn.moments(x, -1, keep_dims=True)", x=floats(2, 2, 3)),
     case("tf.nn.moments(x, [0], name='m')", x=floats(4, 2, dtype=np.float16), smooth=False),
     case("tf.nn.batch_normalization(x, m, v, b, s, 1e-3)", b=floats(3, seed=2), s=floats(3, seed=3), **STATISTICS),
     case("tf.nn.batch_normalization(x, m, v, None, None, 1e-3, 'n')", **STATISTICS),
