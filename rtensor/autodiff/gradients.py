@@ -90,7 +90,7 @@ def backpropagate(
     for y, weight in zip(targets, weights, strict=True):
         pending.add(y, _seed(y, weight))
     for op in reversed(between):
-        _step_back(op, pending, stops, influenced)
+        _step_back(op, pending, sources, stops, influenced)
     return [pending.total(x) for x in sources]
 
 
@@ -170,7 +170,9 @@ def sum_gradients(terms: list[Any]) -> TensorLike:
     return IndexedSlices(rows, positions, terms[0].dense_shape)
 
 
-def _step_back(op: Operation, pending: _Pending, stops: Collection[Tensor], influenced: set[Tensor]) -> None:
+def _step_back(
+    op: Operation, pending: _Pending, sources: Sequence[Tensor], stops: Collection[Tensor], influenced: set[Tensor]
+) -> None:
     """Pass the gradients of the op's outputs on to the inputs that the sources influence. None may be left out.
 
     The rule of an op with bodies takes them as they are, `None` too, after whether each input's is wanted.
@@ -179,8 +181,7 @@ def _step_back(op: Operation, pending: _Pending, stops: Collection[Tensor], infl
     if all(gradient is None for gradient in upstream):
         return
     wanted = influenced.intersection(varying_inputs(op))
-    if (rule := rule_for(op)) is None:
-        raise _no_gradient(op, next(index for index, x in enumerate(op.inputs) if x in wanted))
+    rule = rule_for(op) or _no_rule
     with name_scope(f"{op.name}_grad"):
         if op._bodies:
             upstream.insert(0, [x in wanted for x in op.inputs])
@@ -189,11 +190,34 @@ def _step_back(op: Operation, pending: _Pending, stops: Collection[Tensor], infl
         for index, (x, gradient) in enumerate(zip(op.inputs, rule(op, *upstream), strict=True)):
             if x not in wanted or gradient is CONSTANT:
                 continue
-            if gradient is None and _name_of_input(op, index) not in op._definition.constant_in:
+            is_missing = gradient is None and _name_of_input(op, index) not in op._definition.constant_in
+            if is_missing and _depends(x, sources, stops):
                 raise _no_gradient(op, index)
             if isinstance(gradient, Tensor) and not isinstance(gradient, EagerTensor):
                 gradient.set_shape(x.shape)
             pending.add(x, gradient)
+
+
+def _no_rule(op: Operation, *upstream: Any) -> list[Any]:
+    return [None] * len(op.inputs)
+
+
+def _depends(influenced: Tensor, sources: Sequence[Tensor], stops: Collection[Tensor]) -> bool:
+    """Whether a source does reach this tensor. `_influenced` does not tell the outputs of a branch or a loop apart."""
+
+    def causes(y: Tensor) -> Iterable[Tensor]:
+        if y in stops or not is_differentiable(y):
+            return []
+        op, number = y.op, y.value_index
+        if op.type == "_Arg" and (owner := getattr(op._body, "owner", None)):  # an unfinished loop has none
+            op, number = owner, op._attrs["index"]
+        if not op._bodies:
+            return varying_inputs(op)
+        results = [body.results[number] for body in op._bodies if number in body.results]
+        is_loop_variable = number < len(op._bodies[0].arguments)
+        return [*results, op.inputs[number]] if is_loop_variable else results
+
+    return executing_eagerly() or not reachable([influenced], causes).isdisjoint(sources)
 
 
 def _for_rule(op: Operation, output: Tensor, gradient: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims
 from rtensor.core.errors import Refusal
-from rtensor.core.opdef import OpDef, register
+from rtensor.core.opdef import CONSTANT, REGISTRY, OpDef, register
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
 from rtensor.core.static import Array, Static
@@ -19,11 +20,28 @@ from rtensor.nn._pooling import fold_windows
 from rtensor.nn._precision import narrowed, widened
 from rtensor.nn._siblings import by_siblings
 from rtensor.ops import arithmetic, casts, elementary, joining, shapes
-from rtensor.ops._build import apply, convert, either
+from rtensor.ops._build import apply, convert, create, either
 from rtensor.ops._elementwise import Gradients
 from rtensor.ops._rules import merged, with_rank
 from rtensor.ops._windows import pooling_spans
 from rtensor.ops.reductions import reduce_mean
+
+
+def _deviations_gradient(op: Operation, upstream: Tensor) -> Gradients:
+    """The deviations sum to 0, so the mean's share would too. It counts only in the derivatives of this gradient."""
+    x, mean = op.inputs
+    return 2 * upstream * (x - mean), CONSTANT
+
+
+_DEVIATIONS = dataclasses.replace(REGISTRY["SquaredDifference"], gradient=_deviations_gradient)
+
+
+def _squared_deviations(x: Tensor, mean: Tensor) -> Tensor:
+    """TensorFlow's two ops, but its stop at the mean would spoil the second derivative of the variance."""
+    op = create("SquaredDifference", x, apply("StopGradient", mean, _gradient_op_type="Identity"))
+    if not x.dtype.is_complex:
+        op._definition = _DEVIATIONS
+    return op.outputs[0]
 
 
 def moments(
@@ -40,9 +58,7 @@ def moments(
         x = convert(x)
         values = widened(x)
         mean = reduce_mean(values, axes, keepdims=True, name="mean")
-        # TensorFlow's op, but with the gradient let through: a stop would spoil the variance's second derivative.
-        centre = apply("StopGradient", mean, _gradient_op_type="Identity")
-        squares = arithmetic.squared_difference(values, centre)
+        squares = _squared_deviations(values, mean)
         variance = reduce_mean(squares, axes, keepdims=True, name="variance")
         if not keepdims:
             mean, variance = shapes.squeeze(mean, axes), shapes.squeeze(variance, axes)

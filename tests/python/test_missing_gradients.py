@@ -78,6 +78,7 @@ WAYS = {
     "hessians": lambda loss, x: tf.hessians(loss(x), x)[0],
     "minimize": lambda loss, x: tf.train.GradientDescentOptimizer(1).minimize(loss(x)),
     "branch": lambda loss, x: tf.gradients(tf.cond(x[0] > 0, lambda: loss(x), lambda: x), x)[0],
+    "in a loop": lambda loss, x: tf.map_fn(lambda row: tf.gradients(loss(row * x), x)[0], tf.ones([2, 2])),
     "loop": lambda loss, x: tf.gradients(tf.while_loop(lambda y: y[0] < 9, loss, [x]), x)[0],
 }
 
@@ -100,6 +101,16 @@ def test_an_eager_tape_refuses_too():
         by_tape(lambda x: x * x + tf.random_shuffle(x), x)
     assert by_tape(lambda x: x * x + tf.random_shuffle(tf.floor(x)), x).numpy().tolist() == [2, 4]
     assert by_tape(lambda x: (tf.scatter_update(x, [0], x[1:]), x * x)[1], x).numpy().tolist() == [4, 4]
+
+
+def test_the_outputs_of_control_flow_are_told_apart():
+    x, other = tf.constant([1.0]), tf.constant([2.0])
+    looped = tf.while_loop(lambda a, b: a[0] < 3, lambda a, b: (2 * a, b + 1), [x, other])
+    chosen = tf.cond(x[0] > 0, lambda: (4 * x, other), lambda: (x, -other))
+    for varying, fixed in (looped, chosen):
+        assert tf.Session().run(tf.gradients(varying + tf.random_shuffle(fixed), x)) == [4]
+        with pytest.raises(LookupError):
+            tf.gradients(tf.random_shuffle(varying), x)
 
 
 def test_stop_gradients_cuts_the_path():
