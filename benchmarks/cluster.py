@@ -1,14 +1,17 @@
 """What a step on a cluster costs, and what a second worker gains. It needs two idle cores, and under two minutes.
 
-python benchmarks/cluster.py
+python benchmarks/cluster.py [encryption]
 """
 
 import statistics
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import dask.array
+import dask.config
+import distributed  # noqa: F401 (it has the defaults of the setting that `encryption` changes)
 import numpy as np
 import psutil
 
@@ -54,6 +57,25 @@ def overheads():
     print(predictions(empty / 2, rate))
 
 
+def encryption():
+    """The same steps on a cluster with TLS and on one without, in turns, so that both meet the same load."""
+    with tf.Graph().as_default():
+        steps = {
+            "empty step, one task": linear_step(4, 1),
+            "empty step, two tasks": linear_step(4, 2),
+            "step that moves 8 MB": linear_step(1_000_000, 2),
+        }
+        with dask.config.set({"distributed.comm.require-encryption": False}):
+            plain = tf.Session("dask://local", config=ONE_THREAD)
+        with plain, tf.Session("dask://local", config=ONE_THREAD) as secure:
+            for name, step in steps.items():
+                for session in (plain, secure):
+                    step_ms(session, step, 50, 1)
+                pairs = [[median_ms(partial(x.run, step), 1, 5) for x in (plain, secure)] for _ in range(40)]
+                (without, with_tls), ratio = np.median(pairs, 0), statistics.median(b / a for a, b in pairs)
+                print(f"{name:22} {without:6.2f} ms plain, {with_tls:6.2f} ms with TLS: {ratio:.2f} times as long")
+
+
 def predictions(task_ms, rate):
     """The rows of the table in docs/distributed.md. A rate in GB/s is also one in MB/ms."""
     rows = []
@@ -95,6 +117,8 @@ def client_memory():
 
 
 if __name__ == "__main__":
-    client_memory()
-    overheads()
-    speed_up()
+    if sys.argv[1:] != ["encryption"]:
+        client_memory()
+        overheads()
+        speed_up()
+    encryption()

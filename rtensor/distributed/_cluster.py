@@ -9,7 +9,7 @@ import pkgutil
 import re
 import time
 import uuid
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from typing import Any
@@ -19,8 +19,9 @@ import dask.utils
 import distributed
 
 from rtensor.core.errors import FailedPreconditionError, UnavailableError
-from rtensor.distributed import _fingerprint
-from rtensor.distributed._hosting import LocalCluster, scheme
+from rtensor.distributed import _credentials, _fingerprint
+from rtensor.distributed._hosting import LocalCluster
+from rtensor.distributed._run_order import RunOrder
 from rtensor.distributed._shards import Rows
 from rtensor.distributed._worker import Address, Task, hold_computed
 
@@ -72,7 +73,7 @@ class Cluster:
         self.session, self._threads = uuid.uuid4().hex, threads
         self.addresses: dict[str, Address] = {}
         self._actors: dict[str, Any] = {}
-        self._stack = ExitStack()
+        self._stack, self._order = ExitStack(), RunOrder()
         self._local: LocalCluster | None = None
         #: For the target of a `tf.train.Server`, its task.
         self.own_task: str | None = None
@@ -85,16 +86,21 @@ class Cluster:
             raise TypeError(f"target must be a string or a Dask Client, not a {type(target).__name__}.")
         if not (match := _TARGET.fullmatch(target)):
             raise ValueError(f'Unknown target {target!r}. Use "", "dask://local" or "dask://HOST:PORT".')
-        self.own_task, address = match["task"], f"{scheme()}://{match['address']}"
-        if not match["address"]:
+        self.own_task = match["task"]
+        if match["address"]:
+            security = _credentials.for_servers() if self.own_task else distributed.Security()
+            address = f"{_credentials.scheme(security)}://{match['address']}"
+        else:
             self._local = LocalCluster()
             self._stack.callback(self._local.close)
-            address = self._local.address
+            address, security = self._local.address, self._local.security
         try:
-            client = distributed.Client(address, set_as_default=False, direct_to_workers=True)
+            client = distributed.Client(address, security=security, set_as_default=False, direct_to_workers=True)
         except OSError as error:
             self._stack.close()
-            raise UnavailableError(None, None, f"No Dask scheduler answers at {address}: {error}") from error
+            hint = "" if self.own_task else " For a tf.train.Server, pass all of server.target."
+            message = f"No Dask scheduler answers at {address}: {_credentials.explained(error).rstrip('.')}.{hint}"
+            raise UnavailableError(None, None, message) from error
         self._stack.callback(client.close)
         return client
 
@@ -196,6 +202,17 @@ class Cluster:
 
     def call(self, task: str, method: str, *arguments: Any) -> Future[Any]:
         coroutine = self.addresses[task].call(self._client.rpc, method, *arguments)
+        return asyncio.run_coroutine_threadsafe(coroutine, self._client.loop.asyncio_loop)
+
+    def start_run(
+        self, arguments: Mapping[str, Sequence[Any]], writes: bool, until: Sequence[Future[Any]]
+    ) -> Future[Any]:
+        """Call `run` on these tasks, in the order that `RunOrder` keeps. The result lists theirs."""
+
+        def start() -> Any:
+            return asyncio.gather(*(self.addresses[x].call(self._client.rpc, "run", *arguments[x]) for x in arguments))
+
+        coroutine = self._order.in_turn(start, writes, until)
         return asyncio.run_coroutine_threadsafe(coroutine, self._client.loop.asyncio_loop)
 
     def _is_alive(self, task: str) -> bool:

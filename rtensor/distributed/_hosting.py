@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -14,26 +15,23 @@ from typing import Any
 
 import dask.config
 import dask.system
-from distributed import Scheduler, Security, Worker
+from distributed.comm.core import FatalCommClosedError, connect
 from distributed.utils import silence_logging_cmgr
 
 import rtensor.version
+from rtensor.distributed import _credentials, _nodes
 from rtensor.distributed._worker import SHARED
 from rtensor.runtime.planner import Workplace
 
 LOOPBACK = "127.0.0.1"
-#: Dask's nodes always serve a few pages on their health. These stay on loopback, with no dashboard.
-_NO_DASHBOARD = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
-
-
-def scheme() -> str:
-    return "tls" if Security().require_encryption else "tcp"
 
 
 class Nodes:
     """Schedulers and workers inside this process, on a thread of their own."""
 
-    def __init__(self) -> None:
+    def __init__(self, security: Any) -> None:
+        #: What each node of the cluster is made with.
+        self.options = {"security": security, "protocol": _credentials.scheme(security), "dashboard": False}
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="rtensor cluster", daemon=True)
         self._thread.start()
@@ -45,18 +43,19 @@ class Nodes:
 
     def _start(self, kind: Any, *arguments: Any, **options: Any) -> Any:
         async def started() -> Any:
-            return await kind(*arguments, protocol=scheme(), **_NO_DASHBOARD, **options)
+            return await kind(*arguments, **self.options, **options)
 
         node = self._wait_for(started())
         self._stack.callback(lambda: self._wait_for(node.close()))
         return node
 
     def scheduler(self, host: str, port: int) -> Any:
-        return self._start(Scheduler, host=host, port=port)
+        return self._start(_nodes.Scheduler, host=host, port=port)
 
     def worker(self, scheduler: str, host: str, port: int, name: str, shared: Workplace) -> Any:
+        self._wait_for(_reach(scheduler, self.options["security"]))
         options = {"nthreads": 1, "memory_limit": 0, "extensions": {SHARED: lambda worker: shared}}
-        return self._start(Worker, scheduler, host=host, port=port, name=name, **options)
+        return self._start(_nodes.Worker, scheduler, host=host, port=port, name=name, **options)
 
     def close(self) -> None:
         self._stack.close()
@@ -64,6 +63,20 @@ class Nodes:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
+
+
+async def _reach(scheduler: str, security: Any) -> None:
+    """Wait for a scheduler to start. Dask's worker would go on waiting for one that has another key."""
+    while True:
+        try:
+            connection = await connect(scheduler, **security.get_connection_args("worker"))
+        except FatalCommClosedError:
+            raise
+        except OSError:
+            await asyncio.sleep(0.1)
+        else:
+            await connection.close()
+            return
 
 
 async def _cancel_others() -> None:
@@ -81,18 +94,18 @@ class LocalCluster:
     """
 
     def __init__(self) -> None:
-        self._nodes = Nodes()
+        self.security = _credentials.for_one_cluster()
+        self._nodes = Nodes(self.security)
         self.address: str = self._nodes.scheduler(LOOPBACK, 0).address
         self._processes: list[subprocess.Popen[bytes]] = []
 
     def grow(self, count: int) -> None:
         """Have this many workers, which share the cores."""
         threads = max(1, dask.system.CPU_COUNT // count)
-        command = [
-            sys.executable, "-P", "-m", "distributed.cli.dask_worker", self.address, "--host", LOOPBACK, "--no-nanny",
-            "--nthreads", str(threads), "--memory-limit", "0", "--death-timeout", "60",
-            "--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0",
-        ]  # fmt: skip
+        command = [sys.executable, "-P", "-m", _nodes.__name__]
+        options = self._nodes.options | {
+            "scheduler_ip": self.address, "host": LOOPBACK, "nthreads": threads, "memory_limit": 0, "death_timeout": 60,
+        }  # fmt: skip
         quiet = {"logging": {"distributed": "critical"}, "distributed": {"worker": {"profile": {"enabled": False}}}}
         paths = [str(Path(rtensor.version.__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
         environment = os.environ | {
@@ -100,7 +113,11 @@ class LocalCluster:
             "PYTHONPATH": os.pathsep.join(paths),
         }
         while len(self._processes) < count:  # in a group of their own, so that Ctrl-C stops only the run
-            self._processes.append(subprocess.Popen(command, env=environment, start_new_session=True))
+            process = subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True)
+            self._processes.append(process)
+            assert process.stdin is not None
+            with process.stdin:
+                pickle.dump(options, process.stdin)
 
     def close(self) -> None:
         for process in self._processes:

@@ -6,7 +6,7 @@ import atexit
 import itertools
 import threading
 import weakref
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import Future
 from typing import Any, NoReturn
 
@@ -14,13 +14,15 @@ import numpy as np
 
 from rtensor.core.errors import OpError
 from rtensor.core.graph import Graph
+from rtensor.core.opdef import REGISTRY
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
 from rtensor.distributed._cluster import Cluster
 from rtensor.distributed._cutting import Cut
-from rtensor.distributed._parts import Copy, Part, given_name
+from rtensor.distributed._parts import Copy, Part, Record, given_name
 from rtensor.distributed._shards import rows_behind
 from rtensor.distributed._tasks import ANYWHERE, CLIENT, Homes, first_worker, tasks_of
+from rtensor.ops import seeds
 from rtensor.passes.lower import needed_ops
 from rtensor.runtime.config import ConfigProto
 from rtensor.runtime.feeds import check_shapes, fed_array
@@ -41,6 +43,7 @@ class Master:
         self.placer = Placer(config, self._homes.task_of)
         self._loaded: set[Tensor] = set()
         self._unused: list[int] = []
+        self._seeds: dict[str, dict[str, int]] = {}
         self._lock = threading.RLock()  # a signal handler may start a new kind of run
         atexit.register(cluster.close)
         # The collector may run on one of the threads that closing waits for.
@@ -60,6 +63,15 @@ class Master:
                 self.cluster.tell(list(self.cluster.addresses), "forget", unused)
             self._load_shards(cut, fed)
             return step
+
+    def seed(self, records: Iterable[Record]) -> None:
+        """Give each unseeded op for a worker two seeds from this process, where R's `set.seed()` decides them."""
+        for record in records:
+            if record.attrs.get("seed") == record.attrs.get("seed2") == 0:
+                if record.name not in self._seeds:
+                    first, second = np.frombuffer(seeds.entropy(16), np.int64).tolist()
+                    self._seeds[record.name] = {"seed": first, "seed2": second}
+                record.attrs.update(self._seeds[record.name])
 
     def _load_shards(self, cut: Cut, fed: Sequence[Tensor]) -> None:
         new = {x: task for task, given in cut.given.items() for x in given.difference(self._loaded, fed)}
@@ -84,6 +96,11 @@ class DistributedStep:
         self.number, self._fed, self._results = next(self._numbers), fed, cut.results
         stages, cluster = cut.by_task(), master.cluster
         self._parts = [Part(stage, master.workplace, cluster.session) for stage in stages.pop(CLIENT, [])]
+        records = [record for own in stages.values() for stage in own for record in stage.records.values()]
+        self._writes = any(REGISTRY[record.type].writes for record in records if record.type in REGISTRY)
+        #: Whether workers wait for the client in mid-run. Its stages may call any function, so no other run waits too.
+        self._answers_workers = any(x.sends for x in itertools.dropwhile(lambda part: not part.waits, self._parts))
+        master.seed(records)
         self._fed_names = list(map(given_name, fed))
         #: For each worker's task, the feeds that it needs.
         self._feeds = {task: [given_name(x) for x in fed if x in cut.given[task]] for task in stages}
@@ -114,23 +131,24 @@ class DistributedStep:
         calls: list[Future[Any]] = []
         deliveries: list[Future[Any]] = []
 
-        def started() -> list[Future[Any]]:
+        def started(posts: Sequence[Future[Any]] = ()) -> list[Future[Any]]:
             """Not before it is necessary, so that no worker does anything once the input has run out."""
-            for task, names in () if calls else self._feeds.items():
-                calls.append(cluster.call(task, "run", self.number, run, {name: known[name] for name in names}))
+            if not calls:
+                feeds = {task: (self.number, run, {x: known[x] for x in names}) for task, names in self._feeds.items()}
+                calls.append(cluster.start_run(feeds, self._writes, posts if self._answers_workers else ()))
             return [*calls, *deliveries]
 
         for part in self._parts:
             if origins := [origin for origin in part.waits if origin not in arrived]:
                 arrived.update(origins)
                 posts = [cluster.call(origin[0], "collect", run, origin) for origin in origins]
-                for post in cluster.wait(posts, started()):
+                for post in cluster.wait(posts, started(posts)):
                     known |= post
             if part.has_work:
                 part.run(known)
             for task, names in part.sends.items():
                 deliveries.append(cluster.call(task, "deliver", run, part.key, {name: known[name] for name in names}))
-        for results in cluster.wait(started())[: len(calls)]:
+        for results in cluster.wait(started())[0]:
             known |= results
 
     def _hand_over(self, known: dict[str, Any]) -> list[Any]:

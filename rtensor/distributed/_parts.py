@@ -43,7 +43,7 @@ class Record(NamedTuple):
     number: float
     inputs: Sequence[str]
     control_inputs: Sequence[str]
-    attrs: Mapping[str, Any]
+    attrs: dict[str, Any]
     outputs: Sequence[tuple[DType, Dims]]
     origin: Origin | None = None
     #: The owner of the body that the op is in, and which of its bodies that is.

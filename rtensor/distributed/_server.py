@@ -53,16 +53,17 @@ class Server:
         host, _, port = self._address.rpartition(":")
         if not (host and port.isdecimal()):
             raise ValueError(f"The address of {self._task} must have the form HOST:PORT, not {self._address!r}.")
-        hosting = cluster_module("_hosting")
-        nodes = hosting.Nodes()
+        credentials = cluster_module("_credentials")
+        security = credentials.for_servers()
+        nodes = cluster_module("_hosting").Nodes(security)
         try:
             if self._is_first:
                 self._scheduler, port = f"{host}:{nodes.scheduler(host, int(port)).port}", "0"
-            scheduler = f"{hosting.scheme()}://{self._scheduler}"
+            scheduler = f"{credentials.scheme(security)}://{self._scheduler}"
             self._worker = nodes.worker(scheduler, host, int(port), self._task, Workplace(self._threads))
         except (OSError, RuntimeError) as error:
             nodes.close()
-            cause = error.__cause__ or error
+            cause = credentials.explained(error.__cause__ or error)
             raise UnavailableError(None, None, f"Could not start {self._task} at {self._address}: {cause}") from error
         atexit.register(nodes.close)
 

@@ -30,8 +30,8 @@ _HOST = DeviceSpec.from_string(cpu.NAME)
 
 def cluster_module(name: str) -> Any:
     """A module of `rtensor.distributed` that needs Dask."""
-    if not importlib.util.find_spec("distributed"):
-        raise ImportError("A cluster needs Dask. Install it with: pip install 'dask[array]' distributed")
+    if not all(map(importlib.util.find_spec, ["distributed", "cryptography"])):
+        raise ImportError("A cluster needs Dask, with TLS: pip install 'dask[array]' distributed cryptography")
     return importlib.import_module(f"rtensor.distributed.{name}")
 
 

@@ -15,7 +15,7 @@ from rtensor.core.graph import Graph
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.core.values import as_int
-from rtensor.formats import durable, loading, meta_graphs
+from rtensor.formats import durable, graphs, loading, meta_graphs
 from rtensor.formats.bundle import SaverDef
 from rtensor.formats.model_messages import MetaGraphDef
 from rtensor.formats.stored_collections import in_scope, without_scope
@@ -193,10 +193,12 @@ class Saver(Retention):
             return None
         with saving(prefix, latest_filename) as save:
             self._write(sess, prefix)
-            if write_meta_graph and not self._eager_variables:
-                self._write_meta_graph(sess.graph, f"{prefix}.{meta_graph_suffix}")
+            wants_graph = write_meta_graph and not self._eager_variables
+            refusal = self._write_meta_graph(sess.graph, f"{prefix}.{meta_graph_suffix}") if wants_graph else None
             if write_state:
                 self._record(save, latest_filename, meta_graph_suffix)
+        if refusal:
+            raise ValueError(f"{prefix} is saved, but not its graph. {refusal} Or pass write_meta_graph=False.")
         return prefix
 
     def restore(self, sess: Any, save_path: AnyPath | None) -> None:
@@ -246,17 +248,21 @@ class Saver(Retention):
         finally:
             shutil.rmtree(prefix + shard_folder, ignore_errors=True)
 
-    def _write_meta_graph(self, graph: Graph, path: str) -> None:
-        """Serialized messages merge when they are joined, so the ops need converting only if the graph has grown."""
+    def _write_meta_graph(self, graph: Graph, path: str) -> str | None:
+        """Write the file, or say why none can hold the graph.
+
+        Serialized messages merge when they are joined, so the ops need converting only if the graph has grown.
+        """
         if self._last_graph is None or self._last_graph[:2] != (graph, graph.version):
             try:
-                ops = MetaGraphDef(graph_def=graph.as_graph_def(add_shapes=True)).SerializeToString(deterministic=True)
+                ops = MetaGraphDef(graph_def=graphs.graph_def(graph, add_shapes=True))
             except (TypeError, ValueError) as error:
-                log.warning("The checkpoint has no %s. %s", path, error)
-                return
-            self._last_graph = graph, graph.version, ops
+                durable.remove(path)  # that of an earlier save would pass for this one's
+                return str(error)
+            self._last_graph = graph, graph.version, ops.SerializeToString(deterministic=True)
         rest = meta_graphs.without_graph(graph, self.saver_def).SerializeToString(deterministic=True)
         durable.write(path, rest, self._last_graph[2])
+        return None
 
 
 def _step_number(sess: Any, step: Any) -> int:

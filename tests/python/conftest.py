@@ -37,9 +37,10 @@ def gpu_for_all(request):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Tests neither read nor fill the user's cache of kernels."""
+    """Tests neither read nor fill the user's cache of kernels, and leave the user's key for clusters alone."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RTENSOR_CACHE_DIR", str(tmp_path_factory.mktemp("kernels")))
+        patch.setenv("RTENSOR_CLUSTER_KEY", str(tmp_path_factory.mktemp("keys") / "cluster.pem"))
         patch.delenv("RTENSOR_JIT", raising=False)
         yield
 

@@ -294,6 +294,19 @@ def test_a_prefix_that_is_overwritten_while_it_is_read(tmp_path, monkeypatch, ve
         early.get_tensor("a")
 
 
+def test_a_graph_that_no_file_can_hold_fails_the_save_but_keeps_the_values(tmp_path, monkeypatch, started):
+    saver = tf.train.Saver()
+    saver.save(started, tmp_path / "model")
+    saver.save(started, tmp_path / "other")
+    tf.constant(np.arange(1000))
+    monkeypatch.setattr("rtensor.formats.graphs.SIZE_LIMIT", 4000)
+    with pytest.raises(ValueError, match=r"is saved, but not its graph.*2GB.*write_meta_graph=False"):
+        saver.save(started, tmp_path / "model")
+    assert tf.train.latest_checkpoint(tmp_path) == str(tmp_path / "model")
+    assert tf.train.load_variable(tmp_path, "w").tolist() == [1, 2]
+    assert not (tmp_path / "model.meta").exists()
+
+
 def test_limits_of_the_index(folder):
     index = folder / "model.index"
     index.write_bytes(table.encode({b"k" * (table.KEY_LIMIT + 1): b""}))

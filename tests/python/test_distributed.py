@@ -14,6 +14,7 @@ import pytest
 import rtensor as tf
 from clusters import CommandLineCluster, eventually
 from rtensor.distributed import _cluster, _fingerprint
+from rtensor.distributed._worker import Address
 
 TASKS = ["/job:worker/task:0", "/job:worker/task:1"]
 RANDOM = np.random.default_rng(0)
@@ -111,13 +112,16 @@ def test_tensors_do_not_pass_through_the_client(client, monkeypatch):
         total = tf.reduce_sum(big)
     with tf.Session(client) as session:
         session.run(total)
-        cluster, calls = session._master.cluster, []
-        monkeypatch.setattr(
-            cluster, "call", lambda *x, call=cluster.call: calls.append((x[1], call(*x))) or calls[-1][1]
-        )
+        calls, call = [], Address.call
+
+        async def noted(address, pool, method, *arguments):
+            calls.append((method, result := await call(address, pool, method, *arguments)))
+            return result
+
+        monkeypatch.setattr(Address, "call", noted)
         assert session.run(total) == pytest.approx(125_000, rel=0.01)
         assert [method for method, _ in calls] == ["run", "run"]
-        assert [np.size(x) for _, call in calls for x in call.result().values()] == [1]
+        assert [np.size(value) for _, results in calls for value in results.values()] == [1]
 
 
 def random_program(random):

@@ -128,6 +128,9 @@ def _python_api(name: str, *arguments: Any) -> Any:
 
 
 class Pool:
+    _threads: int
+    _process: int
+
     def __init__(self, run_task: RunTask) -> None:
         self.worker_code = functools.cache(lambda: machine.load(_write_worker(run_task)))
         size = _SLOT * (MOST_THREADS + 1)
