@@ -129,7 +129,6 @@ def test_every_gradient_meets_finite_differences(monkeypatch):
     assert not unused, f"Add a smooth row to a table, or to gradient_cases.py, for {sorted(unused)}"
 
 
-@pytest.mark.filterwarnings("ignore:.*passes no gradient on")
 def test_every_op_is_in_a_table():
     covered = set()
     for table, row in (parameter.values for parameter in CASES):

@@ -1,7 +1,5 @@
 """Updates of part of a variable."""
 
-import warnings
-
 import numpy as np
 
 from reference.harness import attempt, floats
@@ -92,6 +90,4 @@ def gradients_stop_at_most_updates(tf):
     updates += [getattr(tf, f"scatter_{kind}")(v, [0, 1], x) for kind in kinds]
     updates += [getattr(tf, f"scatter_nd_{kind}")(v, [[0], [1]], x) for kind in ("add", "sub", "update")]
     run = _started(tf).run
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return [attempt(tf.gradients, update, [x, v]) for update in updates], run(tf.gradients(updates[0] * x, x))
+    return [attempt(tf.gradients, update, [x, v]) for update in updates], run(tf.gradients(updates[0] * x, x))
