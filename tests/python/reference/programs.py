@@ -40,7 +40,7 @@ class Program(NamedTuple):
 
 def _stored(tf, x):
     variable = tf.Variable(tf.zeros([], x.dtype), validate_shape=False)
-    return tf.reshape(tf.assign(variable, x, validate_shape=False), tf.shape(x))
+    return tf.reshape(tf.stop_gradient(tf.assign(variable, x, validate_shape=False)), tf.shape(x))
 
 
 def _in_branch(tf, function, x):
