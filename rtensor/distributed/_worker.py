@@ -81,7 +81,8 @@ class Task:
             return _Parcel(await getattr(self, method)(*arguments))
         except OpError as error:  # the client has the real op, under the same name
             kind: type[Any] = type(error)
-            raise kind(None, getattr(error.op, "name", None), error.message) from None
+            portable = kind(None, getattr(error.op, "name", None), error.message)
+        raise portable  # outside the handler, or Dask would pickle the first error too, with its op and graph
 
     async def install(
         self, number: int, stages: Sequence[Stage], results: Sequence[str], peers: Mapping[str, Address]

@@ -99,6 +99,13 @@ def test_a_function_in_mid_run_may_wait_for_another_run(local):
         assert local.run(unchanged) == local.run(first)
 
 
+def test_an_error_on_a_worker_reaches_the_client(local):
+    with local.graph.as_default(), tf.device("/job:ps/task:1"):
+        unset = tf.Variable(1, collections=[], name="unset") + 1
+    with pytest.raises(tf.errors.FailedPreconditionError, match="unset"):
+        local.run(unset)
+
+
 def test_unseeded_ops_on_workers_draw_on_the_clients_entropy(local, monkeypatch):
     def draws():
         with local.graph.as_default(), tf.device("/job:ps/task:1"):
