@@ -18,6 +18,7 @@ from rtensor.ops.constants import placeholder
 from rtensor.runtime.placement import Placement
 from rtensor.runtime.plan import Plan
 from rtensor.runtime.planner import Planner, Workplace
+from rtensor.runtime.split_plan import SplitPlan
 from rtensor.runtime.session import Session
 
 _PLANS_KEPT = 64
@@ -85,7 +86,7 @@ def is_on_device(array: Any) -> bool:
     return type(array) is DeviceArray and array.gpu is mode.gpu
 
 
-def _plan_on_gpu(gpu: Gpu, fetches: Sequence[Tensor], fed: Sequence[Tensor]) -> Plan:
+def _plan_on_gpu(gpu: Gpu, fetches: Sequence[Tensor], fed: Sequence[Tensor]) -> Plan | SplitPlan:
     placement = Placement(dict.fromkeys(fetches[0].graph.get_operations(), gpu), ends=gpu)
     return Planner(fetches, fed, Workplace(0), placement).compiled([tensor._dims for tensor in fed]).plan
 

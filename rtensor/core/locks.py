@@ -20,9 +20,13 @@ def freed_at_fork(lock: _Lock) -> _Lock:
 
 def awaited_at_fork(lock: threading.RLock) -> threading.RLock:
     """For a lock that lasts as long as the process, on what a child could not use half changed."""
-    if sys.platform != "win32":
-        os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+    around_fork(lock.acquire, lock.release, lock.release)
     return lock
+
+
+def around_fork(before: Callable[[], object], in_parent: Callable[[], None], in_child: Callable[[], None]) -> None:
+    if sys.platform != "win32":
+        os.register_at_fork(before=before, after_in_parent=in_parent, after_in_child=in_child)
 
 
 def in_forked_child(function: Callable[[], None]) -> None:
@@ -35,7 +39,7 @@ def _free_all() -> None:
         if lock.acquire(blocking=False):
             lock.release()
         else:
-            lock._at_fork_reinit()  # in place, because plans hold the lock itself
+            lock._at_fork_reinit()  # in place, because its users hold the lock itself
 
 
 in_forked_child(_free_all)

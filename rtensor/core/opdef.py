@@ -95,11 +95,15 @@ class OpDef:
     describe: Callable[..., Static | list[Static]] | None = None
     #: Running it is observable, so it is never folded, merged or dropped.
     has_effects: bool = False
+    #: Its only effects are to fail or to advance its own state, so a run that starts again may repeat it.
+    is_repeatable: bool = False
     #: From the attrs to an array of uint64 that each session keeps for the op, such as a random counter. The kernel
     #: takes it before the inputs, and returns a list of its next value and the outputs. It goes with `has_effects`.
     initial_state: Callable[..., Array] | None = None
     #: The output is the first input itself. It needs no kernel, and a variable is read where the output is used.
     aliases_input: bool = False
+    #: The output is the first input too, but a variable is read here, and later writes leave the output alone.
+    takes_snapshot: bool = False
     #: The output is the first input's elements in the same order, under another shape.
     reshapes: bool = False
     #: The kernel only copies elements, so it can carry the gaps of a partly known value.
@@ -118,6 +122,10 @@ class OpDef:
     constant_in: tuple[str, ...] = ()
     #: The gradient rule takes `IndexedSlices` as they are. Other rules get them as dense tensors.
     takes_sparse_gradient: bool = False
+    #: The op replaces elements of its variable, and does not build on what they held.
+    overwrites: bool = False
+    #: The op is an optimiser's update, which goes after the assignments that nothing orders it with.
+    is_optimizer_step: bool = False
 
     @cached_property
     def signature(self) -> tuple[Input, ...]:

@@ -58,13 +58,11 @@ class _InSession:
     def _with_own_streams(self, run: Runner, values: Sequence[Any]) -> list[Any]:
         """The random counters belong to the iterator, so they are in the session's store only during the call."""
         own, store = self._own.store.values, self._session._workplace.store
-        with store.lock:
-            store.values.update(own)
+        store.values.update(own)
         try:
             return run(*values)
         finally:
-            with store.lock:
-                own.update({op: store.values.pop(op) for op in self._function.stateful_ops if op in store.values})
+            own.update({op: store.values.pop(op) for op in self._function.stateful_ops if op in store.values})
 
     @functools.cached_property
     def _on_copies(self) -> Runner:

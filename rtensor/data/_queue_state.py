@@ -57,6 +57,8 @@ class Queue(Resource):
         self.feeders: deque[Feeder] = deque()
         self.is_closed = False
         self._cause = ""
+        #: The thread that is running a feeder. They take turns, so that none closes the queue on another's elements.
+        self._feeding: threading.Thread | None = None
         # An enqueue never waits inside a run. What does not fit lies here, and its thread waits in `settle`.
         self._overflow: deque[Any] = deque()
         self._admitted = 0
@@ -115,7 +117,7 @@ class Queue(Resource):
 
     def size(self) -> int:
         """Each look gives the runners a turn, for programs that wait until a queue has filled."""
-        if self.feeders and len(self._items) < self._capacity:
+        if self.feeders and len(self._items) < self._capacity and not self._is_fed_elsewhere():
             self._feed()
         return len(self._items)
 
@@ -134,6 +136,8 @@ class Queue(Resource):
                     self._admit()
                 elif self.is_closed:
                     break
+                elif self._is_fed_elsewhere():
+                    self.home.changed.wait(_SECONDS_BETWEEN_LOOKS)
                 elif self.feeders:
                     self._feed()
                 else:
@@ -153,6 +157,10 @@ class Queue(Resource):
             self._items.clear()
             self._items.extend(rest[: len(rest) - len(self._overflow)])
             self._overflow = deque(rest[len(self._items) :])
+
+    def _is_fed_elsewhere(self) -> bool:
+        thread = self._feeding
+        return thread is not None and thread is not threading.current_thread() and thread.is_alive()
 
     def _can_give(self) -> bool:
         return bool(self._items)
@@ -199,9 +207,8 @@ class Queue(Resource):
     def _run_feeder(self) -> None:
         op, runner, coordinator = feeder = self.feeders[0]
         self.feeders.rotate(-1)
-        _filling.depth += 1
         try:
-            self.home.session.run(op)
+            self._run_unlocked(op)
         except runner.queue_closed_exception_types:
             if feeder in self.feeders:
                 self.feeders.remove(feeder)
@@ -213,8 +220,19 @@ class Queue(Resource):
                 raise
             coordinator.request_stop(error)
             self._close_for(coordinator)
+
+    def _run_unlocked(self, op: Operation) -> None:
+        """The op may call the user's code, which may wait for a thread that uses a queue."""
+        self._feeding = threading.current_thread()
+        _filling.depth += 1
+        try:
+            self.home.changed.release()
+            self.home.session.run(op)
         finally:
             _filling.depth -= 1
+            self.home.changed.acquire()
+            self._feeding = None
+            self.home.changed.notify_all()
 
     def batch(self, elements: list[Any]) -> list[Array]:
         if not self._shapes:

@@ -5,7 +5,6 @@ A stage is a task and a level. It waits only for stages of lower levels, so task
 
 from __future__ import annotations
 
-import bisect
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeAlias
@@ -78,9 +77,7 @@ class Cut:
             return
         sources = flow.sources[op].values()
         marks += [self._marks_of(source) for source in sources]
-        for variable in flow.pins[op]:  # writes keep their order
-            count = bisect.bisect_left(flow.writers[variable], op._id, key=lambda writer: writer._id)
-            marks.append(self._marks_of(Version(variable, count)))
+        marks += map(self._marks_of, flow.found_by(op))  # writes keep their order
         is_plain = not (op._bodies or _must_run([op]))
         if is_plain and (op.type in _SHAPE_QUERIES or all(map(self._is_light, sources))):
             self._light.add(op)
@@ -132,14 +129,14 @@ class Cut:
         for x, source in flow.sources[op].items():
             names[x] = self._bring(source, key, flow.pins[op] if x in in_place else ())
         versions = [source for source in flow.sources[op].values() if isinstance(source, Version)]
-        after = [name for version in versions for name in self._writer_in(key, version)]
+        after = [name for version in versions + flow.found_by(op) for name in self._writer_in(key, version)]
         for member in flow.members[op]:
-            stage.records[member.name] = record_of(member, names, after if member is op else None)
+            stage.records[member.name] = record_of(member, flow.places[member], names, after if member is op else None)
         if op in self._targets:
             stage.targets.append(op.name)
             if outputs := [x.name for x in flow.outputs(op)]:  # the effects in a body happen only for their sake
                 name = f"{op.name}@done"
-                stage.records[name] = Record(name, "NoOp", op._id + 0.5, outputs, (), {}, ())
+                stage.records[name] = Record(name, "NoOp", flow.places[op] + 0.5, outputs, (), {}, ())
                 stage.targets.append(name)
 
     def _writer_in(self, key: StageKey, version: Version) -> list[str]:
@@ -187,14 +184,14 @@ class Cut:
         ((home, level),) = self._marks_of(version).items()
         key, variable = (self._host(home), level), version.variable
         after, name = self._writer_in(key, version), f"{variable.name}@{version.number}"
-        number = (self._flow.writer(version) or variable)._id
+        number = self._flow.places[self._flow.writer(version) or variable]
         outputs = [(variable.outputs[0].dtype.base_dtype, None)]
         record = Record(name, "Snapshot", number + 0.5, [self._copy(variable, key)], after, {}, outputs)
         self._stage(key).records[name] = record
         return key, f"{name}:0"
 
     def _copy(self, op: Operation, key: StageKey) -> str:
-        self._stage(key).records.setdefault(op.name, record_of(op, {}, []))
+        self._stage(key).records.setdefault(op.name, record_of(op, -1, {}, []))
         return op.outputs[0].name
 
     def _is_stored(self, version: Version, key: StageKey) -> bool:

@@ -5,14 +5,17 @@ This follows the rule of `passes/lower.py`. An op with bodies counts as one op, 
 
 from __future__ import annotations
 
+import bisect
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
 from rtensor.passes.needs import in_order, needs
 from rtensor.passes.order import Seen, Writes, together
+from rtensor.passes.rounds import in_rounds
 
 
 class Version(NamedTuple):
@@ -29,7 +32,7 @@ class Flow:
     def __init__(self, fetches: Sequence[Tensor | Operation], fed: Collection[Tensor]) -> None:
         self.fed = fed
         self._found = needs(fetches, fed)
-        #: The outermost ops in order of creation, each with the ops that are needed inside it, and then itself.
+        #: The outermost ops in the order that they run in, each with the ops that are needed inside it, and then itself.
         self.members: dict[Operation, list[Operation]] = {}
         #: For each outermost op, what the outer tensors that it uses stand for.
         self.sources: dict[Operation, dict[Tensor, Source]] = {}
@@ -45,10 +48,14 @@ class Flow:
             self._note_meaning(op)
             if op._body is not None:
                 inside[_outermost(op)].append(op)
-        for op in ops:
-            if op._body is None:
+        floor: Seen = 0
+        for outermost, published in in_rounds(ops, fed)[None]:
+            for op in outermost:
                 self.members[op] = [*inside[op], op]
-                self._take(op)
+                self._take(op, floor)
+            floor |= self._writes.made_by(published)
+        #: The place of each op in that order.
+        self.places = {op: place for place, op in enumerate(chain.from_iterable(self.members.values()))}
 
     def inputs(self, op: Operation) -> Sequence[Tensor]:
         """Those that the run needs. An op with bodies computes only the outputs that are asked of it."""
@@ -73,6 +80,11 @@ class Flow:
         writers = self.writers[version.variable]
         return writers[version.number - 1] if 0 < version.number <= len(writers) else None
 
+    def found_by(self, op: Operation) -> list[Version]:
+        """The versions that the op finds of the variables that it takes by reference."""
+        place = self.places.__getitem__
+        return [Version(x, bisect.bisect_left(self.writers[x], place(op), key=place)) for x in self.pins[op]]
+
     def earlier(self, op: Operation) -> list[Operation]:
         """The ops of the run that this one waits for."""
         return [x for x in [*(x.op for x in op.inputs if x not in self.fed), *op.control_inputs] if x in self.members]
@@ -91,8 +103,8 @@ class Flow:
     def _referenced(self, op: Operation) -> list[Operation]:
         return [meaning for meaning in map(self._meaning.get, refs(op)) if isinstance(meaning, Operation)]
 
-    def _take(self, op: Operation) -> None:
-        seen = together(self._seen[other] for other in self.earlier(op))
+    def _take(self, op: Operation, floor: Seen) -> None:
+        seen = floor | together(self._seen[other] for other in self.earlier(op))
         written: set[Operation] = set()
         for member in self.members[op]:
             self.pins[op].update(variables := self._referenced(member))
@@ -105,7 +117,7 @@ class Flow:
             )
         for variable in written:
             self.writers[variable].append(op)
-        self._seen[op] = seen | self._writes.add({x: len(self.writers[x]) for x in written}) if written else seen
+        self._seen[op] = seen | self._writes.add(op, {x: len(self.writers[x]) for x in written}) if written else seen
 
 
 def refs(op: Operation) -> list[Tensor]:

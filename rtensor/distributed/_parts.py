@@ -39,7 +39,7 @@ class Record(NamedTuple):
 
     name: str
     type: str
-    #: Its place in the order of creation.
+    #: Its place in the order that the ops run in.
     number: float
     inputs: Sequence[str]
     control_inputs: Sequence[str]
@@ -71,14 +71,14 @@ def given_name(tensor: Tensor) -> str:
     return f"{tensor.name} given"
 
 
-def record_of(op: Operation, names: Mapping[Tensor, str], after: Sequence[str] | None) -> Record:
+def record_of(op: Operation, number: int, names: Mapping[Tensor, str], after: Sequence[str] | None) -> Record:
     """`names` replace outer tensors. Outside a body, `after` replaces the control inputs."""
     body = op._body
     attrs = op._definition.settings(op._attrs) | {key: op._attrs[key] for key in ("index", "value") if key in op._attrs}
     if after is None:
         after = [other.name for other in op.control_inputs if other._body is not None]
     return Record(
-        op.name, op.type, op._id, [names.get(x, x.name) for x in op.inputs], after, attrs,
+        op.name, op.type, number, [names.get(x, x.name) for x in op.inputs], after, attrs,
         [(x.dtype, x._dims) for x in op.outputs], op._origin,
         None if body is None else (body.owner.name, body.owner._bodies.index(body)),
         [([x.name for x in b.arguments], {n: x.name for n, x in b.results.items()}) for b in op._bodies],

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from rtensor.backend import cpu
 from rtensor.core import dtypes
 from rtensor.core.errors import Refusal
+from rtensor.core.operation import Operation
 from rtensor.core.static import Array
 from rtensor.jit.program import Program
 from rtensor.jit.stages import obstacle
@@ -26,6 +27,16 @@ from rtensor.passes.sums import chain_long_sums
 from rtensor.passes.views import Views
 
 
+class Committing(Protocol):
+    """What a group needs of a run's transaction."""
+
+    def stage(self, *writes: Callable[[], None]) -> None: ...
+
+    def assign(self, values: Mapping[Operation, Any]) -> None: ...
+
+    def commit(self, native_call: Iterable[int] = ()) -> int: ...
+
+
 class Compiler(ABC):
     """Compiles the groups of one device."""
 
@@ -33,7 +44,10 @@ class Compiler(ABC):
 
     @abstractmethod
     def compile_group(self, group: Group, parts: list[Part] | None) -> Callable[..., Any]:
-        """A function from `xp` and the group's inputs to a list of its outputs. It times itself into `parts`."""
+        """A function from `xp` and the group's inputs to a list of its outputs. It times itself into `parts`.
+
+        If the group overwrites variables, the function takes the run's `Committing` after `xp`, and commits it.
+        """
 
     @classmethod
     def obstacle(cls, node: Node) -> str | None:
@@ -64,7 +78,8 @@ def compile_groups(graph: PlanGraph, compiler_of: Callable[[Node], Compiler | No
     compilers = {node: compiler for node in graph.nodes if (compiler := compiler_of(node))}
     for body in (body for node in graph.nodes if node not in compilers for body in node.bodies):
         compile_groups(body, compiler_of, parts)
-    fuse(graph, compilers, lambda compiler, group: compiler.compile_group(group, parts))
+    # A timed group returns to Python after each stage, so it could not commit all at once.
+    fuse(graph, compilers, lambda compiler, group: compiler.compile_group(group, parts), in_place=parts is None)
 
 
 def _write_out(graph: PlanGraph) -> None:
@@ -80,8 +95,8 @@ def _uses_buffers(node: Node) -> bool:
 
 
 @cpu.quietly
-def replay(group: Group, inputs: Sequence[Array]) -> list[Array]:
-    """Run a group on NumPy, after its code has declined. That happens before any commit."""
+def replay(group: Group, inputs: Sequence[Array]) -> tuple[list[Array], dict[Value, Array]]:
+    """Run a group on NumPy, after its code has declined: its outputs, and the new contents of overwritten inputs."""
     known: dict[Value, Any] = dict(zip(group.inputs, inputs, strict=True))
 
     def array(value: Value) -> Any:
@@ -96,8 +111,10 @@ def replay(group: Group, inputs: Sequence[Array]) -> list[Array]:
         except Refusal as refusal:
             raise refusal.kind(None, node.op, node.op._blame(refusal.complaint, refusal.hint)) from None
         known.update(zip(node.outputs, results if node.definition.returns_list else [results], strict=True))
-    # All are copied first: on NumPy, a loop can hand on the very array of a variable.
-    outputs, updates = ([np.array(known[value]) for value in values] for values in (group.outputs, group.overwritten))
-    for old, update in zip(group.overwritten.values(), updates, strict=True):
-        known[old][...] = update
-    return outputs
+    # All are copied: on NumPy, a loop can hand on the very array of a variable.
+    outputs = [np.array(known[value], order="C") for value in group.outputs]
+    return outputs, {old: np.array(known[new], order="C") for new, old in group.overwritten.items()}
+
+
+def assigned_values(group: Group, outputs: Sequence[Any]) -> dict[Operation, Any]:
+    return {variable: outputs[place] for variable, place in group.assigned.items()}

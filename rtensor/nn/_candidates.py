@@ -112,6 +112,7 @@ def _register(op_type: str, describe: Callable[..., _Distribution], **own_attrs:
     register(OpDef(
         op_type, (Input("true_classes", dtypes.int64),), _shapes, kernel,
         outputs=(dtypes.int64, dtypes.float32, dtypes.float32), initial_state=initial_state, has_effects=True,
+        is_repeatable=True,
         attrs={**dict.fromkeys(("num_true", "num_sampled", "unique", "range_max")), "seed": 0, "seed2": 0, **own_attrs},
     ))  # fmt: skip
 

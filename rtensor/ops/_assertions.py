@@ -34,7 +34,7 @@ def _check(xp: Any, condition: Array, *data: Array, summarize: int) -> list[Arra
 
 register(OpDef(
     "Assert", (Input("condition", dtypes.bool), Input("data", is_list=True, is_mixed=True)), _scalar_condition,
-    _check, outputs=(), attrs={"summarize": 3}, has_effects=True,
+    _check, outputs=(), attrs={"summarize": 3}, has_effects=True, is_repeatable=True,
 ))  # fmt: skip
 
 

@@ -159,13 +159,32 @@ def _add(definition: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str
         raise ValueError(op._blame(refusal.complaint, refusal.hint)) from None
     types = output_dtypes(definition, attrs, len(shapes))
     gives_refs = (definition.writes and not definition.outputs_old_value) or definition.type == "VariableV2"
+    kind = _UpdatedResource if gives_refs and inputs and _is_resource(inputs[0]) else Tensor
     for index, (dtype, static) in enumerate(
         zip(types, infer_values(definition, known, settings, shapes, types), strict=False)
     ):
-        tensor = Tensor(op, index, dtype._as_ref if gives_refs else dtype)
+        tensor = kind(op, index, dtype._as_ref if gives_refs else dtype)
         tensor._static = static
         op.outputs.append(tensor)
     return enlist(op)
+
+
+class _UpdatedResource(Tensor):
+    """What an update of a resource variable gives. As with the variable, each use of its value takes a snapshot."""
+
+    def _as_tensor(self) -> Tensor:
+        return take_snapshot(self)
+
+
+def _is_resource(ref: Tensor) -> bool:
+    variable = ref.graph._variables.get(ref.op)
+    return isinstance(ref, _UpdatedResource) or (variable is not None and variable._is_resource)
+
+
+def take_snapshot(ref: Tensor) -> Tensor:
+    """The value that a variable has under the control dependencies that are open."""
+    with name_scope("ReadVariableOp", values=[ref]) as scope:
+        return _add(REGISTRY["Snapshot"], scope[:-1], [ref], {"T": ref.dtype.base_dtype}).outputs[0]
 
 
 def add_described(

@@ -36,7 +36,7 @@ def register_sampler(
 
     register(OpDef(
         op_type, inputs, shape, kernel, attrs={"seed": 0, "seed2": 0, **dict.fromkeys(attrs)},
-        initial_state=initial_state, has_effects=True, allocates=True, **fields,
+        initial_state=initial_state, has_effects=True, is_repeatable=True, allocates=True, **fields,
     ))  # fmt: skip
 
 

@@ -32,7 +32,7 @@ def _checked_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "CheckNumerics", ("tensor",), first_shape, _checked, dtypes=FLOAT, attrs={"message": ""},
-    gradient=_checked_gradient, has_effects=True,
+    gradient=_checked_gradient, has_effects=True, is_repeatable=True,
 ))  # fmt: skip
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -33,16 +35,13 @@ def check_indices(positions: Array, size: int, label: str = "indices") -> None:
         raise Refusal(f"got {label}{where.tolist() or ''} = {positions[tuple(where)]}, which is not in [0, {size})")
 
 
-def combine_rows(ufunc: str) -> Formula:
-    """`write(xp, target, rows, updates)`, which combines `updates` into the contiguous `target[rows]`, repeats too."""
-
-    def write(xp: Any, target: Array, rows: Array, updates: Array) -> None:
-        # NumPy's `at` has a fast loop for vectors only, which repays numbering every element four times over.
-        width = math.prod(target.shape[1:])
-        elements = xp.add.outer(rows.astype(xp.intp) * width, xp.arange(width)).ravel()
-        getattr(xp, ufunc).at(target.reshape(-1), elements, updates.ravel() if updates.ndim else updates)
-
-    return write
+def combining_rows(ufunc: str, xp: Any, target: Array, rows: Array, updates: Array) -> Callable[[], None]:
+    """One call of NumPy's that combines `updates` into the contiguous `target[rows]`, repeats too."""
+    # NumPy's `at` has a fast loop for vectors only, which repays numbering every element four times over.
+    width = math.prod(target.shape[1:])
+    elements = xp.add.outer(rows.astype(xp.intp) * width, xp.arange(width)).ravel()
+    flat_updates = updates.ravel() if updates.ndim else updates
+    return functools.partial(getattr(xp, ufunc).at, target.reshape(-1), elements, flat_updates)
 
 
 def _gathered_shape(params: Static, positions: Static, axis: Static, batch_dims: int) -> Dims:
@@ -172,7 +171,7 @@ def _scattered_shape(positions: Static, updates: Static, shape: Static) -> Dims:
 def _scatter_nd(xp: Any, positions: Array, updates: Array, shape: Array) -> Any:
     result = xp.zeros(shape.tolist(), updates.dtype)
     rows, numbers = as_rows(xp, result, positions)
-    combine_rows("add")(xp, rows, numbers, updates)
+    combining_rows("add", xp, rows, numbers, updates)()
     return result
 
 
@@ -211,7 +210,7 @@ def register_unsorted(op_type: str, allowed: frozenset[DType], ufunc: str, start
         if not (is_kept := ids >= 0).all():
             data, ids = data[is_kept], ids[is_kept]
         check_indices(ids, len(result), "segment_ids")
-        combine_rows(ufunc)(xp, result, ids.ravel(), data)
+        combining_rows(ufunc, xp, result, ids.ravel(), data)()
         return result
 
     inputs = ("data", indices("segment_ids"), setting("num_segments", "Tnumsegments"))

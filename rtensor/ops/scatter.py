@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -17,7 +19,7 @@ from rtensor.ops._elementwise import Formula, Gradients
 from rtensor.ops._gradient_rules import drop_gradient
 from rtensor.ops._rules import merged, with_rank_from
 from rtensor.ops.constants import zeros_like
-from rtensor.ops.gathering import addressed_shape, as_rows, check_indices, combine_rows, gather_nd
+from rtensor.ops.gathering import addressed_shape, as_rows, check_indices, combining_rows, gather_nd
 
 __all__ = [
     "scatter_add",
@@ -38,46 +40,48 @@ __all__ = [
     "tensor_scatter_update",
 ]
 
-#: `write(xp, target, rows, updates)` changes `target[rows]` in place. `rows` is a vector, and may have repeats.
-_Write: TypeAlias = Callable[[Any, Array, Array, Array], None]
-
-
-#: Makes a change in a contiguous array. It cannot fail, and holds its own copy of what it writes.
-Patch: TypeAlias = Callable[[Array], None]
+#: Makes a change in an array, in one call into C. It cannot fail, and holds its own copy of what it writes.
+Patch: TypeAlias = Callable[[], None]
+#: `write(xp, target, rows, updates)` gives the patch for `target[rows]`. `rows` is a vector, and may have repeats.
+_Write: TypeAlias = Callable[[Any, Array, Array, Array], Patch]
 
 
 class Patching:
-    """The kernel of an op that changes a few elements of its first inputs, which a plan may then do in place.
+    """The kernel of an op that changes a few elements of its first `count` inputs, which a plan may then do in place.
 
-    `prepare` takes the kernel's arguments, makes every check, and gives a `Patch` for each of those inputs.
+    `prepare` takes the kernel's arguments, makes every check, and gives a `Patch` for each of those contiguous inputs.
     """
 
-    def __init__(self, prepare: Callable[..., list[Patch]]) -> None:
-        self.prepare = prepare
+    def __init__(self, prepare: Callable[..., list[Patch]], count: int = 1) -> None:
+        self.prepare, self._count = prepare, count
 
     def __call__(self, xp: Any, *inputs: Array, **attrs: Any) -> Any:
-        results = []
-        for patch, old in zip(self.prepare(xp, *inputs, **attrs), inputs, strict=False):
-            results.append(xp.array(old, order="C"))
-            patch(results[-1])
+        results = [xp.array(old, order="C") for old in inputs[: self._count]]
+        for patch in self.prepare(xp, *results, *inputs[self._count :], **attrs):
+            patch()
         return results if len(results) > 1 else results[0]
 
 
-def _replace(xp: Any, target: Array, rows: Array, updates: Array) -> None:
-    target[rows] = updates
+def replacing_rows(xp: Any, target: Array, rows: Array, updates: Array) -> Patch:
+    return functools.partial(operator.setitem, target, rows, updates)
 
 
-def _divide(xp: Any, target: Array, rows: Array, updates: Array) -> None:
+def _combining(ufunc: str) -> _Write:
+    return functools.partial(combining_rows, ufunc)
+
+
+def _dividing(xp: Any, target: Array, rows: Array, updates: Array) -> Patch:
     if target.dtype.kind in "fc":
-        combine_rows("divide")(xp, target, rows, updates)
-        return
+        return combining_rows("divide", xp, target, rows, updates)
+    if not updates.all():
+        raise Refusal("got an integer division by zero")
     # Integers round towards zero, so magnitudes and signs go separately.
     touched, slots = xp.unique(rows, return_inverse=True)
     unsigned, signs = f"u{target.itemsize}", xp.sign(target[touched])
     magnitudes = xp.abs(target[touched]).astype(unsigned)
     xp.floor_divide.at(magnitudes, slots, xp.abs(updates).astype(unsigned))
     xp.multiply.at(signs, slots, xp.sign(updates))
-    target[touched] = magnitudes.astype(target.dtype) * signs
+    return replacing_rows(xp, target, touched, magnitudes.astype(target.dtype) * signs)
 
 
 def _rows_shape(variable: Static, positions: Static, updates: Static) -> Dims:
@@ -90,25 +94,26 @@ def _rows_shape(variable: Static, positions: Static, updates: Static) -> Dims:
 def _scatter_rows(op_type: str, dtypes: frozenset[DType], write: _Write) -> None:
     def prepare(xp: Any, variable: Array, positions: Array, updates: Array) -> list[Patch]:
         check_indices(positions, len(variable))
-        if write is _divide and updates.dtype.kind in "iu" and not updates.all():
-            raise Refusal("got an integer division by zero")
         rows = positions.flatten()
         values = xp.array(updates).reshape((len(rows), *variable.shape[1:]) if updates.ndim else ())
-        return [lambda target: write(xp, target, rows, values)]
+        return [write(xp, variable, rows, values)]
 
     inputs = (ref("ref"), indices("indices"), "updates")
     # TensorFlow stops a gradient at the arithmetic ones, and refuses it at the others.
     gradient = None if op_type in ("ScatterUpdate", "ScatterMin", "ScatterMax") else drop_gradient
-    register(OpDef(op_type, inputs, _rows_shape, Patching(prepare), dtypes=dtypes, gradient=gradient, allocates=True))
+    register(OpDef(
+        op_type, inputs, _rows_shape, Patching(prepare), dtypes=dtypes, gradient=gradient, allocates=True,
+        overwrites=write is replacing_rows,
+    ))  # fmt: skip
 
 
-_scatter_rows("ScatterUpdate", ANY, _replace)
-_scatter_rows("ScatterAdd", NUMERIC, combine_rows("add"))
-_scatter_rows("ScatterSub", NUMERIC, combine_rows("subtract"))
-_scatter_rows("ScatterMul", NUMERIC, combine_rows("multiply"))
-_scatter_rows("ScatterDiv", NUMERIC, _divide)
-_scatter_rows("ScatterMin", REAL, combine_rows("minimum"))
-_scatter_rows("ScatterMax", REAL, combine_rows("maximum"))
+_scatter_rows("ScatterUpdate", ANY, replacing_rows)
+_scatter_rows("ScatterAdd", NUMERIC, _combining("add"))
+_scatter_rows("ScatterSub", NUMERIC, _combining("subtract"))
+_scatter_rows("ScatterMul", NUMERIC, _combining("multiply"))
+_scatter_rows("ScatterDiv", NUMERIC, _dividing)
+_scatter_rows("ScatterMin", REAL, _combining("minimum"))
+_scatter_rows("ScatterMax", REAL, _combining("maximum"))
 
 
 def scatter_update(ref: Any, indices: Any, updates: Any, use_locking: bool = True, name: str | None = None) -> Tensor:
@@ -157,7 +162,7 @@ def _scatter_slices(suffix: str, dtypes: frozenset[DType], write: _Write, slopes
     def prepare(xp: Any, whole: Array, positions: Array, updates: Array) -> list[Patch]:
         merged_axes, rows = as_rows(xp, whole, positions)
         values = xp.array(updates).reshape(len(rows), *merged_axes.shape[1:])
-        return [lambda target: write(xp, target.reshape(merged_axes.shape), rows, values)]
+        return [write(xp, merged_axes, rows, values)]
 
     def gradient(op: Operation, upstream: Tensor) -> Gradients:
         _, positions, updates = op.inputs
@@ -166,7 +171,7 @@ def _scatter_slices(suffix: str, dtypes: frozenset[DType], write: _Write, slopes
 
     register(OpDef(
         f"ScatterNd{suffix}", (ref("ref"), indices("indices"), "updates"), _slices_shape,
-        Patching(prepare), dtypes=dtypes, gradient=drop_gradient, allocates=True,
+        Patching(prepare), dtypes=dtypes, gradient=drop_gradient, allocates=True, overwrites=write is replacing_rows,
     ))  # fmt: skip
     register(OpDef(
         f"TensorScatter{suffix}", ("tensor", indices("indices"), "updates"), _slices_shape,
@@ -178,9 +183,9 @@ def _update_slopes(upstream: Tensor, picked: Tensor, positions: Tensor, updates:
     return tensor_scatter_nd_update(upstream, positions, zeros_like(updates)), picked
 
 
-_scatter_slices("Update", ANY, _replace, _update_slopes)
-_scatter_slices("Add", NUMERIC, combine_rows("add"), lambda upstream, picked, *_: (upstream, picked))
-_scatter_slices("Sub", NUMERIC, combine_rows("subtract"), lambda upstream, picked, *_: (upstream, -picked))
+_scatter_slices("Update", ANY, replacing_rows, _update_slopes)
+_scatter_slices("Add", NUMERIC, _combining("add"), lambda upstream, picked, *_: (upstream, picked))
+_scatter_slices("Sub", NUMERIC, _combining("subtract"), lambda upstream, picked, *_: (upstream, -picked))
 
 
 def scatter_nd_update(

@@ -79,6 +79,11 @@ def started(state: Array) -> Array:
     return np.frombuffer(entropy(16) + bytes(8), np.uint64) if state is UNSEEDED else state
 
 
+def far_ahead(op: Operation, state: Array) -> Array:
+    """A copy of an op's state. If that is a stream's, it starts beyond all that one run could draw."""
+    return state + np.array([0, 0, 2**44], np.uint64) if "seed2" in op._attrs else state.copy()
+
+
 def fresh_generator() -> np.random.Generator:
     """For what NumPy draws. Kept past a fork, it would give every child the same numbers."""
     return np.random.default_rng(int.from_bytes(entropy(16)))

@@ -35,7 +35,7 @@ def _assigned_shape(old: Static, new: Static, validate_shape: bool) -> Dims:
 
 register(OpDef(
     "Assign", (ref("ref"), "value"), _assigned_shape, lambda xp, old, new, validate_shape: new,
-    attrs={"validate_shape": True}, gradient=drop_gradient, accepts_unset=True,
+    attrs={"validate_shape": True}, gradient=drop_gradient, accepts_unset=True, overwrites=True,
 ))  # fmt: skip
 
 
@@ -76,7 +76,7 @@ def _count_up(xp: Any, count: Array, limit: int) -> Any:
 
 register(OpDef(
     "CountUpTo", (ref("ref"),), lambda count, limit: with_rank(count, 0, "ref"), _count_up,
-    dtypes=INTEGER, attrs={"limit": 0}, allocates=True, outputs_old_value=True,
+    dtypes=INTEGER, attrs={"limit": 0}, allocates=True, outputs_old_value=True, has_effects=True, is_repeatable=True,
 ))  # fmt: skip
 
 

@@ -27,7 +27,7 @@ from rtensor.core.shape import TensorShape, as_dims
 from rtensor.core.tensor import Tensor, TensorLike
 from rtensor.core.walks import reachable
 from rtensor.ops import dependencies, gathering, scatter, state
-from rtensor.ops._build import apply, convert, copy_op
+from rtensor.ops._build import apply, convert, copy_op, take_snapshot
 from rtensor.ops._elementwise import documented
 from rtensor.ops._rules import first_shape
 from rtensor.ops.indexed_slices import IndexedSlices
@@ -71,7 +71,7 @@ _numbers = itertools.count()
 
 register(OpDef(
     "Snapshot", ("input",), first_shape, lambda xp, x: x, gradient=lambda op, upstream: (upstream,),
-    takes_sparse_gradient=True,
+    takes_snapshot=True, takes_sparse_gradient=True,
 ))  # fmt: skip
 
 
@@ -221,7 +221,7 @@ class Variable(TensorLike):
 
     def value(self) -> Tensor:
         """The tensor that ops read when they are given this variable."""
-        return self.read_value() if self._is_resource else self._as_tensor()
+        return self._as_tensor()
 
     def read_value(self) -> Tensor:
         """A new read, which waits for the control dependencies that are open.
@@ -229,7 +229,7 @@ class Variable(TensorLike):
         That of a resource variable is a copy, which later writes leave alone.
         """
         self._announce()
-        return apply("Snapshot", self._ref, name="read") if self._is_resource else self._new_read()
+        return take_snapshot(self._ref) if self._is_resource else self._new_read()
 
     def _new_read(self) -> Tensor:
         with self.graph.as_default(), colocate_with(self._ref):
@@ -296,6 +296,8 @@ class Variable(TensorLike):
         return self._ref
 
     def _as_tensor(self) -> Tensor:
+        if self._is_resource:
+            return self.read_value()
         for tape in stacks.tapes:
             tape._notice(self)
             tape._record(self._snapshot.op)

@@ -15,7 +15,7 @@ _COPY = OpDef("Copy", ("x",), first_shape, lambda xp, x: xp.array(x), scalar=lam
 def commit_assignments(graph: PlanGraph) -> None:
     """Beside updates such as Adam's, write what is assigned, such as its powers of beta, over the old value too.
 
-    Ctrl-C strikes as soon as native code returns, which is before Python could store anything.
+    That saves making a new array for each, and on a GPU keeps their addresses the same from step to step.
     """
     updates = {node for node in graph.nodes if node.definition.writes and node.definition.scalar}
     stored = {read.variable: read.value for read in graph.reads if read.fallback is None}

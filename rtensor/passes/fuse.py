@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from rtensor.core.opdef import OpDef
+from rtensor.core.operation import Operation
 from rtensor.passes.graph import Node, PlanGraph, Value
 from rtensor.passes.overwriting import overwritable
 from rtensor.passes.prune import prune
@@ -26,13 +27,20 @@ class Group(NamedTuple):
     commits: Collection[Node]
     #: For each result of a commit that overwrites the variable's array, that input.
     overwritten: dict[Value, Value]
+    #: A group that overwrites any commits the run. These are the variables that then take one of its outputs, by place.
+    assigned: dict[Operation, int]
     views: Views
     #: Who reads each value, directly or through views. `None` is the run's caller.
     readers: Readers
 
 
-def fuse(graph: PlanGraph, targets: Mapping[Node, T], compile_group: Callable[[T, Group], Callable[..., Any]]) -> None:
-    """Replace the nodes that have a target by groups with one target each, which saves calls and passes over memory."""
+def fuse(
+    graph: PlanGraph, targets: Mapping[Node, T], compile_group: Callable[[T, Group], Callable[..., Any]], in_place: bool
+) -> None:
+    """Replace the nodes that have a target by groups with one target each, which saves calls and passes over memory.
+
+    With `in_place`, the last group may overwrite variables.
+    """
     views = Views(graph.nodes)
     nodes = [node for node in graph.nodes if node not in views.nodes]
     compiled = {node: targets[node] for node in nodes if node in targets}
@@ -40,10 +48,13 @@ def fuse(graph: PlanGraph, targets: Mapping[Node, T], compile_group: Callable[[T
     readers = _readers(graph.exits(), nodes, views)
     updates = (node for node in compiled if node.definition.writes)
     commits = {node for node in updates if not any(reader for value in node.outputs for reader in readers[value])}
-    overwritten = overwritable(graph, commits, reading_late=commits, compiled=compiled)
+    phases = _phases(nodes, compiled, commits, views)
+    overwritten = {}
+    if in_place and commits and _needs_no_copy_after(set(phases[-1]), graph, views):
+        overwritten = overwritable(graph, commits.intersection(phases[-1]), reading_late=commits, compiled=compiled)
 
     scheduled: list[Node] = []
-    for phase in _phases(nodes, compiled, commits, views):
+    for phase in phases:
         if phase[0] not in compiled:
             scheduled += phase
             continue
@@ -52,9 +63,13 @@ def fuse(graph: PlanGraph, targets: Mapping[Node, T], compile_group: Callable[[T
         inputs = [value for value in sources if value.node not in inside and not value.is_constant]
         leaving = [value for node in phase for value in node.outputs if not inside.issuperset(readers[value])]
         outputs = [value for value in leaving if value not in overwritten]
-        in_place = {value: overwritten[value] for value in leaving if value in overwritten}
-        group = Group(phase, inputs, outputs, commits & inside, in_place, views, readers)
+        group = Group(phase, inputs, outputs, commits & inside, {}, {}, views, readers)
+        if overwritten and phase is phases[-1]:
+            places = {value: place for place, value in enumerate(outputs)}
+            assigned = {variable: places[value] for variable, value in graph.writes.items() if value in places}
+            group = group._replace(overwritten=overwritten, assigned=assigned)
         scheduled.append(_fused_node(group, compile_group(compiled[phase[0]], group)))
+    graph.committer = scheduled[-1] if overwritten else None
     graph.nodes = list(_with_views(scheduled, views))
     graph.replace_exits(overwritten)
     prune(graph)
@@ -64,7 +79,13 @@ def whole_group(body: PlanGraph) -> Group:
     """All of a body as one group, whose stages go among those of the group that its node is in."""
     views = Views(body.nodes)
     nodes = [node for node in body.nodes if node not in views.nodes]
-    return Group(nodes, body.feeds, [], (), {}, views, _readers(filter(None, body.results), nodes, views))
+    return Group(nodes, body.feeds, [], (), {}, {}, views, _readers(filter(None, body.results), nodes, views))
+
+
+def _needs_no_copy_after(group: set[Node], graph: PlanGraph, views: Views) -> bool:
+    """Whether each new value of a variable that the group makes is an array of its own, so that it can commit them."""
+    owners = Counter(value for value in graph.writes.values() if views.source(value).node in group)
+    return all(count == 1 and value.node in group for value, count in owners.items())
 
 
 def _readers(exits: Iterable[Value], nodes: list[Node], views: Views) -> Readers:

@@ -58,6 +58,11 @@ class Node:
     def type(self) -> str:
         return self.definition.type
 
+    @property
+    def may_share_memory(self) -> bool:
+        """Whether NumPy's kernel may give an input, or a view of one."""
+        return not self.definition.allocates or self.type == "BroadcastTo"
+
     def with_inner(self) -> Iterator[Node]:
         """This node, and those in its bodies."""
         yield self
@@ -72,6 +77,8 @@ class Read(NamedTuple):
     value: Value
     #: What to use if the session holds no value. Without one, that is an error.
     fallback: Array | Unset | None
+    #: Whether it comes from the snapshot that the plan is given, and not from the store.
+    from_snapshot: bool = False
 
 
 class PlanGraph:
@@ -87,6 +94,10 @@ class PlanGraph:
         self.writes: dict[Operation, Value] = {}
         #: Outputs of ops that were asked to run, although nothing may read them: they can still fail.
         self.kept: list[Value] = []
+        #: The changes to a few rows of variables that the run makes in place when it commits. Each is a `Patch`.
+        self.patches: list[Value] = []
+        #: The compiled group that overwrites variables. Its kernel takes the run's transaction, and commits it.
+        self.committer: Node | None = None
 
     def add(
         self,

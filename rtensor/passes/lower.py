@@ -1,9 +1,10 @@
 """The first pass: cut out what a run needs, and give each variable versions, so that state has one order.
 
 A variable is read at its consumer. An op sees a write if a data or control dependency orders it after that write,
-and otherwise the value from before the run. Writes to one variable go in order of creation. A fetch reads last.
+and otherwise the value from before the run. A fetch reads last. Where writes to one variable have no order,
+`rounds.py` gives them one, and a round sees the writes of those before it.
 
-Control dependencies end here. Nodes stay in order of creation, which honours every one of them. As in
+Control dependencies end here. Within a round, nodes stay in order of creation, which honours every one of them. As in
 TensorFlow, an op without effects does not run merely because something waits for it.
 
 The same holds inside a body, with the start of the turn or branch in place of the start of the run. To the outside, an
@@ -30,6 +31,7 @@ from rtensor.passes.bodies import add_branches, add_loop
 from rtensor.passes.graph import PlanGraph, Read, Value
 from rtensor.passes.needs import Need, in_order, needs
 from rtensor.passes.order import Seen, Writes, together
+from rtensor.passes.rounds import Round, in_rounds
 from rtensor.passes.unset import VALUE_OF
 
 
@@ -48,19 +50,19 @@ class Variables(Protocol):
 
 class _Run(NamedTuple):
     found: set[Need]
-    ops: Mapping[Body | None, list[Operation]]
+    rounds: Mapping[Body | None, list[Round]]
     fed: Collection[Tensor]
     variables: Variables
 
 
 def lower(fetches: Sequence[Tensor | Operation], feeds: Mapping[Tensor, Dims], variables: Variables) -> PlanGraph:
     """The graph of one run, given the shapes to assume for the feeds."""
-    found, ops = needs(fetches, feeds), defaultdict(list)
-    for op in in_order(found):
-        ops[op._body].append(op)
+    found = needs(fetches, feeds)
+    ops = in_order(found)
+    for op in ops:
         if op._vet:
             op._vet(feeds)
-    lowering = _Outermost(_Run(found, ops, feeds, variables), feeds)
+    lowering = _Outermost(_Run(found, in_rounds(ops, feeds), feeds, variables), feeds)
     lowering.take_all(None)
     graph = lowering.graph
     graph.results = [lowering.fetched(item) if isinstance(item, Tensor) else None for item in fetches]
@@ -92,12 +94,17 @@ class _Lowering:
 
     def take_all(self, body: Body | None, floor: Seen = 0) -> None:
         """Add the needed ops of a body, all of which have seen `floor`."""
-        for op in self._run.ops[body]:
-            earlier = [tensor.op for tensor in op.inputs if tensor not in self._run.fed] + op.control_inputs
-            self._seen[op] = floor | together(self._seen.get(other, 0) for other in earlier)
-            outputs = [tensor for tensor in op.outputs if tensor in self._run.found] if op._bodies else op.outputs
-            for tensor, meaning in zip(outputs, self._translate(op, outputs), strict=False):
-                self.meaning.setdefault(tensor, meaning)  # a fed output keeps its feed
+        for ops, published in self._run.rounds[body]:
+            for op in ops:
+                self._take(op, floor)
+            floor |= self._writes.made_by(published)
+
+    def _take(self, op: Operation, floor: Seen) -> None:
+        earlier = [tensor.op for tensor in op.inputs if tensor not in self._run.fed] + op.control_inputs
+        self._seen[op] = floor | together(self._seen.get(other, 0) for other in earlier)
+        outputs = [tensor for tensor in op.outputs if tensor in self._run.found] if op._bodies else op.outputs
+        for tensor, meaning in zip(outputs, self._translate(op, outputs), strict=False):
+            self.meaning.setdefault(tensor, meaning)  # a fed output keeps its feed
 
     def value_of(self, tensor: Tensor, seen: Seen | None, accepts_unset: bool = False) -> Value:
         """What an op that has `seen` these writes finds in `tensor`. With `None`, it has seen them all."""
@@ -124,6 +131,8 @@ class _Lowering:
             return [Value(op.outputs[0].dtype, Static.of(op._attrs["value"]))]
         if definition.aliases_input:
             return [self.meaning_of(op.inputs[0])]
+        if definition.takes_snapshot:
+            return [self.value_of(op.inputs[0], self._seen[op])]
         if op._bodies:
             return (self._loop if op.type == "While" else self._branches)(op, [x.value_index for x in outputs])
         slots, seen = definition.slots(len(op.inputs)), self._seen[op]
@@ -159,7 +168,7 @@ class _Lowering:
     def _write(self, op: Operation, variables: Sequence[Operation], values: Sequence[Value]) -> None:
         for variable, value in zip(variables, values, strict=True):
             self._versions[variable].append(value)
-        self._seen[op] |= self._writes.add({variable: len(self._versions[variable]) for variable in variables})
+        self._seen[op] |= self._writes.add(op, {variable: len(self._versions[variable]) for variable in variables})
         self.graph.kept += values
 
     # Control flow

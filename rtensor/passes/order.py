@@ -22,16 +22,21 @@ class Writes:
     def __init__(self) -> None:
         self.so_far: Seen = 0
         self._to: dict[Operation, Seen] = defaultdict(int)
+        self._by: dict[Operation, Seen] = {}
         self._versions: list[Mapping[Operation, int]] = []
 
-    def add(self, versions: Mapping[Operation, int]) -> Seen:
+    def add(self, op: Operation, versions: Mapping[Operation, int]) -> Seen:
         """Note one op's write, which makes the versions with these numbers."""
         write = 1 << len(self._versions)
         self._versions.append(versions)
         self.so_far |= write
+        self._by[op] = write
         for variable in versions:
             self._to[variable] |= write
         return write
+
+    def made_by(self, ops: Iterable[Operation]) -> Seen:
+        return together(self._by.get(op, 0) for op in ops)
 
     def latest(self, variable: Operation, seen: Seen) -> int:
         """The number of the variable's last version among those seen; 0 for the one from before."""

@@ -1,5 +1,6 @@
 """When an update may write over the array that its variable had before the run."""
 
+from collections import Counter
 from collections.abc import Collection
 from itertools import zip_longest
 
@@ -16,14 +17,18 @@ def overwritable(
     """
     variables = {read.value: read.variable for read in graph.reads}
     pairs = (pair for node in updates for pair in zip(node.outputs, node.inputs, strict=False))
-    successors = {new: old for new, old in pairs if old in variables and graph.writes.get(variables[old]) is new}
+    owners = Counter(graph.writes.values())  # a second variable would have to copy the result after the commit
+    successors = {
+        new: old
+        for new, old in pairs
+        if old in variables and graph.writes.get(variables[old]) is new and owners[new] == 1
+    }
     needed, read = set(graph.exits()), set()
     for node in reversed(graph.nodes):
         read.update(node.inputs)
-        may_hand_on_memory = node not in compiled and (not node.definition.allocates or node.type == "BroadcastTo")
         if node in reading_late:
             needed.update(old for old, new in zip_longest(node.inputs, node.outputs) if new not in successors)
-        elif may_hand_on_memory and not needed.isdisjoint(node.outputs):
+        elif node not in compiled and node.may_share_memory and not needed.isdisjoint(node.outputs):
             needed.update(node.inputs)
     # A variable may be read as two values, of which one allows for its having none.
     in_use = {variable for value, variable in variables.items() if value in needed}

@@ -5,19 +5,14 @@ from typing import Any
 
 from rtensor.core.opdef import OpDef
 from rtensor.ops.scatter import Patching
-from rtensor.passes.graph import Node, PlanGraph, Value
+from rtensor.passes.graph import PlanGraph, Value
 from rtensor.passes.overwriting import overwritable
-
-_APPLY = OpDef(
-    "ApplyPatch", ("target", "patch"), lambda *inputs: [], lambda xp, target, patch: patch(target), outputs=(),
-    has_effects=True,
-)  # fmt: skip
 
 
 def patch_in_place(graph: PlanGraph) -> None:
     """Change a few rows of a variable without copying the rest, as a step on a table of embeddings does.
 
-    The op stays where it is, but only checks and computes. The rows are written when all else has run.
+    The op stays where it is, but only checks and computes. The rows are written when the run commits.
     """
     candidates = [node for node in graph.nodes if isinstance(node.definition.kernel, Patching)]
     if not candidates:
@@ -25,11 +20,10 @@ def patch_in_place(graph: PlanGraph) -> None:
     free = overwritable(graph, candidates)
     replaced: dict[Value, Value] = {}
     for node in candidates:
-        pairs = list(zip(node.inputs, node.outputs, strict=False))
-        if all(new in free for _, new in pairs):
+        if all(new in free for new in node.outputs):
             node.definition = _preparing(node.definition)
-            graph.nodes += [Node(_APPLY, list(pair), {}, node.op, is_checked=True) for pair in pairs]
-            replaced.update((new, old) for old, new in pairs)
+            graph.patches += node.outputs
+            replaced.update((new, free[new]) for new in node.outputs)
     graph.replace_exits(replaced)
 
 

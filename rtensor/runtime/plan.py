@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from rtensor.ops import seeds
 from rtensor.passes.graph import Node, PlanGraph, Read, Value
 from rtensor.passes.unset import uninitialized
 from rtensor.runtime.store import Store
+from rtensor.runtime.transactions import Access, Overtaken, transact
 
 
 class StalePlan(Exception):
@@ -23,19 +24,25 @@ class StalePlan(Exception):
 
 
 class Plan:
-    """`run(*feeds)` gives the list of results. It stores the variables last, so a run that fails changes none.
+    """`run(*feeds)` gives the list of results. It is one transaction, so a run that fails changes no variable.
 
-    The plan of a body has no store. It runs inside another plan, and hands on its results as they are.
+    The plan of a body has no store. It runs inside another plan, and hands on its results as they are. A plan that reads
+    from a snapshot takes that before the feeds. The feeds in `owned` are arrays that nobody else has.
     """
 
-    def __init__(self, graph: PlanGraph, store: Store | None) -> None:
-        script = _Script(graph, store)
+    def __init__(self, graph: PlanGraph, store: Store | None, owned: Collection[Value] = ()) -> None:
+        script = _Script(graph, store, owned)
         exec(compile("\n".join(script.lines), "<rtensor plan>", "exec"), script.names)
         function = script.names.pop("run")
         self._code = function.__code__
         self._causes = script.causes
-        uses_numpy = store is not None and any(node.type != "Fused" for node in graph.nodes)
-        self.run: Callable[..., list[Any]] = cpu.quietly(function) if uses_numpy else function
+        self.access, self.takes_snapshot = script.access, script.takes_snapshot
+        self.gives_new_arrays = [value in script.unclaimed for value in graph.results]
+        if store is not None and any(node.type != "Fused" for node in graph.nodes):
+            function = cpu.quietly(function)
+        if store is not None and script.access.reads:
+            function = functools.partial(transact, store, script.access, function)
+        self.run: Callable[..., list[Any]] = function
 
     def run_explained(self, *feeds: Any) -> list[Any]:
         """`run`, which raises what `explain` makes of an error."""
@@ -52,7 +59,7 @@ class Plan:
             trace = trace.tb_next
         cause = None if trace is None else self._causes.get(trace.tb_lineno)
         if trace is None or cause is None or isinstance(error, errors.OpError):
-            return error
+            return out_of_memory(error) if isinstance(error, MemoryError) else error
         if isinstance(cause, Read):
             return uninitialized(cause.variable)
         node, arguments = cause
@@ -66,6 +73,10 @@ class Plan:
         explained: Exception = error.kind(None, node.op, node.op._blame(error.complaint, error.hint))
         explained.__cause__ = error.__cause__
         return explained
+
+
+def out_of_memory(error: MemoryError) -> errors.ResourceExhaustedError:
+    return errors.ResourceExhaustedError(None, None, f"The run ran out of memory. {error}".rstrip())
 
 
 def _check_for(node: Node) -> Callable[..., None]:
@@ -91,14 +102,21 @@ def _scalar_or_array(array: Any) -> Any:
     return array if array.ndim else array[()]
 
 
+def _access_of(graph: PlanGraph) -> Access:
+    reads = [read for read in graph.reads if not read.from_snapshot]
+    in_place = (read.variable for read in reads if graph.writes.get(read.variable) is read.value)
+    writes = frozenset(graph.writes)
+    return Access(writes | {read.variable for read in reads}, writes, frozenset(in_place))
+
+
 class _Script:
     """The source of a plan. Everything from the graph reaches it through `names`, never as text."""
 
-    def __init__(self, graph: PlanGraph, store: Store | None) -> None:
+    def __init__(self, graph: PlanGraph, store: Store | None, owned: Collection[Value]) -> None:
         self.names: dict[str, Any] = {
             "xp": cpu.xp,
             "stored": store and store.values,
-            "lock": store and store.lock,
+            "Overtaken": Overtaken,
             "StalePlan": StalePlan,
             "as_text": _as_text,
             "own": np.asarray,
@@ -110,35 +128,60 @@ class _Script:
         self._local = {value: f"v{index}" for index, value in enumerate(graph.feeds)}
         self._spare: list[str] = []
         self._count = len(graph.feeds)
-        self._unclaimed: set[Value] = set()
-        self.lines = [f"def run({', '.join(self._local.values())}):"]
-        self._indent = "    "
-        if graph.writes:
-            self._write("with lock:")
-            self._indent *= 2
+        #: The new arrays that have not been given to the store or the caller yet.
+        self.unclaimed = set(owned)
+        self.access = _access_of(graph)
+        self.takes_snapshot = any(read.from_snapshot for read in graph.reads)
+        context = {"transaction": self.access.reads, "snapshot": self.takes_snapshot}
+        self.lines = [f"def run({', '.join([*filter(context.get, context), *self._local.values()])}):"]
+
         for read in graph.reads:
             self._read(read)
+        if self.access.reads:
+            self._write("if transaction.snapshot is not None: raise Overtaken")
         last_reader: dict[Value, Node | None] = {value: node for node in graph.nodes for value in node.inputs}
-        last_reader |= dict.fromkeys(value for value in [*graph.results, *graph.writes.values()] if value)
+        last_reader |= dict.fromkeys(filter(None, [*graph.results, *graph.writes.values(), *graph.patches]))
         for node in graph.nodes:
-            self._call(node)
+            if node is graph.committer:
+                self._commit_in(node, graph)
+            else:
+                self._call(node)
             self._release([value for value in node.inputs + node.outputs if last_reader.get(value, node) is node])
         if store is None:
             self._write(f"return [{', '.join(self._name(value) if value else 'None' for value in graph.results)}]")
         else:
-            self._hand_over(graph)
+            self._finish(graph)
 
-    def _hand_over(self, graph: PlanGraph) -> None:
-        before = {read.variable: read.value for read in graph.reads}  # an update in place leaves the same array
-        replaced = {variable: value for variable, value in graph.writes.items() if value is not before.get(variable)}
-        updates = {self._bind(variable): self._claim(value) for variable, value in replaced.items()}
-        self._write(f"results = [{', '.join(map(self._result, graph.results))}]")
-        if updates:
-            self._write(f"{', '.join(f'stored[{key}]' for key in updates)} = {', '.join(updates.values())}")
+    def _commit_in(self, node: Node, graph: PlanGraph) -> None:
+        self._stage(graph)
+        self._call(node, "transaction")
+        self.unclaimed.difference_update(graph.writes.values())
+
+    def _finish(self, graph: PlanGraph) -> None:
+        """Copying a result can fail, so it comes before the commit, unless the result is changed in place."""
+        commit = "transaction.commit()" if graph.writes and not graph.committer else ""
+        if commit:
+            self._stage(graph)
+        results = f"results = [{', '.join(map(self._result, graph.results))}]"
+        for line in (commit, results) if self.access.overwrites else (results, commit):
+            self._write(line)
         self._write("return results")
 
+    def _stage(self, graph: PlanGraph) -> None:
+        """Hand the transaction all the writes but those that a compiled group makes itself."""
+        left = set(graph.committer.outputs if graph.committer else ())
+        items = [
+            f"{self._bind(variable)}: {self._claim(value)}"
+            for variable, value in graph.writes.items()
+            if variable not in self.access.overwrites and value not in left
+        ]
+        if graph.patches:
+            self._write(f"transaction.stage({', '.join(map(self._name, graph.patches))})")
+        if items:
+            self._write(f"transaction.assign({{{', '.join(items)}}})")
+
     def _write(self, line: str, cause: Read | tuple[Node, list[str]] | None = None) -> None:
-        self.lines.append(self._indent + line)
+        self.lines.append(f"    {line}")
         if cause is not None:
             self.causes[len(self.lines)] = cause
 
@@ -169,16 +212,17 @@ class _Script:
 
     def _read(self, read: Read) -> None:
         name, key = self._define(read.value), self._bind(read.variable)
+        values = "snapshot" if read.from_snapshot else "stored"
         if read.fallback is seeds.UNSEEDED:
             start = self._bind(functools.partial(seeds.started, seeds.UNSEEDED))
-            self._write(f"{name} = stored[{key}] if {key} in stored else {start}()")
+            self._write(f"{name} = {values}[{key}] if {key} in {values} else {start}()")
         elif read.fallback is not None:
-            self._write(f"{name} = stored.get({key}, {self._bind(read.fallback)})")
+            self._write(f"{name} = {values}.get({key}, {self._bind(read.fallback)})")
         else:
-            self._write(f"{name} = stored[{key}]", read)
+            self._write(f"{name} = {values}[{key}]", read)
         self._write(f"if {name}.shape != {self._bind(read.value.dims)}: raise StalePlan")
 
-    def _call(self, node: Node) -> None:
+    def _call(self, node: Node, *context: str) -> None:
         definition, arguments = node.definition, [self._name(value) for value in node.inputs]
         kernel: Any = definition.kernel
         function = self._bind(functools.partial(kernel, **node.settings) if node.settings else kernel)
@@ -186,22 +230,22 @@ class _Script:
             self._write(f"{self._bind(_check_for(node))}({', '.join(arguments)})", (node, arguments))
         targets = ", ".join(map(self._define, node.outputs))
         assignment = "" if not targets else f"[{targets}] = " if definition.returns_list else f"{targets} = "
-        self._write(f"{assignment}{function}({', '.join(['xp', *arguments])})", (node, arguments))
+        self._write(f"{assignment}{function}({', '.join(['xp', *context, *arguments])})", (node, arguments))
         for value in node.outputs:
             if value.dtype is dtypes.string:
                 self._write(f"{self._local[value]} = as_text({self._local[value]})")
-        if node.type == "Assign" and node.inputs[1] in self._unclaimed:  # it hands on the very array
-            self._unclaimed.remove(node.inputs[1])
-            self._unclaimed.add(node.outputs[0])
+        if node.type == "Assign" and node.inputs[1] in self.unclaimed:  # it hands on the very array
+            self.unclaimed.remove(node.inputs[1])
+            self.unclaimed.add(node.outputs[0])
         if definition.allocates:
-            self._unclaimed.update(value for value in node.outputs if not value.is_constant)
+            self.unclaimed.update(value for value in node.outputs if not value.is_constant)
 
     def _claim(self, value: Value) -> str:
         """An array for the store or the caller to keep: a new one as it is, the first time; anything else copied."""
         if value.device:
             return self._name(value)  # `assign_devices` has seen to it
-        is_new = value in self._unclaimed
-        self._unclaimed.discard(value)
+        is_new = value in self.unclaimed
+        self.unclaimed.discard(value)
         return f"{'own' if is_new else 'copy'}({self._name(value)}, {self._bind(value.dtype._numpy)}, order='C')"
 
     def _result(self, value: Value | None) -> str:

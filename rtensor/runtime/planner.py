@@ -7,7 +7,7 @@ import functools
 import itertools
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from rtensor.core.dims import Dims
@@ -19,10 +19,12 @@ from rtensor.passes.layouts import read_by_columns
 from rtensor.passes.lower import lower
 from rtensor.passes.parts import Part
 from rtensor.passes.patch import patch_in_place
+from rtensor.passes.split import calls_outside, split_after_calls
 from rtensor.runtime import tiers
 from rtensor.runtime.control import Meter, give_kernels
 from rtensor.runtime.placement import Placement
 from rtensor.runtime.plan import Plan
+from rtensor.runtime.split_plan import SplitPlan
 from rtensor.runtime.store import Store
 
 if TYPE_CHECKING:
@@ -59,7 +61,7 @@ class Workplace:
 class Lease(NamedTuple):
     """A plan, and when to move on from it: after so many runs, or so much work inside its loops and branches."""
 
-    plan: Plan
+    plan: Plan | SplitPlan
     runs: float
     work: float
 
@@ -80,25 +82,36 @@ class Planner:
     def _graph(self, shapes: Sequence[Dims], by_columns: Sequence[bool] = ()) -> PlanGraph:
         graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self.workplace.store)
         optimize(graph)
-        if any(by_columns):
+        if any(by_columns) and not self.placement:
             read_by_columns(graph, list(itertools.compress(graph.feeds, by_columns)))
+        return graph
+
+    def _plan(self, graph: PlanGraph, store: Store, finish: Callable[[PlanGraph], PlanGraph]) -> Plan | SplitPlan:
+        """`finish` gives the graph to run in place of the whole, or of each part."""
+        if not ((graph.reads or graph.writes) and any(map(calls_outside, graph.nodes))):
+            return Plan(finish(graph), store)
+        split = split_after_calls(graph)
+        return SplitPlan(split._replace(first=finish(split.first), second=finish(split.second)), store)
+
+    def _for_numpy(self, graph: PlanGraph) -> PlanGraph:
         give_kernels(graph, self.workplace.meter)
+        patch_in_place(graph)
         return graph
 
     def _on_numpy(self, graph: PlanGraph, runs: float) -> Lease:
         can_heat = self.workplace.policy == "auto" and any(node.bodies for node in graph.nodes)
         work = tiers.work_before_compiling(graph) if can_heat else math.inf
-        patch_in_place(graph)
-        return Lease(Plan(graph, self.workplace.store), runs, work)
+        return Lease(self._plan(graph, self.workplace.store, self._for_numpy), runs, work)
 
-    def _compiled_graph(
-        self, shapes: Sequence[Dims], by_columns: Sequence[bool], parts: list[Part] | None
-    ) -> PlanGraph:
+    def _compile(self, graph: PlanGraph, parts: list[Part] | None = None) -> PlanGraph:
         if self.placement:
             from rtensor.runtime import gpu_plans
 
-            return gpu_plans.compiled(self._graph(shapes), self.placement, self._compiler_beside_gpus, parts)
-        return self.workplace.compiled(self._graph(shapes, by_columns), parts)
+            graph = gpu_plans.compiled(graph, self.placement, self._compiler_beside_gpus, parts)
+        else:
+            graph = self.workplace.compiled(graph, parts)
+        patch_in_place(graph)
+        return graph
 
     def _compiler_beside_gpus(self, node: Node) -> Compiler | None:
         """What asks for the CPU is compiled too. What only falls back on it is too little to wait for LLVM."""
@@ -137,19 +150,22 @@ class Planner:
 
     def compiled(self, shapes: Sequence[Dims], by_columns: Sequence[bool] = ()) -> Lease:
         """For feeds of these shapes, and quickest if just those that are said to be are stored by columns."""
-        graph = self._compiled_graph(shapes, by_columns, None)
-        patch_in_place(graph)
-        return Lease(Plan(graph, self.workplace.store), math.inf, math.inf)
+        plan = self._plan(self._graph(shapes, by_columns), self.workplace.store, self._compile)
+        return Lease(plan, math.inf, math.inf)
 
     def timed(
         self, shapes: Sequence[Dims], by_columns: Sequence[bool], compiled: bool, store: Store
-    ) -> tuple[Plan, list[Part]]:
+    ) -> tuple[Plan | SplitPlan, list[Part]]:
         """A plan for one run, and the parts in which it notes its times."""
         parts: list[Part] = []
-        graph = self._compiled_graph(shapes, by_columns, parts) if compiled else self._graph(shapes)
-        patch_in_place(graph)
-        for node in graph.nodes:
-            if node.type != "Fused" and (kernel := node.definition.kernel):
-                parts.append(self._part_for(node, compiled))
-                node.definition = dataclasses.replace(node.definition, kernel=functools.partial(parts[-1].call, kernel))
-        return Plan(graph, store), parts
+
+        def finish(graph: PlanGraph) -> PlanGraph:
+            graph = self._compile(graph, parts) if compiled else self._for_numpy(graph)
+            for node in graph.nodes:
+                if node.type != "Fused" and (kernel := node.definition.kernel):
+                    parts.append(self._part_for(node, compiled))
+                    timed_kernel = functools.partial(parts[-1].call, kernel)
+                    node.definition = dataclasses.replace(node.definition, kernel=timed_kernel)
+            return graph
+
+        return self._plan(self._graph(shapes, by_columns if compiled else ()), store, finish), parts

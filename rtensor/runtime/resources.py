@@ -16,6 +16,7 @@ import numpy as np
 
 from rtensor.backend import cpu
 from rtensor.core.dtypes import DType
+from rtensor.core.locks import freed_at_fork
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
@@ -61,10 +62,10 @@ def as_feeds(values: Sequence[Any], tensors: Sequence[Tensor]) -> list[Any]:
 class Resources:
     """Those of one session. In eager mode there is no session, and each resource is on its own."""
 
-    def __init__(self, session: Any = None, lock: threading.RLock | None = None) -> None:
+    def __init__(self, session: Any = None) -> None:
         self.session: Any = session and weakref.proxy(session)
-        #: Guards the queues. It shares the lock on variables, so a run that waits here does not hold up the others.
-        self.changed = threading.Condition(lock)
+        #: Guards the queues and tables.
+        self.changed = threading.Condition(freed_at_fork(threading.RLock()))
         self.is_closed = False
         self._made: dict[Hashable, Any] = {}
 

@@ -45,7 +45,7 @@ class Session:
         self.graph = get_default_graph() if graph is None else graph
         config = config or ConfigProto()
         self._workplace = Workplace(int(config.intra_op_parallelism_threads))
-        self._resources = Resources(self, self._workplace.store.lock)
+        self._resources = Resources(self)
         self._closed = False
         self._blocks = ExitStack()
         self._master: Any = None

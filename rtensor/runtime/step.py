@@ -24,6 +24,8 @@ from rtensor.runtime.feeds import check_shapes, fed_array
 from rtensor.runtime.placement import Placement
 from rtensor.runtime.plan import Plan, StalePlan
 from rtensor.runtime.planner import Lease, Planner, Workplace
+from rtensor.runtime.split_plan import SplitPlan
+from rtensor.runtime.transactions import copy_of
 
 _SHAPES_KEPT = 64
 _ARRAY = np.ndarray
@@ -53,7 +55,7 @@ class _Metered:
 class _Track:
     """The plan in use for one set of feed shapes, and the runs left until the next."""
 
-    plan: Plan | _Metered
+    plan: Plan | SplitPlan | _Metered
     _lease: Lease | None = None
 
     def __init__(self, planner: Planner, *shapes: tuple[int, ...]) -> None:
@@ -144,6 +146,6 @@ class Step:
         arrays = [fed_array(tensor, value) for value, (tensor, _) in zip(values, self._feeds, strict=True)]
         track = self._track_for(*(array.shape for array in arrays))
         store = track.planner.workplace.store
-        plan, parts = track.planner.timed(*_forms(arrays), track.is_compiled, store.copy() if is_trial else store)
+        plan, parts = track.planner.timed(*_forms(arrays), track.is_compiled, copy_of(store) if is_trial else store)
         results = plan.run_explained(*arrays)
         return results, track.describe(), sorted((part for part in parts if part.start), key=lambda part: part.start)

@@ -19,7 +19,7 @@ from rtensor.ops._elementwise import Formula
 from rtensor.ops._rules import equal_shapes, merged, with_rank, with_rank_from
 from rtensor.ops.gathering import check_indices
 from rtensor.ops.indexed_slices import IndexedSlices
-from rtensor.ops.scatter import Patch, Patching
+from rtensor.ops.scatter import Patch, Patching, replacing_rows
 from rtensor.ops.variables import Variable
 from rtensor.train.optimizer import Optimizer
 
@@ -32,10 +32,6 @@ def flushed(m: Any, average: Any) -> Any:
     """
     least = np.finfo(np.float64 if as_dtype(average.dtype) is float64 else np.float32).smallest_normal
     return m.where(m.abs(average) < float(least), 0, average)
-
-
-def _set_rows(rows: Array, values: Array, target: Array) -> None:
-    target[rows] = values
 
 
 class UpdateRule:
@@ -59,11 +55,11 @@ class UpdateRule:
         self._name, self._refs, self._operands, self._formula = name, refs, operands, formula
         self._gradient_at = len(refs) + operands.index(gradient)
         inputs: tuple[str | Input, ...] = (*map(ref, refs), *operands)
-        record = functools.partial(OpDef, dtypes=FLOAT, attrs=attrs, allocates=True)
+        record = functools.partial(OpDef, dtypes=FLOAT, attrs=attrs, allocates=True, is_optimizer_step=True)
         register(record(f"Apply{name}", inputs, self._dense_shape, formula, scalar=formula))
         if sparse:
             inputs = self._with_gradient(inputs, "grad", indices("indices"))
-            register(record(f"SparseApply{name}", inputs, self._sparse_shape, Patching(self._row_patches)))
+            register(record(f"SparseApply{name}", inputs, self._sparse_shape, Patching(self._row_patches, len(refs))))
 
     def _with_gradient(self, inputs: tuple[Any, ...], *gradient: Any) -> tuple[Any, ...]:
         return (*inputs[: self._gradient_at], *gradient, *inputs[self._gradient_at + 1 :])
@@ -91,9 +87,8 @@ class UpdateRule:
         variables, operands = inputs[: len(self._refs)], inputs[len(self._refs) :]
         check_indices(rows, len(variables[0]))
         updated = self._formula(xp, *(xp.take(x, rows, 0) for x in variables), *operands, **attrs)
-        return [
-            functools.partial(_set_rows, rows.copy(), new) for new in (updated if len(variables) > 1 else [updated])
-        ]
+        pairs = zip(variables, updated if len(variables) > 1 else [updated], strict=True)
+        return [replacing_rows(xp, variable, rows.copy(), new) for variable, new in pairs]
 
     def add_op(self, var: Variable, grad: Tensor | IndexedSlices, arguments: Mapping[str, Any]) -> Any:
         """Add the op that suits `grad`. `arguments` holds its other inputs and its attrs, by name."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +13,7 @@ from rtensor.core.static import Array
 from rtensor.jit.cpu import driver
 from rtensor.jit.cpu.pool import MOST_THREADS
 from rtensor.jit.cpu.program import CpuProgram, Executable
-from rtensor.jit.groups import Compiler, replay
+from rtensor.jit.groups import Committing, Compiler, assigned_values, replay
 from rtensor.jit.stages import Stages
 from rtensor.passes.fuse import Group
 from rtensor.passes.graph import Value
@@ -50,11 +51,12 @@ class CpuCompiler(Compiler):
             "ensure_threads": functools.partial(driver.POOL.ensure, self._threads),
             "spare": self._spare,
             "new_scratch": functools.partial(_aligned_bytes, executable.scratch_bytes),
-            "replay": functools.partial(replay, group),
+            "replay": functools.partial(_commit_replay if stored else replay, group),
+            "assigned": functools.partial(assigned_values, group),
             "dense": np.asarray,
             "empty": np.empty,
         }
-        lines = [f"def fused({', '.join(['xp', *inputs])}):"]
+        lines = [f"def fused({', '.join(['xp', 'transaction', *inputs] if stored else ['xp', *inputs])}):"]
         for name, value in zip(inputs + outputs, group.inputs + group.outputs, strict=True):
             names[f"{name}_dtype"] = value.dtype._numpy
             if name in outputs:
@@ -63,19 +65,32 @@ class CpuCompiler(Compiler):
                 lines.append(
                     f"{name} = dense({name}, {name}_dtype, 'C')" + f".reshape({value.dims})" * bool(value.node)
                 )
+        given, results = f"[{', '.join(inputs)}]", f"[{', '.join(outputs)}]"
+        call = "transaction.commit(map(run, (arrays,), (place,)))" if stored else "run(arrays, place)"
+        declined = f"replay({given}, transaction)" if stored else f"replay({given})[0]"
         lines += [
+            f"transaction.assign(assigned({results}))" if group.assigned else "",
             "ensure_threads()" if executable.is_parallel else "",
             "try: scratch = spare.pop()",
             "except IndexError: scratch = new_scratch()",
             f"if len(scratch) < {executable.scratch_bytes}: scratch = new_scratch()",
             f"arrays = {', '.join(['words', 'scratch', *inputs, *outputs])}",
-            f"place = run(arrays, {driver.START})",
-            f"while place >= {driver.START}: place = run(arrays, place)",
+            f"place = {driver.START}",
+            f"while place >= {driver.START}: place = {call}",
             "spare.append(scratch)",
-            f"return replay([{', '.join(inputs)}]) if place else [{', '.join(outputs)}]",
+            f"return {declined} if place else {results}",
         ]
         exec("\n    ".join(lines), names)
         return names.pop("fused")  # type: ignore[no-any-return]
+
+
+def _commit_replay(group: Group, inputs: list[Array], transaction: Committing) -> list[Array]:
+    outputs, updates = replay(group, inputs)
+    arrays = dict(zip(group.inputs, inputs, strict=True))
+    transaction.stage(*(functools.partial(operator.setitem, arrays[old], ..., new) for old, new in updates.items()))
+    transaction.assign(assigned_values(group, outputs))
+    transaction.commit()
+    return outputs
 
 
 def _aligned_bytes(count: int) -> Array:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from rtensor.backend.cuda import Gpu
+from rtensor.core.operation import Operation
 from rtensor.jit.cuda.executable import Executable
 from rtensor.jit.cuda.program import GpuProgram
-from rtensor.jit.groups import Compiler, replay
+from rtensor.jit.groups import Committing, Compiler, assigned_values, replay
 from rtensor.jit.stages import Stages
 from rtensor.passes.fuse import Group
 from rtensor.passes.parts import Part
@@ -34,14 +36,26 @@ class GpuCompiler(Compiler):
                 outputs = executable().run(inputs)
             return _on_host(group, inputs) if outputs is None else outputs
 
-        return fused
+        def committing(xp: Any, transaction: Committing, *inputs: Any) -> list[Any]:
+            outputs: list[Any] = []
+            assigned: dict[Operation, Any] = {}
+
+            def launch() -> int:
+                outputs.extend(fused(xp, *inputs))
+                assigned.update(assigned_values(group, outputs))
+                return 0
+
+            transaction.assign(assigned)
+            transaction.commit(map(operator.call, [launch]))
+            return outputs
+
+        return committing if group.overwritten else fused
 
 
 def _on_host(group: Group, inputs: tuple[Any, ...]) -> list[Any]:
     """NumPy raises the error that made a kernel decline, or else knows the result."""
-    copies = [np.asarray(x) for x in inputs]
-    outputs = replay(group, copies)
-    for value, array, copy in zip(group.inputs, inputs, copies, strict=True):
-        if value in group.overwritten.values():
-            array.write(copy)
+    outputs, updates = replay(group, [np.asarray(x) for x in inputs])
+    for value, array in zip(group.inputs, inputs, strict=True):
+        if value in updates:
+            array.write(updates[value])
     return [value.device.upload(y) if value.device else y for value, y in zip(group.outputs, outputs, strict=True)]
