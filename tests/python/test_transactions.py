@@ -305,8 +305,8 @@ slow = w.assign_add(tf.cumsum(w * 0) + 1).op
 session.run(w.initializer)
 session.run(slow)
 handled, taken = [], 1
-def handle(number, frame):
-    if frame.f_code.co_filename != "<rtensor plan>":
+def handle(*arguments):
+    if not session._workplace.store.queue:  # it came between two runs
         return soon()
     thread = threading.Thread(target=session.run, args=[slow])
     thread.start()
