@@ -18,8 +18,8 @@ from rtensor.ops.constants import placeholder
 from rtensor.runtime.placement import Placement
 from rtensor.runtime.plan import Plan
 from rtensor.runtime.planner import Planner, Workplace
-from rtensor.runtime.split_plan import SplitPlan
 from rtensor.runtime.session import Session
+from rtensor.runtime.split_plan import SplitPlan
 
 _PLANS_KEPT = 64
 

@@ -32,7 +32,7 @@ class Flow:
     def __init__(self, fetches: Sequence[Tensor | Operation], fed: Collection[Tensor]) -> None:
         self.fed = fed
         self._found = needs(fetches, fed)
-        #: The outermost ops in the order that they run in, each with the ops that are needed inside it, and then itself.
+        #: The outermost ops in running order, each with the ops that are needed inside it, and then itself.
         self.members: dict[Operation, list[Operation]] = {}
         #: For each outermost op, what the outer tensors that it uses stand for.
         self.sources: dict[Operation, dict[Tensor, Source]] = {}

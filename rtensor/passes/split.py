@@ -11,7 +11,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from rtensor.core.operation import Operation
+from rtensor.core.static import Array
 from rtensor.passes.graph import Node, PlanGraph, Read, Value
 
 
@@ -23,8 +26,8 @@ class Split(NamedTuple):
     pinned: frozenset[Operation]
     #: Those whose new value may be computed from the snapshot's, so that no other run may write them in between.
     held: frozenset[Operation]
-    #: The state of the first part's ops, such as random counters.
-    states: list[Read]
+    #: The first part's ops that have a state of their own, such as a random counter, each with its initial state.
+    states: dict[Operation, Array]
 
 
 def calls_outside(node: Node) -> bool:
@@ -39,8 +42,8 @@ def split_after_calls(graph: PlanGraph) -> Split:
     repeated = {node for node in nodes if node.definition.writes and not node.definition.has_effects}
     inputs = {value for node in nodes for value in node.inputs}
     used = [read for read in graph.reads if read.value in inputs]
-    states = [read for read in used if read.variable.type != "VariableV2"]
-    variables = [read for read in used if read.variable.type == "VariableV2"]
+    states = {read.variable: read.fallback for read in used if isinstance(read.fallback, np.ndarray)}
+    variables = [read for read in used if read.variable not in states]
     held = _computed_from_snapshot(graph, early - repeated, variables)
 
     rest = _SecondPart(graph, has_snapshot=bool(variables))
@@ -112,10 +115,10 @@ class _SecondPart:
         outputs = self._graph.append(copy, [x.dtype for x in node.outputs], [x.static for x in node.outputs])
         self._copies.update(zip(node.outputs, outputs, strict=True))
 
-    def finish(self, states: list[Read], early: Collection[Node]) -> PlanGraph:
+    def finish(self, states: Iterable[Operation], early: Collection[Node]) -> PlanGraph:
         whole, graph = self._whole, self._graph
         writes = dict(whole.writes)
-        results = [*whole.results, *(writes.pop(read.variable) for read in states)]
+        results = [*whole.results, *map(writes.pop, states)]
         graph.results = [value and self._find(value) for value in results]
         graph.writes = {variable: self._find(value) for variable, value in writes.items()}
         graph.kept = [self._find(value) for value in whole.kept if value.node and value.node not in early]

@@ -16,7 +16,7 @@ from rtensor.ops import seeds
 from rtensor.passes.graph import Node, PlanGraph, Read, Value
 from rtensor.passes.unset import uninitialized
 from rtensor.runtime.store import Store
-from rtensor.runtime.transactions import Access, Overtaken, transact
+from rtensor.runtime.transactions import Access, Overtaken, transactional
 
 
 class StalePlan(Exception):
@@ -24,10 +24,10 @@ class StalePlan(Exception):
 
 
 class Plan:
-    """`run(*feeds)` gives the list of results. It is one transaction, so a run that fails changes no variable.
+    """`run(feeds)` gives the list of results. It is one transaction, so a run that fails changes no variable.
 
-    The plan of a body has no store. It runs inside another plan, and hands on its results as they are. A plan that reads
-    from a snapshot takes that before the feeds. The feeds in `owned` are arrays that nobody else has.
+    The plan of a body has no store. It runs inside another plan, and hands on its results as they are. A plan that
+    reads from a snapshot takes that before the feeds. The feeds in `owned` are arrays that nobody else has.
     """
 
     def __init__(self, graph: PlanGraph, store: Store | None, owned: Collection[Value] = ()) -> None:
@@ -40,14 +40,13 @@ class Plan:
         self.gives_new_arrays = [value in script.unclaimed for value in graph.results]
         if store is not None and any(node.type != "Fused" for node in graph.nodes):
             function = cpu.quietly(function)
-        if store is not None and script.access.reads:
-            function = functools.partial(transact, store, script.access, function)
-        self.run: Callable[..., list[Any]] = function
+        self.run: Callable[[Sequence[Any]], list[Any]]
+        self.run = transactional(self.access, function) if self.access else function
 
     def run_explained(self, *feeds: Any) -> list[Any]:
         """`run`, which raises what `explain` makes of an error."""
         try:
-            return self.run(*feeds)
+            return self.run(feeds)
         except Exception as error:
             explained = self.explain(error)
             raise explained from explained.__cause__
@@ -102,11 +101,12 @@ def _scalar_or_array(array: Any) -> Any:
     return array if array.ndim else array[()]
 
 
-def _access_of(graph: PlanGraph) -> Access:
+def _access_of(graph: PlanGraph, store: Store) -> Access | None:
     reads = [read for read in graph.reads if not read.from_snapshot]
     in_place = (read.variable for read in reads if graph.writes.get(read.variable) is read.value)
     writes = frozenset(graph.writes)
-    return Access(writes | {read.variable for read in reads}, writes, frozenset(in_place))
+    used = writes | {read.variable for read in reads}
+    return Access(store, used, writes, frozenset(in_place)) if used else None
 
 
 class _Script:
@@ -130,14 +130,16 @@ class _Script:
         self._count = len(graph.feeds)
         #: The new arrays that have not been given to the store or the caller yet.
         self.unclaimed = set(owned)
-        self.access = _access_of(graph)
+        self.access = None if store is None else _access_of(graph, store)
+        self._in_place = self.access.overwrites if self.access else frozenset()
         self.takes_snapshot = any(read.from_snapshot for read in graph.reads)
-        context = {"transaction": self.access.reads, "snapshot": self.takes_snapshot}
-        self.lines = [f"def run({', '.join([*filter(context.get, context), *self._local.values()])}):"]
+        feeds = ["snapshot"] if self.takes_snapshot else []
+        self.lines = ["def run(transaction, feeds):" if self.access else "def run(feeds):"]
+        self._write(f"[{', '.join([*feeds, *self._local.values()])}] = feeds")
 
         for read in graph.reads:
             self._read(read)
-        if self.access.reads:
+        if self.access:
             self._write("if transaction.snapshot is not None: raise Overtaken")
         last_reader: dict[Value, Node | None] = {value: node for node in graph.nodes for value in node.inputs}
         last_reader |= dict.fromkeys(filter(None, [*graph.results, *graph.writes.values(), *graph.patches]))
@@ -163,7 +165,7 @@ class _Script:
         if commit:
             self._stage(graph)
         results = f"results = [{', '.join(map(self._result, graph.results))}]"
-        for line in (commit, results) if self.access.overwrites else (results, commit):
+        for line in (commit, results) if self._in_place else (results, commit):
             self._write(line)
         self._write("return results")
 
@@ -173,7 +175,7 @@ class _Script:
         items = [
             f"{self._bind(variable)}: {self._claim(value)}"
             for variable, value in graph.writes.items()
-            if variable not in self.access.overwrites and value not in left
+            if variable not in self._in_place and value not in left
         ]
         if graph.patches:
             self._write(f"transaction.stage({', '.join(map(self._name, graph.patches))})")

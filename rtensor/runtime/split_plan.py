@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from rtensor.ops import seeds
 from rtensor.passes.split import Split
 from rtensor.runtime.plan import Plan, StalePlan
 from rtensor.runtime.store import Store
-from rtensor.runtime.transactions import Access, Transaction, transact
+from rtensor.runtime.transactions import Access, Transaction, transactional
 
 
 class SplitPlan:
@@ -27,23 +28,20 @@ class SplitPlan:
         handed_over = split.second.feeds[len(split.first.feeds) :]
         owned = [value for value, is_new in zip(handed_over, self._first.gives_new_arrays, strict=True) if is_new]
         self._second = Plan(split.second, store, owned)
-        self._access = Access(split.pinned, split.held | {read.variable for read in split.states})
+        access = Access(store, split.pinned, split.held.union(split.states))
+        on_snapshot = transactional(access, self._run_detached)
+        self.run = cpu.quietly(on_snapshot if split.pinned else functools.partial(self._run_parts, store.values))
 
-    @cpu.quietly
-    def run(self, *feeds: Any) -> list[Any]:
-        if self._split.pinned:
-            return transact(self._store, self._access, self._run_detached, feeds)
-        return self._run_parts(self._store.values, feeds)
-
-    run_explained = run
+    def run_explained(self, *feeds: Any) -> list[Any]:
+        return self.run(feeds)
 
     def explain(self, error: Exception) -> Exception:
         return error  # the parts have explained theirs
 
-    def _run_detached(self, transaction: Transaction, feeds: tuple[Any, ...]) -> list[Any]:
+    def _run_detached(self, transaction: Transaction, feeds: Sequence[Any]) -> list[Any]:
         """Random ops that run elsewhere meanwhile draw from far ahead, so that no numbers come twice."""
-        stored, states = self._store.values, self._split.states
-        reached = {x.variable: stored[x.variable] if x.variable in stored else seeds.started(x.fallback) for x in states}
+        stored = self._store.values
+        reached = {op: stored[op] if op in stored else seeds.started(x) for op, x in self._split.states.items()}
         lent = {op: seeds.far_ahead(op, state) for op, state in reached.items()}
         try:
             if lent:
@@ -57,11 +55,13 @@ class SplitPlan:
         finally:
             stored.update({op: state for op, state in reached.items() if stored.get(op) is lent[op]})
 
-    def _run_parts(self, snapshot: Mapping[Operation, Array], feeds: tuple[Any, ...]) -> list[Any]:
-        first, second = self._first, self._second
-        handed_over = first.run_explained(*[snapshot][: first.takes_snapshot], *feeds)
+    def _run_parts(self, snapshot: Mapping[Operation, Array], feeds: Sequence[Any]) -> list[Any]:
+        def run(plan: Plan, *values: Any) -> list[Any]:
+            return plan.run_explained(snapshot, *values) if plan.takes_snapshot else plan.run_explained(*values)
+
+        handed_over = run(self._first, *feeds)
         try:
-            return second.run_explained(*[snapshot][: second.takes_snapshot], *feeds, *handed_over)
+            return run(self._second, *feeds, *handed_over)
         except StalePlan:
             message = "Another run changed the shape of a variable that this run uses. This run has changed none."
             raise AbortedError(None, None, message) from None

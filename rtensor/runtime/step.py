@@ -43,9 +43,9 @@ class _Metered:
         self._run, self.explain, self._work_left = lease.plan.run, lease.plan.explain, lease.work
         self._meter, self._when_hot = meter, when_hot
 
-    def run(self, *arrays: Any) -> list[Any]:
+    def run(self, arrays: Sequence[Any]) -> list[Any]:
         before = self._meter.work
-        results = self._run(*arrays)
+        results = self._run(arrays)
         self._work_left -= self._meter.work - before
         if self._work_left <= 0:
             self._when_hot()
@@ -130,7 +130,7 @@ class Step:
         track.runs_left -= 1
         plan = track.plan
         try:
-            return plan.run(*arrays)
+            return plan.run(arrays)
         except StalePlan:
             self._forget_plans()
         except Exception as error:

@@ -55,7 +55,7 @@ def _unlock_all() -> None:
 
 def _forget_other_threads() -> None:
     for store in _locked_for_fork:
-        for transaction in [other for other in store.queue if not other.survives_fork()]:
+        for transaction in [other for other in store.queue if other.thread != threading.get_ident()]:
             del store.queue[transaction]
     _unlock_all()
 

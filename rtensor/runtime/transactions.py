@@ -26,6 +26,7 @@ from rtensor.core.errors import FailedPreconditionError
 from rtensor.core.operation import Operation
 from rtensor.runtime.store import Store
 
+A = TypeVar("A")
 T = TypeVar("T")
 
 #: A waiter looks again after this long, in case Ctrl-C has cost it its wake-up call.
@@ -34,8 +35,9 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 
 @dataclasses.dataclass(slots=True)
 class Access:
-    """What one kind of transaction does with the store."""
+    """What one kind of transaction does with a store."""
 
+    store: Store
     #: All the variables that it uses, those that it writes included.
     reads: frozenset[Operation]
     writes: frozenset[Operation] = frozenset()
@@ -52,29 +54,37 @@ class Overtaken(Exception):
     """The transaction has lost its place in the queue. It has changed nothing."""
 
 
-def transact(store: Store, access: Access, function: Callable[..., T], *arguments: Any) -> T:
-    """Call `function(transaction, *arguments)` when its turn has come. This is on the hot path of every program."""
-    queue, is_retry = store.queue, False
-    while True:
-        transaction = Transaction(store, access)
-        try:
-            queue[transaction] = None
-            if len(queue) > 1:
-                transaction.await_turn()
-            return function(transaction, *arguments)
-        except Overtaken:
-            if is_retry:
-                access.patience *= 4  # it is slow, not interrupted
-            is_retry = True
-        finally:
-            del queue[transaction]
-            if queue:
-                transaction.wake_waiters()
+def transactional(access: Access, function: Callable[[Transaction, A], T]) -> Callable[[A], T]:
+    """A function that waits for its turn, and then calls this one. It is on the hot path of every program."""
+    queue = access.store.queue
+
+    def transact(argument: A) -> T:
+        thread, is_retry = get_ident(), False
+        while True:
+            transaction = Transaction()  # an __init__ would add a twentieth to a small step
+            transaction.access, transaction.thread = access, thread
+            transaction.snapshot, transaction.staged = None, ()
+            try:
+                queue[transaction] = None
+                if len(queue) > 1:
+                    transaction.await_turn()
+                return function(transaction, argument)
+            except Overtaken:
+                if is_retry:
+                    access.patience *= 4  # it is slow, not interrupted
+                is_retry = True
+            finally:
+                del queue[transaction]
+                if queue:
+                    transaction.wake_waiters()
+
+    return transact
 
 
 def with_snapshot(store: Store, function: Callable[[Mapping[Operation, Any]], T]) -> T:
     """Call `function` on all values as they were between two runs, while other runs go on."""
-    return transact(store, Access(frozenset(store.values)), lambda transaction: function(transaction.detach()))
+    access = Access(store, frozenset([*store.values]))
+    return transactional(access, lambda transaction, _: function(transaction.detach()))(None)
 
 
 def copy_of(store: Store) -> Store:
@@ -84,26 +94,29 @@ def copy_of(store: Store) -> Store:
 
 
 class Transaction:
+    access: Access
+    thread: int
     #: Once it is detached: the store's values at that time.
-    snapshot: dict[Operation, Any] | None = None
+    snapshot: dict[Operation, Any] | None
+    staged: tuple[Callable[[], None], ...]
     #: The variables that other writers still wait for after that.
     held: frozenset[Operation] = frozenset()
     #: The kind of transaction in which its thread finishes the same run, and which therefore ignores this one.
     continuation: Access | None = None
-    _staged: tuple[Callable[[], None], ...] = ()
     _waiters: tuple[SimpleQueue[None], ...] = ()
 
-    def __init__(self, store: Store, access: Access) -> None:
-        self._store, self._access, self._thread = store, access, get_ident()
+    @property
+    def _store(self) -> Store:
+        return self.access.store
 
     # Changing the store
 
     def stage(self, *writes: Callable[[], None]) -> None:
         """Add to what `commit` does. Each write must be a call into C that cannot fail."""
-        self._staged += writes
+        self.staged += writes
 
     def assign(self, values: Mapping[Operation, Any]) -> None:
-        self.stage(functools.partial(self._store.values.update, values))
+        self.stage(functools.partial(self.access.store.values.update, values))
 
     def commit(self, native_call: Iterable[int] = ()) -> int:
         """Make a lazy call of compiled code and, if that gives 0 for finished, the staged writes. Return what it gave.
@@ -111,10 +124,11 @@ class Transaction:
         CPython runs a signal handler only after a call or at a loop's jump back, and the locked block has neither: the
         iterators make the calls, in C. So no handler and no Ctrl-C comes between two writes, or finds the lock taken.
         """
-        outcomes = filter(None, chain(native_call, map(operator.call, self._staged)) if self._staged else native_call)
-        with self._store.lock:
+        if self.staged:
+            native_call = filter(None, chain(native_call, map(operator.call, self.staged)))
+        with self.access.store.lock:
             if self.snapshot is None:
-                for outcome in outcomes:
+                for outcome in native_call:
                     return outcome
                 return 0
         raise Overtaken
@@ -137,25 +151,22 @@ class Transaction:
     def await_turn(self) -> None:
         ahead = takewhile(lambda other: other is not self, list(self._store.queue))
         for other in [other for other in ahead if not other._is_first_part_of(self)]:
-            if other._access.conflicts_with(self._access):
+            if other.access.conflicts_with(self.access):
                 self._await_detachment(other)
-            if not other.held.isdisjoint(self._access.writes) and other in self._store.queue:
+            if not other.held.isdisjoint(self.access.writes) and other in self._store.queue:
                 self._await_release(other)
         self._copy_shared_arrays()
-
-    def survives_fork(self) -> bool:
-        return self._thread == get_ident()
 
     def wake_waiters(self) -> None:
         for waiter in self._waiters:
             waiter.put(None)
 
     def _is_first_part_of(self, other: Transaction) -> bool:
-        return self.continuation is other._access and self._thread == other._thread
+        return self.continuation is other.access and self.thread == other.thread
 
     def _await_detachment(self, other: Transaction) -> None:
-        is_on_main = other._thread == threading.main_thread().ident
-        patience = 0 if other._thread == self._thread else other._access.patience if is_on_main else float("inf")
+        is_on_main = other.thread == threading.main_thread().ident
+        patience = 0 if other.thread == self.thread else other.access.patience if is_on_main else float("inf")
         deadline = time.monotonic() + patience
         other._block_until(lambda: other.snapshot is not None or time.monotonic() >= deadline)
         if other in self._store.queue:
@@ -163,8 +174,8 @@ class Transaction:
 
     def _await_release(self, other: Transaction) -> None:
         """Wait outside the queue, since the user code that `other` is in may need those behind this one."""
-        if other._thread == self._thread:
-            variable = min(other.held & self._access.writes, key=lambda op: op._id)
+        if other.thread == self.thread:
+            variable = min(other.held & self.access.writes, key=lambda op: op._id)
             complaint = "cannot be changed from inside a run that is computing its new value from its old one"
             raise FailedPreconditionError(None, variable, variable._blame(complaint, "One update would be lost."))
         self._step_aside()
@@ -185,10 +196,10 @@ class Transaction:
             variable
             for other in list(self._store.queue)
             if other.snapshot and other is not self and not other._is_first_part_of(self)
-            for variable in self._access.overwrites & other._access.reads
+            for variable in self.access.overwrites & other.access.reads
             if variable in values and other.snapshot.get(variable) is values[variable]
         }
         if shared:
             self.assign({variable: values[variable].copy() for variable in shared})
             self.commit()
-            self._staged = ()
+            self.staged = ()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -53,6 +54,7 @@ class CpuCompiler(Compiler):
             "new_scratch": functools.partial(_aligned_bytes, executable.scratch_bytes),
             "replay": functools.partial(_commit_replay if stored else replay, group),
             "assigned": functools.partial(assigned_values, group),
+            "starmap": itertools.starmap,
             "dense": np.asarray,
             "empty": np.empty,
         }
@@ -66,7 +68,7 @@ class CpuCompiler(Compiler):
                     f"{name} = dense({name}, {name}_dtype, 'C')" + f".reshape({value.dims})" * bool(value.node)
                 )
         given, results = f"[{', '.join(inputs)}]", f"[{', '.join(outputs)}]"
-        call = "transaction.commit(map(run, (arrays,), (place,)))" if stored else "run(arrays, place)"
+        call = "transaction.commit(starmap(run, ((arrays, place),)))" if stored else "run(arrays, place)"
         declined = f"replay({given}, transaction)" if stored else f"replay({given})[0]"
         lines += [
             f"transaction.assign(assigned({results}))" if group.assigned else "",

@@ -12,9 +12,11 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from rtensor.core import dtypes
 from rtensor.jit.cpu import machine
-from rtensor.jit.cpu.pool import Pool, write_sharing
+from rtensor.jit.cpu.pool import Pool, address_in_python, write_sharing
 from rtensor.jit.ir import Cell, Function, Pointer, Register
 from rtensor.jit.kernel import NEXT, NOWHERE, OWN
 
@@ -29,6 +31,7 @@ _TASKS_PER_CALL = 1024
 # Places in CPython's and NumPy's objects, in words. An array's data pointer comes right after the object's header.
 _ARRAY_DATA = _TUPLE_SIZE = object.__basicsize__ // 8
 _TUPLE_ITEMS = tuple.__basicsize__ // 8
+_METH_FASTCALL = 0x80
 
 
 def _words(address: Register) -> Pointer:
@@ -80,13 +83,41 @@ def _code() -> machine.Code:
     return machine.load(_write_driver())
 
 
+def _write_method() -> str:
+    """The driver as a method in CPython's fast convention. Its object is an array of the addresses that it calls."""
+    code = Function("ptr", "ptr %table, ptr %arguments, i64 %count")
+    table = _words(Pointer(code, "%table", dtypes.int64)[_ARRAY_DATA])
+    arguments = Pointer(code, "%arguments", dtypes.int64)
+    run, from_python, to_python = (_words(table[index]).name for index in range(3))
+    start = code.effect(f"call i64 {from_python}(ptr {_words(arguments[1]).name})", dtypes.int64)
+    reached = code.effect(f"call i64 {run}(ptr {_words(arguments[0]).name}, {start})", dtypes.int64)
+    code.write(f"ret ptr {code.effect(f'call ptr {to_python}({reached})', dtypes.int64).name}")
+    return code.text()
+
+
+class _MethodDef(ctypes.Structure):
+    _fields_ = (
+        ("name", ctypes.c_char_p), ("address", ctypes.c_void_p), ("flags", ctypes.c_int), ("doc", ctypes.c_char_p)
+    )  # fmt: skip
+
+
+@functools.cache
+def _method() -> tuple[_MethodDef, machine.Code]:
+    code = machine.load(_write_method())
+    return _MethodDef(b"driver", code.address, _METH_FASTCALL, None), code
+
+
 @functools.cache
 def driver(is_brief: bool) -> Callable[[tuple[Any, ...], int], int]:
-    """From the arrays and a place in the program to the place reached. Unless brief, other Python threads go on."""
+    """From the arrays and a place in the program to the place reached. Unless brief, other Python threads go on.
+
+    The brief one is a built-in function, since a call through ctypes would be a tenth of a small step.
+    """
     if not is_brief:
-        POOL.worker_code()  # loading can fail, which it must not do in mid-run
-    prototype = ctypes.PYFUNCTYPE if is_brief else ctypes.CFUNCTYPE
-    return prototype(ctypes.c_int64, ctypes.py_object, ctypes.c_int64)(_code().address)
+        return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.py_object, ctypes.c_int64)(_code().address)
+    table = np.array([_code().address, *map(address_in_python, ("PyLong_AsLongLong", "PyLong_FromLongLong"))], np.int64)
+    prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.POINTER(_MethodDef), ctypes.py_object, ctypes.c_void_p)
+    return prototype(("PyCFunction_NewEx", ctypes.pythonapi))(_method()[0], table, None)  # type: ignore[no-any-return]
 
 
 POOL = Pool(_run_task)

@@ -127,6 +127,10 @@ def _python_api(name: str, *arguments: Any) -> Any:
     return ctypes.PYFUNCTYPE(ctypes.c_void_p, *[ctypes.c_void_p] * len(arguments))((name, ctypes.pythonapi))(*arguments)
 
 
+def address_in_python(name: str) -> int:
+    return ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value or 0
+
+
 class Pool:
     _threads: int
     _process: int
@@ -154,7 +158,7 @@ class Pool:
     def _start_afresh(self) -> None:
         ctypes.memset(self._words, 0, ctypes.sizeof(self._words))
         for word, name in ((_ACQUIRE, "PyThread_acquire_lock"), (_RELEASE, "PyThread_release_lock")):
-            self._words[word] = ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value or 0
+            self._words[word] = address_in_python(name)
         self._threads, self._process = 1, os.getpid()
 
     def _start(self, thread: int) -> None:
