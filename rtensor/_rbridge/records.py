@@ -19,11 +19,13 @@ import numpy as np
 import rtensor as tf
 from rtensor._rbridge import snapshots
 from rtensor.core.eager import EagerTensor
+from rtensor.core.operation import Operation
 from rtensor.core.static import Array
 from rtensor.formats.messages import TensorProto
 from rtensor.formats.tensors import make_ndarray, packed_tensor
 from rtensor.ops import seeds
 from rtensor.ops.eager_variables import EagerVariable
+from rtensor.runtime.transactions import with_snapshot
 from rtensor.train.saver import Saver, SaverDef
 
 Record = tuple[Any, ...]
@@ -77,9 +79,13 @@ def _contents(subject: Any) -> Record:
     if subject._master:
         raise ValueError("the variables of a session on a cluster are on its workers. Use tf$train$Saver")
     workplace = subject._workplace
-    with workplace.store.lock:  # An unseeded op starts afresh, so that `set.seed()` rules wherever the session is read.
-        values = {op.name: _packed(x) for op, x in workplace.store.values.items() if not seeds.is_unseeded(op)}
+    values = with_snapshot(workplace.store, _packed_values)
     return "session", subject.graph, values, workplace._threads, subject._closed
+
+
+def _packed_values(values: Mapping[Operation, Array]) -> dict[str, Any]:
+    """An unseeded op starts afresh, so that `set.seed()` rules wherever the session is read."""
+    return {op.name: _packed(x) for op, x in values.items() if not seeds.is_unseeded(op)}
 
 
 def _packed(array: Array) -> Any:

@@ -13,6 +13,7 @@ from rtensor.core import hooks
 from rtensor.core.defaults import switches
 from rtensor.core.dims import Dims, are_compatible
 from rtensor.core.dtypes import DType
+from rtensor.core.errors import allocating
 from rtensor.core.opdef import OpDef
 from rtensor.core.operation import Operation
 from rtensor.core.origin import blame
@@ -82,6 +83,7 @@ class EagerValue(TensorLike):
     def _static(self) -> Static:
         return Static(self._value.shape, self._value)
 
+    @allocating
     def numpy(self) -> Any:
         """A copy of the value: an array, or a scalar for rank 0."""
         return self._value.copy() if self._value.ndim else self._value[()]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+import functools
+from collections.abc import Callable
+from typing import Any, ClassVar, ParamSpec, TypeVar
 
 __all__ = [
     "ABORTED",
@@ -180,6 +182,28 @@ class UnauthenticatedError(_CodedError):
 
 class OperatorNotAllowedInGraphError(TypeError):
     """Python asked for something of a tensor that only a run can tell, such as its truth."""
+
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+def out_of_memory(error: MemoryError) -> ResourceExhaustedError:
+    """For an allocation that the system has refused outside any op."""
+    return ResourceExhaustedError(None, None, f"rtensor ran out of memory. {error}".rstrip())
+
+
+def allocating(function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """For a function that makes arrays as large as the user's, and so may have to raise that."""
+
+    @functools.wraps(function)
+    def guarded(*arguments: _P.args, **keywords: _P.kwargs) -> _T:
+        try:
+            return function(*arguments, **keywords)
+        except MemoryError as error:
+            raise out_of_memory(error) from None
+
+    return guarded
 
 
 class Refusal(Exception):

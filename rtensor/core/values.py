@@ -8,6 +8,7 @@ import numpy as np
 
 from rtensor.core import dtypes
 from rtensor.core.dtypes import DType
+from rtensor.core.errors import allocating
 from rtensor.core.limits import MOST_AXES
 from rtensor.core.shape import Dimension, TensorShape
 from rtensor.core.static import Array
@@ -22,6 +23,7 @@ class ForeignValue:
 
     __slots__ = ()
 
+    @allocating
     def to_array(self, dtype: DType | None) -> Array:
         """The value as `dtype`, or as its natural dtype. It raises `TypeError` or `ValueError` to refuse."""
         raise NotImplementedError

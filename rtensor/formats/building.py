@@ -13,6 +13,7 @@ from rtensor.core import dtypes
 from rtensor.core.body import encloses
 from rtensor.core.dims import are_compatible
 from rtensor.core.dtypes import DType
+from rtensor.core.errors import ResourceExhaustedError
 from rtensor.core.graph import Graph
 from rtensor.core.opdef import REGISTRY
 from rtensor.core.operation import Operation
@@ -49,7 +50,7 @@ def blaming(node: Node) -> Iterator[None]:
     """
     try:
         yield
-    except _BadNode:
+    except (_BadNode, MemoryError, ResourceExhaustedError):
         raise
     except Exception as error:
         cause = f"It lacks {error}." if isinstance(error, KeyError) else str(error) or "Its inputs or attrs do not fit."

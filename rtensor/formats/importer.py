@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from rtensor.core.errors import allocating
 from rtensor.core.graph import Graph
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import get_default_graph, name_scope
@@ -50,6 +51,7 @@ def import_graph_def(
         return None if wanted is None else [_element(builder, _as_text(each)) for each in wanted]
 
 
+@allocating
 def add_graph(graph_def: Any, input_map: Mapping[str, Any], scope: str, unbound: Collection[str] = ()) -> Builder:
     """`unbound` names nodes that the graph reads but does not have, which `input_map` supplies."""
     graph, graph_def = get_default_graph(), as_own(graph_def, GraphDef)

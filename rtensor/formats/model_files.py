@@ -9,7 +9,7 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from rtensor.core.errors import DataLossError
+from rtensor.core.errors import DataLossError, allocating
 from rtensor.formats import durable
 from rtensor.formats.messages import GraphDef
 from rtensor.formats.model_messages import MetaGraphDef, SavedModel
@@ -31,6 +31,7 @@ def write(path: str, message: Any, as_text: bool) -> None:
     durable.write(path, contents)
 
 
+@allocating
 def read(path: str, *kinds: Any) -> Any:
     """The message in a file, which must be of one of these kinds."""
     try:

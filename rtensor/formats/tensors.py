@@ -7,6 +7,7 @@ import numpy as np
 
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims
+from rtensor.core.errors import allocating
 from rtensor.core.static import Array
 from rtensor.core.values import as_ints, to_array
 from rtensor.formats.messages import DataType, TensorProto, TensorShapeProto
@@ -67,6 +68,7 @@ def _without_elements(array: Array) -> Any:
     return TensorProto(dtype=dtypes.as_dtype(array.dtype).as_datatype_enum, tensor_shape=shape_proto(array.shape))
 
 
+@allocating
 def make_tensor_proto(
     values: Any, dtype: Any = None, shape: Any = None, verify_shape: bool = False, allow_broadcast: bool = False
 ) -> Any:
@@ -146,6 +148,7 @@ def filled(items: Array, shape: tuple[int, ...]) -> Array:
     return result.reshape(shape)
 
 
+@allocating
 def make_ndarray(tensor: Any) -> Array:
     """A new array with the value of a TensorProto."""
     if not is_message(tensor, "TensorProto"):

@@ -14,7 +14,7 @@ from rtensor.core.defaults import stacks, switches
 from rtensor.core.dims import Dims
 from rtensor.core.dtypes import DType
 from rtensor.core.eager import EagerTensor, EagerValue
-from rtensor.core.errors import InvalidArgumentError, NotFoundError, Refusal
+from rtensor.core.errors import InvalidArgumentError, NotFoundError, Refusal, allocating
 from rtensor.core.inference import SMALL, infer_values, output_shapes
 from rtensor.core.opdef import REGISTRY, Input, OpDef
 from rtensor.core.operation import Operation
@@ -276,6 +276,7 @@ def _holds_tensor(items: Sequence[Any]) -> bool:
     return is_nested and any(_holds_tensor(item) for item in items if isinstance(item, list | tuple))
 
 
+@allocating
 def const(array: Array, name: str | None = None) -> Tensor:
     """A constant that holds its own copy of `array`."""
     value = np.array(array, order="C")

@@ -13,7 +13,7 @@ from rtensor.backend import cpu
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims, is_known
 from rtensor.core.dtypes import REAL, as_dtype
-from rtensor.core.errors import Refusal
+from rtensor.core.errors import Refusal, allocating
 from rtensor.core.limits import check_rank, check_size
 from rtensor.core.opdef import Input, OpDef, register, setting
 from rtensor.core.operation import Operation
@@ -69,6 +69,7 @@ def constant(
     return const(array, name)
 
 
+@allocating
 def _stretched(array: Array, sizes: tuple[int, ...], name: str | None) -> Tensor:
     """A constant in which the last element of `array` repeats. A GraphDef holds only those that are spelled out."""
     count = math.prod(as_dims(sizes) or ())  # type: ignore[arg-type]

@@ -58,7 +58,7 @@ class Plan:
             trace = trace.tb_next
         cause = None if trace is None else self._causes.get(trace.tb_lineno)
         if trace is None or cause is None or isinstance(error, errors.OpError):
-            return out_of_memory(error) if isinstance(error, MemoryError) else error
+            return errors.out_of_memory(error) if isinstance(error, MemoryError) else error
         if isinstance(cause, Read):
             return uninitialized(cause.variable)
         node, arguments = cause
@@ -72,10 +72,6 @@ class Plan:
         explained: Exception = error.kind(None, node.op, node.op._blame(error.complaint, error.hint))
         explained.__cause__ = error.__cause__
         return explained
-
-
-def out_of_memory(error: MemoryError) -> errors.ResourceExhaustedError:
-    return errors.ResourceExhaustedError(None, None, f"The run ran out of memory. {error}".rstrip())
 
 
 def _check_for(node: Node) -> Callable[..., None]:

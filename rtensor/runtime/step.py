@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from rtensor.core.dims import Dims
+from rtensor.core.errors import allocating, out_of_memory
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
@@ -119,14 +120,17 @@ class Step:
     def run(self, values: Collection[Any]) -> list[Any]:
         """One result per fetch, given one value per fed tensor. This is the hot path of every program."""
         arrays, shapes = [], []
-        for value, (tensor, dtype) in zip(values, self._feeds):  # noqa: B905 (the keyword costs a tenth of a small step)
-            if type(value) is not _ARRAY or value.dtype is not dtype:
-                value = fed_array(tensor, value)
-            arrays.append(value)
-            shapes.append(value.shape)
-        track = self._track_for(*shapes)
-        if track.runs_left <= 0:
-            track.advance(arrays)
+        try:
+            for value, (tensor, dtype) in zip(values, self._feeds):  # noqa: B905 (strict costs a tenth of a small step)
+                if type(value) is not _ARRAY or value.dtype is not dtype:
+                    value = fed_array(tensor, value)
+                arrays.append(value)
+                shapes.append(value.shape)
+            track = self._track_for(*shapes)
+            if track.runs_left <= 0:
+                track.advance(arrays)
+        except MemoryError as error:
+            raise out_of_memory(error) from None
         track.runs_left -= 1
         plan = track.plan
         try:
@@ -138,6 +142,7 @@ class Step:
             raise explained from explained.__cause__
         return self.run(arrays)
 
+    @allocating
     def trace(self, values: Collection[Any], is_trial: bool) -> tuple[list[Any], str, list[Part]]:
         """Run on the tier reached so far: the results, that tier in words, and the timed parts in order.
 

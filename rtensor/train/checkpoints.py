@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from rtensor.core.context import executing_eagerly
 from rtensor.core.dtypes import DType
+from rtensor.core.errors import allocating
 from rtensor.core.scopes import device
 from rtensor.formats import bundle, bundle_writer, checkpoint_state, durable
 from rtensor.formats.checkpoint_files import main_file, open_checkpoint, read_from
@@ -163,6 +164,7 @@ class CheckpointReader:
     def has_tensor(self, tensor_str: str | bytes) -> bool:
         return _as_text(tensor_str) in self._tensors.entries
 
+    @allocating
     def get_tensor(self, tensor_str: str | bytes) -> Any:
         """A new array, or a scalar for rank 0."""
         array = self._tensors.read(_as_text(tensor_str))

@@ -1,9 +1,12 @@
 """A tensor past a limit is refused before anything is allocated, in words that name the op."""
 
+import sys
+
 import numpy as np
 import pytest
 
 import rtensor as tf
+from processes import script
 from rtensor.core import limits
 
 VAST = [10**6] * 3
@@ -66,3 +69,35 @@ def test_a_graph_may_hold_what_no_run_computes(session):
     assert session.run(tf.size(vast, out_type=tf.int64)) == 10**18
     assert tf.size(vast).shape == ()
     assert session.run(tf.cond(tf.constant(False), lambda: tf.reduce_sum(tf.ones(VAST)), lambda: 2.0)) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads and limits the address space")
+def test_a_refused_allocation_is_resource_exhausted_wherever_it_happens(tmp_path):
+    source = f"""
+import resource
+size = 15_000_000
+narrow, wide, big = np.zeros(size, np.float32), np.zeros(size), tf.Variable(tf.ones([size]), name="big")
+constant, saver = tf.constant(narrow), tf.train.Saver([big])
+session.run(big.initializer)
+prefix = saver.save(session, {str(tmp_path / "model")!r})
+with open("/proc/self/statm") as file:
+    resource.setrlimit(resource.RLIMIT_AS, (int(file.read().split()[0]) * resource.getpagesize() + 2 * size,) * 2)
+for action in (
+    lambda: session.run(big.initializer),
+    lambda: session.run(big),
+    lambda: session.run(x, {{x: wide.reshape(-1, 300)}}),
+    lambda: session.run(constant + 1),
+    lambda: tf.constant(narrow),
+    lambda: tf.constant(wide, tf.float32),
+    lambda: tf.constant(1.0, shape=[size]),
+    lambda: tf.explain(big[0], session=session),
+    lambda: saver.restore(session, prefix),
+    lambda: tf.train.load_variable(prefix, "big"),
+    lambda: tf.train.import_meta_graph(prefix + ".meta"),
+):
+    try:
+        action()
+    except tf.errors.ResourceExhaustedError:
+        print("refused")
+"""
+    assert script(source, tmp_path, "never") == ["refused"] * 11

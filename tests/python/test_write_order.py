@@ -118,9 +118,7 @@ WRITES = [
     lambda v, k: descend(tf.reduce_sum(tf.square(tf.gather(v, [1, 1]) - k))),
     lambda v, k: tf.train.MomentumOptimizer(0.25, 0.5).minimize(tf.reduce_sum(v * v * k)),
     lambda v, k: tf.cond(v[0] > 0, lambda: v.assign(v - k), lambda: v.assign_add(v * k)),
-    lambda v, k: tf.while_loop(
-        lambda i, _: i < 2, lambda i, _: (i + 1, v.assign(v * 2 - k) * 1), (0, tf.zeros(2, v.dtype))
-    ),
+    lambda v, k: tf.while_loop(lambda i: i < 2, lambda i: tf.tuple([i + 1, v.assign(v * 2 - k)])[0], [0]),
     lambda v, k: v.assign(tf.py_func(lambda x: x * 3 - k, [v], v.dtype.base_dtype)),
 ]
 
