@@ -23,7 +23,6 @@ class ForeignValue:
 
     __slots__ = ()
 
-    @allocating
     def to_array(self, dtype: DType | None) -> Array:
         """The value as `dtype`, or as its natural dtype. It raises `TypeError` or `ValueError` to refuse."""
         raise NotImplementedError
@@ -33,6 +32,7 @@ class ForeignValue:
         return self.to_array(dtype)
 
 
+@allocating
 def to_array(value: Any, dtype: DType | None = None) -> Array:
     """The array for a constant. It may share memory with `value`.
 

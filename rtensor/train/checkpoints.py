@@ -205,6 +205,7 @@ def _prefix_of(ckpt_dir_or_file: AnyPath) -> str:
     return os.fsdecode(prefix)
 
 
+@allocating
 def load_variable(ckpt_dir_or_file: AnyPath, name: str) -> Any:
     """The value of one tensor in a checkpoint."""
     array = read_from(_prefix_of(ckpt_dir_or_file), lambda reader: reader.read(name.removesuffix(":0")))
