@@ -191,10 +191,11 @@ class Saver(Retention):
             raise ValueError(f"'latest_filename' collides with 'save_path': {prefix} is the name of the state file.")
         if self.saver_def is None:
             return None
+        refusal = None
         with saving(prefix, latest_filename) as save:
             self._write(sess, prefix)
-            wants_graph = write_meta_graph and not self._eager_variables
-            refusal = self._write_meta_graph(sess.graph, f"{prefix}.{meta_graph_suffix}") if wants_graph else None
+            if write_meta_graph and not self._eager_variables:
+                refusal = self._write_meta_graph(sess.graph, f"{prefix}.{meta_graph_suffix}", strip_default_attrs)
             if write_state:
                 self._record(save, latest_filename, meta_graph_suffix)
         if refusal:
@@ -248,11 +249,15 @@ class Saver(Retention):
         finally:
             shutil.rmtree(prefix + shard_folder, ignore_errors=True)
 
-    def _write_meta_graph(self, graph: Graph, path: str) -> str | None:
+    def _write_meta_graph(self, graph: Graph, path: str, strip_default_attrs: bool) -> str | None:
         """Write the file, or say why none can hold the graph.
 
         Serialized messages merge when they are joined, so the ops need converting only if the graph has grown.
         """
+        if type(self).export_meta_graph is not Saver.export_meta_graph:
+            with graph.as_default():
+                self.export_meta_graph(path, strip_default_attrs=strip_default_attrs, save_debug_info=False)
+            return None
         if self._last_graph is None or self._last_graph[:2] != (graph, graph.version):
             try:
                 ops = MetaGraphDef(graph_def=graphs.graph_def(graph, add_shapes=True))

@@ -55,6 +55,7 @@ CALLS = [
     (create_train_op, SGD, "apply_gradients", 1, "global_step"),
     (optimize_loss, SGD, "apply_gradients", 1, "global_step name"),
     (save_by_hook, tf.train.Saver, "save", 2, "global_step"),
+    (save_by_hook, tf.train.Saver, "export_meta_graph", 1, "save_debug_info strip_default_attrs"),
     (start_runners, tf.train.QueueRunner, "create_threads", 1, "coord daemon start"),
     (call_dense, tf.layers.Dense, "add_weight", 1, "constraint dtype initializer regularizer shape trainable"),
     (call_cell, tf.nn.rnn_cell.GRUCell, "add_variable", 1, "initializer shape"),

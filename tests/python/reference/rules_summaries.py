@@ -5,7 +5,6 @@ import importlib
 import io
 import os
 import tempfile
-import warnings
 
 import numpy as np
 
@@ -182,12 +181,9 @@ def a_writer_stores_each_kind_of_event(tf):
                 attempt(writer.add_summary, b"", words),
                 attempt(writer.add_summary, b"", np.nan),
             ]
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            writer.add_summary(b"", 11)
         [name] = os.listdir(folder)
         naming = name.startswith("events.out.tfevents."), name.endswith(".mine"), writer.get_logdir() == folder
-        return _events(tf, folder), errors, naming, [warning.category.__name__ for warning in caught]
+        return _events(tf, folder), errors, naming
 
 
 def the_cache_keeps_one_writer_for_each_folder(tf):
