@@ -97,6 +97,8 @@ class OpDef:
     has_effects: bool = False
     #: Its only effects are to fail or to advance its own state, so a run that starts again may repeat it.
     is_repeatable: bool = False
+    #: Its effect waits for no user code and no other run, so other runs can safely wait for it.
+    never_waits: bool = False
     #: From the attrs to an array of uint64 that each session keeps for the op, such as a random counter. The kernel
     #: takes it before the inputs, and returns a list of its next value and the outputs. It goes with `has_effects`.
     initial_state: Callable[..., Array] | None = None

@@ -25,6 +25,7 @@ def register_method(
     method: Callable[..., Any],
     outputs: Any = (),
     shape: Any = None,
+    never_waits: bool = False,
     **attrs: Any,
 ) -> None:
     """Register an op that calls `method` on a resource and the other inputs, with scalars for rank 0."""
@@ -37,5 +38,5 @@ def register_method(
 
     register(OpDef(
         op_type, (Input("handle", HANDLE), *inputs), shape or (scalar_shape if outputs else no_outputs), kernel,
-        outputs, CARRIED, attrs, has_effects=True, self_checking=True, allocates=True,
+        outputs, CARRIED, attrs, has_effects=True, never_waits=never_waits, self_checking=True, allocates=True,
     ))  # fmt: skip

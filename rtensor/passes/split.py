@@ -39,7 +39,9 @@ def split_after_calls(graph: PlanGraph) -> Split:
     early = _first_part(graph)
     nodes = [node for node in graph.nodes if node in early]
     # An update that a call looks at is made in both parts, so that it also counts if another run came in between.
-    repeated = {node for node in nodes if node.definition.writes and not node.definition.has_effects}
+    # If no call can wait, it is made once and its variable is held, so that no two runs hand out the same count.
+    may_wait = any(calls_outside(node) and not node.definition.never_waits for node in nodes)
+    repeated = {node for node in nodes if may_wait and node.definition.writes and not node.definition.has_effects}
     inputs = {value for node in nodes for value in node.inputs}
     used = [read for read in graph.reads if read.value in inputs]
     states = {read.variable: read.fallback for read in used if isinstance(read.fallback, np.ndarray)}

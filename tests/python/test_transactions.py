@@ -131,6 +131,15 @@ def test_threads_lose_no_update_that_python_computes(session):
     assert session.run(count) == 40
 
 
+def test_threads_that_enqueue_a_counter_hand_out_each_number_once(session):
+    count, tickets = tf.Variable(np.zeros(20_000)), tf.FIFOQueue(600, tf.float64, [()])
+    enqueue = tickets.enqueue(tf.reduce_max(count.assign_add(np.ones(20_000))))
+    session.run(count.initializer)
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(session.run, [enqueue] * 600))
+    assert session.run(tickets.dequeue_many(600)).tolist() == list(range(1, 601))
+
+
 def test_a_lone_save_copies_nothing_and_later_steps_stay_in_place(session, tmp_path):
     model, values = Model("sparse"), session._workplace.store.values
     session.run(tf.global_variables_initializer())
