@@ -54,6 +54,10 @@ class Overtaken(Exception):
     """The transaction has lost its place in the queue. It has changed nothing."""
 
 
+class _GaveWay(Overtaken):
+    """It left the queue of its own accord, to wait for a variable that another holds."""
+
+
 def transactional(access: Access, function: Callable[[Transaction, A], T]) -> Callable[[A], T]:
     """A function that waits for its turn, and then calls this one. It is on the hot path of every program."""
     queue = access.store.queue
@@ -69,6 +73,8 @@ def transactional(access: Access, function: Callable[[Transaction, A], T]) -> Ca
                 if len(queue) > 1:
                     transaction.await_turn()
                 return function(transaction, argument)
+            except _GaveWay:
+                pass
             except Overtaken:
                 if is_retry:
                     access.patience *= 4  # it is slow, not interrupted
@@ -180,7 +186,7 @@ class Transaction:
             raise FailedPreconditionError(None, variable, variable._blame(complaint, "One update would be lost."))
         self._step_aside()
         other._block_until(lambda: False)
-        raise Overtaken
+        raise _GaveWay
 
     def _block_until(self, is_enough: Callable[[], bool]) -> None:
         """Block the calling thread until that holds, or this transaction has ended."""

@@ -3,6 +3,7 @@
 import contextlib
 import queue
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,6 +11,8 @@ import pytest
 
 import rtensor as tf
 from processes import script
+from rtensor.runtime.store import Store
+from rtensor.runtime.transactions import Access, transactional
 
 SECONDS = 60  # after which a test takes a wait for a deadlock
 
@@ -138,6 +141,16 @@ def test_threads_that_enqueue_a_counter_hand_out_each_number_once(session):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(session.run, [enqueue] * 600))
     assert session.run(tickets.dequeue_many(600)).tolist() == list(range(1, 601))
+
+
+def test_waiting_for_a_held_variable_does_not_prolong_the_wait_for_a_signal_handler():
+    held = frozenset([tf.Variable(0).op])
+    access = Access(Store(), held, held)
+    patience = access.patience
+    hold = transactional(access, lambda transaction, seconds: (transaction.detach(held), time.sleep(seconds)))
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(hold, [0.001] * 40))
+    assert access.patience == patience
 
 
 def test_a_lone_save_copies_nothing_and_later_steps_stay_in_place(session, tmp_path):
