@@ -192,7 +192,9 @@ class Variable(TensorLike):
         self.trainable, self.constraint = stored.trainable, None
         self.synchronization = VariableSynchronization(stored.synchronization)
         self.aggregation = VariableAggregation(stored.aggregation)
-        self._number, self._is_resource, self._shared_name = next(_numbers), stored.is_resource, self.op.name
+        self._number, self._shared_name = next(_numbers), self.op.name
+        # Our files cannot say `is_resource`, which TensorFlow would take to mean a VarHandleOp. The reads show it.
+        self._is_resource = stored.is_resource or any(op._definition.takes_snapshot for op in self._ref.consumers())
         self.graph._variables.setdefault(self.op, self)
 
     def to_proto(self, export_scope: str | None = None) -> Any:

@@ -174,3 +174,17 @@ def test_the_gradient_of_a_resource_table_stays_sparse():
     table = tf.Variable(np.ones((5, 2)), use_resource=True)
     [gradient] = tf.gradients(tf.nn.embedding_lookup(table, [3]) + tf.gather(table, [1]), table)
     assert isinstance(gradient, tf.IndexedSlices)
+
+
+@pytest.mark.parametrize(("use_resource", "expected"), [(True, 1), (False, 2)])
+def test_an_imported_variable_is_read_as_the_exported_one_was(use_resource, expected):
+    tf.square(tf.Variable(1, use_resource=use_resource))
+    exported = tf.train.export_meta_graph()
+    with tf.Graph().as_default(), tf.Session() as session:
+        tf.train.import_meta_graph(exported)
+        [w] = tf.global_variables()
+        old = tf.identity(w)
+        with tf.control_dependencies([old]), tf.control_dependencies([w.assign_add(1)]):
+            later = old + 0
+        session.run(w.initializer)
+        assert session.run(later) == expected
