@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
 from rtensor.core.body import DEEPEST
+from rtensor.core.walks import reachable
 from rtensor.formats.building import IN_GRADIENT, blaming
 from rtensor.formats.nodes import Endpoint, Node, by_name
 
@@ -46,14 +47,12 @@ class Frames:
             with blaming(node):
                 self._locate(node)
         self._spread_cuts(readers)
-        entries: dict[Place, list[str]] = defaultdict(list)
         for node in (node for node in nodes.values() if node.name not in self.cut):
-            if kind(node) == "Enter":
-                entries[self.places[node.name]].append(node.name)
-            elif kind(node) == "Exit":
+            if kind(node) == "Exit":
                 self.exits[self.place_of(node.inputs[0])].append(node)
             elif self.is_loop_variable(node):
                 self.variables[self.places[node.name]].append(node)
+        entries = self._entries()
         waits = {node.name: entries[place] for place, exits in self.exits.items() for node in exits}
         #: The nodes, so that all that a loop takes in comes before any of its Exits.
         self.order = list(by_name(nodes.values(), waits).values()) if waits else list(nodes.values())
@@ -106,6 +105,16 @@ class Frames:
             self.cut[node.name] = IN_GRADIENT
         elif not is_regular:
             self.cut[node.name] = _IRREGULAR
+
+    def _entries(self) -> dict[Place, list[str]]:
+        """The Enters that each loop needs. One that only serves the stored gradient may wait for the loop's results."""
+        ends = (node.name for members in (*self.exits.values(), *self.variables.values()) for node in members)
+        needed = reachable(ends, lambda name: [x for x in self._nodes[name].sources if x not in self.cut])
+        entries = defaultdict(list)
+        for name, node in self._nodes.items():
+            if name in needed and kind(node) == "Enter":
+                entries[self.places[name]].append(name)
+        return entries
 
     def _leaves_loop(self, node: Node) -> bool:
         switch = self._nodes[node.inputs[0].node]

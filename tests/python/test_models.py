@@ -47,6 +47,19 @@ def test_only_the_stored_gradient_of_a_loop_is_refused(tmp_path):
             later.run(tf.get_collection("train_op"), models.FEED)
 
 
+def test_the_stored_gradient_of_a_loop_may_wait_for_the_loops_result():
+    """As it does if `minimize` depends on the updates of a batch normalization that follows an RNN."""
+    stored = tf.MetaGraphDef.FromString((THEIRS / "recurrent" / "model.meta").read_bytes())
+    [counter] = (node for node in stored.graph_def.node if node.name == "gradients/f_count")
+    counter.input.append("^loss")
+    losses = []
+    for meta_graph in (stored, THEIRS / "recurrent" / "model.meta"):
+        with tf.Graph().as_default(), tf.Session() as session:
+            tf.train.import_meta_graph(meta_graph).restore(session, THEIRS / "recurrent" / "model")
+            losses.append(session.run("loss:0", models.FEED))
+    assert losses[0] == losses[1]
+
+
 def nested_control_flow(x):
     def turn(i, total):
         return i + 1, tf.cond(i < 2, lambda: tf.tanh(total * x), lambda: total + tf.map_fn(tf.square, x))
