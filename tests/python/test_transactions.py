@@ -354,3 +354,21 @@ def test(model, session):
     return ""
 """
     assert script(SIGNALS + source, tmp_path, tier, FIND_TESTS) == ["True"] * 20
+
+
+def test_threads_may_compile_the_first_code_of_a_process_at_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONMALLOC", "debug")  # so that a use of freed memory crashes
+    source = """
+from concurrent.futures import ThreadPoolExecutor
+from rtensor.jit.cpu import driver
+os.environ["RTENSOR_JIT"] = "always"
+write, together = driver._write_method, threading.Barrier(2)
+driver._write_method = lambda: (together.wait(60), write())[1]
+x = tf.placeholder(tf.float32, [2])
+sums, session = [tf.reduce_sum(x * x + 1), tf.reduce_sum(x * x + 2)], tf.Session()
+run = lambda y: session.run(y, {x: [1, 2]})
+with ThreadPoolExecutor(2) as pool:
+    print(*pool.map(run, sums))
+print(*map(run, sums))
+"""
+    assert script(source, tmp_path, "never") == ["7.0", "9.0"] * 2

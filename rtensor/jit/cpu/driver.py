@@ -102,12 +102,6 @@ class _MethodDef(ctypes.Structure):
 
 
 @functools.cache
-def _method() -> tuple[_MethodDef, machine.Code]:
-    code = machine.load(_write_method())
-    return _MethodDef(b"driver", code.address, _METH_FASTCALL, None), code
-
-
-@functools.cache
 def driver(is_brief: bool) -> Callable[[tuple[Any, ...], int], int]:
     """From the arrays and a place in the program to the place reached. Unless brief, other Python threads go on.
 
@@ -116,8 +110,11 @@ def driver(is_brief: bool) -> Callable[[tuple[Any, ...], int], int]:
     if not is_brief:
         return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.py_object, ctypes.c_int64)(_code().address)
     table = np.array([_code().address, *map(address_in_python, ("PyLong_AsLongLong", "PyLong_FromLongLong"))], np.int64)
-    prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.POINTER(_MethodDef), ctypes.py_object, ctypes.c_void_p)
-    return prototype(("PyCFunction_NewEx", ctypes.pythonapi))(_method()[0], table, None)  # type: ignore[no-any-return]
+    code = machine.load(_write_method())
+    method = _MethodDef(b"driver", code.address, _METH_FASTCALL, None)
+    prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.POINTER(_MethodDef), ctypes.py_object, ctypes.py_object)
+    # The function keeps what it points to, as its `__module__`. A cache would drop that if two threads filled it.
+    return prototype(("PyCFunction_NewEx", ctypes.pythonapi))(method, table, (method, code))  # type: ignore[no-any-return]
 
 
 POOL = Pool(_run_task)
