@@ -101,8 +101,9 @@ def _read_as_values(graph_def: Any, frozen: dict[str, int]) -> None:
         if node.op in ("Enter", "RefEnter", "Switch", "RefSwitch", "Identity"):
             node.op, node.attr["T"].type = node.op.removeprefix("Ref"), number
             frozen[node.name] = number
-        elif node.op == "ReadVariableOp":
+        elif node.op in ("ReadVariableOp", "Snapshot"):
             _become(node, "Identity", T={"type": number})
+            frozen[node.name] = number
         elif node.op == "ResourceGather":
             index_type = node.attr["Tindices"].type
             _become(node, "Gather", Tparams={"type": number}, Tindices={"type": index_type})

@@ -38,6 +38,11 @@ class _Filling(threading.local):
 _filling = _Filling()
 
 
+def _is_another(thread: threading.Thread) -> bool:
+    """One that was left behind at a fork does not count."""
+    return thread is not threading.current_thread() and thread.is_alive()
+
+
 class Feeder(NamedTuple):
     """One op of a started `QueueRunner`."""
 
@@ -73,6 +78,7 @@ class Queue(Resource):
         if self.is_closed:
             raise Refusal(f"cannot add to {self._name}, which is closed", kind=errors.CancelledError)
         self._overflow.extend(elements)
+        self.home.uncommitted.get(threading.current_thread(), set()).add(self)
         self._admit()
         if self._overflow and not _filling.depth:
             self._tickets[threading.get_ident()] = self._admitted + len(self._overflow)
@@ -142,6 +148,8 @@ class Queue(Resource):
                     self._feed()
                 else:
                     self._await_elements()
+            while self.home.uncommitted and self._is_uncommitted():
+                self.home.changed.wait(_SECONDS_BETWEEN_LOOKS)
         except BaseException:
             self._put_back(taken)
             raise
@@ -159,8 +167,10 @@ class Queue(Resource):
             self._overflow = deque(rest[len(self._items) :])
 
     def _is_fed_elsewhere(self) -> bool:
-        thread = self._feeding
-        return thread is not None and thread is not threading.current_thread() and thread.is_alive()
+        return self._feeding is not None and _is_another(self._feeding)
+
+    def _is_uncommitted(self) -> bool:
+        return any(self in queues and _is_another(thread) for thread, queues in list(self.home.uncommitted.items()))
 
     def _can_give(self) -> bool:
         return bool(self._items)

@@ -33,6 +33,7 @@ OPAQUE = DType("variant", 21, np.object_, "")
 #: The ops that bring input to a run, and those from which they may get their own arguments if they are to go first.
 _SUPPLIERS = frozenset({"IteratorGetNext", "QueueDequeueV2", "QueueDequeueManyV2", "QueueDequeueUpToV2"})
 _PLAIN = frozenset({"Const", "Identity", "PlaceholderWithDefault", "IteratorFromStringHandleV2"})
+_ENQUEUES = frozenset({"QueueEnqueueV2", "QueueEnqueueManyV2"})
 
 
 def boxed(item: Any) -> Array:
@@ -67,6 +68,9 @@ class Resources:
         #: Guards the queues and tables.
         self.changed = threading.Condition(freed_at_fork(threading.RLock()))
         self.is_closed = False
+        #: For each thread whose run enqueues after writing a variable: the queues that it has added to so far.
+        #: Other threads take nothing from those until the run has ended, so that they see its writes.
+        self.uncommitted: dict[threading.Thread, set[Resource]] = {}
         self._made: dict[Hashable, Any] = {}
 
     def behind(self, op: Operation) -> Any:
@@ -79,6 +83,16 @@ class Resources:
                 resource.home, resource.op = self, op
                 self._made[key] = resource
             return self._made[key]
+
+    def committing_first(self, run: Callable[[list[Any]], Any], feeds: list[Any]) -> Any:
+        thread = threading.current_thread()
+        try:
+            self.uncommitted.setdefault(thread, set())
+            return run(feeds)
+        finally:
+            if self.uncommitted.pop(thread, None):
+                with self.changed:
+                    self.changed.notify_all()
 
     def close(self) -> None:
         self.is_closed = True
@@ -111,6 +125,9 @@ class StepWithResources:
         ops = needed_ops(fetches, set(fed))
         handles = [op.outputs[0] for op in ops if is_resource(op)]
         self._resources = [home.behind(handle.op) for handle in handles]
+        enqueues = [op for op in ops if op.type in _ENQUEUES]
+        self._home = home
+        self._signals_writes = any(op._definition.writes for op in needed_ops(enqueues, set(fed)))
         self._handles = list(map(Ready, self._resources))
         fed = [*fed, *handles]
         self._brought = [x for op in _going_first(ops, fetches, set(fed)) for x in op.outputs if x not in fed]
@@ -131,7 +148,7 @@ class StepWithResources:
         feeds = [*values, *self._handles]
         if self._first:
             feeds += as_feeds(self._first.run(feeds), self._brought)
-        results = rest(feeds)
+        results = self._home.committing_first(rest, feeds) if self._signals_writes else rest(feeds)
         for resource in self._resources:
             resource.settle()
         return results

@@ -261,6 +261,19 @@ def test_a_reader_passes_a_writer_that_waits_for_a_py_func(session):
     assert session.run(v) == 6
 
 
+def test_a_thread_that_dequeues_a_token_sees_the_write_before_it(session):
+    w, tokens = tf.Variable(0), tf.FIFOQueue(1, tf.int32)
+    with tf.control_dependencies([w.assign_add(1)]):
+        signal = tokens.enqueue(0)
+    with tf.control_dependencies([signal]):
+        linger = tf.py_func(lambda: threading.Event().wait(0.05), [], tf.bool)
+    token = tokens.dequeue()
+    session.run(w.initializer)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(session.run, linger)
+        assert [session.run(token), session.run(w)] == [0, 1]
+
+
 def test_a_view_that_a_py_func_was_given_keeps_its_values_through_an_update_in_place(session):
     w = tf.Variable(np.ones((2, 3)))
     view = tf.transpose(w)
