@@ -14,7 +14,7 @@ write_other <- function(x) {
     double = ,
     integer = ,
     complex = write_vector(x),
-    logical = if (is_plain_scalar(x)) x else write_vector(`storage.mode<-`(x, "integer"), "logical"),
+    logical = if (is_plain_scalar(x)) x else write_vector(x),
     character = write_text(x),
     raw = if (is.array(x)) write_vector(x) else list("raw", x),
     list = write_list(x),
@@ -43,7 +43,7 @@ write_foreign_object <- function(x) {
   } else if (inherits(x, "python.builtin.object")) {
     list("python", x)
   } else if (inherits(x, "integer64")) {
-    write_vector(unclass(x), "integer64")
+    write_vector(x, "integer64")
   } else if (is.factor(x)) {
     write_text(structure(as.character(x), dim = dim(x)), "factor")
   } else if (is.data.frame(x)) {
@@ -59,8 +59,11 @@ is_plain_scalar <- function(x) length(x) == 1L && !is.array(x) && !is.na(x)
 
 # With a `dim`, reticulate hands NumPy the vector's memory. Without one it would build a list, item by item.
 write_vector <- function(x, type = typeof(x)) {
+  force(type)
   has_dim <- is.array(x)
-  if (!has_dim) {
+  if (typeof(x) %in% c("double", "integer", "logical")) {
+    x <- .Call(C_view_with_dim, x, dim(x) %||% length(x))
+  } else if (!has_dim) {
     dim(x) <- length(x)
   }
   list("vector", type, x, has_dim)

@@ -7,10 +7,14 @@ bridge <- new.env(parent = emptyenv())
 
 .onLoad <- function(libname, pkgname) {
   reticulate::py_require(python_needs$packages, python_version = python_needs$version)
+  reticulate::register_class_filter(drop_in_classes)
   note_script()
-  # This is where reticulate's functions, such as py_has_attr(), look for the object behind a handle.
-  makeActiveBinding("pyobj", function() .subset2(ask("module", list("rtensor"), NULL), "pyobj"), tf)
+  makeActiveBinding("pyobj", root_object, tf)
 }
+
+# What reticulate's functions, such as py_has_attr(), find behind `tf`. A closure of .onLoad() would be saved with `tf`,
+# and with it the path of the library.
+root_object <- function() .subset2(ask("module", list("rtensor"), NULL), "pyobj")
 
 # Ask the engine to do `verb` with a list of R values. `call` is the user's call, which errors will show.
 ask <- function(verb, arguments, call = sys.call(-1L)) {

@@ -3,6 +3,7 @@
 #' After this call, `library(tensorflow)`, `tensorflow::tf`, `installed.packages()` and
 #' `reticulate::import("tensorflow")` all find rtensor, in this R process and in those that it starts. The stand-in
 #' lives in the session's temporary folder. An installed TensorFlow is hidden, and not changed.
+#' Expressions with [two-meanings] mean what they did in the tensorflow package.
 #'
 #' From a shell, `rtensor run script.R` does the same for one script.
 #'
@@ -21,12 +22,48 @@ use_as_tensorflow <- function() {
     install_stand_in(library)
     do.call(Sys.setenv, as.list(drop_in_variables(library)))
   }
+  Sys.setenv(RTENSOR_DROP_IN = "1") # a variable, so that child processes inherit it
   .libPaths(c(library, .libPaths()))
   if (reticulate::py_available(initialize = FALSE)) {
     tf$use_as_tensorflow()
   }
   invisible(library)
 }
+
+is_drop_in <- function() nzchar(Sys.getenv("RTENSOR_DROP_IN"))
+
+# The classes of an object that reticulate hands to R. The tensorflow package had methods for its tensors too.
+drop_in_classes <- function(classes) {
+  if (classes[[1L]] == "rtensor.compat.drop_in._View") {
+    c("rtensor_module", classes)
+  } else if (any(classes == "rtensor.core.tensor.TensorLike") && is_drop_in()) {
+    c("tensorflow.tensor", "rtensor_handle", classes)
+  } else {
+    classes
+  }
+}
+
+# What reticulate::import("tensorflow") gives passes everything on to `tf`, and its submodules to their handles.
+module_handle <- function(x) {
+  .subset2(x, "handle") %||% assign("handle", import(py_to_r(py_get_attr(x, "__name__"))), x)
+}
+
+#' @export
+`$.rtensor_module` <- function(x, name) {
+  if (isFALSE(.subset2(x, "convert"))) NextMethod() else module_handle(x)[[name]]
+}
+
+#' @export
+`[[.rtensor_module` <- `$.rtensor_module`
+
+#' @export
+`$<-.rtensor_module` <- function(x, name, value) { # nolint: object_name_linter.
+  `$<-.rtensor_handle`(module_handle(x), name, value)
+  x
+}
+
+#' @export
+`[[<-.rtensor_module` <- `$<-.rtensor_module`
 
 # A package named tensorflow that has no code, and exports what this one does.
 install_stand_in <- function(library) {

@@ -8,13 +8,15 @@
 #' | blank | the whole axis |
 #' | `2:5`, `5:2`, `1:9:2`, `2:NULL`, `` `::2` `` | a range, with an optional step and open ends |
 #' | `c(4, 1, 1)`, or a logical vector | those positions |
-#' | `-1` | counted from the end; it does not exclude |
-#' | a tensor | counted from 0, and excluded as the end of a range |
+#' | a logical tensor with one axis | the positions where it is true |
 #' | `NULL`, `tf$newaxis` | a new axis |
 #' | `all_dims()` | all the axes that have no index |
 #'
-#' A negative index and a tensor index each warn once. Too few indices warn. Too many, 0, `NA`, a fraction, or a
-#' position beyond a known size is an error.
+#' Too many indices, 0, `NA`, a fraction, or a position beyond a known size is an error.
+#'
+#' With `style = "python"`, a negative index counts from the end, an integer tensor counts from 0, and axes without an
+#' index are taken whole. Under the drop-in that holds for R's style too, with a warning. Otherwise these are errors,
+#' because R reads them differently: see [two-meanings].
 #'
 #' @param x A tensor.
 #' @param ... For `[`, one index per axis. For `tf_extract_opts()`, not used.
@@ -47,10 +49,11 @@
     }
     (if (!is_forwarded) written_range(written[[i]], frame)) %||% ...elt(i)
   })
-  rules <- c(options, list(drop = drop, call = call))
-  sizes <- sizes_indexed(indices, dim(x), call)
+  rules <- c(options, list(drop = drop, call = call, refuses_ambiguity = options$one_based && !is_drop_in()))
+  sizes <- sizes_indexed(indices, dim(x), rules)
   entries <- lapply(seq_along(indices), function(i) python_index(indices[[i]], sizes[[i]], rules))
-  ask("extract", c(list(x), entries), call)
+  needs_all_axes <- rules$refuses_ambiguity && !takes_rest(indices)
+  ask("extract", c(list(x), entries, needs_all_axes = needs_all_axes), call)
 }
 
 #' @export
@@ -66,7 +69,8 @@ all_dims <- function() wire("ellipsis")
 #' @param one_based Whether the first position is 1. The older option `tensorflow.one_based_extract` sets this too.
 #' @param inclusive_stop Whether a range includes its end.
 #' @param disallow_out_of_bounds Whether a range beyond a known size is an error, or is cut short.
-#' @param warn_tensors_passed_asis,warn_negatives_pythonic Whether to give each of the two warnings.
+#' @param warn_tensors_passed_asis,warn_negatives_pythonic `FALSE` says that a tensor index is to count from 0, or a
+#'   negative one from the end, with no warning or error.
 #' @export
 tf_extract_opts <- function(style = getOption("tensorflow.extract.style"), ...,
                             one_based = getOption("tensorflow.extract.one_based"),
@@ -107,7 +111,7 @@ range_parts <- function(code) {
 }
 
 # For each index, the size of the axis that it applies to, or NA.
-sizes_indexed <- function(indices, dims, call) {
+sizes_indexed <- function(indices, dims, rules) {
   sizes <- rep(NA_integer_, length(indices))
   if (is.null(dims)) {
     return(sizes)
@@ -117,14 +121,27 @@ sizes_indexed <- function(indices, dims, call) {
   spare <- length(dims) - sum(takes_axis)
   counts <- sprintf("The tensor has %d axes, but got %d indices.", length(dims), sum(takes_axis))
   if (spare < 0L) {
-    stop_rtensor(counts, class = "IndexError", call = call)
+    stop_rtensor(counts, class = "IndexError", call = rules$call)
   }
-  if (spare > 0L && !any(is_rest) && !identical(indices, list(index_range()))) {
-    advice <- "The other axes are taken whole; write all_dims() to say so."
-    warning(warningCondition(paste(counts, advice), class = "rtensor_warning", call = call))
+  if (spare > 0L && !takes_rest(indices)) {
+    if (rules$refuses_ambiguity) {
+      refuse_ambiguity(
+        counts, " R counts through the elements, and TensorFlow takes the other axes whole. ",
+        "Write an index for each axis, as in x[1, 1], or x[1, all_dims()] to take the others whole.",
+        call = rules$call
+      )
+    }
+    if (rules$one_based) {
+      advice <- "The other axes are taken whole; write all_dims() to say so."
+      warning(warningCondition(paste(counts, advice), class = "rtensor_warning", call = rules$call))
+    }
   }
   axes <- cumsum(takes_axis) + spare * (cumsum(is_rest) > 0L)
   replace(sizes, takes_axis, vapply(as.list(dims)[axes[takes_axis]], function(size) size %||% NA_integer_, 0L))
+}
+
+takes_rest <- function(indices) {
+  any(vapply(indices, identical, NA, all_dims())) || identical(indices, list(index_range()))
 }
 
 # One index as Python counts it.
@@ -138,6 +155,9 @@ python_index <- function(index, size, rules) {
   if (is.logical(index) && !anyNA(index) && length(index) %in% size) {
     return(array(which(index) - 1L))
   }
+  if (is_tensor(index) && index$dtype$is_bool) {
+    return(index)
+  }
   position <- python_position(index, size, rules)
   is_single <- if (is_tensor(position)) length(dim(position)) == 0L else length(position) == 1L
   if (rules$drop || !is_single) position else python_slice(position, just_past(position, 1L))
@@ -146,7 +166,7 @@ python_index <- function(index, size, rules) {
 python_position <- function(index, size, rules) {
   refuse <- function(...) stop_rtensor(..., class = "IndexError", call = rules$call)
   if (is_tensor(index)) {
-    warn_once(rules, "warn_tensors_passed_asis", "A tensor used as an index counts from 0, not from 1.")
+    report_ambiguity(rules, "warn_tensors_passed_asis")
     return(index)
   }
   if (inherits(index, "rtensor_handle")) {
@@ -159,7 +179,7 @@ python_position <- function(index, size, rules) {
     refuse("Indices count from 1. For a script that counts from 0, set options(tensorflow.extract.one_based = FALSE).")
   }
   if (any(index < 0L)) {
-    warn_once(rules, "warn_negatives_pythonic", "A negative index counts from the end. It does not exclude, as in R.")
+    report_ambiguity(rules, "warn_negatives_pythonic")
   }
   position <- as.integer(index) - (rules$one_based & index > 0L)
   outside <- which(position >= size | position < -size)
@@ -172,8 +192,12 @@ python_position <- function(index, size, rules) {
 python_range <- function(range, size, rules) {
   limit <- if (rules$disallow_out_of_bounds) size else NA_integer_
   start <- if (!is.null(range$start)) python_position(range$start, limit, rules)
-  stop <- if (!is.null(range$stop)) python_position(range$stop, limit + !rules$inclusive_stop, rules)
   step <- range$step
+  if (rules$refuses_ambiguity && is.null(step)) {
+    # Only one reading is left: R has no 2:-1, and an end counted from 0 and excluded is one from 1 and included.
+    rules$warn_tensors_passed_asis <- rules$warn_negatives_pythonic <- FALSE
+  }
+  stop <- if (!is.null(range$stop)) python_position(range$stop, limit + !rules$inclusive_stop, rules)
   if (rules$inclusive_stop && is.numeric(stop)) {
     if (!is_tensor(step) && runs_backwards(start, stop, size)) {
       step <- -abs(step %||% 1L)
@@ -201,9 +225,34 @@ python_slice <- function(start, stop, step = NULL) {
 
 warnings_given <- new.env(parent = emptyenv())
 
-warn_once <- function(rules, setting, message) {
-  if (rules[[setting]] && is.null(warnings_given[[setting]])) {
+index_ambiguities <- list(
+  warn_tensors_passed_asis = c(
+    warning = "A tensor used as an index counts from 0, not from 1.",
+    error = paste(
+      "An index counts from 1 in R, but a tensor used as one counts from 0 in TensorFlow.",
+      'Write x[i - 1L, style = "python"] to count from 1, or x[i, style = "python"] to count from 0.'
+    )
+  ),
+  warn_negatives_pythonic = c(
+    warning = "A negative index counts from the end. It does not exclude, as in R.",
+    error = paste(
+      "A negative index excludes in R, and counts from the end in TensorFlow.",
+      'Write the positions to keep, as in x[2:NULL], or x[-1, style = "python"] for the last.'
+    )
+  )
+)
+
+# An error, or for an old script one warning, unless `setting` is off.
+report_ambiguity <- function(rules, setting) {
+  if (!rules[[setting]]) {
+    return()
+  }
+  texts <- index_ambiguities[[setting]]
+  if (rules$refuses_ambiguity) {
+    refuse_ambiguity(texts[["error"]], call = rules$call)
+  }
+  if (is.null(warnings_given[[setting]])) {
     warnings_given[[setting]] <- TRUE
-    warning(warningCondition(message, class = "rtensor_warning", call = rules$call))
+    warning(warningCondition(texts[["warning"]], class = "rtensor_warning", call = rules$call))
   }
 }

@@ -2,6 +2,8 @@
 #'
 #' R's operators and mathematical functions add ops to the graph. An R operand takes the dtype of the tensor, on either
 #' side, and is refused if that dtype cannot hold it. `/` is true division, and `%%` and `%/%` round down.
+#' Arithmetic is in that dtype, so integers wrap at its ends. [two-meanings] lists what R and TensorFlow read
+#' differently.
 #'
 #' * Operators: `+ - * / ^ %% %/% %*% == != < <= > >= & | !`.
 #' * Element by element: `abs`, `sign`, `sqrt`, `floor`, `ceiling`, `round`, `exp`, `expm1`, `log`, `log1p`, `log2`,
@@ -12,6 +14,8 @@
 #'
 #' `dim()` gives an integer vector if every size is known, a list with `NULL` for each size that is not, and `NULL` if
 #' the rank is unknown. `length()` gives the number of elements, or `NA`.
+#'
+#' `all.equal()` compares the values of constants and eager tensors. Any other tensor is equal only to itself.
 #'
 #' @examplesIf rtensor_available()
 #' p <- tf$constant(c(0.25, 0.5), tf$float64)
@@ -29,7 +33,7 @@ Ops.rtensor_handle <- function(e1, e2) {
   } else {
     list(if (.Generic == "!") "!" else paste("unary", .Generic), e1)
   }
-  ask("generic", operands, generic_call(.Generic))
+  ask_generic(operands, generic_call(.Generic))
 }
 
 # The other operand may have methods too: a factor, a data frame, or a tensor from reticulate::import("rtensor").
@@ -38,25 +42,25 @@ chooseOpsMethod.rtensor_handle <- function(x, y, mx, my, cl, reverse) TRUE # nol
 
 #' @export
 `%*%.tensorflow.tensor` <- function(x, y) { # nolint: object_name_linter.
-  ask("generic", list("%*%", x, y), generic_call("%*%"))
+  ask_generic(list("%*%", x, y), generic_call("%*%"))
 }
 
 #' @export
-Math.tensorflow.tensor <- function(x, ...) ask("generic", list(.Generic, x, ...), generic_call(.Generic))
+Math.tensorflow.tensor <- function(x, ...) ask_generic(list(.Generic, x, ...), generic_call(.Generic))
 
 #' @export
-Complex.tensorflow.tensor <- function(z) ask("generic", list(.Generic, z), generic_call(.Generic))
+Complex.tensorflow.tensor <- function(z) ask_generic(list(.Generic, z), generic_call(.Generic))
 
 #' @export
 Summary.tensorflow.tensor <- function(..., na.rm = FALSE) { # nolint: object_name_linter.
-  ask("generic", c(list(.Generic, ...), if (na.rm) list(na.rm = TRUE)), call(.Generic, quote(...)))
+  ask_generic(c(list(.Generic, ...), if (na.rm) list(na.rm = TRUE)), call(.Generic, quote(...)))
 }
 
 #' @export
-mean.tensorflow.tensor <- function(x, ...) ask("generic", list("mean", x, ...), generic_call("mean"))
+mean.tensorflow.tensor <- function(x, ...) ask_generic(list("mean", x, ...), generic_call("mean"))
 
 #' @export
-t.tensorflow.tensor <- function(x) ask("generic", list("t", x), generic_call("t"))
+t.tensorflow.tensor <- function(x) ask_generic(list("t", x), generic_call("t"))
 
 #' @export
 dim.tensorflow.tensor <- function(x) if (!is_dead(x)) ask("dim", list(x))

@@ -36,7 +36,8 @@ is_dead <- function(x) !inherits(x, "rtensor_root") && py_is_null_xptr(x) && !is
 #' `vignette("basic-operations", "rtensor")`. Any other Python object comes back as a handle, whose attributes and
 #' methods `$` reaches. Axes and indices given to these functions count from 0.
 #'
-#' Sessions, graphs and tensors can be saved with [saveRDS()], and work in a forked child.
+#' Sessions, graphs and tensors can be saved with [saveRDS()], and work in a forked child. A save that would lose values
+#' fails, with an error of class `SaveError`.
 #'
 #' A failure is an R error whose classes are the names of the Python exception's classes, such as
 #' `InvalidArgumentError` and `OpError`, followed by `rtensor_error`. [reticulate::py_last_error()] has it too.
@@ -53,14 +54,18 @@ tf <- structure(new.env(parent = emptyenv()), class = c("rtensor_root", "rtensor
 
 #' @export
 `$.rtensor_handle` <- function(x, name) {
-  attr(x, "members")[[name]] %||% fetch_member(x, name, generic_call("$"))
+  kept_member(x, name) %||% fetch_member(x, name, generic_call("$"))
 }
 
 # Methods and the contents of modules are kept, so that `sess$run(...)` in a loop is one call to Python, not two.
+kept_member <- function(x, name) .Call(C_unsaved_value, attr(x, "members"))[[name]]
+
 fetch_member <- function(x, name, call) {
   answer <- ask("member", list(x, name), call)
   if (answer[[2L]] && is.environment(x)) {
-    attr(x, "members")[[name]] <- answer[[1L]]
+    members <- .Call(C_unsaved_value, attr(x, "members"))
+    members[[name]] <- answer[[1L]]
+    attr(x, "members") <- .Call(C_unsaved, x, members)
     assign("record", new_record("member", x, name), reference_of(answer[[1L]]))
   }
   answer[[1L]]
@@ -75,7 +80,8 @@ fetch_member <- function(x, name, call) {
 
 #' @export
 `[[.rtensor_handle` <- function(x, i) {
-  if (is.character(i)) fetch_member(x, i, generic_call("[[")) else ask("item", list(x, i), generic_call("[["))
+  call <- generic_call("[[")
+  if (is.character(i)) kept_member(x, i) %||% fetch_member(x, i, call) else ask("item", list(x, i), call)
 }
 
 #' @export

@@ -34,7 +34,7 @@ iterate <- function(it, f = base::identity, simplify = TRUE) {
     return(reticulate::iterate(it, f, simplify))
   }
   results <- if (is.vector(it)) lapply(it, f) else map_items(it, f, sys.call())
-  is_single <- function(x) is.atomic(x) && length(x) == 1L && typeof(x) == typeof(results[[1L]])
+  is_single <- function(x) is.atomic(x) && !is.object(x) && length(x) == 1L && typeof(x) == typeof(results[[1L]])
   invisible(if (simplify && length(results) > 0L && all(vapply(results, is_single, NA))) unlist(results) else results)
 }
 

@@ -4,7 +4,10 @@
 #' compiled. The value and the gradient come from one run, so `gr(par)` after `fn(par)` costs nothing.
 #'
 #' The vector holds each variable in turn, by columns, as R stores an array. The data, and any other variable that the
-#' loss reads, are taken once, by this call. Use float64: optimisers expect a double's precision.
+#' loss reads, are taken once, by this call.
+#'
+#' The functions compute in float64, whatever the graph's float dtypes, on data and constants with all the digits that
+#' R gave. Only random ops, readers, Python functions and the few ops that exist in float32 alone keep their dtype.
 #'
 #' @param loss A tensor that holds one number.
 #' @param variables The variables to optimise. By default, the trainable ones that the loss reads.

@@ -2,7 +2,7 @@
 # of the object just when R saves it. After reading, that description is what the handle holds, until its first use.
 
 # The version of the kinds and parts in `rtensor/_rbridge/records.py`.
-record_format <- 1L
+record_format <- 2L
 
 new_record <- function(kind, ...) list(format = record_format, kind = kind, parts = list(...))
 
@@ -13,9 +13,7 @@ shared_contents <- new.env(parent = emptyenv())
 
 describe <- function(reference) {
   answer <- tryCatch(ask("describe", list(reference), NULL), rtensor_error = function(error) {
-    reason <- paste("it could not be saved:", conditionMessage(error))
-    warning(warningCondition(paste("A handle will come back dead, because", reason), class = "rtensor_warning"))
-    list("lost", reason)
+    stop_rtensor("Cannot save a handle. ", conditionMessage(error), class = "SaveError", call = NULL)
   })
   if (answer[[1L]] == "shared") {
     key <- answer[[2L]]$key

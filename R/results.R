@@ -12,10 +12,7 @@ read_result <- function(wire, call = NULL) {
     array = `dim<-`(read_result(content, call), unlist(wire[[3L]])),
     dict = new_dict(read_result(content, call), read_result(wire[[3L]], call)),
     `named tuple` = new_tuple(read_result(content, call), type = read_result(wire[[3L]])),
-    warning = {
-      warning(warningCondition(content, class = "rtensor_warning", call = call))
-      wire[[3L]]
-    },
+    integer64 = new_integer64(content, unlist(wire[[3L]])),
     error = raise_error(wire[[3L]], classes = content, wire[[4L]], call),
     condition = stop(content$condition)
   )

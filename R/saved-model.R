@@ -40,10 +40,12 @@ export_savedmodel.rtensor_handle <- function(object, export_dir_base, inputs, ou
   draft <- tempfile("rtensor-", dirname(folder))
   on.exit(unlink(draft, recursive = TRUE))
   file <- write_saved_model(object, draft, inputs, outputs, as_text)
-  unlink(file.path(folder, present), recursive = TRUE, expand = FALSE)
-  dir.create(folder, showWarnings = FALSE)
-  parts <- list.files(draft)
-  stopifnot(file.rename(file.path(draft, parts), file.path(folder, parts)))
+  suspendInterrupts({ # or Ctrl-C could leave neither model
+    unlink(file.path(folder, present), recursive = TRUE, expand = FALSE)
+    dir.create(folder, showWarnings = FALSE)
+    parts <- list.files(draft)
+    stopifnot(file.rename(file.path(draft, parts), file.path(folder, parts)))
+  })
   invisible(file.path(folder, basename(file)))
 }
 

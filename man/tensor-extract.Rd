@@ -44,7 +44,8 @@ tf_extract_opts(
 
 \item{disallow_out_of_bounds}{Whether a range beyond a known size is an error, or is cut short.}
 
-\item{warn_tensors_passed_asis, warn_negatives_pythonic}{Whether to give each of the two warnings.}
+\item{warn_tensors_passed_asis, warn_negatives_pythonic}{\code{FALSE} says that a tensor index is to count from 0, or a
+negative one from the end, with no warning or error.}
 }
 \value{
 \code{[} gives a tensor. \code{all_dims()} gives an index, and \code{tf_extract_opts()} a list of settings.
@@ -59,15 +60,17 @@ tf_extract_opts(
    blank \tab the whole axis \cr
    \code{2:5}, \code{5:2}, \code{1:9:2}, \code{2:NULL}, \code{`::2`} \tab a range, with an optional step and open ends \cr
    \code{c(4, 1, 1)}, or a logical vector \tab those positions \cr
-   \code{-1} \tab counted from the end; it does not exclude \cr
-   a tensor \tab counted from 0, and excluded as the end of a range \cr
+   a logical tensor with one axis \tab the positions where it is true \cr
    \code{NULL}, \code{tf$newaxis} \tab a new axis \cr
    \code{all_dims()} \tab all the axes that have no index \cr
 }
 
 
-A negative index and a tensor index each warn once. Too few indices warn. Too many, 0, \code{NA}, a fraction, or a
-position beyond a known size is an error.
+Too many indices, 0, \code{NA}, a fraction, or a position beyond a known size is an error.
+
+With \code{style = "python"}, a negative index counts from the end, an integer tensor counts from 0, and axes without an
+index are taken whole. Under the drop-in that holds for R's style too, with a warning. Otherwise these are errors,
+because R reads them differently: see \link{two-meanings}.
 }
 \examples{
 \dontshow{if (rtensor_available()) withAutoprint(\{ # examplesIf}

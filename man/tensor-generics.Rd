@@ -6,6 +6,8 @@
 \description{
 R's operators and mathematical functions add ops to the graph. An R operand takes the dtype of the tensor, on either
 side, and is refused if that dtype cannot hold it. \code{/} is true division, and \code{\%\%} and \code{\%/\%} round down.
+Arithmetic is in that dtype, so integers wrap at its ends. \link{two-meanings} lists what R and TensorFlow read
+differently.
 }
 \details{
 \itemize{
@@ -19,6 +21,8 @@ side, and is refused if that dtype cannot hold it. \code{/} is true division, an
 
 \code{dim()} gives an integer vector if every size is known, a list with \code{NULL} for each size that is not, and \code{NULL} if
 the rank is unknown. \code{length()} gives the number of elements, or \code{NA}.
+
+\code{all.equal()} compares the values of constants and eager tensors. Any other tensor is equal only to itself.
 }
 \examples{
 \dontshow{if (rtensor_available()) withAutoprint(\{ # examplesIf}

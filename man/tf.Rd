@@ -17,7 +17,8 @@ Numbers, strings, arrays, lists and functions are converted on the way in and ou
 \code{vignette("basic-operations", "rtensor")}. Any other Python object comes back as a handle, whose attributes and
 methods \code{$} reaches. Axes and indices given to these functions count from 0.
 
-Sessions, graphs and tensors can be saved with \code{\link[=saveRDS]{saveRDS()}}, and work in a forked child.
+Sessions, graphs and tensors can be saved with \code{\link[=saveRDS]{saveRDS()}}, and work in a forked child. A save that would lose values
+fails, with an error of class \code{SaveError}.
 
 A failure is an R error whose classes are the names of the Python exception's classes, such as
 \code{InvalidArgumentError} and \code{OpError}, followed by \code{rtensor_error}. \code{\link[reticulate:py_last_error]{reticulate::py_last_error()}} has it too.

@@ -13,6 +13,7 @@ The library that holds the stand-in, invisibly.
 After this call, \code{library(tensorflow)}, \code{tensorflow::tf}, \code{installed.packages()} and
 \code{reticulate::import("tensorflow")} all find rtensor, in this R process and in those that it starts. The stand-in
 lives in the session's temporary folder. An installed TensorFlow is hidden, and not changed.
+Expressions with \link{two-meanings} mean what they did in the tensorflow package.
 }
 \details{
 From a shell, \verb{rtensor run script.R} does the same for one script.

@@ -1,9 +1,8 @@
-/* The two things that R code cannot do: hear that an object is being saved, and hear that the process will fork. */
+/* What R code cannot do: decide what is saved of an object, and hear that the process will fork. */
 
 #include "rtensor.h"
 
 #include <R_ext/Altrep.h>
-#include <R_ext/Rdynload.h>
 #include <string.h>
 #ifndef _WIN32
 #include <pthread.h>
@@ -25,6 +24,11 @@ static SEXP record_state(SEXP record) {
 }
 
 static SEXP record_from_state(SEXP class, SEXP state, SEXP attributes, int is_object, int levels) { return state; }
+
+/* `value`, for as long as `owner` lives. R saves a weak reference without its contents. */
+static SEXP unsaved(SEXP owner, SEXP value) { return R_MakeWeakRef(owner, value, R_NilValue, FALSE); }
+
+static SEXP unsaved_value(SEXP held) { return TYPEOF(held) == WEAKREFSXP ? R_WeakRefValue(held) : R_NilValue; }
 
 /* R forks without telling Python. If another Python thread held the interpreter's lock then, the child would wait
  * for it for ever. So we follow Python's protocol around each fork that Python did not make itself. */
@@ -76,12 +80,16 @@ static SEXP announce_forks(SEXP functions) {
 void R_init_rtensor(DllInfo *dll) {
   static const R_CallMethodDef routines[] = {
       {"new_record", (DL_FUNC)new_record, 2},
+      {"unsaved", (DL_FUNC)unsaved, 2},
+      {"unsaved_value", (DL_FUNC)unsaved_value, 1},
       {"announce_forks", (DL_FUNC)announce_forks, 1},
       {"write_each", (DL_FUNC)write_each, 2},
+      {"view_with_dim", (DL_FUNC)view_with_dim, 2},
       {NULL, NULL, 0},
   };
   R_registerRoutines(dll, NULL, routines, NULL, NULL);
   R_useDynamicSymbols(dll, FALSE);
+  register_views(dll);
 
   record_class = R_make_altlist_class("record", "rtensor", dll);
   R_set_altrep_Length_method(record_class, record_length);

@@ -8,7 +8,7 @@ import pkgutil
 from collections.abc import Callable
 from typing import Any
 
-from rtensor._rbridge import arguments, caller, forks, generics, objects, parameters, results
+from rtensor._rbridge import arguments, caller, forks, generics, objects, parameters, results, two_meanings
 
 
 def _on_first_use(name: str) -> Callable[..., Any]:
@@ -25,11 +25,15 @@ _VERBS: dict[str, Callable[..., Any]] = {
     "length": objects.length,
     "text": str,
     "value": objects.value,
+    "settled_value": objects.settled_value,
+    "are_same": objects.are_same,
+    "decimal": objects.decimal,
     "exit": objects.exit_context,
     "names": dir,
     "dim": generics.dim,
     "generic": generics.apply_generic,
-    "extract": generics.extract,
+    "unambiguous_generic": two_meanings.apply_generic,
+    "extract": two_meanings.extract,
     "iterator": iter,
     "next": objects.next_item,
     "module": objects.module,

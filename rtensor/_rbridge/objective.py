@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 import rtensor as tf
 from rtensor._rbridge.feeds import converted_once
+from rtensor._rbridge.widening import Widener, unrounded
 from rtensor.core.eager import EagerTensor
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
 from rtensor.passes.lower import needed_ops
+from rtensor.runtime.feeds import fed_tensor
 
 
 class Objective:
     """The vector holds each variable in turn, by columns. Variables are fed, so no session's values ever change.
 
-    With a session on a cluster it runs there, where the data are.
+    It runs a float64 copy of the loss and its derivatives: for a session on a cluster there, where the data are.
     """
 
     def __init__(
@@ -31,25 +34,34 @@ class Objective:
         self._graph, self._loss = loss.graph, loss
         if not loss.dtype.is_floating or loss.shape.num_elements() not in (1, None):
             raise ValueError(f"`loss` must hold one real number, but it is {loss!r}. Sum it first.")
-        self._fixed = converted_once(self._graph, feed_dict)
-        read = [op for op in needed_ops([self._loss], self._fixed) if op.type == "VariableV2"]
+        data = {fed_tensor(self._graph, key): value for key, value in feed_dict.items()}
+        read = [op for op in needed_ops([loss], data) if op.type == "VariableV2"]
         if variables is None:
             variables = [v for v in self._graph.get_collection(tf.GraphKeys.TRAINABLE_VARIABLES) if v.op in read]
         self._variables = _checked(variables)
-        self._inputs = [variable._as_graph_element() for variable in self._variables]
         self._slopes = self._derivatives(self._loss)
         for variable, slope in zip(self._variables, self._slopes, strict=True):
             if slope is None:
                 raise ValueError(f"`loss` has no gradient with respect to {variable.name}.")
 
         session = session or tf.get_default_session()
-        self._fixed |= self._current([op.outputs[0] for op in read], session)
+        data |= self._current([op.outputs[0] for op in read], data, session)
+        with self._building():
+            self._widener = Widener(data)
+            self._fetches = self._widener.widen([loss, *self._slopes])
+        self._fixed = converted_once(self._graph, {self._widener.input_for(x): value for x, value in data.items()})
+        self._inputs = [self._widener.input_for(variable._as_graph_element()) for variable in self._variables]
         starts = [self._fixed[x] for x in self._inputs]
         self._shapes = [start.shape for start in starts]
         self.start = _joined(starts)
         self._session = session if session and session._master else _compiling_session(self._graph)
 
-    def _current(self, refs: list[Tensor], session: tf.Session | None) -> dict[Tensor, Array]:
+    @contextlib.contextmanager
+    def _building(self) -> Iterator[None]:
+        with self._graph.as_default(), tf.name_scope("objective"):
+            yield
+
+    def _current(self, refs: list[Tensor], data: dict[Tensor, Any], session: tf.Session | None) -> dict[Tensor, Array]:
         """The value of each variable in the session, or its initial value if it has none."""
         if session and session.graph is not self._graph:
             raise ValueError("`loss` is not in the graph of `session`.")
@@ -57,8 +69,9 @@ class Objective:
         with tf.Session(graph=self._graph, config=tf.ConfigProto(allow_soft_placement=True)) as scratch:
             scratch._workplace.store.values.update((x.op, value) for x, value in values.items())
             missing = [x for x in refs if x not in values]
-            scratch.run([self._graph._variables[x.op].initializer for x in missing], self._fixed)
-            return values | dict(zip(missing, map(np.asarray, scratch.run(missing)), strict=True))
+            scratch.run([self._graph._variables[x.op].initializer for x in missing], data)
+            values |= dict(zip(missing, map(np.asarray, scratch.run(missing)), strict=True))
+        return {x: _as_first_given(self._graph._variables.get(x.op), value) for x, value in values.items()}
 
     def _derivatives(self, ys: Any, weights: Any = None) -> list[Any]:
         with self._graph.as_default():
@@ -84,16 +97,18 @@ class Objective:
 
     def evaluate(self, vector: Any) -> Array:
         """The loss, followed by its gradient."""
-        value, *slopes = self._session.run([self._loss, *self._slopes], self._fixed | self._parts(vector, self._inputs))
+        value, *slopes = self._session.run(self._fetches, self._fixed | self._parts(vector, self._inputs))
         return _joined([value.item(), *slopes])
 
     @functools.cached_property
     def _curvature(self) -> tuple[list[Tensor], list[Tensor]]:
         """A direction, and the Hessian's product with it. One such graph serves every row."""
-        with self._graph.as_default(), tf.name_scope("objective"):
-            direction = [tf.placeholder(x.dtype.base_dtype, x.shape) for x in self._inputs]
+        with self._building():
+            direction = [tf.placeholder(x.dtype.base_dtype, x.shape) for x in self._variables]
             products = zip(self._derivatives(self._slopes, direction), direction, strict=True)
-            return direction, [tf.zeros_like(x) if product is None else product for product, x in products]
+            self._widener.add_inputs(direction)
+            wide = self._widener.widen([tf.zeros_like(x) if product is None else product for product, x in products])
+        return list(map(self._widener.input_for, direction)), wide
 
     def hessian(self, vector: Any) -> Array:
         direction, products = self._curvature
@@ -121,6 +136,13 @@ def _held(session: tf.Session, variable: Tensor) -> Array | None:
         if error.op is not variable.op:
             raise
         return None
+
+
+def _as_first_given(variable: tf.Variable | None, value: Array) -> Array:
+    """A variable that still holds its initial constant gets back the digits that its dtype dropped."""
+    if variable is None or (first := variable.initial_value)._source is None:
+        return value
+    return unrounded(first) if np.array_equal(first.op._attrs["value"], value, equal_nan=True) else value
 
 
 def _checked(variables: Sequence[Any]) -> list[tf.Variable]:

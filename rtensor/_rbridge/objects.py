@@ -16,9 +16,12 @@ import numpy as np
 
 from rtensor._rbridge.caller import RError
 from rtensor._rbridge.generics import shape_of
+from rtensor._rbridge.values import RArray, RList
 from rtensor.compat.drop_in import _FINDER, use_as_tensorflow
-from rtensor.core.dtypes import DType
+from rtensor.core.dtypes import DType, int64
+from rtensor.core.eager import EagerValue
 from rtensor.core.shape import Dimension, TensorShape
+from rtensor.core.static import Array
 from rtensor.core.tensor import TensorLike
 
 _ABSENT = object()
@@ -103,6 +106,24 @@ def value(owner: Any) -> Any:
     if array.dtype.hasobject and not hasattr(owner, "__array__"):
         raise TypeError(f"A {type(owner).__name__} has no value as an R vector.")
     return array
+
+
+def settled_value(x: TensorLike) -> Array | None:
+    """The value of an eager tensor or a constant. Other tensors have none until a run."""
+    if isinstance(x, EagerValue):
+        return x.numpy()  # type: ignore[no-any-return]
+    return x.op._attrs["value"] if x.op.type == "Const" else None
+
+
+def are_same(x: Any, y: Any) -> bool:
+    if isinstance(x, TensorLike) or isinstance(y, TensorLike):
+        return x is y
+    return x is y or (type(x) is type(y) and (repr(x) == repr(y) if isinstance(x, TensorShape) else (x == y) is True))
+
+
+def decimal(integers: RArray | RList) -> list[str]:
+    """The digits of each element of an integer64, in R's order."""
+    return list(map(str, integers.to_array(int64).ravel("F").tolist()))
 
 
 def exit_context(context: Any, failure: BaseException | str | None) -> bool:

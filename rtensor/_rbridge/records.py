@@ -17,12 +17,12 @@ from typing import Any
 import numpy as np
 
 import rtensor as tf
-from rtensor._rbridge import snapshots
+from rtensor._rbridge import session_state, snapshots
+from rtensor._rbridge.learnt_values import holds_learnt_values
+from rtensor._rbridge.packing import as_bytes, packed, unpacked
 from rtensor.core.eager import EagerTensor
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array
-from rtensor.formats.messages import TensorProto
-from rtensor.formats.tensors import make_ndarray, packed_tensor
 from rtensor.ops import seeds
 from rtensor.ops.eager_variables import EagerVariable
 from rtensor.runtime.transactions import with_snapshot
@@ -49,7 +49,7 @@ def describe(subject: Any) -> Record:
         case Contents(key):
             return _contents(_shared[key])
         case EagerTensor():
-            return "eager tensor", _packed(subject._value)
+            return "eager tensor", packed(subject._value)
         case tf.Variable():
             return "variable", subject.graph, subject.name
         case tf.Tensor() | tf.Operation():
@@ -68,6 +68,11 @@ def describe(subject: Any) -> Record:
             return "name", subject.__name__
         case _ if inspect.isclass(subject) and subject.__module__.startswith("rtensor."):
             return "name", f"{subject.__module__}:{subject.__qualname__}"
+    if holds_learnt_values(subject):
+        raise ValueError(
+            f"The values in this {type(subject).__name__} would be lost. Save it to a file of its own, as a "
+            "checkpoint or a caffemodel, and leave it out of what R saves."
+        )
     return "lost", f"objects of the class {type(subject).__name__} cannot be saved"
 
 
@@ -75,40 +80,30 @@ def _contents(subject: Any) -> Record:
     if isinstance(subject, tf.Graph):
         return "graph", *snapshots.snapshot(subject)
     if isinstance(subject, EagerVariable):
-        return "eager variable", _packed(subject._value), subject._shared_name, subject.trainable
+        return "eager variable", packed(subject._value), subject._shared_name, subject.trainable
     if subject._master:
-        raise ValueError("the variables of a session on a cluster are on its workers. Use tf$train$Saver")
+        raise ValueError("The variables of a session on a cluster are on its workers. Use tf$train$Saver.")
     workplace = subject._workplace
     values = with_snapshot(workplace.store, _packed_values)
-    return "session", subject.graph, values, workplace._threads, subject._closed
+    return "session", subject.graph, values, workplace._threads, subject._closed, session_state.saved(subject)
 
 
 def _packed_values(values: Mapping[Operation, Array]) -> dict[str, Any]:
     """An unseeded op starts afresh, so that `set.seed()` rules wherever the session is read."""
-    return {op.name: _packed(x) for op, x in values.items() if not seeds.is_unseeded(op)}
+    return {op.name: packed(x) for op, x in values.items() if not seeds.is_unseeded(op)}
 
 
-def _packed(array: Array) -> Any:
-    return packed_tensor(np.asarray(array)).SerializeToString()  # a variable may be on a GPU
-
-
-def _as_bytes(data: str | bytes) -> bytes:
-    """Bytes reach R as text if they happen to be text."""
-    return data.encode() if isinstance(data, str) else bytes(data)
-
-
-def _unpacked(data: str | bytes) -> Array:
-    return np.array(make_ndarray(TensorProto.FromString(_as_bytes(data))), order="C")
-
-
-def _session(graph: tf.Graph, values: Mapping[str, bytes], threads: int, is_closed: bool) -> tf.Session:
+def _session(
+    graph: tf.Graph, values: Mapping[str, bytes], threads: int, is_closed: bool, resources: Any = ()
+) -> tf.Session:
     config = tf.ConfigProto(intra_op_parallelism_threads=threads, allow_soft_placement=True)
     session = tf.Session(graph=graph, config=config)
     for name in values:
-        op, array = graph.get_operation_by_name(name), _unpacked(values[name])
+        op, array = graph.get_operation_by_name(name), unpacked(values[name])
         if array.dtype != (op.outputs[0].dtype._numpy if op.type == "VariableV2" else np.uint64):
             raise ValueError(op._blame(f"was saved with a value of the wrong dtype, {array.dtype}"))
         session._workplace.store.values[op] = array
+    session_state.restore(session, dict(resources))
     if is_closed:
         session.close()
     return session
@@ -121,7 +116,7 @@ def _variable(graph: tf.Graph, name: str) -> Any:
 
 
 def _eager_tensor(data: bytes) -> EagerTensor:
-    array = _unpacked(data)
+    array = unpacked(data)
     return EagerTensor(array, tf.as_dtype(array.dtype))
 
 
@@ -141,7 +136,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "shared": lambda contents: contents,
     "member": getattr,
     "name": _named,
-    "graph": lambda data, seed, marks: snapshots.restore(_as_bytes(data), seed, marks),
+    "graph": snapshots.restore,
     "session": _session,
     "element": tf.Graph.as_graph_element,
     "variable": _variable,
@@ -151,7 +146,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "dtype": tf.as_dtype,
     "size": tf.Dimension,
     "shape": tf.TensorShape,
-    "saver": lambda data: Saver.from_proto(SaverDef.FromString(_as_bytes(data))),
+    "saver": lambda data: Saver.from_proto(SaverDef.FromString(as_bytes(data))),
 }
 
 

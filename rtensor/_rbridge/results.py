@@ -15,13 +15,14 @@ from rtensor._rbridge.classes import r_classes
 from rtensor._rbridge.values import STORAGE, RArray, Unnamed
 from rtensor.core import dtypes
 from rtensor.core.static import Array
+from rtensor.core.tensor import Tensor
 
 _STORAGE_FOR = {dtype._numpy: STORAGE[dtype._r_type] for dtype in dtypes.TABLE if dtype is not dtypes.string}
 #: These have values that their R type lacks.
 _WIDE = frozenset(map(np.dtype, (np.int32, np.int64, np.uint64)))
 _NA_INTEGER = -(2**31)
 _LAST_EXACT = 2**53
-_ROUNDED = "A 64-bit integer beyond 2^53 was rounded to the nearest double."
+_NA_INTEGER64 = -(2**63)
 
 
 class _Box:
@@ -65,6 +66,8 @@ def write_error(error: Exception) -> Any:
 
 
 def _handle(value: Any) -> Any:
+    if isinstance(value, Tensor):
+        value._awaits_dtype = False  # the program may now feed it, or take a gradient with respect to it
     kind: type = type(value)
     return "handle", _Box(value), r_classes(kind), callable(value)
 
@@ -72,7 +75,7 @@ def _handle(value: Any) -> Any:
 def _integer(value: int) -> Any:
     if abs(value) < -_NA_INTEGER:
         return int(value)
-    return float(value) if abs(value) <= _LAST_EXACT else ("warning", _ROUNDED, float(value))
+    return float(value) if abs(value) <= _LAST_EXACT else _large_integers(np.array(value), value, value)
 
 
 def _array(array: Array) -> Any:
@@ -80,11 +83,24 @@ def _array(array: Array) -> Any:
     if storage is None:
         return _objects(array) if array.dtype.kind in "OSUT" else _handle(array)
     lowest, highest = (int(array.min()), int(array.max())) if array.dtype in _WIDE and array.size else (0, 0)
+    if max(-lowest, highest) > _LAST_EXACT:
+        return _large_integers(array, lowest, highest)
     if lowest == _NA_INTEGER:
         storage = np.float64
     stored: Array = array.astype(storage, order="F", copy=False)
-    wire = stored if array.ndim else stored.item()
-    return wire if max(-lowest, highest) <= _LAST_EXACT else ("warning", _ROUNDED, wire)
+    return stored if array.ndim else stored.item()
+
+
+def _large_integers(array: Array, lowest: int, highest: int) -> Any:
+    """An integer64; or past the range of that, doubles if they are exact."""
+    if lowest > _NA_INTEGER64 and highest < -_NA_INTEGER64:
+        return "integer64", array.astype(np.int64).ravel("F").view(np.float64), array.shape
+    if any(float(item) != item for item in array.ravel().tolist()):
+        raise OverflowError(
+            f"No type of R's holds these integers, which reach {max(lowest, highest, key=abs)}. "
+            "Fetch tf$bitcast(x, tf$int64) for their bits, or tf$cast(x, tf$float64) to round them."
+        )
+    return _array(array.astype(np.float64))
 
 
 def _objects(array: Array) -> Any:
@@ -127,7 +143,9 @@ def _sequence(items: Any) -> Any:
 def _is_uniform(items: list[Any]) -> bool:
     """Whether these are Python's own scalars of one type, such as known sizes. A run never gives such a list."""
     kind = type(items[0])
-    return kind in (bool, int, float, str) and all(type(item) is kind for item in items)
+    if kind not in (bool, int, float, str) or any(type(item) is not kind for item in items):
+        return False
+    return kind is not int or max(map(abs, items)) <= _LAST_EXACT
 
 
 def _dict(entries: dict[Any, Any]) -> Any:

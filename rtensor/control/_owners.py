@@ -107,7 +107,9 @@ def _backward_body(forward: Body, read: Callable[[Tensor, Tensor], Tensor]) -> B
     def recall(tensor: Tensor) -> Tensor:
         with inside(body):
             if tensor.op.type == "Const":
-                return const(tensor.op._attrs["value"])
+                copy = const(tensor.op._attrs["value"])
+                copy._source = tensor._source
+                return copy
             return read(tensor, _record(forward, tensor))
 
     body.forward, body.recall = forward, recall

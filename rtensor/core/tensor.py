@@ -101,6 +101,11 @@ class TensorLike:
 class Tensor(TensorLike):
     """One output of an operation: a promise of an array, which a session can compute."""
 
+    #: For a constant of a narrow float dtype, the value that it was rounded from, if that is worth keeping.
+    _source: Any = None
+    #: The constant is float32 only because nobody has yet named a dtype for it, so a cast starts from `_source`.
+    _awaits_dtype = False
+
     def __init__(self, op: Operation, value_index: int, dtype: DType) -> None:
         self._op = op
         self._dtype = dtype

@@ -81,6 +81,8 @@ class _Cursor(Resource):
     ) -> None:
         super().__init__()
         self.types, self.shapes = output_types, output_shapes
+        #: The elements read so far, and those to skip because they were given before R saved the session.
+        self.taken = self.resumes_at = 0
         self.handle = next(_handles)
         _by_handle[self.handle] = self
         self._reading: _Reading | None = None
@@ -95,7 +97,10 @@ class _Cursor(Resource):
     def next(self) -> Any:
         if self._reading is None:
             raise _not_initialized()
-        element = self._reading.next()
+        while (element := self._reading.next()) is not None:
+            self.taken += 1
+            if self.taken > self.resumes_at:
+                break
         if element is None:
             raise Refusal("has no more elements: End of sequence", kind=errors.OutOfRangeError)
         if isinstance(element, errors.OpError):

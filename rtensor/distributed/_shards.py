@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtensor.core.dims import are_compatible
-from rtensor.core.dtypes import DType
+from rtensor.core.dtypes import DType, float64
 from rtensor.core.operation import Operation
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
-from rtensor.core.values import cast_array
+from rtensor.core.values import ForeignValue, cast_array
 from rtensor.ops.constants import placeholder
 from rtensor.runtime.feeds import fed_array
 
@@ -37,6 +37,8 @@ def as_table(tensor: Tensor, data: Any) -> Any:
         data = data.to_dask_array(lengths=True)
     elif hasattr(data, "compute_chunk_sizes"):
         data = data.copy().compute_chunk_sizes() if np.isnan(data.shape).any() else data
+    elif isinstance(data, ForeignValue) and tensor.dtype.is_floating:
+        data = data.to_feed(float64, tensor._static.rank)  # an objective in R computes on every digit
     elif not isinstance(data, np.ndarray):
         data = fed_array(tensor, data)
     if not data.ndim or not are_compatible(tensor._dims, data.shape):

@@ -7,6 +7,7 @@ import numpy as np
 
 from rtensor.core.dtypes import DType, as_dtype
 from rtensor.core.graph import Graph
+from rtensor.core.opdef import REGISTRY
 from rtensor.core.operation import Operation
 from rtensor.core.tensor import Tensor
 from rtensor.formats import functions, portable
@@ -106,6 +107,8 @@ def _fill_node(node: Any, op: Operation, prefix: str = "") -> Any:
             node.attr[name].tensor.CopyFrom(constant_tensor(value, op._attrs.get("spelled_out")))
         elif name not in _PRIVATE:
             _fill_attr(node, name, value)
+    if op.type == "IdentityN" and op._definition.gradient is not REGISTRY[op.type].gradient:
+        _fill_attr(node, "_gradient_op_type", f"CustomGradient-{op._id}")  # so that a reader knows that it lacks one
     return node
 
 

@@ -23,8 +23,10 @@ from rtensor.core.scopes import current_graph, get_default_graph, name_scope
 from rtensor.core.shape import TensorShape
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import SymbolicValueError, Tensor, TensorLike
-from rtensor.core.values import to_array
+from rtensor.core.values import ForeignValue, to_array
 from rtensor.ops._eager import call_for, calls, explain, output_dtypes
+
+_NARROW = frozenset({dtypes.float16, dtypes.float32, dtypes.complex64})
 
 
 def apply(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any) -> Tensor:
@@ -258,7 +260,20 @@ def convert(value: Any, dtype: DType | None = None, name: str | None = None) -> 
         array = to_array(value, dtype)
     except SymbolicValueError:
         return _stack(value, dtype, name or "packed")
-    return const(array, name or ("shape_as_tensor" if isinstance(value, TensorShape) else None))
+    tensor = with_source(const(array, name or ("shape_as_tensor" if isinstance(value, TensorShape) else None)), value)
+    if dtype is None and isinstance(tensor._source, ForeignValue):
+        tensor._awaits_dtype = True
+    return tensor
+
+
+def with_source(constant: Tensor, value: Any) -> Tensor:
+    """Let a narrow constant remember its value, if that is small or is held by another language in any case."""
+    if constant.dtype in _NARROW:
+        if isinstance(value, float | ForeignValue):
+            constant._source = value
+        elif not isinstance(constant, EagerValue) and constant.op._attrs["value"].size <= SMALL:
+            constant._source = np.array(value)
+    return constant
 
 
 @functools.lru_cache(1024, typed=True)

@@ -13,6 +13,7 @@ from rtensor.core.opdef import OpDef, register
 from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
 from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.core.values import ForeignValue
 from rtensor.ops import casts, dependencies, elementary, joining, logic
 from rtensor.ops._build import apply, convert
 from rtensor.ops._elementwise import Formula, Gradients
@@ -105,7 +106,8 @@ def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tens
         features = convert(features, name="features")
         if features.dtype.is_integer:
             features = casts.cast(features, dtypes.float32)
-        return apply("LeakyRelu", features, name=scope, alpha=np.float32(alpha).item())
+        slope = float(alpha if isinstance(alpha, ForeignValue) else np.float32(alpha))  # type: ignore[arg-type]
+        return apply("LeakyRelu", features, name=scope, alpha=slope)
 
 
 def crelu(features: Any, name: str | None = None, axis: Any = -1) -> Tensor:

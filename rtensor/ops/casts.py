@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rtensor.backend import cpu
 from rtensor.core import dtypes
 from rtensor.core.dims import Dims
 from rtensor.core.dtypes import BOOL, COMPLEX, INEXACT, NUMERIC, DType, as_dtype
@@ -15,8 +16,9 @@ from rtensor.core.operation import Operation
 from rtensor.core.scopes import name_scope
 from rtensor.core.static import Array, Static
 from rtensor.core.tensor import Tensor, TensorLike
+from rtensor.core.values import ForeignValue, to_array
 from rtensor.ops import constants, elementary
-from rtensor.ops._build import apply, convert
+from rtensor.ops._build import apply, const, convert, known_value, with_source
 from rtensor.ops._elementwise import Formula, Gradients, documented, elementwise, unbroadcast
 from rtensor.ops._rules import broadcast_shape, first_shape, merged
 from rtensor.ops.indexed_slices import IndexedSlices
@@ -71,7 +73,16 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Tensor:
             return tensor
         if dtype is dtypes.string:
             raise TypeError(f"tf.cast cannot turn {tensor.dtype.name} into strings.")
+        if tensor._awaits_dtype:  # one constant in place of the Cast, so that the count of ops seeds as before
+            return with_source(const(_cast_source(tensor, dtype), scope), tensor._source)
         return apply("Cast", tensor, name=scope, DstT=dtype, Truncate=False)
+
+
+@cpu.quietly
+def _cast_source(constant: Tensor, dtype: DType) -> Array:
+    """R's doubles go straight to the dtype, not through float32."""
+    known_value(constant)
+    return to_array(constant._source, dtypes.float64).astype(dtype._numpy)
 
 
 def _bitcast_shape(x: Static, T: DType, type: DType) -> Dims:
@@ -102,7 +113,8 @@ def bitcast(input: Any, type: Any, name: str | None = None) -> Tensor:
 def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
     """`value` as another dtype, with what lies beyond that dtype's range moved to its ends."""
     with name_scope(name, "saturate_cast", [value]) as scope:
-        value, dtype = convert(value, name="value"), as_dtype(dtype).base_dtype
+        is_double = isinstance(value, ForeignValue) and to_array(value).dtype.kind == "f"
+        value, dtype = convert(value, dtypes.float64 if is_double else None, "value"), as_dtype(dtype).base_dtype
         source = value.dtype.base_dtype
         if source.min < dtype.min:
             value = apply("Maximum", value, convert(dtype.min, source, "min"))

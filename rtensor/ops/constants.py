@@ -23,7 +23,17 @@ from rtensor.core.static import Array, Static
 from rtensor.core.tensor import SymbolicValueError, Tensor, TensorLike
 from rtensor.core.values import as_ints, to_array, zero_of
 from rtensor.ops import casts, reductions, shapes
-from rtensor.ops._build import apply, as_integers, const, convert, either, known_value, operand, tensors_within
+from rtensor.ops._build import (
+    apply,
+    as_integers,
+    const,
+    convert,
+    either,
+    known_value,
+    operand,
+    tensors_within,
+    with_source,
+)
 from rtensor.ops._eager import refusing_as
 from rtensor.ops._elementwise import Gradients
 from rtensor.ops._rules import first_shape, merged, sizes_from, with_rank
@@ -65,8 +75,8 @@ def constant(
     if shape is not None and array.shape != (sizes := as_ints(shape)):
         if verify_shape:
             raise TypeError(f"Expected Tensor's shape: {sizes}, got {array.shape}.")
-        return _stretched(array, sizes, name)
-    return const(array, name)
+        return with_source(_stretched(array, sizes, name), value)
+    return with_source(const(array, name), value)
 
 
 @allocating

@@ -8,7 +8,7 @@ from transcripts import decimals
 
 CHECKS = """
 print(round(coef(summary(glm(am ~ wt, binomial, mtcars)))[, 1:2], 2))
-tryCatch(saveRDS(sess, "session.rds"), warning = function(w) cat(conditionMessage(w)))
+tryCatch(saveRDS(sess, "session.rds"), SaveError = function(error) cat(conditionMessage(error)))
 """
 
 

@@ -41,6 +41,23 @@ def test_one_call_switches_a_running_r(tmp_path):
     assert printed(rscript(code, tmp_path)) == ["[1] 5"]
 
 
+def test_every_way_to_tf_gives_the_same_module_and_the_old_meanings(tmp_path):
+    code = """early <- reticulate::import("tensorflow", delay_load = TRUE)
+        library(tensorflow)
+        other <- reticulate::import("tensorflow")
+        main <- reticulate::py_run_string("import tensorflow as tf; v = tf.constant([10, 20, 30])")
+        values <- c(10, 20, 30)
+        sess <- other$Session()
+        for (v in list(other$constant(values), other$math$abs(values), early$constant(values), main$v)) {
+          cat(sess$run(v[1]), sess$run(v[[1]]), suppressWarnings(sess$run(v[-1])), "")
+        }
+        tf$helper <- tf$square
+        cat(sess$run(other$helper(3)), "")
+        other$helper <- other$sqrt
+        cat(sess$run(tf$helper(4)), sess$run(other$helper(9)))"""
+    assert printed(run(code, tmp_path)) == ["10 20 30 " * 4 + "9 2 3"]
+
+
 def test_a_missing_r_is_explained(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))

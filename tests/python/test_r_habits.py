@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from rscript import launch, printed, rscript
 
 
@@ -81,6 +83,24 @@ def test_a_saved_session_works_in_a_new_process_and_on_workers(tmp_path):
     assert printed(rscript(saving, tmp_path)) == ["3 6"]
     reading = 'load(".RData"); cat(readRDS("model.rds")$predict(2), sess$run(y + 1, rtensor::dict(x = 4)))'
     assert printed(rscript(reading, tmp_path)) == ["6 13"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads the peak of memory from /proc.")
+def test_a_long_vector_is_fed_with_one_copy(tmp_path):
+    code = """library(rtensor)
+        megabytes <- function(field) as.double(sub("kB", "", read.dcf("/proc/self/status", field))) / 2^10
+        sess <- tf$Session()
+        for (value in list(0.5, 1L, TRUE)) {
+          x <- tf$placeholder(tf$float32)
+          largest <- max(x)
+          sess$run(largest, dict(x = 1))
+          values <- rep(value, 50 * 2^18)
+          gc()
+          cat("5", file = "/proc/self/clear_refs")
+          before <- megabytes("VmRSS")
+          cat(sess$run(largest, dict(x = values)), megabytes("VmHWM") - before < 80, "")
+        }"""
+    assert printed(rscript(code, tmp_path)) == ["0.5 TRUE 1 TRUE 1 TRUE "]
 
 
 def test_knitrs_cache_brings_a_session_back(tmp_path):

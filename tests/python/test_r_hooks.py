@@ -3,23 +3,17 @@
 import random
 
 import rtensor as tf
-from rtensor._rbridge import forks
 from rtensor.formats.pictures import svg
 from rtensor.ops import seeds
 
 
-def test_an_unseeded_op_draws_once_in_a_session_and_again_after_a_fork(monkeypatch):
+def test_an_unseeded_op_draws_once_in_a_session(monkeypatch):
     draws = []
     monkeypatch.setattr(seeds, "entropy", lambda count: draws.append(count) or random.randbytes(count))
     sample, session = tf.random_normal([3]), tf.Session()
     for fetches in [sample] * 40 + [sample + 1]:
         session.run(fetches)
     assert len(draws) == 1
-
-    monkeypatch.setattr(forks, "sessions", {session})
-    forks._renew()
-    session.run(sample)
-    assert len(draws) == 2
 
 
 def test_a_notebook_shows_a_graph_as_its_picture():

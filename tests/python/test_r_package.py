@@ -57,11 +57,11 @@ def test_an_error_names_its_line_under_rscript(tmp_path):
         }
         show(square(x))
         show(tf$Session()$run(x))
-        show(x + 1:2)
-        show(x + 1:2)"""
+        show(x + diag(2))
+        show(x + diag(2))"""
     lines = printed(rscript(code, tmp_path))
     places = [line.partition("The op was made at ")[2].partition(". ")[0].rstrip(".") for line in lines]
-    repeated = "the call `x + 1:2` (script.R, line 10 or 11)"
+    repeated = "the call `x + diag(2)` (script.R, line 10 or 11)"
     assert list(filter(None, places)) == ["script.R, line 6", "script.R, line 4", repeated, repeated]
 
 

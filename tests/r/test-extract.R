@@ -26,12 +26,15 @@ test_that("slices work on unknown extents and carry gradients", {
   expect_identical(sess$run(tf$convert_to_tensor(gradient), dict(x = c(5, 6, 7))), array(c(2, 1, 1)))
 })
 
-test_that("negative and tensor indices are Python's, and warn once", {
+test_that("under the drop-in, negative and tensor indices are Python's, and warn once", {
+  withr::local_envvar(RTENSOR_DROP_IN = "1")
+  rm(list = ls(warnings_given), envir = warnings_given)
   v <- tf$constant(1:5)
   expect_warning(last <- v[-1], "counts from the end", class = "rtensor_warning")
   expect_warning(second <- v[tf$constant(1L)], "counts from 0", class = "rtensor_warning")
   expect_no_warning(tail <- v[-2:-1])
   expect_identical(run(list(last, second, tail)), list(5L, 2L, array(4:5)))
+  expect_warning(tf$constant(cube)[1], "3 axes, but got 1", class = "rtensor_warning")
 })
 
 test_that("scripts can count from 0", {
@@ -42,12 +45,11 @@ test_that("scripts can count from 0", {
   expect_identical(run(withr::with_options(list(tensorflow.one_based_extract = FALSE), v[0])), 1L)
 })
 
-test_that("a bad index is an error, and too few warn", {
+test_that("a bad index is an error", {
   v <- tf$constant(1:4)
   for (row in alist(v[0], v[NA], v[1.5], v[5], v[2:5], v[1, 1], v["a"], v[c(TRUE, FALSE)])) {
     expect_error(eval(row), class = "IndexError")
   }
-  expect_warning(tf$constant(cube)[1], "3 axes, but got 1", class = "rtensor_warning")
   expect_error(v[1] <- 2L, "cannot be changed", class = "TypeError")
 })
 

@@ -103,12 +103,104 @@ test_that("what cannot come back says why, and spoils nothing else", {
   copy <- copy_of(list(optimizer = tf$train$AdamOptimizer(), x = tf$constant(1), later = tf$constant(2)))
   expect_error(copy$optimizer$minimize(copy$x), "AdamOptimizer cannot be saved", class = "TypeError")
   expect_identical(tf$Session(graph = copy$x$graph)$run(copy$x), 1)
-  assign("record", list(format = 2L), copy$later)
-  expect_error(copy$later + 1, "format 2, which needs a later rtensor")
+  assign("record", list(format = 3L), copy$later)
+  expect_error(copy$later + 1, "format 3, which needs a later rtensor")
 })
 
-test_that("a file of format 1 still runs", {
-  model <- readRDS(test_path("fixtures", "format-1.rds"))
-  model$sess$run(model$step, with(model, dict(x = 1)))
-  expect_identical(model$sess$run(model$w), array(c(-1, 0)))
+local_setting <- function(module, name, value, frame = parent.frame()) {
+  module <- import(paste0("rtensor._rbridge.", module))
+  before <- module[[name]]
+  module[[name]] <- value
+  withr::defer(module[[name]] <- before, frame)
+}
+
+test_that("variables and constants that no message could hold are saved in pieces", {
+  local_setting("packing", "PIECE_BYTES", 64L)
+  local_setting("snapshots", "LARGE_BYTES", 64L)
+  sess <- local_session()
+  values <- list(array(1:60 / 7, 3:5), matrix(strrep(letters, 1:26), 2), array(1:100 > 50))
+  variables <- lapply(values, tf$Variable)
+  limit <- tf$constant(1:50)
+  loop <- tf$while_loop(function(i) i < sum(limit), function(i) i + 100L, list(0L))
+  sess$run(tf$global_variables_initializer())
+  copy <- copy_of(list(sess = sess, variables = variables, start = tf$global_variables_initializer(), loop = loop))
+  expect_identical(copy$sess$run(copy$variables), values)
+  fresh <- tf$Session(graph = copy$sess$graph)
+  fresh$run(copy$start)
+  expect_identical(fresh$run(list(copy$variables, copy$loop)), list(values, sess$run(loop)))
+})
+
+test_that("a save that would lose values fails", {
+  local_session()
+  tf$train$get_or_create_global_step()
+  monitored <- tf$train$MonitoredSession()
+  withr::defer(monitored$close())
+  for (x in list(tf$caffe$Blob(2), monitored)) expect_error(serialize(x, NULL), "would be lost", class = "SaveError")
+})
+
+test_that("a session keeps its tables, its queues and its place in a dataset", {
+  sess <- local_session()
+  table <- tf$contrib$lookup$index_table_from_tensor(c("a", "b"))
+  queue <- tf$FIFOQueue(5L, list(tf$int32, tf$string))
+  fetches <- list(
+    table$lookup(tf$constant("b")), queue$dequeue(), tf$data$Dataset$range(9)$make_one_shot_iterator()$get_next()
+  )
+  sess$run(list(tf$tables_initializer(), queue$enqueue_many(list(1:3, c("x", "y", "z")))))
+  sess$run(fetches)
+  copy <- copy_of(copy_of(list(sess, fetches)))
+  expect_identical(copy[[1L]]$run(copy[[2L]]), list(1, list(2L, "y"), 1))
+  copy <- copy_of(copy)
+  expect_identical(copy[[1L]]$run(copy[[2L]]), list(1, list(3L, "z"), 2))
+})
+
+test_that("a function that was not saved is never left out in silence", {
+  local_session()
+  w <- tf$Variable(1, constraint = function(x) tf$maximum(x, 0))
+  halved <- tf$custom_gradient(function(x) tuple(tf$identity(x), function(slope) slope / 2))(w * 1)
+  copy <- copy_of(list(w = w, halved = halved))
+  expect_error(tf$train$GradientDescentOptimizer(1)$minimize(copy$w^2), "constraint is a function")
+  expect_error(tf$gradients(copy$halved, copy$w), class = "LookupError")
+})
+
+test_that("a reader that was in a file does not skip the rest of it", {
+  sess <- local_session()
+  names <- tf$FIFOQueue(5L, tf$string, shapes = list(shape()))
+  line <- tf$TextLineReader()$read(names)[[2L]]
+  sess$run(names$enqueue_many(list(rep(withr::local_tempfile(lines = c("one", "two")), 2))))
+  sess$run(line)
+  copy <- copy_of(list(sess, line))
+  expect_error(copy[[1L]]$run(copy[[2L]]), "middle of a file", class = "FailedPreconditionError")
+})
+
+test_that("a dtype or a function of tf is saved as its name, however much of tf has been used", {
+  for (name in names(tf$nn)[1:60]) tf$nn[[name]]
+  for (x in list(tf$float32, tf$nn$relu, tf$nn, tf)) {
+    bytes <- serialize(x, NULL)
+    expect_lt(length(bytes), 6000L)
+    expect_length(grepRaw(dirname(system.file(package = "rtensor")), bytes, fixed = TRUE), 0L)
+  }
+})
+
+test_that("a new process reads what is saved now, and files of each format", {
+  sess <- local_session()
+  x <- tf$placeholder(tf$float32)
+  w <- tf$Variable(c(1, 2))
+  doubled <- tf$data$Dataset$range(5)$map(function(i) i * 2)$make_one_shot_iterator()$get_next()
+  loss <- sum(w * 0.1)
+  sess$run(list(w$initializer, doubled))
+  file <- withr::local_tempfile(fileext = ".rds")
+  saveRDS(list(sess = sess, y = x * w, x = x, doubled = doubled, loss = loss, relu = tf$nn$relu, int = tf$int8), file)
+  script <- withr::local_tempfile(lines = deparse(quote({
+    files <- lapply(commandArgs(TRUE), readRDS)
+    with(files[[1L]], cat(sess$run(relu(y), rtensor::dict(x = 3)), sess$run(doubled), int$name, ""))
+    cat(rtensor::as_objective(files[[1L]]$loss)$fn(c(1, 0)) == 0.1, "")
+    with(files[[2L]], cat(tf$Session()$run(tf$cast(relu(2), dtype)), nn$relu$`__name__`, ""))
+    for (model in files[3:4]) {
+      model$sess$run(model$step, with(model, rtensor::dict(x = 1)))
+      cat(model$sess$run(model$w), "")
+    }
+  })))
+  fixtures <- test_path("fixtures", c("format-1-names.rds", "format-1.rds", "format-2.rds"))
+  output <- system2(file.path(R.home("bin"), "Rscript"), shQuote(c(script, file, fixtures)), stdout = TRUE)
+  expect_identical(output, "3 6 2 int8 TRUE 2 relu -1 0 -1 0 ")
 })

@@ -12,8 +12,6 @@ test_that("every dtype comes back as the R type in the engine's table", {
 
 test_that("an integer that R's integers lack comes as a double", {
   expect_identical(run(tf$constant(c(-2^31, 1), tf$int32)), array(c(-2^31, 1)))
-  expect_warning(value <- run(tf$constant(2^53, tf$int64) + 1), "beyond 2^53", fixed = TRUE, class = "rtensor_warning")
-  expect_identical(value, 2^53)
 })
 
 test_that("bytes that are not text come as raw vectors, and go back intact", {

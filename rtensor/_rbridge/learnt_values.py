@@ -1,0 +1,31 @@
+"""Finding the objects that R must refuse to save, because a dead handle in their place would lose what they learnt."""
+
+from typing import Any
+
+import rtensor as tf
+from rtensor.caffe._blob import Blob
+from rtensor.caffe._layer import Layer
+from rtensor.caffe._net import Net
+from rtensor.caffe._solver import Solver
+from rtensor.ops.eager_variables import EagerVariable
+
+_MODELS = (Layer, Net, Solver, tf.layers.Layer, tf.train.Checkpoint, tf.train.MonitoredSession, tf.train.Optimizer)
+
+
+def holds_learnt_values(subject: Any) -> bool:
+    """Whether values that a saved session would not have lie in this object, as in a Caffe net or an eager layer."""
+
+    def contents(item: Any) -> list[Any]:
+        if isinstance(item, dict | list | tuple):
+            return list(item.values() if isinstance(item, dict) else item)
+        return [vars(item)] if isinstance(item, _MODELS) else []
+
+    found, pending = set(), [subject]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, EagerVariable | Blob) or (isinstance(item, tf.Session) and not item._closed):
+            return True
+        if id(item) not in found:
+            found.add(id(item))
+            pending += contents(item)
+    return False
