@@ -40,20 +40,21 @@ test_that("a child is not held up by a Python thread that was in the middle of a
   count <- tf$Variable(0L)
   sess$run(count$initializer)
   helpers <- reticulate::py_run_string(local = TRUE, convert = FALSE, "
-def occupy(session):
-    import threading
+def occupy(session, count):
+    import threading, rtensor
     started, done = threading.Event(), threading.Event()
-    def spin():
-        with session._workplace.store.lock:
-            started.set()
-            while not done.is_set():
-                pass
-    threading.Thread(target=spin).start()
+    def spin(value):
+        started.set()
+        while not done.is_set():
+            pass
+        return value
+    update = count.assign(rtensor.py_func(spin, [count], count.dtype))
+    threading.Thread(target=session.run, args=[update]).start()
     started.wait()
     return done
 ")
   step <- count$assign_add(1)
-  done <- helpers$occupy(sess)
+  done <- helpers$occupy(sess, count)
   withr::defer(done$set())
   expect_identical(in_children(sess$run(step)), list(1L, 1L))
 })
