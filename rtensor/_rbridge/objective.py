@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import math
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from rtensor._rbridge.widening import Widener, unrounded
 from rtensor.core.eager import EagerTensor
 from rtensor.core.static import Array
 from rtensor.core.tensor import Tensor
+from rtensor.ops._gradient_rules import DroppedGradientWarning
 from rtensor.passes.lower import needed_ops
 from rtensor.runtime.feeds import fed_tensor
 
@@ -74,7 +76,8 @@ class Objective:
         return {x: _as_first_given(self._graph._variables.get(x.op), value) for x, value in values.items()}
 
     def _derivatives(self, ys: Any, weights: Any = None) -> list[Any]:
-        with self._graph.as_default():
+        """A path that is left out is an error here: an optimiser would stop at a wrong fit."""
+        with self._graph.as_default(), warnings.catch_warnings(action="error", category=DroppedGradientWarning):
             slopes = tf.gradients(ys, self._variables, weights, name="objective")
             return [None if slope is None else tf.convert_to_tensor(slope) for slope in slopes]
 

@@ -50,3 +50,13 @@ test_that("misuse says what is wrong", {
   expect_error(as_objective(sum(w), w * 2), "must be variables")
   expect_error(as_objective(sum(w))$fn(1:3), "has 2 parameters, but got 3")
 })
+
+test_that("a loss whose gradient would leave out a path is refused", {
+  with(tf$Graph()$as_default(), {
+    w <- tf$Variable(1, dtype = tf$float64)
+    opaque <- tf$py_func(function(x) x^2, list(w), tf$float64)
+    expect_error(as_objective(w^2 + opaque), "passes no gradient on")
+    objective <- as_objective(w^2 + tf$stop_gradient(opaque))
+    expect_equal(unname(objective$gr(3)), 6)
+  })
+})
