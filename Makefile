@@ -48,9 +48,9 @@ installs: .env/ready .env/for-r/ready
 
 # Renews what is made from the public names: their page, the editors' stubs, and the list of what is released.
 api: r-package .env/tools
-	python -m rtensor.tools.op_index
-	python -m rtensor.tools.supported >docs/supported.md
-	python -m rtensor.tools.stubs stubs/rtensor-stubs
+	python -m rtensor._cli.op_index
+	python -m rtensor._cli.supported >docs/supported.md
+	python -m rtensor._cli.stubs stubs/rtensor-stubs
 	python tests/python/released.py --add
 
 lint: r-package .env/tools

@@ -68,7 +68,7 @@ key_named <- function(name, frame) {
 }
 
 # The second class is that of a tensor made through reticulate::import("rtensor").
-tensor_classes <- c("tensorflow.tensor", "rtensor.core.tensor.TensorLike")
+tensor_classes <- c("tensorflow.tensor", "rtensor._engine.core.tensor.TensorLike")
 key_classes <- c(tensor_classes, "tensorflow.python.framework.sparse_tensor.SparseTensor")
 
 is_tensor <- function(x) inherits(x, tensor_classes)

@@ -34,9 +34,9 @@ is_drop_in <- function() nzchar(Sys.getenv("RTENSOR_DROP_IN"))
 
 # The classes of an object that reticulate hands to R. The tensorflow package had methods for its tensors too.
 drop_in_classes <- function(classes) {
-  if (classes[[1L]] == "rtensor.compat.drop_in._View") {
+  if (classes[[1L]] == "rtensor._dropin.finder._View") {
     c("rtensor_module", classes)
-  } else if (any(classes == "rtensor.core.tensor.TensorLike") && is_drop_in()) {
+  } else if (any(classes == "rtensor._engine.core.tensor.TensorLike") && is_drop_in()) {
     c("tensorflow.tensor", "rtensor_handle", classes)
   } else {
     classes

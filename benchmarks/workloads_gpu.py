@@ -19,7 +19,7 @@ measure = functools.partial(workloads.measure, warm_s=1, timed_s=1)
 
 
 def first_gpu():
-    from rtensor.backend import cuda
+    from rtensor._engine.backend import cuda
 
     gpus, reason = cuda.survey()
     return gpus[0] if gpus else sys.exit(reason)
@@ -55,7 +55,7 @@ def run_peer(engine, name=None):
 
 def products_of(net, gpu):
     """Each product of a dense net's training step, with arrays for its result and its two factors."""
-    from rtensor.backend.cublas import Layout, Product
+    from rtensor._engine.backend.cublas import Layout, Product
 
     def product(left, right, turn_left=False, turn_right=False):
         rows, depth = left.shape[::-1] if turn_left else left.shape

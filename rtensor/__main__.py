@@ -4,10 +4,10 @@ import argparse
 import os
 import sys
 
-from rtensor.compat.python_scripts import run_python_script
-from rtensor.compat.r_scripts import run_r_script
-from rtensor.core.errors import OpError
-from rtensor.formats.terminal import printable
+from rtensor._dropin.python_scripts import run_python_script
+from rtensor._dropin.r_scripts import run_r_script
+from rtensor._engine.core.errors import OpError
+from rtensor._formats.terminal import printable
 
 _RUNNERS = {".py": run_python_script, ".r": run_r_script}
 
@@ -28,7 +28,7 @@ def _run(parser: argparse.ArgumentParser, words: list[str]) -> int:
 
 
 def _check(paths: list[str]) -> int:
-    from rtensor.tools import checking
+    from rtensor._cli import checking
 
     statuses = []
     for path in (file for given in paths for file in checking.files_in(given)):
@@ -43,7 +43,7 @@ def _check(paths: list[str]) -> int:
 
 
 def _inspect(path: str) -> int:
-    from rtensor.tools import inspection
+    from rtensor._cli import inspection
 
     try:
         print(printable(inspection.describe(path), kept="\n"))

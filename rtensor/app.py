@@ -7,7 +7,7 @@ from typing import Any
 from absl import app as _absl
 
 from rtensor import flags
-from rtensor.core.missing import missing_name
+from rtensor._engine.core.missing import missing_name
 
 __all__ = ["flags", "run"]
 

@@ -1,6 +1,6 @@
 """`tf.errors`: what a run can raise."""
 
-from rtensor.core.errors import *
-from rtensor.core.missing import missing_name as _missing_name
+from rtensor._engine.core.errors import *
+from rtensor._engine.core.missing import missing_name as _missing_name
 
 __getattr__ = _missing_name(__name__)

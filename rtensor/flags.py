@@ -7,7 +7,7 @@ from typing import Any
 
 from absl import flags as _absl
 
-from rtensor.core.missing import missing_name
+from rtensor._engine.core.missing import missing_name
 
 _OLD_KEYWORDS = {"flag_name": "name", "default_value": "default", "docstring": "help"}
 

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple, Self, TypeAlias
 
-from rtensor.core import errors
-from rtensor.core.missing import missing_name
-from rtensor.formats.durable import op_errors
+from rtensor._engine.core import errors
+from rtensor._engine.core.missing import missing_name
+from rtensor._formats.durable import op_errors
 
 __all__ = [
     "Copy", "DeleteRecursively", "Exists", "FastGFile", "GFile", "Glob", "IsDirectory", "ListDirectory", "MakeDirs",

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.graph import Graph
-from rtensor.core.missing import missing_name
-from rtensor.core.operation import Operation
-from rtensor.core.shape import TensorShape
-from rtensor.formats.importer import import_graph_def
-from rtensor.formats.nodes import source_name
-from rtensor.formats.schema import is_message
-from rtensor.formats.tensors import make_tensor_proto
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.shape import TensorShape
+from rtensor._formats.graphs.importer import import_graph_def
+from rtensor._formats.graphs.nodes import source_name
+from rtensor._formats.protos.schema import is_message
+from rtensor._formats.protos.tensors import make_tensor_proto
 
 __all__ = [
     "convert_variables_to_constants",

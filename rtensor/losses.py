@@ -4,20 +4,29 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.context import executing_eagerly
-from rtensor.core.dtypes import float32
-from rtensor.core.missing import missing_name
-from rtensor.core.scopes import GraphKeys, add_to_collection, control_dependencies, get_collection, name_scope
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.scopes import GraphKeys, add_to_collection, control_dependencies, get_collection, name_scope
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import constants, elementary, logic, shapes
+from rtensor._engine.ops.activations import relu
+from rtensor._engine.ops.arithmetic import (
+    add,
+    add_n,
+    div_no_nan,
+    maximum,
+    minimum,
+    multiply,
+    squared_difference,
+    subtract,
+)
+from rtensor._engine.ops.build import convert, either
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.dependencies import stop_gradient
+from rtensor._engine.ops.reductions import reduce_sum
 from rtensor.nn import _losses
 from rtensor.nn._weights import broadcast_weights, check_weights, line_up, without_spare_axis
-from rtensor.ops import constants, elementary, logic, shapes
-from rtensor.ops._build import convert, either
-from rtensor.ops.activations import relu
-from rtensor.ops.arithmetic import add, add_n, div_no_nan, maximum, minimum, multiply, squared_difference, subtract
-from rtensor.ops.casts import cast
-from rtensor.ops.dependencies import stop_gradient
-from rtensor.ops.reductions import reduce_sum
 
 __all__ = [
     "Reduction", "absolute_difference", "add_loss", "compute_weighted_loss", "cosine_distance", "get_losses",

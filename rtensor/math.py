@@ -1,11 +1,9 @@
 """`tf.math`: the later spelling of the mathematical ops."""
 
-from rtensor.control.assertions import is_non_decreasing, is_strictly_increasing
-from rtensor.core.missing import missing_name as _missing_name
-from rtensor.nn._metrics import in_top_k, zero_fraction
-from rtensor.nn._softmax import log_softmax, softmax
-from rtensor.ops.activations import log_sigmoid, softplus, softsign
-from rtensor.ops.arithmetic import (
+from rtensor._engine.control.assertions import is_non_decreasing, is_strictly_increasing
+from rtensor._engine.core.missing import missing_name as _missing_name
+from rtensor._engine.ops.activations import log_sigmoid, softplus, softsign
+from rtensor._engine.ops.arithmetic import (
     add,
     add_n,
     divide,
@@ -22,14 +20,14 @@ from rtensor.ops.arithmetic import (
     subtract,
     truediv,
 )
-from rtensor.ops.arithmetic import div_no_nan as divide_no_nan
-from rtensor.ops.casts import angle, conj, imag, real
-from rtensor.ops.clipping import l2_normalize
-from rtensor.ops.counting import bincount, confusion_matrix
-from rtensor.ops.elementary import *
-from rtensor.ops.formulas import accumulate_n, multiply_no_nan, polyval, reciprocal_no_nan, xdivy, xlogy
-from rtensor.ops.gathering import unsorted_segment_sum
-from rtensor.ops.logic import (
+from rtensor._engine.ops.arithmetic import div_no_nan as divide_no_nan
+from rtensor._engine.ops.casts import angle, conj, imag, real
+from rtensor._engine.ops.clipping import l2_normalize
+from rtensor._engine.ops.counting import bincount, confusion_matrix
+from rtensor._engine.ops.elementary import *
+from rtensor._engine.ops.formulas import accumulate_n, multiply_no_nan, polyval, reciprocal_no_nan, xdivy, xlogy
+from rtensor._engine.ops.gathering import unsorted_segment_sum
+from rtensor._engine.ops.logic import (
     equal,
     greater,
     greater_equal,
@@ -44,10 +42,10 @@ from rtensor.ops.logic import (
     logical_xor,
     not_equal,
 )
-from rtensor.ops.ordering import argmax, argmin, top_k
-from rtensor.ops.reductions import *
-from rtensor.ops.reductions import reduce_std, reduce_variance
-from rtensor.ops.segments import (
+from rtensor._engine.ops.ordering import argmax, argmin, top_k
+from rtensor._engine.ops.reductions import *
+from rtensor._engine.ops.reductions import reduce_std, reduce_variance
+from rtensor._engine.ops.segments import (
     segment_max,
     segment_mean,
     segment_min,
@@ -59,7 +57,9 @@ from rtensor.ops.segments import (
     unsorted_segment_prod,
     unsorted_segment_sqrt_n,
 )
-from rtensor.ops.shapes import invert_permutation
-from rtensor.ops.special import *
+from rtensor._engine.ops.shapes import invert_permutation
+from rtensor._engine.ops.special import *
+from rtensor.nn._metrics import in_top_k, zero_fraction
+from rtensor.nn._softmax import log_softmax, softmax
 
 __getattr__ = _missing_name(__name__)

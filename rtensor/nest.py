@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Iterator, MappingView, MutableMapping, Sequence
 from typing import Any
 
-from rtensor.core.errors import reject_unsupported
+from rtensor._engine.core.errors import reject_unsupported
 
 __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
 

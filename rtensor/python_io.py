@@ -8,10 +8,10 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, BinaryIO, Self
 
-from rtensor.core.errors import FailedPreconditionError
-from rtensor.core.missing import missing_name
-from rtensor.formats import input_files, records
-from rtensor.formats.durable import op_errors
+from rtensor._engine.core.errors import FailedPreconditionError
+from rtensor._engine.core.missing import missing_name
+from rtensor._formats.durable import op_errors
+from rtensor._formats.records import framing, input_files
 
 __all__ = ["TFRecordCompressionType", "TFRecordOptions", "TFRecordWriter", "tf_record_iterator"]
 
@@ -70,7 +70,7 @@ class TFRecordWriter:
         if not isinstance(record, bytes | str):
             raise TypeError(f"A record is bytes, not {type(record).__name__}. For a message, use SerializeToString().")
         self._check_open()
-        data = records.frame(record.encode() if isinstance(record, str) else record)
+        data = framing.frame(record.encode() if isinstance(record, str) else record)
         with op_errors(self._action):
             self._file.write(self._packer.compress(data) if self._packer else data)
 

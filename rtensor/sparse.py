@@ -1,7 +1,7 @@
 """`tf.sparse`."""
 
-from rtensor.core.missing import missing_name
-from rtensor.ops.sparse import (
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.ops.sparse import (
     from_dense,
     reduce_sum,
     reorder,
@@ -11,11 +11,11 @@ from rtensor.ops.sparse import (
     to_indicator,
     transpose,
 )
-from rtensor.ops.sparse import sparse_dense_matmul as matmul
-from rtensor.ops.sparse import sparse_placeholder as placeholder
-from rtensor.ops.sparse_algebra import add, softmax
-from rtensor.ops.sparse_features import cross, cross_hashed, fill_empty_rows, reshape
-from rtensor.ops.sparse_tensor import SparseTensor
+from rtensor._engine.ops.sparse import sparse_dense_matmul as matmul
+from rtensor._engine.ops.sparse import sparse_placeholder as placeholder
+from rtensor._engine.ops.sparse_algebra import add, softmax
+from rtensor._engine.ops.sparse_features import cross, cross_hashed, fill_empty_rows, reshape
+from rtensor._engine.ops.sparse_tensor import SparseTensor
 
 __all__ = [
     "SparseTensor",

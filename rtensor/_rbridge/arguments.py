@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 import rtensor
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import TensorLike
+from rtensor._engine.core.values import ForeignValue
 from rtensor._rbridge import caller, results
 from rtensor._rbridge.values import RArray, RDouble, RInteger, RList, RRaw, RTuple, Unnamed
-from rtensor.core.static import Array
-from rtensor.core.tensor import TensorLike
-from rtensor.core.values import ForeignValue
 
 #: Up to this length a vector is also a Python list, as functions expect of shapes, axes and strides.
 _SHORT = 64

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from rtensor.core import origin
-from rtensor.ops import seeds
+from rtensor._engine.core import origin
+from rtensor._engine.ops import seeds
 
 _on_this_thread = threading.local()
 

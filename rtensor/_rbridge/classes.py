@@ -6,7 +6,7 @@ reticulate named an object's R classes after its Python ones, and scripts ask fo
 
 import functools
 
-from rtensor.core.tensor import TensorLike
+from rtensor._engine.core.tensor import TensorLike
 
 #: For a class of ours, its names after `tensorflow.python.`.
 _OLD_NAMES = {

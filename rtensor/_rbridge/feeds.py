@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.graph import Graph
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
-from rtensor.runtime.feeds import fed_array, fed_tensor
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.runtime.feeds import fed_array, fed_tensor
 
 
 def converted_once(graph: Graph, feed_dict: Mapping[Any, Any]) -> dict[Tensor, Array]:

@@ -5,7 +5,7 @@ import os
 import struct
 import sys
 
-from rtensor.ops import seeds
+from rtensor._engine.ops import seeds
 
 #: In the order of the table in `src/rtensor.c`.
 _PROTOCOL = (

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 import rtensor as tf
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import TensorLike
 from rtensor._rbridge.values import RArray, RList
-from rtensor.core import dtypes
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import TensorLike
 
 #: The generics that are one function of `tf`, which is looked up on use.
 _TF_NAMES = {

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 import rtensor as tf
+from rtensor._engine.core.eager import EagerTensor
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.gradient_rules import DroppedGradientWarning
+from rtensor._engine.passes.lower import needed_ops
+from rtensor._engine.runtime.feeds import fed_tensor
 from rtensor._rbridge.feeds import converted_once
 from rtensor._rbridge.widening import Widener, unrounded
-from rtensor.core.eager import EagerTensor
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
-from rtensor.ops._gradient_rules import DroppedGradientWarning
-from rtensor.passes.lower import needed_ops
-from rtensor.runtime.feeds import fed_tensor
 
 
 class Objective:

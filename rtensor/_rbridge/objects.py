@@ -14,15 +14,15 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._dropin.finder import _FINDER, use_as_tensorflow
+from rtensor._engine.core.dtypes import DType, int64
+from rtensor._engine.core.eager import EagerValue
+from rtensor._engine.core.shape import Dimension, TensorShape
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import TensorLike
 from rtensor._rbridge.caller import RError
 from rtensor._rbridge.generics import shape_of
 from rtensor._rbridge.values import RArray, RList
-from rtensor.compat.drop_in import _FINDER, use_as_tensorflow
-from rtensor.core.dtypes import DType, int64
-from rtensor.core.eager import EagerValue
-from rtensor.core.shape import Dimension, TensorShape
-from rtensor.core.static import Array
-from rtensor.core.tensor import TensorLike
 
 _ABSENT = object()
 

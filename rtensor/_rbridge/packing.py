@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.static import Array
-from rtensor.formats.messages import TensorProto
-from rtensor.formats.tensors import make_ndarray, packed_tensor
+from rtensor._engine.core.static import Array
+from rtensor._formats.protos.messages import TensorProto
+from rtensor._formats.protos.tensors import make_ndarray, packed_tensor
 
 #: A message cannot pass 2 GiB. Far smaller pieces keep the copies small too.
 PIECE_BYTES = 1 << 26

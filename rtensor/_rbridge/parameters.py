@@ -10,9 +10,9 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.tensor import TensorLike
 from rtensor._rbridge.values import RArray, RDouble, RInteger, RList
-from rtensor.core import dtypes
-from rtensor.core.tensor import TensorLike
 
 #: Parameters that take one number per axis.
 _PER_AXIS = frozenset({"shape", "dims", "multiples", "perm"})

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from rtensor.core.graph import Graph
-from rtensor.core.operation import Operation
-from rtensor.core.tensor import TensorLike
-from rtensor.formats.layout import BOX_HEIGHT, COLOURS, lay_out
-from rtensor.passes.lower import needed_ops
-from rtensor.runtime.session import Session
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import TensorLike
+from rtensor._engine.passes.lower import needed_ops
+from rtensor._engine.runtime.session import Session
+from rtensor._formats.graphs.layout import BOX_HEIGHT, COLOURS, lay_out
 
 
 def picture(subject: Any, depth: int) -> dict[str, Any]:

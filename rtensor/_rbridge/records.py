@@ -17,15 +17,15 @@ from typing import Any
 import numpy as np
 
 import rtensor as tf
+from rtensor._engine.core.eager import EagerTensor
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.static import Array
+from rtensor._engine.ops import seeds
+from rtensor._engine.runtime.transactions import with_snapshot
+from rtensor._engine.variables.eager import EagerVariable
 from rtensor._rbridge import session_state, snapshots
 from rtensor._rbridge.learnt_values import holds_learnt_values
 from rtensor._rbridge.packing import as_bytes, packed, unpacked
-from rtensor.core.eager import EagerTensor
-from rtensor.core.operation import Operation
-from rtensor.core.static import Array
-from rtensor.ops import seeds
-from rtensor.ops.eager_variables import EagerVariable
-from rtensor.runtime.transactions import with_snapshot
 from rtensor.train.saver import Saver, SaverDef
 
 Record = tuple[Any, ...]

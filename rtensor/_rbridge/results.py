@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
 from rtensor._rbridge.caller import RError
 from rtensor._rbridge.classes import r_classes
 from rtensor._rbridge.values import STORAGE, RArray, Unnamed
-from rtensor.core import dtypes
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
 
 _STORAGE_FOR = {dtype._numpy: STORAGE[dtype._r_type] for dtype in dtypes.TABLE if dtype is not dtypes.string}
 #: These have values that their R type lacks.

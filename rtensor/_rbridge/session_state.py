@@ -7,15 +7,15 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from rtensor._engine.core.errors import FailedPreconditionError, Refusal
+from rtensor._engine.runtime.resources import Resource
+from rtensor._engine.runtime.session import Session
 from rtensor._rbridge.packing import packed, unpacked
-from rtensor.core.errors import FailedPreconditionError, Refusal
 from rtensor.data._iterators import _Cursor
 from rtensor.data._queue_state import Queue
 from rtensor.data._readers import _Reader
 from rtensor.data._streams import shared
 from rtensor.data._table_state import _Table
-from rtensor.runtime.resources import Resource
-from rtensor.runtime.session import Session
 
 
 def saved(session: Session) -> dict[str, tuple[Any, ...]]:

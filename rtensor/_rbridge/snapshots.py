@@ -17,17 +17,17 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import GraphKeys
+from rtensor._engine.core.static import Array
+from rtensor._engine.ops.build import const
+from rtensor._formats.graphs import meta_graphs
+from rtensor._formats.graphs.exporter import _stored_size
+from rtensor._formats.graphs.importer import undone_on_error
+from rtensor._formats.protos.model_messages import MetaGraphDef
 from rtensor._rbridge.packing import as_bytes, packed, unpacked
 from rtensor._rbridge.widening import unrounded
-from rtensor.core.graph import Graph
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import GraphKeys
-from rtensor.core.static import Array
-from rtensor.formats import meta_graphs
-from rtensor.formats.graphs import _stored_size
-from rtensor.formats.importer import undone_on_error
-from rtensor.formats.model_messages import MetaGraphDef
-from rtensor.ops._build import const
 from rtensor.train.meta_graphs import _queue_runner, _saver, export_meta_graph
 
 #: Constants above this size are saved beside the MetaGraph, which cannot pass 2 GiB.

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from tqdm import trange
 
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import seeds
+from rtensor._engine.runtime.session import Session
 from rtensor._rbridge.feeds import converted_once
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
-from rtensor.ops import seeds
-from rtensor.runtime.session import Session
 
 
 def train_steps(

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core.dims import Dims, is_known, show
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import OpDef
+from rtensor._engine.core.static import Static
+from rtensor._engine.core.tensor import TensorLike
 from rtensor._rbridge import generics
 from rtensor._rbridge.values import RArray, RList
-from rtensor.core.dims import Dims, is_known, show
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import OpDef
-from rtensor.core.static import Static
-from rtensor.core.tensor import TensorLike
 
 _BROADCASTING = frozenset({"+", "-", "*", "/", "^", "%%", "%/%", "==", "!=", "<", "<=", ">", ">=", "&", "|", "log"})
 

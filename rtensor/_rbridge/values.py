@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.dtypes import DType
-from rtensor.core.static import Array
-from rtensor.core.values import ForeignValue, cast_array, to_array
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.values import ForeignValue, cast_array, to_array
 
 #: For each R type, the dtype when none is asked for. A double matrix or array is float64.
 _NATURAL = {

@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.control._owners import inside
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.body import Body
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import to_array
+from rtensor._engine.core.walks import reachable
+from rtensor._engine.ops.build import add_output, apply, enlist
+from rtensor._engine.ops.constants import placeholder
+from rtensor._engine.runtime.resources import HANDLE, OPAQUE
 from rtensor._rbridge.arguments import RFunction
-from rtensor.control._owners import inside
-from rtensor.core import dtypes
-from rtensor.core.body import Body
-from rtensor.core.dtypes import DType
-from rtensor.core.operation import Operation
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import to_array
-from rtensor.core.walks import reachable
 from rtensor.distributed._shards import Rows
-from rtensor.ops._build import add_output, apply, enlist
-from rtensor.ops.constants import placeholder
-from rtensor.runtime.resources import HANDLE, OPAQUE
 
 _WIDER = {dtypes.float16: dtypes.float64, dtypes.float32: dtypes.float64, dtypes.complex64: dtypes.complex128}
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import casts, shapes
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._memory import inverse, stored_order
-from rtensor.core.dtypes import float32
-from rtensor.core.tensor import Tensor
-from rtensor.ops import casts, shapes
 
 
 def rank_of(x: Tensor) -> int:

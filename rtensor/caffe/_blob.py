@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.values import as_ints, cast_array
 from rtensor.caffe._errors import CaffeError, require, show
 from rtensor.caffe._memory import Layout, Memory, stored_order
-from rtensor.core.dtypes import float32
-from rtensor.core.static import Array
-from rtensor.core.values import as_ints, cast_array
 
 _MOST_AXES, _MOST_ELEMENTS = 32, 2**31 - 1
 

@@ -8,18 +8,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rtensor.backend import cuda
-from rtensor.backend.cuda import DeviceArray, Gpu
+from rtensor._engine.backend import cuda
+from rtensor._engine.backend.cuda import DeviceArray, Gpu
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.constants import placeholder
+from rtensor._engine.runtime.placement import Placement
+from rtensor._engine.runtime.plan import Plan
+from rtensor._engine.runtime.planner import Planner, Workplace
+from rtensor._engine.runtime.session import Session
+from rtensor._engine.runtime.split_plan import SplitPlan
 from rtensor.caffe._errors import CaffeError
-from rtensor.core.dtypes import float32
-from rtensor.core.graph import Graph
-from rtensor.core.tensor import Tensor
-from rtensor.ops.constants import placeholder
-from rtensor.runtime.placement import Placement
-from rtensor.runtime.plan import Plan
-from rtensor.runtime.planner import Planner, Workplace
-from rtensor.runtime.session import Session
-from rtensor.runtime.split_plan import SplitPlan
 
 _PLANS_KEPT = 64
 

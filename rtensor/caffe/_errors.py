@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from rtensor.core.errors import OpError
+from rtensor._engine.core.errors import OpError
 
 
 class CaffeError(RuntimeError):

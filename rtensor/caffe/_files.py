@@ -14,11 +14,13 @@ from typing import Any, BinaryIO
 import numpy as np
 from google.protobuf.message import DecodeError, Message
 
+from rtensor._engine.core.static import Array
+from rtensor._formats import durable
+from rtensor._formats.graphs import model_files
+from rtensor._formats.protos import schema
+from rtensor._formats.protos.text import from_text
 from rtensor.caffe._errors import CaffeError, blaming, require, show
 from rtensor.caffe.proto import caffe_pb2
-from rtensor.core.static import Array
-from rtensor.formats import durable, model_files, schema
-from rtensor.formats.text import from_text
 
 PathLike = str | os.PathLike[str]
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core.static import Array
+from rtensor._engine.ops import seeds
 from rtensor.caffe._blob import Blob
 from rtensor.caffe._errors import require, show
 from rtensor.caffe.proto import caffe_pb2
-from rtensor.core.static import Array
-from rtensor.ops import seeds
 
 _seeded: np.random.Generator | None = None
 

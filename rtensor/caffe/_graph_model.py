@@ -8,6 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.defaults import session_for
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.scopes import GraphKeys, add_to_collection, name_scope
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import casts, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.dependencies import identity, stop_gradient
+from rtensor._engine.ops.random import random_uniform
+from rtensor._engine.ops.reductions import reduce_sum
+from rtensor._engine.variables.variable import Variable
 from rtensor.caffe._axes import to_caffe, to_stored
 from rtensor.caffe._blob import Blob
 from rtensor.caffe._errors import require, show
@@ -16,17 +27,6 @@ from rtensor.caffe._memory import Layout, Memory, inverse
 from rtensor.caffe._net import Net
 from rtensor.caffe._segment import GraphLayer
 from rtensor.caffe._site import Site, op_name
-from rtensor.core.context import executing_eagerly
-from rtensor.core.defaults import session_for
-from rtensor.core.dtypes import float32
-from rtensor.core.scopes import GraphKeys, add_to_collection, name_scope
-from rtensor.core.tensor import Tensor
-from rtensor.ops import casts, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.dependencies import identity, stop_gradient
-from rtensor.ops.random import random_uniform
-from rtensor.ops.reductions import reduce_sum
-from rtensor.ops.variables import Variable
 
 
 class _Variables:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core.static import Array
 from rtensor.caffe import _files
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._fillers import generator
 from rtensor.caffe.io import datum_to_array, resize_image
 from rtensor.caffe.proto import caffe_pb2
-from rtensor.core.static import Array
 
 
 def decode_image(file: str | io.BytesIO, is_color: bool | None, size: tuple[int, int] = (0, 0)) -> Array:

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor.backend.cuda import DeviceArray
+from rtensor._engine.backend.cuda import DeviceArray
+from rtensor._engine.core.static import Array
 from rtensor.caffe import _devices
-from rtensor.core.static import Array
 
 
 def stored_order(rank: int) -> tuple[int, ...]:

@@ -11,6 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.values import as_int, cast_array
 from rtensor.caffe import _files, _weights
 from rtensor.caffe._blob import Blob
 from rtensor.caffe._engine import Engine
@@ -19,9 +22,6 @@ from rtensor.caffe._layers.sources import InputLayer, MemoryDataLayer
 from rtensor.caffe._memory import Memory
 from rtensor.caffe._wiring import Wiring
 from rtensor.caffe.proto import caffe_pb2
-from rtensor.core.dtypes import float32
-from rtensor.core.static import Array
-from rtensor.core.values import as_int, cast_array
 
 Arrays = dict[str, Array]
 _Names = str | Sequence[str] | None

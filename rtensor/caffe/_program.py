@@ -7,7 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor.autodiff.gradients import gradients
+from rtensor._engine.autodiff.gradients import gradients
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.errors import OpError
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.constants import placeholder, zeros_like
 from rtensor.caffe._axes import shape_of
 from rtensor.caffe._blob import Blob, checked_shape
 from rtensor.caffe._devices import Runner
@@ -16,13 +23,6 @@ from rtensor.caffe._fillers import generator
 from rtensor.caffe._layer import Layer, Link
 from rtensor.caffe._memory import Layout, Memory, stored_order
 from rtensor.caffe._site import Site
-from rtensor.core.dtypes import float32
-from rtensor.core.errors import OpError
-from rtensor.core.operation import Operation
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
-from rtensor.ops._build import convert
-from rtensor.ops.constants import placeholder, zeros_like
 
 Feeds = dict[Tensor, Any]
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from google.protobuf import text_format
 
+from rtensor._formats.terminal import in_columns
 from rtensor.caffe import _files, _snapshots
 from rtensor.caffe._definitions import chosen_layers, type_of, with_splits, written_layers
 from rtensor.caffe._errors import CaffeError, blaming, require, show
@@ -18,7 +19,6 @@ from rtensor.caffe._solver import net_definitions, solver_type
 from rtensor.caffe._updates import check_settings
 from rtensor.caffe._wiring import Wiring
 from rtensor.caffe.proto import caffe_pb2
-from rtensor.formats.terminal import in_columns
 
 SUFFIXES = (".prototxt", ".caffemodel", ".caffemodel.h5", ".solverstate", ".solverstate.h5", ".binaryproto")
 

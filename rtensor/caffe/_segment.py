@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
 from rtensor.caffe._blob import Blob
 from rtensor.caffe._errors import CaffeError, blaming, require
 from rtensor.caffe._layer import Blobs, Layer, Link, register, weighted_sum
 from rtensor.caffe._program import Feeds, Port, Program, read_all
 from rtensor.caffe._site import Formula
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
 
 _SHAPES_KEPT = 8
 

@@ -7,15 +7,15 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.dependencies import identity
 from rtensor.caffe._blob import Blob
 from rtensor.caffe._errors import CaffeError, blaming, require, show
 from rtensor.caffe._fillers import get_filler
 from rtensor.caffe._layer import Layer
 from rtensor.caffe._memory import Layout, stored_order
 from rtensor.caffe.proto import caffe_pb2
-from rtensor.core.scopes import name_scope
-from rtensor.core.tensor import Tensor
-from rtensor.ops.dependencies import identity
 
 #: From a `Site` and a tensor for each bottom, to the tensor of the top, or to a list of all the tops that it can have.
 Formula = Callable[..., Any]

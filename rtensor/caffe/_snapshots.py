@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rtensor._engine.core.static import Array
 from rtensor.caffe import _files
 from rtensor.caffe._errors import blaming, require
 from rtensor.caffe.proto import caffe_pb2
-from rtensor.core.static import Array
 
 _OTHER_FOLDER = "RTENSOR_CAFFE_SNAPSHOT_DIR"
 

@@ -13,13 +13,13 @@ from typing import Any, ClassVar
 import numpy as np
 from google.protobuf.message import Message
 
+from rtensor._engine.core.static import Array
 from rtensor.caffe import _files, _snapshots, _weights
 from rtensor.caffe._errors import blaming, require
 from rtensor.caffe._fillers import set_random_seed
 from rtensor.caffe._net import Net, warn_of_debug_info
 from rtensor.caffe._updates import POLICIES, RULES, Update, check_settings
 from rtensor.caffe.proto import caffe_pb2
-from rtensor.core.static import Array
 
 
 def log(message: str) -> None:

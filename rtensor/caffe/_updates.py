@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, clipping, constants, elementary
 from rtensor.caffe._blob import Blob
 from rtensor.caffe._devices import Runner
 from rtensor.caffe._errors import require
-from rtensor.core.dtypes import float32
-from rtensor.core.tensor import Tensor
-from rtensor.ops import arithmetic, clipping, constants, elementary
 
 
 def _sgd(settings: Any, rate: Tensor, slope: Tensor, velocity: Tensor) -> list[Tensor]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
+from rtensor._engine.core.static import Array
 from rtensor.caffe import _files
 from rtensor.caffe._blob import Blob
 from rtensor.caffe._definitions import written_layers
@@ -11,7 +12,6 @@ from rtensor.caffe._errors import CaffeError, blaming, require, show
 from rtensor.caffe._layer import Layer
 from rtensor.caffe._wiring import Wiring
 from rtensor.caffe.proto import caffe_pb2
-from rtensor.core.static import Array
 
 Assignments = list[tuple[Blob, Array]]
 

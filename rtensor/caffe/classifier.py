@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core.static import Array
 from rtensor.caffe import io
 from rtensor.caffe._net import Net
 from rtensor.caffe.proto.caffe_pb2 import TEST
-from rtensor.core.static import Array
 
 
 class Classifier(Net):

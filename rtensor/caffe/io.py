@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.values import as_ints, cast_array
 from rtensor.caffe import _files
 from rtensor.caffe._errors import require, show
 from rtensor.caffe.proto import caffe_pb2
-from rtensor.core.dtypes import float32
-from rtensor.core.static import Array
-from rtensor.core.values import as_ints, cast_array
 
 __all__ = [
     "Transformer", "array_to_blobproto", "array_to_datum", "arraylist_to_blobprotovector_str", "blobproto_to_array",

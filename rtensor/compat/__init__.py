@@ -4,8 +4,8 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
-from rtensor.core.missing import missing_name
-from rtensor.ops.shape_queries import dimension_value
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.ops.shape_queries import dimension_value
 
 if TYPE_CHECKING:
     from rtensor.compat import v1 as v1

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.missing import missing_name
-from rtensor.core.tensor import Tensor
-from rtensor.ops import counting, dependencies
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import counting, dependencies
 
 
 def namespace(source: ModuleType, dropped: Iterable[str] = (), **changed: Any) -> ModuleType:

@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from rtensor.core.scopes import name_scope
+from rtensor._engine.core.scopes import name_scope
 from rtensor.logging import get_logger
 
 __all__ = ["container", "get_logger", "op_scope"]

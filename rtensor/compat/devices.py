@@ -2,9 +2,9 @@
 
 import dataclasses
 
-from rtensor.runtime.config import ConfigProto
-from rtensor.runtime.placement import DeviceAttributes as DeviceAttributes
-from rtensor.runtime.placement import Placer
+from rtensor._engine.runtime.config import ConfigProto
+from rtensor._engine.runtime.placement import DeviceAttributes as DeviceAttributes
+from rtensor._engine.runtime.placement import Placer
 
 
 def list_local_devices(session_config: ConfigProto | None = None) -> list[DeviceAttributes]:

@@ -7,12 +7,12 @@ begun to build a graph.
 import sys as _sys
 
 import rtensor as _tf
+from rtensor._engine.core.defaults import switches as _switches
+from rtensor._engine.core.missing import missing_name as _missing_name
+from rtensor._engine.core.modes import has_begun_a_graph as _has_begun_a_graph
+from rtensor._engine.core.respelling import respelled as _respelled
 from rtensor.compat._respelling import bincount as _bincount
 from rtensor.compat._respelling import namespace as _namespace
-from rtensor.core.defaults import switches as _switches
-from rtensor.core.missing import missing_name as _missing_name
-from rtensor.core.modes import has_begun_a_graph as _has_begun_a_graph
-from rtensor.core.respelling import respelled as _respelled
 
 _linalg, _math, _nn, _random = (getattr(_tf, name) for name in ("linalg", "math", "nn", "random"))
 

@@ -1,6 +1,6 @@
 """`tf.contrib`."""
 
-from rtensor.core.namespaces import lazy_namespace as _lazy_namespace
+from rtensor._engine.core.namespaces import lazy_namespace as _lazy_namespace
 
 _MODULES = [
     "crf", "data", "distributions", "eager", "framework", "keras", "layers", "learn", "legacy_seq2seq", "lookup",

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from rtensor._engine.variables.variable import Variable
 from rtensor.layers._base import Layer
-from rtensor.ops.variables import Variable
 
 
 class Network(Layer):

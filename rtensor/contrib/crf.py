@@ -7,19 +7,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.control.functional import scan
-from rtensor.core.dtypes import int32
-from rtensor.core.missing import missing_name
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
+from rtensor._engine.control.functional import scan
+from rtensor._engine.core.dtypes import int32
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import constants, gathering, logic, ordering, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.reductions import reduce_logsumexp, reduce_max, reduce_sum
+from rtensor._engine.ops.sequences import roll, sequence_mask
+from rtensor._engine.variables.scopes import get_variable
 from rtensor.layers._input_spec import known_size
 from rtensor.nn._steps import size_of, swap_time
-from rtensor.ops import constants, gathering, logic, ordering, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.casts import cast
-from rtensor.ops.reductions import reduce_logsumexp, reduce_max, reduce_sum
-from rtensor.ops.sequences import roll, sequence_mask
-from rtensor.ops.variable_scopes import get_variable
 
 __all__ = [
     "crf_binary_score", "crf_decode", "crf_log_likelihood", "crf_log_norm", "crf_sequence_score", "crf_unary_score",

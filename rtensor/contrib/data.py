@@ -1,6 +1,6 @@
 """`tf.contrib.data`: the older home of `tf.data.experimental`."""
 
-from rtensor.core.missing import missing_name
+from rtensor._engine.core.missing import missing_name
 from rtensor.data.experimental import *  # noqa: F403
 from rtensor.data.experimental import __all__ as __all__
 

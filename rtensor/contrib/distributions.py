@@ -1,6 +1,6 @@
 """`tf.contrib.distributions`: those of `tf.distributions`, and more."""
 
-from rtensor.core.missing import missing_name as _missing_name
+from rtensor._engine.core.missing import missing_name as _missing_name
 from rtensor.distributions._base import FULLY_REPARAMETERIZED, NOT_REPARAMETERIZED, Distribution, kl_divergence
 from rtensor.distributions._continuous import Cauchy, Laplace, Logistic, Normal, StudentT, Uniform
 from rtensor.distributions._counts import Binomial, DirichletMultinomial, Multinomial, NegativeBinomial, Poisson

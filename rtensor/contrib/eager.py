@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rtensor import train
-from rtensor.autodiff.custom import custom_gradient
-from rtensor.autodiff.tape import GradientTape
+from rtensor._engine.autodiff.custom import custom_gradient
+from rtensor._engine.autodiff.tape import GradientTape
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.modes import enable_eager_execution, executing_eagerly
+from rtensor._engine.ops.dependencies import identity
+from rtensor._engine.variables.sharing import EagerVariableStore
+from rtensor._engine.variables.variable import Variable
 from rtensor.contrib._network import Network
-from rtensor.core.missing import missing_name
-from rtensor.core.modes import enable_eager_execution, executing_eagerly
 from rtensor.data._iterators import EagerIterator as Iterator
-from rtensor.ops._variable_store import EagerVariableStore
-from rtensor.ops.dependencies import identity
-from rtensor.ops.variables import Variable
 
 __all__ = [
     "EagerVariableStore",

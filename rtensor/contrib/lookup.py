@@ -1,6 +1,6 @@
 """`tf.contrib.lookup`."""
 
-from rtensor.core.missing import missing_name
+from rtensor._engine.core.missing import missing_name
 from rtensor.data._tables import (
     FastHashSpec,
     HasherSpec,

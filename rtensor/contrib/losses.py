@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from rtensor import losses
-from rtensor.core.missing import missing_name
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import shapes
+from rtensor._engine.ops.build import convert
 from rtensor.losses import add_loss, get_losses, get_regularization_losses
-from rtensor.ops import shapes
-from rtensor.ops._build import convert
 
 __all__ = [
     "absolute_difference", "add_loss", "get_losses", "get_regularization_losses", "get_total_loss", "log_loss",

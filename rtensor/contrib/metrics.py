@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from rtensor import metrics
-from rtensor.core import dtypes
-from rtensor.core.missing import missing_name
-from rtensor.core.respelling import respelled
-from rtensor.core.scopes import name_scope
-from rtensor.ops import constants, logic
-from rtensor.ops.casts import cast
-from rtensor.ops.reductions import reduce_mean, reduce_sum
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.respelling import respelled
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.ops import constants, logic
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.reductions import reduce_mean, reduce_sum
 
 __all__ = [
     "accuracy", "aggregate_metric_map", "streaming_accuracy", "streaming_auc", "streaming_mean",

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from rtensor import estimator
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.missing import missing_name
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.missing import missing_name
 from rtensor.estimator import ModeKeys
 
 __all__ = ["InputPipelineConfig", "RunConfig", "TPUConfig", "TPUEstimator", "TPUEstimatorSpec"]

@@ -7,8 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, Self
 
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.missing import missing_name
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.missing import missing_name
 
 __all__ = ["HParams"]
 

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.dims import Dims, show
-from rtensor.core.errors import DataLossError, OpError, Refusal
-from rtensor.core.opdef import Input
-from rtensor.core.static import Array
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dims import Dims, show
+from rtensor._engine.core.errors import DataLossError, OpError, Refusal
+from rtensor._engine.core.opdef import Input
+from rtensor._engine.core.static import Array
 from rtensor.data._streams import DATASET, Items, Source, Visit, counts, each, mixed, positive, register_dataset
 
 DROP_REMAINDER = Input("drop_remainder", dtypes.bool)

@@ -6,9 +6,9 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from rtensor._engine.runtime.planner import Workplace
 from rtensor.data._functions import Function, Runner, Signature
 from rtensor.data._streams import Visit
-from rtensor.runtime.planner import Workplace
 
 
 def bound(function: Function, captured: Sequence[Any], visit: Visit, on_batches: bool = False) -> Callable[..., Any]:

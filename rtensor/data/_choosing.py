@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 
-from rtensor.core.errors import OpError, Refusal
+from rtensor._engine.core.errors import OpError, Refusal
 from rtensor.data._batching import with_maps_done
 from rtensor.data._streams import DATASET, Items, Source, Visit, counts, positive, register_dataset
 

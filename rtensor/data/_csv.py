@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.dims import Dims, element_count
-from rtensor.core.errors import InvalidArgumentError, Refusal
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_ints
-from rtensor.formats import input_files
-from rtensor.ops._build import create
-from rtensor.ops.strings import NUMBERS, number_from, quoted
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dims import Dims, element_count
+from rtensor._engine.core.errors import InvalidArgumentError, Refusal
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import as_ints
+from rtensor._engine.ops.build import create
+from rtensor._engine.ops.strings import NUMBERS, number_from, quoted
+from rtensor._formats.records import input_files
 
 _OTHER_DELIMITERS = {b",": "','", b";": "';'", b"\t": r"'\t'", b"|": "'|'"}
 _NOT_A_NUMBER = "If that line is a header, skip it. If the field marks a missing value, pass it as na_value."

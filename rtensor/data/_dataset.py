@@ -10,11 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.dims import Size, loosen
-from rtensor.core.scopes import control_dependencies, name_scope
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dims import Size, loosen
+from rtensor._engine.core.scopes import control_dependencies, name_scope
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, dependencies, logic, shapes, string_parts
+from rtensor._engine.ops.build import apply, convert, create, operand, tensors_within
+from rtensor._engine.runtime.resources import OPAQUE
 from rtensor.data import (
     _caching,  # noqa: F401 (it registers the op)
     _choosing,  # noqa: F401
@@ -28,9 +31,6 @@ from rtensor.data._options import Options
 from rtensor.data._shuffling import seed_tensors
 from rtensor.data._structure import Nestable, Spec, carrier_attrs, flat, flat_up_to, mapped, refilled
 from rtensor.data._transforms import AUTOTUNE
-from rtensor.ops import arithmetic, dependencies, logic, shapes, string_parts
-from rtensor.ops._build import apply, convert, create, operand, tensors_within
-from rtensor.runtime.resources import OPAQUE
 
 
 def made(op_type: str, specs: Any, *inputs: Any, **attrs: Any) -> Dataset:

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.dims import Dims, show
-from rtensor.core.dtypes import DType, int64, string
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.operation import Operation
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.ops._build import convert, create
-from rtensor.ops._rules import with_rank
-from rtensor.ops.strings import quoted
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dims import Dims, show
+from rtensor._engine.core.dtypes import DType, int64, string
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import convert, create
+from rtensor._engine.ops.shape_rules import with_rank
+from rtensor._engine.ops.strings import quoted
 
 #: The field of a `Feature` for each dtype that it can hold.
 LISTS = {string: "bytes_list", dtypes.float32: "float_list", int64: "int64_list"}
@@ -81,7 +81,7 @@ class Column(NamedTuple):
 def _messages(kind: str, serialized: Array) -> list[Any]:
     from google.protobuf.message import DecodeError
 
-    from rtensor.formats import examples
+    from rtensor._formats.protos import examples
 
     parse, messages = getattr(examples, kind).FromString, []
     for data in serialized.flat:

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor.core.dims import is_known, show
-from rtensor.core.dtypes import as_dtype, string
-from rtensor.core.scopes import name_scope
-from rtensor.core.shape import as_dims
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.dims import is_known, show
+from rtensor._engine.core.dtypes import as_dtype, string
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.shape import as_dims
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor.data._example_ops import LISTS, Column, arguments, output_places, parsing_op
-from rtensor.ops import shapes
-from rtensor.ops._build import convert
-from rtensor.ops.sparse_tensor import SparseTensor
 
 
 class FixedLenFeature(NamedTuple):

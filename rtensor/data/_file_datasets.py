@@ -7,17 +7,17 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.errors import OpError
-from rtensor.core.opdef import Input
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.errors import OpError
+from rtensor._engine.core.opdef import Input
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import shapes
+from rtensor._engine.ops.build import convert
+from rtensor._formats.records import input_files
 from rtensor.data import _csv
 from rtensor.data._dataset import Dataset, made
 from rtensor.data._streams import Items, Source, counts, mixed, positive, register_dataset
 from rtensor.data._structure import Spec
-from rtensor.formats import input_files
-from rtensor.ops import shapes
-from rtensor.ops._build import convert
 
 _TEXT = Spec(dtypes.string, ())
 _NAMES, _COMPRESSION = Input("filenames", dtypes.string), Input("compression_type", dtypes.string)

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.dims import Dims
-from rtensor.core.dtypes import string
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import GraphKeys, name_scope
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.formats.durable import op_errors
-from rtensor.ops._build import apply, create
-from rtensor.ops._rules import with_rank
-from rtensor.ops.variables import Variable
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dtypes import string
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import GraphKeys, name_scope
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import apply, create
+from rtensor._engine.ops.shape_rules import with_rank
+from rtensor._engine.variables.variable import Variable
+from rtensor._formats.durable import op_errors
 
 
 def contents_of(path: str) -> bytes:

@@ -9,20 +9,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from rtensor.core.context import executing_eagerly
-from rtensor.core.defaults import recording_on
-from rtensor.core.eager import EagerValue
-from rtensor.core.graph import Graph
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import current_graph
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.defaults import recording_on
+from rtensor._engine.core.eager import EagerValue
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import current_graph
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import apply
+from rtensor._engine.runtime.planner import Workplace
+from rtensor._engine.runtime.resources import OPAQUE, Ready
+from rtensor._engine.runtime.step import Step
+from rtensor._engine.variables.eager import EagerVariable
 from rtensor.data import _structure
 from rtensor.data._vectorizing import can_fail, vectorized
-from rtensor.ops._build import apply
-from rtensor.ops.eager_variables import EagerVariable
-from rtensor.runtime.planner import Workplace
-from rtensor.runtime.resources import OPAQUE, Ready
-from rtensor.runtime.step import Step
 
 #: From the values of a function's arguments, and then of what it captures, to those of its results.
 Runner = Callable[..., list[Any]]

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core import errors
-from rtensor.core.dims import are_compatible, show
-from rtensor.core.values import cast_array
+from rtensor._engine.core import errors
+from rtensor._engine.core.dims import are_compatible, show
+from rtensor._engine.core.values import cast_array
 from rtensor.data import _structure
 from rtensor.data._streams import Items, Source, Visit, mixed, register_dataset
 

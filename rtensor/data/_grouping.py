@@ -6,18 +6,18 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rtensor.control.assertions import assert_positive
-from rtensor.core.dtypes import int64
-from rtensor.core.errors import OpError, reject_unsupported
-from rtensor.core.scopes import control_dependencies
+from rtensor._engine.control.assertions import assert_positive
+from rtensor._engine.core.dtypes import int64
+from rtensor._engine.core.errors import OpError, reject_unsupported
+from rtensor._engine.core.scopes import control_dependencies
+from rtensor._engine.ops import gathering, reductions
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.dependencies import identity
+from rtensor._engine.runtime.resources import OPAQUE
 from rtensor.data._dataset import Dataset, made
 from rtensor.data._streams import DATASET, Items, Source, Visit, register_dataset, shared
 from rtensor.data._structure import Spec
-from rtensor.ops import gathering, reductions
-from rtensor.ops._build import convert
-from rtensor.ops.casts import cast
-from rtensor.ops.dependencies import identity
-from rtensor.runtime.resources import OPAQUE
 
 
 def _windows(source: Source) -> Source:

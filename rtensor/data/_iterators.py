@@ -11,26 +11,26 @@ from typing import Any, Self
 
 import numpy as np
 
-from rtensor.core import errors
-from rtensor.core.context import executing_eagerly
-from rtensor.core.dims import Dims, are_compatible, show
-from rtensor.core.dtypes import DType, string
-from rtensor.core.eager import EagerTensor
-from rtensor.core.errors import Refusal
-from rtensor.core.locks import freed_at_fork
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core import errors
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.dims import Dims, are_compatible, show
+from rtensor._engine.core.dtypes import DType, string
+from rtensor._engine.core.eager import EagerTensor
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.locks import freed_at_fork
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import apply, convert, create
+from rtensor._engine.ops.shape_rules import no_outputs, scalar_shape
+from rtensor._engine.passes.lower import needed_ops
+from rtensor._engine.runtime.resources import HANDLE, Resource, boxed
 from rtensor.data import _structure
 from rtensor.data._calls import bound
 from rtensor.data._streams import CARRIED, DATASET, Items, Source, Visit, mixed, optimized, owned
 from rtensor.data._structure import Elements, Nestable, carrier_attrs
-from rtensor.ops._build import apply, convert, create
-from rtensor.ops._rules import no_outputs, scalar_shape
-from rtensor.passes.lower import needed_ops
-from rtensor.runtime.resources import HANDLE, Resource, boxed
 
 _by_handle: weakref.WeakValueDictionary[bytes, _Cursor] = weakref.WeakValueDictionary()
 _handles = (b"iterator/%d" % number for number in itertools.count())

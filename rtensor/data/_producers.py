@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.context import executing_eagerly
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import GraphKeys, control_dependencies, name_scope
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import GraphKeys, control_dependencies, name_scope
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, casts, constants, dependencies, gathering, logic, random
+from rtensor._engine.ops import shapes as measures
+from rtensor._engine.ops.assertions import require
+from rtensor._engine.ops.build import convert, tensors_within
+from rtensor._engine.ops.sparse_tensor import SparseTensor
+from rtensor._engine.variables.variable import Variable
 from rtensor.data._queues import FIFOQueue, PaddingFIFOQueue, QueueBase, RandomShuffleQueue
 from rtensor.data._runners import QueueRunner, add_queue_runner
 from rtensor.data._sparse_batches import packed, unpacked
-from rtensor.ops import arithmetic, casts, constants, dependencies, gathering, logic, random
-from rtensor.ops import shapes as measures
-from rtensor.ops._assertions import require
-from rtensor.ops._build import convert, tensors_within
-from rtensor.ops.sparse_tensor import SparseTensor
-from rtensor.ops.variables import Variable
 from rtensor.summary import scalar
 
 

@@ -13,19 +13,19 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from rtensor.core import dtypes, errors
-from rtensor.core.dims import Dims, are_compatible, show
-from rtensor.core.dtypes import DType
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import setting
-from rtensor.core.operation import Operation
-from rtensor.core.static import Array
+from rtensor._engine.core import dtypes, errors
+from rtensor._engine.core.dims import Dims, are_compatible, show
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import setting
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.static import Array
+from rtensor._engine.ops import seeds
+from rtensor._engine.runtime.resources import Resource
 from rtensor.data._batching import padded, stacked
 from rtensor.data._resource_ops import register_method, register_resource
 from rtensor.data._shuffling import enqueues_fresh_order, random_words
 from rtensor.data._streams import columns, mixed, owned, shared
-from rtensor.ops import seeds
-from rtensor.runtime.resources import Resource
 
 #: How often a waiting thread looks whether it still can be woken.
 _SECONDS_BETWEEN_LOOKS = 0.1

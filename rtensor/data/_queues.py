@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rtensor.core.context import executing_eagerly
-from rtensor.core.dims import Dims, is_known
-from rtensor.core.dtypes import DType, as_dtype
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import name_scope
-from rtensor.core.shape import TensorShape, as_dims
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.dims import Dims, is_known
+from rtensor._engine.core.dtypes import DType, as_dtype
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.shape import TensorShape, as_dims
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import apply, convert, create
+from rtensor._engine.ops.seeds import seed_attrs
 from rtensor.data import _queue_state  # noqa: F401 (it registers the ops)
-from rtensor.ops._build import apply, convert, create
-from rtensor.ops.seeds import seed_attrs
 
 
 class QueueBase:

@@ -9,19 +9,19 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.context import executing_eagerly
-from rtensor.core.errors import OutOfRangeError, Refusal
-from rtensor.core.opdef import Input
-from rtensor.core.operation import Operation
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.errors import OutOfRangeError, Refusal
+from rtensor._engine.core.opdef import Input
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import apply, create
+from rtensor._engine.runtime.resources import HANDLE, Resource, boxed
+from rtensor._formats.records import framing, input_files
 from rtensor.data._files import contents_of
 from rtensor.data._queue_state import Queue
 from rtensor.data._resource_ops import register_method, register_resource
-from rtensor.formats import input_files, records
-from rtensor.ops._build import apply, create
 from rtensor.python_io import TFRecordOptions
-from rtensor.runtime.resources import HANDLE, Resource, boxed
 
 #: A key that tells where each record is, and the record.
 _Records: TypeAlias = Iterator[tuple[bytes, bytes]]
@@ -86,7 +86,7 @@ def _tf_records(name: bytes, compression_type: str) -> _Records:
     offset = 0
     for record in input_files.tf_records(os.fsdecode(name), compression_type):
         yield b"%b:%d" % (name, offset), record
-        offset += len(record) + records.OVERHEAD
+        offset += len(record) + framing.OVERHEAD
 
 
 def _whole(name: bytes) -> _Records:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.static import Array
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.static import Array
+from rtensor._engine.ops.shape_rules import no_outputs, scalar_shape
+from rtensor._engine.runtime.resources import HANDLE, Resource, boxed
 from rtensor.data._streams import CARRIED
-from rtensor.ops._rules import no_outputs, scalar_shape
-from rtensor.runtime.resources import HANDLE, Resource, boxed
 
 
 def register_resource(op_type: str, make: Callable[..., Resource], *attrs: str) -> None:

@@ -1,5 +1,30 @@
 """What the `tf` namespace itself shows of input, strings and sparse tensors."""
 
+from rtensor._engine.ops.edit_distance import edit_distance
+from rtensor._engine.ops.sparse import reduce_sum as sparse_reduce_sum
+from rtensor._engine.ops.sparse import reorder as sparse_reorder
+from rtensor._engine.ops.sparse import retain as sparse_retain
+from rtensor._engine.ops.sparse import sparse_dense_matmul as sparse_tensor_dense_matmul
+from rtensor._engine.ops.sparse import sparse_placeholder, sparse_to_dense
+from rtensor._engine.ops.sparse import to_dense as sparse_tensor_to_dense
+from rtensor._engine.ops.sparse import to_indicator as sparse_to_indicator
+from rtensor._engine.ops.sparse import transpose as sparse_transpose
+from rtensor._engine.ops.sparse_algebra import add as sparse_add
+from rtensor._engine.ops.sparse_algebra import softmax as sparse_softmax
+from rtensor._engine.ops.sparse_features import fill_empty_rows as sparse_fill_empty_rows
+from rtensor._engine.ops.sparse_features import reshape as sparse_reshape
+from rtensor._engine.ops.sparse_tensor import SparseTensor, SparseTensorValue
+from rtensor._engine.ops.string_parts import decode_raw, reduce_join, string_join, string_split
+from rtensor._engine.ops.strings import (
+    as_string,
+    decode_base64,
+    encode_base64,
+    regex_replace,
+    string_strip,
+    string_to_hash_bucket_fast,
+    string_to_number,
+    substr,
+)
 from rtensor.data._csv import decode_csv
 from rtensor.data._examples import (
     FixedLenFeature,
@@ -20,31 +45,6 @@ from rtensor.data._readers import (
     WholeFileReader,
 )
 from rtensor.data._tables import tables_initializer
-from rtensor.ops.edit_distance import edit_distance
-from rtensor.ops.sparse import reduce_sum as sparse_reduce_sum
-from rtensor.ops.sparse import reorder as sparse_reorder
-from rtensor.ops.sparse import retain as sparse_retain
-from rtensor.ops.sparse import sparse_dense_matmul as sparse_tensor_dense_matmul
-from rtensor.ops.sparse import sparse_placeholder, sparse_to_dense
-from rtensor.ops.sparse import to_dense as sparse_tensor_to_dense
-from rtensor.ops.sparse import to_indicator as sparse_to_indicator
-from rtensor.ops.sparse import transpose as sparse_transpose
-from rtensor.ops.sparse_algebra import add as sparse_add
-from rtensor.ops.sparse_algebra import softmax as sparse_softmax
-from rtensor.ops.sparse_features import fill_empty_rows as sparse_fill_empty_rows
-from rtensor.ops.sparse_features import reshape as sparse_reshape
-from rtensor.ops.sparse_tensor import SparseTensor, SparseTensorValue
-from rtensor.ops.string_parts import decode_raw, reduce_join, string_join, string_split
-from rtensor.ops.strings import (
-    as_string,
-    decode_base64,
-    encode_base64,
-    regex_replace,
-    string_strip,
-    string_to_hash_bucket_fast,
-    string_to_number,
-    substr,
-)
 
 __all__ = [
     "FIFOQueue",

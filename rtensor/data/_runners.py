@@ -8,16 +8,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from rtensor.core.context import executing_eagerly
-from rtensor.core.defaults import get_default_session
-from rtensor.core.errors import OpError, OutOfRangeError
-from rtensor.core.locks import freed_at_fork
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import add_to_collection, get_default_graph
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.defaults import get_default_session
+from rtensor._engine.core.errors import OpError, OutOfRangeError
+from rtensor._engine.core.locks import freed_at_fork
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import add_to_collection, get_default_graph
+from rtensor._engine.runtime.session import Session
+from rtensor._formats.graphs.stored_collections import in_scope, without_scope
+from rtensor._formats.protos.model_messages import QueueRunnerDef
 from rtensor.data._queue_state import Feeder
-from rtensor.formats.model_messages import QueueRunnerDef
-from rtensor.formats.stored_collections import in_scope, without_scope
-from rtensor.runtime.session import Session
 
 
 class Coordinator:

@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.context import executing_eagerly
-from rtensor.core.dtypes import int64
-from rtensor.core.errors import OpError
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.dtypes import int64
+from rtensor._engine.core.errors import OpError
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import logic, seeds
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.philox import Stream
 from rtensor.data._batching import with_maps_done
 from rtensor.data._streams import DATASET, Items, Source, Visit, counts, positive, register_dataset
-from rtensor.ops import logic, seeds
-from rtensor.ops._build import convert
-from rtensor.ops._philox import Stream
 
 
 def _words(state: Array) -> Iterator[int]:

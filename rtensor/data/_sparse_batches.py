@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.dims import Dims
-from rtensor.core.dtypes import DType, int64
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.ops._build import apply, create
-from rtensor.ops._rules import scalar_shape
-from rtensor.ops.sparse_tensor import SparseTensor
-from rtensor.runtime.resources import OPAQUE, boxed
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dtypes import DType, int64
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import apply, create
+from rtensor._engine.ops.shape_rules import scalar_shape
+from rtensor._engine.ops.sparse_tensor import SparseTensor
+from rtensor._engine.runtime.resources import OPAQUE, boxed
 
 
 @dataclass(eq=False)

@@ -6,21 +6,21 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.dtypes import DType
-from rtensor.core.operation import Operation
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import apply, create
+from rtensor._engine.runtime.resources import OPAQUE
+from rtensor._formats.graphs.building import Builder, Maker
+from rtensor._formats.graphs.functions import FUNCTION_ATTRS
+from rtensor._formats.graphs.nodes import Node
+from rtensor._formats.graphs.op_types import Lacking, at_worst_lacking
+from rtensor._formats.graphs.stored_functions import Library
 from rtensor.data import _example_ops
 from rtensor.data._example_ops import GROUPS, LISTS, Column
 from rtensor.data._functions import Function
 from rtensor.data._structure import Spec, carrier_attrs
-from rtensor.formats.building import Builder, Maker
-from rtensor.formats.functions import FUNCTION_ATTRS
-from rtensor.formats.nodes import Node
-from rtensor.formats.op_types import Lacking, at_worst_lacking
-from rtensor.formats.stored_functions import Library
-from rtensor.ops._build import apply, create
-from rtensor.runtime.resources import OPAQUE
 
 
 def makers(library: Library) -> dict[str, Maker]:

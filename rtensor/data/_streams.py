@@ -13,13 +13,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from rtensor.core.dtypes import ANY, int64, string
-from rtensor.core.errors import OpError, OutOfRangeError, Refusal
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.static import Array
+from rtensor._engine.core.dtypes import ANY, int64, string
+from rtensor._engine.core.errors import OpError, OutOfRangeError, Refusal
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.static import Array
+from rtensor._engine.ops.shape_rules import scalar_shape
+from rtensor._engine.runtime.resources import HANDLE, OPAQUE, boxed
 from rtensor.data._sparse_batches import Packed
-from rtensor.ops._rules import scalar_shape
-from rtensor.runtime.resources import HANDLE, OPAQUE, boxed
 
 Items: TypeAlias = Iterator[Any]
 

@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rtensor.core.dims import Dims, Size, are_compatible
-from rtensor.core.dtypes import DType, as_dtype
-from rtensor.core.scopes import name_scope
-from rtensor.core.shape import TensorShape, as_dims
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.dims import Dims, Size, are_compatible
+from rtensor._engine.core.dtypes import DType, as_dtype
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.shape import TensorShape, as_dims
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.sparse_tensor import SparseTensor, SparseTensorValue
+from rtensor._engine.runtime.resources import OPAQUE
 from rtensor.data._sparse_batches import packed, unpacked
-from rtensor.ops._build import convert
-from rtensor.ops.sparse_tensor import SparseTensor, SparseTensorValue
-from rtensor.runtime.resources import OPAQUE
 
 
 class Elements:

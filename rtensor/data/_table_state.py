@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core import errors
-from rtensor.core.dtypes import DType, int64, string
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input
+from rtensor._engine.core import errors
+from rtensor._engine.core.dtypes import DType, int64, string
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input
+from rtensor._engine.ops import strings
+from rtensor._engine.ops.shape_rules import first_shape
+from rtensor._engine.runtime.resources import Resource
+from rtensor._formats.records import input_files
 from rtensor.data._resource_ops import register_method, register_resource
-from rtensor.formats import input_files
-from rtensor.ops import strings
-from rtensor.ops._rules import first_shape
-from rtensor.runtime.resources import Resource
 
 
 class TextFileIndex:

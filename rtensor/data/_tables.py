@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from rtensor.core import dtypes
-from rtensor.core.context import executing_eagerly
-from rtensor.core.dtypes import as_dtype, int64, string
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import GraphKeys, current_graph, name_scope
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.dtypes import as_dtype, int64, string
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import GraphKeys, current_graph, name_scope
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import casts, constants, dependencies, logic, shapes, strings
+from rtensor._engine.ops.build import apply, convert, create
+from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor.data._table_state import TextFileIndex as TextFileIndex
-from rtensor.ops import casts, constants, dependencies, logic, shapes, strings
-from rtensor.ops._build import apply, convert, create
-from rtensor.ops.sparse_tensor import SparseTensor
 
 
 class HasherSpec(NamedTuple):

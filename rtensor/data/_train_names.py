@@ -1,5 +1,16 @@
 """What `tf.train` shows of input."""
 
+from rtensor._formats.protos.examples import (
+    BytesList,
+    Example,
+    Feature,
+    FeatureList,
+    FeatureLists,
+    Features,
+    FloatList,
+    Int64List,
+    SequenceExample,
+)
 from rtensor.data import _runners as queue_runner
 from rtensor.data._files import match_filenames_once
 from rtensor.data._producers import (
@@ -14,17 +25,6 @@ from rtensor.data._producers import (
     string_input_producer,
 )
 from rtensor.data._runners import Coordinator, QueueRunner, add_queue_runner, start_queue_runners
-from rtensor.formats.examples import (
-    BytesList,
-    Example,
-    Feature,
-    FeatureList,
-    FeatureLists,
-    Features,
-    FloatList,
-    Int64List,
-    SequenceExample,
-)
 
 __all__ = [
     "BytesList",

@@ -9,9 +9,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.errors import OpError
-from rtensor.core.opdef import Input
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.errors import OpError
+from rtensor._engine.core.opdef import Input
 from rtensor.data._batching import DROP_REMAINDER
 from rtensor.data._calls import bound
 from rtensor.data._functions import Function

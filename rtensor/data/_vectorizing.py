@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeAlias
 
-from rtensor.core.dims import is_known
-from rtensor.core.operation import Operation
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.dims import is_known
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import joining, shapes
+from rtensor._engine.ops.build import apply, create
+from rtensor._engine.ops.shape_rules import broadcast_shape
 from rtensor.data import _example_ops
-from rtensor.ops import joining, shapes
-from rtensor.ops._build import apply, create
-from rtensor.ops._rules import broadcast_shape
 
 _Outputs: TypeAlias = Sequence[Tensor] | None
 _Rule: TypeAlias = Callable[[Operation, list[Tensor], Collection[Tensor]], _Outputs]

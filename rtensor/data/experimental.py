@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from rtensor.core.missing import missing_name
+from rtensor._engine.core.missing import missing_name
 from rtensor.data._dataset import Dataset, made
 from rtensor.data._file_datasets import CsvDataset
 from rtensor.data._grouping import bucket_by_sequence_length, group_by_window

@@ -18,7 +18,7 @@ import dask.config
 import dask.utils
 import distributed
 
-from rtensor.core.errors import FailedPreconditionError, UnavailableError
+from rtensor._engine.core.errors import FailedPreconditionError, UnavailableError
 from rtensor.distributed import _credentials, _fingerprint
 from rtensor.distributed._hosting import LocalCluster
 from rtensor.distributed._run_order import RunOrder

@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from rtensor.core.device import DeviceSpec
-from rtensor.core.operation import Operation
+from rtensor._engine.core.device import DeviceSpec
+from rtensor._engine.core.operation import Operation
 
 
 class ClusterSpec:

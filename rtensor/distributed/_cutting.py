@@ -9,16 +9,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from rtensor.core.errors import UnimplementedError
-from rtensor.core.operation import Operation
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.errors import UnimplementedError
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.passes.lower import not_fed
+from rtensor._engine.runtime.resources import is_resource
+from rtensor._formats.graphs.op_types import REASON
 from rtensor.distributed._flow import Flow, Source, Version, refs
 from rtensor.distributed._parts import Record, Stage, StageKey, given_name, record_of
 from rtensor.distributed._shards import rows_behind
 from rtensor.distributed._tasks import CLIENT, Homes, needs_client
-from rtensor.formats.op_types import REASON
-from rtensor.passes.lower import not_fed
-from rtensor.runtime.resources import is_resource
 
 #: For each home, the highest level that an op waits for.
 _Marks: TypeAlias = Mapping[str, int]

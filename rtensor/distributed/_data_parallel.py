@@ -10,19 +10,19 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from rtensor.core import nest
-from rtensor.core.dtypes import variant
-from rtensor.core.graph import Graph
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import control_dependencies, device, graph_of, name_scope
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core import nest
+from rtensor._engine.core.dtypes import variant
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import control_dependencies, device, graph_of, name_scope
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, joining, reductions
+from rtensor._engine.ops.build import copy_op
+from rtensor._engine.passes.lower import needed_ops
+from rtensor._engine.runtime.feeds import fed_tensor
 from rtensor.distributed import _shards
 from rtensor.distributed._row_rules import GENERATORS, keeps_rows_apart, reduces_rows
 from rtensor.distributed._tasks import task_named
-from rtensor.ops import arithmetic, joining, reductions
-from rtensor.ops._build import copy_op
-from rtensor.passes.lower import needed_ops
-from rtensor.runtime.feeds import fed_tensor
 
 _COMBINED_BY: dict[str, Callable[..., Tensor]] = {
     "All": reductions.reduce_all,

@@ -11,11 +11,11 @@ from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
-from rtensor.core.operation import Operation
-from rtensor.core.tensor import Tensor
-from rtensor.passes.needs import in_order, needs
-from rtensor.passes.order import Seen, Writes, together
-from rtensor.passes.rounds import in_rounds
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.passes.needs import in_order, needs
+from rtensor._engine.passes.order import Seen, Writes, together
+from rtensor._engine.passes.rounds import in_rounds
 
 
 class Version(NamedTuple):

@@ -19,9 +19,9 @@ from distributed.comm.core import FatalCommClosedError, connect
 from distributed.utils import silence_logging_cmgr
 
 import rtensor.version
+from rtensor._engine.runtime.planner import Workplace
 from rtensor.distributed import _credentials, _nodes
 from rtensor.distributed._worker import SHARED
-from rtensor.runtime.planner import Workplace
 
 LOOPBACK = "127.0.0.1"
 

@@ -12,23 +12,23 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from rtensor.core.errors import OpError
-from rtensor.core.graph import Graph
-from rtensor.core.opdef import REGISTRY
-from rtensor.core.operation import Operation
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.errors import OpError
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.opdef import REGISTRY
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import seeds
+from rtensor._engine.passes.lower import needed_ops
+from rtensor._engine.runtime.config import ConfigProto
+from rtensor._engine.runtime.feeds import check_shapes, fed_array
+from rtensor._engine.runtime.placement import Placer
+from rtensor._engine.runtime.planner import Workplace
+from rtensor._engine.runtime.resources import Resources
 from rtensor.distributed._cluster import Cluster
 from rtensor.distributed._cutting import Cut
 from rtensor.distributed._parts import Copy, Part, Record, given_name
 from rtensor.distributed._shards import rows_behind
 from rtensor.distributed._tasks import ANYWHERE, CLIENT, Homes, first_worker, tasks_of
-from rtensor.ops import seeds
-from rtensor.passes.lower import needed_ops
-from rtensor.runtime.config import ConfigProto
-from rtensor.runtime.feeds import check_shapes, fed_array
-from rtensor.runtime.placement import Placer
-from rtensor.runtime.planner import Workplace
-from rtensor.runtime.resources import Resources
 
 
 class Master:

@@ -6,21 +6,21 @@ import dataclasses
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from rtensor.core import dtypes
-from rtensor.core.body import Body
-from rtensor.core.dims import Dims
-from rtensor.core.dtypes import DType
-from rtensor.core.errors import UnimplementedError
-from rtensor.core.graph import Graph
-from rtensor.core.opdef import REGISTRY, OpDef
-from rtensor.core.operation import Operation
-from rtensor.core.origin import Origin
-from rtensor.core.static import Static
-from rtensor.core.tensor import Tensor
-from rtensor.ops._rules import scalar_shape
-from rtensor.runtime.planner import Workplace
-from rtensor.runtime.resources import OPAQUE, as_feeds, boxed
-from rtensor.runtime.step import Step
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.body import Body
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.errors import UnimplementedError
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.opdef import REGISTRY, OpDef
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.origin import Origin
+from rtensor._engine.core.static import Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.shape_rules import scalar_shape
+from rtensor._engine.runtime.planner import Workplace
+from rtensor._engine.runtime.resources import OPAQUE, as_feeds, boxed
+from rtensor._engine.runtime.step import Step
 
 #: A task, and a level.
 StageKey: TypeAlias = tuple[str, int]

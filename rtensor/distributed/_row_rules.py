@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.operation import Operation
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import Tensor
 
 REDUCTIONS = frozenset({"All", "Any", "Max", "Mean", "Min", "Prod", "Sum"})
 #: These make rows out of a shape.

@@ -6,11 +6,11 @@ import asyncio
 import atexit
 from typing import Any
 
-from rtensor.core.errors import UnavailableError, reject_unsupported
+from rtensor._engine.core.errors import UnavailableError, reject_unsupported
+from rtensor._engine.runtime.config import ConfigProto
+from rtensor._engine.runtime.placement import cluster_module
+from rtensor._engine.runtime.planner import Workplace
 from rtensor.distributed._cluster_spec import ClusterSpec
-from rtensor.runtime.config import ConfigProto
-from rtensor.runtime.placement import cluster_module
-from rtensor.runtime.planner import Workplace
 
 
 class Server:

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor.core.dims import are_compatible
-from rtensor.core.dtypes import DType, float64
-from rtensor.core.operation import Operation
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import ForeignValue, cast_array
-from rtensor.ops.constants import placeholder
-from rtensor.runtime.feeds import fed_array
+from rtensor._engine.core.dims import are_compatible
+from rtensor._engine.core.dtypes import DType, float64
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import ForeignValue, cast_array
+from rtensor._engine.ops.constants import placeholder
+from rtensor._engine.runtime.feeds import fed_array
 
 
 class Rows(NamedTuple):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from rtensor.core.device import DeviceSpec
-from rtensor.core.graph import Graph
-from rtensor.core.operation import Operation
-from rtensor.runtime.resources import HANDLE, OPAQUE
+from rtensor._engine.core.device import DeviceSpec
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.runtime.resources import HANDLE, OPAQUE
 
 #: The process that holds the session. It counts as a task, for the ops that need its files or its objects.
 CLIENT = "client"

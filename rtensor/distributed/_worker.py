@@ -14,12 +14,12 @@ import numpy as np
 from distributed import get_worker
 from distributed.protocol import to_serialize
 
-from rtensor.core.dtypes import DType
-from rtensor.core.errors import OpError, UnavailableError
-from rtensor.core.values import cast_array
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.errors import OpError, UnavailableError
+from rtensor._engine.core.values import cast_array
+from rtensor._engine.runtime.planner import Workplace
 from rtensor.distributed._parts import Part, Stage, StageKey
 from rtensor.distributed._tasks import CLIENT
-from rtensor.runtime.planner import Workplace
 
 #: The extension under which a `tf.train.Server` keeps the workplace that its sessions share.
 SHARED = "rtensor"

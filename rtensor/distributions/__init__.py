@@ -1,6 +1,6 @@
 """`tf.distributions`: densities, samples and moments."""
 
-from rtensor.core.missing import missing_name as _missing_name
+from rtensor._engine.core.missing import missing_name as _missing_name
 from rtensor.distributions._base import FULLY_REPARAMETERIZED, NOT_REPARAMETERIZED, Distribution, kl_divergence
 from rtensor.distributions._continuous import Laplace, Normal, StudentT, Uniform
 from rtensor.distributions._counts import DirichletMultinomial, Multinomial

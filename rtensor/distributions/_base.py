@@ -11,23 +11,23 @@ from typing import Any, Self
 
 import numpy as np
 
-from rtensor.control.assertions import Assert, assert_positive
-from rtensor.core import dtypes
-from rtensor.core.dtypes import DType
-from rtensor.core.scopes import name_scope
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.core.values import to_array
-from rtensor.ops._build import as_integers, convert
-from rtensor.ops._elementwise import documented
-from rtensor.ops.arithmetic import add
-from rtensor.ops.dependencies import after
-from rtensor.ops.elementary import exp, log, log1p, sqrt, square
-from rtensor.ops.joining import concat
-from rtensor.ops.logic import equal, is_nan, where_v2
-from rtensor.ops.reductions import reduce_all, reduce_prod, reduce_sum
-from rtensor.ops.shape_queries import broadcast_dynamic_shape, broadcast_static_shape
-from rtensor.ops.shapes import reshape, shape, size
+from rtensor._engine.control.assertions import Assert, assert_positive
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.values import to_array
+from rtensor._engine.ops.arithmetic import add
+from rtensor._engine.ops.build import as_integers, convert
+from rtensor._engine.ops.dependencies import after
+from rtensor._engine.ops.elementary import exp, log, log1p, sqrt, square
+from rtensor._engine.ops.elementwise import documented
+from rtensor._engine.ops.joining import concat
+from rtensor._engine.ops.logic import equal, is_nan, where_v2
+from rtensor._engine.ops.reductions import reduce_all, reduce_prod, reduce_sum
+from rtensor._engine.ops.shape_queries import broadcast_dynamic_shape, broadcast_static_shape
+from rtensor._engine.ops.shapes import reshape, shape, size
 
 
 class Reparameterization(enum.Enum):

@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.activations import softplus
+from rtensor._engine.ops.arithmetic import maximum, minimum, subtract
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.constants import ones_like
+from rtensor._engine.ops.elementary import atan, exp, expm1, log, log1p, sign, sqrt, square, tan
+from rtensor._engine.ops.logic import is_nan, where_v2
+from rtensor._engine.ops.random import random_gamma, random_normal, random_uniform
+from rtensor._engine.ops.seeds import salted
+from rtensor._engine.ops.shapes import broadcast_to
+from rtensor._engine.ops.special import betainc, digamma, lgamma
 from rtensor.distributions import _standard_normal
 from rtensor.distributions._base import Distribution
 from rtensor.distributions._standard_normal import LOG_ROOT_TWO_PI
-from rtensor.ops._build import convert
-from rtensor.ops.activations import softplus
-from rtensor.ops.arithmetic import maximum, minimum, subtract
-from rtensor.ops.constants import ones_like
-from rtensor.ops.elementary import atan, exp, expm1, log, log1p, sign, sqrt, square, tan
-from rtensor.ops.logic import is_nan, where_v2
-from rtensor.ops.random import random_gamma, random_normal, random_uniform
-from rtensor.ops.seeds import salted
-from rtensor.ops.shapes import broadcast_to
-from rtensor.ops.special import betainc, digamma, lgamma
 
 #: The square of the distance from its centre within which three terms give the cdf of Student's t to every digit.
 _CENTRAL = 1e-4

@@ -5,25 +5,25 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.activations import softplus
+from rtensor._engine.ops.arithmetic import maximum
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.elementary import exp, floor, log, sigmoid
+from rtensor._engine.ops.gathering import one_hot
+from rtensor._engine.ops.logic import equal
+from rtensor._engine.ops.matrices import matrix_diag
+from rtensor._engine.ops.random import multinomial, random_gamma, random_poisson
+from rtensor._engine.ops.reductions import reduce_max, reduce_sum
+from rtensor._engine.ops.seeds import salted
+from rtensor._engine.ops.sequences import sequence_mask
+from rtensor._engine.ops.shapes import broadcast_to, reshape, shape
+from rtensor._engine.ops.special import igammac, lbeta, lgamma
 from rtensor.distributions._base import required
 from rtensor.distributions._continuous import incomplete_beta
 from rtensor.distributions._discrete import Discrete, the_one, weighted
 from rtensor.nn._softmax import log_softmax
-from rtensor.ops.activations import softplus
-from rtensor.ops.arithmetic import maximum
-from rtensor.ops.casts import cast
-from rtensor.ops.elementary import exp, floor, log, sigmoid
-from rtensor.ops.gathering import one_hot
-from rtensor.ops.logic import equal
-from rtensor.ops.matrices import matrix_diag
-from rtensor.ops.random import multinomial, random_gamma, random_poisson
-from rtensor.ops.reductions import reduce_max, reduce_sum
-from rtensor.ops.seeds import salted
-from rtensor.ops.sequences import sequence_mask
-from rtensor.ops.shapes import broadcast_to, reshape, shape
-from rtensor.ops.special import igammac, lbeta, lgamma
 
 
 def _checked(owner: Discrete, counts: Tensor, is_possible: Callable[[], Any] = lambda: True) -> Tensor:

@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.tensor import Tensor, TensorLike
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.ops.activations import softplus
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.elementary import log, log1p, sigmoid, square
+from rtensor._engine.ops.gathering import one_hot
+from rtensor._engine.ops.joining import stack
+from rtensor._engine.ops.logic import equal, is_inf, where_v2
+from rtensor._engine.ops.ordering import argmax
+from rtensor._engine.ops.random import multinomial, random_uniform
+from rtensor._engine.ops.reductions import reduce_logsumexp, reduce_sum
+from rtensor._engine.ops.sequences import sequence_mask
+from rtensor._engine.ops.shapes import reshape, shape, transpose
 from rtensor.distributions._base import NOT_REPARAMETERIZED, Distribution, is_on_simplex, required
 from rtensor.nn._softmax import log_softmax, softmax
-from rtensor.ops._build import convert
-from rtensor.ops.activations import softplus
-from rtensor.ops.casts import cast
-from rtensor.ops.elementary import log, log1p, sigmoid, square
-from rtensor.ops.gathering import one_hot
-from rtensor.ops.joining import stack
-from rtensor.ops.logic import equal, is_inf, where_v2
-from rtensor.ops.ordering import argmax
-from rtensor.ops.random import multinomial, random_uniform
-from rtensor.ops.reductions import reduce_logsumexp, reduce_sum
-from rtensor.ops.sequences import sequence_mask
-from rtensor.ops.shapes import reshape, shape, transpose
 
 
 def the_one(**alternatives: Any) -> Any:

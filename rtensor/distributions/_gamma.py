@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.elementary import log, square
+from rtensor._engine.ops.formulas import xlogy
+from rtensor._engine.ops.joining import stack
+from rtensor._engine.ops.matrices import matrix_diag
+from rtensor._engine.ops.random import random_gamma
+from rtensor._engine.ops.reductions import reduce_all, reduce_sum
+from rtensor._engine.ops.seeds import salted
+from rtensor._engine.ops.special import digamma, igamma, igammac, lbeta, lgamma
 from rtensor.distributions._base import NOT_REPARAMETERIZED, Distribution, is_on_simplex
 from rtensor.distributions._continuous import Scalar, incomplete_beta
-from rtensor.ops.elementary import log, square
-from rtensor.ops.formulas import xlogy
-from rtensor.ops.joining import stack
-from rtensor.ops.matrices import matrix_diag
-from rtensor.ops.random import random_gamma
-from rtensor.ops.reductions import reduce_all, reduce_sum
-from rtensor.ops.seeds import salted
-from rtensor.ops.special import digamma, igamma, igammac, lbeta, lgamma
 
 
 class Gamma(Scalar):

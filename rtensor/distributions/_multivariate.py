@@ -5,21 +5,21 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.constants import ones, ones_like, range
+from rtensor._engine.ops.decompositions import cholesky
+from rtensor._engine.ops.elementary import log, sqrt, square
+from rtensor._engine.ops.matrices import matrix_band_part, matrix_diag, matrix_diag_part
+from rtensor._engine.ops.products import matmul
+from rtensor._engine.ops.random import random_normal
+from rtensor._engine.ops.reductions import reduce_sum
+from rtensor._engine.ops.shapes import broadcast_to, shape
+from rtensor._engine.ops.solves import matrix_triangular_solve
+from rtensor._engine.ops.special import lgamma
 from rtensor.distributions._base import Distribution
 from rtensor.distributions._continuous import Normal
 from rtensor.distributions._standard_normal import LOG_ROOT_TWO_PI
-from rtensor.ops.casts import cast
-from rtensor.ops.constants import ones, ones_like, range
-from rtensor.ops.decompositions import cholesky
-from rtensor.ops.elementary import log, sqrt, square
-from rtensor.ops.matrices import matrix_band_part, matrix_diag, matrix_diag_part
-from rtensor.ops.products import matmul
-from rtensor.ops.random import random_normal
-from rtensor.ops.reductions import reduce_sum
-from rtensor.ops.shapes import broadcast_to, shape
-from rtensor.ops.solves import matrix_triangular_solve
-from rtensor.ops.special import lgamma
 
 
 def _log_determinant(triangle: Tensor) -> Tensor:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 
-from rtensor.core import dtypes
-from rtensor.core.tensor import Tensor
-from rtensor.ops.arithmetic import maximum, minimum
-from rtensor.ops.dependencies import stop_gradient
-from rtensor.ops.elementary import exp, log, log1p, sqrt, square
-from rtensor.ops.logic import where_v2
-from rtensor.ops.special import erfc
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.arithmetic import maximum, minimum
+from rtensor._engine.ops.dependencies import stop_gradient
+from rtensor._engine.ops.elementary import exp, log, log1p, sqrt, square
+from rtensor._engine.ops.logic import where_v2
+from rtensor._engine.ops.special import erfc
 
 LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
-from rtensor.ops._build import convert
-from rtensor.ops.gathering import gather
-from rtensor.ops.joining import concat
-from rtensor.ops.matrices import matrix_band_part
-from rtensor.ops.shapes import reshape, shape
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.gathering import gather
+from rtensor._engine.ops.joining import concat
+from rtensor._engine.ops.matrices import matrix_band_part
+from rtensor._engine.ops.shapes import reshape, shape
 
 
 def _places(size: int, upper: bool) -> Array:

@@ -1,6 +1,6 @@
 """`tf.estimator`: training, evaluation and prediction around a `model_fn`."""
 
-from rtensor.core.namespaces import lazy_namespace as _lazy_namespace
+from rtensor._engine.core.namespaces import lazy_namespace as _lazy_namespace
 from rtensor.estimator._config import RunConfig as RunConfig
 from rtensor.estimator._estimator import Estimator as Estimator
 from rtensor.estimator._schedule import *

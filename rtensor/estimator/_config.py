@@ -6,7 +6,7 @@ import copy
 import os
 from typing import Any
 
-from rtensor.core.errors import reject_unsupported
+from rtensor._engine.core.errors import reject_unsupported
 from rtensor.train.monitored import UNSET, interval
 
 

@@ -12,17 +12,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from rtensor import logging, metrics, summary
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.graph import Graph
-from rtensor.core.scopes import GraphKeys, add_to_collection, get_collection
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collection
+from rtensor._engine.ops.dependencies import group
+from rtensor._engine.runtime.config import ConfigProto
+from rtensor._engine.variables.sets import trainable_variables
 from rtensor.data import Dataset
 from rtensor.estimator._config import RunConfig
 from rtensor.estimator._reports import report
 from rtensor.estimator._spec import EstimatorSpec, ModeKeys, checked_hooks
 from rtensor.nn._counts import skip_ops
-from rtensor.ops.dependencies import group
-from rtensor.ops.variable_sets import trainable_variables
-from rtensor.runtime.config import ConfigProto
 from rtensor.train import checkpoints
 from rtensor.train.hooks import FinalOpsHook, LoggingTensorHook, NanTensorHook, SessionRunHook, StopAtStepHook
 from rtensor.train.monitored import MonitoredSession, MonitoredTrainingSession, SingularMonitoredSession

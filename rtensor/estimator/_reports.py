@@ -11,7 +11,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from rtensor import logging, summary
-from rtensor.formats.tensors import make_tensor_proto
+from rtensor._formats.protos.tensors import make_tensor_proto
 
 
 def _add(record: Any, key: str, value: Any) -> None:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from rtensor.core.errors import reject_unsupported
+from rtensor._engine.core.errors import reject_unsupported
 from rtensor.estimator._estimator import Estimator
 from rtensor.train.saving_hooks import CheckpointSaverListener
 

@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from rtensor import gfile
-from rtensor.core.scopes import GraphKeys, get_collection
+from rtensor._engine.core.scopes import GraphKeys, get_collection
+from rtensor._engine.runtime.session import Session
 from rtensor.estimator._spec import EstimatorSpec
 from rtensor.estimator.export import PredictOutput
-from rtensor.runtime.session import Session
 from rtensor.saved_model.builder import SavedModelBuilder
 from rtensor.saved_model.signature_constants import DEFAULT_SERVING_SIGNATURE_DEF_KEY
 from rtensor.saved_model.tag_constants import SERVING

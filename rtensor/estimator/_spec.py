@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
-from rtensor.core.operation import Operation
-from rtensor.core.tensor import TensorLike
-from rtensor.ops.shapes import reshape
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import TensorLike
+from rtensor._engine.ops.shapes import reshape
 from rtensor.train.hooks import SessionRunHook
 from rtensor.train.scaffold import Scaffold
 

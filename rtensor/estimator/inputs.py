@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from rtensor import nest
-from rtensor.core.dtypes import as_dtype
-from rtensor.core.missing import missing_name
-from rtensor.core.scopes import get_default_graph, name_scope
-from rtensor.core.static import Array
+from rtensor._engine.core.dtypes import as_dtype
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.scopes import get_default_graph, name_scope
+from rtensor._engine.core.static import Array
+from rtensor._engine.ops import seeds
 from rtensor.data._dataset import Dataset
 from rtensor.nn._counts import skip_to
-from rtensor.ops import seeds
 
 __all__ = ["numpy_input_fn", "pandas_input_fn"]
 

@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.control.assertions import Assert
-from rtensor.core import dtypes
-from rtensor.core.dtypes import DType, as_dtype, int64
-from rtensor.core.scopes import control_dependencies
-from rtensor.core.tensor import Tensor
+from rtensor._engine.control.assertions import Assert
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dtypes import DType, as_dtype, int64
+from rtensor._engine.core.scopes import control_dependencies
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import gathering, logic, shapes, strings
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.dependencies import identity
+from rtensor._engine.ops.reductions import reduce_all
+from rtensor._engine.ops.sparse_features import cross_hashed
+from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor.data._examples import VarLenFeature
 from rtensor.data._tables import index_table_from_file, index_table_from_tensor
 from rtensor.feature_column._columns import CategoryColumn, Features, feature, of_kind
 from rtensor.gfile import GFile
-from rtensor.ops import gathering, logic, shapes, strings
-from rtensor.ops._build import convert
-from rtensor.ops.casts import cast
-from rtensor.ops.dependencies import identity
-from rtensor.ops.reductions import reduce_all
-from rtensor.ops.sparse_features import cross_hashed
-from rtensor.ops.sparse_tensor import SparseTensor
 
 __all__ = [
     "categorical_column_with_hash_bucket", "categorical_column_with_identity",

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from rtensor.core.tensor import Tensor
-from rtensor.ops._build import convert
-from rtensor.ops.sparse_tensor import SparseTensor, SparseTensorValue
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.sparse_tensor import SparseTensor, SparseTensorValue
 
 Features: TypeAlias = Mapping[str, Any]
 

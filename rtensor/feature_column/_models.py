@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.scopes import GraphKeys, get_collection
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.scopes import GraphKeys, get_collection
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, joining, products
+from rtensor._engine.variables.scopes import get_variable, variable_scope
 from rtensor.feature_column._columns import CategoryColumn, Column, Features, VectorColumn, of_kind
 from rtensor.layers._arguments import ZEROS
 from rtensor.nn._dense import bias_add
 from rtensor.nn._sparse_embedding import safe_embedding_lookup_sparse
-from rtensor.ops import arithmetic, joining, products
-from rtensor.ops.variable_scopes import get_variable, variable_scope
 
 __all__ = ["input_layer", "linear_model", "make_parse_example_spec"]
 

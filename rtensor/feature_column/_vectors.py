@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.dtypes import DType, as_dtype, float32, int64
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_ints
+from rtensor._engine.core.dtypes import DType, as_dtype, float32, int64
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import as_ints
+from rtensor._engine.ops import arithmetic, gathering, joining, logic, shapes
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.reductions import reduce_sum
+from rtensor._engine.ops.sparse_tensor import SparseTensor
+from rtensor._engine.variables.initializers import TruncatedNormal
+from rtensor._engine.variables.scopes import get_variable
 from rtensor.data._examples import FixedLenFeature
 from rtensor.feature_column._columns import CategoryColumn, Features, VectorColumn, feature, of_kind
 from rtensor.nn._sparse_embedding import safe_embedding_lookup_sparse
 from rtensor.nn._steps import size_of
-from rtensor.ops import arithmetic, gathering, joining, logic, shapes
-from rtensor.ops.casts import cast
-from rtensor.ops.initializers import TruncatedNormal
-from rtensor.ops.reductions import reduce_sum
-from rtensor.ops.sparse_tensor import SparseTensor
-from rtensor.ops.variable_scopes import get_variable
 
 __all__ = ["bucketized_column", "embedding_column", "indicator_column", "numeric_column"]
 

@@ -1,6 +1,7 @@
 """`tf.image`."""
 
-from rtensor.core.missing import missing_name
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.ops.random import random_crop
 from rtensor.image._boxes import non_max_suppression
 from rtensor.image._codecs import (
     decode_bmp,
@@ -55,7 +56,6 @@ from rtensor.image._resizing import (
     resize_nearest_neighbor,
 )
 from rtensor.image._resizing import resize_images as resize
-from rtensor.ops.random import random_crop
 
 __all__ = [
     "ResizeMethod",

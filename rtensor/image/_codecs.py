@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.control.branches import cond
-from rtensor.core.dims import Dims
-from rtensor.core.dtypes import DType, as_dtype, string, uint8, uint16
-from rtensor.core.errors import Refusal, reject_unsupported
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
+from rtensor._engine.control.branches import cond
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dtypes import DType, as_dtype, string, uint8, uint16
+from rtensor._engine.core.errors import Refusal, reject_unsupported
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import logic, strings
+from rtensor._engine.ops.build import apply, convert
+from rtensor._engine.ops.shape_rules import with_rank
 from rtensor.image._colours import convert_image_dtype
-from rtensor.ops import logic, strings
-from rtensor.ops._build import apply, convert
-from rtensor.ops._rules import with_rank
 
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 #: The shares of red, green and blue in grey, out of 2**15. libpng rounds their sum down, and Pillow to the nearest.

@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.dims import Dims
-from rtensor.core.dtypes import FLOAT, as_dtype, float32
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.image._geometry import checked
-from rtensor.ops import (
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dtypes import FLOAT, as_dtype, float32
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import (
     arithmetic,
     casts,
     contractions,
@@ -31,9 +30,10 @@ from rtensor.ops import (
     sequences,
     shapes,
 )
-from rtensor.ops._build import apply, convert
-from rtensor.ops._elementwise import Gradients
-from rtensor.ops._rules import with_rank, with_rank_from
+from rtensor._engine.ops.build import apply, convert
+from rtensor._engine.ops.elementwise import Gradients
+from rtensor._engine.ops.shape_rules import with_rank, with_rank_from
+from rtensor.image._geometry import checked
 
 
 def convert_image_dtype(image: Any, dtype: Any, saturate: bool = False, name: str | None = None) -> Tensor:

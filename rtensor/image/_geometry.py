@@ -6,13 +6,13 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from rtensor.control.branches import cond, switch_case
-from rtensor.core import dtypes
-from rtensor.core.scopes import name_scope
-from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.ops import arithmetic, casts, dependencies, elementary, joining, logic, random, shapes, slicing
-from rtensor.ops._build import convert
-from rtensor.ops.shape_queries import ensure_shape
+from rtensor._engine.control.branches import cond, switch_case
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.ops import arithmetic, casts, dependencies, elementary, joining, logic, random, shapes, slicing
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.shape_queries import ensure_shape
 
 
 def checked(image: Any) -> Tensor:

@@ -11,19 +11,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.dims import Dims
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register, setting
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input, OpDef, register, setting
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, casts, elementary, shapes
+from rtensor._engine.ops.build import apply, convert
+from rtensor._engine.ops.elementwise import Gradients
+from rtensor._engine.ops.shape_rules import merged, with_rank
 from rtensor.image._geometry import as_batch, pad_to_bounding_box, sizes_of
-from rtensor.ops import arithmetic, casts, elementary, shapes
-from rtensor.ops._build import apply, convert
-from rtensor.ops._elementwise import Gradients
-from rtensor.ops._rules import merged, with_rank
 
 #: The old pixels and their weights, each with a row per tap and a column per new pixel.
 _Taps: TypeAlias = tuple[Array, Array]

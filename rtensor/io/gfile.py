@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from rtensor import gfile
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.missing import missing_name
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.missing import missing_name
 from rtensor.gfile import GFile
 
 __all__ = [

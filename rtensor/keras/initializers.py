@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from rtensor.core.dtypes import float32
-from rtensor.core.missing import missing_name
-from rtensor.ops import initializers
-from rtensor.ops.initializers import (
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.variables import initializers
+from rtensor._engine.variables.initializers import (
     Constant,
     Identity,
     Initializer,

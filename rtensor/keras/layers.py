@@ -7,16 +7,16 @@ from contextlib import nullcontext
 from typing import Any
 
 from rtensor import layers
-from rtensor.core import dtypes, nest
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.missing import missing_name
-from rtensor.core.modes import init_scope
+from rtensor._engine.core import dtypes, nest
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.modes import init_scope
+from rtensor._engine.ops import activations, casts
+from rtensor._engine.ops.build import convert
+from rtensor._engine.variables.scopes import VariableScope
+from rtensor._engine.variables.variable import Variable
 from rtensor.layers._arguments import as_activation, as_initializer, as_regularizer
 from rtensor.nn._embedding import embedding_lookup
-from rtensor.ops import activations, casts
-from rtensor.ops._build import convert
-from rtensor.ops.variable_scopes import VariableScope
-from rtensor.ops.variables import Variable
 
 __all__ = [
     "Activation", "AveragePooling2D", "Conv1D", "Conv2D", "Dense", "Dropout", "Embedding", "Flatten", "Layer",

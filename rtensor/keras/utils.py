@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.missing import missing_name
-from rtensor.core.static import Array
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.static import Array
 
 __all__ = ["normalize", "to_categorical"]
 

@@ -1,6 +1,6 @@
 """`tf.layers`: parts of networks that make their own variables, as classes and as functions."""
 
-from rtensor.core.missing import missing_name as _missing_name
+from rtensor._engine.core.missing import missing_name as _missing_name
 from rtensor.layers._base import Layer
 from rtensor.layers._convolutions import Conv1D, Conv2D, Conv2DTranspose, Conv3D, Conv3DTranspose
 from rtensor.layers._core import Dense, Dropout, Flatten

@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rtensor.core.values import as_ints
+from rtensor._engine.core.values import as_ints
+from rtensor._engine.ops import activations, clipping, constants, elementary
+from rtensor._engine.ops.reductions import reduce_sum
+from rtensor._engine.variables import initializers
 from rtensor.layers._naming import snake_case
 from rtensor.nn._softmax import softmax
-from rtensor.ops import activations, clipping, constants, elementary, initializers
-from rtensor.ops.reductions import reduce_sum
 
 ZEROS, ONES = initializers.Zeros(), initializers.Ones()
 

@@ -11,23 +11,23 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core import dtypes, nest
-from rtensor.core.context import executing_eagerly
-from rtensor.core.defaults import get_default_session, pushed
-from rtensor.core.deferred import resume_restore
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.modes import init_scope
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import GraphKeys, add_to_collection, get_collection_ref, name_scope
-from rtensor.core.tensor import Tensor, TensorLike
+from rtensor._engine.core import dtypes, nest
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.defaults import get_default_session, pushed
+from rtensor._engine.core.deferred import resume_restore
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.modes import init_scope
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collection_ref, name_scope
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.ops import casts, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.variables.scopes import VariableScope, get_variable, variable_scope
+from rtensor._engine.variables.variable import Variable, VariableAggregation, VariableSynchronization
 from rtensor.layers._arguments import as_initializer, as_regularizer
 from rtensor.layers._dependents import dependents
 from rtensor.layers._input_spec import check_inputs
 from rtensor.layers._naming import numbered, snake_case
-from rtensor.ops import casts, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.variable_scopes import VariableScope, get_variable, variable_scope
-from rtensor.ops.variables import Variable, VariableAggregation, VariableSynchronization
 
 #: Keywords of Keras's layers that have no effect on one of `tf.layers`.
 _DESCRIPTIVE = {"input_shape", "input_dim", "batch_input_shape", "batch_size", "autocast"}

@@ -5,19 +5,19 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from rtensor.core.dims import is_known
-from rtensor.core.dtypes import as_dtype
-from rtensor.core.scopes import get_default_graph
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.dims import is_known
+from rtensor._engine.core.dtypes import as_dtype
+from rtensor._engine.core.scopes import get_default_graph
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.ops import casts, contractions, dependencies, products, shapes
+from rtensor._engine.ops.build import convert
 from rtensor.layers._arguments import ZEROS, as_activation, as_data_format
 from rtensor.layers._base import Layer
 from rtensor.layers._flags import COND_PREAMBLE, choose, known_flag
 from rtensor.layers._input_spec import InputSpec, known_size
 from rtensor.nn._dense import bias_add
 from rtensor.nn._dropout import dropout
-from rtensor.ops import casts, contractions, dependencies, products, shapes
-from rtensor.ops._build import convert
 
 
 class Weighted(Layer):

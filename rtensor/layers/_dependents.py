@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from rtensor.core import nest
-from rtensor.core.operation import Operation
-from rtensor.core.tensor import TensorLike
+from rtensor._engine.core import nest
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import TensorLike
 
 
 def dependents(inputs: Any, candidates: Iterable[Any]) -> list[Any]:

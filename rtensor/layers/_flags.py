@@ -6,13 +6,13 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from rtensor.control.branches import cond
-from rtensor.core import nest
-from rtensor.core.context import executing_eagerly
-from rtensor.core.scopes import get_default_graph
-from rtensor.core.tensor import TensorLike
+from rtensor._engine.control.branches import cond
+from rtensor._engine.core import nest
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.scopes import get_default_graph
+from rtensor._engine.core.tensor import TensorLike
+from rtensor._engine.ops.build import known_value
 from rtensor.nn._counts import captured, skip_to
-from rtensor.ops._build import known_value
 
 #: How many ops TensorFlow's `cond` makes before its first branch.
 COND_PREAMBLE = 4

@@ -6,10 +6,10 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from rtensor._engine.ops.elementwise import documented
 from rtensor.layers._base import Layer
 from rtensor.layers._core import Dropout, Flatten, Weighted
 from rtensor.layers._normalization import BatchNormalization
-from rtensor.ops._elementwise import documented
 
 #: The last parameters of `batch_normalization`, which are not in the order of the class's.
 _NORMALIZATION_TAIL = (

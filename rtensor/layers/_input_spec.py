@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from rtensor.core.dtypes import as_dtype
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor
-from rtensor.ops._windows import window_count
+from rtensor._engine.core.dtypes import as_dtype
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.windows import window_count
 
 
 class InputSpec:

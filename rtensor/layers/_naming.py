@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from rtensor.ops._variable_store import kept_with_graph
+from rtensor._engine.variables.sharing import kept_with_graph
 
 
 class _NamesGiven(Counter[str]):

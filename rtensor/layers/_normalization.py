@@ -6,23 +6,23 @@ import functools
 import math
 from typing import Any
 
-from rtensor.core.scopes import control_dependencies, name_scope
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_ints
+from rtensor._engine.core.scopes import control_dependencies, name_scope
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import as_ints
+from rtensor._engine.ops import casts, constants, elementary, shapes, state
+from rtensor._engine.ops.arithmetic import maximum
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.clipping import clip_by_value
+from rtensor._engine.ops.dependencies import stop_gradient
+from rtensor._engine.ops.reductions import reduce_mean
+from rtensor._engine.variables.variable import Variable
 from rtensor.layers._arguments import ONES, ZEROS, as_initializer
 from rtensor.layers._base import Layer
 from rtensor.layers._flags import choose, known_flag
 from rtensor.layers._input_spec import InputSpec, known_size
 from rtensor.nn._batch_norm import fused_batch_norm
 from rtensor.nn._normalization import batch_normalization, moments
-from rtensor.ops import casts, constants, elementary, shapes, state
-from rtensor.ops._build import convert
-from rtensor.ops.arithmetic import maximum
-from rtensor.ops.clipping import clip_by_value
-from rtensor.ops.dependencies import stop_gradient
-from rtensor.ops.reductions import reduce_mean
-from rtensor.ops.variables import Variable
 
 
 def fused_by_flag(x: Tensor, scale: Any, offset: Any, averages: list[Any], training: Any, **attrs: Any) -> Any:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import shapes
 from rtensor.layers._arguments import as_data_format, as_sizes, one_of
 from rtensor.layers._base import Layer
 from rtensor.layers._input_spec import InputSpec, after_windows
 from rtensor.nn._pooling import avg_pool, avg_pool3d, max_pool, max_pool3d
-from rtensor.ops import shapes
 
 
 class _Pooling(Layer):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_int
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import as_int
+from rtensor._engine.ops import shapes
 from rtensor.layers._arguments import ZEROS
 from rtensor.layers._convolutions import Convolution
 from rtensor.nn._depthwise import separable_conv2d
-from rtensor.ops import shapes
 
 
 class _Separable(Convolution):

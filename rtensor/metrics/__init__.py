@@ -3,7 +3,7 @@
 Each function returns the measure, and an op that takes in a batch and gives the new measure.
 """
 
-from rtensor.core.missing import missing_name as _missing_name
+from rtensor._engine.core.missing import missing_name as _missing_name
 from rtensor.metrics._classes import *
 from rtensor.metrics._means import *
 from rtensor.metrics._outcomes import *

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.dtypes import float32, float64, int64
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.dtypes import float32, float64, int64
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import logic, matrices, scatter, shapes, state
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.counting import confusion_matrix
+from rtensor._engine.ops.reductions import count_nonzero, reduce_mean, reduce_sum
 from rtensor.metrics._means import ratio
 from rtensor.metrics._totals import Metric, collected, metric_scope, new_total, paired, weights_for
-from rtensor.ops import logic, matrices, scatter, shapes, state
-from rtensor.ops.casts import cast
-from rtensor.ops.counting import confusion_matrix
-from rtensor.ops.reductions import count_nonzero, reduce_mean, reduce_sum
 
 __all__ = ["mean_iou", "mean_per_class_accuracy"]
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from rtensor.core.dtypes import float32
-from rtensor.core.scopes import control_dependencies
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.scopes import control_dependencies
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, elementary, logic, shapes, state
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.elementwise import documented
+from rtensor._engine.ops.reductions import reduce_sum
 from rtensor.metrics._totals import Metric, collected, measured, metric_scope, new_total, paired, weights_for
-from rtensor.ops import arithmetic, elementary, logic, shapes, state
-from rtensor.ops._elementwise import documented
-from rtensor.ops.casts import cast
-from rtensor.ops.reductions import reduce_sum
 
 __all__ = [
     "accuracy", "mean", "mean_absolute_error", "mean_cosine_distance", "mean_relative_error", "mean_squared_error",

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.control.assertions import Assert
-from rtensor.core import dtypes
-from rtensor.core.scopes import control_dependencies
+from rtensor._engine.control.assertions import Assert
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.scopes import control_dependencies
+from rtensor._engine.ops import arithmetic, elementary, logic, ordering, shapes, state
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.dependencies import identity
+from rtensor._engine.ops.elementwise import documented
+from rtensor._engine.ops.reductions import reduce_all, reduce_sum
+from rtensor._engine.variables.scopes import variable_scope
 from rtensor.metrics._means import ratio
 from rtensor.metrics._totals import Metric, measured, metric_scope, new_total, paired, weights_for
-from rtensor.ops import arithmetic, elementary, logic, ordering, shapes, state
-from rtensor.ops._elementwise import documented
-from rtensor.ops.casts import cast
-from rtensor.ops.dependencies import identity
-from rtensor.ops.reductions import reduce_all, reduce_sum
-from rtensor.ops.variable_scopes import variable_scope
 
 __all__ = [
     "auc", "false_negatives", "false_negatives_at_thresholds", "false_positives", "false_positives_at_thresholds",

@@ -8,16 +8,16 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from rtensor.core.dtypes import float64, int64
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.dtypes import float64, int64
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, constants, joining, logic, ordering, shapes, sparse, state
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.elementwise import documented
+from rtensor._engine.ops.reductions import cumsum, reduce_any, reduce_sum
+from rtensor._engine.ops.sparse_tensor import SparseTensor, SparseTensorValue
 from rtensor.metrics._totals import Metric, measured, metric_scope, new_total
 from rtensor.nn._weights import broadcast_weights
-from rtensor.ops import arithmetic, constants, joining, logic, ordering, shapes, sparse, state
-from rtensor.ops._build import convert
-from rtensor.ops._elementwise import documented
-from rtensor.ops.casts import cast
-from rtensor.ops.reductions import cumsum, reduce_any, reduce_sum
-from rtensor.ops.sparse_tensor import SparseTensor, SparseTensorValue
 
 __all__ = [
     "average_precision_at_k", "precision_at_k", "precision_at_top_k", "recall_at_k", "recall_at_top_k",

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from rtensor.core.context import executing_eagerly
-from rtensor.core.dtypes import DType, float32
-from rtensor.core.scopes import GraphKeys, add_to_collections
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.dtypes import DType, float32
+from rtensor._engine.core.scopes import GraphKeys, add_to_collections
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import casts, constants, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.variables.scopes import variable_scope
+from rtensor._engine.variables.variable import Variable
 from rtensor.nn._weights import broadcast_weights, line_up, without_spare_axis
-from rtensor.ops import casts, constants, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.variable_scopes import variable_scope
-from rtensor.ops.variables import Variable
 
 #: A measure and its update.
 Metric = tuple[Any, Any]

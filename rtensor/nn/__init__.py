@@ -1,6 +1,11 @@
 """`tf.nn`: the parts of neural networks."""
 
-from rtensor.core.namespaces import lazy_namespace as _lazy_namespace
+from rtensor._engine.core.namespaces import lazy_namespace as _lazy_namespace
+from rtensor._engine.ops.activations import crelu, elu, leaky_relu, relu, relu6, selu, softplus, softsign, swish
+from rtensor._engine.ops.blocks import depth_to_space, space_to_batch, space_to_depth
+from rtensor._engine.ops.clipping import l2_loss, l2_normalize
+from rtensor._engine.ops.elementary import sigmoid, tanh
+from rtensor._engine.ops.ordering import top_k
 from rtensor.nn._batch_norm import fused_batch_norm
 from rtensor.nn._candidates import (
     all_candidate_sampler,
@@ -61,11 +66,6 @@ from rtensor.nn._sampled_losses import nce_loss, sampled_softmax_loss
 from rtensor.nn._softmax import log_softmax, softmax
 from rtensor.nn._sparse_embedding import embedding_lookup_sparse, safe_embedding_lookup_sparse
 from rtensor.nn._statistics import log_poisson_loss, normalize_moments, sufficient_statistics, weighted_moments
-from rtensor.ops.activations import crelu, elu, leaky_relu, relu, relu6, selu, softplus, softsign, swish
-from rtensor.ops.blocks import depth_to_space, space_to_batch, space_to_depth
-from rtensor.ops.clipping import l2_loss, l2_normalize
-from rtensor.ops.elementary import sigmoid, tanh
-from rtensor.ops.ordering import top_k
 
 depthwise_conv2d_native_backprop_filter = depthwise_conv2d_backprop_filter
 depthwise_conv2d_native_backprop_input = depthwise_conv2d_backprop_input

@@ -9,24 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.autodiff.gradients import gradients
-from rtensor.autodiff.overrides import stopping_at_none
-from rtensor.autodiff.tape import GradientTape
-from rtensor.core import dtypes
-from rtensor.core.context import executing_eagerly
-from rtensor.core.dims import Dims
-from rtensor.core.opdef import CONSTANT, Input, OpDef, register
-from rtensor.core.operation import Operation
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.ops import casts, constants, dependencies, shapes
-from rtensor.ops._build import convert, create
-from rtensor.ops._elementwise import Gradients
-from rtensor.ops._gradient_rules import is_zeros
-from rtensor.ops._rules import merged, with_rank, with_size
-from rtensor.ops._windows import image_axes
-from rtensor.ops.arithmetic import maximum
-from rtensor.ops.reductions import reduce_sum
+from rtensor._engine.autodiff.gradients import gradients
+from rtensor._engine.autodiff.overrides import stopping_at_none
+from rtensor._engine.autodiff.tape import GradientTape
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.opdef import CONSTANT, Input, OpDef, register
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import casts, constants, dependencies, shapes
+from rtensor._engine.ops.arithmetic import maximum
+from rtensor._engine.ops.build import convert, create
+from rtensor._engine.ops.elementwise import Gradients
+from rtensor._engine.ops.gradient_rules import is_zeros
+from rtensor._engine.ops.reductions import reduce_sum
+from rtensor._engine.ops.shape_rules import merged, with_rank, with_size
+from rtensor._engine.ops.windows import image_axes
 
 _LEAST_EPSILON = 1.001e-5
 _ATTRS = {"epsilon": 1e-4, "data_format": "NHWC", "is_training": True}

@@ -13,19 +13,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.dims import Dims
-from rtensor.core.errors import Refusal, reject_unsupported
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.formats import input_files
-from rtensor.ops import casts, constants, logic, shapes
-from rtensor.ops._build import convert, create
-from rtensor.ops._philox import Stream
-from rtensor.ops._rules import merged, with_rank
-from rtensor.ops.seeds import initial_state, seed_attrs
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.errors import Refusal, reject_unsupported
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import casts, constants, logic, shapes
+from rtensor._engine.ops.build import convert, create
+from rtensor._engine.ops.philox import Stream
+from rtensor._engine.ops.seeds import initial_state, seed_attrs
+from rtensor._engine.ops.shape_rules import merged, with_rank
+from rtensor._formats.records import input_files
 
 #: What an accidental hit adds to its logit.
 HIT_PENALTY = float(np.finfo(np.float32).min)

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rtensor import nest
-from rtensor.core import dtypes
-from rtensor.core.scopes import name_scope
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor, TensorLike
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.ops import constants, joining, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.variables.scopes import get_variable_scope, variable_scope
 from rtensor.layers._base import Layer
 from rtensor.nn._counts import count_captures, skip_ops
-from rtensor.ops import constants, joining, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.variable_scopes import get_variable_scope, variable_scope
 
 
 class LSTMStateTuple(NamedTuple):

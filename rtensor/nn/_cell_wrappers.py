@@ -7,16 +7,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rtensor import nest
-from rtensor.core.scopes import device, name_scope
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.scopes import device, name_scope
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, elementary, joining, random, slicing
+from rtensor._engine.ops.build import convert, known_value
+from rtensor._engine.ops.seeds import salted
+from rtensor._engine.variables.scopes import variable_scope
 from rtensor.nn._cell_base import LSTMStateTuple, RNNCell, Wrapper, check_cell
 from rtensor.nn._counts import count_captures
 from rtensor.nn._dropout import dropout
-from rtensor.ops import arithmetic, elementary, joining, random, slicing
-from rtensor.ops._build import convert, known_value
-from rtensor.ops.seeds import salted
-from rtensor.ops.variable_scopes import variable_scope
 
 
 class MultiRNNCell(RNNCell):

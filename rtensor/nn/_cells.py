@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_int
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import as_int
+from rtensor._engine.ops import constants, joining, slicing
+from rtensor._engine.ops.arithmetic import add, multiply
+from rtensor._engine.ops.clipping import clip_by_value
+from rtensor._engine.ops.elementary import sigmoid, tanh
+from rtensor._engine.ops.products import matmul
+from rtensor._engine.variables.initializers import Constant
 from rtensor.layers._arguments import ZEROS, as_activation
 from rtensor.layers._input_spec import InputSpec, known_size
 from rtensor.nn._cell_base import LayerRNNCell, LSTMStateTuple
 from rtensor.nn._dense import bias_add
-from rtensor.ops import constants, joining, slicing
-from rtensor.ops.arithmetic import add, multiply
-from rtensor.ops.clipping import clip_by_value
-from rtensor.ops.elementary import sigmoid, tanh
-from rtensor.ops.initializers import Constant
-from rtensor.ops.products import matmul
 
 
 class _Cell(LayerRNNCell):

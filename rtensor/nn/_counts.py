@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rtensor.core.context import executing_eagerly
-from rtensor.core.scopes import get_default_graph
-from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.ops.dependencies import no_op
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.scopes import get_default_graph
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.ops.dependencies import no_op
 
 #: For each body that is `counting_captures`, the outer tensors that have been counted.
 _counted: dict[Any, set[Tensor]] = {}

@@ -9,18 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.dims import Dims, Size
-from rtensor.core.dtypes import float32, int32, int64
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.operation import Operation
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.ops import _stored_gradients, shapes  # noqa: F401 - the first registers PreventGradient
-from rtensor.ops._build import apply, create, either
-from rtensor.ops._elementwise import Gradients
-from rtensor.ops._rules import merged, with_rank
-from rtensor.ops.sparse_tensor import SparseTensor
+from rtensor._engine.core.dims import Dims, Size
+from rtensor._engine.core.dtypes import float32, int32, int64
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import (
+    shapes,
+    stored_gradients,  # noqa: F401 - the first registers PreventGradient
+)
+from rtensor._engine.ops.build import apply, create, either
+from rtensor._engine.ops.elementwise import Gradients
+from rtensor._engine.ops.shape_rules import merged, with_rank
+from rtensor._engine.ops.sparse_tensor import SparseTensor
 
 LOGITS, LENGTHS = Input("inputs", float32), Input("sequence_length", int32)
 _DEFAULTS = {

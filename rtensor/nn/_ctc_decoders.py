@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.dims import Dims
-from rtensor.core.dtypes import float32, int64
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import OpDef, register
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dtypes import float32, int64
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import OpDef, register
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import create
+from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor.nn._ctc import LENGTHS, LOGITS, batch_of, check_lengths, log_probabilities
-from rtensor.ops._build import create
-from rtensor.ops.sparse_tensor import SparseTensor
 
 _Labels = tuple[int, ...]
 

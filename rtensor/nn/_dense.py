@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.dims import Dims, are_compatible
-from rtensor.core.dtypes import NUMERIC
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import REGISTRY, OpDef, register
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.ops import constants, products
-from rtensor.ops._build import apply, convert
-from rtensor.ops._elementwise import Gradients
-from rtensor.ops._rules import with_rank, with_rank_from, with_size
-from rtensor.ops.activations import relu
+from rtensor._engine.core.dims import Dims, are_compatible
+from rtensor._engine.core.dtypes import NUMERIC
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import REGISTRY, OpDef, register
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import constants, products
+from rtensor._engine.ops.activations import relu
+from rtensor._engine.ops.build import apply, convert
+from rtensor._engine.ops.elementwise import Gradients
+from rtensor._engine.ops.shape_rules import with_rank, with_rank_from, with_size
 
 
 def channel_axis(rank: int, data_format: str) -> int:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import numbers
 from typing import Any
 
-from rtensor.core.scopes import name_scope
-from rtensor.core.shape import TensorShape, as_dims
-from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.ops import casts, shapes
-from rtensor.ops._build import convert, either, known_value, tensors_within
-from rtensor.ops.random import random_uniform
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.shape import TensorShape, as_dims
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.ops import casts, shapes
+from rtensor._engine.ops.build import convert, either, known_value, tensors_within
+from rtensor._engine.ops.random import random_uniform
 
 
 def _noise_shape(x: Tensor, given: Any) -> Any:

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.scopes import colocate_with, name_scope
-from rtensor.core.tensor import Tensor
-from rtensor.ops import arithmetic, casts, constants, dependencies, joining, logic, shapes
-from rtensor.ops._build import apply, convert, tensors_within
-from rtensor.ops._rules import total
-from rtensor.ops.clipping import clip_by_norm
-from rtensor.ops.gathering import gather
-from rtensor.ops.partitions import dynamic_partition
-from rtensor.ops.reductions import reduce_sum
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.scopes import colocate_with, name_scope
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, casts, constants, dependencies, joining, logic, shapes
+from rtensor._engine.ops.build import apply, convert, tensors_within
+from rtensor._engine.ops.clipping import clip_by_norm
+from rtensor._engine.ops.gathering import gather
+from rtensor._engine.ops.partitions import dynamic_partition
+from rtensor._engine.ops.reductions import reduce_sum
+from rtensor._engine.ops.shape_rules import total
 
 
 def _in_turns(ids: Tensor, shards: Sequence[Tensor]) -> tuple[Tensor, Tensor]:

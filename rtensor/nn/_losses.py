@@ -4,26 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.dims import Dims, are_compatible, element_count
-from rtensor.core.dtypes import FLOAT
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import OpDef, indices, register
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import control_dependencies, graph_of, name_scope
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_int
+from rtensor._engine.core.dims import Dims, are_compatible, element_count
+from rtensor._engine.core.dtypes import FLOAT
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import OpDef, indices, register
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import control_dependencies, graph_of, name_scope
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import as_int
+from rtensor._engine.ops import arithmetic, casts, constants, dependencies, elementary, joining, logic, shapes, slicing
+from rtensor._engine.ops.activations import relu
+from rtensor._engine.ops.assertions import require
+from rtensor._engine.ops.build import apply, convert, either
+from rtensor._engine.ops.elementwise import Gradients, sum_to_shape_of
+from rtensor._engine.ops.gathering import check_indices
+from rtensor._engine.ops.gradient_rules import is_zeros
+from rtensor._engine.ops.reductions import reduce_all
+from rtensor._engine.ops.shape_rules import broadcast, with_rank
 from rtensor.nn._precision import narrowed, widened
 from rtensor.nn._softmax import log_softmax, softmax, softmax_parts, through_softmax
-from rtensor.ops import arithmetic, casts, constants, dependencies, elementary, joining, logic, shapes, slicing
-from rtensor.ops._assertions import require
-from rtensor.ops._build import apply, convert, either
-from rtensor.ops._elementwise import Gradients, sum_to_shape_of
-from rtensor.ops._gradient_rules import is_zeros
-from rtensor.ops._rules import broadcast, with_rank
-from rtensor.ops.activations import relu
-from rtensor.ops.gathering import check_indices
-from rtensor.ops.reductions import reduce_all
 
 
 def _dense_shapes(logits: Static, labels: Static) -> list[Dims]:

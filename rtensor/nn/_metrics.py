@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.dims import Dims
-from rtensor.core.opdef import Input, OpDef, indices, register
-from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.ops import casts, dependencies, shapes
-from rtensor.ops._build import apply, convert
-from rtensor.ops._rules import merged, with_rank
-from rtensor.ops.reductions import count_nonzero
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.opdef import Input, OpDef, indices, register
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import casts, dependencies, shapes
+from rtensor._engine.ops.build import apply, convert
+from rtensor._engine.ops.reductions import count_nonzero
+from rtensor._engine.ops.shape_rules import merged, with_rank
 
 
 def _verdicts_shape(predictions: Static, targets: Static, k: Static) -> Dims:

@@ -7,24 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.dims import Dims
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import CONSTANT, REGISTRY, OpDef, register
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_int
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import CONSTANT, REGISTRY, OpDef, register
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import as_int
+from rtensor._engine.ops import arithmetic, casts, elementary, joining, shapes
+from rtensor._engine.ops.build import apply, convert, create, either
+from rtensor._engine.ops.elementwise import Gradients
+from rtensor._engine.ops.reductions import reduce_mean
+from rtensor._engine.ops.shape_rules import merged, with_rank
+from rtensor._engine.ops.windows import pooling_spans
 from rtensor.nn._pooling import fold_windows
 from rtensor.nn._precision import narrowed, widened
 from rtensor.nn._siblings import by_siblings
-from rtensor.ops import arithmetic, casts, elementary, joining, shapes
-from rtensor.ops._build import apply, convert, create, either
-from rtensor.ops._elementwise import Gradients
-from rtensor.ops._rules import merged, with_rank
-from rtensor.ops._windows import pooling_spans
-from rtensor.ops.reductions import reduce_mean
 
 
 def _deviations_gradient(op: Operation, upstream: Tensor) -> Gradients:

@@ -10,9 +10,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from rtensor.backend import blas
-from rtensor.core.static import Array
-from rtensor.ops._windows import Span
+from rtensor._engine.backend import blas
+from rtensor._engine.core.static import Array
+from rtensor._engine.ops.windows import Span
 
 #: A block has about this many elements of patches, so that they stay in the cache until BLAS reads them.
 _CACHED_ELEMENTS = 2**17

@@ -7,19 +7,19 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.dims import Dims
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register, setting
-from rtensor.core.scopes import name_scope
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.nn._siblings import by_siblings
-from rtensor.ops import shapes
-from rtensor.ops._build import apply, either
-from rtensor.ops._elementwise import Formula
-from rtensor.ops._rules import merged, sizes_from, with_rank
-from rtensor.ops._windows import (
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input, OpDef, register, setting
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import shapes
+from rtensor._engine.ops.build import apply, either
+from rtensor._engine.ops.constants import zeros_like
+from rtensor._engine.ops.elementwise import Formula
+from rtensor._engine.ops.shape_rules import merged, sizes_from, with_rank
+from rtensor._engine.ops.windows import (
     LAYOUTS,
     Span,
     as_planar,
@@ -30,7 +30,7 @@ from rtensor.ops._windows import (
     window_attrs,
     window_count,
 )
-from rtensor.ops.constants import zeros_like
+from rtensor.nn._siblings import by_siblings
 
 _Index = tuple[slice, ...]
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from rtensor.core.dtypes import float16, float32
-from rtensor.core.tensor import Tensor
-from rtensor.ops import casts
+from rtensor._engine.core.dtypes import float16, float32
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import casts
 
 
 def widened(x: Tensor) -> Tensor:

@@ -6,21 +6,21 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rtensor import nest
-from rtensor.control.assertions import Assert
-from rtensor.control.loops import while_loop
-from rtensor.control.tensor_array import TensorArray
-from rtensor.core import dtypes
-from rtensor.core.scopes import control_dependencies, get_default_graph
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor, TensorLike
+from rtensor._engine.control.assertions import Assert
+from rtensor._engine.control.loops import while_loop
+from rtensor._engine.control.tensor_array import TensorArray
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.scopes import control_dependencies, get_default_graph
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.ops import arithmetic, casts, joining, logic, reductions, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.dependencies import identity
+from rtensor._engine.ops.sequences import reverse_sequence
+from rtensor._engine.variables.scopes import variable_scope
 from rtensor.nn._cell_base import check_cell
 from rtensor.nn._counts import counting_captures, skip_to
 from rtensor.nn._steps import held, size_of, swap_time
-from rtensor.ops import arithmetic, casts, joining, logic, reductions, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.dependencies import identity
-from rtensor.ops.sequences import reverse_sequence
-from rtensor.ops.variable_scopes import variable_scope
 
 __all__ = ["bidirectional_dynamic_rnn", "dynamic_rnn", "raw_rnn", "static_bidirectional_rnn", "static_rnn"]
 

@@ -6,13 +6,13 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from rtensor.core.dtypes import FLOAT, int32
-from rtensor.core.opdef import Input, OpDef, register, setting
-from rtensor.core.operation import Operation
-from rtensor.core.tensor import Tensor
-from rtensor.ops._build import apply
-from rtensor.ops._elementwise import Formula, Gradients
-from rtensor.ops.shapes import shape
+from rtensor._engine.core.dtypes import FLOAT, int32
+from rtensor._engine.core.opdef import Input, OpDef, register, setting
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import apply
+from rtensor._engine.ops.elementwise import Formula, Gradients
+from rtensor._engine.ops.shapes import shape
 
 
 def by_siblings(slopes: Formula) -> Callable[[Operation, Tensor], Gradients]:

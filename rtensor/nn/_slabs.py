@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from rtensor.core.static import Array
+from rtensor._engine.core.static import Array
+from rtensor._engine.ops.windows import Span
 from rtensor.nn import _patches
-from rtensor.ops._windows import Span
 
 
 def _images(volumes: Array) -> Array:

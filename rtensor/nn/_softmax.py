@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.dims import Dims
-from rtensor.core.dtypes import FLOAT
-from rtensor.core.errors import InvalidArgumentError
-from rtensor.core.opdef import OpDef, register
-from rtensor.core.operation import Operation
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.core.values import as_int
-from rtensor.ops import arithmetic, constants, elementary, joining, logic, shapes
-from rtensor.ops._build import apply, convert, either, known_value
-from rtensor.ops._elementwise import Gradients
-from rtensor.ops._rules import with_rank_from
-from rtensor.ops.reductions import reduce_sum
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dtypes import FLOAT
+from rtensor._engine.core.errors import InvalidArgumentError
+from rtensor._engine.core.opdef import OpDef, register
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.values import as_int
+from rtensor._engine.ops import arithmetic, constants, elementary, joining, logic, shapes
+from rtensor._engine.ops.build import apply, convert, either, known_value
+from rtensor._engine.ops.elementwise import Gradients
+from rtensor._engine.ops.reductions import reduce_sum
+from rtensor._engine.ops.shape_rules import with_rank_from
 
 
 def softmax_parts(xp: Any, logits: Array) -> tuple[Array, Array, Array]:

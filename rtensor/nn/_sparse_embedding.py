@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.scopes import name_scope
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, constants, elementary, gathering, joining, reductions, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.sparse_algebra import cell_numbers
+from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor.nn._embedding import embedding_lookup
-from rtensor.ops import arithmetic, constants, elementary, gathering, joining, reductions, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.casts import cast
-from rtensor.ops.sparse_algebra import cell_numbers
-from rtensor.ops.sparse_tensor import SparseTensor
 
 
 def _check(ids: Any, weights: Any, combiner: str) -> None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from rtensor.core.scopes import name_scope
-from rtensor.ops import constants, elementary, gathering, logic, shapes
-from rtensor.ops._build import convert, either
-from rtensor.ops.casts import cast
-from rtensor.ops.reductions import reduce_prod, reduce_sum
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.ops import constants, elementary, gathering, logic, shapes
+from rtensor._engine.ops.build import convert, either
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.reductions import reduce_prod, reduce_sum
 
 
 def weighted_moments(

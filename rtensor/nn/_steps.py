@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from rtensor import nest
-from rtensor.core.tensor import Tensor
-from rtensor.ops import constants, joining, logic, shapes
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import constants, joining, logic, shapes
 
 
 def size_of(x: Tensor, axis: int) -> Any:

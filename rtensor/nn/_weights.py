@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.control.assertions import Assert
-from rtensor.control.branches import cond
-from rtensor.core.context import executing_eagerly
-from rtensor.core.scopes import control_dependencies, name_scope
-from rtensor.core.tensor import Tensor
-from rtensor.ops import arithmetic, constants, dependencies, joining, logic, reductions, shapes
-from rtensor.ops._build import convert
+from rtensor._engine.control.assertions import Assert
+from rtensor._engine.control.branches import cond
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.scopes import control_dependencies, name_scope
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, constants, dependencies, joining, logic, reductions, shapes
+from rtensor._engine.ops.build import convert
 
 _RULE = (
     "weights can not be broadcast to values: they must be a scalar, or have the same rank and sizes of 1 or the same."

@@ -1,6 +1,6 @@
 """`tf.saved_model`: a folder with a model's graphs, variables and files, and the signatures by which it is served."""
 
-from rtensor.core.missing import missing_name as _missing_name
+from rtensor._engine.core.missing import missing_name as _missing_name
 from rtensor.saved_model import (
     builder,
     constants,

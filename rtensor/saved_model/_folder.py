@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from rtensor.core.errors import PermissionDeniedError
-from rtensor.formats import model_files
-from rtensor.formats.model_messages import AssetFileDef, SavedModel
+from rtensor._engine.core.errors import PermissionDeniedError
+from rtensor._formats.graphs import model_files
+from rtensor._formats.protos.model_messages import AssetFileDef, SavedModel
 from rtensor.saved_model import constants
 
 #: The signature that names the op to run after loading, in the files of TensorFlow 2.

@@ -9,12 +9,13 @@ import shutil
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import GraphKeys, get_collection
-from rtensor.core.tensor import Tensor
-from rtensor.formats import durable, model_files
-from rtensor.formats.model_messages import AssetFileDef, SavedModel
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import GraphKeys, get_collection
+from rtensor._engine.core.tensor import Tensor
+from rtensor._formats import durable
+from rtensor._formats.graphs import model_files
+from rtensor._formats.protos.model_messages import AssetFileDef, SavedModel
 from rtensor.saved_model import _folder, constants
 from rtensor.saved_model.signature_constants import DEFAULT_SERVING_SIGNATURE_DEF_KEY
 from rtensor.saved_model.signature_def_utils import predict_signature_def

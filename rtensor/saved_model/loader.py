@@ -6,9 +6,9 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from rtensor.core.errors import OpError, reject_unsupported
-from rtensor.formats import loading
-from rtensor.formats.stored_collections import in_scope
+from rtensor._engine.core.errors import OpError, reject_unsupported
+from rtensor._formats.graphs import loading
+from rtensor._formats.graphs.stored_collections import in_scope
 from rtensor.saved_model import _folder, constants
 from rtensor.train import meta_graphs
 from rtensor.train.checkpoints import AnyPath, checkpoint_exists

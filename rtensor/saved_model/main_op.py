@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import GraphKeys, control_dependencies, get_collection
-from rtensor.ops.dependencies import group
-from rtensor.ops.variables import global_variables_initializer, local_variables_initializer
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import GraphKeys, control_dependencies, get_collection
+from rtensor._engine.ops.dependencies import group
+from rtensor._engine.variables.variable import global_variables_initializer, local_variables_initializer
 
 __all__ = ["main_op", "main_op_with_restore"]
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.formats.model_messages import SignatureDef
+from rtensor._engine.core import dtypes
+from rtensor._formats.protos.model_messages import SignatureDef
 from rtensor.saved_model import signature_constants as names
 from rtensor.saved_model.utils import build_tensor_info
 

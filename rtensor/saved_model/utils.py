@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from rtensor.core.context import executing_eagerly
-from rtensor.core.graph import Graph
-from rtensor.core.scopes import get_default_graph
-from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.formats.model_messages import TensorInfo
-from rtensor.formats.stored_collections import in_scope
-from rtensor.formats.tensors import shape_proto
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.scopes import get_default_graph
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._formats.graphs.stored_collections import in_scope
+from rtensor._formats.protos.model_messages import TensorInfo
+from rtensor._formats.protos.tensors import shape_proto
 
 __all__ = ["build_tensor_info", "get_tensor_from_tensor_info"]
 

@@ -1,10 +1,10 @@
 """`tf.summary`: ops that describe tensors for TensorBoard, and the writer that takes their results to disk."""
 
-from rtensor.core.missing import missing_name as _missing_name
-from rtensor.formats.messages import Event as Event
-from rtensor.formats.messages import SessionLog as SessionLog
-from rtensor.formats.messages import Summary as Summary
-from rtensor.formats.messages import TaggedRunMetadata as TaggedRunMetadata
+from rtensor._engine.core.missing import missing_name as _missing_name
+from rtensor._formats.protos.messages import Event as Event
+from rtensor._formats.protos.messages import SessionLog as SessionLog
+from rtensor._formats.protos.messages import Summary as Summary
+from rtensor._formats.protos.messages import TaggedRunMetadata as TaggedRunMetadata
 from rtensor.summary._media import *
 from rtensor.summary._merging import *
 from rtensor.summary._values import *

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.context import executing_eagerly
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.scopes import GraphKeys, current_graph, name_scope
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
-from rtensor.formats.messages import Summary
-from rtensor.ops._build import tensors_within
-from rtensor.ops._rules import scalar_shape
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.scopes import GraphKeys, current_graph, name_scope
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import tensors_within
+from rtensor._engine.ops.shape_rules import scalar_shape
+from rtensor._formats.protos.messages import Summary
 
 TAG = Input("tag", dtypes.string)
 

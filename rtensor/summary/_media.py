@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_int
-from rtensor.formats.media import encode_png, encode_wav
-from rtensor.formats.messages import Summary
-from rtensor.formats.tensors import listed_tensor
-from rtensor.ops._build import apply, convert
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import as_int
+from rtensor._engine.ops.build import apply, convert
+from rtensor._formats.protos.messages import Summary
+from rtensor._formats.protos.tensors import listed_tensor
+from rtensor._formats.records.media import encode_png, encode_wav
 from rtensor.summary._common import TAG, collected, literal_dtype, register_summary, summary_scope, tag_text
 
 __all__ = ["audio", "image"]

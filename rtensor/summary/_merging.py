@@ -6,14 +6,14 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from rtensor.core import dtypes
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input
-from rtensor.core.scopes import GraphKeys, get_collection, name_scope
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
-from rtensor.formats.messages import Summary
-from rtensor.ops._build import apply
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input
+from rtensor._engine.core.scopes import GraphKeys, get_collection, name_scope
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import apply
+from rtensor._formats.protos.messages import Summary
 from rtensor.summary._common import clean_tag, collected, register_summary, require_graph_mode
 
 __all__ = ["merge", "merge_all"]

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from rtensor.core import dtypes
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.core.values import to_array
-from rtensor.formats.messages import HistogramProto, Summary, SummaryMetadata
-from rtensor.formats.tensors import packed_tensor
-from rtensor.ops._build import apply
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.values import to_array
+from rtensor._engine.ops.build import apply
+from rtensor._formats.protos.messages import HistogramProto, Summary, SummaryMetadata
+from rtensor._formats.protos.tensors import packed_tensor
 from rtensor.summary._common import TAG, collected, literal_dtype, register_summary, summary_scope, tag_text
 
 __all__ = ["histogram", "scalar", "tensor_summary", "text"]

@@ -11,14 +11,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.graph import Graph
-from rtensor.core.locks import freed_at_fork
-from rtensor.core.scopes import get_default_graph
-from rtensor.core.tensor import TensorLike
-from rtensor.formats.events import EventFile
-from rtensor.formats.messages import Event, SessionLog, Summary
-from rtensor.formats.schema import is_message
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.locks import freed_at_fork
+from rtensor._engine.core.scopes import get_default_graph
+from rtensor._engine.core.tensor import TensorLike
+from rtensor._formats.protos.messages import Event, SessionLog, Summary
+from rtensor._formats.protos.schema import is_message
+from rtensor._formats.records.events import EventFile
 from rtensor.summary._common import require_graph_mode
 
 __all__ = ["FileWriter", "FileWriterCache"]

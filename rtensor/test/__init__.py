@@ -2,7 +2,7 @@
 
 from unittest import mock
 
-from rtensor.core.missing import missing_name
+from rtensor._engine.core.missing import missing_name
 from rtensor.test._case import TestCase, get_temp_dir, main
 from rtensor.test._jacobians import compute_gradient, compute_gradient_error
 from rtensor.test._machine import (

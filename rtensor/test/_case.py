@@ -15,16 +15,16 @@ from absl.testing import absltest
 from google.protobuf import text_format
 
 from rtensor import nest
-from rtensor.core.context import executing_eagerly
-from rtensor.core.defaults import get_default_session
-from rtensor.core.device import DeviceSpec
-from rtensor.core.errors import OpError
-from rtensor.core.scopes import get_default_graph, reset_default_graph
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.ops.seeds import set_random_seed
-from rtensor.runtime.config import ConfigProto
-from rtensor.runtime.session import Session
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.defaults import get_default_session
+from rtensor._engine.core.device import DeviceSpec
+from rtensor._engine.core.errors import OpError
+from rtensor._engine.core.scopes import get_default_graph, reset_default_graph
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.ops.seeds import set_random_seed
+from rtensor._engine.runtime.config import ConfigProto
+from rtensor._engine.runtime.session import Session
 
 #: What TensorFlow's tests seed Python, NumPy and the graph with.
 _SEED = 87654321

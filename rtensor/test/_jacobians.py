@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.autodiff.gradients import gradients
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor
-from rtensor.ops.constants import convert_to_tensor, placeholder
+from rtensor._engine.autodiff.gradients import gradients
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.constants import convert_to_tensor, placeholder
 
 
 def compute_gradient(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.backend import cuda
+from rtensor._engine.backend import cuda
 from rtensor.compat.devices import list_local_devices
 
 

@@ -1,6 +1,6 @@
 """`tf.train`: optimisers, schedules and checkpoints."""
 
-from rtensor.core.namespaces import lazy_namespace as _lazy_namespace
+from rtensor._engine.core.namespaces import lazy_namespace as _lazy_namespace
 from rtensor.train.adam import *
 from rtensor.train.adaptive import *
 from rtensor.train.gradient_descent import *

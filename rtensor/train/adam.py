@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import colocate_with, control_dependencies
-from rtensor.ops import gathering, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.indexed_slices import IndexedSlices
-from rtensor.ops.variables import Variable
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import colocate_with, control_dependencies
+from rtensor._engine.ops import gathering, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.indexed_slices import IndexedSlices
+from rtensor._engine.variables.variable import Variable
 from rtensor.train.update_rules import RuleOptimizer, UpdateRule, flushed
 
 __all__ = ["AdamOptimizer"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.ops.variables import Variable
+from rtensor._engine.variables.variable import Variable
 from rtensor.train.update_rules import RuleOptimizer, UpdateRule, flushed
 
 __all__ = ["AdadeltaOptimizer", "AdagradOptimizer", "RMSPropOptimizer"]

@@ -13,26 +13,26 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.device import DeviceSpec
-from rtensor.core.dims import Dims, is_known
-from rtensor.core.dtypes import DType
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import colocate_with, control_dependencies, device
-from rtensor.core.static import Array
-from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.formats import bundle_writer, v1_writer
-from rtensor.formats.bundle import Part, region
-from rtensor.formats.checkpoint_files import read_from
-from rtensor.formats.saved_tensors import SavedTensors
-from rtensor.formats.table import Damaged
-from rtensor.ops import dependencies, shapes, state
-from rtensor.ops._build import apply, convert, create
-from rtensor.ops._rules import no_outputs, scalar_shape
-from rtensor.ops.string_parts import string_join
-from rtensor.ops.variables import Variable
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.device import DeviceSpec
+from rtensor._engine.core.dims import Dims, is_known
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import colocate_with, control_dependencies, device
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.ops import dependencies, shapes, state
+from rtensor._engine.ops.build import apply, convert, create
+from rtensor._engine.ops.shape_rules import no_outputs, scalar_shape
+from rtensor._engine.ops.string_parts import string_join
+from rtensor._engine.variables.variable import Variable
+from rtensor._formats.checkpoints import bundle_writer, v1_writer
+from rtensor._formats.checkpoints.bundle import Part, region
+from rtensor._formats.checkpoints.checkpoint_files import read_from
+from rtensor._formats.checkpoints.saved_tensors import SavedTensors
+from rtensor._formats.checkpoints.table import Damaged
 
 #: Variables by the names that they have in a checkpoint.
 Named: TypeAlias = Mapping[str, Any]

@@ -7,14 +7,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any, TypeAlias
 
-from rtensor.core.context import executing_eagerly
-from rtensor.core.dtypes import DType
-from rtensor.core.errors import allocating
-from rtensor.core.scopes import device
-from rtensor.formats import bundle, bundle_writer, checkpoint_state, durable
-from rtensor.formats.checkpoint_files import main_file, open_checkpoint, read_from
-from rtensor.ops._variable_store import VariableStore, kept_with_graph
-from rtensor.ops.variables import Variable
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.errors import allocating
+from rtensor._engine.core.scopes import device
+from rtensor._engine.variables.sharing import VariableStore, kept_with_graph
+from rtensor._engine.variables.variable import Variable
+from rtensor._formats import durable
+from rtensor._formats.checkpoints import bundle, bundle_writer, checkpoint_state
+from rtensor._formats.checkpoints.checkpoint_files import main_file, open_checkpoint, read_from
 from rtensor.train import checkpoint_ops
 from rtensor.train.checkpoint_ops import log
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.tensor import Tensor
-from rtensor.ops import casts, scatter
-from rtensor.ops.indexed_slices import IndexedSlices
-from rtensor.ops.variables import Variable
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import casts, scatter
+from rtensor._engine.ops.indexed_slices import IndexedSlices
+from rtensor._engine.variables.variable import Variable
 from rtensor.train.update_rules import RuleOptimizer, UpdateRule, flushed
 
 __all__ = ["GradientDescentOptimizer", "MomentumOptimizer"]

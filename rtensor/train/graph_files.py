@@ -4,14 +4,15 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from rtensor.core.graph import Graph
+from rtensor._engine.core.graph import Graph
 
 __all__ = ["summary_iterator", "write_graph"]
 
 
 def write_graph(graph_or_graph_def: Any, logdir: str | os.PathLike[str], name: str, as_text: bool = True) -> str:
     """Write a graph as a GraphDef, and return the path. A write that fails leaves an earlier file as it was."""
-    from rtensor.formats import model_files, schema
+    from rtensor._formats.graphs import model_files
+    from rtensor._formats.protos import schema
 
     message = graph_or_graph_def.as_graph_def() if isinstance(graph_or_graph_def, Graph) else graph_or_graph_def
     if not schema.is_message(message, "GraphDef", "MetaGraphDef"):
@@ -23,6 +24,6 @@ def write_graph(graph_or_graph_def: Any, logdir: str | os.PathLike[str], name: s
 
 def summary_iterator(path: str | os.PathLike[str]) -> Iterator[Any]:
     """Each `tf.Event` of an event file. At a damaged one, or one of 2 GiB or more, it raises `DataLossError`."""
-    from rtensor.formats.events import read_events
+    from rtensor._formats.records.events import read_events
 
     return read_events(os.fsdecode(path))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtensor import logging
-from rtensor.core.scopes import get_default_graph
+from rtensor._engine.core.scopes import get_default_graph
 from rtensor.train.steps import get_global_step
 
 __all__ = [

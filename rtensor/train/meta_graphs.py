@@ -6,15 +6,15 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from rtensor.core.context import executing_eagerly
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.graph import Graph
-from rtensor.core.scopes import GraphKeys, get_collection, get_default_graph
-from rtensor.formats import meta_graphs, model_files
-from rtensor.formats.bundle import SaverDef
-from rtensor.formats.messages import GraphDef
-from rtensor.formats.model_messages import MetaGraphDef, QueueRunnerDef
-from rtensor.formats.schema import as_own, is_message
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.scopes import GraphKeys, get_collection, get_default_graph
+from rtensor._formats.checkpoints.bundle import SaverDef
+from rtensor._formats.graphs import meta_graphs, model_files
+from rtensor._formats.protos.messages import GraphDef
+from rtensor._formats.protos.model_messages import MetaGraphDef, QueueRunnerDef
+from rtensor._formats.protos.schema import as_own, is_message
 from rtensor.train import saver
 from rtensor.train.checkpoints import AnyPath
 

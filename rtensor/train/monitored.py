@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, NoReturn, Self
 
 from rtensor import logging
-from rtensor.core.errors import AbortedError, OutOfRangeError, UnavailableError
-from rtensor.core.graph import Graph
-from rtensor.core.scopes import get_default_graph
+from rtensor._engine.core.errors import AbortedError, OutOfRangeError, UnavailableError
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.scopes import get_default_graph
+from rtensor._engine.runtime.session import Session
+from rtensor._formats.protos.traces import RunMetadata, RunOptions
 from rtensor.data._runners import Coordinator, start_queue_runners
-from rtensor.formats.traces import RunMetadata, RunOptions
-from rtensor.runtime.session import Session
 from rtensor.train.hooks import SessionRunArgs, SessionRunContext, SessionRunHook, SessionRunValues
 from rtensor.train.saving_hooks import CheckpointSaverHook, StepCounterHook, SummarySaverHook
 from rtensor.train.scaffold import ChiefSessionCreator, Scaffold, SessionCreator, WorkerSessionCreator

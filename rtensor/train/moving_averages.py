@@ -6,21 +6,17 @@ import itertools
 from collections.abc import Iterable
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.eager import EagerTensor
-from rtensor.core.modes import init_scope
-from rtensor.core.scopes import (
-    GraphKeys,
-    colocate_with,
-    current_graph,
-    name_scope,
-)
-from rtensor.core.tensor import Tensor
-from rtensor.ops import arithmetic, casts, dependencies, state, variables
-from rtensor.ops._build import convert
-from rtensor.ops.initializers import zeros_initializer
-from rtensor.ops.variable_scopes import get_variable, get_variable_scope, variable_scope
-from rtensor.ops.variables import Variable
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.eager import EagerTensor
+from rtensor._engine.core.modes import init_scope
+from rtensor._engine.core.scopes import GraphKeys, colocate_with, current_graph, name_scope
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, casts, dependencies, state
+from rtensor._engine.ops.build import convert
+from rtensor._engine.variables import variable as variables
+from rtensor._engine.variables.initializers import zeros_initializer
+from rtensor._engine.variables.scopes import get_variable, get_variable_scope, variable_scope
+from rtensor._engine.variables.variable import Variable
 from rtensor.train.slots import bare_name, create_slot, filled_like
 
 __all__ = ["ExponentialMovingAverage"]

@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core import dtypes
-from rtensor.core.deferred import resume_restore
-from rtensor.core.tensor import TensorLike
-from rtensor.core.values import as_int, cast_array
-from rtensor.formats import bundle, bundle_writer, durable
-from rtensor.formats.checkpoint_files import open_checkpoint
-from rtensor.formats.turns import in_turn
-from rtensor.ops.variables import Variable
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.deferred import resume_restore
+from rtensor._engine.core.tensor import TensorLike
+from rtensor._engine.core.values import as_int, cast_array
+from rtensor._engine.variables.variable import Variable
+from rtensor._formats import durable
+from rtensor._formats.checkpoints import bundle, bundle_writer
+from rtensor._formats.checkpoints.checkpoint_files import open_checkpoint
+from rtensor._formats.checkpoints.turns import in_turn
 from rtensor.train import checkpoints, object_graphs
 from rtensor.train.checkpoints import AnyPath
 from rtensor.train.overlapping_saves import Save, Written, due_and_spared, saving, share_folder

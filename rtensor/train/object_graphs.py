@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from rtensor.core import nest
-from rtensor.formats.bundle import ObjectGraph
+from rtensor._engine.core import nest
+from rtensor._engine.variables.variable import Variable
+from rtensor._formats.checkpoints.bundle import ObjectGraph
 from rtensor.layers._base import Layer
-from rtensor.ops.variables import Variable
 from rtensor.train.optimizer import Optimizer
 from rtensor.train.slots import bare_name
 

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rtensor import nest
-from rtensor.autodiff.gradients import gradients
-from rtensor.autodiff.tape import GradientTape
-from rtensor.core.context import executing_eagerly
-from rtensor.core.deferred import resume_restore
-from rtensor.core.graph import Graph
-from rtensor.core.modes import init_scope
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import (
+from rtensor._engine.autodiff.gradients import gradients
+from rtensor._engine.autodiff.tape import GradientTape
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.deferred import resume_restore
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.modes import init_scope
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import (
     GraphKeys,
     colocate_with,
     control_dependencies,
@@ -22,11 +22,11 @@ from rtensor.core.scopes import (
     graph_of,
     name_scope,
 )
-from rtensor.core.tensor import Tensor
-from rtensor.ops import dependencies, gathering, ordering, shapes, state
-from rtensor.ops._build import convert
-from rtensor.ops.indexed_slices import IndexedSlices
-from rtensor.ops.variables import Variable
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import dependencies, gathering, ordering, shapes, state
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.indexed_slices import IndexedSlices
+from rtensor._engine.variables.variable import Variable
 from rtensor.train import slots
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from rtensor.core.tensor import Tensor
-from rtensor.ops import dependencies
-from rtensor.ops._assertions import require
-from rtensor.ops.variables import Variable
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import dependencies
+from rtensor._engine.ops.assertions import require
+from rtensor._engine.variables.variable import Variable
 from rtensor.train.adaptive import AdagradOptimizer
 from rtensor.train.update_rules import RuleOptimizer, UpdateRule
 

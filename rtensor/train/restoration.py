@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from rtensor.core.context import executing_eagerly
-from rtensor.core.defaults import get_default_session
-from rtensor.core.deferred import defer_restore
-from rtensor.core.dtypes import as_dtype
-from rtensor.formats.saved_tensors import SavedTensors
-from rtensor.ops.variables import Variable
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.defaults import get_default_session
+from rtensor._engine.core.deferred import defer_restore
+from rtensor._engine.core.dtypes import as_dtype
+from rtensor._engine.variables.variable import Variable
+from rtensor._formats.checkpoints.saved_tensors import SavedTensors
 from rtensor.train import object_graphs
 from rtensor.train.optimizer import Optimizer
 from rtensor.train.slots import bare_name

@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rtensor.core import errors
-from rtensor.formats.turns import in_turn
+from rtensor._engine.core import errors
+from rtensor._formats.checkpoints.turns import in_turn
 from rtensor.train import checkpoints
 from rtensor.train.checkpoint_ops import log
 from rtensor.train.checkpoints import AnyPath, as_paths

@@ -7,21 +7,22 @@ import shutil
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from rtensor.core import errors
-from rtensor.core.context import executing_eagerly
-from rtensor.core.eager import EagerValue
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.graph import Graph
-from rtensor.core.scopes import name_scope
-from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.core.values import as_int
-from rtensor.formats import durable, graphs, loading, meta_graphs
-from rtensor.formats.bundle import SaverDef
-from rtensor.formats.model_messages import MetaGraphDef
-from rtensor.formats.stored_collections import in_scope, without_scope
-from rtensor.ops.constants import placeholder_with_default
-from rtensor.ops.variables import global_variables
-from rtensor.runtime.session import Session
+from rtensor._engine.core import errors
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.eager import EagerValue
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.values import as_int
+from rtensor._engine.ops.constants import placeholder_with_default
+from rtensor._engine.runtime.session import Session
+from rtensor._engine.variables.variable import global_variables
+from rtensor._formats import durable
+from rtensor._formats.checkpoints.bundle import SaverDef
+from rtensor._formats.graphs import exporter, loading, meta_graphs
+from rtensor._formats.graphs.stored_collections import in_scope, without_scope
+from rtensor._formats.protos.model_messages import MetaGraphDef
 from rtensor.train import checkpoint_ops, checkpoints
 from rtensor.train.checkpoint_ops import Named, by_name, log
 from rtensor.train.checkpoints import AnyPath
@@ -260,7 +261,7 @@ class Saver(Retention):
             return None
         if self._last_graph is None or self._last_graph[:2] != (graph, graph.version):
             try:
-                ops = MetaGraphDef(graph_def=graphs.graph_def(graph, add_shapes=True))
+                ops = MetaGraphDef(graph_def=exporter.graph_def(graph, add_shapes=True))
             except (TypeError, ValueError) as error:
                 durable.remove(path)  # that of an earlier save would pass for this one's
                 return str(error)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rtensor import logging, nest
-from rtensor.formats.messages import SessionLog, Summary
+from rtensor._formats.protos.messages import SessionLog, Summary
 from rtensor.summary._writer import FileWriterCache
 from rtensor.train.graph_files import write_graph
 from rtensor.train.hooks import SecondOrStepTimer, SessionRunArgs, SessionRunContext, SessionRunValues, StepHook

@@ -8,13 +8,13 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from rtensor.core.errors import DeadlineExceededError, FailedPreconditionError
-from rtensor.core.graph import Graph
-from rtensor.core.operation import Operation
-from rtensor.core.scopes import GraphKeys, add_to_collection, get_collection, get_default_graph
-from rtensor.ops import variable_sets
-from rtensor.ops.dependencies import group
-from rtensor.runtime.session import Session
+from rtensor._engine.core.errors import DeadlineExceededError, FailedPreconditionError
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collection, get_default_graph
+from rtensor._engine.ops.dependencies import group
+from rtensor._engine.runtime.session import Session
+from rtensor._engine.variables import sets
 from rtensor.summary._merging import merge_all
 from rtensor.train.checkpoints import get_checkpoint_state
 from rtensor.train.saver import Saver
@@ -58,11 +58,11 @@ class Scaffold:
 
     def finalize(self) -> Scaffold:
         """Fill in the defaults, and forbid further changes to the graph."""
-        report = variable_sets.report_uninitialized_variables
+        report = sets.report_uninitialized_variables
         defaults: dict[str, Callable[[], Any]] = {
-            GraphKeys.INIT_OP: variable_sets.global_variables_initializer,
+            GraphKeys.INIT_OP: sets.global_variables_initializer,
             GraphKeys.READY_OP: report,
-            GraphKeys.READY_FOR_LOCAL_INIT_OP: lambda: report(variable_sets.global_variables()),
+            GraphKeys.READY_FOR_LOCAL_INIT_OP: lambda: report(sets.global_variables()),
             GraphKeys.LOCAL_INIT_OP: self.default_local_init_op,
             GraphKeys.SUMMARY_OP: merge_all,
         }
@@ -88,7 +88,7 @@ class Scaffold:
     @staticmethod
     def default_local_init_op() -> Operation:
         """An op that initialises the local variables and the tables."""
-        return group(variable_sets.local_variables_initializer(), get_collection(GraphKeys.TABLE_INITIALIZERS))
+        return group(sets.local_variables_initializer(), get_collection(GraphKeys.TABLE_INITIALIZERS))
 
 
 def _require_ready(session: Session, report: Any) -> None:

@@ -11,14 +11,14 @@ import math
 from collections.abc import Callable, Sequence, Sized
 from typing import Any, ParamSpec
 
-from rtensor.core import dtypes
-from rtensor.core.context import executing_eagerly
-from rtensor.core.scopes import name_scope
-from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.core.values import ForeignValue
-from rtensor.ops import arithmetic, dependencies, elementary, logic, random
-from rtensor.ops._build import convert
-from rtensor.ops.casts import cast
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.values import ForeignValue
+from rtensor._engine.ops import arithmetic, dependencies, elementary, logic, random
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.casts import cast
 
 __all__ = [
     "cosine_decay",

@@ -5,12 +5,12 @@ from __future__ import annotations
 from contextlib import nullcontext
 from typing import Any
 
-from rtensor.core.scopes import colocate_with
-from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.ops import constants, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.variable_scopes import get_variable, variable_scope
-from rtensor.ops.variables import Variable
+from rtensor._engine.core.scopes import colocate_with
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.ops import constants, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.variables.scopes import get_variable, variable_scope
+from rtensor._engine.variables.variable import Variable
 
 
 def bare_name(item: TensorLike) -> str:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from contextlib import nullcontext
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.context import executing_eagerly
-from rtensor.core.graph import Graph
-from rtensor.core.scopes import GraphKeys, get_default_graph
-from rtensor.core.tensor import Tensor
-from rtensor.ops.initializers import zeros_initializer
-from rtensor.ops.variable_scopes import get_variable
-from rtensor.ops.variables import Variable, VariableAggregation
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.scopes import GraphKeys, get_default_graph
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.variables.initializers import zeros_initializer
+from rtensor._engine.variables.scopes import get_variable
+from rtensor._engine.variables.variable import Variable, VariableAggregation
 
 __all__ = ["assert_global_step", "create_global_step", "get_global_step", "get_or_create_global_step", "global_step"]
 

@@ -8,13 +8,13 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.graph import Graph
-from rtensor.core.scopes import GraphKeys, get_default_graph
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.scopes import GraphKeys, get_default_graph
+from rtensor._engine.runtime.session import Session
+from rtensor._engine.variables import sets
+from rtensor._formats.protos.messages import SessionLog
 from rtensor.data._runners import Coordinator
-from rtensor.formats.messages import SessionLog
-from rtensor.ops import variable_sets
-from rtensor.runtime.session import Session
 from rtensor.summary._merging import merge_all
 from rtensor.summary._writer import FileWriter
 from rtensor.train.graph_files import write_graph
@@ -62,11 +62,11 @@ class Supervisor:
 
         self._graph = graph or get_default_graph()
         with self._graph.as_default():
-            self.ready_op = chosen(ready_op, GraphKeys.READY_OP, variable_sets.report_uninitialized_variables)
+            self.ready_op = chosen(ready_op, GraphKeys.READY_OP, sets.report_uninitialized_variables)
             self.ready_for_local_init_op = chosen(ready_for_local_init_op, "ready_for_local_init_op", lambda: None)
-            self.init_op = chosen(init_op, GraphKeys.INIT_OP, variable_sets.global_variables_initializer)
+            self.init_op = chosen(init_op, GraphKeys.INIT_OP, sets.global_variables_initializer)
             local_init_op = chosen(local_init_op, GraphKeys.LOCAL_INIT_OP, Scaffold.default_local_init_op)
-            self.saver = chosen(saver, GraphKeys.SAVERS, lambda: Saver() if variable_sets.global_variables() else None)
+            self.saver = chosen(saver, GraphKeys.SAVERS, lambda: Saver() if sets.global_variables() else None)
             self.summary_op = chosen(summary_op, GraphKeys.SUMMARY_OP, merge_all)
             self.global_step = chosen(global_step, GraphKeys.GLOBAL_STEP, get_global_step)
         self._scaffold = Scaffold(

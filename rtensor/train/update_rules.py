@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.dims import Dims
-from rtensor.core.dtypes import FLOAT, as_dtype, float64
-from rtensor.core.opdef import Input, OpDef, indices, ref, register
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.ops import casts
-from rtensor.ops._build import apply, convert
-from rtensor.ops._elementwise import Formula
-from rtensor.ops._rules import equal_shapes, merged, with_rank, with_rank_from
-from rtensor.ops.gathering import check_indices
-from rtensor.ops.indexed_slices import IndexedSlices
-from rtensor.ops.scatter import Patch, Patching, replacing_rows
-from rtensor.ops.variables import Variable
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dtypes import FLOAT, as_dtype, float64
+from rtensor._engine.core.opdef import Input, OpDef, indices, ref, register
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import casts
+from rtensor._engine.ops.build import apply, convert
+from rtensor._engine.ops.elementwise import Formula
+from rtensor._engine.ops.gathering import check_indices
+from rtensor._engine.ops.indexed_slices import IndexedSlices
+from rtensor._engine.ops.scatter import Patch, Patching, replacing_rows
+from rtensor._engine.ops.shape_rules import equal_shapes, merged, with_rank, with_rank_from
+from rtensor._engine.variables.variable import Variable
 from rtensor.train.optimizer import Optimizer
 
 

@@ -12,43 +12,153 @@ from rtensor import (app as app, caffe as caffe, compat as compat, contrib as co
     logging, lookup as lookup, losses as losses, math as math, metrics as metrics, nest as nest, nn as nn, python_io as
     python_io, random as random, saved_model as saved_model, signal as signal, sparse as sparse, spectral as spectral,
     strings as strings, summary as summary, test as test, train as train, version as version)
-from rtensor.autodiff.custom import (custom_gradient as custom_gradient)
-from rtensor.autodiff.eager_calls import (py_function as py_function)
-from rtensor.autodiff.gradients import (AggregationMethod as AggregationMethod, UnconnectedGradients as
+from rtensor._dropin.finder import (use_as_tensorflow as use_as_tensorflow)
+from rtensor._engine.autodiff.custom import (custom_gradient as custom_gradient)
+from rtensor._engine.autodiff.eager_calls import (py_function as py_function)
+from rtensor._engine.autodiff.gradients import (AggregationMethod as AggregationMethod, UnconnectedGradients as
     UnconnectedGradients, gradients as gradients)
-from rtensor.autodiff.overrides import (RegisterGradient as RegisterGradient, no_gradient as _no_gradient, no_gradient
-    as no_gradient)
-from rtensor.autodiff.tape import (GradientTape as GradientTape)
-from rtensor.compat._root_names import (container as container, op_scope as op_scope)
-from rtensor.compat.drop_in import (use_as_tensorflow as use_as_tensorflow)
-from rtensor.control.assertions import (Assert as Assert, assert_integer as assert_integer, assert_near as assert_near,
-    assert_proper_iterable as assert_proper_iterable, assert_rank_in as assert_rank_in, assert_same_float_dtype as
-    assert_same_float_dtype, assert_scalar as assert_scalar, assert_type as assert_type, is_non_decreasing as
-    is_non_decreasing, is_numeric_tensor as is_numeric_tensor, is_strictly_increasing as is_strictly_increasing)
-from rtensor.control.branches import (case as case, cond as cond, switch_case as switch_case)
-from rtensor.control.functional import (foldl as foldl, foldr as foldr, map_fn as map_fn, scan as scan)
-from rtensor.control.hessians import (hessians as hessians)
-from rtensor.control.loops import (while_loop as while_loop)
-from rtensor.control.printing import (Print as Print, print as print)
-from rtensor.control.tensor_array import (TensorArray as TensorArray)
-from rtensor.core.context import (executing_eagerly as executing_eagerly)
-from rtensor.core.defaults import (get_default_session as get_default_session)
-from rtensor.core.device import (DeviceSpec as DeviceSpec)
-from rtensor.core.dtypes import (DType as DType, DType as _DType, as_dtype as as_dtype)
-from rtensor.core.errors import (OpError as OpError)
-from rtensor.core.graph import (Graph as Graph)
-from rtensor.core.modes import (disable_eager_execution as disable_eager_execution, disable_resource_variables as
-    disable_resource_variables, disable_tensor_equality as disable_tensor_equality, disable_v2_behavior as
+from rtensor._engine.autodiff.overrides import (RegisterGradient as RegisterGradient, no_gradient as _no_gradient,
+    no_gradient as no_gradient)
+from rtensor._engine.autodiff.tape import (GradientTape as GradientTape)
+from rtensor._engine.control.assertions import (Assert as Assert, assert_integer as assert_integer, assert_near as
+    assert_near, assert_proper_iterable as assert_proper_iterable, assert_rank_in as assert_rank_in,
+    assert_same_float_dtype as assert_same_float_dtype, assert_scalar as assert_scalar, assert_type as assert_type,
+    is_non_decreasing as is_non_decreasing, is_numeric_tensor as is_numeric_tensor, is_strictly_increasing as
+    is_strictly_increasing)
+from rtensor._engine.control.branches import (case as case, cond as cond, switch_case as switch_case)
+from rtensor._engine.control.functional import (foldl as foldl, foldr as foldr, map_fn as map_fn, scan as scan)
+from rtensor._engine.control.hessians import (hessians as hessians)
+from rtensor._engine.control.loops import (while_loop as while_loop)
+from rtensor._engine.control.printing import (Print as Print, print as print)
+from rtensor._engine.control.tensor_array import (TensorArray as TensorArray)
+from rtensor._engine.core.context import (executing_eagerly as executing_eagerly)
+from rtensor._engine.core.defaults import (get_default_session as get_default_session)
+from rtensor._engine.core.device import (DeviceSpec as DeviceSpec)
+from rtensor._engine.core.dtypes import (DType as DType, DType as _DType, as_dtype as as_dtype)
+from rtensor._engine.core.errors import (OpError as OpError)
+from rtensor._engine.core.graph import (Graph as Graph)
+from rtensor._engine.core.modes import (disable_eager_execution as disable_eager_execution, disable_resource_variables
+    as disable_resource_variables, disable_tensor_equality as disable_tensor_equality, disable_v2_behavior as
     disable_v2_behavior, enable_eager_execution as enable_eager_execution, enable_resource_variables as
     enable_resource_variables, enable_tensor_equality as enable_tensor_equality, enable_v2_behavior as
     enable_v2_behavior, resource_variables_enabled as resource_variables_enabled)
-from rtensor.core.operation import (Operation as Operation)
-from rtensor.core.scopes import (GraphKeys as GraphKeys, add_to_collection as add_to_collection, add_to_collections as
-    add_to_collections, colocate_with as colocate_with, control_dependencies as control_dependencies, device as device,
-    get_collection as get_collection, get_collection_ref as get_collection_ref, get_default_graph as get_default_graph,
-    name_scope as name_scope, reset_default_graph as reset_default_graph)
-from rtensor.core.shape import (Dimension as Dimension, TensorShape as TensorShape)
-from rtensor.core.tensor import (Tensor as Tensor, Tensor as _Tensor)
+from rtensor._engine.core.operation import (Operation as Operation)
+from rtensor._engine.core.scopes import (GraphKeys as GraphKeys, add_to_collection as add_to_collection,
+    add_to_collections as add_to_collections, colocate_with as colocate_with, control_dependencies as
+    control_dependencies, device as device, get_collection as get_collection, get_collection_ref as get_collection_ref,
+    get_default_graph as get_default_graph, name_scope as name_scope, reset_default_graph as reset_default_graph)
+from rtensor._engine.core.shape import (Dimension as Dimension, TensorShape as TensorShape)
+from rtensor._engine.core.tensor import (Tensor as Tensor, Tensor as _Tensor)
+from rtensor._engine.ops.activations import (log_sigmoid as log_sigmoid)
+from rtensor._engine.ops.arithmetic import (add_n as add_n, div as div, div_no_nan as div_no_nan, divide as divide,
+    floordiv as floordiv, scalar_mul as scalar_mul, truediv as truediv)
+from rtensor._engine.ops.blocks import (batch_to_space as batch_to_space, batch_to_space_nd as batch_to_space_nd,
+    depth_to_space as depth_to_space, space_to_batch as space_to_batch, space_to_batch_nd as space_to_batch_nd,
+    space_to_depth as space_to_depth)
+from rtensor._engine.ops.callbacks import (numpy_function as numpy_function, py_func as py_func)
+from rtensor._engine.ops.casts import (angle as angle, bitcast as bitcast, cast as cast, complex as complex, conj as
+    conj, imag as imag, real as real, saturate_cast as saturate_cast)
+from rtensor._engine.ops.clipping import (clip_by_average_norm as clip_by_average_norm, clip_by_global_norm as
+    clip_by_global_norm, clip_by_norm as clip_by_norm, clip_by_value as clip_by_value, global_norm as global_norm)
+from rtensor._engine.ops.constants import (constant as constant, convert_to_tensor as convert_to_tensor, fill as fill,
+    get_static_value as get_static_value, is_tensor as is_tensor, linspace as _linspace, linspace as linspace, ones as
+    ones, ones_like as ones_like, placeholder as placeholder, placeholder_with_default as placeholder_with_default,
+    range as range, zeros as zeros, zeros_like as zeros_like)
+from rtensor._engine.ops.contractions import (cross as cross, norm as norm, tensordot as tensordot)
+from rtensor._engine.ops.counting import (bincount as bincount, confusion_matrix as confusion_matrix,
+    histogram_fixed_width as histogram_fixed_width)
+from rtensor._engine.ops.decompositions import (cholesky as cholesky, qr as qr, self_adjoint_eig as self_adjoint_eig,
+    self_adjoint_eigvals as self_adjoint_eigvals, svd as svd)
+from rtensor._engine.ops.dependencies import (group as group, identity as identity, identity_n as identity_n, no_op as
+    no_op, stop_gradient as stop_gradient, tuple as tuple)
+from rtensor._engine.ops.distributions import (random_gamma as random_gamma, random_poisson as random_poisson)
+from rtensor._engine.ops.edit_distance import (edit_distance as edit_distance)
+from rtensor._engine.ops.einstein import (einsum as einsum)
+from rtensor._engine.ops.elementary import (abs as abs, atan2 as atan2, round as round)
+from rtensor._engine.ops.finiteness import (add_check_numerics_ops as add_check_numerics_ops, check_numerics as
+    check_numerics, verify_tensor_all_finite as verify_tensor_all_finite)
+from rtensor._engine.ops.formulas import (accumulate_n as accumulate_n)
+from rtensor._engine.ops.gathering import (batch_gather as batch_gather, boolean_mask as boolean_mask, gather as gather,
+    gather_nd as gather_nd, one_hot as one_hot, scatter_nd as scatter_nd, unsorted_segment_sum as unsorted_segment_sum)
+from rtensor._engine.ops.indexed_slices import (IndexedSlices as IndexedSlices)
+from rtensor._engine.ops.joining import (concat as concat, pad as pad, split as split, stack as stack, tile as tile,
+    unstack as unstack)
+from rtensor._engine.ops.logic import (equal as equal, logical_and as logical_and, logical_not as logical_not,
+    logical_or as logical_or, logical_xor as logical_xor, not_equal as not_equal, where as where, where_v2 as where_v2)
+from rtensor._engine.ops.matrices import (diag as diag, diag_part as diag_part, eye as eye, matrix_band_part as
+    matrix_band_part, matrix_diag as matrix_diag, matrix_diag_part as matrix_diag_part, matrix_set_diag as
+    matrix_set_diag, trace as trace)
+from rtensor._engine.ops.ordering import (arg_max as arg_max, arg_min as arg_min, argmax as argmax, argmin as argmin,
+    argsort as argsort, setdiff1d as setdiff1d, sort as sort, unique as unique, unique_with_counts as
+    unique_with_counts)
+from rtensor._engine.ops.partitions import (dynamic_partition as dynamic_partition, dynamic_stitch as dynamic_stitch)
+from rtensor._engine.ops.products import (matmul as matmul)
+from rtensor._engine.ops.random import (multinomial as multinomial, random_crop as random_crop, random_normal as
+    random_normal, random_shuffle as random_shuffle, random_uniform as random_uniform, truncated_normal as
+    truncated_normal)
+from rtensor._engine.ops.reductions import (count_nonzero as count_nonzero, cumprod as cumprod, cumsum as cumsum,
+    reduce_logsumexp as reduce_logsumexp)
+from rtensor._engine.ops.scatter import (scatter_add as scatter_add, scatter_div as scatter_div, scatter_max as
+    scatter_max, scatter_min as scatter_min, scatter_mul as scatter_mul, scatter_nd_add as scatter_nd_add,
+    scatter_nd_sub as scatter_nd_sub, scatter_nd_update as scatter_nd_update, scatter_sub as scatter_sub, scatter_update
+    as scatter_update, tensor_scatter_nd_add as _tensor_scatter_nd_add, tensor_scatter_nd_add as tensor_scatter_nd_add,
+    tensor_scatter_nd_sub as _tensor_scatter_nd_sub, tensor_scatter_nd_sub as tensor_scatter_nd_sub,
+    tensor_scatter_nd_update as _tensor_scatter_nd_update, tensor_scatter_nd_update as tensor_scatter_nd_update)
+from rtensor._engine.ops.seeds import (get_seed as get_seed, set_random_seed as set_random_seed)
+from rtensor._engine.ops.segments import (unsorted_segment_max as unsorted_segment_max, unsorted_segment_mean as
+    unsorted_segment_mean, unsorted_segment_min as unsorted_segment_min, unsorted_segment_prod as unsorted_segment_prod,
+    unsorted_segment_sqrt_n as unsorted_segment_sqrt_n)
+from rtensor._engine.ops.sequences import (meshgrid as meshgrid, repeat as repeat, reverse_sequence as reverse_sequence,
+    roll as roll, searchsorted as searchsorted, sequence_mask as sequence_mask)
+from rtensor._engine.ops.shape_queries import (broadcast_dynamic_shape as broadcast_dynamic_shape,
+    broadcast_static_shape as broadcast_static_shape, dimension_at_index as dimension_at_index, dimension_value as
+    dimension_value, ensure_shape as ensure_shape, shape_n as shape_n)
+from rtensor._engine.ops.shapes import (broadcast_to as broadcast_to, expand_dims as expand_dims, invert_permutation as
+    invert_permutation, matrix_transpose as matrix_transpose, rank as rank, reshape as reshape, reverse as _reverse,
+    reverse as reverse, shape as shape, size as size, squeeze as squeeze, transpose as transpose)
+from rtensor._engine.ops.slicing import (slice as slice, strided_slice as strided_slice)
+from rtensor._engine.ops.solves import (cholesky_solve as cholesky_solve, matrix_determinant as matrix_determinant,
+    matrix_inverse as matrix_inverse, matrix_solve as matrix_solve, matrix_solve_ls as matrix_solve_ls,
+    matrix_triangular_solve as matrix_triangular_solve)
+from rtensor._engine.ops.sparse import (reduce_sum as _reduce_sum, reorder as _reorder, retain as _retain,
+    sparse_dense_matmul as _sparse_dense_matmul, sparse_placeholder as sparse_placeholder, sparse_to_dense as
+    sparse_to_dense, to_dense as _to_dense, to_indicator as _to_indicator, transpose as _transpose)
+from rtensor._engine.ops.sparse_algebra import (add as _add, softmax as _softmax)
+from rtensor._engine.ops.sparse_features import (fill_empty_rows as _fill_empty_rows, reshape as _reshape)
+from rtensor._engine.ops.sparse_tensor import (SparseTensor as SparseTensor, SparseTensorValue as SparseTensorValue)
+from rtensor._engine.ops.special import (betainc as betainc, digamma as digamma, erf as erf, erfc as erfc, igamma as
+    igamma, igammac as igammac, lbeta as lbeta, lgamma as lgamma, polygamma as polygamma, zeta as zeta)
+from rtensor._engine.ops.state import (assign as assign, assign_add as assign_add, assign_sub as assign_sub, count_up_to
+    as count_up_to, is_variable_initialized as is_variable_initialized)
+from rtensor._engine.ops.string_parts import (decode_raw as decode_raw, reduce_join as reduce_join, string_join as
+    string_join, string_split as string_split)
+from rtensor._engine.ops.strings import (as_string as as_string, decode_base64 as decode_base64, encode_base64 as
+    encode_base64, regex_replace as regex_replace, string_strip as string_strip, string_to_hash_bucket_fast as
+    string_to_hash_bucket_fast, string_to_number as string_to_number, substr as substr)
+from rtensor._engine.runtime.config import (ConfigProto as ConfigProto, GPUOptions as GPUOptions, GraphOptions as
+    GraphOptions, OptimizerOptions as OptimizerOptions)
+from rtensor._engine.runtime.session import (InteractiveSession as InteractiveSession, Session as Session, explain as
+    explain)
+from rtensor._engine.variables._scoping import (VariableScope as VariableScope, get_variable_scope as
+    get_variable_scope, variable_scope as variable_scope)
+from rtensor._engine.variables.initializers import (Constant as _Constant, GlorotNormal as _GlorotNormal, GlorotUniform
+    as _GlorotUniform, Ones as _Ones, Orthogonal as _Orthogonal, RandomNormal as _RandomNormal, RandomUniform as
+    _RandomUniform, TruncatedNormal as _TruncatedNormal, UniformUnitScaling as _UniformUnitScaling, VarianceScaling as
+    _VarianceScaling, Zeros as _Zeros)
+from rtensor._engine.variables.scopes import (get_local_variable as get_local_variable, get_variable as get_variable,
+    make_template as make_template, no_regularizer as no_regularizer)
+from rtensor._engine.variables.sets import (all_variables as all_variables, global_variables as global_variables,
+    global_variables_initializer as _global_variables_initializer, global_variables_initializer as
+    global_variables_initializer, local_variables as local_variables, local_variables_initializer as
+    _local_variables_initializer, local_variables_initializer as local_variables_initializer, model_variables as
+    model_variables, moving_average_variables as moving_average_variables, report_uninitialized_variables as
+    report_uninitialized_variables, trainable_variables as trainable_variables, variables_initializer as
+    _variables_initializer, variables_initializer as variables_initializer)
+from rtensor._engine.variables.sharing import (_ReuseMode as __ReuseMode)
+from rtensor._engine.variables.variable import (Variable as Variable, VariableAggregation as VariableAggregation,
+    VariableSynchronization as VariableSynchronization)
+from rtensor._formats.graphs.importer import (import_graph_def as import_graph_def)
+from rtensor.compat._root_names import (container as container, op_scope as op_scope)
 from rtensor.data._csv import (decode_csv as decode_csv)
 from rtensor.data._examples import (FixedLenFeature as FixedLenFeature, FixedLenSequenceFeature as
     FixedLenSequenceFeature, VarLenFeature as VarLenFeature, parse_example as parse_example, parse_single_example as
@@ -60,114 +170,7 @@ from rtensor.data._readers import (FixedLengthRecordReader as FixedLengthRecordR
     ReaderBase as ReaderBase, TFRecordReader as TFRecordReader, TextLineReader as TextLineReader, WholeFileReader as
     WholeFileReader)
 from rtensor.data._tables import (tables_initializer as tables_initializer)
-from rtensor.formats.importer import (import_graph_def as import_graph_def)
-from rtensor.formats.tensors import (make_ndarray as make_ndarray, make_tensor_proto as make_tensor_proto)
 from rtensor.logging import (get_logger as get_logger)
-from rtensor.ops._scoping import (VariableScope as VariableScope, get_variable_scope as get_variable_scope,
-    variable_scope as variable_scope)
-from rtensor.ops._variable_store import (_ReuseMode as __ReuseMode)
-from rtensor.ops.activations import (log_sigmoid as log_sigmoid)
-from rtensor.ops.arithmetic import (add_n as add_n, div as div, div_no_nan as div_no_nan, divide as divide, floordiv as
-    floordiv, scalar_mul as scalar_mul, truediv as truediv)
-from rtensor.ops.blocks import (batch_to_space as batch_to_space, batch_to_space_nd as batch_to_space_nd, depth_to_space
-    as depth_to_space, space_to_batch as space_to_batch, space_to_batch_nd as space_to_batch_nd, space_to_depth as
-    space_to_depth)
-from rtensor.ops.callbacks import (numpy_function as numpy_function, py_func as py_func)
-from rtensor.ops.casts import (angle as angle, bitcast as bitcast, cast as cast, complex as complex, conj as conj, imag
-    as imag, real as real, saturate_cast as saturate_cast)
-from rtensor.ops.clipping import (clip_by_average_norm as clip_by_average_norm, clip_by_global_norm as
-    clip_by_global_norm, clip_by_norm as clip_by_norm, clip_by_value as clip_by_value, global_norm as global_norm)
-from rtensor.ops.constants import (constant as constant, convert_to_tensor as convert_to_tensor, fill as fill,
-    get_static_value as get_static_value, is_tensor as is_tensor, linspace as _linspace, linspace as linspace, ones as
-    ones, ones_like as ones_like, placeholder as placeholder, placeholder_with_default as placeholder_with_default,
-    range as range, zeros as zeros, zeros_like as zeros_like)
-from rtensor.ops.contractions import (cross as cross, norm as norm, tensordot as tensordot)
-from rtensor.ops.counting import (bincount as bincount, confusion_matrix as confusion_matrix, histogram_fixed_width as
-    histogram_fixed_width)
-from rtensor.ops.decompositions import (cholesky as cholesky, qr as qr, self_adjoint_eig as self_adjoint_eig,
-    self_adjoint_eigvals as self_adjoint_eigvals, svd as svd)
-from rtensor.ops.dependencies import (group as group, identity as identity, identity_n as identity_n, no_op as no_op,
-    stop_gradient as stop_gradient, tuple as tuple)
-from rtensor.ops.distributions import (random_gamma as random_gamma, random_poisson as random_poisson)
-from rtensor.ops.edit_distance import (edit_distance as edit_distance)
-from rtensor.ops.einstein import (einsum as einsum)
-from rtensor.ops.elementary import (abs as abs, atan2 as atan2, round as round)
-from rtensor.ops.finiteness import (add_check_numerics_ops as add_check_numerics_ops, check_numerics as check_numerics,
-    verify_tensor_all_finite as verify_tensor_all_finite)
-from rtensor.ops.formulas import (accumulate_n as accumulate_n)
-from rtensor.ops.gathering import (batch_gather as batch_gather, boolean_mask as boolean_mask, gather as gather,
-    gather_nd as gather_nd, one_hot as one_hot, scatter_nd as scatter_nd, unsorted_segment_sum as unsorted_segment_sum)
-from rtensor.ops.indexed_slices import (IndexedSlices as IndexedSlices)
-from rtensor.ops.initializers import (Constant as _Constant, GlorotNormal as _GlorotNormal, GlorotUniform as
-    _GlorotUniform, Ones as _Ones, Orthogonal as _Orthogonal, RandomNormal as _RandomNormal, RandomUniform as
-    _RandomUniform, TruncatedNormal as _TruncatedNormal, UniformUnitScaling as _UniformUnitScaling, VarianceScaling as
-    _VarianceScaling, Zeros as _Zeros)
-from rtensor.ops.joining import (concat as concat, pad as pad, split as split, stack as stack, tile as tile, unstack as
-    unstack)
-from rtensor.ops.logic import (equal as equal, logical_and as logical_and, logical_not as logical_not, logical_or as
-    logical_or, logical_xor as logical_xor, not_equal as not_equal, where as where, where_v2 as where_v2)
-from rtensor.ops.matrices import (diag as diag, diag_part as diag_part, eye as eye, matrix_band_part as
-    matrix_band_part, matrix_diag as matrix_diag, matrix_diag_part as matrix_diag_part, matrix_set_diag as
-    matrix_set_diag, trace as trace)
-from rtensor.ops.ordering import (arg_max as arg_max, arg_min as arg_min, argmax as argmax, argmin as argmin, argsort as
-    argsort, setdiff1d as setdiff1d, sort as sort, unique as unique, unique_with_counts as unique_with_counts)
-from rtensor.ops.partitions import (dynamic_partition as dynamic_partition, dynamic_stitch as dynamic_stitch)
-from rtensor.ops.products import (matmul as matmul)
-from rtensor.ops.random import (multinomial as multinomial, random_crop as random_crop, random_normal as random_normal,
-    random_shuffle as random_shuffle, random_uniform as random_uniform, truncated_normal as truncated_normal)
-from rtensor.ops.reductions import (count_nonzero as count_nonzero, cumprod as cumprod, cumsum as cumsum,
-    reduce_logsumexp as reduce_logsumexp)
-from rtensor.ops.scatter import (scatter_add as scatter_add, scatter_div as scatter_div, scatter_max as scatter_max,
-    scatter_min as scatter_min, scatter_mul as scatter_mul, scatter_nd_add as scatter_nd_add, scatter_nd_sub as
-    scatter_nd_sub, scatter_nd_update as scatter_nd_update, scatter_sub as scatter_sub, scatter_update as
-    scatter_update, tensor_scatter_nd_add as _tensor_scatter_nd_add, tensor_scatter_nd_add as tensor_scatter_nd_add,
-    tensor_scatter_nd_sub as _tensor_scatter_nd_sub, tensor_scatter_nd_sub as tensor_scatter_nd_sub,
-    tensor_scatter_nd_update as _tensor_scatter_nd_update, tensor_scatter_nd_update as tensor_scatter_nd_update)
-from rtensor.ops.seeds import (get_seed as get_seed, set_random_seed as set_random_seed)
-from rtensor.ops.segments import (unsorted_segment_max as unsorted_segment_max, unsorted_segment_mean as
-    unsorted_segment_mean, unsorted_segment_min as unsorted_segment_min, unsorted_segment_prod as unsorted_segment_prod,
-    unsorted_segment_sqrt_n as unsorted_segment_sqrt_n)
-from rtensor.ops.sequences import (meshgrid as meshgrid, repeat as repeat, reverse_sequence as reverse_sequence, roll as
-    roll, searchsorted as searchsorted, sequence_mask as sequence_mask)
-from rtensor.ops.shape_queries import (broadcast_dynamic_shape as broadcast_dynamic_shape, broadcast_static_shape as
-    broadcast_static_shape, dimension_at_index as dimension_at_index, dimension_value as dimension_value, ensure_shape
-    as ensure_shape, shape_n as shape_n)
-from rtensor.ops.shapes import (broadcast_to as broadcast_to, expand_dims as expand_dims, invert_permutation as
-    invert_permutation, matrix_transpose as matrix_transpose, rank as rank, reshape as reshape, reverse as _reverse,
-    reverse as reverse, shape as shape, size as size, squeeze as squeeze, transpose as transpose)
-from rtensor.ops.slicing import (slice as slice, strided_slice as strided_slice)
-from rtensor.ops.solves import (cholesky_solve as cholesky_solve, matrix_determinant as matrix_determinant,
-    matrix_inverse as matrix_inverse, matrix_solve as matrix_solve, matrix_solve_ls as matrix_solve_ls,
-    matrix_triangular_solve as matrix_triangular_solve)
-from rtensor.ops.sparse import (reduce_sum as _reduce_sum, reorder as _reorder, retain as _retain, sparse_dense_matmul
-    as _sparse_dense_matmul, sparse_placeholder as sparse_placeholder, sparse_to_dense as sparse_to_dense, to_dense as
-    _to_dense, to_indicator as _to_indicator, transpose as _transpose)
-from rtensor.ops.sparse_algebra import (add as _add, softmax as _softmax)
-from rtensor.ops.sparse_features import (fill_empty_rows as _fill_empty_rows, reshape as _reshape)
-from rtensor.ops.sparse_tensor import (SparseTensor as SparseTensor, SparseTensorValue as SparseTensorValue)
-from rtensor.ops.special import (betainc as betainc, digamma as digamma, erf as erf, erfc as erfc, igamma as igamma,
-    igammac as igammac, lbeta as lbeta, lgamma as lgamma, polygamma as polygamma, zeta as zeta)
-from rtensor.ops.state import (assign as assign, assign_add as assign_add, assign_sub as assign_sub, count_up_to as
-    count_up_to, is_variable_initialized as is_variable_initialized)
-from rtensor.ops.string_parts import (decode_raw as decode_raw, reduce_join as reduce_join, string_join as string_join,
-    string_split as string_split)
-from rtensor.ops.strings import (as_string as as_string, decode_base64 as decode_base64, encode_base64 as encode_base64,
-    regex_replace as regex_replace, string_strip as string_strip, string_to_hash_bucket_fast as
-    string_to_hash_bucket_fast, string_to_number as string_to_number, substr as substr)
-from rtensor.ops.variable_scopes import (get_local_variable as get_local_variable, get_variable as get_variable,
-    make_template as make_template, no_regularizer as no_regularizer)
-from rtensor.ops.variable_sets import (all_variables as all_variables, global_variables as global_variables,
-    global_variables_initializer as _global_variables_initializer, global_variables_initializer as
-    global_variables_initializer, local_variables as local_variables, local_variables_initializer as
-    _local_variables_initializer, local_variables_initializer as local_variables_initializer, model_variables as
-    model_variables, moving_average_variables as moving_average_variables, report_uninitialized_variables as
-    report_uninitialized_variables, trainable_variables as trainable_variables, variables_initializer as
-    _variables_initializer, variables_initializer as variables_initializer)
-from rtensor.ops.variables import (Variable as Variable, VariableAggregation as VariableAggregation,
-    VariableSynchronization as VariableSynchronization)
-from rtensor.runtime.config import (ConfigProto as ConfigProto, GPUOptions as GPUOptions, GraphOptions as GraphOptions,
-    OptimizerOptions as OptimizerOptions)
-from rtensor.runtime.session import (InteractiveSession as InteractiveSession, Session as Session, explain as explain)
 
 __version__: _builtins.str
 AUTO_REUSE: __ReuseMode
@@ -294,6 +297,10 @@ def log(x: _Any, name: _Any = None) -> _Tensor:
     'The natural logarithm.'
 def log1p(x: _Any, name: _Any = None) -> _Tensor:
     '`log(1 + x)`, precise near 0.'
+def make_ndarray(tensor: _Any) -> _Any:
+    'A new array with the value of a TensorProto.'
+def make_tensor_proto(values: _Any, dtype: _Any = None, shape: _Any = None, verify_shape: _Any = False, allow_broadcast: _Any = False) -> _Any:
+    'A TensorProto of `values`. With `shape`, they are laid out by rows and the last one repeats.'
 def maximum(x: _Any, y: _Any, name: _Any = None) -> _Tensor:
     'The larger of `x` and `y`.'
 def minimum(x: _Any, y: _Any, name: _Any = None) -> _Tensor:

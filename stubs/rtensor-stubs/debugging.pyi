@@ -10,11 +10,12 @@ from rtensor import (assert_equal as assert_equal, assert_greater as assert_grea
     assert_negative, assert_non_negative as assert_non_negative, assert_non_positive as assert_non_positive,
     assert_none_equal as assert_none_equal, assert_positive as assert_positive, assert_rank as assert_rank,
     assert_rank_at_least as assert_rank_at_least, is_finite as is_finite, is_inf as is_inf, is_nan as is_nan)
-from rtensor.control.assertions import (Assert as Assert, assert_integer as assert_integer, assert_near as assert_near,
-    assert_proper_iterable as assert_proper_iterable, assert_rank_in as assert_rank_in, assert_same_float_dtype as
-    assert_same_float_dtype, assert_scalar as assert_scalar, assert_type as assert_type, is_non_decreasing as
-    is_non_decreasing, is_numeric_tensor as is_numeric_tensor, is_strictly_increasing as is_strictly_increasing)
-from rtensor.ops.finiteness import (check_numerics as check_numerics, verify_tensor_all_finite as
+from rtensor._engine.control.assertions import (Assert as Assert, assert_integer as assert_integer, assert_near as
+    assert_near, assert_proper_iterable as assert_proper_iterable, assert_rank_in as assert_rank_in,
+    assert_same_float_dtype as assert_same_float_dtype, assert_scalar as assert_scalar, assert_type as assert_type,
+    is_non_decreasing as is_non_decreasing, is_numeric_tensor as is_numeric_tensor, is_strictly_increasing as
+    is_strictly_increasing)
+from rtensor._engine.ops.finiteness import (check_numerics as check_numerics, verify_tensor_all_finite as
     _verify_tensor_all_finite)
 
 assert_all_finite = _verify_tensor_all_finite

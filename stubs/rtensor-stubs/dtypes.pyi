@@ -5,8 +5,8 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.core.dtypes import (DType as DType, DType as _DType, as_dtype as as_dtype)
-from rtensor.ops.casts import (cast as cast, complex as complex)
+from rtensor._engine.core.dtypes import (DType as DType, DType as _DType, as_dtype as as_dtype)
+from rtensor._engine.ops.casts import (cast as cast, complex as complex)
 
 bool: _DType
 complex128: _DType

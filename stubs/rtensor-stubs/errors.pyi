@@ -5,8 +5,8 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.core.errors import (AbortedError as AbortedError, AlreadyExistsError as AlreadyExistsError, CancelledError
-    as CancelledError, DataLossError as DataLossError, DeadlineExceededError as DeadlineExceededError,
+from rtensor._engine.core.errors import (AbortedError as AbortedError, AlreadyExistsError as AlreadyExistsError,
+    CancelledError as CancelledError, DataLossError as DataLossError, DeadlineExceededError as DeadlineExceededError,
     FailedPreconditionError as FailedPreconditionError, InternalError as InternalError, InvalidArgumentError as
     InvalidArgumentError, NotFoundError as NotFoundError, OpError as OpError, OutOfRangeError as OutOfRangeError,
     PermissionDeniedError as PermissionDeniedError, ResourceExhaustedError as ResourceExhaustedError,

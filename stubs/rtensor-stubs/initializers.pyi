@@ -5,12 +5,12 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.ops.initializers import (Constant as _Constant, GlorotNormal as _GlorotNormal, GlorotUniform as
-    _GlorotUniform, Identity as _Identity, Ones as _Ones, Orthogonal as _Orthogonal, RandomNormal as _RandomNormal,
+from rtensor._engine.variables.initializers import (Constant as _Constant, GlorotNormal as _GlorotNormal, GlorotUniform
+    as _GlorotUniform, Identity as _Identity, Ones as _Ones, Orthogonal as _Orthogonal, RandomNormal as _RandomNormal,
     RandomUniform as _RandomUniform, TruncatedNormal as _TruncatedNormal, UniformUnitScaling as _UniformUnitScaling,
     VarianceScaling as _VarianceScaling, Zeros as _Zeros, he_normal as he_normal, he_uniform as he_uniform, lecun_normal
     as lecun_normal, lecun_uniform as lecun_uniform)
-from rtensor.ops.variable_sets import (global_variables_initializer as _global_variables_initializer,
+from rtensor._engine.variables.sets import (global_variables_initializer as _global_variables_initializer,
     local_variables_initializer as _local_variables_initializer, variables_initializer as _variables_initializer)
 
 constant = _Constant

@@ -5,19 +5,19 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.ops.clipping import (global_norm as global_norm, l2_normalize as l2_normalize)
-from rtensor.ops.contractions import (cross as cross, matvec as matvec, norm as norm, tensordot as tensordot)
-from rtensor.ops.decompositions import (cholesky as cholesky, qr as qr, self_adjoint_eig as _self_adjoint_eig,
+from rtensor._engine.ops.clipping import (global_norm as global_norm, l2_normalize as l2_normalize)
+from rtensor._engine.ops.contractions import (cross as cross, matvec as matvec, norm as norm, tensordot as tensordot)
+from rtensor._engine.ops.decompositions import (cholesky as cholesky, qr as qr, self_adjoint_eig as _self_adjoint_eig,
     self_adjoint_eigvals as _self_adjoint_eigvals, svd as svd)
-from rtensor.ops.einstein import (einsum as einsum)
-from rtensor.ops.linear_operators import (LinearOperatorLowerTriangular as LinearOperatorLowerTriangular)
-from rtensor.ops.matrices import (adjoint as adjoint, diag as _diag, diag_part as _diag_part, eye as eye,
+from rtensor._engine.ops.einstein import (einsum as einsum)
+from rtensor._engine.ops.linear_operators import (LinearOperatorLowerTriangular as LinearOperatorLowerTriangular)
+from rtensor._engine.ops.matrices import (adjoint as adjoint, diag as _diag, diag_part as _diag_part, eye as eye,
     matrix_band_part as _matrix_band_part, matrix_diag as _matrix_diag, matrix_diag_part as _matrix_diag_part,
     matrix_set_diag as _matrix_set_diag, trace as trace)
-from rtensor.ops.matrix_exponential import (expm as expm)
-from rtensor.ops.products import (matmul as matmul)
-from rtensor.ops.shapes import (matrix_transpose as _matrix_transpose, matrix_transpose as matrix_transpose)
-from rtensor.ops.solves import (cholesky_solve as cholesky_solve, logdet as logdet, matrix_determinant as
+from rtensor._engine.ops.matrix_exponential import (expm as expm)
+from rtensor._engine.ops.products import (matmul as matmul)
+from rtensor._engine.ops.shapes import (matrix_transpose as _matrix_transpose, matrix_transpose as matrix_transpose)
+from rtensor._engine.ops.solves import (cholesky_solve as cholesky_solve, logdet as logdet, matrix_determinant as
     _matrix_determinant, matrix_inverse as _matrix_inverse, matrix_solve as _matrix_solve, matrix_solve_ls as
     _matrix_solve_ls, matrix_triangular_solve as _matrix_triangular_solve, slogdet as slogdet)
 

@@ -15,32 +15,32 @@ from rtensor import (acos as acos, acosh as acosh, add as add, asin as asin, asi
     segment_mean as segment_mean, segment_min as segment_min, segment_prod as segment_prod, segment_sum as segment_sum,
     sigmoid as sigmoid, sign as sign, sin as sin, sinh as sinh, sqrt as sqrt, square as square, squared_difference as
     squared_difference, subtract as subtract, tan as tan, tanh as tanh)
-from rtensor.control.assertions import (is_non_decreasing as is_non_decreasing, is_strictly_increasing as
+from rtensor._engine.control.assertions import (is_non_decreasing as is_non_decreasing, is_strictly_increasing as
     is_strictly_increasing)
-from rtensor.core.tensor import (Tensor as _Tensor)
-from rtensor.nn._metrics import (in_top_k as in_top_k, zero_fraction as zero_fraction)
-from rtensor.nn._softmax import (log_softmax as log_softmax, softmax as softmax)
-from rtensor.ops.activations import (log_sigmoid as log_sigmoid, softplus as softplus, softsign as softsign)
-from rtensor.ops.arithmetic import (add_n as add_n, div_no_nan as _div_no_nan, divide as divide, floordiv as floordiv,
-    scalar_mul as scalar_mul, truediv as truediv)
-from rtensor.ops.casts import (angle as angle, conj as conj, imag as imag, real as real)
-from rtensor.ops.clipping import (l2_normalize as l2_normalize)
-from rtensor.ops.counting import (bincount as bincount, confusion_matrix as confusion_matrix)
-from rtensor.ops.elementary import (abs as abs, atan2 as atan2, round as round)
-from rtensor.ops.formulas import (accumulate_n as accumulate_n, multiply_no_nan as multiply_no_nan, polyval as polyval,
-    reciprocal_no_nan as reciprocal_no_nan)
-from rtensor.ops.gathering import (unsorted_segment_sum as unsorted_segment_sum)
-from rtensor.ops.logic import (equal as equal, logical_and as logical_and, logical_not as logical_not, logical_or as
-    logical_or, logical_xor as logical_xor, not_equal as not_equal)
-from rtensor.ops.ordering import (argmax as argmax, argmin as argmin, top_k as top_k)
-from rtensor.ops.reductions import (count_nonzero as count_nonzero, cumprod as cumprod, cumsum as cumsum,
+from rtensor._engine.core.tensor import (Tensor as _Tensor)
+from rtensor._engine.ops.activations import (log_sigmoid as log_sigmoid, softplus as softplus, softsign as softsign)
+from rtensor._engine.ops.arithmetic import (add_n as add_n, div_no_nan as _div_no_nan, divide as divide, floordiv as
+    floordiv, scalar_mul as scalar_mul, truediv as truediv)
+from rtensor._engine.ops.casts import (angle as angle, conj as conj, imag as imag, real as real)
+from rtensor._engine.ops.clipping import (l2_normalize as l2_normalize)
+from rtensor._engine.ops.counting import (bincount as bincount, confusion_matrix as confusion_matrix)
+from rtensor._engine.ops.elementary import (abs as abs, atan2 as atan2, round as round)
+from rtensor._engine.ops.formulas import (accumulate_n as accumulate_n, multiply_no_nan as multiply_no_nan, polyval as
+    polyval, reciprocal_no_nan as reciprocal_no_nan)
+from rtensor._engine.ops.gathering import (unsorted_segment_sum as unsorted_segment_sum)
+from rtensor._engine.ops.logic import (equal as equal, logical_and as logical_and, logical_not as logical_not,
+    logical_or as logical_or, logical_xor as logical_xor, not_equal as not_equal)
+from rtensor._engine.ops.ordering import (argmax as argmax, argmin as argmin, top_k as top_k)
+from rtensor._engine.ops.reductions import (count_nonzero as count_nonzero, cumprod as cumprod, cumsum as cumsum,
     reduce_logsumexp as reduce_logsumexp, reduce_std as reduce_std, reduce_variance as reduce_variance)
-from rtensor.ops.segments import (unsorted_segment_max as unsorted_segment_max, unsorted_segment_mean as
+from rtensor._engine.ops.segments import (unsorted_segment_max as unsorted_segment_max, unsorted_segment_mean as
     unsorted_segment_mean, unsorted_segment_min as unsorted_segment_min, unsorted_segment_prod as unsorted_segment_prod,
     unsorted_segment_sqrt_n as unsorted_segment_sqrt_n)
-from rtensor.ops.shapes import (invert_permutation as invert_permutation)
-from rtensor.ops.special import (betainc as betainc, digamma as digamma, erf as erf, erfc as erfc, igamma as igamma,
-    igammac as igammac, lbeta as lbeta, lgamma as lgamma, polygamma as polygamma, zeta as zeta)
+from rtensor._engine.ops.shapes import (invert_permutation as invert_permutation)
+from rtensor._engine.ops.special import (betainc as betainc, digamma as digamma, erf as erf, erfc as erfc, igamma as
+    igamma, igammac as igammac, lbeta as lbeta, lgamma as lgamma, polygamma as polygamma, zeta as zeta)
+from rtensor.nn._metrics import (in_top_k as in_top_k, zero_fraction as zero_fraction)
+from rtensor.nn._softmax import (log_softmax as log_softmax, softmax as softmax)
 
 divide_no_nan = _div_no_nan
 mod = _floormod

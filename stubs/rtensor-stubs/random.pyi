@@ -5,10 +5,11 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.ops.distributions import (random_gamma as _random_gamma, random_poisson as _random_poisson)
-from rtensor.ops.random import (categorical as categorical, multinomial as multinomial, random_normal as _random_normal,
-    random_shuffle as _random_shuffle, random_uniform as _random_uniform, truncated_normal as truncated_normal)
-from rtensor.ops.seeds import (get_seed as get_seed, set_random_seed as set_random_seed)
+from rtensor._engine.ops.distributions import (random_gamma as _random_gamma, random_poisson as _random_poisson)
+from rtensor._engine.ops.random import (categorical as categorical, multinomial as multinomial, random_normal as
+    _random_normal, random_shuffle as _random_shuffle, random_uniform as _random_uniform, truncated_normal as
+    truncated_normal)
+from rtensor._engine.ops.seeds import (get_seed as get_seed, set_random_seed as set_random_seed)
 
 gamma = _random_gamma
 normal = _random_normal

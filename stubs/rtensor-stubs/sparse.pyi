@@ -5,13 +5,14 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.ops.sparse import (from_dense as from_dense, reduce_sum as reduce_sum, reorder as reorder, retain as
-    retain, sparse_dense_matmul as _sparse_dense_matmul, sparse_dense_matmul as sparse_dense_matmul, sparse_placeholder
-    as _sparse_placeholder, to_dense as to_dense, to_indicator as to_indicator, transpose as transpose)
-from rtensor.ops.sparse_algebra import (add as add, softmax as softmax)
-from rtensor.ops.sparse_features import (cross as cross, cross_hashed as cross_hashed, fill_empty_rows as
+from rtensor._engine.ops.sparse import (from_dense as from_dense, reduce_sum as reduce_sum, reorder as reorder, retain
+    as retain, sparse_dense_matmul as _sparse_dense_matmul, sparse_dense_matmul as sparse_dense_matmul,
+    sparse_placeholder as _sparse_placeholder, to_dense as to_dense, to_indicator as to_indicator, transpose as
+    transpose)
+from rtensor._engine.ops.sparse_algebra import (add as add, softmax as softmax)
+from rtensor._engine.ops.sparse_features import (cross as cross, cross_hashed as cross_hashed, fill_empty_rows as
     fill_empty_rows, reshape as reshape)
-from rtensor.ops.sparse_tensor import (SparseTensor as SparseTensor)
+from rtensor._engine.ops.sparse_tensor import (SparseTensor as SparseTensor)
 
 matmul = _sparse_dense_matmul
 placeholder = _sparse_placeholder

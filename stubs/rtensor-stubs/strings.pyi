@@ -5,8 +5,8 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.ops.string_parts import (reduce_join as reduce_join, split as split, string_join as _string_join)
-from rtensor.ops.strings import (as_string as as_string, length as length, lower as lower, regex_full_match as
+from rtensor._engine.ops.string_parts import (reduce_join as reduce_join, split as split, string_join as _string_join)
+from rtensor._engine.ops.strings import (as_string as as_string, length as length, lower as lower, regex_full_match as
     regex_full_match, regex_replace as regex_replace, string_strip as _string_strip, string_to_hash_bucket_fast as
     _string_to_hash_bucket_fast, string_to_number as _string_to_number, substr as substr, upper as upper)
 

@@ -7,8 +7,8 @@ from hypothesis import settings
 
 import gpus
 import rtensor as tf
-from rtensor.core.context import EAGER
-from rtensor.core.defaults import switches
+from rtensor._engine.core.context import EAGER
+from rtensor._engine.core.defaults import switches
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

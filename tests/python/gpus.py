@@ -9,9 +9,9 @@ import pytest
 
 import emulated_gpu
 import rtensor as tf
-from rtensor.backend import cuda
-from rtensor.core.device import DeviceSpec
-from rtensor.runtime.placement import Placer
+from rtensor._engine.backend import cuda
+from rtensor._engine.core.device import DeviceSpec
+from rtensor._engine.runtime.placement import Placer
 
 #: Without its cache.
 SURVEY = cuda.survey.__wrapped__

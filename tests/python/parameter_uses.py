@@ -10,8 +10,8 @@ import inspect
 from pathlib import Path
 
 import rtensor
-from rtensor.core.opdef import REGISTRY
-from rtensor.ops._build import apply, create
+from rtensor._engine.core.opdef import REGISTRY
+from rtensor._engine.ops.build import apply, create
 
 _DEFINITIONS = ast.FunctionDef | ast.Lambda
 _TREES = {str(path): ast.parse(path.read_text()) for path in Path(rtensor.__file__).parent.rglob("*.py")}

@@ -17,7 +17,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import rtensor as tf
-from rtensor.tools import public
+from rtensor._cli import public
 
 FILE = Path(__file__).with_name("released.txt")
 

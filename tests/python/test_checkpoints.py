@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import rtensor as tf
 from reference import checkpoints as reference
 from reference.checkpoints import RECORDED, assert_equal, contents
-from rtensor.formats import bundle, bundle_writer, checkpoint_state, table, v1_writer
-from rtensor.formats.saved_tensors import SavedTensors
+from rtensor._formats.checkpoints import bundle, bundle_writer, checkpoint_state, table, v1_writer
+from rtensor._formats.checkpoints.saved_tensors import SavedTensors
 
 SHARD = "model.data-00000-of-00001"
 
@@ -299,7 +299,7 @@ def test_a_graph_that_no_file_can_hold_fails_the_save_but_keeps_the_values(tmp_p
     saver.save(started, tmp_path / "model")
     saver.save(started, tmp_path / "other")
     tf.constant(np.arange(1000))
-    monkeypatch.setattr("rtensor.formats.graphs.SIZE_LIMIT", 4000)
+    monkeypatch.setattr("rtensor._formats.graphs.exporter.SIZE_LIMIT", 4000)
     with pytest.raises(ValueError, match=r"is saved, but not its graph.*2GB.*write_meta_graph=False"):
         saver.save(started, tmp_path / "model")
     assert tf.train.latest_checkpoint(tmp_path) == str(tmp_path / "model")

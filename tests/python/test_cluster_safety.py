@@ -14,8 +14,8 @@ import pytest
 
 import rtensor as tf
 from rscript import launch, printed
+from rtensor._engine.ops import seeds
 from rtensor.distributed import _credentials
-from rtensor.ops import seeds
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from rtensor.jit.cpu import machine
+from rtensor._engine.compiler.cpu import machine
 
 RANDOM = np.random.default_rng(0)
 

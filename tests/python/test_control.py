@@ -11,8 +11,8 @@ import rtensor as tf
 from measures import peak_bytes, python_calls
 from recordings import assert_same, recording
 from reference import control_cases, harness
-from rtensor.core.body import DEEPEST
-from rtensor.runtime import plan, tiers
+from rtensor._engine.core.body import DEEPEST
+from rtensor._engine.runtime import plan, tiers
 
 
 def counted(turns, step, start):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import rtensor as tf
-from rtensor.compat import file_io, freezing
+from rtensor._dropin import file_io, freezing
 
 ROOT = Path(__file__).parents[2]
 
@@ -42,13 +42,13 @@ from tensorflow.train import GradientDescentOptimizer
 from tensorflow.nn import *
 from tensorflow import errors, math
 import tensorflow as tf
-import rtensor.core.graph
+import rtensor._engine.core.graph
 
 ops.reset_default_graph()
 total = reduce_sum(tf.constant([1, 2], dtypes.int16))
 print(tf.__version__, tf.Session(config=config_pb2.ConfigProto()).run(total), total.dtype.name)
 print(tf.train.GradientDescentOptimizer is GradientDescentOptimizer, sigmoid is math.sigmoid is tf.sigmoid)
-print(errors.OpError is rtensor.OpError, rtensor.core.graph.Graph is tf.Graph)
+print(errors.OpError is rtensor.OpError, rtensor._engine.core.graph.Graph is tf.Graph)
 """)
     assert (done.stdout, done.stderr) == ("1.15.5 3 int16\nTrue True\nTrue True\n", "")
 

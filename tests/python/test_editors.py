@@ -13,7 +13,7 @@ from rscript import ROOT, launch, printed
 @pytest.fixture(scope="module")
 def editor(tmp_path_factory):
     folder = tmp_path_factory.mktemp("editor")
-    printed(launch([sys.executable, "-m", "rtensor.tools.stubs", "rtensor-stubs"], folder))
+    printed(launch([sys.executable, "-m", "rtensor._cli.stubs", "rtensor-stubs"], folder))
     (folder / "rtensor").symlink_to(ROOT / "rtensor")
     project = jedi.Project(folder, sys_path=[str(folder)], smart_sys_path=False)
     with pytest.MonkeyPatch.context() as patch:

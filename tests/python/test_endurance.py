@@ -8,7 +8,7 @@ import pytest
 
 import rtensor as tf
 from measures import peak_bytes, python_calls
-from rtensor.jit.cpu import machine
+from rtensor._engine.compiler.cpu import machine
 
 
 def test_runs_leave_nothing_behind(session):

@@ -8,7 +8,7 @@ import pytest
 import rtensor as tf
 from processes import script
 from reference.harness import complexes
-from rtensor.jit.cpu import driver, machine
+from rtensor._engine.compiler.cpu import driver, machine
 
 
 def test_a_folded_broadcast_is_not_looked_behind(session):

@@ -22,8 +22,8 @@ from tensorboard.compat.proto import config_pb2, meta_graph_pb2, summary_pb2
 
 import rtensor as tf
 from reference import harness
-from rtensor.formats import records
-from rtensor.formats.checksums import masked_crc32c
+from rtensor._formats.checksums import masked_crc32c
+from rtensor._formats.records import framing
 
 FIXTURES = Path(__file__).parent / "fixtures" / "tensorboard"
 
@@ -202,12 +202,12 @@ def test_a_failed_write_graph_leaves_the_earlier_file(tmp_path):
 
 
 def test_any_changed_byte_or_cut_is_noticed():
-    first, second = records.frame(b"first"), records.frame(b"second")
+    first, second = framing.frame(b"first"), framing.frame(b"second")
     cut = [second[:size] for size in range(1, len(second))]
     changed = [second[:at] + bytes([second[at] ^ 1]) + second[at + 1 :] for at in range(len(second))]
     for fault, tails in (("truncated", cut), ("corrupted", changed)):
         for tail in tails:
-            reader = records.read_records(io.BytesIO(first + tail), "file")
+            reader = framing.read_records(io.BytesIO(first + tail), "file")
             assert next(reader) == b"first"
             with pytest.raises(tf.errors.DataLossError, match=f"{fault} record at {len(first)} in 'file'"):
                 next(reader)
@@ -217,7 +217,7 @@ def test_any_changed_byte_or_cut_is_noticed():
     ("contents", "complaint"),
     [
         (struct.pack("<QI", 2**31, masked_crc32c(struct.pack("<Q", 2**31))), "the limit is 2,147,483,647"),
-        (records.frame(b"\xff"), "Record 0 .* is not an Event"),
+        (framing.frame(b"\xff"), "Record 0 .* is not an Event"),
     ],
     ids=["too long", "not an event"],
 )

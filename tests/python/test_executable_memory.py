@@ -10,8 +10,8 @@ from processes import script
 #: Linux's PR_SET_MDWE, which no process can undo.
 BAN = "import ctypes; assert ctypes.CDLL(None).prctl(65, *map(ctypes.c_ulong, (1, 0, 0, 0))) == 0\n"
 IMPATIENT = """
-import warnings, rtensor.runtime.tiers
-rtensor.runtime.tiers._PATIENCE = 1e-3
+import warnings, rtensor._engine.runtime.tiers
+rtensor._engine.runtime.tiers._PATIENCE = 1e-3
 warnings.showwarning = lambda message, *rest: print("warned" if "executable memory" in str(message) else message)
 """
 TRAIN = "print(round(float([train() for _ in range(8)][-1]), 2))\n"

@@ -27,7 +27,7 @@ print(train())
     [
         pytest.param("work = lambda: session.run(tf.Variable(0.0).assign(tf.py_func(stall, [], x.dtype)))", id="run"),
         pytest.param(
-            "from rtensor.backend import blas; blas._one_thread._set = stall\n"
+            "from rtensor._engine.backend import blas; blas._one_thread._set = stall\n"
             "work = lambda: blas.matmul(*np.ones((2, 99, 99)))",
             id="product",
         ),
@@ -60,4 +60,4 @@ threading.Thread(target=session.run, args=[tf.exp(x), {x: np.ones((1, 300))}]).s
 inside.wait()
 in_child(lambda: session.run(tf.square(x), {x: np.full((1, 300), 3)})[0, :1])
 """
-    assert script(source, tmp_path, before="import rtensor.jit.cpu.machine as m; m.processor()") == ["9.0"]
+    assert script(source, tmp_path, before="import rtensor._engine.compiler.cpu.machine as m; m.processor()") == ["9.0"]

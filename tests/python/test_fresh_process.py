@@ -11,7 +11,7 @@ import pytest
 
 import file_kinds
 from rscript import launch, printed
-from rtensor.core.opdef import INDEX, REGISTRY
+from rtensor._engine.core.opdef import INDEX, REGISTRY
 
 FIXTURES = Path(__file__).with_name("fixtures")
 WEIGHT = {"weight": "[1.0, 2.0, 3.0]"}
@@ -62,14 +62,14 @@ def test_each_fixture_reads_as_it_does_with_every_op_loaded():
 
 
 def test_the_index_of_ops_is_current(tmp_path):
-    code = "from rtensor.tools import op_index; print(op_index.text(), end='')"
+    code = "from rtensor._cli import op_index; print(op_index.text(), end='')"
     found = printed(launch([sys.executable, "-c", code], tmp_path))
-    assert found == INDEX.read_text().splitlines(), "Run python -m rtensor.tools.op_index"
+    assert found == INDEX.read_text().splitlines(), "Run python -m rtensor._cli.op_index"
 
 
 EACH_MODULE_FIRST = """
 import os, sys, rtensor
-from rtensor.core.opdef import REGISTRY
+from rtensor._engine.core.opdef import REGISTRY
 for op_type in sys.argv[1:]:
     if REGISTRY.get(op_type) is None and os.fork() == 0:
         print(REGISTRY[op_type].type, flush=True)

@@ -17,9 +17,9 @@ import rtensor as tf
 from reference import record_caffe
 from rscript import launch, printed
 from rtensor import caffe
-from rtensor.backend import cuda
+from rtensor._engine.backend import cuda
+from rtensor._engine.runtime import gpu_plans
 from rtensor.compat.devices import list_local_devices
-from rtensor.runtime import gpu_plans
 from test_caffe_recorded import assert_as_recorded, scratch_folder  # noqa: F401
 
 HOST = "/job:localhost/replica:0/task:0/device:"
@@ -176,7 +176,8 @@ def test_transfers_in_a_plan_for_a_gpu(gpu, monkeypatch, build, uploads, downloa
     expected = tf.Session().run(build(x), {x: value})
     with tf.device("/gpu:0"):
         results = tf.Session().run(build(x), {x: value})
-    assert (found["Upload"], found["Download"], found["rtensor.jit.cuda.compiler"]) == (uploads, downloads, groups)
+    assert (found["Upload"], found["Download"]) == (uploads, downloads)
+    assert found["rtensor._engine.compiler.cuda.compiler"] == groups
     for result, wanted in zip(tf.nest.flatten(results), tf.nest.flatten(expected), strict=True):
         np.testing.assert_allclose(result, wanted, rtol=1e-5, atol=1e-6, strict=True)
 

@@ -16,10 +16,10 @@ import test_random_graphs
 from gpu_cases import CASES, Inputs, convolution
 from recordings import all_cases
 from reference import harness
-from rtensor.backend import cuda
-from rtensor.core.opdef import REGISTRY
-from rtensor.jit.cuda import compiler, launches, products
-from rtensor.jit.cuda.program import GpuProgram
+from rtensor._engine.backend import cuda
+from rtensor._engine.compiler.cuda import compiler, launches, products
+from rtensor._engine.compiler.cuda.program import GpuProgram
+from rtensor._engine.core.opdef import REGISTRY
 
 
 def outcomes(case, device, runs):

@@ -15,10 +15,11 @@ from reference.caffe_layers import fc, inputs, load
 from reference.caffe_programs import solver_for
 from rtensor import caffe
 from rtensor.__main__ import _check, _inspect
+from rtensor._formats.checkpoints import bundle_writer
+from rtensor._formats.graphs import budget, model_files
+from rtensor._formats.protos.model_messages import SavedModel
+from rtensor._formats.protos.schema import SIZE_LIMIT
 from rtensor.contrib.tensorboard.plugins import projector
-from rtensor.formats import budget, bundle_writer, model_files
-from rtensor.formats.model_messages import SavedModel
-from rtensor.formats.schema import SIZE_LIMIT
 
 Refused = tf.errors.PermissionDeniedError
 

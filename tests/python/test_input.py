@@ -15,8 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rtensor as tf
-from rtensor.formats import records
-from rtensor.formats.checksums import masked_crc32c
+from rtensor._formats.checksums import masked_crc32c
+from rtensor._formats.records import framing
 
 
 def read_all(fetches):
@@ -83,7 +83,7 @@ def test_csv_dataset_names_the_file_and_the_line(tmp_path):
         read_all(by_csv_dataset(path))
 
 
-RECORDS = records.frame(b"first") + records.frame(b"second")
+RECORDS = framing.frame(b"first") + framing.frame(b"second")
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_a_size_beyond_the_file_allocates_nothing(tmp_path):
 
 def test_a_writer_that_is_never_closed_loses_nothing(tmp_path):
     tf.io.TFRecordWriter(tmp_path / "records", "GZIP").write(b"first")
-    assert gzip.decompress((tmp_path / "records").read_bytes()) == records.frame(b"first")
+    assert gzip.decompress((tmp_path / "records").read_bytes()) == framing.frame(b"first")
 
 
 def test_a_record_that_is_no_example():

@@ -18,7 +18,7 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from rtensor.formats import durable
+from rtensor._formats import durable
 
 
 class Killed(BaseException):

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from processes import script
-from rtensor.jit import cache
+from rtensor._engine.compiler import cache
 
 KEY, OTHER = "a" * 64, "b" * 64
-FORBID_COMPILING = "import rtensor.jit.cpu.machine; rtensor.jit.cpu.machine.compile_object = None\n"
+FORBID_COMPILING = "from rtensor._engine.compiler.cpu import machine; machine.compile_object = None\n"
 
 
 @pytest.fixture

@@ -6,8 +6,9 @@ from google.protobuf import text_format
 from tensorboard.compat.proto import event_pb2, graph_pb2
 from tensorboard.compat.tensorflow_stub import pywrap_tensorflow
 
-from rtensor.formats import checksums, messages
-from rtensor.formats.schema import declare, enum, message
+from rtensor._formats import checksums
+from rtensor._formats.protos import messages
+from rtensor._formats.protos.schema import declare, enum, message
 
 
 def layout(field):

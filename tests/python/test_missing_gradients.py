@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from rtensor.core.opdef import REGISTRY, OpDef
-from rtensor.ops._build import add_described
-from rtensor.ops._gradient_rules import DroppedGradientWarning, drop_gradient
+from rtensor._engine.core.opdef import REGISTRY, OpDef
+from rtensor._engine.ops.build import add_described
+from rtensor._engine.ops.gradient_rules import DroppedGradientWarning, drop_gradient
 from test_ops import all_ops
 
 #: Every input that passes no gradient and says nothing.

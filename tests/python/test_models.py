@@ -8,7 +8,7 @@ from google.protobuf import text_format
 
 import rtensor as tf
 from reference import models
-from rtensor.formats import graphs, model_files
+from rtensor._formats.graphs import exporter, model_files
 
 THEIRS = models.RECORDED / "tensorflow"
 READINGS = [
@@ -110,8 +110,8 @@ def test_queue_runners_and_plain_collections_come_back():
 
 def test_a_saver_converts_the_graph_again_only_when_it_has_grown(tmp_path, monkeypatch):
     tf.Variable(1.0)
-    saver, session, calls, convert = tf.train.Saver(), started(), [], graphs.graph_def
-    monkeypatch.setattr(graphs, "graph_def", lambda *x, **options: calls.append(1) or convert(*x, **options))
+    saver, session, calls, convert = tf.train.Saver(), started(), [], exporter.graph_def
+    monkeypatch.setattr(exporter, "graph_def", lambda *x, **options: calls.append(1) or convert(*x, **options))
     for step in range(3):
         saver.save(session, tmp_path / "model", step)
     tf.add_to_collection("late", tf.constant(1, name="late"))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from rtensor.formats import bundle, bundle_writer
+from rtensor._formats.checkpoints import bundle, bundle_writer
 
 
 def trainer():

@@ -9,8 +9,8 @@ import gradient_cases
 import rtensor as tf
 from recordings import all_cases, assert_same, has_true_gradients, recording
 from reference import harness
-from rtensor.core.opdef import REGISTRY
-from rtensor.ops._gradient_rules import drop_gradient
+from rtensor._engine.core.opdef import REGISTRY
+from rtensor._engine.ops.gradient_rules import drop_gradient
 
 CASES = all_cases()
 SMOOTH = [

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 import rtensor as tf
-from rtensor.formats.layout import MOST_BOXES, lay_out
-from rtensor.formats.pictures import svg
+from rtensor._formats.graphs.layout import MOST_BOXES, lay_out
+from rtensor._formats.graphs.pictures import svg
 
 
 def laid_out(depth=1):

@@ -14,7 +14,7 @@ import pytest
 
 import rtensor as tf
 from reference.idx import idx_bytes, write_mnist
-from rtensor.compat.module_homes import COUNTERPARTS, PUBLIC_HOMES
+from rtensor._dropin.module_homes import COUNTERPARTS, PUBLIC_HOMES
 from rtensor.contrib.learn.datasets.mnist import read_data_sets
 from rtensor.contrib.learn.preprocessing import VocabularyProcessor
 

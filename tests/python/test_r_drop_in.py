@@ -3,7 +3,7 @@
 import sys
 
 from rscript import EXAMPLE, FIVE_LINES, launch, printed, rscript
-from rtensor.compat.r_scripts import run_r_script
+from rtensor._dropin.r_scripts import run_r_script
 
 
 def run(code, folder, *arguments, **options):

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from rscript import EXAMPLE, FIVE_LINES, launch, printed
-from rtensor.core import dtypes
+from rtensor._engine.core import dtypes
 
 #: Evaluates each R expression, and reports the type and the items of its value.
 EVALUATOR = """

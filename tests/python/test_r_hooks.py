@@ -3,8 +3,8 @@
 import random
 
 import rtensor as tf
-from rtensor.formats.pictures import svg
-from rtensor.ops import seeds
+from rtensor._engine.ops import seeds
+from rtensor._formats.graphs.pictures import svg
 
 
 def test_an_unseeded_op_draws_once_in_a_session(monkeypatch):

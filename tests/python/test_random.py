@@ -9,17 +9,17 @@ import pytest
 from scipy import special
 
 import rtensor as tf
-from rtensor.ops import _philox, _rejection, seeds
+from rtensor._engine.ops import _rejection, philox, seeds
 
 
-@pytest.mark.parametrize("count", [1, _philox._FEW], ids=["on integers", "on arrays"])
+@pytest.mark.parametrize("count", [1, philox._FEW], ids=["on integers", "on arrays"])
 @pytest.mark.parametrize(("key", "stream", "position", "expected"), [
     (0, 0, 0, "6627e8d5 e169c58d bc57ac4c 9b00dbd8"),
     (2**64 - 1, 2**64 - 1, 2**64 - 1, "408f276d 41c83b0e a20bc7c6 6d5451fd"),
     (0x299F31D0_A4093822, 0x03707344_13198A2E, 0x85A308D3_243F6A88, "d16cfe09 94fdcceb 5001e420 24126ea1"),
 ])  # fmt: skip
 def test_philox_gives_its_published_answers(key, stream, position, expected, count):
-    rows = _philox.blocks(key, stream, np.full(count, position, np.uint64))
+    rows = philox.blocks(key, stream, np.full(count, position, np.uint64))
     assert {" ".join(f"{word:08x}" for word in row) for row in rows} == {expected}
 
 

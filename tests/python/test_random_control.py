@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rtensor as tf
-from rtensor.runtime import tiers
+from rtensor._engine.runtime import tiers
 from test_random_graphs import Maker, outcomes, outcomes_as_written
 
 EXAMPLES = int(os.environ.get("RANDOM_GRAPHS", 40))

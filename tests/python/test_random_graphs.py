@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rtensor as tf
-from rtensor.runtime import planner
+from rtensor._engine.runtime import planner
 
 #: Around the widths of vectors, and large enough in pairs to be shared among threads.
 SIZES = [1, 2, 3, 5, 16, 19, 64, 150, 331]

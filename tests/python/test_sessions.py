@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from rtensor.core.dtypes import TABLE
+from rtensor._engine.core.dtypes import TABLE
 
 
 def made_here(tensor):

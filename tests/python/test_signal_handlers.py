@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import rtensor as tf
-from rtensor.formats import durable
+from rtensor._formats import durable
 from rtensor.summary import FileWriterCache
 
 PACKAGE = Path(tf.__file__).parent

@@ -7,7 +7,7 @@ import pytest
 
 import rtensor as tf
 from processes import script
-from rtensor.core import limits
+from rtensor._engine.core import limits
 
 VAST = [10**6] * 3
 EXHAUSTED, INVALID = tf.errors.ResourceExhaustedError, (tf.errors.InvalidArgumentError, ValueError)

@@ -10,8 +10,8 @@ import threadpoolctl
 import rtensor as tf
 from measures import peak_bytes
 from processes import script
-from rtensor.formats.traces import Timeline
-from rtensor.jit.cpu import machine
+from rtensor._engine.compiler.cpu import machine
+from rtensor._formats.protos.traces import Timeline
 
 
 def test_a_short_script_loads_no_compiler(tmp_path):

@@ -100,6 +100,6 @@ def test_caffe_files_reach_their_own_reader(command):
 
 def test_the_page_of_supported_names_is_current():
     page = Path(__file__).parents[2] / "docs" / "supported.md"
-    command = [sys.executable, "-m", "rtensor.tools.supported"]  # a process of its own, since it turns eager mode on
+    command = [sys.executable, "-m", "rtensor._cli.supported"]  # a process of its own, since it turns eager mode on
     current = subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stdout
-    assert page.read_text() == current, "Run: python -m rtensor.tools.supported > docs/supported.md"
+    assert page.read_text() == current, "Run: python -m rtensor._cli.supported > docs/supported.md"

@@ -11,8 +11,8 @@ import pytest
 
 import rtensor as tf
 from processes import script
-from rtensor.runtime.store import Store
-from rtensor.runtime.transactions import Access, transactional
+from rtensor._engine.runtime.store import Store
+from rtensor._engine.runtime.transactions import Access, transactional
 
 SECONDS = 60  # after which a test takes a wait for a deadlock
 
@@ -373,7 +373,7 @@ def test_threads_may_compile_the_first_code_of_a_process_at_once(tmp_path, monke
     monkeypatch.setenv("PYTHONMALLOC", "debug")  # so that a use of freed memory crashes
     source = """
 from concurrent.futures import ThreadPoolExecutor
-from rtensor.jit.cpu import driver
+from rtensor._engine.compiler.cpu import driver
 os.environ["RTENSOR_JIT"] = "always"
 write, together = driver._write_method, threading.Barrier(2)
 driver._write_method = lambda: (together.wait(60), write())[1]

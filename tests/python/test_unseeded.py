@@ -10,7 +10,7 @@ import pytest
 
 import rtensor as tf
 import unseeded
-from rtensor.core.opdef import REGISTRY
+from rtensor._engine.core.opdef import REGISTRY
 from unseeded import Dataset, N
 
 FORKS = pytest.mark.skipif(sys.platform == "win32", reason="it cannot fork")

@@ -12,7 +12,7 @@ import numpy as np
 
 import rtensor as tf
 from rtensor import caffe
-from rtensor.core.context import eagerly
+from rtensor._engine.core.context import eagerly
 
 N = 24  # of which two orders never agree by chance
 Dataset = tf.data.Dataset

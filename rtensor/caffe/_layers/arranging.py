@@ -5,13 +5,13 @@ from __future__ import annotations
 import itertools
 from typing import Any
 
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import joining
 from rtensor.caffe._axes import agree, canonical_axis, count, rank_of, reshape, shape_of, stored_axis
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._memory import stored_order
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
-from rtensor.core.tensor import Tensor
-from rtensor.ops import joining
 
 
 def _axis_or_older(x: Tensor, settings: Any, older: str) -> int:

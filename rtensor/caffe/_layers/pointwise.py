@@ -7,13 +7,13 @@ import math
 import operator
 from typing import Any
 
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import activations, arithmetic, casts, elementary, logic
 from rtensor.caffe._axes import require_same_shape
 from rtensor.caffe._errors import require
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
-from rtensor.core.dtypes import float32
-from rtensor.core.tensor import Tensor
-from rtensor.ops import activations, arithmetic, casts, elementary, logic
 
 
 @layer_type("ReLU")

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core.dtypes import float32, int32
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, casts, constants, elementary, gathering, joining, logic, shapes
+from rtensor._engine.ops.dependencies import stop_gradient
+from rtensor._engine.ops.ordering import top_k
+from rtensor._engine.ops.reductions import reduce_mean, reduce_sum
 from rtensor.caffe._axes import agree, canonical_axis, count, move_back, move_to_end, rank_of, reshape, shape_of
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
-from rtensor.core.dtypes import float32, int32
-from rtensor.core.tensor import Tensor
 from rtensor.nn._softmax import softmax
-from rtensor.ops import arithmetic, casts, constants, elementary, gathering, joining, logic, shapes
-from rtensor.ops.dependencies import stop_gradient
-from rtensor.ops.ordering import top_k
-from rtensor.ops.reductions import reduce_mean, reduce_sum
 
 
 def scores_and_labels(x: Tensor, labels: Tensor, axis: int) -> tuple[Tensor, Tensor]:

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.values import cast_array
 from rtensor.caffe import _files
 from rtensor.caffe._errors import blaming, require, show
 from rtensor.caffe._fillers import generator, get_filler, in_order
 from rtensor.caffe._images import Augmenter, decode_datum, decode_image
 from rtensor.caffe._layer import Blobs, Layer, register
 from rtensor.caffe.proto import caffe_pb2
-from rtensor.core.dtypes import float32
-from rtensor.core.static import Array
-from rtensor.core.values import cast_array
 
 _Batches = Iterator[Sequence[Array]]
 

@@ -1,6 +1,6 @@
 """The messages that hold the settings of each type of layer."""
 
-from rtensor.formats.schema import declare, enum, message
+from rtensor._formats.protos.schema import declare, enum, message
 
 _ENGINE = enum("Engine", DEFAULT=0, CAFFE=1, CUDNN=2)
 

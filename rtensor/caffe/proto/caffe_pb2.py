@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from rtensor._formats.protos.schema import declare, enum, message
 from rtensor.caffe.proto._settings import SETTINGS
-from rtensor.formats.schema import declare, enum, message
 
 TRAIN, TEST = 0, 1
 

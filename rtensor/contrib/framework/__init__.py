@@ -1,11 +1,11 @@
 """`tf.contrib.framework`: default arguments by block, and helpers for variables."""
 
 from rtensor import nest
+from rtensor._engine.core.missing import missing_name as _missing_name
+from rtensor._engine.core.respelling import respelled as _respelled
+from rtensor._engine.ops.constants import is_tensor
 from rtensor.contrib.framework._arg_scope import *
 from rtensor.contrib.framework._variables import *
-from rtensor.core.missing import missing_name as _missing_name
-from rtensor.core.respelling import respelled as _respelled
-from rtensor.ops.constants import is_tensor
 from rtensor.train import checkpoints as _checkpoints
 from rtensor.train.steps import assert_global_step, create_global_step, get_global_step, get_or_create_global_step
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
-from rtensor.core.defaults import pushed
+from rtensor._engine.core.defaults import pushed
 
 __all__ = ["add_arg_scope", "arg_scope", "current_arg_scope", "has_arg_scope"]
 

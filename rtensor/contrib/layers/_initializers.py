@@ -6,11 +6,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_ints
-from rtensor.ops import random
-from rtensor.ops.initializers import fans
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import as_ints
+from rtensor._engine.ops import random
+from rtensor._engine.variables.initializers import fans
 
 __all__ = ["variance_scaling_initializer", "xavier_initializer", "xavier_initializer_conv2d"]
 

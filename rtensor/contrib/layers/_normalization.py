@@ -6,21 +6,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from rtensor import layers
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.scopes import GraphKeys, add_to_collections, control_dependencies
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import constants, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.dependencies import identity
+from rtensor._engine.variables.scopes import VariableScope, variable_scope
 from rtensor.contrib.framework._arg_scope import add_arg_scope
 from rtensor.contrib.layers._common import channel_order, collect_variables, finish, model_scope, new_variable
-from rtensor.core import dtypes
-from rtensor.core.scopes import GraphKeys, add_to_collections, control_dependencies
-from rtensor.core.tensor import Tensor
 from rtensor.layers._arguments import ONES, ZEROS
 from rtensor.layers._flags import choose, known_flag
 from rtensor.layers._input_spec import known_size
 from rtensor.layers._normalization import fused_by_flag
 from rtensor.nn._normalization import batch_normalization, moments
 from rtensor.nn._statistics import weighted_moments
-from rtensor.ops import constants, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.dependencies import identity
-from rtensor.ops.variable_scopes import VariableScope, variable_scope
 from rtensor.train.moving_averages import assign_moving_average
 
 __all__ = ["batch_norm", "instance_norm", "layer_norm"]

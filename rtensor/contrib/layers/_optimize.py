@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from rtensor import summary, train
-from rtensor.core.scopes import GraphKeys, get_collection
-from rtensor.core.tensor import Tensor, TensorLike
-from rtensor.ops import clipping, random, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.dependencies import after
-from rtensor.ops.indexed_slices import IndexedSlices
-from rtensor.ops.initializers import Constant
-from rtensor.ops.variable_scopes import get_variable, variable_scope
+from rtensor._engine.core.scopes import GraphKeys, get_collection
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.ops import clipping, random, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.dependencies import after
+from rtensor._engine.ops.indexed_slices import IndexedSlices
+from rtensor._engine.variables.initializers import Constant
+from rtensor._engine.variables.scopes import get_variable, variable_scope
 
 __all__ = ["OPTIMIZER_CLS_NAMES", "OPTIMIZER_SUMMARIES", "optimize_loss"]
 

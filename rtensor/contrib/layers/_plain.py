@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from rtensor import layers
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import as_int
+from rtensor._engine.ops import casts, elementary, gathering, reductions, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.elementwise import documented
+from rtensor._engine.variables.scopes import variable_scope
 from rtensor.contrib.framework._arg_scope import add_arg_scope
 from rtensor.contrib.layers._common import channel_order
 from rtensor.contrib.layers.utils import collect_named_outputs, last_dimension
-from rtensor.core import dtypes
-from rtensor.core.scopes import name_scope
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_int
 from rtensor.nn import _softmax
-from rtensor.ops import casts, elementary, gathering, reductions, shapes
-from rtensor.ops._build import convert
-from rtensor.ops._elementwise import documented
-from rtensor.ops.variable_scopes import variable_scope
 
 __all__ = [
     "avg_pool2d",

@@ -6,10 +6,10 @@ import numbers
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from rtensor.core.scopes import GraphKeys, add_to_collection, get_collection, name_scope
-from rtensor.core.tensor import Tensor
-from rtensor.ops import arithmetic, clipping, constants, elementary, reductions
-from rtensor.ops._build import convert
+from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collection, name_scope
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, clipping, constants, elementary, reductions
+from rtensor._engine.ops.build import convert
 
 __all__ = ["apply_regularization", "l1_l2_regularizer", "l1_regularizer", "l2_regularizer", "sum_regularizer"]
 

@@ -8,23 +8,23 @@ from collections.abc import Mapping
 from typing import Any
 
 from rtensor import layers
+from rtensor._engine.core.respelling import respelled
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import as_int
+from rtensor._engine.ops import activations
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.elementwise import documented
+from rtensor._engine.variables.scopes import VariableScope, variable_scope
 from rtensor.contrib.framework._arg_scope import add_arg_scope
 from rtensor.contrib.framework._variables import model_variable
 from rtensor.contrib.layers._common import channel_order, collect_variables, finish, model_scope, new_variable
 from rtensor.contrib.layers._initializers import xavier_initializer
 from rtensor.contrib.layers.utils import two_element_tuple
-from rtensor.core.respelling import respelled
-from rtensor.core.tensor import Tensor
-from rtensor.core.values import as_int
 from rtensor.layers._arguments import ZEROS
 from rtensor.layers._input_spec import known_size
 from rtensor.nn import _dense
 from rtensor.nn._depthwise import depthwise_conv2d
 from rtensor.nn._embedding import embedding_lookup
-from rtensor.ops import activations
-from rtensor.ops._build import convert
-from rtensor.ops._elementwise import documented
-from rtensor.ops.variable_scopes import VariableScope, variable_scope
 
 __all__ = [
     "bias_add", "conv1d", "conv2d", "conv2d_transpose", "conv3d", "convolution", "convolution1d", "convolution2d",

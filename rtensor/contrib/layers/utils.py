@@ -6,8 +6,8 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
-from rtensor.core.scopes import add_to_collections, get_collection, get_default_graph
-from rtensor.core.shape import TensorShape
+from rtensor._engine.core.scopes import add_to_collections, get_collection, get_default_graph
+from rtensor._engine.core.shape import TensorShape
 from rtensor.layers._arguments import as_sizes
 from rtensor.layers._flags import choose
 from rtensor.layers._input_spec import known_size

@@ -1,6 +1,6 @@
 """`tf.contrib.learn`: readers of data, and the vocabulary for text."""
 
-from rtensor.core.namespaces import lazy_namespace as _lazy_namespace
+from rtensor._engine.core.namespaces import lazy_namespace as _lazy_namespace
 
 
 class ModeKeys:

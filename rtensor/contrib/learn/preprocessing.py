@@ -13,9 +13,9 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from rtensor.core.errors import DataLossError
-from rtensor.core.static import Array
-from rtensor.formats import durable
+from rtensor._engine.core.errors import DataLossError
+from rtensor._engine.core.static import Array
+from rtensor._formats import durable
 
 __all__ = ["CategoricalVocabulary", "VocabularyProcessor", "tokenizer"]
 

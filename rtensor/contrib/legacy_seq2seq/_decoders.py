@@ -7,17 +7,17 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from rtensor import nest
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import constants, elementary, joining, ordering, shapes
+from rtensor._engine.ops.dependencies import stop_gradient
+from rtensor._engine.ops.reductions import reduce_sum
+from rtensor._engine.variables.scopes import get_variable, get_variable_scope, variable_scope
 from rtensor.contrib.rnn._wrappers import linear
-from rtensor.core.tensor import Tensor
 from rtensor.layers._input_spec import known_size
 from rtensor.nn._convolution import conv2d
 from rtensor.nn._dense import xw_plus_b
 from rtensor.nn._embedding import embedding_lookup
 from rtensor.nn._softmax import softmax
-from rtensor.ops import constants, elementary, joining, ordering, shapes
-from rtensor.ops.dependencies import stop_gradient
-from rtensor.ops.reductions import reduce_sum
-from rtensor.ops.variable_scopes import get_variable, get_variable_scope, variable_scope
 
 __all__ = ["attention_decoder", "embedding_attention_decoder", "embedding_rnn_decoder", "rnn_decoder"]
 

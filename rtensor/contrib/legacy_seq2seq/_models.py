@@ -7,6 +7,11 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from rtensor._engine.control.branches import cond
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.tensor import TensorLike
+from rtensor._engine.ops import joining, shapes
+from rtensor._engine.variables.scopes import get_variable_scope, variable_scope
 from rtensor.contrib.legacy_seq2seq._decoders import (
     Decoded,
     embedding_attention_decoder,
@@ -14,12 +19,7 @@ from rtensor.contrib.legacy_seq2seq._decoders import (
     rnn_decoder,
 )
 from rtensor.contrib.rnn import EmbeddingWrapper, OutputProjectionWrapper
-from rtensor.control.branches import cond
-from rtensor.core import dtypes
-from rtensor.core.tensor import TensorLike
 from rtensor.nn._recurrence import static_rnn
-from rtensor.ops import joining, shapes
-from rtensor.ops.variable_scopes import get_variable_scope, variable_scope
 
 __all__ = ["basic_rnn_seq2seq", "embedding_attention_seq2seq", "embedding_rnn_seq2seq", "tied_rnn_seq2seq"]
 

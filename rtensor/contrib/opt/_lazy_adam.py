@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from rtensor.ops import dependencies, elementary, scatter
-from rtensor.ops.casts import cast
-from rtensor.ops.gathering import gather
-from rtensor.ops.indexed_slices import IndexedSlices
-from rtensor.ops.variables import Variable
+from rtensor._engine.ops import dependencies, elementary, scatter
+from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.gathering import gather
+from rtensor._engine.ops.indexed_slices import IndexedSlices
+from rtensor._engine.variables.variable import Variable
 from rtensor.train.adam import AdamOptimizer
 
 __all__ = ["LazyAdamOptimizer"]

@@ -10,12 +10,12 @@ import numpy as np
 import scipy.optimize
 
 from rtensor import logging
-from rtensor.autodiff.gradients import gradients
-from rtensor.core.defaults import session_for
-from rtensor.core.static import Array
-from rtensor.ops import constants, dependencies
-from rtensor.ops._build import convert
-from rtensor.ops.variables import trainable_variables
+from rtensor._engine.autodiff.gradients import gradients
+from rtensor._engine.core.defaults import session_for
+from rtensor._engine.core.static import Array
+from rtensor._engine.ops import constants, dependencies
+from rtensor._engine.ops.build import convert
+from rtensor._engine.variables.variable import trainable_variables
 
 __all__ = ["ScipyOptimizerInterface"]
 

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import joining
+from rtensor._engine.ops.elementary import sigmoid, tanh
+from rtensor._engine.variables import initializers
+from rtensor._engine.variables.scopes import get_variable, variable_scope
 from rtensor.contrib.layers._normalization import layer_norm
 from rtensor.contrib.rnn._wrappers import linear
-from rtensor.core.tensor import Tensor
 from rtensor.nn._dense import bias_add
 from rtensor.nn._dropout import dropout
 from rtensor.nn.rnn_cell import (
@@ -14,9 +18,6 @@ from rtensor.nn.rnn_cell import (
     LSTMStateTuple,
     RNNCell,
 )
-from rtensor.ops import initializers, joining
-from rtensor.ops.elementary import sigmoid, tanh
-from rtensor.ops.variable_scopes import get_variable, variable_scope
 
 
 class LSTMBlockCell(LSTMCell):

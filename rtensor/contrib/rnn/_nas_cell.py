@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.ops.activations import relu
+from rtensor._engine.ops.elementary import sigmoid, tanh
+from rtensor._engine.ops.joining import split
+from rtensor._engine.ops.products import matmul
 from rtensor.layers._arguments import ZEROS
 from rtensor.layers._input_spec import known_size
 from rtensor.nn._cell_base import LayerRNNCell, LSTMStateTuple
 from rtensor.nn._dense import bias_add
-from rtensor.ops.activations import relu
-from rtensor.ops.elementary import sigmoid, tanh
-from rtensor.ops.joining import split
-from rtensor.ops.products import matmul
 
 _BRANCHES = 8
 

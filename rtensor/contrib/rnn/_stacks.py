@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from rtensor._engine.ops import joining
+from rtensor._engine.variables.scopes import get_variable_scope, variable_scope
 from rtensor.nn._recurrence import bidirectional_dynamic_rnn, static_bidirectional_rnn
-from rtensor.ops import joining
-from rtensor.ops.variable_scopes import get_variable_scope, variable_scope
 
 
 def _stack(

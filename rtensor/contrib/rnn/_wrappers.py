@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from rtensor import nest
-from rtensor.core.tensor import Tensor
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import joining, shapes
+from rtensor._engine.ops.products import matmul
+from rtensor._engine.variables import initializers
+from rtensor._engine.variables.scopes import get_variable, get_variable_scope
 from rtensor.layers._arguments import ZEROS
 from rtensor.layers._input_spec import known_size
 from rtensor.nn._cell_base import Wrapper
 from rtensor.nn._dense import bias_add
 from rtensor.nn._embedding import embedding_lookup
-from rtensor.ops import initializers, joining, shapes
-from rtensor.ops.products import matmul
-from rtensor.ops.variable_scopes import get_variable, get_variable_scope
 
 
 def linear(parts: Sequence[Tensor], size: int, has_bias: bool = True) -> Tensor:

@@ -9,22 +9,22 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from rtensor.control.assertions import assert_positive
-from rtensor.core import dtypes
-from rtensor.core.scopes import control_dependencies, name_scope
-from rtensor.core.tensor import Tensor
+from rtensor._engine.control.assertions import assert_positive
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.scopes import control_dependencies, name_scope
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import casts, elementary, gathering, logic, ordering, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.products import matmul
+from rtensor._engine.ops.reductions import reduce_sum
+from rtensor._engine.ops.sequences import sequence_mask
+from rtensor._engine.variables.initializers import Constant
+from rtensor._engine.variables.scopes import get_variable, variable_scope
 from rtensor.layers import Dense
 from rtensor.layers._arguments import ONES, ZEROS
 from rtensor.nn._cell_base import batch_of_zeros
 from rtensor.nn._softmax import softmax
 from rtensor.nn._steps import size_of
-from rtensor.ops import casts, elementary, gathering, logic, ordering, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.initializers import Constant
-from rtensor.ops.products import matmul
-from rtensor.ops.reductions import reduce_sum
-from rtensor.ops.sequences import sequence_mask
-from rtensor.ops.variable_scopes import get_variable, variable_scope
 
 __all__ = ["AttentionMechanism", "BahdanauAttention", "LuongAttention", "hardmax"]
 

@@ -6,19 +6,19 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from rtensor import nest
+from rtensor._engine.control.assertions import assert_equal
+from rtensor._engine.control.tensor_array import TensorArray
+from rtensor._engine.core.scopes import control_dependencies, name_scope
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import joining, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.dependencies import identity
+from rtensor._engine.ops.products import matmul
 from rtensor.contrib.seq2seq._attention import AttentionMechanism
-from rtensor.control.assertions import assert_equal
-from rtensor.control.tensor_array import TensorArray
-from rtensor.core.scopes import control_dependencies, name_scope
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor
 from rtensor.layers import Dense
 from rtensor.nn._cell_base import RNNCell, batch_of_zeros, check_cell
 from rtensor.nn._steps import size_of
-from rtensor.ops import joining, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.dependencies import identity
-from rtensor.ops.products import matmul
 
 __all__ = ["AttentionWrapper", "AttentionWrapperState"]
 

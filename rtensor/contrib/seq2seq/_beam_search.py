@@ -6,21 +6,31 @@ import math
 from typing import Any, NamedTuple
 
 from rtensor import nest
+from rtensor._engine.control.tensor_array import TensorArray
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import (
+    arithmetic,
+    constants,
+    elementary,
+    gathering,
+    joining,
+    logic,
+    ordering,
+    reductions,
+    shapes,
+)
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.casts import cast
 from rtensor.contrib.seq2seq._attention_wrapper import AttentionWrapperState
 from rtensor.contrib.seq2seq._beam_trees import gather_tree
 from rtensor.contrib.seq2seq._decoding import Decoder
 from rtensor.contrib.seq2seq._helpers import as_lookup, tensor_of_rank
-from rtensor.control.tensor_array import TensorArray
-from rtensor.core import dtypes
-from rtensor.core.scopes import name_scope
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor
 from rtensor.nn._cell_base import check_cell
 from rtensor.nn._softmax import log_softmax
 from rtensor.nn._steps import size_of
-from rtensor.ops import arithmetic, constants, elementary, gathering, joining, logic, ordering, reductions, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.casts import cast
 
 __all__ = [
     "BeamSearchDecoder", "BeamSearchDecoderOutput", "BeamSearchDecoderState", "FinalBeamSearchDecoderOutput",

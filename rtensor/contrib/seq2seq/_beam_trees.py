@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core import dtypes
-from rtensor.core.dims import Dims
-from rtensor.core.errors import Refusal
-from rtensor.core.opdef import Input, OpDef, register
-from rtensor.core.static import Array, Static
-from rtensor.core.tensor import Tensor
-from rtensor.ops._build import apply
-from rtensor.ops._rules import merged, with_rank
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.static import Array, Static
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import apply
+from rtensor._engine.ops.shape_rules import merged, with_rank
 
 __all__ = ["gather_tree"]
 

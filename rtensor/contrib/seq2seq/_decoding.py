@@ -6,20 +6,20 @@ import contextlib
 from typing import Any, NamedTuple
 
 from rtensor import nest
+from rtensor._engine.control.loops import while_loop
+from rtensor._engine.control.tensor_array import TensorArray
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import casts, constants
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.reductions import reduce_all
+from rtensor._engine.variables.scopes import variable_scope
 from rtensor.contrib.seq2seq._helpers import Helper, tensor_of_rank
-from rtensor.control.loops import while_loop
-from rtensor.control.tensor_array import TensorArray
-from rtensor.core import dtypes
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.scopes import name_scope
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor
 from rtensor.nn._cell_base import check_cell
 from rtensor.nn._steps import held, swap_time
-from rtensor.ops import casts, constants
-from rtensor.ops._build import convert
-from rtensor.ops.reductions import reduce_all
-from rtensor.ops.variable_scopes import variable_scope
 
 __all__ = ["BasicDecoder", "BasicDecoderOutput", "Decoder", "dynamic_decode"]
 

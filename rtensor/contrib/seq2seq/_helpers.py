@@ -6,16 +6,16 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from rtensor.control.tensor_array import TensorArray
-from rtensor.core import dtypes
-from rtensor.core.scopes import name_scope
-from rtensor.core.shape import TensorShape
-from rtensor.core.tensor import Tensor
+from rtensor._engine.control.tensor_array import TensorArray
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import arithmetic, constants, joining, logic, ordering, random, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.reductions import reduce_all
 from rtensor.nn._embedding import embedding_lookup
 from rtensor.nn._steps import size_of, swap_time
-from rtensor.ops import arithmetic, constants, joining, logic, ordering, random, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.reductions import reduce_all
 
 __all__ = [
     "CustomHelper", "GreedyEmbeddingHelper", "Helper", "InferenceHelper", "SampleEmbeddingHelper",

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor.core.scopes import name_scope
+from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.ops import arithmetic, casts, shapes
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.reductions import count_nonzero, reduce_sum
 from rtensor.nn._losses import sparse_softmax_cross_entropy_with_logits
-from rtensor.ops import arithmetic, casts, shapes
-from rtensor.ops._build import convert
-from rtensor.ops.reductions import count_nonzero, reduce_sum
 
 __all__ = ["sequence_loss"]
 

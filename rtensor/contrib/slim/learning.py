@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.respelling import respelled
+from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collection, name_scope
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import clipping, finiteness
+from rtensor._engine.ops.dependencies import after
 from rtensor.contrib.layers import _optimize
-from rtensor.core.missing import missing_name
-from rtensor.core.respelling import respelled
-from rtensor.core.scopes import GraphKeys, add_to_collection, get_collection, name_scope
-from rtensor.core.tensor import Tensor
-from rtensor.ops import clipping, finiteness
-from rtensor.ops.dependencies import after
 from rtensor.train.steps import get_or_create_global_step
 
 __all__ = ["clip_gradient_norms", "create_train_op", "multiply_gradients"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from rtensor.core.missing import missing_name
+from rtensor._engine.core.missing import missing_name
 
 __all__ = ["analyze_vars"]
 

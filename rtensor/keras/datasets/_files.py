@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from rtensor.core.errors import NotFoundError
-from rtensor.core.static import Array
+from rtensor._engine.core.errors import NotFoundError
+from rtensor._engine.core.static import Array
 
 #: Images and labels for training, and then for testing.
 Split = tuple[tuple[Array, Array], tuple[Array, Array]]

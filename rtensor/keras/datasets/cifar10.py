@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.errors import DataLossError
-from rtensor.core.static import Array
-from rtensor.formats.durable import op_errors
+from rtensor._engine.core.errors import DataLossError
+from rtensor._engine.core.static import Array
+from rtensor._formats.durable import op_errors
 from rtensor.keras.datasets._files import Split, located
 
 __all__ = ["load_data"]

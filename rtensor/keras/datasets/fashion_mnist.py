@@ -1,6 +1,6 @@
 """`tf.keras.datasets.fashion_mnist`."""
 
-from rtensor.formats.idx import read_folder
+from rtensor._formats.records.idx import read_folder
 from rtensor.keras.datasets._files import Split, located
 
 __all__ = ["load_data"]

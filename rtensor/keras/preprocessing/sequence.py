@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rtensor.core.missing import missing_name
-from rtensor.core.static import Array
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.static import Array
 from rtensor.layers._arguments import one_of
 
 __all__ = ["pad_sequences"]

@@ -5,7 +5,7 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.formats.tensors import (make_ndarray as make_ndarray, make_tensor_proto as make_tensor_proto)
-from rtensor.ops.constants import (get_static_value as _get_static_value)
+from rtensor import (make_ndarray as make_ndarray, make_tensor_proto as make_tensor_proto)
+from rtensor._engine.ops.constants import (get_static_value as _get_static_value)
 
 constant_value = _get_static_value

@@ -5,7 +5,8 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.core.tensor import (Tensor as _Tensor)
+from rtensor._engine.core.tensor import (Tensor as _Tensor)
+from rtensor._engine.ops.random import (random_crop as random_crop)
 from rtensor.image._boxes import (non_max_suppression as non_max_suppression)
 from rtensor.image._codecs import (decode_bmp as decode_bmp, decode_gif as decode_gif, decode_image as decode_image,
     decode_jpeg as decode_jpeg, decode_png as decode_png, encode_jpeg as encode_jpeg, encode_png as encode_png, is_jpeg
@@ -23,7 +24,6 @@ from rtensor.image._geometry import (central_crop as central_crop, crop_to_bound
     resize_image_with_crop_or_pad, rot90 as rot90, transpose as _transpose, transpose as transpose)
 from rtensor.image._resizing import (ResizeMethod as ResizeMethod, resize_area as resize_area, resize_image_with_pad as
     resize_image_with_pad, resize_images as _resize_images, resize_images as resize_images)
-from rtensor.ops.random import (random_crop as random_crop)
 
 resize = _resize_images
 def resize_bicubic(images: _Any, size: _Any, align_corners: _Any = False, name: _Any = None, half_pixel_centers: _Any = False) -> _Tensor:

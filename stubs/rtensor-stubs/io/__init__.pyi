@@ -5,6 +5,8 @@
 import builtins as _builtins
 from typing import Any as _Any
 
+from rtensor._engine.ops.string_parts import (decode_raw as decode_raw)
+from rtensor._engine.ops.strings import (decode_base64 as decode_base64, encode_base64 as encode_base64)
 from rtensor.data._csv import (decode_csv as decode_csv)
 from rtensor.data._examples import (FixedLenFeature as FixedLenFeature, FixedLenSequenceFeature as
     FixedLenSequenceFeature, VarLenFeature as VarLenFeature, parse_example as parse_example, parse_single_example as
@@ -16,8 +18,6 @@ from rtensor.data._queues import (PaddingFIFOQueue as PaddingFIFOQueue, QueueBas
 from rtensor.image._codecs import (decode_bmp as decode_bmp, decode_gif as decode_gif, decode_image as decode_image,
     decode_jpeg as decode_jpeg, decode_png as decode_png, encode_jpeg as encode_jpeg, is_jpeg as is_jpeg)
 from rtensor.io import (gfile as gfile)
-from rtensor.ops.string_parts import (decode_raw as decode_raw)
-from rtensor.ops.strings import (decode_base64 as decode_base64, encode_base64 as encode_base64)
 from rtensor.python_io import (TFRecordCompressionType as TFRecordCompressionType, TFRecordOptions as TFRecordOptions,
     TFRecordWriter as TFRecordWriter, tf_record_iterator as tf_record_iterator)
 from rtensor.train.graph_files import (write_graph as write_graph)

@@ -6,6 +6,12 @@ import builtins as _builtins
 from typing import Any as _Any
 
 from rtensor import (sigmoid as sigmoid, tanh as tanh)
+from rtensor._engine.ops.activations import (crelu as crelu, elu as elu, leaky_relu as leaky_relu, relu as relu, relu6
+    as relu6, selu as selu, softplus as softplus, softsign as softsign, swish as swish)
+from rtensor._engine.ops.blocks import (depth_to_space as depth_to_space, space_to_batch as space_to_batch,
+    space_to_depth as space_to_depth)
+from rtensor._engine.ops.clipping import (l2_loss as l2_loss, l2_normalize as l2_normalize)
+from rtensor._engine.ops.ordering import (top_k as top_k)
 from rtensor.nn import (rnn_cell as rnn_cell)
 from rtensor.nn._batch_norm import (fused_batch_norm as fused_batch_norm)
 from rtensor.nn._candidates import (all_candidate_sampler as all_candidate_sampler, compute_accidental_hits as
@@ -46,12 +52,6 @@ from rtensor.nn._sparse_embedding import (embedding_lookup_sparse as embedding_l
     safe_embedding_lookup_sparse as safe_embedding_lookup_sparse)
 from rtensor.nn._statistics import (log_poisson_loss as log_poisson_loss, normalize_moments as normalize_moments,
     sufficient_statistics as sufficient_statistics, weighted_moments as weighted_moments)
-from rtensor.ops.activations import (crelu as crelu, elu as elu, leaky_relu as leaky_relu, relu as relu, relu6 as relu6,
-    selu as selu, softplus as softplus, softsign as softsign, swish as swish)
-from rtensor.ops.blocks import (depth_to_space as depth_to_space, space_to_batch as space_to_batch, space_to_depth as
-    space_to_depth)
-from rtensor.ops.clipping import (l2_loss as l2_loss, l2_normalize as l2_normalize)
-from rtensor.ops.ordering import (top_k as top_k)
 
 avg_pool2d = _avg_pool
 depthwise_conv2d_native_backprop_filter = _depthwise_conv2d_backprop_filter

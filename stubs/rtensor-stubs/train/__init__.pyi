@@ -23,8 +23,7 @@ from rtensor.train.checkpoints import (NewCheckpointReader as NewCheckpointReade
     checkpoint_exists, generate_checkpoint_state_proto as generate_checkpoint_state_proto, get_checkpoint_mtimes as
     get_checkpoint_mtimes, get_checkpoint_state as get_checkpoint_state, init_from_checkpoint as init_from_checkpoint,
     latest_checkpoint as latest_checkpoint, list_variables as list_variables, load_checkpoint as load_checkpoint,
-    load_variable as load_variable, remove_checkpoint as remove_checkpoint, update_checkpoint_state as
-    update_checkpoint_state)
+    remove_checkpoint as remove_checkpoint, update_checkpoint_state as update_checkpoint_state)
 from rtensor.train.gradient_descent import (GradientDescentOptimizer as GradientDescentOptimizer, MomentumOptimizer as
     MomentumOptimizer)
 from rtensor.train.graph_files import (summary_iterator as summary_iterator, write_graph as write_graph)
@@ -71,6 +70,8 @@ def inverse_time_decay(learning_rate: _Any, global_step: _Any, decay_steps: _Any
     '`learning_rate / (1 + decay_rate * global_step / decay_steps)`. `staircase` rounds the inner quotient down.'
 def linear_cosine_decay(learning_rate: _Any, global_step: _Any, decay_steps: _Any, num_periods: _Any = 0.5, alpha: _Any = 0.0, beta: _Any = 0.001, name: _Any = None) -> _Any:
     '`learning_rate * ((alpha + line) * wave + beta)`: until `decay_steps`, the line falls from 1 to 0.'
+def load_variable(ckpt_dir_or_file: _Any, name: _Any) -> _Any:
+    'The value of one tensor in a checkpoint.'
 def noisy_linear_cosine_decay(learning_rate: _Any, global_step: _Any, decay_steps: _Any, initial_variance: _Any = 1.0, variance_decay: _Any = 0.55, num_periods: _Any = 0.5, alpha: _Any = 0.0, beta: _Any = 0.001, name: _Any = None) -> _Any:
     '`linear_cosine_decay`, with noise of variance `initial_variance / (1 + step) ** variance_decay` on the line.'
 def piecewise_constant(x: _Any, boundaries: _Any, values: _Any, name: _Any = None) -> _Any:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError, Message
 
-from rtensor.formats.text import from_text
+from rtensor._formats.protos.text import from_text
 
 NUMBERS = [0, 1, 2, 3, 7, -1, -2, 20, 21, 65, 101, 2**31 - 1, -(2**31), 2**32 - 1, 2**40, 2**63 - 1, -(2**63)]
 FLOATS = [0.0, -1.0, 0.5, 1e30, math.inf, math.nan]

@@ -21,12 +21,14 @@ from fuzz import sealing
 from fuzz.mutations import of_binary, of_bytes, of_text, of_words
 from reference import caffe_layers, caffe_programs, control_cases, exports, harness, idx, record_caffe
 from rtensor import caffe
+from rtensor._cli import inspection
+from rtensor._formats.checkpoints import checkpoint_state
+from rtensor._formats.graphs import model_files
+from rtensor._formats.protos.model_messages import SavedModel
+from rtensor._formats.records import framing
 from rtensor.caffe import _reports
 from rtensor.caffe.proto import caffe_pb2
 from rtensor.contrib.learn.datasets import mnist
-from rtensor.formats import checkpoint_state, model_files, records
-from rtensor.formats.model_messages import SavedModel
-from rtensor.tools import inspection
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -125,7 +127,7 @@ def state_file(data):
 
 
 def _record_files():
-    return [b"".join(map(records.frame, exports.examples(tf))), *files("tensorboard/*.tfevents")()]
+    return [b"".join(map(framing.frame, exports.examples(tf))), *files("tensorboard/*.tfevents")()]
 
 
 @reader(_record_files, of_bytes)
@@ -138,9 +140,9 @@ def compressed_records(data):
     list(tf.python_io.tf_record_iterator(written("bad", data), "ZLIB" if data.startswith(b"x") else "GZIP"))
 
 
-@reader(lambda: list(records.read_records(io.BytesIO(_record_files()[1]), "")), of_binary(tf.Event))
+@reader(lambda: list(framing.read_records(io.BytesIO(_record_files()[1]), "")), of_binary(tf.Event))
 def events(data):
-    list(map(str, tf.train.summary_iterator(written("bad", records.frame(data)))))
+    list(map(str, tf.train.summary_iterator(written("bad", framing.frame(data)))))
 
 
 @reader(lambda: exports.examples(tf), of_binary(tf.train.Example))

@@ -5,9 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from rtensor import string
-from rtensor.formats import bundle, records, table, v1_reader
-from rtensor.formats.checksums import masked_crc32c
-from rtensor.formats.schema import declare, message
+from rtensor._formats.checkpoints import bundle, table, v1_reader
+from rtensor._formats.checksums import masked_crc32c
+from rtensor._formats.protos.schema import declare, message
+from rtensor._formats.records import framing
 
 _declared = declare(
     message("Row", "bytes key = 1", "BundleEntryProto entry = 2", "SavedTensorSlices record = 3"),
@@ -72,5 +73,5 @@ def resealed_records(data):
             [size] = struct.unpack_from("<Q", sealed, position)
             for start, end in ((position, position + 8), (position + 12, position + 12 + size)):
                 struct.pack_into("<I", sealed, end, masked_crc32c(bytes(sealed[start:end])))
-            position += size + records.OVERHEAD
+            position += size + framing.OVERHEAD
     return bytes(sealed)

@@ -14,7 +14,7 @@ from reference.peer import receive, send
 from reference.programs import on_tier
 from reference.random_programs import Author
 from reference.verdicts import DIFFERENT, verdict
-from rtensor.core.opdef import REGISTRY
+from rtensor._engine.core.opdef import REGISTRY
 
 
 def _report(seed, engine, program, difference):

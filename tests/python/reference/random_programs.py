@@ -13,7 +13,7 @@ import numpy as np
 
 from reference import control_cases, harness, recipes
 from reference.programs import LAYOUTS, Operand, Program, on_tier
-from rtensor.core import limits
+from rtensor._engine.core import limits
 
 SIZES = (0, 1, 1, 2, 3, 3, 4, 5, 7, 17, 33)
 MOST_ELEMENTS, MOST_BYTES = 4000, 400_000  # of an operand, and of any result

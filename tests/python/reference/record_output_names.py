@@ -1,4 +1,4 @@
-"""Write `rtensor/formats/output_names.txt`. From `tests/python`, with a Python that has TensorFlow 1.15.5:
+"""Write `rtensor/_formats/graphs/output_names.txt`. From `tests/python`, with a Python that has TensorFlow 1.15.5:
 
 python -m reference.record_output_names
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
-TARGET = Path(__file__).parents[3] / "rtensor" / "formats" / "output_names.txt"
+TARGET = Path(__file__).parents[3] / "rtensor" / "_formats" / "graphs" / "output_names.txt"
 
 
 def main():

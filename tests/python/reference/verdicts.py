@@ -11,7 +11,7 @@ import numpy as np
 
 from reference import deliberate
 from reference.programs import Operand, Program, on_tier
-from rtensor.core.opdef import REGISTRY
+from rtensor._engine.core.opdef import REGISTRY
 
 SAME, DIFFERENT = "the same", "DIFFERENT"
 _ROUNDING = "decided by rounding"

@@ -1,9 +1,9 @@
 """`tf.contrib.learn.datasets`."""
 
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.missing import missing_name
 from rtensor.contrib.learn.datasets import base, mnist
 from rtensor.contrib.learn.datasets.base import load_boston, load_iris
-from rtensor.core.errors import reject_unsupported
-from rtensor.core.missing import missing_name
 
 __all__ = ["base", "load_boston", "load_dataset", "load_iris", "mnist"]
 

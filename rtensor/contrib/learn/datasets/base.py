@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor.core.errors import NotFoundError
-from rtensor.core.missing import missing_name
-from rtensor.core.static import Array
-from rtensor.formats.durable import op_errors
+from rtensor._engine.core.errors import NotFoundError
+from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.static import Array
+from rtensor._formats.durable import op_errors
 
 __all__ = [
     "Dataset", "Datasets", "load_boston", "load_csv_with_header", "load_csv_without_header", "load_iris",

@@ -7,11 +7,11 @@ from typing import IO, Any
 
 import numpy as np
 
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.static import Array
+from rtensor._engine.ops import seeds
+from rtensor._formats.records import idx
 from rtensor.contrib.learn.datasets.base import Datasets
-from rtensor.core import dtypes
-from rtensor.core.static import Array
-from rtensor.formats import idx
-from rtensor.ops import seeds
 
 
 def _announce(*paths: str) -> None:

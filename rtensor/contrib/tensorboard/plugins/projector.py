@@ -4,8 +4,8 @@ import os
 from typing import Any
 
 from rtensor import gfile
-from rtensor.formats.schema import declare, message
-from rtensor.formats.text import to_text
+from rtensor._formats.protos.schema import declare, message
+from rtensor._formats.protos.text import to_text
 
 __all__ = ["EmbeddingInfo", "ProjectorConfig", "SpriteMetadata", "visualize_embeddings"]
 

@@ -13,62 +13,64 @@ from rtensor import (acos as acos, acosh as acosh, add as add, asin as asin, asi
     as reduce_mean, reduce_min as reduce_min, reduce_prod as reduce_prod, reduce_sum as reduce_sum, sigmoid as sigmoid,
     sign as sign, sin as sin, sinh as sinh, sqrt as sqrt, square as square, subtract as subtract, tan as tan, tanh as
     tanh, truncatediv as truncatediv, truncatemod as truncatemod)
-from rtensor.autodiff.custom import (custom_gradient as custom_gradient)
-from rtensor.autodiff.gradients import (AggregationMethod as AggregationMethod, UnconnectedGradients as
+from rtensor._engine.autodiff.custom import (custom_gradient as custom_gradient)
+from rtensor._engine.autodiff.gradients import (AggregationMethod as AggregationMethod, UnconnectedGradients as
     UnconnectedGradients)
-from rtensor.autodiff.overrides import (RegisterGradient as RegisterGradient, no_gradient as no_gradient)
-from rtensor.autodiff.tape import (GradientTape as GradientTape)
-from rtensor.compat.v2 import (linalg as linalg, math as math, nn as nn, random as random)
-from rtensor.control.assertions import (Assert as Assert)
-from rtensor.control.branches import (switch_case as switch_case)
-from rtensor.control.functional import (foldl as foldl, foldr as foldr, map_fn as map_fn, scan as scan)
-from rtensor.control.printing import (print as print)
-from rtensor.control.tensor_array import (TensorArray as TensorArray)
-from rtensor.core.context import (executing_eagerly as executing_eagerly)
-from rtensor.core.device import (DeviceSpec as DeviceSpec)
-from rtensor.core.dtypes import (DType as DType, DType as _DType, as_dtype as as_dtype)
-from rtensor.core.graph import (Graph as Graph)
-from rtensor.core.modes import (enable_v2_behavior as enable_v2_behavior)
-from rtensor.core.operation import (Operation as Operation)
-from rtensor.core.scopes import (control_dependencies as control_dependencies, name_scope as name_scope)
-from rtensor.core.shape import (TensorShape as TensorShape)
-from rtensor.core.tensor import (Tensor as Tensor)
-from rtensor.ops.arithmetic import (add_n as add_n, divide as divide, scalar_mul as scalar_mul, truediv as truediv)
-from rtensor.ops.callbacks import (numpy_function as numpy_function)
-from rtensor.ops.casts import (bitcast as bitcast, cast as cast, complex as complex)
-from rtensor.ops.clipping import (clip_by_global_norm as clip_by_global_norm, clip_by_norm as clip_by_norm,
+from rtensor._engine.autodiff.overrides import (RegisterGradient as RegisterGradient, no_gradient as no_gradient)
+from rtensor._engine.autodiff.tape import (GradientTape as GradientTape)
+from rtensor._engine.control.assertions import (Assert as Assert)
+from rtensor._engine.control.branches import (switch_case as switch_case)
+from rtensor._engine.control.functional import (foldl as foldl, foldr as foldr, map_fn as map_fn, scan as scan)
+from rtensor._engine.control.printing import (print as print)
+from rtensor._engine.control.tensor_array import (TensorArray as TensorArray)
+from rtensor._engine.core.context import (executing_eagerly as executing_eagerly)
+from rtensor._engine.core.device import (DeviceSpec as DeviceSpec)
+from rtensor._engine.core.dtypes import (DType as DType, DType as _DType, as_dtype as as_dtype)
+from rtensor._engine.core.graph import (Graph as Graph)
+from rtensor._engine.core.modes import (enable_v2_behavior as enable_v2_behavior)
+from rtensor._engine.core.operation import (Operation as Operation)
+from rtensor._engine.core.scopes import (control_dependencies as control_dependencies, name_scope as name_scope)
+from rtensor._engine.core.shape import (TensorShape as TensorShape)
+from rtensor._engine.core.tensor import (Tensor as Tensor)
+from rtensor._engine.ops.arithmetic import (add_n as add_n, divide as divide, scalar_mul as scalar_mul, truediv as
+    truediv)
+from rtensor._engine.ops.callbacks import (numpy_function as numpy_function)
+from rtensor._engine.ops.casts import (bitcast as bitcast, cast as cast, complex as complex)
+from rtensor._engine.ops.clipping import (clip_by_global_norm as clip_by_global_norm, clip_by_norm as clip_by_norm,
     clip_by_value as clip_by_value)
-from rtensor.ops.constants import (constant as constant, fill as fill, get_static_value as get_static_value, is_tensor
-    as is_tensor, linspace as linspace, ones as ones, range as range, zeros as zeros)
-from rtensor.ops.contractions import (norm as norm, tensordot as tensordot)
-from rtensor.ops.counting import (histogram_fixed_width as histogram_fixed_width)
-from rtensor.ops.dependencies import (group as group, identity as identity, identity_n as identity_n, no_op as no_op,
-    stop_gradient as stop_gradient)
-from rtensor.ops.einstein import (einsum as einsum)
-from rtensor.ops.elementary import (abs as abs, atan2 as atan2, round as round)
-from rtensor.ops.gathering import (one_hot as one_hot, scatter_nd as scatter_nd)
-from rtensor.ops.indexed_slices import (IndexedSlices as IndexedSlices)
-from rtensor.ops.initializers import (Constant as _Constant, Ones as _Ones, Zeros as _Zeros)
-from rtensor.ops.joining import (concat as concat, split as split, stack as stack, tile as tile, unstack as unstack)
-from rtensor.ops.logic import (equal as equal, logical_and as logical_and, logical_not as logical_not, logical_or as
-    logical_or, not_equal as not_equal, where_v2 as _where_v2)
-from rtensor.ops.matrices import (eye as eye)
-from rtensor.ops.ordering import (argsort as argsort, sort as sort, unique as unique, unique_with_counts as
+from rtensor._engine.ops.constants import (constant as constant, fill as fill, get_static_value as get_static_value,
+    is_tensor as is_tensor, linspace as linspace, ones as ones, range as range, zeros as zeros)
+from rtensor._engine.ops.contractions import (norm as norm, tensordot as tensordot)
+from rtensor._engine.ops.counting import (histogram_fixed_width as histogram_fixed_width)
+from rtensor._engine.ops.dependencies import (group as group, identity as identity, identity_n as identity_n, no_op as
+    no_op, stop_gradient as stop_gradient)
+from rtensor._engine.ops.einstein import (einsum as einsum)
+from rtensor._engine.ops.elementary import (abs as abs, atan2 as atan2, round as round)
+from rtensor._engine.ops.gathering import (one_hot as one_hot, scatter_nd as scatter_nd)
+from rtensor._engine.ops.indexed_slices import (IndexedSlices as IndexedSlices)
+from rtensor._engine.ops.joining import (concat as concat, split as split, stack as stack, tile as tile, unstack as
+    unstack)
+from rtensor._engine.ops.logic import (equal as equal, logical_and as logical_and, logical_not as logical_not,
+    logical_or as logical_or, not_equal as not_equal, where_v2 as _where_v2)
+from rtensor._engine.ops.matrices import (eye as eye)
+from rtensor._engine.ops.ordering import (argsort as argsort, sort as sort, unique as unique, unique_with_counts as
     unique_with_counts)
-from rtensor.ops.partitions import (dynamic_partition as dynamic_partition, dynamic_stitch as dynamic_stitch)
-from rtensor.ops.products import (matmul as matmul)
-from rtensor.ops.reductions import (cumsum as cumsum, reduce_logsumexp as reduce_logsumexp)
-from rtensor.ops.scatter import (tensor_scatter_nd_add as tensor_scatter_nd_add, tensor_scatter_nd_sub as
+from rtensor._engine.ops.partitions import (dynamic_partition as dynamic_partition, dynamic_stitch as dynamic_stitch)
+from rtensor._engine.ops.products import (matmul as matmul)
+from rtensor._engine.ops.reductions import (cumsum as cumsum, reduce_logsumexp as reduce_logsumexp)
+from rtensor._engine.ops.scatter import (tensor_scatter_nd_add as tensor_scatter_nd_add, tensor_scatter_nd_sub as
     tensor_scatter_nd_sub, tensor_scatter_nd_update as tensor_scatter_nd_update)
-from rtensor.ops.sequences import (meshgrid as meshgrid, repeat as repeat, roll as roll, searchsorted as searchsorted,
-    sequence_mask as sequence_mask)
-from rtensor.ops.shape_queries import (broadcast_dynamic_shape as broadcast_dynamic_shape, broadcast_static_shape as
-    broadcast_static_shape, ensure_shape as ensure_shape, shape_n as shape_n)
-from rtensor.ops.shapes import (broadcast_to as broadcast_to, expand_dims as expand_dims, rank as rank, reshape as
-    reshape, reverse as reverse, squeeze as squeeze)
-from rtensor.ops.slicing import (slice as slice, strided_slice as strided_slice)
-from rtensor.ops.variables import (Variable as Variable, VariableAggregation as VariableAggregation,
+from rtensor._engine.ops.sequences import (meshgrid as meshgrid, repeat as repeat, roll as roll, searchsorted as
+    searchsorted, sequence_mask as sequence_mask)
+from rtensor._engine.ops.shape_queries import (broadcast_dynamic_shape as broadcast_dynamic_shape,
+    broadcast_static_shape as broadcast_static_shape, ensure_shape as ensure_shape, shape_n as shape_n)
+from rtensor._engine.ops.shapes import (broadcast_to as broadcast_to, expand_dims as expand_dims, rank as rank, reshape
+    as reshape, reverse as reverse, squeeze as squeeze)
+from rtensor._engine.ops.slicing import (slice as slice, strided_slice as strided_slice)
+from rtensor._engine.variables.initializers import (Constant as _Constant, Ones as _Ones, Zeros as _Zeros)
+from rtensor._engine.variables.variable import (Variable as Variable, VariableAggregation as VariableAggregation,
     VariableSynchronization as VariableSynchronization)
+from rtensor.compat.v2 import (linalg as linalg, math as math, nn as nn, random as random)
 
 __version__: _builtins.str
 def argmax(input: _Any, axis: _Any = None, output_type: _Any = ..., name: _Any = None) -> _Any:

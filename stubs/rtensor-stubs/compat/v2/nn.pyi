@@ -6,6 +6,10 @@ import builtins as _builtins
 from typing import Any as _Any
 
 from rtensor import (sigmoid as sigmoid, tanh as tanh)
+from rtensor._engine.ops.activations import (elu as elu, leaky_relu as leaky_relu, relu as relu, relu6 as relu6, selu as
+    selu, softplus as softplus, softsign as softsign, swish as swish)
+from rtensor._engine.ops.clipping import (l2_loss as l2_loss, l2_normalize as l2_normalize)
+from rtensor._engine.ops.ordering import (top_k as top_k)
 from rtensor.compat.v2.math import (in_top_k as in_top_k)
 from rtensor.nn import (rnn_cell as rnn_cell)
 from rtensor.nn._batch_norm import (fused_batch_norm as fused_batch_norm)
@@ -32,10 +36,6 @@ from rtensor.nn._recurrence import (bidirectional_dynamic_rnn as bidirectional_d
     raw_rnn as raw_rnn, static_bidirectional_rnn as static_bidirectional_rnn, static_rnn as static_rnn)
 from rtensor.nn._softmax import (log_softmax as log_softmax, softmax as softmax)
 from rtensor.nn._statistics import (log_poisson_loss as log_poisson_loss, normalize_moments as normalize_moments)
-from rtensor.ops.activations import (elu as elu, leaky_relu as leaky_relu, relu as relu, relu6 as relu6, selu as selu,
-    softplus as softplus, softsign as softsign, swish as swish)
-from rtensor.ops.clipping import (l2_loss as l2_loss, l2_normalize as l2_normalize)
-from rtensor.ops.ordering import (top_k as top_k)
 
 def avg_pool(input: _Any, ksize: _Any, strides: _Any, padding: _Any, data_format: _Any = 'NHWC', name: _Any = None) -> _Any:
     'The mean of each window of a batch of images, over the part of it that lies inside the image.'

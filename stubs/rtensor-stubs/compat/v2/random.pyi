@@ -5,10 +5,10 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.ops.distributions import (random_gamma as _random_gamma)
-from rtensor.ops.random import (categorical as categorical, random_normal as _random_normal, random_shuffle as
+from rtensor._engine.ops.distributions import (random_gamma as _random_gamma)
+from rtensor._engine.ops.random import (categorical as categorical, random_normal as _random_normal, random_shuffle as
     _random_shuffle, random_uniform as _random_uniform, truncated_normal as truncated_normal)
-from rtensor.ops.seeds import (set_random_seed as _set_random_seed)
+from rtensor._engine.ops.seeds import (set_random_seed as _set_random_seed)
 
 gamma = _random_gamma
 normal = _random_normal

@@ -6,6 +6,7 @@ import builtins as _builtins
 from typing import Any as _Any
 
 from rtensor import (nest as nest)
+from rtensor._engine.ops.constants import (is_tensor as is_tensor)
 from rtensor.contrib.framework._arg_scope import (add_arg_scope as add_arg_scope, arg_scope as arg_scope,
     current_arg_scope as current_arg_scope, has_arg_scope as has_arg_scope)
 from rtensor.contrib.framework._variables import (add_model_variable as add_model_variable, assign_from_checkpoint_fn as
@@ -14,7 +15,6 @@ from rtensor.contrib.framework._variables import (add_model_variable as add_mode
     as get_unique_variable, get_variables as get_variables, get_variables_by_name as get_variables_by_name,
     get_variables_by_suffix as get_variables_by_suffix, get_variables_to_restore as get_variables_to_restore,
     local_variable as local_variable)
-from rtensor.ops.constants import (is_tensor as is_tensor)
 from rtensor.train.steps import (assert_global_step as assert_global_step, create_global_step as create_global_step,
     get_global_step as get_global_step, get_or_create_global_step as get_or_create_global_step)
 

@@ -5,6 +5,7 @@
 import builtins as _builtins
 from typing import Any as _Any
 
+from rtensor._engine.core.tensor import (Tensor as _Tensor)
 from rtensor.contrib.layers import (utils as utils)
 from rtensor.contrib.layers._initializers import (variance_scaling_initializer as variance_scaling_initializer,
     xavier_initializer as _xavier_initializer, xavier_initializer as xavier_initializer)
@@ -14,7 +15,6 @@ from rtensor.contrib.layers._regularizers import (apply_regularization as apply_
     l1_l2_regularizer, l1_regularizer as l1_regularizer, l2_regularizer as l2_regularizer, sum_regularizer as
     sum_regularizer)
 from rtensor.contrib.layers._weighted import (embed_sequence as embed_sequence)
-from rtensor.core.tensor import (Tensor as _Tensor)
 from rtensor.nn._sparse_embedding import (safe_embedding_lookup_sparse as safe_embedding_lookup_sparse)
 
 OPTIMIZER_CLS_NAMES: _Any

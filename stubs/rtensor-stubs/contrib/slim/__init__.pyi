@@ -6,6 +6,7 @@ import builtins as _builtins
 from typing import Any as _Any
 
 from rtensor import (nest as nest)
+from rtensor._engine.ops.constants import (is_tensor as is_tensor)
 from rtensor.contrib import (layers as layers, losses as losses, metrics as metrics)
 from rtensor.contrib.framework import (init_from_checkpoint as init_from_checkpoint, list_variables as list_variables,
     load_checkpoint as load_checkpoint, load_variable as load_variable, model_variable as model_variable, variable as
@@ -35,7 +36,6 @@ from rtensor.contrib.layers._regularizers import (apply_regularization as apply_
 from rtensor.contrib.layers._weighted import (embed_sequence as embed_sequence)
 from rtensor.contrib.slim import (learning as learning, model_analyzer as model_analyzer)
 from rtensor.nn._sparse_embedding import (safe_embedding_lookup_sparse as safe_embedding_lookup_sparse)
-from rtensor.ops.constants import (is_tensor as is_tensor)
 from rtensor.train.steps import (assert_global_step as assert_global_step, create_global_step as create_global_step,
     get_global_step as get_global_step, get_or_create_global_step as get_or_create_global_step)
 

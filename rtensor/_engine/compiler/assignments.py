@@ -1,0 +1,40 @@
+"""Assignments as updates in place, so that one native call makes all the changes of a step."""
+
+from rtensor._engine.core.dims import is_known
+from rtensor._engine.core.opdef import OpDef, ref
+from rtensor._engine.ops.shape_rules import first_shape
+from rtensor._engine.passes.builder import Builder
+from rtensor._engine.passes.graph import Node, PlanGraph, Value
+
+_OVERWRITE = OpDef(
+    "Overwrite", (ref("old"), "new"), first_shape, lambda xp, old, new: new, scalar=lambda m, old, new: new
+)
+_COPY = OpDef("Copy", ("x",), first_shape, lambda xp, x: xp.array(x), scalar=lambda m, x: x, allocates=True)
+
+
+def commit_assignments(graph: PlanGraph) -> None:
+    """Beside updates such as Adam's, write what is assigned, such as its powers of beta, over the old value too.
+
+    That saves making a new array for each, and on a GPU keeps their addresses the same from step to step.
+    """
+    updates = {node for node in graph.nodes if node.definition.writes and node.definition.scalar}
+    stored = {read.variable: read.value for read in graph.reads if read.fallback is None}
+    assigned = {
+        variable: old
+        for variable, new in graph.writes.items()
+        if updates and (old := stored.get(variable)) and is_known(old.dims) and old.dims == new.dims
+        if not (new.node and new.node.definition.writes)
+    }
+    doomed, copies = set(assigned.values()), dict[Value, Value]()
+
+    def read_early(node: Node) -> None:
+        """An update runs last, when the old value may be gone."""
+        for index, value in enumerate(node.inputs if node in updates else ()):
+            if value in doomed:
+                if value not in copies:
+                    copies[value] = Builder(graph, node)(_COPY, value, dtype=value.dtype)
+                node.inputs[index] = copies[value]
+
+    graph.rewrite(read_early)
+    for variable, old in assigned.items():
+        [graph.writes[variable]] = graph.add(_OVERWRITE, [old, graph.writes[variable]], {}, [old.dtype], variable)

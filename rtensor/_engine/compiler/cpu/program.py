@@ -1,0 +1,140 @@
+"""A program for the driver: the addresses of compiled kernels and their arguments, with jumps for control flow."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from rtensor._engine.compiler import stages
+from rtensor._engine.compiler.cpu import driver, machine, products, small_loops
+from rtensor._engine.compiler.cpu.loops import add_loops, check_member
+from rtensor._engine.compiler.cpu.nests import Split, VectorNest, lanes_for
+from rtensor._engine.compiler.fuse import Group, Readers
+from rtensor._engine.compiler.kernel import NEXT, NOWHERE, SCRATCH, Kernel, Label
+from rtensor._engine.compiler.program import Program, branch_number
+from rtensor._engine.compiler.schedule import Loop
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.static import Array
+from rtensor._engine.passes.graph import Node, PlanGraph, Value
+from rtensor._engine.passes.parts import Part
+from rtensor._engine.passes.turns import Turns
+from rtensor._engine.passes.views import View
+
+
+class _Stage(NamedTuple):
+    nodes: Sequence[Node]
+    tasks: int
+    kernels: list[tuple[machine.Code, list[int | View | Label]]]  # each with its arguments
+
+
+class Executable(NamedTuple):
+    words: Array
+    scratch_bytes: int
+    is_parallel: bool
+    referents: list[Array | machine.Code]  # the words hold their addresses
+    parts: dict[int, Part]  # by the place of each stage, if the program is timed
+
+
+class CpuProgram(Program):
+    writers = stages.WRITERS
+    alignment = 64  # a cache line
+    has_thread_per_element = False
+    check_member = staticmethod(check_member)
+
+    def __init__(self, threads: int, is_timed: bool = False) -> None:
+        super().__init__()
+        self._threads, self._is_timed = threads, is_timed
+        self._stages: list[_Stage] = []
+
+    def lanes(self, dtype: DType) -> int:
+        return lanes_for([dtype])
+
+    def nest(self, views: Sequence[View], work: int, lanes: int = 0) -> VectorNest:
+        first = views[0]
+        split = Split.of(first.dims[0] if first.dims else 1, first.size * work)
+        return VectorNest(views, split, lanes or self.lanes(first.dtype))
+
+    def add_stage(self, kernels: Sequence[Kernel], tasks: int = 1) -> None:
+        self._enter(item for kernel in kernels for item in kernel.arguments)
+        self._stages.append(_Stage(self.nodes, tasks, [(machine.load(x.text()), x.arguments) for x in kernels]))
+
+    def add_loops(self, loops: list[Loop], readers: Readers) -> None:
+        add_loops(self, loops, readers)
+
+    def multiply(self, result: View, left: View, right: View, batch_axes: int = 0) -> None:
+        products.multiply(self, result, left, right, batch_axes, self._threads)
+
+    def _jump(self, selector: View | None, labels: Sequence[Label]) -> None:
+        kernel = Kernel()
+        place = kernel.number(labels[-1])
+        if selector is not None:
+            number = branch_number(kernel, selector)
+            for index, label in enumerate(labels[:-1]):
+                place = (number == index).select(kernel.number(label), place)
+        kernel.frame[NEXT] = place
+        self.add_stage([kernel])
+
+    def branches(self, selector: View, bodies: Sequence[PlanGraph]) -> Iterator[PlanGraph]:
+        starts, end = [Label() for _ in bodies], Label()
+        self._jump(selector, starts)
+        for start, body in zip(starts, bodies, strict=True):
+            start.stage = self._count
+            yield body
+            self._jump(None, [end])
+        end.stage = self._count
+
+    @contextmanager
+    def _loop(self, go: View, turns: Turns) -> Iterator[Callable[[View], None]]:
+        start, end = Label(), Label()
+        self._jump(go, [start, end])
+        start.stage = self._count
+        yield lambda again: self._jump(again, [start, end])
+        end.stage = self._count
+
+    def add_small_loop(self, body: Group, state: Sequence[Value], results: Sequence[View]) -> bool:
+        return small_loops.add_small_loop(self, body, state, results, Label(self._count))
+
+    def link(self, arrays: Sequence[Sequence[Value]]) -> Executable:
+        """The program, for a driver that is given one array for each list of values here, after its own two."""
+        places = {self.home(value): (slot, 0) for slot, values in enumerate(arrays, SCRATCH + 1) for value in values}
+        constants = {value: np.ascontiguousarray(value.static.value) for value in self.constants()}
+        places |= {value: (NOWHERE, array.ctypes.data) for value, array in constants.items()}
+        size = self._place_rest(places, SCRATCH, self._aligned(8 * (SCRATCH + 1 + len(arrays))))
+
+        words = [self._threads, driver.POOL.address, int(self._is_timed)]
+        starts, jumps = [], {}
+        for stage in self._stages:
+            starts.append(len(words))
+            jumps[len(words)] = len(starts)
+            words += [0, stage.tasks]
+            for code, arguments in stage.kernels:
+                words += [code.address, sum(1 + isinstance(item, View) for item in arguments)]
+                for item in arguments:
+                    if isinstance(item, View):
+                        words += self.place_of(item, places)
+                    elif isinstance(item, Label):
+                        jumps[len(words)] = item.stage
+                        words.append(0)
+                    else:
+                        words.append(item)
+            words.append(0)
+        starts.append(driver.FINISHED)
+        for word, number in jumps.items():
+            words[word] = starts[number]
+        is_parallel = any(stage.tasks > 1 for stage in self._stages)
+        parts = self._parts(starts) if self._is_timed else {}
+        codes = (code for stage in self._stages for code, _ in stage.kernels)
+        return Executable(np.array(words, np.int64), size, is_parallel, [*constants.values(), *codes], parts)
+
+    def _parts(self, starts: Sequence[int]) -> dict[int, Part]:
+        """Stages in a row that work for the same nodes are one part."""
+        parts: dict[int, Part] = {}
+        for nodes, run in groupby(zip(starts, self._stages, strict=False), lambda pair: pair[1].nodes):
+            stages = dict(run)
+            tasks = max(stage.tasks for stage in stages.values())
+            parts |= dict.fromkeys(stages, Part(nodes, "compiled" + f", {tasks} tasks" * (tasks > 1)))
+        return parts

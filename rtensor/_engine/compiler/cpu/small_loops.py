@@ -1,0 +1,155 @@
+"""A loop over small arrays as one kernel, with each array in a vector register from turn to turn.
+
+Lists, and other arrays that a turn takes a row of, stay in memory.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from rtensor._engine.compiler import scalars
+from rtensor._engine.compiler.fuse import Group
+from rtensor._engine.compiler.ir import Cell, Pointer, Register, fold, join
+from rtensor._engine.compiler.kernel import DECLINED, NEXT, Kernel, Label
+from rtensor._engine.compiler.loops import evaluate
+from rtensor._engine.compiler.program import Program
+from rtensor._engine.compiler.rows import Rows, mark_written, require_item
+from rtensor._engine.compiler.schedule import LOOP_LIMIT, Member, is_loop_work
+from rtensor._engine.core import dtypes
+from rtensor._engine.passes.graph import Node, Value
+from rtensor._engine.passes.views import View, data_inputs
+
+_MOST_ELEMENTS = 64
+#: After this many turns the kernel returns to the driver, which lets Python act on Ctrl-C.
+_TURNS_PER_CALL = 2048
+_READS = ("Pick", "ListRead")
+
+
+def _buffers(body: Group, state: Sequence[Value], results: Sequence[View]) -> set[Value] | None:
+    """The state that a turn leaves where it lies, with its versions; `None` unless each write can go in place."""
+    latest, done = {feed: feed for feed in state}, set()
+    found = set()
+    for node in body.nodes:
+        done.add(node)
+        if node.type == "ListWrite":
+            old = node.inputs[0]
+            if old not in latest or not done.issuperset(body.readers[old]):
+                return None
+            latest[node.outputs[0]] = latest.pop(old)
+            found |= {old, node.outputs[0]}
+    ends = {feed: View.of(value) for value, feed in latest.items()}
+    kept = {feed for feed, result in zip(state, results, strict=True) if result == ends[feed]}
+    return found | kept if kept >= found.intersection(state) else None
+
+
+def add_small_loop(program: Program, body: Group, state: Sequence[Value], results: Sequence[View], here: Label) -> bool:
+    """Add the turns of a loop whose state is in place, if it is small enough. The first result is `go`."""
+    in_memory = _buffers(body, state, results[1:])
+    if in_memory is None or len(body.nodes) > LOOP_LIMIT:
+        return False
+    moving = {feed: result for feed, result in zip(state, results[1:], strict=True) if feed not in in_memory}
+    changing = {value for value in in_memory if value.node} | {x.node.inputs[0] for x in in_memory if x.node}
+    in_registers = [results[0], *moving.values()]
+    for node in body.nodes:
+        operands = [body.views[value] for value in data_inputs(node)]
+        if node.type in (*_READS, "ListWrite"):
+            whole = operands.pop(0).source
+            if whole in moving or (whole.node and not whole.is_constant and whole not in in_memory):
+                return False
+        elif not is_loop_work(node):
+            return False
+        in_registers += operands + [View.of(value) for value in node.outputs if value not in in_memory]
+    if any(view.size > _MOST_ELEMENTS or view.source in changing for view in in_registers):
+        return False
+    for node in (node for node in body.nodes if node.type == "ListWrite"):
+        program.share(node.outputs[0], node.inputs[0])
+    program.nodes = body.nodes
+    program.add_stage([_Turns(body).kernel_for(moving, results[0], here)])
+    return True
+
+
+def _offsets(view: View) -> list[int]:
+    """Of each element, from the first."""
+    steps = (np.arange(size) * stride for size, stride in zip(view.dims, view.strides, strict=True))
+    return np.ravel(functools.reduce(np.add.outer, steps, np.array(0))).tolist()  # type: ignore[no-any-return]
+
+
+def _load(first: Pointer, view: View) -> Register:
+    """A view's elements; or just one, if they are all that one."""
+    offsets = _offsets(view)
+    if offsets == list(range(len(offsets))):
+        return first.load(len(offsets))
+    return join([first[offset] for offset in offsets]) if any(offsets) else first.load()
+
+
+class _Turns:
+    def __init__(self, body: Group) -> None:
+        self._body, self._kernel = body, Kernel()
+        self._registers: dict[Value, Register] = {}
+
+    def kernel_for(self, state: dict[Value, View], go: View, again: Label) -> Kernel:
+        kernel = self._kernel
+        homes = {feed: kernel.output(View.of(feed)) for feed in state}
+        cells = {feed: Cell(home.load(View.of(feed).size)) for feed, home in homes.items()}
+        goes_on, turns = Cell(kernel.constant(True, dtypes.bool)), Cell(kernel.index(0))
+        with kernel.repeat() as leave_if:
+            self._registers |= {feed: cell.value for feed, cell in cells.items()}
+            for node in self._body.nodes:
+                self._run(node)
+            for feed, result in state.items():
+                cells[feed].value = self._fetch(result)
+            goes_on.value = self._fetch(go)
+            turns.value += 1
+            leave_if(~goes_on.value)
+            leave_if(turns.value == _TURNS_PER_CALL)
+        for feed, home in homes.items():
+            home.store(cells[feed].value)
+        with kernel.when(goes_on.value & (kernel.frame[NEXT] != DECLINED)):
+            kernel.frame[NEXT] = kernel.number(again)
+        return kernel
+
+    def _fetch(self, view: View) -> Register:
+        if view.source not in self._registers:
+            return _load(self._kernel.input(view), view)
+        register, picks = self._registers[view.source], [view.offset + offset for offset in _offsets(view)]
+        if register.lanes == 1 or picks == list(range(register.lanes)):
+            return register
+        return register.shuffle(picks if len(set(picks)) > 1 else picks[:1])
+
+    def _run(self, node: Node) -> None:
+        kernel, views = self._kernel, self._body.views
+        if is_loop_work(node):
+            member = Member.of(node, views)
+            operands = list(map(self._fetch, member.operands))
+            if node.definition.reduction:
+                self._registers[node.outputs[0]] = _reduce(member, *operands)
+            else:
+                self._registers.update(evaluate(node, operands))
+            return
+        whole, *others = map(views.__getitem__, node.inputs)
+        rows, indices = Rows.of(node, whole), list(map(self._fetch, others))
+        item = indices.pop().spread(rows.first.size) if node.type == "ListWrite" else None
+        row = kernel.output(rows.first) + rows.offset(kernel, indices)
+        if node.settings.get("needs_item"):
+            require_item(kernel, node, whole, *indices)
+        if item is None:
+            self._registers[node.outputs[0]] = _load(row, rows.first)
+        else:
+            mark_written(kernel, node, whole, *indices)
+            row.store(row.load(item.lanes) + item if node.settings["adds"] else item)
+
+
+def _reduce(member: Member, x: Register) -> Register:
+    reduction, dtype = member.node.definition.reduction, x.dtype
+    assert reduction is not None
+    combine = functools.partial(reduction.combine, scalars)
+    axes = np.flatnonzero(member.reduced)
+    lanes = np.moveaxis(np.arange(member.operands[0].size).reshape(member.shape), axes, range(len(axes)))
+    terms = lanes.reshape(-1, View.of(member.node.outputs[0]).size)
+    is_sum = dtype.is_floating and member.node.type in ("Sum", "Mean")
+    x = scalars.cast(x, dtypes.float64 if is_sum else dtype).spread(terms.size)
+    total = fold(combine, x) if terms.shape[1] == 1 else functools.reduce(combine, map(x.shuffle, terms.tolist()))
+    return scalars.cast(total / len(terms) if reduction.averages else total, dtype)

@@ -1,0 +1,146 @@
+"""Giving each node and value of a plan its device.
+
+A node goes to the GPU that its op is meant for, if there is code for it. An update goes to its variable. Numbers that
+steer the host, such as shapes and counters, stay there, and so does a gather from a large table that is there.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from rtensor._engine.backend.cuda import Gpu
+from rtensor._engine.compiler.transfers import Transfers
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dims import element_count
+from rtensor._engine.core.inference import SMALL
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.passes.graph import Node, PlanGraph, Value
+from rtensor._engine.passes.prune import prune
+from rtensor._engine.passes.views import data_inputs
+
+#: Elements of a table that cost less to send than a pause for the host would.
+_SMALL_TABLE = 50_000
+#: They look at no element, so their input may be anywhere.
+_INSPECTING = {"Shape", "ShapeN", "Size", "Rank", "IsVariableInitialized"}
+_FLOATS = (dtypes.float32, dtypes.float64)
+
+
+class Abilities(NamedTuple):
+    #: The GPU that each op or variable is to be on, if any.
+    gpus: Mapping[Operation, Gpu]
+    #: Whether a node can be in a group on a GPU.
+    compiles: Callable[[Node], bool]
+    #: For a node whose shapes only a run knows: a kernel on arrays of that GPU, if there can be one.
+    late_kernel: Callable[[Node, Gpu], Callable[..., Any] | None]
+
+    def wish(self, node: Node) -> Gpu | None:
+        return next((self.gpus[other.op] for other in node.with_inner() if other.op in self.gpus), None)
+
+    def home(self, variable: Operation) -> Gpu | None:
+        """The few words of a random op's state stay on the host, and travel with the feeds and fetches."""
+        return self.gpus.get(variable) if variable.type == "VariableV2" else None
+
+
+def assign_devices(graph: PlanGraph, abilities: Abilities, ends: Gpu | None) -> None:
+    """The feeds come from `ends`, and the results go there."""
+    _put(graph.feeds, [ends] * len(graph.feeds))
+    for read in graph.reads:
+        read.value.device = abilities.home(read.variable)
+    moves = _Placing(graph, abilities).take_nodes(steering=())
+    graph.writes = {key: moves.own_array(value, abilities.home(key)) for key, value in graph.writes.items()}
+    graph.results = [value and moves.own_array(value, ends) for value in graph.results]
+    prune(graph)
+
+
+def _put(values: Sequence[Value], devices: Sequence[Gpu | None]) -> None:
+    for value, device in zip(values, devices, strict=True):
+        value.device = None if value.is_constant else device
+
+
+def _is_count(value: Value) -> bool:
+    size = element_count(value.dims)
+    return size is not None and size <= SMALL and (value.dtype.is_integer or value.dtype.is_bool)
+
+
+class _Placing:
+    def __init__(self, graph: PlanGraph, abilities: Abilities) -> None:
+        self._graph, self._abilities = graph, abilities
+        self._moves = Transfers(graph, next(iter(abilities.gpus)))
+
+    def take_nodes(self, steering: Iterable[Value]) -> Transfers:
+        """`steering` has results that the host will read to decide what runs."""
+        graph, sources = self._graph, self._moves.sources
+        nodes, graph.nodes = graph.nodes, []
+        wanted = (node for node in nodes if self._abilities.wish(node) or node.definition.writes)
+        compiled = set(filter(self._abilities.compiles, wanted))
+        for_host = set(steering)
+        for node in reversed(nodes):
+            if (node not in compiled and node not in sources) or not for_host.isdisjoint(node.outputs):
+                for_host.update(filter(_is_count, node.inputs))
+        for node in nodes:
+            self._moves.blamed = node.op
+            if node in sources:
+                _put(node.outputs, [sources[node].device] * len(node.outputs))
+            else:
+                self._place(node, self._gpu_for(node, steers=for_host.issuperset(node.outputs)), node in compiled)
+            graph.nodes.append(node)
+        graph.kept = [sources.get(value.node, value) for value in graph.kept]
+        return self._moves
+
+    def _gpu_for(self, node: Node, steers: bool) -> Gpu | None:
+        if steers and all(_is_count(value) and not value.device for value in node.inputs):
+            return None
+        if (node.definition.writes or _reads_large_table(node)) and not self._moves.is_anywhere(node.inputs[0]):
+            return node.inputs[0].device
+        return self._abilities.wish(node)
+
+    def _place(self, node: Node, gpu: Gpu | None, compiles: bool) -> None:
+        moves = self._moves
+        if gpu and node.bodies and not compiles:
+            self._place_bodies(node, gpu)
+            return
+        is_worth_waiting = node.definition.multiplications or any(value.device for value in node.inputs)
+        if gpu and compiles:
+            node.device, node.inputs = gpu, [moves.on(value, gpu) for value in node.inputs]
+        elif gpu and is_worth_waiting and (kernel := self._abilities.late_kernel(node, gpu)):
+            data = data_inputs(node)
+            node.inputs = [x if x.is_constant else moves.array(x, gpu if x in data else None) for x in node.inputs]
+            node.definition = dataclasses.replace(node.definition, kernel=kernel, self_checking=True, allocates=True)
+        else:
+            gpu, may_be_unset = None, node.definition.accepts_unset or node.type == "ValueOf" or bool(node.bodies)
+            if node.type not in _INSPECTING:
+                node.inputs = [moves.on(value, None, may_be_unset) for value in node.inputs]
+        _put(node.outputs, [gpu] * len(node.outputs))
+
+    def _place_bodies(self, node: Node, gpu: Gpu) -> None:
+        """The host runs these bodies, with their floats on the GPU. Lists are the host's."""
+
+        def suiting(value: Value) -> Gpu | None:
+            return gpu if value.dtype in _FLOATS or value.device else None
+
+        selector, *others = node.inputs
+        starts, carried = list(map(suiting, others)), node.settings.get("carried")
+        if carried is None:
+            columns = zip(node.outputs, *(body.results for body in node.bodies), strict=True)
+            ends = [suiting(value) if all(results) else None for value, *results in columns]
+        else:
+            ends = starts[:carried] + [None] * len(node.outputs[carried:])
+        others = [self._moves.array(value, at, may_be_unset=True) for value, at in zip(others, starts, strict=True)]
+        node.inputs = [self._moves.on(selector, None), *others]
+        _put(node.outputs, ends)
+        for body in node.bodies:
+            _put(body.feeds, starts)
+            pairs = list(zip(body.results, ends if carried is None else [None, *ends], strict=True))
+            steering = [value for value, device in pairs if value and not device and _is_count(value)]
+            moves = _Placing(body, self._abilities).take_nodes(steering)
+            body.results = [value and moves.array(value, device) for value, device in pairs]
+            prune(body)
+
+
+def _reads_large_table(node: Node) -> bool:
+    """Then it is better to send the rows than the whole."""
+    if node.type not in ("GatherV2", "GatherNd"):
+        return False
+    return (element_count(node.inputs[0].dims) or 0) > max(element_count(node.outputs[0].dims) or 0, _SMALL_TABLE)

@@ -1,0 +1,97 @@
+"""What fused loops do with each element, on any device: elementwise ops, and the reductions of their results."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from rtensor._engine.compiler import scalars
+from rtensor._engine.compiler.fuse import Readers
+from rtensor._engine.compiler.ir import NotCompilable, Register
+from rtensor._engine.compiler.kernel import Kernel
+from rtensor._engine.compiler.nests import Nest
+from rtensor._engine.compiler.schedule import Loop, Member
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.passes.graph import Node, Value
+from rtensor._engine.passes.views import View, data_inputs
+
+
+def evaluate(node: Node, operands: list[Register]) -> Iterator[tuple[Value, Register]]:
+    """An elementwise node's results, from its operands."""
+    assert node.definition.scalar is not None
+    results = node.definition.scalar(scalars, *operands, **node.settings)
+    return zip(node.outputs, results if node.definition.returns_list else [results], strict=True)
+
+
+def calls_library(node: Node) -> bool:
+    """Whether the node's expression calls the C library. It raises `NotCompilable` if it has no compiled form."""
+    kernel = Kernel()
+    operands = [kernel.constant(0, value.dtype) for value in data_inputs(node)]
+    if node.definition.scalar:
+        evaluate(node, operands)
+    return kernel.calls_library
+
+
+def check_member(member: Member) -> None:
+    """Raise `NotCompilable` unless a loop can do this work."""
+    calls_library(member.node)
+    reduction = member.node.definition.reduction
+    if reduction and (not any(member.reduced) or (reduction.averages and not member.operands[0].dtype.is_floating)):
+        raise NotCompilable("there is no compiled code for this reduction")
+
+
+class Step:
+    """The work of a loop on one element: the views that it reads and writes, and the ops in between."""
+
+    def __init__(self, loop: Loop, readers: Readers) -> None:
+        self._loop, inside = loop, {member.node for member in loop}
+        self.reads = dict.fromkeys(x for member in loop for x in member.operands if x.source.node not in inside)
+        self.made = [value for x in loop if not x.node.definition.reduction for value in x.node.outputs]
+        self.writes = [View.of(value, loop[0].shape) for value in self.made if not inside.issuperset(readers[value])]
+
+    def open(self, nest: Nest) -> None:
+        for view in self.writes:
+            nest.open(view, nest.kernel.output(view))
+
+    def run(self, nest: Nest) -> list[Register]:
+        """Write the step. The result has a term for each reduction in the loop."""
+        items: dict[Value | View, Register] = {view: nest.load(view) for view in self.reads}
+        terms = []
+        for member in self._loop:
+            operands = [items[view if view in self.reads else view.source] for view in member.operands]
+            if member.node.definition.reduction:
+                terms += operands
+            else:
+                items.update(evaluate(member.node, operands))
+        for view in self.writes:
+            nest.store(view, items[view.source])
+        return terms
+
+
+class Reducer(NamedTuple):
+    """The arithmetic of one reduction: its totals are of `dtype`, go from `start`, and grow by `combine`."""
+
+    result_dtype: DType
+    dtype: DType
+    start: Any
+    combine: Callable[[Register, Register], Any]
+    divisor: int | None = None
+
+    @classmethod
+    def of(cls, member: Member) -> Reducer:
+        node, reduction, result = member.node, member.node.definition.reduction, View.of(member.node.outputs[0])
+        assert reduction is not None
+        # A plain float32 sum of ten million values is 9% off. In float64 it is exact to float32's last digit.
+        # A product with a vector sums as other products do: plainly, and twice as fast.
+        is_sum = result.dtype.is_floating and node.type in ("Sum", "Mean") and node.op.type != "MatMul"
+        dtype = dtypes.float64 if is_sum else result.dtype
+        divisor = math.prod(member.shape) // result.size if reduction.averages else None
+        return cls(result.dtype, dtype, reduction.start(dtype), functools.partial(reduction.combine, scalars), divisor)
+
+    def finished(self, kernel: Kernel, total: Register) -> Register:
+        if self.divisor is not None:
+            total /= scalars.cast(kernel.number(self.divisor), total.dtype)
+        return scalars.cast(total, self.result_dtype)

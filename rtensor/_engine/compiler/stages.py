@@ -1,0 +1,187 @@
+"""The stages of a group: which nodes can be among them, and where the values of branches and loops lie.
+
+A body's stages lie among those of the group around it. Its feeds share the memory of what they stand for. Each value
+of a loop's state has one place, and a list that nothing else still needs is written where it lies.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from rtensor._engine.compiler import convolutions, copies, products, random, rows, windows
+from rtensor._engine.compiler.fuse import Group, whole_group
+from rtensor._engine.compiler.ir import COMPILED_DTYPES, NotCompilable
+from rtensor._engine.compiler.program import Program, Writer
+from rtensor._engine.compiler.schedule import Member, is_loop_work, schedule
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dims import element_count
+from rtensor._engine.passes.graph import Node, Value
+from rtensor._engine.passes.views import View, Views, data_inputs, has_elements
+
+COMPILED_FLOATS = COMPILED_DTYPES & dtypes.FLOAT
+_ON_ANY = copies.WRITERS | rows.WRITERS
+_ON_FLOATS = convolutions.WRITERS | products.WRITERS | windows.WRITERS
+#: Those that every device has.
+WRITERS: dict[str, tuple[Writer, frozenset[dtypes.DType]]] = {
+    **{name: (writer, COMPILED_DTYPES) for name, writer in _ON_ANY.items()},
+    **{name: (writer, COMPILED_FLOATS) for name, writer in _ON_FLOATS.items()},
+    "RandomUniform": (random.write_uniform, COMPILED_DTYPES),
+}
+
+
+def obstacle(kind: type[Program], node: Node) -> str | None:
+    """Why the node cannot be in this kind of program, if it cannot."""
+    if node.bodies:
+        return _obstacle_in_bodies(kind, node)
+    if not is_loop_work(node) and node.type not in kind.writers:
+        return "there is no compiled code for this op"
+    if not has_elements(node):
+        return "a shape is empty, or depends on data"
+    allowed = COMPILED_DTYPES if is_loop_work(node) else kind.writers[node.type][1]
+    others = [x for x in data_inputs(node) if x.dtype not in COMPILED_DTYPES]
+    if others := others + [y for y in node.outputs if y.dtype not in allowed]:
+        return f"there is no compiled code for {others[0].dtype.name}"
+    try:
+        if is_loop_work(node):
+            kind.check_member(Member.of(node, Views(())))
+    except NotCompilable as reason:
+        return str(reason)
+    return None
+
+
+def _obstacle_in_bodies(kind: type[Program], node: Node) -> str | None:
+    for body in node.bodies:
+        for inner in whole_group(body).nodes:
+            if reason := obstacle(kind, inner):
+                return f"{inner.op.name}: {reason}"
+    ends = [*node.inputs, *node.outputs, *(x for body in node.bodies for x in (*body.feeds, *body.results) if x)]
+    if other := next((x.dtype for x in ends if x.dtype not in COMPILED_DTYPES), None):
+        return "a list has no fixed size" if other is dtypes.variant else f"there is no compiled code for {other.name}"
+    selectors = [node.inputs[0], *filter(None, node.bodies[0].results[: node.type == "While"])]
+    if not all(element_count(x.dims) for x in ends) or any(element_count(x.dims) != 1 for x in selectors):
+        return "a shape is empty, or depends on data"
+    return None
+
+
+class Stages:
+    """Adds a group to a program. It may write over the values that the group makes, and over the feeds in `given`."""
+
+    def __init__(self, program: Program, group: Group, given: Collection[Value] = ()) -> None:
+        self._program, self._group, self._views = program, group, group.views
+        self._owned = {*given, *(value for node in group.nodes if node.type != "Upload" for value in node.outputs)}
+        self._done: set[Node | None] = set()
+
+    def add_all(self) -> None:
+        program = self._program
+        for stage in schedule(self._group):
+            program.nodes = [stage] if isinstance(stage, Node) else [member.node for loop in stage for member in loop]
+            self._done.update(program.nodes)
+            if not isinstance(stage, Node):
+                program.add_loops(stage, self._group.readers)
+            elif stage.bodies:
+                self._add_loop(stage) if stage.type == "While" else self._add_branches(stage)
+            else:
+                if _changes_first_input(stage) and stage.outputs[0] not in self._group.overwritten:
+                    self._take_over(stage.outputs[0], stage.inputs[0], self._spent(stage))
+                program.writers[stage.type][0](program, stage, self._views)
+
+    def _spent(self, node: Node) -> set[Value]:
+        """The inputs whose memory the node may take over, because nothing else will read it."""
+        uses = Counter(map(self._views.source, node.inputs))
+        return {
+            value
+            for value in node.inputs
+            if (source := self._views.source(value)) in self._owned and not source.is_constant and uses[source] == 1
+            if self._done.issuperset(self._group.readers[source]) and self._views[value].is_whole
+        }
+
+    def _take_over(self, new: Value, old: Value, spent: set[Value]) -> None:
+        if old in spent:
+            self._program.share(new, self._views.source(old))
+        else:
+            copies.copy(self._program, View.of(new), self._views[old])
+
+    def _lend(self, values: Sequence[Value]) -> list[Value]:
+        """Values that are dense in memory, for bodies to read."""
+        views = map(self._views.__getitem__, values)
+        return [(view if view.is_whole else copies.dense_copy(self._program, view)).source for view in views]
+
+    def _settle(self, homes: Sequence[View], results: Sequence[View | None]) -> None:
+        """Copy each result to its home as if all at once: one may lie in another's."""
+        program = self._program
+        taken = {program.home(home.source) for home in homes}
+        moves = [
+            (home, copies.dense_copy(program, result) if program.home(result.source) in taken else result)
+            for home, result in zip(homes, results, strict=True)
+            if result and not (result.is_whole and program.home(result.source) is program.home(home.source))
+        ]
+        for home, result in moves:
+            copies.copy(program, home, result)
+
+    def _add_branches(self, node: Node) -> None:
+        program, captured, spent = self._program, node.inputs[1:], self._spent(node)
+        sources, heirs = self._lend(captured), set()
+        for number, output in enumerate(node.outputs):
+            index = _origin_among_inputs(node, number)
+            if index is not None and captured[index] in spent and index not in heirs and not output.is_constant:
+                heirs.add(index)
+                program.share(output, sources[index])
+        for body in program.branches(self._views[node.inputs[0]], node.bodies):
+            for feed, source in zip(body.feeds, sources, strict=True):
+                program.share(feed, source)
+            group = whole_group(body)
+            Stages(program, group, [body.feeds[index] for index in heirs]).add_all()
+            program.nodes = [node]
+            self._settle(list(map(View.of, node.outputs)), [group.views[x] if x else None for x in body.results])
+        program.hold(node.outputs)
+
+    def _add_loop(self, node: Node) -> None:
+        program, [body], carried, spent = self._program, node.bodies, node.settings["carried"], self._spent(node)
+        state, group = body.feeds[:carried], whole_group(body)
+        for feed, initial, output in zip(state, node.inputs[1:], node.outputs, strict=False):
+            self._take_over(feed, initial, spent)
+            if not output.is_constant:
+                program.share(output, feed)
+        for feed, source in zip(body.feeds[carried:], self._lend(node.inputs[1 + carried :]), strict=True):
+            program.share(feed, source)
+        go, *results = (group.views[value] for value in body.results if value)
+        with program.loop(self._views[node.inputs[0]], node.settings["turns"]) as repeat_if:
+            if not program.add_small_loop(group, state, [go, *results]):
+                for feed, result in zip(state, results, strict=True):
+                    if _updates_in_place(group, feed, result):
+                        program.share(result.source, feed)
+                Stages(program, group, state).add_all()
+                program.nodes = [node]
+                if program.home(go.source) in map(program.home, state):
+                    go = copies.dense_copy(program, go)
+                self._settle(list(map(View.of, state)), results)
+                repeat_if(go)
+            program.hold(state)
+
+
+def _changes_first_input(node: Node) -> bool:
+    """Whether the node's writer expects its output to hold its first input already."""
+    return node.type == "ListWrite" or node.definition.writes
+
+
+def _updates_in_place(body: Group, feed: Value, result: View) -> bool:
+    """Whether the one reader of a value of the state makes the next from it, element by element."""
+    node = result.source.node
+    if node is None or not node.definition.scalar or set(body.readers[feed]) != {node} or not result.is_whole:
+        return False
+    reads = [view for view in map(body.views.__getitem__, node.inputs) if view.source is feed]
+    return all(view.is_whole for view in reads) and body.readers[result.source].count(None) == 1
+
+
+def _origin_among_inputs(node: Node, output: int) -> int | None:
+    """The captured value that some branch hands on as this output, after writing items to it."""
+    for body in node.bodies:
+        value = body.results[output]
+        while value and (maker := value.node):
+            number = maker.outputs.index(value)
+            index = number if maker.type == "While" else _origin_among_inputs(maker, number)
+            value = maker.inputs[0] if maker.type == "ListWrite" else None if index is None else maker.inputs[1 + index]
+        if value in body.feeds:
+            return body.feeds.index(value)
+    return None

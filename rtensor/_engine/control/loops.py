@@ -1,0 +1,160 @@
+"""`while_loop`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rtensor._engine.control import _owners, _structures
+from rtensor._engine.control.branches import predicate
+from rtensor._engine.control.tensor_array import TensorArray
+from rtensor._engine.core import dtypes, nest
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.dims import Dims, loosen, show
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import control_dependencies, name_scope
+from rtensor._engine.core.shape import as_dims
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import casts, logic
+from rtensor._engine.ops.build import convert, operand
+from rtensor._engine.ops.dependencies import identity, stop_gradient
+from rtensor._engine.ops.indexed_slices import IndexedSlices
+
+__all__ = ["while_loop"]
+
+_MISMATCH = "The body's result differs from the loop variables"
+
+
+def while_loop(
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    loop_vars: Any,
+    shape_invariants: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    name: str | None = None,
+    maximum_iterations: Any = None,
+    return_same_structure: bool = False,
+) -> Any:
+    """Replace `loop_vars` by `body(*loop_vars)` while `cond(*loop_vars)` holds, and return the last of them.
+
+    A variable keeps its shape, unless `shape_invariants` gives a looser one. A lone variable comes back bare, unless
+    `return_same_structure`. `parallel_iterations` and `swap_memory` are only hints.
+    """
+    if not isinstance(loop_vars, list | tuple):
+        raise TypeError(f"loop_vars must be a list or a tuple, not {loop_vars!r}.")
+    if not loop_vars:
+        raise ValueError("No loop variables provided.")
+    if not (callable(cond) and callable(body)):
+        raise TypeError("cond and body must be callable.")
+    if parallel_iterations < 1:
+        raise TypeError("parallel_iterations must be a positive integer.")
+    with name_scope(name, "while", [*nest.leaves(loop_vars), maximum_iterations]) as scope:
+        limit = None if maximum_iterations is None else convert(maximum_iterations, name="maximum_iterations")
+        if limit is not None and limit._dims not in (None, ()):
+            raise ValueError(f"maximum_iterations must be a scalar, but has shape {limit.shape}.")
+        if executing_eagerly():
+            return _run_eagerly(cond, body, loop_vars, limit)
+        result = _build(cond, body, loop_vars, shape_invariants, limit, scope, back_prop, int(parallel_iterations))
+    if limit is not None:
+        return result[0] if len(loop_vars) == 1 and not return_same_structure else result
+    return result[0] if len(nest.leaves(result)) == 1 and not return_same_structure else result
+
+
+def _as_turn(returned: Any, variables: Sequence[Any]) -> Any:
+    """The body's result as a sequence of variables. A lone one may come bare."""
+    if not isinstance(returned, list | tuple):
+        return [returned]
+    is_bare = len(variables) == 1 and isinstance(variables[0], list | tuple) and len(returned) != 1
+    return [returned] if is_bare else returned
+
+
+def _run_eagerly(cond: Callable[..., Any], body: Callable[..., Any], variables: Any, limit: Any) -> Any:
+    state, turns = nest.map_leaves(_structures.as_leaf, variables), 0
+    while (limit is None or turns < int(limit)) and cond(*state):
+        state, turns = nest.map_leaves(_structures.as_leaf, _as_turn(body(*state), variables)), turns + 1
+        _structures.aligned(variables, state, _MISMATCH)
+    return state[0] if len(variables) == 1 else state
+
+
+def _build(
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    variables: Any,
+    invariants: Any,
+    limit: Tensor | None,
+    scope: str,
+    back_prop: bool,
+    parallel_iterations: int,
+) -> Any:
+    leaves = list(map(_structures.as_leaf, nest.leaves(variables)))
+    start = [convert(0, name="iteration_counter"), *(part for leaf in leaves for part in _structures.parts_of(leaf))]
+    shapes = [(), *_invariants(variables, leaves, invariants)]
+
+    def call(function: Callable[..., Any], block: Any, label: str) -> tuple[Tensor, Any]:
+        names = ["turn", *[label] * len(start)]
+        turn, *parts = map(_owners.add_argument, [block] * len(start), [x.dtype for x in start], shapes, names)
+        return turn, function(*nest.refill(variables, _structures.rebuilt(leaves, parts)))
+
+    test, step = _owners.new_body(), _owners.new_body()
+    with _owners.inside(test):
+        turn, holds = call(cond, test, "Merge")
+        holds = predicate(holds[0] if isinstance(holds, list | tuple) and len(holds) == 1 else holds, "cond's result")
+        if limit is not None:
+            holds = logic.logical_and(casts.cast(turn, limit.dtype.base_dtype) < limit, holds)
+        _owners.add_results(test, [holds], "LoopCond")
+    with _owners.inside(step):
+        turn, returned = call(body, step, "Identity")
+        returned = _as_turn(returned, variables)
+        following = map(_next_value, leaves, _structures.aligned(variables, returned, _MISMATCH))
+        parts = [part for leaf in following for part in _structures.parts_of(leaf)]
+        _owners.add_results(step, [turn + 1, *parts], "NextIteration")
+    for first, later, dims in zip(start[1:], parts, shapes[1:], strict=True):
+        if loosen(dims, later._dims) != dims:
+            raise ValueError(
+                f"Input tensor '{first.name}' enters the loop with shape {show(dims)}, but has shape "
+                f"{show(later._dims)} after one iteration. To let the shape vary, give a looser one in "
+                "shape_invariants. If it does not vary, use set_shape in the body."
+            )
+
+    op = _owners.close_loop(start, test, step, scope, parallel_iterations=parallel_iterations)
+    outputs = op.outputs if back_prop else list(map(stop_gradient, op.outputs))
+    exits = [identity(output, "Exit") for output in outputs[limit is None :]][limit is not None :]
+    results = nest.refill(variables, _structures.rebuilt(leaves, exits))
+    return nest.refill(returned, _structures.aligned(returned, results, _MISMATCH))
+
+
+def _next_value(before: Any, value: Any) -> Any:
+    if value is None:
+        raise ValueError("The body returned None for a loop variable.")
+    if isinstance(value, Operation):
+        with control_dependencies([value]):
+            value = identity(True)
+    is_plain = isinstance(before, Tensor) and not isinstance(value, TensorArray)
+    value = operand(value, before.dtype.base_dtype) if is_plain else _structures.as_leaf(value)
+    if (old := _structures.kind_of(before)) != (new := _structures.kind_of(value)):
+        raise TypeError(f"A loop variable enters the loop as {old}, but is {new} after one iteration. Use tf.cast.")
+    return value
+
+
+def _invariants(variables: Any, leaves: Sequence[Any], invariants: Any) -> list[Dims]:
+    """The shape that each tensor of the loop variables has in every turn."""
+    if invariants is None:
+        given = [None if isinstance(leaf, TensorArray) else _structures.parts_of(leaf)[0].shape for leaf in leaves]
+    else:
+        listed = invariants if isinstance(invariants, list | tuple) else [invariants]
+        given = _structures.aligned(variables, listed, "shape_invariants differs from loop_vars", is_shallow=True)
+    shapes: list[Dims] = []
+    for leaf, shape in zip(leaves, given, strict=True):
+        first, *others = _structures.parts_of(leaf)
+        dims = () if first.dtype is dtypes.variant else as_dims(shape)
+        if loosen(dims, first._dims) != dims:
+            raise ValueError(
+                f"The shape invariant {show(dims)} does not cover '{first.name}', which has shape {show(first._dims)}."
+            )
+        if isinstance(leaf, IndexedSlices):
+            shapes += [(None, *dims[1:]) if dims else None, (None,), *(x._dims for x in others[1:])]
+        else:
+            shapes.append(dims)
+    return shapes

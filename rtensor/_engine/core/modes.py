@@ -1,0 +1,87 @@
+"""The switches between eager mode and graph mode, and between TensorFlow 1's behaviour and TensorFlow 2's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.defaults import recording_on, stacks, switches
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.scopes import control_dependencies, get_default_graph
+
+__all__ = [
+    "disable_eager_execution",
+    "disable_resource_variables",
+    "disable_tensor_equality",
+    "disable_v2_behavior",
+    "enable_eager_execution",
+    "enable_resource_variables",
+    "enable_tensor_equality",
+    "enable_v2_behavior",
+    "executing_eagerly",
+    "init_scope",
+    "resource_variables_enabled",
+]
+
+
+def has_begun_a_graph() -> bool:
+    return bool(stacks.graphs or get_default_graph().version)
+
+
+def enable_eager_execution(config: Any = None, device_policy: Any = None, execution_mode: Any = None) -> None:
+    """Make ops run at once and return values, in all threads. Call it before making any op. `config` is only a hint."""
+    reject_unsupported("tf.enable_eager_execution", device_policy=device_policy, execution_mode=execution_mode or None)
+    if not switches.eager and has_begun_a_graph():
+        raise ValueError(
+            "tf.enable_eager_execution must be called at program startup, before any op is added to the default graph. "
+            "To drop the ops made so far, call tf.reset_default_graph() first."
+        )
+    switches.eager = True
+
+
+def disable_eager_execution() -> None:
+    """Make ops join the default graph."""
+    switches.eager = False
+
+
+def enable_resource_variables() -> None:
+    """Make `use_resource=True` the default for variables in a graph."""
+    switches.resource_variables = True
+
+
+def disable_resource_variables() -> None:
+    """Make `use_resource=False` the default for variables in a graph."""
+    switches.resource_variables = False
+
+
+def resource_variables_enabled() -> bool:
+    """The default of `use_resource`."""
+    return switches.resource_variables
+
+
+def enable_tensor_equality() -> None:
+    """Make `==` and `!=` compare eager tensors element by element."""
+    switches.tensor_equality = True
+
+
+def disable_tensor_equality() -> None:
+    """Make `==` and `!=` compare eager tensors by identity."""
+    switches.tensor_equality = False
+
+
+def enable_v2_behavior() -> None:
+    """Turn on eager mode, resource variables and elementwise `==`."""
+    enable_eager_execution()
+    switches.resource_variables = switches.tensor_equality = True
+
+
+def disable_v2_behavior() -> None:
+    """Return to graph mode, and to all of TensorFlow 1's defaults."""
+    switches.eager = switches.resource_variables = switches.tensor_equality = False
+
+
+@contextmanager
+def init_scope() -> Iterator[None]:
+    """A block for making variables: it lifts control dependencies, and no gradient tape records it."""
+    with control_dependencies(None), recording_on(()):
+        yield

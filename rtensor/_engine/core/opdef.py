@@ -1,0 +1,211 @@
+"""The record that holds everything about one type of op, and the table of all records."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from types import EllipsisType
+from typing import Any, NamedTuple
+
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dtypes import ANY, DType
+from rtensor._engine.core.static import Array, Static
+
+#: What a gradient rule gives for an input that this one op, unlike others of its type, treats as a constant.
+CONSTANT = object()
+
+
+class Input(NamedTuple):
+    """One argument of an op. `type` is a dtype, or the name of the attr that records the dtype."""
+
+    name: str
+    type: str | DType = "T"
+    is_integer: bool = False
+    is_list: bool = False
+    is_mixed: bool = False  # a list whose items need not share a dtype
+    is_ref: bool = False  # a variable itself, not its value
+    decides_shape: bool = False  # the shape rule reads its value
+
+
+def many(name: str) -> Input:
+    """Any number of tensors of one dtype."""
+    return Input(name, is_list=True)
+
+
+def ref(name: str) -> Input:
+    """A variable that the op updates."""
+    return Input(name, is_ref=True)
+
+
+def indices(name: str, type: str | DType = "Tindices") -> Input:
+    """Integers that are data: only their shape matters to the shape rule."""
+    return Input(name, type, is_integer=True)
+
+
+def setting(name: str, type: str | DType = "Tidx") -> Input:
+    """Integers that steer the op, such as an axis or a shape."""
+    return Input(name, type, is_integer=True, decides_shape=True)
+
+
+class Reduction(NamedTuple):
+    """How compiled code reduces: from `start(dtype)`, by `combine(m, total, item)`."""
+
+    start: Callable[[DType], Any]
+    combine: Callable[..., Any]
+    averages: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class OpDef:
+    """An op type, with TensorFlow's name, inputs and attrs. `docs/adding-an-op.md` walks through one.
+
+    The callables take the inputs by position, lists spread out, and then each of `attrs` by keyword.
+    """
+
+    type: str
+    inputs: tuple[str | Input, ...]
+    #: From a `Static` per input to the output's `Dims`, or a list of them. It raises `Refusal` for bad shapes, and
+    #: is applied again during a run if it could not see everything before, so kernels need not check shapes.
+    shape: Callable[..., Dims | list[Dims]]
+    #: From the array module and the input arrays to the output, or a list of outputs. It never changes an input.
+    #: An op with `ref` inputs returns their new values.
+    kernel: Callable[..., Any] | None = None
+    #: The dtype of each output, or the attr that holds it. `"T", ...` is as many as the shape rule leaves room for.
+    outputs: tuple[str | DType | EllipsisType, ...] = ("T",)
+    #: What the inputs may be, apart from those declared as integers or with a dtype of their own.
+    dtypes: frozenset[DType] = ANY
+    #: The attrs that the callables take, with their defaults.
+    attrs: Mapping[str, Any] = field(default_factory=dict)
+    #: From the op and one gradient per output to one gradient per input. A float input that gets `None`, or has no
+    #: rule, cannot be differentiated: asking for a gradient through it is an error.
+    gradient: Callable[..., Any] | None = None
+    #: One output element from the matching input elements, written with the functions of `m`. It lets the op fuse.
+    scalar: Callable[..., Any] | None = None
+    reduction: Reduction | None = None
+    #: For a product: how many multiplications it takes, from the sizes of the inputs and then of the output.
+    multiplications: Callable[..., int] | None = None
+    #: What the `Static` inputs reveal of an integer result that the kernel cannot compute yet, with `None` in gaps.
+    known_value: Callable[..., Array | None] | None = None
+    #: For an op on lists: from a `Static` per input to one per output. Plans use it in place of `shape`.
+    describe: Callable[..., Static | list[Static]] | None = None
+    #: Running it is observable, so it is never folded, merged or dropped.
+    has_effects: bool = False
+    #: Its only effects are to fail or to advance its own state, so a run that starts again may repeat it.
+    is_repeatable: bool = False
+    #: Its effect waits for no user code and no other run, so other runs can safely wait for it.
+    never_waits: bool = False
+    #: From the attrs to an array of uint64 that each session keeps for the op, such as a random counter. The kernel
+    #: takes it before the inputs, and returns a list of its next value and the outputs. It goes with `has_effects`.
+    initial_state: Callable[..., Array] | None = None
+    #: The output is the first input itself. It needs no kernel, and a variable is read where the output is used.
+    aliases_input: bool = False
+    #: The output is the first input too, but a variable is read here, and later writes leave the output alone.
+    takes_snapshot: bool = False
+    #: The output is the first input's elements in the same order, under another shape.
+    reshapes: bool = False
+    #: The kernel only copies elements, so it can carry the gaps of a partly known value.
+    moves_data: bool = False
+    #: The kernel's result is always a new array, which a run may hand out without a copy.
+    allocates: bool = False
+    #: The kernel itself rejects whatever the shape rule would.
+    self_checking: bool = False
+    #: A `ref` input may be a variable without a value, which the kernel receives as an `Unset`.
+    accepts_unset: bool = False
+    #: The op only inspects its `ref` input.
+    inspects_only: bool = False
+    #: The output is not the variable that the op writes, but its value from before.
+    outputs_old_value: bool = False
+    #: The float inputs that gradients treat as constants, since the outputs are piecewise constant in them.
+    constant_in: tuple[str, ...] = ()
+    #: The gradient rule takes `IndexedSlices` as they are. Other rules get them as dense tensors.
+    takes_sparse_gradient: bool = False
+    #: The op replaces elements of its variable, and does not build on what they held.
+    overwrites: bool = False
+    #: The op is an optimiser's update, which goes after the assignments that nothing orders it with.
+    is_optimizer_step: bool = False
+
+    @cached_property
+    def signature(self) -> tuple[Input, ...]:
+        return tuple(Input(item) if isinstance(item, str) else item for item in self.inputs)
+
+    @cached_property
+    def writes(self) -> bool:
+        return not self.inspects_only and any(item.is_ref for item in self.signature)
+
+    @cached_property
+    def returns_list(self) -> bool:
+        """Whether the shape rule and the kernel give a list, not a lone result."""
+        return len(self.outputs) != 1 or sum(item.is_ref for item in self.signature) > 1
+
+    @cached_property
+    def with_state(self) -> OpDef:
+        """The record of an op with `initial_state` as its kernel sees it: the state is one more input and output."""
+
+        def shape(state: Static, *inputs: Static, **attrs: Any) -> list[Dims]:
+            shapes = self.shape(*inputs, **attrs)
+            return [state.dims, *(shapes if isinstance(shapes, list) else [shapes])]
+
+        return replace(self, inputs=("state", *self.inputs), outputs=("state", ...), shape=shape, initial_state=None)
+
+    def slots(self, count: int) -> tuple[Input, ...]:
+        """The declaration behind each input of an op that has `count` of them."""
+        length = count - len(self.signature) + 1
+        return tuple(item for item in self.signature for _ in range(length if item.is_list else 1))
+
+    def settings(self, attrs: Mapping[str, Any]) -> dict[str, Any]:
+        """The keyword arguments for the callables, out of an op's attrs."""
+        return {name: attrs.get(name, default) for name, default in self.attrs.items()}
+
+
+class Unset(NamedTuple):
+    """Stands for the value of a variable that has none yet."""
+
+    shape: Dims
+
+
+#: The module of each op type. `python -m rtensor._cli.op_index` writes it.
+INDEX = Path(__file__).with_name("op_index.txt")
+
+
+class _Registry(dict[str, OpDef]):
+    """Looking up a type imports the module that defines it. Iterating gives only the types loaded so far."""
+
+    def __init__(self) -> None:
+        #: For each loaded type, the module whose import registered it.
+        self.modules: dict[str, str] = {}
+
+    @cached_property
+    def _index(self) -> dict[str, str]:
+        return dict(map(str.split, INDEX.read_text("utf-8").splitlines()))
+
+    def find(self, op_type: str) -> OpDef | None:
+        if self.get(op_type) is None and op_type in self._index:
+            importlib.import_module(self._index[op_type])
+        return self.get(op_type)
+
+    def __contains__(self, op_type: object) -> bool:
+        return isinstance(op_type, str) and self.find(op_type) is not None
+
+    def __missing__(self, op_type: str) -> OpDef:
+        if (definition := self.find(op_type)) is None:
+            raise KeyError(op_type)
+        return definition
+
+    def load_all(self) -> None:
+        for op_type in self._index:
+            self.find(op_type)
+
+
+REGISTRY = _Registry()
+
+
+def register(definition: OpDef) -> None:
+    if REGISTRY.setdefault(definition.type, definition) is not definition:
+        raise ValueError(f"The op type {definition.type} is registered twice.")
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()) if frame.f_code.co_name == "<module>")
+    REGISTRY.modules[definition.type] = next(frames).f_globals["__name__"]

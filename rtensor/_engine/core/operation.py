@@ -1,0 +1,79 @@
+"""`Operation`: one node of a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rtensor._engine.core import hooks
+from rtensor._engine.core.defaults import session_for
+from rtensor._engine.core.opdef import OpDef
+from rtensor._engine.core.origin import blame, current_origin
+from rtensor._engine.core.tensor import Tensor
+
+if TYPE_CHECKING:
+    from rtensor._engine.core.body import Body
+    from rtensor._engine.core.graph import Graph
+
+
+class Operation:
+    """An op type applied to particular tensors. The functions of `tf` make these."""
+
+    #: The body that the op is in, if any, and those that it owns.
+    _body: Body | None = None
+    _bodies: tuple[Body, ...] = ()
+    #: Given the fed tensors of a run that needs the op, it may refuse that run.
+    _vet: Callable[[Collection[Tensor]], None] | None = None
+
+    def __init__(
+        self, graph: Graph, definition: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str, Any]
+    ) -> None:
+        self.graph = graph
+        self.name = name
+        self.inputs = tuple(inputs)
+        self.outputs: list[Tensor] = []
+        self.control_inputs: list[Operation] = []
+        self.device = ""
+        self._definition = definition
+        self._attrs = attrs
+        self._origin = current_origin()
+        self._id = 0  # counts from 1 in order of creation, which is an order in which the ops can run
+
+    @property
+    def type(self) -> str:
+        return self._definition.type
+
+    @property
+    def node_def(self) -> Any:
+        """A copy of the op as a `tf.NodeDef`."""
+        return hooks.graph_formats().node_def(self)
+
+    def values(self) -> tuple[Tensor, ...]:
+        return tuple(self.outputs)
+
+    def get_attr(self, name: str) -> Any:
+        """The value of an attr, as TensorFlow gives it: text as `bytes`, sequences as lists, tensors as messages."""
+        value = self._attrs.get(name)
+        if value is None or name == "shape" or isinstance(value, np.ndarray):
+            return hooks.graph_formats().attr_value(self, name)
+        if isinstance(value, str):
+            return value.encode()
+        return list(value) if isinstance(value, tuple) else value
+
+    def colocation_groups(self) -> list[bytes]:
+        return [group.encode() for group in self._attrs.get("_class", [f"loc:@{self.name}"])]
+
+    def run(self, feed_dict: Any = None, session: Any = None) -> None:
+        """Run the op in `session`, or in the default session."""
+        session_for(self, session, "run").run(self, feed_dict)
+
+    def _blame(self, complaint: str, hint: str = "") -> str:
+        return blame(self.type, self.name, self._origin, complaint, hint)
+
+    def __str__(self) -> str:
+        return str(self.node_def)
+
+    def __repr__(self) -> str:
+        return f"<tf.Operation '{self.name}' type={self.type}>"

@@ -1,0 +1,46 @@
+"""Where in the user's program an op was made, for error messages."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import NamedTuple
+
+_PACKAGE = str(Path(__file__).parents[2]) + os.sep
+
+
+class Origin(NamedTuple):
+    """A file and a line; or, from a language that kept neither, the text of the call and no line."""
+
+    place: str
+    line: int | None
+
+    def __str__(self) -> str:
+        return f"the call {self.place}" if self.line is None else f"{self.place}, line {self.line}"
+
+
+_door: CodeType | None = None
+_locate_caller: Callable[[], Origin]
+
+
+def set_foreign_caller(door: CodeType, locate: Callable[[], Origin]) -> None:
+    """Declare that `door` is called from another language, whose place in the user's program `locate` can tell."""
+    global _door, _locate_caller
+    _door, _locate_caller = door, locate
+
+
+def current_origin() -> Origin | None:
+    """The innermost line on the stack that is not rtensor's own."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and (code := frame.f_code).co_filename.startswith(_PACKAGE):
+        if code is _door:
+            return _locate_caller()
+        frame = frame.f_back
+    return None if frame is None else Origin(frame.f_code.co_filename, frame.f_lineno)
+
+
+def blame(op_type: str, name: str, origin: Origin | None, complaint: str, hint: str = "") -> str:
+    """The text of an error: the op, what is wrong, the user's line, and what to try."""
+    advice = " ".join(filter(None, [origin and f"The op was made at {origin}.", hint]))
+    return f"{op_type} '{name}' {complaint.rstrip('.')}.\n{advice}".rstrip()

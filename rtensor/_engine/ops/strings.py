@@ -1,0 +1,209 @@
+"""Ops on each string of a tensor. Strings are `bytes` in arrays of objects."""
+
+from __future__ import annotations
+
+import base64
+import binascii
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dtypes import DType, as_dtype, string
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import one_of
+from rtensor._engine.ops import _regex
+from rtensor._engine.ops._farmhash import fingerprint
+from rtensor._engine.ops.build import apply, either
+from rtensor._engine.ops.shape_rules import broadcast_shape, first_shape
+
+#: What text can be parsed as.
+NUMBERS = frozenset({dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64})
+
+_TEXT = Input("input", string)
+
+
+def quoted(text: bytes) -> str:
+    """The start of a string, for a message."""
+    return repr(text[:80].decode(errors="replace")) + "..." * (len(text) > 80)
+
+
+def number_from(text: bytes, kind: type[Any]) -> Any:
+    """The NumPy scalar that `text` spells, or `None`."""
+    try:
+        return None if b"_" in text else kind(float(text) if issubclass(kind, np.floating) else int(text))
+    except (OverflowError, ValueError):
+        return None
+
+
+def each(function: Callable[..., Any], *arrays: Array, dtype: Any = object) -> Array:
+    together = np.broadcast(*arrays)
+    return np.array([function(*items) for items in together], dtype).reshape(together.shape)
+
+
+def register_mapping(op_type: str, function: Callable[..., Any], output: str | DType = string, **attrs: Any) -> None:
+    """Register an op that applies `function(text, **attrs)` to each string."""
+
+    def kernel(xp: Any, texts: Array, **settings: Any) -> Array:
+        dtype = settings[output] if isinstance(output, str) else output
+        return np.array([function(text, **settings) for text in texts.flat], dtype._numpy).reshape(texts.shape)
+
+    register(OpDef(op_type, (_TEXT,), first_shape, kernel, (output,), attrs=attrs, allocates=True, self_checking=True))
+
+
+def _to_number(text: bytes, out_type: DType) -> Any:
+    if (number := number_from(text, out_type._numpy.type)) is None:
+        raise Refusal(f"could not convert the string {quoted(text)} to {out_type.name}")
+    return number
+
+
+def _from_base64(text: bytes) -> bytes:
+    try:
+        return base64.b64decode(text + b"=" * (-len(text) % 4), b"-_", validate=True)
+    except binascii.Error:
+        raise Refusal(f"was given {quoted(text)}, which is not web-safe base64") from None
+
+
+def _recased(method: str) -> Callable[[bytes, str], bytes]:
+    return lambda text, encoding: getattr(text.decode(), method)().encode() if encoding else getattr(text, method)()
+
+
+def _replace(text: bytes, **attrs: Any) -> bytes:
+    return _regex.replaced(_units(text, "UTF8_CHAR"), **attrs).encode(errors="surrogateescape")
+
+
+def _units(text: bytes, unit: str) -> Any:
+    return text if unit == "BYTE" else text.decode(errors="surrogateescape")
+
+
+register_mapping("StringToNumber", _to_number, "out_type", out_type=dtypes.float32)
+register_mapping("StringLength", lambda text, unit: len(_units(text, unit)), dtypes.int32, unit="BYTE")
+register_mapping(
+    "StringToHashBucketFast", lambda x, num_buckets: fingerprint(x) % num_buckets, dtypes.int64, num_buckets=1
+)
+register_mapping("StringStrip", bytes.strip)
+register_mapping("StringLower", _recased("lower"), encoding="")
+register_mapping("StringUpper", _recased("upper"), encoding="")
+register_mapping("EncodeBase64", lambda x, pad: base64.urlsafe_b64encode(x).rstrip(b"" if pad else b"="), pad=False)
+register_mapping("DecodeBase64", _from_base64)
+register_mapping("StaticRegexReplace", _replace, pattern="", rewrite="", replace_global=True)
+register_mapping(
+    "StaticRegexFullMatch", lambda text, pattern: bool(_regex.compiled(pattern).fullmatch(_units(text, "UTF8_CHAR"))),
+    dtypes.bool, pattern="",
+)  # fmt: skip
+
+
+def string_to_number(
+    string_tensor: Any = None, out_type: Any = dtypes.float32, name: str | None = None, input: Any = None
+) -> Tensor:
+    """The number that each string spells."""
+    if as_dtype(out_type) not in NUMBERS:
+        raise TypeError(f"Strings convert to int32, int64, float32 or float64, not {as_dtype(out_type).name}.")
+    texts = either("input", input, "string_tensor", string_tensor)
+    return apply("StringToNumber", texts, name=name, out_type=as_dtype(out_type))
+
+
+def string_to_hash_bucket_fast(input: Any, num_buckets: int, name: str | None = None) -> Tensor:
+    """For each string, a number below `num_buckets` that depends on nothing else."""
+    if num_buckets < 1:
+        raise ValueError(f"num_buckets must be at least 1, not {num_buckets}.")
+    return apply("StringToHashBucketFast", input, name=name, num_buckets=int(num_buckets))
+
+
+def length(input: Any, name: str | None = None, unit: str = "BYTE") -> Tensor:
+    return apply("StringLength", input, name=name, unit=one_of("unit", unit, "BYTE", "UTF8_CHAR"))
+
+
+def string_strip(input: Any, name: str | None = None) -> Tensor:
+    return apply("StringStrip", input, name=name)
+
+
+def lower(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
+    return apply("StringLower", input, name=name, encoding=one_of("encoding", encoding, "", "utf-8"))
+
+
+def upper(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
+    return apply("StringUpper", input, name=name, encoding=one_of("encoding", encoding, "", "utf-8"))
+
+
+def encode_base64(input: Any, pad: bool = False, name: str | None = None) -> Tensor:
+    return apply("EncodeBase64", input, name=name, pad=pad)
+
+
+def decode_base64(input: Any, name: str | None = None) -> Tensor:
+    return apply("DecodeBase64", input, name=name)
+
+
+def _pattern_text(value: Any) -> str:
+    if not isinstance(value, str | bytes):
+        raise NotImplementedError(f"rtensor takes a pattern and its replacement as Python strings, not as {value!r}.")
+    return value if isinstance(value, str) else value.decode()
+
+
+def regex_replace(
+    input: Any, pattern: Any, rewrite: Any, replace_global: bool = True, name: str | None = None
+) -> Tensor:
+    r"""Replace matches of `pattern`. In `rewrite`, `\1` is the first group."""
+    attrs: dict[str, Any] = {"pattern": _pattern_text(pattern), "rewrite": _pattern_text(rewrite)}
+    return apply("StaticRegexReplace", input, name=name, replace_global=replace_global, **attrs)
+
+
+def regex_full_match(input: Any, pattern: Any, name: str | None = None) -> Tensor:
+    return apply("StaticRegexFullMatch", input, name=name, pattern=_pattern_text(pattern))
+
+
+def _format(xp: Any, x: Array, precision: int, scientific: bool, shortest: bool, width: int, fill: str) -> Array:
+    if x.dtype.kind != "f" and (scientific or shortest or precision >= 0):
+        raise Refusal(f"cannot apply scientific, shortest or precision to {x.dtype}")
+    if x.dtype.kind == "b":
+        return each(lambda item: b"true" if item else b"false", x)
+    if fill not in ("", " ", "0", "+", "-", "#"):
+        raise Refusal(f"cannot fill with {fill!r}")
+    kind = "d" if x.dtype.kind != "f" else "g" if shortest else "e" if scientific else "f"
+    template = f"%{f'{fill}{width}' * (width >= 0)}{f'.{precision}' * (precision >= 0)}{kind}".encode()
+    return each(lambda item: template % item, x)
+
+
+register(OpDef(
+    "AsString", ("input",), first_shape, _format, (string,), dtypes.REAL | dtypes.BOOL,
+    {"precision": -1, "scientific": False, "shortest": False, "width": -1, "fill": ""},
+))  # fmt: skip
+
+
+def as_string(
+    input: Any,
+    precision: int = -1,
+    scientific: bool = False,
+    shortest: bool = False,
+    width: int = -1,
+    fill: str = "",
+    name: str | None = None,
+) -> Tensor:
+    """Each number as C's `printf` writes it."""
+    return apply(
+        "AsString", input, name=name, precision=precision, scientific=scientific, shortest=shortest, width=width,
+        fill=fill,
+    )  # fmt: skip
+
+
+def _substring(text: bytes, position: int, count: int, unit: str) -> bytes:
+    units = _units(text, unit)
+    if not -len(units) <= position <= len(units):
+        raise Refusal(f"got position {position}, which is out of range for {quoted(text)}")
+    part = units[position:][: None if count < 0 else count]
+    return part if isinstance(part, bytes) else part.encode(errors="surrogateescape")
+
+
+register(OpDef(
+    "Substr", (_TEXT, Input("pos", is_integer=True), Input("len", is_integer=True)), broadcast_shape,
+    lambda xp, *arrays, unit: each(lambda *items: _substring(*items, unit=unit), *arrays),  # type: ignore[misc]
+    (string,), attrs={"unit": "BYTE"},
+))  # fmt: skip
+
+
+def substr(input: Any, pos: Any, len: Any, name: str | None = None, unit: str = "BYTE") -> Tensor:
+    return apply("Substr", input, pos, len, name=name, unit=one_of("unit", unit, "BYTE", "UTF8_CHAR"))

@@ -1,0 +1,50 @@
+"""What a run needs of the user's graph."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import TypeAlias
+
+from rtensor._engine.core.body import OUT_OF_REACH
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import Tensor
+
+#: An op; or one output of an op with bodies, which computes only those that are needed.
+Need: TypeAlias = Operation | Tensor
+
+
+def needs(fetches: Sequence[Tensor | Operation], fed: Collection[Tensor]) -> set[Need]:
+    """All that the fetches depend on, short of the fed tensors, inside bodies too."""
+    for op in (item.op if isinstance(item, Tensor) else item for item in fetches):
+        if op._body is not None:
+            raise ValueError(op._blame(*OUT_OF_REACH))
+    found: set[Need] = set()
+    pending = list(fetches)
+    while pending:
+        item = pending.pop()
+        need = item.op if isinstance(item, Tensor) and not item.op._bodies else item
+        if item not in fed and need not in found:
+            found.add(need)
+            pending += _of_output(need) if isinstance(need, Tensor) else _of_op(need)
+    return found
+
+
+def in_order(found: Iterable[Need]) -> list[Operation]:
+    return sorted((need for need in found if isinstance(need, Operation)), key=lambda op: op._id)
+
+
+def _of_op(op: Operation) -> list[Tensor | Operation]:
+    if op.type == "_Arg":
+        assert op._body is not None
+        return [op._body.owner.outputs[op._attrs["index"]]]
+    if op.type == "While":
+        return [op._bodies[0].results[0], *op.control_inputs]
+    return [*op.inputs[: 1 if op._bodies else None], *op.control_inputs]
+
+
+def _of_output(output: Tensor) -> list[Tensor | Operation]:
+    op, number = output.op, output.value_index
+    if op.type != "While":
+        return [op, *(branch.results[number] for branch in op._bodies if number in branch.results)]
+    body = op._bodies[1]
+    return [op, body.results[number], *op.inputs[: len(body.arguments)][number : number + 1]]

@@ -1,0 +1,171 @@
+"""Building the plans of one kind of run."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import itertools
+import math
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.passes import optimize
+from rtensor._engine.passes.graph import Node, PlanGraph
+from rtensor._engine.passes.layouts import read_by_columns
+from rtensor._engine.passes.lower import lower
+from rtensor._engine.passes.parts import Part
+from rtensor._engine.passes.patch import patch_in_place
+from rtensor._engine.passes.split import calls_outside, split_after_calls
+from rtensor._engine.runtime import tiers
+from rtensor._engine.runtime.control import Meter, give_kernels
+from rtensor._engine.runtime.placement import Placement
+from rtensor._engine.runtime.plan import Plan
+from rtensor._engine.runtime.split_plan import SplitPlan
+from rtensor._engine.runtime.store import Store
+
+if TYPE_CHECKING:
+    from rtensor._engine.compiler.groups import Compiler
+
+
+class Workplace:
+    """What the plans of one session share."""
+
+    def __init__(self, threads: int) -> None:
+        self.store = Store()
+        self.policy = tiers.jit_policy()
+        #: Whether the user asked for compiled code, so that a run fails if there can be none.
+        self.must_compile = self.policy == "always"
+        self._threads = threads
+        self.meter = Meter(self.compiled if self.policy == "auto" else None)
+
+    @functools.cached_property
+    def compiler(self) -> Compiler:
+        from rtensor._engine.compiler.cpu.compiler import CpuCompiler  # a short script never gets here
+
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return CpuCompiler(self._threads if self._threads > 0 else cores)
+
+    def compiled(self, graph: PlanGraph, parts: list[Part] | None = None) -> PlanGraph:
+        from rtensor._engine.compiler.groups import compile_groups
+
+        graph = self.compiler.prepared(graph)
+        give_kernels(graph, Meter(None))
+        compile_groups(graph, lambda node: None if self.compiler.obstacle(node) else self.compiler, parts)
+        return graph
+
+
+class Lease(NamedTuple):
+    """A plan, and when to move on from it: after so many runs, or so much work inside its loops and branches."""
+
+    plan: Plan | SplitPlan
+    runs: float
+    work: float
+
+
+class Planner:
+    def __init__(
+        self,
+        fetches: Sequence[Tensor | Operation],
+        fed: Sequence[Tensor],
+        workplace: Workplace,
+        placement: Placement | None,
+    ) -> None:
+        self._fetches = fetches
+        self.placement = placement
+        self.fed = fed
+        self.workplace = workplace
+
+    def _graph(self, shapes: Sequence[Dims], by_columns: Sequence[bool] = ()) -> PlanGraph:
+        graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self.workplace.store)
+        optimize(graph)
+        if any(by_columns) and not self.placement:
+            read_by_columns(graph, list(itertools.compress(graph.feeds, by_columns)))
+        return graph
+
+    def _plan(self, graph: PlanGraph, store: Store, finish: Callable[[PlanGraph], PlanGraph]) -> Plan | SplitPlan:
+        """`finish` gives the graph to run in place of the whole, or of each part."""
+        if not ((graph.reads or graph.writes) and any(map(calls_outside, graph.nodes))):
+            return Plan(finish(graph), store)
+        split = split_after_calls(graph)
+        return SplitPlan(split._replace(first=finish(split.first), second=finish(split.second)), store)
+
+    def _for_numpy(self, graph: PlanGraph) -> PlanGraph:
+        give_kernels(graph, self.workplace.meter)
+        patch_in_place(graph)
+        return graph
+
+    def _on_numpy(self, graph: PlanGraph, runs: float) -> Lease:
+        can_heat = self.workplace.policy == "auto" and any(node.bodies for node in graph.nodes)
+        work = tiers.work_before_compiling(graph) if can_heat else math.inf
+        return Lease(self._plan(graph, self.workplace.store, self._for_numpy), runs, work)
+
+    def _compile(self, graph: PlanGraph, parts: list[Part] | None = None) -> PlanGraph:
+        if self.placement:
+            from rtensor._engine.runtime import gpu_plans
+
+            graph = gpu_plans.compiled(graph, self.placement, self._compiler_beside_gpus, parts)
+        else:
+            graph = self.workplace.compiled(graph, parts)
+        patch_in_place(graph)
+        return graph
+
+    def _compiler_beside_gpus(self, node: Node) -> Compiler | None:
+        """What asks for the CPU is compiled too. What only falls back on it is too little to wait for LLVM."""
+        assert self.placement is not None
+        if node.op in self.placement.gpus or self.workplace.policy == "never" or self.workplace.compiler.obstacle(node):
+            return None
+        return self.workplace.compiler if self._can_load_code else None
+
+    @functools.cached_property
+    def _can_load_code(self) -> bool:
+        from rtensor._engine.compiler.cpu import machine
+
+        try:
+            machine.require_executable_memory()
+        except OSError:
+            return False
+        return True
+
+    def _part_for(self, node: Node, compiled: bool) -> Part:
+        if self.placement and node.op in self.placement.gpus:
+            from rtensor._engine.runtime import gpu_plans
+
+            return gpu_plans.part_for(node)
+        return Part([node], reason=self.workplace.compiler.excuse(node) if compiled else "")
+
+    @functools.cached_property
+    def general(self) -> Lease:
+        graph = self._graph([tensor._dims for tensor in self.fed])
+        return self._on_numpy(graph, tiers.runs_before_specializing(graph))
+
+    def specialized(self, shapes: Sequence[Dims]) -> Lease:
+        """For feeds of these shapes."""
+        graph = self._graph(shapes)
+        runs = tiers.runs_before_compiling(graph) if self.workplace.policy == "auto" else math.inf
+        return self._on_numpy(graph, runs - self.general.runs)
+
+    def compiled(self, shapes: Sequence[Dims], by_columns: Sequence[bool] = ()) -> Lease:
+        """For feeds of these shapes, and quickest if just those that are said to be are stored by columns."""
+        plan = self._plan(self._graph(shapes, by_columns), self.workplace.store, self._compile)
+        return Lease(plan, math.inf, math.inf)
+
+    def timed(
+        self, shapes: Sequence[Dims], by_columns: Sequence[bool], compiled: bool, store: Store
+    ) -> tuple[Plan | SplitPlan, list[Part]]:
+        """A plan for one run, and the parts in which it notes its times."""
+        parts: list[Part] = []
+
+        def finish(graph: PlanGraph) -> PlanGraph:
+            graph = self._compile(graph, parts) if compiled else self._for_numpy(graph)
+            for node in graph.nodes:
+                if node.type != "Fused" and (kernel := node.definition.kernel):
+                    parts.append(self._part_for(node, compiled))
+                    timed_kernel = functools.partial(parts[-1].call, kernel)
+                    node.definition = dataclasses.replace(node.definition, kernel=timed_kernel)
+            return graph
+
+        return self._plan(self._graph(shapes, by_columns if compiled else ()), store, finish), parts

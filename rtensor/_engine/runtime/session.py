@@ -1,0 +1,256 @@
+"""`Session`: from the fetches and feeds that users write to the step that serves them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any, NoReturn, Self
+
+from rtensor._engine.core import defaults, nest
+from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import get_default_graph
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.indexed_slices import IndexedSlices, IndexedSlicesValue
+from rtensor._engine.ops.sparse_tensor import SparseTensor, SparseTensorValue
+from rtensor._engine.passes.lower import needed_ops
+from rtensor._engine.runtime import reports
+from rtensor._engine.runtime.config import ConfigProto
+from rtensor._engine.runtime.feeds import fed_tensor
+from rtensor._engine.runtime.placement import DeviceAttributes, Placer, cluster_module
+from rtensor._engine.runtime.planner import Workplace
+from rtensor._engine.runtime.resources import Resources, StepWithResources, is_resource
+from rtensor._engine.runtime.step import Step
+
+__all__ = ["InteractiveSession", "Session", "explain"]
+
+_STEPS_KEPT = 512
+_NO_FEEDS: Mapping[Any, Any] = {}
+
+
+class Session:
+    """Runs parts of a graph, and holds the values of its variables. Threads may share one.
+
+    With a `target`, the ops run on a cluster: "dask://local", "dask://HOST:PORT", or a Dask `Client`.
+    """
+
+    def __init__(self, target: str = "", graph: Graph | None = None, config: ConfigProto | None = None) -> None:
+        if isinstance(target, Graph | ConfigProto):
+            raise TypeError(f"target must be a string. Pass a {type(target).__name__} by keyword: graph= or config=.")
+        for label, value, kind in (("graph", graph, Graph), ("config", config, ConfigProto)):
+            if not isinstance(value, kind | None):
+                raise TypeError(f"{label} must be a tf.{kind.__name__}, but got {type(value)}")
+        self.graph = get_default_graph() if graph is None else graph
+        config = config or ConfigProto()
+        self._workplace = Workplace(int(config.intra_op_parallelism_threads))
+        self._resources = Resources(self)
+        self._closed = False
+        self._blocks = ExitStack()
+        self._master: Any = None
+        self._placer = Placer(config)
+        make = functools.partial(_local_step, self._workplace, self._resources, self._placer)
+        if target:
+            self._master = cluster_module("_master").Master(
+                target, self.graph, config, self._workplace, self._resources
+            )
+            self._placer, make = self._master.placer, self._master.step
+        make_step = functools.partial(_make_step, self.graph, make)
+        self._step_for: Callable[..., Any] = functools.lru_cache(_STEPS_KEPT)(make_step)
+
+    @property
+    def graph_def(self) -> Any:
+        """The graph as a `GraphDef`."""
+        return self.graph.as_graph_def()
+
+    def list_devices(self) -> list[DeviceAttributes]:
+        """The devices that this session's ops can ask for. On a cluster, each task has them."""
+        return self._placer.devices()
+
+    def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
+        """Compute `fetches`: tensors, ops or their names, in any nesting of lists, tuples and dictionaries.
+
+        The result has the same nesting, with an array for each tensor and `None` for each op. `feed_dict` gives
+        values that take the place of tensors in this run. If `options` has a `trace_level`, `run_metadata` gets the
+        time of each part.
+        """
+        if feed_dict is None:
+            feed_dict = _NO_FEEDS
+        if options is not None and _asks_for_trace(options) and run_metadata is not None:
+            return self._run_nested(fetches, feed_dict, functools.partial(_run_recorded, run_metadata))
+        is_list = type(fetches) is list
+        try:
+            step = self._step_for(tuple(fetches) if is_list else (fetches,), tuple(feed_dict.keys()))
+        except (AttributeError, TypeError):
+            step = None  # something is nested, or wrong
+        if step is None:
+            return self._run_nested(fetches, feed_dict)
+        results = step.run(feed_dict.values())
+        return results if is_list else results[0]
+
+    def _run_nested(self, fetches: Any, feed_dict: Any, run: Callable[..., list[Any]] | None = None) -> Any:
+        if isinstance(feed_dict, list | tuple) and not feed_dict:  # R's `list()`
+            feed_dict = _NO_FEEDS
+        if not isinstance(feed_dict, Mapping):
+            raise TypeError(f"feed_dict must be a dictionary from tensors to values, not a {type(feed_dict).__name__}.")
+        feeds = dict(pair for key, value in feed_dict.items() for pair in _flat_feeds(key, value))
+        parts = nest.map_leaves(_in_parts, fetches)
+        wanted = nest.leaves(parts)
+        step = self._step_for(tuple(filter(_is_present, wanted)), tuple(feeds))
+        results = iter(run(step, feeds.values()) if run else step.run(feeds.values()))
+        return nest.refill(parts, [next(results) if _is_present(item) else None for item in wanted])
+
+    def make_callable(
+        self, fetches: Any, feed_list: Sequence[Any] | None = None, accept_options: bool = False
+    ) -> Callable[..., Any]:
+        """A function that runs `fetches`, and takes one value for each tensor in `feed_list`."""
+        if not isinstance(feed_list, list | tuple | None):
+            raise TypeError("`feed_list` must be a list or tuple.")
+        fed = [fed_tensor(self.graph, key) for key in feed_list or ()]
+        for fetch in filter(_is_present, nest.leaves(nest.map_leaves(_in_parts, fetches))):
+            _fetched_element(self.graph, fetch)
+
+        def call(*values: Any, **options: Any) -> Any:
+            if len(values) != len(fed) or (options and not accept_options):
+                raise TypeError(f"This callable takes {len(fed)} values by position, one for each of its feed_list.")
+            return self.run(fetches, dict(zip(fed, values)), **options)  # noqa: B905
+
+        return call
+
+    def as_default(self) -> AbstractContextManager[Self]:
+        """Make this the session of `eval()` and `run()` in a block, without closing it afterwards."""
+        return defaults.pushed(defaults.stacks.sessions, self)
+
+    def close(self) -> None:
+        """Free the variables and plans. The session cannot run again."""
+        self._closed = True
+        self._step_for = _refuse_closed
+        self._workplace = Workplace(0)
+        self._resources.close()
+        self._placer.release_memory()
+        if self._master:
+            self._master.close()
+
+    def __enter__(self) -> Self:
+        self._blocks.enter_context(self.graph.as_default())
+        return self._blocks.enter_context(self.as_default())
+
+    def __exit__(self, *exception: object) -> None:
+        self._blocks.close()
+        self.close()
+
+
+class InteractiveSession(Session):
+    """A session that is the default one until it is closed, so that `eval()` and `run()` need no `with` block."""
+
+    def __init__(self, target: str = "", graph: Graph | None = None, config: ConfigProto | None = None) -> None:
+        super().__init__(target, graph, config)
+        if graph is not None:
+            self._blocks.enter_context(graph.as_default())
+        self._blocks.enter_context(self.as_default())
+
+    def close(self) -> None:
+        self._blocks.close()
+        super().close()
+
+
+def explain(fetches: Any, feed_dict: Any = None, session: Session | None = None) -> None:
+    """Print how a session would run this now: the tier, what is fused, why an op stays on NumPy, and the times.
+
+    It is tried on a copy of the variables. Other effects, such as those of a `py_func`, do happen.
+    """
+
+    def run(step: Step, values: Collection[Any]) -> list[Any]:
+        results, tier, parts = step.trace(values, is_trial=True)
+        print(reports.as_table(tier, parts))
+        return results
+
+    session = session or defaults.get_default_session()
+    if session is None:
+        raise ValueError("No default session is registered. Pass one: `tf.explain(fetches, feed_dict, sess)`.")
+    session._run_nested(fetches, _NO_FEEDS if feed_dict is None else feed_dict, run)
+
+
+def _asks_for_trace(options: Any) -> bool:
+    if not hasattr(options, "trace_level"):
+        raise TypeError(f"options must be a tf.RunOptions, not a {type(options).__name__}.")
+    reject_unsupported(
+        "tf.RunOptions",
+        timeout_in_ms=options.timeout_in_ms or None,
+        output_partition_graphs=options.output_partition_graphs,
+    )
+    return bool(options.trace_level)
+
+
+def _run_recorded(run_metadata: Any, step: Step, values: Collection[Any]) -> list[Any]:
+    results, _, parts = step.trace(values, is_trial=False)
+    reports.record(parts, run_metadata)
+    return results
+
+
+def _refuse_closed(*arguments: Any) -> NoReturn:
+    raise RuntimeError("Attempted to use a closed Session. Leaving `with tf.Session()` closes it; open a new one.")
+
+
+def _make_step(graph: Graph, make: Callable[..., Any], fetches: Sequence[Any], keys: Sequence[Any]) -> Any:
+    """The step for these fetches and feed keys, or `None` if any of them has parts."""
+    if any(isinstance(item, tuple | IndexedSlices | SparseTensor) for item in (*fetches, *keys)):
+        return None
+    if not graph.version:
+        raise RuntimeError("The Session graph is empty. Add operations to the graph before calling run().")
+    fed = [fed_tensor(graph, key) for key in keys]
+    if len(set(fed)) < len(fed):
+        raise ValueError("feed_dict names one tensor twice.")
+    return make([_fetched_element(graph, fetch) for fetch in fetches], fed)
+
+
+def _local_step(
+    workplace: Workplace, resources: Resources, placer: Placer, elements: list[Tensor | Operation], fed: list[Tensor]
+) -> Step | StepWithResources:
+    ops = needed_ops(elements, set(fed))
+    placement = placer.place(ops, workplace.store)
+    if any(map(is_resource, ops)):
+        return StepWithResources(elements, fed, workplace, resources, placement)
+    return Step(elements, fed, workplace, placement)
+
+
+def _fetched_element(graph: Graph, fetch: Any) -> Tensor | Operation:
+    try:
+        return graph.as_graph_element(fetch)
+    except TypeError:
+        raise TypeError(
+            f"Fetch argument {fetch!r} has invalid type {type(fetch)}, must be a tensor, an op or a name. "
+            "Was the Python variable that held the tensor overwritten with the result of an earlier run?"
+        ) from None
+    except (KeyError, ValueError) as error:
+        raise ValueError(f"Fetch argument {fetch!r} cannot be interpreted as a Tensor. {error.args[0]}") from None
+
+
+_ABSENT = object()
+
+
+def _is_present(part: Any) -> bool:
+    return part is not _ABSENT
+
+
+def _in_parts(fetch: Any) -> Any:
+    if isinstance(fetch, SparseTensor):
+        return SparseTensorValue(*fetch._parts)
+    if not isinstance(fetch, IndexedSlices):
+        return fetch
+    return IndexedSlicesValue(fetch.values, fetch.indices, _ABSENT if fetch.dense_shape is None else fetch.dense_shape)
+
+
+def _flat_feeds(key: Any, value: Any) -> Iterator[tuple[Any, Any]]:
+    """A key may be a tuple of tensors, such as the state of a recurrent cell, with values in the same nesting."""
+    key = _in_parts(key)
+    if not isinstance(key, tuple):
+        yield key, value
+        return
+    key = tuple(filter(_is_present, key))
+    values = list(value)[: len(key)] if isinstance(value, IndexedSlicesValue) else value
+    if not hasattr(values, "__len__") or len(values) != len(key):
+        raise ValueError(f"The feed_dict key {key} has {len(key)} parts, so its value must have {len(key)} too.")
+    for pair in zip(key, values, strict=True):
+        yield from _flat_feeds(*pair)

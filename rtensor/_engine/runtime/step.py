@@ -1,0 +1,156 @@
+"""One kind of run, for a fixed list of fetches and of fed tensors, and the plans that it moves through.
+
+It starts on a general plan, which takes any shapes that the feeds allow. Shapes that recur get a plan of their own,
+in which all arithmetic on shapes is folded away. When that has done enough work, it is compiled.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.errors import allocating, out_of_memory
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.static import Array
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.passes.parts import Part
+from rtensor._engine.runtime import tiers
+from rtensor._engine.runtime.control import Meter
+from rtensor._engine.runtime.feeds import check_shapes, fed_array
+from rtensor._engine.runtime.placement import Placement
+from rtensor._engine.runtime.plan import Plan, StalePlan
+from rtensor._engine.runtime.planner import Lease, Planner, Workplace
+from rtensor._engine.runtime.split_plan import SplitPlan
+from rtensor._engine.runtime.transactions import copy_of
+
+_SHAPES_KEPT = 64
+_ARRAY = np.ndarray
+
+
+def _forms(arrays: Sequence[Array]) -> tuple[list[Dims], list[bool]]:
+    """Their shapes, and whether each is stored by columns."""
+    return [array.shape for array in arrays], [array.flags.fnc for array in arrays]
+
+
+class _Metered:
+    """A plan with control flow, which tells when its bodies have done enough work."""
+
+    def __init__(self, lease: Lease, meter: Meter, when_hot: Callable[[], None]) -> None:
+        self._run, self.explain, self._work_left = lease.plan.run, lease.plan.explain, lease.work
+        self._meter, self._when_hot = meter, when_hot
+
+    def run(self, arrays: Sequence[Any]) -> list[Any]:
+        before = self._meter.work
+        results = self._run(arrays)
+        self._work_left -= self._meter.work - before
+        if self._work_left <= 0:
+            self._when_hot()
+        return results
+
+
+class _Track:
+    """The plan in use for one set of feed shapes, and the runs left until the next."""
+
+    plan: Plan | SplitPlan | _Metered
+    _lease: Lease | None = None
+
+    def __init__(self, planner: Planner, *shapes: tuple[int, ...]) -> None:
+        check_shapes(planner.fed, shapes)
+        self.planner = planner
+        self._policy = planner.workplace.policy
+        self._compiles_next = self._policy == "always" or planner.placement is not None
+        self.is_compiled = self._compiles_next
+        self.runs_left = 0.0
+        if not self._compiles_next:
+            self._follow(planner.general)
+
+    def advance(self, arrays: Sequence[Array]) -> None:
+        compiles, (shapes, by_columns) = self._compiles_next, _forms(arrays)
+        try:
+            self._follow(self.planner.compiled(shapes, by_columns) if compiles else self.planner.specialized(shapes))
+        except Exception as error:
+            if self._policy == "never" or self.planner.workplace.must_compile or self.planner.placement:
+                raise
+            self._follow(Lease((self._lease or self.planner.general).plan, math.inf, math.inf))
+            self.is_compiled = False
+            tiers.warn_of_failure(error)
+        else:
+            self.is_compiled, self._compiles_next = compiles, True
+
+    def _follow(self, lease: Lease) -> None:
+        self._lease, self.plan = lease, lease.plan
+        self.runs_left = lease.runs
+        if lease.work < math.inf:
+            self.plan = _Metered(lease, self.planner.workplace.meter, self._compile_next)
+
+    def _compile_next(self) -> None:
+        self.runs_left, self._compiles_next = 0, True
+
+    def describe(self) -> str:
+        if self.planner.placement:
+            return "Tier 1: compiled, for a GPU."
+        if self.is_compiled:
+            return "Tier 1: compiled."
+        if self._policy == "never":
+            return "Tier 0: NumPy, because RTENSOR_JIT is never."
+        return "Tier 0: NumPy, until this run has been repeated often enough to repay compiling."
+
+
+class Step:
+    def __init__(
+        self,
+        fetches: Sequence[Tensor | Operation],
+        fed: Sequence[Tensor],
+        workplace: Workplace,
+        placement: Placement | None = None,
+    ) -> None:
+        # An array of just this dtype is fed as it is. Strings always need a look.
+        self._feeds = [(x, None if x.dtype._numpy.hasobject else x.dtype._numpy) for x in fed]
+        self._new_planner = functools.partial(Planner, fetches, fed, workplace, placement)
+        self._forget_plans()
+
+    def _forget_plans(self) -> None:
+        self._track_for = functools.lru_cache(_SHAPES_KEPT)(functools.partial(_Track, self._new_planner()))
+
+    def run(self, values: Collection[Any]) -> list[Any]:
+        """One result per fetch, given one value per fed tensor. This is the hot path of every program."""
+        arrays, shapes = [], []
+        try:
+            for value, (tensor, dtype) in zip(values, self._feeds):  # noqa: B905 (strict costs a tenth of a small step)
+                if type(value) is not _ARRAY or value.dtype is not dtype:
+                    value = fed_array(tensor, value)
+                arrays.append(value)
+                shapes.append(value.shape)
+            track = self._track_for(*shapes)
+            if track.runs_left <= 0:
+                track.advance(arrays)
+        except MemoryError as error:
+            raise out_of_memory(error) from None
+        track.runs_left -= 1
+        plan = track.plan
+        try:
+            return plan.run(arrays)
+        except StalePlan:
+            self._forget_plans()
+        except Exception as error:
+            explained = plan.explain(error)
+            raise explained from explained.__cause__
+        return self.run(arrays)
+
+    @allocating
+    def trace(self, values: Collection[Any], is_trial: bool) -> tuple[list[Any], str, list[Part]]:
+        """Run on the tier reached so far: the results, that tier in words, and the timed parts in order.
+
+        A trial works on a copy of the variables.
+        """
+        arrays = [fed_array(tensor, value) for value, (tensor, _) in zip(values, self._feeds, strict=True)]
+        track = self._track_for(*(array.shape for array in arrays))
+        store = track.planner.workplace.store
+        plan, parts = track.planner.timed(*_forms(arrays), track.is_compiled, copy_of(store) if is_trial else store)
+        results = plan.run_explained(*arrays)
+        return results, track.describe(), sorted((part for part in parts if part.start), key=lambda part: part.start)

@@ -1,0 +1,74 @@
+"""When a plan is worth compiling.
+
+The choice goes by counts of runs, turns, ops and elements, never by the clock or the state of the cache, so that a
+program switches tier at the same step every time, and repeats bit for bit.
+"""
+
+import math
+import os
+import warnings
+from typing import Literal, cast, get_args
+
+from rtensor._engine.core.dims import element_count
+from rtensor._engine.passes.graph import Node, PlanGraph
+
+Policy = Literal["auto", "always", "never"]
+
+# Rough costs in nanoseconds. Only their ratios matter.
+_NUMPY_CALL, _NUMPY_BYTE, _NUMPY_MULTIPLICATION = 1_500, 0.1, 0.02
+_NUMPY_SCALAR_CALL, _NUMPY_RANDOM_NUMBER = 200, 10
+#: A kernel that is more than one ufunc or a view makes many calls, however small its arrays are.
+_NUMPY_KERNEL = 10_000
+_SPECIALIZE_NODE = 25_000
+_COMPILE_START, _COMPILE_NODE, _COMPILE_KIND = 120e6, 0.3e6, 8e6
+#: With compiling put off until NumPy has taken this many times as long, no program takes over 1.5 times its due.
+_PATIENCE = 2
+
+
+def jit_policy() -> Policy:
+    policy = os.environ.get("RTENSOR_JIT", "").strip().lower() or "auto"
+    if policy not in get_args(Policy):
+        raise ValueError(f"RTENSOR_JIT must be auto, always or never, not {policy!r}.")
+    return cast(Policy, policy)
+
+
+def warn_of_failure(error: Exception) -> None:
+    warnings.warn(f"rtensor could not speed up this run, which stays on NumPy: {error!r}", stacklevel=1)
+
+
+def runs_before_specializing(graph: PlanGraph) -> float:
+    """When the general plan has cost as much as building one for exact shapes will: after 2 to about 16 runs."""
+    return max(2, _SPECIALIZE_NODE * len(graph.nodes) / max(work_of(graph), _NUMPY_CALL * len(graph.nodes), 1))
+
+
+def runs_before_compiling(graph: PlanGraph) -> float:
+    """From the first run. The work inside bodies is left aside: it is counted as it is done."""
+    return work_before_compiling(graph) / work_of(graph) if graph.nodes else math.inf
+
+
+def work_before_compiling(graph: PlanGraph) -> float:
+    nodes = list(graph.all_nodes())
+    kinds = {(node.type, *(value.static.rank for value in node.inputs)) for node in nodes}
+    return _PATIENCE * (_COMPILE_START + _COMPILE_NODE * len(nodes) + _COMPILE_KIND * len(kinds))
+
+
+def work_of(graph: PlanGraph) -> float:
+    """What one pass over the nodes costs on NumPy."""
+    return sum(map(_numpy_cost, graph.nodes))
+
+
+def _numpy_cost(node: Node) -> float:
+    definition, values = node.definition, node.inputs + node.outputs
+    if definition.scalar and all(value.dims == () for value in values):
+        return _NUMPY_SCALAR_CALL
+    is_one_call = (definition.scalar and not definition.writes) or definition.reshapes or definition.kernel is None
+    calls = _NUMPY_CALL if is_one_call else _NUMPY_KERNEL
+    if (definition.moves_data and not definition.allocates) or (definition.writes and not definition.scalar):
+        return calls  # a view, or a change to a few rows
+    sizes = [(element_count(value.dims) or 0) for value in values]
+    touched = range(len(node.inputs) if definition.moves_data else 0, len(values))  # a gather reads what it gives
+    passes = max(len(node.outputs), 1) if definition.writes else 1  # an optimiser's formula has many steps
+    cost = calls + _NUMPY_BYTE * passes * sum(sizes[at] * values[at].dtype.size for at in touched)
+    if definition.multiplications and node.is_checked:
+        cost += _NUMPY_MULTIPLICATION * definition.multiplications(*(value.dims for value in values))
+    return cost + _NUMPY_RANDOM_NUMBER * sum(sizes) * ("seed2" in node.settings)

@@ -1,0 +1,1 @@
+"""Variables, in graphs and in eager mode, with their scopes and initialisers."""

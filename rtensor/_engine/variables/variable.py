@@ -1,0 +1,346 @@
+"""`Variable`, as it is in a graph."""
+
+from __future__ import annotations
+
+import enum
+import itertools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from rtensor._engine.core import hooks
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.defaults import session_for, stacks, switches
+from rtensor._engine.core.dims import Dims, is_known
+from rtensor._engine.core.dtypes import DType, as_dtype
+from rtensor._engine.core.modes import init_scope
+from rtensor._engine.core.opdef import OpDef, register
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import (
+    GraphKeys,
+    add_to_collections,
+    colocate_with,
+    device,
+    get_default_graph,
+    name_scope,
+)
+from rtensor._engine.core.shape import TensorShape, as_dims
+from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.walks import reachable
+from rtensor._engine.ops import dependencies, gathering, scatter, state
+from rtensor._engine.ops.build import apply, convert, copy_op, take_snapshot
+from rtensor._engine.ops.elementwise import documented
+from rtensor._engine.ops.indexed_slices import IndexedSlices
+from rtensor._engine.ops.shape_rules import first_shape
+from rtensor._engine.variables.sets import (
+    all_variables,
+    global_variables,
+    global_variables_initializer,
+    initialize_all_variables,
+    initialize_local_variables,
+    initialize_variables,
+    local_variables,
+    local_variables_initializer,
+    model_variables,
+    moving_average_variables,
+    report_uninitialized_variables,
+    trainable_variables,
+    variables_initializer,
+)
+
+__all__ = [
+    "Variable",
+    "VariableAggregation",
+    "VariableSynchronization",
+    "all_variables",
+    "global_variables",
+    "global_variables_initializer",
+    "initialize_all_variables",
+    "initialize_local_variables",
+    "initialize_variables",
+    "local_variables",
+    "local_variables_initializer",
+    "model_variables",
+    "moving_average_variables",
+    "report_uninitialized_variables",
+    "trainable_variables",
+    "variables_initializer",
+]
+
+
+_numbers = itertools.count()
+
+register(OpDef(
+    "Snapshot", ("input",), first_shape, lambda xp, x: x, gradient=lambda op, upstream: (upstream,),
+    takes_snapshot=True, takes_sparse_gradient=True,
+))  # fmt: skip
+
+
+class VariableSynchronization(enum.Enum):
+    """When the copies of a replicated variable agree. With one copy, it only sets the default of `trainable`."""
+
+    AUTO = 0
+    NONE = 1
+    ON_WRITE = 2
+    ON_READ = 3
+
+
+class VariableAggregation(enum.Enum):
+    """How the copies of a replicated variable combine. With one copy, all ways give the same."""
+
+    NONE = 0
+    SUM = 1
+    MEAN = 2
+    ONLY_FIRST_REPLICA = ONLY_FIRST_TOWER = 3
+
+
+def _on_rows(function: str) -> Callable[..., Tensor]:
+    def method(self: Variable, sparse_delta: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
+        if not isinstance(sparse_delta, IndexedSlices):
+            raise TypeError(f"sparse_delta is not IndexedSlices: {sparse_delta!r}")
+        update: Callable[..., Tensor] = getattr(scatter, function)
+        return update(self._ref, sparse_delta.indices, sparse_delta.values, use_locking, name)
+
+    return documented(method, function, f"`tf.{function}` of this variable, with the rows of `IndexedSlices`.")
+
+
+def _on_slices(function: str) -> Callable[..., Tensor]:
+    def method(self: Variable, indices: Any, updates: Any, name: str | None = None) -> Tensor:
+        update: Callable[..., Tensor] = getattr(scatter, function)
+        return update(self._ref, indices, updates, True, name)
+
+    return documented(method, function, f"`tf.{function}` of this variable.")
+
+
+class Variable(TensorLike):
+    """A tensor that keeps its value between runs. Each session has its own value, which `initializer` sets."""
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Variable:
+        if cls is Variable and executing_eagerly():
+            from rtensor._engine.variables.eager import EagerVariable  # a subclass, so it imports this module
+
+            return super().__new__(EagerVariable)
+        return super().__new__(cls)
+
+    def __init__(
+        self,
+        initial_value: Any = None,
+        trainable: bool | None = None,
+        collections: Iterable[Any] | None = None,
+        validate_shape: bool = True,
+        caching_device: Any = None,
+        name: str | None = None,
+        variable_def: Any = None,
+        dtype: Any = None,
+        expected_shape: Any = None,
+        import_scope: str | None = None,
+        constraint: Callable[[Tensor], Tensor] | None = None,
+        use_resource: bool | None = None,
+        synchronization: VariableSynchronization = VariableSynchronization.AUTO,
+        aggregation: VariableAggregation = VariableAggregation.NONE,
+        shape: Any = None,
+    ) -> None:
+        if variable_def is not None:
+            if initial_value is not None:
+                raise ValueError("variable_def and initial_value are mutually exclusive.")
+            self._adopt(variable_def, import_scope)
+            return
+        if initial_value is None:
+            raise ValueError("initial_value must be specified.")
+        if isinstance(collections, str):
+            raise ValueError(f"collections must be a list, tuple or set, not the string {collections!r}.")
+        if constraint is not None and not callable(constraint):
+            raise ValueError("The `constraint` argument must be a callable.")
+        self.trainable = synchronization is not VariableSynchronization.ON_READ if trainable is None else trainable
+        self.constraint, self.synchronization, self.aggregation = constraint, synchronization, aggregation
+        self._number = next(_numbers)  # in order of creation
+        self._is_resource = switches.resource_variables if use_resource is None else bool(use_resource)
+        keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
+        with name_scope(name, "Variable", [initial_value]) as scope, init_scope():
+            initial = _initial_tensor(initial_value, dtype)
+            if validate_shape and shape is None and not is_known(initial._dims):
+                raise ValueError(f"initial_value must have a shape specified: {initial}")
+            initial.shape.assert_is_compatible_with(expected_shape)
+            dims = as_dims(shape) if shape is not None else initial._dims if validate_shape else None
+            self._create(
+                scope, initial, dims, validate_shape, keys + [GraphKeys.TRAINABLE_VARIABLES] * bool(self.trainable)
+            )
+
+    def _create(self, scope: str, initial: Tensor, dims: Dims, validate_shape: bool, collections: list[Any]) -> None:
+        self.initial_value = initial
+        self._shared_name = scope[:-1]
+        self._ref = apply(
+            "VariableV2", name=scope, shape=dims, dtype=initial.dtype.base_dtype, container="", shared_name=""
+        )
+        self.initializer = state.assign(self._ref, _safe_to_compute(initial), validate_shape).op
+        self._snapshot = self._new_read()
+        add_to_collections(collections, self)
+        self.graph._variables[self.op] = self
+
+    def _adopt(self, stored: Any, scope: str | None) -> None:
+        """Take over the ops that a VariableDef names."""
+
+        def find(name: str) -> Any:
+            return get_default_graph().as_graph_element(f"{scope}/{name}" if scope else name)
+
+        self._ref, self.initializer = find(stored.variable_name), find(stored.initializer_name)
+        if not (isinstance(self._ref, Tensor) and self._ref._is_mutable and isinstance(self.initializer, Operation)):
+            raise ValueError(f"'{stored.variable_name}' is listed as a variable, but is none that rtensor can hold.")
+        self._snapshot = find(stored.snapshot_name or stored.variable_name)
+        self.initial_value = (
+            find(stored.initial_value_name) if stored.initial_value_name else self.initializer.inputs[1]
+        )
+        self.trainable, self.constraint = stored.trainable, None
+        self.synchronization = VariableSynchronization(stored.synchronization)
+        self.aggregation = VariableAggregation(stored.aggregation)
+        self._number, self._shared_name = next(_numbers), self.op.name
+        # Our files cannot say `is_resource`, which TensorFlow would take to mean a VarHandleOp. The reads show it.
+        self._is_resource = stored.is_resource or any(op._definition.takes_snapshot for op in self._ref.consumers())
+        self.graph._variables.setdefault(self.op, self)
+
+    def to_proto(self, export_scope: str | None = None) -> Any:
+        """A VariableDef with the names of this variable's ops, or `None` if it is outside `export_scope`."""
+        return hooks.graph_formats().variable_def(self, export_scope)
+
+    @staticmethod
+    def from_proto(variable_def: Any, import_scope: str | None = None) -> Variable:
+        """The variable whose ops a VariableDef names."""
+        return Variable(variable_def=variable_def, import_scope=import_scope)
+
+    @property
+    def dtype(self) -> DType:
+        return self._ref.dtype.base_dtype if self._is_resource else self._ref.dtype
+
+    @property
+    def shape(self) -> TensorShape:
+        return self._ref.shape
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+    def set_shape(self, shape: Any) -> None:
+        self._ref.set_shape(shape)
+        self._snapshot.set_shape(shape)
+
+    def value(self) -> Tensor:
+        """The tensor that ops read when they are given this variable."""
+        return self._as_tensor()
+
+    def read_value(self) -> Tensor:
+        """A new read, which waits for the control dependencies that are open.
+
+        That of a resource variable is a copy, which later writes leave alone.
+        """
+        self._announce()
+        return take_snapshot(self._ref) if self._is_resource else self._new_read()
+
+    def _new_read(self) -> Tensor:
+        with self.graph.as_default(), colocate_with(self._ref):
+            return dependencies.identity(self._ref, "read")
+
+    def _announce(self) -> None:
+        """Tell the tapes that are recording that the variable is about to be read."""
+        for tape in stacks.tapes:
+            tape._notice(self)
+
+    def initialized_value(self) -> Tensor:
+        """The variable's value, or its initial value in a session where it has none yet."""
+        with self.graph.control_dependencies(None):
+            return apply("InitializedValue", self._ref, self.initializer.inputs[1])
+
+    def assign(self, value: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True) -> Any:
+        """An op that sets the variable: its output, or without `read_value` the op itself."""
+        return _result(state.assign(self._ref, value, use_locking=use_locking, name=name), read_value)
+
+    def assign_add(
+        self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True
+    ) -> Any:
+        """An op that adds to the variable."""
+        return _result(state.assign_add(self._ref, delta, use_locking, name), read_value)
+
+    def assign_sub(
+        self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True
+    ) -> Any:
+        """An op that subtracts from the variable."""
+        return _result(state.assign_sub(self._ref, delta, use_locking, name), read_value)
+
+    scatter_update = _on_rows("scatter_update")
+    scatter_add = _on_rows("scatter_add")
+    scatter_sub = _on_rows("scatter_sub")
+    scatter_mul = _on_rows("scatter_mul")
+    scatter_div = _on_rows("scatter_div")
+    scatter_min = _on_rows("scatter_min")
+    scatter_max = _on_rows("scatter_max")
+    scatter_nd_update = _on_slices("scatter_nd_update")
+    scatter_nd_add = _on_slices("scatter_nd_add")
+    scatter_nd_sub = _on_slices("scatter_nd_sub")
+
+    def count_up_to(self, limit: int) -> Tensor:
+        """An op that adds 1 and gives the value from before. At `limit` it raises `OutOfRangeError`."""
+        return state.count_up_to(self._ref, limit)
+
+    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+        """The rows `indices`."""
+        return gathering.gather(self, indices, name=name)
+
+    def gather_nd(self, indices: Any, name: str | None = None) -> Tensor:
+        """`tf.gather_nd` of this variable."""
+        return gathering.gather_nd(self, indices, name)
+
+    def eval(self, session: Any = None) -> Any:
+        """A copy of the value in `session`, or in the default session."""
+        return self._ref.eval(session=session)
+
+    def load(self, value: Any, session: Any = None) -> None:
+        """Set the value in `session` now, without adding an op to the graph."""
+        session_for(self, session, "load").run(self.initializer, {self.initializer.inputs[1]: value})
+
+    def _as_graph_element(self) -> Tensor:
+        return self._ref
+
+    def _as_tensor(self) -> Tensor:
+        if self._is_resource:
+            return self.read_value()
+        for tape in stacks.tapes:
+            tape._notice(self)
+            tape._record(self._snapshot.op)
+        return self._snapshot
+
+    def __repr__(self) -> str:
+        return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
+
+
+def _result(updated: Tensor, read_value: bool) -> Tensor | Operation:
+    return updated if read_value else updated.op
+
+
+def _initial_tensor(value: Any, dtype: Any) -> Tensor:
+    dtype = None if dtype is None else as_dtype(dtype).base_dtype
+    if not callable(value):
+        return convert(value, dtype, "initial_value")
+    with name_scope("Initializer"), device(None):
+        return convert(value(), dtype, "initial_value")
+
+
+def _safe_to_compute(value: Tensor) -> Tensor:
+    """`value`, with each variable that it reads replaced by its `initialized_value`.
+
+    So one run can initialise variables that start from each other.
+    """
+    ancestors = sorted(reachable([value.op], _sources), key=lambda op: op._id)
+    safe: dict[Tensor, Tensor] = {}
+    for op in ancestors:
+        if op in op.graph._variables:
+            safe[op.outputs[0]] = op.graph._variables[op].initialized_value()
+        elif _can_copy(op) and any(x in safe for x in op.inputs):
+            safe.update(zip(op.outputs, copy_op(op, [safe.get(x, x) for x in op.inputs]).outputs, strict=True))
+    return safe.get(value, value)
+
+
+def _can_copy(op: Operation) -> bool:
+    return not (op._definition.writes or op._definition.describe or op._bodies or op.type == "InitializedValue")
+
+
+def _sources(op: Operation) -> list[Operation]:
+    """Control flow and ops on variables are used as they are, so the walk ends at them."""
+    is_end = op._bodies or any(slot.is_ref for slot in op._definition.signature)
+    return [] if is_end else [x.op for x in op.inputs]

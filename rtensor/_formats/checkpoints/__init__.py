@@ -1,0 +1,1 @@
+"""Checkpoints, in both of their versions."""

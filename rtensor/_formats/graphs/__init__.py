@@ -1,0 +1,1 @@
+"""Stored graphs: writing, reading and drawing them."""

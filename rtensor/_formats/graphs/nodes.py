@@ -1,0 +1,166 @@
+"""The nodes of a stored graph as plain values, checked and put in an order in which they can be built."""
+
+from __future__ import annotations
+
+import functools
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rtensor._engine.core.dtypes import DType, as_dtype, variant
+from rtensor._engine.runtime.resources import HANDLE, OPAQUE
+from rtensor._formats.graphs.op_types import CUT_TYPE, REASON
+from rtensor._formats.protos.tensors import dims_of, type_name
+
+#: No op has more outputs. An attr that states their number is checked before that many tensors are made.
+MOST_OUTPUTS = 100_000
+
+#: Attrs that hold a shape, or a list of shapes. Elsewhere a tuple of integers is just that.
+SHAPES = frozenset({"shape", "element_shape"})
+SHAPE_LISTS = frozenset({
+    "shapes", "output_shapes", "_output_shapes", "dense_shapes", "context_dense_shapes", "feature_list_dense_shapes",
+})  # fmt: skip
+
+
+class Endpoint(NamedTuple):
+    """One output of a node."""
+
+    node: str
+    output: int = 0
+
+    @classmethod
+    def parse(cls, name: str) -> Endpoint:
+        node, colon, number = name.partition(":")
+        if colon and not (number.isdecimal() and int(number) < MOST_OUTPUTS):
+            raise ValueError(f"'{name}' is not the name of a tensor, which has the form 'op:0'.")
+        return cls(node, int(number or 0))
+
+    def __str__(self) -> str:
+        return f"{self.node}:{self.output}"
+
+
+@dataclass(eq=False)
+class Node:
+    name: str
+    op: str
+    inputs: list[Endpoint]
+    controls: list[str]
+    attrs: dict[str, Any]
+    device: str = ""
+
+    @classmethod
+    def read(cls, stored: Any, parse: Callable[[str], Endpoint] = Endpoint.parse) -> Node:
+        """From a NodeDef. Attrs take the form that the engine uses, or else stay messages."""
+        try:
+            attrs = _with_opaque_elements({name: _attr(name, value) for name, value in stored.attr.items()})
+            inputs = [parse(name) for name in stored.input if not name.startswith("^")]
+        except ValueError as error:
+            raise ValueError(f"Cannot import {stored.op} '{stored.name}'. {error}") from None
+        controls = [name[1:] for name in stored.input if name.startswith("^")]
+        return cls(stored.name, stored.op, inputs, controls, attrs, stored.device)
+
+    def own_attrs(self) -> dict[str, Any]:
+        """A copy of the attrs, without those that describe the graph around the node, or mark a stand-in."""
+        others = ("_class", "_output_shapes", REASON, CUT_TYPE)
+        return {name: value for name, value in self.attrs.items() if name not in others}
+
+    @property
+    def sources(self) -> list[str]:
+        """The names of the nodes that this one reads or waits for."""
+        return [*(endpoint.node for endpoint in self.inputs), *self.controls]
+
+
+def listed(attr: Any) -> tuple[Any, ...]:
+    """The items of an attr, which may be a list, one value or absent."""
+    return () if attr is None else attr if isinstance(attr, tuple) else (attr,)
+
+
+def source_name(stored_input: str) -> str:
+    """The node that an input of a NodeDef names."""
+    return stored_input.removeprefix("^").partition(":")[0]
+
+
+@functools.cache
+def stored_dtype(number: int) -> DType:
+    """The dtype of this number. For one that rtensor lacks, a dtype that no op takes."""
+    try:
+        return as_dtype(number).base_dtype
+    except TypeError:
+        return HANDLE if number == HANDLE._enum else DType(type_name(number), number, np.object_, "")
+
+
+def _attr(name: str, attr: Any) -> Any:
+    field = attr.WhichOneof("value")
+    if field in ("tensor", "func"):
+        return getattr(attr, field)
+    if field in _PLAIN:
+        return _PLAIN[field](getattr(attr, field))
+    if field == "shape" and name in SHAPES:
+        return dims_of(attr.shape)
+    if field != "list":
+        return attr
+    for kind, items in attr.list.ListFields():
+        if kind.name in _PLAIN:
+            return tuple(map(_PLAIN[kind.name], items))
+        if kind.name == "func":
+            return tuple(items)
+        return tuple(map(dims_of, items)) if kind.name == "shape" and name in SHAPE_LISTS else attr
+    return ()
+
+
+def _with_opaque_elements(attrs: dict[str, Any]) -> dict[str, Any]:
+    """In a dataset, a variant is a sparse tensor or another dataset. Each is one object here, whatever its shape."""
+    types, shapes = listed(attrs.get("output_types")), listed(attrs.get("output_shapes"))
+    if variant in types and len(types) == len(shapes):
+        attrs["output_types"] = tuple(OPAQUE if dtype is variant else dtype for dtype in types)
+        attrs["output_shapes"] = tuple(None if x is variant else dims for x, dims in zip(types, shapes, strict=True))
+    return attrs
+
+
+def _text(value: bytes) -> str | bytes:
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value
+
+
+_PLAIN: dict[str, Any] = {"s": _text, "i": int, "f": float, "b": bool, "type": stored_dtype}
+
+
+def by_name(nodes: Iterable[Node], also_after: Mapping[str, list[str]] | None = None) -> dict[str, Node]:
+    """The nodes, each after its sources but otherwise in the order given. A loop's way back does not count."""
+    named: dict[str, Node] = {}
+    for node in nodes:
+        if named.setdefault(node.name, node) is not node:
+            raise ValueError(f"Node '{node.name}' is not unique.")
+    listed = list(named.values())
+    waiting, readers = [], defaultdict(list)
+    for position, node in enumerate(listed):
+        sources = _awaited(node, named) + (also_after or {}).get(node.name, [])
+        waiting.append(len(sources))
+        for name in sources:
+            readers[name].append(position)
+    ready, ordered = [position for position, count in enumerate(waiting) if not count], {}
+    while ready:
+        node = listed[heapq.heappop(ready)]
+        ordered[node.name] = node
+        for position in readers[node.name]:
+            waiting[position] -= 1
+            if not waiting[position]:
+                heapq.heappush(ready, position)
+    if len(ordered) < len(named):
+        stuck = next(name for name in named if name not in ordered)
+        raise ValueError(f"The graph has a cycle, on which '{stuck}' depends.")
+    return ordered
+
+
+def _awaited(node: Node, named: Mapping[str, Node]) -> list[str]:
+    for name in node.sources:
+        if name not in named:
+            raise ValueError(f"Node '{node.name}': Unknown input node '{name}'. Is the graph cut short?")
+    is_merge = node.op.endswith("Merge")
+    return [name for name in node.sources if not (is_merge and named[name].op.endswith("NextIteration"))]

@@ -1,0 +1,66 @@
+"""Standing in for the op types that a file names and rtensor lacks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.errors import UnimplementedError
+from rtensor._engine.core.opdef import REGISTRY, Input, OpDef
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.origin import blame
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import add_described
+
+#: The attr that says why a stand-in cannot run. TensorFlow passes over attrs with such names.
+REASON = "_refusal"
+#: The attr that has the type of a stand-in which lost its inputs, and so is stored as a placeholder.
+CUT_TYPE = "_cut_type"
+#: The engine knows many ops by their type alone, so a stand-in for one of those has this before its type.
+_MARK = "Foreign"
+
+
+class Lacking(Exception):
+    """A node is sound, but rtensor cannot run it. The text continues "<op> 'name' "."""
+
+
+@contextmanager
+def at_worst_lacking() -> Iterator[None]:
+    """A block that imports a node's function. If it cannot, the rest of the graph is still of use."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise Lacking(f"calls a function that rtensor cannot import. {error}") from None
+
+
+def stored_type(op: Operation) -> str:
+    """The type that a file has for the op."""
+    return op.type.removeprefix(_MARK) if REASON in op._attrs else op.type
+
+
+def stand_in(
+    op_type: str, name: str, inputs: Sequence[Tensor], outputs: Sequence[DType], attrs: dict[str, Any], reason: str
+) -> Operation:
+    """An op that has a place in the graph, and refuses a run that needs it. `reason` continues "<op> 'name' "."""
+
+    def shape(*inputs: Any) -> list[Dims]:
+        return [None] * len(outputs)
+
+    def kernel(*inputs: Any) -> NoReturn:
+        hint = "Feed its output, or fetch only what does not depend on it."
+        raise UnimplementedError(None, op, blame(op_type, op.name, op._origin, reason, hint))
+
+    def gradient(op: Operation, *upstream: Tensor) -> NoReturn:
+        raise LookupError(blame(op_type, op.name, op._origin, f"has no gradient: it {reason}"))
+
+    signature = (Input("inputs", is_list=True, is_mixed=True),)
+    is_known = op_type in REGISTRY and (op_type == "While" or not REGISTRY[op_type].has_effects)
+    definition = OpDef(
+        _MARK * is_known + op_type, signature, shape, kernel, tuple(outputs), gradient=gradient, has_effects=True
+    )
+    op = add_described(definition, inputs, [(dtype, None) for dtype in outputs], f"{name}/")
+    op._attrs |= {**attrs, REASON: reason}
+    return op

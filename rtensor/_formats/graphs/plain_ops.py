@@ -1,0 +1,106 @@
+"""Making the op of a stored node out of its record alone, once the node has been held against that record."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rtensor._engine.core import dtypes
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.opdef import REGISTRY, OpDef
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import apply, const, create
+from rtensor._engine.runtime.resources import HANDLE, OPAQUE
+from rtensor._formats.graphs import spellings
+from rtensor._formats.graphs.budget import Budget
+from rtensor._formats.graphs.nodes import MOST_OUTPUTS
+from rtensor._formats.graphs.op_types import Lacking
+from rtensor._formats.protos import tensors
+
+#: Attrs in which a node is likely to state the dtypes of its outputs, the likeliest first.
+OUTPUT_TYPES = ("Tout", "output_types", "component_types", "dtypes", "out_type", "dtype", "T")
+_ATTR_KINDS: tuple[Any, ...] = (int | float, str | bytes, tuple, DType)
+
+
+def plain_op(op_type: str, inputs: Sequence[Tensor], attrs: dict[str, Any], scope: str, budget: Budget) -> Operation:
+    respell = spellings.respelling(op_type)
+    if respell is None:
+        raise Lacking("is of a type that rtensor does not have")
+    _check_support(attrs, inputs)
+    if op_type == "Const":
+        return _constant(attrs["value"], scope, budget)
+    if spellings.takes_resource(op_type):
+        attrs.pop("dtype", None)
+    ours, arguments = respell(inputs, attrs)
+    definition = REGISTRY.find(ours)
+    if definition is None:
+        raise Lacking("is of a type that rtensor does not have")
+    if "function" in definition.attrs:
+        raise Lacking("calls a function, which rtensor does not take from a file")
+    _check_attrs(definition, attrs)
+    _check_inputs(definition, arguments, attrs)
+    return create(ours, *_grouped(definition, arguments), name=scope, **{**spellings.DEFAULTS.get(ours, {}), **attrs})
+
+
+def _check_support(attrs: Mapping[str, Any], inputs: Sequence[Tensor]) -> None:
+    for name, value in attrs.items():
+        if spellings.UNHEEDED.get(name, ...) == value:
+            raise Lacking(f"has {name}={value}, which rtensor does not support")
+        if name in ("num", "num_split", "num_partitions") and value > MOST_OUTPUTS:
+            raise ValueError(f"It would have {value:,} outputs, and the limit is {MOST_OUTPUTS:,}.")
+    stated = [attrs[name] for name in OUTPUT_TYPES if isinstance(attrs.get(name), DType)]
+    for dtype in [*stated, *(x.dtype.base_dtype for x in inputs)]:
+        if dtype not in dtypes.ANY and dtype is not HANDLE and dtype is not OPAQUE:
+            raise Lacking(f"works on the type {dtype.name}, which rtensor does not have")
+
+
+def _check_attrs(definition: OpDef, attrs: Mapping[str, Any]) -> None:
+    """Each attr that the kernel or the session takes must be of the same kind as its default."""
+    for name, default in {**definition.attrs, "shared_name": ""}.items():
+        kind = next((kind for kind in _ATTR_KINDS if isinstance(default, kind)), _ATTR_KINDS)
+        if not (attrs.get(name) is None or isinstance(attrs[name], kind)):
+            raise ValueError(f"Its attr '{name}' is of the wrong kind.")
+
+
+def _check_inputs(definition: OpDef, arguments: Sequence[Any], attrs: dict[str, Any]) -> None:
+    """Hold the inputs against the record, and clear the attrs that `create` works out from them."""
+    slots = definition.slots(len(arguments))
+    if len(slots) != len(arguments):
+        raise ValueError(
+            f"It has {len(arguments)} inputs, but takes {', '.join(x.name for x in definition.signature)}."
+        )
+    for slot, x in zip(slots, arguments, strict=True):
+        is_free = isinstance(x, Tensor) and isinstance(slot.type, str) and not slot.is_integer
+        if is_free and x.dtype is OPAQUE:
+            attrs.pop(str(slot.type), None)  # a file has one number for this and for the dtype of a list
+        if is_free and x.dtype.base_dtype not in definition.dtypes:
+            raise Lacking(f"takes {x.dtype.base_dtype.name}, for which rtensor does not have this op")
+        if slot.is_ref and not x._is_mutable:  # as batch normalisation's updates are in a frozen graph
+            raise Lacking(f"would change '{x.name}', which is no variable")
+    attrs |= {slot.type: () for slot in definition.signature if slot.is_mixed and isinstance(slot.type, str)}
+
+
+def _grouped(definition: OpDef, arguments: Sequence[Any]) -> list[Any]:
+    """One argument for each input of the record, a list where it takes one."""
+    pairs = list(zip(definition.slots(len(arguments)), arguments, strict=True))
+    groups = ([x for slot, x in pairs if slot is wanted] for wanted in definition.signature)
+    return [group if slot.is_list else group[0] for slot, group in zip(definition.signature, groups, strict=True)]
+
+
+def _constant(stored: Any, scope: str, budget: Budget) -> Operation:
+    items, shape = tensors.stored_elements(stored)
+    count = math.prod(shape)
+    if len(items) < count and not budget.affords_repeating(count, items.itemsize):
+        sizes, last = np.array(shape, np.int64), const(tensors.last_element(items))
+        if len(items) < 2:
+            return create("Fill", sizes, last, name=scope)
+        rest = apply("Fill", np.array([count - len(items)], np.int64), last)
+        return create("Reshape", apply("ConcatV2", [const(items), rest], 0), sizes, name=scope)
+    value = items.reshape(shape) if len(items) == count else tensors.filled(items, shape)
+    value.flags.writeable = False
+    attrs = {} if len(items) == count else {"spelled_out": len(items)}
+    return create("Const", name=scope, value=value, dtype=dtypes.as_dtype(value.dtype), **attrs)

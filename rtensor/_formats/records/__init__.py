@@ -1,0 +1,1 @@
+"""Files of records: TFRecord, events and other input."""
