@@ -26,7 +26,8 @@ test-r: r-package
 # The op table and the random graphs on a GPU, against the CPU. These two targets take the Python on the PATH as it is,
 # which needs CuPy and pytest with xdist and hypothesis. They fail if there is no GPU. Of the two tests that are left
 # out, one expects no GPU, and one counts the host's memory.
-GPU_TESTS := $(addprefix tests/python/test_,gpu*.py ops.py rules.py control.py random_[gcp]*.py) \
+GPU_TESTS := $(addprefix tests/python/,engine/compiler/test_gpu*.py engine/compiler/test_random_*.py \
+	engine/ops/test_ops.py engine/control/test_control.py reference/test_*.py) \
 	-k '(always or gpu or compiled_equals_plain or tiers_agree) and not missing_device and not loop_keeps_nothing'
 test-gpu:
 	python -m pytest -q -n auto --maxprocesses 8 --gpu real $(GPU_TESTS)

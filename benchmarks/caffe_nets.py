@@ -97,7 +97,7 @@ def in_child(python, job, folder, **variables):
 
 
 def main(caffe_python):
-    stand_in = str(ROOT / "rtensor" / "compat" / "stand_in")
+    stand_in = str(ROOT / "rtensor" / "_dropin" / "stand_in")
     with tempfile.TemporaryDirectory() as folder:
         in_child(caffe_python, write_files, folder)
         print(f"{'':<26}{'median (ms)':>12}{'first (ms)':>12}{'peak (MB)':>11}")

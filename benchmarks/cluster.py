@@ -11,9 +11,10 @@ from pathlib import Path
 
 import dask.array
 import dask.config
-import distributed  # noqa: F401 (it has the defaults of the setting that `encryption` changes)
 import numpy as np
 import psutil
+
+import distributed  # noqa: F401 (it has the defaults of the setting that `encryption` changes)
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 import rtensor as tf

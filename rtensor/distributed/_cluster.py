@@ -16,8 +16,8 @@ from typing import Any
 
 import dask.config
 import dask.utils
-import distributed
 
+import distributed
 from rtensor._engine.core.errors import FailedPreconditionError, UnavailableError
 from rtensor.distributed import _credentials, _fingerprint
 from rtensor.distributed._hosting import LocalCluster

@@ -11,9 +11,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from distributed import get_worker
 from distributed.protocol import to_serialize
 
+from distributed import get_worker
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.errors import OpError, UnavailableError
 from rtensor._engine.core.values import cast_array

@@ -5,10 +5,10 @@ from unittest import mock
 import pytest
 from hypothesis import settings
 
-import gpus
 import rtensor as tf
 from rtensor._engine.core.context import EAGER
 from rtensor._engine.core.defaults import switches
+from support import gpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
