@@ -90,7 +90,7 @@ drop_in_variables <- function(library) {
   joined <- function(...) paste(setdiff(c(...), ""), collapse = .Platform$path.sep)
   c(
     R_LIBS = joined(library, .libPaths(), dirname(getNamespaceInfo("rtensor", "path"))),
-    PYTHONPATH = joined(file.path(engine_folder(), "rtensor", "compat", "stand_in"), Sys.getenv("PYTHONPATH")),
+    PYTHONPATH = joined(file.path(engine_folder(), "rtensor", "_dropin", "stand_in"), Sys.getenv("PYTHONPATH")),
     RETICULATE_PYTHON = if (reticulate::py_available(initialize = FALSE)) reticulate::py_exe()
   )
 }

@@ -69,7 +69,7 @@ class Objective:
             raise ValueError("`loss` is not in the graph of `session`.")
         values = {x: value for x in refs if session and (value := _held(session, x)) is not None}
         with tf.Session(graph=self._graph, config=tf.ConfigProto(allow_soft_placement=True)) as scratch:
-            scratch._workplace.store.values.update((x.op, value) for x, value in values.items())
+            scratch._state.store.values.update((x.op, value) for x, value in values.items())
             missing = [x for x in refs if x not in values]
             scratch.run([self._graph._variables[x.op].initializer for x in missing], data)
             values |= dict(zip(missing, map(np.asarray, scratch.run(missing)), strict=True))
@@ -127,8 +127,8 @@ class Objective:
 
 def _compiling_session(graph: tf.Graph) -> tf.Session:
     session = tf.Session(graph=graph, config=tf.ConfigProto(allow_soft_placement=True))
-    if session._workplace.policy == "auto":  # an optimiser is done before a plan would have earned it
-        session._workplace.policy = "always"
+    if session._state.policy == "auto":  # an optimiser is done before a plan would have earned it
+        session._state.policy = "always"
     return session
 
 

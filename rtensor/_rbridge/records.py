@@ -83,9 +83,9 @@ def _contents(subject: Any) -> Record:
         return "eager variable", packed(subject._value), subject._shared_name, subject.trainable
     if subject._master:
         raise ValueError("The variables of a session on a cluster are on its workers. Use tf$train$Saver.")
-    workplace = subject._workplace
-    values = with_snapshot(workplace.store, _packed_values)
-    return "session", subject.graph, values, workplace._threads, subject._closed, session_state.saved(subject)
+    state = subject._state
+    values = with_snapshot(state.store, _packed_values)
+    return "session", subject.graph, values, state._threads, subject._closed, session_state.saved(subject)
 
 
 def _packed_values(values: Mapping[Operation, Array]) -> dict[str, Any]:
@@ -102,7 +102,7 @@ def _session(
         op, array = graph.get_operation_by_name(name), unpacked(values[name])
         if array.dtype != (op.outputs[0].dtype._numpy if op.type == "VariableV2" else np.uint64):
             raise ValueError(op._blame(f"was saved with a value of the wrong dtype, {array.dtype}"))
-        session._workplace.store.values[op] = array
+        session._state.store.values[op] = array
     session_state.restore(session, dict(resources))
     if is_closed:
         session.close()

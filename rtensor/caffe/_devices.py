@@ -16,7 +16,7 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.constants import placeholder
 from rtensor._engine.runtime.placement import Placement
 from rtensor._engine.runtime.plan import Plan
-from rtensor._engine.runtime.planner import Planner, Workplace
+from rtensor._engine.runtime.planner import Planner, SessionState
 from rtensor._engine.runtime.session import Session
 from rtensor._engine.runtime.split_plan import SplitPlan
 from rtensor.caffe._errors import CaffeError
@@ -88,7 +88,7 @@ def is_on_device(array: Any) -> bool:
 
 def _plan_on_gpu(gpu: Gpu, fetches: Sequence[Tensor], fed: Sequence[Tensor]) -> Plan | SplitPlan:
     placement = Placement(dict.fromkeys(fetches[0].graph.get_operations(), gpu), ends=gpu)
-    return Planner(fetches, fed, Workplace(0), placement).compiled([tensor._dims for tensor in fed]).plan
+    return Planner(fetches, fed, SessionState(0), placement).compiled([tensor._dims for tensor in fed]).plan
 
 
 def added(x: Any, y: Any) -> Any:

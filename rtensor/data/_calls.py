@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rtensor._engine.runtime.planner import Workplace
+from rtensor._engine.runtime.planner import SessionState
 from rtensor.data._functions import Function, Runner, Signature
 from rtensor.data._streams import Visit
 
@@ -20,7 +20,7 @@ def bound(function: Function, captured: Sequence[Any], visit: Visit, on_batches:
     if function.variables and visit.session:
         run = visit.runner(signature, functools.partial(_InSession, function, signature, visit.session))
     elif function.stateful_ops:
-        run = visit.runner(signature, lambda: signature.runner(Workplace(1)))
+        run = visit.runner(signature, lambda: signature.runner(SessionState(1)))
     else:
         run = signature.shared_runner
     if function.eager_variables:
@@ -39,10 +39,10 @@ class _InSession:
     def __init__(self, function: Function, signature: Signature, session: Any) -> None:
         self._function, self._signature, self._session = function, signature, session
         self._variables = {len(signature.arguments) + n: x for n, x in function.variables.items()}
-        self._own = Workplace(1)
+        self._own = SessionState(1)
         ops = list(function.variables.values())
-        is_local = not session._master and not session._placer.place(ops, session._workplace.store)
-        self._in_place = signature.runner(session._workplace, self._variables) if is_local else None
+        is_local = not session._master and not session._placer.place(ops, session._state.store)
+        self._in_place = signature.runner(session._state, self._variables) if is_local else None
 
     def __call__(self, *values: Any) -> list[Any]:
         if self._in_place and not self._function.stateful_ops:
@@ -57,7 +57,7 @@ class _InSession:
 
     def _with_own_streams(self, run: Runner, values: Sequence[Any]) -> list[Any]:
         """The random counters belong to the iterator, so they are in the session's store only during the call."""
-        own, store = self._own.store.values, self._session._workplace.store
+        own, store = self._own.store.values, self._session._state.store
         store.values.update(own)
         try:
             return run(*values)

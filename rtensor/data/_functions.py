@@ -17,7 +17,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import current_graph
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import apply
-from rtensor._engine.runtime.planner import Workplace
+from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.resources import OPAQUE, Ready
 from rtensor._engine.runtime.step import Step
 from rtensor._engine.variables.eager import EagerVariable
@@ -69,12 +69,12 @@ class Signature:
     captures: list[Tensor]
     results: list[Tensor]
 
-    def runner(self, workplace: Workplace, unfed: Collection[int] = ()) -> Runner:
+    def runner(self, session_state: SessionState, unfed: Collection[int] = ()) -> Runner:
         """It ignores its arguments at the positions `unfed`, and computes those tensors itself."""
         taken = [*self.arguments, *self.captures]
         positions = [position for position in range(len(taken)) if position not in unfed]
         fed = [taken[position] for position in positions]
-        run = Step(self.results, fed, workplace).run
+        run = Step(self.results, fed, session_state).run
         objects = [index for index, x in enumerate(fed) if x.dtype._numpy.hasobject]
 
         def runner(*values: Any) -> list[Any]:
@@ -88,7 +88,7 @@ class Signature:
     @functools.cached_property
     def shared_runner(self) -> Runner:
         """For a function without state, which all iterators can share."""
-        return self.runner(Workplace(1))
+        return self.runner(SessionState(1))
 
 
 def _variable_behind(x: Tensor) -> Operation | None:

@@ -19,7 +19,7 @@ from distributed.comm.core import FatalCommClosedError, connect
 from distributed.utils import silence_logging_cmgr
 
 import rtensor.version
-from rtensor._engine.runtime.planner import Workplace
+from rtensor._engine.runtime.planner import SessionState
 from rtensor.distributed import _credentials, _nodes
 from rtensor.distributed._worker import SHARED
 
@@ -52,7 +52,7 @@ class Nodes:
     def scheduler(self, host: str, port: int) -> Any:
         return self._start(_nodes.Scheduler, host=host, port=port)
 
-    def worker(self, scheduler: str, host: str, port: int, name: str, shared: Workplace) -> Any:
+    def worker(self, scheduler: str, host: str, port: int, name: str, shared: SessionState) -> Any:
         self._wait_for(_reach(scheduler, self.options["security"]))
         options = {"nthreads": 1, "memory_limit": 0, "extensions": {SHARED: lambda worker: shared}}
         return self._start(_nodes.Worker, scheduler, host=host, port=port, name=name, **options)

@@ -22,7 +22,7 @@ from rtensor._engine.passes.lower import needed_ops
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.feeds import check_shapes, fed_array
 from rtensor._engine.runtime.placement import Placer
-from rtensor._engine.runtime.planner import Workplace
+from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.resources import Resources
 from rtensor.distributed._cluster import Cluster
 from rtensor.distributed._cutting import Cut
@@ -33,9 +33,9 @@ from rtensor.distributed._tasks import ANYWHERE, CLIENT, Homes, first_worker, ta
 
 class Master:
     def __init__(
-        self, target: Any, graph: Graph, config: ConfigProto, workplace: Workplace, resources: Resources
+        self, target: Any, graph: Graph, config: ConfigProto, session_state: SessionState, resources: Resources
     ) -> None:
-        self.graph, self.workplace, self.resources = graph, workplace, resources
+        self.graph, self.session_state, self.resources = graph, session_state, resources
         self.cluster = cluster = Cluster(target, int(config.intra_op_parallelism_threads))
         self.numbers = itertools.count()
         self._homes = Homes(graph)
@@ -95,7 +95,7 @@ class DistributedStep:
         self._graph, self._cluster, self._numbers = master.graph, master.cluster, master.numbers
         self.number, self._fed, self._results = next(self._numbers), fed, cut.results
         stages, cluster = cut.by_task(), master.cluster
-        self._parts = [Part(stage, master.workplace, cluster.session) for stage in stages.pop(CLIENT, [])]
+        self._parts = [Part(stage, master.session_state, cluster.session) for stage in stages.pop(CLIENT, [])]
         records = [record for own in stages.values() for stage in own for record in stage.records.values()]
         self._writes = any(REGISTRY[record.type].writes for record in records if record.type in REGISTRY)
         #: Whether workers wait for the client in mid-run. Its stages may call any function, so no other run waits too.

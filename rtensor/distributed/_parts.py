@@ -18,7 +18,7 @@ from rtensor._engine.core.origin import Origin
 from rtensor._engine.core.static import Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.shape_rules import scalar_shape
-from rtensor._engine.runtime.planner import Workplace
+from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.resources import OPAQUE, as_feeds, boxed
 from rtensor._engine.runtime.step import Step
 
@@ -111,7 +111,7 @@ class Copy(Operation):
 class Part:
     """A stage, rebuilt as ops. It moves through the tiers like any other step."""
 
-    def __init__(self, stage: Stage, workplace: Workplace, session: str) -> None:
+    def __init__(self, stage: Stage, session_state: SessionState, session: str) -> None:
         self.key, self.waits, self.sends = stage.key, sorted(stage.waits), stage.sends
         self._inputs, self._outputs = list(stage.inputs), sorted(stage.outputs)
         builder = _Builder(session)
@@ -120,7 +120,7 @@ class Part:
         fetches: list[Tensor | Operation] = [*map(builder.exit, self._outputs)]
         fetches += [builder.ops[name] for name in stage.targets]
         self.has_work = bool(fetches)
-        self._step = Step(fetches, self._fed, workplace)
+        self._step = Step(fetches, self._fed, session_state)
 
     def run(self, values: dict[str, Any]) -> None:
         """Add the outputs to `values`, which holds the inputs."""

@@ -9,7 +9,7 @@ from typing import Any
 from rtensor._engine.core.errors import UnavailableError, reject_unsupported
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.placement import cluster_module
-from rtensor._engine.runtime.planner import Workplace
+from rtensor._engine.runtime.planner import SessionState
 from rtensor.distributed._cluster_spec import ClusterSpec
 
 
@@ -60,7 +60,7 @@ class Server:
             if self._is_first:
                 self._scheduler, port = f"{host}:{nodes.scheduler(host, int(port)).port}", "0"
             scheduler = f"{credentials.scheme(security)}://{self._scheduler}"
-            self._worker = nodes.worker(scheduler, host, int(port), self._task, Workplace(self._threads))
+            self._worker = nodes.worker(scheduler, host, int(port), self._task, SessionState(self._threads))
         except (OSError, RuntimeError) as error:
             nodes.close()
             cause = credentials.explained(error.__cause__ or error)

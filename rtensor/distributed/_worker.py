@@ -17,11 +17,11 @@ from distributed import get_worker
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.errors import OpError, UnavailableError
 from rtensor._engine.core.values import cast_array
-from rtensor._engine.runtime.planner import Workplace
+from rtensor._engine.runtime.planner import SessionState
 from rtensor.distributed._parts import Part, Stage, StageKey
 from rtensor.distributed._tasks import CLIENT
 
-#: The extension under which a `tf.train.Server` keeps the workplace that its sessions share.
+#: The extension under which a `tf.train.Server` keeps the state that its sessions share.
 SHARED = "rtensor"
 
 
@@ -67,7 +67,7 @@ class Task:
     def __init__(self, session: str, threads: int) -> None:
         worker = get_worker()
         self._session, self._pool = session, worker.rpc
-        self._workplace: Workplace = worker.extensions.get(SHARED) or Workplace(threads or worker.state.nthreads)
+        self._state: SessionState = worker.extensions.get(SHARED) or SessionState(threads or worker.state.nthreads)
         self._programs: dict[int, _Program] = {}
         self._shards: dict[str, Any] = {}
         #: By run, and then by the sending stage and whether it is for the client.
@@ -90,7 +90,7 @@ class Task:
         self._programs[number] = _Program(await asyncio.to_thread(self._rebuilt, stages), results, peers)
 
     def _rebuilt(self, stages: Sequence[Stage]) -> list[Part]:
-        return [Part(stage, self._workplace, self._session) for stage in stages]
+        return [Part(stage, self._state, self._session) for stage in stages]
 
     async def forget(self, numbers: Sequence[int]) -> None:
         for number in numbers:
@@ -160,10 +160,10 @@ class Task:
         for run in list(self._running):
             await self.abandon(run)
         self._programs, self._shards = {}, {}
-        stored = self._workplace.store.values
+        stored = self._state.store.values
         for op in [op for op in list(stored) if getattr(op, "session", None) == self._session]:
             del stored[op]
-        del self._workplace
+        del self._state
 
 
 def hold_computed(address: Address, name: str, rows: Any, dtype: DType) -> None:

@@ -65,9 +65,9 @@ def _search(chances: Array, width: int) -> tuple[list[_Labels], Array]:
         # What grows into another beam adds to that one.
         numbers = {beam: number for number, beam in enumerate(beams)}
         parents = np.array([numbers.get(beam[:-1], -1) if beam else -1 for beam in beams], int)
-        heirs = np.flatnonzero(parents >= 0)
-        on_label[heirs] = np.logaddexp(on_label[heirs], longer[parents[heirs], lasts[heirs]])
-        longer[parents[heirs], lasts[heirs]] = -np.inf
+        extended = np.flatnonzero(parents >= 0)
+        on_label[extended] = np.logaddexp(on_label[extended], longer[parents[extended], lasts[extended]])
+        longer[parents[extended], lasts[extended]] = -np.inf
 
         kept = _best(np.concatenate([np.logaddexp(on_blank, on_label), longer.ravel()]), width)
         on_blank = np.concatenate([on_blank, np.full(longer.size, -np.inf)])[kept]

@@ -25,7 +25,7 @@ test_that("a child runs its parent's session or its own, and keeps its writes", 
 test_that("a child runs and compiles plans after its parent has used threads", {
   numpy_session <- local_session()
   sess <- tf$Session(config = tf$ConfigProto(intra_op_parallelism_threads = 2))
-  sess$`_workplace`$policy <- "always"
+  sess$`_state`$policy <- "always"
   x <- tf$placeholder(tf$float64)
   feed <- dict(x = matrix(0.5, 700, 700))
   total <- sum(x * x)

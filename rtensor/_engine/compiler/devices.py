@@ -35,7 +35,7 @@ class Abilities(NamedTuple):
     #: For a node whose shapes only a run knows: a kernel on arrays of that GPU, if there can be one.
     late_kernel: Callable[[Node, Gpu], Callable[..., Any] | None]
 
-    def wish(self, node: Node) -> Gpu | None:
+    def requested_gpu(self, node: Node) -> Gpu | None:
         return next((self.gpus[other.op] for other in node.with_inner() if other.op in self.gpus), None)
 
     def home(self, variable: Operation) -> Gpu | None:
@@ -73,7 +73,7 @@ class _Placing:
         """`steering` has results that the host will read to decide what runs."""
         graph, sources = self._graph, self._moves.sources
         nodes, graph.nodes = graph.nodes, []
-        wanted = (node for node in nodes if self._abilities.wish(node) or node.definition.writes)
+        wanted = (node for node in nodes if self._abilities.requested_gpu(node) or node.definition.writes)
         compiled = set(filter(self._abilities.compiles, wanted))
         for_host = set(steering)
         for node in reversed(nodes):
@@ -94,7 +94,7 @@ class _Placing:
             return None
         if (node.definition.writes or _reads_large_table(node)) and not self._moves.is_anywhere(node.inputs[0]):
             return node.inputs[0].device
-        return self._abilities.wish(node)
+        return self._abilities.requested_gpu(node)
 
     def _place(self, node: Node, gpu: Gpu | None, compiles: bool) -> None:
         moves = self._moves

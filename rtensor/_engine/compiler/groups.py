@@ -54,7 +54,7 @@ class Compiler(ABC):
         return obstacle(cls.kind, node)
 
     @classmethod
-    def excuse(cls, node: Node) -> str:
+    def reason_not_compiled(cls, node: Node) -> str:
         """Why a node is still there after `compile_groups`."""
         return "a view that NumPy's side reads" if Views([node]).nodes else cls.obstacle(node) or ""
 

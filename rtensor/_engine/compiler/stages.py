@@ -121,17 +121,17 @@ class Stages:
 
     def _add_branches(self, node: Node) -> None:
         program, captured, spent = self._program, node.inputs[1:], self._spent(node)
-        sources, heirs = self._lend(captured), set()
+        sources, reused = self._lend(captured), set()
         for number, output in enumerate(node.outputs):
             index = _origin_among_inputs(node, number)
-            if index is not None and captured[index] in spent and index not in heirs and not output.is_constant:
-                heirs.add(index)
+            if index is not None and captured[index] in spent and index not in reused and not output.is_constant:
+                reused.add(index)
                 program.share(output, sources[index])
         for body in program.branches(self._views[node.inputs[0]], node.bodies):
             for feed, source in zip(body.feeds, sources, strict=True):
                 program.share(feed, source)
             group = whole_group(body)
-            Stages(program, group, [body.feeds[index] for index in heirs]).add_all()
+            Stages(program, group, [body.feeds[index] for index in reused]).add_all()
             program.nodes = [node]
             self._settle(list(map(View.of, node.outputs)), [group.views[x] if x else None for x in body.results])
         program.hold(node.outputs)

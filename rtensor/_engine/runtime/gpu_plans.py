@@ -39,7 +39,7 @@ def compiled(
     """`on_host` gives the compiler, if any, for a node that has nothing to do with a GPU."""
     late_kernel = _no_kernel if is_late else _late_kernel
     abilities = Abilities(placement.gpus, lambda node: not GpuCompiler.obstacle(node), late_kernel)
-    use_gpu_forms(graph, abilities.wish)
+    use_gpu_forms(graph, abilities.requested_gpu)
     graph = GpuCompiler.prepared(graph)
     give_kernels(graph, Meter(None))
     assign_devices(graph, abilities, placement.ends)
@@ -60,7 +60,7 @@ def part_for(node: Node) -> Part:
         return Part([node], "GPU, by itself", "a shape depends on data")
     if node.type in TRANSFERS:
         return Part([node], f"GPU, {node.type.lower()}")
-    return Part([node], reason=GpuCompiler.excuse(node) or "the host needs it, or has its input")
+    return Part([node], reason=GpuCompiler.reason_not_compiled(node) or "the host needs it, or has its input")
 
 
 def _touches_gpu(node: Node) -> bool:

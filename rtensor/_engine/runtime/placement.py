@@ -135,8 +135,8 @@ class Placer:
         for gpu in self._used:
             gpu.release_spare_memory()
 
-    def _settle(self, variable: Operation, wish: DeviceSpec | None, store: Store | None) -> DeviceSpec:
-        home = wish or self._gpu_asked_for(variable.graph) or _HOST
+    def _settle(self, variable: Operation, request: DeviceSpec | None, store: Store | None) -> DeviceSpec:
+        home = request or self._gpu_asked_for(variable.graph) or _HOST
         if home.device_type == "GPU":
             from rtensor._engine.compiler.ir import COMPILED_DTYPES
 
@@ -150,30 +150,30 @@ class Placer:
     def _gpu_asked_for(self, graph: Graph) -> DeviceSpec | None:
         if self._first_asked is None and self._ops_seen < graph.version:
             ops = graph.get_operations()
-            wishes = map(DeviceSpec.from_string, dict.fromkeys(op.device for op in ops[self._ops_seen :]))
-            self._first_asked = next(filter(None, (self._find(x) for x in wishes if x.device_type == "GPU")), None)
+            requests = map(DeviceSpec.from_string, dict.fromkeys(op.device for op in ops[self._ops_seen :]))
+            self._first_asked = next(filter(None, (self._find(x) for x in requests if x.device_type == "GPU")), None)
             self._ops_seen = len(ops)
         return self._first_asked
 
-    def _find(self, wish: DeviceSpec) -> DeviceSpec | None:
+    def _find(self, request: DeviceSpec) -> DeviceSpec | None:
         """Under soft placement, the first GPU stands in for any other."""
-        devices = list(self._survey[0]) if wish.device_type == "GPU" else self._cpus
-        fitting = [device for device in devices if device.make_merged_spec(wish) == device]
+        devices = list(self._survey[0]) if request.device_type == "GPU" else self._cpus
+        fitting = [device for device in devices if device.make_merged_spec(request) == device]
         return next(iter(fitting or devices * self._config.allow_soft_placement), None)
 
     def _choose(self, op: Operation) -> DeviceSpec | None:
         """`None` if the op leaves the type of its device open."""
-        wish = DeviceSpec.from_string(op.device)
+        request = DeviceSpec.from_string(op.device)
         if self._task_of:
-            wish = wish.replace(job=None, task=None)
-        if (device := self._find(wish)) or self._config.allow_soft_placement:
-            return (device or _HOST) if wish.device_type else None
-        gpus, reason = self._survey if wish.device_type == "GPU" else ({}, "")
+            request = request.replace(job=None, task=None)
+        if (device := self._find(request)) or self._config.allow_soft_placement:
+            return (device or _HOST) if request.device_type else None
+        gpus, reason = self._survey if request.device_type == "GPU" else ({}, "")
         available = ", ".join(device.to_string() for device in [*self._cpus, *gpus])
         hint = (
             f"{reason} Pass config=tf.ConfigProto(allow_soft_placement=True) to the session to run it on one of those."
         )
-        if wish.job not in (None, "localhost") or wish.task:
+        if request.job not in (None, "localhost") or request.task:
             hint += ' For a process per task, open tf.Session("dask://local").'
         complaint = f"asks for {op.device}, but the devices are {available}"
         raise InvalidArgumentError(None, op, op._blame(complaint, hint.strip()))

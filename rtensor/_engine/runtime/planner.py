@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from rtensor._engine.compiler.groups import Compiler
 
 
-class Workplace:
+class SessionState:
     """What the plans of one session share."""
 
     def __init__(self, threads: int) -> None:
@@ -58,7 +58,7 @@ class Workplace:
         return graph
 
 
-class Lease(NamedTuple):
+class PlanBudget(NamedTuple):
     """A plan, and when to move on from it: after so many runs, or so much work inside its loops and branches."""
 
     plan: Plan | SplitPlan
@@ -71,16 +71,16 @@ class Planner:
         self,
         fetches: Sequence[Tensor | Operation],
         fed: Sequence[Tensor],
-        workplace: Workplace,
+        state: SessionState,
         placement: Placement | None,
     ) -> None:
         self._fetches = fetches
         self.placement = placement
         self.fed = fed
-        self.workplace = workplace
+        self.state = state
 
     def _graph(self, shapes: Sequence[Dims], by_columns: Sequence[bool] = ()) -> PlanGraph:
-        graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self.workplace.store)
+        graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self.state.store)
         optimize(graph)
         if any(by_columns) and not self.placement:
             read_by_columns(graph, list(itertools.compress(graph.feeds, by_columns)))
@@ -94,14 +94,14 @@ class Planner:
         return SplitPlan(split._replace(first=finish(split.first), second=finish(split.second)), store)
 
     def _for_numpy(self, graph: PlanGraph) -> PlanGraph:
-        give_kernels(graph, self.workplace.meter)
+        give_kernels(graph, self.state.meter)
         patch_in_place(graph)
         return graph
 
-    def _on_numpy(self, graph: PlanGraph, runs: float) -> Lease:
-        can_heat = self.workplace.policy == "auto" and any(node.bodies for node in graph.nodes)
+    def _on_numpy(self, graph: PlanGraph, runs: float) -> PlanBudget:
+        can_heat = self.state.policy == "auto" and any(node.bodies for node in graph.nodes)
         work = tiers.work_before_compiling(graph) if can_heat else math.inf
-        return Lease(self._plan(graph, self.workplace.store, self._for_numpy), runs, work)
+        return PlanBudget(self._plan(graph, self.state.store, self._for_numpy), runs, work)
 
     def _compile(self, graph: PlanGraph, parts: list[Part] | None = None) -> PlanGraph:
         if self.placement:
@@ -109,16 +109,16 @@ class Planner:
 
             graph = gpu_plans.compiled(graph, self.placement, self._compiler_beside_gpus, parts)
         else:
-            graph = self.workplace.compiled(graph, parts)
+            graph = self.state.compiled(graph, parts)
         patch_in_place(graph)
         return graph
 
     def _compiler_beside_gpus(self, node: Node) -> Compiler | None:
         """What asks for the CPU is compiled too. What only falls back on it is too little to wait for LLVM."""
         assert self.placement is not None
-        if node.op in self.placement.gpus or self.workplace.policy == "never" or self.workplace.compiler.obstacle(node):
+        if node.op in self.placement.gpus or self.state.policy == "never" or self.state.compiler.obstacle(node):
             return None
-        return self.workplace.compiler if self._can_load_code else None
+        return self.state.compiler if self._can_load_code else None
 
     @functools.cached_property
     def _can_load_code(self) -> bool:
@@ -135,23 +135,23 @@ class Planner:
             from rtensor._engine.runtime import gpu_plans
 
             return gpu_plans.part_for(node)
-        return Part([node], reason=self.workplace.compiler.excuse(node) if compiled else "")
+        return Part([node], reason=self.state.compiler.reason_not_compiled(node) if compiled else "")
 
     @functools.cached_property
-    def general(self) -> Lease:
+    def general(self) -> PlanBudget:
         graph = self._graph([tensor._dims for tensor in self.fed])
         return self._on_numpy(graph, tiers.runs_before_specializing(graph))
 
-    def specialized(self, shapes: Sequence[Dims]) -> Lease:
+    def specialized(self, shapes: Sequence[Dims]) -> PlanBudget:
         """For feeds of these shapes."""
         graph = self._graph(shapes)
-        runs = tiers.runs_before_compiling(graph) if self.workplace.policy == "auto" else math.inf
+        runs = tiers.runs_before_compiling(graph) if self.state.policy == "auto" else math.inf
         return self._on_numpy(graph, runs - self.general.runs)
 
-    def compiled(self, shapes: Sequence[Dims], by_columns: Sequence[bool] = ()) -> Lease:
+    def compiled(self, shapes: Sequence[Dims], by_columns: Sequence[bool] = ()) -> PlanBudget:
         """For feeds of these shapes, and quickest if just those that are said to be are stored by columns."""
-        plan = self._plan(self._graph(shapes, by_columns), self.workplace.store, self._compile)
-        return Lease(plan, math.inf, math.inf)
+        plan = self._plan(self._graph(shapes, by_columns), self.state.store, self._compile)
+        return PlanBudget(plan, math.inf, math.inf)
 
     def timed(
         self, shapes: Sequence[Dims], by_columns: Sequence[bool], compiled: bool, store: Store

@@ -23,7 +23,7 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import ForeignValue
 from rtensor._engine.passes.lower import needed_ops
 from rtensor._engine.runtime.placement import Placement
-from rtensor._engine.runtime.planner import Workplace
+from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.step import Step
 
 #: The dtype of a tensor that holds a `Resource`, and of one that holds other Python objects, such as a dataset.
@@ -118,7 +118,7 @@ class StepWithResources:
         self,
         fetches: Sequence[Tensor | Operation],
         fed: Sequence[Tensor],
-        workplace: Workplace,
+        state: SessionState,
         home: Resources,
         placement: Placement | None = None,
     ) -> None:
@@ -131,11 +131,11 @@ class StepWithResources:
         self._handles = list(map(Ready, self._resources))
         fed = [*fed, *handles]
         self._brought = [x for op in _going_first(ops, fetches, set(fed)) for x in op.outputs if x not in fed]
-        self._first = Step(self._brought, fed, workplace) if self._brought else None
+        self._first = Step(self._brought, fed, state) if self._brought else None
         only_fetches_input = set(self._brought) == set(fetches) and len(self._brought) == len(fetches)
         if only_fetches_input:
             self._first, self._brought = None, []
-        self._rest = Step(fetches, [*fed, *self._brought], workplace, placement)
+        self._rest = Step(fetches, [*fed, *self._brought], state, placement)
 
     def run(self, values: Collection[Any]) -> list[Any]:
         results: list[Any] = self._around(self._rest.run, values)

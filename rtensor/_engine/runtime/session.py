@@ -20,7 +20,7 @@ from rtensor._engine.runtime import reports
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.feeds import fed_tensor
 from rtensor._engine.runtime.placement import DeviceAttributes, Placer, cluster_module
-from rtensor._engine.runtime.planner import Workplace
+from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.resources import Resources, StepWithResources, is_resource
 from rtensor._engine.runtime.step import Step
 
@@ -44,17 +44,15 @@ class Session:
                 raise TypeError(f"{label} must be a tf.{kind.__name__}, but got {type(value)}")
         self.graph = get_default_graph() if graph is None else graph
         config = config or ConfigProto()
-        self._workplace = Workplace(int(config.intra_op_parallelism_threads))
+        self._state = SessionState(int(config.intra_op_parallelism_threads))
         self._resources = Resources(self)
         self._closed = False
         self._blocks = ExitStack()
         self._master: Any = None
         self._placer = Placer(config)
-        make = functools.partial(_local_step, self._workplace, self._resources, self._placer)
+        make = functools.partial(_local_step, self._state, self._resources, self._placer)
         if target:
-            self._master = cluster_module("_master").Master(
-                target, self.graph, config, self._workplace, self._resources
-            )
+            self._master = cluster_module("_master").Master(target, self.graph, config, self._state, self._resources)
             self._placer, make = self._master.placer, self._master.step
         make_step = functools.partial(_make_step, self.graph, make)
         self._step_for: Callable[..., Any] = functools.lru_cache(_STEPS_KEPT)(make_step)
@@ -126,7 +124,7 @@ class Session:
         """Free the variables and plans. The session cannot run again."""
         self._closed = True
         self._step_for = _refuse_closed
-        self._workplace = Workplace(0)
+        self._state = SessionState(0)
         self._resources.close()
         self._placer.release_memory()
         if self._master:
@@ -206,13 +204,17 @@ def _make_step(graph: Graph, make: Callable[..., Any], fetches: Sequence[Any], k
 
 
 def _local_step(
-    workplace: Workplace, resources: Resources, placer: Placer, elements: list[Tensor | Operation], fed: list[Tensor]
+    state: SessionState,
+    resources: Resources,
+    placer: Placer,
+    elements: list[Tensor | Operation],
+    fed: list[Tensor],
 ) -> Step | StepWithResources:
     ops = needed_ops(elements, set(fed))
-    placement = placer.place(ops, workplace.store)
+    placement = placer.place(ops, state.store)
     if any(map(is_resource, ops)):
-        return StepWithResources(elements, fed, workplace, resources, placement)
-    return Step(elements, fed, workplace, placement)
+        return StepWithResources(elements, fed, state, resources, placement)
+    return Step(elements, fed, state, placement)
 
 
 def _fetched_element(graph: Graph, fetch: Any) -> Tensor | Operation:

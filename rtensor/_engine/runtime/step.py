@@ -24,7 +24,7 @@ from rtensor._engine.runtime.control import Meter
 from rtensor._engine.runtime.feeds import check_shapes, fed_array
 from rtensor._engine.runtime.placement import Placement
 from rtensor._engine.runtime.plan import Plan, StalePlan
-from rtensor._engine.runtime.planner import Lease, Planner, Workplace
+from rtensor._engine.runtime.planner import PlanBudget, Planner, SessionState
 from rtensor._engine.runtime.split_plan import SplitPlan
 from rtensor._engine.runtime.transactions import copy_of
 
@@ -40,8 +40,8 @@ def _forms(arrays: Sequence[Array]) -> tuple[list[Dims], list[bool]]:
 class _Metered:
     """A plan with control flow, which tells when its bodies have done enough work."""
 
-    def __init__(self, lease: Lease, meter: Meter, when_hot: Callable[[], None]) -> None:
-        self._run, self.explain, self._work_left = lease.plan.run, lease.plan.explain, lease.work
+    def __init__(self, budget: PlanBudget, meter: Meter, when_hot: Callable[[], None]) -> None:
+        self._run, self.explain, self._work_left = budget.plan.run, budget.plan.explain, budget.work
         self._meter, self._when_hot = meter, when_hot
 
     def run(self, arrays: Sequence[Any]) -> list[Any]:
@@ -57,12 +57,12 @@ class _Track:
     """The plan in use for one set of feed shapes, and the runs left until the next."""
 
     plan: Plan | SplitPlan | _Metered
-    _lease: Lease | None = None
+    _budget: PlanBudget | None = None
 
     def __init__(self, planner: Planner, *shapes: tuple[int, ...]) -> None:
         check_shapes(planner.fed, shapes)
         self.planner = planner
-        self._policy = planner.workplace.policy
+        self._policy = planner.state.policy
         self._compiles_next = self._policy == "always" or planner.placement is not None
         self.is_compiled = self._compiles_next
         self.runs_left = 0.0
@@ -74,19 +74,19 @@ class _Track:
         try:
             self._follow(self.planner.compiled(shapes, by_columns) if compiles else self.planner.specialized(shapes))
         except Exception as error:
-            if self._policy == "never" or self.planner.workplace.must_compile or self.planner.placement:
+            if self._policy == "never" or self.planner.state.must_compile or self.planner.placement:
                 raise
-            self._follow(Lease((self._lease or self.planner.general).plan, math.inf, math.inf))
+            self._follow(PlanBudget((self._budget or self.planner.general).plan, math.inf, math.inf))
             self.is_compiled = False
             tiers.warn_of_failure(error)
         else:
             self.is_compiled, self._compiles_next = compiles, True
 
-    def _follow(self, lease: Lease) -> None:
-        self._lease, self.plan = lease, lease.plan
-        self.runs_left = lease.runs
-        if lease.work < math.inf:
-            self.plan = _Metered(lease, self.planner.workplace.meter, self._compile_next)
+    def _follow(self, budget: PlanBudget) -> None:
+        self._budget, self.plan = budget, budget.plan
+        self.runs_left = budget.runs
+        if budget.work < math.inf:
+            self.plan = _Metered(budget, self.planner.state.meter, self._compile_next)
 
     def _compile_next(self) -> None:
         self.runs_left, self._compiles_next = 0, True
@@ -106,12 +106,12 @@ class Step:
         self,
         fetches: Sequence[Tensor | Operation],
         fed: Sequence[Tensor],
-        workplace: Workplace,
+        state: SessionState,
         placement: Placement | None = None,
     ) -> None:
         # An array of just this dtype is fed as it is. Strings always need a look.
         self._feeds = [(x, None if x.dtype._numpy.hasobject else x.dtype._numpy) for x in fed]
-        self._new_planner = functools.partial(Planner, fetches, fed, workplace, placement)
+        self._new_planner = functools.partial(Planner, fetches, fed, state, placement)
         self._forget_plans()
 
     def _forget_plans(self) -> None:
@@ -150,7 +150,7 @@ class Step:
         """
         arrays = [fed_array(tensor, value) for value, (tensor, _) in zip(values, self._feeds, strict=True)]
         track = self._track_for(*(array.shape for array in arrays))
-        store = track.planner.workplace.store
+        store = track.planner.state.store
         plan, parts = track.planner.timed(*_forms(arrays), track.is_compiled, copy_of(store) if is_trial else store)
         results = plan.run_explained(*arrays)
         return results, track.describe(), sorted((part for part in parts if part.start), key=lambda part: part.start)

@@ -101,12 +101,14 @@ def _set_rows(program: Program, node: Node, views: Views) -> None:
     flat = View.of(numbers.source, (numbers.size,))
     map_elements(program, flat, [], lambda nest: nest.store(flat, nest.position))
     fill(program, winners, 0)
-    ballots = _Addressed(winners, range(1), [rows])
+    winner_of_row = _Addressed(winners, range(1), [rows])
 
-    def vote(nest: Nest) -> None:
-        call(nest.kernel, "atomic_max", nest.pointer(ballots.first) + ballots.shift(nest), nest.load(numbers))
+    def keep_latest(nest: Nest) -> None:
+        call(
+            nest.kernel, "atomic_max", nest.pointer(winner_of_row.first) + winner_of_row.shift(nest), nest.load(numbers)
+        )
 
-    ballots.visit(program, [numbers], vote)
+    winner_of_row.visit(program, [numbers], keep_latest)
     targets = _Addressed(table, range(1), [rows])
     results = _Addressed(
         winners._replace(dims=table.dims, strides=(1,) + (0,) * (len(table.dims) - 1)), range(1), [rows]

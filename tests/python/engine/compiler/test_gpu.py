@@ -191,7 +191,7 @@ def test_a_step_on_a_gpu_is_one_graph_that_copies_only_feeds_and_fetches(counts)
     assert [counts[kind] for kind in ("graph", "queued", "wait", "upload", "download", "product")] == [1, 0, 1, 1, 1, 2]
     assert 0 <= counts["bytes", "upload"] - 64 * 40 * 4 <= 256  # with the frame
     assert counts["bytes", "download"] < 512
-    assert {type(value) for value in session._workplace.store.values.values()} == {cuda.DeviceArray}
+    assert {type(value) for value in session._state.store.values.values()} == {cuda.DeviceArray}
 
 
 def test_a_sparse_step_changes_its_table_in_place_on_the_gpu(counts):
@@ -199,12 +199,12 @@ def test_a_sparse_step_changes_its_table_in_place_on_the_gpu(counts):
         ids, table = tf.placeholder(tf.int32, [4]), tf.Variable(tf.ones([1000, 8]))
         step = tf.train.AdagradOptimizer(0.1).minimize(tf.reduce_sum(tf.nn.embedding_lookup(table, ids)))
     session = started()
-    before = session._workplace.store.values[table.op]
+    before = session._state.store.values[table.op]
     for rows in ([1, 2, 3, 4], [1, 1, 1, 1], [5, 6, 5, 7]):
         counts.clear()
         session.run(step, {ids: rows})
     assert (counts["graph"], counts["wait"]) == (1, 1)
-    assert session._workplace.store.values[table.op] is before
+    assert session._state.store.values[table.op] is before
 
 
 def test_towers_on_two_gpus_share_a_variable_on_the_cpu(counts):

@@ -102,7 +102,7 @@ def plan(fetches, feed):
     """With values for the variables, which no GPU is there to compute."""
     with tf.Session() as session, contextlib.suppress(tf.errors.OpError):
         for x in tf.global_variables():
-            session._workplace.store.values[x.op] = np.zeros(x.shape.as_list(), x.dtype.as_numpy_dtype)
+            session._state.store.values[x.op] = np.zeros(x.shape.as_list(), x.dtype.as_numpy_dtype)
         session.run(fetches, feed)
 
 

@@ -154,7 +154,7 @@ def test_waiting_for_a_held_variable_does_not_prolong_the_wait_for_a_signal_hand
 
 
 def test_a_lone_save_copies_nothing_and_later_steps_stay_in_place(session, tmp_path):
-    model, values = Model("sparse"), session._workplace.store.values
+    model, values = Model("sparse"), session._state.store.values
     session.run(tf.global_variables_initializer())
     before = values[model.tables[0].op]
     save(model, session, tmp_path)()
@@ -309,7 +309,7 @@ def test(model, session):
                 session.run(model.step)
         except KeyboardInterrupt:
             steps_in(*session.run(model.state))
-    return len(session._workplace.store.queue)
+    return len(session._state.store.queue)
 """
     assert script(SIGNALS + source, tmp_path, tier, FIND_TESTS) == ["0"] * 4
 
@@ -341,7 +341,7 @@ session.run(w.initializer)
 session.run(slow)
 handled, taken = [], 1
 def handle(*arguments):
-    if not session._workplace.store.queue:  # it came between two runs
+    if not session._state.store.queue:  # it came between two runs
         return soon()
     thread = threading.Thread(target=session.run, args=[slow])
     thread.start()
