@@ -14,6 +14,7 @@ import dask.config
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+
 from distributed import Security
 
 _SETTING = "RTENSOR_CLUSTER_KEY"

@@ -1,5 +1,7 @@
 import dataclasses
 import os
+import subprocess
+import sys
 from unittest import mock
 
 import pytest
@@ -9,6 +11,7 @@ import rtensor as tf
 from rtensor._engine.core.context import EAGER
 from rtensor._engine.core.defaults import switches
 from support import gpus
+from support.paths import ROOT
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -73,3 +76,15 @@ def eager(fresh_graph, monkeypatch):
     EAGER.seed = None
     yield
     assert tf.get_default_graph().get_operations() == []
+
+
+@pytest.fixture
+def run_script(tmp_path):
+    """Runs Python source under the drop-in."""
+
+    def run(source, *arguments):
+        (tmp_path / "script.py").write_text(source)
+        command = [sys.executable, "-m", "rtensor", "run", tmp_path / "script.py", *arguments]
+        return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+
+    return run

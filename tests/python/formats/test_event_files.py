@@ -260,3 +260,13 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         (FOLDER / "events.tfevents").write_bytes(log_a_short_run(scratch).read_bytes())
     tf.train.write_graph(tf.get_default_graph(), FOLDER, "graph.pb", as_text=False)
+
+
+def test_the_projector_finds_its_configuration(tmp_path):
+    projector = tf.contrib.tensorboard.plugins.projector
+    config = projector.ProjectorConfig()
+    config.embeddings.add(tensor_name="words:0").sprite.single_image_dim.append(28)
+    with tf.summary.FileWriter(tmp_path) as writer:
+        projector.visualize_embeddings(writer, config)
+    words = (tmp_path / "projector_config.pbtxt").read_text().split()
+    assert " ".join(words) == 'embeddings { tensor_name: "words:0" sprite { single_image_dim: 28 } }'

@@ -56,3 +56,13 @@ def test_variables_must_be_listed_and_told_apart():
         tf.train.Saver([tf.Variable(1), tf.Variable(2)])
     with pytest.raises(TypeError, match="not a Variable"):
         tf.train.Saver([tf.constant(1)])
+
+
+@pytest.mark.usefixtures("eager")
+def test_the_eager_saver_needs_no_session(tmp_path):
+    weight = tf.Variable(1.0, name="weight")
+    saver = tf.contrib.eager.Saver([weight])
+    prefix = saver.save(tmp_path / "model", global_step=3)
+    weight.assign(2.0)
+    saver.restore(prefix)
+    assert (prefix, weight.numpy()) == (str(tmp_path / "model-3"), 1)

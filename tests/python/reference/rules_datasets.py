@@ -1,6 +1,7 @@
 """What datasets and their iterators give."""
 
 import collections
+import contextlib
 import itertools
 
 import numpy as np
@@ -288,3 +289,17 @@ def mistakes(tf):
         attempt(data.range(tf.placeholder(tf.int64, [])).make_one_shot_iterator),
         attempt(iter, numbers),
     ]
+
+
+def batches_by_length(tf):
+    rows = tf.data.Dataset.from_tensor_slices([3, 1, 4, 1, 5, 2, 6]).map(lambda n: (tf.range(n), n))
+    grouping = tf.contrib.data.group_by_window(lambda x, n: tf.to_int64(-n % 3), lambda key, rest: rest.take(1), 2)
+    bucketing = tf.data.experimental.bucket_by_sequence_length(lambda x, n: n, [2, 5], [1, 2, 3])
+    with tf.Session() as session:
+        found = []
+        for transform in grouping, bucketing:
+            element = rows.apply(transform).make_one_shot_iterator().get_next()
+            with contextlib.suppress(tf.errors.OutOfRangeError):
+                while True:
+                    found.append(session.run(element))
+        return found

@@ -96,3 +96,42 @@ def mistakes_in_an_estimator(tf):
             attempt(_estimator(tf, folder).evaluate, _input(tf), steps=0),
             attempt(list, _estimator(tf, folder).predict(_input(tf), ["other"])),
         ]
+
+
+def an_estimator_for_tpus_without_one(tf):
+    tpu = tf.contrib.tpu
+
+    def batches(params):
+        return tf.data.Dataset.range(12).map(tf.to_float).batch(params["batch_size"])
+
+    def model(features, labels, mode, params):
+        loss = tf.reduce_mean((features - tf.get_variable("w", initializer=0.0)) ** 2) / params["batch_size"]
+        step = tf.train.GradientDescentOptimizer(0.1).minimize(loss, tf.train.get_global_step())
+        metrics = lambda x: {"mean": tf.metrics.mean(x)}, [features]
+        return tpu.TPUEstimatorSpec(mode, None, loss, step, metrics, scaffold_fn=tf.train.Scaffold)
+
+    with tempfile.TemporaryDirectory() as folder:
+        config = tpu.RunConfig(tpu.TPUConfig(num_shards=8), model_dir=folder)
+        estimator = tpu.TPUEstimator(model, None, config, use_tpu=False, train_batch_size=4, eval_batch_size=2)
+        return {key: float(value) for key, value in estimator.train(batches, steps=2).evaluate(batches, 3).items()}
+
+
+def examples_for_a_server(tf):
+    receiver = tf.estimator.export.build_parsing_serving_input_receiver_fn({"n": tf.FixedLenFeature([], tf.int64, 7)})()
+    [(key, fed)] = receiver.receiver_tensors.items()
+    return key, fed.name, tf.Session().run(receiver.features, {fed: [b""]})
+
+
+def an_evaluation_writes_numbers_arrays_and_summaries(tf):
+    def model(features, mode):
+        metrics = {"array": tf.metrics.mean_tensor(features), "own": (tf.summary.scalar("x", 3.0), tf.no_op())}
+        step = tf.assign_add(tf.train.get_global_step(), 1)
+        return tf.estimator.EstimatorSpec(mode, loss=tf.reduce_sum(features), train_op=step, eval_metric_ops=metrics)
+
+    with tempfile.TemporaryDirectory() as folder:
+        estimator = tf.estimator.Estimator(model, folder).train(lambda: tf.ones([2]), steps=1)
+        estimator.evaluate(lambda: tf.ones([2]), steps=1)
+        tf.summary.FileWriterCache.clear()
+        [name] = os.listdir(estimator.eval_dir())
+        events = tf.train.summary_iterator(os.path.join(estimator.eval_dir(), name))
+        return sorted([x.tag, x.WhichOneof("value"), x.simple_value] for event in events for x in event.summary.value)

@@ -1,5 +1,7 @@
 """Names, printed forms, shapes, dtypes, collections and devices."""
 
+import collections
+
 import numpy as np
 
 from reference.harness import attempt
@@ -164,3 +166,19 @@ def dtypes(tf):
     spellings = ("float", "double", "half", float, bool, object, np.uint8, np.dtype("f8"), np.dtype("U3"), 3)
     comparisons = [tf.float32 == np.float32, tf.float32 == "float32", tf.float32 != tf.float64, tf.float32 == "nothing"]
     return [table, [tf.as_dtype(item).name for item in spellings], comparisons, attempt(tf.as_dtype, "float128")]
+
+
+def static_shape_helpers(tf):
+    shape = tf.TensorShape([None, 1, 3])
+    shapes = [attempt(tf.broadcast_static_shape, shape, tf.TensorShape(other)) for other in ([5, 1], None, [2])]
+    return [str(x) for x in shapes], tf.dimension_value(shape[0]), tf.dimension_at_index(shape, 2).value
+
+
+def grouping_by_device(tf):
+    with tf.device("/cpu:0"):
+        placed = tf.constant(1)
+    free = tf.constant(2)
+    for members in ([], [placed], [placed, {"a": free}, placed.op]):
+        tf.group(members)
+    ops = tf.get_default_graph().get_operations()
+    return [(op.name, op.device, sorted(x.name for x in op.control_inputs)) for op in ops], attempt(tf.group, 3)

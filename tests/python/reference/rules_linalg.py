@@ -67,3 +67,9 @@ def factors_have_named_parts(tf):
 def norms_have_linalg_names_too(tf):
     x = tf.constant([[3.0, 4.0], [0.0, 12.0]])
     return tf.Session().run([tf.linalg.global_norm([x, x[0]]), tf.linalg.l2_normalize(x, 1)])
+
+
+def a_triangular_operator(tf):
+    operator, x = tf.linalg.LinearOperatorLowerTriangular(floats(3, 3)), floats(3, 3, seed=1)
+    results = operator.to_dense(), operator.diag_part(), operator.matmul(x, True), operator.solve(x, adjoint_arg=True)
+    return tf.Session().run(results)

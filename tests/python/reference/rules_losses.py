@@ -132,3 +132,20 @@ def bad_metrics_are_refused(tf):
         attempt(tf.metrics.auc, [1], [0.5], curve="roc"),
         attempt(lambda: runs(tf, tf.metrics.auc([1], tf.constant([0.5]) * 3)[1])),
     ]
+
+
+def old_losses_and_metrics(tf):
+    slim, x, p, weights = tf.contrib.slim, tf.constant(floats(2, 3)), tf.constant(fractions(2, 3)), [2.0, 0.0]
+    classes, marks = tf.constant([2, 0]), tf.one_hot([2, 0], 3)
+    slim.losses.absolute_difference(x, p, weights)
+    slim.losses.mean_squared_error(x, p)
+    slim.losses.log_loss(p, marks, weights)
+    slim.losses.sigmoid_cross_entropy(x, marks, weights, 0.1)
+    slim.losses.softmax_cross_entropy(x, marks, weights, 0.1)
+    slim.losses.sparse_softmax_cross_entropy(x, classes[:, None])
+    _, updates = slim.metrics.aggregate_metric_map({"recall": slim.metrics.streaming_recall(p > 0.5, marks)})
+    shares = [tf.contrib.metrics.accuracy(classes, classes // 2, each) for each in (None, [3.0, 1.0])]
+    normalized = tf.nn.batch_norm_with_global_normalization(x, p, p, x, x, 0.1, False)
+    with tf.Session() as session:
+        session.run(tf.local_variables_initializer())
+        return session.run([slim.losses.get_losses(), slim.losses.get_total_loss(), updates, shares, normalized])

@@ -1,5 +1,8 @@
 """Optimisers: their steps, their slots, and users' subclasses."""
 
+import contextlib
+import io
+
 import numpy as np
 
 from reference.harness import attempt, floats
@@ -274,3 +277,27 @@ def a_constant_rate_of_zero_fails_in_the_run(tf):
     steps = [kind(0.0).minimize(w) for kind in (tf.train.FtrlOptimizer, tf.train.ProximalAdagradOptimizer)]
     run = _started(tf).run
     return [(attempt(run, step), run(w)) for step in steps]
+
+
+def lazy_adam_and_its_sizes(tf):
+    table, ids = tf.Variable(floats(3, 2)), tf.placeholder(tf.int32)
+    step = tf.contrib.opt.LazyAdamOptimizer(0.1).minimize(tf.reduce_sum(tf.gather(table, ids) ** 2))
+    with tf.Session() as session, contextlib.redirect_stdout(io.StringIO()) as printed:
+        session.run(tf.global_variables_initializer())
+        for batch in [0, 0, 1], [2]:
+            session.run(step, {ids: batch})
+        sizes = tf.contrib.slim.model_analyzer.analyze_vars(tf.global_variables(), print_info=True)
+        return session.run(tf.global_variables()), sizes, printed.getvalue()
+
+
+def minimizing_with_scipy(tf):
+    x, y, target, losses = tf.Variable(np.ones(2)), tf.Variable(np.float64(0)), tf.placeholder(tf.float64), []
+    loss, interface = tf.reduce_sum((x - target) ** 2) + (y - 1) ** 2, tf.contrib.opt.ScipyOptimizerInterface
+    bounded = interface(loss, var_to_bounds={x: (-1, [1, 9])}, options={"gtol": 1e-9})
+    constrained = interface(loss, equalities=[x[0] + y], inequalities=[1 - x[1]], method="SLSQP", tol=1e-12)
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        bounded.minimize(session, {target: 3}, [loss], loss_callback=losses.append)
+        first = session.run([x, y])
+        constrained.minimize(feed_dict={target: 3})
+        return losses[0], first, session.run([x, y])

@@ -150,3 +150,9 @@ def bad_arguments_are_refused(tf):
     with tf.Session() as session:
         session.run(tf.global_variables_initializer())
         return [attempt(session.run, outputs, {lengths: [1, 2, 3]}), *map(attempt, calls)]
+
+
+@network(names=None)
+def the_cell_that_a_search_found(tf):
+    tf.get_variable_scope().set_initializer(tf.random_uniform_initializer(-2, 2, seed=3))
+    return tf.contrib.rnn.NASCell(2, 1, True)(fed(tf, 2, 3), (fed(tf, 2, 2), fed(tf, 2, 1)))

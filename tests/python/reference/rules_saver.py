@@ -263,3 +263,15 @@ def v1_checkpoints(tf):
             stored = file.read()
         ops = [f"{op.name}:{op.type}" for op in session.graph.get_operations() if op.name.startswith("save")]
         return sorted(os.listdir(folder)), stored, later.run(variables), ops
+
+
+def contrib_names_a_checkpoint_in_its_own_way(tf):
+    tf.Variable([1.0, 2.0], name="x")
+    with tempfile.TemporaryDirectory() as folder, tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        prefix, framework = tf.train.Saver().save(session, os.path.join(folder, "model")), tf.contrib.framework
+        return [
+            framework.list_variables(checkpoint_dir=folder),
+            framework.load_variable(checkpoint_dir=folder, name="x"),
+            framework.load_checkpoint(filepattern=prefix).has_tensor("x"),
+        ]

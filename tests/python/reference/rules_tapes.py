@@ -1,6 +1,8 @@
 """What eager mode brought to graphs: tapes, custom gradients and resource variables."""
 
-from reference.harness import attempt
+import uuid
+
+from reference.harness import attempt, floats
 
 
 def _run(tf, fetches):
@@ -64,3 +66,29 @@ def init_scope_lifts_dependencies(tf):
     with tf.name_scope("outer"), tf.control_dependencies([tf.no_op()]), tf.init_scope():
         x = tf.constant(1)
     return [x.name, len(x.op.control_inputs)]
+
+
+def an_eager_function_in_a_graph(tf):
+    x, calls = tf.placeholder(tf.float32, [2]), []
+
+    def function(x):
+        calls.append(tf.executing_eagerly())
+        for _ in range(len(x.numpy())):
+            x = tf.sin(x)
+        return x, x[0]
+
+    y, first = tf.py_function(function, [x], [tf.float32, tf.float32])
+    results = tf.Session().run([y, first, tf.gradients([y * y, first], x)], {x: floats(2)})
+    return y.op.type, str(y.shape), results, calls
+
+
+def overriding_gradients(tf):
+    name, graph, x = f"Reverse{uuid.uuid4().hex}", tf.get_default_graph(), tf.constant([-0.4, 2.0])
+    tf.RegisterGradient(name)(lambda op, upstream: -upstream * op.inputs[0])
+    tf.NoGradient(f"No{name}")
+    with graph.gradient_override_map({"Round": "Identity", "Relu": name, "Sin": "Unknown", "Cos": f"No{name}"}):
+        ys = [tf.round(x), tf.nn.relu(x), tf.sin(x), tf.cos(x) + x]
+        with graph.gradient_override_map({"Add": name}):
+            ys += [tf.nn.relu(x), tf.add(x, x)]
+    slopes = [_value(tf, tf.gradients, 3 * y, x) for y in [*ys, tf.nn.relu(x)]]
+    return slopes, attempt(tf.RegisterGradient("Relu"), abs)

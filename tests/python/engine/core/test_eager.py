@@ -168,3 +168,10 @@ def test_compat_helpers():
     assert compat.v1.train is tf.train
     with pytest.raises(TypeError, match="got 3"):
         compat.as_bytes(3)
+
+
+@pytest.mark.usefixtures("eager")
+def test_an_eager_variable_is_not_silently_rebound_to_a_tensor():
+    weight = tf.Variable(1.0)
+    with pytest.raises(RuntimeError, match="assign_sub"):
+        weight -= 0.5

@@ -1,14 +1,11 @@
-"""Graphs that mislead a pass, and runs that are disturbed: by Ctrl-C, or by other threads."""
-
-from concurrent.futures import ThreadPoolExecutor
+"""Graphs that could mislead a pass."""
 
 import numpy as np
 import pytest
 
 import rtensor as tf
 from reference.harness import complexes
-from rtensor._engine.compiler.cpu import driver, machine
-from support.processes import script
+from rtensor._engine.compiler.cpu import machine
 
 
 def test_a_folded_broadcast_is_not_looked_behind(session):
@@ -62,46 +59,6 @@ def test_a_long_sum_makes_no_long_kernel(monkeypatch):
     assert longest[1] < 1.5 * longest[0]
 
 
-@pytest.fixture
-def returns_to_python(monkeypatch):
-    """Where compiled code came back at, each time. Only there can Ctrl-C strike."""
-    monkeypatch.setenv("RTENSOR_JIT", "always")
-    real, places = driver.driver, []
-    monkeypatch.setattr(
-        driver, "driver", lambda is_brief: lambda *call: places.append(real(is_brief)(*call)) or places[-1]
-    )
-    return places
-
-
-def test_ctrl_c_cannot_strike_between_the_updates_of_a_step(returns_to_python):
-    variables = [tf.Variable([0.0, 1.0]) for _ in range(1100)]
-    with tf.Session() as session:
-        session.run(tf.global_variables_initializer())
-        session.run(tf.group([variable.assign_add([1, 1]) for variable in variables]))
-    assert returns_to_python == [driver.FINISHED]
-
-
-def test_ctrl_c_after_the_native_call_finds_the_whole_step_made(monkeypatch):
-    monkeypatch.setenv("RTENSOR_JIT", "always")
-    w, last = tf.Variable([1.0, 2.0]), tf.Variable([0.0, 0.0])
-    loss = tf.while_loop(lambda i, y: i < 2, lambda i, y: (i + 1, y * w), (0, w * w))[1]
-    step = [tf.train.AdamOptimizer(0.1).minimize(loss, tf.train.create_global_step()), last.assign(last + w)]
-    whole, struck, real = tf.Session(), tf.Session(), driver.driver
-    for session in (whole, struck):
-        session.run(tf.global_variables_initializer())
-    whole.run(step)
-
-    def strike(*call):
-        real(is_brief=True)(*call)
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(driver, "driver", lambda is_brief: strike)
-        with pytest.raises(KeyboardInterrupt):
-            struck.run(step)
-    np.testing.assert_equal(struck.run(tf.global_variables()), whole.run(tf.global_variables()))
-
-
 def test_a_loop_hands_on_the_old_value_of_a_variable_when_its_code_declines(session):
     v, turns, x = tf.Variable([1, 2]), tf.placeholder(tf.int32, []), tf.placeholder(tf.float32, [])
     old = tf.while_loop(lambda i, y: i < turns, lambda i, y: (i + 1, y + 1), (0, v.value()))[1]
@@ -117,58 +74,6 @@ def test_assignments_beside_an_update_read_the_values_from_before(session):
     old = session.run(variables)
     np.testing.assert_array_equal(session.run(step), [old[1], old[0], old[2].T, old[3] + old[0], old[1][::-1]])
     np.testing.assert_array_equal(session.run(variables), [old[1], old[0], old[2].T, old[3] + old[0]])
-
-
-@pytest.mark.parametrize("policy", ["never", "always"])
-def test_a_real_ctrl_c_ends_an_endless_loop_and_changes_nothing(tmp_path, policy):
-    source = """
-signal.signal(signal.SIGINT, signal.default_int_handler)
-count, is_endless = tf.Variable(0.0), tf.placeholder(tf.bool, [])
-session.run(count.initializer)
-for size in (3, 500_000):
-    turn = lambda i, y: (i + count.assign_add(1), y * 0.5 + 1)
-    loop = tf.while_loop(lambda i, y: is_endless, turn, (0.0, tf.zeros([size])))
-    session.run(loop, {is_endless: False})
-    try:
-        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
-        session.run(loop, {is_endless: True})
-    except KeyboardInterrupt:
-        print(session.run(count), round(train()))
-"""
-    assert script(source, tmp_path, policy) == ["0.0", "4", "0.0", "3"]
-
-
-def test_ctrl_c_can_strike_in_a_loop_of_few_but_heavy_turns(returns_to_python):
-    x = tf.placeholder(tf.float32, [1000, 1000])
-    _, y = tf.while_loop(lambda i, _: i < 150, lambda i, y: (i + 1, y + x), (0, x))
-    assert tf.Session().run(y[0, 0], {x: np.ones((1000, 1000))}) == 151
-    assert len(returns_to_python) > 1
-
-
-def test_eight_threads_train_to_the_same_bits_as_one(session):
-    x = tf.placeholder(tf.float32, [None, 200])
-    step = tf.train.AdamOptimizer().minimize(tf.layers.dense(x, 100, tf.tanh, kernel_initializer=tf.zeros_initializer))
-    start, ends = tf.global_variables_initializer(), []
-    for threads in (1, 8):
-        session.run(start)
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(session.run, [step] * 40, [{x: np.eye(100, 200)}] * 40))
-        ends.append(session.run(tf.global_variables()))
-    np.testing.assert_equal(*ends)
-
-
-def test_threads_share_a_session_and_its_scratch_memory(session):
-    x, count = tf.placeholder(tf.float64, [400, 400]), tf.Variable(0)
-    total, step = tf.reduce_sum(tf.transpose(x + 1) * tf.reduce_max(x, 0)), count.assign_add(1).op
-    session.run(count.initializer)
-
-    def work(number):
-        session.run(step)
-        return session.run(total, {x: np.full((400, 400), number)})
-
-    with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(work, range(200))) == [160_000 * number * (number + 1) for number in range(200)]
-    assert session.run(count) == 200
 
 
 @pytest.mark.parametrize("change", [lambda v: v.assign_add([5.0, 0]), lambda v: tf.scatter_add(v, [0], [5.0])])

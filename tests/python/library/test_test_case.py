@@ -1,0 +1,37 @@
+"""`tf.test.TestCase`."""
+
+import unittest
+
+import numpy as np
+import pytest
+
+import rtensor as tf
+
+
+@pytest.mark.parametrize(
+    ("check", "right", "wrong"),
+    [
+        ("assertAllEqual", [[1, 2]], [[[1, 2]]]),
+        ("assertNotAllEqual", [[1, 3]], [[1, 2]]),
+        ("assertAllClose", [[1, 2.0000001]], [[1, 2.001]]),
+        ("assertNotAllClose", [[1, 2.001]], [[1, 2.0000001]]),
+        ("assertArrayNear", [[1, 2.1], 0.2], [[1, 2.1], 0.05]),
+        ("assertAllGreater", [0], [1]),
+        ("assertAllInRange", [1, 2], [1, 2, False, True]),
+        ("assertAllInSet", [[1, 2, 3]], [[1]]),
+        ("assertDTypeEqual", [np.float32], [np.int32]),
+    ],
+)
+def test_a_test_case_tells_right_from_wrong(check, right, wrong):
+    def outcome(arguments):
+        class Case(tf.test.TestCase):
+            def runTest(self):
+                variable = tf.Variable([1.0, 2.0])
+                with self.test_session():
+                    variable.initializer.run()
+                getattr(self, check)(variable, *arguments)
+
+        Case().run(result := unittest.TestResult())
+        return len(result.errors), len(result.failures)
+
+    assert (outcome(right), outcome(wrong)) == ((0, 0), (0, 1))

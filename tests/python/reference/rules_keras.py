@@ -1,0 +1,42 @@
+"""The parts of Keras that graph-mode programs use."""
+
+import numpy as np
+
+
+def keras_layers_on_tensors(tf):
+    layers, start = tf.keras.layers, tf.keras.initializers.RandomNormal(seed=1)
+
+    class Block(layers.Layer):
+        def __init__(self):
+            super().__init__()
+            penalty = tf.keras.regularizers.l1_l2(0.1, 0.2)
+            self.parts = [layers.Dense(2, "tanh", True, start, kernel_regularizer=penalty), layers.Dropout(0.5)]
+
+        def build(self, shape):
+            self.scale = self.add_weight("scale", [2], initializer="ones")
+
+        def call(self, inputs):
+            return self.parts[1](self.parts[0](inputs)) * self.scale
+
+    with tf.variable_scope("outer", reuse=True, initializer=tf.zeros_initializer()):
+        x = layers.Embedding(5, 2, tf.keras.initializers.RandomUniform(seed=2))(np.float32([[[0, 4], [2, 1]]]))
+        x = layers.MaxPool2D()(layers.LeakyReLU()(layers.Conv2D(3, 2, padding="same", kernel_initializer=start)(x)))
+        block = Block()
+        x = layers.Dense(1, kernel_initializer=start)(block(layers.Flatten()(x)))
+    fetches = x, block.losses
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        named = [[repr(x) for x in group] for group in (tf.trainable_variables(), block.trainable_weights)]
+        return named, tf.get_collection("regularization_losses"), session.run(fetches)
+
+
+def keras_helpers(tf):
+    pad, rows = tf.keras.preprocessing.sequence.pad_sequences, [[1, 2, 3], [], [4]]
+    return [
+        pad(rows),
+        pad(rows, 2, "float32", "post", value=-1),
+        pad([[[1, 2]], [[3, 4], [5, 6]]], 1, truncating="post"),
+        tf.keras.utils.to_categorical([[2], [0]]),
+        tf.keras.utils.to_categorical(1.0, 3, "int8"),
+        tf.keras.utils.normalize(np.array([[3.0, 4.0], [0.0, 0.0]])),
+    ]
