@@ -19,7 +19,7 @@ _COUNTS = {
 @functools.cache
 def _table() -> dict[str, list[str]]:
     """The ops whose outputs are not just `output`."""
-    lines = resources.files("rtensor._formats").joinpath("output_names.txt").read_text().splitlines()
+    lines = resources.files("rtensor._formats.graphs").joinpath("output_names.txt").read_text().splitlines()
     rows = (line.split(": ") for line in lines)
     return {op_type: names.split() for names, op_types in rows for op_type in op_types.split()}
 

@@ -1,7 +1,5 @@
 """Names, printed forms, shapes, dtypes, collections and devices."""
 
-import collections
-
 import numpy as np
 
 from reference.harness import attempt

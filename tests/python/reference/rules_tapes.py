@@ -90,5 +90,5 @@ def overriding_gradients(tf):
         ys = [tf.round(x), tf.nn.relu(x), tf.sin(x), tf.cos(x) + x]
         with graph.gradient_override_map({"Add": name}):
             ys += [tf.nn.relu(x), tf.add(x, x)]
-    slopes = [_value(tf, tf.gradients, 3 * y, x) for y in [*ys, tf.nn.relu(x)]]
+    slopes = [attempt(lambda y: tf.Session().run(tf.gradients(3 * y, x)), y) for y in [*ys, tf.nn.relu(x)]]
     return slopes, attempt(tf.RegisterGradient("Relu"), abs)
