@@ -69,7 +69,7 @@ view_savedmodel <- function(model_dir) {
   }
   logs <- tempfile("rtensor-")
   writer <- tf$summary$FileWriter(logs)
-  writer$add_graph(import("rtensor.saved_model._folder")$read(dirname(files))$meta_graphs[[0L]]$graph_def)
+  writer$add_graph(import("rtensor._formats.graphs.saved_models")$read(dirname(files))$meta_graphs[[0L]]$graph_def)
   writer$close()
   tensorboard(logs)
 }

@@ -1,7 +1,7 @@
 """`tf.lookup`."""
 
 from rtensor._engine.core.missing import missing_name
-from rtensor.data._tables import (
+from rtensor.data.tables import (
     KeyValueTensorInitializer,
     StaticHashTable,
     StaticVocabularyTable,

@@ -9,7 +9,7 @@ from rtensor._engine.core.dtypes import float32
 from rtensor._engine.core.missing import missing_name
 from rtensor._engine.core.scopes import GraphKeys, add_to_collection, control_dependencies, get_collection, name_scope
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import constants, elementary, logic, shapes
+from rtensor._engine.ops import constants, cross_entropy, elementary, logic, shapes
 from rtensor._engine.ops.activations import relu
 from rtensor._engine.ops.arithmetic import (
     add,
@@ -25,8 +25,7 @@ from rtensor._engine.ops.build import convert, either
 from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.dependencies import stop_gradient
 from rtensor._engine.ops.reductions import reduce_sum
-from rtensor.nn import _losses
-from rtensor.nn._weights import broadcast_weights, check_weights, line_up, without_spare_axis
+from rtensor.nn.weights import broadcast_weights, check_weights, line_up, without_spare_axis
 
 __all__ = [
     "Reduction", "absolute_difference", "add_loss", "compute_weighted_loss", "cosine_distance", "get_losses",
@@ -252,7 +251,7 @@ def sigmoid_cross_entropy(
         labels, logits = _as_floats(multi_class_labels, logits, logits.dtype)
         if label_smoothing > 0:
             labels = labels * (1 - label_smoothing) + 0.5 * label_smoothing
-        losses = _losses.sigmoid_cross_entropy_with_logits(labels=labels, logits=logits, name="xentropy")
+        losses = cross_entropy.sigmoid_cross_entropy_with_logits(labels=labels, logits=logits, name="xentropy")
         return compute_weighted_loss(losses, weights, own, loss_collection, reduction)
 
 
@@ -273,7 +272,7 @@ def softmax_cross_entropy(
             share = label_smoothing / cast(shapes.shape(labels)[-1], logits.dtype)
             labels = labels * (1 - label_smoothing) + share
         labels = stop_gradient(labels, "labels_stop_gradient")
-        losses = _losses.softmax_cross_entropy_with_logits_v2(labels, logits, name="xentropy")
+        losses = cross_entropy.softmax_cross_entropy_with_logits_v2(labels, logits, name="xentropy")
         return compute_weighted_loss(losses, weights, own, loss_collection, reduction)
 
 
@@ -289,7 +288,7 @@ def sparse_softmax_cross_entropy(
     with _scope(scope, "sparse_softmax_cross_entropy_loss", labels, logits, weights) as own:
         labels, logits = line_up(labels, logits, class_axes=1)
         weights = without_spare_axis(convert(weights), labels)
-        losses = _losses.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=logits, name="xentropy")
+        losses = cross_entropy.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=logits, name="xentropy")
         return compute_weighted_loss(losses, weights, own, loss_collection, reduction)
 
 

@@ -58,8 +58,8 @@ from rtensor._engine.ops.segments import (
     unsorted_segment_sqrt_n,
 )
 from rtensor._engine.ops.shapes import invert_permutation
+from rtensor._engine.ops.softmax import log_softmax, softmax
 from rtensor._engine.ops.special import *
-from rtensor.nn._metrics import in_top_k, zero_fraction
-from rtensor.nn._softmax import log_softmax, softmax
+from rtensor.nn import in_top_k, zero_fraction
 
 __getattr__ = _missing_name(__name__)

@@ -42,9 +42,9 @@ def problems(path: str) -> list[str]:
     if reader := _READERS.get(os.path.splitext(path)[1].lower()):
         return [f"{path}:{line}: {text}" for line, text in names.missing(reader(Path(path).read_bytes(), path))]
     if model_paths.is_caffe(path):
-        from rtensor.caffe import _reports
+        from rtensor.caffe import reports
 
-        return _reports.problems(path)
+        return reports.problems(path)
     if prefix := model_paths.checkpoint_prefix(path):
         checkpoint = open_checkpoint(prefix)
         for name in checkpoint.entries:

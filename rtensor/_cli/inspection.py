@@ -13,10 +13,10 @@ from rtensor._engine.core.dims import Dims, element_count, show
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.tensor import Tensor
 from rtensor._formats.checkpoints.checkpoint_files import open_checkpoint
+from rtensor._formats.graphs import saved_models
 from rtensor._formats.graphs.nodes import stored_dtype
 from rtensor._formats.protos.model_messages import MetaGraphDef, SavedModel
 from rtensor._formats.terminal import in_columns, printable
-from rtensor.saved_model import _folder
 
 #: Ops whose outputs are no results of a model, even if nothing reads them.
 _NOT_OUTPUTS = frozenset({"Const", "Identity", "Placeholder", "PlaceholderWithDefault", "Snapshot", "VariableV2"})
@@ -24,9 +24,9 @@ _NOT_OUTPUTS = frozenset({"Const", "Identity", "Placeholder", "PlaceholderWithDe
 
 def describe(path: str) -> str:
     if model_paths.is_caffe(path):
-        from rtensor.caffe import _reports
+        from rtensor.caffe import reports
 
-        return _reports.describe(path)
+        return reports.describe(path)
     file = model_paths.model_file(path)
     prefix = model_paths.checkpoint_prefix(file)
     if prefix is None and os.path.isdir(file):
@@ -60,7 +60,7 @@ def _model(path: str) -> Iterator[str]:
             yield from _table(f"Outputs of {key}", _signature_rows(signature.outputs))
         if not meta_graph.signature_def:
             yield from _graph(model_paths.imported(path, meta_graph.graph_def))
-    if prefix := model_paths.checkpoint_prefix(_folder.variables_prefix(os.path.dirname(path))):
+    if prefix := model_paths.checkpoint_prefix(saved_models.variables_prefix(os.path.dirname(path))):
         yield from _checkpoint(prefix)
 
 

@@ -8,13 +8,12 @@ from typing import Any
 
 from rtensor._engine.core.graph import Graph
 from rtensor._formats.checkpoints import bundle, checkpoint_files
-from rtensor._formats.graphs import importer, model_files
-from rtensor.saved_model import _folder
+from rtensor._formats.graphs import importer, model_files, saved_models
 from rtensor.train import checkpoints
 
 
 def is_caffe(path: str) -> bool:
-    from rtensor.caffe._reports import SUFFIXES
+    from rtensor.caffe.reports import SUFFIXES
 
     return path.endswith(SUFFIXES)
 
@@ -31,7 +30,7 @@ def checkpoint_prefix(path: str) -> str | None:
 
 def model_file(path: str) -> str:
     """The file with the graphs, if `path` is the folder of a SavedModel."""
-    return _folder.model_path(path) or path
+    return saved_models.model_path(path) or path
 
 
 def read(path: str) -> Any:

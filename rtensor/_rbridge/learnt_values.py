@@ -4,10 +4,7 @@ from typing import Any
 
 import rtensor as tf
 from rtensor._engine.variables.eager import EagerVariable
-from rtensor.caffe._blob import Blob
-from rtensor.caffe._layer import Layer
-from rtensor.caffe._net import Net
-from rtensor.caffe._solver import Solver
+from rtensor.caffe import Blob, Layer, Net, Solver
 
 _MODELS = (Layer, Net, Solver, tf.layers.Layer, tf.train.Checkpoint, tf.train.MonitoredSession, tf.train.Optimizer)
 

@@ -11,11 +11,11 @@ from rtensor._engine.core.errors import FailedPreconditionError, Refusal
 from rtensor._engine.runtime.resources import Resource
 from rtensor._engine.runtime.session import Session
 from rtensor._rbridge.packing import packed, unpacked
-from rtensor.data._iterators import _Cursor
-from rtensor.data._queue_state import Queue
-from rtensor.data._readers import _Reader
-from rtensor.data._streams import shared
-from rtensor.data._table_state import _Table
+from rtensor.data.iterators import _Cursor
+from rtensor.data.queue_state import Queue
+from rtensor.data.readers import _Reader
+from rtensor.data.streams import shared
+from rtensor.data.table_state import _Table
 
 
 def saved(session: Session) -> dict[str, tuple[Any, ...]]:

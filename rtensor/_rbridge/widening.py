@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.control._owners import inside
+from rtensor._engine.control.owners import inside
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.body import Body
 from rtensor._engine.core.dtypes import DType
@@ -20,7 +20,7 @@ from rtensor._engine.ops.build import add_output, apply, enlist
 from rtensor._engine.ops.constants import placeholder
 from rtensor._engine.runtime.resources import HANDLE, OPAQUE
 from rtensor._rbridge.arguments import RFunction
-from rtensor.distributed._shards import Rows
+from rtensor.distributed.shards import Rows
 
 _WIDER = {dtypes.float16: dtypes.float64, dtypes.float32: dtypes.float64, dtypes.complex64: dtypes.complex128}
 

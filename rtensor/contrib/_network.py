@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rtensor._engine.variables.variable import Variable
-from rtensor.layers._base import Layer
+from rtensor.layers import Layer
 
 
 class Network(Layer):

@@ -18,8 +18,8 @@ from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.reductions import reduce_logsumexp, reduce_max, reduce_sum
 from rtensor._engine.ops.sequences import roll, sequence_mask
 from rtensor._engine.variables.scopes import get_variable
-from rtensor.layers._input_spec import known_size
-from rtensor.nn._steps import size_of, swap_time
+from rtensor.layers.input_spec import known_size
+from rtensor.nn.time_steps import size_of, swap_time
 
 __all__ = [
     "crf_binary_score", "crf_decode", "crf_log_likelihood", "crf_log_norm", "crf_sequence_score", "crf_unary_score",

@@ -16,7 +16,7 @@ from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.variables.sharing import EagerVariableStore
 from rtensor._engine.variables.variable import Variable
 from rtensor.contrib._network import Network
-from rtensor.data._iterators import EagerIterator as Iterator
+from rtensor.data.iterators import EagerIterator as Iterator
 
 __all__ = [
     "EagerVariableStore",

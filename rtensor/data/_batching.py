@@ -17,7 +17,7 @@ from rtensor._engine.core.dims import Dims, show
 from rtensor._engine.core.errors import DataLossError, OpError, Refusal
 from rtensor._engine.core.opdef import Input
 from rtensor._engine.core.static import Array
-from rtensor.data._streams import DATASET, Items, Source, Visit, counts, each, mixed, positive, register_dataset
+from rtensor.data.streams import DATASET, Items, Source, Visit, counts, each, mixed, positive, register_dataset
 
 DROP_REMAINDER = Input("drop_remainder", dtypes.bool)
 #: The most elements that `with_maps_done` makes at once.

@@ -14,7 +14,7 @@ from rtensor._engine.core.dtypes import string
 from rtensor._engine.core.errors import OpError
 from rtensor._engine.core.opdef import Input
 from rtensor._formats.durable import op_errors
-from rtensor.data._streams import DATASET, Items, Source, Visit, register_dataset, shared
+from rtensor.data.streams import DATASET, Items, Source, Visit, register_dataset, shared
 
 #: The system reads less than 2 GiB in one call.
 _PIECE = 2**30

@@ -8,7 +8,7 @@ from typing import Any
 
 from rtensor._engine.runtime.planner import SessionState
 from rtensor.data._functions import Function, Runner, Signature
-from rtensor.data._streams import Visit
+from rtensor.data.streams import Visit
 
 
 def bound(function: Function, captured: Sequence[Any], visit: Visit, on_batches: bool = False) -> Callable[..., Any]:

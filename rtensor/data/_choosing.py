@@ -6,7 +6,7 @@ import itertools
 
 from rtensor._engine.core.errors import OpError, Refusal
 from rtensor.data._batching import with_maps_done
-from rtensor.data._streams import DATASET, Items, Source, Visit, counts, positive, register_dataset
+from rtensor.data.streams import DATASET, Items, Source, Visit, counts, positive, register_dataset
 
 _NO_END = 2**63 - 1
 

@@ -14,10 +14,10 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import shapes
 from rtensor._engine.ops.build import convert
 from rtensor._formats.records import input_files
-from rtensor.data import _csv
-from rtensor.data._dataset import Dataset, made
-from rtensor.data._streams import Items, Source, counts, mixed, positive, register_dataset
+from rtensor.data import csv
 from rtensor.data._structure import Spec
+from rtensor.data.dataset import Dataset, made
+from rtensor.data.streams import Items, Source, counts, mixed, positive, register_dataset
 
 _TEXT = Spec(dtypes.string, ())
 _NAMES, _COMPRESSION = Input("filenames", dtypes.string), Input("compression_type", dtypes.string)
@@ -50,8 +50,8 @@ def _whole_records(read: Callable[[str, str], Iterator[bytes]], names: Any, comp
 
 def _table(names: Any, compression: bytes, buffer_size: int, header: bool, *settings: Any) -> Source:
     delimiter, use_quotes, missing, selected, *defaults = settings
-    parser = _csv.Parser(defaults, delimiter, use_quotes, missing, selected.tolist())
-    return _reading(names, compression, lambda path, kind: _csv.read_table(path, kind, header, parser))
+    parser = csv.Parser(defaults, delimiter, use_quotes, missing, selected.tolist())
+    return _reading(names, compression, lambda path, kind: csv.read_table(path, kind, header, parser))
 
 
 register_dataset("TextLineDataset", _FILES, functools.partial(_whole_records, input_files.lines))

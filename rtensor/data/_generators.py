@@ -12,7 +12,7 @@ from rtensor._engine.core import errors
 from rtensor._engine.core.dims import are_compatible, show
 from rtensor._engine.core.values import cast_array
 from rtensor.data import _structure
-from rtensor.data._streams import Items, Source, Visit, mixed, register_dataset
+from rtensor.data.streams import Items, Source, Visit, mixed, register_dataset
 
 
 def checked(generator: Callable[..., Any], specs: Any) -> Callable[..., Items]:

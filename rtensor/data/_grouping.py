@@ -15,9 +15,9 @@ from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.runtime.resources import OPAQUE
-from rtensor.data._dataset import Dataset, made
-from rtensor.data._streams import DATASET, Items, Source, Visit, register_dataset, shared
 from rtensor.data._structure import Spec
+from rtensor.data.dataset import Dataset, made
+from rtensor.data.streams import DATASET, Items, Source, Visit, register_dataset, shared
 
 
 def _windows(source: Source) -> Source:

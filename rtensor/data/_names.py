@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from rtensor.data._dataset import Dataset
 from rtensor.data._file_datasets import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
-from rtensor.data._iterators import Iterator, make_initializable_iterator, make_one_shot_iterator
 from rtensor.data._options import Options
 from rtensor.data._structure import Elements
+from rtensor.data.dataset import Dataset
+from rtensor.data.iterators import Iterator, make_initializable_iterator, make_one_shot_iterator
 
 __all__ = [
     "Dataset",

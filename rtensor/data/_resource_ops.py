@@ -9,7 +9,7 @@ from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.static import Array
 from rtensor._engine.ops.shape_rules import no_outputs, scalar_shape
 from rtensor._engine.runtime.resources import HANDLE, Resource, boxed
-from rtensor.data._streams import CARRIED
+from rtensor.data.streams import CARRIED
 
 
 def register_resource(op_type: str, make: Callable[..., Resource], *attrs: str) -> None:

@@ -25,8 +25,8 @@ from rtensor._engine.ops.strings import (
     string_to_number,
     substr,
 )
-from rtensor.data._csv import decode_csv
-from rtensor.data._examples import (
+from rtensor.data.csv import decode_csv
+from rtensor.data.examples import (
     FixedLenFeature,
     FixedLenSequenceFeature,
     VarLenFeature,
@@ -34,9 +34,9 @@ from rtensor.data._examples import (
     parse_single_example,
     parse_single_sequence_example,
 )
-from rtensor.data._files import matching_files, read_file, write_file
-from rtensor.data._queues import FIFOQueue, PaddingFIFOQueue, QueueBase, RandomShuffleQueue
-from rtensor.data._readers import (
+from rtensor.data.files import matching_files, read_file, write_file
+from rtensor.data.queues import FIFOQueue, PaddingFIFOQueue, QueueBase, RandomShuffleQueue
+from rtensor.data.readers import (
     FixedLengthRecordReader,
     IdentityReader,
     ReaderBase,
@@ -44,7 +44,7 @@ from rtensor.data._readers import (
     TFRecordReader,
     WholeFileReader,
 )
-from rtensor.data._tables import tables_initializer
+from rtensor.data.tables import tables_initializer
 
 __all__ = [
     "FIFOQueue",

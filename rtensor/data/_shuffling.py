@@ -21,7 +21,7 @@ from rtensor._engine.ops import logic, seeds
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.philox import Stream
 from rtensor.data._batching import with_maps_done
-from rtensor.data._streams import DATASET, Items, Source, Visit, counts, positive, register_dataset
+from rtensor.data.streams import DATASET, Items, Source, Visit, counts, positive, register_dataset
 
 
 def _words(state: Array) -> Iterator[int]:

@@ -11,9 +11,9 @@ from rtensor._formats.protos.examples import (
     Int64List,
     SequenceExample,
 )
-from rtensor.data import _runners as queue_runner
-from rtensor.data._files import match_filenames_once
-from rtensor.data._producers import (
+from rtensor.data import runners as queue_runner
+from rtensor.data.files import match_filenames_once
+from rtensor.data.producers import (
     batch,
     batch_join,
     input_producer,
@@ -24,7 +24,7 @@ from rtensor.data._producers import (
     slice_input_producer,
     string_input_producer,
 )
-from rtensor.data._runners import Coordinator, QueueRunner, add_queue_runner, start_queue_runners
+from rtensor.data.runners import Coordinator, QueueRunner, add_queue_runner, start_queue_runners
 
 __all__ = [
     "BytesList",

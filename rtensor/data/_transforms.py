@@ -15,7 +15,7 @@ from rtensor._engine.core.opdef import Input
 from rtensor.data._batching import DROP_REMAINDER
 from rtensor.data._calls import bound
 from rtensor.data._functions import Function
-from rtensor.data._streams import (
+from rtensor.data.streams import (
     DATASET,
     Items,
     Map,

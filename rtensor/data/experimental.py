@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from rtensor._engine.core.missing import missing_name
-from rtensor.data._dataset import Dataset, made
 from rtensor.data._file_datasets import CsvDataset
 from rtensor.data._grouping import bucket_by_sequence_length, group_by_window
 from rtensor.data._transforms import AUTOTUNE
+from rtensor.data.dataset import Dataset, made
 
 __all__ = [
     "AUTOTUNE",

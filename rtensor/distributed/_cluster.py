@@ -22,8 +22,8 @@ from rtensor._engine.core.errors import FailedPreconditionError, UnavailableErro
 from rtensor.distributed import _credentials, _fingerprint
 from rtensor.distributed._hosting import LocalCluster
 from rtensor.distributed._run_order import RunOrder
-from rtensor.distributed._shards import Rows
 from rtensor.distributed._worker import Address, Task, hold_computed
+from rtensor.distributed.shards import Rows
 
 _TARGET = re.compile(r"dask://(?:local|(?P<address>[^/]+:\d+)(?P<task>/job:[^/]+/task:\d+)?)")
 #: Seconds between looks at the workers' health during a wait.

@@ -17,8 +17,8 @@ from rtensor._engine.runtime.resources import is_resource
 from rtensor._formats.graphs.op_types import REASON
 from rtensor.distributed._flow import Flow, Source, Version, refs
 from rtensor.distributed._parts import Record, Stage, StageKey, given_name, record_of
-from rtensor.distributed._shards import rows_behind
 from rtensor.distributed._tasks import CLIENT, Homes, needs_client
+from rtensor.distributed.shards import rows_behind
 
 #: For each home, the highest level that an op waits for.
 _Marks: TypeAlias = Mapping[str, int]

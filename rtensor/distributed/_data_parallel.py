@@ -20,7 +20,7 @@ from rtensor._engine.ops import arithmetic, joining, reductions
 from rtensor._engine.ops.build import copy_op
 from rtensor._engine.passes.lower import needed_ops
 from rtensor._engine.runtime.feeds import fed_tensor
-from rtensor.distributed import _shards
+from rtensor.distributed import shards
 from rtensor.distributed._row_rules import GENERATORS, keeps_rows_apart, reduces_rows
 from rtensor.distributed._tasks import task_named
 
@@ -67,7 +67,7 @@ def _tables(graph: Graph, data: Mapping[Any, Any], shard_count: int) -> dict[Ten
     for x in tensors:
         if not _may_have_rows(x):
             raise ValueError(f"{x.name} has shape {x.shape}. To be sharded, its first size must be None.")
-    tables = {x: _shards.as_table(x, value) for x, value in zip(tensors, data.values(), strict=True)}
+    tables = {x: shards.as_table(x, value) for x, value in zip(tensors, data.values(), strict=True)}
     counts = {x.name: table.shape[0] for x, table in tables.items()}
     if len(set(counts.values())) > 1 or min(counts.values()) < shard_count:
         raise ValueError(f"All of data must have the same number of rows, at least {shard_count}, but has {counts}.")
@@ -90,7 +90,7 @@ class _Split:
 
     def __init__(self, tables: Mapping[Tensor, Any], tasks: Sequence[str]) -> None:
         row_count = next(iter(tables.values())).shape[0]
-        bounds = _shards.boundaries(row_count, len(tasks))
+        bounds = shards.boundaries(row_count, len(tasks))
         self._shares = [(stop - start) / row_count for start, stop in bounds]
         self._tasks = tasks
         self._scopes = [f"{graph_of(list(tables)).unique_name('shard')}/" for _ in tasks]
@@ -98,7 +98,7 @@ class _Split:
         self._wholes: dict[Tensor, Tensor] = {}
         self._stand_ins: dict[Operation, list[Operation]] = {}
         for x, table in tables.items():
-            self._copies[x] = self._on_shards(lambda k, x=x, t=table: _shards.shard(x, t[slice(*bounds[k])]))
+            self._copies[x] = self._on_shards(lambda k, x=x, t=table: shards.shard(x, t[slice(*bounds[k])]))
 
     def _on_shards(self, make: Callable[..., Any]) -> list[Any]:
         made = []

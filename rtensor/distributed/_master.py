@@ -27,8 +27,8 @@ from rtensor._engine.runtime.resources import Resources
 from rtensor.distributed._cluster import Cluster
 from rtensor.distributed._cutting import Cut
 from rtensor.distributed._parts import Copy, Part, Record, given_name
-from rtensor.distributed._shards import rows_behind
 from rtensor.distributed._tasks import ANYWHERE, CLIENT, Homes, first_worker, tasks_of
+from rtensor.distributed.shards import rows_behind
 
 
 class Master:

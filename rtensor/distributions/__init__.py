@@ -2,10 +2,10 @@
 
 from rtensor._engine.core.missing import missing_name as _missing_name
 from rtensor.distributions._base import FULLY_REPARAMETERIZED, NOT_REPARAMETERIZED, Distribution, kl_divergence
-from rtensor.distributions._continuous import Laplace, Normal, StudentT, Uniform
-from rtensor.distributions._counts import DirichletMultinomial, Multinomial
-from rtensor.distributions._discrete import Bernoulli, Categorical
-from rtensor.distributions._gamma import Beta, Dirichlet, Exponential, Gamma
+from rtensor.distributions.continuous import Laplace, Normal, StudentT, Uniform
+from rtensor.distributions.counts import DirichletMultinomial, Multinomial
+from rtensor.distributions.discrete import Bernoulli, Categorical
+from rtensor.distributions.gamma import Beta, Dirichlet, Exponential, Gamma
 
 __all__ = [
     "FULLY_REPARAMETERIZED", "NOT_REPARAMETERIZED", "Bernoulli", "Beta", "Categorical", "Dirichlet",

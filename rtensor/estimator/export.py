@@ -10,7 +10,7 @@ from rtensor._engine.core.dtypes import string
 from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.missing import missing_name
 from rtensor._engine.ops.constants import placeholder
-from rtensor.data._examples import parse_example
+from rtensor.data.examples import parse_example
 from rtensor.saved_model import signature_def_utils as signatures
 
 __all__ = [

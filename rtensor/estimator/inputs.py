@@ -14,7 +14,7 @@ from rtensor._engine.core.missing import missing_name
 from rtensor._engine.core.scopes import get_default_graph, name_scope
 from rtensor._engine.core.static import Array
 from rtensor._engine.ops import seeds
-from rtensor.data._dataset import Dataset
+from rtensor.data.dataset import Dataset
 from rtensor.nn._counts import skip_to
 
 __all__ = ["numpy_input_fn", "pandas_input_fn"]

@@ -20,8 +20,8 @@ from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.ops.reductions import reduce_all
 from rtensor._engine.ops.sparse_features import cross_hashed
 from rtensor._engine.ops.sparse_tensor import SparseTensor
-from rtensor.data._examples import VarLenFeature
-from rtensor.data._tables import index_table_from_file, index_table_from_tensor
+from rtensor.data.examples import VarLenFeature
+from rtensor.data.tables import index_table_from_file, index_table_from_tensor
 from rtensor.feature_column._columns import CategoryColumn, Features, feature, of_kind
 from rtensor.gfile import GFile
 

@@ -11,11 +11,11 @@ from rtensor._engine.core import dtypes
 from rtensor._engine.core.scopes import GraphKeys, get_collection
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, joining, products
+from rtensor._engine.ops.bias import bias_add
 from rtensor._engine.variables.scopes import get_variable, variable_scope
 from rtensor.feature_column._columns import CategoryColumn, Column, Features, VectorColumn, of_kind
-from rtensor.layers._arguments import ZEROS
-from rtensor.nn._dense import bias_add
-from rtensor.nn._sparse_embedding import safe_embedding_lookup_sparse
+from rtensor.layers.arguments import ZEROS
+from rtensor.nn import safe_embedding_lookup_sparse
 
 __all__ = ["input_layer", "linear_model", "make_parse_example_spec"]
 

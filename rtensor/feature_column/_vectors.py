@@ -20,10 +20,10 @@ from rtensor._engine.ops.reductions import reduce_sum
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor._engine.variables.initializers import TruncatedNormal
 from rtensor._engine.variables.scopes import get_variable
-from rtensor.data._examples import FixedLenFeature
+from rtensor.data.examples import FixedLenFeature
 from rtensor.feature_column._columns import CategoryColumn, Features, VectorColumn, feature, of_kind
-from rtensor.nn._sparse_embedding import safe_embedding_lookup_sparse
-from rtensor.nn._steps import size_of
+from rtensor.nn import safe_embedding_lookup_sparse
+from rtensor.nn.time_steps import size_of
 
 __all__ = ["bucketized_column", "embedding_column", "indicator_column", "numeric_column"]
 

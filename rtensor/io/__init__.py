@@ -3,8 +3,8 @@
 from rtensor._engine.core.missing import missing_name
 from rtensor._engine.ops.string_parts import decode_raw
 from rtensor._engine.ops.strings import decode_base64, encode_base64
-from rtensor.data._csv import decode_csv
-from rtensor.data._examples import (
+from rtensor.data.csv import decode_csv
+from rtensor.data.examples import (
     FixedLenFeature,
     FixedLenSequenceFeature,
     VarLenFeature,
@@ -12,9 +12,9 @@ from rtensor.data._examples import (
     parse_single_example,
     parse_single_sequence_example,
 )
-from rtensor.data._files import match_filenames_once, matching_files, read_file, write_file
-from rtensor.data._queues import PaddingFIFOQueue, QueueBase, RandomShuffleQueue
-from rtensor.image._codecs import decode_bmp, decode_gif, decode_image, decode_jpeg, decode_png, encode_jpeg, is_jpeg
+from rtensor.data.files import match_filenames_once, matching_files, read_file, write_file
+from rtensor.data.queues import PaddingFIFOQueue, QueueBase, RandomShuffleQueue
+from rtensor.image import decode_bmp, decode_gif, decode_image, decode_jpeg, decode_png, encode_jpeg, is_jpeg
 from rtensor.io import gfile
 from rtensor.python_io import TFRecordCompressionType, TFRecordOptions, TFRecordWriter, tf_record_iterator
 from rtensor.train.graph_files import write_graph

@@ -15,8 +15,8 @@ from rtensor._engine.ops import activations, casts
 from rtensor._engine.ops.build import convert
 from rtensor._engine.variables.scopes import VariableScope
 from rtensor._engine.variables.variable import Variable
-from rtensor.layers._arguments import as_activation, as_initializer, as_regularizer
-from rtensor.nn._embedding import embedding_lookup
+from rtensor.layers.arguments import as_activation, as_initializer, as_regularizer
+from rtensor.nn import embedding_lookup
 
 __all__ = [
     "Activation", "AveragePooling2D", "Conv1D", "Conv2D", "Dense", "Dropout", "Embedding", "Flatten", "Layer",

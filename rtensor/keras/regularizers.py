@@ -1,7 +1,7 @@
 """`tf.keras.regularizers`: functions from weights to a penalty."""
 
 from rtensor._engine.core.missing import missing_name
-from rtensor.layers._arguments import L1L2
+from rtensor.layers.arguments import L1L2
 
 __all__ = ["L1L2", "l1", "l1_l2", "l2"]
 

@@ -6,8 +6,6 @@ from rtensor.layers._convolutions import Conv1D, Conv2D, Conv2DTranspose, Conv3D
 from rtensor.layers._core import Dense, Dropout, Flatten
 from rtensor.layers._functions import dropout, flatten
 from rtensor.layers._functions import function_for as _function_for
-from rtensor.layers._input_spec import InputSpec
-from rtensor.layers._normalization import BatchNormalization
 from rtensor.layers._pooling import (
     AveragePooling1D,
     AveragePooling2D,
@@ -17,6 +15,8 @@ from rtensor.layers._pooling import (
     MaxPooling3D,
 )
 from rtensor.layers._separable import SeparableConv1D, SeparableConv2D
+from rtensor.layers.input_spec import InputSpec
+from rtensor.layers.normalization import BatchNormalization
 
 __all__ = [
     "AveragePooling1D",

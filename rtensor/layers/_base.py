@@ -24,10 +24,10 @@ from rtensor._engine.ops import casts, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.variables.scopes import VariableScope, get_variable, variable_scope
 from rtensor._engine.variables.variable import Variable, VariableAggregation, VariableSynchronization
-from rtensor.layers._arguments import as_initializer, as_regularizer
 from rtensor.layers._dependents import dependents
-from rtensor.layers._input_spec import check_inputs
 from rtensor.layers._naming import numbered, snake_case
+from rtensor.layers.arguments import as_initializer, as_regularizer
+from rtensor.layers.input_spec import check_inputs
 
 #: Keywords of Keras's layers that have no effect on one of `tf.layers`.
 _DESCRIPTIVE = {"input_shape", "input_dim", "batch_input_shape", "batch_size", "autocast"}

@@ -8,14 +8,14 @@ from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
 from rtensor._engine.ops import joining, shapes
+from rtensor._engine.ops.bias import bias_add
+from rtensor._engine.ops.convolution import conv2d_transpose, conv3d_transpose
 from rtensor._engine.ops.windows import LAYOUTS
-from rtensor.layers._arguments import ZEROS, as_data_format, as_sizes, one_of
 from rtensor.layers._core import Weighted
-from rtensor.layers._input_spec import InputSpec, after_windows, known_size
-from rtensor.nn._convolution import conv2d_transpose, conv3d_transpose
+from rtensor.layers.arguments import ZEROS, as_data_format, as_sizes, one_of
+from rtensor.layers.input_spec import InputSpec, after_windows, known_size
 from rtensor.nn._counts import skip_ops
-from rtensor.nn._dense import bias_add
-from rtensor.nn._general import convolve, prepare_convolution
+from rtensor.nn.dilation import convolve, prepare_convolution
 
 
 class Convolution(Weighted):

@@ -11,13 +11,13 @@ from rtensor._engine.core.scopes import get_default_graph
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.ops import casts, contractions, dependencies, products, shapes
+from rtensor._engine.ops.bias import bias_add
 from rtensor._engine.ops.build import convert
-from rtensor.layers._arguments import ZEROS, as_activation, as_data_format
 from rtensor.layers._base import Layer
-from rtensor.layers._flags import COND_PREAMBLE, choose, known_flag
-from rtensor.layers._input_spec import InputSpec, known_size
-from rtensor.nn._dense import bias_add
-from rtensor.nn._dropout import dropout
+from rtensor.layers.arguments import ZEROS, as_activation, as_data_format
+from rtensor.layers.flags import COND_PREAMBLE, choose, known_flag
+from rtensor.layers.input_spec import InputSpec, known_size
+from rtensor.nn import dropout
 
 
 class Weighted(Layer):

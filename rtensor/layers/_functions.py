@@ -9,7 +9,7 @@ from typing import Any
 from rtensor._engine.ops.elementwise import documented
 from rtensor.layers._base import Layer
 from rtensor.layers._core import Dropout, Flatten, Weighted
-from rtensor.layers._normalization import BatchNormalization
+from rtensor.layers.normalization import BatchNormalization
 
 #: The last parameters of `batch_normalization`, which are not in the order of the class's.
 _NORMALIZATION_TAIL = (

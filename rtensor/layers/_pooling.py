@@ -7,10 +7,10 @@ from typing import Any
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import shapes
-from rtensor.layers._arguments import as_data_format, as_sizes, one_of
+from rtensor._engine.ops.pooling import avg_pool, avg_pool3d, max_pool, max_pool3d
 from rtensor.layers._base import Layer
-from rtensor.layers._input_spec import InputSpec, after_windows
-from rtensor.nn._pooling import avg_pool, avg_pool3d, max_pool, max_pool3d
+from rtensor.layers.arguments import as_data_format, as_sizes, one_of
+from rtensor.layers.input_spec import InputSpec, after_windows
 
 
 class _Pooling(Layer):

@@ -7,9 +7,9 @@ from typing import Any
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
 from rtensor._engine.ops import shapes
-from rtensor.layers._arguments import ZEROS
 from rtensor.layers._convolutions import Convolution
-from rtensor.nn._depthwise import separable_conv2d
+from rtensor.layers.arguments import ZEROS
+from rtensor.nn import separable_conv2d
 
 
 class _Separable(Convolution):

@@ -17,7 +17,7 @@ from rtensor._engine.ops.elementwise import documented
 from rtensor._engine.ops.reductions import cumsum, reduce_any, reduce_sum
 from rtensor._engine.ops.sparse_tensor import SparseTensor, SparseTensorValue
 from rtensor.metrics._totals import Metric, measured, metric_scope, new_total
-from rtensor.nn._weights import broadcast_weights
+from rtensor.nn.weights import broadcast_weights
 
 __all__ = [
     "average_precision_at_k", "precision_at_k", "precision_at_top_k", "recall_at_k", "recall_at_top_k",

@@ -13,7 +13,7 @@ from rtensor._engine.ops import casts, constants, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.variables.scopes import variable_scope
 from rtensor._engine.variables.variable import Variable
-from rtensor.nn._weights import broadcast_weights, line_up, without_spare_axis
+from rtensor.nn.weights import broadcast_weights, line_up, without_spare_axis
 
 #: A measure and its update.
 Metric = tuple[Any, Any]

@@ -14,9 +14,9 @@ from rtensor._engine.ops import arithmetic, elementary, joining, random, slicing
 from rtensor._engine.ops.build import convert, known_value
 from rtensor._engine.ops.seeds import salted
 from rtensor._engine.variables.scopes import variable_scope
-from rtensor.nn._cell_base import LSTMStateTuple, RNNCell, Wrapper, check_cell
 from rtensor.nn._counts import count_captures
 from rtensor.nn._dropout import dropout
+from rtensor.nn.cell_base import LSTMStateTuple, RNNCell, Wrapper, check_cell
 
 
 class MultiRNNCell(RNNCell):

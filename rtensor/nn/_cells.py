@@ -10,14 +10,14 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
 from rtensor._engine.ops import constants, joining, slicing
 from rtensor._engine.ops.arithmetic import add, multiply
+from rtensor._engine.ops.bias import bias_add
 from rtensor._engine.ops.clipping import clip_by_value
 from rtensor._engine.ops.elementary import sigmoid, tanh
 from rtensor._engine.ops.products import matmul
 from rtensor._engine.variables.initializers import Constant
-from rtensor.layers._arguments import ZEROS, as_activation
-from rtensor.layers._input_spec import InputSpec, known_size
-from rtensor.nn._cell_base import LayerRNNCell, LSTMStateTuple
-from rtensor.nn._dense import bias_add
+from rtensor.layers.arguments import ZEROS, as_activation
+from rtensor.layers.input_spec import InputSpec, known_size
+from rtensor.nn.cell_base import LayerRNNCell, LSTMStateTuple
 
 
 class _Cell(LayerRNNCell):

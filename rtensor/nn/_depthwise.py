@@ -13,13 +13,13 @@ from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import shapes
 from rtensor._engine.ops.build import apply, convert, either
+from rtensor._engine.ops.convolution import _UNDILATED, conv2d
+from rtensor._engine.ops.convolution_ops import channels_last, in_layout, output_shape, precise
 from rtensor._engine.ops.shape_rules import sizes_from, with_rank
+from rtensor._engine.ops.siblings import register_convolution
 from rtensor._engine.ops.windows import convolution_spans, window_attrs
-from rtensor.nn._convolution import _UNDILATED, conv2d
-from rtensor.nn._convolution_ops import channels_last, in_layout, output_shape, precise
 from rtensor.nn._counts import skip_ops
-from rtensor.nn._general import count_dilation, declare_dilation
-from rtensor.nn._siblings import register_convolution
+from rtensor.nn.dilation import count_dilation, declare_dilation
 
 _ATTRS = {"strides": None, "padding": None, "data_format": "NHWC", "dilations": (1, 1, 1, 1)}
 

@@ -11,12 +11,12 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import constants, elementary, joining, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.cross_entropy import sigmoid_cross_entropy_with_logits, softmax_cross_entropy_with_logits_v2
 from rtensor._engine.ops.dependencies import stop_gradient
 from rtensor._engine.ops.products import matmul
 from rtensor._engine.ops.reductions import reduce_any, reduce_sum
 from rtensor.nn._candidates import HIT_PENALTY, hits, log_uniform_candidate_sampler
 from rtensor.nn._embedding import embedding_lookup
-from rtensor.nn._losses import sigmoid_cross_entropy_with_logits, softmax_cross_entropy_with_logits_v2
 
 
 def _labels_and_logits(given: Mapping[str, Any]) -> dict[str, Any]:

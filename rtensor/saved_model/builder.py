@@ -14,9 +14,9 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import GraphKeys, get_collection
 from rtensor._engine.core.tensor import Tensor
 from rtensor._formats import durable
-from rtensor._formats.graphs import model_files
+from rtensor._formats.graphs import model_files, saved_models
 from rtensor._formats.protos.model_messages import AssetFileDef, SavedModel
-from rtensor.saved_model import _folder, constants
+from rtensor.saved_model import constants
 from rtensor.saved_model.signature_constants import DEFAULT_SERVING_SIGNATURE_DEF_KEY
 from rtensor.saved_model.signature_def_utils import predict_signature_def
 from rtensor.saved_model.tag_constants import SERVING
@@ -60,7 +60,7 @@ class SavedModelBuilder:
             meta_graph = self._meta_graph(
                 tags, signature_def_map, assets_collection, main_op or legacy_init_op, clear_devices, saver
             )
-        prefix = _folder.variables_prefix(self._folder)
+        prefix = saved_models.variables_prefix(self._folder)
         with durable.op_errors(f"write {prefix}"):
             os.makedirs(os.path.dirname(prefix), exist_ok=True)
         saver.save(sess, prefix, write_meta_graph=False, write_state=False)

@@ -1,11 +1,12 @@
 """The names of a SavedModel's files and collections."""
 
-ASSETS_DIRECTORY = "assets"
-ASSETS_KEY = "saved_model_assets"
+from rtensor._formats.graphs.saved_models import ASSETS_DIRECTORY as ASSETS_DIRECTORY
+from rtensor._formats.graphs.saved_models import ASSETS_KEY as ASSETS_KEY
+from rtensor._formats.graphs.saved_models import SAVED_MODEL_FILENAME_PB as SAVED_MODEL_FILENAME_PB
+from rtensor._formats.graphs.saved_models import SAVED_MODEL_FILENAME_PBTXT as SAVED_MODEL_FILENAME_PBTXT
+from rtensor._formats.graphs.saved_models import VARIABLES_DIRECTORY as VARIABLES_DIRECTORY
+from rtensor._formats.graphs.saved_models import VARIABLES_FILENAME as VARIABLES_FILENAME
+
 LEGACY_INIT_OP_KEY = "legacy_init_op"
 MAIN_OP_KEY = "saved_model_main_op"
-SAVED_MODEL_FILENAME_PB = "saved_model.pb"
-SAVED_MODEL_FILENAME_PBTXT = "saved_model.pbtxt"
 SAVED_MODEL_SCHEMA_VERSION = 1
-VARIABLES_DIRECTORY = "variables"
-VARIABLES_FILENAME = "variables"

@@ -7,9 +7,9 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from rtensor._engine.core.errors import OpError, reject_unsupported
-from rtensor._formats.graphs import loading
+from rtensor._formats.graphs import loading, saved_models
 from rtensor._formats.graphs.stored_collections import in_scope
-from rtensor.saved_model import _folder, constants
+from rtensor.saved_model import constants
 from rtensor.train import meta_graphs
 from rtensor.train.checkpoints import AnyPath, checkpoint_exists
 
@@ -18,7 +18,7 @@ __all__ = ["load", "maybe_saved_model_directory"]
 
 def maybe_saved_model_directory(export_dir: AnyPath) -> bool:
     """Whether the folder has the main file of a SavedModel."""
-    return _folder.model_path(os.fsdecode(export_dir)) is not None
+    return saved_models.model_path(os.fsdecode(export_dir)) is not None
 
 
 contains_saved_model = maybe_saved_model_directory
@@ -44,7 +44,7 @@ def load(sess: Any, tags: Iterable[str], export_dir: AnyPath, import_scope: str 
 
 
 def _load(sess: Any, meta_graph: Any, folder: str, *options: Any) -> None:
-    assets, prefix = _folder.assets(folder, meta_graph), _folder.variables_prefix(folder)
+    assets, prefix = saved_models.assets(folder, meta_graph), saved_models.variables_prefix(folder)
     with sess.graph.as_default():
         saver, scope = meta_graphs.load(meta_graph, *options)
     if saver is not None and (checkpoint_exists(prefix) or meta_graph.HasField("saver_def")):
@@ -55,7 +55,7 @@ def _load(sess: Any, meta_graph: Any, folder: str, *options: Any) -> None:
 
 
 def _tagged(folder: str, tags: set[str]) -> Any:
-    graphs = _folder.read(folder).meta_graphs
+    graphs = saved_models.read(folder).meta_graphs
     for meta_graph in graphs:
         if set(meta_graph.meta_info_def.tags) == tags:
             return meta_graph
@@ -64,7 +64,7 @@ def _tagged(folder: str, tags: set[str]) -> Any:
 
 
 def _init_ops(meta_graph: Any) -> list[str]:
-    if signature := meta_graph.signature_def.get(_folder.INIT_SIGNATURE):
+    if signature := meta_graph.signature_def.get(saved_models.INIT_SIGNATURE):
         return [info.name for info in signature.outputs.values()]
     listed = map(meta_graph.collection_def.get, (constants.MAIN_OP_KEY, constants.LEGACY_INIT_OP_KEY))
     return next((list(each.node_list.value) for each in listed if each), [])

@@ -94,6 +94,6 @@ def _saver(serialized: bytes, scope: str) -> Any:
 
 
 def _queue_runner(serialized: bytes, scope: str) -> Any:
-    from rtensor.data._runners import QueueRunner
+    from rtensor.data.runners import QueueRunner
 
     return QueueRunner.from_proto(QueueRunnerDef.FromString(serialized), scope)

@@ -11,7 +11,7 @@ from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.scopes import get_default_graph
 from rtensor._engine.runtime.session import Session
 from rtensor._formats.protos.traces import RunMetadata, RunOptions
-from rtensor.data._runners import Coordinator, start_queue_runners
+from rtensor.data.runners import Coordinator, start_queue_runners
 from rtensor.train.hooks import SessionRunArgs, SessionRunContext, SessionRunHook, SessionRunValues
 from rtensor.train.saving_hooks import CheckpointSaverHook, StepCounterHook, SummarySaverHook
 from rtensor.train.scaffold import ChiefSessionCreator, Scaffold, SessionCreator, WorkerSessionCreator

@@ -8,7 +8,7 @@ from typing import Any
 from rtensor._engine.core import nest
 from rtensor._engine.variables.variable import Variable
 from rtensor._formats.checkpoints.bundle import ObjectGraph
-from rtensor.layers._base import Layer
+from rtensor.layers import Layer
 from rtensor.train.optimizer import Optimizer
 from rtensor.train.slots import bare_name
 

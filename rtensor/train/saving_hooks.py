@@ -8,7 +8,7 @@ from typing import Any
 
 from rtensor import logging, nest
 from rtensor._formats.protos.messages import SessionLog, Summary
-from rtensor.summary._writer import FileWriterCache
+from rtensor.summary import FileWriterCache
 from rtensor.train.graph_files import write_graph
 from rtensor.train.hooks import SecondOrStepTimer, SessionRunArgs, SessionRunContext, SessionRunValues, StepHook
 from rtensor.train.scaffold import Scaffold, default_saver

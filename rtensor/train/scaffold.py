@@ -15,7 +15,7 @@ from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collec
 from rtensor._engine.ops.dependencies import group
 from rtensor._engine.runtime.session import Session
 from rtensor._engine.variables import sets
-from rtensor.summary._merging import merge_all
+from rtensor.summary import merge_all
 from rtensor.train.checkpoints import get_checkpoint_state
 from rtensor.train.saver import Saver
 

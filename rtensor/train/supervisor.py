@@ -14,9 +14,8 @@ from rtensor._engine.core.scopes import GraphKeys, get_default_graph
 from rtensor._engine.runtime.session import Session
 from rtensor._engine.variables import sets
 from rtensor._formats.protos.messages import SessionLog
-from rtensor.data._runners import Coordinator
-from rtensor.summary._merging import merge_all
-from rtensor.summary._writer import FileWriter
+from rtensor.data.runners import Coordinator
+from rtensor.summary import FileWriter, merge_all
 from rtensor.train.graph_files import write_graph
 from rtensor.train.saver import Saver
 from rtensor.train.scaffold import Scaffold, await_chief, prepare

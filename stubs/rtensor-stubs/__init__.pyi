@@ -159,17 +159,17 @@ from rtensor._engine.variables.variable import (Variable as Variable, VariableAg
     VariableSynchronization as VariableSynchronization)
 from rtensor._formats.graphs.importer import (import_graph_def as import_graph_def)
 from rtensor.compat._root_names import (container as container, op_scope as op_scope)
-from rtensor.data._csv import (decode_csv as decode_csv)
-from rtensor.data._examples import (FixedLenFeature as FixedLenFeature, FixedLenSequenceFeature as
+from rtensor.data.csv import (decode_csv as decode_csv)
+from rtensor.data.examples import (FixedLenFeature as FixedLenFeature, FixedLenSequenceFeature as
     FixedLenSequenceFeature, VarLenFeature as VarLenFeature, parse_example as parse_example, parse_single_example as
     parse_single_example, parse_single_sequence_example as parse_single_sequence_example)
-from rtensor.data._files import (matching_files as matching_files, read_file as read_file, write_file as write_file)
-from rtensor.data._queues import (FIFOQueue as FIFOQueue, PaddingFIFOQueue as PaddingFIFOQueue, QueueBase as QueueBase,
+from rtensor.data.files import (matching_files as matching_files, read_file as read_file, write_file as write_file)
+from rtensor.data.queues import (FIFOQueue as FIFOQueue, PaddingFIFOQueue as PaddingFIFOQueue, QueueBase as QueueBase,
     RandomShuffleQueue as RandomShuffleQueue)
-from rtensor.data._readers import (FixedLengthRecordReader as FixedLengthRecordReader, IdentityReader as IdentityReader,
+from rtensor.data.readers import (FixedLengthRecordReader as FixedLengthRecordReader, IdentityReader as IdentityReader,
     ReaderBase as ReaderBase, TFRecordReader as TFRecordReader, TextLineReader as TextLineReader, WholeFileReader as
     WholeFileReader)
-from rtensor.data._tables import (tables_initializer as tables_initializer)
+from rtensor.data.tables import (tables_initializer as tables_initializer)
 from rtensor.logging import (get_logger as get_logger)
 
 __version__: _builtins.str

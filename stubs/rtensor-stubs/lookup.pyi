@@ -5,6 +5,6 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.data._table_state import (TextFileIndex as TextFileIndex)
-from rtensor.data._tables import (KeyValueTensorInitializer as KeyValueTensorInitializer, StaticHashTable as
+from rtensor.data.table_state import (TextFileIndex as TextFileIndex)
+from rtensor.data.tables import (KeyValueTensorInitializer as KeyValueTensorInitializer, StaticHashTable as
     StaticHashTable, StaticVocabularyTable as StaticVocabularyTable, TextFileInitializer as TextFileInitializer)

@@ -37,10 +37,10 @@ from rtensor._engine.ops.segments import (unsorted_segment_max as unsorted_segme
     unsorted_segment_mean, unsorted_segment_min as unsorted_segment_min, unsorted_segment_prod as unsorted_segment_prod,
     unsorted_segment_sqrt_n as unsorted_segment_sqrt_n)
 from rtensor._engine.ops.shapes import (invert_permutation as invert_permutation)
+from rtensor._engine.ops.softmax import (log_softmax as log_softmax, softmax as softmax)
 from rtensor._engine.ops.special import (betainc as betainc, digamma as digamma, erf as erf, erfc as erfc, igamma as
     igamma, igammac as igammac, lbeta as lbeta, lgamma as lgamma, polygamma as polygamma, zeta as zeta)
 from rtensor.nn._metrics import (in_top_k as in_top_k, zero_fraction as zero_fraction)
-from rtensor.nn._softmax import (log_softmax as log_softmax, softmax as softmax)
 
 divide_no_nan = _div_no_nan
 mod = _floormod

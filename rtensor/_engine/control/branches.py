@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from rtensor._engine.control import _owners, _structures
+from rtensor._engine.control import _structures, owners
 from rtensor._engine.control.assertions import Assert
 from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.context import executing_eagerly
@@ -138,8 +138,8 @@ def _unwrapped(result: Any, strict: bool) -> Any:
 def _choose(selector: Tensor, functions: Sequence[Any], strict: bool, scope: str, name: str) -> Any:
     branches, structures = [], []
     for function in functions:
-        branches.append(_owners.new_body())
-        with _owners.inside(branches[-1]):
+        branches.append(owners.new_body())
+        with owners.inside(branches[-1]):
             if (result := function()) is None:
                 raise ValueError("Each branch must have a return value. One that only acts can return tf.no_op().")
             structures.append(nest.map_leaves(lambda x: _as_result(x, selector), _unwrapped(result, strict)))
@@ -148,13 +148,13 @@ def _choose(selector: Tensor, functions: Sequence[Any], strict: bool, scope: str
         kinds = dict.fromkeys(map(_structures.kind_of, column))
         for branch, row in zip(branches, rows, strict=True):
             if len(kinds) > 1 and isinstance(row[number], IndexedSlices):
-                with _owners.inside(branch):
+                with owners.inside(branch):
                     row[number] = convert(row[number])
         if len(kinds := dict.fromkeys(_structures.kind_of(row[number]) for row in rows)) > 1:
             raise ValueError(f"Outputs of the branches must have the same type, but are {' and '.join(kinds)}.")
     for branch, row in zip(branches, rows, strict=True):
-        _owners.add_results(branch, [part for leaf in row for part in _structures.parts_of(leaf)])
-    outputs = [identity(output, name) for output in _owners.close_branches(selector, branches, scope).outputs]
+        owners.add_results(branch, [part for leaf in row for part in _structures.parts_of(leaf)])
+    outputs = [identity(output, name) for output in owners.close_branches(selector, branches, scope).outputs]
     return nest.refill(structures[0], _structures.rebuilt(rows[0], outputs))
 
 

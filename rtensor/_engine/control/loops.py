@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rtensor._engine.control import _owners, _structures
+from rtensor._engine.control import _structures, owners
 from rtensor._engine.control.branches import predicate
 from rtensor._engine.control.tensor_array import TensorArray
 from rtensor._engine.core import dtypes, nest
@@ -94,22 +94,22 @@ def _build(
 
     def call(function: Callable[..., Any], block: Any, label: str) -> tuple[Tensor, Any]:
         names = ["turn", *[label] * len(start)]
-        turn, *parts = map(_owners.add_argument, [block] * len(start), [x.dtype for x in start], shapes, names)
+        turn, *parts = map(owners.add_argument, [block] * len(start), [x.dtype for x in start], shapes, names)
         return turn, function(*nest.refill(variables, _structures.rebuilt(leaves, parts)))
 
-    test, step = _owners.new_body(), _owners.new_body()
-    with _owners.inside(test):
+    test, step = owners.new_body(), owners.new_body()
+    with owners.inside(test):
         turn, holds = call(cond, test, "Merge")
         holds = predicate(holds[0] if isinstance(holds, list | tuple) and len(holds) == 1 else holds, "cond's result")
         if limit is not None:
             holds = logic.logical_and(casts.cast(turn, limit.dtype.base_dtype) < limit, holds)
-        _owners.add_results(test, [holds], "LoopCond")
-    with _owners.inside(step):
+        owners.add_results(test, [holds], "LoopCond")
+    with owners.inside(step):
         turn, returned = call(body, step, "Identity")
         returned = _as_turn(returned, variables)
         following = map(_next_value, leaves, _structures.aligned(variables, returned, _MISMATCH))
         parts = [part for leaf in following for part in _structures.parts_of(leaf)]
-        _owners.add_results(step, [turn + 1, *parts], "NextIteration")
+        owners.add_results(step, [turn + 1, *parts], "NextIteration")
     for first, later, dims in zip(start[1:], parts, shapes[1:], strict=True):
         if loosen(dims, later._dims) != dims:
             raise ValueError(
@@ -118,7 +118,7 @@ def _build(
                 "shape_invariants. If it does not vary, use set_shape in the body."
             )
 
-    op = _owners.close_loop(start, test, step, scope, parallel_iterations=parallel_iterations)
+    op = owners.close_loop(start, test, step, scope, parallel_iterations=parallel_iterations)
     outputs = op.outputs if back_prop else list(map(stop_gradient, op.outputs))
     exits = [identity(output, "Exit") for output in outputs[limit is None :]][limit is not None :]
     results = nest.refill(variables, _structures.rebuilt(leaves, exits))

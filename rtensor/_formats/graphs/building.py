@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TypeAlias
 
-from rtensor._engine.control import _owners
+from rtensor._engine.control import owners
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.body import encloses
 from rtensor._engine.core.dims import are_compatible
@@ -96,7 +96,7 @@ class Builder:
             if tensor.op.type == "Const":
                 return const(tensor.op._attrs["value"])
             given = next((number for number, result in body.results.items() if result is tensor), None)
-            tensor = _owners._record(body, tensor) if given is None else body.owner.outputs[given]
+            tensor = owners._record(body, tensor) if given is None else body.owner.outputs[given]
         return tensor
 
     def awaited(self, names: Iterable[str]) -> list[Operation]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 
-from rtensor._engine.control import _owners
+from rtensor._engine.control import owners
 from rtensor._engine.control.branches import predicate
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.body import Body
@@ -112,7 +112,7 @@ class _Raiser:
         if self._add_initialized_value(merge, selector, members):
             return
         bodies = [self._branch(branch._replace(holds=holds), members, merges, depth) for holds in (True, False)]
-        op = _owners.close_branches(selector, bodies, self._owner_name(merge, "If"))
+        op = owners.close_branches(selector, bodies, self._owner_name(merge, "If"))
         self._hoist_controls(op, switches)
         for node, output in zip(merges, op.outputs[:], strict=True):
             self._name(node, output)
@@ -129,10 +129,10 @@ class _Raiser:
         return next(x for x in merge.inputs if self._frames.place_of(x)[-1] == branch)
 
     def _branch(self, branch: Branch, members: Sequence[Node], merges: Sequence[Node], depth: int) -> Body:
-        body = _owners.new_body()
-        with _owners.inside(body):
+        body = owners.new_body()
+        with owners.inside(body):
             self.add_all((node for node in members if self._frames.places[node.name][depth] == branch), depth + 1)
-            _owners.add_results(body, [self._builder.tensor(self._side(node, branch)) for node in merges])
+            owners.add_results(body, [self._builder.tensor(self._side(node, branch)) for node in merges])
         return body
 
     def _add_initialized_value(self, merge: Node, selector: Tensor, members: Sequence[Node]) -> bool:
@@ -178,10 +178,10 @@ class _Raiser:
         self._done.update(merges, switches)
 
         def fill(ends: Sequence[Endpoint]) -> Body:
-            body = _owners.new_body()
-            turn = _owners.add_argument(body, dtypes.int32, (), "turn")
+            body = owners.new_body()
+            turn = owners.add_argument(body, dtypes.int32, (), "turn")
             for merge, first in zip(merges, start[1:], strict=True):
-                argument = _owners.add_argument(body, first.dtype, _invariant(merge), builder.scope(merge))
+                argument = owners.add_argument(body, first.dtype, _invariant(merge), builder.scope(merge))
                 builder.ops[merge.name] = argument.op
             for switch, number in switches.items():
                 builder.tensors[Endpoint(switch.name, 1)] = body.arguments[number + 1]
@@ -190,13 +190,13 @@ class _Raiser:
             entries.extend(
                 node for node in members if kind(node) == "Enter" and self._frames.places[node.name] == place
             )
-            with _owners.inside(body):
+            with owners.inside(body):
                 self.add_all(members, depth)
                 body.results |= enumerate([*([turn + 1] if ends is nexts else []), *map(builder.tensor, ends)])
             self._done.difference_update(members)  # the condition and the body each need their own
             return body
 
-        op = _owners.close_loop(start, fill([holds]), fill(nexts), self._owner_name(exits[0], "While"))
+        op = owners.close_loop(start, fill([holds]), fill(nexts), self._owner_name(exits[0], "While"))
         self._hoist_controls(op, entries)
         for node in exits:
             self._name(node, op.outputs[switches[nodes[node.inputs[0].node]] + 1])

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rtensor._engine.control import _owners
+from rtensor._engine.control import owners
 from rtensor._engine.control.branches import predicate
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.body import DEEPEST, Body
@@ -173,8 +173,8 @@ def _branches(library: Library, outer: Builder, node: Node, inputs: list[Tensor]
             library.open(outer, function),
             {x.name for x in function.nodes.values() if x.op == "FakeParam"},
         )
-        bodies.append(_owners.new_body())
-        with _owners.inside(bodies[-1]):
+        bodies.append(owners.new_body())
+        with owners.inside(bodies[-1]):
             _fill(builder, function, arguments, absent)
             rows.append([None if x.node in absent else _result(builder, function, x) for x in function.results])
     columns = dict(enumerate(zip(*rows, strict=True)))
@@ -183,12 +183,12 @@ def _branches(library: Library, outer: Builder, node: Node, inputs: list[Tensor]
         body.results |= enumerate(x for number in shared if (x := row[number]) is not None)
     if node.op != "Case":
         selector = predicate(casts.cast(selector, dtypes.bool), "The condition")
-    op = _owners.close_branches(selector, bodies, scope)
+    op = owners.close_branches(selector, bodies, scope)
     outputs = dict(zip(shared, op.outputs, strict=True))
     for body, row in zip(bodies, rows, strict=True):
         for number, tensor in enumerate(row):
             if tensor is not None and number not in outputs:
-                outputs[number] = _owners._record(body, tensor)
+                outputs[number] = owners._record(body, tensor)
     _publish(outer, node, outputs)
     return op
 
@@ -211,27 +211,27 @@ def _loop(library: Library, outer: Builder, node: Node, inputs: list[Tensor], sc
     def fill(function: _Function, body: Body, results: Sequence[Endpoint]) -> list[Tensor]:
         builder, arguments = library.open(outer, function), dict(kept)
         if not has_counter:
-            _owners.add_argument(body, dtypes.int32, (), "turn")
+            owners.add_argument(body, dtypes.int32, (), "turn")
         for n in carried:
             readers = builder.readers[function.arguments[n].node]
             name = builder.scope(readers[0]) if has_counter else "Identity"
-            arguments[n] = _owners.add_argument(body, inputs[n].dtype, shapes.get(n), name)
+            arguments[n] = owners.add_argument(body, inputs[n].dtype, shapes.get(n), name)
             if has_counter:  # there, each argument has a node of its own
                 builder.ops[readers[0].name] = arguments[n].op
-        with _owners.inside(body):
+        with owners.inside(body):
             appends = [step.maker_of(n).name for n in records if function is step]
             _fill(builder, function, [arguments.get(n) for n in range(len(inputs))], appends)
             counted = [body.arguments[0] + 1] if function is step and not has_counter else []
             return [*counted, *(_result(builder, function, endpoint) for endpoint in results)]
 
-    cond, body = _owners.new_body(), _owners.new_body()
+    cond, body = owners.new_body(), owners.new_body()
     [cond.results[0]] = fill(test, cond, test.results)
     results = fill(step, body, [*(step.results[n] for n in carried), *(step.maker_of(n).inputs[1] for n in records)])
     start = [*([] if has_counter else [convert(0)]), *(inputs[n] for n in carried)]
     body.results |= enumerate(results[: len(start)])
-    op = _owners.close_loop(start, cond, body, scope)
+    op = owners.close_loop(start, cond, body, scope)
     outputs = kept | dict(zip(carried, op.outputs[not has_counter :], strict=True))
-    outputs |= {n: _owners._record(body, x) for n, x in zip(records, results[len(start) :], strict=True)}
+    outputs |= {n: owners._record(body, x) for n, x in zip(records, results[len(start) :], strict=True)}
     _publish(outer, node, outputs)
     return op
 

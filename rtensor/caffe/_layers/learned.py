@@ -7,15 +7,15 @@ from typing import Any
 from rtensor._engine.core.dtypes import int32
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, casts, elementary, gathering, logic, products
+from rtensor._engine.ops.bias import bias_add
 from rtensor._engine.ops.dependencies import stop_gradient
+from rtensor._engine.ops.normalization import moments
 from rtensor._engine.ops.reductions import reduce_mean
 from rtensor.caffe._axes import along, canonical_axis, count, rank_of, reshape, shape_of, size_in_run, stored_axis
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
 from rtensor.caffe.proto import caffe_pb2
-from rtensor.nn._dense import bias_add
-from rtensor.nn._normalization import moments
 
 
 def with_bias(layer: Site, x: Tensor, settings: Any) -> Tensor:

@@ -10,6 +10,10 @@ import numpy as np
 from rtensor._engine.core.dtypes import float32, int32
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import activations, arithmetic, casts, elementary, gathering, logic, shapes
+from rtensor._engine.ops.cross_entropy import (
+    sigmoid_cross_entropy_with_logits,
+    sparse_softmax_cross_entropy_with_logits,
+)
 from rtensor._engine.ops.dependencies import stop_gradient
 from rtensor._engine.ops.reductions import reduce_sum
 from rtensor.caffe._axes import agree, canonical_axis, reshape, shape_of, size_in_run
@@ -17,7 +21,6 @@ from rtensor.caffe._errors import require, show
 from rtensor.caffe._layers.scoring import as_items, is_counted, probabilities, scores_and_labels
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
-from rtensor.nn._losses import sigmoid_cross_entropy_with_logits, sparse_softmax_cross_entropy_with_logits
 
 #: Caffe takes the logarithm of no probability below the smallest float.
 _LARGEST_SURPRISE = -math.log(np.finfo(np.float32).tiny)

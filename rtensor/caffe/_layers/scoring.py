@@ -10,11 +10,11 @@ from rtensor._engine.ops import arithmetic, casts, constants, elementary, gather
 from rtensor._engine.ops.dependencies import stop_gradient
 from rtensor._engine.ops.ordering import top_k
 from rtensor._engine.ops.reductions import reduce_mean, reduce_sum
+from rtensor._engine.ops.softmax import softmax
 from rtensor.caffe._axes import agree, canonical_axis, count, move_back, move_to_end, rank_of, reshape, shape_of
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
-from rtensor.nn._softmax import softmax
 
 
 def scores_and_labels(x: Tensor, labels: Tensor, axis: int) -> tuple[Tensor, Tensor]:

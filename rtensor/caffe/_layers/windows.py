@@ -9,16 +9,16 @@ import numpy as np
 
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import joining, shapes
+from rtensor._engine.ops.convolution import conv2d, conv2d_transpose
+from rtensor._engine.ops.normalization import lrn
+from rtensor._engine.ops.pooling import avg_pool, max_pool
 from rtensor._engine.ops.windows import slide
 from rtensor.caffe._axes import canonical_axis, count, rank_of, reshape, shape_of
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._layers.learned import with_bias
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
-from rtensor.nn._convolution import conv2d, conv2d_transpose
-from rtensor.nn._depthwise import depthwise_conv2d_native
-from rtensor.nn._normalization import lrn
-from rtensor.nn._pooling import avg_pool, max_pool
+from rtensor.nn import depthwise_conv2d_native
 
 _LOWEST = float(np.finfo(np.float32).min)
 

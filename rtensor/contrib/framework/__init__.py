@@ -4,8 +4,8 @@ from rtensor import nest
 from rtensor._engine.core.missing import missing_name as _missing_name
 from rtensor._engine.core.respelling import respelled as _respelled
 from rtensor._engine.ops.constants import is_tensor
-from rtensor.contrib.framework._arg_scope import *
-from rtensor.contrib.framework._variables import *
+from rtensor.contrib._arg_scope import *
+from rtensor.contrib._variables import *
 from rtensor.train import checkpoints as _checkpoints
 from rtensor.train.steps import assert_global_step, create_global_step, get_global_step, get_or_create_global_step
 

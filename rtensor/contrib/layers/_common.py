@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from rtensor._engine.variables.scopes import VariableScope, variable_scope
-from rtensor.contrib.framework._variables import add_once, model_variable
+from rtensor.contrib._variables import add_once, model_variable
 from rtensor.contrib.layers.utils import collect_named_outputs, get_variable_collections
-from rtensor.layers._arguments import one_of
+from rtensor.layers.arguments import one_of
 
 _FORMATS = ("nwc", "nhwc", "ndhwc", "ncw", "nchw", "ncdhw")
 _RENAMED = {

@@ -12,15 +12,15 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import constants, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.dependencies import identity
+from rtensor._engine.ops.normalization import batch_normalization, moments
 from rtensor._engine.variables.scopes import VariableScope, variable_scope
-from rtensor.contrib.framework._arg_scope import add_arg_scope
+from rtensor.contrib.framework import add_arg_scope
 from rtensor.contrib.layers._common import channel_order, collect_variables, finish, model_scope, new_variable
-from rtensor.layers._arguments import ONES, ZEROS
-from rtensor.layers._flags import choose, known_flag
-from rtensor.layers._input_spec import known_size
-from rtensor.layers._normalization import fused_by_flag
-from rtensor.nn._normalization import batch_normalization, moments
-from rtensor.nn._statistics import weighted_moments
+from rtensor.layers.arguments import ONES, ZEROS
+from rtensor.layers.flags import choose, known_flag
+from rtensor.layers.input_spec import known_size
+from rtensor.layers.normalization import fused_by_flag
+from rtensor.nn import weighted_moments
 from rtensor.train.moving_averages import assign_moving_average
 
 __all__ = ["batch_norm", "instance_norm", "layer_norm"]

@@ -11,13 +11,13 @@ from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
 from rtensor._engine.ops import casts, elementary, gathering, reductions, shapes
+from rtensor._engine.ops import softmax as _softmax
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.elementwise import documented
 from rtensor._engine.variables.scopes import variable_scope
-from rtensor.contrib.framework._arg_scope import add_arg_scope
+from rtensor.contrib.framework import add_arg_scope
 from rtensor.contrib.layers._common import channel_order
 from rtensor.contrib.layers.utils import collect_named_outputs, last_dimension
-from rtensor.nn import _softmax
 
 __all__ = [
     "avg_pool2d",

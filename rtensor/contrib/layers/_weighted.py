@@ -11,20 +11,18 @@ from rtensor import layers
 from rtensor._engine.core.respelling import respelled
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
-from rtensor._engine.ops import activations
+from rtensor._engine.ops import activations, bias
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.elementwise import documented
 from rtensor._engine.variables.scopes import VariableScope, variable_scope
-from rtensor.contrib.framework._arg_scope import add_arg_scope
-from rtensor.contrib.framework._variables import model_variable
+from rtensor.contrib._initializers import xavier_initializer
+from rtensor.contrib._variables import model_variable
+from rtensor.contrib.framework import add_arg_scope
 from rtensor.contrib.layers._common import channel_order, collect_variables, finish, model_scope, new_variable
-from rtensor.contrib.layers._initializers import xavier_initializer
 from rtensor.contrib.layers.utils import two_element_tuple
-from rtensor.layers._arguments import ZEROS
-from rtensor.layers._input_spec import known_size
-from rtensor.nn import _dense
-from rtensor.nn._depthwise import depthwise_conv2d
-from rtensor.nn._embedding import embedding_lookup
+from rtensor.layers.arguments import ZEROS
+from rtensor.layers.input_spec import known_size
+from rtensor.nn import depthwise_conv2d, embedding_lookup
 
 __all__ = [
     "bias_add", "conv1d", "conv2d", "conv2d_transpose", "conv3d", "convolution", "convolution1d", "convolution2d",
@@ -197,7 +195,7 @@ def separable_convolution2d(
 
 def _add_biases(x: Tensor, scope: VariableScope, given: Mapping[str, Any], **recipe: Any) -> Tensor:
     size = known_size(x.shape, 1 if channel_order(given["data_format"]) == "channels_first" else -1, scope.name)
-    return _dense.bias_add(x, new_variable("biases", [size], x.dtype, given, **recipe), given["data_format"])
+    return bias.bias_add(x, new_variable("biases", [size], x.dtype, given, **recipe), given["data_format"])
 
 
 @add_arg_scope

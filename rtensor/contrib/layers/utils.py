@@ -8,9 +8,9 @@ from typing import Any
 
 from rtensor._engine.core.scopes import add_to_collections, get_collection, get_default_graph
 from rtensor._engine.core.shape import TensorShape
-from rtensor.layers._arguments import as_sizes
-from rtensor.layers._flags import choose
-from rtensor.layers._input_spec import known_size
+from rtensor.layers.arguments import as_sizes
+from rtensor.layers.flags import choose
+from rtensor.layers.input_spec import known_size
 
 
 def collect_named_outputs(collections: Any, alias: str, outputs: Any) -> Any:

@@ -9,15 +9,15 @@ from typing import Any
 from rtensor import nest
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import constants, elementary, joining, ordering, shapes
+from rtensor._engine.ops.bias import xw_plus_b
+from rtensor._engine.ops.convolution import conv2d
 from rtensor._engine.ops.dependencies import stop_gradient
 from rtensor._engine.ops.reductions import reduce_sum
+from rtensor._engine.ops.softmax import softmax
 from rtensor._engine.variables.scopes import get_variable, get_variable_scope, variable_scope
-from rtensor.contrib.rnn._wrappers import linear
-from rtensor.layers._input_spec import known_size
-from rtensor.nn._convolution import conv2d
-from rtensor.nn._dense import xw_plus_b
-from rtensor.nn._embedding import embedding_lookup
-from rtensor.nn._softmax import softmax
+from rtensor.contrib.rnn.wrappers import linear
+from rtensor.layers.input_spec import known_size
+from rtensor.nn import embedding_lookup
 
 __all__ = ["attention_decoder", "embedding_attention_decoder", "embedding_rnn_decoder", "rnn_decoder"]
 

@@ -8,9 +8,9 @@ from typing import Any
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.ops import casts, shapes
 from rtensor._engine.ops.arithmetic import add_n
+from rtensor._engine.ops.cross_entropy import sparse_softmax_cross_entropy_with_logits
 from rtensor._engine.ops.reductions import reduce_sum
 from rtensor._engine.variables.scopes import get_variable_scope, variable_scope
-from rtensor.nn._losses import sparse_softmax_cross_entropy_with_logits
 
 __all__ = ["model_with_buckets", "sequence_loss", "sequence_loss_by_example"]
 

@@ -19,7 +19,7 @@ from rtensor.contrib.legacy_seq2seq._decoders import (
     rnn_decoder,
 )
 from rtensor.contrib.rnn import EmbeddingWrapper, OutputProjectionWrapper
-from rtensor.nn._recurrence import static_rnn
+from rtensor.nn.recurrence import static_rnn
 
 __all__ = ["basic_rnn_seq2seq", "embedding_attention_seq2seq", "embedding_rnn_seq2seq", "tied_rnn_seq2seq"]
 

@@ -4,9 +4,9 @@ from rtensor._engine.core.missing import missing_name
 from rtensor.contrib.rnn._cells import LayerNormBasicLSTMCell, LSTMBlockCell
 from rtensor.contrib.rnn._nas_cell import NASCell
 from rtensor.contrib.rnn._stacks import stack_bidirectional_dynamic_rnn, stack_bidirectional_rnn
-from rtensor.contrib.rnn._wrappers import EmbeddingWrapper, InputProjectionWrapper, OutputProjectionWrapper
-from rtensor.nn._cell_base import LayerRNNCell
-from rtensor.nn._recurrence import static_bidirectional_rnn, static_rnn
+from rtensor.contrib.rnn.wrappers import EmbeddingWrapper, InputProjectionWrapper, OutputProjectionWrapper
+from rtensor.nn.cell_base import LayerRNNCell
+from rtensor.nn.recurrence import static_bidirectional_rnn, static_rnn
 from rtensor.nn.rnn_cell import (
     BasicLSTMCell,
     BasicRNNCell,

@@ -6,13 +6,13 @@ from typing import Any
 
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import joining
+from rtensor._engine.ops.bias import bias_add
 from rtensor._engine.ops.elementary import sigmoid, tanh
 from rtensor._engine.variables import initializers
 from rtensor._engine.variables.scopes import get_variable, variable_scope
-from rtensor.contrib.layers._normalization import layer_norm
-from rtensor.contrib.rnn._wrappers import linear
-from rtensor.nn._dense import bias_add
-from rtensor.nn._dropout import dropout
+from rtensor.contrib.layers import layer_norm
+from rtensor.contrib.rnn.wrappers import linear
+from rtensor.nn import dropout
 from rtensor.nn.rnn_cell import (
     LSTMCell,
     LSTMStateTuple,

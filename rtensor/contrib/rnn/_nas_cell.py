@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from rtensor._engine.ops.activations import relu
+from rtensor._engine.ops.bias import bias_add
 from rtensor._engine.ops.elementary import sigmoid, tanh
 from rtensor._engine.ops.joining import split
 from rtensor._engine.ops.products import matmul
-from rtensor.layers._arguments import ZEROS
-from rtensor.layers._input_spec import known_size
-from rtensor.nn._cell_base import LayerRNNCell, LSTMStateTuple
-from rtensor.nn._dense import bias_add
+from rtensor.layers.arguments import ZEROS
+from rtensor.layers.input_spec import known_size
+from rtensor.nn.cell_base import LayerRNNCell, LSTMStateTuple
 
 _BRANCHES = 8
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from rtensor._engine.ops import joining
 from rtensor._engine.variables.scopes import get_variable_scope, variable_scope
-from rtensor.nn._recurrence import bidirectional_dynamic_rnn, static_bidirectional_rnn
+from rtensor.nn.recurrence import bidirectional_dynamic_rnn, static_bidirectional_rnn
 
 
 def _stack(

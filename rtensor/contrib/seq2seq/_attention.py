@@ -18,13 +18,13 @@ from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.products import matmul
 from rtensor._engine.ops.reductions import reduce_sum
 from rtensor._engine.ops.sequences import sequence_mask
+from rtensor._engine.ops.softmax import softmax
 from rtensor._engine.variables.initializers import Constant
 from rtensor._engine.variables.scopes import get_variable, variable_scope
 from rtensor.layers import Dense
-from rtensor.layers._arguments import ONES, ZEROS
-from rtensor.nn._cell_base import batch_of_zeros
-from rtensor.nn._softmax import softmax
-from rtensor.nn._steps import size_of
+from rtensor.layers.arguments import ONES, ZEROS
+from rtensor.nn.cell_base import batch_of_zeros
+from rtensor.nn.time_steps import size_of
 
 __all__ = ["AttentionMechanism", "BahdanauAttention", "LuongAttention", "hardmax"]
 

@@ -17,8 +17,8 @@ from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.ops.products import matmul
 from rtensor.contrib.seq2seq._attention import AttentionMechanism
 from rtensor.layers import Dense
-from rtensor.nn._cell_base import RNNCell, batch_of_zeros, check_cell
-from rtensor.nn._steps import size_of
+from rtensor.nn.cell_base import RNNCell, batch_of_zeros, check_cell
+from rtensor.nn.time_steps import size_of
 
 __all__ = ["AttentionWrapper", "AttentionWrapperState"]
 

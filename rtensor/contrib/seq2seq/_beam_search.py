@@ -24,13 +24,13 @@ from rtensor._engine.ops import (
 )
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.softmax import log_softmax
 from rtensor.contrib.seq2seq._attention_wrapper import AttentionWrapperState
 from rtensor.contrib.seq2seq._beam_trees import gather_tree
 from rtensor.contrib.seq2seq._decoding import Decoder
 from rtensor.contrib.seq2seq._helpers import as_lookup, tensor_of_rank
-from rtensor.nn._cell_base import check_cell
-from rtensor.nn._softmax import log_softmax
-from rtensor.nn._steps import size_of
+from rtensor.nn.cell_base import check_cell
+from rtensor.nn.time_steps import size_of
 
 __all__ = [
     "BeamSearchDecoder", "BeamSearchDecoderOutput", "BeamSearchDecoderState", "FinalBeamSearchDecoderOutput",

@@ -18,8 +18,8 @@ from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.reductions import reduce_all
 from rtensor._engine.variables.scopes import variable_scope
 from rtensor.contrib.seq2seq._helpers import Helper, tensor_of_rank
-from rtensor.nn._cell_base import check_cell
-from rtensor.nn._steps import held, swap_time
+from rtensor.nn.cell_base import check_cell
+from rtensor.nn.time_steps import held, swap_time
 
 __all__ = ["BasicDecoder", "BasicDecoderOutput", "Decoder", "dynamic_decode"]
 

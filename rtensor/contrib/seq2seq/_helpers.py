@@ -14,8 +14,8 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, constants, joining, logic, ordering, random, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.reductions import reduce_all
-from rtensor.nn._embedding import embedding_lookup
-from rtensor.nn._steps import size_of, swap_time
+from rtensor.nn import embedding_lookup
+from rtensor.nn.time_steps import size_of, swap_time
 
 __all__ = [
     "CustomHelper", "GreedyEmbeddingHelper", "Helper", "InferenceHelper", "SampleEmbeddingHelper",

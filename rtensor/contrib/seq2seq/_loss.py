@@ -7,8 +7,8 @@ from typing import Any
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.ops import arithmetic, casts, shapes
 from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.cross_entropy import sparse_softmax_cross_entropy_with_logits
 from rtensor._engine.ops.reductions import count_nonzero, reduce_sum
-from rtensor.nn._losses import sparse_softmax_cross_entropy_with_logits
 
 __all__ = ["sequence_loss"]
 

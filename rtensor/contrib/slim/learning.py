@@ -10,7 +10,7 @@ from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collec
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import clipping, finiteness
 from rtensor._engine.ops.dependencies import after
-from rtensor.contrib.layers import _optimize
+from rtensor.contrib import _optimize
 from rtensor.train.steps import get_or_create_global_step
 
 __all__ = ["clip_gradient_norms", "create_train_op", "multiply_gradients"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from rtensor._engine.core.missing import missing_name
 from rtensor._engine.core.static import Array
-from rtensor.layers._arguments import one_of
+from rtensor.layers.arguments import one_of
 
 __all__ = ["pad_sequences"]
 

@@ -7,17 +7,17 @@ from typing import Any as _Any
 
 from rtensor.distributions._base import (Distribution as Distribution, Reparameterization as _Reparameterization,
     kl_divergence as kl_divergence)
-from rtensor.distributions._continuous import (Cauchy as Cauchy, Laplace as Laplace, Logistic as Logistic, Normal as
+from rtensor.distributions.continuous import (Cauchy as Cauchy, Laplace as Laplace, Logistic as Logistic, Normal as
     Normal, StudentT as StudentT, Uniform as Uniform)
-from rtensor.distributions._counts import (Binomial as Binomial, DirichletMultinomial as DirichletMultinomial,
+from rtensor.distributions.counts import (Binomial as Binomial, DirichletMultinomial as DirichletMultinomial,
     Multinomial as Multinomial, NegativeBinomial as NegativeBinomial, Poisson as Poisson)
-from rtensor.distributions._discrete import (Bernoulli as Bernoulli, Categorical as Categorical, Mixture as Mixture)
-from rtensor.distributions._gamma import (Beta as Beta, Chi2 as Chi2, Dirichlet as Dirichlet, Exponential as
-    Exponential, Gamma as Gamma, InverseGamma as InverseGamma)
-from rtensor.distributions._multivariate import (MultivariateNormalDiag as MultivariateNormalDiag,
+from rtensor.distributions.discrete import (Bernoulli as Bernoulli, Categorical as Categorical, Mixture as Mixture)
+from rtensor.distributions.gamma import (Beta as Beta, Chi2 as Chi2, Dirichlet as Dirichlet, Exponential as Exponential,
+    Gamma as Gamma, InverseGamma as InverseGamma)
+from rtensor.distributions.multivariate import (MultivariateNormalDiag as MultivariateNormalDiag,
     MultivariateNormalFullCovariance as MultivariateNormalFullCovariance, MultivariateNormalTriL as
     MultivariateNormalTriL, WishartCholesky as WishartCholesky, WishartFull as WishartFull)
-from rtensor.distributions._triangles import (fill_triangular as fill_triangular, fill_triangular_inverse as
+from rtensor.distributions.triangles import (fill_triangular as fill_triangular, fill_triangular_inverse as
     fill_triangular_inverse)
 
 FULLY_REPARAMETERIZED: _Reparameterization

@@ -5,8 +5,8 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.data._table_state import (TextFileIndex as TextFileIndex)
-from rtensor.data._tables import (HashTable as HashTable, HasherSpec as HasherSpec, HasherSpec as _HasherSpec,
+from rtensor.data.table_state import (TextFileIndex as TextFileIndex)
+from rtensor.data.tables import (HashTable as HashTable, HasherSpec as HasherSpec, HasherSpec as _HasherSpec,
     KeyValueTensorInitializer as KeyValueTensorInitializer, TextFileInitializer as TextFileInitializer,
     index_table_from_file as index_table_from_file, index_table_from_tensor as index_table_from_tensor,
     index_to_string_table_from_file as index_to_string_table_from_file, index_to_string_table_from_tensor as

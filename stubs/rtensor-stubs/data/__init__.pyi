@@ -6,11 +6,11 @@ import builtins as _builtins
 from typing import Any as _Any
 
 from rtensor.data import (experimental as experimental)
-from rtensor.data._dataset import (Dataset as Dataset)
 from rtensor.data._file_datasets import (FixedLengthRecordDataset as FixedLengthRecordDataset, TFRecordDataset as
     TFRecordDataset, TextLineDataset as TextLineDataset)
-from rtensor.data._iterators import (Iterator as Iterator, make_initializable_iterator as make_initializable_iterator,
-    make_one_shot_iterator as make_one_shot_iterator)
 from rtensor.data._names import (get_output_classes as get_output_classes, get_output_shapes as get_output_shapes,
     get_output_types as get_output_types)
 from rtensor.data._options import (Options as Options)
+from rtensor.data.dataset import (Dataset as Dataset)
+from rtensor.data.iterators import (Iterator as Iterator, make_initializable_iterator as make_initializable_iterator,
+    make_one_shot_iterator as make_one_shot_iterator)

@@ -7,11 +7,11 @@ from typing import Any as _Any
 
 from rtensor.distributions._base import (Distribution as Distribution, Reparameterization as _Reparameterization,
     kl_divergence as kl_divergence)
-from rtensor.distributions._continuous import (Laplace as Laplace, Normal as Normal, StudentT as StudentT, Uniform as
+from rtensor.distributions.continuous import (Laplace as Laplace, Normal as Normal, StudentT as StudentT, Uniform as
     Uniform)
-from rtensor.distributions._counts import (DirichletMultinomial as DirichletMultinomial, Multinomial as Multinomial)
-from rtensor.distributions._discrete import (Bernoulli as Bernoulli, Categorical as Categorical)
-from rtensor.distributions._gamma import (Beta as Beta, Dirichlet as Dirichlet, Exponential as Exponential, Gamma as
+from rtensor.distributions.counts import (DirichletMultinomial as DirichletMultinomial, Multinomial as Multinomial)
+from rtensor.distributions.discrete import (Bernoulli as Bernoulli, Categorical as Categorical)
+from rtensor.distributions.gamma import (Beta as Beta, Dirichlet as Dirichlet, Exponential as Exponential, Gamma as
     Gamma)
 
 FULLY_REPARAMETERIZED: _Reparameterization

@@ -7,13 +7,13 @@ from typing import Any as _Any
 
 from rtensor._engine.ops.string_parts import (decode_raw as decode_raw)
 from rtensor._engine.ops.strings import (decode_base64 as decode_base64, encode_base64 as encode_base64)
-from rtensor.data._csv import (decode_csv as decode_csv)
-from rtensor.data._examples import (FixedLenFeature as FixedLenFeature, FixedLenSequenceFeature as
+from rtensor.data.csv import (decode_csv as decode_csv)
+from rtensor.data.examples import (FixedLenFeature as FixedLenFeature, FixedLenSequenceFeature as
     FixedLenSequenceFeature, VarLenFeature as VarLenFeature, parse_example as parse_example, parse_single_example as
     parse_single_example, parse_single_sequence_example as parse_single_sequence_example)
-from rtensor.data._files import (match_filenames_once as match_filenames_once, matching_files as matching_files,
+from rtensor.data.files import (match_filenames_once as match_filenames_once, matching_files as matching_files,
     read_file as read_file, write_file as write_file)
-from rtensor.data._queues import (PaddingFIFOQueue as PaddingFIFOQueue, QueueBase as QueueBase, RandomShuffleQueue as
+from rtensor.data.queues import (PaddingFIFOQueue as PaddingFIFOQueue, QueueBase as QueueBase, RandomShuffleQueue as
     RandomShuffleQueue)
 from rtensor.image._codecs import (decode_bmp as decode_bmp, decode_gif as decode_gif, decode_image as decode_image,
     decode_jpeg as decode_jpeg, decode_png as decode_png, encode_jpeg as encode_jpeg, is_jpeg as is_jpeg)

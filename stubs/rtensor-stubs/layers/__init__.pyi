@@ -10,12 +10,12 @@ from rtensor.layers._convolutions import (Conv1D as Conv1D, Conv2D as Conv2D, Co
     as Conv3D, Conv3DTranspose as Conv3DTranspose)
 from rtensor.layers._core import (Dense as Dense, Dropout as Dropout, Flatten as Flatten)
 from rtensor.layers._functions import (dropout as dropout, flatten as flatten)
-from rtensor.layers._input_spec import (InputSpec as InputSpec)
-from rtensor.layers._normalization import (BatchNormalization as BatchNormalization)
 from rtensor.layers._pooling import (AveragePooling1D as AveragePooling1D, AveragePooling2D as AveragePooling2D,
     AveragePooling3D as AveragePooling3D, MaxPooling1D as MaxPooling1D, MaxPooling2D as MaxPooling2D, MaxPooling3D as
     MaxPooling3D)
 from rtensor.layers._separable import (SeparableConv1D as SeparableConv1D, SeparableConv2D as SeparableConv2D)
+from rtensor.layers.input_spec import (InputSpec as InputSpec)
+from rtensor.layers.normalization import (BatchNormalization as BatchNormalization)
 
 def average_pooling1d(inputs: _Any, pool_size: _Any, strides: _Any, padding: _Any = 'valid', data_format: _Any = 'channels_last', name: _Any = None) -> _Any:
     'The mean of each window of a batch of sequences.'

@@ -5,8 +5,8 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.nn._cell_base import (LSTMStateTuple as LSTMStateTuple, RNNCell as RNNCell)
 from rtensor.nn._cell_wrappers import (DeviceWrapper as DeviceWrapper, DropoutWrapper as DropoutWrapper, MultiRNNCell as
     MultiRNNCell, ResidualWrapper as ResidualWrapper)
 from rtensor.nn._cells import (BasicLSTMCell as BasicLSTMCell, BasicRNNCell as BasicRNNCell, GRUCell as GRUCell,
     LSTMCell as LSTMCell)
+from rtensor.nn.cell_base import (LSTMStateTuple as LSTMStateTuple, RNNCell as RNNCell)

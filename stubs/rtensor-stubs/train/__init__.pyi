@@ -5,17 +5,17 @@
 import builtins as _builtins
 from typing import Any as _Any
 
-from rtensor.data import (_runners as __runners)
-from rtensor.data._files import (match_filenames_once as match_filenames_once)
-from rtensor.data._producers import (batch as batch, batch_join as batch_join, input_producer as input_producer,
+from rtensor.data import (runners as _runners)
+from rtensor.data.files import (match_filenames_once as match_filenames_once)
+from rtensor.data.producers import (batch as batch, batch_join as batch_join, input_producer as input_producer,
     limit_epochs as limit_epochs, range_input_producer as range_input_producer, shuffle_batch as shuffle_batch,
     shuffle_batch_join as shuffle_batch_join, slice_input_producer as slice_input_producer, string_input_producer as
     string_input_producer)
-from rtensor.data._runners import (Coordinator as Coordinator, QueueRunner as QueueRunner, add_queue_runner as
+from rtensor.data.runners import (Coordinator as Coordinator, QueueRunner as QueueRunner, add_queue_runner as
     add_queue_runner, start_queue_runners as start_queue_runners)
-from rtensor.distributed._cluster_spec import (ClusterSpec as ClusterSpec, replica_device_setter as
+from rtensor.distributed.cluster_spec import (ClusterSpec as ClusterSpec, replica_device_setter as
     replica_device_setter)
-from rtensor.distributed._server import (Server as Server)
+from rtensor.distributed.server import (Server as Server)
 from rtensor.train.adam import (AdamOptimizer as AdamOptimizer)
 from rtensor.train.adaptive import (AdadeltaOptimizer as AdadeltaOptimizer, AdagradOptimizer as AdagradOptimizer,
     RMSPropOptimizer as RMSPropOptimizer)
@@ -79,4 +79,4 @@ def piecewise_constant(x: _Any, boundaries: _Any, values: _Any, name: _Any = Non
 piecewise_constant_decay = piecewise_constant
 def polynomial_decay(learning_rate: _Any, global_step: _Any, decay_steps: _Any, end_learning_rate: _Any = 0.0001, power: _Any = 1.0, cycle: _Any = False, name: _Any = None) -> _Any:
     'Falls to `end_learning_rate` at `decay_steps`, and stays; with `cycle`, it aims at the next multiple instead.'
-queue_runner = __runners
+queue_runner = _runners

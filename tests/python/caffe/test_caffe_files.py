@@ -10,7 +10,7 @@ from reference.caffe_layers import contents, fc, inputs, layer, load
 from reference.caffe_programs import BODY, DEPLOY, deployed, pixels, solver_for, write, write_database
 from reference.record_caffe import FIXTURES
 from rtensor import caffe
-from rtensor.caffe._reports import describe, problems
+from rtensor.caffe.reports import describe, problems
 
 INPUT = inputs(x=(2, 4, 5, 5), z=(3,))
 DATA = layer("Data", 'data_param { source: "db" backend: LMDB batch_size: 2 }', "", name="bad")

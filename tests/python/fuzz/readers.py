@@ -26,7 +26,7 @@ from rtensor._formats.checkpoints import checkpoint_state
 from rtensor._formats.graphs import model_files
 from rtensor._formats.protos.model_messages import SavedModel
 from rtensor._formats.records import framing
-from rtensor.caffe import _reports
+from rtensor.caffe import reports
 from rtensor.caffe.proto import caffe_pb2
 from rtensor.contrib.learn.datasets import mnist
 
@@ -245,8 +245,8 @@ def _nets():
 
 @reader(_nets, of_text(caffe_pb2.NetParameter), caffe.CaffeError)
 def prototxt(data):
-    _reports.problems(written("bad.prototxt", data))
-    _reports.describe("bad.prototxt")
+    reports.problems(written("bad.prototxt", data))
+    reports.describe("bad.prototxt")
 
 
 def _solver():
@@ -261,20 +261,20 @@ def _solvers():
 
 @reader(_solvers, of_text(caffe_pb2.SolverParameter), caffe.CaffeError)
 def solver(data):
-    _reports.describe(written("bad.prototxt", data))
+    reports.describe(written("bad.prototxt", data))
     caffe.get_solver("bad.prototxt")
 
 
 @reader(files("caffe/*/*.caffemodel"), of_binary(caffe_pb2.NetParameter), caffe.CaffeError)
 def caffemodel(data):
-    _reports.describe(written("bad.caffemodel", data))
+    reports.describe(written("bad.caffemodel", data))
     caffe_layers.load(caffe, caffe_programs.DEPLOY, weights="bad.caffemodel")
 
 
 @reader(files("caffe/*/*.solverstate"), of_binary(caffe_pb2.SolverState), caffe.CaffeError)
 def solverstate(data):
     shutil.copy(FIXTURES / "caffe" / "rtensor" / "adam_iter_3.caffemodel", ".")
-    _reports.describe(written("bad.solverstate", data))
+    reports.describe(written("bad.solverstate", data))
     _solver().restore("bad.solverstate")
 
 
@@ -285,7 +285,7 @@ def _means():
 
 @reader(_means, of_binary(caffe_pb2.BlobProto), caffe.CaffeError)
 def binaryproto(data):
-    _reports.describe(written("bad.binaryproto", data))
+    reports.describe(written("bad.binaryproto", data))
 
 
 # Data sets

@@ -9,7 +9,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import rtensor as tf
-from rtensor.nn import _patches
+from rtensor._engine.ops import _patches
 
 PAIRS = st.tuples(st.integers(1, 3), st.integers(1, 3))
 SIZES = st.tuples(st.integers(1, 8), st.integers(1, 8))

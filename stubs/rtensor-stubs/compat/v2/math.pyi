@@ -35,13 +35,13 @@ from rtensor._engine.ops.segments import (unsorted_segment_max as unsorted_segme
     unsorted_segment_mean, unsorted_segment_min as unsorted_segment_min, unsorted_segment_prod as unsorted_segment_prod,
     unsorted_segment_sqrt_n as unsorted_segment_sqrt_n)
 from rtensor._engine.ops.shapes import (invert_permutation as invert_permutation)
+from rtensor._engine.ops.softmax import (log_softmax as log_softmax, softmax as softmax)
 from rtensor._engine.ops.special import (betainc as betainc, digamma as digamma, erf as erf, erfc as erfc, igamma as
     igamma, igammac as igammac, lbeta as lbeta, lgamma as lgamma, polygamma as polygamma, zeta as zeta)
 from rtensor.compat._respelling import (bincount as bincount)
 from rtensor.compat.v2 import (argmax as argmax, argmin as argmin)
 from rtensor.math import (xdivy as xdivy, xlogy as xlogy)
 from rtensor.nn._metrics import (zero_fraction as zero_fraction)
-from rtensor.nn._softmax import (log_softmax as log_softmax, softmax as softmax)
 
 def confusion_matrix(labels: _Any, predictions: _Any, num_classes: _Any = None, weights: _Any = None, dtype: _Any = ..., name: _Any = None) -> _Any:
     'Entry (i, j) counts the items with label i and prediction j.'

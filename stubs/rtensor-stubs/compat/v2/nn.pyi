@@ -8,8 +8,16 @@ from typing import Any as _Any
 from rtensor import (sigmoid as sigmoid, tanh as tanh)
 from rtensor._engine.ops.activations import (elu as elu, leaky_relu as leaky_relu, relu as relu, relu6 as relu6, selu as
     selu, softplus as softplus, softsign as softsign, swish as swish)
+from rtensor._engine.ops.bias import (bias_add as bias_add)
 from rtensor._engine.ops.clipping import (l2_loss as l2_loss, l2_normalize as l2_normalize)
+from rtensor._engine.ops.convolution import (conv1d_transpose as conv1d_transpose)
+from rtensor._engine.ops.cross_entropy import (weighted_cross_entropy_with_logits as weighted_cross_entropy_with_logits)
+from rtensor._engine.ops.normalization import (batch_normalization as batch_normalization, local_response_normalization
+    as _local_response_normalization, local_response_normalization as local_response_normalization)
 from rtensor._engine.ops.ordering import (top_k as top_k)
+from rtensor._engine.ops.pooling import (avg_pool1d as avg_pool1d, avg_pool3d as avg_pool3d, max_pool1d as max_pool1d,
+    max_pool2d as max_pool2d, max_pool3d as max_pool3d)
+from rtensor._engine.ops.softmax import (log_softmax as log_softmax, softmax as softmax)
 from rtensor.compat.v2.math import (in_top_k as in_top_k)
 from rtensor.nn import (rnn_cell as rnn_cell)
 from rtensor.nn._batch_norm import (fused_batch_norm as fused_batch_norm)
@@ -17,25 +25,17 @@ from rtensor.nn._candidates import (all_candidate_sampler as all_candidate_sampl
     compute_accidental_hits, fixed_unigram_candidate_sampler as fixed_unigram_candidate_sampler,
     log_uniform_candidate_sampler as log_uniform_candidate_sampler, uniform_candidate_sampler as
     uniform_candidate_sampler)
-from rtensor.nn._convolution import (conv1d_transpose as conv1d_transpose)
 from rtensor.nn._ctc_decoders import (ctc_beam_search_decoder_v2 as ctc_beam_search_decoder_v2, ctc_greedy_decoder as
     ctc_greedy_decoder)
-from rtensor.nn._dense import (bias_add as bias_add)
 from rtensor.nn._depthwise import (depthwise_conv2d_backprop_filter as _depthwise_conv2d_backprop_filter,
     depthwise_conv2d_backprop_filter as depthwise_conv2d_backprop_filter, depthwise_conv2d_backprop_input as
     _depthwise_conv2d_backprop_input, depthwise_conv2d_backprop_input as depthwise_conv2d_backprop_input,
     depthwise_conv2d_native as depthwise_conv2d_native)
-from rtensor.nn._general import (atrous_conv2d as atrous_conv2d, atrous_conv2d_transpose as atrous_conv2d_transpose)
-from rtensor.nn._losses import (weighted_cross_entropy_with_logits as weighted_cross_entropy_with_logits)
 from rtensor.nn._metrics import (zero_fraction as zero_fraction)
-from rtensor.nn._normalization import (batch_normalization as batch_normalization, local_response_normalization as
-    _local_response_normalization, local_response_normalization as local_response_normalization)
-from rtensor.nn._pooling import (avg_pool1d as avg_pool1d, avg_pool3d as avg_pool3d, max_pool1d as max_pool1d,
-    max_pool2d as max_pool2d, max_pool3d as max_pool3d)
-from rtensor.nn._recurrence import (bidirectional_dynamic_rnn as bidirectional_dynamic_rnn, dynamic_rnn as dynamic_rnn,
-    raw_rnn as raw_rnn, static_bidirectional_rnn as static_bidirectional_rnn, static_rnn as static_rnn)
-from rtensor.nn._softmax import (log_softmax as log_softmax, softmax as softmax)
 from rtensor.nn._statistics import (log_poisson_loss as log_poisson_loss, normalize_moments as normalize_moments)
+from rtensor.nn.dilation import (atrous_conv2d as atrous_conv2d, atrous_conv2d_transpose as atrous_conv2d_transpose)
+from rtensor.nn.recurrence import (bidirectional_dynamic_rnn as bidirectional_dynamic_rnn, dynamic_rnn as dynamic_rnn,
+    raw_rnn as raw_rnn, static_bidirectional_rnn as static_bidirectional_rnn, static_rnn as static_rnn)
 
 def avg_pool(input: _Any, ksize: _Any, strides: _Any, padding: _Any, data_format: _Any = 'NHWC', name: _Any = None) -> _Any:
     'The mean of each window of a batch of images, over the part of it that lies inside the image.'

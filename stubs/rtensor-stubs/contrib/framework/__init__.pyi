@@ -7,9 +7,9 @@ from typing import Any as _Any
 
 from rtensor import (nest as nest)
 from rtensor._engine.ops.constants import (is_tensor as is_tensor)
-from rtensor.contrib.framework._arg_scope import (add_arg_scope as add_arg_scope, arg_scope as arg_scope,
-    current_arg_scope as current_arg_scope, has_arg_scope as has_arg_scope)
-from rtensor.contrib.framework._variables import (add_model_variable as add_model_variable, assign_from_checkpoint_fn as
+from rtensor.contrib._arg_scope import (add_arg_scope as add_arg_scope, arg_scope as arg_scope, current_arg_scope as
+    current_arg_scope, has_arg_scope as has_arg_scope)
+from rtensor.contrib._variables import (add_model_variable as add_model_variable, assign_from_checkpoint_fn as
     assign_from_checkpoint_fn, filter_variables as filter_variables, get_local_variables as get_local_variables,
     get_model_variables as get_model_variables, get_trainable_variables as get_trainable_variables, get_unique_variable
     as get_unique_variable, get_variables as get_variables, get_variables_by_name as get_variables_by_name,

@@ -6,10 +6,10 @@ import builtins as _builtins
 from typing import Any as _Any
 
 from rtensor._engine.core.tensor import (Tensor as _Tensor)
-from rtensor.contrib.layers import (utils as utils)
-from rtensor.contrib.layers._initializers import (variance_scaling_initializer as variance_scaling_initializer,
+from rtensor.contrib._initializers import (variance_scaling_initializer as variance_scaling_initializer,
     xavier_initializer as _xavier_initializer, xavier_initializer as xavier_initializer)
-from rtensor.contrib.layers._optimize import (optimize_loss as optimize_loss)
+from rtensor.contrib._optimize import (optimize_loss as optimize_loss)
+from rtensor.contrib.layers import (utils as utils)
 from rtensor.contrib.layers._plain import (repeat as repeat, stack as stack)
 from rtensor.contrib.layers._regularizers import (apply_regularization as apply_regularization, l1_l2_regularizer as
     l1_l2_regularizer, l1_regularizer as l1_regularizer, l2_regularizer as l2_regularizer, sum_regularizer as

@@ -7,28 +7,28 @@ from typing import Any as _Any
 
 from rtensor import (nest as nest)
 from rtensor._engine.ops.constants import (is_tensor as is_tensor)
-from rtensor.contrib import (layers as layers, losses as losses, metrics as metrics)
-from rtensor.contrib.framework import (init_from_checkpoint as init_from_checkpoint, list_variables as list_variables,
-    load_checkpoint as load_checkpoint, load_variable as load_variable, model_variable as model_variable, variable as
-    variable)
-from rtensor.contrib.framework._arg_scope import (add_arg_scope as add_arg_scope, arg_scope as arg_scope,
-    current_arg_scope as current_arg_scope, has_arg_scope as has_arg_scope)
-from rtensor.contrib.framework._variables import (add_model_variable as add_model_variable, assign_from_checkpoint_fn as
+from rtensor.contrib import (_initializers as __initializers, layers as layers, losses as losses, metrics as metrics)
+from rtensor.contrib._arg_scope import (add_arg_scope as add_arg_scope, arg_scope as arg_scope, current_arg_scope as
+    current_arg_scope, has_arg_scope as has_arg_scope)
+from rtensor.contrib._initializers import (variance_scaling_initializer as variance_scaling_initializer,
+    xavier_initializer as _xavier_initializer, xavier_initializer as xavier_initializer)
+from rtensor.contrib._optimize import (optimize_loss as optimize_loss)
+from rtensor.contrib._variables import (add_model_variable as add_model_variable, assign_from_checkpoint_fn as
     assign_from_checkpoint_fn, filter_variables as filter_variables, get_local_variables as get_local_variables,
     get_model_variables as get_model_variables, get_trainable_variables as get_trainable_variables, get_unique_variable
     as get_unique_variable, get_variables as get_variables, get_variables_by_name as get_variables_by_name,
     get_variables_by_suffix as get_variables_by_suffix, get_variables_to_restore as get_variables_to_restore,
     local_variable as local_variable)
-from rtensor.contrib.layers import (_initializers as __initializers, avg_pool2d as avg_pool2d, avg_pool3d as avg_pool3d,
-    batch_norm as batch_norm, bias_add as bias_add, conv1d as _conv1d, conv1d as conv1d, conv2d as _conv2d, conv2d as
-    conv2d, conv2d_transpose as _conv2d_transpose, conv2d_transpose as conv2d_transpose, conv3d as _conv3d, conv3d as
-    conv3d, convolution as convolution, dropout as dropout, flatten as flatten, fully_connected as fully_connected,
-    instance_norm as instance_norm, layer_norm as layer_norm, max_pool2d as max_pool2d, max_pool3d as max_pool3d, maxout
-    as maxout, one_hot_encoding as one_hot_encoding, separable_conv2d as _separable_conv2d, separable_conv2d as
-    separable_conv2d, softmax as softmax, unit_norm as unit_norm, utils as utils)
-from rtensor.contrib.layers._initializers import (variance_scaling_initializer as variance_scaling_initializer,
-    xavier_initializer as _xavier_initializer, xavier_initializer as xavier_initializer)
-from rtensor.contrib.layers._optimize import (optimize_loss as optimize_loss)
+from rtensor.contrib.framework import (init_from_checkpoint as init_from_checkpoint, list_variables as list_variables,
+    load_checkpoint as load_checkpoint, load_variable as load_variable, model_variable as model_variable, variable as
+    variable)
+from rtensor.contrib.layers import (avg_pool2d as avg_pool2d, avg_pool3d as avg_pool3d, batch_norm as batch_norm,
+    bias_add as bias_add, conv1d as _conv1d, conv1d as conv1d, conv2d as _conv2d, conv2d as conv2d, conv2d_transpose as
+    _conv2d_transpose, conv2d_transpose as conv2d_transpose, conv3d as _conv3d, conv3d as conv3d, convolution as
+    convolution, dropout as dropout, flatten as flatten, fully_connected as fully_connected, instance_norm as
+    instance_norm, layer_norm as layer_norm, max_pool2d as max_pool2d, max_pool3d as max_pool3d, maxout as maxout,
+    one_hot_encoding as one_hot_encoding, separable_conv2d as _separable_conv2d, separable_conv2d as separable_conv2d,
+    softmax as softmax, unit_norm as unit_norm, utils as utils)
 from rtensor.contrib.layers._plain import (repeat as repeat, stack as stack)
 from rtensor.contrib.layers._regularizers import (apply_regularization as apply_regularization, l1_l2_regularizer as
     l1_l2_regularizer, l1_regularizer as l1_regularizer, l2_regularizer as l2_regularizer, sum_regularizer as

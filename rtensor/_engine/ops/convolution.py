@@ -7,10 +7,13 @@ from typing import Any
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.core.values import as_ints
-from rtensor._engine.ops import joining, shapes
+from rtensor._engine.ops import (
+    convolution_ops,  # noqa: F401 - it registers the ops
+    joining,
+    shapes,
+)
 from rtensor._engine.ops.build import apply, either
 from rtensor._engine.ops.windows import as_planar, per_axis, window_attrs
-from rtensor.nn import _convolution_ops  # noqa: F401 - it registers the ops
 
 _UNDILATED = [1, 1, 1, 1]
 _UNDILATED_VOLUMES = [1, 1, 1, 1, 1]

@@ -19,8 +19,8 @@ from rtensor._engine.ops.random import multinomial, random_uniform
 from rtensor._engine.ops.reductions import reduce_logsumexp, reduce_sum
 from rtensor._engine.ops.sequences import sequence_mask
 from rtensor._engine.ops.shapes import reshape, shape, transpose
+from rtensor._engine.ops.softmax import log_softmax, softmax
 from rtensor.distributions._base import NOT_REPARAMETERIZED, Distribution, is_on_simplex, required
-from rtensor.nn._softmax import log_softmax, softmax
 
 
 def the_one(**alternatives: Any) -> Any:

@@ -14,10 +14,10 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_ints
 from rtensor._engine.ops import arithmetic, shapes
 from rtensor._engine.ops.build import convert, either
+from rtensor._engine.ops.convolution import conv1d, conv2d, conv2d_transpose, conv3d
+from rtensor._engine.ops.pooling import avg_pool, avg_pool3d, max_pool, max_pool3d
 from rtensor._engine.ops.windows import as_planar, per_axis
-from rtensor.nn._convolution import conv1d, conv2d, conv2d_transpose, conv3d
 from rtensor.nn._counts import skip_ops
-from rtensor.nn._pooling import avg_pool, avg_pool3d, max_pool, max_pool3d
 
 
 def declare_dilation(rates: Sequence[int]) -> None:

@@ -11,7 +11,7 @@ from rtensor._engine.core import dtypes, scopes
 from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collection
 from rtensor._engine.variables.scopes import VariableScope, get_variable
 from rtensor._engine.variables.variable import Variable, VariableAggregation, VariableSynchronization
-from rtensor.contrib.framework._arg_scope import add_arg_scope
+from rtensor.contrib._arg_scope import add_arg_scope
 from rtensor.train.checkpoints import load_checkpoint
 from rtensor.train.saver import Saver
 

@@ -15,14 +15,14 @@ from rtensor._engine.ops.arithmetic import maximum
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.clipping import clip_by_value
 from rtensor._engine.ops.dependencies import stop_gradient
+from rtensor._engine.ops.normalization import batch_normalization, moments
 from rtensor._engine.ops.reductions import reduce_mean
 from rtensor._engine.variables.variable import Variable
-from rtensor.layers._arguments import ONES, ZEROS, as_initializer
 from rtensor.layers._base import Layer
-from rtensor.layers._flags import choose, known_flag
-from rtensor.layers._input_spec import InputSpec, known_size
-from rtensor.nn._batch_norm import fused_batch_norm
-from rtensor.nn._normalization import batch_normalization, moments
+from rtensor.layers.arguments import ONES, ZEROS, as_initializer
+from rtensor.layers.flags import choose, known_flag
+from rtensor.layers.input_spec import InputSpec, known_size
+from rtensor.nn import fused_batch_norm
 
 
 def fused_by_flag(x: Tensor, scale: Any, offset: Any, averages: list[Any], training: Any, **attrs: Any) -> Any:

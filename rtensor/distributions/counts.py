@@ -19,11 +19,11 @@ from rtensor._engine.ops.reductions import reduce_max, reduce_sum
 from rtensor._engine.ops.seeds import salted
 from rtensor._engine.ops.sequences import sequence_mask
 from rtensor._engine.ops.shapes import broadcast_to, reshape, shape
+from rtensor._engine.ops.softmax import log_softmax
 from rtensor._engine.ops.special import igammac, lbeta, lgamma
 from rtensor.distributions._base import required
-from rtensor.distributions._continuous import incomplete_beta
-from rtensor.distributions._discrete import Discrete, the_one, weighted
-from rtensor.nn._softmax import log_softmax
+from rtensor.distributions.continuous import incomplete_beta
+from rtensor.distributions.discrete import Discrete, the_one, weighted
 
 
 def _checked(owner: Discrete, counts: Tensor, is_possible: Callable[[], Any] = lambda: True) -> Tensor:

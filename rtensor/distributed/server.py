@@ -10,7 +10,7 @@ from rtensor._engine.core.errors import UnavailableError, reject_unsupported
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.placement import cluster_module
 from rtensor._engine.runtime.planner import SessionState
-from rtensor.distributed._cluster_spec import ClusterSpec
+from rtensor.distributed.cluster_spec import ClusterSpec
 
 
 class Server:

@@ -19,6 +19,7 @@ from rtensor._engine.ops.build import apply, either
 from rtensor._engine.ops.constants import zeros_like
 from rtensor._engine.ops.elementwise import Formula
 from rtensor._engine.ops.shape_rules import merged, sizes_from, with_rank
+from rtensor._engine.ops.siblings import by_siblings
 from rtensor._engine.ops.windows import (
     LAYOUTS,
     Span,
@@ -30,7 +31,6 @@ from rtensor._engine.ops.windows import (
     window_attrs,
     window_count,
 )
-from rtensor.nn._siblings import by_siblings
 
 _Index = tuple[slice, ...]
 

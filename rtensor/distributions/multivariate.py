@@ -18,8 +18,8 @@ from rtensor._engine.ops.shapes import broadcast_to, shape
 from rtensor._engine.ops.solves import matrix_triangular_solve
 from rtensor._engine.ops.special import lgamma
 from rtensor.distributions._base import Distribution
-from rtensor.distributions._continuous import Normal
 from rtensor.distributions._standard_normal import LOG_ROOT_TWO_PI
+from rtensor.distributions.continuous import Normal
 
 
 def _log_determinant(triangle: Tensor) -> Tensor:

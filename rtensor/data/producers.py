@@ -17,9 +17,9 @@ from rtensor._engine.ops.assertions import require
 from rtensor._engine.ops.build import convert, tensors_within
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor._engine.variables.variable import Variable
-from rtensor.data._queues import FIFOQueue, PaddingFIFOQueue, QueueBase, RandomShuffleQueue
-from rtensor.data._runners import QueueRunner, add_queue_runner
 from rtensor.data._sparse_batches import packed, unpacked
+from rtensor.data.queues import FIFOQueue, PaddingFIFOQueue, QueueBase, RandomShuffleQueue
+from rtensor.data.runners import QueueRunner, add_queue_runner
 from rtensor.summary import scalar
 
 

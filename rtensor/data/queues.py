@@ -14,7 +14,7 @@ from rtensor._engine.core.shape import TensorShape, as_dims
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import apply, convert, create
 from rtensor._engine.ops.seeds import seed_attrs
-from rtensor.data import _queue_state  # noqa: F401 (it registers the ops)
+from rtensor.data import queue_state  # noqa: F401 (it registers the ops)
 
 
 class QueueBase:

@@ -9,7 +9,9 @@ from typing import Any
 from rtensor._engine.core.dims import Dims, Size, are_compatible, combine, show
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.static import Array, Static
+from rtensor._engine.ops import _patches, _slabs
 from rtensor._engine.ops.shape_rules import sizes_from, with_rank
+from rtensor._engine.ops.siblings import register_convolution
 from rtensor._engine.ops.windows import (
     LAYOUTS,
     check_steps,
@@ -18,8 +20,6 @@ from rtensor._engine.ops.windows import (
     image_axes,
     window_count,
 )
-from rtensor.nn import _patches, _slabs
-from rtensor.nn._siblings import register_convolution
 
 #: By the rank of the input, the module that has the kernels.
 _KERNELS = {4: _patches, 5: _slabs}

@@ -17,14 +17,14 @@ from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
 from rtensor._engine.ops import arithmetic, casts, elementary, joining, shapes
+from rtensor._engine.ops._precision import narrowed, widened
 from rtensor._engine.ops.build import apply, convert, create, either
 from rtensor._engine.ops.elementwise import Gradients
+from rtensor._engine.ops.pooling import fold_windows
 from rtensor._engine.ops.reductions import reduce_mean
 from rtensor._engine.ops.shape_rules import merged, with_rank
+from rtensor._engine.ops.siblings import by_siblings
 from rtensor._engine.ops.windows import pooling_spans
-from rtensor.nn._pooling import fold_windows
-from rtensor.nn._precision import narrowed, widened
-from rtensor.nn._siblings import by_siblings
 
 
 def _deviations_gradient(op: Operation, upstream: Tensor) -> Gradients:

@@ -10,9 +10,9 @@ from typing import Any
 from rtensor._engine.core.values import as_ints
 from rtensor._engine.ops import activations, clipping, constants, elementary
 from rtensor._engine.ops.reductions import reduce_sum
+from rtensor._engine.ops.softmax import softmax
 from rtensor._engine.variables import initializers
 from rtensor.layers._naming import snake_case
-from rtensor.nn._softmax import softmax
 
 ZEROS, ONES = initializers.Zeros(), initializers.Ones()
 

@@ -14,7 +14,7 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, constants, dependencies, logic, shapes, strings
 from rtensor._engine.ops.build import apply, convert, create
 from rtensor._engine.ops.sparse_tensor import SparseTensor
-from rtensor.data._table_state import TextFileIndex as TextFileIndex
+from rtensor.data.table_state import TextFileIndex as TextFileIndex
 
 
 class HasherSpec(NamedTuple):

@@ -13,7 +13,7 @@ from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.ops import constants, joining, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.variables.scopes import get_variable_scope, variable_scope
-from rtensor.layers._base import Layer
+from rtensor.layers import Layer
 from rtensor.nn._counts import count_captures, skip_ops
 
 

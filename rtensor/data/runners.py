@@ -17,7 +17,7 @@ from rtensor._engine.core.scopes import add_to_collection, get_default_graph
 from rtensor._engine.runtime.session import Session
 from rtensor._formats.graphs.stored_collections import in_scope, without_scope
 from rtensor._formats.protos.model_messages import QueueRunnerDef
-from rtensor.data._queue_state import Feeder
+from rtensor.data.queue_state import Feeder
 
 
 class Coordinator:

@@ -25,7 +25,7 @@ from rtensor._engine.runtime.resources import Resource
 from rtensor.data._batching import padded, stacked
 from rtensor.data._resource_ops import register_method, register_resource
 from rtensor.data._shuffling import enqueues_fresh_order, random_words
-from rtensor.data._streams import columns, mixed, owned, shared
+from rtensor.data.streams import columns, mixed, owned, shared
 
 #: How often a waiting thread looks whether it still can be woken.
 _SECONDS_BETWEEN_LOOKS = 0.1

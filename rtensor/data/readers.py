@@ -18,9 +18,9 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import apply, create
 from rtensor._engine.runtime.resources import HANDLE, Resource, boxed
 from rtensor._formats.records import framing, input_files
-from rtensor.data._files import contents_of
-from rtensor.data._queue_state import Queue
 from rtensor.data._resource_ops import register_method, register_resource
+from rtensor.data.files import contents_of
+from rtensor.data.queue_state import Queue
 from rtensor.python_io import TFRecordOptions
 
 #: A key that tells where each record is, and the record.

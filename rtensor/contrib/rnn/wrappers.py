@@ -9,14 +9,14 @@ from typing import Any
 from rtensor import nest
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import joining, shapes
+from rtensor._engine.ops.bias import bias_add
 from rtensor._engine.ops.products import matmul
 from rtensor._engine.variables import initializers
 from rtensor._engine.variables.scopes import get_variable, get_variable_scope
-from rtensor.layers._arguments import ZEROS
-from rtensor.layers._input_spec import known_size
-from rtensor.nn._cell_base import Wrapper
-from rtensor.nn._dense import bias_add
-from rtensor.nn._embedding import embedding_lookup
+from rtensor.layers.arguments import ZEROS
+from rtensor.layers.input_spec import known_size
+from rtensor.nn import embedding_lookup
+from rtensor.nn.cell_base import Wrapper
 
 
 def linear(parts: Sequence[Tensor], size: int, has_bias: bool = True) -> Tensor:

@@ -14,6 +14,7 @@ from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
 from rtensor._engine.ops import arithmetic, casts, constants, dependencies, elementary, joining, logic, shapes, slicing
+from rtensor._engine.ops._precision import narrowed, widened
 from rtensor._engine.ops.activations import relu
 from rtensor._engine.ops.assertions import require
 from rtensor._engine.ops.build import apply, convert, either
@@ -22,8 +23,7 @@ from rtensor._engine.ops.gathering import check_indices
 from rtensor._engine.ops.gradient_rules import is_zeros
 from rtensor._engine.ops.reductions import reduce_all
 from rtensor._engine.ops.shape_rules import broadcast, with_rank
-from rtensor.nn._precision import narrowed, widened
-from rtensor.nn._softmax import log_softmax, softmax, softmax_parts, through_softmax
+from rtensor._engine.ops.softmax import log_softmax, softmax, softmax_parts, through_softmax
 
 
 def _dense_shapes(logits: Static, labels: Static) -> list[Dims]:

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from rtensor._engine.core.static import Array
+from rtensor._engine.ops import _patches
 from rtensor._engine.ops.windows import Span
-from rtensor.nn import _patches
 
 
 def _images(volumes: Array) -> Array:

@@ -29,8 +29,8 @@ from rtensor._engine.passes.lower import needed_ops
 from rtensor._engine.runtime.resources import HANDLE, Resource, boxed
 from rtensor.data import _structure
 from rtensor.data._calls import bound
-from rtensor.data._streams import CARRIED, DATASET, Items, Source, Visit, mixed, optimized, owned
 from rtensor.data._structure import Elements, Nestable, carrier_attrs
+from rtensor.data.streams import CARRIED, DATASET, Items, Source, Visit, mixed, optimized, owned
 
 _by_handle: weakref.WeakValueDictionary[bytes, _Cursor] = weakref.WeakValueDictionary()
 _handles = (b"iterator/%d" % number for number in itertools.count())

@@ -14,7 +14,7 @@ from rtensor._engine.ops.reductions import reduce_all, reduce_sum
 from rtensor._engine.ops.seeds import salted
 from rtensor._engine.ops.special import digamma, igamma, igammac, lbeta, lgamma
 from rtensor.distributions._base import NOT_REPARAMETERIZED, Distribution, is_on_simplex
-from rtensor.distributions._continuous import Scalar, incomplete_beta
+from rtensor.distributions.continuous import Scalar, incomplete_beta
 
 
 class Gamma(Scalar):

@@ -18,9 +18,9 @@ from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.ops.sequences import reverse_sequence
 from rtensor._engine.variables.scopes import variable_scope
-from rtensor.nn._cell_base import check_cell
 from rtensor.nn._counts import counting_captures, skip_to
-from rtensor.nn._steps import held, size_of, swap_time
+from rtensor.nn.cell_base import check_cell
+from rtensor.nn.time_steps import held, size_of, swap_time
 
 __all__ = ["bidirectional_dynamic_rnn", "dynamic_rnn", "raw_rnn", "static_bidirectional_rnn", "static_rnn"]
 

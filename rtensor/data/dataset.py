@@ -18,14 +18,7 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, dependencies, logic, shapes, string_parts
 from rtensor._engine.ops.build import apply, convert, create, operand, tensors_within
 from rtensor._engine.runtime.resources import OPAQUE
-from rtensor.data import (
-    _caching,  # noqa: F401 (it registers the op)
-    _choosing,  # noqa: F401
-    _files,
-    _generators,
-    _iterators,
-    _structure,
-)
+from rtensor.data import _generators, _structure, files, iterators
 from rtensor.data._functions import Function, dataset_result
 from rtensor.data._options import Options
 from rtensor.data._shuffling import seed_tensors
@@ -102,7 +95,7 @@ class Dataset(Nestable):
         """The names that match any of the patterns: shuffled, or with `shuffle=False` sorted."""
         with name_scope("list_files"):
             pattern = convert(file_pattern, dtypes.string, "file_pattern")
-            names = _files.matching_files(pattern)
+            names = files.matching_files(pattern)
             is_any = logic.greater(shapes.shape(names)[0], 0, name="match_not_empty")
             message = arithmetic.add(
                 "No files matched pattern: ", string_parts.reduce_join(pattern, separator=", "), "message"
@@ -261,13 +254,13 @@ class Dataset(Nestable):
     # Reading
 
     def make_one_shot_iterator(self) -> Any:
-        return _iterators.make_one_shot_iterator(self)
+        return iterators.make_one_shot_iterator(self)
 
-    def make_initializable_iterator(self, shared_name: str | None = None) -> _iterators.Iterator:
-        return _iterators.make_initializable_iterator(self, shared_name)
+    def make_initializable_iterator(self, shared_name: str | None = None) -> iterators.Iterator:
+        return iterators.make_initializable_iterator(self, shared_name)
 
-    def __iter__(self) -> _iterators.EagerIterator:
-        return _iterators.EagerIterator(self)
+    def __iter__(self) -> iterators.EagerIterator:
+        return iterators.EagerIterator(self)
 
     def __repr__(self) -> str:
         kind = "DatasetV1Adapter" if type(self) is Dataset else f"{type(self).__name__}V1"
