@@ -5,12 +5,13 @@ Tuples and dictionaries nest, and dictionaries go by sorted key. A list is a ten
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from rtensor._engine.core.dims import Dims, Size, are_compatible
 from rtensor._engine.core.dtypes import DType, as_dtype
+from rtensor._engine.core.nest import Nesting
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.shape import TensorShape, as_dims
 from rtensor._engine.core.tensor import Tensor
@@ -90,12 +91,8 @@ def _is_nest(item: Any) -> bool:
     return isinstance(item, tuple | Mapping) and not isinstance(item, SparseTensorValue)
 
 
-def _children(nest: Any) -> Sequence[Any]:
-    return [nest[key] for key in sorted(nest)] if isinstance(nest, Mapping) else nest
-
-
-def flat(nest: Any) -> list[Any]:
-    return [leaf for child in _children(nest) for leaf in flat(child)] if _is_nest(nest) else [nest]
+_NESTING = Nesting(_is_nest)
+flat, refilled, mapped = _NESTING.flatten, _NESTING.pack, _NESTING.map
 
 
 def flat_up_to(nest: Any, deeper: Any) -> list[Any]:
@@ -106,21 +103,8 @@ def flat_up_to(nest: Any, deeper: Any) -> list[Any]:
         raise TypeError(f"Expected a {type(nest).__name__} of {len(nest)} parts, but got a {type(deeper).__name__}.")
     if len(nest) != len(deeper) or (isinstance(nest, Mapping) and nest.keys() != deeper.keys()):
         raise ValueError(f"The two structures differ: {nest!r} and {deeper!r}.")
-    return [leaf for pair in zip(_children(nest), _children(deeper), strict=True) for leaf in flat_up_to(*pair)]
-
-
-def refilled(nest: Any, leaves: Iterator[Any]) -> Any:
-    if not _is_nest(nest):
-        return next(leaves)
-    children = [refilled(child, leaves) for child in _children(nest)]
-    if isinstance(nest, Mapping):
-        found = dict(zip(sorted(nest), children, strict=True))
-        return type(nest)({key: found[key] for key in nest})  # type: ignore[call-arg]
-    return type(nest)(*children) if hasattr(nest, "_fields") else tuple(children)
-
-
-def mapped(function: Callable[[Any], Any], nest: Any) -> Any:
-    return refilled(nest, map(function, flat(nest)))
+    pairs = zip(_NESTING.children(nest), _NESTING.children(deeper), strict=True)
+    return [leaf for pair in pairs for leaf in flat_up_to(*pair)]
 
 
 def declared(types: Any, shapes: Any, classes: Any = None) -> Any:

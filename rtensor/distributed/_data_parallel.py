@@ -40,7 +40,7 @@ def data_parallel(outputs: Any, data: Mapping[Any, Any], workers: Any) -> Any:
     with arrays, Dask arrays or Dask data frames. `workers` is a number of tasks of the job `worker`, or a list of
     devices. The results are ordinary tensors, to fetch or to minimise in a session on a cluster.
     """
-    tasks, wanted = _tasks(workers), nest.leaves(outputs)
+    tasks, wanted = _tasks(workers), nest.ANY_KEYS.flatten(outputs)
     if not wanted or not all(isinstance(x, Tensor) for x in wanted):
         raise TypeError(f"outputs must be tensors of a graph, not {outputs!r}.")
     graph = graph_of(wanted)
@@ -49,7 +49,7 @@ def data_parallel(outputs: Any, data: Mapping[Any, Any], workers: Any) -> Any:
         split = _Split(tables, tasks)
         for op in needed_ops(wanted, tables):
             split.take(op)
-        return nest.refill(outputs, list(map(split.whole, wanted)))
+        return nest.ANY_KEYS.pack(outputs, list(map(split.whole, wanted)))
 
 
 def _tasks(workers: Any) -> list[str]:

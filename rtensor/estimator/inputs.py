@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor import nest
+from rtensor._engine.core import nest
 from rtensor._engine.core.dtypes import as_dtype
 from rtensor._engine.core.missing import missing_name
 from rtensor._engine.core.scopes import get_default_graph, name_scope

@@ -41,7 +41,7 @@ class Layer(layers.Layer):
         return f"{self._base_name}_{earlier}" if earlier else str(self._base_name)
 
     def _inner_layers(self) -> list[layers.Layer]:
-        return [item for item in nest.leaves(list(vars(self).values())) if isinstance(item, layers.Layer)]
+        return [item for item in nest.ANY_KEYS.flatten(list(vars(self).values())) if isinstance(item, layers.Layer)]
 
     def _all_weights(self) -> list[Variable]:
         found = [*self._own_weights, *(variable for layer in self._inner_layers() for variable in layer.weights)]
@@ -76,7 +76,7 @@ class Layer(layers.Layer):
 
     def add_loss(self, losses: Any, inputs: Any = None) -> None:
         """Add tensors, or functions that give them, to `losses`."""
-        self._losses += nest.leaves(losses)
+        self._losses += nest.flatten(losses)
 
     def _own_scope(self, scope: Any = None) -> Any:
         """No variable scope is opened, and each call gets a new name scope."""

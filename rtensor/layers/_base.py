@@ -192,7 +192,7 @@ class Layer:
 
     def add_loss(self, losses: Any, inputs: Any = None) -> None:
         """Add tensors, or functions that give them, to `losses` and to the graph's regularisation losses."""
-        for loss in nest.leaves(losses):
+        for loss in nest.flatten(losses):
             self._losses.append(loss if loss is None or callable(loss) else convert(loss))
             if not executing_eagerly() and (value := loss() if callable(loss) else self._losses[-1]) is not None:
                 add_to_collection(GraphKeys.REGULARIZATION_LOSSES, value)
@@ -200,7 +200,7 @@ class Layer:
 
     def add_update(self, updates: Any, inputs: Any = None) -> None:
         """Add ops, or functions that make them, to `updates` and to the graph's. In eager mode, run them."""
-        for update in nest.leaves(updates):
+        for update in nest.flatten(updates):
             if executing_eagerly():
                 if self.trainable and callable(update):
                     update()
@@ -222,7 +222,7 @@ class Layer:
         with self._own_scope(kwargs.pop("scope", None)) as scope, pushed(_open_calls.training, training):
             if "scope" in parameters:
                 kwargs["scope"] = scope
-            inputs = nest.map_leaves(lambda x: convert(x) if isinstance(x, np.ndarray | float | int) else x, inputs)
+            inputs = nest.map_structure(lambda x: convert(x) if isinstance(x, np.ndarray | float | int) else x, inputs)
             with name_scope(scope.original_name_scope):
                 self._prepare_for(inputs)
                 outputs = self.call(inputs, *args, **kwargs)
@@ -235,23 +235,23 @@ class Layer:
         return self(inputs, *args, **kwargs)
 
     def _prepare_for(self, inputs: Any) -> None:
-        flat = nest.leaves(inputs)
+        flat = nest.flatten(inputs)
         if executing_eagerly():  # the last call's tensors are stale
             self._losses = [loss for loss in self._losses if callable(loss)]
         else:
             self._inputs_seen += flat
         if self.input_spec:
-            check_inputs(nest.leaves(self.input_spec), flat, self.name)
+            check_inputs(nest.flatten(self.input_spec), flat, self.name)
         if not self.built:
             are_tensors = bool(flat) and all(isinstance(x, TensorLike) for x in flat)
             self._dtype = self._dtype or (flat[0].dtype.base_dtype.name if are_tensors else None)
-            self.build(nest.map_leaves(lambda x: x.shape, inputs) if are_tensors else None)
+            self.build(nest.map_structure(lambda x: x.shape, inputs) if are_tensors else None)
             self.built = True
             resume_restore(self)
 
     def _penalize(self, inputs: Any, outputs: Any) -> None:
         with name_scope("ActivityRegularizer"):
-            for output in nest.leaves(outputs):
+            for output in nest.flatten(outputs):
                 penalty = self.activity_regularizer(output)
                 self.add_loss(penalty / casts.cast(shapes.shape(output)[0], penalty.dtype), inputs)
 
@@ -276,7 +276,11 @@ class Layer:
         """A copy that shares what belongs to the graph. If it is not built yet, it will make its own variables."""
         twin = memo[id(self)] = copy.copy(self)
         for key, value in vars(self).items():
-            memo.update((id(x), x) for x in nest.leaves(value) if isinstance(x, TensorLike | Operation | VariableScope))
+            memo.update(
+                (id(x), x)
+                for x in nest.ANY_KEYS.flatten(value)
+                if isinstance(x, TensorLike | Operation | VariableScope)
+            )
             vars(twin)[key] = copy.deepcopy(value, memo)
         return twin
 

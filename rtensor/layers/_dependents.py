@@ -12,7 +12,7 @@ from rtensor._engine.core.tensor import TensorLike
 
 def dependents(inputs: Any, candidates: Iterable[Any]) -> list[Any]:
     """Those of these tensors or ops that are computed from some of `inputs`."""
-    pending = [x._as_tensor() for x in nest.leaves(inputs) if isinstance(x, TensorLike)]
+    pending = [x._as_tensor() for x in nest.flatten(inputs) if isinstance(x, TensorLike)]
     reached: set[Operation] = set()
     while pending:
         fresh = set(pending.pop().consumers()) - reached

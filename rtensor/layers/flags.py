@@ -35,9 +35,9 @@ def choose(flag: Any, if_true: Callable[[], Any], if_false: Callable[[], Any], n
 
     def counted(branch: Callable[[], Any]) -> Any:
         start, results = graph.version, branch()
-        counts.append(graph.version - start + len(captured(nest.leaves(results))))
+        counts.append(graph.version - start + len(captured(nest.flatten(results))))
         return results
 
     results = cond(flag, functools.partial(counted, if_true), functools.partial(counted, if_false), name=name)
-    skip_to(sum(counts) + len(nest.leaves(results)))
+    skip_to(sum(counts) + len(nest.flatten(results)))
     return results

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rtensor import nest
+from rtensor._engine.core import nest
 from rtensor._engine.core.scopes import device, name_scope
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor

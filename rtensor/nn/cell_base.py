@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from rtensor import nest
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor, TensorLike

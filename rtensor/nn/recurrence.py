@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rtensor import nest
 from rtensor._engine.control.assertions import Assert
 from rtensor._engine.control.loops import while_loop
 from rtensor._engine.control.tensor_array import TensorArray
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.scopes import control_dependencies, get_default_graph
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor, TensorLike

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor import nest
+from rtensor._engine.core import nest
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import constants, joining, logic, shapes
 

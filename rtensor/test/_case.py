@@ -14,7 +14,7 @@ import numpy as np
 from absl.testing import absltest
 from google.protobuf import text_format
 
-from rtensor import nest
+from rtensor._engine.core import nest
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.defaults import get_default_session
 from rtensor._engine.core.device import DeviceSpec

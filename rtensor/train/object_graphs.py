@@ -22,7 +22,7 @@ class Holder:
 
 def is_saved(item: Any) -> bool:
     """Whether this is or holds something that a checkpoint follows."""
-    return any(isinstance(leaf, Variable | Layer | Optimizer | Holder) for leaf in nest.leaves(item))
+    return any(isinstance(leaf, Variable | Layer | Optimizer | Holder) for leaf in nest.ANY_KEYS.flatten(item))
 
 
 def _layer_edges(layer: Layer) -> dict[str, Any]:
@@ -34,7 +34,11 @@ def _layer_edges(layer: Layer) -> dict[str, Any]:
         edges[f"{name}_{len(edges)}" if name in edges else name] = variable
     own = set(map(id, layer._own_weights))
     for name, value in vars(layer).items():
-        if isinstance(value, Variable) or not name.startswith("_") or not own.issuperset(map(id, nest.leaves(value))):
+        if (
+            isinstance(value, Variable)
+            or not name.startswith("_")
+            or not own.issuperset(map(id, nest.ANY_KEYS.flatten(value)))
+        ):
             edges[name] = value
     return edges
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rtensor import nest
 from rtensor._engine.autodiff.gradients import gradients
 from rtensor._engine.autodiff.tape import GradientTape
+from rtensor._engine.core import nest
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.deferred import resume_restore
 from rtensor._engine.core.graph import Graph

@@ -6,7 +6,8 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from rtensor import logging, nest
+from rtensor import logging
+from rtensor._engine.core import nest
 from rtensor._formats.protos.messages import SessionLog, Summary
 from rtensor.summary import FileWriterCache
 from rtensor.train.graph_files import write_graph

@@ -38,11 +38,11 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
             result, backward = f(*args, **kwargs)
         given = {x for x in args if isinstance(x, Variable)}
         variables = [variable for variable in tape.watched_variables() if variable not in given]
-        results = list(map(identity, nest.leaves(result)))
+        results = list(map(identity, nest.flatten(result)))
         # The results pass through one op beside all that they depend on, and that op gets a rule of its own.
         op = create("IdentityN", [*results, *args, *variables])
         op._definition = dataclasses.replace(op._definition, gradient=_rule(backward, len(results), variables))
-        return nest.refill(result, op.outputs)
+        return nest.pack_sequence_as(result, op.outputs[: len(results)])
 
     return decorated
 
@@ -74,7 +74,7 @@ def _takes_variables(function: Callable[..., Any]) -> bool:
 
 
 def _matched(returned: Any, inputs: Sequence[Tensor], label: str) -> list[Any]:
-    gradients = nest.leaves(returned) if inputs else []
+    gradients = nest.flatten(returned) if inputs else []
     if len(gradients) != len(inputs):
         raise ValueError(
             f"A custom gradient must return one gradient per {label}: {len(inputs)}, but it returned {len(gradients)}."

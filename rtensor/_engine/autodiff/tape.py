@@ -54,7 +54,7 @@ class GradientTape:
 
     def watch(self, tensor: Any) -> None:
         """Record what depends on these tensors or variables, from now on."""
-        for item in nest.leaves(tensor):
+        for item in nest.flatten(tensor):
             self._tracked.add(_element(item))
             if isinstance(item, Variable):
                 self._variables[item] = None
@@ -105,16 +105,16 @@ class GradientTape:
         unconnected_gradients: Any = UnconnectedGradients.NONE,
     ) -> Any:
         """The derivative of the sum of `target`, weighted by `output_gradients`, in the nesting of `sources`."""
-        targets = list(map(_target, nest.leaves(target)))
-        weights = [None] * len(targets) if output_gradients is None else nest.leaves(output_gradients)
+        targets = list(map(_target, nest.flatten(target)))
+        weights = [None] * len(targets) if output_gradients is None else nest.flatten(output_gradients)
         if len(weights) != len(targets):
             raise ValueError(f"Passed {len(weights)} output_gradients for {len(targets)} targets.")
-        fills_zeros, xs = wants_zeros(unconnected_gradients), nest.leaves(sources)
+        fills_zeros, xs = wants_zeros(unconnected_gradients), nest.flatten(sources)
         [found] = self._backward(targets, [weights], xs)
         totals = [
             constants.zeros_like(x) if dx is None and fills_zeros else dx for x, dx in zip(xs, found, strict=True)
         ]
-        return nest.refill(sources, totals)
+        return nest.pack_sequence_as(sources, totals)
 
     def jacobian(
         self,
@@ -128,7 +128,7 @@ class GradientTape:
 
         It takes one backward pass per element. The last two arguments are only hints.
         """
-        return nest.refill(sources, self._jacobians(target, nest.leaves(sources), 0, unconnected_gradients))
+        return nest.pack_sequence_as(sources, self._jacobians(target, nest.flatten(sources), 0, unconnected_gradients))
 
     def batch_jacobian(
         self,

@@ -6,13 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rtensor._engine.control.tensor_array import TensorArray
+from rtensor._engine.core.nest import is_nested
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.indexed_slices import IndexedSlices
-
-
-def is_nested(value: Any) -> bool:
-    return isinstance(value, list | tuple | Mapping)
 
 
 def aligned(model: Any, other: Any, complaint: str, is_shallow: bool = False) -> list[Any]:
@@ -20,7 +17,7 @@ def aligned(model: Any, other: Any, complaint: str, is_shallow: bool = False) ->
     if not is_nested(model) and (is_shallow or not is_nested(other)):
         return [other]
     if isinstance(model, Mapping) and isinstance(other, Mapping) and model.keys() == other.keys():
-        pairs = [(model[key], other[key]) for key in model]
+        pairs = [(model[key], other[key]) for key in sorted(model)]
     elif isinstance(model, list | tuple) and isinstance(other, list | tuple) and len(model) == len(other):
         pairs = list(zip(model, other, strict=True))
     else:

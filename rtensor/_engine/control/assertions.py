@@ -204,7 +204,7 @@ def assert_integer(x: Any, message: str | None = None, name: str | None = None) 
 
 def assert_same_float_dtype(tensors: Any = None, dtype: Any = None) -> dtypes.DType:
     """The one floating dtype of `tensors` and `dtype`, float32 if there are none, or a `ValueError`."""
-    found = {x.dtype.base_dtype for x in nest.leaves(tensors) if x is not None}
+    found = {x.dtype.base_dtype for x in nest.flatten(tensors) if x is not None}
     found |= set() if dtype is None else {dtypes.as_dtype(dtype)}
     if len(found) > 1 or not found <= dtypes.FLOAT:
         raise ValueError(f"Expected one floating point type, got {', '.join(sorted(x.name for x in found))}.")

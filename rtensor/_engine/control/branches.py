@@ -142,7 +142,7 @@ def _choose(selector: Tensor, functions: Sequence[Any], strict: bool, scope: str
         with owners.inside(branches[-1]):
             if (result := function()) is None:
                 raise ValueError("Each branch must have a return value. One that only acts can return tf.no_op().")
-            structures.append(nest.map_leaves(lambda x: _as_result(x, selector), _unwrapped(result, strict)))
+            structures.append(nest.map_structure(lambda x: _as_result(x, selector), _unwrapped(result, strict)))
     rows = [_structures.aligned(structures[0], other, "The branches' results differ") for other in structures]
     for number, column in enumerate(zip(*rows, strict=True)):
         kinds = dict.fromkeys(map(_structures.kind_of, column))
@@ -155,7 +155,7 @@ def _choose(selector: Tensor, functions: Sequence[Any], strict: bool, scope: str
     for branch, row in zip(branches, rows, strict=True):
         owners.add_results(branch, [part for leaf in row for part in _structures.parts_of(leaf)])
     outputs = [identity(output, name) for output in owners.close_branches(selector, branches, scope).outputs]
-    return nest.refill(structures[0], _structures.rebuilt(rows[0], outputs))
+    return nest.pack_sequence_as(structures[0], _structures.rebuilt(rows[0], outputs))
 
 
 def _as_result(value: Any, selector: Tensor) -> Any:

@@ -25,7 +25,7 @@ class _Rows:
         if not callable(fn):
             raise TypeError("fn must be callable.")
         self._structure = elems
-        self.tensors = [convert(x, name="elem") for x in nest.leaves(elems)]
+        self.tensors = [convert(x, name="elem") for x in nest.flatten(elems)]
         if not self.tensors or any(x._dims == () for x in self.tensors):
             raise ValueError("elems must be tensors of rank 1 or more, not scalars. A list is a structure of them.")
         counts = {x._dims[0] for x in self.tensors if x._dims} - {None}
@@ -36,14 +36,14 @@ class _Rows:
         self._arrays = [TensorArray(x.dtype, self.count).unstack(x) for x in self.tensors]
 
     def __getitem__(self, index: Any) -> Any:
-        return nest.refill(self._structure, [array.read(index) for array in self._arrays])
+        return nest.pack_sequence_as(self._structure, [array.read(index) for array in self._arrays])
 
     def stacked(self, structure: Any, arrays: Sequence[TensorArray]) -> Any:
         results = [array.stack() for array in arrays]
         for result in results:
             if result._dims:
                 result.set_shape([self._known_count, *result._dims[1:]])
-        return nest.refill(structure, results)
+        return nest.pack_sequence_as(structure, results)
 
     def loop(self, step: Callable[[Any, Any], Any], state: Any, skip: int, reverse: bool, **options: Any) -> Any:
         """Replace `state` by `step(number, state)` for the number of each row but the first `skip`."""
@@ -69,10 +69,10 @@ def map_fn(
     name: str | None = None,
 ) -> Any:
     """`fn` of each row of `elems`, stacked. `dtype` gives the dtypes and structure, if not those of `elems`."""
-    with name_scope(name, "map", nest.leaves(elems)):
+    with name_scope(name, "map", nest.flatten(elems)):
         rows = _Rows(fn, elems)
-        types = nest.refill(elems, [x.dtype for x in rows.tensors]) if dtype is None else dtype
-        arrays = [TensorArray(kind, rows.count, infer_shape=infer_shape) for kind in nest.leaves(types)]
+        types = nest.pack_sequence_as(elems, [x.dtype for x in rows.tensors]) if dtype is None else dtype
+        arrays = [TensorArray(kind, rows.count, infer_shape=infer_shape) for kind in nest.flatten(types)]
 
         def step(index: Any, arrays: list[TensorArray]) -> list[TensorArray]:
             return _written(arrays, index, aligned(types, fn(rows[index]), "fn's result differs from dtype or elems"))
@@ -93,20 +93,20 @@ def scan(
     name: str | None = None,
 ) -> Any:
     """Each value that `total = fn(total, row)` takes, stacked. Without `initializer`, the first row is the first."""
-    with name_scope(name, "scan", nest.leaves(elems)):
+    with name_scope(name, "scan", nest.flatten(elems)):
         rows = _Rows(fn, elems)
         first = rows.count - 1 if reverse else 0
-        start = rows[first] if initializer is None else nest.map_leaves(convert, initializer)
+        start = rows[first] if initializer is None else nest.map_structure(convert, initializer)
         arrays = [
             TensorArray(x.dtype, rows.count, infer_shape=infer_shape, element_shape=x.shape if infer_shape else None)
-            for x in nest.leaves(start)
+            for x in nest.flatten(start)
         ]
         if initializer is None:
-            arrays = _written(arrays, first, nest.leaves(start))
+            arrays = _written(arrays, first, nest.flatten(start))
 
         def step(index: Any, state: tuple[Any, list[TensorArray]]) -> tuple[Any, list[TensorArray]]:
             values = aligned(start, fn(state[0], rows[index]), "fn's result differs from the initializer")
-            return nest.refill(start, values), _written(state[1], index, values)
+            return nest.pack_sequence_as(start, values), _written(state[1], index, values)
 
         options = {"parallel_iterations": parallel_iterations, "back_prop": back_prop}
         return rows.stacked(start, rows.loop(step, (start, arrays), int(initializer is None), reverse, **options)[1])
@@ -130,7 +130,7 @@ def foldl(
     name: str | None = None,
 ) -> Any:
     """The last value of `total = fn(total, row)`, from the first row on. Without `initializer`, that row starts it."""
-    with name_scope(name, "foldl", nest.leaves(elems)):
+    with name_scope(name, "foldl", nest.flatten(elems)):
         return _fold(fn, elems, initializer, False, parallel_iterations=parallel_iterations, back_prop=back_prop)
 
 
@@ -144,5 +144,5 @@ def foldr(
     name: str | None = None,
 ) -> Any:
     """Like `foldl`, from the last row back."""
-    with name_scope(name, "foldr", nest.leaves(elems)):
+    with name_scope(name, "foldr", nest.flatten(elems)):
         return _fold(fn, elems, initializer, True, parallel_iterations=parallel_iterations, back_prop=back_prop)

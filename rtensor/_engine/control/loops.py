@@ -50,7 +50,7 @@ def while_loop(
         raise TypeError("cond and body must be callable.")
     if parallel_iterations < 1:
         raise TypeError("parallel_iterations must be a positive integer.")
-    with name_scope(name, "while", [*nest.leaves(loop_vars), maximum_iterations]) as scope:
+    with name_scope(name, "while", [*nest.flatten(loop_vars), maximum_iterations]) as scope:
         limit = None if maximum_iterations is None else convert(maximum_iterations, name="maximum_iterations")
         if limit is not None and limit._dims not in (None, ()):
             raise ValueError(f"maximum_iterations must be a scalar, but has shape {limit.shape}.")
@@ -59,7 +59,7 @@ def while_loop(
         result = _build(cond, body, loop_vars, shape_invariants, limit, scope, back_prop, int(parallel_iterations))
     if limit is not None:
         return result[0] if len(loop_vars) == 1 and not return_same_structure else result
-    return result[0] if len(nest.leaves(result)) == 1 and not return_same_structure else result
+    return result[0] if len(nest.flatten(result)) == 1 and not return_same_structure else result
 
 
 def _as_turn(returned: Any, variables: Sequence[Any]) -> Any:
@@ -71,9 +71,9 @@ def _as_turn(returned: Any, variables: Sequence[Any]) -> Any:
 
 
 def _run_eagerly(cond: Callable[..., Any], body: Callable[..., Any], variables: Any, limit: Any) -> Any:
-    state, turns = nest.map_leaves(_structures.as_leaf, variables), 0
+    state, turns = nest.map_structure(_structures.as_leaf, variables), 0
     while (limit is None or turns < int(limit)) and cond(*state):
-        state, turns = nest.map_leaves(_structures.as_leaf, _as_turn(body(*state), variables)), turns + 1
+        state, turns = nest.map_structure(_structures.as_leaf, _as_turn(body(*state), variables)), turns + 1
         _structures.aligned(variables, state, _MISMATCH)
     return state[0] if len(variables) == 1 else state
 
@@ -88,14 +88,14 @@ def _build(
     back_prop: bool,
     parallel_iterations: int,
 ) -> Any:
-    leaves = list(map(_structures.as_leaf, nest.leaves(variables)))
+    leaves = list(map(_structures.as_leaf, nest.flatten(variables)))
     start = [convert(0, name="iteration_counter"), *(part for leaf in leaves for part in _structures.parts_of(leaf))]
     shapes = [(), *_invariants(variables, leaves, invariants)]
 
     def call(function: Callable[..., Any], block: Any, label: str) -> tuple[Tensor, Any]:
         names = ["turn", *[label] * len(start)]
         turn, *parts = map(owners.add_argument, [block] * len(start), [x.dtype for x in start], shapes, names)
-        return turn, function(*nest.refill(variables, _structures.rebuilt(leaves, parts)))
+        return turn, function(*nest.pack_sequence_as(variables, _structures.rebuilt(leaves, parts)))
 
     test, step = owners.new_body(), owners.new_body()
     with owners.inside(test):
@@ -121,8 +121,8 @@ def _build(
     op = owners.close_loop(start, test, step, scope, parallel_iterations=parallel_iterations)
     outputs = op.outputs if back_prop else list(map(stop_gradient, op.outputs))
     exits = [identity(output, "Exit") for output in outputs[limit is None :]][limit is not None :]
-    results = nest.refill(variables, _structures.rebuilt(leaves, exits))
-    return nest.refill(returned, _structures.aligned(returned, results, _MISMATCH))
+    results = nest.pack_sequence_as(variables, _structures.rebuilt(leaves, exits))
+    return nest.pack_sequence_as(returned, _structures.aligned(returned, results, _MISMATCH))
 
 
 def _next_value(before: Any, value: Any) -> Any:

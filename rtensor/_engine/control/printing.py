@@ -95,13 +95,13 @@ def print(*inputs: Any, **kwargs: Any) -> Any:
     sep, end, summarize = kwargs.pop("sep", " "), kwargs.pop("end", "\n"), kwargs.pop("summarize", None)
     if kwargs:
         raise ValueError(f"Unrecognized keyword arguments for tf.print: {kwargs}")
-    tensors = [x for x in nest.leaves(inputs) if isinstance(x, TensorLike)]
+    tensors = [x for x in nest.ANY_KEYS.flatten(inputs) if isinstance(x, TensorLike)]
     if len(inputs) == 1 and isinstance(lone := inputs[0], Tensor) and (lone.dtype, lone._dims) == (dtypes.string, ()):
         return _printed(lone, name, stream, end)
     taken = repr(inputs) + sep
     mark = next(text for count in itertools.count() if (text := f"<{'%' * count}>") not in taken)
     numbers = {x: f"{mark}{number}{mark}" for number, x in enumerate(tensors)}
-    marked = nest.map_leaves(lambda x: _Gap(numbers[x]) if isinstance(x, TensorLike) else x, inputs)
+    marked = nest.ANY_KEYS.map(lambda x: _Gap(numbers[x]) if isinstance(x, TensorLike) else x, inputs)
     pieces = sep.join(x if isinstance(x, str) else pprint.pformat(x) for x in marked).split(mark)
     shown = [tensors[int(number)] for number in pieces[1::2]]  # a dictionary prints in the order of its keys
     settings: dict[str, Any] = {

@@ -1,30 +1,122 @@
-"""Lists, tuples, named tuples and dictionaries, nested in any way."""
+"""Lists, tuples, named tuples and dictionaries, nested in any way. Dictionaries go by sorted key."""
+
+from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from rtensor._engine.core.errors import reject_unsupported
 
-def map_leaves(function: Callable[[Any], Any], structure: Any) -> Any:
-    """The same containers, around `function(leaf)` for each leaf."""
-    if isinstance(structure, Mapping):
-        items = {key: map_leaves(function, value) for key, value in structure.items()}
-        if isinstance(structure, defaultdict):
-            return defaultdict(structure.default_factory, items)
-        return type(structure)(items)  # type: ignore[call-arg]
-    if isinstance(structure, list | tuple):
-        values = [map_leaves(function, value) for value in structure]
-        return type(structure)(*values) if hasattr(structure, "_fields") else type(structure)(values)
-    return function(structure)
+_CONTAINERS = (list, tuple, Mapping, MappingView)
 
 
-def leaves(structure: Any) -> list[Any]:
-    found: list[Any] = []
-    map_leaves(found.append, structure)
-    return found
+def is_nested(seq: Any) -> bool:
+    """Whether this is a container, not a leaf."""
+    return isinstance(seq, _CONTAINERS)
 
 
-def refill(structure: Any, values: list[Any]) -> Any:
-    """The inverse of `leaves`."""
-    remaining = iter(values)
-    return map_leaves(lambda _: next(remaining), structure)
+def _sorted_keys(mapping: Mapping[Any, Any]) -> list[Any]:
+    try:
+        return sorted(mapping)
+    except TypeError:
+        raise TypeError(f"A nested dictionary needs keys that can be sorted, not {list(mapping)!r}.") from None
+
+
+@dataclass(frozen=True)
+class Nesting:
+    """Which values are containers, and the order of a dictionary's keys."""
+
+    is_nested: Callable[[Any], bool] = is_nested
+    keys: Callable[[Mapping[Any, Any]], list[Any]] = _sorted_keys
+
+    def children(self, container: Any) -> Iterable[Any]:
+        return [container[key] for key in self.keys(container)] if isinstance(container, Mapping) else container  # type: ignore[no-any-return]
+
+    def flatten(self, structure: Any) -> list[Any]:
+        if not self.is_nested(structure):
+            return [structure]
+        return [leaf for child in self.children(structure) for leaf in self.flatten(child)]
+
+    def pack(self, structure: Any, leaves: Iterable[Any]) -> Any:
+        """The containers of `structure`, with their types and order of keys, around other leaves."""
+        leaves = iter(leaves)
+        if not self.is_nested(structure):
+            return next(leaves)
+        kind, children = type(structure), [self.pack(child, leaves) for child in self.children(structure)]
+        if isinstance(structure, Mapping):
+            items = dict.fromkeys(structure) | dict(zip(self.keys(structure), children, strict=True))
+            return kind(structure.default_factory, items) if isinstance(structure, defaultdict) else kind(items)
+        if isinstance(structure, MappingView):
+            return children
+        return kind(*children) if hasattr(structure, "_fields") else kind(children)
+
+    def map(self, function: Callable[[Any], Any], structure: Any) -> Any:
+        return self.pack(structure, [function(leaf) for leaf in self.flatten(structure)])
+
+
+_STANDARD = Nesting()
+#: For dictionaries whose keys may be anything, even tensors, where the order of the leaves does not matter.
+ANY_KEYS = Nesting(keys=list)
+
+
+def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
+    """The leaves."""
+    if expand_composites:
+        reject_unsupported("tf.nest.flatten", expand_composites=expand_composites)
+    return _STANDARD.flatten(structure)
+
+
+def pack_sequence_as(structure: Any, flat_sequence: Sequence[Any], expand_composites: bool = False) -> Any:
+    """The containers of `structure`, around other leaves."""
+    if not is_nested(flat_sequence):
+        raise TypeError(f"flat_sequence must be a sequence, not {flat_sequence!r}.")
+    if (count := len(flatten(structure, expand_composites))) != len(flat_sequence):
+        raise ValueError(f"The structure has {count} leaves, but flat_sequence has {len(flat_sequence)} items.")
+    return _STANDARD.pack(structure, flat_sequence)
+
+
+def _kind(container: Any) -> Any:
+    """Two named tuples count as one type if they agree in name and fields."""
+    return (type(container).__name__, container._fields) if hasattr(container, "_fields") else type(container)
+
+
+def _pairs(first: Any, second: Any, check_types: bool) -> Iterator[tuple[Any, Any]]:
+    """The matching children of two containers."""
+    if check_types and is_nested(first) and is_nested(second) and _kind(first) != _kind(second):
+        raise TypeError(f"The two structures differ: a {type(first).__name__} meets a {type(second).__name__}.")
+    has_other_keys = isinstance(first, Mapping) and isinstance(second, Mapping) and first.keys() != second.keys()
+    if not (is_nested(first) and is_nested(second)) or len(first) != len(second) or has_other_keys:
+        raise ValueError(f"The two structures don't have the same nested structure: {first!r} meets {second!r}.")
+    return zip(_STANDARD.children(first), _STANDARD.children(second), strict=True)
+
+
+def assert_same_structure(nest1: Any, nest2: Any, check_types: bool = True, expand_composites: bool = False) -> None:
+    """Raise `ValueError` unless the two are nested alike, and `TypeError` for different kinds of container."""
+    reject_unsupported("tf.nest.assert_same_structure", expand_composites=expand_composites or None)
+    if is_nested(nest1) or is_nested(nest2):
+        for pair in _pairs(nest1, nest2, check_types):
+            assert_same_structure(*pair, check_types=check_types)
+
+
+def map_structure(func: Callable[..., Any], *structure: Any, **kwargs: Any) -> Any:
+    """The same containers, around `func` of the matching leaves of each structure."""
+    if not structure:
+        raise ValueError("Must provide at least one structure.")
+    for other in structure if kwargs else structure[1:]:  # keywords are checked even with one structure
+        assert_same_structure(structure[0], other, **kwargs)
+    return _STANDARD.pack(structure[0], map(func, *map(flatten, structure)))
+
+
+def flatten_up_to(shallow_tree: Any, input_tree: Any, check_types: bool = True) -> list[Any]:
+    """The parts of `input_tree` that lie where `shallow_tree` has its leaves."""
+    if not is_nested(shallow_tree):
+        return [input_tree]
+    pairs = _pairs(shallow_tree, input_tree, check_types)
+    return [part for pair in pairs for part in flatten_up_to(*pair, check_types=check_types)]
+
+
+def map_structure_up_to(shallow_tree: Any, func: Callable[..., Any], *inputs: Any, check_types: bool = True) -> Any:
+    """`map_structure`, no deeper than `shallow_tree` goes."""
+    return _STANDARD.pack(shallow_tree, map(func, *(flatten_up_to(shallow_tree, tree, check_types) for tree in inputs)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from rtensor import nest
+from rtensor._engine.core import nest
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.operation import Operation

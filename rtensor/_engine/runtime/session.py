@@ -93,11 +93,11 @@ class Session:
         if not isinstance(feed_dict, Mapping):
             raise TypeError(f"feed_dict must be a dictionary from tensors to values, not a {type(feed_dict).__name__}.")
         feeds = dict(pair for key, value in feed_dict.items() for pair in _flat_feeds(key, value))
-        parts = nest.map_leaves(_in_parts, fetches)
-        wanted = nest.leaves(parts)
+        parts = nest.ANY_KEYS.map(_in_parts, fetches)
+        wanted = nest.ANY_KEYS.flatten(parts)
         step = self._step_for(tuple(filter(_is_present, wanted)), tuple(feeds))
         results = iter(run(step, feeds.values()) if run else step.run(feeds.values()))
-        return nest.refill(parts, [next(results) if _is_present(item) else None for item in wanted])
+        return nest.ANY_KEYS.pack(parts, [next(results) if _is_present(item) else None for item in wanted])
 
     def make_callable(
         self, fetches: Any, feed_list: Sequence[Any] | None = None, accept_options: bool = False
@@ -106,7 +106,7 @@ class Session:
         if not isinstance(feed_list, list | tuple | None):
             raise TypeError("`feed_list` must be a list or tuple.")
         fed = [fed_tensor(self.graph, key) for key in feed_list or ()]
-        for fetch in filter(_is_present, nest.leaves(nest.map_leaves(_in_parts, fetches))):
+        for fetch in filter(_is_present, nest.ANY_KEYS.flatten(nest.ANY_KEYS.map(_in_parts, fetches))):
             _fetched_element(self.graph, fetch)
 
         def call(*values: Any, **options: Any) -> Any:

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from rtensor import nest
+from rtensor._engine.core import nest
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import constants, elementary, joining, ordering, shapes
 from rtensor._engine.ops.bias import xw_plus_b

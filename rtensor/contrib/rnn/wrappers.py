@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from rtensor import nest
+from rtensor._engine.core import nest
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import joining, shapes
 from rtensor._engine.ops.bias import bias_add

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from rtensor import nest
 from rtensor._engine.control.assertions import assert_equal
 from rtensor._engine.control.tensor_array import TensorArray
+from rtensor._engine.core import nest
 from rtensor._engine.core.scopes import control_dependencies, name_scope
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor

@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from rtensor import nest
 from rtensor._engine.control.tensor_array import TensorArray
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor

@@ -5,10 +5,9 @@ from __future__ import annotations
 import contextlib
 from typing import Any, NamedTuple
 
-from rtensor import nest
 from rtensor._engine.control.loops import while_loop
 from rtensor._engine.control.tensor_array import TensorArray
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.shape import TensorShape
