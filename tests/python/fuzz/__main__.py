@@ -20,7 +20,7 @@ import atheris
 
 with atheris.instrument_imports(include=["rtensor"]):
     from fuzz.readers import READERS, attempt
-    from rtensor.data import _stored  # noqa: F401 (it loads on first use, which would be too late)
+    from rtensor.data import importing  # noqa: F401 (it loads on first use, which would be too late)
 
 MEMORY, SECONDS_PER_FILE = 3 << 30, 30
 
