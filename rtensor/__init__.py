@@ -4,8 +4,6 @@ The public names are TensorFlow's: those here and in the modules that TensorFlow
 The other folders are internal.
 """
 
-import importlib as _importlib
-
 from rtensor._dropin.finder import use_as_tensorflow as use_as_tensorflow
 from rtensor._engine.autodiff.custom import *
 from rtensor._engine.autodiff.eager_calls import *
@@ -19,7 +17,6 @@ from rtensor._engine.control.hessians import *
 from rtensor._engine.control.loops import *
 from rtensor._engine.control.printing import *
 from rtensor._engine.control.tensor_array import *
-from rtensor._engine.core import hooks as _hooks
 from rtensor._engine.core.defaults import get_default_session as get_default_session
 from rtensor._engine.core.device import DeviceSpec as DeviceSpec
 from rtensor._engine.core.dtypes import *
@@ -79,9 +76,6 @@ from rtensor.version import VERSION as VERSION
 __version__ = VERSION
 
 newaxis = None
-
-_hooks.graph_formats = lambda: _importlib.import_module("rtensor._formats.graphs.exporter")
-_hooks.graph_picture = lambda graph: _importlib.import_module("rtensor._formats.graphs.pictures").svg(graph)
 
 __getattr__, __dir__ = _lazy_namespace(
     __name__,

@@ -1,7 +1,6 @@
 """R as the caller: its thread, its random numbers, the place in its script, and the errors of its functions."""
 
 import functools
-import os
 import threading
 from collections.abc import Callable
 from types import CodeType
@@ -22,14 +21,9 @@ class RError(Exception):
 
 
 def connect(door: CodeType, locate: Callable[[], tuple[str, int | None]], draw: Callable[[int], bytearray]) -> None:
-    _on_this_thread.locate, _on_this_thread.draw = locate, draw
+    _on_this_thread.locate = locate
     origin.set_foreign_caller(door, _origin)
-    seeds.entropy = _entropy
-
-
-def _entropy(count: int) -> bytes:
-    """Other threads may not call R, and would draw in an order that no seed could repeat."""
-    return bytes(getattr(_on_this_thread, "draw", os.urandom)(count))
+    seeds.set_entropy_source(draw)
 
 
 def require_r_thread() -> None:

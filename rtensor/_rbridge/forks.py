@@ -27,4 +27,4 @@ def _choose_entropy() -> None:
     """R reseeds its own children. In those that Python forks, R's generator would give all the same numbers."""
     is_forked_by_python = sys._getframe().f_back is not None
     if is_forked_by_python:
-        seeds.entropy = os.urandom
+        seeds.set_entropy_source(os.urandom)

@@ -19,6 +19,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import seeds
 from rtensor._engine.passes.lower import needed_ops
+from rtensor._engine.passes.written_paths import check_written_paths
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.feeds import check_shapes, fed_array
 from rtensor._engine.runtime.placement import Placer
@@ -54,7 +55,9 @@ class Master:
         with self._lock:
             tasks = tasks_of(self.graph)
             self._homes.default = self._homes.default or first_worker(tasks)
-            self.placer.place(needed_ops(fetches, set(fed)))
+            ops = needed_ops(fetches, set(fed))
+            check_written_paths(ops, set(fed))  # the stages are copies, which do not know where they came from
+            self.placer.place(ops)
             cut = Cut(fetches, set(fed), self._homes)
             self.cluster.expect(len({*tasks, self._homes.default}))
             step = DistributedStep(self, cut, fed)

@@ -8,9 +8,9 @@ from typing import Any
 
 from rtensor._engine.core.errors import UnavailableError, reject_unsupported
 from rtensor._engine.runtime.config import ConfigProto
-from rtensor._engine.runtime.placement import cluster_module
 from rtensor._engine.runtime.planner import SessionState
 from rtensor.distributed.cluster_spec import ClusterSpec
+from rtensor.distributed.requirements import require_dask
 
 
 class Server:
@@ -53,17 +53,19 @@ class Server:
         host, _, port = self._address.rpartition(":")
         if not (host and port.isdecimal()):
             raise ValueError(f"The address of {self._task} must have the form HOST:PORT, not {self._address!r}.")
-        credentials = cluster_module("_credentials")
-        security = credentials.for_servers()
-        nodes = cluster_module("_hosting").Nodes(security)
+        require_dask()
+        from rtensor.distributed import _credentials, _hosting
+
+        security = _credentials.for_servers()
+        nodes = _hosting.Nodes(security)
         try:
             if self._is_first:
                 self._scheduler, port = f"{host}:{nodes.scheduler(host, int(port)).port}", "0"
-            scheduler = f"{credentials.scheme(security)}://{self._scheduler}"
+            scheduler = f"{_credentials.scheme(security)}://{self._scheduler}"
             self._worker = nodes.worker(scheduler, host, int(port), self._task, SessionState(self._threads))
         except (OSError, RuntimeError) as error:
             nodes.close()
-            cause = credentials.explained(error.__cause__ or error)
+            cause = _credentials.explained(error.__cause__ or error)
             raise UnavailableError(None, None, f"Could not start {self._task} at {self._address}: {cause}") from error
         atexit.register(nodes.close)
 

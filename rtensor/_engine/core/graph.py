@@ -79,7 +79,7 @@ class Graph:
 
     def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
         """The graph as a `tf.GraphDef`. As in TensorFlow 1.15, that is every op, whatever `from_version` is."""
-        return hooks.graph_formats().graph_def(self, add_shapes)
+        return hooks.exporter().graph_def(self, add_shapes)
 
     @property
     def graph_def_versions(self) -> Any:

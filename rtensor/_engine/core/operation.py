@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,8 +24,8 @@ class Operation:
     #: The body that the op is in, if any, and those that it owns.
     _body: Body | None = None
     _bodies: tuple[Body, ...] = ()
-    #: Given the fed tensors of a run that needs the op, it may refuse that run.
-    _vet: Callable[[Collection[Tensor]], None] | None = None
+    #: If the op came from a stored graph: how many ops the graph had before, all of them the caller's own.
+    _imported_after: int | None = None
 
     def __init__(
         self, graph: Graph, definition: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str, Any]
@@ -48,7 +48,7 @@ class Operation:
     @property
     def node_def(self) -> Any:
         """A copy of the op as a `tf.NodeDef`."""
-        return hooks.graph_formats().node_def(self)
+        return hooks.exporter().node_def(self)
 
     def values(self) -> tuple[Tensor, ...]:
         return tuple(self.outputs)
@@ -57,7 +57,7 @@ class Operation:
         """The value of an attr, as TensorFlow gives it: text as `bytes`, sequences as lists, tensors as messages."""
         value = self._attrs.get(name)
         if value is None or name == "shape" or isinstance(value, np.ndarray):
-            return hooks.graph_formats().attr_value(self, name)
+            return hooks.exporter().attr_value(self, name)
         if isinstance(value, str):
             return value.encode()
         return list(value) if isinstance(value, tuple) else value

@@ -136,7 +136,7 @@ class TensorShape:
 
     def as_proto(self) -> Any:
         """The shape as a `TensorShapeProto`."""
-        return hooks.graph_formats().shape_proto(self._dims)
+        return hooks.shape_proto(self._dims)
 
     def assert_is_fully_defined(self) -> None:
         if not self.is_fully_defined():

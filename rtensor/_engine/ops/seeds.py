@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import threading
 import weakref
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -22,8 +23,7 @@ __all__ = ["get_seed", "set_random_seed"]
 _DEFAULT_GRAPH_SEED = 87654321
 _MODULUS = 2**31 - 1
 
-#: Gives this many random bytes, to start an unseeded op in a session. A host with a seed of its own replaces it.
-entropy: Callable[[int], bytes] = os.urandom
+_this_thread = threading.local()
 UNSEEDED = np.zeros(3, np.uint64)
 #: How many forks led to this process. Whatever keeps an unseeded stream starts another when this changes.
 fork_count = 0
@@ -34,6 +34,18 @@ class _Store(Protocol):
 
 
 _stores: weakref.WeakSet[_Store] = weakref.WeakSet()
+
+
+def entropy(count: int) -> bytes:
+    """This many random bytes, to start an unseeded op in a session."""
+    return bytes(getattr(_this_thread, "source", os.urandom)(count))
+
+
+def set_entropy_source(source: Callable[[int], bytes | bytearray]) -> None:
+    """For a host with a seed of its own, such as R. It holds for this thread alone: no seed could repeat the order in
+    which others draw.
+    """
+    _this_thread.source = source
 
 
 def set_random_seed(seed: int | None) -> None:

@@ -33,6 +33,7 @@ from rtensor._engine.passes.needs import Need, in_order, needs
 from rtensor._engine.passes.order import Seen, Writes, together
 from rtensor._engine.passes.rounds import Round, in_rounds
 from rtensor._engine.passes.unset import VALUE_OF
+from rtensor._engine.passes.written_paths import check_written_paths
 
 
 def needed_ops(fetches: Sequence[Tensor | Operation], fed: Collection[Tensor]) -> list[Operation]:
@@ -59,9 +60,7 @@ def lower(fetches: Sequence[Tensor | Operation], feeds: Mapping[Tensor, Dims], v
     """The graph of one run, given the shapes to assume for the feeds."""
     found = needs(fetches, feeds)
     ops = in_order(found)
-    for op in ops:
-        if op._vet:
-            op._vet(feeds)
+    check_written_paths(ops, feeds)
     lowering = _Outermost(_Run(found, in_rounds(ops, feeds), feeds, variables), feeds)
     lowering.take_all(None)
     graph = lowering.graph

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import re
 from collections.abc import Callable, Collection, Iterable
@@ -17,16 +16,18 @@ _PATH_COUNTS = {"MergeV2Checkpoints": 2, "SaveSlices": 1, "SaveV2": 1, "WriteFil
 _LEADS_UP = re.compile(rb"(^\.?|[/\\]\.)\.([/\\]|$)")
 
 
-def guard(ops: Iterable[Operation], own_count: int) -> None:
-    """Have each run check those of these ops that write. The graph's first `own_count` ops are the caller's."""
+def check_written_paths(ops: Iterable[Operation], fed: Collection[Tensor]) -> None:
+    """Refuse a run of these ops if an imported one would write a file at a path that the caller did not give."""
     for op in ops:
-        if op.type in _PATH_COUNTS or (
-            op.type == "PrintV2" and str(op._attrs.get("output_stream")).startswith("file:")
-        ):
-            op._vet = functools.partial(_vet, op, own_count)
+        if op._imported_after is not None and _writes_file(op):
+            _check(op, op._imported_after, fed)
 
 
-def _vet(op: Operation, own_count: int, fed: Collection[Tensor]) -> None:
+def _writes_file(op: Operation) -> bool:
+    return op.type in _PATH_COUNTS or (op.type == "PrintV2" and str(op._attrs.get("output_stream")).startswith("file:"))
+
+
+def _check(op: Operation, own_count: int, fed: Collection[Tensor]) -> None:
     def is_given(tensor: Tensor) -> bool:
         is_fed = tensor in fed and not tensor.op._definition.has_effects  # a session itself feeds what iterators bring
         return is_fed or tensor.op._id <= own_count

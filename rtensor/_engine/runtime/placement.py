@@ -8,12 +8,11 @@ from __future__ import annotations
 
 import functools
 import gc
-import importlib.util
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rtensor._engine.backend import cpu, cuda
 from rtensor._engine.backend.cuda import Gpu
@@ -26,13 +25,6 @@ from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.store import Store
 
 _HOST = DeviceSpec.from_string(cpu.NAME)
-
-
-def cluster_module(name: str) -> Any:
-    """A module of `rtensor.distributed` that needs Dask."""
-    if not all(map(importlib.util.find_spec, ["distributed", "cryptography"])):
-        raise ImportError("A cluster needs Dask, with TLS: pip install 'dask[array]' distributed cryptography")
-    return importlib.import_module(f"rtensor.distributed.{name}")
 
 
 @dataclass(frozen=True, repr=False)

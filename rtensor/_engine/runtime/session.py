@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any, NoReturn, Self
 
-from rtensor._engine.core import defaults, nest
+from rtensor._engine.core import defaults, hooks, nest
 from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
@@ -19,7 +19,7 @@ from rtensor._engine.passes.lower import needed_ops
 from rtensor._engine.runtime import reports
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.feeds import fed_tensor
-from rtensor._engine.runtime.placement import DeviceAttributes, Placer, cluster_module
+from rtensor._engine.runtime.placement import DeviceAttributes, Placer
 from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.resources import Resources, StepWithResources, is_resource
 from rtensor._engine.runtime.step import Step
@@ -48,11 +48,11 @@ class Session:
         self._resources = Resources(self)
         self._closed = False
         self._blocks = ExitStack()
-        self._master: Any = None
+        self._master = None
         self._placer = Placer(config)
-        make = functools.partial(_local_step, self._state, self._resources, self._placer)
+        make: Callable[..., Any] = functools.partial(_local_step, self._state, self._resources, self._placer)
         if target:
-            self._master = cluster_module("_master").Master(target, self.graph, config, self._state, self._resources)
+            self._master = hooks.master_class()(target, self.graph, config, self._state, self._resources)
             self._placer, make = self._master.placer, self._master.step
         make_step = functools.partial(_make_step, self.graph, make)
         self._step_for: Callable[..., Any] = functools.lru_cache(_STEPS_KEPT)(make_step)

@@ -199,7 +199,7 @@ class Variable(TensorLike):
 
     def to_proto(self, export_scope: str | None = None) -> Any:
         """A VariableDef with the names of this variable's ops, or `None` if it is outside `export_scope`."""
-        return hooks.graph_formats().variable_def(self, export_scope)
+        return hooks.exporter().variable_def(self, export_scope)
 
     @staticmethod
     def from_proto(variable_def: Any, import_scope: str | None = None) -> Variable:

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import importlib
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from rtensor._engine.core import hooks
 from rtensor._engine.core.errors import allocating
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import get_default_graph, name_scope
 from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.ops.build import convert
-from rtensor._engine.passes import written_paths
 from rtensor._formats.graphs import raising, stored_lists
 from rtensor._formats.graphs.budget import Budget
 from rtensor._formats.graphs.building import Builder
@@ -60,13 +59,14 @@ def add_graph(graph_def: Any, input_map: Mapping[str, Any], scope: str, unbound:
     library = Library(graph_def.library, scope, nodes.values())
     makers = stored_lists.makers() | library.makers()
     if graph_def.library.function or any(node.op.startswith("Parse") for node in nodes.values()):
-        makers |= importlib.import_module("rtensor.data.importing").makers(library)
+        makers |= hooks.input_pipeline_makers(library)
     with graph.as_default(), graph._blocks.changed(dependencies=()):
         builder = Builder(graph, nodes, _claim_names(graph, scope, nodes), makers, Budget())
         _map_inputs(builder, {_as_text(key): value for key, value in input_map.items()})
         own_count = graph.version
         raising.build(builder)
-    written_paths.guard(with_inner_ops(graph.get_operations()[own_count:]), own_count)
+    for op in with_inner_ops(graph.get_operations()[own_count:]):
+        op._imported_after = own_count
     return builder
 
 

@@ -120,6 +120,17 @@ def test_unseeded_ops_on_workers_draw_on_the_clients_entropy(local, monkeypatch)
     assert first[2:] not in first[:2]
 
 
+def test_an_imported_graph_writes_only_where_the_caller_says(local, tmp_path):
+    with tf.Graph().as_default() as stored:
+        tf.write_file(tf.constant(str(tmp_path / "chosen"), name="path"), "x", name="write")
+    with local.graph.as_default():
+        path, write = tf.import_graph_def(stored.as_graph_def(), return_elements=["path:0", "write"])
+    with pytest.raises(tf.errors.PermissionDeniedError, match="a path that the imported graph chose"):
+        local.run(write)
+    local.run(write, {path: str(tmp_path / "given")})
+    assert os.listdir(tmp_path) == ["given"]
+
+
 def test_servers_that_start_at_once_make_one_private_key(tmp_path, monkeypatch):
     monkeypatch.setenv("RTENSOR_CLUSTER_KEY", str(path := tmp_path / "new" / "key"))
     with ThreadPoolExecutor(4) as pool:
