@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.passes.aliases import aliases, refs
 from rtensor._engine.passes.needs import in_order, needs
 from rtensor._engine.passes.order import Seen, Writes, together
 from rtensor._engine.passes.rounds import in_rounds
@@ -39,13 +40,12 @@ class Flow:
         #: For each outermost op, the variables that it takes by reference.
         self.pins: dict[Operation, set[Operation]] = defaultdict(set)
         self.writers: dict[Operation, list[Operation]] = defaultdict(list)
-        self._meaning: dict[Tensor, Tensor | Operation] = {}
         self._writes = Writes()
         self._seen: dict[Operation, Seen] = {}
 
         ops, inside = in_order(self._found), defaultdict(list)
+        self._meaning = aliases(ops, fed)
         for op in ops:
-            self._note_meaning(op)
             if op._body is not None:
                 inside[_outermost(op)].append(op)
         floor: Seen = 0
@@ -89,17 +89,6 @@ class Flow:
         """The ops of the run that this one waits for."""
         return [x for x in [*(x.op for x in op.inputs if x not in self.fed), *op.control_inputs] if x in self.members]
 
-    def _note_meaning(self, op: Operation) -> None:
-        definition = op._definition
-        meanings: Sequence[Tensor | Operation] = ()
-        if op.type == "VariableV2":
-            meanings = [op]
-        elif definition.aliases_input:
-            meanings = [self._meaning.get(op.inputs[0], op.inputs[0])]
-        elif definition.writes and not definition.outputs_old_value:
-            meanings = self._referenced(op)
-        self._meaning |= {x: meaning for x, meaning in zip(op.outputs, meanings, strict=False) if x not in self.fed}
-
     def _referenced(self, op: Operation) -> list[Operation]:
         return [meaning for meaning in map(self._meaning.get, refs(op)) if isinstance(meaning, Operation)]
 
@@ -118,11 +107,6 @@ class Flow:
         for variable in written:
             self.writers[variable].append(op)
         self._seen[op] = seen | self._writes.add(op, {x: len(self.writers[x]) for x in written}) if written else seen
-
-
-def refs(op: Operation) -> list[Tensor]:
-    """The inputs that stand for variables themselves, and not for their values."""
-    return [x for slot, x in zip(op._definition.slots(len(op.inputs)), op.inputs, strict=False) if slot.is_ref]
 
 
 def _outermost(op: Operation) -> Operation:

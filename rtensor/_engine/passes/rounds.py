@@ -16,6 +16,7 @@ from typing import NamedTuple, TypeAlias
 from rtensor._engine.core.body import Body
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.passes.aliases import aliases
 from rtensor._engine.passes.order import Seen, together
 
 _Edges: TypeAlias = Mapping[Operation, Sequence[Operation]]
@@ -40,29 +41,23 @@ def in_rounds(ops: Sequence[Operation], fed: Collection[Tensor]) -> dict[Body | 
 class _Uses:
     """The variables that each op reads and writes. An op with bodies does all that they do."""
 
-    def __init__(self, ops: Iterable[Operation], fed: Collection[Tensor]) -> None:
+    def __init__(self, ops: Sequence[Operation], fed: Collection[Tensor]) -> None:
         self.reads: dict[Operation, set[Operation]] = defaultdict(set)
         self.writes: dict[Operation, set[Operation]] = defaultdict(set)
         self.overwriting: set[Operation] = set()
         self.optimizer_steps: set[Operation] = set()
-        behind: dict[Tensor, Operation] = {}
+        behind = {x: source for x, source in aliases(ops, fed).items() if isinstance(source, Operation)}
         for op in ops:
-            definition, meanings = op._definition, []
-            if op.type == "VariableV2":
-                meanings = [op]
-            elif definition.aliases_input:
-                meanings = [behind[x] for x in op.inputs[:1] if x in behind]
-            elif not op._bodies and not behind.keys().isdisjoint(op.inputs):
+            definition = op._definition
+            if op._bodies:  # its own operands, and whatever a body hands out as it is
+                handed_out = [x for body in op._bodies for x in body.results.values()]
+                given = op.inputs[: len(op._bodies[-1].arguments) or 1]
+                self._note(op, [behind[x] for x in (*given, *handed_out) if x in behind], [])
+            elif not (definition.aliases_input or behind.keys().isdisjoint(op.inputs)):
                 pairs = zip(definition.slots(len(op.inputs)), op.inputs, strict=True)
                 used = [(slot.is_ref and definition.writes, behind[x]) for slot, x in pairs if x in behind]
                 written = [variable for is_written, variable in used if is_written]
                 self._note(op, [variable for is_written, variable in used if not is_written], written)
-                meanings = [] if definition.outputs_old_value else written
-            elif op._bodies:  # its own operands, and whatever a body hands out as it is
-                handed_out = [x for body in op._bodies for x in body.results.values()]
-                given = op.inputs[: len(op._bodies[-1].arguments) or 1]
-                self._note(op, [behind[x] for x in (*given, *handed_out) if x in behind], [])
-            behind.update((x, variable) for x, variable in zip(op.outputs, meanings, strict=False) if x not in fed)
 
     def _note(self, op: Operation, reads: list[Operation], writes: list[Operation]) -> None:
         for user in _with_owners(op):
