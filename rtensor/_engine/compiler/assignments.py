@@ -1,5 +1,6 @@
 """Assignments as updates in place, so that one native call makes all the changes of a step."""
 
+from rtensor._engine.compiler.transfers import COPY
 from rtensor._engine.core.dims import is_known
 from rtensor._engine.core.opdef import OpDef, ref
 from rtensor._engine.ops.shape_rules import first_shape
@@ -9,7 +10,6 @@ from rtensor._engine.passes.graph import Node, PlanGraph, Value
 _OVERWRITE = OpDef(
     "Overwrite", (ref("old"), "new"), first_shape, lambda xp, old, new: new, scalar=lambda m, old, new: new
 )
-_COPY = OpDef("Copy", ("x",), first_shape, lambda xp, x: xp.array(x), scalar=lambda m, x: x, allocates=True)
 
 
 def commit_assignments(graph: PlanGraph) -> None:
@@ -32,7 +32,7 @@ def commit_assignments(graph: PlanGraph) -> None:
         for index, value in enumerate(node.inputs if node in updates else ()):
             if value in doomed:
                 if value not in copies:
-                    copies[value] = Builder(graph, node)(_COPY, value, dtype=value.dtype)
+                    copies[value] = Builder(graph, node)(COPY, value, dtype=value.dtype)
                 node.inputs[index] = copies[value]
 
     graph.rewrite(read_early)

@@ -44,13 +44,13 @@ def _with_channels_last(program: Program, node: Node, write: Callable[[View], No
         copy(program, result, staging)
 
 
-def _convolve(program: Program, node: Node, views: Views) -> None:
+def write_convolution(program: Program, node: Node, views: Views) -> None:
     image, filters = node.inputs
     patches = _patches(program, node, views[image], filters)
     _with_channels_last(program, node, lambda result: program.multiply(result, patches, views[filters]))
 
 
-def _filter_gradient(program: Program, node: Node, views: Views) -> None:
+def write_filter_gradient(program: Program, node: Node, views: Views) -> None:
     (image, _, upstream), (result,) = node.inputs, node.outputs
     patches = _patches(program, node, views[image], result).with_axes([3, 4, 5, 0, 1, 2])
     program.multiply(View.of(result), patches, _nhwc(views[upstream], node))
@@ -101,7 +101,7 @@ def _spread_terms(program: Program, spans: Sequence[Span], weights: View, upstre
     _windows(program, result, spans).spread(result, [terms], lambda nest, own: functools.partial(load_tap, nest, own))
 
 
-def _input_gradient(program: Program, node: Node, views: Views) -> None:
+def write_input_gradient(program: Program, node: Node, views: Views) -> None:
     """Gathering is the rule. Spreading wins if few channels leave tiles half empty, or most taps fall outside."""
     weights, upstream = views[node.inputs[1]], _nhwc(views[node.inputs[2]], node)
     spans = convolution_spans(known_dims(node.outputs[0]), weights.dims, **node.settings)
@@ -111,6 +111,3 @@ def _input_gradient(program: Program, node: Node, views: Views) -> None:
     per_window = math.ceil(math.prod(window) * inward / lanes) * outward + _STORED_TERM * vectors
     way = _spread_terms if math.prod(upstream.dims[1:3]) * per_window < 0.75 * gathering else _gather_by_phases
     _with_channels_last(program, node, functools.partial(way, program, spans, weights, upstream))
-
-
-WRITERS = {"Conv2D": _convolve, "Conv2DBackpropFilter": _filter_gradient, "Conv2DBackpropInput": _input_gradient}

@@ -77,12 +77,12 @@ def interior(padded: View, paddings: Any) -> View:
     return padded.part((*(slice(before, -after or None) for before, after in paddings), ...))
 
 
-def _reshape(program: Program, node: Node, views: Views) -> None:
+def write_reshape(program: Program, node: Node, views: Views) -> None:
     source = views[node.inputs[0]]
     copy(program, View.of(node.outputs[0], source.dims), source)
 
 
-def _concatenate(program: Program, node: Node, views: Views) -> None:
+def write_concat(program: Program, node: Node, views: Views) -> None:
     *parts, axis = node.inputs
     target, start = View.of(node.outputs[0]), 0
     before = (slice(None),) * (known_array(axis).item() % len(target.dims))
@@ -92,32 +92,28 @@ def _concatenate(program: Program, node: Node, views: Views) -> None:
         start = stop
 
 
-def _stack(program: Program, node: Node, views: Views) -> None:
+def write_stack(program: Program, node: Node, views: Views) -> None:
     target = View.of(node.outputs[0])
     before = (slice(None),) * (node.settings["axis"] % len(target.dims))
     for index, part in enumerate(node.inputs):
         copy(program, target.part((*before, index, ...)), views[part])
 
 
-def _pad(program: Program, node: Node, views: Views) -> None:
+def write_pad(program: Program, node: Node, views: Views) -> None:
     source, paddings, *filler = node.inputs
     target = View.of(node.outputs[0])
     copy(program, target, views[filler[0]]) if filler else fill(program, target, 0)
     copy(program, interior(target, known_array(paddings)), views[source])
 
 
-def _into_zeros(program: Program, node: Node, views: Views) -> None:
+def write_slice_gradient(program: Program, node: Node, views: Views) -> None:
     begin, end, strides = map(known_array, node.inputs[1:4])
     target = View.of(node.outputs[0])
     fill(program, target, 0)
     copy(program, target.part(numpy_index(begin, end, strides, dict(node.settings))), views[node.inputs[4]])
 
 
-WRITERS = {
-    "ConcatV2": _concatenate,
-    "Pack": _stack,
-    "Pad": _pad,
-    "PadV2": _pad,
-    "Reshape": _reshape,
-    "StridedSliceGrad": _into_zeros,
-}
+def write_upload(program: Program, node: Node, views: Views) -> None:
+    """Copy a value from where the host's data arrives, unless it is read there."""
+    if program.home(node.outputs[0]) is node.outputs[0]:
+        copy(program, View.of(node.outputs[0]), views[node.inputs[0]])

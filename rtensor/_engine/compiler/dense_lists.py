@@ -106,7 +106,7 @@ class _Translator:
     def translate(self, node: Node, inputs: list[Value]) -> Sequence[Value]:
         self._add = Builder(self._graph, node)
         if node.bodies:
-            return self._loop(node, inputs) if node.type == "While" else self._branches(node, inputs)
+            return self._loop(node, inputs) if node.is_loop else self._branches(node, inputs)
         if not node.definition.describe:
             return add_copy(self._graph, node, inputs)
         if node.outputs[0].dtype is not dtypes.variant:
@@ -172,7 +172,7 @@ class _Translator:
     def _body(self, node: Node, old: PlanGraph, wanted: Sequence[Value]) -> tuple[PlanGraph, _Translator]:
         """A body whose first results have the layouts of `wanted`, and its translator."""
         body = PlanGraph(list(map(_stand_in, old.feeds)))
-        translator = _Translator(body, self._is_repeated or node.type == "While")
+        translator = _Translator(body, self._is_repeated or node.is_loop)
         transcribe(old, body, translator.translate)
         translator._add = Builder(body, node)
         for index, (new, before, like) in enumerate(zip(body.results, old.results, wanted, strict=False)):

@@ -18,13 +18,11 @@ from rtensor._engine.core.inference import SMALL
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
 from rtensor._engine.passes.prune import prune
+from rtensor._engine.passes.unset import VALUE_OF
 from rtensor._engine.passes.views import data_inputs
 
 #: Elements of a table that cost less to send than a pause for the host would.
 _SMALL_TABLE = 50_000
-#: They look at no element, so their input may be anywhere.
-_INSPECTING = {"Shape", "ShapeN", "Size", "Rank", "IsVariableInitialized"}
-_FLOATS = (dtypes.float32, dtypes.float64)
 
 
 class Abilities(NamedTuple):
@@ -109,8 +107,8 @@ class _Placing:
             node.inputs = [x if x.is_constant else moves.array(x, gpu if x in data else None) for x in node.inputs]
             node.definition = dataclasses.replace(node.definition, kernel=kernel, self_checking=True, allocates=True)
         else:
-            gpu, may_be_unset = None, node.definition.accepts_unset or node.type == "ValueOf" or bool(node.bodies)
-            if node.type not in _INSPECTING:
+            gpu, may_be_unset = None, node.definition.accepts_unset or node.definition is VALUE_OF or bool(node.bodies)
+            if not node.definition.ignores_elements:
                 node.inputs = [moves.on(value, None, may_be_unset) for value in node.inputs]
         _put(node.outputs, [gpu] * len(node.outputs))
 
@@ -118,7 +116,7 @@ class _Placing:
         """The host runs these bodies, with their floats on the GPU. Lists are the host's."""
 
         def suiting(value: Value) -> Gpu | None:
-            return gpu if value.dtype in _FLOATS or value.device else None
+            return gpu if value.dtype in dtypes.COMPILED_FLOAT or value.device else None
 
         selector, *others = node.inputs
         starts, carried = list(map(suiting, others)), node.settings.get("carried")
@@ -141,6 +139,6 @@ class _Placing:
 
 def _reads_large_table(node: Node) -> bool:
     """Then it is better to send the rows than the whole."""
-    if node.type not in ("GatherV2", "GatherNd"):
+    if not node.definition.gathers:
         return False
     return (element_count(node.inputs[0].dims) or 0) > max(element_count(node.outputs[0].dims) or 0, _SMALL_TABLE)

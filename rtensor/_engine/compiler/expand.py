@@ -25,7 +25,7 @@ def expand(graph: PlanGraph) -> None:
     """Once written out, an op fuses with its neighbours: a layer's bias, softmax and loss take one pass over a row."""
 
     def replace(node: Node) -> Sequence[Value] | None:
-        if not has_expansion(node) or not _has_work(node) or node.outputs[0].dtype not in _EXPANDED_DTYPES:
+        if not has_expansion(node) or not _has_work(node) or node.outputs[0].dtype not in dtypes.COMPILED_FLOAT:
             return None
         results = _EXPANSIONS[node.type](Builder(graph, node), *node.inputs, **node.settings)
         return [results] if isinstance(results, Value) else results
@@ -241,7 +241,6 @@ def _depthwise_input_gradient(
 
 
 _MOST_TAPS = 25
-_EXPANDED_DTYPES = (dtypes.float32, dtypes.float64)
 _EXPANSIONS: dict[str, Callable[..., Value | Sequence[Value] | None]] = {
     "BiasAdd": _bias_add,
     "BiasAddGrad": _bias_gradient,

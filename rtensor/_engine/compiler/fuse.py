@@ -33,6 +33,11 @@ class Group(NamedTuple):
     #: Who reads each value, directly or through views. `None` is the run's caller.
     readers: Readers
 
+    def arrays(self) -> list[list[Value]]:
+        """For each input and output, the values that its array holds: itself, and any result that overwrites it."""
+        successors = {old: [new] for new, old in self.overwritten.items()}
+        return [[value, *successors.get(value, [])] for value in self.inputs + self.outputs]
+
 
 def fuse(
     graph: PlanGraph, targets: Mapping[Node, T], compile_group: Callable[[T, Group], Callable[..., Any]], in_place: bool

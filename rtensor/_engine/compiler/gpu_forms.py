@@ -17,8 +17,6 @@ from rtensor._engine.passes.builder import Builder
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
 from rtensor._engine.passes.views import has_elements, known_dims
 
-_DTYPES = dtypes.INTEGER | {dtypes.bool, dtypes.float32, dtypes.float64}
-
 
 def has_gpu_form(node: Node) -> bool:
     return node.type in _FORMS or node.type.startswith("SparseApply")
@@ -31,7 +29,7 @@ def use_gpu_forms(graph: PlanGraph, is_for_gpu: Callable[[Node], object]) -> Non
         # An update follows its variable, wherever it asks to be.
         if not has_gpu_form(node) or not (node.definition.writes or is_for_gpu(node)):
             return None
-        if node.inputs[0].dtype not in _DTYPES:
+        if node.inputs[0].dtype not in dtypes.COMPILED:
             return None
         if node.type not in _FORMS:
             return _sparse_step(graph, node)

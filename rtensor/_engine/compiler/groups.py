@@ -65,7 +65,7 @@ class Compiler(ABC):
         optimize(graph)
         nodes = list(graph.all_nodes())
         has_lists = any(value.dtype is dtypes.variant for node in nodes for value in node.outputs)
-        if has_lists and any(node.type == "While" for node in nodes) and (dense := with_dense_lists(graph)):
+        if has_lists and any(node.is_loop for node in nodes) and (dense := with_dense_lists(graph)):
             optimize(dense)
             if not any(_uses_buffers(node) and cls.obstacle(node) for node in dense.nodes):
                 graph = dense

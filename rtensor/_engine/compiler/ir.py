@@ -16,8 +16,6 @@ from typing import Any, TypeAlias
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.dtypes import DType
 
-COMPILED_DTYPES = dtypes.INTEGER | {dtypes.bool, dtypes.float32, dtypes.float64}
-
 Index: TypeAlias = "Register | int"
 _Method: TypeAlias = "Callable[[Register, Any], Register]"
 
@@ -27,7 +25,7 @@ class NotCompilable(Exception):
 
 
 def type_name(dtype: DType, lanes: int = 1) -> str:
-    if dtype not in COMPILED_DTYPES:
+    if dtype not in dtypes.COMPILED:
         raise NotCompilable(f"there is no compiled code for {dtype.name}")
     bits = 1 if dtype.is_bool else 8 * dtype.size
     element = f"i{bits}" if not dtype.is_floating else "float" if bits == 32 else "double"

@@ -86,7 +86,7 @@ class Reducer(NamedTuple):
         assert reduction is not None
         # A plain float32 sum of ten million values is 9% off. In float64 it is exact to float32's last digit.
         # A product with a vector sums as other products do: plainly, and twice as fast.
-        is_sum = result.dtype.is_floating and node.type in ("Sum", "Mean") and node.op.type != "MatMul"
+        is_sum = result.dtype.is_floating and reduction.is_sum and node.op.type != "MatMul"
         dtype = dtypes.float64 if is_sum else result.dtype
         divisor = math.prod(member.shape) // result.size if reduction.averages else None
         return cls(result.dtype, dtype, reduction.start(dtype), functools.partial(reduction.combine, scalars), divisor)

@@ -19,7 +19,7 @@ def offsets_along(view: View, start: int, stop: int) -> Array:
     return functools.reduce(np.add.outer, steps, np.zeros(1, np.int64)).ravel()
 
 
-def _matrix_product(program: Program, node: Node, views: Views) -> None:
+def write_matrix_product(program: Program, node: Node, views: Views) -> None:
     result = View.of(node.outputs[0])
     batch = result.dims[:-2]
     operands = []
@@ -27,6 +27,3 @@ def _matrix_product(program: Program, node: Node, views: Views) -> None:
         view = views[value].broadcast_to(batch + views[value].dims[-2:])
         operands.append(view.with_axes([*range(len(batch)), -1, -2]) if is_flipped else view)
     program.multiply(result, operands[0], operands[1], batch_axes=len(batch))
-
-
-WRITERS = {"BatchMatMulV2": _matrix_product, "MatMul": _matrix_product}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import bisect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import ClassVar, TypeAlias
 
@@ -20,10 +20,8 @@ from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.static import Static
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
 from rtensor._engine.passes.turns import Turns
-from rtensor._engine.passes.views import View, Views
+from rtensor._engine.passes.views import View
 
-#: Adds the stages of an op that is no part of a loop.
-Writer: TypeAlias = Callable[["Program", Node, Views], None]
 #: For each value, the word of the frame that holds an address, and the bytes from there.
 Places: TypeAlias = dict[Value, tuple[int, int]]
 
@@ -39,12 +37,10 @@ def branch_number(kernel: Kernel, selector: View) -> Register:
 
 
 class Program(ABC):
-    #: For each op that is no part of a loop: its writer, and the dtypes that it can give.
-    writers: ClassVar[Mapping[str, tuple[Writer, frozenset[DType]]]]
+    #: On a GPU any two steps of a nest may run at once. On the CPU those in one row of the first axis go in order.
+    is_gpu: ClassVar[bool]
     #: Of each array in the scratch memory, in bytes.
     alignment: ClassVar[int]
-    #: Whether any two steps of a nest may run at once. Otherwise those in one row of the first axis go in order.
-    has_thread_per_element: ClassVar[bool]
 
     def __init__(self) -> None:
         #: The nodes that the next stages work for.

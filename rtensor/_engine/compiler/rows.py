@@ -88,7 +88,7 @@ def _move(
     program.add_stage([kernel], nest.tasks)
 
 
-def _read(program: Program, node: Node, views: Views) -> None:
+def write_row_read(program: Program, node: Node, views: Views) -> None:
     whole, *indices = map(views.__getitem__, node.inputs)
     if node.settings.get("needs_item"):
         kernel = Kernel()
@@ -111,23 +111,20 @@ def _add(nest: Nest, row: View, part: View) -> None:
     nest.store(row, nest.load(row) + nest.load(part))
 
 
-def _place(program: Program, node: Node, views: Views) -> None:
+def write_row_in_zeros(program: Program, node: Node, views: Views) -> None:
     (part, *indices), target = map(views.__getitem__, node.inputs), View.of(node.outputs[0])
     fill(program, target, 0)
     _move(program, Rows.of(node, target), part, indices, _put)
 
 
-def _room(program: Program, node: Node, views: Views) -> None:
+def write_empty_buffer(program: Program, node: Node, views: Views) -> None:
     layout: Layout = node.settings["layout"]
     fill(program, _spaced(View.of(node.outputs[0]), layout.flags, (layout.rows,)), 0)
 
 
-def _write_in_place(program: Program, node: Node, views: Views) -> None:
+def write_item_store(program: Program, node: Node, views: Views) -> None:
     """Add a ListWrite whose output already holds its first input."""
     (_, index, item), buffer, kernel = map(views.__getitem__, node.inputs), View.of(node.outputs[0]), Kernel()
     mark_written(kernel, node, buffer, kernel.input(index).load())
     program.add_stage([kernel])
     _move(program, Rows.of(node, buffer), item, [index], _add if node.settings["adds"] else _put)
-
-
-WRITERS = {"Pick": _read, "ListRead": _read, "Place": _place, "ListRoom": _room, "ListWrite": _write_in_place}

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from rtensor._engine.compiler import buffers
 from rtensor._engine.compiler.fuse import Group
 from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.views import View, Views, data_inputs, known_dims
@@ -101,7 +102,7 @@ def _levels(group: Group, nodes: list[Node], members: dict[Node, Member]) -> dic
         producers = (other for x in node.inputs if (other := group.views.source(x).node) in levels)
         steps = (levels[other] + (not _is_same_element(members.get(node), members.get(other))) for other in producers)
         levels[node] = max(steps, default=0)
-        if node.bodies or node.type == "ListWrite":  # it writes in place if it is an input's last reader
+        if node.bodies or node.definition is buffers.WRITE:  # it writes in place if it is an input's last reader
             others = (other for x in node.inputs for other in group.readers[group.views.source(x)] if other in levels)
             levels[node] = max(levels[other] for other in others if other)
     # So far everything is as early as can be. What only later loops read is better computed there than stored.

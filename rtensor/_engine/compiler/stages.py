@@ -9,37 +9,30 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from rtensor._engine.compiler import convolutions, copies, products, random, rows, windows
+from rtensor._engine.compiler import buffers, copies
 from rtensor._engine.compiler.fuse import Group, whole_group
-from rtensor._engine.compiler.ir import COMPILED_DTYPES, NotCompilable
-from rtensor._engine.compiler.program import Program, Writer
+from rtensor._engine.compiler.ir import NotCompilable
+from rtensor._engine.compiler.program import Program
 from rtensor._engine.compiler.schedule import Member, is_loop_work, schedule
+from rtensor._engine.compiler.transfers import UPLOAD
+from rtensor._engine.compiler.writers import WRITERS, writer_for
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.dims import element_count
 from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.views import View, Views, data_inputs, has_elements
-
-COMPILED_FLOATS = COMPILED_DTYPES & dtypes.FLOAT
-_ON_ANY = copies.WRITERS | rows.WRITERS
-_ON_FLOATS = convolutions.WRITERS | products.WRITERS | windows.WRITERS
-#: Those that every device has.
-WRITERS: dict[str, tuple[Writer, frozenset[dtypes.DType]]] = {
-    **{name: (writer, COMPILED_DTYPES) for name, writer in _ON_ANY.items()},
-    **{name: (writer, COMPILED_FLOATS) for name, writer in _ON_FLOATS.items()},
-    "RandomUniform": (random.write_uniform, COMPILED_DTYPES),
-}
 
 
 def obstacle(kind: type[Program], node: Node) -> str | None:
     """Why the node cannot be in this kind of program, if it cannot."""
     if node.bodies:
         return _obstacle_in_bodies(kind, node)
-    if not is_loop_work(node) and node.type not in kind.writers:
+    writer = writer_for(kind, node)
+    if not (writer or is_loop_work(node)):
         return "there is no compiled code for this op"
     if not has_elements(node):
         return "a shape is empty, or depends on data"
-    allowed = COMPILED_DTYPES if is_loop_work(node) else kind.writers[node.type][1]
-    others = [x for x in data_inputs(node) if x.dtype not in COMPILED_DTYPES]
+    allowed = writer.dtypes if writer else dtypes.COMPILED
+    others = [x for x in data_inputs(node) if x.dtype not in dtypes.COMPILED]
     if others := others + [y for y in node.outputs if y.dtype not in allowed]:
         return f"there is no compiled code for {others[0].dtype.name}"
     try:
@@ -56,9 +49,9 @@ def _obstacle_in_bodies(kind: type[Program], node: Node) -> str | None:
             if reason := obstacle(kind, inner):
                 return f"{inner.op.name}: {reason}"
     ends = [*node.inputs, *node.outputs, *(x for body in node.bodies for x in (*body.feeds, *body.results) if x)]
-    if other := next((x.dtype for x in ends if x.dtype not in COMPILED_DTYPES), None):
+    if other := next((x.dtype for x in ends if x.dtype not in dtypes.COMPILED), None):
         return "a list has no fixed size" if other is dtypes.variant else f"there is no compiled code for {other.name}"
-    selectors = [node.inputs[0], *filter(None, node.bodies[0].results[: node.type == "While"])]
+    selectors = [node.inputs[0], *filter(None, node.bodies[0].results[:1] if node.is_loop else ())]
     if not all(element_count(x.dims) for x in ends) or any(element_count(x.dims) != 1 for x in selectors):
         return "a shape is empty, or depends on data"
     return None
@@ -69,7 +62,10 @@ class Stages:
 
     def __init__(self, program: Program, group: Group, given: Collection[Value] = ()) -> None:
         self._program, self._group, self._views = program, group, group.views
-        self._owned = {*given, *(value for node in group.nodes if node.type != "Upload" for value in node.outputs)}
+        self._owned = {
+            *given,
+            *(value for node in group.nodes if node.definition is not UPLOAD for value in node.outputs),
+        }
         self._done: set[Node | None] = set()
 
     def add_all(self) -> None:
@@ -80,11 +76,11 @@ class Stages:
             if not isinstance(stage, Node):
                 program.add_loops(stage, self._group.readers)
             elif stage.bodies:
-                self._add_loop(stage) if stage.type == "While" else self._add_branches(stage)
+                self._add_loop(stage) if stage.is_loop else self._add_branches(stage)
             else:
                 if _changes_first_input(stage) and stage.outputs[0] not in self._group.overwritten:
                     self._take_over(stage.outputs[0], stage.inputs[0], self._spent(stage))
-                program.writers[stage.type][0](program, stage, self._views)
+                WRITERS[stage.type].write(program, stage, self._views)
 
     def _spent(self, node: Node) -> set[Value]:
         """The inputs whose memory the node may take over, because nothing else will read it."""
@@ -162,7 +158,7 @@ class Stages:
 
 def _changes_first_input(node: Node) -> bool:
     """Whether the node's writer expects its output to hold its first input already."""
-    return node.type == "ListWrite" or node.definition.writes
+    return node.definition is buffers.WRITE or node.definition.writes
 
 
 def _updates_in_place(body: Group, feed: Value, result: View) -> bool:
@@ -180,8 +176,11 @@ def _origin_among_inputs(node: Node, output: int) -> int | None:
         value = body.results[output]
         while value and (maker := value.node):
             number = maker.outputs.index(value)
-            index = number if maker.type == "While" else _origin_among_inputs(maker, number)
-            value = maker.inputs[0] if maker.type == "ListWrite" else None if index is None else maker.inputs[1 + index]
+            index = number if maker.is_loop else _origin_among_inputs(maker, number)
+            if maker.definition is buffers.WRITE:
+                value = maker.inputs[0]
+            else:
+                value = None if index is None else maker.inputs[1 + index]
         if value in body.feeds:
             return body.feeds.index(value)
     return None

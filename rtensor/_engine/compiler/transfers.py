@@ -27,15 +27,16 @@ def _same(xp: Any, x: Any) -> Any:
 
 
 #: Inside a group, whose transfers are one copy each way. Replayed on NumPy, they have nothing to do.
-_UPLOAD = OpDef("Upload", ("x",), first_shape, _same, allocates=True)
-_DOWNLOAD = dataclasses.replace(_UPLOAD, type="Download", scalar=_same)
-_COPY = dataclasses.replace(_DOWNLOAD, type="Copy")
-TRANSFERS = {definition.type for definition in (_UPLOAD, _DOWNLOAD, _COPY)}
+UPLOAD = OpDef("Upload", ("x",), first_shape, _same, allocates=True)
+DOWNLOAD = dataclasses.replace(UPLOAD, type="Download", scalar=_same)
+#: A new array on the same device.
+COPY = dataclasses.replace(DOWNLOAD, type="Copy", kernel=lambda xp, x: xp.array(x))
+TRANSFERS = {definition.type for definition in (UPLOAD, DOWNLOAD, COPY)}
 #: Outside groups. A variable without a value crosses as it is.
 _LONE_KERNELS: dict[OpDef, Callable[..., Any]] = {
-    _UPLOAD: lambda xp, x, gpu: x if type(x) is Unset else gpu.upload(x),
-    _DOWNLOAD: lambda xp, x, gpu: x if type(x) is Unset else np.asarray(x),
-    _COPY: lambda xp, x, gpu: x.copy(),
+    UPLOAD: lambda xp, x, gpu: x if type(x) is Unset else gpu.upload(x),
+    DOWNLOAD: lambda xp, x, gpu: x if type(x) is Unset else np.asarray(x),
+    COPY: lambda xp, x, gpu: x.copy(),
 }
 #: A larger array crosses by itself: the driver then sends one piece while it copies the next to pinned memory.
 _MOST_STAGED_BYTES = 16 * 2**20
@@ -77,7 +78,7 @@ class Transfers:
             [behind] = data_inputs(behind.node)
         if (behind, gpu) not in self._versions:
             source = self.on(behind, None, may_be_unset) if gpu else behind
-            self._versions[behind, gpu] = self._add(_UPLOAD if gpu else _DOWNLOAD, source, gpu, may_be_unset)
+            self._versions[behind, gpu] = self._add(UPLOAD if gpu else DOWNLOAD, source, gpu, may_be_unset)
         for node in reversed(views):
             self._repeat(node, gpu)
         return self._versions[value, gpu]
@@ -96,22 +97,22 @@ class Transfers:
         value = self.on(value, gpu, may_be_unset and not value.node)
         if gpu is None or not (value.is_constant or value.node in self.sources):
             return value
-        return self._add(_UPLOAD if value.is_constant and not _is_staged(value) else _COPY, value, gpu)
+        return self._add(UPLOAD if value.is_constant and not _is_staged(value) else COPY, value, gpu)
 
     def own_array(self, value: Value, gpu: Gpu | None) -> Value:
         """`value` for the store or the caller to keep. A plan sees to that on the host; here it must be a new array."""
         value = self.array(value, gpu)
         is_new = value.node and (value.node.device or value.node.definition.allocates) and value not in self._claimed
         self._claimed.add(value)
-        return value if is_new or gpu is None else self._add(_COPY, value, gpu)
+        return value if is_new or gpu is None else self._add(COPY, value, gpu)
 
     def _add(self, definition: OpDef, source: Value, end: Gpu | None, may_be_unset: bool = False) -> Value:
         gpu = end or source.device
-        if (_is_staged(source) and not may_be_unset) or (definition is _COPY and element_count(source.dims)):
+        if (_is_staged(source) and not may_be_unset) or (definition is COPY and element_count(source.dims)):
             node = Node(definition, [source], {}, self.blamed, is_checked=True, device=gpu)
         else:
             lone = dataclasses.replace(definition, kernel=_LONE_KERNELS[definition], scalar=None)
-            source = source if definition is _UPLOAD else self.array(source, gpu)
+            source = source if definition is UPLOAD else self.array(source, gpu)
             node = Node(lone, [source], {"gpu": gpu}, self.blamed, is_checked=True)
         [result] = self._graph.append(node, [source.dtype], [Static(source.dims)])
         result.device = end

@@ -107,7 +107,7 @@ class Windows:
                 share, shift = share_of(tap), _tap_offset(nest, targets, tap)
                 nest.store(corners(targets), share + nest.load(corners(targets), shift) if overlaps else share, shift)
 
-        for index in self._sets_apart(periods) if self._program.has_thread_per_element else [...]:
+        for index in self._sets_apart(periods) if self._program.is_gpu else [...]:
             targets, *parts = (view.part(index) for view in (windows, *sources))
             task = functools.partial(write, targets=targets, parts=parts)
             map_elements(self._program, corners(targets), list(map(corners, parts)), task, work=4 * self._taps)
@@ -124,17 +124,17 @@ def _pooling(program: Program, node: Node, image: Value) -> Windows:
     return Windows(program, pooling_spans(known_dims(image), **node.settings))
 
 
-def _max_pool(program: Program, node: Node, views: Views) -> None:
+def write_max_pool(program: Program, node: Node, views: Views) -> None:
     pooling = _pooling(program, node, node.inputs[0])
     pooling.fold(View.of(node.outputs[0]), pooling.read(views[node.inputs[0]], -math.inf), scalars.maximum)
 
 
-def _average_pool(program: Program, node: Node, views: Views) -> None:
+def write_average_pool(program: Program, node: Node, views: Views) -> None:
     pooling, result = _pooling(program, node, node.inputs[0]), View.of(node.outputs[0])
     pooling.fold(result, pooling.read(views[node.inputs[0]], 0), operator.add, [pooling.sizes(result.dtype)])
 
 
-def _max_pool_gradient(program: Program, node: Node, views: Views) -> None:
+def write_max_pool_gradient(program: Program, node: Node, views: Views) -> None:
     image, largest, upstream = map(views.__getitem__, node.inputs)
     pooling = _pooling(program, node, node.outputs[0])
     windows = pooling.read(image, math.nan)  # which equals nothing, so the padding never wins
@@ -152,18 +152,10 @@ def _max_pool_gradient(program: Program, node: Node, views: Views) -> None:
     pooling.spread(View.of(node.outputs[0]), [windows, largest, upstream], shares)
 
 
-def _average_pool_gradient(program: Program, node: Node, views: Views) -> None:
+def write_average_pool_gradient(program: Program, node: Node, views: Views) -> None:
     pooling, upstream = _pooling(program, node, node.outputs[0]), views[node.inputs[1]]
 
     def shares(nest: Nest, upstream: View, sizes: View) -> Callable[[Register], Register]:
         return lambda tap: nest.load(upstream) / nest.load(sizes)
 
     pooling.spread(View.of(node.outputs[0]), [upstream, pooling.sizes(upstream.dtype)], shares)
-
-
-WRITERS = {
-    "AvgPool": _average_pool,
-    "AvgPoolGrad": _average_pool_gradient,
-    "MaxPool": _max_pool,
-    "MaxPoolGrad": _max_pool_gradient,
-}

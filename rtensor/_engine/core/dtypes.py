@@ -171,6 +171,9 @@ REAL = INTEGER | FLOAT
 INEXACT = FLOAT | COMPLEX
 NUMERIC = REAL | COMPLEX
 ANY = frozenset({*TABLE, variant})
+#: What compiled code computes with, on any device.
+COMPILED_FLOAT = frozenset({float32, float64})
+COMPILED = BOOL | INTEGER | COMPILED_FLOAT
 
 
 def _index() -> dict[Any, DType]:

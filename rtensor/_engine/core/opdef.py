@@ -57,6 +57,8 @@ class Reduction(NamedTuple):
 
     start: Callable[[DType], Any]
     combine: Callable[..., Any]
+    #: It adds, so floats are totalled in float64.
+    is_sum: bool = False
     averages: bool = False
 
 
@@ -110,6 +112,12 @@ class OpDef:
     reshapes: bool = False
     #: The kernel only copies elements, so it can carry the gaps of a partly known value.
     moves_data: bool = False
+    #: The output is the first input under other strides, so compiled code need not make it.
+    makes_view: bool = False
+    #: The output is some rows or elements of the first input, which may be a large table.
+    gathers: bool = False
+    #: The op reads only its input's shape, or whether a variable has a value, so the input may be on any device.
+    ignores_elements: bool = False
     #: The kernel's result is always a new array, which a run may hand out without a copy.
     allocates: bool = False
     #: The kernel itself rejects whatever the shape rule would.

@@ -83,6 +83,7 @@ def _gather_gradient(op: Operation, upstream: Tensor) -> Gradients:
 register(OpDef(
     "GatherV2", (Input("params", "Tparams"), indices("indices"), setting("axis", "Taxis")), _gathered_shape, _gather,
     outputs=("Tparams",), attrs={"batch_dims": 0}, gradient=_gather_gradient, moves_data=True, allocates=True,
+    gathers=True,
 ))  # fmt: skip
 
 
@@ -146,7 +147,7 @@ def _gather_nd_gradient(op: Operation, upstream: Tensor) -> Gradients:
 register(OpDef(
     "GatherNd", (Input("params", "Tparams"), indices("indices")), outputs=("Tparams",),
     shape=lambda params, positions: addressed_shape(params.dims, positions),
-    kernel=_gather_nd, gradient=_gather_nd_gradient, allocates=True,
+    kernel=_gather_nd, gradient=_gather_nd_gradient, allocates=True, gathers=True,
 ))  # fmt: skip
 
 

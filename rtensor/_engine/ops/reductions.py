@@ -186,11 +186,11 @@ def _product_gradient(op: Operation, upstream: Tensor) -> Tensor:
 
 
 reduce_sum = _reduction(
-    "Sum", "The sum", NUMERIC, _sum, Reduction(lambda dtype: 0, lambda m, a, b: a + b), _sum_gradient
+    "Sum", "The sum", NUMERIC, _sum, Reduction(lambda dtype: 0, lambda m, a, b: a + b, is_sum=True), _sum_gradient
 )
 reduce_mean = _reduction(
     "Mean", "The mean", NUMERIC, _mean,
-    Reduction(lambda dtype: 0, lambda m, a, b: a + b, averages=True), _mean_gradient,
+    Reduction(lambda dtype: 0, lambda m, a, b: a + b, is_sum=True, averages=True), _mean_gradient,
 )  # fmt: skip
 reduce_prod = _reduction(
     "Prod", "The product", NUMERIC, lambda xp, x, axes, keep: xp.multiply.reduce(x, axes, x.dtype, None, keep),

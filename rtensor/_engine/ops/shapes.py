@@ -50,7 +50,7 @@ def _measure(op_type: str, rule: Callable[..., Dims], of_dims: Callable[[Dims], 
     register(OpDef(
         op_type, ("input",), rule, outputs=tuple(attrs) or (dtypes.int32,), attrs=attrs,
         kernel=lambda xp, x, out_type=dtypes.int32: np.array(of_dims(x.shape), out_type._numpy),
-        known_value=known_value, allocates=True, self_checking=True,
+        known_value=known_value, allocates=True, ignores_elements=True, self_checking=True,
     ))  # fmt: skip
 
 
@@ -192,7 +192,7 @@ def _transpose_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "Transpose", ("x", setting("perm", "Tperm")), _transposed_shape,
-    kernel=lambda xp, x, perm: x.transpose(perm.tolist()), gradient=_transpose_gradient,
+    kernel=lambda xp, x, perm: x.transpose(perm.tolist()), gradient=_transpose_gradient, makes_view=True,
 ))  # fmt: skip
 
 
@@ -276,7 +276,7 @@ def _broadcast_to_shape(x: Static, target: Static) -> Dims:
 register(OpDef(
     "BroadcastTo", ("input", setting("shape")), _broadcast_to_shape,
     kernel=lambda xp, x, target: xp.full(target.ravel().tolist(), x), scalar=lambda m, x: x,
-    gradient=lambda op, upstream: (sum_to_shape_of(upstream, op.inputs[0]), None), allocates=True,
+    gradient=lambda op, upstream: (sum_to_shape_of(upstream, op.inputs[0]), None), allocates=True, makes_view=True,
 ))  # fmt: skip
 
 

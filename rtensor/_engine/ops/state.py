@@ -88,7 +88,7 @@ def count_up_to(ref: Any, limit: int, name: str | None = None) -> Tensor:
 register(OpDef(
     "IsVariableInitialized", (Input("ref", "dtype", is_ref=True),), scalar_shape, outputs=(dtypes.bool,),
     kernel=lambda xp, value: np.bool_(not isinstance(value, Unset)),
-    accepts_unset=True, inspects_only=True, self_checking=True,
+    accepts_unset=True, inspects_only=True, ignores_elements=True, self_checking=True,
 ))  # fmt: skip
 
 

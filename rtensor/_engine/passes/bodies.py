@@ -49,7 +49,7 @@ def _specialized(template: PlanGraph, known: Sequence[Static], loops: dict[Node,
             again = dataclasses.replace(old, inputs=inputs)
             return graph.append(again, [x.dtype for x in old.outputs], [x.static for x in old.outputs])
         outputs = add_copy(graph, node, inputs)
-        if node.type == "While":
+        if node.is_loop:
             loops[node] = graph.nodes[-1]
         return outputs
 
@@ -87,7 +87,7 @@ def transcribe(
 
 
 def add_copy(graph: PlanGraph, node: Node, inputs: list[Value]) -> list[Value]:
-    if node.type == "While":
+    if node.is_loop:
         return add_loop(graph, node.bodies[0], node.settings["carried"], inputs, node.op)
     if node.bodies:
         return add_branches(graph, node.bodies, inputs, node.op)
@@ -162,7 +162,7 @@ def _trim(node: Node, is_read: list[bool], optimize: Callable[[PlanGraph], None]
     node.outputs = list(compress(node.outputs, stays))
     used: set[Value] = set()
     for body in node.bodies:
-        body.results = list(compress(body.results, [True] * (node.type == "While") + stays))
+        body.results = list(compress(body.results, [True, *stays] if node.is_loop else stays))
         optimize(body)
         used.update(body.exits(), *(inner.inputs for inner in body.nodes))
     columns = list(zip(*(body.feeds for body in node.bodies), strict=True))[carried:]

@@ -59,9 +59,13 @@ class Node:
         return self.definition.type
 
     @property
+    def is_loop(self) -> bool:
+        return self.type == "While"
+
+    @property
     def may_share_memory(self) -> bool:
         """Whether NumPy's kernel may give an input, or a view of one."""
-        return not self.definition.allocates or self.type == "BroadcastTo"
+        return not self.definition.allocates or self.definition.makes_view
 
     def with_inner(self) -> Iterator[Node]:
         """This node, and those in its bodies."""

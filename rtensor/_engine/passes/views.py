@@ -94,7 +94,7 @@ def has_elements(node: Node) -> bool:
 
 def rearranges(node: Node) -> bool:
     """Whether its outputs may be views of its input."""
-    return (node.definition.moves_data and not node.definition.allocates) or node.type in ("Transpose", "BroadcastTo")
+    return (node.definition.moves_data and not node.definition.allocates) or node.definition.makes_view
 
 
 def data_inputs(node: Node) -> list[Value]:

@@ -39,7 +39,7 @@ def give_kernels(graph: PlanGraph, meter: Meter) -> None:
     """Give each node with bodies its kernel. That reads the node when it first runs, so passes may still follow."""
     for node in graph.all_nodes():
         if node.bodies:
-            kernel = _Loop(node, meter) if node.type == "While" else _Branches(node, meter)
+            kernel = _Loop(node, meter) if node.is_loop else _Branches(node, meter)
             node.definition = dataclasses.replace(node.definition, kernel=kernel)
 
 

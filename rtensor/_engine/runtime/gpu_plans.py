@@ -14,9 +14,10 @@ from rtensor._engine.compiler.devices import Abilities, assign_devices
 from rtensor._engine.compiler.expand import has_expansion
 from rtensor._engine.compiler.gpu_forms import has_gpu_form, use_gpu_forms
 from rtensor._engine.compiler.groups import Compiler, compile_groups
-from rtensor._engine.compiler.ir import COMPILED_DTYPES
 from rtensor._engine.compiler.schedule import is_loop_work
 from rtensor._engine.compiler.transfers import TRANSFERS
+from rtensor._engine.compiler.writers import WRITERS
+from rtensor._engine.core.dtypes import COMPILED
 from rtensor._engine.core.static import Static
 from rtensor._engine.passes import optimize
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
@@ -82,10 +83,10 @@ def _no_kernel(node: Node, gpu: Gpu) -> None:
 
 def _late_kernel(node: Node, gpu: Gpu) -> Callable[..., Any] | None:
     has_code = is_loop_work(node) or rearranges(node) or has_expansion(node) or has_gpu_form(node)
-    has_code = has_code or node.type in (*GpuCompiler.kind.writers, "Select", "ZerosLike")
+    has_code = has_code or node.type in (*WRITERS, "Select", "ZerosLike")
     is_open = not node.is_checked or any(value.dims is None or None in value.dims for value in node.outputs)
-    dtypes = {value.dtype for value in node.inputs + node.outputs}
-    return _Late(node, gpu) if has_code and is_open and dtypes <= COMPILED_DTYPES else None
+    has_dtypes = all(value.dtype in COMPILED for value in node.inputs + node.outputs)
+    return _Late(node, gpu) if has_code and is_open and has_dtypes else None
 
 
 class _Late:

@@ -130,9 +130,7 @@ class Placer:
     def _settle(self, variable: Operation, request: DeviceSpec | None, store: Store | None) -> DeviceSpec:
         home = request or self._gpu_asked_for(variable.graph) or _HOST
         if home.device_type == "GPU":
-            from rtensor._engine.compiler.ir import COMPILED_DTYPES
-
-            if variable.outputs[0].dtype.base_dtype not in COMPILED_DTYPES:
+            if variable.outputs[0].dtype.base_dtype not in dtypes.COMPILED:
                 home = _HOST
             elif store and variable in store:  # a session that R has read back
                 with _blaming(variable):

@@ -17,7 +17,6 @@ from rtensor._engine.compiler.fuse import Group
 from rtensor._engine.compiler.groups import Committing, Compiler, assigned_values, replay
 from rtensor._engine.compiler.stages import Stages
 from rtensor._engine.core.static import Array
-from rtensor._engine.passes.graph import Value
 from rtensor._engine.passes.parts import Part
 
 
@@ -33,15 +32,14 @@ class CpuCompiler(Compiler):
     def compile_group(self, group: Group, parts: list[Part] | None) -> Callable[..., Any]:
         program = CpuProgram(self._threads, is_timed=parts is not None)
         Stages(program, group).add_all()
-        successors = {old: [new] for new, old in group.overwritten.items()}
-        arrays = [[value, *successors.get(value, [])] for value in group.inputs + group.outputs]
-        executable = program.link(arrays)
+        executable = program.link(group.arrays())
         if parts is not None:
             parts += dict.fromkeys(executable.parts.values())
-        return self._wrap(group, executable, set(successors))
+        return self._wrap(group, executable)
 
-    def _wrap(self, group: Group, executable: Executable, stored: set[Value]) -> Callable[..., Any]:
+    def _wrap(self, group: Group, executable: Executable) -> Callable[..., Any]:
         """The machine code trusts every size. The plan has checked the feeds' shapes, and this sees to the rest."""
+        stored = set(group.overwritten.values())
         inputs = [f"x{index}" for index in range(len(group.inputs))]
         outputs = [f"y{index}" for index in range(len(group.outputs))]
         run, parts = driver.driver(is_brief=not executable.is_parallel), executable.parts

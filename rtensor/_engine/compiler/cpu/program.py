@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rtensor._engine.compiler import stages
 from rtensor._engine.compiler.cpu import driver, machine, products, small_loops
 from rtensor._engine.compiler.cpu.loops import add_loops, check_member
 from rtensor._engine.compiler.cpu.nests import Split, VectorNest, lanes_for
@@ -40,9 +39,8 @@ class Executable(NamedTuple):
 
 
 class CpuProgram(Program):
-    writers = stages.WRITERS
+    is_gpu = False
     alignment = 64  # a cache line
-    has_thread_per_element = False
     check_member = staticmethod(check_member)
 
     def __init__(self, threads: int, is_timed: bool = False) -> None:

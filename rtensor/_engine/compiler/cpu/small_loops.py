@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rtensor._engine.compiler import scalars
+from rtensor._engine.compiler import buffers, scalars
 from rtensor._engine.compiler.fuse import Group
 from rtensor._engine.compiler.ir import Cell, Pointer, Register, fold, join
 from rtensor._engine.compiler.kernel import DECLINED, NEXT, Kernel, Label
@@ -34,7 +34,7 @@ def _buffers(body: Group, state: Sequence[Value], results: Sequence[View]) -> se
     found = set()
     for node in body.nodes:
         done.add(node)
-        if node.type == "ListWrite":
+        if node.definition is buffers.WRITE:
             old = node.inputs[0]
             if old not in latest or not done.issuperset(body.readers[old]):
                 return None
@@ -64,7 +64,7 @@ def add_small_loop(program: Program, body: Group, state: Sequence[Value], result
         in_registers += operands + [View.of(value) for value in node.outputs if value not in in_memory]
     if any(view.size > _MOST_ELEMENTS or view.source in changing for view in in_registers):
         return False
-    for node in (node for node in body.nodes if node.type == "ListWrite"):
+    for node in (node for node in body.nodes if node.definition is buffers.WRITE):
         program.share(node.outputs[0], node.inputs[0])
     program.nodes = body.nodes
     program.add_stage([_Turns(body).kernel_for(moving, results[0], here)])
@@ -131,7 +131,7 @@ class _Turns:
             return
         whole, *others = map(views.__getitem__, node.inputs)
         rows, indices = Rows.of(node, whole), list(map(self._fetch, others))
-        item = indices.pop().spread(rows.first.size) if node.type == "ListWrite" else None
+        item = indices.pop().spread(rows.first.size) if node.definition is buffers.WRITE else None
         row = kernel.output(rows.first) + rows.offset(kernel, indices)
         if node.settings.get("needs_item"):
             require_item(kernel, node, whole, *indices)
@@ -149,7 +149,7 @@ def _reduce(member: Member, x: Register) -> Register:
     axes = np.flatnonzero(member.reduced)
     lanes = np.moveaxis(np.arange(member.operands[0].size).reshape(member.shape), axes, range(len(axes)))
     terms = lanes.reshape(-1, View.of(member.node.outputs[0]).size)
-    is_sum = dtype.is_floating and member.node.type in ("Sum", "Mean")
+    is_sum = dtype.is_floating and reduction.is_sum
     x = scalars.cast(x, dtypes.float64 if is_sum else dtype).spread(terms.size)
     total = fold(combine, x) if terms.shape[1] == 1 else functools.reduce(combine, map(x.shuffle, terms.tolist()))
     return scalars.cast(total / len(terms) if reduction.averages else total, dtype)

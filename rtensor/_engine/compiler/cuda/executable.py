@@ -67,8 +67,7 @@ class Executable:
         self._gpu, self._workspace, self._parts = program.gpu, workspace_of(program.gpu), parts
         self._program = program
         self._held: list[tuple[Array, DeviceArray]] = []
-        successors = {old: [new] for new, old in group.overwritten.items()}
-        arrays = [[value, *successors.get(value, [])] for value in group.inputs + group.outputs if value.device]
+        arrays = [values for values in group.arrays() if values[0].device]
         self._layout = program.lay_out(arrays, {x: self._constant(known_array(x)) for x in program.constants()})
         self._inputs, self._outputs = (list(map(self._form, values)) for values in (group.inputs, group.outputs))
         #: The frame of the run in hand, as the host has written it.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 
 from rtensor._engine.compiler.copies import fill, map_elements
@@ -66,35 +67,38 @@ class _Addressed:
         self.visit(program, [terms], write)
 
 
-def _gather(program: Program, node: Node, views: Views) -> None:
+def write_gather(program: Program, node: Node, views: Views) -> None:
     whole, indices = map(views.__getitem__, node.inputs[:2])
     axis = known_array(node.inputs[2]).item() % len(whole.dims)
     slices = _Addressed(whole, range(axis, axis + 1), [indices], node.settings["batch_dims"])
     slices.read_into(program, View.of(node.outputs[0]))
 
 
-def _gather_nd(program: Program, node: Node, views: Views) -> None:
+def write_gather_nd(program: Program, node: Node, views: Views) -> None:
     _Addressed.by_columns(*map(views.__getitem__, node.inputs)).read_into(program, View.of(node.outputs[0]))
 
 
-def _scatter_nd(program: Program, node: Node, views: Views) -> None:
+def write_scatter_nd(program: Program, node: Node, views: Views) -> None:
     (positions, terms), result = map(views.__getitem__, node.inputs[:2]), View.of(node.outputs[0])
     fill(program, result, 0)
     _Addressed.by_columns(result, positions).add(program, terms)
 
 
-def _segment_sum(program: Program, node: Node, views: Views) -> None:
+def write_segment_sum(program: Program, node: Node, views: Views) -> None:
     (terms, segments), result = map(views.__getitem__, node.inputs[:2]), View.of(node.outputs[0])
     fill(program, result, 0)
     _Addressed(result, range(1), [segments]).add(program, terms, skips_negative=True)
 
 
-def _add_to_rows(program: Program, node: Node, views: Views) -> None:
+def write_scatter_add(program: Program, node: Node, views: Views, negates: bool = False) -> None:
     rows, terms = map(views.__getitem__, node.inputs[1:])
-    _Addressed(View.of(node.outputs[0]), range(1), [rows]).add(program, terms, negates=node.type == "ScatterSub")
+    _Addressed(View.of(node.outputs[0]), range(1), [rows]).add(program, terms, negates)
 
 
-def _set_rows(program: Program, node: Node, views: Views) -> None:
+write_scatter_sub = functools.partial(write_scatter_add, negates=True)
+
+
+def write_scatter_update(program: Program, node: Node, views: Views) -> None:
     """Where a row repeats, the last wins. So each row is first told the number of its last update."""
     (rows, updates), table = map(views.__getitem__, node.inputs[1:]), View.of(node.outputs[0])
     winners, numbers = temporary(dtypes.int64, table.dims[0]), temporary(dtypes.int64, *rows.dims)
@@ -120,12 +124,3 @@ def _set_rows(program: Program, node: Node, views: Views) -> None:
             nest.store(targets.first, nest.load(updates), targets.shift(nest))
 
     targets.visit(program, [results.first, own, updates], write)
-
-
-MOVING = {"GatherV2": _gather, "GatherNd": _gather_nd, "ScatterUpdate": _set_rows}
-ADDING = {
-    "ScatterAdd": _add_to_rows,
-    "ScatterSub": _add_to_rows,
-    "ScatterNd": _scatter_nd,
-    "UnsortedSegmentSum": _segment_sum,
-}

@@ -8,21 +8,20 @@ from typing import NamedTuple
 
 from rtensor._engine.backend import cublas
 from rtensor._engine.backend.cuda import Gpu
-from rtensor._engine.compiler import copies, random, stages
-from rtensor._engine.compiler.cuda import indexing, launches, products
+from rtensor._engine.compiler.cuda import launches, products
 from rtensor._engine.compiler.cuda.launches import CHOICE, Call, Item, Launch, Multiply
 from rtensor._engine.compiler.cuda.loops import add_loops
 from rtensor._engine.compiler.cuda.nests import ThreadNest, span_for
 from rtensor._engine.compiler.fuse import Group, Readers
-from rtensor._engine.compiler.ir import COMPILED_DTYPES
 from rtensor._engine.compiler.kernel import NOWHERE, SCRATCH, Kernel
 from rtensor._engine.compiler.loops import check_member
 from rtensor._engine.compiler.program import Places, Program, branch_number
 from rtensor._engine.compiler.schedule import Loop
+from rtensor._engine.compiler.transfers import UPLOAD
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
 from rtensor._engine.passes.turns import Turns
-from rtensor._engine.passes.views import View, Views
+from rtensor._engine.passes.views import View
 
 
 class Layout(NamedTuple):
@@ -38,21 +37,9 @@ class Layout(NamedTuple):
     device_bytes: int
 
 
-def _upload(program: Program, node: Node, views: Views) -> None:
-    if program.home(node.outputs[0]) is node.outputs[0]:
-        copies.copy(program, View.of(node.outputs[0]), views[node.inputs[0]])
-
-
 class GpuProgram(Program):
-    writers = {  # noqa: RUF012
-        **stages.WRITERS,
-        **{name: (writer, COMPILED_DTYPES) for name, writer in indexing.MOVING.items()},
-        **{name: (writer, stages.COMPILED_FLOATS) for name, writer in indexing.ADDING.items()},
-        "RandomStandardNormal": (random.write_normal, COMPILED_DTYPES),
-        "Upload": (_upload, COMPILED_DTYPES),
-    }
+    is_gpu = True
     alignment = 256
-    has_thread_per_element = True
     check_member = staticmethod(check_member)
 
     def __init__(self, gpu: Gpu, group: Group, is_timed: bool) -> None:
@@ -60,7 +47,7 @@ class GpuProgram(Program):
         self.gpu, self._group, self._is_timed = gpu, group, is_timed
         self.items: list[Item] = []
         for node in group.nodes:
-            if node.type == "Upload" and node.outputs[0] not in group.outputs:  # it is read where it arrives
+            if node.definition is UPLOAD and node.outputs[0] not in group.outputs:  # it is read where it arrives
                 self.share(node.outputs[0], node.inputs[0])
 
     def lanes(self, dtype: DType) -> int:

@@ -1,0 +1,65 @@
+"""The kernel writer of each op that is compiled, but is neither elementwise nor a reduction.
+
+A writer adds the stages of one node to a `Program`. One that uses only `Program` and `Nest` serves every device.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from rtensor._engine.compiler import convolutions, copies, products, random, rows, windows
+from rtensor._engine.compiler.cuda import indexing
+from rtensor._engine.compiler.program import Program
+from rtensor._engine.core.dtypes import COMPILED, COMPILED_FLOAT, DType
+from rtensor._engine.passes.graph import Node
+from rtensor._engine.passes.views import Views
+
+
+class Writer(NamedTuple):
+    write: Callable[[Program, Node, Views], None]
+    #: What the outputs may be.
+    dtypes: frozenset[DType] = COMPILED
+    gpu_only: bool = False
+
+
+WRITERS = {
+    "ConcatV2": Writer(copies.write_concat),
+    "Pack": Writer(copies.write_stack),
+    "Pad": Writer(copies.write_pad),
+    "PadV2": Writer(copies.write_pad),
+    "Reshape": Writer(copies.write_reshape),
+    "StridedSliceGrad": Writer(copies.write_slice_gradient),
+    "RandomUniform": Writer(random.write_uniform),
+    # Products and windows
+    "AvgPool": Writer(windows.write_average_pool, COMPILED_FLOAT),
+    "AvgPoolGrad": Writer(windows.write_average_pool_gradient, COMPILED_FLOAT),
+    "BatchMatMulV2": Writer(products.write_matrix_product, COMPILED_FLOAT),
+    "Conv2D": Writer(convolutions.write_convolution, COMPILED_FLOAT),
+    "Conv2DBackpropFilter": Writer(convolutions.write_filter_gradient, COMPILED_FLOAT),
+    "Conv2DBackpropInput": Writer(convolutions.write_input_gradient, COMPILED_FLOAT),
+    "MatMul": Writer(products.write_matrix_product, COMPILED_FLOAT),
+    "MaxPool": Writer(windows.write_max_pool, COMPILED_FLOAT),
+    "MaxPoolGrad": Writer(windows.write_max_pool_gradient, COMPILED_FLOAT),
+    # The compiler's own ops, from `picks.py` and `buffers.py`
+    "ListRead": Writer(rows.write_row_read),
+    "ListRoom": Writer(rows.write_empty_buffer),
+    "ListWrite": Writer(rows.write_item_store),
+    "Pick": Writer(rows.write_row_read),
+    "Place": Writer(rows.write_row_in_zeros),
+    # The CPU leaves these to NumPy. On a GPU that would cost two transfers.
+    "GatherNd": Writer(indexing.write_gather_nd, gpu_only=True),
+    "GatherV2": Writer(indexing.write_gather, gpu_only=True),
+    "RandomStandardNormal": Writer(random.write_normal, gpu_only=True),
+    "ScatterAdd": Writer(indexing.write_scatter_add, COMPILED_FLOAT, gpu_only=True),
+    "ScatterNd": Writer(indexing.write_scatter_nd, COMPILED_FLOAT, gpu_only=True),
+    "ScatterSub": Writer(indexing.write_scatter_sub, COMPILED_FLOAT, gpu_only=True),
+    "ScatterUpdate": Writer(indexing.write_scatter_update, gpu_only=True),
+    "UnsortedSegmentSum": Writer(indexing.write_segment_sum, COMPILED_FLOAT, gpu_only=True),
+    "Upload": Writer(copies.write_upload, gpu_only=True),
+}
+
+
+def writer_for(kind: type[Program], node: Node) -> Writer | None:
+    writer = WRITERS.get(node.type)
+    return writer if writer and (kind.is_gpu or not writer.gpu_only) else None
