@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rtensor._engine.compiler import convolutions, copies, products, random, rows, windows
+from rtensor._engine.compiler import convolutions, copies, products, random, rows, scans, windows
 from rtensor._engine.compiler.cuda import indexing
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.core.dtypes import COMPILED, COMPILED_FLOAT, DType
@@ -25,6 +25,7 @@ class Writer(NamedTuple):
 
 WRITERS = {
     "ConcatV2": Writer(copies.write_concat),
+    "Cumsum": Writer(scans.write_cumsum),
     "Pack": Writer(copies.write_stack),
     "Pad": Writer(copies.write_pad),
     "PadV2": Writer(copies.write_pad),

@@ -173,12 +173,18 @@ def recurrence(make):
     return [outputs, tf.train.MomentumOptimizer(0.1, 0.9).minimize(tf.reduce_mean(tf.square(outputs)))]
 
 
+def running_sums(make):
+    x, whole = make.floats(3, 700, 5), make.integers(100, 300, dtype=np.int8)
+    ways = [(0, False, False), (1, True, False), (-1, True, True)]
+    return [*(tf.cumsum(x, *way) for way in ways), tf.cumsum(whole, reverse=True), tf.cumsum(x[:1], exclusive=True)]
+
+
 def a_loop_that_the_host_runs(make):
     w = make.variable(5, 5)
 
     def turn(i, x):
         with tf.control_dependencies([tf.assign_add(w, tf.ones([5, 5]) / 10)]):
-            return i + 1, tf.concat([x, tf.cumsum(tf.tanh(tf.matmul(x[-1:], w)), 1)], 0)
+            return i + 1, tf.concat([x, tf.cumprod(tf.tanh(tf.matmul(x[-1:], w)), 1)], 0)
 
     invariants = (tf.TensorShape([]), tf.TensorShape([None, 5]))
     return tf.while_loop(lambda i, _: i < 3, turn, (0, make.floats(1, 5)), invariants)
@@ -188,5 +194,5 @@ CASES = [
     reductions, large_arrays, rows_through_several_loops, more_arguments_than_a_launch_takes, matrix_products,
     convolutions_with_few_channels, convolutions_with_many_channels, unusual_convolutions, poolings, normalizations,
     rearrangements, winners, gathering, scattering, embeddings, random_numbers, small_loops_and_branches,
-    large_loops_and_branches, recurrence, a_loop_that_the_host_runs,
+    large_loops_and_branches, recurrence, running_sums, a_loop_that_the_host_runs,
 ]  # fmt: skip

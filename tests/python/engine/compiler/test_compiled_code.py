@@ -1,5 +1,7 @@
 """Tier 1's own kernels, at sizes that fill vectors, tiles and tasks, and leave parts of each over."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -111,6 +113,30 @@ def test_poolings_and_their_gradients(pool, window, stride, padding, layout):
         return y, *tf.gradients(y, x, tf.sign(y) * 36)
 
     assert_as_on_numpy(pooled, 36 * whole_numbers(9, 22, 22, 22))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int8])
+@pytest.mark.parametrize("shape", [(1,), (1000,), (3, 1, 37), (150, 41, 35)], ids=str)
+def test_running_sums_have_numpys_bits_on_any_number_of_threads(shape, dtype):
+    def sums(x):
+        ways = list(itertools.product(range(-1, len(shape) - 1), [False, True], [False, True]))
+        views = [tf.transpose(x)[::-2], tf.broadcast_to(x[:1], shape)]
+        return [*(tf.cumsum(x, *way) for way in ways), *map(tf.cumsum, views)]
+
+    x = RANDOM.uniform(-100, 100, shape).astype(dtype)
+    x.flat[0] = -0.0
+    expected = [y.tobytes() for y in run(sums, x, policy="never")]
+    for threads in (1, 3):
+        assert [y.tobytes() for y in run(sums, x, threads=threads)] == expected
+
+
+def test_running_sums_are_compiled(monkeypatch, capsys):
+    monkeypatch.setenv("RTENSOR_JIT", "always")
+    x = tf.placeholder(tf.float32, [2, 3])
+    y, feed = tf.cumsum(x, 1, exclusive=True, reverse=True), {x: [[1, 2, 3], [4, 5, 6]]}
+    assert tf.Session().run(y, feed).tolist() == [[5, 3, 0], [11, 6, 0]]
+    tf.explain(y, feed, tf.Session())
+    assert "NumPy" not in capsys.readouterr().out
 
 
 def test_any_number_of_threads_gives_the_same_bits():

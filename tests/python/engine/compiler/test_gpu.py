@@ -225,7 +225,7 @@ def test_explain_on_a_gpu(gpu, capsys):
     fetches, feed, w = regression()
     session = started()
     before = session.run(w)
-    tf.explain([fetches, tf.cumsum(fetches[0][None])], feed, session)
+    tf.explain([fetches, tf.cumprod(fetches[0][None])], feed, session)
     text = capsys.readouterr().out
     assert all(words in text for words in ("for a GPU", "GPU 0, cuBLAS", "GPU 0, upload", "no compiled code")), text
     np.testing.assert_array_equal(session.run(w), before)

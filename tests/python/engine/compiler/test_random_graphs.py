@@ -113,7 +113,11 @@ class Maker:
         return tf.add_n([self.pick(terms) for _ in range(self.pick([3, 20]))])
 
     def stay_on_numpy(self, x):
-        return tf.cumsum(x, self.axis(x)) if x.shape.ndims else None
+        return tf.roll(x, 1, self.axis(x)) if x.shape.ndims else None
+
+    def accumulate(self, x):
+        flags = self.pick([False, True]), self.pick([False, True])
+        return tf.cumsum(x, self.axis(x), *flags) if x.shape.ndims else None
 
     def multiply(self, x):
         if x.shape.ndims < 2:
@@ -158,7 +162,7 @@ class Maker:
     STEPS = (
         *(unary, binary, binary, divide, choose, reduce, reduce, transpose, reshape, slice, join, grow, stay_on_numpy),
         *(multiply, multiply, slide, slide, slide, update, update, differentiate, differentiate, differentiate),
-        *(stretch, take_apart, add_many),
+        *(stretch, take_apart, add_many, accumulate),
     )
 
     def step(self):

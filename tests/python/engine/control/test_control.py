@@ -79,11 +79,11 @@ def test_a_loop_keeps_nothing_for_a_gradient_that_is_not_fetched(session):
 def test_a_small_loop_is_one_stage_and_another_is_fused_around_what_stays(monkeypatch, capsys):
     monkeypatch.setenv("RTENSOR_JIT", "always")
     x = tf.placeholder(tf.float64, [16])
-    for step in (lambda i, s: s + s * tf.reduce_mean(s), lambda i, s: tf.exp(-tf.cumsum(s) * s)):
+    for step in (lambda i, s: s + s * tf.reduce_mean(s), lambda i, s: tf.exp(-tf.cumprod(s) * s)):
         tf.explain(counted(5, step, x), {x: np.zeros(16)}, tf.Session())
     small, other = capsys.readouterr().out.split("Tier 1")[1:]
     assert [line for line in small.splitlines() if "Mean" in line and "Less" in line]
-    assert "Cumsum: there is no compiled code for this op" in other
+    assert "Cumprod: there is no compiled code for this op" in other
     assert [line for line in other.splitlines() if "Exp" in line and "Mul" in line]
 
 

@@ -92,19 +92,19 @@ def test_a_feed_stored_by_columns_is_not_copied(session):
 
 def test_explain_shows_what_is_fused_and_why_not_and_changes_nothing(session, tier, capsys):
     v = tf.Variable(np.arange(4.0))
-    fetches = {"running": tf.cumsum(tf.exp(v) * 2), "step": v.assign_add(np.ones(4))}
+    fetches = {"running": tf.cumprod(tf.exp(v) * 2), "step": v.assign_add(np.ones(4))}
     session.run(v.initializer)
     tf.explain(fetches, session=session)
     heading, _, *rows, _ = capsys.readouterr().out.splitlines()
     found = [" ".join(row.split()[1:]) for row in rows]
     if tier == "never":
         assert heading == "Tier 0: NumPy, because RTENSOR_JIT is never."
-        assert found == ["NumPy Exp (Exp)", "NumPy Mul (mul)", "NumPy Cumsum (Cumsum)", "NumPy AssignAdd (AssignAdd)"]
+        assert found == ["NumPy Exp (Exp)", "NumPy Mul (mul)", "NumPy Cumprod (Cumprod)", "NumPy AssignAdd (AssignAdd)"]
     else:
         assert heading == "Tier 1: compiled."
         assert found == [
             "compiled Exp, Mul (mul)",
-            "NumPy Cumsum (Cumsum): there is no compiled code for this op",
+            "NumPy Cumprod (Cumprod): there is no compiled code for this op",
             "compiled AssignAdd (AssignAdd)",
         ]
     np.testing.assert_array_equal(session.run(v), np.arange(4.0))

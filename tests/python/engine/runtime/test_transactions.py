@@ -336,7 +336,7 @@ def test(model, session):
 def test_a_signal_handler_may_wait_for_a_thread_that_trains(tier, tmp_path):
     source = """
 w = tf.Variable(np.zeros(10**6))
-slow = w.assign_add(tf.cumsum(w * 0) + 1).op
+slow = w.assign_add(tf.cumprod(w * 0) + 1).op
 session.run(w.initializer)
 session.run(slow)
 handled, taken = [], 1
