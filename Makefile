@@ -47,12 +47,10 @@ test-oldest test-newest: test-%: r-package
 installs: .env/ready .env/for-r/ready
 	.ci/installs
 
-# Renews what is made from the public names: their page, the editors' stubs, and the list of what is released.
-api: r-package .env/tools
+# Renews the index of ops and the page of supported names.
+api: .env/tools
 	python -m rtensor._cli.op_index
 	python -m rtensor._cli.supported >docs/supported.md
-	python -m rtensor._cli.stubs stubs/rtensor-stubs
-	python tests/python/released.py --add
 
 lint: r-package .env/tools
 	ruff check .

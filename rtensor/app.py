@@ -7,7 +7,7 @@ from typing import Any
 from absl import app as _absl
 
 from rtensor import flags
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 
 __all__ = ["flags", "run"]
 
@@ -19,4 +19,4 @@ def run(main: Callable[[list[str]], Any] | None = None, argv: list[str] | None =
     )
 
 
-__getattr__ = missing_name(__name__)
+declare_names(__name__)

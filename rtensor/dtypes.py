@@ -1,7 +1,18 @@
 """`tf.dtypes`: element types."""
 
-from rtensor._engine.core.dtypes import *
-from rtensor._engine.core.missing import missing_name as _missing_name
-from rtensor._engine.ops.casts import cast, complex
+from typing import TYPE_CHECKING
 
-__getattr__ = _missing_name(__name__)
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor._engine.core.dtypes import (
+        DType as DType, as_dtype as as_dtype, bool as bool, complex128 as complex128, complex64 as complex64,
+        double as double, float16 as float16, float32 as float32, float64 as float64, half as half, int16 as int16,
+        int32 as int32, int64 as int64, int8 as int8, string as string, uint16 as uint16, uint32 as uint32,
+        uint64 as uint64, uint8 as uint8, variant as variant,
+    )
+    from rtensor._engine.ops.casts import cast as cast, complex as complex
+
+declare_names(__name__)

@@ -3,11 +3,14 @@
 import functools
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from absl import flags as _absl
 
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
+
+if TYPE_CHECKING:
+    from absl.flags import *  # noqa: F403
 
 _OLD_KEYWORDS = {"flag_name": "name", "default_value": "default", "docstring": "help"}
 
@@ -41,12 +44,5 @@ DEFINE_boolean = DEFINE_bool = _with_old_keywords(_absl.DEFINE_boolean)
 # So that `--help` lists each flag under the module that defines it, not under this one.
 _absl.disclaim_key_flags()
 
-__all__ = list(_absl.__all__)
 
-
-def __getattr__(name: str) -> Any:
-    return getattr(_absl, name) if name in __all__ else missing_name(__name__)(name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+declare_names(__name__)

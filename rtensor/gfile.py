@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from typing import IO, Any, NamedTuple, Self, TypeAlias
 
 from rtensor._engine.core import errors
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._formats.durable import op_errors
 
 __all__ = [
@@ -212,4 +212,4 @@ def Rename(oldname: _Path, newname: _Path, overwrite: bool = False) -> None:
         os.replace(path, _target(newname, overwrite))
 
 
-__getattr__ = missing_name(__name__)
+declare_names(__name__)

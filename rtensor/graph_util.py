@@ -9,7 +9,7 @@ import numpy as np
 
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.graph import Graph
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.shape import TensorShape
 from rtensor._formats.graphs.importer import import_graph_def
@@ -25,8 +25,6 @@ __all__ = [
     "remove_training_nodes",
     "tensor_shape_from_node_def_name",
 ]
-
-__getattr__ = missing_name(__name__)
 
 _VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
 
@@ -157,3 +155,6 @@ def must_run_on_cpu(node: Any, pin_variables_on_cpu: bool = False) -> bool:
 def tensor_shape_from_node_def_name(graph: Graph, input_name: str) -> TensorShape:
     """The shape of the tensor that an input of a NodeDef names."""
     return graph.get_tensor_by_name(input_name if ":" in input_name else f"{input_name}:0").shape
+
+
+declare_names(__name__)

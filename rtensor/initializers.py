@@ -1,21 +1,31 @@
 """`tf.initializers`: recipes for a variable's first value."""
 
-from rtensor._engine.core.missing import missing_name as _missing_name
-from rtensor._engine.variables.initializers import Constant as constant
-from rtensor._engine.variables.initializers import GlorotNormal as glorot_normal
-from rtensor._engine.variables.initializers import GlorotUniform as glorot_uniform
-from rtensor._engine.variables.initializers import Identity as identity
-from rtensor._engine.variables.initializers import Ones as ones
-from rtensor._engine.variables.initializers import Orthogonal as orthogonal
-from rtensor._engine.variables.initializers import RandomNormal as random_normal
-from rtensor._engine.variables.initializers import RandomUniform as random_uniform
-from rtensor._engine.variables.initializers import TruncatedNormal as truncated_normal
-from rtensor._engine.variables.initializers import UniformUnitScaling as uniform_unit_scaling
-from rtensor._engine.variables.initializers import VarianceScaling as variance_scaling
-from rtensor._engine.variables.initializers import Zeros as zeros
-from rtensor._engine.variables.initializers import he_normal, he_uniform, lecun_normal, lecun_uniform
-from rtensor._engine.variables.variable import global_variables_initializer as global_variables
-from rtensor._engine.variables.variable import local_variables_initializer as local_variables
-from rtensor._engine.variables.variable import variables_initializer as variables
+from typing import TYPE_CHECKING
 
-__getattr__ = _missing_name(__name__)
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor._engine.variables import initializers as _initializers, sets as _sets
+    from rtensor._engine.variables.initializers import (
+        he_normal as he_normal, he_uniform as he_uniform, lecun_normal as lecun_normal, lecun_uniform as lecun_uniform,
+    )
+
+    constant = _initializers.Constant
+    global_variables = _sets.global_variables_initializer
+    glorot_normal = _initializers.GlorotNormal
+    glorot_uniform = _initializers.GlorotUniform
+    identity = _initializers.Identity
+    local_variables = _sets.local_variables_initializer
+    ones = _initializers.Ones
+    orthogonal = _initializers.Orthogonal
+    random_normal = _initializers.RandomNormal
+    random_uniform = _initializers.RandomUniform
+    truncated_normal = _initializers.TruncatedNormal
+    uniform_unit_scaling = _initializers.UniformUnitScaling
+    variables = _sets.variables_initializer
+    variance_scaling = _initializers.VarianceScaling
+    zeros = _initializers.Zeros
+
+declare_names(__name__)

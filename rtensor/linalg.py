@@ -1,28 +1,37 @@
 """`tf.linalg`: matrices."""
 
-from rtensor._engine.core.missing import missing_name as _missing_name
-from rtensor._engine.ops.clipping import global_norm, l2_normalize
-from rtensor._engine.ops.contractions import cross, einsum, matvec, norm, tensordot
-from rtensor._engine.ops.decompositions import cholesky, qr, svd
-from rtensor._engine.ops.decompositions import self_adjoint_eig as eigh
-from rtensor._engine.ops.decompositions import self_adjoint_eigvals as eigvalsh
-from rtensor._engine.ops.linear_operators import LinearOperatorLowerTriangular
-from rtensor._engine.ops.matrices import adjoint, eye, trace
-from rtensor._engine.ops.matrices import diag as tensor_diag
-from rtensor._engine.ops.matrices import diag_part as tensor_diag_part
-from rtensor._engine.ops.matrices import matrix_band_part as band_part
-from rtensor._engine.ops.matrices import matrix_diag as diag
-from rtensor._engine.ops.matrices import matrix_diag_part as diag_part
-from rtensor._engine.ops.matrices import matrix_set_diag as set_diag
-from rtensor._engine.ops.matrix_exponential import expm
-from rtensor._engine.ops.products import matmul
-from rtensor._engine.ops.shapes import matrix_transpose
-from rtensor._engine.ops.shapes import matrix_transpose as transpose
-from rtensor._engine.ops.solves import cholesky_solve, logdet, slogdet
-from rtensor._engine.ops.solves import matrix_determinant as det
-from rtensor._engine.ops.solves import matrix_inverse as inv
-from rtensor._engine.ops.solves import matrix_solve as solve
-from rtensor._engine.ops.solves import matrix_solve_ls as lstsq
-from rtensor._engine.ops.solves import matrix_triangular_solve as triangular_solve
+from typing import TYPE_CHECKING
 
-__getattr__ = _missing_name(__name__)
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor._engine.ops import decompositions as _decompositions, matrices as _matrices, solves as _solves
+    from rtensor._engine.ops.clipping import global_norm as global_norm, l2_normalize as l2_normalize
+    from rtensor._engine.ops.contractions import cross as cross, matvec as matvec, norm as norm, tensordot as tensordot
+    from rtensor._engine.ops.decompositions import cholesky as cholesky, qr as qr, svd as svd
+    from rtensor._engine.ops.einstein import einsum as einsum
+    from rtensor._engine.ops.linear_operators import LinearOperatorLowerTriangular as LinearOperatorLowerTriangular
+    from rtensor._engine.ops.matrices import adjoint as adjoint, eye as eye, trace as trace
+    from rtensor._engine.ops.matrix_exponential import expm as expm
+    from rtensor._engine.ops.products import matmul as matmul
+    from rtensor._engine.ops.shapes import matrix_transpose as matrix_transpose
+    from rtensor._engine.ops.solves import cholesky_solve as cholesky_solve, logdet as logdet, slogdet as slogdet
+
+    band_part = _matrices.matrix_band_part
+    det = _solves.matrix_determinant
+    diag = _matrices.matrix_diag
+    diag_part = _matrices.matrix_diag_part
+    eigh = _decompositions.self_adjoint_eig
+    eigvalsh = _decompositions.self_adjoint_eigvals
+    inv = _solves.matrix_inverse
+    lstsq = _solves.matrix_solve_ls
+    set_diag = _matrices.matrix_set_diag
+    solve = _solves.matrix_solve
+    tensor_diag = _matrices.diag
+    tensor_diag_part = _matrices.diag_part
+    transpose = matrix_transpose
+    triangular_solve = _solves.matrix_triangular_solve
+
+declare_names(__name__)

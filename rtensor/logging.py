@@ -6,7 +6,7 @@ from collections import Counter
 from logging import DEBUG, ERROR, FATAL, INFO, WARN
 from typing import Any
 
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 
 __all__ = [
     "DEBUG", "ERROR", "FATAL", "INFO", "WARN", "debug", "error", "fatal", "flush", "get_verbosity", "info", "log",
@@ -86,4 +86,4 @@ def flush() -> None:
         handler.flush()
 
 
-__getattr__ = missing_name(__name__)
+declare_names(__name__)

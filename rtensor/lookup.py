@@ -1,20 +1,16 @@
 """`tf.lookup`."""
 
-from rtensor._engine.core.missing import missing_name
-from rtensor.data.tables import (
-    KeyValueTensorInitializer,
-    StaticHashTable,
-    StaticVocabularyTable,
-    TextFileIndex,
-    TextFileInitializer,
-)
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "KeyValueTensorInitializer",
-    "StaticHashTable",
-    "StaticVocabularyTable",
-    "TextFileIndex",
-    "TextFileInitializer",
-]
+from rtensor._engine.core.namespaces import declare_names
 
-__getattr__ = missing_name(__name__)
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.data.table_state import TextFileIndex as TextFileIndex
+    from rtensor.data.tables import (
+        KeyValueTensorInitializer as KeyValueTensorInitializer, StaticHashTable as StaticHashTable,
+        StaticVocabularyTable as StaticVocabularyTable, TextFileInitializer as TextFileInitializer,
+    )
+
+declare_names(__name__)

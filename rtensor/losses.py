@@ -6,7 +6,7 @@ from typing import Any
 
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.dtypes import float32
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.scopes import GraphKeys, add_to_collection, control_dependencies, get_collection, name_scope
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import constants, cross_entropy, elementary, logic, shapes
@@ -33,8 +33,6 @@ __all__ = [
     "mean_pairwise_squared_error", "mean_squared_error", "sigmoid_cross_entropy", "softmax_cross_entropy",
     "sparse_softmax_cross_entropy",
 ]  # fmt: skip
-
-__getattr__ = missing_name(__name__)
 
 
 class Reduction:
@@ -305,3 +303,6 @@ def mean_pairwise_squared_error(
         loss = reduce_sum(2 * div_no_nan(spread, maximum(count - 1, 0)) * weights, name="value")
     add_loss(loss, loss_collection)
     return loss
+
+
+declare_names(__name__)

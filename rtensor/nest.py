@@ -1,23 +1,18 @@
 """`tf.nest`."""
 
-from rtensor._engine.core.nest import (
-    assert_same_structure,
-    flatten,
-    flatten_up_to,
-    is_nested,
-    map_structure,
-    map_structure_up_to,
-    pack_sequence_as,
-)
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "assert_same_structure",
-    "flatten",
-    "flatten_up_to",
-    "is_nested",
-    "map_structure",
-    "map_structure_up_to",
-    "pack_sequence_as",
-]
+from rtensor._engine.core.namespaces import declare_names
 
-is_sequence = is_nested
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor._engine.core.nest import (
+        assert_same_structure as assert_same_structure, flatten as flatten, flatten_up_to as flatten_up_to,
+        is_nested as is_nested, map_structure as map_structure, map_structure_up_to as map_structure_up_to,
+        pack_sequence_as as pack_sequence_as,
+    )
+
+    is_sequence = is_nested
+
+declare_names(__name__)

@@ -9,13 +9,11 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO, Self
 
 from rtensor._engine.core.errors import FailedPreconditionError
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._formats.durable import op_errors
 from rtensor._formats.records import framing, input_files
 
 __all__ = ["TFRecordCompressionType", "TFRecordOptions", "TFRecordWriter", "tf_record_iterator"]
-
-__getattr__ = missing_name(__name__)
 
 
 class TFRecordCompressionType:
@@ -103,3 +101,6 @@ def _finish(file: BinaryIO, packer: Any) -> None:
 def tf_record_iterator(path: Any, options: Any = None) -> Iterator[bytes]:
     """The records of a file. A damaged one raises `DataLossError`."""
     return input_files.tf_records(os.fsdecode(path), TFRecordOptions.get_compression_type_string(options))
+
+
+declare_names(__name__)

@@ -1,12 +1,22 @@
 """`tf.random`: the later spelling of the random ops."""
 
-from rtensor._engine.core.missing import missing_name as _missing_name
-from rtensor._engine.ops.distributions import random_gamma as gamma
-from rtensor._engine.ops.distributions import random_poisson as poisson
-from rtensor._engine.ops.random import categorical, multinomial, truncated_normal
-from rtensor._engine.ops.random import random_normal as normal
-from rtensor._engine.ops.random import random_shuffle as shuffle
-from rtensor._engine.ops.random import random_uniform as uniform
-from rtensor._engine.ops.seeds import *
+from typing import TYPE_CHECKING
 
-__getattr__ = _missing_name(__name__)
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor._engine.ops import distributions as _distributions, random as _random
+    from rtensor._engine.ops.random import (
+        categorical as categorical, multinomial as multinomial, truncated_normal as truncated_normal,
+    )
+    from rtensor._engine.ops.seeds import get_seed as get_seed, set_random_seed as set_random_seed
+
+    gamma = _distributions.random_gamma
+    normal = _random.random_normal
+    poisson = _distributions.random_poisson
+    shuffle = _random.random_shuffle
+    uniform = _random.random_uniform
+
+declare_names(__name__)

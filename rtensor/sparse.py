@@ -1,40 +1,25 @@
 """`tf.sparse`."""
 
-from rtensor._engine.core.missing import missing_name
-from rtensor._engine.ops.sparse import (
-    from_dense,
-    reduce_sum,
-    reorder,
-    retain,
-    sparse_dense_matmul,
-    to_dense,
-    to_indicator,
-    transpose,
-)
-from rtensor._engine.ops.sparse import sparse_dense_matmul as matmul
-from rtensor._engine.ops.sparse import sparse_placeholder as placeholder
-from rtensor._engine.ops.sparse_algebra import add, softmax
-from rtensor._engine.ops.sparse_features import cross, cross_hashed, fill_empty_rows, reshape
-from rtensor._engine.ops.sparse_tensor import SparseTensor
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "SparseTensor",
-    "add",
-    "cross",
-    "cross_hashed",
-    "fill_empty_rows",
-    "from_dense",
-    "matmul",
-    "placeholder",
-    "reduce_sum",
-    "reorder",
-    "reshape",
-    "retain",
-    "softmax",
-    "sparse_dense_matmul",
-    "to_dense",
-    "to_indicator",
-    "transpose",
-]
+from rtensor._engine.core.namespaces import declare_names
 
-__getattr__ = missing_name(__name__)
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor._engine.ops import sparse as _sparse
+    from rtensor._engine.ops.sparse import (
+        from_dense as from_dense, reduce_sum as reduce_sum, reorder as reorder, retain as retain,
+        sparse_dense_matmul as sparse_dense_matmul, to_dense as to_dense, to_indicator as to_indicator,
+        transpose as transpose,
+    )
+    from rtensor._engine.ops.sparse_algebra import add as add, softmax as softmax
+    from rtensor._engine.ops.sparse_features import (
+        cross as cross, cross_hashed as cross_hashed, fill_empty_rows as fill_empty_rows, reshape as reshape,
+    )
+    from rtensor._engine.ops.sparse_tensor import SparseTensor as SparseTensor
+
+    matmul = sparse_dense_matmul
+    placeholder = _sparse.sparse_placeholder
+
+declare_names(__name__)

@@ -1,6 +1,12 @@
 """`tf.spectral`: Fourier transforms."""
 
-from rtensor._engine.core.missing import missing_name as _missing_name
-from rtensor._engine.ops.fourier import *  # noqa: F403
+from typing import TYPE_CHECKING
 
-__getattr__ = _missing_name(__name__)
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.signal import *  # noqa: F403
+
+declare_names(__name__)

@@ -1,27 +1,22 @@
 """`tf.strings`."""
 
-from rtensor._engine.core.missing import missing_name
-from rtensor._engine.ops.string_parts import reduce_join, split
-from rtensor._engine.ops.string_parts import string_join as join
-from rtensor._engine.ops.strings import as_string, length, lower, regex_full_match, regex_replace, substr, upper
-from rtensor._engine.ops.strings import string_strip as strip
-from rtensor._engine.ops.strings import string_to_hash_bucket_fast as to_hash_bucket_fast
-from rtensor._engine.ops.strings import string_to_number as to_number
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "as_string",
-    "join",
-    "length",
-    "lower",
-    "reduce_join",
-    "regex_full_match",
-    "regex_replace",
-    "split",
-    "strip",
-    "substr",
-    "to_hash_bucket_fast",
-    "to_number",
-    "upper",
-]
+from rtensor._engine.core.namespaces import declare_names
 
-__getattr__ = missing_name(__name__)
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor._engine.ops import string_parts as _string_parts, strings as _strings
+    from rtensor._engine.ops.string_parts import reduce_join as reduce_join, split as split
+    from rtensor._engine.ops.strings import (
+        as_string as as_string, length as length, lower as lower, regex_full_match as regex_full_match,
+        regex_replace as regex_replace, substr as substr, upper as upper,
+    )
+
+    join = _string_parts.string_join
+    strip = _strings.string_strip
+    to_hash_bucket_fast = _strings.string_to_hash_bucket_fast
+    to_number = _strings.string_to_number
+
+declare_names(__name__)

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable
 from types import ModuleType
 
-from rtensor._cli import public
+from rtensor._dropin import public
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor._formats.graphs import spellings
 

@@ -2,74 +2,54 @@
 
 from __future__ import annotations
 
-import importlib
+import functools
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
 
-from rtensor._dropin.module_homes import COUNTERPARTS, PUBLIC_HOMES, public_home
-from rtensor._engine.core.out_of_scope import remark
+from rtensor._dropin import public
+from rtensor._dropin.internal_modules import MODULES
+from rtensor._engine.core.missing import remark
+from rtensor._engine.core.namespaces import Computed, Loaders, Namespace, imported
 
 
-class _View(ModuleType):
-    """A module of TensorFlow's, with the names of one of rtensor's namespaces, or of none.
+class _View(Namespace):
+    """A module of TensorFlow's.
 
-    It is an object of its own, because Python hangs each imported module on its parent, and TensorFlow's `core` must
-    not replace ours.
+    Even a public one is not rtensor's own object, because Python hangs each module that it imports on its parent, and
+    `tensorflow.python` is no name of rtensor's.
     """
 
-    def __init__(self, name: str, source: ModuleType | None) -> None:
-        super().__init__(name, source.__doc__ if source else None)
+    def __init__(self, name: str, source: Namespace | str | Computed) -> None:
+        super().__init__(name)
         self.__path__ = []
-        self._source = source
-
-    def __getattr__(self, name: str) -> Any:
-        if name == "__all__":
-            return [item for item in dir(self) if not item.startswith("_")]
-        source, path = self._source, f"{self.__name__}.{name}"
-        if source and path.startswith("tensorflow.python.") and not hasattr(source, name):
-            source = _other_home(name)
-        if source is None or _is_internal(source, name):
-            raise AttributeError(f"rtensor does not provide {path}.{remark(path.removeprefix('tensorflow.'))}")
-        value = vars(self)[name] = getattr(source, name)
-        return value
-
-    def __dir__(self) -> list[str]:
-        return dir(self._source) if self._source else []
+        if isinstance(source, Namespace):
+            self.__doc__, self._computed = source.__doc__, source._computed
+            self._loaders = {item: functools.partial(getattr, source, item) for item in source._loaders}
+        elif isinstance(source, str):
+            self._loaders, self._computed = _listed(source), dict
+        else:
+            self._loaders, self._computed = {}, source
 
 
-def _is_internal(namespace: ModuleType, name: str) -> bool:
-    """Whether this is one of our own folders. Asking `dir` would load every lazy part of the namespace."""
-    known = vars(namespace)
-    if "__dir__" in known and isinstance(known.get(name), ModuleType):
-        try:
-            known["__getattr__"](name)
-        except AttributeError:
-            return True
-    return False
+def _listed(text: str) -> Loaders:
+    """The names in an entry of `MODULES`."""
+    loaders, home = {}, ""
+    for word in text.split():
+        if word.endswith(":"):
+            home = word.removesuffix(":")
+        else:
+            name, _, original = word.partition("=")
+            loaders[name] = functools.partial(imported, home, original or name)
+    return loaders
 
 
-def _other_home(name: str) -> ModuleType | None:
-    """Where else a name of one of TensorFlow's internal modules may be: they cut across the public namespaces."""
-    if name.startswith("_"):
-        return None
-    internal = importlib.import_module("rtensor._dropin.internal_names")
-    homes = map(_public, ("", "math", "nn"))
-    return internal if name in internal.__all__ else next((home for home in homes if hasattr(home, name)), None)
-
-
-def _public(path: str) -> ModuleType | None:
-    """The namespace that scripts reach as `tf.<path>`."""
-    found: Any = importlib.import_module("rtensor")
-    for part in filter(None, path.split(".")):
-        if _is_internal(found, part):
-            return None
-        found = getattr(found, part, None)
-        if not isinstance(found, ModuleType):
-            return None
-    return found  # type: ignore[no-any-return]
+def _source(path: str) -> Namespace | str | Computed | None:
+    """What declares the names of `tensorflow.<path>`. A package above the internal modules has none of its own."""
+    if path in MODULES:
+        return MODULES[path]
+    return public.namespace(path) or ("" if any(module.startswith(f"{path}.") for module in MODULES) else None)
 
 
 class _Finder:
@@ -79,11 +59,7 @@ class _Finder:
         root, _, rest = name.partition(".")
         if root != "tensorflow":
             return None
-        if rest in COUNTERPARTS:
-            source: ModuleType | None = importlib.import_module(f"rtensor.{COUNTERPARTS[rest]}")
-        else:
-            source = _public(public_home(rest))
-        if source is None and not any(module.startswith(f"{rest}.") for module in PUBLIC_HOMES | COUNTERPARTS):
+        if (source := _source(rest)) is None:
             # If the error names the module, `from package import module` replaces its text.
             reason = remark(rest)
             raise ModuleNotFoundError(

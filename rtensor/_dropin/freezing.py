@@ -10,8 +10,10 @@ from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.session import Session
-from rtensor._formats._root_names import GraphDef, MetaGraphDef, import_graph_def
 from rtensor._formats.graphs import model_files
+from rtensor._formats.graphs.importer import import_graph_def
+from rtensor._formats.protos.messages import GraphDef
+from rtensor._formats.protos.model_messages import MetaGraphDef
 from rtensor.train.checkpoints import load_checkpoint
 from rtensor.train.saver import Saver
 

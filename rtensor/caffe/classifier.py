@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.static import Array
 from rtensor.caffe import io
 from rtensor.caffe._net import Net
 from rtensor.caffe.proto.caffe_pb2 import TEST
+
+__all__ = ["Classifier"]
 
 
 class Classifier(Net):
@@ -49,3 +52,6 @@ class Classifier(Net):
         batch = np.stack([self.transformer.preprocess(name, crop) for crop in (crops if oversample else crops[4::10])])
         scores = self.forward_all(None, **{name: batch})[self.outputs[0]]
         return scores.reshape(len(inputs), 10, -1).mean(1) if oversample else scores
+
+
+declare_names(__name__)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.values import as_ints, cast_array
 from rtensor.caffe import _files
@@ -157,3 +158,6 @@ class Transformer:
         if values.shape != shape[:1] and (1, *values.shape)[-max(values.ndim, 3) :] != shape:
             raise ValueError(f"Mean shape {show(values.shape)} is incompatible with the input's {show(shape)}.")
         self.mean[in_] = values[:, None, None] if values.ndim == 1 else values
+
+
+declare_names(__name__)

@@ -7,7 +7,10 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from rtensor._engine.core.namespaces import declare_names
 from rtensor.caffe.proto import caffe_pb2
+
+__all__ = ["Function", "Layers", "NetSpec", "Parameters", "Top", "assign_proto", "layers", "params", "to_proto"]
 
 #: For each type of layer, the field of a `LayerParameter` with its settings.
 _SETTINGS = {
@@ -158,3 +161,6 @@ class Parameters:
 
 
 layers, params = Layers(), Parameters()
+
+
+declare_names(__name__)

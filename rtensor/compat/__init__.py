@@ -1,10 +1,9 @@
 """`tf.compat`: the namespaces of TensorFlow 1 and 2, and helpers for code that serves both."""
 
-import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.ops.shape_queries import dimension_value
 
 if TYPE_CHECKING:
@@ -12,9 +11,6 @@ if TYPE_CHECKING:
     from rtensor.compat import v2 as v2
 
 __all__ = ["as_bytes", "as_str", "as_str_any", "as_text", "dimension_value", "path_to_str"]
-
-#: Loaded on first use, since `v2` turns eager mode on.
-_VERSIONS = ("v1", "v2")
 
 
 def as_bytes(bytes_or_text: Any, encoding: str = "utf-8") -> bytes:
@@ -42,9 +38,4 @@ def path_to_str(path: Any) -> Any:
     return os.fsdecode(path) if isinstance(path, os.PathLike) else path
 
 
-def __getattr__(name: str) -> Any:
-    return importlib.import_module(f"{__name__}.{name}") if name in _VERSIONS else missing_name(__name__)(name)
-
-
-def __dir__() -> list[str]:
-    return [*__all__, *_VERSIONS]
+declare_names(__name__)

@@ -1,21 +1,13 @@
 """`tf.compat.v1`: the top-level namespace, under the name that TensorFlow 2 gives it."""
 
-import typing as _typing
+from typing import TYPE_CHECKING
 
-import rtensor as _tf
+from rtensor._engine.core.namespaces import declare_names
 
-if _typing.TYPE_CHECKING:
-    from rtensor import *
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor import __version__ as __version__
+    from rtensor import *  # noqa: F403
 
-__version__ = _tf.__version__
-
-
-def __getattr__(name: str) -> _typing.Any:
-    if name == "__all__":
-        return [item for item in dir(_tf) if not item.startswith("_")]
-    value = globals()[name] = getattr(_tf, name)
-    return value
-
-
-def __dir__() -> list[str]:
-    return dir(_tf)
+declare_names(__name__)

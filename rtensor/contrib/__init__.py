@@ -1,10 +1,17 @@
 """`tf.contrib`."""
 
-from rtensor._engine.core.namespaces import lazy_namespace as _lazy_namespace
+from typing import TYPE_CHECKING
 
-_MODULES = [
-    "crf", "data", "distributions", "eager", "framework", "keras", "layers", "learn", "legacy_seq2seq", "lookup",
-    "losses", "metrics", "opt", "rnn", "seq2seq", "slim", "tensorboard", "tpu", "training", "util",
-]  # fmt: skip
+from rtensor._engine.core.namespaces import declare_names
 
-__getattr__, __dir__ = _lazy_namespace(__name__, modules=_MODULES)
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.contrib import (
+        crf as crf, data as data, distributions as distributions, eager as eager, framework as framework,
+        keras as keras, layers as layers, learn as learn, legacy_seq2seq as legacy_seq2seq, lookup as lookup,
+        losses as losses, metrics as metrics, opt as opt, rnn as rnn, seq2seq as seq2seq, slim as slim,
+        tensorboard as tensorboard, tpu as tpu, training as training, util as util,
+    )
+
+declare_names(__name__)

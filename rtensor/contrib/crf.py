@@ -9,7 +9,7 @@ from typing import Any
 
 from rtensor._engine.control.functional import scan
 from rtensor._engine.core.dtypes import int32
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import constants, gathering, logic, ordering, shapes
@@ -25,8 +25,6 @@ __all__ = [
     "crf_binary_score", "crf_decode", "crf_log_likelihood", "crf_log_norm", "crf_sequence_score", "crf_unary_score",
     "viterbi_decode",
 ]  # fmt: skip
-
-__getattr__ = missing_name(__name__)
 
 
 def _sum_within(table: Tensor, cells: Tensor, lengths: Any) -> Tensor:
@@ -113,3 +111,6 @@ def viterbi_decode(score: Array, transition_params: Array) -> tuple[list[Any], A
     for origin in reversed(origins):
         tags.append(origin[tags[-1]])
     return tags[::-1], totals.max()
+
+
+declare_names(__name__)

@@ -1,7 +1,12 @@
 """`tf.contrib.data`: the older home of `tf.data.experimental`."""
 
-from rtensor._engine.core.missing import missing_name
-from rtensor.data.experimental import *  # noqa: F403
-from rtensor.data.experimental import __all__ as __all__
+from typing import TYPE_CHECKING
 
-__getattr__ = missing_name(__name__)
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.data.experimental import *  # noqa: F403
+
+declare_names(__name__)

@@ -10,8 +10,8 @@ from typing import Any
 from rtensor import train
 from rtensor._engine.autodiff.custom import custom_gradient
 from rtensor._engine.autodiff.tape import GradientTape
-from rtensor._engine.core.missing import missing_name
 from rtensor._engine.core.modes import enable_eager_execution, executing_eagerly
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.variables.sharing import EagerVariableStore
 from rtensor._engine.variables.variable import Variable
@@ -35,8 +35,6 @@ __all__ = [
     "num_gpus",
     "value_and_gradients_function",
 ]
-
-__getattr__ = missing_name(__name__)
 
 in_eager_mode = executing_eagerly
 
@@ -123,3 +121,6 @@ def _positions(f: Callable[..., Any], params: Sequence[Any]) -> list[int]:
     if not all(item in names for item in params):
         raise ValueError(f"params must be all positions or all names out of {names}, but got {params}.")
     return [names.index(item) for item in params]
+
+
+declare_names(__name__)

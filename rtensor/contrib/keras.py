@@ -1,5 +1,12 @@
 """`tf.contrib.keras`: the older home of `tf.keras`."""
 
-from rtensor import keras as _keras
+from typing import TYPE_CHECKING
 
-__getattr__, __dir__ = _keras.__getattr__, _keras.__dir__
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.keras import *  # noqa: F403
+
+declare_names(__name__)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from rtensor import losses
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import shapes
 from rtensor._engine.ops.build import convert
@@ -15,8 +15,6 @@ __all__ = [
     "absolute_difference", "add_loss", "get_losses", "get_regularization_losses", "get_total_loss", "log_loss",
     "mean_squared_error", "sigmoid_cross_entropy", "softmax_cross_entropy", "sparse_softmax_cross_entropy",
 ]  # fmt: skip
-
-__getattr__ = missing_name(__name__)
 
 
 def _spread(weights: Any, predictions: Any) -> Any:
@@ -68,3 +66,6 @@ def softmax_cross_entropy(
 def sparse_softmax_cross_entropy(logits: Any, labels: Any, weights: Any = 1.0, scope: str | None = None) -> Tensor:
     """The cross entropy of each row, whose label is a number."""
     return losses.sparse_softmax_cross_entropy(_per_row(labels), logits, _per_row(weights), scope)
+
+
+declare_names(__name__)

@@ -6,7 +6,7 @@ from typing import Any
 
 from rtensor import metrics
 from rtensor._engine.core import dtypes
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.respelling import respelled
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.ops import constants, logic
@@ -18,8 +18,6 @@ __all__ = [
     "streaming_mean_absolute_error", "streaming_mean_squared_error", "streaming_precision", "streaming_recall",
     "streaming_root_mean_squared_error",
 ]  # fmt: skip
-
-__getattr__ = missing_name(__name__)
 
 _USUAL = "predictions labels weights metrics_collections updates_collections name"
 
@@ -50,3 +48,6 @@ def accuracy(predictions: Any, labels: Any, weights: Any = None, name: str | Non
         if weights is None:
             return reduce_mean(hits)
         return reduce_sum(hits * weights) / reduce_sum(constants.ones_like(hits) * weights)
+
+
+declare_names(__name__)

@@ -8,12 +8,10 @@ from typing import Any, NamedTuple
 
 from rtensor import estimator
 from rtensor._engine.core.errors import reject_unsupported
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor.estimator import ModeKeys
 
 __all__ = ["InputPipelineConfig", "RunConfig", "TPUConfig", "TPUEstimator", "TPUEstimatorSpec"]
-
-__getattr__ = missing_name(__name__)
 
 
 class InputPipelineConfig:
@@ -127,3 +125,6 @@ class TPUEstimator(estimator.Estimator):
             else:
                 setattr(params, name, value)
         return params
+
+
+declare_names(__name__)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from rtensor._engine.core.errors import reject_unsupported
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 
 __all__ = ["HParams"]
 
@@ -112,4 +112,4 @@ class HParams:
         return f"HParams({sorted(self.values().items())})"
 
 
-__getattr__ = missing_name(__name__)
+declare_names(__name__)

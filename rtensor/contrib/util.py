@@ -1,9 +1,15 @@
 """`tf.contrib.util`: between arrays and messages."""
 
-from rtensor._engine.core.missing import missing_name
-from rtensor._engine.ops.constants import get_static_value as constant_value
-from rtensor._formats._root_names import make_ndarray, make_tensor_proto
+from typing import TYPE_CHECKING
 
-__all__ = ["constant_value", "make_ndarray", "make_tensor_proto"]
+from rtensor._engine.core.namespaces import declare_names
 
-__getattr__ = missing_name(__name__)
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor._engine.ops import constants as _constants
+    from rtensor._formats.protos.tensors import make_ndarray as make_ndarray, make_tensor_proto as make_tensor_proto
+
+    constant_value = _constants.get_static_value
+
+declare_names(__name__)

@@ -148,3 +148,15 @@ def check_same(expected: Any, found: Any, with_shapes: bool) -> None:
             raise TypeError(f"Expected elements like {expected}, but got a dataset of {found}.")
         if with_shapes and not are_compatible(ours.dims, theirs.dims):
             raise TypeError(f"Expected shapes compatible with {expected}, but got a dataset of {found}.")
+
+
+def get_output_types(dataset_or_iterator: Elements) -> Any:
+    return dataset_or_iterator.output_types
+
+
+def get_output_shapes(dataset_or_iterator: Elements) -> Any:
+    return dataset_or_iterator.output_shapes
+
+
+def get_output_classes(dataset_or_iterator: Elements) -> Any:
+    return dataset_or_iterator.output_classes

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor.data._file_datasets import CsvDataset
 from rtensor.data._grouping import bucket_by_sequence_length, group_by_window
 from rtensor.data._transforms import AUTOTUNE
@@ -21,8 +21,6 @@ __all__ = [
     "shuffle_and_repeat",
     "unbatch",
 ]
-
-__getattr__ = missing_name(__name__)
 
 _Transformation: TypeAlias = Callable[[Dataset], Dataset]
 
@@ -63,3 +61,6 @@ def shuffle_and_repeat(buffer_size: int, count: int | None = None, seed: int | N
 
 def unbatch() -> _Transformation:
     return Dataset.unbatch
+
+
+declare_names(__name__)

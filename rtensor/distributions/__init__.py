@@ -1,16 +1,23 @@
 """`tf.distributions`: densities, samples and moments."""
 
-from rtensor._engine.core.missing import missing_name as _missing_name
-from rtensor.distributions._base import FULLY_REPARAMETERIZED, NOT_REPARAMETERIZED, Distribution, kl_divergence
-from rtensor.distributions.continuous import Laplace, Normal, StudentT, Uniform
-from rtensor.distributions.counts import DirichletMultinomial, Multinomial
-from rtensor.distributions.discrete import Bernoulli, Categorical
-from rtensor.distributions.gamma import Beta, Dirichlet, Exponential, Gamma
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "FULLY_REPARAMETERIZED", "NOT_REPARAMETERIZED", "Bernoulli", "Beta", "Categorical", "Dirichlet",
-    "DirichletMultinomial", "Distribution", "Exponential", "Gamma", "Laplace", "Multinomial", "Normal", "StudentT",
-    "Uniform", "kl_divergence",
-]  # fmt: skip
+from rtensor._engine.core.namespaces import declare_names
 
-__getattr__ = _missing_name(__name__)
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.distributions._base import (
+        Distribution as Distribution, FULLY_REPARAMETERIZED as FULLY_REPARAMETERIZED,
+        NOT_REPARAMETERIZED as NOT_REPARAMETERIZED, kl_divergence as kl_divergence,
+    )
+    from rtensor.distributions.continuous import (
+        Laplace as Laplace, Normal as Normal, StudentT as StudentT, Uniform as Uniform,
+    )
+    from rtensor.distributions.counts import DirichletMultinomial as DirichletMultinomial, Multinomial as Multinomial
+    from rtensor.distributions.discrete import Bernoulli as Bernoulli, Categorical as Categorical
+    from rtensor.distributions.gamma import (
+        Beta as Beta, Dirichlet as Dirichlet, Exponential as Exponential, Gamma as Gamma,
+    )
+
+declare_names(__name__)

@@ -8,7 +8,7 @@ from typing import Any
 
 from rtensor._engine.core.dtypes import string
 from rtensor._engine.core.errors import reject_unsupported
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.ops.constants import placeholder
 from rtensor.data.examples import parse_example
 from rtensor.saved_model import signature_def_utils as signatures
@@ -109,4 +109,4 @@ class ClassificationOutput(ExportOutput):
         return signatures.classification_signature_def(_examples(receiver_tensors), self.classes, self.scores)
 
 
-__getattr__ = missing_name(__name__)
+declare_names(__name__)

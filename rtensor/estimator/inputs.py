@@ -10,7 +10,7 @@ import numpy as np
 
 from rtensor._engine.core import nest
 from rtensor._engine.core.dtypes import as_dtype
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.scopes import get_default_graph, name_scope
 from rtensor._engine.core.static import Array
 from rtensor._engine.ops import seeds
@@ -104,4 +104,4 @@ def pandas_input_fn(
     return numpy_input_fn(features, labels, batch_size, num_epochs, shuffle, queue_capacity, num_threads)
 
 
-__getattr__ = missing_name(__name__)
+declare_names(__name__)

@@ -1,8 +1,25 @@
 """`tf.feature_column`: from a dictionary of features to the input of a model of one's own."""
 
-from rtensor._engine.core.missing import missing_name as _missing_name
-from rtensor.feature_column._categories import *
-from rtensor.feature_column._models import *
-from rtensor.feature_column._vectors import *
+from typing import TYPE_CHECKING
 
-__getattr__ = _missing_name(__name__)
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.feature_column._categories import (
+        categorical_column_with_hash_bucket as categorical_column_with_hash_bucket,
+        categorical_column_with_identity as categorical_column_with_identity,
+        categorical_column_with_vocabulary_file as categorical_column_with_vocabulary_file,
+        categorical_column_with_vocabulary_list as categorical_column_with_vocabulary_list,
+        crossed_column as crossed_column, weighted_categorical_column as weighted_categorical_column,
+    )
+    from rtensor.feature_column._models import (
+        input_layer as input_layer, linear_model as linear_model, make_parse_example_spec as make_parse_example_spec,
+    )
+    from rtensor.feature_column._vectors import (
+        bucketized_column as bucketized_column, embedding_column as embedding_column,
+        indicator_column as indicator_column, numeric_column as numeric_column,
+    )
+
+declare_names(__name__)

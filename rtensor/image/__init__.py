@@ -1,110 +1,40 @@
 """`tf.image`."""
 
-from rtensor._engine.core.missing import missing_name
-from rtensor._engine.ops.random import random_crop
-from rtensor.image._boxes import non_max_suppression
-from rtensor.image._codecs import (
-    decode_bmp,
-    decode_gif,
-    decode_image,
-    decode_jpeg,
-    decode_png,
-    encode_jpeg,
-    encode_png,
-    is_jpeg,
-)
-from rtensor.image._colours import (
-    adjust_brightness,
-    adjust_contrast,
-    adjust_gamma,
-    adjust_hue,
-    adjust_saturation,
-    convert_image_dtype,
-    grayscale_to_rgb,
-    hsv_to_rgb,
-    per_image_standardization,
-    psnr,
-    random_brightness,
-    random_contrast,
-    random_hue,
-    random_saturation,
-    rgb_to_grayscale,
-    rgb_to_hsv,
-    total_variation,
-)
-from rtensor.image._geometry import (
-    central_crop,
-    crop_to_bounding_box,
-    flip_left_right,
-    flip_up_down,
-    pad_to_bounding_box,
-    random_flip_left_right,
-    random_flip_up_down,
-    resize_image_with_crop_or_pad,
-    rot90,
-    transpose,
-)
-from rtensor.image._geometry import resize_image_with_crop_or_pad as resize_with_crop_or_pad
-from rtensor.image._geometry import transpose as transpose_image
-from rtensor.image._resizing import (
-    ResizeMethod,
-    resize_area,
-    resize_bicubic,
-    resize_bilinear,
-    resize_image_with_pad,
-    resize_images,
-    resize_nearest_neighbor,
-)
-from rtensor.image._resizing import resize_images as resize
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "ResizeMethod",
-    "adjust_brightness",
-    "adjust_contrast",
-    "adjust_gamma",
-    "adjust_hue",
-    "adjust_saturation",
-    "central_crop",
-    "convert_image_dtype",
-    "crop_to_bounding_box",
-    "decode_bmp",
-    "decode_gif",
-    "decode_image",
-    "decode_jpeg",
-    "decode_png",
-    "encode_jpeg",
-    "encode_png",
-    "flip_left_right",
-    "flip_up_down",
-    "grayscale_to_rgb",
-    "hsv_to_rgb",
-    "is_jpeg",
-    "non_max_suppression",
-    "pad_to_bounding_box",
-    "per_image_standardization",
-    "psnr",
-    "random_brightness",
-    "random_contrast",
-    "random_crop",
-    "random_flip_left_right",
-    "random_flip_up_down",
-    "random_hue",
-    "random_saturation",
-    "resize",
-    "resize_area",
-    "resize_bicubic",
-    "resize_bilinear",
-    "resize_image_with_crop_or_pad",
-    "resize_image_with_pad",
-    "resize_images",
-    "resize_nearest_neighbor",
-    "resize_with_crop_or_pad",
-    "rgb_to_grayscale",
-    "rgb_to_hsv",
-    "rot90",
-    "total_variation",
-    "transpose",
-    "transpose_image",
-]
+from rtensor._engine.core.namespaces import declare_names
 
-__getattr__ = missing_name(__name__)
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor._engine.ops.random import random_crop as random_crop
+    from rtensor.image._boxes import non_max_suppression as non_max_suppression
+    from rtensor.image._codecs import (
+        decode_bmp as decode_bmp, decode_gif as decode_gif, decode_image as decode_image, decode_jpeg as decode_jpeg,
+        decode_png as decode_png, encode_jpeg as encode_jpeg, encode_png as encode_png, is_jpeg as is_jpeg,
+    )
+    from rtensor.image._colours import (
+        adjust_brightness as adjust_brightness, adjust_contrast as adjust_contrast, adjust_gamma as adjust_gamma,
+        adjust_hue as adjust_hue, adjust_saturation as adjust_saturation, convert_image_dtype as convert_image_dtype,
+        grayscale_to_rgb as grayscale_to_rgb, hsv_to_rgb as hsv_to_rgb,
+        per_image_standardization as per_image_standardization, psnr as psnr, random_brightness as random_brightness,
+        random_contrast as random_contrast, random_hue as random_hue, random_saturation as random_saturation,
+        rgb_to_grayscale as rgb_to_grayscale, rgb_to_hsv as rgb_to_hsv, total_variation as total_variation,
+    )
+    from rtensor.image._geometry import (
+        central_crop as central_crop, crop_to_bounding_box as crop_to_bounding_box, flip_left_right as flip_left_right,
+        flip_up_down as flip_up_down, pad_to_bounding_box as pad_to_bounding_box,
+        random_flip_left_right as random_flip_left_right, random_flip_up_down as random_flip_up_down,
+        resize_image_with_crop_or_pad as resize_image_with_crop_or_pad, rot90 as rot90, transpose as transpose,
+    )
+    from rtensor.image._resizing import (
+        ResizeMethod as ResizeMethod, resize_area as resize_area, resize_bicubic as resize_bicubic,
+        resize_bilinear as resize_bilinear, resize_image_with_pad as resize_image_with_pad,
+        resize_images as resize_images, resize_nearest_neighbor as resize_nearest_neighbor,
+    )
+
+    resize = resize_images
+    resize_with_crop_or_pad = resize_image_with_crop_or_pad
+    transpose_image = transpose
+
+declare_names(__name__)

@@ -5,15 +5,13 @@ from typing import Any
 
 from rtensor import gfile
 from rtensor._engine.core.errors import reject_unsupported
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor.gfile import GFile
 
 __all__ = [
     "GFile", "copy", "exists", "glob", "isdir", "listdir", "makedirs", "mkdir", "remove", "rename", "rmtree", "stat",
     "walk",
 ]  # fmt: skip
-
-__getattr__ = missing_name(__name__)
 
 
 def copy(src: Any, dst: Any, overwrite: bool = False) -> None:
@@ -63,3 +61,6 @@ def remove(path: Any) -> None:
 
 def rmtree(path: Any) -> None:
     gfile.DeleteRecursively(path)
+
+
+declare_names(__name__)

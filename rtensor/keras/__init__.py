@@ -1,7 +1,15 @@
 """The parts of `tf.keras` that graph-mode programs borrow. Models, and all that serves only them, are out of scope."""
 
-from rtensor._engine.core.namespaces import lazy_namespace as _lazy_namespace
+from typing import TYPE_CHECKING
 
-__getattr__, __dir__ = _lazy_namespace(
-    __name__, modules=["datasets", "initializers", "layers", "preprocessing", "regularizers", "utils"]
-)
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.keras import (
+        datasets as datasets, initializers as initializers, layers as layers, preprocessing as preprocessing,
+        regularizers as regularizers, utils as utils,
+    )
+
+declare_names(__name__)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from rtensor._engine.core.dtypes import float32
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.variables import initializers
 from rtensor._engine.variables.initializers import (
     Constant,
@@ -25,8 +25,6 @@ __all__ = [
     "lecun_normal", "lecun_uniform", "normal", "ones", "orthogonal", "random_normal", "random_uniform",
     "truncated_normal", "uniform", "zeros",
 ]  # fmt: skip
-
-__getattr__ = missing_name(__name__)
 
 
 class RandomNormal(initializers.RandomNormal):
@@ -57,3 +55,6 @@ glorot_normal, glorot_uniform = initializers.GlorotNormal, initializers.GlorotUn
 normal = random_normal = RandomNormal
 truncated_normal = TruncatedNormal
 uniform = random_uniform = RandomUniform
+
+
+declare_names(__name__)

@@ -9,8 +9,8 @@ from typing import Any
 from rtensor import layers
 from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.errors import reject_unsupported
-from rtensor._engine.core.missing import missing_name
 from rtensor._engine.core.modes import init_scope
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.ops import activations, casts
 from rtensor._engine.ops.build import convert
 from rtensor._engine.variables.scopes import VariableScope
@@ -22,8 +22,6 @@ __all__ = [
     "Activation", "AveragePooling2D", "Conv1D", "Conv2D", "Dense", "Dropout", "Embedding", "Flatten", "Layer",
     "LeakyReLU", "MaxPool2D", "MaxPooling2D",
 ]  # fmt: skip
-
-__getattr__ = missing_name(__name__)
 
 
 class Layer(layers.Layer):
@@ -174,3 +172,6 @@ class Embedding(Layer):
     def call(self, inputs: Any) -> Any:  # type: ignore[override]
         ids = convert(inputs)
         return embedding_lookup(self.embeddings, ids if ids.dtype.is_integer else casts.cast(ids, dtypes.int32))
+
+
+declare_names(__name__)

@@ -1,11 +1,9 @@
 """`tf.keras.regularizers`: functions from weights to a penalty."""
 
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor.layers.arguments import L1L2
 
 __all__ = ["L1L2", "l1", "l1_l2", "l2"]
-
-__getattr__ = missing_name(__name__)
 
 
 def l1(l: float = 0.01) -> L1L2:  # noqa: E741
@@ -21,3 +19,6 @@ def l2(l: float = 0.01) -> L1L2:  # noqa: E741
 def l1_l2(l1: float = 0.01, l2: float = 0.01) -> L1L2:
     """The sum of the two."""
     return L1L2(l1, l2)
+
+
+declare_names(__name__)

@@ -4,12 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.static import Array
 
 __all__ = ["normalize", "to_categorical"]
-
-__getattr__ = missing_name(__name__)
 
 
 def to_categorical(y: Any, num_classes: int | None = None, dtype: Any = "float32") -> Array:
@@ -25,3 +23,6 @@ def normalize(x: Any, axis: int = -1, order: Any = 2) -> Any:
     """An array scaled to a norm of 1 along an axis. Zeros stay."""
     norms = np.linalg.norm(x, order, axis, keepdims=True)
     return x / np.where(norms == 0, 1, norms)
+
+
+declare_names(__name__)

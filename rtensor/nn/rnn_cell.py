@@ -1,21 +1,19 @@
 """`tf.nn.rnn_cell`: single steps of recurrent networks."""
 
-from rtensor._engine.core.missing import missing_name
-from rtensor.nn._cell_wrappers import DeviceWrapper, DropoutWrapper, MultiRNNCell, ResidualWrapper
-from rtensor.nn._cells import BasicLSTMCell, BasicRNNCell, GRUCell, LSTMCell
-from rtensor.nn.cell_base import LSTMStateTuple, RNNCell
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "BasicLSTMCell",
-    "BasicRNNCell",
-    "DeviceWrapper",
-    "DropoutWrapper",
-    "GRUCell",
-    "LSTMCell",
-    "LSTMStateTuple",
-    "MultiRNNCell",
-    "RNNCell",
-    "ResidualWrapper",
-]
+from rtensor._engine.core.namespaces import declare_names
 
-__getattr__ = missing_name(__name__)
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.nn._cell_wrappers import (
+        DeviceWrapper as DeviceWrapper, DropoutWrapper as DropoutWrapper, MultiRNNCell as MultiRNNCell,
+        ResidualWrapper as ResidualWrapper,
+    )
+    from rtensor.nn._cells import (
+        BasicLSTMCell as BasicLSTMCell, BasicRNNCell as BasicRNNCell, GRUCell as GRUCell, LSTMCell as LSTMCell,
+    )
+    from rtensor.nn.cell_base import LSTMStateTuple as LSTMStateTuple, RNNCell as RNNCell
+
+declare_names(__name__)

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rtensor._engine.core import dtypes
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import GraphKeys, get_collection
 from rtensor._engine.core.tensor import Tensor
@@ -154,3 +155,6 @@ def simple_save(
     builder = SavedModelBuilder(export_dir)
     builder.add_meta_graph_and_variables(session, [SERVING], signatures, assets, legacy_init_op, clear_devices=True)
     builder.save()
+
+
+declare_names(__name__)

@@ -7,6 +7,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from rtensor._engine.core.errors import OpError, reject_unsupported
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._formats.graphs import loading, saved_models
 from rtensor._formats.graphs.stored_collections import in_scope
 from rtensor.saved_model import constants
@@ -68,3 +69,6 @@ def _init_ops(meta_graph: Any) -> list[str]:
         return [info.name for info in signature.outputs.values()]
     listed = map(meta_graph.collection_def.get, (constants.MAIN_OP_KEY, constants.LEGACY_INIT_OP_KEY))
     return next((list(each.node_list.value) for each in listed if each), [])
+
+
+declare_names(__name__)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import GraphKeys, control_dependencies, get_collection
 from rtensor._engine.ops.dependencies import group
@@ -20,3 +21,6 @@ def main_op_with_restore(restore_op_name: Any) -> Operation:
     """`main_op`, and the op that restores the variables."""
     with control_dependencies([main_op()]):
         return group(restore_op_name)
+
+
+declare_names(__name__)

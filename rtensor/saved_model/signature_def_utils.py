@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rtensor._engine.core import dtypes
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._formats.protos.model_messages import SignatureDef
 from rtensor.saved_model import signature_constants as names
 from rtensor.saved_model.utils import build_tensor_info
@@ -71,3 +72,6 @@ def is_valid_signature(signature_def: Any) -> bool:
     allowed = _OUTPUTS[signature_def.method_name]
     fits = all(allowed.get(key) == info.dtype for key, info in signature_def.outputs.items())
     return fits and inputs == {names.CLASSIFY_INPUTS: dtypes.string}
+
+
+declare_names(__name__)

@@ -4,6 +4,7 @@ from typing import Any
 
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.scopes import get_default_graph
 from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._formats.graphs.stored_collections import in_scope
@@ -30,3 +31,6 @@ def get_tensor_from_tensor_info(
     if not tensor_info.name:
         raise ValueError(f"This TensorInfo does not name a dense tensor: {tensor_info}")
     return (graph or get_default_graph()).get_tensor_by_name(in_scope(tensor_info.name, import_scope))
+
+
+declare_names(__name__)

@@ -1,21 +1,21 @@
 """`tf.test`: unit tests of graphs, and questions about the machine."""
 
-from unittest import mock
+from typing import TYPE_CHECKING
 
-from rtensor._engine.core.missing import missing_name
-from rtensor.test._case import TestCase, get_temp_dir, main
-from rtensor.test._jacobians import compute_gradient, compute_gradient_error
-from rtensor.test._machine import (
-    gpu_device_name,
-    is_built_with_cuda,
-    is_built_with_gpu_support,
-    is_built_with_rocm,
-    is_gpu_available,
-)
+from rtensor._engine.core.namespaces import declare_names
 
-__all__ = [
-    "TestCase", "compute_gradient", "compute_gradient_error", "get_temp_dir", "gpu_device_name", "is_built_with_cuda",
-    "is_built_with_gpu_support", "is_built_with_rocm", "is_gpu_available", "main", "mock",
-]  # fmt: skip
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from unittest import mock as mock
+    from rtensor.test._case import TestCase as TestCase, get_temp_dir as get_temp_dir, main as main
+    from rtensor.test._jacobians import (
+        compute_gradient as compute_gradient, compute_gradient_error as compute_gradient_error,
+    )
+    from rtensor.test._machine import (
+        gpu_device_name as gpu_device_name, is_built_with_cuda as is_built_with_cuda,
+        is_built_with_gpu_support as is_built_with_gpu_support, is_built_with_rocm as is_built_with_rocm,
+        is_gpu_available as is_gpu_available,
+    )
 
-__getattr__ = missing_name(__name__)
+declare_names(__name__)

@@ -1,10 +1,7 @@
-"""What a user is told about a TensorFlow name that rtensor does not have."""
+"""What a user is told about a name that rtensor does not have."""
 
-import sys
-from collections.abc import Callable
-from typing import NoReturn
-
-from rtensor._engine.core.out_of_scope import remark
+import re
+from collections.abc import Container
 
 #: Names that TensorFlow itself dropped at 1.0.
 _RENAMED = {
@@ -18,15 +15,23 @@ _RENAMED = {
     "inv": "reciprocal",
 }
 
+_OUT_OF_SCOPE = {
+    r"(python\.|contrib\.)?keras": "Most of Keras is",
+    r"contrib\.(boosted_trees|tensor_forest)|estimator\.BoostedTrees\w+": "Boosted trees and forests are",
+    r"(contrib\.learn|estimator)\.\w+(Classifier|Regressor|Estimator)|contrib\.factorization": "Canned estimators are",
+}
 
-def missing_name(module: str) -> Callable[[str], NoReturn]:
-    """A `__getattr__` for the public module of this name."""
-    spelling = module.replace("rtensor", "tf", 1)
 
-    def refuse(name: str) -> NoReturn:
-        message = f"rtensor does not provide {spelling}.{name}." + remark(f"{spelling}.{name}".removeprefix("tf."))
-        if name in _RENAMED and _RENAMED[name] in vars(sys.modules[module]):
-            message += f" TensorFlow 1.0 renamed it to {spelling}.{_RENAMED[name]}."
-        raise AttributeError(message, name=name, obj=sys.modules[module])
+def remark(path: str) -> str:
+    """A sentence to append to the error for the missing `tf.<path>`, if it is left out on purpose."""
+    part = next((part for pattern, part in _OUT_OF_SCOPE.items() if re.match(rf"({pattern})\b", path)), None)
+    return f" {part} out of rtensor's scope, which is graphs, sessions and an Estimator's model_fn." if part else ""
 
-    return refuse
+
+def complaint(module: str, name: str, declared: Container[str]) -> str:
+    """The text for a name that this module lacks, with the module as scripts spell it."""
+    owner = re.sub(r"^(rtensor|tensorflow)\b(?!.*\.(python|core)\b)", "tf", module).replace("tf.caffe", "caffe")
+    text = f"rtensor does not provide {owner}.{name}." + remark(f"{module}.{name}".partition(".")[2])
+    if name in _RENAMED and _RENAMED[name] in declared:
+        text += f" TensorFlow 1.0 renamed it to {owner.removesuffix('.compat.v1')}.{_RENAMED[name]}."
+    return text

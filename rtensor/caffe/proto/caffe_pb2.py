@@ -1,7 +1,8 @@
 """The messages of Caffe 1.0, with its defaults."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._formats.protos.schema import declare, enum, message
 from rtensor.caffe.proto._settings import SETTINGS
 
@@ -128,16 +129,11 @@ _FILES = declare(
     package="caffe", syntax="proto2",
 )  # fmt: skip
 
-_DECLARED = vars(SETTINGS) | vars(_FILES)
 __all__ = ["TEST", "TRAIN"]
-__all__ += _DECLARED
+
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any: ...
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _DECLARED:
-        raise AttributeError(f"Caffe 1.0 has no message called {name}.")
-    return _DECLARED[name]
-
-
-def __dir__() -> list[str]:
-    return __all__
+declare_names(__name__, lambda: vars(SETTINGS) | vars(_FILES))

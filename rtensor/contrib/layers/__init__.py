@@ -1,13 +1,40 @@
 """`tf.contrib.layers`: layers that take their defaults from `arg_scope`, with initialisers and regularisers."""
 
-from rtensor._engine.core.missing import missing_name as _missing_name
-from rtensor.contrib._initializers import *
-from rtensor.contrib._optimize import *
-from rtensor.contrib.layers import utils
-from rtensor.contrib.layers._normalization import *
-from rtensor.contrib.layers._plain import *
-from rtensor.contrib.layers._regularizers import *
-from rtensor.contrib.layers._weighted import *
-from rtensor.nn import safe_embedding_lookup_sparse
+from typing import TYPE_CHECKING
 
-__getattr__ = _missing_name(__name__)
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.contrib._initializers import (
+        variance_scaling_initializer as variance_scaling_initializer, xavier_initializer as xavier_initializer,
+        xavier_initializer_conv2d as xavier_initializer_conv2d,
+    )
+    from rtensor.contrib._optimize import (
+        OPTIMIZER_CLS_NAMES as OPTIMIZER_CLS_NAMES, OPTIMIZER_SUMMARIES as OPTIMIZER_SUMMARIES,
+        optimize_loss as optimize_loss,
+    )
+    from rtensor.contrib.layers import utils as utils
+    from rtensor.contrib.layers._normalization import (
+        batch_norm as batch_norm, instance_norm as instance_norm, layer_norm as layer_norm,
+    )
+    from rtensor.contrib.layers._plain import (
+        avg_pool2d as avg_pool2d, avg_pool3d as avg_pool3d, dropout as dropout, flatten as flatten,
+        max_pool2d as max_pool2d, max_pool3d as max_pool3d, maxout as maxout, one_hot_encoding as one_hot_encoding,
+        repeat as repeat, softmax as softmax, stack as stack, unit_norm as unit_norm,
+    )
+    from rtensor.contrib.layers._regularizers import (
+        apply_regularization as apply_regularization, l1_l2_regularizer as l1_l2_regularizer,
+        l1_regularizer as l1_regularizer, l2_regularizer as l2_regularizer, sum_regularizer as sum_regularizer,
+    )
+    from rtensor.contrib.layers._weighted import (
+        bias_add as bias_add, conv1d as conv1d, conv2d as conv2d, conv2d_transpose as conv2d_transpose,
+        conv3d as conv3d, convolution as convolution, convolution1d as convolution1d, convolution2d as convolution2d,
+        convolution2d_transpose as convolution2d_transpose, convolution3d as convolution3d,
+        embed_sequence as embed_sequence, fully_connected as fully_connected, linear as linear, relu as relu,
+        relu6 as relu6, separable_conv2d as separable_conv2d, separable_convolution2d as separable_convolution2d,
+    )
+    from rtensor.nn._sparse_embedding import safe_embedding_lookup_sparse as safe_embedding_lookup_sparse
+
+declare_names(__name__)

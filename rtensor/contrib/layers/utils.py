@@ -6,11 +6,17 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.scopes import add_to_collections, get_collection, get_default_graph
 from rtensor._engine.core.shape import TensorShape
 from rtensor.layers.arguments import as_sizes
 from rtensor.layers.flags import choose
 from rtensor.layers.input_spec import known_size
+
+__all__ = [
+    "collect_named_outputs", "convert_collection_to_dict", "get_variable_collections", "last_dimension", "smart_cond",
+    "two_element_tuple",
+]  # fmt: skip
 
 
 def collect_named_outputs(collections: Any, alias: str, outputs: Any) -> Any:
@@ -47,3 +53,6 @@ def two_element_tuple(int_or_tuple: Any) -> tuple[int, ...]:
 def smart_cond(pred: Any, fn1: Callable[[], Any], fn2: Callable[[], Any], name: str | None = None) -> Any:
     """`tf.cond`, which builds only one branch if `pred` is known."""
     return choose(pred, fn1, fn2, name)
+
+
+declare_names(__name__)

@@ -1,6 +1,15 @@
 """`tf.contrib.learn`: readers of data, and the vocabulary for text."""
 
-from rtensor._engine.core.namespaces import lazy_namespace as _lazy_namespace
+from typing import TYPE_CHECKING
+
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.contrib.learn import datasets as datasets, preprocessing as preprocessing
+
+__all__ = ["ModeKeys"]
 
 
 class ModeKeys:
@@ -9,4 +18,4 @@ class ModeKeys:
     TRAIN, EVAL, INFER = "train", "eval", "infer"
 
 
-__getattr__, __dir__ = _lazy_namespace(__name__, modules=["datasets", "preprocessing"])
+declare_names(__name__)

@@ -14,6 +14,7 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 from rtensor._engine.core.errors import DataLossError
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.static import Array
 from rtensor._formats import durable
 
@@ -163,3 +164,6 @@ class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         ours = (CategoricalVocabulary, VocabularyProcessor, tokenizer) if module.startswith("tensorflow") else ()
         return next((item for item in (*ours, defaultdict, int) if item.__name__ == name), _lost_tokenizer)
+
+
+declare_names(__name__)

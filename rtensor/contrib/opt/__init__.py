@@ -1,7 +1,13 @@
 """`tf.contrib.opt`: more optimisers."""
 
-from rtensor._engine.core.missing import missing_name as _missing_name
-from rtensor.contrib.opt._lazy_adam import *
-from rtensor.contrib.opt._scipy import *
+from typing import TYPE_CHECKING
 
-__getattr__ = _missing_name(__name__)
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.contrib.opt._lazy_adam import LazyAdamOptimizer as LazyAdamOptimizer
+    from rtensor.contrib.opt._scipy import ScipyOptimizerInterface as ScipyOptimizerInterface
+
+declare_names(__name__)

@@ -1,10 +1,17 @@
 """`tf.contrib.slim`: `contrib.layers` and `contrib.framework` under one name."""
 
-from rtensor._engine.core.missing import missing_name as _missing_name
-from rtensor.contrib import _initializers as initializers
-from rtensor.contrib import layers, losses, metrics
-from rtensor.contrib.framework import *
-from rtensor.contrib.layers import *
-from rtensor.contrib.slim import learning, model_analyzer
+from typing import TYPE_CHECKING
 
-__getattr__ = _missing_name(__name__)
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.contrib import layers as layers, losses as losses, metrics as metrics
+    from rtensor.contrib.framework import *  # noqa: F403
+    from rtensor.contrib.layers import *  # noqa: F403
+    from rtensor.contrib.slim import (
+        initializers as initializers, learning as learning, model_analyzer as model_analyzer,
+    )
+
+declare_names(__name__)

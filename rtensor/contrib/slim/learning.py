@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.respelling import respelled
 from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collection, name_scope
 from rtensor._engine.core.tensor import Tensor
@@ -14,8 +14,6 @@ from rtensor.contrib import _optimize
 from rtensor.train.steps import get_or_create_global_step
 
 __all__ = ["clip_gradient_norms", "create_train_op", "multiply_gradients"]
-
-__getattr__ = missing_name(__name__)
 
 #: As `global_step`: the graph's own.
 _THE_GRAPHS = 0
@@ -63,3 +61,6 @@ def create_train_op(
         train_op = after([update], checked)
     add_to_collection(GraphKeys.TRAIN_OP, train_op)
     return train_op
+
+
+declare_names(__name__)

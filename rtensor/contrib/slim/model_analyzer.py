@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 
 __all__ = ["analyze_vars"]
-
-__getattr__ = missing_name(__name__)
 
 
 def analyze_vars(variables: Iterable[Any], print_info: bool = False) -> tuple[int, int]:
@@ -21,3 +19,6 @@ def analyze_vars(variables: Iterable[Any], print_info: bool = False) -> tuple[in
     if print_info:
         print(*lines, f"Total size of variables: {elements}", f"Total bytes of variables: {size}", sep="\n")
     return elements, size
+
+
+declare_names(__name__)

@@ -1,3 +1,12 @@
 """`tf.contrib.tensorboard`."""
 
-from rtensor.contrib.tensorboard import plugins
+from typing import TYPE_CHECKING
+
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.contrib.tensorboard import plugins as plugins
+
+declare_names(__name__)

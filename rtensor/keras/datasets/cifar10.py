@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.core.errors import DataLossError
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.static import Array
 from rtensor._formats.durable import op_errors
 from rtensor.keras.datasets._files import Split, located
@@ -44,3 +45,6 @@ def load_data() -> Split:
     """Images of [count, 32, 32, 3] bytes and a column of their labels, for training and for testing."""
     folder = located("cifar-10-batches-py", "the folder in cifar-10-python.tar.gz")
     return _joined([folder / f"data_batch_{number}" for number in range(1, 6)]), _joined([folder / "test_batch"])
+
+
+declare_names(__name__)

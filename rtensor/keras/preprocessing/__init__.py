@@ -1,5 +1,12 @@
 """`tf.keras.preprocessing`."""
 
-from rtensor._engine.core.namespaces import lazy_namespace as _lazy_namespace
+from typing import TYPE_CHECKING
 
-__getattr__, __dir__ = _lazy_namespace(__name__, modules=["sequence"])
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.keras.preprocessing import sequence as sequence
+
+declare_names(__name__)

@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.static import Array
 from rtensor.layers.arguments import one_of
 
 __all__ = ["pad_sequences"]
-
-__getattr__ = missing_name(__name__)
 
 
 def pad_sequences(
@@ -33,3 +31,6 @@ def pad_sequences(
             kept = np.asarray(sequence[-count:] if cuts_start else sequence[:count], dtype)
             row[slice(-count, None) if pads_start else slice(count)] = kept
     return padded
+
+
+declare_names(__name__)

@@ -1,19 +1,14 @@
-"""What an editor knows of `tf` from the stubs, without running anything. `make installs` asks mypy and pyright too."""
-
-import ast
-import importlib
-import sys
+"""What an editor knows of `tf` from the source, without running anything. `make installs` asks mypy and pyright too."""
 
 import jedi
 import pytest
 
-from support.rscript import ROOT, launch, printed
+from support.rscript import ROOT
 
 
 @pytest.fixture(scope="module")
 def editor(tmp_path_factory):
     folder = tmp_path_factory.mktemp("editor")
-    printed(launch([sys.executable, "-m", "rtensor._cli.stubs", "rtensor-stubs"], folder))
     (folder / "rtensor").symlink_to(ROOT / "rtensor")
     project = jedi.Project(folder, sys_path=[str(folder)], smart_sys_path=False)
     with pytest.MonkeyPatch.context() as patch:
@@ -27,7 +22,7 @@ def test_an_editor_completes_names_with_their_signatures_and_docstrings(editor):
     """One test, so that parallel workers do not each parse the source."""
     for path, parameter in {
         "tf.nn.relu": "features",
-        "tf.layers.dense": "kernel_initializer",
+        "tf.layers.Dense": "kernel_initializer",
         "tf.linalg.inv": "adjoint",
         "tf.train.AdamOptimizer": "beta2",
         "tf.train.Saver": "max_to_keep",
@@ -38,17 +33,3 @@ def test_an_editor_completes_names_with_their_signatures_and_docstrings(editor):
         [signature] = editor(f"{path}(").get_signatures()
         assert parameter in [each.name for each in signature.params], path
         assert signature.docstring(raw=True), path
-
-
-def test_the_stubs_that_ship_point_to_names_that_exist():
-    statements = [node for stub in ROOT.glob("stubs/**/*.pyi") for node in ast.parse(stub.read_text()).body]
-    imports = {
-        (node.module, each.name) for node in statements if isinstance(node, ast.ImportFrom) for each in node.names
-    }
-    assert len(imports) > 500
-    missing = [
-        (home, name)
-        for home, name in imports
-        if not home.startswith("rtensor.compat.v2") and not hasattr(importlib.import_module(home), name)
-    ]
-    assert not missing, "Run: make api"

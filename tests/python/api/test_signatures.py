@@ -25,6 +25,7 @@ ITEMS = {
 HIDDEN = (None, "*, **", "instance, input_shape")
 #: Where rtensor's arguments are not TensorFlow's, and why.
 DIFFERENT = {
+    r".*nest\.is_sequence": "it is written in C, and takes no keyword",
     r"(.*\.)?(DType|Operation|Dataset)\.__init__": "programs get these from the library, and do not construct them",
     r"(compat\.v2|contrib\.eager)\.Variable\..*": "there is one class of variables, with the arguments of tf.Variable",
     r"compat\.v2\.random_\w+_initializer": "a function stands for the class",

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import rtensor as tf
-from rtensor._dropin import file_io, freezing
+from rtensor._dropin import freezing, functions
 from support.paths import ROOT
 
 
@@ -56,7 +56,7 @@ print(errors.OpError is rtensor.OpError, rtensor._engine.core.graph.Graph is tf.
     [
         ("import tensorflow.keras.models", "rtensor does not provide the module tensorflow.keras.models."),
         ("import tensorflow.runtime", "ModuleNotFoundError: rtensor does not provide the module tensorflow.runtime."),
-        ("import tensorflow as tf; tf.passes", "AttributeError: rtensor does not provide tensorflow.passes."),
+        ("import tensorflow as tf; tf.passes", "AttributeError: rtensor does not provide tf.passes."),
         ("import tensorflow as tf; tf.train.Nothing", "AttributeError: rtensor does not provide tf.train.Nothing."),
         ("import tensorflow as tf; tf.mul", "TensorFlow 1.0 renamed it to tf.multiply."),
     ],
@@ -142,6 +142,6 @@ def test_a_graph_is_frozen_from_its_files(tmp_path):
     assert frozen == freezing.freeze_graph(
         "", "", True, prefix, "doubled", "", "", "", True, "", "", "", f"{prefix}.meta"
     )
-    stored = tf.GraphDef.FromString(file_io.read_file_to_string(target, binary_mode=True))
+    stored = tf.GraphDef.FromString(functions.read_file_to_string(target, binary_mode=True))
     with tf.Session(graph=tf.Graph()):
         assert tf.import_graph_def(stored, return_elements=["doubled:0"])[0].eval().tolist() == [2, 4]

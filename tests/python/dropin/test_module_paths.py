@@ -2,11 +2,11 @@
 
 import pytest
 
-from rtensor._dropin.module_homes import COUNTERPARTS, PUBLIC_HOMES
+from rtensor._dropin.internal_modules import MODULES
 
 
-def test_internal_modules_import_and_mix_their_names(run_script):
-    imports = "".join(f"import tensorflow.{module}\n" for module in PUBLIC_HOMES | COUNTERPARTS)
+def test_internal_modules_import(run_script):
+    imports = "".join(f"import tensorflow.{module}\n" for module in MODULES)
     done = run_script(f"""{imports}
 from tensorflow.examples.tutorials.mnist import input_data
 from tensorflow.python.client import device_lib
@@ -15,11 +15,11 @@ from tensorflow.python.layers import utils
 from tensorflow.python.ops import math_ops, nn_ops
 from tensorflow.python.util import nest
 two = utils.smart_cond(math_ops.less(1, 2), lambda: math_ops.xdivy(4.0, 2.0), None)
-print(tensor_util.constant_value(two), tensor_shape.scalar(), nn_ops.tanh is math_ops.tanh, nest.is_sequence([]))
+print(tensor_util.constant_value(two), tensor_shape.scalar(), nn_ops.relu.__name__, nest.is_sequence([]))
 print([x.name for x in device_lib.list_local_devices()][:1], input_data.read_data_sets.__name__)
 math_ops.nothing
 """)
-    assert done.stdout == "2.0 () True True\n['/device:CPU:0'] read_data_sets\n", done.stderr
+    assert done.stdout == "2.0 () relu True\n['/device:CPU:0'] read_data_sets\n", done.stderr
     assert done.stderr.endswith("rtensor does not provide tensorflow.python.ops.math_ops.nothing.\n")
 
 

@@ -5,7 +5,7 @@ import inspect
 from types import ModuleType
 
 import rtensor as tf
-from rtensor._cli import public
+from rtensor._dropin import public
 
 
 @functools.cache

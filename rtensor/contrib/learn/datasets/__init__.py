@@ -1,7 +1,7 @@
 """`tf.contrib.learn.datasets`."""
 
 from rtensor._engine.core.errors import reject_unsupported
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor.contrib.learn.datasets import base, mnist
 from rtensor.contrib.learn.datasets.base import load_boston, load_iris
 
@@ -16,4 +16,4 @@ def load_dataset(name: str, size: str = "small", test_with_fake_data: bool = Fal
     return mnist.load_mnist()
 
 
-__getattr__ = missing_name(__name__)
+declare_names(__name__)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtensor._engine.core.errors import NotFoundError
-from rtensor._engine.core.missing import missing_name
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.static import Array
 from rtensor._formats.durable import op_errors
 
@@ -17,8 +17,6 @@ __all__ = [
     "Dataset", "Datasets", "load_boston", "load_csv_with_header", "load_csv_without_header", "load_iris",
     "maybe_download",
 ]  # fmt: skip
-
-__getattr__ = missing_name(__name__)
 
 
 class Dataset(NamedTuple):
@@ -83,3 +81,6 @@ def maybe_download(filename: str, work_directory: Any, source_url: str) -> str:
     if not os.path.exists(path := os.path.join(work_directory, filename)):
         raise NotFoundError(None, None, f"rtensor does not download data. Save {source_url} as {path}.")
     return path
+
+
+declare_names(__name__)

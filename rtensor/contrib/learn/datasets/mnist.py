@@ -8,10 +8,13 @@ from typing import IO, Any
 import numpy as np
 
 from rtensor._engine.core import dtypes
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.static import Array
 from rtensor._engine.ops import seeds
 from rtensor._formats.records import idx
 from rtensor.contrib.learn.datasets.base import Datasets
+
+__all__ = ["DataSet", "dense_to_one_hot", "extract_images", "extract_labels", "load_mnist", "read_data_sets"]
 
 
 def _announce(*paths: str) -> None:
@@ -159,3 +162,6 @@ def read_data_sets(
 def load_mnist(train_dir: Any = "MNIST-data") -> Datasets:
     """`read_data_sets`, with its defaults."""
     return read_data_sets(train_dir)
+
+
+declare_names(__name__)

@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from rtensor import gfile
+from rtensor._engine.core.namespaces import declare_names
 from rtensor._formats.protos.schema import declare, message
 from rtensor._formats.protos.text import to_text
 
@@ -37,3 +38,6 @@ def visualize_embeddings(summary_writer: Any, config: Any) -> None:
     folder = summary_writer if isinstance(summary_writer, str | os.PathLike) else summary_writer.get_logdir()
     with gfile.GFile(os.path.join(folder, "projector_config.pbtxt"), "w") as file:
         file.write(to_text(config))
+
+
+declare_names(__name__)

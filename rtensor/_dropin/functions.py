@@ -1,0 +1,62 @@
+"""Functions that only TensorFlow's internal modules have."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.dependencies import after
+from rtensor._engine.ops.indexed_slices import IndexedSlices
+from rtensor.gfile import GFile
+from rtensor.train.checkpoints import NewCheckpointReader
+
+
+def scalar() -> TensorShape:
+    return TensorShape([])
+
+
+def vector(length: Any) -> TensorShape:
+    return TensorShape([length])
+
+
+def matrix(rows: Any, cols: Any) -> TensorShape:
+    return TensorShape([rows, cols])
+
+
+def unknown_shape(rank: int | None = None, ndims: int | None = None) -> TensorShape:
+    rank = ndims if rank is None else rank
+    return TensorShape(None if rank is None else [None] * rank)
+
+
+def with_dependencies(dependencies: Any, output_tensor: Any, name: str | None = None) -> Any:
+    """`output_tensor`, once `dependencies` have run."""
+    return after(list(dependencies), output_tensor, name)
+
+
+def convert_to_tensor_or_indexed_slices(value: Any, dtype: Any = None, name: str | None = None) -> Any:
+    return value if isinstance(value, IndexedSlices) else convert(value, dtype, name)
+
+
+def print_tensors_in_checkpoint_file(
+    file_name: Any, tensor_name: str | None, all_tensors: bool, all_tensor_names: bool = False
+) -> None:
+    """Print one tensor of a checkpoint, or all, or all names; or else the table of names, dtypes and shapes."""
+    reader = NewCheckpointReader(file_name)
+    if not (tensor_name or all_tensors or all_tensor_names):
+        print(reader.debug_string().decode())
+        return
+    for name in sorted(reader.get_variable_to_shape_map()) if all_tensors or all_tensor_names else [tensor_name or ""]:
+        print("tensor_name: ", name)
+        if all_tensors or not all_tensor_names:
+            print(reader.get_tensor(name))
+
+
+def read_file_to_string(filename: Any, binary_mode: bool = False) -> Any:
+    with GFile(filename, "rb" if binary_mode else "r") as file:
+        return file.read()
+
+
+def write_string_to_file(filename: Any, file_content: Any) -> None:
+    with GFile(filename, "w") as file:
+        file.write(file_content)
