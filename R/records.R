@@ -12,14 +12,33 @@ record_when_saved <- function(reference) assign("record", .Call(C_new_record, de
 shared_contents <- new.env(parent = emptyenv())
 
 describe <- function(reference) {
+  saver <- sys.nframe() - 1L
   answer <- tryCatch(ask("describe", list(reference), NULL), rtensor_error = function(error) {
-    stop_rtensor("Cannot save a handle. ", conditionMessage(error), class = "SaveError", call = NULL)
+    fail_once_written(saver, conditionMessage(error))
+    list("lost", "it could not be saved")
   })
   if (answer[[1L]] == "shared") {
     key <- answer[[2L]]$key
     answer[[2L]] <- shared_contents[[key]] <- shared_contents[[key]] %||% answer[[2L]]
   }
   do.call(new_record, answer)
+}
+
+# R has emptied the file before it asks for a record, so an error at once would lose every other object too.
+# `saver` is the number of the frame that is writing: that of saveRDS(), save() or the like.
+fail_once_written <- function(saver, reason) {
+  image <- if (saver > 1L && identical(sys.function(saver - 1L), save.image)) sys.frame(saver - 1L)
+  fail <- function() {
+    if (identical(returnValue(fail), fail)) {
+      return() # the save has failed already
+    }
+    if (!is.null(image)) { # after an error, save.image() would delete its draft
+      do.call(on.exit, list(), envir = image)
+      file.rename(image$outfile, image$file)
+    }
+    stop_rtensor("A handle was left out; all else was written. ", reason, class = "SaveError", call = NULL)
+  }
+  do.call(on.exit, list(as.call(list(fail)), add = TRUE), envir = sys.frame(saver))
 }
 
 # Give a handle that was read back its object. The result is NULL, or the reason why that cannot be done.

@@ -138,6 +138,29 @@ test_that("a save that would lose values fails", {
   for (x in list(tf$caffe$Blob(2), monitored)) expect_error(serialize(x, NULL), "would be lost", class = "SaveError")
 })
 
+test_that("a save that fails has written every other object", {
+  file <- withr::local_tempfile()
+  saveRDS("earlier", file)
+  failures <- 0L
+  count <- function(error) failures <<- failures + 1L
+  results <- list(tf$caffe$Blob(2), tf$caffe$Blob(3), history = c(3, 2, 1), dtype = tf$int8)
+  try(withCallingHandlers(saveRDS(results, file), SaveError = count), silent = TRUE)
+  expect_identical(failures, 1L)
+  copy <- readRDS(file)
+  expect_identical(list(copy$history, copy$dtype$name), list(c(3, 2, 1), "int8"))
+  expect_error(copy[[1L]]$data, "could not be saved")
+
+  list2env(list(saved_results = results), globalenv())
+  withr::defer(rm("saved_results", envir = globalenv()))
+  for (safe in c(TRUE, FALSE)) {
+    folder <- withr::local_tempdir()
+    expect_no_warning(expect_error(save.image(file.path(folder, "image"), safe = safe), class = "SaveError"))
+    expect_identical(dir(folder), "image")
+    load(file.path(folder, "image"), workspace <- new.env())
+    expect_identical(workspace$saved_results$history, c(3, 2, 1))
+  }
+})
+
 test_that("a session keeps its tables, its queues and its place in a dataset", {
   sess <- local_session()
   table <- tf$contrib$lookup$index_table_from_tensor(c("a", "b"))
