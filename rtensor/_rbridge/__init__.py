@@ -28,6 +28,7 @@ _VERBS: dict[str, Callable[..., Any]] = {
     "settled_value": objects.settled_value,
     "are_same": objects.are_same,
     "decimal": objects.decimal,
+    "ranks": objects.ranks,
     "exit": objects.exit_context,
     "names": dir,
     "dim": generics.dim,

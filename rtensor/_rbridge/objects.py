@@ -126,6 +126,11 @@ def decimal(integers: RArray | RList) -> list[str]:
     return list(map(str, integers.to_array(int64).ravel("F").tolist()))
 
 
+def ranks(integers: RArray | RList) -> Any:
+    """Doubles that sort as the elements of an integer64 do."""
+    return np.unique(integers.to_array(int64).ravel("F"), return_inverse=True)[1].astype(float)
+
+
 def exit_context(context: Any, failure: BaseException | str | None) -> bool:
     """Leave a `with` block that ended well, in an exception, or in an R error. True if the context swallows that."""
     error = RError(failure) if isinstance(failure, str) else failure

@@ -81,6 +81,16 @@ test_that("without bit64, R does not compute with the bits of an integer64", {
   expect_output(print(large), "9007199254740993 9007199254740994")
   expect_identical(as.double(large[[2L]]), 2^53 + 2)
   for (code in alist(large + 1, sqrt(large), max(large), mean(large), c(large, 1))) expect_error(eval(code), "bit64")
+  for (code in alist(large[1] <- 5, diff(large), cbind(large, 1))) expect_error(eval(code), "bit64")
+
+  ids <- run(tf$constant(2^53, tf$int64) * c(1, 0, 1, 1) + c(3, -4, 1, 3)) # the bits of -4 are those of a NaN
+  digits <- c("9007199254740995", "-4", "9007199254740993", "9007199254740995")
+  rows <- alist(
+    sort(ids) ~ c(2, 3, 1, 4), unique(ids) ~ 1:3, rep(ids, 2) ~ c(1:4, 1:4), na.omit(ids) ~ 1:4,
+    sapply(ids, as.character) ~ 1:4, replace(ids, 1, ids[2]) ~ c(2, 2:4), ids[match(ids, ids)] ~ 1:4
+  )
+  for (row in rows) expect_identical(as.character(eval(row[[2L]])), digits[eval(row[[3L]])], info = deparse1(row))
+  expect_false(isTRUE(all.equal(ids[1], ids[3])))
 })
 
 test_that("all.equal() tells handles apart", {
