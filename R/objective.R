@@ -7,7 +7,8 @@
 #' loss reads, are taken once, by this call.
 #'
 #' The functions compute in float64, whatever the graph's float dtypes, on data and constants with all the digits that
-#' R gave. Only random ops, readers, Python functions and the few ops that exist in float32 alone keep their dtype.
+#' R gave. Only random ops, readers, datasets, Python functions and the few ops that exist in float32 alone keep their
+#' dtype. So does the value of a variable, unless it is still its initial constant.
 #'
 #' @param loss A tensor that holds one number.
 #' @param variables The variables to optimise. By default, the trainable ones that the loss reads.

@@ -33,7 +33,8 @@ The vector holds each variable in turn, by columns, as R stores an array. The da
 loss reads, are taken once, by this call.
 
 The functions compute in float64, whatever the graph's float dtypes, on data and constants with all the digits that
-R gave. Only random ops, readers, Python functions and the few ops that exist in float32 alone keep their dtype.
+R gave. Only random ops, readers, datasets, Python functions and the few ops that exist in float32 alone keep their
+dtype. So does the value of a variable, unless it is still its initial constant.
 }
 \examples{
 \dontshow{if (rtensor_available()) withAutoprint(\{ # examplesIf}

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+import rtensor as tf
 from rtensor._engine.control.owners import inside
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.body import Body
@@ -71,7 +72,9 @@ class Widener:
         for op in ops:
             inner = (x for body in _nested_bodies(op) for member in body.ops for x in member.outputs)
             is_affected = any(x in self._tensors for x in op.inputs) or any(x in self._ops for x in op.control_inputs)
-            if _keeps_dtypes(op):
+            if op.type == "Range" and _is_narrow(op.outputs[0]):
+                outputs = [self._range(op)]
+            elif _keeps_dtypes(op):
                 outputs = self._copy(op, is_widened=False).outputs if is_affected or op._body else op.outputs
                 outputs = [_cast(x, wider(x.dtype)) if _is_narrow(x) else x for x in outputs]
             elif is_affected or op._body or any(map(_is_narrow, [*op.outputs, *inner])):
@@ -80,6 +83,12 @@ class Widener:
                 continue
             pairs = zip(op.outputs, outputs, strict=True)
             self._tensors |= {old: new for old, new in pairs if new is not old and old not in self._inputs}
+
+    def _range(self, op: Operation) -> Tensor:
+        """Rounding decides whether a range has one more element, so the narrow one says how many there are."""
+        start, _, delta = map(self._counterpart, op.inputs)
+        count = tf.size(self._copy(op, is_widened=False).outputs[0])
+        return apply("Add", start, delta * _cast(apply("Range", 0, count, 1), start.dtype))
 
     def _copy(self, op: Operation, is_widened: bool) -> Operation:
         graph, attrs = op.graph, {key: value for key, value in op._attrs.items() if key != "_class"}

@@ -75,6 +75,13 @@ test_that("integers beyond 2^53 come exact", {
   expect_error(run(tf$bitcast(-large, tf$uint64)), "No type of R's holds", class = "OverflowError")
 })
 
+test_that("a range in an objective is as long as in the graph", {
+  local_session()
+  w <- tf$Variable(1)
+  objective <- as_objective(w * sum(tf$range(1, 1.3, 0.1)))
+  expect_equal(objective$fn(2), 2 * (1 + 1.1 + 1.2), tolerance = 1e-14)
+})
+
 test_that("without bit64, R does not compute with the bits of an integer64", {
   skip_if(requireNamespace("bit64", quietly = TRUE))
   large <- run(tf$constant(2^53, tf$int64) + 1:2)
