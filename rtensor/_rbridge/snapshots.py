@@ -27,6 +27,7 @@ from rtensor._formats.graphs.exporter import _stored_size
 from rtensor._formats.graphs.importer import undone_on_error
 from rtensor._formats.protos.model_messages import MetaGraphDef
 from rtensor._rbridge.packing import as_bytes, packed, unpacked
+from rtensor._rbridge.two_meanings import check_in_runs, run_checks
 from rtensor._rbridge.widening import unrounded
 from rtensor.train.meta_graphs import _queue_runner, _saver, export_meta_graph
 
@@ -51,6 +52,7 @@ class _Extras(NamedTuple):
     large_constants: Any = ()
     unrounded_constants: Any = ()
     constrained_variables: Sequence[str] = ()
+    run_checks: Any = ()
 
 
 _histories: weakref.WeakKeyDictionary[Graph, _History] = weakref.WeakKeyDictionary()
@@ -69,6 +71,7 @@ def snapshot(graph: Graph) -> tuple[Any, ...]:
         {op.name: packed(op._attrs["value"]) for op in large},
         {op.name: packed(source) for op in constants if (source := _lost_digits(op)) is not None},
         tuple(op.name for op, variable in graph._variables.items() if variable.constraint),
+        {op.name: run_checks[op._definition] for op in graph.get_operations() if op._definition in run_checks},
     )
     return stored.SerializeToString(), graph.seed, tuple(history.marks), *extras
 
@@ -132,6 +135,9 @@ def _load(
     for name in extras.constrained_variables:
         if (variable := graph._variables.get(graph.get_operation_by_name(name))) is not None:
             variable.constraint = _refuse_lost_constraint
+    for name, details in dict(extras.run_checks).items():
+        if name not in present and name in graph._operations:
+            check_in_runs(graph._operations[name], *details)
     for key, count in earlier.items():  # the snapshot lists these items too
         if count:
             del graph.get_collection_ref(key)[:count]

@@ -14,12 +14,16 @@ import numpy as np
 from rtensor._engine.core.dims import Dims, is_known, show
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import OpDef
+from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Static
 from rtensor._engine.core.tensor import TensorLike
 from rtensor._rbridge import generics
 from rtensor._rbridge.values import RArray, RList
 
 _BROADCASTING = frozenset({"+", "-", "*", "/", "^", "%%", "%/%", "==", "!=", "<", "<=", ">", ">=", "&", "|", "log"})
+
+#: The details that `check_in_runs` got, by the definition that it made. A saved graph keeps them.
+run_checks: dict[OpDef, tuple[Any, ...]] = {}
 
 
 class AmbiguityError(ValueError):
@@ -41,7 +45,7 @@ def apply_generic(name: str, /, *operands: Any, **options: Any) -> Any:
         raise AmbiguityError(f"`{name}` {refusal.complaint}. {refusal.hint}") from None
     result = generics.apply_generic(name, *operands, **options)
     if not all(map(is_known, shapes)) and _may_be_vector_and_matrix(shapes):
-        result.op._definition = _checking_in_runs(result.op._definition, are_plain)
+        check_in_runs(result.op, *are_plain)
     return result
 
 
@@ -49,8 +53,15 @@ def extract(x: TensorLike, *entries: Any, needs_all_axes: bool) -> Any:
     """`x[entries]`. R has counted the indices if the rank is known, and otherwise each run does."""
     result = generics.extract(x, *entries)
     if needs_all_axes and _dims(x) is None and result.op.type == "StridedSlice":
-        result.op._definition = _counting_in_runs(result.op._definition, sum(entry is not None for entry in entries))
+        check_in_runs(result.op, sum(entry is not None for entry in entries))
     return result
+
+
+def check_in_runs(op: Operation, *details: Any) -> None:
+    """Make each run check what only it can tell. An assertion op would change the graph's seeds."""
+    with_check = _counting_in_runs if op.type == "StridedSlice" else _checking_in_runs
+    op._definition = with_check(op._definition, *details)
+    run_checks[op._definition] = details
 
 
 def _check_function(name: str, x: Any) -> None:
@@ -113,9 +124,7 @@ def _check_broadcast(shapes: tuple[Dims, ...], are_plain: tuple[bool, ...]) -> N
 
 
 @functools.cache
-def _checking_in_runs(definition: OpDef, are_plain: tuple[bool, ...]) -> OpDef:
-    """The same op, for operands whose shapes only a run will tell. An assertion op would change the graph's seeds."""
-
+def _checking_in_runs(definition: OpDef, *are_plain: bool) -> OpDef:
     def shape(*inputs: Static, **attrs: Any) -> Any:
         _check_broadcast(tuple(x.dims for x in inputs), are_plain)
         return definition.shape(*inputs, **attrs)

@@ -161,6 +161,17 @@ test_that("a save that fails has written every other object", {
   }
 })
 
+test_that("a graph that was read back still refuses two meanings in its runs", {
+  sess <- local_session()
+  x <- tf$placeholder(tf$float64, name = "x")
+  fetches <- list(c(1, 2) - x, x[2], tf$cond(tf$constant(TRUE), function() x * c(1, 2), function() x))
+  copy <- copy_of(copy_of(list(sess = sess, fetches = fetches)))
+  expect_equal(unlist(copy$sess$run(copy$fetches, list("x:0" = c(5, 7)))), c(-4, -5, 7, 5, 14))
+  for (fetch in copy$fetches) {
+    expect_error(copy$sess$run(fetch, list("x:0" = diag(2))), "Write .*, or ", class = "InvalidArgumentError")
+  }
+})
+
 test_that("a session keeps its tables, its queues and its place in a dataset", {
   sess <- local_session()
   table <- tf$contrib$lookup$index_table_from_tensor(c("a", "b"))
