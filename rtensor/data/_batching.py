@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, show
 from rtensor._engine.core.errors import DataLossError, OpError, Refusal
-from rtensor._engine.core.opdef import Input
+from rtensor._engine.core.opdef import Input, mixed
 from rtensor._engine.core.static import Array
-from rtensor.data.streams import DATASET, Items, Source, Visit, counts, each, mixed, positive, register_dataset
+from rtensor.data.streams import DATASET, PRIVATE_TYPES, Items, Source, Visit, counts, each, positive, register_dataset
 
 DROP_REMAINDER = Input("drop_remainder", dtypes.bool)
 #: The most elements that `with_maps_done` makes at once.
@@ -170,9 +170,14 @@ def _padded_batch(source: Source, size: int, *settings: Any) -> Source:
     return Source(lambda visit: each(_groups(source.elements(visit), size, drop_remainder), pad))
 
 
-register_dataset("BatchDatasetV2", [DATASET, *counts("batch_size"), DROP_REMAINDER], _batch)
+_PARALLEL_COPY = attr.bool(False).node_only
+register_dataset(
+    "BatchDatasetV2", [DATASET, *counts("batch_size"), DROP_REMAINDER], _batch, parallel_copy=_PARALLEL_COPY
+)
 register_dataset(
     "PaddedBatchDatasetV2",
     [DATASET, *counts("batch_size"), mixed("padding", "Tpadding"), DROP_REMAINDER],
     _padded_batch,
+    Tpadding=PRIVATE_TYPES,
+    parallel_copy=_PARALLEL_COPY,
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 
+from rtensor._engine.core import attr
 from rtensor._engine.core.errors import OpError, Refusal
 from rtensor.data._batching import with_maps_done
 from rtensor.data.streams import DATASET, Items, Source, Visit, counts, positive, register_dataset
@@ -45,4 +46,6 @@ def _shard(source: Source, count: int, index: int) -> Source:
 
 register_dataset("TakeDataset", [DATASET, *counts("count")], _take)
 register_dataset("SkipDataset", [DATASET, *counts("count")], _skip)
-register_dataset("ShardDataset", [DATASET, *counts("num_shards", "index")], _shard)
+register_dataset(
+    "ShardDataset", [DATASET, *counts("num_shards", "index")], _shard, require_non_empty=attr.bool(False).node_only
+)

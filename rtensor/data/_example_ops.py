@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, show
 from rtensor._engine.core.dtypes import DType, int64, string
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.opdef import Input, OpDef, mixed, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
@@ -142,18 +142,6 @@ def _parsed_shapes(
     return [dims for _, dims in _as_outputs(columns, [column.outputs(batch) for column in columns])]
 
 
-for _type, _kind, _rank in (
-    ("ParseSingleExample", "Example", 0),
-    ("ParseExample", "Example", 1),
-    ("ParseSingleSequenceExample", "SequenceExample", 0),
-):
-    register(OpDef(
-        _type, (Input("serialized", string), Input("inputs", "input_dtypes", is_list=True, is_mixed=True)),
-        functools.partial(_parsed_shapes, _rank), functools.partial(_parse, _kind), ("output_dtypes", ...),
-        attrs={"columns": ()}, allocates=True, has_effects=True,
-    ))  # fmt: skip
-
-
 class Group(NamedTuple):
     """One kind of feature, and the attrs in which an op describes those that it reads."""
 
@@ -182,6 +170,29 @@ GROUPS = {
         Group(True, False, "Nfeature_list_dense", "feature_list_dense_types", "feature_list_dense_shapes"),
     ),
 }
+
+
+def _register(op_type: str, kind: str, rank: int, *prefixes: str) -> None:
+    """`prefixes` start the names of each pair of groups' outputs."""
+    types = attr.types.node_only.private
+    attrs, lengths = {"columns": attr.object(()), "input_dtypes": types, "output_dtypes": types}, {}
+    for number, group in enumerate(GROUPS[op_type]):
+        attrs[group.types_attr] = attr.types.node_only
+        attrs |= {group.count_attr: attr.int.node_only} if group.count_attr else {}
+        attrs |= {group.shapes_attr: attr.shapes.node_only} if group.shapes_attr else {}
+        attrs |= {group.keys_attr: attr.strings.node_only} if group.keys_attr else {}
+        parts = ("sparse_indices", "sparse_values", "sparse_shapes") if group.is_sparse else ("dense_values",)
+        lengths |= {prefixes[number // 2] + part: group.types_attr for part in parts}
+    register(OpDef(
+        op_type, (Input("serialized", string), mixed("inputs", "input_dtypes")),
+        functools.partial(_parsed_shapes, rank), functools.partial(_parse, kind), ("output_dtypes", ...),
+        attrs=attrs, output_names=tuple(lengths), output_lengths=lengths, allocates=True, has_effects=True,
+    ))  # fmt: skip
+
+
+_register("ParseSingleExample", "Example", 0, "")
+_register("ParseExample", "Example", 1, "")
+_register("ParseSingleSequenceExample", "SequenceExample", 0, "context_", "feature_list_")
 
 
 def _members(group: Group, columns: Sequence[Column]) -> list[Column]:

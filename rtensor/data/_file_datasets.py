@@ -9,7 +9,7 @@ from typing import Any
 
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.errors import OpError
-from rtensor._engine.core.opdef import Input
+from rtensor._engine.core.opdef import Input, mixed
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import shapes
 from rtensor._engine.ops.build import convert
@@ -17,7 +17,7 @@ from rtensor._formats.records import input_files
 from rtensor.data import csv
 from rtensor.data._structure import Spec
 from rtensor.data.dataset import Dataset, made
-from rtensor.data.streams import Items, Source, counts, mixed, positive, register_dataset
+from rtensor.data.streams import PRIVATE_ELEMENT, PRIVATE_TYPES, Items, Source, counts, positive, register_dataset
 
 _TEXT = Spec(dtypes.string, ())
 _NAMES, _COMPRESSION = Input("filenames", dtypes.string), Input("compression_type", dtypes.string)
@@ -54,12 +54,15 @@ def _table(names: Any, compression: bytes, buffer_size: int, header: bool, *sett
     return _reading(names, compression, lambda path, kind: csv.read_table(path, kind, header, parser))
 
 
-register_dataset("TextLineDataset", _FILES, functools.partial(_whole_records, input_files.lines))
-register_dataset("TFRecordDataset", _FILES, functools.partial(_whole_records, input_files.tf_records))
+register_dataset("TextLineDataset", _FILES, functools.partial(_whole_records, input_files.lines), **PRIVATE_ELEMENT)
+register_dataset(
+    "TFRecordDataset", _FILES, functools.partial(_whole_records, input_files.tf_records), **PRIVATE_ELEMENT
+)
 register_dataset(
     "FixedLengthRecordDatasetV2",
     [_NAMES, *counts("header_bytes", "record_bytes", "footer_bytes", "buffer_size"), _COMPRESSION],
     _fixed,
+    **PRIVATE_ELEMENT,
 )
 register_dataset(
     "CSVDataset",
@@ -69,6 +72,7 @@ register_dataset(
         mixed("record_defaults", "Tdefaults"),
     ],
     _table,
+    Tdefaults=PRIVATE_TYPES,
 )  # fmt: skip
 
 

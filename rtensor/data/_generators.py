@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import errors
+from rtensor._engine.core import attr, errors
 from rtensor._engine.core.dims import are_compatible, show
+from rtensor._engine.core.opdef import mixed
 from rtensor._engine.core.values import cast_array
 from rtensor.data import _structure
-from rtensor.data.streams import Items, Source, Visit, mixed, register_dataset
+from rtensor.data.streams import Items, Source, Visit, register_dataset
 
 
 def checked(generator: Callable[..., Any], specs: Any) -> Callable[..., Items]:
@@ -52,4 +53,6 @@ def _generated(*arguments: Any, function: Callable[..., Items]) -> Source:
     return Source(open)
 
 
-register_dataset("GeneratorDataset", [mixed("init_func_other_args", "Tinit_func_args")], _generated, function=None)
+register_dataset(
+    "GeneratorDataset", [mixed("init_func_other_args", "Tinit_func_args")], _generated, function=attr.object
+)

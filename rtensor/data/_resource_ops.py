@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.static import Array
 from rtensor._engine.ops.shape_rules import no_outputs, scalar_shape
@@ -12,10 +13,10 @@ from rtensor._engine.runtime.resources import HANDLE, Resource, boxed
 from rtensor.data.streams import CARRIED
 
 
-def register_resource(op_type: str, make: Callable[..., Resource], *attrs: str) -> None:
+def register_resource(op_type: str, make: Callable[..., Resource], output_name: str, **attrs: Attr) -> None:
     register(OpDef(
         op_type, (), scalar_shape, lambda xp, **settings: boxed(make(**settings)), (HANDLE,),
-        attrs=dict.fromkeys(attrs), has_effects=True,
+        attrs=attrs, output_names=(output_name,), has_effects=True,
     ))  # fmt: skip
 
 
@@ -24,11 +25,12 @@ def register_method(
     inputs: tuple[Input, ...],
     method: Callable[..., Any],
     outputs: Any = (),
+    output_names: tuple[str, ...] = (),
     shape: Any = None,
     never_waits: bool = False,
-    **attrs: Any,
+    **attrs: Attr,
 ) -> None:
-    """Register an op that calls `method` on a resource and the other inputs, with scalars for rank 0."""
+    """Register an op that calls `method` on its inputs, of which the first is a resource, with scalars for rank 0."""
 
     def kernel(xp: Any, handle: Array, *arrays: Array, **settings: Any) -> Any:
         resource = handle.item()
@@ -37,6 +39,7 @@ def register_method(
         return result if outputs else []
 
     register(OpDef(
-        op_type, (Input("handle", HANDLE), *inputs), shape or (scalar_shape if outputs else no_outputs), kernel,
-        outputs, CARRIED, attrs, has_effects=True, never_waits=never_waits, self_checking=True, allocates=True,
+        op_type, inputs, shape or (scalar_shape if outputs else no_outputs), kernel,
+        outputs, CARRIED, attrs, output_names, has_effects=True, never_waits=never_waits, self_checking=True,
+        allocates=True,
     ))  # fmt: skip

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core import attr
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.dtypes import int64
 from rtensor._engine.core.errors import OpError
@@ -113,7 +114,10 @@ def _shuffle(source: Source, size: int, seed: int, seed2: int, reshuffle_each_it
 
 
 register_dataset(
-    "ShuffleDataset", [DATASET, *counts("buffer_size", "seed", "seed2")], _shuffle, reshuffle_each_iteration=True
+    "ShuffleDataset",
+    [DATASET, *counts("buffer_size", "seed", "seed2")],
+    _shuffle,
+    reshuffle_each_iteration=attr.bool(True),
 )
 
 

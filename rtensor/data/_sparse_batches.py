@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import DType, int64
 from rtensor._engine.core.errors import Refusal
@@ -47,11 +48,13 @@ def _unpack(xp: Any, carriers: Array, dtype: DType) -> list[Array]:
 
 register(OpDef(
     "SerializeSparse", (Input("sparse_indices", int64), "sparse_values", Input("sparse_shape", int64)), scalar_shape,
-    lambda xp, *parts: boxed(Packed(*map(np.array, parts))), outputs=(OPAQUE,), has_effects=True,
+    lambda xp, *parts: boxed(Packed(*map(np.array, parts))), outputs=(OPAQUE,),
+    attrs={"out_type": attr.type(dtypes.string).node_only}, output_names=("serialized_sparse",), has_effects=True,
 ))  # fmt: skip
 register(OpDef(
     "DeserializeSparse", (Input("serialized_sparse", OPAQUE),), lambda x, dtype: [(None, None), (None,), (None,)],
-    _unpack, outputs=(int64, "dtype", int64), attrs={"dtype": None}, has_effects=True, self_checking=True,
+    _unpack, outputs=(int64, "dtype", int64), attrs={"dtype": attr.type, "Tserialized": attr.type.node_only},
+    output_names=("sparse_indices", "sparse_values", "sparse_shape"), has_effects=True, self_checking=True,
 ))  # fmt: skip
 
 

@@ -9,9 +9,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.errors import OpError
-from rtensor._engine.core.opdef import Input
+from rtensor._engine.core.opdef import Input, mixed
 from rtensor.data._batching import DROP_REMAINDER
 from rtensor.data._calls import bound
 from rtensor.data._functions import Function
@@ -24,7 +24,6 @@ from rtensor.data.streams import (
     columns,
     counts,
     each,
-    mixed,
     positive,
     register_dataset,
     shared,
@@ -117,18 +116,21 @@ def _interleave(source: Source, *arguments: Any, function: Function) -> Source:
 
 _CALLING = [DATASET, mixed("other_arguments", "Targuments")]
 _CYCLING = [*_CALLING, *counts("cycle_length", "block_length")]
+_FUNCTION = {"function": attr.object, "f": attr.func.node_only}
+_ON, _OFF = attr.bool(True).node_only, attr.bool(False).node_only
 register_dataset("UnbatchDataset", [DATASET], _unbatch)
 register_dataset("WindowDataset", [DATASET, *counts("size", "shift", "stride"), DROP_REMAINDER], _window)
-register_dataset("MapDataset", _CALLING, _map, function=None)
-register_dataset("FilterDataset", _CALLING, _filter, function=None)
-register_dataset("FlatMapDataset", _CALLING, _flat_map, function=None)
-register_dataset("InterleaveDataset", _CYCLING, _interleave, function=None)
+register_dataset("MapDataset", _CALLING, _map, **_FUNCTION, use_inter_op_parallelism=_ON, preserve_cardinality=_OFF)
+register_dataset("FilterDataset", _CALLING, _filter, function=attr.object, predicate=attr.func.node_only)
+register_dataset("FlatMapDataset", _CALLING, _flat_map, **_FUNCTION)
+register_dataset("InterleaveDataset", _CYCLING, _interleave, **_FUNCTION)
 # These two differ in a last input, a count of threads, which does not change the results.
 register_dataset(
     "ParallelMapDataset", [*_CALLING, Input("num_parallel_calls", dtypes.int32)],
-    lambda *inputs, function: _map(*inputs[:-1], function=function), function=None,
+    lambda *inputs, function: _map(*inputs[:-1], function=function),
+    **_FUNCTION, use_inter_op_parallelism=_ON, sloppy=_OFF, preserve_cardinality=_OFF,
 )  # fmt: skip
 register_dataset(
     "ParallelInterleaveDatasetV2", [*_CYCLING, *counts("num_parallel_calls")],
-    lambda *inputs, function: _interleave(*inputs[:-1], function=function), function=None,
+    lambda *inputs, function: _interleave(*inputs[:-1], function=function), **_FUNCTION, sloppy=_OFF,
 )  # fmt: skip

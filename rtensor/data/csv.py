@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, element_count
 from rtensor._engine.core.errors import InvalidArgumentError, Refusal
 from rtensor._engine.core.opdef import Input, OpDef, register
@@ -141,7 +141,10 @@ def _decode(
 register(OpDef(
     "DecodeCSV", (Input("records", dtypes.string), Input("record_defaults", "OUT_TYPE", is_list=True, is_mixed=True)),
     _columns_shape, _decode, outputs=("OUT_TYPE", ...), dtypes=NUMBERS | {dtypes.string}, allocates=True,
-    attrs={"field_delim": ",", "use_quote_delim": True, "na_value": "", "select_cols": ()},
+    attrs={
+        "field_delim": attr.string(","), "use_quote_delim": attr.bool(True), "na_value": attr.string(""),
+        "select_cols": attr.ints(()),
+    },
 ))  # fmt: skip
 
 

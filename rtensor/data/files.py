@@ -50,14 +50,16 @@ def _matches(xp: Any, patterns: Array) -> Array:
 _FILENAME = Input("filename", string)
 register(OpDef(
     "ReadFile", (_FILENAME,), lambda filename: with_rank(filename, 0, "filename"),
-    lambda xp, filename: contents_of(os.fsdecode(filename.item())), outputs=(string,), has_effects=True,
+    lambda xp, filename: contents_of(os.fsdecode(filename.item())), outputs=(string,), output_names=("contents",),
+    has_effects=True,
 ))  # fmt: skip
 register(OpDef(
     "WriteFile", (_FILENAME, Input("contents", string)),
     _check_scalars, _write, outputs=(), has_effects=True,
 ))  # fmt: skip
 register(OpDef(
-    "MatchingFiles", (Input("pattern", string),), lambda pattern: (None,), _matches, outputs=(string,), has_effects=True
+    "MatchingFiles", (Input("pattern", string),), lambda pattern: (None,), _matches, outputs=(string,),
+    output_names=("filenames",), has_effects=True,
 ))  # fmt: skip
 
 

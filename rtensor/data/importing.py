@@ -8,12 +8,13 @@ from typing import Any
 
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import apply, create
 from rtensor._engine.runtime.resources import OPAQUE
 from rtensor._formats.graphs.building import Builder, Maker
-from rtensor._formats.graphs.functions import FUNCTION_ATTRS
+from rtensor._formats.graphs.functions import function_attrs
 from rtensor._formats.graphs.nodes import Node
 from rtensor._formats.graphs.op_types import Lacking, at_worst_lacking
 from rtensor._formats.graphs.stored_functions import Library
@@ -22,9 +23,14 @@ from rtensor.data._example_ops import GROUPS, LISTS, Column
 from rtensor.data._functions import Function
 from rtensor.data._structure import Spec, carrier_attrs
 
+_CALLING = (
+    "FilterDataset", "FlatMapDataset", "InterleaveDataset", "MapDataset", "ParallelInterleaveDatasetV2",
+    "ParallelMapDataset",
+)  # fmt: skip
+
 
 def makers(library: Library) -> dict[str, Maker]:
-    found: dict[str, Maker] = {op_type: functools.partial(_calling, library) for op_type in [*FUNCTION_ATTRS, *_FUSED]}
+    found: dict[str, Maker] = {op_type: functools.partial(_calling, library) for op_type in [*_CALLING, *_FUSED]}
     return found | dict.fromkeys(GROUPS, _parsing) | {"OneShotIterator": functools.partial(_one_shot, library)}
 
 
@@ -47,7 +53,8 @@ def _element_attrs(node: Node) -> dict[str, Any]:
 
 def _calling(library: Library, outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
     """The inputs are a dataset, the outer tensors that the function takes after an element, and settings."""
-    stored = library.function_of(node, FUNCTION_ATTRS.get(node.op, "f"))
+    [role] = ["f"] if node.op in _FUSED else function_attrs(REGISTRY[node.op])
+    stored = library.function_of(node, role)
     end = 1 + len(node.attrs.get("Targuments", ()))
     source, captured, settings = inputs[0], inputs[1:end], inputs[end:]
     types = stored.argument_types[: len(stored.arguments) - len(captured)]

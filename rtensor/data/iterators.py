@@ -11,14 +11,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from rtensor._engine.core import errors
+from rtensor._engine.core import attr, errors
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.dims import Dims, are_compatible, show
 from rtensor._engine.core.dtypes import DType, string
 from rtensor._engine.core.eager import EagerTensor
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.locks import freed_at_fork
-from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.opdef import Input, OpDef, mixed, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array
@@ -26,11 +26,11 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import apply, convert, create
 from rtensor._engine.ops.shape_rules import no_outputs, scalar_shape
 from rtensor._engine.passes.lower import needed_ops
-from rtensor._engine.runtime.resources import HANDLE, Resource, boxed
+from rtensor._engine.runtime.resources import HANDLE, OPAQUE, Resource, boxed
 from rtensor.data import _structure
 from rtensor.data._calls import bound
 from rtensor.data._structure import Elements, Nestable, carrier_attrs
-from rtensor.data.streams import CARRIED, DATASET, Items, Source, Visit, mixed, optimized, owned
+from rtensor.data.streams import CARRIED, DATASET, Items, Source, Visit, optimized, owned
 
 _by_handle: weakref.WeakValueDictionary[bytes, _Cursor] = weakref.WeakValueDictionary()
 _handles = (b"iterator/%d" % number for number in itertools.count())
@@ -134,34 +134,45 @@ def _reduce(
     return owned(state)
 
 
-def _register(op_type: str, inputs: tuple[Input, ...], kernel: Any, outputs: Any, *attrs: str, **fields: Any) -> None:
+def _register(op_type: str, inputs: tuple[Input, ...], kernel: Any, outputs: Any, **fields: Any) -> None:
     def shape(*inputs: Any, **settings: Any) -> Any:
         return list(settings["output_shapes"]) if ... in outputs else (scalar_shape if outputs else no_outputs)()
 
     register(OpDef(
-        op_type, inputs, shape, kernel, outputs, CARRIED, dict.fromkeys(attrs),
-        has_effects=True, self_checking=True, **fields,
+        op_type, inputs, shape, kernel, outputs, CARRIED, has_effects=True, self_checking=True, **fields,
     ))  # fmt: skip
 
 
 _ITERATOR = Input("iterator", HANDLE)
-_SPEC, _ELEMENT = ("output_types", "output_shapes"), ("output_types", ...)
-_register("IteratorV2", (), lambda xp, **spec: boxed(_Cursor(None, **spec)), (HANDLE,), *_SPEC)
+_SPEC, _ELEMENT = {"output_types": attr.types, "output_shapes": attr.shapes}, ("output_types", ...)
 _register(
-    "OneShotIterator", (), lambda xp, function, **spec: boxed(_Cursor(function, **spec)), (HANDLE,), "function", *_SPEC
-)
-_register("MakeIterator", (DATASET, _ITERATOR), lambda xp, source, cursor: cursor[()].start(source[()]), ())
+    "IteratorV2", (), lambda xp, **spec: boxed(_Cursor(None, **spec)), (HANDLE,), output_names=("handle",),
+    attrs={"shared_name": attr.string.node_only, "container": attr.string.node_only, **_SPEC},
+)  # fmt: skip
 _register(
-    "IteratorGetNext",
-    (_ITERATOR,),
-    lambda xp, cursor, **spec: owned(cursor[()].next()),
-    _ELEMENT,
-    *_SPEC,
-    allocates=True,
+    "OneShotIterator", (), lambda xp, function, **spec: boxed(_Cursor(function, **spec)), (HANDLE,),
+    attrs={"function": attr.object, "dataset_factory": attr.func.node_only, **_SPEC, **attr.SHARING},
+    output_names=("handle",),
+)  # fmt: skip
+_register(
+    "MakeIterator", (Input("dataset", OPAQUE), _ITERATOR), lambda xp, source, cursor: cursor[()].start(source[()]), ()
 )
-_register("IteratorToStringHandle", (_ITERATOR,), lambda xp, cursor: cursor[()].handle, (string,))
-_register("IteratorFromStringHandleV2", (Input("string_handle", string),), _from_handle, (HANDLE,), *_SPEC)
-_register("ReduceDataset", (DATASET, mixed("arguments", "Targuments")), _reduce, _ELEMENT, "function", *_SPEC)
+_register(
+    "IteratorGetNext", (_ITERATOR,), lambda xp, cursor, **spec: owned(cursor[()].next()), _ELEMENT, attrs=_SPEC,
+    output_names=("components",), allocates=True,
+)  # fmt: skip
+_register(
+    "IteratorToStringHandle", (Input("resource_handle", HANDLE),), lambda xp, cursor: cursor[()].handle, (string,),
+    output_names=("string_handle",),
+)  # fmt: skip
+_register(
+    "IteratorFromStringHandleV2", (Input("string_handle", string),), _from_handle, (HANDLE,),
+    attrs={"output_types": attr.types(()), "output_shapes": attr.shapes(())}, output_names=("resource_handle",),
+)  # fmt: skip
+_register(
+    "ReduceDataset", (DATASET, mixed("arguments", "Targuments")), _reduce, _ELEMENT,
+    attrs={"function": attr.object, **_SPEC}, output_names=("components",),
+)  # fmt: skip
 
 
 class Iterator(Elements):

@@ -13,19 +13,19 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from rtensor._engine.core import dtypes, errors
+from rtensor._engine.core import attr, dtypes, errors
 from rtensor._engine.core.dims import Dims, are_compatible, show
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.opdef import setting
+from rtensor._engine.core.opdef import Input, mixed, setting
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array
 from rtensor._engine.ops import seeds
-from rtensor._engine.runtime.resources import Resource
+from rtensor._engine.runtime.resources import HANDLE, Resource
 from rtensor.data._batching import padded, stacked
 from rtensor.data._resource_ops import register_method, register_resource
 from rtensor.data._shuffling import enqueues_fresh_order, random_words
-from rtensor.data.streams import columns, mixed, owned, shared
+from rtensor.data.streams import columns, owned, shared
 
 #: How often a waiting thread looks whether it still can be woken.
 _SECONDS_BETWEEN_LOOKS = 0.1
@@ -302,18 +302,25 @@ def _unknown_shapes(*inputs: Any, component_types: tuple[DType, ...]) -> list[Di
     return [None] * len(component_types)
 
 
-_SETTINGS = ("component_types", "shapes", "capacity")
-register_resource("FIFOQueueV2", Queue, *_SETTINGS)
-register_resource("PaddingFIFOQueueV2", Queue, *_SETTINGS)
-register_resource("RandomShuffleQueueV2", _ShuffleQueue, *_SETTINGS, "min_after_dequeue", "seed", "seed2")
-register_method("QueueEnqueueV2", (mixed("components", "Tcomponents"),), _enqueue, never_waits=True)
-register_method("QueueEnqueueManyV2", (mixed("components", "Tcomponents"),), _enqueue_many, never_waits=True)
-register_method("QueueCloseV2", (), Queue.close, cancel_pending_enqueues=False)
-register_method("QueueSizeV2", (), lambda queue: np.int32(queue.size()), (dtypes.int32,))
-register_method("QueueIsClosedV2", (), lambda queue: np.bool_(queue.is_closed), (dtypes.bool,))
+_SETTINGS = {"component_types": attr.types, "shapes": attr.shapes(()), "capacity": attr.int(-1)}
+register_resource("FIFOQueueV2", Queue, "handle", **_SETTINGS, **attr.SHARING)
+register_resource("PaddingFIFOQueueV2", Queue, "handle", **_SETTINGS, **attr.SHARING)
+register_resource(
+    "RandomShuffleQueueV2", _ShuffleQueue, "handle",
+    **_SETTINGS, min_after_dequeue=attr.int(0), **attr.SEEDS, **attr.SHARING,
+)  # fmt: skip
+_QUEUE, _TIMEOUT = Input("handle", HANDLE), attr.int(-1).fixed
+for _type, _add in (("QueueEnqueueV2", _enqueue), ("QueueEnqueueManyV2", _enqueue_many)):
+    register_method(_type, (_QUEUE, mixed("components", "Tcomponents")), _add, never_waits=True, timeout_ms=_TIMEOUT)
+register_method("QueueCloseV2", (_QUEUE,), Queue.close, cancel_pending_enqueues=attr.bool(False))
+register_method("QueueSizeV2", (_QUEUE,), lambda queue: np.int32(queue.size()), (dtypes.int32,), ("size",))
+register_method("QueueIsClosedV2", (_QUEUE,), lambda queue: np.bool_(queue.is_closed), (dtypes.bool,), ("is_closed",))
 for _type, _inputs, _method in (
     ("QueueDequeueV2", (), lambda queue, **attrs: owned(queue.take(1)[0])),
     ("QueueDequeueManyV2", (setting("n", dtypes.int32),), _dequeue_many(may_be_fewer=False)),
     ("QueueDequeueUpToV2", (setting("n", dtypes.int32),), _dequeue_many(may_be_fewer=True)),
 ):
-    register_method(_type, _inputs, _method, ("component_types", ...), _unknown_shapes, component_types=())
+    register_method(
+        _type, (_QUEUE, *_inputs), _method, ("component_types", ...), ("components",), _unknown_shapes,
+        component_types=attr.types, timeout_ms=_TIMEOUT,
+    )  # fmt: skip

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.errors import OutOfRangeError, Refusal
 from rtensor._engine.core.opdef import Input
@@ -93,30 +94,47 @@ def _whole(name: bytes) -> _Records:
     yield name, contents_of(os.fsdecode(name))
 
 
-def _register(op_type: str, read_file: Callable[..., _Records], *attrs: str) -> None:
-    register_resource(op_type, lambda **settings: _Reader(lambda name: read_file(name, **settings)), *attrs)
+def _register(op_type: str, read_file: Callable[..., _Records], **attrs: Attr) -> None:
+    def make(**settings: Any) -> _Reader:
+        return _Reader(lambda name: read_file(name, **settings))
+
+    register_resource(op_type, make, "reader_handle", **attrs)
 
 
-_register("TextLineReaderV2", _lines, "skip_header_lines")
-_register("FixedLengthRecordReaderV2", _fixed, "encoding", "record_bytes", "header_bytes", "footer_bytes", "hop_bytes")
-_register("TFRecordReaderV2", _tf_records, "compression_type")
-_register("WholeFileReaderV2", _whole)
-_register("IdentityReaderV2", lambda name: iter([(name, name)]))
+_register("TextLineReaderV2", _lines, skip_header_lines=attr.int(0), **attr.SHARING)
+_register(
+    "FixedLengthRecordReaderV2", _fixed, header_bytes=attr.int(0), record_bytes=attr.int, footer_bytes=attr.int(0),
+    hop_bytes=attr.int(0), **attr.SHARING, encoding=attr.string(""),
+)  # fmt: skip
+_register("TFRecordReaderV2", _tf_records, **attr.SHARING, compression_type=attr.string(""))
+_register("WholeFileReaderV2", _whole, **attr.SHARING)
+_register("IdentityReaderV2", lambda name: iter([(name, name)]), **attr.SHARING)
 
-_NAMES, _PAIR = Input("queue_handle", HANDLE), (dtypes.string, dtypes.string)
+_READER, _NAMES = Input("reader_handle", HANDLE), Input("queue_handle", HANDLE)
+_PAIR, _COUNT = (dtypes.string, dtypes.string), (dtypes.int64,)
 register_method(
-    "ReaderReadV2", (_NAMES,), lambda reader, names: [*map(boxed, reader.read(names))], _PAIR, lambda *_: [(), ()]
+    "ReaderReadV2", (_READER, _NAMES), lambda reader, names: [*map(boxed, reader.read(names))], _PAIR,
+    ("key", "value"), lambda *_: [(), ()],
+)  # fmt: skip
+register_method(
+    "ReaderReadUpToV2", (_READER, _NAMES, Input("num_records", dtypes.int64)), _Reader.read_up_to, _PAIR,
+    ("keys", "values"), lambda *_: [(None,)] * 2,
+)  # fmt: skip
+register_method(
+    "ReaderNumRecordsProducedV2",
+    (_READER,),
+    lambda reader: np.int64(reader.record_count),
+    _COUNT,
+    ("records_produced",),
 )
 register_method(
-    "ReaderReadUpToV2",
-    (_NAMES, Input("num_records", dtypes.int64)),
-    _Reader.read_up_to,
-    _PAIR,
-    lambda *_: [(None,)] * 2,
+    "ReaderNumWorkUnitsCompletedV2",
+    (_READER,),
+    lambda reader: np.int64(reader.file_count),
+    _COUNT,
+    ("units_completed",),
 )
-register_method("ReaderNumRecordsProducedV2", (), lambda reader: np.int64(reader.record_count), (dtypes.int64,))
-register_method("ReaderNumWorkUnitsCompletedV2", (), lambda reader: np.int64(reader.file_count), (dtypes.int64,))
-register_method("ReaderResetV2", (), _Reader.reset)
+register_method("ReaderResetV2", (_READER,), _Reader.reset)
 
 
 class ReaderReadV2(NamedTuple):

@@ -13,9 +13,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from rtensor._engine.core import attr
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dtypes import ANY, int64, string
 from rtensor._engine.core.errors import OpError, OutOfRangeError, Refusal
-from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.opdef import Input, OpDef, mixed, register
 from rtensor._engine.core.static import Array
 from rtensor._engine.ops.shape_rules import scalar_shape
 from rtensor._engine.runtime.resources import HANDLE, OPAQUE, boxed
@@ -136,24 +138,26 @@ def each(items: Items, function: Callable[[Any], Any]) -> Items:
         yield result
 
 
-def register_dataset(op_type: str, inputs: Sequence[Input], make: Callable[..., Source], **attrs: Any) -> None:
+#: The attrs that describe a dataset's elements. TensorFlow's readers of files have neither.
+_ELEMENT = {"output_types": attr.types.node_only, "output_shapes": attr.shapes.node_only}
+PRIVATE_ELEMENT = {name: declared.private for name, declared in _ELEMENT.items()}
+PRIVATE_TYPES = PRIVATE_ELEMENT["output_types"]
+
+
+def register_dataset(op_type: str, inputs: Sequence[Input], make: Callable[..., Source], **attrs: Attr) -> None:
     """Register an op whose output is a dataset. `make` takes the inputs, with scalars for rank 0, and `attrs`."""
 
     def kernel(xp: Any, *arrays: Array, **settings: Any) -> Array:
         return boxed(make(*(x[()] for x in arrays), **settings))
 
     register(OpDef(
-        op_type, tuple(inputs), scalar_shape, kernel, outputs=(OPAQUE,), dtypes=CARRIED, attrs=attrs,
-        has_effects=True, self_checking=True,
+        op_type, tuple(inputs), scalar_shape, kernel, outputs=(OPAQUE,), dtypes=CARRIED,
+        attrs=attrs | _ELEMENT | attrs, output_names=("handle",), has_effects=True, self_checking=True,
     ))  # fmt: skip
 
 
 def counts(*names: str) -> list[Input]:
     return [Input(name, int64) for name in names]
-
-
-def mixed(name: str, type: str) -> Input:
-    return Input(name, type, is_list=True, is_mixed=True)
 
 
 def positive(value: Any, label: str) -> int:
@@ -252,15 +256,30 @@ def optimized(source: Source, *optimizations: Any) -> Source:
 
 
 _COMPONENTS = [mixed("components", "Toutput_types")]
-register_dataset("TensorSliceDataset", _COMPONENTS, lambda *parts: _whole_table(shared(columns(parts))))
-register_dataset("TensorDataset", _COMPONENTS, _single)
+register_dataset(
+    "TensorSliceDataset", _COMPONENTS, lambda *parts: _whole_table(shared(columns(parts))), output_types=PRIVATE_TYPES
+)
+register_dataset("TensorDataset", _COMPONENTS, _single, output_types=PRIVATE_TYPES)
 register_dataset("RangeDataset", counts("start", "stop", "step"), _range)
 register_dataset("ZipDataset", [Input("input_datasets", OPAQUE, is_list=True)], _zip)
 register_dataset("ConcatenateDataset", [DATASET, Input("another_dataset", OPAQUE)], _concatenate)
 register_dataset("RepeatDataset", [DATASET, *counts("count")], _repeat)
-register_dataset("PrefetchDataset", [DATASET, *counts("buffer_size")], _prefetch)
-register_dataset("OptimizeDataset", [DATASET, Input("optimizations", string)], optimized)
-register_dataset("ModelDataset", [DATASET], lambda source: source)
+register_dataset(
+    "PrefetchDataset",
+    [DATASET, *counts("buffer_size")],
+    _prefetch,
+    slack_period=attr.int(0).node_only,
+    legacy_autotune=attr.bool(True).node_only,
+)
+register_dataset(
+    "OptimizeDataset",
+    [DATASET, Input("optimizations", string)],
+    optimized,
+    optimization_configs=attr.strings(()).node_only,
+)
+register_dataset(
+    "ModelDataset", [DATASET], lambda source: source, algorithm=attr.int(0).node_only, cpu_budget=attr.int(0).node_only
+)
 register_dataset(
     "IgnoreErrorsDataset", [DATASET],
     lambda source: Source(lambda visit: (x for x in source.elements(visit) if not isinstance(x, OpError))),

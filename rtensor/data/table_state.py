@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import errors
+from rtensor._engine.core import attr, errors
 from rtensor._engine.core.dtypes import DType, int64, string
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input
 from rtensor._engine.ops import strings
 from rtensor._engine.ops.shape_rules import first_shape
-from rtensor._engine.runtime.resources import Resource
+from rtensor._engine.runtime.resources import HANDLE, Resource
 from rtensor._formats.records import input_files
 from rtensor.data._resource_ops import register_method, register_resource
 
@@ -83,15 +83,22 @@ def _import(table: _Table, keys: Any, values: Any) -> None:
     table.fill(zip(keys.tolist(), values.tolist(), strict=True))
 
 
-register_resource("HashTableV2", _Table, "key_dtype", "value_dtype")
-register_method("LookupTableImportV2", (Input("keys", "Tin"), Input("values", "Tout")), _import)
+register_resource(
+    "HashTableV2", _Table, "table_handle",
+    **attr.SHARING, use_node_name_sharing=attr.bool(False).node_only, key_dtype=attr.type, value_dtype=attr.type,
+)  # fmt: skip
+_TABLE, _KEYS = Input("table_handle", HANDLE), Input("keys", "Tin")
+register_method("LookupTableImportV2", (_TABLE, _KEYS, Input("values", "Tout")), _import)
 register_method(
-    "InitializeTableFromTextFileV2", (Input("filename", string),), _Table.load,
-    key_index=-2, value_index=-1, vocab_size=-1, delimiter="\t",
+    "InitializeTableFromTextFileV2", (_TABLE, Input("filename", string)), _Table.load,
+    key_index=attr.int, value_index=attr.int, vocab_size=attr.int(-1), delimiter=attr.string("\t"),
 )  # fmt: skip
 register_method(
-    "LookupTableFindV2", (Input("keys", "Tin"), Input("default_value", "Tout")), _Table.find, ("Tout",),
+    "LookupTableFindV2", (_TABLE, _KEYS, Input("default_value", "Tout")), _Table.find, ("Tout",), ("values",),
     lambda table, *inputs: first_shape(*inputs),
 )  # fmt: skip
-register_method("LookupTableExportV2", (), _Table.export, ("Tkeys", "Tvalues"), lambda table: [(None,)] * 2)
-register_method("LookupTableSizeV2", (), lambda table: np.int64(len(table.entries or ())), (int64,))
+register_method(
+    "LookupTableExportV2", (_TABLE,), _Table.export, ("Tkeys", "Tvalues"), ("keys", "values"),
+    lambda table: [(None,)] * 2, Tkeys=attr.type.node_only, Tvalues=attr.type.node_only,
+)  # fmt: skip
+register_method("LookupTableSizeV2", (_TABLE,), lambda table: np.int64(len(table.entries or ())), (int64,), ("size",))

@@ -43,7 +43,7 @@ def _suppress(xp: Any, boxes: Array, scores: Array, most: Array, overlap: Array,
 _THRESHOLDS = Input("iou_threshold", "T_threshold"), Input("score_threshold", "T_threshold")
 register(OpDef(
     "NonMaxSuppressionV3", ("boxes", "scores", Input("max_output_size", dtypes.int32), *_THRESHOLDS), _chosen_shape,
-    _suppress, (dtypes.int32,), dtypes.FLOAT, allocates=True,
+    _suppress, (dtypes.int32,), dtypes.FLOAT, output_names=("selected_indices",), allocates=True,
 ))  # fmt: skip
 
 

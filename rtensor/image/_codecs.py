@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.control.branches import cond
+from rtensor._engine.core import attr
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import DType, as_dtype, string, uint8, uint16
 from rtensor._engine.core.errors import Refusal, reject_unsupported
@@ -141,27 +142,37 @@ def _file_shape(pixels: Static, **attrs: Any) -> Dims:
 
 
 _CONTENTS = (Input("contents", string),)
+_JPEG_DECODING = {
+    "fancy_upscaling": attr.bool(True).fixed,
+    "try_recover_truncated": attr.bool(False).node_only,
+    "acceptable_fraction": attr.float(1.0).node_only,
+    "dct_method": attr.string("").node_only,
+}
 for _type, _output, _attrs in (
-    ("DecodeJpeg", uint8, {"ratio": 1}),
-    ("DecodePng", "dtype", {"dtype": uint8}),
+    ("DecodeJpeg", uint8, {"ratio": attr.int(1), **_JPEG_DECODING}),
+    ("DecodePng", "dtype", {"dtype": attr.type(uint8)}),
     ("DecodeBmp", uint8, {}),
 ):
-    register(
-        OpDef(_type, _CONTENTS, _decoded_shape, _decode, (_output,), attrs={"channels": 0, **_attrs}, allocates=True)
-    )
+    register(OpDef(
+        _type, _CONTENTS, _decoded_shape, _decode, (_output,), attrs={"channels": attr.int(0), **_attrs},
+        output_names=("image",), allocates=True,
+    ))  # fmt: skip
 register(OpDef(
-    "DecodeGif", _CONTENTS, lambda x: (*with_rank(x, 0, "contents"), None, None, None, 3), _decode_frames, (uint8,)
+    "DecodeGif", _CONTENTS, lambda x: (*with_rank(x, 0, "contents"), None, None, None, 3), _decode_frames, (uint8,),
+    output_names=("image",),
 ))  # fmt: skip
 register(OpDef(
     "EncodePng", ("image",), _file_shape, lambda xp, x, compression: _encoded(x, "PNG", compress_level=compression),
-    (string,), frozenset({uint8, uint16}), {"compression": -1},
+    (string,), frozenset({uint8, uint16}), attrs={"compression": attr.int(-1)}, output_names=("contents",),
 ))  # fmt: skip
 register(OpDef(
     "EncodeJpeg", (Input("image", uint8),), _file_shape, _encode_jpeg, (string,),
     attrs={
-        "format": "", "quality": 95, "progressive": False, "optimize_size": False, "chroma_downsampling": True,
-        "density_unit": "in", "x_density": 300, "y_density": 300,
+        "format": attr.string(""), "quality": attr.int(95), "progressive": attr.bool(False),
+        "optimize_size": attr.bool(False), "chroma_downsampling": attr.bool(True), "density_unit": attr.string("in"),
+        "x_density": attr.int(300), "y_density": attr.int(300), "xmp_metadata": attr.string("").fixed,
     },
+    output_names=("contents",),
 ))  # fmt: skip
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input, OpDef, register, setting
@@ -131,7 +131,7 @@ def _second_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 
 _SIZE = setting("size", dtypes.int32)
-_ATTRS = {"align_corners": False, "half_pixel_centers": False}
+_ATTRS = {"align_corners": attr.bool(False), "half_pixel_centers": attr.bool(False)}
 for _type, _method in {
     "ResizeBilinear": _bilinear,
     "ResizeBicubic": _bicubic,
@@ -139,7 +139,8 @@ for _type, _method in {
 }.items():
     register(OpDef(
         _type, ("images", _SIZE), _resized_shape, functools.partial(_resize, _method),
-        ("T" if _method is _nearest else dtypes.float32,), dtypes.REAL, _ATTRS, _gradient, allocates=True,
+        ("T" if _method is _nearest else dtypes.float32,), dtypes.REAL, _ATTRS, ("resized_images",),
+        gradient=_gradient, allocates=True,
     ))  # fmt: skip
     register(OpDef(
         f"{_type}Grad", ("grads", _SIZE) if _method is _nearest else (Input("grads", dtypes.float32), "original_image"),
@@ -149,7 +150,7 @@ for _type, _method in {
     ))  # fmt: skip
 register(OpDef(
     "ResizeArea", ("images", _SIZE), _resized_shape, functools.partial(_resize, _area), (dtypes.float32,), dtypes.REAL,
-    {"align_corners": False}, allocates=True,
+    attrs={"align_corners": attr.bool(False)}, output_names=("resized_images",), allocates=True,
 ))  # fmt: skip
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from rtensor._engine.autodiff.gradients import gradients
 from rtensor._engine.autodiff.overrides import stopping_at_none
 from rtensor._engine.autodiff.tape import GradientTape
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.opdef import CONSTANT, Input, OpDef, register
@@ -29,7 +29,7 @@ from rtensor._engine.ops.shape_rules import merged, with_rank, with_size
 from rtensor._engine.ops.windows import image_axes
 
 _LEAST_EPSILON = 1.001e-5
-_ATTRS = {"epsilon": 1e-4, "data_format": "NHWC", "is_training": True}
+_ATTRS = {"epsilon": attr.float(1e-4), "data_format": attr.string("NHWC"), "is_training": attr.bool(True)}
 
 
 def _shapes(x: Static, vectors: dict[str, Static], data_format: str) -> tuple[Dims, Dims]:
@@ -142,13 +142,17 @@ def _backward_gradient(op: Operation, *upstream: Tensor) -> Gradients:
 
 
 register(OpDef(
-    "FusedBatchNormV3", ("x", *(Input(name, "U") for name in ("scale", "offset", "mean", "variance"))),
-    _forward_shapes, _normalize, outputs=("T", *"UUUUU"), dtypes=dtypes.FLOAT, attrs=_ATTRS, gradient=_forward_gradient,
+    "FusedBatchNormV3", ("x", *(Input(name, "U") for name in ("scale", "offset", "mean", "variance"))), _forward_shapes,
+    _normalize, outputs=("T", *"UUUUU"), dtypes=dtypes.FLOAT, attrs=_ATTRS,
+    output_names=("y", "batch_mean", "batch_variance", "reserve_space_1", "reserve_space_2", "reserve_space_3"),
+    gradient=_forward_gradient,
 ))  # fmt: skip
 register(OpDef(
     "FusedBatchNormGradV3",
     ("y_backprop", "x", Input("scale", "U"), *(Input(f"reserve_space_{number}", "U") for number in (1, 2, 3))),
-    _backward_shapes, _back, outputs=("T", *"UUUU"), dtypes=dtypes.FLOAT, attrs=_ATTRS, gradient=_backward_gradient,
+    _backward_shapes, _back, outputs=("T", *"UUUU"), dtypes=dtypes.FLOAT, attrs=_ATTRS,
+    output_names=("x_backprop", "scale_backprop", "offset_backprop", "reserve_space_4", "reserve_space_5"),
+    gradient=_backward_gradient,
 ))  # fmt: skip
 
 

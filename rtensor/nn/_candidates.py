@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.errors import Refusal, reject_unsupported
 from rtensor._engine.core.opdef import Input, OpDef, register
@@ -68,7 +69,7 @@ def _alias_table(weights: Array) -> tuple[Array, Array]:
 
 
 @functools.lru_cache(4)
-def _unigram(range_max: int, unigrams: tuple[float, ...], distortion: float, num_reserved_ids: int) -> _Distribution:
+def _unigram(range_max: int, distortion: float, num_reserved_ids: int, unigrams: tuple[float, ...]) -> _Distribution:
     weights = np.array([0] * num_reserved_ids + [*np.power(unigrams, distortion)], np.float32)
     if len(weights) != range_max or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
         raise Refusal(f"needs range_max={range_max} weights of 0 or more, and not all 0, but got {len(weights)}")
@@ -101,9 +102,11 @@ def _shapes(true_classes: Static, num_true: int, num_sampled: int, range_max: in
     return [(num_sampled,), merged(with_rank(true_classes, 2, "true_classes"), (None, num_true)), (num_sampled,)]
 
 
-def _register(op_type: str, describe: Callable[..., _Distribution], **own_attrs: Any) -> None:
+def _register(op_type: str, describe: Callable[..., _Distribution], **own_attrs: Attr) -> None:
+    described = [name for name, declared in own_attrs.items() if declared.is_passed]
+
     def kernel(xp: Any, state: Array, true_classes: Array, num_sampled: int, unique: bool, **attrs: Any) -> list[Array]:
-        stream, distribution = Stream(state), describe(attrs["range_max"], *(attrs[key] for key in own_attrs))
+        stream, distribution = Stream(state), describe(attrs["range_max"], *(attrs[key] for key in described))
         sampled, tries = _sample(stream, distribution, num_sampled, unique)
         chances = (distribution.probability(ids).astype(np.float32) for ids in (true_classes, sampled))
         counts = [p * tries if tries == num_sampled else -np.expm1(tries * np.log1p(-p)) for p in chances]
@@ -113,13 +116,20 @@ def _register(op_type: str, describe: Callable[..., _Distribution], **own_attrs:
         op_type, (Input("true_classes", dtypes.int64),), _shapes, kernel,
         outputs=(dtypes.int64, dtypes.float32, dtypes.float32), initial_state=initial_state, has_effects=True,
         is_repeatable=True,
-        attrs={**dict.fromkeys(("num_true", "num_sampled", "unique", "range_max")), "seed": 0, "seed2": 0, **own_attrs},
+        attrs={
+            "num_true": attr.int, "num_sampled": attr.int, "unique": attr.bool, "range_max": attr.int, **own_attrs,
+            **attr.SEEDS,
+        },
+        output_names=("sampled_candidates", "true_expected_count", "sampled_expected_count"),
     ))  # fmt: skip
 
 
 _register("UniformCandidateSampler", _uniform)
 _register("LogUniformCandidateSampler", _log_uniform)
-_register("FixedUnigramCandidateSampler", _unigram, unigrams=(), distortion=1.0, num_reserved_ids=0)
+_register(
+    "FixedUnigramCandidateSampler", _unigram, vocab_file=attr.string("").fixed, distortion=attr.float(1.0),
+    num_reserved_ids=attr.int(0), num_shards=attr.int(1).fixed, shard=attr.int(0).fixed, unigrams=attr.floats(()),
+)  # fmt: skip
 
 
 class Candidates(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core import attr
 from rtensor._engine.core.dims import Dims, Size
 from rtensor._engine.core.dtypes import float32, int32, int64
 from rtensor._engine.core.errors import Refusal
@@ -26,10 +27,10 @@ from rtensor._engine.ops.shape_rules import merged, with_rank
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 
 LOGITS, LENGTHS = Input("inputs", float32), Input("sequence_length", int32)
-_DEFAULTS = {
-    "preprocess_collapse_repeated": False,
-    "ctc_merge_repeated": True,
-    "ignore_longer_outputs_than_inputs": False,
+_ATTRS = {
+    "preprocess_collapse_repeated": attr.bool(False),
+    "ctc_merge_repeated": attr.bool(True),
+    "ignore_longer_outputs_than_inputs": attr.bool(False),
 }
 
 
@@ -141,8 +142,8 @@ def _loss_gradient(op: Operation, upstream: Tensor, _: Any) -> Gradients:
 
 register(OpDef(
     "CTCLoss", (LOGITS, Input("labels_indices", int64), Input("labels_values", int32), LENGTHS), _loss_shapes, _loss,
-    outputs=(float32, float32), gradient=_loss_gradient, allocates=True,
-    attrs=_DEFAULTS,
+    outputs=(float32, float32), output_names=("loss", "gradient"), gradient=_loss_gradient, allocates=True,
+    attrs=_ATTRS,
 ))  # fmt: skip
 
 

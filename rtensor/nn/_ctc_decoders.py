@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core import attr
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import float32, int64
 from rtensor._engine.core.errors import Refusal
@@ -106,11 +107,14 @@ def _shapes(
 
 register(OpDef(
     "CTCGreedyDecoder", (LOGITS, LENGTHS), _shapes, _greedy, (int64, int64, int64, float32),
-    attrs={"merge_repeated": False}, allocates=True,
+    attrs={"merge_repeated": attr.bool(False)},
+    output_names=("decoded_indices", "decoded_values", "decoded_shape", "log_probability"), allocates=True,
 ))  # fmt: skip
 register(OpDef(
     "CTCBeamSearchDecoder", (LOGITS, LENGTHS), _shapes, _beam_search, (int64, ..., float32),
-    attrs={"beam_width": 1, "top_paths": 1, "merge_repeated": True}, allocates=True,
+    attrs={"beam_width": attr.int, "top_paths": attr.int, "merge_repeated": attr.bool(True)},
+    output_lengths=dict.fromkeys(("decoded_indices", "decoded_values", "decoded_shape"), "top_paths"),
+    output_names=("decoded_indices", "decoded_values", "decoded_shape", "log_probability"), allocates=True,
 ))  # fmt: skip
 
 

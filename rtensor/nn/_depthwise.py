@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from rtensor._engine.core import attr
 from rtensor._engine.core.dims import Dims, are_compatible, show
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.scopes import name_scope
@@ -21,7 +22,12 @@ from rtensor._engine.ops.windows import convolution_spans, window_attrs
 from rtensor.nn._counts import skip_ops
 from rtensor.nn.dilation import count_dilation, declare_dilation
 
-_ATTRS = {"strides": None, "padding": None, "data_format": "NHWC", "dilations": (1, 1, 1, 1)}
+_ATTRS = {
+    "strides": attr.ints,
+    "padding": attr.string,
+    "data_format": attr.string("NHWC"),
+    "dilations": attr.ints((1, 1, 1, 1)),
+}
 
 
 def _result_shape(x: Static, filters: Static, **attrs: Any) -> Dims:

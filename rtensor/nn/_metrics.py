@@ -29,8 +29,8 @@ def _in_top_k(xp: Any, predictions: Array, targets: Array, k: Array) -> Any:
 
 
 register(OpDef(
-    "InTopKV2", (Input("predictions", dtypes.float32), indices("targets", "T"), indices("k", "T")),
-    _verdicts_shape, _in_top_k, outputs=(dtypes.bool,), allocates=True,
+    "InTopKV2", (Input("predictions", dtypes.float32), indices("targets", "T"), indices("k", "T")), _verdicts_shape,
+    _in_top_k, outputs=(dtypes.bool,), output_names=("precision",), allocates=True,
 ))  # fmt: skip
 
 

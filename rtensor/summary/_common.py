@@ -33,7 +33,8 @@ def register_summary(
         return np.array(Summary(value=values(*arrays, **attrs)).SerializeToString(), object)
 
     register(OpDef(
-        op_type, inputs, scalar_shape, kernel, outputs=(dtypes.string,), allocates=True, self_checking=True, **record
+        op_type, inputs, scalar_shape, kernel, outputs=(dtypes.string,), output_names=("summary",), allocates=True,
+        self_checking=True, **record,
     ))  # fmt: skip
 
 

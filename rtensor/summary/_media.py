@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input
 from rtensor._engine.core.static import Array
@@ -57,8 +57,9 @@ def _images(tag: Array, batch: Array, max_images: int) -> Iterator[Any]:
 
 
 register_summary(
-    "ImageSummary", (TAG, "tensor"), _images, dtypes=dtypes.FLOAT | {dtypes.uint8}, attrs={"max_images": 3}
-)
+    "ImageSummary", (TAG, "tensor"), _images, dtypes=dtypes.FLOAT | {dtypes.uint8},
+    attrs={"max_images": attr.int(3), "bad_color": attr.tensor(listed_tensor(_BAD_COLOUR)).node_only},
+)  # fmt: skip
 
 
 def image(
@@ -98,7 +99,7 @@ def _sounds(tag: Array, batch: Array, sample_rate: Array, max_outputs: int) -> I
 
 register_summary(
     "AudioSummaryV2", (TAG, Input("tensor", dtypes.float32), Input("sample_rate", dtypes.float32)), _sounds,
-    attrs={"max_outputs": 3},
+    attrs={"max_outputs": attr.int(3)},
 )  # fmt: skip
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core import attr
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import colocate_with, control_dependencies
 from rtensor._engine.ops import gathering, shapes
@@ -26,7 +27,7 @@ def _adam(m: Any, var: Any, mean: Any, square: Any, *operands: Any, use_nesterov
 
 _ADAM = UpdateRule(
     "Adam", ("var", "m", "v"), ("beta1_power", "beta2_power", "lr", "beta1", "beta2", "epsilon", "grad"), _adam,
-    sparse=False, use_nesterov=False,
+    sparse=False, use_nesterov=attr.bool(False),
 )  # fmt: skip
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core import attr
 from rtensor._engine.variables.variable import Variable
 from rtensor.train.update_rules import RuleOptimizer, UpdateRule, flushed
 
@@ -15,7 +16,7 @@ def _adagrad(m: Any, var: Any, total: Any, rate: Any, grad: Any, update_slots: b
     return [grad * -rate / m.sqrt(total) + var, total]
 
 
-_ADAGRAD = UpdateRule("Adagrad", ("var", "accum"), ("lr", "grad"), _adagrad, update_slots=True)
+_ADAGRAD = UpdateRule("Adagrad", ("var", "accum"), ("lr", "grad"), _adagrad, update_slots=attr.bool(True))
 
 
 class AdagradOptimizer(RuleOptimizer):

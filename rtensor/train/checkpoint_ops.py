@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.device import DeviceSpec
 from rtensor._engine.core.dims import Dims, is_known
 from rtensor._engine.core.dtypes import DType
@@ -107,7 +107,8 @@ def _read_all(wanted: list[tuple[str, Part | None]], dtypes: Sequence[DType], re
 
 register(OpDef(
     "RestoreV2", _strings("prefix", "tensor_names", "shape_and_slices"), _restored_shapes, _restore,
-    outputs=("dtypes", ...), attrs={"dtypes": ()}, has_effects=True, allocates=True, self_checking=True,
+    outputs=("dtypes", ...), attrs={"dtypes": attr.types}, output_names=("tensors",), has_effects=True, allocates=True,
+    self_checking=True,
 ))  # fmt: skip
 
 
@@ -122,12 +123,12 @@ def _merge(xp: Any, sources: Array, prefix: Array, delete_old_dirs: bool) -> lis
 
 register(OpDef(
     "MergeV2Checkpoints", _strings("checkpoint_prefixes", "destination_prefix"), no_outputs, _merge, outputs=(),
-    attrs={"delete_old_dirs": True}, has_effects=True,
+    attrs={"delete_old_dirs": attr.bool(True)}, has_effects=True,
 ))  # fmt: skip
 register(OpDef(
     "ShardedFilename", (*_strings("basename"), Input("shard", dtypes.int32), Input("num_shards", dtypes.int32)),
     scalar_shape, lambda xp, base, shard, count: b"%b-%05d-of-%05d" % (base.item(), shard, count),
-    outputs=(dtypes.string,),
+    outputs=(dtypes.string,), output_names=("filename",),
 ))  # fmt: skip
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core import attr
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, scatter
 from rtensor._engine.ops.indexed_slices import IndexedSlices
@@ -47,7 +48,9 @@ def _momentum(m: Any, var: Any, velocity: Any, rate: Any, grad: Any, momentum: A
     return [var - (velocity * momentum + grad if use_nesterov else velocity) * rate, velocity]
 
 
-_MOMENTUM = UpdateRule("Momentum", ("var", "accum"), ("lr", "grad", "momentum"), _momentum, use_nesterov=False)
+_MOMENTUM = UpdateRule(
+    "Momentum", ("var", "accum"), ("lr", "grad", "momentum"), _momentum, use_nesterov=attr.bool(False)
+)
 
 
 class MomentumOptimizer(RuleOptimizer):

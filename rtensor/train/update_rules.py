@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core import attr
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import FLOAT, as_dtype, float64
 from rtensor._engine.core.opdef import Input, OpDef, indices, ref, register
@@ -50,12 +52,19 @@ class UpdateRule:
         *,
         gradient: str = "grad",
         sparse: bool = True,
-        **attrs: Any,
+        **attrs: Attr,
     ) -> None:
         self._name, self._refs, self._operands, self._formula = name, refs, operands, formula
         self._gradient_at = len(refs) + operands.index(gradient)
         inputs: tuple[str | Input, ...] = (*map(ref, refs), *operands)
-        record = functools.partial(OpDef, dtypes=FLOAT, attrs=attrs, allocates=True, is_optimizer_step=True)
+        record = functools.partial(
+            OpDef,
+            dtypes=FLOAT,
+            attrs=attr.LOCKING | attrs,
+            output_names=("out",),
+            allocates=True,
+            is_optimizer_step=True,
+        )
         register(record(f"Apply{name}", inputs, self._dense_shape, formula, scalar=formula))
         if sparse:
             inputs = self._with_gradient(inputs, "grad", indices("indices"))

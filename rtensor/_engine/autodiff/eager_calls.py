@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtensor._engine.autodiff.tape import GradientTape
+from rtensor._engine.core import attr
 from rtensor._engine.core.context import eagerly
 from rtensor._engine.core.defaults import stacks
 from rtensor._engine.core.dtypes import DType
@@ -85,7 +86,8 @@ def _gradient(op: Operation, *upstream: Tensor | None) -> Gradients:
     return tuple(slopes.pop(0) if x.dtype.is_floating else None for x in op.inputs)
 
 
-register(dataclasses.replace(REGISTRY["PyFunc"], type="EagerPyFunc", gradient=_gradient))
+_ATTRS = {**REGISTRY["PyFunc"].attrs, "is_async": attr.bool(False).node_only}
+register(dataclasses.replace(REGISTRY["PyFunc"], type="EagerPyFunc", attrs=_ATTRS, gradient=_gradient))
 
 
 def py_function(func: Callable[..., Any], inp: Sequence[Any], Tout: Any, name: str | None = None) -> Any:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from rtensor._engine.core import attr
 from rtensor._engine.core.dims import is_known
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input, OpDef
@@ -35,7 +36,7 @@ def _place(xp: Any, part: Array, *indices: Array, dims: tuple[int, ...], axes: t
 
 #: One scalar index for each of `axes`. If it `wraps`, a negative one counts from the end.
 PICK = OpDef(
-    "Pick", ("input", _INDICES), attrs={"axes": (), "wraps": False},
+    "Pick", ("input", _INDICES), attrs={"axes": attr.ints(()), "wraps": attr.bool(False)},
     shape=lambda x, *indices, axes, wraps: tuple(size for axis, size in enumerate(x.dims) if axis not in axes),
     kernel=lambda xp, x, *indices, axes, wraps: x[_key(x.shape, indices, axes, wraps)],
 )  # fmt: skip

@@ -18,12 +18,12 @@ from typing import Any
 
 from rtensor._engine.autodiff.gradients import backpropagate, is_differentiable, sum_gradients
 from rtensor._engine.autodiff.overrides import stopping_at_none, varying_inputs
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.body import Body
 from rtensor._engine.core.defaults import stacks
 from rtensor._engine.core.dims import Dims, loosen
 from rtensor._engine.core.dtypes import DType
-from rtensor._engine.core.opdef import REGISTRY, OpDef, register
+from rtensor._engine.core.opdef import REGISTRY, Input, OpDef, mixed, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import get_default_graph
 from rtensor._engine.core.static import Static
@@ -255,6 +255,19 @@ def _element_dtype(gradient: Tensor) -> DType:
     return dtype
 
 
-register(OpDef("_Arg", (), no_outputs))
-for _type, _gradient in (("If", _branches_gradient), ("Case", _branches_gradient), ("While", _loop_gradient)):
-    register(OpDef(_type, ("input",), no_outputs, outputs=("T", ...), gradient=_gradient))
+register(OpDef("_Arg", (), no_outputs, attrs={"index": attr.int.node_only}))
+_BODY, _TYPES, _SHAPES = attr.func.node_only, attr.types.node_only, attr.shapes(()).node_only
+register(OpDef(
+    "If", (Input("cond", "Tcond"), mixed("input", "Tin")), no_outputs, outputs=("Tout", ...),
+    attrs={"Tout": _TYPES, "then_branch": _BODY, "else_branch": _BODY, "output_shapes": _SHAPES},
+    gradient=_branches_gradient,
+))  # fmt: skip
+register(OpDef(
+    "Case", (Input("branch_index", dtypes.int32), mixed("input", "Tin")), no_outputs, outputs=("Tout", ...),
+    attrs={"Tout": _TYPES, "branches": attr.funcs.node_only, "output_shapes": _SHAPES}, gradient=_branches_gradient,
+))  # fmt: skip
+register(OpDef(
+    "While", (mixed("input", "T"),), no_outputs, outputs=("T", ...),
+    attrs={"cond": _BODY, "body": _BODY, "output_shapes": _SHAPES, "parallel_iterations": attr.int(10).node_only},
+    gradient=_loop_gradient,
+))  # fmt: skip

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes, nest
+from rtensor._engine.core import attr, dtypes, nest
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.static import Array
@@ -32,8 +32,8 @@ def _show(xp: Any, calls: Array, x: Array, *data: Array, message: str, first_n: 
 
 register(OpDef(
     "Print", ("input", Input("data", "U", is_list=True, is_mixed=True)), first_shape, _show,
-    attrs={"message": "", "first_n": -1, "summarize": 3}, has_effects=True, self_checking=True,
-    initial_state=lambda **attrs: np.zeros((), np.uint64),
+    attrs={"message": attr.string(""), "first_n": attr.int(-1), "summarize": attr.int(3)}, has_effects=True,
+    self_checking=True, initial_state=lambda **attrs: np.zeros((), np.uint64),
     gradient=lambda op, upstream: (upstream, *[None] * len(op.inputs[1:])), constant_in=("data",),
     takes_sparse_gradient=True,
 ))  # fmt: skip
@@ -71,11 +71,12 @@ def _write(xp: Any, text: Array, output_stream: str, end: str) -> list[Array]:
 
 register(OpDef(
     "StringFormat", (Input("inputs", is_list=True, is_mixed=True),), scalar_shape, _format, outputs=(dtypes.string,),
-    attrs={"template": "%s", "placeholder": "%s", "summarize": 3}, self_checking=True,
+    attrs={"template": attr.string("%s"), "placeholder": attr.string("%s"), "summarize": attr.int(3)},
+    self_checking=True,
 ))  # fmt: skip
 register(OpDef(
     "PrintV2", (Input("input", dtypes.string),), no_outputs, _write, outputs=(),
-    attrs={"output_stream": "stderr", "end": "\n"}, has_effects=True, self_checking=True,
+    attrs={"output_stream": attr.string("stderr"), "end": attr.string("\n")}, has_effects=True, self_checking=True,
 ))  # fmt: skip
 
 

@@ -12,6 +12,8 @@ from pathlib import Path
 from types import EllipsisType
 from typing import Any, NamedTuple
 
+from rtensor._engine.core import attr
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import ANY, DType
 from rtensor._engine.core.static import Array, Static
@@ -35,6 +37,11 @@ class Input(NamedTuple):
 def many(name: str) -> Input:
     """Any number of tensors of one dtype."""
     return Input(name, is_list=True)
+
+
+def mixed(name: str, type: str) -> Input:
+    """Any number of tensors, whose dtypes the attr `type` lists."""
+    return Input(name, type, is_list=True, is_mixed=True)
 
 
 def ref(name: str) -> Input:
@@ -81,8 +88,12 @@ class OpDef:
     outputs: tuple[str | DType | EllipsisType, ...] = ("T",)
     #: What the inputs may be, apart from those declared as integers or with a dtype of their own.
     dtypes: frozenset[DType] = ANY
-    #: The attrs that the callables take, with their defaults.
-    attrs: Mapping[str, Any] = field(default_factory=dict)
+    #: The attrs in TensorFlow's order, apart from the dtypes and the counts that follow from the inputs.
+    attrs: Mapping[str, Attr] = field(default_factory=dict)
+    #: What TensorFlow calls each output. If there is one name, it stands for all the op's tensors.
+    output_names: tuple[str, ...] = ("output",)
+    #: For each list among several outputs, its length, or the attr that is its length or is as long.
+    output_lengths: Mapping[str, str | int] = field(default_factory=dict)
     #: From the op and one gradient per output to one gradient per input. A float input that gets `None`, or has no
     #: rule, cannot be differentiated: asking for a gradient through it is an error.
     gradient: Callable[..., Any] | None = None
@@ -142,6 +153,28 @@ class OpDef:
         return tuple(Input(item) if isinstance(item, str) else item for item in self.inputs)
 
     @cached_property
+    def implied_attrs(self) -> dict[str, Attr]:
+        """The dtypes and the count that follow from the inputs."""
+        implied = {x.type: attr.types if x.is_mixed else attr.type for x in self.signature if isinstance(x.type, str)}
+        if any(x.is_list and not x.is_mixed for x in self.signature):
+            implied["N"] = attr.int
+        return implied
+
+    @cached_property
+    def all_attrs(self) -> dict[str, Attr]:
+        return {**self.implied_attrs, **self.attrs}
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        """The attrs that each new op starts with."""
+        needed = {name: x for name, x in self.attrs.items() if x.is_passed or name in self.outputs}
+        return {name: x.default for name, x in needed.items() if not x.is_required}
+
+    @cached_property
+    def _passed(self) -> dict[str, Any]:
+        return {name: self.defaults.get(name) for name, declared in self.attrs.items() if declared.is_passed}
+
+    @cached_property
     def writes(self) -> bool:
         return not self.inspects_only and any(item.is_ref for item in self.signature)
 
@@ -167,7 +200,17 @@ class OpDef:
 
     def settings(self, attrs: Mapping[str, Any]) -> dict[str, Any]:
         """The keyword arguments for the callables, out of an op's attrs."""
-        return {name: attrs.get(name, default) for name, default in self.attrs.items()}
+        return {name: attrs.get(name, default) for name, default in self._passed.items()}
+
+    def output_starts(self, attrs: Mapping[str, Any]) -> dict[str, int]:
+        """For each output of an op with these attrs, the number of its first tensor."""
+        starts, start = {}, 0
+        for name in self.output_names:
+            length: Any = self.output_lengths.get(name, 1)
+            length = attrs.get(length, 0) if isinstance(length, str) else length
+            starts[name] = start
+            start += length if isinstance(length, int) else len(length)
+        return starts
 
 
 class Unset(NamedTuple):
@@ -213,6 +256,8 @@ REGISTRY = _Registry()
 
 
 def register(definition: OpDef) -> None:
+    if untyped := [name for name, declared in definition.attrs.items() if not isinstance(declared, Attr)]:
+        raise TypeError(f"{definition.type} must declare the type of its attr '{untyped[0]}', as in attr.int(0).")
     if REGISTRY.setdefault(definition.type, definition) is not definition:
         raise ValueError(f"The op type {definition.type} is registered twice.")
     frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()) if frame.f_code.co_name == "<module>")

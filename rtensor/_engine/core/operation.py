@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from rtensor._engine.core import hooks
 from rtensor._engine.core.defaults import session_for
 from rtensor._engine.core.opdef import OpDef
@@ -55,12 +53,12 @@ class Operation:
 
     def get_attr(self, name: str) -> Any:
         """The value of an attr, as TensorFlow gives it: text as `bytes`, sequences as lists, tensors as messages."""
-        value = self._attrs.get(name)
-        if value is None or name == "shape" or isinstance(value, np.ndarray):
+        declared = self._definition.all_attrs.get(name)
+        if name not in self._attrs or declared is None or declared.field in ("shape", "tensor"):
             return hooks.exporter().attr_value(self, name)
-        if isinstance(value, str):
-            return value.encode()
-        return list(value) if isinstance(value, tuple) else value
+        values = self._attrs[name] if declared.is_list else [self._attrs[name]]
+        values = [value.encode() if isinstance(value, str) else value for value in values]
+        return values if declared.is_list else values[0]
 
     def colocation_groups(self) -> list[bytes]:
         return [group.encode() for group in self._attrs.get("_class", [f"loc:@{self.name}"])]

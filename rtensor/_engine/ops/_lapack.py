@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dims import Dims, Size
 from rtensor._engine.core.dtypes import INEXACT
 from rtensor._engine.core.errors import Refusal
@@ -63,8 +64,8 @@ def routine(
     gradient: Callable[..., Any],
     *,
     failure: tuple[str, str] = ("did not converge", ""),
-    outputs: int = 1,
-    **attrs: Any,
+    output_names: tuple[str, ...] = ("output",),
+    **attrs: Attr,
 ) -> None:
     """Register an op whose results all have the dtype of its first input. `failure` words a `LinAlgError`."""
 
@@ -74,11 +75,13 @@ def routine(
             results = compute(xp, *(x.astype(np.float32) if x.dtype == np.float16 else x for x in arrays), **settings)
         except np.linalg.LinAlgError:
             raise Refusal(*failure) from None
-        return results.astype(dtype, copy=False) if outputs == 1 else [x.astype(dtype, copy=False) for x in results]
+        if len(output_names) == 1:
+            return results.astype(dtype, copy=False)
+        return [x.astype(dtype, copy=False) for x in results]
 
     register(OpDef(
-        op_type, inputs, shape, kernel, outputs=("T",) * outputs, dtypes=INEXACT, attrs=attrs, gradient=gradient,
-        allocates=True,
+        op_type, inputs, shape, kernel, outputs=("T",) * len(output_names), dtypes=INEXACT, attrs=attrs,
+        output_names=output_names, gradient=gradient, allocates=True,
     ))  # fmt: skip
 
 

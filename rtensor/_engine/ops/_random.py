@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import DType, as_dtype
 from rtensor._engine.core.opdef import Input, OpDef, register
@@ -24,7 +25,7 @@ def register_sampler(
     inputs: tuple[str | Input, ...],
     shape: Callable[..., Dims],
     draw: Callable[..., tuple[Array, int]],
-    attrs: tuple[str, ...] = (),
+    attrs: Mapping[str, Attr] | None = None,
     **fields: Any,
 ) -> None:
     """Register a random op. From a `Stream`, the inputs and `attrs`, `draw` gives a sample and the blocks to skip."""
@@ -35,7 +36,7 @@ def register_sampler(
         return [stream.state_after(block_count), sample]
 
     register(OpDef(
-        op_type, inputs, shape, kernel, attrs={"seed": 0, "seed2": 0, **dict.fromkeys(attrs)},
+        op_type, inputs, shape, kernel, attrs={**attr.SEEDS, **(attrs or {})},
         initial_state=initial_state, has_effects=True, is_repeatable=True, allocates=True, **fields,
     ))  # fmt: skip
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dtypes import FLOAT, REAL, DType
 from rtensor._engine.core.opdef import OpDef, register
 from rtensor._engine.core.operation import Operation
@@ -34,7 +35,7 @@ def _activation(
     reads: str = "features",
     from_result: bool = False,
     curvature: Callable[[Tensor, Tensor], Tensor] | None = None,
-    **attrs: Any,
+    **attrs: Attr,
 ) -> None:
     """Register `y = formula(m, x)`, and its gradient op `scaled(m, upstream, v)`.
 
@@ -54,9 +55,13 @@ def _activation(
         return scale(op, upstream, value), bend
 
     shared: dict[str, Any] = {"dtypes": allowed, "attrs": attrs, "allocates": True}
-    register(OpDef(op_type, ("features",), first_shape, formula, scalar=formula, gradient=gradient, **shared))
     register(OpDef(
-        f"{op_type}Grad", ("gradients", reads), equal_shapes, scaled, scalar=scaled, gradient=second_gradient, **shared
+        op_type, ("features",), first_shape, formula, output_names=("activations",), scalar=formula, gradient=gradient,
+        **shared,
+    ))  # fmt: skip
+    register(OpDef(
+        f"{op_type}Grad", ("gradients", reads), equal_shapes, scaled, output_names=("backprops",), scalar=scaled,
+        gradient=second_gradient, **shared,
     ))  # fmt: skip
 
 
@@ -74,7 +79,7 @@ _activation("Relu", REAL, lambda m, x: m.maximum(x, 0), lambda m, up, y: _masked
 _activation("Relu6", REAL, lambda m, x: m.minimum(m.maximum(x, 0), 6),
             lambda m, up, y: _masked(m, up, (y > 0) & (y < 6)), from_result=True)
 _activation("LeakyRelu", FLOAT, lambda m, x, alpha: m.where(x > 0, x, x * alpha),
-            lambda m, up, x, alpha: m.where(x > 0, up, up * alpha), alpha=0.2)
+            lambda m, up, x, alpha: m.where(x > 0, up, up * alpha), alpha=attr.float(0.2))
 _activation("Elu", FLOAT, lambda m, x: m.where(x < 0, m.expm1(x), x),
             lambda m, up, y: up * (m.minimum(y, 0) + 1), reads="outputs", from_result=True, curvature=_below_zero)
 _activation("Selu", FLOAT, lambda m, x: m.where(x < 0, _SELU_FLOOR * m.expm1(x), _SELU_SCALE * x),

@@ -204,7 +204,7 @@ def _sum_of(m: Any, *terms: Any) -> Any:
 
 
 register(OpDef(
-    "AddN", (many("inputs"),), equal_shapes, _sum_of, dtypes=NUMERIC, scalar=_sum_of,
+    "AddN", (many("inputs"),), equal_shapes, _sum_of, dtypes=NUMERIC, output_names=("sum",), scalar=_sum_of,
     gradient=lambda op, upstream: (upstream,) * len(op.inputs), takes_sparse_gradient=True,
 ))  # fmt: skip
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input, OpDef, register
@@ -33,8 +33,8 @@ def _check(xp: Any, condition: Array, *data: Array, summarize: int) -> list[Arra
 
 
 register(OpDef(
-    "Assert", (Input("condition", dtypes.bool), Input("data", is_list=True, is_mixed=True)), _scalar_condition,
-    _check, outputs=(), attrs={"summarize": 3}, has_effects=True, is_repeatable=True,
+    "Assert", (Input("condition", dtypes.bool), Input("data", is_list=True, is_mixed=True)), _scalar_condition, _check,
+    outputs=(), attrs={"summarize": attr.int(3)}, has_effects=True, is_repeatable=True,
 ))  # fmt: skip
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core import attr
 from rtensor._engine.core.dims import Dims, are_compatible
 from rtensor._engine.core.dtypes import NUMERIC
 from rtensor._engine.core.errors import Refusal
@@ -58,12 +59,12 @@ def _spread_over_channels(op: Operation, upstream: Tensor) -> Gradients:
 
 
 register(OpDef(
-    "BiasAdd", ("value", "bias"), _biased_shape, _add_bias, dtypes=NUMERIC,
-    attrs={"data_format": "NHWC"}, gradient=_bias_gradient, takes_sparse_gradient=True, allocates=True,
+    "BiasAdd", ("value", "bias"), _biased_shape, _add_bias, dtypes=NUMERIC, attrs={"data_format": attr.string("NHWC")},
+    gradient=_bias_gradient, takes_sparse_gradient=True, allocates=True,
 ))  # fmt: skip
 register(OpDef(
     "BiasAddGrad", ("out_backprop",), _channels_shape, _sum_by_channel, dtypes=NUMERIC,
-    attrs={"data_format": "NHWC"}, gradient=_spread_over_channels, allocates=True,
+    attrs={"data_format": attr.string("NHWC")}, gradient=_spread_over_channels, allocates=True,
 ))  # fmt: skip
 
 

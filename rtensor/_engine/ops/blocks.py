@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core import attr
 from rtensor._engine.core.dims import Dims, Size, element_count
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import OpDef, register, setting
@@ -59,7 +60,7 @@ def _depth_op(op_type: str, sizes_for: Any, inverse: str) -> None:
         return xp.moveaxis(moved, 3, data_format.index("C"))
 
     register(OpDef(
-        op_type, ("input",), shape, kernel, attrs={"block_size": None, "data_format": "NHWC"},
+        op_type, ("input",), shape, kernel, attrs={"block_size": attr.int, "data_format": attr.string("NHWC")},
         gradient=lambda op, upstream: (apply(inverse, upstream, **op._definition.settings(op._attrs)),),
     ))  # fmt: skip
 

@@ -65,7 +65,7 @@ def create(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any)
             inputs = _convert_operands(definition, operands, attrs)
         except Refusal as refusal:
             raise refusal.kind(blame(op_type, scope[:-1], current_origin(), refusal.complaint, refusal.hint)) from None
-        return _add(definition, scope[:-1], inputs, {**definition.attrs, **attrs})
+        return _add(definition, scope[:-1], inputs, {**definition.defaults, **attrs})
 
 
 def _execute(op_type: str, arguments: Sequence[Any], attrs: dict[str, Any], key: Any = None) -> Operation:

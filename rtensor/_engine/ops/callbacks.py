@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import errors
+from rtensor._engine.core import attr, errors
 from rtensor._engine.core.dtypes import DType, as_dtype
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input, OpDef, register
@@ -57,7 +57,8 @@ def _checked(result: Any, dtype: DType) -> Array:
 for _type in ("PyFunc", "PyFuncStateless"):
     register(OpDef(
         _type, (Input("input", "Tin", is_list=True, is_mixed=True),), outputs=("Tout", ...),
-        shape=lambda *inputs, function, Tout: [None] * len(Tout), kernel=_call, attrs={"function": None, "Tout": ()},
+        shape=lambda *inputs, function, Tout: [None] * len(Tout), kernel=_call,
+        attrs={"function": attr.object, "token": attr.string.node_only, "Tout": attr.types},
         gradient=drop_gradient, has_effects=True, allocates=True, self_checking=True,
     ))  # fmt: skip
 

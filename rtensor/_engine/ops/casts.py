@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.backend import cpu
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import BOOL, COMPLEX, INEXACT, NUMERIC, DType, as_dtype
 from rtensor._engine.core.opdef import Input, OpDef, register
@@ -52,7 +52,8 @@ def _cast_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 
 register(OpDef(
-    "Cast", (Input("x", "SrcT"),), first_shape, _cast, outputs=("DstT",), dtypes=NUMERIC | BOOL, attrs={"DstT": None},
+    "Cast", (Input("x", "SrcT"),), first_shape, _cast, outputs=("DstT",), dtypes=NUMERIC | BOOL,
+    attrs={"DstT": attr.type, "Truncate": attr.bool(False).fixed}, output_names=("y",),
     scalar=lambda m, x, DstT: m.cast(x, DstT), gradient=_cast_gradient, takes_sparse_gradient=True, allocates=True,
     self_checking=True,
 ))  # fmt: skip
@@ -99,7 +100,8 @@ def _bitcast(xp: Any, x: Array, T: DType, type: DType) -> Any:
 
 
 register(OpDef(
-    "Bitcast", ("input",), _bitcast_shape, _bitcast, outputs=("type",), dtypes=NUMERIC, attrs={"T": None, "type": None},
+    "Bitcast", ("input",), _bitcast_shape, _bitcast, outputs=("type",), dtypes=NUMERIC,
+    attrs={"type": attr.type, "T": attr.type},
 ))  # fmt: skip
 
 
@@ -149,8 +151,9 @@ def _complex(xp: Any, real: Array, imag: Array) -> Any:
 
 register(OpDef(
     "Complex", ("real", "imag"), broadcast_shape, _complex, outputs=("Tout",),
-    dtypes=frozenset({dtypes.float32, dtypes.float64}),
-    gradient=lambda op, upstream: unbroadcast(op, real(upstream), imag(upstream)), allocates=True,
+    dtypes=frozenset({dtypes.float32, dtypes.float64}), attrs={"Tout": attr.type(dtypes.complex64).node_only},
+    output_names=("out",), gradient=lambda op, upstream: unbroadcast(op, real(upstream), imag(upstream)),
+    allocates=True,
 ))  # fmt: skip
 
 
@@ -161,10 +164,13 @@ def complex(real: Any, imag: Any, name: str | None = None) -> Tensor:
     return apply("Complex", real, imag, name=name, Tout=dtypes.complex128 if is_double else dtypes.complex64)
 
 
-def _part(op_type: str, kernel: Formula, direction: Callable[[Tensor], Any]) -> None:
+def _part(
+    op_type: str, kernel: Formula, direction: Callable[[Tensor], Any], names: tuple[str, str] = ("input", "output")
+) -> None:
     """Register a real function of a complex number, which grows fastest along `direction(x)`."""
     register(OpDef(
-        op_type, ("input",), first_shape, kernel, outputs=("Tout",), dtypes=COMPLEX, self_checking=True,
+        op_type, names[:1], first_shape, kernel, outputs=("Tout",), dtypes=COMPLEX,
+        attrs={"Tout": attr.type(dtypes.float32).node_only}, output_names=names[1:], self_checking=True,
         gradient=lambda op, upstream: (cast(upstream, op.inputs[0].dtype) * direction(op.inputs[0]),),
     ))  # fmt: skip
 
@@ -172,8 +178,10 @@ def _part(op_type: str, kernel: Formula, direction: Callable[[Tensor], Any]) -> 
 _part("Real", lambda xp, x: x.real, lambda x: 1)
 _part("Imag", lambda xp, x: x.imag, lambda x: 1j)
 _part("Angle", lambda xp, x: xp.angle(x), lambda x: 1j / conj(x))
-_part("ComplexAbs", lambda xp, x: xp.abs(x), lambda x: apply("DivNoNan", x, cast(elementary.abs(x), x.dtype)))
-elementwise("Conj", ("input",), COMPLEX, lambda m, x: m.conj(x), lambda up, x, y: conj(up))
+_part(
+    "ComplexAbs", lambda xp, x: xp.abs(x), lambda x: apply("DivNoNan", x, cast(elementary.abs(x), x.dtype)), ("x", "y")
+)
+elementwise("Conj", ("input",), COMPLEX, lambda m, x: m.conj(x), lambda up, x, y: conj(up), output_name="output")
 
 
 def _of_number(op_type: str, value: Any, name: str | None, of_real: Callable[[Tensor], Tensor]) -> Tensor:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.backend import cpu
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, is_known
 from rtensor._engine.core.dtypes import REAL, as_dtype
 from rtensor._engine.core.errors import Refusal, allocating
@@ -58,9 +58,9 @@ __all__ = [
 _FILL_FROM = 1000  # TensorFlow makes smaller blocks of zeros or ones as a constant, and larger ones as a Fill
 
 register(OpDef(
-    "Const", (), outputs=("dtype",), attrs={"value": None},
-    shape=lambda value: value.shape,
-    known_value=lambda value: value,
+    "Const", (), outputs=("dtype",),
+    attrs={"value": attr.tensor, "dtype": attr.type.node_only, "spelled_out": attr.int(None).node_only.private},
+    shape=lambda value: value.shape, known_value=lambda value: value,
 ))  # fmt: skip
 
 
@@ -121,7 +121,10 @@ def get_static_value(tensor: Any, partial: bool = False) -> Any:
     return None if value is None else value.copy()[()]
 
 
-register(OpDef("Placeholder", (), lambda shape: shape, outputs=("dtype",), attrs={"shape": None}))
+register(OpDef(
+    "Placeholder", (), lambda shape: shape, outputs=("dtype",),
+    attrs={"dtype": attr.type.node_only, "shape": attr.shape(None)},
+))  # fmt: skip
 
 
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tensor:
@@ -135,8 +138,8 @@ def _default_shape(default: Static, shape: Dims) -> Dims:
 
 
 register(OpDef(
-    "PlaceholderWithDefault", (Input("input", "dtype"),), _default_shape, outputs=("dtype",), attrs={"shape": None},
-    gradient=lambda op, upstream: (upstream,), aliases_input=True,
+    "PlaceholderWithDefault", (Input("input", "dtype"),), _default_shape, outputs=("dtype",),
+    attrs={"shape": attr.shape}, gradient=lambda op, upstream: (upstream,), aliases_input=True,
 ))  # fmt: skip
 
 
@@ -192,8 +195,7 @@ def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Te
 
 
 register(OpDef(
-    "ZerosLike", ("x",), first_shape,
-    kernel=lambda xp, x: xp.full(x.shape, zero_of(x.dtype)),
+    "ZerosLike", ("x",), first_shape, kernel=lambda xp, x: xp.full(x.shape, zero_of(x.dtype)), output_names=("y",),
     constant_in=("x",), allocates=True, self_checking=True,
 ))  # fmt: skip
 

@@ -49,8 +49,8 @@ def _cross_shape(a: Static, b: Static) -> Dims:
 
 
 register(OpDef(
-    "Cross", ("a", "b"), _cross_shape, lambda xp, a, b: xp.cross(a, b), dtypes=REAL, allocates=True,
-    gradient=lambda op, upstream: (cross(op.inputs[1], upstream), cross(upstream, op.inputs[0])),
+    "Cross", ("a", "b"), _cross_shape, lambda xp, a, b: xp.cross(a, b), dtypes=REAL, output_names=("product",),
+    allocates=True, gradient=lambda op, upstream: (cross(op.inputs[1], upstream), cross(upstream, op.inputs[0])),
 ))  # fmt: skip
 
 

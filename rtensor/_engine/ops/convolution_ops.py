@@ -6,6 +6,8 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+from rtensor._engine.core import attr
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dims import Dims, Size, are_compatible, combine, show
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.static import Array, Static
@@ -115,8 +117,11 @@ def _back_to_filter(xp: Any, x: Array, sizes: Array, upstream: Array, **attrs: A
     return result.astype(x.dtype, copy=False)
 
 
-def _register_family(rank: int, forward: str, to_input: str, to_filter: str, **defaults: Any) -> None:
-    attrs = {"strides": None, "padding": None, "data_format": LAYOUTS[rank][0], "dilations": (1,) * rank, **defaults}
+def _register_family(rank: int, forward: str, to_input: str, to_filter: str, **own_attrs: Attr) -> None:
+    attrs = {
+        "strides": attr.ints, "padding": attr.string, **own_attrs, "data_format": attr.string(LAYOUTS[rank][0]),
+        "dilations": attr.ints((1,) * rank),
+    }  # fmt: skip
     register_convolution(
         (forward, functools.partial(output_shape, rank=rank), _convolve),
         (to_input, functools.partial(_input_gradient_shape, rank=rank), _back_to_input),
@@ -126,5 +131,8 @@ def _register_family(rank: int, forward: str, to_input: str, to_filter: str, **d
     )
 
 
-_register_family(4, "Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter", explicit_paddings=())
+_register_family(
+    4, "Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter",
+    use_cudnn_on_gpu=attr.bool(True).node_only, explicit_paddings=attr.ints(()),
+)  # fmt: skip
 _register_family(5, "Conv3D", "Conv3DBackpropInputV2", "Conv3DBackpropFilterV2")

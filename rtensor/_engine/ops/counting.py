@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import NUMERIC, REAL, DType, as_dtype
 from rtensor._engine.core.errors import Refusal
@@ -36,7 +36,7 @@ def _bincount(xp: Any, values: Array, size: Array, weights: Array) -> Any:
 
 register(OpDef(
     "Bincount", (indices("arr", dtypes.int32), setting("size", dtypes.int32), "weights"),
-    lambda values, size, weights: _bins(size, 0), _bincount, dtypes=NUMERIC, allocates=True,
+    lambda values, size, weights: _bins(size, 0), _bincount, dtypes=NUMERIC, output_names=("bins",), allocates=True,
 ))  # fmt: skip
 
 
@@ -73,7 +73,8 @@ def _histogram(xp: Any, values: Array, bounds: Array, count: Array, dtype: DType
 
 register(OpDef(
     "HistogramFixedWidth", (Input("values"), "value_range", setting("nbins", dtypes.int32)), _histogram_shape,
-    _histogram, outputs=("dtype",), dtypes=REAL, attrs={"dtype": dtypes.int32}, allocates=True,
+    _histogram, outputs=("dtype",), dtypes=REAL, attrs={"dtype": attr.type(dtypes.int32)}, output_names=("out",),
+    allocates=True,
 ))  # fmt: skip
 
 

@@ -73,12 +73,13 @@ def _dense_gradient(op: Operation, of_loss: Tensor, of_slopes: Tensor) -> Gradie
 
 
 register(OpDef(
-    "SoftmaxCrossEntropyWithLogits", ("features", "labels"), _dense_shapes, _dense_entropy,
-    outputs=("T", "T"), dtypes=FLOAT, gradient=_dense_gradient, allocates=True,
+    "SoftmaxCrossEntropyWithLogits", ("features", "labels"), _dense_shapes, _dense_entropy, outputs=("T", "T"),
+    dtypes=FLOAT, output_names=("loss", "backprop"), gradient=_dense_gradient, allocates=True,
 ))  # fmt: skip
 register(OpDef(
     "SparseSoftmaxCrossEntropyWithLogits", ("features", indices("labels", "Tlabels")), _sparse_shapes, _sparse_entropy,
-    outputs=("T", "T"), dtypes=FLOAT, gradient=lambda *record: (_logits_gradient(*record), None), allocates=True,
+    outputs=("T", "T"), dtypes=FLOAT, output_names=("loss", "backprop"),
+    gradient=lambda *record: (_logits_gradient(*record), None), allocates=True,
 ))  # fmt: skip
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rtensor._engine.core import attr
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array, Static
@@ -99,7 +100,7 @@ def _qr_gradient(op: Operation, of_q: Tensor, of_r: Tensor) -> Gradients:
 routine(
     "Qr", ("input",), _qr_shapes,
     lambda xp, x, full_matrices: xp.linalg.qr(x, "complete" if full_matrices else "reduced"),
-    _qr_gradient, outputs=2, full_matrices=False,
+    _qr_gradient, output_names=("q", "r"), full_matrices=attr.bool(False),
 )  # fmt: skip
 
 
@@ -147,7 +148,10 @@ def _svd_gradient(op: Operation, of_s: Tensor, of_u: Tensor, of_v: Tensor) -> Gr
     return (matmul(u @ core + beyond_u, v, adjoint_b=True) + matmul(u, beyond_v, adjoint_b=True),)
 
 
-routine("Svd", ("input",), _svd_shapes, _svd, _svd_gradient, outputs=3, compute_uv=True, full_matrices=False)
+routine(
+    "Svd", ("input",), _svd_shapes, _svd, _svd_gradient, output_names=("s", "u", "v"),
+    compute_uv=attr.bool(True), full_matrices=attr.bool(False),
+)  # fmt: skip
 
 
 def svd(tensor: Any, full_matrices: bool = False, compute_uv: bool = True, name: str | None = None) -> Any:
@@ -178,7 +182,8 @@ def _eig_gradient(op: Operation, of_values: Tensor, of_vectors: Tensor) -> Gradi
 
 
 routine(
-    "SelfAdjointEigV2", ("input",), _eig_shapes, _eig, _eig_gradient, outputs=2, compute_v=True,
+    "SelfAdjointEigV2", ("input",), _eig_shapes, _eig, _eig_gradient, output_names=("e", "v"),
+    compute_v=attr.bool(True),
     failure=("found no eigenvalues", "The input might not be valid: look for NaN and Inf."),
 )  # fmt: skip
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import FLOAT, DType
 from rtensor._engine.core.errors import Refusal
@@ -95,7 +95,7 @@ def _draw_poisson(stream: Stream, shape: Array, rate: Array, dtype: DType) -> tu
 
 register_sampler(
     "RandomPoissonV2", (setting("shape", "S"), Input("rate", "R")), _sample_shape, _draw_poisson,
-    attrs=("dtype",), outputs=("dtype",), dtypes=FLOAT | INDEX_TYPES,
+    attrs={"dtype": attr.type(dtypes.int64)}, outputs=("dtype",), dtypes=FLOAT | INDEX_TYPES,
 )  # fmt: skip
 
 

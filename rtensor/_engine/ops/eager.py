@@ -43,7 +43,7 @@ class Call:
 
     def __init__(self, definition: OpDef, attrs: dict[str, Any], input_count: int) -> None:
         self._definition = definition
-        self._attrs = attrs = {**definition.attrs, **attrs}
+        self._attrs = attrs = {**definition.defaults, **attrs}
         self._settings = definition.settings(attrs)
         self._needs_check = not definition.self_checking
         #: The inputs whose values the shape rule reads, and the values that it accepted last.

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.opdef import OpDef, register
 from rtensor._engine.core.static import Array, Static
@@ -62,7 +62,8 @@ def _distances(xp: Any, *parts: Array, normalize: bool) -> Array:
 
 register(OpDef(
     "EditDistance", (*part_inputs("hypothesis"), *part_inputs("truth")), _distances_shape, _distances,
-    (dtypes.float32,), attrs={"normalize": True}, constant_in=("hypothesis_values", "truth_values"), allocates=True,
+    (dtypes.float32,), attrs={"normalize": attr.bool(True)}, constant_in=("hypothesis_values", "truth_values"),
+    allocates=True,
 ))  # fmt: skip
 
 

@@ -35,7 +35,8 @@ def elementwise(
     *,
     kernel: Formula | None = None,
     output: str | DType = "T",
-    constant_in: tuple[str, ...] = (),
+    output_name: str = "",
+    **fields: Any,
 ) -> None:
     """Register an op whose inputs broadcast.
 
@@ -53,7 +54,8 @@ def elementwise(
 
     register(OpDef(
         op_type, inputs, broadcast_shape, kernel or formula, outputs=(output,), dtypes=dtypes,
-        scalar=formula, gradient=slopes and gradient, constant_in=constant_in, allocates=True, self_checking=True,
+        output_names=(output_name or ("y" if len(inputs) == 1 else "z"),), scalar=formula,
+        gradient=slopes and gradient, allocates=True, self_checking=True, **fields,
     ))  # fmt: skip
 
 

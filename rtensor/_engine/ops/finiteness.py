@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core import attr
 from rtensor._engine.core.dtypes import FLOAT
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import OpDef, register
@@ -31,7 +32,7 @@ def _checked_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 
 register(OpDef(
-    "CheckNumerics", ("tensor",), first_shape, _checked, dtypes=FLOAT, attrs={"message": ""},
+    "CheckNumerics", ("tensor",), first_shape, _checked, dtypes=FLOAT, attrs={"message": attr.string},
     gradient=_checked_gradient, has_effects=True, is_repeatable=True,
 ))  # fmt: skip
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, are_compatible, element_count
 from rtensor._engine.core.dtypes import NUMERIC, DType, as_dtype
 from rtensor._engine.core.errors import Refusal
@@ -82,7 +82,7 @@ def _gather_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "GatherV2", (Input("params", "Tparams"), indices("indices"), setting("axis", "Taxis")), _gathered_shape, _gather,
-    outputs=("Tparams",), attrs={"batch_dims": 0}, gradient=_gather_gradient, moves_data=True, allocates=True,
+    outputs=("Tparams",), attrs={"batch_dims": attr.int(0)}, gradient=_gather_gradient, moves_data=True, allocates=True,
     gathers=True,
 ))  # fmt: skip
 
@@ -256,8 +256,8 @@ def _one_hot_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 
 register(OpDef(
-    "OneHot", (indices("indices", "TI"), setting("depth", dtypes.int32), "on_value", "off_value"),
-    _one_hot_shape, _one_hot, attrs={"axis": -1}, gradient=_one_hot_gradient, allocates=True,
+    "OneHot", (indices("indices", "TI"), setting("depth", dtypes.int32), "on_value", "off_value"), _one_hot_shape,
+    _one_hot, attrs={"axis": attr.int(-1)}, gradient=_one_hot_gradient, allocates=True,
 ))  # fmt: skip
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, Size, are_compatible, combine, element_count, show
 from rtensor._engine.core.dtypes import NUMERIC
 from rtensor._engine.core.errors import Refusal
@@ -120,10 +120,10 @@ def _packed_sizes(*parts: Static, axis: int) -> Array | None:
 
 
 register(OpDef(
-    "Pack", (many("values"),), _pack_shape, attrs={"axis": 0}, known_value=_packed_sizes,
+    "Pack", (many("values"),), _pack_shape, attrs={"axis": attr.int(0)}, known_value=_packed_sizes,
     kernel=lambda xp, *parts, axis: xp.stack(parts, axis),
-    gradient=lambda op, upstream: unstack(upstream, len(op.inputs), op.get_attr("axis")),
-    moves_data=True, allocates=True,
+    gradient=lambda op, upstream: unstack(upstream, len(op.inputs), op.get_attr("axis")), moves_data=True,
+    allocates=True,
 ))  # fmt: skip
 
 
@@ -150,7 +150,7 @@ def _unpack(xp: Any, x: Array, num: int, axis: int) -> list[Any]:
 
 
 register(OpDef(
-    "Unpack", ("value",), _unpack_shape, _unpack, outputs=("T", ...), attrs={"num": None, "axis": 0},
+    "Unpack", ("value",), _unpack_shape, _unpack, outputs=("T", ...), attrs={"num": attr.int, "axis": attr.int(0)},
     gradient=lambda op, *upstream: (stack(upstream, op.get_attr("axis")),), moves_data=True,
 ))  # fmt: skip
 
@@ -208,13 +208,13 @@ def _split_v(xp: Any, x: Array, lengths: Array, axis: Array, num_split: int) -> 
 
 
 register(OpDef(
-    "Split", (setting("split_dim", dtypes.int32), "value"), _split_shape, outputs=("T", ...), attrs={"num_split": None},
-    kernel=lambda xp, axis, x, num_split: xp.split(x, num_split, axis.item()),
+    "Split", (setting("split_dim", dtypes.int32), "value"), _split_shape, outputs=("T", ...),
+    attrs={"num_split": attr.int}, kernel=lambda xp, axis, x, num_split: xp.split(x, num_split, axis.item()),
     gradient=lambda op, *upstream: (None, concat(upstream, op.inputs[0])), moves_data=True,
 ))  # fmt: skip
 register(OpDef(
     "SplitV", ("value", setting("size_splits", "Tlen"), setting("split_dim", dtypes.int32)), _split_v_shape, _split_v,
-    outputs=("T", ...), attrs={"num_split": None},
+    outputs=("T", ...), attrs={"num_split": attr.int},
     gradient=lambda op, *upstream: (concat(upstream, op.inputs[2]), None, None), moves_data=True,
 ))  # fmt: skip
 
@@ -319,7 +319,7 @@ def _fold_mirrored(xp: Any, x: Array, paddings: Array, mode: str) -> Any:
 
 def _mirrored(op_type: str, rule: Any, kernel: Any, allowed: frozenset[dtypes.DType], adjoint: str) -> None:
     register(OpDef(
-        op_type, ("input", _PADDINGS), rule, kernel, dtypes=allowed, attrs={"mode": None},
+        op_type, ("input", _PADDINGS), rule, kernel, dtypes=allowed, attrs={"mode": attr.string},
         gradient=lambda op, upstream: (apply(adjoint, upstream, op.inputs[1], mode=op._attrs["mode"]), None),
     ))  # fmt: skip
 

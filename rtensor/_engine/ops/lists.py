@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.opdef import Input, OpDef, many, register
@@ -150,29 +151,47 @@ def _define(
     kernel: Callable[..., Any],
     describe: Callable[..., Any],
     gradient: Callable[..., Any] | None = None,
-    outputs: int = 1,
+    output_names: tuple[str, ...] = ("sum",),
+    **attrs: Attr,
 ) -> OpDef:
     """The kernel and `describe` both take the dtype of the items."""
     return OpDef(
-        op_type, inputs, lambda *inputs, **attrs: None, kernel, outputs=("T",) * outputs, gradient=gradient,
-        attrs={"element_dtype": None}, describe=describe, self_checking=True,
+        op_type, inputs, lambda *inputs, **attrs: None, kernel, outputs=("T",) * len(output_names),
+        attrs={"element_dtype": attr.type, **attrs}, output_names=output_names, gradient=gradient, describe=describe,
+        self_checking=True,
     )  # fmt: skip
 
 
 #: TensorFlow adds lists with the op that adds tensors.
 ADD = _define("AddN", (many("inputs"),), kernels.add, known.total, lambda op, upstream: [upstream] * len(op.inputs))
 
-for _type, _inputs, *_rules in (
-    ("Reserve", "element_shape num_elements", kernels.reserve, known.reserved),
-    ("Length", "input_handle", kernels.length, known.length),
-    ("Resize", "input_handle size", kernels.resize, known.resized, lambda op, upstream: (upstream, None)),
-    ("SetItem", "input_handle index item", kernels.set_item, known.with_item, _set_item_gradient),
-    ("GetItem", "input_handle index element_shape", kernels.get_item, known.got, _get_item_gradient),
-    ("FromTensor", "tensor element_shape", kernels.from_rows, known.rows, _from_rows_gradient),
-    ("Stack", "input_handle element_shape", kernels.stack, known.stack, lambda op, up: (from_rows(up), None)),
-    ("ScatterIntoExistingList", "input_handle tensor indices", kernels.scatter, known.scattered, _scatter_gradient),
-    ("Gather", "input_handle indices element_shape", kernels.gather, known.gathered, _gather_gradient),
-    ("Split", "tensor element_shape lengths", kernels.split, known.split, _split_gradient),
-    ("ConcatV2", "input_handle element_shape leading_dims", kernels.concat, known.concat, _concat_gradient, 2),
-):
-    register(_define(f"TensorList{_type}", tuple(_inputs.split()), *_rules))
+_INPUTS: dict[str, Any] = {
+    "input_handle": dtypes.variant, "element_shape": dtypes.int32, "num_elements": dtypes.int32, "size": dtypes.int32,
+    "index": dtypes.int32, "indices": dtypes.int32, "lengths": dtypes.int64, "leading_dims": dtypes.int64,
+}  # fmt: skip
+
+
+def _register(name: str, signature: str, kernel: Any, describe: Any, gradient: Any = None, **attrs: Attr) -> None:
+    names, output_names = (tuple(part.split()) for part in signature.split("->"))
+    has_shape_type = name in ("Reserve", "FromTensor", "Split", "ConcatV2")
+    types = _INPUTS | ({"element_shape": "shape_type"} if has_shape_type else {})
+    inputs = tuple(Input(each, types.get(each, "element_dtype")) for each in names)
+    register(_define(f"TensorList{name}", inputs, kernel, describe, gradient, output_names, **attrs))
+
+
+# fmt: off
+_register("Reserve", "element_shape num_elements -> handle", kernels.reserve, known.reserved)
+_register("Length", "input_handle -> length", kernels.length, known.length)
+_register("Resize", "input_handle size -> output_handle", kernels.resize, known.resized, lambda op, up: (up, None))
+_register("SetItem", "input_handle index item -> output_handle", kernels.set_item, known.with_item, _set_item_gradient)
+_register("GetItem", "input_handle index element_shape -> item", kernels.get_item, known.got, _get_item_gradient)
+_register("FromTensor", "tensor element_shape -> output_handle", kernels.from_rows, known.rows, _from_rows_gradient)
+_register("Stack", "input_handle element_shape -> tensor", kernels.stack, known.stack,
+          lambda op, up: (from_rows(up), None), num_elements=attr.int(-1).node_only)
+_register("ScatterIntoExistingList", "input_handle tensor indices -> output_handle", kernels.scatter, known.scattered,
+          _scatter_gradient)
+_register("Gather", "input_handle indices element_shape -> values", kernels.gather, known.gathered, _gather_gradient)
+_register("Split", "tensor element_shape lengths -> output_handle", kernels.split, known.split, _split_gradient)
+_register("ConcatV2", "input_handle element_shape leading_dims -> tensor lengths", kernels.concat, known.concat,
+          _concat_gradient)
+# fmt: on

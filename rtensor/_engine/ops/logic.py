@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, are_compatible, combine
 from rtensor._engine.core.dtypes import ANY, BOOL, FLOAT, NUMERIC, REAL
 from rtensor._engine.core.errors import Refusal
@@ -36,8 +36,9 @@ __all__ = [
     "where_v2",
 ]
 
-elementwise("Equal", ("x", "y"), ANY, lambda m, x, y: m.equal(x, y), output=dtypes.bool)
-elementwise("NotEqual", ("x", "y"), ANY, lambda m, x, y: m.not_equal(x, y), output=dtypes.bool)
+_STRICT = {"incompatible_shape_error": attr.bool(True).fixed}
+elementwise("Equal", ("x", "y"), ANY, lambda m, x, y: m.equal(x, y), output=dtypes.bool, attrs=_STRICT)
+elementwise("NotEqual", ("x", "y"), ANY, lambda m, x, y: m.not_equal(x, y), output=dtypes.bool, attrs=_STRICT)
 
 
 def equal(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -88,9 +89,9 @@ def logical_xor(x: Any, y: Any, name: str | None = "LogicalXor") -> Tensor:
 
 
 register(OpDef(
-    "Where", ("condition",), outputs=(dtypes.int64,), dtypes=NUMERIC | BOOL,
+    "Where", ("input",), outputs=(dtypes.int64,), dtypes=NUMERIC | BOOL,
     shape=lambda condition: (None, condition.rank),
-    kernel=lambda xp, condition: xp.argwhere(condition).astype(xp.int64, copy=False),
+    kernel=lambda xp, condition: xp.argwhere(condition).astype(xp.int64, copy=False), output_names=("index",),
     self_checking=True,
 ))  # fmt: skip
 
@@ -127,6 +128,7 @@ elementwise(
     "SelectV2", _CHOICE, ANY,
     lambda m, condition, yes, no: m.where(condition, yes, no),
     lambda up, condition, yes, no, result: (None, where_v2(condition, up, 0), where_v2(condition, 0, up)),
+    output_name="output",
 )  # fmt: skip
 
 

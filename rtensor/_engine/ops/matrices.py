@@ -68,7 +68,7 @@ def _diag_part(xp: Any, x: Array) -> Any:
 
 
 register(OpDef(
-    "DiagPart", ("input",), _diag_part_shape, _diag_part, dtypes=NUMERIC,
+    "DiagPart", ("input",), _diag_part_shape, _diag_part, dtypes=NUMERIC, output_names=("diagonal",),
     gradient=lambda op, upstream: (diag(upstream),),
 ))  # fmt: skip
 
@@ -122,6 +122,7 @@ def _diagonal_shape(x: Static) -> Dims:
 
 register(OpDef(
     "MatrixDiagPart", ("input",), _diagonal_shape, lambda xp, x: x.diagonal(0, -2, -1), dtypes=_ENTRIES,
+    output_names=("diagonal",),
     gradient=lambda op, upstream: (matrix_set_diag(constants.zeros_like(op.inputs[0]), upstream),),
 ))  # fmt: skip
 
@@ -170,7 +171,8 @@ def _band_part(xp: Any, x: Array, below: Array, above: Array) -> Any:
 
 register(OpDef(
     "MatrixBandPart", ("input", setting("num_lower", "Tindex"), setting("num_upper", "Tindex")), _band_shape,
-    _band_part, dtypes=_ENTRIES, gradient=lambda op, upstream: (matrix_band_part(upstream, *op.inputs[1:]), None, None),
+    _band_part, dtypes=_ENTRIES, output_names=("band",),
+    gradient=lambda op, upstream: (matrix_band_part(upstream, *op.inputs[1:]), None, None),
 ))  # fmt: skip
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import CONSTANT, REGISTRY, OpDef, register
@@ -115,7 +115,7 @@ def _back_gradient(op: Operation, upstream: Tensor) -> Gradients:
     return direct + crossed * y, of_x, crossed * dy
 
 
-_ATTRS = {"depth_radius": 5, "bias": 1.0, "alpha": 1.0, "beta": 0.5}
+_ATTRS = {"depth_radius": attr.int(5), "bias": attr.float(1.0), "alpha": attr.float(1.0), "beta": attr.float(0.5)}
 register(OpDef(
     "LRN", ("input",), _images_shape, _normalize, dtypes=dtypes.FLOAT, attrs=_ATTRS,
     gradient=by_siblings(lambda like, up, x, y: (like("LRNGrad", up, x, y),)), allocates=True,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import REAL, DType, as_dtype
 from rtensor._engine.core.errors import Refusal
@@ -60,7 +60,7 @@ def _winner(op_type: str, find: Formula) -> None:
 
     register(OpDef(
         op_type, ("input", setting("dimension")), _winner_shape, kernel, outputs=("output_type",), dtypes=REAL,
-        attrs={"output_type": dtypes.int64}, allocates=True,
+        attrs={"output_type": attr.type(dtypes.int64)}, allocates=True,
     ))  # fmt: skip
 
 
@@ -130,7 +130,8 @@ def _top_k_gradient(op: Operation, upstream: Tensor, _: Tensor) -> Gradients:
 
 register(OpDef(
     "TopKV2", ("input", setting("k", dtypes.int32)), _top_shape, _top_k, outputs=("T", dtypes.int32), dtypes=REAL,
-    gradient=_top_k_gradient, allocates=True,
+    attrs={"sorted": attr.bool(True).node_only}, output_names=("values", "indices"), gradient=_top_k_gradient,
+    allocates=True,
 ))  # fmt: skip
 
 
@@ -196,13 +197,13 @@ def _unique_with_counts(xp: Any, x: Array, out_idx: DType) -> list[Any]:
 
 
 register(OpDef(
-    "Unique", ("x",), outputs=("T", "out_idx"), attrs={"out_idx": dtypes.int32},
-    shape=lambda x, out_idx: [(None,), with_rank(x, 1, "x")],
-    kernel=_unique, allocates=True,
+    "Unique", ("x",), outputs=("T", "out_idx"), attrs={"out_idx": attr.type(dtypes.int32)}, output_names=("y", "idx"),
+    shape=lambda x, out_idx: [(None,), with_rank(x, 1, "x")], kernel=_unique, allocates=True,
 ))  # fmt: skip
 register(OpDef(
-    "UniqueWithCounts", ("x",), outputs=("T", "out_idx", "out_idx"), attrs={"out_idx": dtypes.int32},
-    shape=lambda x, out_idx: [(None,), with_rank(x, 1, "x"), (None,)], kernel=_unique_with_counts, allocates=True,
+    "UniqueWithCounts", ("x",), outputs=("T", "out_idx", "out_idx"), attrs={"out_idx": attr.type(dtypes.int32)},
+    output_names=("y", "idx", "count"), shape=lambda x, out_idx: [(None,), with_rank(x, 1, "x"), (None,)],
+    kernel=_unique_with_counts, allocates=True,
 ))  # fmt: skip
 
 
@@ -232,8 +233,8 @@ def _difference(xp: Any, x: Array, y: Array, out_idx: DType) -> list[Any]:
 
 
 register(OpDef(
-    "ListDiff", ("x", "y"), _difference_shape, _difference, outputs=("T", "out_idx"), attrs={"out_idx": dtypes.int32},
-    allocates=True,
+    "ListDiff", ("x", "y"), _difference_shape, _difference, outputs=("T", "out_idx"),
+    attrs={"out_idx": attr.type(dtypes.int32)}, output_names=("out", "idx"), allocates=True,
 ))  # fmt: skip
 
 

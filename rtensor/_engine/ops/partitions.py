@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.limits import check_parts
@@ -49,8 +49,8 @@ def _partition_gradient(op: Operation, *upstream: Tensor) -> Gradients:
 
 
 register(OpDef(
-    "DynamicPartition", ("data", indices("partitions", dtypes.int32)), _parts_shapes, _partition,
-    outputs=("T", ...), attrs={"num_partitions": 1}, gradient=_partition_gradient,
+    "DynamicPartition", ("data", indices("partitions", dtypes.int32)), _parts_shapes, _partition, outputs=("T", ...),
+    attrs={"num_partitions": attr.int}, output_names=("outputs",), gradient=_partition_gradient,
 ))  # fmt: skip
 
 
@@ -99,7 +99,9 @@ class _TwoLists(OpDef):
 
 _STITCHED = (Input("indices", dtypes.int32, is_integer=True, is_list=True), many("data"))
 for _type in ("DynamicStitch", "ParallelDynamicStitch"):
-    register(_TwoLists(_type, _STITCHED, _stitched_shape, _stitch, gradient=_stitch_gradient, allocates=True))
+    register(_TwoLists(
+        _type, _STITCHED, _stitched_shape, _stitch, output_names=("merged",), gradient=_stitch_gradient, allocates=True
+    ))  # fmt: skip
 
 
 def dynamic_stitch(indices: Sequence[Any], data: Sequence[Any], name: str | None = None) -> Tensor:

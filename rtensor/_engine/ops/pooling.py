@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input, OpDef, register, setting
@@ -153,7 +153,12 @@ def _spread_shape(sizes: Static, upstream: Static, **attrs: Any) -> Dims:
 
 def _register_family(rank: int, maximum: str, mean: str) -> None:
     """The two poolings of images or of volumes, and the ops of their gradients."""
-    attrs = {"ksize": None, "strides": None, "padding": None, "data_format": LAYOUTS[rank][0]}
+    attrs = {
+        "ksize": attr.ints,
+        "strides": attr.ints,
+        "padding": attr.string,
+        "data_format": attr.string(LAYOUTS[rank][0]),
+    }
     chosen, sized = ("orig_input", "orig_output", "grad"), (setting("orig_input_shape", dtypes.int32), "grad")
 
     def pooling(op_type: str, inputs: tuple[str | Input, ...], rule: Any, kernel: Formula, slopes: Formula) -> None:

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from rtensor._engine.backend import blas
+from rtensor._engine.core import attr
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import NUMERIC
 from rtensor._engine.core.errors import Refusal
@@ -68,7 +69,8 @@ def _matmul_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 
 register(OpDef(
-    "MatMul", ("a", "b"), _matmul_shape, _matmul, dtypes=NUMERIC, attrs={"transpose_a": False, "transpose_b": False},
+    "MatMul", ("a", "b"), _matmul_shape, _matmul, dtypes=NUMERIC,
+    attrs={"transpose_a": attr.bool(False), "transpose_b": attr.bool(False)}, output_names=("product",),
     gradient=_matmul_gradient, multiplications=_multiplications, allocates=True,
 ))  # fmt: skip
 
@@ -91,8 +93,9 @@ def _batch_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 
 register(OpDef(
-    "BatchMatMulV2", ("x", "y"), _batch_shape, _batch_matmul, dtypes=NUMERIC, attrs={"adj_x": False, "adj_y": False},
-    gradient=_batch_gradient, multiplications=_multiplications, allocates=True,
+    "BatchMatMulV2", ("x", "y"), _batch_shape, _batch_matmul, dtypes=NUMERIC,
+    attrs={"adj_x": attr.bool(False), "adj_y": attr.bool(False)}, gradient=_batch_gradient,
+    multiplications=_multiplications, allocates=True,
 ))  # fmt: skip
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import FLOAT, DType
 from rtensor._engine.core.errors import Refusal
@@ -53,7 +53,7 @@ for _type, _fill in {
 }.items():
     register_sampler(
         _type, (setting("shape", "T"),), requested_shape, functools.partial(_draw_floats, _fill),
-        attrs=("dtype",), outputs=("dtype",),
+        attrs={"dtype": attr.type}, outputs=("dtype",),
     )  # fmt: skip
 
 
@@ -176,7 +176,7 @@ def _draw_classes(stream: Stream, logits: Array, num_samples: Array, output_dtyp
 
 register_sampler(
     "Multinomial", ("logits", setting("num_samples", dtypes.int32)), _classes_shape, _draw_classes,
-    attrs=("output_dtype",), outputs=("output_dtype",), dtypes=FLOAT,
+    attrs={"output_dtype": attr.type(dtypes.int64)}, outputs=("output_dtype",), dtypes=FLOAT,
 )  # fmt: skip
 
 

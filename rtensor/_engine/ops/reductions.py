@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import NUMERIC, REAL, DType, as_dtype
 from rtensor._engine.core.opdef import Input, OpDef, Reduction, register, setting
@@ -67,7 +67,8 @@ def _reduction(
     element = allowed if isinstance(allowed, DType) else "T"
     register(OpDef(
         op_type, (Input("input", element), setting("reduction_indices")), reduced_shape, kernel, outputs=(element,),
-        dtypes=dtypes.ANY if isinstance(allowed, DType) else allowed, attrs={"keep_dims": False}, reduction=compiled,
+        dtypes=dtypes.ANY if isinstance(allowed, DType) else allowed, attrs={"keep_dims": attr.bool(False)},
+        reduction=compiled,
         gradient=gradient and (lambda op, upstream: (gradient(op, upstream), None)), allocates=True,
     ))  # fmt: skip
 
@@ -287,7 +288,8 @@ def _running(op_type: str, accumulate: Formula, start: int, gradient: Callable[.
 
     register(OpDef(
         op_type, ("x", setting("axis")), _running_shape, kernel, dtypes=NUMERIC,
-        attrs={"exclusive": False, "reverse": False}, gradient=backwards, allocates=True,
+        attrs={"exclusive": attr.bool(False), "reverse": attr.bool(False)}, output_names=("out",),
+        gradient=backwards, allocates=True,
     ))  # fmt: skip
 
 

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from rtensor._engine.core import attr
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import ANY, NUMERIC, REAL, DType
 from rtensor._engine.core.errors import Refusal
@@ -91,6 +92,13 @@ def _rows_shape(variable: Static, positions: Static, updates: Static) -> Dims:
     return dims
 
 
+def _on_variable(write: _Write) -> dict[str, Any]:
+    """The fields of an op that writes to a variable."""
+    overwrites = write is replacing_rows
+    attrs = {"use_locking": attr.bool(overwrites).node_only}
+    return {"attrs": attrs, "output_names": ("output_ref",), "overwrites": overwrites}
+
+
 def _scatter_rows(op_type: str, dtypes: frozenset[DType], write: _Write) -> None:
     def prepare(xp: Any, variable: Array, positions: Array, updates: Array) -> list[Patch]:
         check_indices(positions, len(variable))
@@ -103,7 +111,7 @@ def _scatter_rows(op_type: str, dtypes: frozenset[DType], write: _Write) -> None
     gradient = None if op_type in ("ScatterUpdate", "ScatterMin", "ScatterMax") else drop_gradient
     register(OpDef(
         op_type, inputs, _rows_shape, Patching(prepare), dtypes=dtypes, gradient=gradient, allocates=True,
-        overwrites=write is replacing_rows,
+        **_on_variable(write),
     ))  # fmt: skip
 
 
@@ -171,7 +179,7 @@ def _scatter_slices(suffix: str, dtypes: frozenset[DType], write: _Write, slopes
 
     register(OpDef(
         f"ScatterNd{suffix}", (ref("ref"), indices("indices"), "updates"), _slices_shape,
-        Patching(prepare), dtypes=dtypes, gradient=drop_gradient, allocates=True, overwrites=write is replacing_rows,
+        Patching(prepare), dtypes=dtypes, gradient=drop_gradient, allocates=True, **_on_variable(write),
     ))  # fmt: skip
     register(OpDef(
         f"TensorScatter{suffix}", ("tensor", indices("indices"), "updates"), _slices_shape,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import REAL, as_dtype
 from rtensor._engine.core.errors import Refusal
@@ -57,7 +57,7 @@ def _reverse_sequence(xp: Any, x: Array, lengths: Array, seq_dim: int, batch_dim
 
 register(OpDef(
     "ReverseSequence", ("input", indices("seq_lengths", "Tlen")), _reversed_shape, _reverse_sequence,
-    attrs={"seq_dim": None, "batch_dim": 0},
+    attrs={"seq_dim": attr.int, "batch_dim": attr.int(0)},
     gradient=lambda op, up: (reverse_sequence(up, op.inputs[1], *map(op.get_attr, ("seq_dim", "batch_dim"))), None),
 ))  # fmt: skip
 
@@ -129,7 +129,7 @@ def _search(op_type: str, side: str) -> None:
 
     register(OpDef(
         op_type, ("sorted_inputs", "values"), shape, kernel, outputs=("out_type",), dtypes=REAL,
-        attrs={"out_type": dtypes.int32}, allocates=True,
+        attrs={"out_type": attr.type(dtypes.int32)}, allocates=True,
     ))  # fmt: skip
 
 

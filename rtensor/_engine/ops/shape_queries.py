@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import DType, as_dtype
 from rtensor._engine.core.errors import Refusal
@@ -32,7 +32,7 @@ def _shapes(xp: Any, *inputs: Array, out_type: DType) -> list[Any]:
 
 register(OpDef(
     "ShapeN", (many("input"),), lambda *inputs, out_type: [(x.rank,) for x in inputs], _shapes,
-    outputs=("out_type", ...), ignores_elements=True, attrs={"out_type": dtypes.int32},
+    outputs=("out_type", ...), ignores_elements=True, attrs={"out_type": attr.type(dtypes.int32)},
 ))  # fmt: skip
 
 
@@ -47,7 +47,7 @@ def _ensure_shape(xp: Any, x: Array, shape: Dims) -> Array:
 
 
 register(OpDef(
-    "EnsureShape", ("input",), lambda x, shape: merged(x.dims, shape), _ensure_shape, attrs={"shape": None},
+    "EnsureShape", ("input",), lambda x, shape: merged(x.dims, shape), _ensure_shape, attrs={"shape": attr.shape},
     gradient=lambda op, upstream: (upstream,), takes_sparse_gradient=True,
 ))  # fmt: skip
 
@@ -66,6 +66,7 @@ def _broadcast_rank(left: Static, right: Static) -> Dims:
 register(OpDef(
     "BroadcastArgs", (indices("s0", "T"), indices("s1", "T")), _broadcast_rank,
     kernel=lambda xp, left, right: xp.array(broadcast(tuple(left.tolist()), tuple(right.tolist())), left.dtype),
+    output_names=("r0",),
 ))  # fmt: skip
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dims import Dims, element_count, show
 from rtensor._engine.core.dtypes import DType, as_dtype
 from rtensor._engine.core.errors import Refusal
@@ -40,7 +41,7 @@ __all__ = [
 ]
 
 
-def _measure(op_type: str, rule: Callable[..., Dims], of_dims: Callable[[Dims], Any], **attrs: DType) -> None:
+def _measure(op_type: str, rule: Callable[..., Dims], of_dims: Callable[[Dims], Any], **attrs: Attr) -> None:
     """Register an op whose value is `of_dims(the shape of its input)`: int32, unless it has the attr `out_type`."""
 
     def known_value(x: Static, **attrs: DType) -> Array | None:
@@ -54,8 +55,8 @@ def _measure(op_type: str, rule: Callable[..., Dims], of_dims: Callable[[Dims], 
     ))  # fmt: skip
 
 
-_measure("Shape", lambda x, out_type: (x.rank,), lambda dims: dims, out_type=dtypes.int32)
-_measure("Size", scalar_shape, element_count, out_type=dtypes.int32)
+_measure("Shape", lambda x, out_type: (x.rank,), lambda dims: dims, out_type=attr.type(dtypes.int32))
+_measure("Size", scalar_shape, element_count, out_type=attr.type(dtypes.int32))
 _measure("Rank", scalar_shape, lambda dims: None if dims is None else len(dims))
 
 
@@ -95,7 +96,7 @@ def _reshape_back(op: Operation, upstream: Tensor) -> Gradients:
     return reshape(upstream, shape(op.inputs[0])), *[None] * (len(op.inputs) - 1)
 
 
-def _reshaping(op_type: str, inputs: tuple[str | Input, ...], rule: Any, kernel: Any, **attrs: Any) -> None:
+def _reshaping(op_type: str, inputs: tuple[str | Input, ...], rule: Any, kernel: Any, **attrs: Attr) -> None:
     register(OpDef(op_type, inputs, rule, kernel, attrs=attrs, gradient=_reshape_back, reshapes=True, moves_data=True))
 
 
@@ -163,7 +164,7 @@ def _squeezed_shape(x: Static, squeeze_dims: tuple[int, ...]) -> Dims:
 
 _reshaping(
     "Squeeze", ("input",), _squeezed_shape,
-    lambda xp, x, squeeze_dims: x.reshape(_squeezed_shape(Static(x.shape), squeeze_dims)), squeeze_dims=(),
+    lambda xp, x, squeeze_dims: x.reshape(_squeezed_shape(Static(x.shape), squeeze_dims)), squeeze_dims=attr.ints(()),
 )  # fmt: skip
 
 
@@ -193,6 +194,7 @@ def _transpose_gradient(op: Operation, upstream: Tensor) -> Gradients:
 register(OpDef(
     "Transpose", ("x", setting("perm", "Tperm")), _transposed_shape,
     kernel=lambda xp, x, perm: x.transpose(perm.tolist()), gradient=_transpose_gradient, makes_view=True,
+    output_names=("y",),
 ))  # fmt: skip
 
 
@@ -231,7 +233,9 @@ def _invert_permutation(xp: Any, x: Array) -> Any:
     return order
 
 
-register(OpDef("InvertPermutation", (indices("x", "T"),), lambda x: with_rank(x, 1, "x"), _invert_permutation))
+register(OpDef(
+    "InvertPermutation", (indices("x", "T"),), lambda x: with_rank(x, 1, "x"), _invert_permutation, output_names=("y",),
+))  # fmt: skip
 
 
 def invert_permutation(x: Any, name: str | None = None) -> Tensor:
@@ -294,5 +298,5 @@ def _stretched_axes(xp: Any, first: Array, second: Array) -> list[Array]:
 
 register(OpDef(
     "BroadcastGradientArgs", (indices("s0", "T"), indices("s1", "T")), lambda first, second: [(None,), (None,)],
-    _stretched_axes, outputs=("T", "T"), self_checking=True,
+    _stretched_axes, outputs=("T", "T"), output_names=("r0", "r1"), self_checking=True,
 ))  # fmt: skip

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dtypes import FLOAT, int32
 from rtensor._engine.core.opdef import Input, OpDef, register, setting
 from rtensor._engine.core.operation import Operation
@@ -33,7 +34,7 @@ Member: TypeAlias = tuple[str, Callable[..., Any], Formula]
 
 
 def register_convolution(
-    forward: Member, to_input: Member, to_filter: Member, attrs: Mapping[str, Any], is_product: bool
+    forward: Member, to_input: Member, to_filter: Member, attrs: Mapping[str, Attr], is_product: bool
 ) -> None:
     """Register a convolution and its gradients by the input and by the filter. The three are each other's gradients."""
     of_y, of_x, of_w = forward[0], to_input[0], to_filter[0]

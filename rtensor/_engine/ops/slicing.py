@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, Size, show
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import OpDef, ref, register, setting
@@ -23,7 +23,7 @@ from rtensor._engine.ops.shape_rules import sizes_from, unknown_sizes, with_rank
 
 __all__ = ["slice", "strided_slice"]
 
-_MASKS = dict.fromkeys(("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"), 0)
+_MASKS = dict.fromkeys(("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"), attr.int(0))
 _BOUNDS = (setting("begin", "Index"), setting("end", "Index"), setting("strides", "Index"))
 _OPEN = "?"  # in an index: a number that only a run can tell
 
@@ -126,7 +126,8 @@ def _assign_slice(xp: Any, x: Array, begin: Array, end: Array, strides: Array, p
 
 
 register(OpDef(
-    "StridedSliceAssign", (ref("ref"), *_BOUNDS, "value"), _assigned_shape, _assign_slice, attrs=_MASKS, allocates=True,
+    "StridedSliceAssign", (ref("ref"), *_BOUNDS, "value"), _assigned_shape, _assign_slice, attrs=_MASKS,
+    output_names=("output_ref",), allocates=True,
 ))  # fmt: skip
 
 
@@ -165,7 +166,7 @@ def getitem(x: TensorLike, key: Any) -> Tensor:
     """`x[key]`: integers, slices, `...` and `None` as in NumPy, or one Boolean mask."""
     if isinstance(key, bool) or (isinstance(key, TensorLike | np.ndarray) and key.dtype == bool):
         return gathering.boolean_mask(x, key)
-    rows, masks = [], dict(_MASKS)
+    rows, masks = [], dict.fromkeys(_MASKS, 0)
     for position, item in enumerate(key if isinstance(key, tuple | list) else [key]):
         row, flags = _encode(item)
         rows.append(row)

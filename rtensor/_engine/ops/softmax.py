@@ -50,11 +50,12 @@ def _rows_shape(logits: Static) -> Dims:
 
 
 register(OpDef(
-    "Softmax", ("logits",), _rows_shape, _softmax, dtypes=FLOAT, allocates=True,
+    "Softmax", ("logits",), _rows_shape, _softmax, dtypes=FLOAT, output_names=("softmax",), allocates=True,
     gradient=lambda op, upstream: (through_softmax(upstream, op.outputs[0]),),
 ))  # fmt: skip
 register(OpDef(
-    "LogSoftmax", ("logits",), _rows_shape, _log_softmax, dtypes=FLOAT, allocates=True, gradient=_log_softmax_gradient
+    "LogSoftmax", ("logits",), _rows_shape, _log_softmax, dtypes=FLOAT, output_names=("logsoftmax",), allocates=True,
+    gradient=_log_softmax_gradient,
 ))  # fmt: skip
 
 

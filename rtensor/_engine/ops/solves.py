@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, Size, are_compatible, combine, is_known
 from rtensor._engine.core.errors import Refusal, reject_unsupported
 from rtensor._engine.core.opdef import Input
@@ -77,7 +77,7 @@ def _solve(xp: Any, matrix: Array, rhs: Array, adjoint: bool) -> Any:
 
 routine(
     "MatrixSolve", ("matrix", "rhs"), _square_system_shape, _solve, _system_gradients,
-    failure=NOT_INVERTIBLE, adjoint=False,
+    failure=NOT_INVERTIBLE, adjoint=attr.bool(False),
 )  # fmt: skip
 
 
@@ -93,7 +93,7 @@ def _triangular_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 routine(
     "MatrixTriangularSolve", ("matrix", "rhs"), _square_system_shape, solve_triangular, _triangular_gradient,
-    failure=NOT_INVERTIBLE, lower=True, adjoint=False,
+    failure=NOT_INVERTIBLE, lower=attr.bool(True), adjoint=attr.bool(False),
 )  # fmt: skip
 
 
@@ -118,7 +118,7 @@ def _inverse_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 routine(
     "MatrixInverse", ("input",), square_shape, lambda xp, x, adjoint: xp.linalg.inv(x.mT.conj() if adjoint else x),
-    _inverse_gradient, failure=("met a singular matrix", "Input is not invertible."), adjoint=False,
+    _inverse_gradient, failure=("met a singular matrix", "Input is not invertible."), adjoint=attr.bool(False),
 )  # fmt: skip
 
 
@@ -144,7 +144,7 @@ routine(
 )  # fmt: skip
 routine(
     "LogMatrixDeterminant", ("input",), lambda x: [square_sizes(x)[0]] * 2, lambda xp, x: xp.linalg.slogdet(x),
-    _slogdet_gradient, outputs=2,
+    _slogdet_gradient, output_names=("sign", "log_abs_determinant"),
 )  # fmt: skip
 
 
@@ -227,7 +227,7 @@ def _fit_gradient(op: Operation, upstream: Tensor) -> Gradients:
 routine(
     "MatrixSolveLs", ("matrix", "rhs", Input("l2_regularizer", dtypes.float64)), _fit_shape, _fit, _fit_gradient,
     failure=("met a matrix without full rank", f"{NOT_POSITIVE_DEFINITE[1]} Pass an l2_regularizer, or fast=False."),
-    fast=True,
+    fast=attr.bool(True),
 )  # fmt: skip
 
 

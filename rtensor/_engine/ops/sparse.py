@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, is_known
 from rtensor._engine.core.dtypes import int64
 from rtensor._engine.core.errors import Refusal
@@ -87,7 +87,8 @@ def _to_dense_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "SparseToDense", (indices("sparse_indices"), setting("output_shape", "Tindices"), "sparse_values", "default_value"),
-    _dense_shape, _to_dense, attrs={"validate_indices": True}, gradient=_to_dense_gradient, allocates=True,
+    _dense_shape, _to_dense, attrs={"validate_indices": attr.bool(True)}, output_names=("dense",),
+    gradient=_to_dense_gradient, allocates=True,
 ))  # fmt: skip
 
 
@@ -161,7 +162,8 @@ def _product_gradient(op: Operation, upstream: Tensor) -> Gradients:
 register(OpDef(
     "SparseTensorDenseMatMul", (indices("a_indices"), *part_inputs("a")[1:], "b"), _product_shape, _product,
     dtypes=dtypes.COMPLEX | {dtypes.int32, dtypes.float32, dtypes.float64},
-    attrs={"adjoint_a": False, "adjoint_b": False}, gradient=_product_gradient,
+    attrs={"adjoint_a": attr.bool(False), "adjoint_b": attr.bool(False)}, output_names=("product",),
+    gradient=_product_gradient,
 ))  # fmt: skip
 
 
@@ -191,9 +193,10 @@ def _reorder_gradient(op: Operation, _: Any, upstream: Tensor) -> Gradients:
     return None, gathering.gather(upstream, shapes.invert_permutation(order)), None
 
 
-register(
-    OpDef("SparseReorder", part_inputs("input"), _reordered_shapes, _reorder, (int64, "T"), gradient=_reorder_gradient)
-)
+register(OpDef(
+    "SparseReorder", part_inputs("input"), _reordered_shapes, _reorder, (int64, "T"),
+    output_names=("output_indices", "output_values"), gradient=_reorder_gradient,
+))  # fmt: skip
 
 
 def reorder(sp_input: Any, name: str | None = None) -> SparseTensor:

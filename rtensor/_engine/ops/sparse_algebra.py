@@ -131,7 +131,8 @@ def _sum_gradient(op: Operation, _: Any, upstream: Tensor, __: Any) -> Gradients
 
 register(OpDef(
     "SparseAdd", (*part_inputs("a"), *part_inputs("b"), Input("thresh", "Treal")), _sum_shapes, _sum,
-    (int64, "T", int64), dtypes.NUMERIC, gradient=_sum_gradient, constant_in=("thresh",), allocates=True,
+    (int64, "T", int64), dtypes.NUMERIC, output_names=("sum_indices", "sum_values", "sum_shape"),
+    gradient=_sum_gradient, constant_in=("thresh",), allocates=True,
 ))  # fmt: skip
 
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import DType, int64, string
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.opdef import Input, OpDef, indices, register
+from rtensor._engine.core.opdef import Input, OpDef, indices, mixed, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
@@ -23,7 +23,7 @@ from rtensor._engine.ops import _farmhash, casts, gathering, reductions
 from rtensor._engine.ops.build import convert, create
 from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.shape_rules import merged, with_rank
-from rtensor._engine.ops.sparse import check_bounds, check_parts, part_inputs
+from rtensor._engine.ops.sparse import check_bounds, check_parts
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 
 _HASH_KEY = 0xDECAFCAFFE
@@ -50,7 +50,7 @@ def _reshape(xp: Any, places: Array, shape: Array, wanted: Array) -> list[Array]
 
 register(OpDef(
     "SparseReshape", (indices("input_indices", int64), Input("input_shape", int64), Input("new_shape", int64)),
-    _reshaped_shapes, _reshape, (int64, int64), allocates=True,
+    _reshaped_shapes, _reshape, (int64, int64), output_names=("output_indices", "output_shape"), allocates=True,
 ))  # fmt: skip
 
 
@@ -87,8 +87,10 @@ def _filling_gradient(op: Operation, _: Any, upstream: Tensor, *others: Any) -> 
 
 
 register(OpDef(
-    "SparseFillEmptyRows", (*part_inputs("dense"), "default_value"), _filled_shapes, _fill_empty_rows,
-    (int64, "T", dtypes.bool, int64), gradient=_filling_gradient, allocates=True,
+    "SparseFillEmptyRows", (Input("indices", int64), "values", Input("dense_shape", int64), "default_value"),
+    _filled_shapes, _fill_empty_rows, (int64, "T", dtypes.bool, int64),
+    output_names=("output_indices", "output_values", "empty_row_indicator", "reverse_index_map"),
+    gradient=_filling_gradient, allocates=True,
 ))  # fmt: skip
 
 
@@ -145,9 +147,15 @@ def _cross(xp: Any, *inputs: Array, N: int, num_buckets: int, hash_key: int, out
 
 # The inputs are the indices, the values and the shapes of N sparse columns, and then the dense columns.
 register(OpDef(
-    "SparseCross", (Input("inputs", "input_dtypes", is_list=True, is_mixed=True),), _crossed_shapes, _cross,
+    "SparseCross", (mixed("inputs", "input_dtypes"),), _crossed_shapes, _cross,
     (int64, "out_type", int64), frozenset({int64, string}),
-    {"N": 0, "num_buckets": 0, "hash_key": _HASH_KEY, "out_type": int64}, allocates=True,
+    attrs={
+        "N": attr.int, "hashed_output": attr.bool.node_only, "num_buckets": attr.int(0),
+        "hash_key": attr.int(_HASH_KEY), "sparse_types": attr.types.node_only, "dense_types": attr.types.node_only,
+        "out_type": attr.type(int64), "internal_type": attr.type.node_only,
+        "input_dtypes": attr.types.node_only.private,
+    },
+    output_names=("output_indices", "output_values", "output_shape"), allocates=True,
 ))  # fmt: skip
 
 

@@ -158,8 +158,8 @@ _special("IgammaGradA", ("a", "x"), _igamma_by_a, _igamma_by_a_slopes)
 register(OpDef(
     "Betainc", ("a", "b", "x"), _betainc_shape,
     kernel=_on_scipy(lambda special, a, b, x: np.where((a > 0) & (b > 0), special.betainc(a, b, x), np.nan)),
-    dtypes=FLOAT, gradient=_betainc_gradient, allocates=True,
-))
+    dtypes=FLOAT, output_names=("z",), gradient=_betainc_gradient, allocates=True,
+))  # fmt: skip
 # fmt: on
 
 

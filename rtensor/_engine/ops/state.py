@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, are_compatible, combine
 from rtensor._engine.core.dtypes import INTEGER, NUMERIC
 from rtensor._engine.core.errors import OutOfRangeError, Refusal
@@ -22,7 +22,14 @@ from rtensor._engine.ops.shape_rules import equal_shapes, first_shape, scalar_sh
 
 __all__ = ["assign", "assign_add", "assign_sub", "count_up_to", "is_variable_initialized"]
 
-register(OpDef("VariableV2", (), lambda shape: shape, outputs=("dtype",), attrs={"shape": None}))
+register(OpDef(
+    "VariableV2", (), lambda shape: shape, outputs=("dtype",),
+    attrs={
+        "shape": attr.shape, "dtype": attr.type.node_only, "container": attr.string("").node_only,
+        "shared_name": attr.string("").node_only,
+    },
+    output_names=("ref",),
+))  # fmt: skip
 
 
 def _assigned_shape(old: Static, new: Static, validate_shape: bool) -> Dims:
@@ -35,7 +42,8 @@ def _assigned_shape(old: Static, new: Static, validate_shape: bool) -> Dims:
 
 register(OpDef(
     "Assign", (ref("ref"), "value"), _assigned_shape, lambda xp, old, new, validate_shape: new,
-    attrs={"validate_shape": True}, gradient=drop_gradient, accepts_unset=True, overwrites=True,
+    attrs={"validate_shape": attr.bool(True), "use_locking": attr.bool(True).node_only}, output_names=("output_ref",),
+    gradient=drop_gradient, accepts_unset=True, overwrites=True,
 ))  # fmt: skip
 
 
@@ -50,7 +58,7 @@ def assign(
 def _update(op_type: str, formula: Formula) -> None:
     register(OpDef(
         op_type, (ref("ref"), "value"), equal_shapes, formula, dtypes=NUMERIC, gradient=drop_gradient, scalar=formula,
-        allocates=True,
+        attrs=attr.LOCKING, output_names=("output_ref",), allocates=True,
     ))  # fmt: skip
 
 
@@ -75,8 +83,8 @@ def _count_up(xp: Any, count: Array, limit: int) -> Any:
 
 
 register(OpDef(
-    "CountUpTo", (ref("ref"),), lambda count, limit: with_rank(count, 0, "ref"), _count_up,
-    dtypes=INTEGER, attrs={"limit": 0}, allocates=True, outputs_old_value=True, has_effects=True, is_repeatable=True,
+    "CountUpTo", (ref("ref"),), lambda count, limit: with_rank(count, 0, "ref"), _count_up, dtypes=INTEGER,
+    attrs={"limit": attr.int}, allocates=True, outputs_old_value=True, has_effects=True, is_repeatable=True,
 ))  # fmt: skip
 
 
@@ -87,7 +95,7 @@ def count_up_to(ref: Any, limit: int, name: str | None = None) -> Tensor:
 
 register(OpDef(
     "IsVariableInitialized", (Input("ref", "dtype", is_ref=True),), scalar_shape, outputs=(dtypes.bool,),
-    kernel=lambda xp, value: np.bool_(not isinstance(value, Unset)),
+    kernel=lambda xp, value: np.bool_(not isinstance(value, Unset)), output_names=("is_initialized",),
     accepts_unset=True, inspects_only=True, ignores_elements=True, self_checking=True,
 ))  # fmt: skip
 

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import FLOAT
 from rtensor._engine.core.errors import Refusal
@@ -46,7 +46,7 @@ def _offsets(xp: Any, axis: Array, *shapes: Array) -> list[Array]:
 
 register(OpDef(
     "ConcatOffset", (setting("concat_dim", dtypes.int32), Input("shape", dtypes.int32, is_list=True)), _offset_shapes,
-    _offsets, outputs=(dtypes.int32, ...),
+    _offsets, outputs=(dtypes.int32, ...), output_names=("offset",),
 ))  # fmt: skip
 
 
@@ -54,4 +54,7 @@ def _no_gradient(op: Operation, upstream: Tensor) -> NoReturn:
     raise LookupError(op._blame("prevents a gradient", op._attrs.get("message", "")))
 
 
-register(OpDef("PreventGradient", ("input",), first_shape, lambda xp, x: x, gradient=_no_gradient, aliases_input=True))
+register(OpDef(
+    "PreventGradient", ("input",), first_shape, lambda xp, x: x, attrs={"message": attr.string("").node_only},
+    gradient=_no_gradient, aliases_input=True,
+))  # fmt: skip

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import DType, as_dtype, string
 from rtensor._engine.core.errors import Refusal, reject_unsupported
@@ -40,12 +40,12 @@ def _reduce_join(xp: Any, texts: Array, axes: Array, keep_dims: bool, separator:
 
 register(OpDef(
     "StringJoin", (Input("inputs", string, is_list=True),), _joined_shape,
-    lambda xp, *parts, separator: each(lambda *items: separator.encode().join(items), *parts),
-    (string,), attrs={"separator": ""},
+    lambda xp, *parts, separator: each(lambda *items: separator.encode().join(items), *parts), (string,),
+    attrs={"separator": attr.string("")},
 ))  # fmt: skip
 register(OpDef(
     "ReduceJoin", (Input("inputs", string), setting("reduction_indices", dtypes.int32)), reduced_shape, _reduce_join,
-    (string,), attrs={"keep_dims": False, "separator": ""},
+    (string,), attrs={"keep_dims": attr.bool(False), "separator": attr.string("")},
 ))  # fmt: skip
 
 
@@ -100,10 +100,15 @@ def _split_at_whole(xp: Any, texts: Array, separator: Array, maxsplit: int) -> l
     return _as_sparse([text.split(separator.item() or None, maxsplit or -1) for text in texts])
 
 
-_SPLIT = (Input("input", string), Input("sep", string)), _split_shapes
 _SPARSE = (dtypes.int64, string, dtypes.int64)
-register(OpDef("StringSplit", *_SPLIT, _split_at_any, _SPARSE, attrs={"skip_empty": True}, allocates=True))
-register(OpDef("StringSplitV2", *_SPLIT, _split_at_whole, _SPARSE, attrs={"maxsplit": -1}, allocates=True))
+register(OpDef(
+    "StringSplit", (Input("input", string), Input("delimiter", string)), _split_shapes, _split_at_any, _SPARSE,
+    attrs={"skip_empty": attr.bool(True)}, output_names=("indices", "values", "shape"), allocates=True,
+))  # fmt: skip
+register(OpDef(
+    "StringSplitV2", (Input("input", string), Input("sep", string)), _split_shapes, _split_at_whole, _SPARSE,
+    attrs={"maxsplit": attr.int(-1)}, output_names=("indices", "values", "shape"), allocates=True,
+))  # fmt: skip
 
 
 def _split(op_type: str, texts: Any, sep: Any, result_type: str, name: str | None, **attrs: Any) -> SparseTensor:
@@ -157,7 +162,7 @@ def _decode_raw(xp: Any, texts: Array, out_type: DType, little_endian: bool) -> 
 
 register(OpDef(
     "DecodeRaw", (Input("bytes", string),), lambda x, **attrs: None if x.dims is None else (*x.dims, None), _decode_raw,
-    ("out_type",), attrs={"out_type": None, "little_endian": True}, allocates=True, self_checking=True,
+    ("out_type",), attrs={"out_type": attr.type, "little_endian": attr.bool(True)}, allocates=True, self_checking=True,
 ))  # fmt: skip
 
 

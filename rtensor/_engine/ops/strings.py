@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dtypes import DType, as_dtype, string
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input, OpDef, register
@@ -45,14 +46,17 @@ def each(function: Callable[..., Any], *arrays: Array, dtype: Any = object) -> A
     return np.array([function(*items) for items in together], dtype).reshape(together.shape)
 
 
-def register_mapping(op_type: str, function: Callable[..., Any], output: str | DType = string, **attrs: Any) -> None:
+def register_mapping(
+    op_type: str, function: Callable[..., Any], output: str | DType = string, reads: str = "input", **attrs: Attr
+) -> None:
     """Register an op that applies `function(text, **attrs)` to each string."""
 
     def kernel(xp: Any, texts: Array, **settings: Any) -> Array:
         dtype = settings[output] if isinstance(output, str) else output
         return np.array([function(text, **settings) for text in texts.flat], dtype._numpy).reshape(texts.shape)
 
-    register(OpDef(op_type, (_TEXT,), first_shape, kernel, (output,), attrs=attrs, allocates=True, self_checking=True))
+    inputs = (Input(reads, string),)
+    register(OpDef(op_type, inputs, first_shape, kernel, (output,), attrs=attrs, allocates=True, self_checking=True))
 
 
 def _to_number(text: bytes, out_type: DType) -> Any:
@@ -80,20 +84,24 @@ def _units(text: bytes, unit: str) -> Any:
     return text if unit == "BYTE" else text.decode(errors="surrogateescape")
 
 
-register_mapping("StringToNumber", _to_number, "out_type", out_type=dtypes.float32)
-register_mapping("StringLength", lambda text, unit: len(_units(text, unit)), dtypes.int32, unit="BYTE")
+register_mapping("StringToNumber", _to_number, "out_type", "string_tensor", out_type=attr.type(dtypes.float32))
+register_mapping("StringLength", lambda text, unit: len(_units(text, unit)), dtypes.int32, unit=attr.string("BYTE"))
 register_mapping(
-    "StringToHashBucketFast", lambda x, num_buckets: fingerprint(x) % num_buckets, dtypes.int64, num_buckets=1
+    "StringToHashBucketFast", lambda x, num_buckets: fingerprint(x) % num_buckets, dtypes.int64, num_buckets=attr.int
 )
 register_mapping("StringStrip", bytes.strip)
-register_mapping("StringLower", _recased("lower"), encoding="")
-register_mapping("StringUpper", _recased("upper"), encoding="")
-register_mapping("EncodeBase64", lambda x, pad: base64.urlsafe_b64encode(x).rstrip(b"" if pad else b"="), pad=False)
+register_mapping("StringLower", _recased("lower"), encoding=attr.string(""))
+register_mapping("StringUpper", _recased("upper"), encoding=attr.string(""))
+register_mapping(
+    "EncodeBase64", lambda x, pad: base64.urlsafe_b64encode(x).rstrip(b"" if pad else b"="), pad=attr.bool(False)
+)
 register_mapping("DecodeBase64", _from_base64)
-register_mapping("StaticRegexReplace", _replace, pattern="", rewrite="", replace_global=True)
+register_mapping(
+    "StaticRegexReplace", _replace, pattern=attr.string, rewrite=attr.string, replace_global=attr.bool(True)
+)
 register_mapping(
     "StaticRegexFullMatch", lambda text, pattern: bool(_regex.compiled(pattern).fullmatch(_units(text, "UTF8_CHAR"))),
-    dtypes.bool, pattern="",
+    dtypes.bool, pattern=attr.string,
 )  # fmt: skip
 
 
@@ -170,7 +178,10 @@ def _format(xp: Any, x: Array, precision: int, scientific: bool, shortest: bool,
 
 register(OpDef(
     "AsString", ("input",), first_shape, _format, (string,), dtypes.REAL | dtypes.BOOL,
-    {"precision": -1, "scientific": False, "shortest": False, "width": -1, "fill": ""},
+    attrs={
+        "precision": attr.int(-1), "scientific": attr.bool(False), "shortest": attr.bool(False), "width": attr.int(-1),
+        "fill": attr.string(""),
+    },
 ))  # fmt: skip
 
 
@@ -201,7 +212,7 @@ def _substring(text: bytes, position: int, count: int, unit: str) -> bytes:
 register(OpDef(
     "Substr", (_TEXT, Input("pos", is_integer=True), Input("len", is_integer=True)), broadcast_shape,
     lambda xp, *arrays, unit: each(lambda *items: _substring(*items, unit=unit), *arrays),  # type: ignore[misc]
-    (string,), attrs={"unit": "BYTE"},
+    (string,), attrs={"unit": attr.string("BYTE")},
 ))  # fmt: skip
 
 

@@ -22,7 +22,7 @@ class Builder:
         definition = REGISTRY[op_type] if isinstance(op_type, str) else op_type
         values = [x if isinstance(x, Value) else Value.constant(np.array(x, np.int64)) for x in inputs]
         dtypes = [dtype or self._node.outputs[0].dtype]
-        return self._graph.add(definition, values, {**definition.attrs, **attrs}, dtypes, self._node.op)[0]
+        return self._graph.add(definition, values, {**definition.defaults, **attrs}, dtypes, self._node.op)[0]
 
     def reshape(self, value: Value, *dims: int) -> Value:
         return value if value.dims == dims else self("Reshape", value, dims, dtype=value.dtype)

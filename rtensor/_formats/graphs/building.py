@@ -162,12 +162,12 @@ class Builder:
 
     def make_plain(self, node: Node, inputs: list[Tensor], scope: str) -> Operation:
         """The op, out of its record alone."""
-        attrs = node.own_attrs()
+        attrs = node.own_attrs(node.attrs)
         if node.op == "Identity":
             attrs.pop("T", None)  # the flow of a TensorArray is stored as a float, and is a list here
         elif attrs.get("T") is dtypes.float32 and any(x.dtype is dtypes.variant for x in inputs):
             return self.cut(node, IN_GRADIENT)
-        return plain_op(node.op, inputs, attrs, scope, self.budget)
+        return plain_op(node, inputs, attrs, scope, self.budget)
 
     def cut(self, node: Node, reason: str, outputs: Sequence[DType] = ()) -> Operation:
         """A stand-in for each output of a node whose inputs have no counterpart here."""
@@ -176,13 +176,18 @@ class Builder:
         self.budget.take_outputs(len(outputs))
         for number, dtype in enumerate(outputs):
             own = f"{name}/output_{number}" if number else name
-            ops.append(op_types.stand_in(op_type, own, [], [dtype], {CUT_TYPE: op_type}, reason))
+            ops.append(op_types.stand_in(op_type, own, [], [dtype], {CUT_TYPE: op_type}, reason, {}))
             self.tensors.setdefault(Endpoint(node.name, number), ops[-1].outputs[0])
         return ops[0]
 
     def _stand_in(self, node: Node, inputs: Sequence[Tensor], reason: str) -> Operation:
         name, outputs = self.names[node.name], self._likely_outputs(node)
-        return op_types.stand_in(node.op, name, inputs, outputs, node.own_attrs(), reason)
+        lengths = node.output_lengths
+        if definition := REGISTRY.find(node.op):
+            starts = definition.output_starts(node.attrs)
+            ends = [*starts.values(), len(outputs)][1:]
+            lengths = {output: end - start for (output, start), end in zip(starts.items(), ends, strict=True)}
+        return op_types.stand_in(node.op, name, inputs, outputs, node.own_attrs(()), reason, lengths)
 
     def _likely_outputs(self, node: Node) -> list[DType]:
         """A file does not list an op's outputs. Those that are read must exist, with the dtypes that readers want."""

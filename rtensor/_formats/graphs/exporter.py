@@ -5,34 +5,36 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core.dtypes import DType, as_dtype
+from rtensor._engine.core import attr
+from rtensor._engine.core.attr import Attr
+from rtensor._engine.core.dtypes import as_dtype
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._formats.graphs import functions, portable
-from rtensor._formats.graphs.nodes import SHAPE_LISTS, SHAPES
-from rtensor._formats.graphs.op_types import stored_type
-from rtensor._formats.protos.messages import AttrValue, GraphDef, NameAttrList, NodeDef, TensorProto
+from rtensor._formats.graphs.op_types import CUT_TYPE, REASON, stored_type
+from rtensor._formats.protos.messages import AttrValue, GraphDef, NodeDef
 from rtensor._formats.protos.model_messages import VariableDef
 from rtensor._formats.protos.schema import SIZE_LIMIT
 from rtensor._formats.protos.tensors import constant_tensor, shape_proto
 
 _PRODUCER = 134  # TensorFlow 1.15's version of the format
 
-#: Attrs that are the engine's own, and have no place in a file.
-_PRIVATE = frozenset({"columns", "function", "input_dtypes", "output_dtypes", "spelled_out"})
+#: Attrs that any op may have.
+_COMMON = {"_class": attr.strings, "_gradient_op_type": attr.string, REASON: attr.string, CUT_TYPE: attr.string}
 
-#: For each Python type, the field of an AttrValue or of its list, and the way there. `bool` is an `int`, so it leads.
-_FIELDS: tuple[tuple[Any, str, Callable[[Any], Any]], ...] = (
-    (DType, "type", lambda dtype: dtype.base_dtype.as_datatype_enum),
-    (bool | np.bool_, "b", bool),
-    (int | np.integer, "i", int),
-    (float | np.floating, "f", float),
-    (str, "s", str.encode),
-    (bytes, "s", bytes),
-    (NameAttrList, "func", lambda function: function),
-)
+#: For each field of an AttrValue or of its list, the way there.
+_ENCODERS: dict[str, Callable[[Any], Any]] = {
+    "b": bool,
+    "i": int,
+    "f": float,
+    "s": lambda text: text.encode() if isinstance(text, str) else bytes(text),
+    "type": lambda dtype: dtype.base_dtype.as_datatype_enum,
+    "shape": shape_proto,
+    "tensor": lambda tensor: tensor,
+    "func": lambda function: function,
+}
 
 
 def graph_def(graph: Graph, add_shapes: bool = False) -> Any:
@@ -54,7 +56,7 @@ def graph_def(graph: Graph, add_shapes: bool = False) -> Any:
             waits = sorted(name for name in node.input if name.startswith("^"))
             node.input[-len(waits) :] = waits
         if add_shapes and op.outputs and op.type != "While":  # a While's node has more outputs than the op
-            _fill_attr(node, "_output_shapes", [tensor._dims for tensor in op.outputs])
+            _fill_attr(node, "_output_shapes", attr.shapes, [tensor._dims for tensor in op.outputs])
     portable.respell(result, graph)
     return result
 
@@ -80,7 +82,10 @@ def variable_def(variable: Any, scope: str | None) -> Any:
 
 def attr_value(op: Operation, name: str) -> Any:
     """An attr as TensorFlow's `get_attr` gives it, with shapes and tensors as messages."""
-    attrs = node_def(op).attr
+    node, declared = node_def(op), op._definition.attrs.get(name)
+    attrs = node.attr
+    if name not in attrs and declared is not None and declared.is_stored and not declared.is_required:
+        _fill_attr(node, name, declared, declared.default)
     if name not in attrs:
         raise ValueError(f"Operation '{op.name}' has no attr named '{name}'.")
     [(field, value)] = attrs[name].ListFields()
@@ -103,12 +108,15 @@ def _fill_node(node: Any, op: Operation, prefix: str = "") -> Any:
     node.input.extend(x if isinstance(x, str) else _input_name(x) for x in functions.inputs_of(op))
     node.input.extend(dict.fromkeys(f"^{other.name}" for other in op.control_inputs))
     for name, value in (op._attrs | functions.attrs_of(op, prefix)).items():
-        if isinstance(value, np.ndarray):
-            node.attr[name].tensor.CopyFrom(constant_tensor(value, op._attrs.get("spelled_out")))
-        elif name not in _PRIVATE:
-            _fill_attr(node, name, value)
+        if isinstance(value, AttrValue):  # as a file had it, since no record declares it
+            node.attr[name].CopyFrom(value)
+        elif (declared := _declaration(op, name)).is_stored:
+            is_array = isinstance(value, np.ndarray) and declared.field == "tensor"
+            _fill_attr(
+                node, name, declared, constant_tensor(value, op._attrs.get("spelled_out")) if is_array else value
+            )
     if op.type == "IdentityN" and op._definition.gradient is not REGISTRY[op.type].gradient:
-        _fill_attr(node, "_gradient_op_type", f"CustomGradient-{op._id}")  # so that a reader knows that it lacks one
+        node.attr["_gradient_op_type"].s = f"CustomGradient-{op._id}".encode()  # tells a reader that it lacks one
     return node
 
 
@@ -116,27 +124,18 @@ def _input_name(tensor: Tensor) -> str:
     return tensor.name if tensor.value_index else tensor.op.name
 
 
-def _fill_attr(node: Any, name: str, value: Any) -> None:
-    attr = node.attr[name]
-    if isinstance(value, AttrValue):  # as an imported op that rtensor lacks had it
-        attr.CopyFrom(value)
-    elif name in SHAPES:
-        attr.shape.CopyFrom(shape_proto(value))
-    elif isinstance(value, TensorProto):
-        attr.tensor.CopyFrom(value)
-    elif isinstance(value, NameAttrList):
-        attr.func.CopyFrom(value)
-    elif not isinstance(value, list | tuple):
-        setattr(attr, *_field_for(node, name, value))
+def _declaration(op: Operation, name: str) -> Attr:
+    if declared := op._definition.all_attrs.get(name) or _COMMON.get(name):
+        return declared
+    raise TypeError(f"A GraphDef cannot hold the attr '{name}' of {op.type} '{op.name}': the op type has no such attr.")
+
+
+def _fill_attr(node: Any, name: str, declared: Attr, value: Any) -> None:
+    stored, field, encode = node.attr[name], declared.field, _ENCODERS[declared.field]
+    if declared.is_list:
+        stored.list.SetInParent()
+        getattr(stored.list, field).extend(map(encode, value))
+    elif field in ("shape", "tensor", "func"):
+        getattr(stored, field).CopyFrom(encode(value))
     else:
-        attr.list.SetInParent()
-        for item in value:
-            field, encoded = ("shape", shape_proto(item)) if name in SHAPE_LISTS else _field_for(node, name, item)
-            getattr(attr.list, field).append(encoded)
-
-
-def _field_for(node: Any, name: str, value: Any) -> tuple[str, Any]:
-    for kinds, field, encode in _FIELDS:
-        if isinstance(value, kinds):
-            return field, encode(value)
-    raise TypeError(f"A GraphDef cannot hold {value!r}, the attr '{name}' of {node.op} '{node.name}'.")
+        setattr(stored, field, encode(value))

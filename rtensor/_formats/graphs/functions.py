@@ -14,24 +14,16 @@ from typing import Any, TypeAlias
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.body import Body
 from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.opdef import OpDef
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.passes.lower import needed_ops
-from rtensor._formats.graphs.output_names import output_name
 from rtensor._formats.protos.messages import GraphDef, NameAttrList, NodeDef
 from rtensor._formats.protos.tensors import shape_proto
 
 #: Makes a NodeDef of an op, given what the names of its functions start with.
 FillNode: TypeAlias = Callable[[Any, Operation, str], Any]
 
-_ROLES = {"If": ("then_branch", "else_branch"), "While": ("cond", "body")}
-#: The attr that names the function of each dataset op whose function can be stored.
-FUNCTION_ATTRS = {
-    **dict.fromkeys(["MapDataset", "ParallelMapDataset", "FlatMapDataset"], "f"),
-    **dict.fromkeys(["InterleaveDataset", "ParallelInterleaveDatasetV2"], "f"),
-    "FilterDataset": "predicate",
-    "OneShotIterator": "dataset_factory",
-}
 _ANY_SHAPE = {"value": {"tensor": {"dtype": dtypes.int32._enum, "tensor_shape": {}, "int_val": [-1]}}}
 
 
@@ -41,13 +33,24 @@ def _type(dtype: DType) -> dict[str, int]:
 
 def _function_names(op: Operation, prefix: str) -> dict[str, str]:
     """By role. The ops in a dataset's function have names and numbers of their own, so `prefix` tells them apart."""
-    roles = _ROLES.get(op.type) or [f"branch_{number}" for number in range(len(op._bodies))]
-    roles = [FUNCTION_ATTRS[op.type]] if _calls_function(op) else roles
+    roles = function_attrs(op._definition) or [f"branch_{number}" for number in range(len(op._bodies))]
     return {role: f"{prefix}{re.sub(r'[^A-Za-z0-9]', '_', op.name).lstrip('_')}_{role}_{op._id}" for role in roles}
 
 
 def _calls_function(op: Operation) -> bool:
-    return op.type in FUNCTION_ATTRS and "function" in op._definition.attrs
+    return not op._bodies and bool(function_attrs(op._definition))
+
+
+def function_attrs(definition: OpDef) -> list[str]:
+    """The attrs that each name one function."""
+    return [name for name, declared in definition.attrs.items() if declared.type_name == "func"]
+
+
+def _output_name(tensor: Tensor) -> str:
+    """Inside a function, a tensor goes by the name of its output and its place in that."""
+    starts = tensor.op._definition.output_starts(tensor.op._attrs)
+    name = [name for name, start in starts.items() if start <= tensor.value_index][-1]
+    return f"{name}:{tensor.value_index - starts[name]}"
 
 
 def _recorded(op: Operation) -> list[Tensor]:
@@ -166,7 +169,7 @@ class _Function:
     def name_of(self, tensor: Tensor | str) -> str:
         if isinstance(tensor, str):
             return f"{tensor}:handle:0"
-        return self._names.get(tensor) or f"{self.renamed.get(tensor.op, tensor.op.name)}:{output_name(tensor)}"
+        return self._names.get(tensor) or f"{self.renamed.get(tensor.op, tensor.op.name)}:{_output_name(tensor)}"
 
     def add(self, op: Operation) -> None:
         if op.type == "_Arg":  # a node of its own, which others can wait for

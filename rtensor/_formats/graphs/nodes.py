@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rtensor._engine.core.attr import Attr, as_text
 from rtensor._engine.core.dtypes import DType, as_dtype, variant
 from rtensor._engine.runtime.resources import HANDLE, OPAQUE
 from rtensor._formats.graphs.op_types import CUT_TYPE, REASON
@@ -18,12 +20,6 @@ from rtensor._formats.protos.tensors import dims_of, type_name
 
 #: No op has more outputs. An attr that states their number is checked before that many tensors are made.
 MOST_OUTPUTS = 100_000
-
-#: Attrs that hold a shape, or a list of shapes. Elsewhere a tuple of integers is just that.
-SHAPES = frozenset({"shape", "element_shape"})
-SHAPE_LISTS = frozenset({
-    "shapes", "output_shapes", "_output_shapes", "dense_shapes", "context_dense_shapes", "feature_list_dense_shapes",
-})  # fmt: skip
 
 
 class Endpoint(NamedTuple):
@@ -51,22 +47,39 @@ class Node:
     controls: list[str]
     attrs: dict[str, Any]
     device: str = ""
+    #: The attrs as the file has them.
+    stored_attrs: Mapping[str, Any] = field(default_factory=dict)
+    #: In a function, for a type that has no record: the name of each output, with how many tensors it has.
+    output_lengths: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def read(cls, stored: Any, parse: Callable[[str], Endpoint] = Endpoint.parse) -> Node:
         """From a NodeDef. Attrs take the form that the engine uses, or else stay messages."""
         try:
-            attrs = _with_opaque_elements({name: _attr(name, value) for name, value in stored.attr.items()})
+            attrs = _with_opaque_elements({name: _attr(value) for name, value in stored.attr.items()})
             inputs = [parse(name) for name in stored.input if not name.startswith("^")]
         except ValueError as error:
             raise ValueError(f"Cannot import {stored.op} '{stored.name}'. {error}") from None
         controls = [name[1:] for name in stored.input if name.startswith("^")]
-        return cls(stored.name, stored.op, inputs, controls, attrs, stored.device)
+        return cls(stored.name, stored.op, inputs, controls, attrs, stored.device, stored.attr)
 
-    def own_attrs(self) -> dict[str, Any]:
-        """A copy of the attrs, without those that describe the graph around the node, or mark a stand-in."""
+    def own_attrs(self, declared: Collection[str]) -> dict[str, Any]:
+        """The attrs for an op, without those that describe the graph around the node, or mark a stand-in.
+
+        One that is not `declared` stays a message, to be written back as it is.
+        """
         others = ("_class", "_output_shapes", REASON, CUT_TYPE)
-        return {name: value for name, value in self.attrs.items() if name not in others}
+        own = (name for name in self.attrs if name not in others)
+        return {name: self.attrs[name] if name in declared else copy.deepcopy(self.stored_attrs[name]) for name in own}
+
+    def check_attrs(self, declared: Mapping[str, Attr]) -> None:
+        """Refuse an attr of another type than a record declares."""
+        for name in declared.keys() & self.stored_attrs.keys():
+            stored, wanted = self.stored_attrs[name], declared[name]
+            fields = [each.name for each, _ in (stored.list if wanted.is_list else stored).ListFields()]
+            is_empty_list = wanted.is_list and not fields and stored.WhichOneof("value") in ("list", None)
+            if wanted.is_stored and fields != [wanted.field] and not is_empty_list:
+                raise ValueError(f"Its attr '{name}' is of the wrong kind: it must be '{wanted.type_name}'.")
 
     @property
     def sources(self) -> list[str]:
@@ -93,23 +106,11 @@ def stored_dtype(number: int) -> DType:
         return HANDLE if number == HANDLE._enum else DType(type_name(number), number, np.object_, "")
 
 
-def _attr(name: str, attr: Any) -> Any:
-    field = attr.WhichOneof("value")
-    if field in ("tensor", "func"):
-        return getattr(attr, field)
-    if field in _PLAIN:
-        return _PLAIN[field](getattr(attr, field))
-    if field == "shape" and name in SHAPES:
-        return dims_of(attr.shape)
-    if field != "list":
-        return attr
-    for kind, items in attr.list.ListFields():
-        if kind.name in _PLAIN:
-            return tuple(map(_PLAIN[kind.name], items))
-        if kind.name == "func":
-            return tuple(items)
-        return tuple(map(dims_of, items)) if kind.name == "shape" and name in SHAPE_LISTS else attr
-    return ()
+def _attr(stored: Any) -> Any:
+    kind = stored.WhichOneof("value")
+    if kind != "list":
+        return _DECODERS[kind](getattr(stored, kind)) if kind in _DECODERS else stored
+    return tuple(_DECODERS[kind.name](item) for kind, items in stored.list.ListFields() for item in items)
 
 
 def _with_opaque_elements(attrs: dict[str, Any]) -> dict[str, Any]:
@@ -121,14 +122,10 @@ def _with_opaque_elements(attrs: dict[str, Any]) -> dict[str, Any]:
     return attrs
 
 
-def _text(value: bytes) -> str | bytes:
-    try:
-        return value.decode()
-    except UnicodeDecodeError:
-        return value
-
-
-_PLAIN: dict[str, Any] = {"s": _text, "i": int, "f": float, "b": bool, "type": stored_dtype}
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    "s": as_text, "i": int, "f": float, "b": bool, "type": stored_dtype, "shape": dims_of,
+    "tensor": lambda tensor: tensor, "func": lambda function: function,
+}  # fmt: skip
 
 
 def by_name(nodes: Iterable[Node], also_after: Mapping[str, list[str]] | None = None) -> dict[str, Node]:

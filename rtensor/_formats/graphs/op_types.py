@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
@@ -42,7 +42,13 @@ def stored_type(op: Operation) -> str:
 
 
 def stand_in(
-    op_type: str, name: str, inputs: Sequence[Tensor], outputs: Sequence[DType], attrs: dict[str, Any], reason: str
+    op_type: str,
+    name: str,
+    inputs: Sequence[Tensor],
+    outputs: Sequence[DType],
+    attrs: dict[str, Any],
+    reason: str,
+    output_lengths: Mapping[str, int],
 ) -> Operation:
     """An op that has a place in the graph, and refuses a run that needs it. `reason` continues "<op> 'name' "."""
 
@@ -59,8 +65,10 @@ def stand_in(
     signature = (Input("inputs", is_list=True, is_mixed=True),)
     is_known = op_type in REGISTRY and (op_type == "While" or not REGISTRY[op_type].has_effects)
     definition = OpDef(
-        _MARK * is_known + op_type, signature, shape, kernel, tuple(outputs), gradient=gradient, has_effects=True
-    )
+        _MARK + op_type if is_known else op_type, signature, shape, kernel, tuple(outputs),
+        output_names=tuple(output_lengths) or ("output",), output_lengths=output_lengths, gradient=gradient,
+        has_effects=True,
+    )  # fmt: skip
     op = add_described(definition, inputs, [(dtype, None) for dtype in outputs], f"{name}/")
     op._attrs |= {**attrs, REASON: reason}
     return op

@@ -17,39 +17,39 @@ from rtensor._engine.ops.build import apply, const, create
 from rtensor._engine.runtime.resources import HANDLE, OPAQUE
 from rtensor._formats.graphs import spellings
 from rtensor._formats.graphs.budget import Budget
-from rtensor._formats.graphs.nodes import MOST_OUTPUTS
+from rtensor._formats.graphs.nodes import MOST_OUTPUTS, Node
 from rtensor._formats.graphs.op_types import Lacking
 from rtensor._formats.protos import tensors
 
 #: Attrs in which a node is likely to state the dtypes of its outputs, the likeliest first.
 OUTPUT_TYPES = ("Tout", "output_types", "component_types", "dtypes", "out_type", "dtype", "T")
-_ATTR_KINDS: tuple[Any, ...] = (int | float, str | bytes, tuple, DType)
 
 
-def plain_op(op_type: str, inputs: Sequence[Tensor], attrs: dict[str, Any], scope: str, budget: Budget) -> Operation:
-    respell = spellings.respelling(op_type)
+def plain_op(node: Node, inputs: Sequence[Tensor], attrs: dict[str, Any], scope: str, budget: Budget) -> Operation:
+    respell = spellings.respelling(node.op)
     if respell is None:
         raise Lacking("is of a type that rtensor does not have")
     _check_support(attrs, inputs)
-    if op_type == "Const":
+    if node.op == "Const":
         return _constant(attrs["value"], scope, budget)
-    if spellings.takes_resource(op_type):
-        attrs.pop("dtype", None)
     ours, arguments = respell(inputs, attrs)
     definition = REGISTRY.find(ours)
     if definition is None:
         raise Lacking("is of a type that rtensor does not have")
     if "function" in definition.attrs:
         raise Lacking("calls a function, which rtensor does not take from a file")
+    declared = definition.all_attrs
+    attrs = {name: value for name, value in attrs.items() if name in declared}
+    node.check_attrs({name: declared[name] for name in attrs})
     _check_attrs(definition, attrs)
+    if ours == node.op:
+        attrs |= {name: value for name, value in node.own_attrs(declared).items() if name not in declared}
     _check_inputs(definition, arguments, attrs)
-    return create(ours, *_grouped(definition, arguments), name=scope, **{**spellings.DEFAULTS.get(ours, {}), **attrs})
+    return create(ours, *_grouped(definition, arguments), name=scope, **attrs)
 
 
 def _check_support(attrs: Mapping[str, Any], inputs: Sequence[Tensor]) -> None:
     for name, value in attrs.items():
-        if spellings.UNHEEDED.get(name, ...) == value:
-            raise Lacking(f"has {name}={value}, which rtensor does not support")
         if name in ("num", "num_split", "num_partitions") and value > MOST_OUTPUTS:
             raise ValueError(f"It would have {value:,} outputs, and the limit is {MOST_OUTPUTS:,}.")
     stated = [attrs[name] for name in OUTPUT_TYPES if isinstance(attrs.get(name), DType)]
@@ -59,11 +59,11 @@ def _check_support(attrs: Mapping[str, Any], inputs: Sequence[Tensor]) -> None:
 
 
 def _check_attrs(definition: OpDef, attrs: Mapping[str, Any]) -> None:
-    """Each attr that the kernel or the session takes must be of the same kind as its default."""
-    for name, default in {**definition.attrs, "shared_name": ""}.items():
-        kind = next((kind for kind in _ATTR_KINDS if isinstance(default, kind)), _ATTR_KINDS)
-        if not (attrs.get(name) is None or isinstance(attrs[name], kind)):
-            raise ValueError(f"Its attr '{name}' is of the wrong kind.")
+    for name, declared in definition.attrs.items():
+        if declared.is_fixed and attrs.get(name, declared.default) != declared.default:
+            raise Lacking(f"has {name}={attrs[name]}, which rtensor does not support")
+        if declared.is_required and declared.is_passed and name not in attrs and name not in definition.implied_attrs:
+            raise ValueError(f"It lacks the attr '{name}'.")
 
 
 def _check_inputs(definition: OpDef, arguments: Sequence[Any], attrs: dict[str, Any]) -> None:

@@ -9,15 +9,6 @@ from rtensor._engine.core.operation import Operation
 from rtensor._formats.graphs.op_types import CUT_TYPE, stored_type
 from rtensor._formats.protos.messages import NodeDef
 
-_ELEMENT = "output_types", "output_shapes"
-#: The attrs that these ops have here, but not in TensorFlow, which refuses any that it does not know.
-_FOREIGN_ATTRS = {
-    **dict.fromkeys(["FixedLengthRecordDatasetV2", "TextLineDataset", "TFRecordDataset"], _ELEMENT),
-    **dict.fromkeys(["TensorDataset", "TensorSliceDataset"], ("output_types",)),
-    "CSVDataset": ("Tdefaults",),
-    "PaddedBatchDatasetV2": ("output_types", "Tpadding"),
-}
-
 
 def respell(graph_def: Any, graph: Graph) -> None:
     inner = (node for function in graph_def.library.function for node in function.node_def)
@@ -38,8 +29,7 @@ def _respell_dataset(node: Any) -> None:
     if node.op == "PaddedBatchDatasetV2" and "output_types" in node.attr:
         node.attr["Toutput_types"].CopyFrom(node.attr["output_types"])
         node.attr["N"].i = len(node.attr["output_types"].list.type)
-    for name in _FOREIGN_ATTRS.get(node.op, ()):
-        node.attr.pop(name, None)
+        del node.attr["output_types"]
 
 
 def _drop_absent_companions(graph_def: Any) -> None:

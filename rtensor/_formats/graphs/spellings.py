@@ -11,7 +11,6 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from rtensor._engine.core import dtypes
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import constants, shapes
@@ -44,17 +43,6 @@ _RENAMED = {
     "VariableShape": "Shape",
 }
 _ON_RESOURCE = re.compile(r"Resource((?:Sparse)?Apply\w+|Scatter\w+|CountUpTo|GatherNd|StridedSliceAssign)")
-
-#: The defaults of attrs that state an output's dtype, which old or stripped files leave out.
-DEFAULTS: dict[str, Attrs] = {
-    **{op_type: {"Tout": dtypes.float32} for op_type in ("Angle", "ComplexAbs", "Imag", "Real")},
-    "Complex": {"Tout": dtypes.complex64},
-    "Multinomial": {"output_dtype": dtypes.int64},
-    "RandomPoissonV2": {"dtype": dtypes.int64},
-}
-
-#: Values of attrs that would change a result, and that no kernel here heeds.
-UNHEEDED = {"Truncate": True, "incompatible_shape_error": False}
 
 
 def _to(op_type: str, arguments: Callable[..., Sequence[Any]], *dropped: str) -> Respelling:
@@ -145,8 +133,3 @@ def respelling(op_type: str) -> Respelling | None:
     match = _ON_RESOURCE.fullmatch(op_type)
     ours = match[1] if match else _RENAMED.get(op_type, op_type)
     return (lambda inputs, attrs: (ours, inputs)) if REGISTRY.find(ours) else None
-
-
-def takes_resource(op_type: str) -> bool:
-    """Whether the node's `dtype` is that of a resource variable, which the op in its place has no attr for."""
-    return op_type.startswith("Resource") or op_type.endswith("VariableOp")

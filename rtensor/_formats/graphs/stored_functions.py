@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rtensor._engine.control import owners
 from rtensor._engine.control.branches import predicate
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.body import DEEPEST, Body
+from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts
@@ -18,10 +20,9 @@ from rtensor._engine.ops.dependencies import identity, identity_n, no_op
 from rtensor._engine.passes.needs import needs
 from rtensor._engine.runtime.resources import HANDLE
 from rtensor._formats.graphs import raising
-from rtensor._formats.graphs.building import Builder, Maker
+from rtensor._formats.graphs.building import Builder, Maker, blaming
 from rtensor._formats.graphs.nodes import Endpoint, Node, by_name, listed, stored_dtype
 from rtensor._formats.graphs.op_types import Lacking, at_worst_lacking
-from rtensor._formats.graphs.output_names import output_number
 from rtensor._formats.protos.messages import NameAttrList
 
 #: Each call gets its own copy of a function, so a small file could otherwise ask for any number of ops.
@@ -35,25 +36,59 @@ _CALLS = {
     "Case": ("branches",),
 }
 
+#: The outputs of the types that are imported but have no record.
+_OUTPUT_NAMES = {
+    **dict.fromkeys(["Switch", "RefSwitch"], ("output_false", "output_true")),
+    **dict.fromkeys(["Merge", "RefMerge"], ("output", "value_index")),
+    "LSTMBlockCell": ("i", "cs", "f", "o", "ci", "co", "h"),
+    "TensorArrayV3": ("handle", "flow"),
+    "TensorArrayConcatV3": ("value", "lengths"),
+    "TensorArrayGradV3": ("grad_handle", "flow_out"),
+}
+
+
+def _output_starts(nodes: Mapping[str, Node], reads: Iterable[Sequence[str]]) -> dict[str, dict[str, int]]:
+    """For each node, the number of the first tensor of each output. `reads` are a node, an output and a place.
+
+    The outputs of a type that rtensor lacks are numbered in the order in which they are read.
+    """
+    for node in nodes.values():
+        node.output_lengths = dict.fromkeys(_OUTPUT_NAMES.get(node.op, ()), 1)
+    for name, output, place in reads:
+        if name in nodes and place.isdecimal():
+            lengths = nodes[name].output_lengths
+            lengths[output] = max(lengths.get(output, 0), int(place) + 1)
+    return {
+        name: definition.output_starts(node.attrs)
+        if (definition := REGISTRY.find(node.op))
+        else dict(zip(node.output_lengths, itertools.accumulate(node.output_lengths.values(), initial=0), strict=False))
+        for name, node in nodes.items()
+    }
+
 
 class _Function:
     """A FunctionDef as nodes, among which each argument is one."""
 
     def __init__(self, stored: Any) -> None:
-        named = {node.name: node for node in stored.node_def}
+        nodes = [Node.read(node, parse=Endpoint) for node in stored.node_def]
+        named = {node.name: node for node in nodes}
+        places = [*(name for node in stored.node_def for name in node.input), *stored.ret.values()]
+        starts = _output_starts(named, [name.split(":") for name in places if name.count(":") == 2])
 
         def parse(name: str) -> Endpoint:
             node, *place = name.split(":")
             if len(place) != 2 or node not in named:
                 return Endpoint.parse(name)
-            counts = {key: value.i for key, value in named[node].attr.items()}
-            return Endpoint.parse(f"{node}:{output_number(named[node].op, counts, place[0]) + int(place[1])}")
+            return Endpoint.parse(f"{node}:{starts[node].get(place[0], 0) + int(place[1])}")
 
         signature = stored.signature
         self.arguments = [Endpoint(argument.name) for argument in signature.input_arg]
         self.argument_types = [stored_dtype(argument.type) for argument in signature.input_arg]
         given = [Node(argument.node, raising.UNBOUND, [], [], {}) for argument in self.arguments]
-        self.nodes = by_name([*given, *(Node.read(node, parse) for node in stored.node_def)])
+        for node in nodes:
+            with blaming(node):
+                node.inputs = [parse(unparsed.node) for unparsed in node.inputs]
+        self.nodes = by_name([*given, *nodes])
         self.results = [parse(stored.ret.get(result.name, "")) for result in signature.output_arg]
         self.effects = sorted(stored.control_ret.values())
         if missing := {*self.effects, *(result.node for result in self.results)} - self.nodes.keys():

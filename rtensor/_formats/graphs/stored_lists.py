@@ -90,12 +90,13 @@ def _empty(node: Node, scope: str) -> Operation:
 def _sum(builder: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
     if node.attrs.get("T") is not dtypes.variant:
         return builder.make_plain(node, inputs, scope)
-    return add_described(lists.ADD, inputs, [(dtypes.variant, ())], scope, **node.own_attrs())
+    return add_described(lists.ADD, inputs, [(dtypes.variant, ())], scope, **node.own_attrs(("N", "T")))
 
 
 def _list_op(builder: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
-    given = dict(zip((slot.name for slot in REGISTRY[node.op].signature), inputs, strict=True))
-    return add_described(node.op, inputs, _list_outputs(node, given), scope, **node.own_attrs())
+    definition = REGISTRY[node.op]
+    given = dict(zip((slot.name for slot in definition.signature), inputs, strict=True))
+    return add_described(node.op, inputs, _list_outputs(node, given), scope, **node.own_attrs(definition.all_attrs))
 
 
 def _list_outputs(node: Node, inputs: dict[str, Any]) -> list[tuple[DType, Dims]]:

@@ -273,7 +273,7 @@ X = 'node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLO
 @pytest.mark.parametrize(("node", "complaint"), [
     ('op: "Sum" input: ["x", "x"] attr { key: "keep_dims" value {} }', "'keep_dims' is of the wrong kind"),
     ('op: "HashTableV2" attr { key: "shared_name" value { shape {} } }', "'shared_name' is of the wrong kind"),
-    ('op: "Placeholder" attr { key: "dtype" value { i: 1 } }', "holds something else"),
+    ('op: "Placeholder" attr { key: "dtype" value { i: 1 } }', "'dtype' is of the wrong kind"),
     ('op: "Const"', "It lacks 'value'"),
     ('op: "Merge" input: "x" attr { key: "T" value { s: "text" } }', ""),
     ('op: "ParseSingleExample" input: "x"', "It lacks 'sparse_keys'"),

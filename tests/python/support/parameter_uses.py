@@ -36,7 +36,7 @@ _BY_NAME = _READ_ATTRIBUTES | {x.arg for _, x in _NODES if isinstance(x, ast.key
 @functools.cache
 def _read_attrs():
     REGISTRY.load_all()
-    return _KEYS.union(*(definition.attrs for definition in REGISTRY.values()))
+    return _KEYS.union(*(definition.settings({}) for definition in REGISTRY.values()))
 
 
 def _source(function):

@@ -1,0 +1,102 @@
+"""Each record declares what TensorFlow 1.15's OpDef does. `reference/record_op_defs.py` records the facts."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import rtensor as tf
+from rtensor._engine.core.opdef import REGISTRY
+
+FACTS = json.loads((Path(__file__).parents[2] / "reference" / "recorded" / "op_defs.json").read_text())
+REGISTRY.load_all()
+
+#: No op of TensorFlow's core.
+OWN = {"GatherTree", "InitializedValue", "KeyedWindowDataset", "_Arg"}
+_PARSERS = ("ParseExample", "ParseSingleExample", "ParseSingleSequenceExample")
+#: The types that differ on purpose, and in what.
+DIFFERENT = {
+    # A record has at most one list among its inputs, so these join several. They declare the attrs that part them.
+    **dict.fromkeys([*_PARSERS, "PaddedBatchDatasetV2", "ReduceDataset", "SparseCross"], ("inputs", "attrs")),
+    # One Python generator takes the place of three functions.
+    "GeneratorDataset": ("inputs", "attrs"),
+    # They describe their elements as other datasets do. TensorFlow takes those dtypes from a list of inputs.
+    "CSVDataset": ("attrs",),
+    # The input's dtype is fixed here, so the attr for it does not follow from the input.
+    "DeserializeSparse": ("attrs",),
+    # All kernels on lists take `element_dtype`, which these two nodes lack.
+    **dict.fromkeys(["TensorListLength", "TensorListResize"], ("attrs",)),
+}
+
+
+def _plain(declared):
+    if declared.field == "tensor":
+        return "tensor"
+    return list(declared.default) if declared.is_list else getattr(declared.default, "name", declared.default)
+
+
+def _required_first(attrs):
+    """The order of the generated functions."""
+    return sorted(attrs.items(), key=lambda item: len(item[1]))
+
+
+def _differences(definition):
+    facts = FACTS[definition.type]
+    attrs = {
+        name: [x.type_name, *([] if x.is_required else [_plain(x)])]
+        for name, x in definition.attrs.items()
+        if x.is_stored and name not in definition.implied_attrs
+    }
+    pairs = {
+        "inputs": (" ".join(x.name for x in definition.signature), facts["inputs"]),
+        "attrs": (_required_first(attrs), _required_first(facts["attrs"])),
+        "outputs": (" ".join(definition.output_names) if definition.outputs else "", facts["outputs"]),
+    }
+    return {part: (ours, theirs) for part, (ours, theirs) in pairs.items() if ours != theirs}
+
+
+def test_the_types_that_tensorflow_lacks_are_known():
+    assert set(REGISTRY) - set(FACTS) == OWN
+
+
+@pytest.mark.parametrize("op_type", sorted(set(REGISTRY) & set(FACTS)))
+def test_a_record_declares_what_tensorflow_does(op_type):
+    differences = _differences(REGISTRY[op_type])
+    assert tuple(differences) == DIFFERENT.get(op_type, ()), differences
+
+
+def test_get_attr_gives_each_type_in_tensorflows_form():
+    x = tf.placeholder(tf.float32, [None, 4, 4, 1])
+    convolution = tf.nn.conv2d(x, tf.ones([1, 1, 1, 1]), [1, 2, 2, 1], "SAME").op
+    assert [convolution.get_attr(name) for name in ("strides", "padding", "T")] == [[1, 2, 2, 1], b"SAME", tf.float32]
+    assert [dim.size for dim in x.op.get_attr("shape").dim] == [-1, 4, 4, 1]
+    queue = tf.FIFOQueue(1, [tf.int32], [[2]]).queue_ref.op
+    assert [[dim.size for dim in shape.dim] for shape in queue.get_attr("shapes")] == [[2]]
+    assert queue.get_attr("container") == b""
+    with pytest.raises(ValueError, match="no attr named 'axis'"):
+        convolution.get_attr("axis")
+
+
+def _without_defaults(graph_def):
+    for node in graph_def.node:
+        op = tf.get_default_graph().get_operation_by_name(node.name)
+        for name, (_, *default) in FACTS[node.op]["attrs"].items():
+            if name in node.attr and [op.get_attr(name)] == [x.encode() if isinstance(x, str) else x for x in default]:
+                del node.attr[name]
+    return graph_def
+
+
+@pytest.mark.parametrize("make", [
+    lambda: tf.FIFOQueue(-1, [tf.string]),
+    lambda: tf.RandomShuffleQueue(-1, 0, [tf.string]),
+])  # fmt: skip
+def test_resources_import_without_their_default_attrs(make, tmp_path):
+    (tmp_path / "lines").write_text("first\n")
+    names = make()
+    fetches = names.enqueue(str(tmp_path / "lines")).name, tf.TextLineReader().read(names).value.name
+    graph_def = _without_defaults(tf.get_default_graph().as_graph_def())
+    assert "capacity" not in graph_def.node[0].attr
+    with tf.Graph().as_default(), tf.Session() as session:
+        fill, line = tf.import_graph_def(graph_def, return_elements=fetches)
+        session.run(fill)
+        assert session.run(line) == b"first"
