@@ -17,8 +17,6 @@ from rtensor._formats.protos.model_messages import MetaGraphDef
 from rtensor.train.checkpoints import load_checkpoint
 from rtensor.train.saver import Saver
 
-__all__ = ["freeze_graph"]
-
 
 def _names(text: str) -> list[str]:
     return text.replace(",", " ").split()

@@ -23,10 +23,11 @@ from rtensor._engine.core.static import Array
 from rtensor._engine.ops import seeds
 from rtensor._engine.runtime.transactions import with_snapshot
 from rtensor._engine.variables.eager import EagerVariable
+from rtensor._formats.checkpoints.bundle import SaverDef
 from rtensor._rbridge import session_state, snapshots
 from rtensor._rbridge.learnt_values import holds_learnt_values
 from rtensor._rbridge.packing import as_bytes, packed, unpacked
-from rtensor.train.saver import Saver, SaverDef
+from rtensor.train.saver import Saver
 
 Record = tuple[Any, ...]
 

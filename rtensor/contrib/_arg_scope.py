@@ -11,8 +11,6 @@ from typing import Any, TypeVar, cast
 
 from rtensor._engine.core.defaults import pushed
 
-__all__ = ["add_arg_scope", "arg_scope", "current_arg_scope", "has_arg_scope"]
-
 F = TypeVar("F", bound=Callable[..., Any])
 _Scope = dict[Callable[..., Any], dict[str, Any]]
 

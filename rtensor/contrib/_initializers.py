@@ -12,8 +12,6 @@ from rtensor._engine.core.values import as_ints
 from rtensor._engine.ops import random
 from rtensor._engine.variables.initializers import fans
 
-__all__ = ["variance_scaling_initializer", "xavier_initializer", "xavier_initializer_conv2d"]
-
 _TRUNCATION_LOSS = 1.3  # roughly the factor by which cutting off a normal distribution shrinks its variance
 
 

@@ -16,8 +16,6 @@ from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.variables.initializers import Constant
 from rtensor._engine.variables.scopes import get_variable, variable_scope
 
-__all__ = ["OPTIMIZER_CLS_NAMES", "OPTIMIZER_SUMMARIES", "optimize_loss"]
-
 OPTIMIZER_CLS_NAMES: dict[str, Callable[..., Any]] = {
     "Adagrad": train.AdagradOptimizer,
     "Adam": train.AdamOptimizer,

@@ -15,23 +15,6 @@ from rtensor.contrib._arg_scope import add_arg_scope
 from rtensor.train.checkpoints import load_checkpoint
 from rtensor.train.saver import Saver
 
-__all__ = [
-    "add_model_variable",
-    "assign_from_checkpoint_fn",
-    "filter_variables",
-    "get_local_variables",
-    "get_model_variables",
-    "get_trainable_variables",
-    "get_unique_variable",
-    "get_variables",
-    "get_variables_by_name",
-    "get_variables_by_suffix",
-    "get_variables_to_restore",
-    "local_variable",
-    "model_variable",
-    "variable",
-]
-
 
 @add_arg_scope
 def variable(

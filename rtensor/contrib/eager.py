@@ -10,7 +10,8 @@ from typing import Any
 from rtensor import train
 from rtensor._engine.autodiff.custom import custom_gradient
 from rtensor._engine.autodiff.tape import GradientTape
-from rtensor._engine.core.modes import enable_eager_execution, executing_eagerly
+from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.modes import enable_eager_execution
 from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.variables.sharing import EagerVariableStore

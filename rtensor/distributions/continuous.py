@@ -12,9 +12,10 @@ from rtensor._engine.ops.activations import softplus
 from rtensor._engine.ops.arithmetic import maximum, minimum, subtract
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.constants import ones_like
+from rtensor._engine.ops.distributions import random_gamma
 from rtensor._engine.ops.elementary import atan, exp, expm1, log, log1p, sign, sqrt, square, tan
 from rtensor._engine.ops.logic import is_nan, where_v2
-from rtensor._engine.ops.random import random_gamma, random_normal, random_uniform
+from rtensor._engine.ops.random import random_normal, random_uniform
 from rtensor._engine.ops.seeds import salted
 from rtensor._engine.ops.shapes import broadcast_to
 from rtensor._engine.ops.special import betainc, digamma, lgamma

@@ -10,11 +10,12 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.activations import softplus
 from rtensor._engine.ops.arithmetic import maximum
 from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.distributions import random_gamma, random_poisson
 from rtensor._engine.ops.elementary import exp, floor, log, sigmoid
 from rtensor._engine.ops.gathering import one_hot
 from rtensor._engine.ops.logic import equal
 from rtensor._engine.ops.matrices import matrix_diag
-from rtensor._engine.ops.random import multinomial, random_gamma, random_poisson
+from rtensor._engine.ops.random import multinomial
 from rtensor._engine.ops.reductions import reduce_max, reduce_sum
 from rtensor._engine.ops.seeds import salted
 from rtensor._engine.ops.sequences import sequence_mask

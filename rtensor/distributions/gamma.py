@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.distributions import random_gamma
 from rtensor._engine.ops.elementary import log, square
 from rtensor._engine.ops.formulas import xlogy
 from rtensor._engine.ops.joining import stack
 from rtensor._engine.ops.matrices import matrix_diag
-from rtensor._engine.ops.random import random_gamma
 from rtensor._engine.ops.reductions import reduce_all, reduce_sum
 from rtensor._engine.ops.seeds import salted
 from rtensor._engine.ops.special import digamma, igamma, igammac, lbeta, lgamma

@@ -11,8 +11,6 @@ from rtensor._engine.core.errors import reject_unsupported
 from rtensor.estimator._estimator import Estimator
 from rtensor.train.saving_hooks import CheckpointSaverListener
 
-__all__ = ["EvalSpec", "TrainSpec", "train_and_evaluate"]
-
 
 class TrainSpec(NamedTuple):
     """The arguments of `Estimator.train`."""

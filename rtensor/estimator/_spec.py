@@ -11,8 +11,6 @@ from rtensor._engine.ops.shapes import reshape
 from rtensor.train.hooks import SessionRunHook
 from rtensor.train.scaffold import Scaffold
 
-__all__ = ["EstimatorSpec", "ModeKeys"]
-
 
 class ModeKeys:
     """What a graph is built for."""

@@ -25,12 +25,6 @@ from rtensor.data.tables import index_table_from_file, index_table_from_tensor
 from rtensor.feature_column._columns import CategoryColumn, Features, feature, of_kind
 from rtensor.gfile import GFile
 
-__all__ = [
-    "categorical_column_with_hash_bucket", "categorical_column_with_identity",
-    "categorical_column_with_vocabulary_file", "categorical_column_with_vocabulary_list", "crossed_column",
-    "weighted_categorical_column",
-]  # fmt: skip
-
 
 def _present(features: Features, key: str) -> SparseTensor:
     x = feature(features, key)

@@ -17,8 +17,6 @@ from rtensor.feature_column._columns import CategoryColumn, Column, Features, Ve
 from rtensor.layers.arguments import ZEROS
 from rtensor.nn import safe_embedding_lookup_sparse
 
-__all__ = ["input_layer", "linear_model", "make_parse_example_spec"]
-
 
 def _ordered(columns: Any, kind: type[Column], user: str) -> list[Any]:
     listed = [of_kind(column, kind, user) for column in ([columns] if isinstance(columns, Column) else columns)]

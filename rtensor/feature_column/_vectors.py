@@ -25,8 +25,6 @@ from rtensor.feature_column._columns import CategoryColumn, Features, VectorColu
 from rtensor.nn import safe_embedding_lookup_sparse
 from rtensor.nn.time_steps import size_of
 
-__all__ = ["bucketized_column", "embedding_column", "indicator_column", "numeric_column"]
-
 
 @dataclass(frozen=True)
 class _Numeric(VectorColumn):

@@ -13,8 +13,6 @@ from rtensor._engine.ops.reductions import count_nonzero, reduce_mean, reduce_su
 from rtensor.metrics._means import ratio
 from rtensor.metrics._totals import Metric, collected, metric_scope, new_total, paired, weights_for
 
-__all__ = ["mean_iou", "mean_per_class_accuracy"]
-
 
 def _vectors(labels: Any, predictions: Any, weights: Any) -> tuple[Tensor, Tensor, Tensor]:
     labels, predictions = paired(*(shapes.reshape(cast(x, int64), [-1]) for x in (labels, predictions)))

@@ -14,11 +14,6 @@ from rtensor._engine.ops.elementwise import documented
 from rtensor._engine.ops.reductions import reduce_sum
 from rtensor.metrics._totals import Metric, collected, measured, metric_scope, new_total, paired, weights_for
 
-__all__ = [
-    "accuracy", "mean", "mean_absolute_error", "mean_cosine_distance", "mean_relative_error", "mean_squared_error",
-    "mean_tensor", "percentage_below", "root_mean_squared_error",
-]  # fmt: skip
-
 
 def ratio(name: str | None, total: Any, count: Any) -> Any:
     return arithmetic.div_no_nan(total, arithmetic.maximum(count, 0), name=name)

@@ -19,13 +19,6 @@ from rtensor._engine.variables.scopes import variable_scope
 from rtensor.metrics._means import ratio
 from rtensor.metrics._totals import Metric, measured, metric_scope, new_total, paired, weights_for
 
-__all__ = [
-    "auc", "false_negatives", "false_negatives_at_thresholds", "false_positives", "false_positives_at_thresholds",
-    "precision", "precision_at_thresholds", "recall", "recall_at_thresholds", "sensitivity_at_specificity",
-    "specificity_at_sensitivity", "true_negatives", "true_negatives_at_thresholds", "true_positives",
-    "true_positives_at_thresholds",
-]  # fmt: skip
-
 #: The label and the prediction of each outcome.
 _OUTCOMES = {
     "true_positives": (True, True),

@@ -19,11 +19,6 @@ from rtensor._engine.ops.sparse_tensor import SparseTensor, SparseTensorValue
 from rtensor.metrics._totals import Metric, measured, metric_scope, new_total
 from rtensor.nn.weights import broadcast_weights
 
-__all__ = [
-    "average_precision_at_k", "precision_at_k", "precision_at_top_k", "recall_at_k", "recall_at_top_k",
-    "sparse_average_precision_at_k", "sparse_precision_at_k",
-]  # fmt: skip
-
 
 class _Sets(NamedTuple):
     """A set of classes for each item: those of the last axis of `classes` where `counts` holds."""

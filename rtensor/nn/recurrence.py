@@ -21,8 +21,6 @@ from rtensor.nn._counts import counting_captures, skip_to
 from rtensor.nn.cell_base import check_cell
 from rtensor.nn.time_steps import held, size_of, swap_time
 
-__all__ = ["bidirectional_dynamic_rnn", "dynamic_rnn", "raw_rnn", "static_bidirectional_rnn", "static_rnn"]
-
 
 def _first_state(cell: Any, given: Any, batch_size: Any, dtype: Any) -> Any:
     if given is not None:

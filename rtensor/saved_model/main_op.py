@@ -6,7 +6,7 @@ from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import GraphKeys, control_dependencies, get_collection
 from rtensor._engine.ops.dependencies import group
-from rtensor._engine.variables.variable import global_variables_initializer, local_variables_initializer
+from rtensor._engine.variables.sets import global_variables_initializer, local_variables_initializer
 
 __all__ = ["main_op", "main_op_with_restore"]
 

@@ -17,8 +17,6 @@ from rtensor._formats.protos.tensors import listed_tensor
 from rtensor._formats.records.media import encode_png, encode_wav
 from rtensor.summary._common import TAG, collected, literal_dtype, register_summary, summary_scope, tag_text
 
-__all__ = ["audio", "image"]
-
 #: Red, for a pixel with a channel that is not finite. An image takes as many entries as it has channels.
 _BAD_COLOUR = np.array([255, 0, 0, 255], np.uint8)
 _FAINTEST = np.float32(1e-6)  # an image with no value beyond this is drawn flat

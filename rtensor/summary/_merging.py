@@ -16,8 +16,6 @@ from rtensor._engine.ops.build import apply
 from rtensor._formats.protos.messages import Summary
 from rtensor.summary._common import clean_tag, collected, register_summary, require_graph_mode
 
-__all__ = ["merge", "merge_all"]
-
 
 def _merged(*inputs: Array) -> Iterator[Any]:
     tags = set()

@@ -18,8 +18,6 @@ from rtensor._formats.protos.messages import HistogramProto, Summary, SummaryMet
 from rtensor._formats.protos.tensors import packed_tensor
 from rtensor.summary._common import TAG, collected, literal_dtype, register_summary, summary_scope, tag_text
 
-__all__ = ["histogram", "scalar", "tensor_summary", "text"]
-
 
 def _scalar(tag: Array, value: Array) -> Iterator[Any]:
     if value.ndim:

@@ -21,8 +21,6 @@ from rtensor._formats.protos.schema import is_message
 from rtensor._formats.records.events import EventFile
 from rtensor.summary._common import require_graph_mode
 
-__all__ = ["FileWriter", "FileWriterCache"]
-
 _FETCH_FIRST = "Pass the value that session.run gives for it."
 
 

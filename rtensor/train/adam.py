@@ -13,8 +13,6 @@ from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.variables.variable import Variable
 from rtensor.train.update_rules import RuleOptimizer, UpdateRule, flushed
 
-__all__ = ["AdamOptimizer"]
-
 
 def _adam(m: Any, var: Any, mean: Any, square: Any, *operands: Any, use_nesterov: bool) -> list[Any]:
     beta1_power, beta2_power, rate, beta1, beta2, epsilon, grad = operands

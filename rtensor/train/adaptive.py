@@ -8,8 +8,6 @@ from rtensor._engine.core import attr
 from rtensor._engine.variables.variable import Variable
 from rtensor.train.update_rules import RuleOptimizer, UpdateRule, flushed
 
-__all__ = ["AdadeltaOptimizer", "AdagradOptimizer", "RMSPropOptimizer"]
-
 
 def _adagrad(m: Any, var: Any, total: Any, rate: Any, grad: Any, update_slots: bool) -> list[Any]:
     total = m.square(grad) + total if update_slots else total * 1  # every result must be a new array

@@ -19,21 +19,6 @@ from rtensor._formats.checkpoints.checkpoint_files import main_file, open_checkp
 from rtensor.train import checkpoint_ops
 from rtensor.train.checkpoint_ops import log
 
-__all__ = [
-    "NewCheckpointReader",
-    "checkpoint_exists",
-    "generate_checkpoint_state_proto",
-    "get_checkpoint_mtimes",
-    "get_checkpoint_state",
-    "init_from_checkpoint",
-    "latest_checkpoint",
-    "list_variables",
-    "load_checkpoint",
-    "load_variable",
-    "remove_checkpoint",
-    "update_checkpoint_state",
-]
-
 AnyPath: TypeAlias = str | bytes | os.PathLike[Any]
 
 

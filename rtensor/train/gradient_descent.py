@@ -11,8 +11,6 @@ from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.variables.variable import Variable
 from rtensor.train.update_rules import RuleOptimizer, UpdateRule, flushed
 
-__all__ = ["GradientDescentOptimizer", "MomentumOptimizer"]
-
 _DESCENT = UpdateRule(
     "GradientDescent", ("var",), ("alpha", "delta"), lambda m, var, rate, grad: var - grad * rate,
     gradient="delta", sparse=False,

@@ -6,8 +6,6 @@ from typing import Any
 
 from rtensor._engine.core.graph import Graph
 
-__all__ = ["summary_iterator", "write_graph"]
-
 
 def write_graph(graph_or_graph_def: Any, logdir: str | os.PathLike[str], name: str, as_text: bool = True) -> str:
     """Write a graph as a GraphDef, and return the path. A write that fails leaves an earlier file as it was."""

@@ -12,20 +12,6 @@ from rtensor import logging
 from rtensor._engine.core.scopes import get_default_graph
 from rtensor.train.steps import get_global_step
 
-__all__ = [
-    "FeedFnHook",
-    "FinalOpsHook",
-    "LoggingTensorHook",
-    "NanLossDuringTrainingError",
-    "NanTensorHook",
-    "SecondOrStepTimer",
-    "SessionRunArgs",
-    "SessionRunContext",
-    "SessionRunHook",
-    "SessionRunValues",
-    "StopAtStepHook",
-]
-
 
 class SessionRunArgs(NamedTuple):
     """What a hook adds to a run."""

@@ -18,8 +18,6 @@ from rtensor._formats.protos.schema import as_own, is_message
 from rtensor.train import saver
 from rtensor.train.checkpoints import AnyPath
 
-__all__ = ["export_meta_graph", "import_meta_graph"]
-
 
 def export_meta_graph(
     filename: AnyPath | None = None,

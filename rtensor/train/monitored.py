@@ -16,8 +16,6 @@ from rtensor.train.hooks import SessionRunArgs, SessionRunContext, SessionRunHoo
 from rtensor.train.saving_hooks import CheckpointSaverHook, StepCounterHook, SummarySaverHook
 from rtensor.train.scaffold import ChiefSessionCreator, Scaffold, SessionCreator, WorkerSessionCreator
 
-__all__ = ["MonitoredSession", "MonitoredTrainingSession", "SingularMonitoredSession"]
-
 #: Stands for an interval that was not given, where `None` turns saving off.
 UNSET: Any = object()
 

@@ -13,13 +13,11 @@ from rtensor._engine.core.scopes import GraphKeys, colocate_with, current_graph,
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, casts, dependencies, state
 from rtensor._engine.ops.build import convert
-from rtensor._engine.variables import variable as variables
+from rtensor._engine.variables import sets
 from rtensor._engine.variables.initializers import zeros_initializer
 from rtensor._engine.variables.scopes import get_variable, get_variable_scope, variable_scope
 from rtensor._engine.variables.variable import Variable
 from rtensor.train.slots import bare_name, create_slot, filled_like
-
-__all__ = ["ExponentialMovingAverage"]
 
 
 def assign_moving_average(
@@ -68,7 +66,7 @@ class ExponentialMovingAverage:
 
     def apply(self, var_list: Iterable[Any] | None = None) -> Any:
         """An op that moves the average of each of these, or of each trainable variable, towards its value."""
-        items = list(variables.trainable_variables() if var_list is None else var_list)
+        items = list(sets.trainable_variables() if var_list is None else var_list)
         for item in items:
             if not (isinstance(item, Variable | Tensor) and item.dtype.is_floating):
                 raise TypeError(f"A moving average needs a variable or a tensor of floats, not {item!r}.")
@@ -106,7 +104,7 @@ class ExponentialMovingAverage:
     def variables_to_restore(self, moving_avg_variables: Iterable[Variable] | None = None) -> dict[str, Variable]:
         """A `var_list` for a `Saver` that loads averages into their variables, and all other variables as usual."""
         if moving_avg_variables is None:
-            moving_avg_variables = variables.trainable_variables() + variables.moving_average_variables()
+            moving_avg_variables = sets.trainable_variables() + sets.moving_average_variables()
         averaged = {self.average_name(var): var for var in moving_avg_variables}
         replaced = set(averaged.values())
-        return {bare_name(var): var for var in variables.global_variables() if var not in replaced} | averaged
+        return {bare_name(var): var for var in sets.global_variables() if var not in replaced} | averaged

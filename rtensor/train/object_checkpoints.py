@@ -23,8 +23,6 @@ from rtensor.train.checkpoints import AnyPath
 from rtensor.train.overlapping_saves import Save, Written, due_and_spared, saving, share_folder
 from rtensor.train.restoration import Restoration, session_in_use
 
-__all__ = ["Checkpoint", "CheckpointManager"]
-
 
 def _values(tensors: list[Any], session: Any) -> list[Any]:
     return [x.numpy() for x in tensors] if session is None else list(session.run(tensors))

@@ -12,8 +12,6 @@ from rtensor._engine.variables.variable import Variable
 from rtensor.train.adaptive import AdagradOptimizer
 from rtensor.train.update_rules import RuleOptimizer, UpdateRule
 
-__all__ = ["FtrlOptimizer", "ProximalAdagradOptimizer", "ProximalGradientDescentOptimizer"]
-
 
 def _soft_threshold(m: Any, x: Any, amount: Any) -> Any:
     """`x`, moved towards zero by `amount`, but not past it."""

@@ -17,7 +17,7 @@ from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.core.values import as_int
 from rtensor._engine.ops.constants import placeholder_with_default
 from rtensor._engine.runtime.session import Session
-from rtensor._engine.variables.variable import global_variables
+from rtensor._engine.variables.sets import global_variables
 from rtensor._formats import durable
 from rtensor._formats.checkpoints.bundle import SaverDef
 from rtensor._formats.graphs import exporter, loading, meta_graphs
@@ -28,8 +28,6 @@ from rtensor.train.checkpoint_ops import Named, by_name, log
 from rtensor.train.checkpoints import AnyPath
 from rtensor.train.overlapping_saves import saving
 from rtensor.train.retention import Retention
-
-__all__ = ["Saver", "SaverDef"]
 
 
 class Saver(Retention):

@@ -14,8 +14,6 @@ from rtensor.train.graph_files import write_graph
 from rtensor.train.hooks import SecondOrStepTimer, SessionRunArgs, SessionRunContext, SessionRunValues, StepHook
 from rtensor.train.scaffold import Scaffold, default_saver
 
-__all__ = ["CheckpointSaverHook", "CheckpointSaverListener", "StepCounterHook", "SummarySaverHook"]
-
 
 class CheckpointSaverListener:
     """The base of objects that a `CheckpointSaverHook` tells of its work. Its methods do nothing."""

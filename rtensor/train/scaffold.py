@@ -19,8 +19,6 @@ from rtensor.summary import merge_all
 from rtensor.train.checkpoints import get_checkpoint_state
 from rtensor.train.saver import Saver
 
-__all__ = ["ChiefSessionCreator", "Scaffold", "SessionCreator", "WorkerSessionCreator"]
-
 
 def default_saver() -> Any:
     """The graph's one registered saver, which is made if there is none."""

@@ -20,20 +20,6 @@ from rtensor._engine.ops import arithmetic, dependencies, elementary, logic, ran
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.casts import cast
 
-__all__ = [
-    "cosine_decay",
-    "cosine_decay_restarts",
-    "exponential_decay",
-    "inverse_time_decay",
-    "linear_cosine_decay",
-    "natural_exp_decay",
-    "noisy_linear_cosine_decay",
-    "piecewise_constant",
-    "piecewise_constant_decay",
-    "polynomial_decay",
-]
-
-
 _P = ParamSpec("_P")
 
 

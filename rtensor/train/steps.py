@@ -14,8 +14,6 @@ from rtensor._engine.variables.initializers import zeros_initializer
 from rtensor._engine.variables.scopes import get_variable
 from rtensor._engine.variables.variable import Variable, VariableAggregation
 
-__all__ = ["assert_global_step", "create_global_step", "get_global_step", "get_or_create_global_step", "global_step"]
-
 
 def global_step(sess: Any, global_step_tensor: Any) -> int:
     """The value of the counter in `sess`, which eager mode does not need."""

@@ -21,8 +21,6 @@ from rtensor.train.saver import Saver
 from rtensor.train.scaffold import Scaffold, await_chief, prepare
 from rtensor.train.steps import get_global_step
 
-__all__ = ["Supervisor"]
-
 
 class Supervisor:
     """Prepares a session from `logdir`, and saves there at intervals. `None` for an op or the saver turns it off."""

@@ -18,8 +18,6 @@ from rtensor._engine.ops.build import convert, create, operand
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.variables.variable import Variable
 
-__all__ = ["custom_gradient"]
-
 
 def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
     """A decorator for a function that returns its result and the function that differentiates it.

@@ -21,8 +21,6 @@ from rtensor._engine.ops.callbacks import add_callback, output_types
 from rtensor._engine.ops.constants import zeros_like
 from rtensor._engine.ops.elementwise import Gradients
 
-__all__ = ["py_function"]
-
 
 class _Recording(NamedTuple):
     tape: GradientTape

@@ -21,8 +21,6 @@ from rtensor._engine.ops import arithmetic, casts, constants, joining, lists, sh
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 
-__all__ = ["AggregationMethod", "UnconnectedGradients", "gradients"]
-
 
 class UnconnectedGradients(enum.Enum):
     """What `gradients` gives for an x that no y depends on."""

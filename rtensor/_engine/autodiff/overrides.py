@@ -9,8 +9,6 @@ from rtensor._engine.core.opdef import CONSTANT, REGISTRY
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 
-__all__ = ["NoGradient", "NotDifferentiable", "RegisterGradient", "no_gradient"]
-
 _rules: dict[str, Callable[..., Any]] = {}
 
 

@@ -20,8 +20,6 @@ from rtensor._engine.ops import constants, joining, shapes
 from rtensor._engine.ops.build import const, convert
 from rtensor._engine.variables.variable import Variable
 
-__all__ = ["GradientTape"]
-
 
 class GradientTape:
     """Records the ops in a `with` block that depend on what it watches: by default, every trainable variable.

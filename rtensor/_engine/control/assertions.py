@@ -18,32 +18,6 @@ from rtensor._engine.ops.build import as_integers, convert, create, known_value
 from rtensor._engine.ops.dependencies import no_op
 from rtensor._engine.ops.elementwise import documented
 
-__all__ = [
-    "Assert",
-    "assert_equal",
-    "assert_greater",
-    "assert_greater_equal",
-    "assert_integer",
-    "assert_less",
-    "assert_less_equal",
-    "assert_near",
-    "assert_negative",
-    "assert_non_negative",
-    "assert_non_positive",
-    "assert_none_equal",
-    "assert_positive",
-    "assert_proper_iterable",
-    "assert_rank",
-    "assert_rank_at_least",
-    "assert_rank_in",
-    "assert_same_float_dtype",
-    "assert_scalar",
-    "assert_type",
-    "is_non_decreasing",
-    "is_numeric_tensor",
-    "is_strictly_increasing",
-]
-
 _Compare = Callable[[Any, Any], Tensor]
 
 

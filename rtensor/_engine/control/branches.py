@@ -19,8 +19,6 @@ from rtensor._engine.ops.build import convert, either
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 
-__all__ = ["case", "cond", "switch_case"]
-
 _Branch = Callable[[], Any]
 
 

@@ -15,8 +15,6 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import shapes
 from rtensor._engine.ops.build import convert
 
-__all__ = ["foldl", "foldr", "map_fn", "scan"]
-
 
 class _Rows:
     """The rows of `elems`, to be read one at a time."""

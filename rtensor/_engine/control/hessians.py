@@ -11,8 +11,6 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, constants, joining, logic, shapes
 from rtensor._engine.ops.build import convert
 
-__all__ = ["hessians"]
-
 
 def hessians(
     ys: Any,

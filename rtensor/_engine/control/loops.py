@@ -20,8 +20,6 @@ from rtensor._engine.ops.build import convert, operand
 from rtensor._engine.ops.dependencies import identity, stop_gradient
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 
-__all__ = ["while_loop"]
-
 _MISMATCH = "The body's result differs from the loop variables"
 
 

@@ -19,8 +19,6 @@ from rtensor._engine.ops.build import apply, create
 from rtensor._engine.ops.display import edge_entries, first_entries
 from rtensor._engine.ops.shape_rules import first_shape, no_outputs, scalar_shape
 
-__all__ = ["Print", "print"]
-
 _FILE = "file://"
 
 

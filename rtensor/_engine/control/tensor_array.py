@@ -21,8 +21,6 @@ from rtensor._engine.ops import arithmetic, casts, constants, dependencies, join
 from rtensor._engine.ops.build import as_integers, convert, known_value
 from rtensor._engine.ops.eager import refusing_as
 
-__all__ = ["TensorArray"]
-
 
 @dataclass
 class _Items:

@@ -7,29 +7,6 @@ from typing import Any
 
 import numpy as np
 
-__all__ = [
-    "DType",
-    "as_dtype",
-    "bool",
-    "complex64",
-    "complex128",
-    "double",
-    "float16",
-    "float32",
-    "float64",
-    "half",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "string",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "variant",
-]
-
 _REF_OFFSET = 100  # TensorFlow numbers `float32_ref` this far above `float32`
 
 

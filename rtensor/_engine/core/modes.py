@@ -4,24 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.defaults import recording_on, stacks, switches
 from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.scopes import control_dependencies, get_default_graph
-
-__all__ = [
-    "disable_eager_execution",
-    "disable_resource_variables",
-    "disable_tensor_equality",
-    "disable_v2_behavior",
-    "enable_eager_execution",
-    "enable_resource_variables",
-    "enable_tensor_equality",
-    "enable_v2_behavior",
-    "executing_eagerly",
-    "init_scope",
-    "resource_variables_enabled",
-]
 
 
 def has_begun_a_graph() -> bool:

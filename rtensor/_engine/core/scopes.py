@@ -12,20 +12,6 @@ from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import TensorLike
 
-__all__ = [
-    "GraphKeys",
-    "add_to_collection",
-    "add_to_collections",
-    "colocate_with",
-    "control_dependencies",
-    "device",
-    "get_collection",
-    "get_collection_ref",
-    "get_default_graph",
-    "name_scope",
-    "reset_default_graph",
-]
-
 _global_graph = Graph()
 
 

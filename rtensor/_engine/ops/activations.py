@@ -20,8 +20,6 @@ from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import Formula, Gradients
 from rtensor._engine.ops.shape_rules import equal_shapes, first_shape
 
-__all__ = ["log_sigmoid"]
-
 _SELU_SCALE = 1.0507009873554805
 _SELU_FLOOR = 1.7580993408473768  # minus the value at -inf
 

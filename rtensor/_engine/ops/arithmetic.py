@@ -20,30 +20,6 @@ from rtensor._engine.ops.elementwise import Formula, Gradients, binary, elementw
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.ops.shape_rules import equal_shapes
 
-__all__ = [
-    "add",
-    "add_n",
-    "div",
-    "div_no_nan",
-    "divide",
-    "floor_div",
-    "floordiv",
-    "floormod",
-    "maximum",
-    "minimum",
-    "mod",
-    "multiply",
-    "negative",
-    "pow",
-    "realdiv",
-    "scalar_mul",
-    "squared_difference",
-    "subtract",
-    "truediv",
-    "truncatediv",
-    "truncatemod",
-]
-
 
 def operands(x: Any, y: Any, names: tuple[str, str] = ("x", "y")) -> tuple[Tensor, Tensor]:
     """Both as tensors. A literal takes the dtype of the other side."""

@@ -18,15 +18,6 @@ from rtensor._engine.core.values import as_int
 from rtensor._engine.ops.build import apply, either
 from rtensor._engine.ops.shape_rules import merged, total, unknown_sizes, with_rank, with_rank_from
 
-__all__ = [
-    "batch_to_space",
-    "batch_to_space_nd",
-    "depth_to_space",
-    "space_to_batch",
-    "space_to_batch_nd",
-    "space_to_depth",
-]
-
 
 def _divided(size: Size, block: int, label: str) -> Size:
     if size is not None and size % block:

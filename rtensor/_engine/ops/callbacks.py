@@ -17,8 +17,6 @@ from rtensor._engine.core.values import ForeignValue, cast_array
 from rtensor._engine.ops.build import create
 from rtensor._engine.ops.gradient_rules import drop_gradient
 
-__all__ = ["numpy_function", "py_func"]
-
 #: The error that a run raises for each kind of exception in the function. Any other gives `UnknownError`.
 _ERRORS = (
     ((ValueError, TypeError), errors.InvalidArgumentError),

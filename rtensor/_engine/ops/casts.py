@@ -24,23 +24,6 @@ from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.ops.shape_rules import broadcast_shape, first_shape, merged
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 
-__all__ = [
-    "angle",
-    "bitcast",
-    "cast",
-    "complex",
-    "conj",
-    "imag",
-    "real",
-    "saturate_cast",
-    "to_complex64",
-    "to_complex128",
-    "to_double",
-    "to_float",
-    "to_int32",
-    "to_int64",
-]
-
 
 def _cast(xp: Any, x: Array, DstT: DType) -> Any:
     return (x.real if x.dtype.kind == "c" and not DstT.is_complex else x).astype(DstT._numpy)

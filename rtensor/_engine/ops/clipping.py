@@ -16,14 +16,6 @@ from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.ops.reductions import reduce_sum
 from rtensor._engine.ops.shape_rules import scalar_shape
 
-__all__ = [
-    "clip_by_average_norm",
-    "clip_by_global_norm",
-    "clip_by_norm",
-    "clip_by_value",
-    "global_norm",
-]
-
 register(OpDef(
     "L2Loss", ("t",), scalar_shape, lambda xp, t: xp.square(t).sum() / 2, dtypes=FLOAT, allocates=True,
     gradient=lambda op, upstream: (op.inputs[0] * upstream,),

@@ -38,23 +38,6 @@ from rtensor._engine.ops.eager import refusing_as
 from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.shape_rules import first_shape, merged, sizes_from, with_rank
 
-__all__ = [
-    "constant",
-    "convert_to_tensor",
-    "fill",
-    "get_static_value",
-    "is_tensor",
-    "lin_space",
-    "linspace",
-    "ones",
-    "ones_like",
-    "placeholder",
-    "placeholder_with_default",
-    "range",
-    "zeros",
-    "zeros_like",
-]
-
 _FILL_FROM = 1000  # TensorFlow makes smaller blocks of zeros or ones as a constant, and larger ones as a Fill
 
 register(OpDef(

@@ -19,12 +19,9 @@ from rtensor._engine.core.values import as_int, as_ints
 from rtensor._engine.ops import arithmetic, casts, constants, elementary, gathering, joining, logic, ordering, shapes
 from rtensor._engine.ops.build import apply, convert, either, operand, tensors_within
 from rtensor._engine.ops.decompositions import svd
-from rtensor._engine.ops.einstein import einsum
 from rtensor._engine.ops.products import matmul
 from rtensor._engine.ops.reductions import reduce_max, reduce_prod, reduce_sum
 from rtensor._engine.ops.shape_rules import merged, with_rank_from
-
-__all__ = ["cross", "einsum", "norm", "tensordot"]
 
 
 def matvec(

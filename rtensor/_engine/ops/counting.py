@@ -17,8 +17,6 @@ from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.reductions import reduce_max, reduce_prod
 from rtensor._engine.ops.shape_rules import merged
 
-__all__ = ["bincount", "confusion_matrix", "histogram_fixed_width"]
-
 
 def _bins(count: Static, least: int) -> Dims:
     if (size := count.integer()) is not None and size < least:

@@ -28,8 +28,6 @@ from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.matrices import adjoint, matrix_band_part, matrix_diag, matrix_diag_part, matrix_set_diag
 from rtensor._engine.ops.products import matmul
 
-__all__ = ["cholesky", "qr", "self_adjoint_eig", "self_adjoint_eigvals", "svd"]
-
 #: The shape of an output that was not asked for.
 _ABSENT = (0,)
 

@@ -14,8 +14,6 @@ from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.ops.build import apply, convert, create
 from rtensor._engine.ops.shape_rules import first_shape, no_outputs
 
-__all__ = ["group", "identity", "identity_n", "no_op", "stop_gradient", "tuple"]
-
 register(OpDef(
     "Identity", ("input",), first_shape, lambda xp, x: x, gradient=lambda op, upstream: (upstream,),
     aliases_input=True, moves_data=True,

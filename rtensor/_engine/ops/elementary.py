@@ -11,37 +11,6 @@ from rtensor._engine.ops import constants
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import Gradients, Unary, elementwise, unary
 
-__all__ = [
-    "abs",
-    "acos",
-    "acosh",
-    "asin",
-    "asinh",
-    "atan",
-    "atan2",
-    "atanh",
-    "ceil",
-    "cos",
-    "cosh",
-    "exp",
-    "expm1",
-    "floor",
-    "log",
-    "log1p",
-    "reciprocal",
-    "rint",
-    "round",
-    "rsqrt",
-    "sigmoid",
-    "sign",
-    "sin",
-    "sinh",
-    "sqrt",
-    "square",
-    "tan",
-    "tanh",
-]
-
 
 def _sign_slope(upstream: Tensor, x: Tensor, y: Tensor) -> Tensor:
     """That of a complex number turns with its angle. `x` and `y` arrive conjugated."""

@@ -17,8 +17,6 @@ from rtensor._engine.ops.build import apply, convert, either
 from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.shape_rules import first_shape
 
-__all__ = ["add_check_numerics_ops", "check_numerics", "verify_tensor_all_finite"]
-
 
 def _checked(xp: Any, x: Array, message: str) -> Array:
     if not xp.isfinite(x).all():

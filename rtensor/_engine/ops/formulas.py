@@ -12,8 +12,6 @@ from rtensor._engine.ops import arithmetic, casts, constants, logic
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import binary, elementwise
 
-__all__ = ["accumulate_n"]
-
 
 def _is_nonzero(x: Tensor) -> Tensor:
     return casts.cast(logic.not_equal(x, 0), x.dtype)

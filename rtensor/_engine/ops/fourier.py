@@ -15,8 +15,6 @@ from rtensor._engine.ops.elementwise import Gradients, documented
 from rtensor._engine.ops.reductions import reduce_prod
 from rtensor._engine.ops.shape_rules import with_rank_from
 
-__all__ = ["fft", "fft2d", "fft3d", "ifft", "ifft2d", "ifft3d"]
-
 
 def _transform(rank: int, is_inverse: bool) -> Any:
     forward = f"FFT{rank}D" if rank > 1 else "FFT"

@@ -25,8 +25,6 @@ from rtensor._engine.ops.elementwise import Formula, Gradients
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.ops.shape_rules import axis_in, merged, sizes_from, with_rank, with_rank_from, with_size
 
-__all__ = ["batch_gather", "boolean_mask", "gather", "gather_nd", "one_hot", "scatter_nd", "unsorted_segment_sum"]
-
 
 def check_indices(positions: Array, size: int, label: str = "indices") -> None:
     """Refuse what NumPy would count from the end, or what lies beyond it."""

@@ -9,8 +9,6 @@ from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.ops.build import apply
 
-__all__ = ["IndexedSlices"]
-
 
 class IndexedSlices(TensorLike):
     """Rows `indices` of a tensor of shape `dense_shape` hold `values`. Rows that repeat add up."""

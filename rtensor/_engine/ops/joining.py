@@ -34,8 +34,6 @@ from rtensor._engine.ops.shape_rules import (
     with_size,
 )
 
-__all__ = ["concat", "pad", "split", "stack", "tile", "unstack"]
-
 
 def _concat_shape(*inputs: Static) -> Dims:
     *parts, axis = inputs

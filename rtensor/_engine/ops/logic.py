@@ -18,24 +18,6 @@ from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import Gradients, binary, elementwise, unary
 from rtensor._engine.ops.shape_rules import merged
 
-__all__ = [
-    "equal",
-    "greater",
-    "greater_equal",
-    "is_finite",
-    "is_inf",
-    "is_nan",
-    "less",
-    "less_equal",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "logical_xor",
-    "not_equal",
-    "where",
-    "where_v2",
-]
-
 _STRICT = {"incompatible_shape_error": attr.bool(True).fixed}
 elementwise("Equal", ("x", "y"), ANY, lambda m, x, y: m.equal(x, y), output=dtypes.bool, attrs=_STRICT)
 elementwise("NotEqual", ("x", "y"), ANY, lambda m, x, y: m.not_equal(x, y), output=dtypes.bool, attrs=_STRICT)

@@ -23,17 +23,6 @@ from rtensor._engine.ops.build import apply, convert, operand, tensors_within
 from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.shape_rules import merged, with_rank, with_rank_from
 
-__all__ = [
-    "diag",
-    "diag_part",
-    "eye",
-    "matrix_band_part",
-    "matrix_diag",
-    "matrix_diag_part",
-    "matrix_set_diag",
-    "trace",
-]
-
 _ENTRIES = NUMERIC | BOOL
 
 

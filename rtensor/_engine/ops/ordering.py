@@ -21,8 +21,6 @@ from rtensor._engine.ops.build import apply, const, convert, create, either
 from rtensor._engine.ops.elementwise import Formula, Gradients
 from rtensor._engine.ops.shape_rules import axis_in, unknown_sizes, with_rank, with_rank_from, with_size
 
-__all__ = ["arg_max", "arg_min", "argmax", "argmin", "argsort", "setdiff1d", "sort", "unique", "unique_with_counts"]
-
 
 class TopKV2(NamedTuple):
     values: Tensor

@@ -20,8 +20,6 @@ from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.gathering import check_indices, gather, slice_shape
 from rtensor._engine.ops.shape_rules import merged
 
-__all__ = ["dynamic_partition", "dynamic_stitch"]
-
 
 def _rows(dims: Dims) -> Dims:
     return None if dims is None else (None, *dims)

@@ -20,8 +20,6 @@ from rtensor._engine.ops.build import apply
 from rtensor._engine.ops.elementwise import Gradients, sum_to_shape_of
 from rtensor._engine.ops.shape_rules import broadcast, with_rank, with_rank_from
 
-__all__ = ["matmul"]
-
 
 def _product_sizes(a: Static, b: Static, flip_a: bool, flip_b: bool) -> tuple[int | None, int | None]:
     rows, inner_a = (a.dims or (None, None))[-2:][:: -1 if flip_a else 1]

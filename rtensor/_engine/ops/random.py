@@ -20,24 +20,10 @@ from rtensor._engine.ops import arithmetic, dependencies, reductions, sampling, 
 from rtensor._engine.ops._random import INDEX_TYPES, dtype_among, register_sampler, requested_shape, shape_tensor
 from rtensor._engine.ops.assertions import require
 from rtensor._engine.ops.build import apply, convert, tensors_within
-from rtensor._engine.ops.distributions import random_gamma, random_poisson
 from rtensor._engine.ops.philox import Stream
 from rtensor._engine.ops.sampling import RESERVED
-from rtensor._engine.ops.seeds import get_seed, seed_attrs, set_random_seed
+from rtensor._engine.ops.seeds import seed_attrs
 from rtensor._engine.ops.shape_rules import first_shape, sizes_from, with_rank
-
-__all__ = [
-    "get_seed",
-    "multinomial",
-    "random_crop",
-    "random_gamma",
-    "random_normal",
-    "random_poisson",
-    "random_shuffle",
-    "random_uniform",
-    "set_random_seed",
-    "truncated_normal",
-]
 
 
 def _draw_floats(fill: Callable[..., None], stream: Stream, shape: Array, dtype: DType) -> tuple[Array, int]:

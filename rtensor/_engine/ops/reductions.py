@@ -21,20 +21,6 @@ from rtensor._engine.ops.build import apply, const, convert, either, known_value
 from rtensor._engine.ops.elementwise import Formula, Gradients, documented
 from rtensor._engine.ops.shape_rules import axis_in, reduced_shape
 
-__all__ = [
-    "count_nonzero",
-    "cumprod",
-    "cumsum",
-    "reduce_all",
-    "reduce_any",
-    "reduce_logsumexp",
-    "reduce_max",
-    "reduce_mean",
-    "reduce_min",
-    "reduce_prod",
-    "reduce_sum",
-]
-
 #: NumPy adds pairwise along the last axis only. Elsewhere, narrow floats stay accurate for about this many terms.
 _LONGEST_PLAIN_SUM = 1024
 

@@ -22,25 +22,6 @@ from rtensor._engine.ops.gathering import addressed_shape, as_rows, check_indice
 from rtensor._engine.ops.gradient_rules import drop_gradient
 from rtensor._engine.ops.shape_rules import merged, with_rank_from
 
-__all__ = [
-    "scatter_add",
-    "scatter_div",
-    "scatter_max",
-    "scatter_min",
-    "scatter_mul",
-    "scatter_nd_add",
-    "scatter_nd_sub",
-    "scatter_nd_update",
-    "scatter_sub",
-    "scatter_update",
-    "tensor_scatter_add",
-    "tensor_scatter_nd_add",
-    "tensor_scatter_nd_sub",
-    "tensor_scatter_nd_update",
-    "tensor_scatter_sub",
-    "tensor_scatter_update",
-]
-
 #: Makes a change in an array, in one call into C. It cannot fail, and holds its own copy of what it writes.
 Patch: TypeAlias = Callable[[], None]
 #: `write(xp, target, rows, updates)` gives the patch for `target[rows]`. `rows` is a vector, and may have repeats.

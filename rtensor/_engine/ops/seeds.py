@@ -18,8 +18,6 @@ from rtensor._engine.core.scopes import current_graph
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.values import as_int
 
-__all__ = ["get_seed", "set_random_seed"]
-
 _DEFAULT_GRAPH_SEED = 87654321
 _MODULUS = 2**31 - 1
 

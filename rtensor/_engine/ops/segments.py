@@ -19,19 +19,6 @@ from rtensor._engine.ops.elementwise import Formula, Gradients, documented
 from rtensor._engine.ops.gathering import by_segment, register_unsorted, slice_shape, unsorted_segment_sum
 from rtensor._engine.ops.shape_rules import with_rank
 
-__all__ = [
-    "segment_max",
-    "segment_mean",
-    "segment_min",
-    "segment_prod",
-    "segment_sum",
-    "unsorted_segment_max",
-    "unsorted_segment_mean",
-    "unsorted_segment_min",
-    "unsorted_segment_prod",
-    "unsorted_segment_sqrt_n",
-]
-
 #: From an op, sorted or not, the derivative of each segment's result by each element of its data.
 _Slopes: TypeAlias = Callable[[Operation], Tensor]
 

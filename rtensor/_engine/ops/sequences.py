@@ -17,8 +17,6 @@ from rtensor._engine.ops import casts, constants, gathering, joining, shapes
 from rtensor._engine.ops.build import apply, as_integers, convert, either, tensors_within
 from rtensor._engine.ops.shape_rules import axis_in, merged, with_rank, with_rank_from, with_size
 
-__all__ = ["meshgrid", "repeat", "reverse_sequence", "roll", "searchsorted", "sequence_mask"]
-
 
 def sequence_mask(lengths: Any, maxlen: Any = None, dtype: Any = dtypes.bool, name: str | None = None) -> Tensor:
     """For each length, a row of `maxlen` entries of which so many are true. The default is the longest length."""

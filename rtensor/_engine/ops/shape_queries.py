@@ -16,15 +16,6 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import apply, create
 from rtensor._engine.ops.shape_rules import broadcast, merged, with_rank
 
-__all__ = [
-    "broadcast_dynamic_shape",
-    "broadcast_static_shape",
-    "dimension_at_index",
-    "dimension_value",
-    "ensure_shape",
-    "shape_n",
-]
-
 
 def _shapes(xp: Any, *inputs: Array, out_type: DType) -> list[Any]:
     return [xp.array(x.shape, out_type._numpy) for x in inputs]

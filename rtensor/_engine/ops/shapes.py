@@ -25,21 +25,6 @@ from rtensor._engine.ops.elementwise import Gradients, sum_to_shape_of
 from rtensor._engine.ops.shape_rules import axis_in, broadcast, scalar_shape, sizes_from, unknown_sizes, with_rank
 from rtensor._engine.ops.sparse_tensor import SparseTensor, SparseTensorValue
 
-__all__ = [
-    "broadcast_to",
-    "expand_dims",
-    "invert_permutation",
-    "matrix_transpose",
-    "rank",
-    "reshape",
-    "reverse",
-    "reverse_v2",
-    "shape",
-    "size",
-    "squeeze",
-    "transpose",
-]
-
 
 def _measure(op_type: str, rule: Callable[..., Dims], of_dims: Callable[[Dims], Any], **attrs: Attr) -> None:
     """Register an op whose value is `of_dims(the shape of its input)`: int32, unless it has the attr `out_type`."""

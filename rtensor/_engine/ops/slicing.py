@@ -21,8 +21,6 @@ from rtensor._engine.ops.build import apply, convert, create
 from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.shape_rules import sizes_from, unknown_sizes, with_rank
 
-__all__ = ["slice", "strided_slice"]
-
 _MASKS = dict.fromkeys(("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"), attr.int(0))
 _BOUNDS = (setting("begin", "Index"), setting("end", "Index"), setting("strides", "Index"))
 _OPEN = "?"  # in an index: a number that only a run can tell

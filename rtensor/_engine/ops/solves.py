@@ -32,15 +32,6 @@ from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.products import matmul
 from rtensor._engine.ops.shape_rules import with_rank
 
-__all__ = [
-    "cholesky_solve",
-    "matrix_determinant",
-    "matrix_inverse",
-    "matrix_solve",
-    "matrix_solve_ls",
-    "matrix_triangular_solve",
-]
-
 #: TensorFlow fits a long batch of small systems with one op, not several, if it takes up more bytes than this.
 _ONE_OP_FROM = 256_000
 

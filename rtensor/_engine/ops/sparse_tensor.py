@@ -15,8 +15,6 @@ from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import convert
 
-__all__ = ["SparseTensor", "SparseTensorValue"]
-
 
 class SparseTensorValue(NamedTuple):
     """What a run gives for a `SparseTensor`, and what one is fed."""

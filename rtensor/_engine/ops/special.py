@@ -24,8 +24,6 @@ from rtensor._engine.ops.elementwise import Formula, Gradients, elementwise, unb
 from rtensor._engine.ops.logic import where_v2
 from rtensor._engine.ops.shape_rules import merged
 
-__all__ = ["betainc", "digamma", "erf", "erfc", "igamma", "igammac", "lbeta", "lgamma", "polygamma", "zeta"]
-
 #: The step of a numerical derivative, as a share of the distance over which the function changes.
 _STEP = 1e-3
 #: The step and the weights of a central difference of eighth order.

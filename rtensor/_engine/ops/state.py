@@ -20,8 +20,6 @@ from rtensor._engine.ops.elementwise import Formula
 from rtensor._engine.ops.gradient_rules import drop_gradient
 from rtensor._engine.ops.shape_rules import equal_shapes, first_shape, scalar_shape, with_rank
 
-__all__ = ["assign", "assign_add", "assign_sub", "count_up_to", "is_variable_initialized"]
-
 register(OpDef(
     "VariableV2", (), lambda shape: shape, outputs=("dtype",),
     attrs={

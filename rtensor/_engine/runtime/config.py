@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-__all__ = ["ConfigProto", "GPUOptions", "GraphOptions", "OptimizerOptions"]
-
 
 @dataclass(kw_only=True, slots=True)
 class GPUOptions:

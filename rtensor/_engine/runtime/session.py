@@ -24,8 +24,6 @@ from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.resources import Resources, StepWithResources, is_resource
 from rtensor._engine.runtime.step import Step
 
-__all__ = ["InteractiveSession", "Session", "explain"]
-
 _STEPS_KEPT = 512
 _NO_FEEDS: Mapping[Any, Any] = {}
 

@@ -12,20 +12,6 @@ from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.core.values import as_ints, one_of
 from rtensor._engine.ops import constants, decompositions, elementary, matrices, random, shapes
 
-__all__ = [
-    "constant_initializer",
-    "glorot_normal_initializer",
-    "glorot_uniform_initializer",
-    "ones_initializer",
-    "orthogonal_initializer",
-    "random_normal_initializer",
-    "random_uniform_initializer",
-    "truncated_normal_initializer",
-    "uniform_unit_scaling_initializer",
-    "variance_scaling_initializer",
-    "zeros_initializer",
-]
-
 _TRUNCATED_STDDEV = 0.87962566103423978  # of a standard normal distribution that is cut off at -2 and 2
 
 

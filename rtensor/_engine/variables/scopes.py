@@ -8,26 +8,17 @@ from typing import Any
 
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.scopes import GraphKeys, get_collection_ref
-from rtensor._engine.variables._scoping import OpenScopes, VariableScope, get_variable_scope, variable_scope
+from rtensor._engine.variables._scoping import OpenScopes
+from rtensor._engine.variables._scoping import VariableScope as VariableScope
+from rtensor._engine.variables._scoping import get_variable_scope as get_variable_scope
+from rtensor._engine.variables._scoping import variable_scope as variable_scope
 from rtensor._engine.variables.sharing import (
-    AUTO_REUSE,
     EagerVariableStore,
     current_store,
     kept_with_graph,
     open_stores,
 )
 from rtensor._engine.variables.variable import Variable, VariableAggregation, VariableSynchronization
-
-__all__ = [
-    "AUTO_REUSE",
-    "VariableScope",
-    "get_local_variable",
-    "get_variable",
-    "get_variable_scope",
-    "make_template",
-    "no_regularizer",
-    "variable_scope",
-]
 
 
 def get_variable(

@@ -31,41 +31,6 @@ from rtensor._engine.ops.build import apply, convert, copy_op, take_snapshot
 from rtensor._engine.ops.elementwise import documented
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.ops.shape_rules import first_shape
-from rtensor._engine.variables.sets import (
-    all_variables,
-    global_variables,
-    global_variables_initializer,
-    initialize_all_variables,
-    initialize_local_variables,
-    initialize_variables,
-    local_variables,
-    local_variables_initializer,
-    model_variables,
-    moving_average_variables,
-    report_uninitialized_variables,
-    trainable_variables,
-    variables_initializer,
-)
-
-__all__ = [
-    "Variable",
-    "VariableAggregation",
-    "VariableSynchronization",
-    "all_variables",
-    "global_variables",
-    "global_variables_initializer",
-    "initialize_all_variables",
-    "initialize_local_variables",
-    "initialize_variables",
-    "local_variables",
-    "local_variables_initializer",
-    "model_variables",
-    "moving_average_variables",
-    "report_uninitialized_variables",
-    "trainable_variables",
-    "variables_initializer",
-]
-
 
 _numbers = itertools.count()
 

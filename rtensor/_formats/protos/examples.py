@@ -2,18 +2,6 @@
 
 from rtensor._formats.protos.schema import declare, message, oneof
 
-__all__ = [
-    "BytesList",
-    "Example",
-    "Feature",
-    "FeatureList",
-    "FeatureLists",
-    "Features",
-    "FloatList",
-    "Int64List",
-    "SequenceExample",
-]
-
 _declared = declare(
     message("BytesList", "repeated bytes value = 1"),
     message("FloatList", "repeated float value = 1"),

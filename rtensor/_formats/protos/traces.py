@@ -5,8 +5,6 @@ from typing import Any
 
 from rtensor._formats.protos.schema import declare, enum, message
 
-__all__ = ["RunMetadata", "RunOptions", "Timeline"]
-
 _messages = declare(
     message(
         "RunOptions",

@@ -23,8 +23,6 @@ from rtensor.layers.normalization import fused_by_flag
 from rtensor.nn import weighted_moments
 from rtensor.train.moving_averages import assign_moving_average
 
-__all__ = ["batch_norm", "instance_norm", "layer_norm"]
-
 _INITIALIZERS = {"beta": ZEROS, "gamma": ONES, "moving_mean": ZEROS, "moving_variance": ONES}
 
 

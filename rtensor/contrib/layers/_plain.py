@@ -19,21 +19,6 @@ from rtensor.contrib.framework import add_arg_scope
 from rtensor.contrib.layers._common import channel_order
 from rtensor.contrib.layers.utils import collect_named_outputs, last_dimension
 
-__all__ = [
-    "avg_pool2d",
-    "avg_pool3d",
-    "dropout",
-    "flatten",
-    "max_pool2d",
-    "max_pool3d",
-    "maxout",
-    "one_hot_encoding",
-    "repeat",
-    "softmax",
-    "stack",
-    "unit_norm",
-]
-
 
 def _pooling(kind: Any, name: str, label: str, layout: str = "NHWC") -> Callable[..., Any]:
     def pool(

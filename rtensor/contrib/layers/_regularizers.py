@@ -11,8 +11,6 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, clipping, constants, elementary, reductions
 from rtensor._engine.ops.build import convert
 
-__all__ = ["apply_regularization", "l1_l2_regularizer", "l1_regularizer", "l2_regularizer", "sum_regularizer"]
-
 _Regularizer = Callable[[Any], Tensor | None]
 
 

@@ -24,12 +24,6 @@ from rtensor.layers.arguments import ZEROS
 from rtensor.layers.input_spec import known_size
 from rtensor.nn import depthwise_conv2d, embedding_lookup
 
-__all__ = [
-    "bias_add", "conv1d", "conv2d", "conv2d_transpose", "conv3d", "convolution", "convolution1d", "convolution2d",
-    "convolution2d_transpose", "convolution3d", "embed_sequence", "fully_connected", "linear", "relu", "relu6",
-    "separable_conv2d", "separable_convolution2d",
-]  # fmt: skip
-
 _XAVIER = xavier_initializer()
 _CONVOLUTIONS = {3: layers.Conv1D, 4: layers.Conv2D, 5: layers.Conv3D}
 

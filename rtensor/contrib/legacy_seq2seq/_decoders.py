@@ -19,8 +19,6 @@ from rtensor.contrib.rnn.wrappers import linear
 from rtensor.layers.input_spec import known_size
 from rtensor.nn import embedding_lookup
 
-__all__ = ["attention_decoder", "embedding_attention_decoder", "embedding_rnn_decoder", "rnn_decoder"]
-
 Decoded = tuple[list[Any], Any]
 
 

@@ -12,8 +12,6 @@ from rtensor._engine.ops.cross_entropy import sparse_softmax_cross_entropy_with_
 from rtensor._engine.ops.reductions import reduce_sum
 from rtensor._engine.variables.scopes import get_variable_scope, variable_scope
 
-__all__ = ["model_with_buckets", "sequence_loss", "sequence_loss_by_example"]
-
 
 def _cross_entropy(labels: Any, logits: Any) -> Any:
     return sparse_softmax_cross_entropy_with_logits(labels=shapes.reshape(labels, [-1]), logits=logits)

@@ -21,8 +21,6 @@ from rtensor.contrib.legacy_seq2seq._decoders import (
 from rtensor.contrib.rnn import EmbeddingWrapper, OutputProjectionWrapper
 from rtensor.nn.recurrence import static_rnn
 
-__all__ = ["basic_rnn_seq2seq", "embedding_attention_seq2seq", "embedding_rnn_seq2seq", "tied_rnn_seq2seq"]
-
 
 def basic_rnn_seq2seq(
     encoder_inputs: Sequence[Any],

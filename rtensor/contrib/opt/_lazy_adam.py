@@ -9,8 +9,6 @@ from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.variables.variable import Variable
 from rtensor.train.adam import AdamOptimizer
 
-__all__ = ["LazyAdamOptimizer"]
-
 
 class LazyAdamOptimizer(AdamOptimizer):
     """Adam, in which a sparse gradient moves only its own rows."""

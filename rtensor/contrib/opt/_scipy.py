@@ -15,9 +15,7 @@ from rtensor._engine.core.defaults import session_for
 from rtensor._engine.core.static import Array
 from rtensor._engine.ops import constants, dependencies
 from rtensor._engine.ops.build import convert
-from rtensor._engine.variables.variable import trainable_variables
-
-__all__ = ["ScipyOptimizerInterface"]
+from rtensor._engine.variables.sets import trainable_variables
 
 
 def _packed(arrays: Iterable[Any]) -> Array:

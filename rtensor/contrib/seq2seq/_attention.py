@@ -26,8 +26,6 @@ from rtensor.layers.arguments import ONES, ZEROS
 from rtensor.nn.cell_base import batch_of_zeros
 from rtensor.nn.time_steps import size_of
 
-__all__ = ["AttentionMechanism", "BahdanauAttention", "LuongAttention", "hardmax"]
-
 
 def hardmax(logits: Any, name: str | None = None) -> Tensor:
     """1 at the first largest entry of each row, and 0 elsewhere."""

@@ -20,8 +20,6 @@ from rtensor.layers import Dense
 from rtensor.nn.cell_base import RNNCell, batch_of_zeros, check_cell
 from rtensor.nn.time_steps import size_of
 
-__all__ = ["AttentionWrapper", "AttentionWrapperState"]
-
 _OTHER_BATCH = (
     "The batch sizes of an AttentionWrapper and of its memory differ. For a BeamSearchDecoder, pass the memory and the "
     "first state through tile_batch, and give zero_state the size batch_size * beam_width."

@@ -31,11 +31,6 @@ from rtensor.contrib.seq2seq._helpers import as_lookup, tensor_of_rank
 from rtensor.nn.cell_base import check_cell
 from rtensor.nn.time_steps import size_of
 
-__all__ = [
-    "BeamSearchDecoder", "BeamSearchDecoderOutput", "BeamSearchDecoderState", "FinalBeamSearchDecoderOutput",
-    "tile_batch",
-]  # fmt: skip
-
 
 class BeamSearchDecoderState(NamedTuple):
     cell_state: Any

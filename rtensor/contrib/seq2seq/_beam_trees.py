@@ -13,8 +13,6 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import apply
 from rtensor._engine.ops.shape_rules import merged, with_rank
 
-__all__ = ["gather_tree"]
-
 
 def _shape(step_ids: Static, parent_ids: Static, lengths: Static, end_token: Static) -> Dims:
     with_rank(end_token, 0, "end_token")

@@ -20,8 +20,6 @@ from rtensor.contrib.seq2seq._helpers import Helper, tensor_of_rank
 from rtensor.nn.cell_base import check_cell
 from rtensor.nn.time_steps import held, swap_time
 
-__all__ = ["BasicDecoder", "BasicDecoderOutput", "Decoder", "dynamic_decode"]
-
 
 class Decoder:
     """What `dynamic_decode` runs. A subclass also has a `batch_size`, an `output_size` and an `output_dtype`."""

@@ -17,11 +17,6 @@ from rtensor._engine.ops.reductions import reduce_all
 from rtensor.nn import embedding_lookup
 from rtensor.nn.time_steps import size_of, swap_time
 
-__all__ = [
-    "CustomHelper", "GreedyEmbeddingHelper", "Helper", "InferenceHelper", "SampleEmbeddingHelper",
-    "ScheduledEmbeddingTrainingHelper", "TrainingHelper",
-]  # fmt: skip
-
 
 def as_lookup(embedding: Any) -> Callable[[Any], Any]:
     """A function from ids to inputs, given such a function or a table."""

@@ -10,8 +10,6 @@ from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.cross_entropy import sparse_softmax_cross_entropy_with_logits
 from rtensor._engine.ops.reductions import count_nonzero, reduce_sum
 
-__all__ = ["sequence_loss"]
-
 
 def sequence_loss(
     logits: Any,
