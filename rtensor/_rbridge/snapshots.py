@@ -47,12 +47,13 @@ class _History:
 
 
 class _Extras(NamedTuple):
-    """What a MetaGraph cannot hold, by the names of ops. Format 1 has none of it."""
+    """What a MetaGraph cannot hold. Format 1 has none of it."""
 
     large_constants: Any = ()
     unrounded_constants: Any = ()
     constrained_variables: Sequence[str] = ()
     run_checks: Any = ()
+    op_count: int | None = None
 
 
 _histories: weakref.WeakKeyDictionary[Graph, _History] = weakref.WeakKeyDictionary()
@@ -72,6 +73,7 @@ def snapshot(graph: Graph) -> tuple[Any, ...]:
         {op.name: packed(source) for op in constants if (source := _lost_digits(op)) is not None},
         tuple(op.name for op, variable in graph._variables.items() if variable.constraint),
         {op.name: run_checks[op._definition] for op in graph.get_operations() if op._definition in run_checks},
+        graph._op_count,
     )
     return stored.SerializeToString(), graph.seed, tuple(history.marks), *extras
 
@@ -141,6 +143,8 @@ def _load(
     for key, count in earlier.items():  # the snapshot lists these items too
         if count:
             del graph.get_collection_ref(key)[:count]
+    if extras.op_count is not None:
+        graph._op_count = int(extras.op_count)
     graph.seed = None if seed is None else int(seed)
     _histories[graph] = _History(list(marks), graph.version, names, is_copy=True)
     return graph

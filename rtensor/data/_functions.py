@@ -52,13 +52,13 @@ class _EagerHost(Graph):
 def _unlisted(graph: Graph) -> Iterator[dict[str, Operation]]:
     """A block whose ops can use the tensors of `graph`, but stay out of its names, collections and count of ops."""
     with graph._lock, graph.as_default(), graph.control_dependencies(None), graph.name_scope(None), recording_on(()):
-        outer = graph._operations, graph._name_counts, graph._collections
-        graph._operations, graph._name_counts = {}, {}
+        outer = graph._operations, graph._op_count, graph._name_counts, graph._collections
+        graph._operations, graph._op_count, graph._name_counts = {}, 0, {}
         graph._collections = {key: items[:] for key, items in graph._collections.items()}
         try:
             yield graph._operations
         finally:
-            graph._operations, graph._name_counts, graph._collections = outer
+            graph._operations, graph._op_count, graph._name_counts, graph._collections = outer
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from rtensor import logging, metrics, summary
+from rtensor._engine.core.counting import advance
 from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collection
@@ -22,7 +23,6 @@ from rtensor.data import Dataset
 from rtensor.estimator._config import RunConfig
 from rtensor.estimator._reports import report
 from rtensor.estimator._spec import EstimatorSpec, ModeKeys, checked_hooks
-from rtensor.nn._counts import skip_ops
 from rtensor.train import checkpoints
 from rtensor.train.hooks import FinalOpsHook, LoggingTensorHook, NanTensorHook, SessionRunHook, StopAtStepHook
 from rtensor.train.monitored import MonitoredSession, MonitoredTrainingSession, SingularMonitoredSession
@@ -138,7 +138,7 @@ class Estimator:
             graph.seed = self._config.tf_random_seed
             create_global_step()
             if mode == ModeKeys.TRAIN:
-                skip_ops(_STEP_READ_OPS)
+                advance(_STEP_READ_OPS)
             batch = _call(input_fn, mode=mode, params=self._params_in(mode), config=self.config)
             if isinstance(batch, Dataset):
                 iterator = batch.make_initializable_iterator()

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.core import nest
+from rtensor._engine.core.counting import advance, uncounted
 from rtensor._engine.core.dtypes import as_dtype
 from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.scopes import get_default_graph, name_scope
 from rtensor._engine.core.static import Array
 from rtensor._engine.ops import seeds
 from rtensor.data.dataset import Dataset
-from rtensor.nn._counts import skip_to
 
 __all__ = ["numpy_input_fn", "pandas_input_fn"]
 
@@ -68,16 +68,16 @@ def numpy_input_fn(
             raise ValueError(f"Batches of {batch_size} need arrays of one length, which is not 0, but got {shapes}.")
         graph = get_default_graph()
         epochs = num_epochs and num_epochs * num_threads  # as in TensorFlow, each thread makes all the epochs
-        seed, first_op = graph.seed, graph.version
+        seed = graph.seed
 
         def batches() -> Iterator[tuple[Array, ...]]:
             for rows in _batches(len(arrays[0]), batch_size, epochs, shuffle, seed):
                 yield tuple(array[rows] for array in arrays)
 
-        with name_scope("enqueue_input"):
+        with name_scope("enqueue_input"), uncounted():
             dataset = Dataset.from_generator(batches, tuple(as_dtype(array.dtype) for array in arrays))
             tensors = dataset.make_one_shot_iterator().get_next("batch")
-            skip_to(first_op + _QUEUE_OPS + len(arrays))
+        advance(_QUEUE_OPS + len(arrays))
         for tensor, array in zip(tensors, arrays, strict=True):
             tensor.set_shape([batch_size if num_epochs is None else None, *array.shape[1:]])
         return nest.pack_sequence_as(structure, tensors)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core.counting import advance
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
@@ -14,7 +15,6 @@ from rtensor._engine.ops.windows import LAYOUTS
 from rtensor.layers._core import Weighted
 from rtensor.layers.arguments import ZEROS, as_data_format, as_sizes, one_of
 from rtensor.layers.input_spec import InputSpec, after_windows, known_size
-from rtensor.nn._counts import skip_ops
 from rtensor.nn.dilation import convolve, prepare_convolution
 
 
@@ -185,7 +185,7 @@ class _Transpose(Convolution):
 
     def call(self, inputs: Any) -> Any:  # type: ignore[override]
         sizes = joining.stack(self._output_sizes(shapes.shape(inputs)))
-        skip_ops(4 * (self.rank == 2))  # TensorFlow takes the batch size out again
+        advance(4 * (self.rank == 2))  # TensorFlow takes the batch size out again
         transpose = conv2d_transpose if self.rank == 2 else conv3d_transpose
         outputs = transpose(
             inputs, self.kernel, sizes, self.strides, self._op_padding, self._layout, dilations=self.dilation_rate

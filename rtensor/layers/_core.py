@@ -7,15 +7,14 @@ from typing import Any
 
 from rtensor._engine.core.dims import is_known
 from rtensor._engine.core.dtypes import as_dtype
-from rtensor._engine.core.scopes import get_default_graph
 from rtensor._engine.core.shape import TensorShape
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, contractions, dependencies, products, shapes
 from rtensor._engine.ops.bias import bias_add
 from rtensor._engine.ops.build import convert
 from rtensor.layers._base import Layer
 from rtensor.layers.arguments import ZEROS, as_activation, as_data_format
-from rtensor.layers.flags import COND_PREAMBLE, choose, known_flag
+from rtensor.layers.flags import choose
 from rtensor.layers.input_spec import InputSpec, known_size
 from rtensor.nn import dropout
 
@@ -98,27 +97,17 @@ class Dropout(Layer):
         self.rate, self.noise_shape, self.seed = rate, noise_shape, seed
 
     def call(self, inputs: Any, training: Any = False) -> Any:  # type: ignore[override]
-        is_branch = known_flag(training) is None
-        return choose(training, lambda: self._drop(inputs, is_branch), lambda: dependencies.identity(inputs))
+        return choose(training, lambda: self._drop(inputs), lambda: dependencies.identity(inputs))
 
     def compute_output_shape(self, input_shape: Any) -> TensorShape:
         return TensorShape(input_shape)
 
-    def _drop(self, inputs: Tensor, is_branch: bool) -> Tensor:
+    def _drop(self, inputs: Tensor) -> Tensor:
         mask = self.noise_shape
         if isinstance(mask, list | tuple):
             sizes = shapes.shape(inputs)
             mask = convert([sizes[axis] if size is None else size for axis, size in enumerate(mask)])
-        seed = self.seed
-        if is_branch and seed is None and get_default_graph().seed is not None:
-            seed = self._seed_in_branch(inputs)
-        return dropout(inputs, noise_shape=mask, seed=seed, rate=self.rate)
-
-    def _seed_in_branch(self, inputs: Tensor) -> int:
-        """The count of ops that TensorFlow's graph has when it draws the mask inside a `cond`."""
-        rate, shape, bounds = not isinstance(self.rate, TensorLike), self.noise_shape is None, 2
-        reads_inputs = not inputs.shape.is_fully_defined()
-        return get_default_graph().version + COND_PREAMBLE + rate + shape + reads_inputs + bounds
+        return dropout(inputs, noise_shape=mask, seed=self.seed, rate=self.rate)
 
 
 class Flatten(Layer):

@@ -14,7 +14,6 @@ from rtensor._engine.ops import arithmetic, elementary, joining, random, slicing
 from rtensor._engine.ops.build import convert, known_value
 from rtensor._engine.ops.seeds import salted
 from rtensor._engine.variables.scopes import variable_scope
-from rtensor.nn._counts import count_captures
 from rtensor.nn._dropout import dropout
 from rtensor.nn.cell_base import LSTMStateTuple, RNNCell, Wrapper, check_cell
 
@@ -139,9 +138,7 @@ class DropoutWrapper(Wrapper):
             if self._noise:
                 mask = elementary.floor(share + self._noise[part][index])
                 return arithmetic.div(x, share) * mask
-            rate = 1.0 - share
-            count_captures()
-            return dropout(x, rate=rate, seed=salted(self._seed, f"{part}_{index}"))
+            return dropout(x, rate=1.0 - share, seed=salted(self._seed, f"{part}_{index}"))
 
         choices = _choices(self._visit, values) if part == "state" else itertools.repeat(True)
         return nest.pack_sequence_as(values, list(map(dropped, itertools.count(), nest.flatten(values), choices)))

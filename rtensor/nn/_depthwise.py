@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rtensor._engine.core import attr
+from rtensor._engine.core.counting import advance
 from rtensor._engine.core.dims import Dims, are_compatible, show
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.scopes import name_scope
@@ -19,7 +20,6 @@ from rtensor._engine.ops.convolution_ops import channels_last, in_layout, output
 from rtensor._engine.ops.shape_rules import sizes_from, with_rank
 from rtensor._engine.ops.siblings import register_convolution
 from rtensor._engine.ops.windows import convolution_spans, window_attrs
-from rtensor.nn._counts import skip_ops
 from rtensor.nn.dilation import count_dilation, declare_dilation
 
 _ATTRS = {
@@ -154,7 +154,7 @@ def _dilated(x: Tensor, filters: Tensor, name: str, attrs: dict[str, Any]) -> Te
     shapes.shape(filters)  # unused, but it counts towards seeds
     declare_dilation(rates[1:3] if attrs["data_format"] == "NHWC" else rates[2:])
     if max(rates) > 1:
-        skip_ops(count_dilation(attrs["padding"]) + (attrs["padding"] == "SAME"))
+        advance(count_dilation(attrs["padding"]) + (attrs["padding"] == "SAME"))
     return apply(_DEPTHWISE, x, filters, name=name, **attrs)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rtensor._engine.core import dtypes, nest
+from rtensor._engine.core.counting import advance
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor, TensorLike
@@ -13,7 +14,6 @@ from rtensor._engine.ops import constants, joining, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.variables.scopes import get_variable_scope, variable_scope
 from rtensor.layers import Layer
-from rtensor.nn._counts import count_captures, skip_ops
 
 
 class LSTMStateTuple(NamedTuple):
@@ -70,15 +70,13 @@ class RNNCell(Layer):
             return self._own(getter(*args, **kwargs))
 
         with variable_scope(scope or get_variable_scope(), custom_getter=owned) as opened:
-            result = super().__call__(inputs, state, scope=opened if scope else None)
-        count_captures()
-        return result
+            return super().__call__(inputs, state, scope=opened if scope else None)
 
     def zero_state(self, batch_size: Any, dtype: Any) -> Any:
         """A state of zeros. `batch_size` may be a tensor."""
 
         def zeros(size: Any) -> Tensor:
-            skip_ops(2 + isinstance(batch_size, TensorLike))  # TensorFlow converts the sizes twice
+            advance(2 + isinstance(batch_size, TensorLike))  # TensorFlow converts the sizes twice
             return batch_of_zeros(batch_size, size, dtype)
 
         with name_scope(f"{type(self).__name__}ZeroState", values=[batch_size]):
@@ -100,9 +98,7 @@ class LayerRNNCell(RNNCell):
     """A cell that makes its variables in `build`."""
 
     def __call__(self, inputs: Any, state: Any, scope: Any = None, *args: Any, **kwargs: Any) -> Any:
-        result = Layer.__call__(self, inputs, state, *args, scope=scope, **kwargs)
-        count_captures()
-        return result
+        return Layer.__call__(self, inputs, state, *args, scope=scope, **kwargs)
 
 
 class Wrapper(RNNCell):

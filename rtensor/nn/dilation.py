@@ -9,6 +9,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from rtensor._engine.core.counting import advance
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_ints
@@ -17,7 +18,6 @@ from rtensor._engine.ops.build import convert, either
 from rtensor._engine.ops.convolution import conv1d, conv2d, conv2d_transpose, conv3d
 from rtensor._engine.ops.pooling import avg_pool, avg_pool3d, max_pool, max_pool3d
 from rtensor._engine.ops.windows import as_planar, per_axis
-from rtensor.nn._counts import skip_ops
 
 
 def declare_dilation(rates: Sequence[int]) -> None:
@@ -37,14 +37,14 @@ def prepare_convolution(strides: Sequence[int], rates: Sequence[int], padding: s
     if max(strides) > 1 and max(rates) > 1:
         raise ValueError(f"Strides above 1 do not go with dilation, but got {list(strides)} and {list(rates)}.")
     declare_dilation(rates)
-    skip_ops(2 * (max(rates) > 1 and padding == "SAME"))
+    advance(2 * (max(rates) > 1 and padding == "SAME"))
 
 
 def convolve(
     x: Any, filters: Any, strides: Any, rates: Sequence[int], padding: str, layout: str | None, name: str | None = None
 ) -> Tensor:
     """`conv1d`, `conv2d` or `conv3d`: `strides` and `rates` have an entry for each spatial axis."""
-    skip_ops(count_dilation(padding) * (max(rates) > 1))
+    advance(count_dilation(padding) * (max(rates) > 1))
     function: Callable[..., Tensor] = (conv1d, conv2d, conv3d)[len(rates) - 1]
     return function(x, filters, strides, padding, data_format=layout, dilations=rates, name=name)
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rtensor._engine.control.assertions import Assert
-from rtensor._engine.control.loops import while_loop
+from rtensor._engine.control.assertions import Assert, count_assert
+from rtensor._engine.control.loops import bounded_loop, while_loop
 from rtensor._engine.control.tensor_array import TensorArray
 from rtensor._engine.core import dtypes, nest
-from rtensor._engine.core.scopes import control_dependencies, get_default_graph
+from rtensor._engine.core.counting import SIZE_OPS, advance, count_op, uncounted
+from rtensor._engine.core.scopes import control_dependencies
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.ops import arithmetic, casts, joining, logic, reductions, shapes
@@ -17,7 +18,6 @@ from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.ops.sequences import reverse_sequence
 from rtensor._engine.variables.scopes import variable_scope
-from rtensor.nn._counts import counting_captures, skip_to
 from rtensor.nn.cell_base import check_cell
 from rtensor.nn.time_steps import held, size_of, swap_time
 
@@ -35,9 +35,13 @@ def _first_state(cell: Any, given: Any, batch_size: Any, dtype: Any) -> Any:
 def _checked_lengths(lengths: Tensor, batch_size: Any) -> Tensor:
     if not lengths.shape.is_compatible_with([None]):
         raise ValueError(f"sequence_length must be a vector with an entry for each sequence, not {lengths!r}.")
-    found = shapes.size(lengths)
-    report = ["sequence_length needs an entry for each of the batch's", batch_size, "sequences, but has", found]
-    with control_dependencies([Assert(logic.equal(found, batch_size), report)]):
+    with uncounted():
+        found = shapes.size(lengths)
+        report = ["sequence_length needs an entry for each of the batch's", batch_size, "sequences, but has", found]
+        check = Assert(logic.equal(found, batch_size), report)
+    advance(5)  # TensorFlow compares the shape with a stack of the batch size, and reduces the result
+    count_assert(literals=2, tensors=3, is_guarded=False)
+    with control_dependencies([check]):
         return identity(lengths, "CheckSeqLen")
 
 
@@ -107,15 +111,17 @@ def _check_sequences(sequences: list[Tensor]) -> None:
         x.shape[:2].assert_is_compatible_with(sequences[0].shape[:2])
 
 
-def _ops_around_cell(
-    sequences: list[Tensor], outputs: int, states: int, has_lengths: bool, time_major: bool
-) -> tuple[int, int]:
-    """How many ops TensorFlow's `dynamic_rnn` makes before it calls the cell, but for the first state, and after."""
-    steps, batch = sequences[0].shape.as_list()[:2]
-    inputs, carried, transpose = len(sequences), 2 + outputs + states, 0 if time_major else 8
-    before = 18 + (13 + transpose) * inputs + 7 * outputs + 4 * carried + 18 * has_lengths
-    after = 2 + (8 + transpose) * outputs + 2 * carried + (2 * outputs + states) * has_lengths
-    return before + (10 + outputs) * (batch is None), after + outputs * (None not in (steps, batch))
+def _count_preparations(batch_size: Any, outputs: int, has_lengths: bool) -> None:
+    """Count what TensorFlow's `dynamic_rnn` makes before its loop, and we do without."""
+    is_open = isinstance(batch_size, Tensor)
+    advance(SIZE_OPS)  # the number of steps
+    if is_open:
+        advance(SIZE_OPS)  # the batch size again
+    for _ in range(outputs):
+        advance(7 if is_open else 6)  # a batch of zeros
+    if has_lengths:
+        advance(4)  # the least and the greatest length
+    advance(3)  # the last step
 
 
 def dynamic_rnn(
@@ -134,46 +140,48 @@ def dynamic_rnn(
     `parallel_iterations` and `swap_memory` are only hints.
     """
     check_cell("cell", cell)
-    graph, sizes = get_default_graph(), nest.flatten(cell.output_size)
+    sizes = nest.flatten(cell.output_size)
     with variable_scope(scope or "rnn"):
         sequences = list(map(convert, nest.flatten(inputs)))
         _check_sequences(sequences)
-        lengths = None if sequence_length is None else casts.cast(sequence_length, dtypes.int32)
-        count = graph.version
         sequences = sequences if time_major else list(map(swap_time, sequences))
-        steps, batch_size = size_of(sequences[0], 0), size_of(sequences[0], 1)
-        count -= graph.version
+        lengths = None if sequence_length is None else casts.cast(sequence_length, dtypes.int32)
+        if lengths is not None:
+            count_op(lengths)  # an Identity that names it
+        batch_size = size_of(sequences[0], 1)
         state = _first_state(cell, initial_state, batch_size, dtype)
-        before, after = _ops_around_cell(
-            sequences, len(sizes), len(nest.flatten(state)), lengths is not None, time_major
-        )
-        count += graph.version + before
-
-        last = steps
         if lengths is not None:
             lengths = _checked_lengths(lengths, batch_size)
-            last = arithmetic.minimum(steps, arithmetic.maximum(1, reductions.reduce_max(lengths)))
+        _count_preparations(batch_size, len(sizes), lengths is not None)
+        with uncounted():
+            steps = last = convert(size_of(sequences[0], 0))
+            if lengths is not None:
+                last = arithmetic.minimum(steps, arithmetic.maximum(1, reductions.reduce_max(lengths)))
         sources = [TensorArray(x.dtype, steps).unstack(x) for x in sequences]
         dtype, batch = dtype or nest.flatten(state)[0].dtype, sequences[0].shape[1:2]
         items = [None if isinstance(size, TensorLike) else batch.concatenate(TensorShape(size)) for size in sizes]
         targets = [TensorArray(dtype, steps, element_shape=item) for item in items]
 
         def step(time: Tensor, written: list[TensorArray], state: Any) -> Any:
-            nonlocal count
             batches = nest.pack_sequence_as(inputs, [source.read(time) for source in sources])
-            skip_to(count)
-            with counting_captures():
-                result = cell(batches, state)
-            count = graph.version + after
-            output, state = result if lengths is None else held(time >= lengths, state, *result)
-            return time + 1, [each.write(time, y) for each, y in zip(written, nest.flatten(output), strict=True)], state
+            is_over = None if lengths is None else time >= lengths
+            output, next_state = cell(batches, state)
+            if is_over is not None:
+                output, next_state = held(is_over, state, output, next_state)
+                advance(len(sizes))  # each batch of zeros enters the loop
+            written = [each.write(time, y) for each, y in zip(written, nest.flatten(output), strict=True)]
+            return time + 1, written, next_state
 
-        bound = None if lengths is None else steps  # with a bound that a plan knows, the gradient's loop compiles too
-        _, targets, state = while_loop(
-            lambda time, *_: time < last, step, (0, targets, state), maximum_iterations=bound
-        )
+        def has_more(time: Tensor, *rest: Any) -> Tensor:
+            return time < last
+
+        if lengths is None:
+            advance(1)  # in TensorFlow, `last` and `steps` are two tensors that enter the loop
+            _, targets, state = bounded_loop(has_more, step, (0, targets, state), steps)
+        else:  # with a bound that a plan knows, the gradient's loop compiles too
+            _, targets, state = while_loop(has_more, step, (0, targets, state), maximum_iterations=steps)
         outputs = [target.stack() if time_major else swap_time(target.stack()) for target in targets]
-        skip_to(count)
+        advance(len(outputs) * (2 if sequences[0].shape[:2].is_fully_defined() else 1))  # constants of their shapes
     return nest.pack_sequence_as(cell.output_size, outputs), state
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rtensor._engine.control.tensor_array import TensorArray
@@ -33,6 +33,10 @@ def parts_of(leaf: Any) -> list[Tensor]:
     if isinstance(leaf, IndexedSlices):
         return [convert(x) for x in (leaf.values, leaf.indices, leaf.dense_shape) if x is not None]
     return [] if leaf is None else [leaf.flow if isinstance(leaf, TensorArray) else leaf]
+
+
+def all_parts(leaves: Iterable[Any]) -> list[Tensor]:
+    return [part for leaf in leaves for part in parts_of(leaf)]
 
 
 def rebuilt(leaves: Sequence[Any], parts: Sequence[Tensor]) -> list[Any]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.counting import COND_OPS, advance, count_captures, uncounted
 from rtensor._engine.core.errors import InvalidArgumentError
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.tensor import Tensor, TensorLike
@@ -24,8 +25,26 @@ _Compare = Callable[[Any, Any], Tensor]
 def Assert(condition: Any, data: Sequence[Any], summarize: int | None = None, name: str | None = None) -> Any:
     """An op that fails unless the scalar `condition` holds, and then shows `summarize` entries of each of `data`."""
     with name_scope(name, "Assert", [condition, *data]):
-        op = create("Assert", condition, list(data), T=(), summarize=3 if summarize is None else int(summarize))
-    return None if executing_eagerly() else op
+        with uncounted():
+            op = create("Assert", condition, list(data), T=(), summarize=3 if summarize is None else int(summarize))
+        if executing_eagerly():
+            return None
+        is_literal = [not isinstance(item, TensorLike) for item in (condition, *data)]
+        tensors = {x for x, literal in zip(op.inputs, is_literal, strict=True) if not literal}
+        advance(is_literal[0])
+        count_captures(*tensors)
+        is_guarded = any(x.dtype not in (dtypes.string, dtypes.int32) for x in op.inputs[1:])
+        count_assert(sum(is_literal[1:]), len(tensors | {op.inputs[0]}), is_guarded)
+    return op
+
+
+def count_assert(literals: int, tensors: int, is_guarded: bool = True) -> None:
+    """Count TensorFlow's Assert of so many Python values and distinct tensors, the condition among them."""
+    advance(2 * literals)  # it converts them once for their dtypes, and once for the op
+    advance(1)  # the Assert
+    if is_guarded:  # by a cond, unless all data are strings or int32
+        advance(COND_OPS + tensors)
+        advance(4)  # a NoOp in the other branch, a result for each, and their Merge
 
 
 def _label(letter: str, x: Tensor) -> str:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from rtensor._engine.control import _structures, owners
-from rtensor._engine.control.assertions import Assert
+from rtensor._engine.control.assertions import Assert, count_assert
 from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.counting import COND_OPS, advance, count_captures, count_op, uncounted
 from rtensor._engine.core.dims import element_count
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import control_dependencies, name_scope
@@ -42,7 +44,8 @@ def cond(
     if isinstance(pred, bool):
         raise TypeError("pred must not be a Python bool. Use an if statement, or tf.constant(pred).")
     with name_scope(name, "cond", [pred]) as scope:
-        return _choose(predicate(pred, "pred"), functions, strict, scope, "Merge")
+        pred = predicate(pred, "pred")
+        return _choose(pred, functions, [pred], strict, scope, "Merge")
 
 
 def case(
@@ -62,19 +65,45 @@ def case(
         raise ValueError("tf.case needs a pair or a default.")
     _check_callable({f"The function of case {number}": function for number, function in enumerate(functions)})
     with name_scope(name, "case", [pred for pred, _ in pairs]):
-        flags = [shapes.reshape(predicate(pred, "pred"), []) for pred, _ in pairs]
-        holds, numbers = joining.stack([*flags, True]), list(range(len(flags) + 1))
-        count, checks = reductions.reduce_sum(casts.cast(holds, dtypes.int32)) - 1, []
-        if exclusive:
-            checks.append(Assert(count <= 1, ["Input error: exclusive=True: more than 1 conditions hold:", count]))
-        if default is None:
-            checks.append(Assert(count > 0, ["Input error: None of conditions evaluated as True, with no default."]))
-        with control_dependencies(checks):
-            first = reductions.reduce_min(logic.where(holds, numbers, numbers[-1:] * len(numbers)))
+        preds = [predicate(pred, "pred") for pred, _ in pairs]
+        with uncounted():
+            first = _first_true(preds, exclusive, has_default=default is not None)
         if executing_eagerly():
             return _unwrapped(functions[int(first)](), strict)  # type: ignore[call-overload]
+        tested = preds[: len(functions) - 1]
+        if exclusive:
+            _count_limit_check(tested)
+        if default is None:
+            functions[-1] = functools.partial(_as_default, functions[-1], preds)
         with name_scope("cond") as scope:
-            return _choose(first, functions, strict, scope, "Merge")
+            return _choose(first, functions, tested, strict, scope, "Merge")
+
+
+def _first_true(preds: Sequence[Tensor], exclusive: bool, has_default: bool) -> Tensor:
+    """The position of the first predicate that holds, or else their number."""
+    holds, numbers = joining.stack([*(shapes.reshape(pred, []) for pred in preds), True]), list(range(len(preds) + 1))
+    count, checks = reductions.reduce_sum(casts.cast(holds, dtypes.int32)) - 1, []
+    if exclusive:
+        checks.append(Assert(count <= 1, ["Input error: exclusive=True: more than 1 conditions hold:", count]))
+    if not has_default:
+        checks.append(Assert(count > 0, ["Input error: None of conditions evaluated as True, with no default."]))
+    with control_dependencies(checks):
+        return reductions.reduce_min(logic.where(holds, numbers, numbers[-1:] * len(numbers)))
+
+
+def _count_limit_check(preds: Sequence[Tensor]) -> None:
+    """Count TensorFlow's assertion that at most so many of the predicates hold."""
+    count_op(*preds)  # their stack
+    advance(5)  # a cast, a sum with its axes, and a comparison with the limit
+    count_assert(literals=1, tensors=2)
+
+
+def _as_default(function: _Branch, preds: Sequence[Tensor]) -> Any:
+    """Call the last function of a `case` with no default. TensorFlow first asserts that only its predicate holds."""
+    count_op(*preds)  # their stack, for the message
+    _count_limit_check(preds[:-1])
+    count_assert(literals=1, tensors=2)
+    return function()
 
 
 def _pairs(given: Any, exclusive: bool) -> list[tuple[Any, Any]]:
@@ -107,7 +136,7 @@ def switch_case(
         return functions[number if 0 <= number < len(functions) else -1]()
     with name_scope(name, "case", [branch_index]), name_scope("indexed_case") as scope:
         index = casts.cast(_single(branch_index, "branch_index"), dtypes.int32)
-        return _choose(index, functions, True, scope, "Identity")
+        return _choose(index, functions, [], True, scope, "Identity")
 
 
 def predicate(value: Any, label: str) -> Tensor:
@@ -133,14 +162,29 @@ def _unwrapped(result: Any, strict: bool) -> Any:
     return result[0] if not strict and type(result) in (list, tuple) and len(result) == 1 else result
 
 
-def _choose(selector: Tensor, functions: Sequence[Any], strict: bool, scope: str, name: str) -> Any:
+def _choose(
+    selector: Tensor, functions: Sequence[Any], preds: Sequence[Tensor], strict: bool, scope: str, name: str
+) -> Any:
+    """The result of the function that `selector` picks.
+
+    It is counted as TensorFlow's chain of conds on `preds`, each of which lies in the false branch of the one before.
+    """
     branches, structures = [], []
-    for function in functions:
-        branches.append(owners.new_body())
-        with owners.inside(branches[-1]):
+    false_branches: list[set[Any]] = []
+    for number, function in enumerate(functions):
+        branch = owners.new_body()
+        branch.captured = list(false_branches)
+        branches.append(branch)
+        with owners.inside(branch):
+            if number < len(preds):
+                count_captures(preds[number])
+                advance(COND_OPS)
+                branch.captured = [*false_branches, set()]
+                false_branches.append(set())
             if (result := function()) is None:
                 raise ValueError("Each branch must have a return value. One that only acts can return tf.no_op().")
             structures.append(nest.map_structure(lambda x: _as_result(x, selector), _unwrapped(result, strict)))
+            count_captures(*_structures.all_parts(nest.flatten(structures[-1])))
     rows = [_structures.aligned(structures[0], other, "The branches' results differ") for other in structures]
     for number, column in enumerate(zip(*rows, strict=True)):
         kinds = dict.fromkeys(map(_structures.kind_of, column))
@@ -150,9 +194,11 @@ def _choose(selector: Tensor, functions: Sequence[Any], strict: bool, scope: str
                     row[number] = convert(row[number])
         if len(kinds := dict.fromkeys(_structures.kind_of(row[number]) for row in rows)) > 1:
             raise ValueError(f"Outputs of the branches must have the same type, but are {' and '.join(kinds)}.")
-    for branch, row in zip(branches, rows, strict=True):
-        owners.add_results(branch, [part for leaf in row for part in _structures.parts_of(leaf)])
-    outputs = [identity(output, name) for output in owners.close_branches(selector, branches, scope).outputs]
+    with uncounted():
+        for branch, row in zip(branches, rows, strict=True):
+            owners.add_results(branch, _structures.all_parts(row))
+        outputs = [identity(output, name) for output in owners.close_branches(selector, branches, scope).outputs]
+    advance(len(outputs) * len(preds))  # each cond has a Merge for each result
     return nest.pack_sequence_as(structures[0], _structures.rebuilt(rows[0], outputs))
 
 
@@ -160,5 +206,6 @@ def _as_result(value: Any, selector: Tensor) -> Any:
     """An op becomes a boolean that waits for it."""
     if not isinstance(value, Operation):
         return None if value is None else _structures.as_leaf(value)
-    with control_dependencies([value]):
+    advance(1)
+    with control_dependencies([value]), uncounted():
         return identity(selector if selector.dtype.is_bool else True, "control_dependency")

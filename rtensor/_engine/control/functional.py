@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from rtensor._engine.control._structures import aligned
-from rtensor._engine.control.loops import while_loop
+from rtensor._engine.control.loops import bounded_loop
 from rtensor._engine.control.tensor_array import TensorArray
 from rtensor._engine.core import nest
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.counting import advance, count_op, uncounted
 from rtensor._engine.core.scopes import name_scope
-from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.ops import shapes
 from rtensor._engine.ops.build import convert
 
@@ -30,7 +32,8 @@ class _Rows:
         if len(counts) > 1:
             raise ValueError(f"All of elems must have the same first size, but they have {sorted(map(str, counts))}.")
         self._known_count = counts.pop() if counts else None
-        self.count: Any = shapes.shape(self.tensors[0])[0] if self._known_count is None else self._known_count
+        self.is_open = self._known_count is None
+        self.count: Any = shapes.shape(self.tensors[0])[0] if self.is_open else self._known_count
         self._arrays = [TensorArray(x.dtype, self.count).unstack(x) for x in self.tensors]
 
     def __getitem__(self, index: Any) -> Any:
@@ -44,12 +47,25 @@ class _Rows:
         return nest.pack_sequence_as(structure, results)
 
     def loop(self, step: Callable[[Any, Any], Any], state: Any, skip: int, reverse: bool, **options: Any) -> Any:
-        """Replace `state` by `step(number, state)` for the number of each row but the first `skip`."""
+        """Replace `state` by `step(number, state)` for the number of each row but the first `skip`.
+
+        TensorFlow's loop carries the row's number, and `step` counts the ops that move it on.
+        """
+
+        def has_more(done: Tensor, state: Any) -> Tensor:
+            count_op(done, 0 if reverse else self.count)
+            with uncounted():
+                return done < self.count
 
         def body(done: Tensor, state: Any) -> tuple[Tensor, Any]:
-            return done + 1, step(self.count - 1 - done if reverse else done, state)
+            with uncounted():
+                following, number = done + 1, self.count - 1 - done if reverse else done
+            return following, step(number, state)
 
-        return while_loop(lambda done, _: done < self.count, body, (skip, state), **options)[1]
+        is_computed = reverse and self.is_open  # then TensorFlow's first number is no constant
+        with uncounted() if is_computed else nullcontext():
+            first = convert(skip)
+        return bounded_loop(has_more, body, (first, state), self.count, **options)[1]
 
 
 def _written(arrays: Sequence[TensorArray], index: Any, values: Sequence[Any]) -> list[TensorArray]:
@@ -73,7 +89,9 @@ def map_fn(
         arrays = [TensorArray(kind, rows.count, infer_shape=infer_shape) for kind in nest.flatten(types)]
 
         def step(index: Any, arrays: list[TensorArray]) -> list[TensorArray]:
-            return _written(arrays, index, aligned(types, fn(rows[index]), "fn's result differs from dtype or elems"))
+            values = aligned(types, fn(rows[index]), "fn's result differs from dtype or elems")
+            count_op(index, 1)
+            return _written(arrays, index, values)
 
         hint = 10 if parallel_iterations is None else parallel_iterations
         return rows.stacked(types, rows.loop(step, arrays, 0, False, parallel_iterations=hint, back_prop=back_prop))
@@ -94,6 +112,10 @@ def scan(
     with name_scope(name, "scan", nest.flatten(elems)):
         rows = _Rows(fn, elems)
         first = rows.count - 1 if reverse else 0
+        if reverse and rows.is_open:
+            count_op(first, 1)  # the row at which the loop starts
+            if initializer is None:
+                advance(4)  # TensorFlow computes `first` again to read that row, and to write it
         start = rows[first] if initializer is None else nest.map_structure(convert, initializer)
         arrays = [
             TensorArray(x.dtype, rows.count, infer_shape=infer_shape, element_shape=x.shape if infer_shape else None)
@@ -104,6 +126,7 @@ def scan(
 
         def step(index: Any, state: tuple[Any, list[TensorArray]]) -> tuple[Any, list[TensorArray]]:
             values = aligned(start, fn(state[0], rows[index]), "fn's result differs from the initializer")
+            count_op(index, 1)
             return nest.pack_sequence_as(start, values), _written(state[1], index, values)
 
         options = {"parallel_iterations": parallel_iterations, "back_prop": back_prop}
@@ -112,10 +135,20 @@ def scan(
 
 def _fold(fn: Any, elems: Any, initializer: Any, reverse: bool, **options: Any) -> Any:
     rows = _Rows(fn, elems)
+    advance(2 * sum(not isinstance(x, TensorLike) for x in nest.flatten(elems)))  # TensorFlow converts these twice more
     if initializer is None and executing_eagerly() and not rows.count:
         raise ValueError("There are no rows to fold, and there is no initializer.")
     start = rows[rows.count - 1 if reverse else 0] if initializer is None else initializer
-    return rows.loop(lambda index, total: fn(total, rows[index]), start, int(initializer is None), reverse, **options)
+
+    def step(index: Any, total: Any) -> Any:
+        if reverse:
+            count_op(index, 1)
+        total = fn(total, rows[index])
+        if not reverse:
+            count_op(index, 1)
+        return total
+
+    return rows.loop(step, start, int(initializer is None), reverse, **options)
 
 
 def foldl(

@@ -9,7 +9,9 @@ from rtensor._engine.control import _structures, owners
 from rtensor._engine.control.branches import predicate
 from rtensor._engine.control.tensor_array import TensorArray
 from rtensor._engine.core import dtypes, nest
+from rtensor._engine.core.body import Body
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.counting import advance, count_captures, count_op, uncounted
 from rtensor._engine.core.dims import Dims, loosen, show
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import control_dependencies, name_scope
@@ -46,18 +48,43 @@ def while_loop(
         raise ValueError("No loop variables provided.")
     if not (callable(cond) and callable(body)):
         raise TypeError("cond and body must be callable.")
-    if parallel_iterations < 1:
-        raise TypeError("parallel_iterations must be a positive integer.")
+    _check_hint(parallel_iterations)
     with name_scope(name, "while", [*nest.flatten(loop_vars), maximum_iterations]) as scope:
         limit = None if maximum_iterations is None else convert(maximum_iterations, name="maximum_iterations")
         if limit is not None and limit._dims not in (None, ()):
             raise ValueError(f"maximum_iterations must be a scalar, but has shape {limit.shape}.")
         if executing_eagerly():
             return _run_eagerly(cond, body, loop_vars, limit)
-        result = _build(cond, body, loop_vars, shape_invariants, limit, scope, back_prop, int(parallel_iterations))
+        result = _build(cond, body, loop_vars, scope, shape_invariants, limit, limit, back_prop, parallel_iterations)
     if limit is not None:
         return result[0] if len(loop_vars) == 1 and not return_same_structure else result
     return result[0] if len(nest.flatten(result)) == 1 and not return_same_structure else result
+
+
+def bounded_loop(
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    variables: Sequence[Any],
+    bound: Any,
+    back_prop: bool = True,
+    parallel_iterations: int = 10,
+) -> Any:
+    """A loop of several variables that `cond` ends within `bound` turns.
+
+    It is counted as TensorFlow's loop with that `maximum_iterations`, but spends no time on testing the bound.
+    """
+    _check_hint(parallel_iterations)
+    if executing_eagerly():
+        return _run_eagerly(cond, body, variables, None)
+    with name_scope("while", values=nest.flatten(variables)) as scope:
+        if not isinstance(bound, Tensor):
+            advance(1)  # TensorFlow makes a constant of it outside the loop, and brings that in
+        return _build(cond, body, variables, scope, None, None, bound, back_prop, parallel_iterations)
+
+
+def _check_hint(parallel_iterations: int) -> None:
+    if parallel_iterations < 1:
+        raise TypeError("parallel_iterations must be a positive integer.")
 
 
 def _as_turn(returned: Any, variables: Sequence[Any]) -> Any:
@@ -80,34 +107,57 @@ def _build(
     cond: Callable[..., Any],
     body: Callable[..., Any],
     variables: Any,
+    scope: str,
     invariants: Any,
     limit: Tensor | None,
-    scope: str,
+    counted_limit: Any,
     back_prop: bool,
     parallel_iterations: int,
 ) -> Any:
     leaves = list(map(_structures.as_leaf, nest.flatten(variables)))
-    start = [convert(0, name="iteration_counter"), *(part for leaf in leaves for part in _structures.parts_of(leaf))]
+    with uncounted():
+        start = [convert(0, name="iteration_counter"), *_structures.all_parts(leaves)]
     shapes = [(), *_invariants(variables, leaves, invariants)]
+    has_counter = counted_limit is not None  # ours always has one
+    carried = len(start) if has_counter else len(start) - 1
 
-    def call(function: Callable[..., Any], block: Any, label: str) -> tuple[Tensor, Any]:
+    def arguments(block: Body, label: str) -> tuple[Tensor, Any]:
         names = ["turn", *[label] * len(start)]
-        turn, *parts = map(owners.add_argument, [block] * len(start), [x.dtype for x in start], shapes, names)
-        return turn, function(*nest.pack_sequence_as(variables, _structures.rebuilt(leaves, parts)))
+        with uncounted():
+            turn, *parts = map(owners.add_argument, [block] * len(start), [x.dtype for x in start], shapes, names)
+        return turn, nest.pack_sequence_as(variables, _structures.rebuilt(leaves, parts))
 
     test, step = owners.new_body(), owners.new_body()
+    test.is_loop = step.is_loop = True
+    step.captured = test.captured
+    if has_counter:
+        count_op()  # the counter's 0
+    count_captures(*start[1:])
+    advance(2 * carried)  # an Enter and a Merge for each variable
     with owners.inside(test):
-        turn, holds = call(cond, test, "Merge")
+        turn, values = arguments(test, "Merge")
+        if has_counter:
+            count_op(turn, counted_limit)  # Less
+        holds = cond(*values)
         holds = predicate(holds[0] if isinstance(holds, list | tuple) and len(holds) == 1 else holds, "cond's result")
-        if limit is not None:
-            holds = logic.logical_and(casts.cast(turn, limit.dtype.base_dtype) < limit, holds)
-        owners.add_results(test, [holds], "LoopCond")
+        if has_counter:
+            count_op(turn, holds)  # LogicalAnd
+        count_op(turn if has_counter else holds)  # LoopCond
+        with uncounted():
+            if limit is not None:
+                holds = logic.logical_and(casts.cast(turn, limit.dtype.base_dtype) < limit, holds)
+            owners.add_results(test, [holds], "LoopCond")
     with owners.inside(step):
-        turn, returned = call(body, step, "Identity")
-        returned = _as_turn(returned, variables)
-        following = map(_next_value, leaves, _structures.aligned(variables, returned, _MISMATCH))
-        parts = [part for leaf in following for part in _structures.parts_of(leaf)]
-        owners.add_results(step, [turn + 1, *parts], "NextIteration")
+        advance(2 * carried)  # a Switch and an Identity for each variable
+        turn, values = arguments(step, "Identity")
+        if has_counter:
+            count_op(turn, 1)  # its next value
+        returned = _as_turn(body(*values), variables)
+        parts = _structures.all_parts(map(_next_value, leaves, _structures.aligned(variables, returned, _MISMATCH)))
+        for part in [turn, *parts][-carried:]:
+            count_op(part)  # NextIteration
+        with uncounted():
+            owners.add_results(step, [turn + 1, *parts], "NextIteration")
     for first, later, dims in zip(start[1:], parts, shapes[1:], strict=True):
         if loosen(dims, later._dims) != dims:
             raise ValueError(
@@ -116,9 +166,13 @@ def _build(
                 "shape_invariants. If it does not vary, use set_shape in the body."
             )
 
-    op = owners.close_loop(start, test, step, scope, parallel_iterations=parallel_iterations)
-    outputs = op.outputs if back_prop else list(map(stop_gradient, op.outputs))
-    exits = [identity(output, "Exit") for output in outputs[limit is None :]][limit is not None :]
+    with uncounted():
+        op = owners.close_loop(start, test, step, scope, parallel_iterations=int(parallel_iterations))
+        counter, *outputs = op.outputs if back_prop else map(stop_gradient, op.outputs)
+        if limit is not None:
+            identity(counter, "Exit")  # so that the others have TensorFlow's names
+        exits = [identity(output, "Exit") for output in outputs]
+    advance(carried)  # an Exit for each variable
     results = nest.pack_sequence_as(variables, _structures.rebuilt(leaves, exits))
     return nest.pack_sequence_as(returned, _structures.aligned(returned, results, _MISMATCH))
 

@@ -37,7 +37,8 @@ from rtensor._engine.ops.shape_rules import no_outputs
 
 
 def new_body() -> Body:
-    return Body(get_default_graph()._blocks.body)
+    blocks = get_default_graph()._blocks
+    return Body(blocks.body, blocks.dependencies)
 
 
 def inside(body: Body) -> AbstractContextManager[None]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +11,14 @@ import numpy as np
 
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.counting import SIZE_OPS, advance, count_op, uncounted
 from rtensor._engine.core.dims import Dims, are_compatible, combine, is_known, show
 from rtensor._engine.core.dtypes import DType, as_dtype
 from rtensor._engine.core.errors import InvalidArgumentError, OutOfRangeError, reject_unsupported
 from rtensor._engine.core.limits import check_items
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.shape import TensorShape, as_dims
-from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.ops import arithmetic, casts, constants, dependencies, joining, lists, reductions, shapes
 from rtensor._engine.ops.build import as_integers, convert, known_value
 from rtensor._engine.ops.eager import refusing_as
@@ -65,7 +67,14 @@ class TensorArray:
 
     def _start(self, size: Tensor, scope: str) -> None:
         self._size = size
-        self.flow = self._empty = lists.reserve(size, self.dtype, scope)
+        count_op(size)
+        with uncounted():
+            self.flow = self._empty = lists.reserve(size, self.dtype, scope)
+
+    def _as_one_op(self, *inputs: Tensor) -> AbstractContextManager[None]:
+        """A block that counts as one op of TensorFlow's, which reads the array's handle, its flow and `inputs`."""
+        count_op(self._empty.op, self.flow, *inputs)
+        return uncounted()
 
     @property
     def dtype(self) -> DType:
@@ -86,22 +95,29 @@ class TensorArray:
 
     def size(self, name: str | None = None) -> Tensor:
         count = self._known_size()
-        return lists.length(self.flow, name or "TensorArraySizeV3") if count is None else convert(count, name=name)
+        with self._as_one_op():
+            return lists.length(self.flow, name or "TensorArraySizeV3") if count is None else convert(count, name=name)
 
     def read(self, index: Any, name: str | None = None) -> Tensor:
         with name_scope(name, "TensorArrayReadV3", [self.flow, index]) as scope:
-            return lists.get_item(self.flow, _int32(index, "index"), self._shape(), self.dtype, scope)
+            index = _int32(index, "index")
+            with self._as_one_op(index):
+                return lists.get_item(self.flow, index, self._shape(), self.dtype, scope)
 
     def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
         with name_scope(name, "TensorArrayWrite", [self.flow, index, value]):
             index, value = _int32(index, "index"), self._accept(value)
-            flow = self._reaching(self.flow, index) if self.dynamic_size else self.flow
-            return self._with_flow(lists.set_item(flow, index, value))
+            with self._as_one_op(index, value):
+                flow = self._reaching(self.flow, index) if self.dynamic_size else self.flow
+                return self._with_flow(lists.set_item(flow, index, value))
 
     def stack(self, name: str | None = None) -> Tensor:
         """All items, along a new first axis."""
         with name_scope(name, "TensorArrayStack", [self.flow]):
-            rows = lists.stack(self.flow, self._shape(), self.dtype, "TensorArrayGatherV3")
+            count_op(self._empty.op, self.flow)  # the size
+            count_op(0, 1)  # the range up to it
+            with self._as_one_op():
+                rows = lists.stack(self.flow, self._shape(), self.dtype, "TensorArrayGatherV3")
         if rows._dims:
             rows.set_shape([self._known_size(), *rows._dims[1:]])
         return rows
@@ -109,26 +125,34 @@ class TensorArray:
     def unstack(self, value: Any, name: str | None = None) -> TensorArray:
         """Write each row of `value` as the item of its number."""
         with name_scope(name, "TensorArrayUnstack", [self.flow, value]):
+            if not isinstance(value, TensorLike):
+                count_op()  # TensorFlow converts it twice
             value = self._accept(value, has_rows=True)
-            if self.flow is self._empty:
+            if self.flow is not self._empty:
+                return self.scatter(constants.range(0, shapes.shape(value)[0]), value)
+            advance(SIZE_OPS)
+            count_op(0, 1)  # the range up to that size
+            with self._as_one_op(value):
                 return self._with_flow(self._sized(lists.from_rows(value)))
-            return self.scatter(constants.range(shapes.shape(value)[0]), value)
 
     def gather(self, indices: Any, name: str | None = None) -> Tensor:
         """The items at `indices`, along a new first axis."""
         with name_scope(name, "TensorArrayGatherV3", [self.flow, indices]) as scope:
-            return lists.gather(self.flow, _int32(indices, "indices"), self._shape(), self.dtype, scope)
+            indices = _int32(indices, "indices")
+            with self._as_one_op(indices):
+                return lists.gather(self.flow, indices, self._shape(), self.dtype, scope)
 
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> TensorArray:
         """Write each row of `value` at its entry of `indices`."""
         with name_scope(name, "TensorArrayScatter", [self.flow, indices, value]):
             indices, value = _int32(indices, "indices"), self._accept(value, has_rows=True)
-            flow = self._reaching(self.flow, reductions.reduce_max(indices)) if self.dynamic_size else self.flow
-            return self._with_flow(lists.scatter(flow, value, indices))
+            with self._as_one_op(indices, value):
+                flow = self._reaching(self.flow, reductions.reduce_max(indices)) if self.dynamic_size else self.flow
+                return self._with_flow(lists.scatter(flow, value, indices))
 
     def concat(self, name: str | None = None) -> Tensor:
         """All items, joined along their first axis."""
-        with name_scope(name, "TensorArrayConcatV3", [self.flow]) as scope:
+        with name_scope(name, "TensorArrayConcatV3", [self.flow]) as scope, self._as_one_op():
             return lists.concat(self.flow, self._shape(), self.dtype, scope)
 
     def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
@@ -138,8 +162,9 @@ class TensorArray:
             sizes = set(lengths._static.entries() or [None])
             if value._dims:
                 self._learn((sizes.pop() if len(sizes) == 1 else None, *value._dims[1:]))
-            parts = self._sized(lists.split(value, casts.cast(lengths, dtypes.int64)))
-            return self._with_flow(lists.add([self.flow, parts]))
+            lengths = casts.cast(lengths, dtypes.int64)
+            with self._as_one_op(value, lengths):
+                return self._with_flow(lists.add([self.flow, self._sized(lists.split(value, lengths))]))
 
     def close(self, name: str | None = None) -> Any:
         """An op that does nothing: a run frees an array when it is done with it."""

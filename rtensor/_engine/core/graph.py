@@ -7,10 +7,10 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 from rtensor._engine.core import defaults, hooks
-from rtensor._engine.core.body import OUT_OF_REACH, Body, encloses, reach
+from rtensor._engine.core.body import OUT_OF_REACH, Body, Dependencies, capture, capture_dependencies, encloses, reach
 from rtensor._engine.core.device import DeviceSpec
 from rtensor._engine.core.locks import freed_at_fork
 from rtensor._engine.core.operation import Operation
@@ -20,19 +20,13 @@ _OUTER_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\-/]*")
 _INNER_NAME = re.compile(r"[A-Za-z0-9_.\-/]*")
 
 
-class _Dependencies(NamedTuple):
-    """One `control_dependencies` block."""
-
-    required: Sequence[Operation]
-    made_inside: set[Operation]
-
-
 class _Blocks(threading.local):
     """The `with` blocks that are open in one thread, outermost first."""
 
     scope = ""
     body: Body | None = None
-    dependencies: tuple[_Dependencies, ...] = ()
+    is_counting = True
+    dependencies: tuple[Dependencies, ...] = ()
     devices: tuple[DeviceSpec | Callable[[Operation], Any], ...] = ()
     companions: tuple[Operation, ...] = ()
     gradient_names: Mapping[str, str] = MappingProxyType({})
@@ -56,6 +50,7 @@ class Graph:
     def __init__(self) -> None:
         self.seed: int | None = None
         self._operations: dict[str, Operation] = {}
+        self._op_count = 0  # what TensorFlow's graph would hold; see `counting`
         self._name_counts: dict[str, int] = {}
         self._collections: dict[Any, list[Any]] = {}
         self._variables: dict[Operation, Any] = {}  # the `Variable` behind each VariableV2 op
@@ -118,6 +113,22 @@ class Graph:
             tensor._consumers.append(op)
         if body is not None:
             body.ops.append(op)
+        self._count_op(op.inputs)
+        if body is not self._blocks.body:
+            capture(self._blocks.body, op.outputs)  # TensorFlow's placeholder is inside already
+
+    def _count(self, count: int) -> None:
+        if self._blocks.is_counting:
+            with self._lock:
+                self._op_count += count
+
+    def _count_op(self, inputs: Sequence[Any]) -> None:
+        count, body = 1, self._blocks.body
+        if body is not None and self._blocks.is_counting:
+            count += capture(body, inputs)
+            if body.is_loop and (body.outer_dependencies or self._blocks.dependencies):
+                count += capture_dependencies(body, inputs, self._blocks.dependencies)
+        self._count(count)
 
     def _place(self, op: Operation) -> None:
         for choice in reversed(self._blocks.devices):
@@ -158,7 +169,7 @@ class Graph:
         """
         if control_inputs is None:
             return self._blocks.changed(dependencies=(), body=None)
-        block = _Dependencies(list(dict.fromkeys(map(self._as_operation, control_inputs))), set())
+        block = Dependencies(list(dict.fromkeys(map(self._as_operation, control_inputs))), set(), self.version)
         return self._blocks.changed(dependencies=(*self._blocks.dependencies, block))
 
     def device(self, device_name_or_function: Any) -> AbstractContextManager[None]:

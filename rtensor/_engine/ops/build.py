@@ -161,7 +161,9 @@ def _add(definition: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str
         raise ValueError(op._blame(refusal.complaint, refusal.hint)) from None
     types = output_dtypes(definition, attrs, len(shapes))
     gives_refs = (definition.writes and not definition.outputs_old_value) or definition.type == "VariableV2"
-    kind = _UpdatedResource if gives_refs and inputs and _is_resource(inputs[0]) else Tensor
+    kind = UpdatedResource if gives_refs and inputs and _is_resource(inputs[0]) else Tensor
+    if kind is UpdatedResource:
+        op.graph._count(1)  # TensorFlow reads a resource variable after each update
     for index, (dtype, static) in enumerate(
         zip(types, infer_values(definition, known, settings, shapes, types), strict=False)
     ):
@@ -171,7 +173,7 @@ def _add(definition: OpDef, name: str, inputs: Sequence[Tensor], attrs: dict[str
     return enlist(op)
 
 
-class _UpdatedResource(Tensor):
+class UpdatedResource(Tensor):
     """What an update of a resource variable gives. As with the variable, each use of its value takes a snapshot."""
 
     def _as_tensor(self) -> Tensor:
@@ -180,7 +182,7 @@ class _UpdatedResource(Tensor):
 
 def _is_resource(ref: Tensor) -> bool:
     variable = ref.graph._variables.get(ref.op)
-    return isinstance(ref, _UpdatedResource) or (variable is not None and variable._is_resource)
+    return isinstance(ref, UpdatedResource) or (variable is not None and variable._is_resource)
 
 
 def take_snapshot(ref: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.counting import advance
 from rtensor._engine.core.dims import Dims, are_compatible, element_count
 from rtensor._engine.core.dtypes import NUMERIC, DType, as_dtype
 from rtensor._engine.core.errors import Refusal
@@ -100,6 +101,8 @@ def gather(
         if batch_dims < -len(indices.shape):
             raise ValueError(f"batch_dims = {batch_dims} is out of range for indices of shape {indices.shape}.")
         batch_dims += len(indices.shape)
+    if getattr(params, "_is_resource", False) and not batch_dims and axis is None:
+        advance(-1)  # TensorFlow's op for the rows of a resource variable takes no axis
     return apply("GatherV2", params, indices, batch_dims if axis is None else axis, name=name, batch_dims=batch_dims)
 
 

@@ -57,7 +57,7 @@ def get_seed(op_seed: int | None) -> tuple[int, int] | tuple[None, None]:
     if graph.seed is None and op_seed is None:
         return None, None
     if op_seed is None:
-        op_seed = EAGER.next_op_seed() if graph is EAGER else graph.version
+        op_seed = EAGER.next_op_seed() if graph is EAGER else graph._op_count
     graph_seed = _DEFAULT_GRAPH_SEED if graph.seed is None else graph.seed
     first, second = (_integer(seed) % _MODULUS for seed in (graph_seed, op_seed))
     return (first, second) if first or second else (0, _MODULUS)  # two zeros would mean no seed

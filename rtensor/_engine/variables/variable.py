@@ -9,6 +9,7 @@ from typing import Any
 
 from rtensor._engine.core import hooks
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.counting import COND_OPS, advance
 from rtensor._engine.core.defaults import session_for, stacks, switches
 from rtensor._engine.core.dims import Dims, is_known
 from rtensor._engine.core.dtypes import DType, as_dtype
@@ -27,7 +28,7 @@ from rtensor._engine.core.shape import TensorShape, as_dims
 from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.core.walks import reachable
 from rtensor._engine.ops import dependencies, gathering, scatter, state
-from rtensor._engine.ops.build import apply, convert, copy_op, take_snapshot
+from rtensor._engine.ops.build import UpdatedResource, apply, convert, copy_op, take_snapshot
 from rtensor._engine.ops.elementwise import documented
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.ops.shape_rules import first_shape
@@ -138,6 +139,8 @@ class Variable(TensorLike):
         )
         self.initializer = state.assign(self._ref, _safe_to_compute(initial), validate_shape).op
         self._snapshot = self._new_read()
+        if self._is_resource:
+            advance(1)  # TensorFlow's op that tells whether it has a value
         add_to_collections(collections, self)
         self.graph._variables[self.op] = self
 
@@ -196,7 +199,10 @@ class Variable(TensorLike):
         That of a resource variable is a copy, which later writes leave alone.
         """
         self._announce()
-        return take_snapshot(self._ref) if self._is_resource else self._new_read()
+        if not self._is_resource:
+            return self._new_read()
+        self.graph._count(1)  # TensorFlow passes the read through an Identity
+        return take_snapshot(self._ref)
 
     def _new_read(self) -> Tensor:
         with self.graph.as_default(), colocate_with(self._ref):
@@ -210,7 +216,12 @@ class Variable(TensorLike):
     def initialized_value(self) -> Tensor:
         """The variable's value, or its initial value in a session where it has none yet."""
         with self.graph.control_dependencies(None):
-            return apply("InitializedValue", self._ref, self.initializer.inputs[1])
+            value = apply("InitializedValue", self._ref, self.initializer.inputs[1])
+            # TensorFlow's is a cond on whether it has a value.
+            self.graph._count(COND_OPS)
+            self.graph._count(2 if self._is_resource else 1)  # `read_value` in one branch
+            self.graph._count(3)  # a Switch for each branch, and their Merge
+            return value
 
     def assign(self, value: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True) -> Any:
         """An op that sets the variable: its output, or without `read_value` the op itself."""
@@ -264,7 +275,8 @@ class Variable(TensorLike):
 
     def _as_tensor(self) -> Tensor:
         if self._is_resource:
-            return self.read_value()
+            self._announce()
+            return take_snapshot(self._ref)
         for tape in stacks.tapes:
             tape._notice(self)
             tape._record(self._snapshot.op)
@@ -275,7 +287,11 @@ class Variable(TensorLike):
 
 
 def _result(updated: Tensor, read_value: bool) -> Tensor | Operation:
-    return updated if read_value else updated.op
+    if read_value:
+        return updated
+    if isinstance(updated, UpdatedResource):
+        updated.graph._count(-1)  # the read after the update is left out
+    return updated.op
 
 
 def _initial_tensor(value: Any, dtype: Any) -> Tensor:

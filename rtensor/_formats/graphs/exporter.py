@@ -13,6 +13,7 @@ from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._formats.graphs import functions, portable
+from rtensor._formats.graphs.nodes import COUNT_OFFSET
 from rtensor._formats.graphs.op_types import CUT_TYPE, REASON, stored_type
 from rtensor._formats.protos.messages import AttrValue, GraphDef, NodeDef
 from rtensor._formats.protos.model_messages import VariableDef
@@ -58,6 +59,8 @@ def graph_def(graph: Graph, add_shapes: bool = False) -> Any:
         if add_shapes and op.outputs and op.type != "While":  # a While's node has more outputs than the op
             _fill_attr(node, "_output_shapes", attr.shapes, [tensor._dims for tensor in op.outputs])
     portable.respell(result, graph)
+    if graph.seed is not None and result.node and (offset := graph._op_count - len(result.node)):
+        result.node[-1].attr[COUNT_OFFSET].i = offset
     return result
 
 

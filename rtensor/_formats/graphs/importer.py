@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from rtensor._engine.core import hooks
+from rtensor._engine.core.counting import advance, uncounted
 from rtensor._engine.core.errors import allocating
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
@@ -18,7 +19,7 @@ from rtensor._formats.graphs import raising, stored_lists
 from rtensor._formats.graphs.budget import Budget
 from rtensor._formats.graphs.building import Builder
 from rtensor._formats.graphs.functions import with_inner_ops
-from rtensor._formats.graphs.nodes import Endpoint, Node, by_name, source_name
+from rtensor._formats.graphs.nodes import COUNT_OFFSET, Endpoint, Node, by_name, source_name
 from rtensor._formats.graphs.stored_functions import Library
 from rtensor._formats.protos.messages import GraphDef
 from rtensor._formats.protos.schema import as_own
@@ -64,7 +65,10 @@ def add_graph(graph_def: Any, input_map: Mapping[str, Any], scope: str, unbound:
         builder = Builder(graph, nodes, _claim_names(graph, scope, nodes), makers, Budget())
         _map_inputs(builder, {_as_text(key): value for key, value in input_map.items()})
         own_count = graph.version
-        raising.build(builder)
+        with uncounted():
+            raising.build(builder)
+        offset = sum(node.attr[COUNT_OFFSET].i for node in graph_def.node if COUNT_OFFSET in node.attr)
+        advance(max(len(graph_def.node) + offset, 0))
     for op in with_inner_ops(graph.get_operations()[own_count:]):
         op._imported_after = own_count
     return builder
@@ -95,7 +99,7 @@ def _read_nodes(graph_def: Any) -> Iterator[Node]:
 def undone_on_error(graph: Graph) -> Iterator[None]:
     """A block whose ops are taken out again if it fails."""
     graph._check_open()
-    count, names = graph.version, dict(graph._name_counts)
+    count, op_count, names = graph.version, graph._op_count, dict(graph._name_counts)
     try:
         yield
     except BaseException:
@@ -104,7 +108,7 @@ def undone_on_error(graph: Graph) -> Iterator[None]:
             graph._variables.pop(op, None)
             for tensor in op.inputs:
                 tensor._consumers.remove(op)
-        graph._name_counts = names
+        graph._op_count, graph._name_counts = op_count, names
         raise
 
 

@@ -18,6 +18,8 @@ from rtensor._engine.runtime.resources import HANDLE, OPAQUE
 from rtensor._formats.graphs.op_types import CUT_TYPE, REASON
 from rtensor._formats.protos.tensors import dims_of, type_name
 
+#: An attr of the last node of a seeded graph: by how much the count of ops, which seeds depend on, exceeds the nodes.
+COUNT_OFFSET = "_op_count_offset"
 #: No op has more outputs. An attr that states their number is checked before that many tensors are made.
 MOST_OUTPUTS = 100_000
 
@@ -68,7 +70,7 @@ class Node:
 
         One that is not `declared` stays a message, to be written back as it is.
         """
-        others = ("_class", "_output_shapes", REASON, CUT_TYPE)
+        others = ("_class", "_output_shapes", COUNT_OFFSET, REASON, CUT_TYPE)
         own = (name for name in self.attrs if name not in others)
         return {name: self.attrs[name] if name in declared else copy.deepcopy(self.stored_attrs[name]) for name in own}
 

@@ -7,8 +7,6 @@ import pytest
 
 from support.paths import ROOT
 
-NOT_YET_MOVED = ("rtensor.nn._counts",)
-
 
 def private_imports(importer, source):
     """The modules that `source`, the text of module `importer`, imports from another package's private ones."""
@@ -28,7 +26,7 @@ def private_imports(importer, source):
             is_module = path.is_dir() or path.with_suffix(".py").exists()
             if is_module and part.startswith("_") and importer.split(".")[:depth] != parts[:depth]:
                 found.add(".".join(parts[: depth + 1]))
-    return sorted(found.difference(NOT_YET_MOVED))
+    return sorted(found)
 
 
 @pytest.mark.parametrize(("importer", "source", "expected"), [

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from reference.harness import floats, leaves
+from reference.seeded import op_count
 
 
 def fed(tf, *shape, batch=None, **options):
@@ -33,7 +34,7 @@ def observe(tf, outputs, names=True):
     graph, outputs = tf.get_default_graph(), [tf.convert_to_tensor(y) for y in leaves(outputs)]
     seen = {
         "ops": " ".join(f"{op.name}:{op.type}" for op in graph.get_operations()) if names else None,
-        "count": None if names is None else graph.version,
+        "count": None if names is None else op_count(tf),
         "variables": [repr(variable) for variable in tf.global_variables() + tf.local_variables()],
         "collections": {
             key: [x.name for x in tf.get_collection(key)] for key in ("trainable_variables", "model_variables")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from reference.harness import attempt, fractions
+from reference.seeded import op_count
 
 PIXELS = (np.arange(4 * 5 * 3).reshape(4, 5, 3) * 37 % 256).astype(np.uint8)
 
@@ -77,9 +78,9 @@ def augmenting_keeps_later_seeds(tf):
         tf.image.rgb_to_grayscale,
         lambda x: tf.image.random_flip_up_down(x[None]),
     ):
-        before = x.graph.version
+        before = op_count(tf)
         change(x)
-        counts.append(x.graph.version - before)
+        counts.append(op_count(tf) - before)
     return counts
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from reference.harness import attempt
 from reference.rules_datasets import _drain
 from reference.rules_records import _files
+from reference.seeded import op_count
 
 
 def _run_pipeline(tf, fetches, limit=30):
@@ -92,7 +93,7 @@ def slices_and_batches(tf):
 def shuffled_batches_hold_everything(tf):
     rows = tf.train.limit_epochs(tf.range(6), 2)
     batch = tf.train.shuffle_batch([rows], 4, 9, 3, num_threads=2, enqueue_many=True)
-    count = tf.get_default_graph().version
+    count = op_count(tf)
     pair = tf.train.batch_join([[tf.train.limit_epochs(tf.constant(n), 6)] for n in (1, 2)], 4)
     results, failure = _run_pipeline(tf, [batch, pair])
     return [count, np.sort(np.concatenate(results[:-1], 1)), results[-1], failure]

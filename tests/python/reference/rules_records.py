@@ -9,6 +9,7 @@ import numpy as np
 
 from reference.harness import attempt
 from reference.rules_datasets import _all
+from reference.seeded import op_count
 
 
 @contextlib.contextmanager
@@ -122,7 +123,7 @@ def examples(tf):
         "r": tf.FixedLenSequenceFeature([2], tf.int64, True, -1),
     }
     parsed = [tf.parse_single_example(serialized[1], features), tf.parse_example(serialized, features)]
-    count = tf.get_default_graph().version
+    count = op_count(tf)
     wrong = [
         tf.parse_single_example(serialized[0], {"n": tf.FixedLenFeature([], tf.float32)}),
         tf.parse_single_example(serialized[0], {"x": tf.FixedLenFeature([3], tf.float32)}),
@@ -164,7 +165,7 @@ def sequence_examples(tf):
         parse(absent=tf.FixedLenSequenceFeature([], tf.int64, allow_missing=True)),
         parse(absent=tf.FixedLenSequenceFeature([], tf.int64)),
         parse(x=tf.FixedLenSequenceFeature([], tf.float32)),
-        tf.get_default_graph().version,
+        op_count(tf),
         str(tf.train.Example.FromString(_example(tf, x=[0.1]))),
     ]
 

@@ -16,3 +16,12 @@ def variables_made(tf):
     """The graph's ops, and the printed form and first value of each variable."""
     ops, variables = ops_made(tf), tf.global_variables() + tf.local_variables()
     return [ops, [repr(variable) for variable in variables], runs(tf, variables, count=1)]
+
+
+def op_count(tf):
+    """The count of ops that would seed a random op made now."""
+    graph = tf.get_default_graph()
+    seed, graph.seed = graph.seed, 1
+    count = tf.get_seed(None)[1]
+    graph.seed = seed
+    return count

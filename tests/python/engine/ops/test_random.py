@@ -10,6 +10,7 @@ from scipy import special
 
 import rtensor as tf
 from rtensor._engine.ops import _rejection, philox, seeds
+from rtensor._rbridge import snapshots
 
 
 @pytest.mark.parametrize("count", [1, philox._FEW], ids=["on integers", "on arrays"])
@@ -88,3 +89,27 @@ def test_a_clash_of_variables_names_the_first_one_s_line():
 def test_partitioners_are_refused():
     with tf.variable_scope("a", partitioner=print), pytest.raises(NotImplementedError, match="partitioner"):
         tf.get_variable("w", [4])
+
+
+def _with_more_counted_than_made():
+    tf.set_random_seed(1)
+    images = tf.layers.conv2d(tf.placeholder(tf.float32, [1, 8, 8, 1]), 2, 3, dilation_rate=2)
+    rows = tf.layers.dropout(images[0], training=tf.placeholder(tf.bool, []))
+    tf.nn.dynamic_rnn(tf.nn.rnn_cell.GRUCell(2), rows, dtype=tf.float32)
+    return tf.get_default_graph()
+
+
+def test_no_op_is_made_only_to_be_counted():
+    graph = _with_more_counted_than_made()
+    assert tf.get_seed(None)[1] > graph.version
+    assert "NoOp" not in {op.type for op in graph.get_operations()}
+
+
+def test_an_r_snapshot_keeps_the_count_of_a_graph_that_has_no_seed_yet():
+    graph = _with_more_counted_than_made()
+    expected, graph.seed = tf.get_seed(None), None
+    data, seed, _, *extras = snapshots.snapshot(graph)
+    with snapshots.restore(data, seed, ["from another process"], *extras).as_default() as restored:
+        tf.set_random_seed(1)
+        assert restored is not graph
+        assert tf.get_seed(None) == expected
