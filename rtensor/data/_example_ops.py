@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtensor._engine.core import attr, dtypes
-from rtensor._engine.core.dims import Dims, show
+from rtensor._engine.core.batch_rule import BatchRule
+from rtensor._engine.core.dims import Dims, is_known, show
 from rtensor._engine.core.dtypes import DType, int64, string
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input, OpDef, mixed, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import batch_rules
 from rtensor._engine.ops.build import convert, create
 from rtensor._engine.ops.shape_rules import with_rank
 from rtensor._engine.ops.strings import quoted
@@ -172,7 +174,14 @@ GROUPS = {
 }
 
 
-def _register(op_type: str, kind: str, rank: int, *prefixes: str) -> None:
+def _parse_batch(op: Operation, serialized: Tensor, *defaults: Tensor) -> list[Tensor] | None:
+    if not all(is_known(x._dims) for x in op.outputs):
+        return None
+    columns = op._attrs["columns"]
+    return parsing_op("ParseExample", serialized, columns, arguments("ParseExample", columns, defaults)).outputs
+
+
+def _register(op_type: str, kind: str, rank: int, *prefixes: str, batch: BatchRule | None = None) -> None:
     """`prefixes` start the names of each pair of groups' outputs."""
     types = attr.types.node_only.private
     attrs, lengths = {"columns": attr.object(()), "input_dtypes": types, "output_dtypes": types}, {}
@@ -187,10 +196,11 @@ def _register(op_type: str, kind: str, rank: int, *prefixes: str) -> None:
         op_type, (Input("serialized", string), mixed("inputs", "input_dtypes")),
         functools.partial(_parsed_shapes, rank), functools.partial(_parse, kind), ("output_dtypes", ...),
         attrs=attrs, output_names=tuple(lengths), output_lengths=lengths, allocates=True, has_effects=True,
+        batch=batch,
     ))  # fmt: skip
 
 
-_register("ParseSingleExample", "Example", 0, "")
+_register("ParseSingleExample", "Example", 0, "", batch=batch_rules.first_input(lambda op: False, _parse_batch))
 _register("ParseExample", "Example", 1, "")
 _register("ParseSingleSequenceExample", "SequenceExample", 0, "context_", "feature_list_")
 

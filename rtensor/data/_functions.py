@@ -11,18 +11,19 @@ from typing import Any
 
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.defaults import recording_on
+from rtensor._engine.core.dims import is_known
 from rtensor._engine.core.eager import EagerValue
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import current_graph
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import apply
+from rtensor._engine.ops.vectorizing import vectorized
 from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.resources import OPAQUE, Ready
 from rtensor._engine.runtime.step import Step
 from rtensor._engine.variables.eager import EagerVariable
 from rtensor.data import _structure
-from rtensor.data._vectorizing import can_fail, vectorized
 
 #: From the values of a function's arguments, and then of what it captures, to those of its results.
 Runner = Callable[..., list[Any]]
@@ -97,6 +98,13 @@ def _variable_behind(x: Tensor) -> Operation | None:
     return x.op if x.op.type == "VariableV2" else None
 
 
+def _can_fail(op: Operation) -> bool:
+    """Whether some values of its inputs may make the op raise an error."""
+    if not op.outputs or not all(is_known(x._dims) for x in (*op.inputs, *op.outputs)):
+        return True
+    return op._definition.can_fail(op.outputs[0].dtype)
+
+
 def _has_effects(op: Operation) -> bool:
     """Making a dataset is none."""
     return op._definition.has_effects and not any(x.dtype is OPAQUE for x in op.outputs)
@@ -120,7 +128,7 @@ class Function:
                 raise TypeError(f"The function {function!r} returned nothing, but a dataset needs its result.")
             self.specs, results = _structure.encoded(tuple(returned) if isinstance(returned, list) else returned)
             self._results = list(map(graph.stand_in, results)) if isinstance(graph, _EagerHost) else results
-            self.can_fail = any(map(can_fail, ops.values()))
+            self.can_fail = any(map(_can_fail, ops.values()))
             batched = vectorized(list(ops.values()), self._arguments, self._results)
         self.ops = list(ops.values())
         self._capture(graph.eager_values if isinstance(graph, _EagerHost) else {})

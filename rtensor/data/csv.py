@@ -17,6 +17,7 @@ from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_ints
+from rtensor._engine.ops import batch_rules
 from rtensor._engine.ops.build import create
 from rtensor._engine.ops.strings import NUMBERS, number_from, quoted
 from rtensor._formats.records import input_files
@@ -145,6 +146,7 @@ register(OpDef(
         "field_delim": attr.string(","), "use_quote_delim": attr.bool(True), "na_value": attr.string(""),
         "select_cols": attr.ints(()),
     },
+    batch=batch_rules.first_input(vectorize=batch_rules.unchanged),
 ))  # fmt: skip
 
 

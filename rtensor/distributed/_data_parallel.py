@@ -16,21 +16,13 @@ from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import control_dependencies, device, graph_of, name_scope
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import arithmetic, joining, reductions
-from rtensor._engine.ops.build import copy_op
+from rtensor._engine.ops import arithmetic, joining
+from rtensor._engine.ops.batch_rules import rule_of
+from rtensor._engine.ops.build import apply, copy_op
 from rtensor._engine.passes.lower import needed_ops
 from rtensor._engine.runtime.feeds import fed_tensor
 from rtensor.distributed import shards
-from rtensor.distributed._row_rules import GENERATORS, keeps_rows_apart, reduces_rows
 from rtensor.distributed._tasks import task_named
-
-_COMBINED_BY: dict[str, Callable[..., Tensor]] = {
-    "All": reductions.reduce_all,
-    "Any": reductions.reduce_any,
-    "Max": reductions.reduce_max,
-    "Min": reductions.reduce_min,
-    "Prod": reductions.reduce_prod,
-}
 
 
 def data_parallel(outputs: Any, data: Mapping[Any, Any], workers: Any) -> Any:
@@ -79,7 +71,7 @@ def _may_have_rows(tensor: Tensor) -> bool:
 
 
 def _generates_rows(op: Operation) -> bool:
-    return op.type in GENERATORS and not op.outputs[0].dtype.is_integer and _may_have_rows(op.outputs[0])
+    return rule_of(op).makes_rows and not op.outputs[0].dtype.is_integer and _may_have_rows(op.outputs[0])
 
 
 class _Split:
@@ -137,9 +129,9 @@ class _Split:
         if op.type in ("Rank", "Shape", "Size"):
             self._keep_copies(op, copies)
             self._wholes[op.outputs[0]] = _whole_shape(op.type, results)
-        elif any(has_rows) and reduces_rows(copies[0], has_rows):
+        elif any(has_rows) and rule_of(op).reduces_rows(copies[0], has_rows):
             self._wholes[op.outputs[0]] = self._combined(op, results)
-        elif not any(has_rows) or keeps_rows_apart(copies[0], has_rows):
+        elif not any(has_rows) or rule_of(op).keeps_rows_apart(copies[0], has_rows):
             self._keep_copies(op, copies)
         else:
             hint = "data_parallel splits ops that treat each row by itself, and sums, means and extremes over the rows."
@@ -168,10 +160,11 @@ class _Split:
         return copy
 
     def _combined(self, op: Operation, results: Sequence[Tensor]) -> Tensor:
-        if op.type in _COMBINED_BY:
-            return _COMBINED_BY[op.type](joining.stack(results), 0)
-        if op.type != "Mean":
+        reduction = op._definition.reduction
+        if reduction is None or op.type == "Sum":
             return arithmetic.add_n(results)
+        if not reduction.averages:
+            return apply(op.type, joining.stack(results), 0)
         if op.outputs[0].dtype.is_integer:
             raise NotImplementedError(op._blame("rounds on each shard", "Cast its input to a float first."))
         return arithmetic.add_n(self._on_shards(lambda index: results[index] * self._shares[index]))

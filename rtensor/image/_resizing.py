@@ -19,7 +19,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import arithmetic, casts, elementary, shapes
+from rtensor._engine.ops import arithmetic, batch_rules, casts, elementary, shapes
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.shape_rules import merged, with_rank
@@ -140,7 +140,7 @@ for _type, _method in {
     register(OpDef(
         _type, ("images", _SIZE), _resized_shape, functools.partial(_resize, _method),
         ("T" if _method is _nearest else dtypes.float32,), dtypes.REAL, _ATTRS, ("resized_images",),
-        gradient=_gradient, allocates=True,
+        gradient=_gradient, allocates=True, batch=batch_rules.FIRST_INPUT,
     ))  # fmt: skip
     register(OpDef(
         f"{_type}Grad", ("grads", _SIZE) if _method is _nearest else (Input("grads", dtypes.float32), "original_image"),

@@ -19,7 +19,7 @@ from rtensor._engine.core.opdef import CONSTANT, Input, OpDef, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import casts, constants, dependencies, shapes
+from rtensor._engine.ops import batch_rules, casts, constants, dependencies, shapes
 from rtensor._engine.ops.arithmetic import maximum
 from rtensor._engine.ops.build import convert, create
 from rtensor._engine.ops.elementwise import Gradients
@@ -145,7 +145,7 @@ register(OpDef(
     "FusedBatchNormV3", ("x", *(Input(name, "U") for name in ("scale", "offset", "mean", "variance"))), _forward_shapes,
     _normalize, outputs=("T", *"UUUUU"), dtypes=dtypes.FLOAT, attrs=_ATTRS,
     output_names=("y", "batch_mean", "batch_variance", "reserve_space_1", "reserve_space_2", "reserve_space_3"),
-    gradient=_forward_gradient,
+    gradient=_forward_gradient, batch=batch_rules.first_input(lambda op: not op._attrs["is_training"]),
 ))  # fmt: skip
 register(OpDef(
     "FusedBatchNormGradV3",

@@ -10,7 +10,7 @@ from rtensor._engine.core.opdef import Input, OpDef, indices, register
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import casts, dependencies, shapes
+from rtensor._engine.ops import batch_rules, casts, dependencies, shapes
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.reductions import count_nonzero
 from rtensor._engine.ops.shape_rules import merged, with_rank
@@ -30,7 +30,7 @@ def _in_top_k(xp: Any, predictions: Array, targets: Array, k: Array) -> Any:
 
 register(OpDef(
     "InTopKV2", (Input("predictions", dtypes.float32), indices("targets", "T"), indices("k", "T")), _verdicts_shape,
-    _in_top_k, outputs=(dtypes.bool,), output_names=("precision",), allocates=True,
+    _in_top_k, outputs=(dtypes.bool,), output_names=("precision",), allocates=True, batch=batch_rules.ALL_INPUTS,
 ))  # fmt: skip
 
 

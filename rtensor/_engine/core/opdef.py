@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from rtensor._engine.core import attr
 from rtensor._engine.core.attr import Attr
+from rtensor._engine.core.batch_rule import BatchRule
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import ANY, DType
 from rtensor._engine.core.static import Array, Static
@@ -100,6 +101,10 @@ class OpDef:
     #: One output element from the matching input elements, written with the functions of `m`. It lets the op fuse.
     scalar: Callable[..., Any] | None = None
     reduction: Reduction | None = None
+    #: How the op treats a batch of rows. An elementwise op needs none: see `rule_of` in `ops/batch_rules.py`.
+    batch: BatchRule | None = None
+    #: The dtypes of result for which some input values make the kernel raise, if `can_fail` would guess wrong.
+    fails_for: frozenset[DType] | None = None
     #: For a product: how many multiplications it takes, from the sizes of the inputs and then of the output.
     multiplications: Callable[..., int] | None = None
     #: What the `Static` inputs reveal of an integer result that the kernel cannot compute yet, with `None` in gaps.
@@ -192,6 +197,12 @@ class OpDef:
             return [state.dims, *(shapes if isinstance(shapes, list) else [shapes])]
 
         return replace(self, inputs=("state", *self.inputs), outputs=("state", ...), shape=shape, initial_state=None)
+
+    def can_fail(self, dtype: DType) -> bool:
+        """Whether inputs of the right shapes may still make the op raise an error, for a result of this dtype."""
+        if self.fails_for is not None:
+            return dtype in self.fails_for
+        return bool(self.inputs) and not (self.scalar or self.aliases_input or self.reshapes)
 
     def slots(self, count: int) -> tuple[Input, ...]:
         """The declaration behind each input of an op that has `count` of them."""

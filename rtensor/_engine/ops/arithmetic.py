@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rtensor._engine.core import dtypes
-from rtensor._engine.core.dtypes import INEXACT, NUMERIC, REAL
+from rtensor._engine.core.dtypes import INEXACT, INTEGER, NUMERIC, REAL
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import OpDef, many, register
 from rtensor._engine.core.scopes import name_scope
@@ -82,11 +82,13 @@ def _power_slopes(upstream: Tensor, x: Tensor, y: Tensor, result: Tensor) -> Gra
     return upstream * y * x**exponent, upstream * result * elementary.log(logic.where_v2(has_log, x, 1))
 
 
-pow = binary("Pow", "`x ** y`.", NUMERIC, lambda m, x, y: m.power(x, y), _power_slopes, kernel=_power)
+pow = binary(
+    "Pow", "`x ** y`.", NUMERIC, lambda m, x, y: m.power(x, y), _power_slopes, kernel=_power, fails_for=INTEGER
+)
 
 
-def _dividing(on_floats: Formula, on_integers: Formula) -> dict[str, Formula]:
-    """The formula and kernel of an op that divides. Only floats have an answer for a divisor of zero."""
+def _dividing(on_floats: Formula, on_integers: Formula) -> dict[str, Any]:
+    """The fields of an op that divides. Only floats have an answer for a divisor of zero."""
 
     def kernel(xp: Any, x: Array, y: Array) -> Any:
         if x.dtype.kind == "f":
@@ -98,7 +100,7 @@ def _dividing(on_floats: Formula, on_integers: Formula) -> dict[str, Formula]:
     def formula(m: Any, x: Any, y: Any) -> Any:
         return (on_floats if x.dtype.is_floating else on_integers)(m, x, y)
 
-    return {"formula": formula, "kernel": kernel}
+    return {"formula": formula, "kernel": kernel, "fails_for": INTEGER}
 
 
 floor_div = binary(

@@ -12,6 +12,7 @@ from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
+from rtensor._engine.ops import batch_rules
 from rtensor._engine.ops.build import convert, create
 from rtensor._engine.ops.display import first_entries
 from rtensor._engine.ops.shape_rules import with_rank
@@ -34,7 +35,7 @@ def _check(xp: Any, condition: Array, *data: Array, summarize: int) -> list[Arra
 
 register(OpDef(
     "Assert", (Input("condition", dtypes.bool), Input("data", is_list=True, is_mixed=True)), _scalar_condition, _check,
-    outputs=(), attrs={"summarize": attr.int(3)}, has_effects=True, is_repeatable=True,
+    outputs=(), attrs={"summarize": attr.int(3)}, has_effects=True, is_repeatable=True, batch=batch_rules.ALL_INPUTS,
 ))  # fmt: skip
 
 

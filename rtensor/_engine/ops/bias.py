@@ -15,7 +15,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import constants, products
+from rtensor._engine.ops import batch_rules, constants, products
 from rtensor._engine.ops.activations import relu
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import Gradients
@@ -60,7 +60,7 @@ def _spread_over_channels(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "BiasAdd", ("value", "bias"), _biased_shape, _add_bias, dtypes=NUMERIC, attrs={"data_format": attr.string("NHWC")},
-    gradient=_bias_gradient, takes_sparse_gradient=True, allocates=True,
+    gradient=_bias_gradient, takes_sparse_gradient=True, allocates=True, batch=batch_rules.EQUAL_RANKS,
 ))  # fmt: skip
 register(OpDef(
     "BiasAddGrad", ("out_backprop",), _channels_shape, _sum_by_channel, dtypes=NUMERIC,

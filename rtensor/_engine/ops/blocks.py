@@ -15,6 +15,7 @@ from rtensor._engine.core.opdef import OpDef, register, setting
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
+from rtensor._engine.ops import batch_rules
 from rtensor._engine.ops.build import apply, either
 from rtensor._engine.ops.shape_rules import merged, total, unknown_sizes, with_rank, with_rank_from
 
@@ -53,6 +54,7 @@ def _depth_op(op_type: str, sizes_for: Any, inverse: str) -> None:
     register(OpDef(
         op_type, ("input",), shape, kernel, attrs={"block_size": attr.int, "data_format": attr.string("NHWC")},
         gradient=lambda op, upstream: (apply(inverse, upstream, **op._definition.settings(op._attrs)),),
+        batch=batch_rules.FIRST_INPUT,
     ))  # fmt: skip
 
 

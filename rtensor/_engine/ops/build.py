@@ -143,10 +143,15 @@ def _convert_operand(slot: Input, label: str, value: Any, dtype: DType | None) -
         raise Refusal(f"cannot use the value given for '{label}'. {error}", kind=kind) from None
 
 
+def rebuild(op: Operation, inputs: Sequence[Tensor], **changed: Any) -> Operation:
+    """An op like `op` in the current scope, with other inputs, and perhaps other attrs."""
+    attrs = {key: value for key, value in op._attrs.items() if key != "_class"} | changed
+    return _add(op._definition, op.graph.unique_name(op.name.rpartition("/")[2]), inputs, attrs)
+
+
 def copy_op(op: Operation, inputs: Sequence[Tensor]) -> Operation:
-    """An op like `op` in the current scope, with other inputs."""
-    name = op.graph.unique_name(op.name.rpartition("/")[2])
-    copy = _add(op._definition, name, inputs, {key: value for key, value in op._attrs.items() if key != "_class"})
+    """`rebuild`, for inputs that leave the shapes of the outputs as they are."""
+    copy = rebuild(op, inputs)
     for old, new in zip(op.outputs, copy.outputs, strict=True):
         new.set_shape(old.shape)
     return copy

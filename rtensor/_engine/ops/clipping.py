@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from rtensor._engine.core.batch_rule import BatchRule
 from rtensor._engine.core.dtypes import FLOAT
 from rtensor._engine.core.opdef import OpDef, register
 from rtensor._engine.core.scopes import colocate_with, name_scope
@@ -18,7 +19,7 @@ from rtensor._engine.ops.shape_rules import scalar_shape
 
 register(OpDef(
     "L2Loss", ("t",), scalar_shape, lambda xp, t: xp.square(t).sum() / 2, dtypes=FLOAT, allocates=True,
-    gradient=lambda op, upstream: (op.inputs[0] * upstream,),
+    gradient=lambda op, upstream: (op.inputs[0] * upstream,), batch=BatchRule(reduces_rows=lambda op, has_rows: True),
 ))  # fmt: skip
 
 

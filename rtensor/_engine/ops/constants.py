@@ -22,7 +22,7 @@ from rtensor._engine.core.shape import as_dims
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import SymbolicValueError, Tensor, TensorLike
 from rtensor._engine.core.values import as_ints, to_array, zero_of
-from rtensor._engine.ops import casts, reductions, shapes
+from rtensor._engine.ops import batch_rules, casts, reductions, shapes
 from rtensor._engine.ops.build import (
     apply,
     as_integers,
@@ -140,7 +140,7 @@ register(OpDef(
     "Fill", (setting("dims", "index_type"), "value"), _fill_shape,
     kernel=lambda xp, dims, value: xp.full(dims.ravel().tolist(), value),
     gradient=lambda op, upstream: (None, reductions.reduce_sum(upstream)),
-    allocates=True,
+    allocates=True, batch=batch_rules.MAKES_ROWS,
 ))  # fmt: skip
 
 
@@ -179,7 +179,7 @@ def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Te
 
 register(OpDef(
     "ZerosLike", ("x",), first_shape, kernel=lambda xp, x: xp.full(x.shape, zero_of(x.dtype)), output_names=("y",),
-    constant_in=("x",), allocates=True, self_checking=True,
+    constant_in=("x",), allocates=True, self_checking=True, batch=batch_rules.ELEMENTWISE,
 ))  # fmt: skip
 
 

@@ -13,7 +13,18 @@ from rtensor._engine.core.scopes import control_dependencies, graph_of, name_sco
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
-from rtensor._engine.ops import arithmetic, casts, constants, dependencies, elementary, joining, logic, shapes, slicing
+from rtensor._engine.ops import (
+    arithmetic,
+    batch_rules,
+    casts,
+    constants,
+    dependencies,
+    elementary,
+    joining,
+    logic,
+    shapes,
+    slicing,
+)
 from rtensor._engine.ops._precision import narrowed, widened
 from rtensor._engine.ops.activations import relu
 from rtensor._engine.ops.assertions import require
@@ -75,11 +86,12 @@ def _dense_gradient(op: Operation, of_loss: Tensor, of_slopes: Tensor) -> Gradie
 register(OpDef(
     "SoftmaxCrossEntropyWithLogits", ("features", "labels"), _dense_shapes, _dense_entropy, outputs=("T", "T"),
     dtypes=FLOAT, output_names=("loss", "backprop"), gradient=_dense_gradient, allocates=True,
+    batch=batch_rules.EQUAL_RANKS,
 ))  # fmt: skip
 register(OpDef(
     "SparseSoftmaxCrossEntropyWithLogits", ("features", indices("labels", "Tlabels")), _sparse_shapes, _sparse_entropy,
     outputs=("T", "T"), dtypes=FLOAT, output_names=("loss", "backprop"),
-    gradient=lambda *record: (_logits_gradient(*record), None), allocates=True,
+    gradient=lambda *record: (_logits_gradient(*record), None), allocates=True, batch=batch_rules.ALL_INPUTS,
 ))  # fmt: skip
 
 

@@ -11,12 +11,13 @@ from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import colocate_with, control_dependencies, device, name_scope
 from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.ops import batch_rules
 from rtensor._engine.ops.build import apply, convert, create
 from rtensor._engine.ops.shape_rules import first_shape, no_outputs
 
 register(OpDef(
     "Identity", ("input",), first_shape, lambda xp, x: x, gradient=lambda op, upstream: (upstream,),
-    aliases_input=True, moves_data=True,
+    aliases_input=True, moves_data=True, batch=batch_rules.ELEMENTWISE,
 ))  # fmt: skip
 register(OpDef(
     "StopGradient", ("input",), first_shape, lambda xp, x: x, constant_in=("input",), aliases_input=True,
@@ -25,7 +26,7 @@ register(OpDef(
 register(OpDef(
     "IdentityN", (Input("input", is_list=True, is_mixed=True),), lambda *inputs: [x.dims for x in inputs],
     lambda xp, *inputs: list(inputs), outputs=("T", ...), gradient=lambda op, *upstream: upstream, self_checking=True,
-    takes_sparse_gradient=True,
+    takes_sparse_gradient=True, batch=batch_rules.EQUAL_RANKS,
 ))  # fmt: skip
 register(OpDef("NoOp", (), no_outputs, outputs=()))
 

@@ -12,7 +12,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import colocate_with, control_dependencies, get_default_graph, name_scope
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import dependencies
+from rtensor._engine.ops import batch_rules, dependencies
 from rtensor._engine.ops.build import apply, convert, either
 from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.shape_rules import first_shape
@@ -31,7 +31,7 @@ def _checked_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "CheckNumerics", ("tensor",), first_shape, _checked, dtypes=FLOAT, attrs={"message": attr.string},
-    gradient=_checked_gradient, has_effects=True, is_repeatable=True,
+    gradient=_checked_gradient, has_effects=True, is_repeatable=True, batch=batch_rules.EQUAL_RANKS,
 ))  # fmt: skip
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.batch_rule import BatchRule
 from rtensor._engine.core.counting import advance
 from rtensor._engine.core.dims import Dims, are_compatible, element_count
 from rtensor._engine.core.dtypes import NUMERIC, DType, as_dtype
@@ -20,7 +21,7 @@ from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
-from rtensor._engine.ops import casts, constants, joining, logic, reductions, shapes
+from rtensor._engine.ops import batch_rules, casts, constants, joining, logic, reductions, shapes
 from rtensor._engine.ops.build import apply, convert, known_value, tensors_within
 from rtensor._engine.ops.elementwise import Formula, Gradients
 from rtensor._engine.ops.indexed_slices import IndexedSlices
@@ -79,10 +80,23 @@ def _gather_gradient(op: Operation, upstream: Tensor) -> Gradients:
     return shapes.reshape(unsorted_segment_sum(upstream, numbers, count), shape), None, None
 
 
+def _is_lookup(op: Operation, has_rows: Sequence[bool]) -> bool:
+    """Whether only the indices have rows, and they pick along the first axis."""
+    return list(has_rows) == [False, True, False] and op.inputs[2]._static.entries() == (0,)
+
+
+def _gathers_within_rows(op: Operation, has_rows: Sequence[bool]) -> bool:
+    return _is_lookup(op, has_rows) or batch_rules.along("axis").keeps_rows_apart(op, has_rows)
+
+
+def _gather_batch(op: Operation, inputs: Sequence[Tensor], has_rows: Sequence[bool]) -> list[Tensor] | None:
+    return batch_rules.unchanged(op, *inputs) if _is_lookup(op, has_rows) and not op._attrs["batch_dims"] else None
+
+
 register(OpDef(
     "GatherV2", (Input("params", "Tparams"), indices("indices"), setting("axis", "Taxis")), _gathered_shape, _gather,
     outputs=("Tparams",), attrs={"batch_dims": attr.int(0)}, gradient=_gather_gradient, moves_data=True, allocates=True,
-    gathers=True,
+    gathers=True, batch=BatchRule(_gathers_within_rows, _gather_batch),
 ))  # fmt: skip
 
 
@@ -204,7 +218,9 @@ def _segmented_shape(data: Static, ids: Static, num_segments: Static) -> Dims:
     return None if dims is None else (count, *dims)
 
 
-def register_unsorted(op_type: str, allowed: frozenset[DType], ufunc: str, start: Formula, gradient: Formula) -> None:
+def register_unsorted(
+    op_type: str, allowed: frozenset[DType], ufunc: str, start: Formula, gradient: Formula, **fields: Any
+) -> None:
     """Register an op that combines the slices of each segment by a NumPy `ufunc`, from `start(NumPy dtype)`."""
 
     def kernel(xp: Any, data: Array, ids: Array, num_segments: Array) -> Any:
@@ -216,7 +232,9 @@ def register_unsorted(op_type: str, allowed: frozenset[DType], ufunc: str, start
         return result
 
     inputs = ("data", indices("segment_ids"), setting("num_segments", "Tnumsegments"))
-    register(OpDef(op_type, inputs, _segmented_shape, kernel, dtypes=allowed, gradient=gradient, allocates=True))
+    register(OpDef(
+        op_type, inputs, _segmented_shape, kernel, dtypes=allowed, gradient=gradient, allocates=True, **fields
+    ))  # fmt: skip
 
 
 def by_segment(rows: Tensor, ids: Tensor) -> Tensor:
@@ -226,8 +244,9 @@ def by_segment(rows: Tensor, ids: Tensor) -> Tensor:
 
 
 register_unsorted(
-    "UnsortedSegmentSum", NUMERIC, "add", lambda dtype: 0, lambda op, up: (by_segment(up, op.inputs[1]), None, None)
-)
+    "UnsortedSegmentSum", NUMERIC, "add", lambda dtype: 0, lambda op, up: (by_segment(up, op.inputs[1]), None, None),
+    batch=BatchRule(reduces_rows=lambda op, has_rows: has_rows[0] and has_rows[1]),
+)  # fmt: skip
 
 
 def unsorted_segment_sum(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Tensor:
@@ -256,9 +275,14 @@ def _one_hot_gradient(op: Operation, upstream: Tensor) -> Gradients:
     return None, None, reductions.reduce_sum(of_on), reductions.reduce_sum(of_off)
 
 
+def _one_hot_batch(op: Operation, *inputs: Tensor) -> list[Tensor] | None:
+    return batch_rules.unchanged(op, *inputs) if op._attrs["axis"] == -1 else None
+
+
 register(OpDef(
     "OneHot", (indices("indices", "TI"), setting("depth", dtypes.int32), "on_value", "off_value"), _one_hot_shape,
     _one_hot, attrs={"axis": attr.int(-1)}, gradient=_one_hot_gradient, allocates=True,
+    batch=batch_rules.first_input(lambda op: op._attrs["axis"] != 0, _one_hot_batch), fails_for=frozenset(),
 ))  # fmt: skip
 
 

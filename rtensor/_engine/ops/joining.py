@@ -19,7 +19,7 @@ from rtensor._engine.core.scopes import graph_of, name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.core.values import as_int, zero_of
-from rtensor._engine.ops import casts, constants, reductions, shapes, slicing
+from rtensor._engine.ops import batch_rules, casts, constants, reductions, shapes, slicing
 from rtensor._engine.ops.build import apply, as_integers, convert, create, known_value
 from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.indexed_slices import IndexedSlices
@@ -84,6 +84,7 @@ register(OpDef(
     "ConcatV2", (many("values"), setting("axis")), _concat_shape,
     kernel=lambda xp, *inputs: xp.concatenate(inputs[:-1], inputs[-1].item()),
     gradient=_concat_gradient, takes_sparse_gradient=True, moves_data=True, allocates=True,
+    batch=batch_rules.along("axis"),
 ))  # fmt: skip
 
 
@@ -121,7 +122,7 @@ register(OpDef(
     "Pack", (many("values"),), _pack_shape, attrs={"axis": attr.int(0)}, known_value=_packed_sizes,
     kernel=lambda xp, *parts, axis: xp.stack(parts, axis),
     gradient=lambda op, upstream: unstack(upstream, len(op.inputs), op.get_attr("axis")), moves_data=True,
-    allocates=True,
+    allocates=True, batch=batch_rules.along("axis", new_axes=1), fails_for=frozenset(),
 ))  # fmt: skip
 
 
@@ -150,6 +151,7 @@ def _unpack(xp: Any, x: Array, num: int, axis: int) -> list[Any]:
 register(OpDef(
     "Unpack", ("value",), _unpack_shape, _unpack, outputs=("T", ...), attrs={"num": attr.int, "axis": attr.int(0)},
     gradient=lambda op, *upstream: (stack(upstream, op.get_attr("axis")),), moves_data=True,
+    batch=batch_rules.along("axis"),
 ))  # fmt: skip
 
 
@@ -209,11 +211,13 @@ register(OpDef(
     "Split", (setting("split_dim", dtypes.int32), "value"), _split_shape, outputs=("T", ...),
     attrs={"num_split": attr.int}, kernel=lambda xp, axis, x, num_split: xp.split(x, num_split, axis.item()),
     gradient=lambda op, *upstream: (None, concat(upstream, op.inputs[0])), moves_data=True,
+    batch=batch_rules.along("split_dim", data="value"),
 ))  # fmt: skip
 register(OpDef(
     "SplitV", ("value", setting("size_splits", "Tlen"), setting("split_dim", dtypes.int32)), _split_v_shape, _split_v,
     outputs=("T", ...), attrs={"num_split": attr.int},
     gradient=lambda op, *upstream: (concat(upstream, op.inputs[2]), None, None), moves_data=True,
+    batch=batch_rules.along("split_dim"),
 ))  # fmt: skip
 
 
@@ -252,6 +256,7 @@ def _tile_gradient(op: Operation, upstream: Tensor) -> Gradients:
 register(OpDef(
     "Tile", ("input", setting("multiples", "Tmultiples")), _tiled_shape,
     kernel=lambda xp, x, multiples: xp.tile(x, multiples.tolist()), gradient=_tile_gradient, moves_data=True,
+    batch=batch_rules.first_input(lambda op: batch_rules.first_entry(op.inputs[1]) == 1)._replace(makes_rows=True),
 ))  # fmt: skip
 
 
@@ -291,9 +296,13 @@ def _pad_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 
 _PADDINGS = setting("paddings", "Tpaddings")
-register(OpDef("Pad", ("input", _PADDINGS), _padded_shape, _pad, gradient=_pad_gradient, allocates=True))
+_PADS_WITHIN_ROWS = batch_rules.first_input(lambda op: batch_rules.first_entry(op.inputs[1]) == [0, 0])
+register(OpDef(
+    "Pad", ("input", _PADDINGS), _padded_shape, _pad, gradient=_pad_gradient, allocates=True, batch=_PADS_WITHIN_ROWS,
+))  # fmt: skip
 register(OpDef(
     "PadV2", ("input", _PADDINGS, "constant_values"), _padded_shape, _pad, gradient=_pad_gradient, allocates=True,
+    batch=_PADS_WITHIN_ROWS,
 ))  # fmt: skip
 
 
@@ -319,6 +328,7 @@ def _mirrored(op_type: str, rule: Any, kernel: Any, allowed: frozenset[dtypes.DT
     register(OpDef(
         op_type, ("input", _PADDINGS), rule, kernel, dtypes=allowed, attrs={"mode": attr.string},
         gradient=lambda op, upstream: (apply(adjoint, upstream, op.inputs[1], mode=op._attrs["mode"]), None),
+        batch=_PADS_WITHIN_ROWS,
     ))  # fmt: skip
 
 

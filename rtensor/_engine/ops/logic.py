@@ -13,7 +13,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import constants
+from rtensor._engine.ops import batch_rules, constants
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import Gradients, binary, elementwise, unary
 from rtensor._engine.ops.shape_rules import merged
@@ -105,7 +105,10 @@ def _select_gradient(op: Operation, upstream: Tensor) -> Gradients:
     return None, where(condition, upstream, zeros), where(condition, zeros, upstream)
 
 
-register(OpDef("Select", _CHOICE, _select_shape, _select, gradient=_select_gradient, allocates=True))
+register(OpDef(
+    "Select", _CHOICE, _select_shape, _select, gradient=_select_gradient, allocates=True,
+    batch=batch_rules.ALL_INPUTS,
+))  # fmt: skip
 elementwise(
     "SelectV2", _CHOICE, ANY,
     lambda m, condition, yes, no: m.where(condition, yes, no),

@@ -16,7 +16,7 @@ from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
-from rtensor._engine.ops import arithmetic, casts, elementary, joining, shapes
+from rtensor._engine.ops import arithmetic, batch_rules, casts, elementary, joining, shapes
 from rtensor._engine.ops._precision import narrowed, widened
 from rtensor._engine.ops.build import apply, convert, create, either
 from rtensor._engine.ops.elementwise import Gradients
@@ -119,6 +119,7 @@ _ATTRS = {"depth_radius": attr.int(5), "bias": attr.float(1.0), "alpha": attr.fl
 register(OpDef(
     "LRN", ("input",), _images_shape, _normalize, dtypes=dtypes.FLOAT, attrs=_ATTRS,
     gradient=by_siblings(lambda like, up, x, y: (like("LRNGrad", up, x, y),)), allocates=True,
+    batch=batch_rules.FIRST_INPUT,
 ))  # fmt: skip
 register(OpDef(
     "LRNGrad", ("input_grads", "input_image", "output_image"), _images_shape, _back, dtypes=dtypes.FLOAT,

@@ -16,7 +16,7 @@ from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
-from rtensor._engine.ops import constants, gathering, shapes
+from rtensor._engine.ops import batch_rules, constants, gathering, shapes
 from rtensor._engine.ops.build import apply, const, convert, create, either
 from rtensor._engine.ops.elementwise import Formula, Gradients
 from rtensor._engine.ops.shape_rules import axis_in, unknown_sizes, with_rank, with_rank_from, with_size
@@ -58,7 +58,7 @@ def _winner(op_type: str, find: Formula) -> None:
 
     register(OpDef(
         op_type, ("input", setting("dimension")), _winner_shape, kernel, outputs=("output_type",), dtypes=REAL,
-        attrs={"output_type": attr.type(dtypes.int64)}, allocates=True,
+        attrs={"output_type": attr.type(dtypes.int64)}, allocates=True, batch=batch_rules.along("dimension"),
     ))  # fmt: skip
 
 
@@ -129,7 +129,7 @@ def _top_k_gradient(op: Operation, upstream: Tensor, _: Tensor) -> Gradients:
 register(OpDef(
     "TopKV2", ("input", setting("k", dtypes.int32)), _top_shape, _top_k, outputs=("T", dtypes.int32), dtypes=REAL,
     attrs={"sorted": attr.bool(True).node_only}, output_names=("values", "indices"), gradient=_top_k_gradient,
-    allocates=True,
+    allocates=True, batch=batch_rules.along(-1),
 ))  # fmt: skip
 
 

@@ -14,7 +14,7 @@ from rtensor._engine.core.opdef import Input, OpDef, register, setting
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import shapes
+from rtensor._engine.ops import batch_rules, shapes
 from rtensor._engine.ops.build import apply, either
 from rtensor._engine.ops.constants import zeros_like
 from rtensor._engine.ops.elementwise import Formula
@@ -164,7 +164,10 @@ def _register_family(rank: int, maximum: str, mean: str) -> None:
     def pooling(op_type: str, inputs: tuple[str | Input, ...], rule: Any, kernel: Formula, slopes: Formula) -> None:
         allowed = dtypes.REAL if op_type.startswith(maximum) else dtypes.FLOAT
         rule, gradient = functools.partial(rule, rank=rank), by_siblings(slopes)
-        register(OpDef(op_type, inputs, rule, kernel, dtypes=allowed, attrs=attrs, gradient=gradient, allocates=True))
+        register(OpDef(
+            op_type, inputs, rule, kernel, dtypes=allowed, attrs=attrs, gradient=gradient, allocates=True,
+            batch=batch_rules.FIRST_INPUT if op_type in (maximum, mean) else None,
+        ))  # fmt: skip
 
     # fmt: off
     pooling(maximum, ("input",), _pooled_shape, _max_pool,

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from rtensor._engine.backend import blas
 from rtensor._engine.core import attr
+from rtensor._engine.core.batch_rule import BatchRule
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import NUMERIC
 from rtensor._engine.core.errors import Refusal
@@ -15,7 +17,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import arithmetic, casts
+from rtensor._engine.ops import arithmetic, batch_rules, casts
 from rtensor._engine.ops.build import apply
 from rtensor._engine.ops.elementwise import Gradients, sum_to_shape_of
 from rtensor._engine.ops.shape_rules import broadcast, with_rank, with_rank_from
@@ -66,10 +68,15 @@ def _matmul_gradient(op: Operation, upstream: Tensor) -> Gradients:
     return tuple(casts.conj(x) if flip else x for x, flip in zip(gradients, flips, strict=True))
 
 
+def _sums_over_rows(op: Operation, has_rows: Sequence[bool]) -> bool:
+    return all(has_rows) and op._attrs["transpose_a"] and not op._attrs["transpose_b"]
+
+
 register(OpDef(
     "MatMul", ("a", "b"), _matmul_shape, _matmul, dtypes=NUMERIC,
     attrs={"transpose_a": attr.bool(False), "transpose_b": attr.bool(False)}, output_names=("product",),
     gradient=_matmul_gradient, multiplications=_multiplications, allocates=True,
+    batch=batch_rules.first_input(lambda op: not op._attrs["transpose_a"])._replace(reduces_rows=_sums_over_rows),
 ))  # fmt: skip
 
 
@@ -90,10 +97,14 @@ def _batch_gradient(op: Operation, upstream: Tensor) -> Gradients:
     return tuple(map(sum_to_shape_of, gradients, op.inputs))
 
 
+def _multiplies_within_rows(op: Operation, has_rows: Sequence[bool]) -> bool:
+    return (op.outputs[0]._static.rank or 0) > 2 and batch_rules.have_equal_ranks(op, has_rows)
+
+
 register(OpDef(
     "BatchMatMulV2", ("x", "y"), _batch_shape, _batch_matmul, dtypes=NUMERIC,
     attrs={"adj_x": attr.bool(False), "adj_y": attr.bool(False)}, gradient=_batch_gradient,
-    multiplications=_multiplications, allocates=True,
+    multiplications=_multiplications, allocates=True, batch=BatchRule(_multiplies_within_rows),
 ))  # fmt: skip
 
 

@@ -16,7 +16,7 @@ from rtensor._engine.core.opdef import Input, setting
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import arithmetic, dependencies, reductions, sampling, shapes, slicing
+from rtensor._engine.ops import arithmetic, batch_rules, dependencies, reductions, sampling, shapes, slicing
 from rtensor._engine.ops._random import INDEX_TYPES, dtype_among, register_sampler, requested_shape, shape_tensor
 from rtensor._engine.ops.assertions import require
 from rtensor._engine.ops.build import apply, convert, tensors_within
@@ -39,7 +39,7 @@ for _type, _fill in {
 }.items():
     register_sampler(
         _type, (setting("shape", "T"),), requested_shape, functools.partial(_draw_floats, _fill),
-        attrs={"dtype": attr.type}, outputs=("dtype",),
+        attrs={"dtype": attr.type}, outputs=("dtype",), batch=batch_rules.MAKES_ROWS,
     )  # fmt: skip
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,7 +16,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import graph_of, name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import casts, constants, elementary, joining, logic, ordering, shapes
+from rtensor._engine.ops import batch_rules, casts, constants, elementary, joining, logic, ordering, shapes
 from rtensor._engine.ops.build import apply, const, convert, either, known_value
 from rtensor._engine.ops.elementwise import Formula, Gradients, documented
 from rtensor._engine.ops.shape_rules import axis_in, reduced_shape
@@ -37,6 +37,13 @@ class Reducer(Protocol):
     ) -> Tensor: ...
 
 
+def _reduces_rows(op: Operation, has_rows: Sequence[bool]) -> bool:
+    axes, rank = op.inputs[1], op.inputs[0]._static.rank
+    if axes._static.value is None:  # all the axes, of a tensor of unknown rank
+        return bool(axes.op.type == "Range" and axes.op.inputs[0]._static.value == 0)
+    return any(axis == 0 or -axis == rank for axis in axes._static.value.flat)
+
+
 def _reduction(
     op_type: str,
     summary: str,
@@ -54,7 +61,7 @@ def _reduction(
     register(OpDef(
         op_type, (Input("input", element), setting("reduction_indices")), reduced_shape, kernel, outputs=(element,),
         dtypes=dtypes.ANY if isinstance(allowed, DType) else allowed, attrs={"keep_dims": attr.bool(False)},
-        reduction=compiled,
+        reduction=compiled, batch=batch_rules.along("reduction_indices")._replace(reduces_rows=_reduces_rows),
         gradient=gradient and (lambda op, upstream: (gradient(op, upstream), None)), allocates=True,
     ))  # fmt: skip
 
@@ -275,7 +282,7 @@ def _running(op_type: str, accumulate: Formula, start: int, gradient: Callable[.
     register(OpDef(
         op_type, ("x", setting("axis")), _running_shape, kernel, dtypes=NUMERIC,
         attrs={"exclusive": attr.bool(False), "reverse": attr.bool(False)}, output_names=("out",),
-        gradient=backwards, allocates=True,
+        gradient=backwards, allocates=True, batch=batch_rules.along("axis"),
     ))  # fmt: skip
 
 

@@ -13,6 +13,7 @@ from rtensor._engine.core.opdef import OpDef, indices, many, register
 from rtensor._engine.core.shape import Dimension, TensorShape
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import batch_rules
 from rtensor._engine.ops.build import apply, create
 from rtensor._engine.ops.shape_rules import broadcast, merged, with_rank
 
@@ -39,7 +40,7 @@ def _ensure_shape(xp: Any, x: Array, shape: Dims) -> Array:
 
 register(OpDef(
     "EnsureShape", ("input",), lambda x, shape: merged(x.dims, shape), _ensure_shape, attrs={"shape": attr.shape},
-    gradient=lambda op, upstream: (upstream,), takes_sparse_gradient=True,
+    gradient=lambda op, upstream: (upstream,), takes_sparse_gradient=True, batch=batch_rules.EQUAL_RANKS,
 ))  # fmt: skip
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.attr import Attr
-from rtensor._engine.core.dims import Dims, element_count, show
+from rtensor._engine.core.batch_rule import BatchRule
+from rtensor._engine.core.dims import Dims, element_count, is_known, show
 from rtensor._engine.core.dtypes import DType, as_dtype
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import REGISTRY, Input, OpDef, indices, register, setting
@@ -19,7 +20,7 @@ from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_ints
-from rtensor._engine.ops import casts, joining
+from rtensor._engine.ops import batch_rules, casts, joining
 from rtensor._engine.ops.build import apply, const, convert, either
 from rtensor._engine.ops.elementwise import Gradients, sum_to_shape_of
 from rtensor._engine.ops.shape_rules import axis_in, broadcast, scalar_shape, sizes_from, unknown_sizes, with_rank
@@ -81,8 +82,25 @@ def _reshape_back(op: Operation, upstream: Tensor) -> Gradients:
     return reshape(upstream, shape(op.inputs[0])), *[None] * (len(op.inputs) - 1)
 
 
-def _reshaping(op_type: str, inputs: tuple[str | Input, ...], rule: Any, kernel: Any, **attrs: Attr) -> None:
-    register(OpDef(op_type, inputs, rule, kernel, attrs=attrs, gradient=_reshape_back, reshapes=True, moves_data=True))
+def _reshape_batch(op: Operation, x: Tensor, *others: Tensor) -> list[Tensor] | None:
+    dims = op.outputs[0]._dims
+    return [reshape(x, [shape(x)[0], *dims])] if is_known(dims) else None
+
+
+_RESHAPES_ROWS = batch_rules.first_input(vectorize=_reshape_batch)
+
+
+def _reshaping(
+    op_type: str,
+    inputs: tuple[str | Input, ...],
+    rule: Any,
+    kernel: Any,
+    batch: BatchRule = _RESHAPES_ROWS,
+    **attrs: Attr,
+) -> None:
+    register(OpDef(
+        op_type, inputs, rule, kernel, attrs=attrs, gradient=_reshape_back, reshapes=True, moves_data=True, batch=batch
+    ))  # fmt: skip
 
 
 def _reshape_shape(x: Static, target: Static) -> Dims:
@@ -126,8 +144,9 @@ def _expanded_shape(x: Static, axis: Static) -> Dims:
 
 
 _reshaping(
-    "ExpandDims", ("input", setting("dim", "Tdim")), _expanded_shape, lambda xp, x, at: xp.expand_dims(x, at.item())
-)
+    "ExpandDims", ("input", setting("dim", "Tdim")), _expanded_shape, lambda xp, x, at: xp.expand_dims(x, at.item()),
+    batch_rules.along("dim", new_axes=1),
+)  # fmt: skip
 
 
 def expand_dims(input: Any, axis: Any = None, name: str | None = None, dim: Any = None) -> Tensor:
@@ -176,10 +195,17 @@ def _transpose_gradient(op: Operation, upstream: Tensor) -> Gradients:
     return transpose(upstream, invert_permutation(perm % size(perm, out_type=perm.dtype))), None
 
 
+def _transpose_batch(op: Operation, x: Tensor, perm: Tensor) -> list[Tensor] | None:
+    axes = perm._static.entries()
+    return [transpose(x, [0, *(axis % len(axes) + 1 for axis in axes)])] if is_known(axes) else None
+
+
 register(OpDef(
     "Transpose", ("x", setting("perm", "Tperm")), _transposed_shape,
     kernel=lambda xp, x, perm: x.transpose(perm.tolist()), gradient=_transpose_gradient, makes_view=True,
     output_names=("y",),
+    batch=batch_rules.first_input(lambda op: batch_rules.first_entry(op.inputs[1]) == 0, _transpose_batch),
+    fails_for=frozenset(),
 ))  # fmt: skip
 
 
@@ -241,6 +267,7 @@ register(OpDef(
     "ReverseV2", ("tensor", setting("axis")), _reversed_shape,
     kernel=lambda xp, x, axes: xp.flip(x, axes.tolist()) if axes.size else x,
     gradient=lambda op, upstream: (reverse(upstream, op.inputs[1]), None), moves_data=True,
+    batch=batch_rules.along("axis"),
 ))  # fmt: skip
 
 
@@ -266,6 +293,7 @@ register(OpDef(
     "BroadcastTo", ("input", setting("shape")), _broadcast_to_shape,
     kernel=lambda xp, x, target: xp.full(target.ravel().tolist(), x), scalar=lambda m, x: x,
     gradient=lambda op, upstream: (sum_to_shape_of(upstream, op.inputs[0]), None), allocates=True, makes_view=True,
+    batch=BatchRule(batch_rules.have_equal_ranks, makes_rows=True),
 ))  # fmt: skip
 
 

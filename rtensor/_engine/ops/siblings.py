@@ -11,6 +11,7 @@ from rtensor._engine.core.dtypes import FLOAT, int32
 from rtensor._engine.core.opdef import Input, OpDef, register, setting
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import batch_rules
 from rtensor._engine.ops.build import apply
 from rtensor._engine.ops.elementwise import Formula, Gradients
 from rtensor._engine.ops.shapes import shape
@@ -47,6 +48,7 @@ def register_convolution(
         register(OpDef(
             op_type, inputs, rule, kernel, dtypes=FLOAT, attrs=attrs, gradient=by_siblings(slopes), allocates=True,
             multiplications=multiplications if is_product else None,
+            batch=batch_rules.FIRST_INPUT if member is forward else None,
         ))  # fmt: skip
 
     add(

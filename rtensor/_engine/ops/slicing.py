@@ -16,7 +16,7 @@ from rtensor._engine.core.scopes import graph_of, name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.core.values import as_int
-from rtensor._engine.ops import casts, constants, gathering, joining, shapes
+from rtensor._engine.ops import batch_rules, casts, constants, gathering, joining, shapes
 from rtensor._engine.ops.build import apply, convert, create
 from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.shape_rules import sizes_from, unknown_sizes, with_rank
@@ -89,10 +89,20 @@ def _strided_slice_gradient(op: Operation, upstream: Tensor) -> Gradients:
     return apply("StridedSliceGrad", shape, *bounds, upstream, **_masks_of(op)), None, None, None
 
 
+def _takes_all_rows(op: Operation) -> bool:
+    masks, (x, begin, _, strides) = op._attrs, op.inputs
+    if masks["ellipsis_mask"] & 1:
+        rank, starts = x._static.rank, begin._static.value
+        return rank is not None and starts is not None and rank >= len(starts) - masks["new_axis_mask"].bit_count()
+    is_open = (masks["begin_mask"] & 1 or batch_rules.first_entry(begin) == 0) and masks["end_mask"] & 1
+    keeps_axis = not (masks["new_axis_mask"] | masks["shrink_axis_mask"]) & 1
+    return bool(is_open and keeps_axis and batch_rules.first_entry(strides) == 1)
+
+
 register(OpDef(
     "StridedSlice", ("input", *_BOUNDS), _sliced_shape, attrs=_MASKS,
     kernel=lambda xp, x, begin, end, strides, **masks: x[numpy_index(begin, end, strides, masks)],
-    gradient=_strided_slice_gradient, moves_data=True,
+    gradient=_strided_slice_gradient, moves_data=True, batch=batch_rules.first_input(_takes_all_rows),
 ))  # fmt: skip
 
 
@@ -233,6 +243,7 @@ def _block_gradient(op: Operation, upstream: Tensor) -> Gradients:
 register(OpDef(
     "Slice", ("input", setting("begin", "Index"), setting("size", "Index")), _block_shape, _block,
     gradient=_block_gradient, moves_data=True,
+    batch=batch_rules.first_input(lambda op: list(map(batch_rules.first_entry, op.inputs[1:])) == [0, -1]),
 ))  # fmt: skip
 
 

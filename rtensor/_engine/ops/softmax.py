@@ -12,7 +12,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.core.values import as_int
-from rtensor._engine.ops import arithmetic, constants, elementary, joining, logic, shapes
+from rtensor._engine.ops import arithmetic, batch_rules, constants, elementary, joining, logic, shapes
 from rtensor._engine.ops.build import apply, convert, either, known_value
 from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.reductions import reduce_sum
@@ -51,11 +51,11 @@ def _rows_shape(logits: Static) -> Dims:
 
 register(OpDef(
     "Softmax", ("logits",), _rows_shape, _softmax, dtypes=FLOAT, output_names=("softmax",), allocates=True,
-    gradient=lambda op, upstream: (through_softmax(upstream, op.outputs[0]),),
+    gradient=lambda op, upstream: (through_softmax(upstream, op.outputs[0]),), batch=batch_rules.along(-1),
 ))  # fmt: skip
 register(OpDef(
     "LogSoftmax", ("logits",), _rows_shape, _log_softmax, dtypes=FLOAT, output_names=("logsoftmax",), allocates=True,
-    gradient=_log_softmax_gradient,
+    gradient=_log_softmax_gradient, batch=batch_rules.along(-1),
 ))  # fmt: skip
 
 

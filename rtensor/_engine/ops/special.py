@@ -16,7 +16,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import casts, logic, reductions, shapes
+from rtensor._engine.ops import batch_rules, casts, logic, reductions, shapes
 from rtensor._engine.ops.arithmetic import minimum
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementary import exp, log, log1p, sqrt
@@ -156,7 +156,7 @@ _special("IgammaGradA", ("a", "x"), _igamma_by_a, _igamma_by_a_slopes)
 register(OpDef(
     "Betainc", ("a", "b", "x"), _betainc_shape,
     kernel=_on_scipy(lambda special, a, b, x: np.where((a > 0) & (b > 0), special.betainc(a, b, x), np.nan)),
-    dtypes=FLOAT, output_names=("z",), gradient=_betainc_gradient, allocates=True,
+    dtypes=FLOAT, output_names=("z",), gradient=_betainc_gradient, allocates=True, batch=batch_rules.ELEMENTWISE,
 ))  # fmt: skip
 # fmt: on
 

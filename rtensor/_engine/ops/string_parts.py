@@ -16,7 +16,7 @@ from rtensor._engine.core.opdef import Input, OpDef, register, setting
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import constants, shapes
+from rtensor._engine.ops import batch_rules, constants, shapes
 from rtensor._engine.ops.build import apply, convert, create, either
 from rtensor._engine.ops.shape_rules import merged, reduced_shape, with_rank
 from rtensor._engine.ops.sparse_tensor import SparseTensor
@@ -163,6 +163,7 @@ def _decode_raw(xp: Any, texts: Array, out_type: DType, little_endian: bool) -> 
 register(OpDef(
     "DecodeRaw", (Input("bytes", string),), lambda x, **attrs: None if x.dims is None else (*x.dims, None), _decode_raw,
     ("out_type",), attrs={"out_type": attr.type, "little_endian": attr.bool(True)}, allocates=True, self_checking=True,
+    batch=batch_rules.first_input(vectorize=batch_rules.unchanged),
 ))  # fmt: skip
 
 

@@ -17,7 +17,7 @@ from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import one_of
-from rtensor._engine.ops import _regex
+from rtensor._engine.ops import _regex, batch_rules
 from rtensor._engine.ops._farmhash import fingerprint
 from rtensor._engine.ops.build import apply, either
 from rtensor._engine.ops.shape_rules import broadcast_shape, first_shape
@@ -56,7 +56,10 @@ def register_mapping(
         return np.array([function(text, **settings) for text in texts.flat], dtype._numpy).reshape(texts.shape)
 
     inputs = (Input(reads, string),)
-    register(OpDef(op_type, inputs, first_shape, kernel, (output,), attrs=attrs, allocates=True, self_checking=True))
+    register(OpDef(
+        op_type, inputs, first_shape, kernel, (output,), attrs=attrs, allocates=True, self_checking=True,
+        batch=batch_rules.ELEMENTWISE,
+    ))  # fmt: skip
 
 
 def _to_number(text: bytes, out_type: DType) -> Any:

@@ -27,7 +27,7 @@ from rtensor._engine.core.scopes import (
 from rtensor._engine.core.shape import TensorShape, as_dims
 from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.core.walks import reachable
-from rtensor._engine.ops import dependencies, gathering, scatter, state
+from rtensor._engine.ops import batch_rules, dependencies, gathering, scatter, state
 from rtensor._engine.ops.build import UpdatedResource, apply, convert, copy_op, take_snapshot
 from rtensor._engine.ops.elementwise import documented
 from rtensor._engine.ops.indexed_slices import IndexedSlices
@@ -37,7 +37,7 @@ _numbers = itertools.count()
 
 register(OpDef(
     "Snapshot", ("input",), first_shape, lambda xp, x: x, gradient=lambda op, upstream: (upstream,),
-    takes_snapshot=True, takes_sparse_gradient=True,
+    takes_snapshot=True, takes_sparse_gradient=True, batch=batch_rules.ELEMENTWISE,
 ))  # fmt: skip
 
 
