@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,13 +19,13 @@ from rtensor._engine.core.opdef import CONSTANT, Input, OpDef, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import batch_rules, casts, constants, dependencies, shapes
+from rtensor._engine.ops import batch_rules, casts, constants, dependencies, elementary, shapes
 from rtensor._engine.ops.arithmetic import maximum
 from rtensor._engine.ops.build import convert, create
 from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.gradient_rules import is_zeros
 from rtensor._engine.ops.reductions import reduce_sum
-from rtensor._engine.ops.shape_rules import merged, with_rank, with_size
+from rtensor._engine.ops.shape_rules import known_shape, merged, with_rank, with_size
 from rtensor._engine.ops.windows import image_axes
 
 _LEAST_EPSILON = 1.001e-5
@@ -70,27 +70,67 @@ def _column_sums(rows: Array) -> Any:
     return rows.sum(0, "float64").astype(rows.dtype)
 
 
-def _normalize(xp: Any, x: Array, scale: Array, offset: Array, mean: Array, variance: Array, **attrs: Any) -> list[Any]:
-    rows = _rows(x, scale.dtype, attrs["data_format"])
-    count, is_training = len(rows), attrs["is_training"]
-    mean = _column_sums(rows) / count if is_training else mean
-    centred = rows - mean
-    variance = _column_sums(centred * centred) / count if is_training else variance
-    centred *= scale / xp.sqrt(variance + attrs["epsilon"])
-    centred += offset
-    unbiased = variance * (count / max(count - 1, 1)) if is_training else variance
-    return [_images(xp, centred, x, attrs["data_format"]), mean, unbiased, mean, variance, xp.empty(0, scale.dtype)]
+class _Channels(NamedTuple):
+    """How the formulas below go between images and vectors with an entry for each channel, on arrays or tensors."""
+
+    #: The elements in each channel.
+    count: Any
+    total: Callable[[Any], Any]
+    rsqrt: Callable[[Any], Any] = elementary.rsqrt
+    #: From a vector to what broadcasts against the images.
+    spread: Callable[[Any], Any] = lambda vector: vector
+
+    @classmethod
+    def of_rows(cls, rows: Array) -> _Channels:
+        return cls(len(rows), _column_sums, lambda x: 1 / np.sqrt(x))
+
+    @classmethod
+    def of_images(cls, images: Tensor, data_format: str) -> _Channels:
+        *axes, channel = image_axes(data_format)
+        return cls(
+            math.prod(known_shape(images)[axis] for axis in axes),
+            functools.partial(reduce_sum, axis=axes),
+            spread=functools.partial(shapes.reshape, shape=[-1] + [1] * (3 - channel)),
+        )
 
 
-def _slopes(
-    total: Callable[[Any], Any], count: Any, upstream: Any, centred: Any, scale: Any, variance: Any, **attrs: Any
-) -> list[Any]:
-    """The gradients of the input, the scale and the offset. Channels come last, in arrays or in tensors."""
-    inverse = (variance + attrs["epsilon"]) ** -0.5
+def _centre(channels: _Channels, x: Any, mean: Any, variance: Any, is_training: bool) -> tuple[Any, Any, Any]:
+    """The images less the mean, the mean, and the variance. In training, those are the images' own."""
+    mean = channels.total(x) / channels.count if is_training else mean
+    centred = x - channels.spread(mean)
+    return centred, mean, channels.total(centred * centred) / channels.count if is_training else variance
+
+
+def _forward(channels: _Channels, x: Any, scale: Any, offset: Any, *moments: Any, **attrs: Any) -> list[Any]:
+    """The op's outputs, but for the last, which is empty."""
+    result, mean, variance = _centre(channels, x, moments[0], moments[1], attrs["is_training"])
+    unbiased = variance * (channels.count / max(channels.count - 1, 1)) if attrs["is_training"] else variance
+    result *= channels.spread(scale * channels.rsqrt(variance + attrs["epsilon"]))
+    result += channels.spread(offset)
+    return [result, mean, unbiased, mean, variance]
+
+
+def _backward(channels: _Channels, upstream: Any, centred: Any, scale: Any, variance: Any, **attrs: Any) -> list[Any]:
+    """The gradients of the input, the scale and the offset."""
+    count, total, rsqrt, spread = channels
+    inverse = rsqrt(variance + attrs["epsilon"])
     of_scale, of_offset = total(upstream * centred) * inverse, total(upstream)
     if attrs["is_training"]:
-        upstream = upstream - of_offset / count - centred * (of_scale * inverse / count)
-    return [upstream * (scale * inverse), of_scale, of_offset]
+        upstream = upstream - spread(of_offset / count) - centred * spread(of_scale * inverse / count)
+    return [upstream * spread(scale * inverse), of_scale, of_offset]
+
+
+def _normalize(xp: Any, x: Array, scale: Array, *vectors: Array, **attrs: Any) -> list[Any]:
+    rows = _rows(x, scale.dtype, attrs["data_format"])
+    result, *moments = _forward(_Channels.of_rows(rows), rows, scale, *vectors, **attrs)
+    return [_images(xp, result, x, attrs["data_format"]), *moments, xp.empty(0, scale.dtype)]
+
+
+def _normalize_in_ops(x: Tensor, scale: Tensor, *vectors: Tensor, **attrs: Any) -> list[Tensor] | None:
+    if x.dtype is not scale.dtype:
+        return None
+    outputs = _forward(_Channels.of_images(x, attrs["data_format"]), x, scale, *vectors, **attrs)
+    return [*outputs, constants.constant([], x.dtype)]
 
 
 def _back(
@@ -98,9 +138,19 @@ def _back(
 ) -> Any:
     upstream, rows = (_rows(images, scale.dtype, attrs["data_format"]) for images in (upstream, x))
     variance = variance if len(rows) else xp.ones_like(variance)  # that of no rows is NaN, and must not spread
-    of_x, *others = _slopes(_column_sums, len(rows), upstream, rows - mean, scale, variance, **attrs)
+    of_x, *others = _backward(_Channels.of_rows(rows), upstream, rows - mean, scale, variance, **attrs)
     spare = mean[:0] if attrs["is_training"] else mean
     return [_images(xp, of_x, x, attrs["data_format"]), *others, spare, spare]
+
+
+def _back_in_ops(
+    upstream: Tensor, x: Tensor, scale: Tensor, mean: Tensor, variance: Tensor, _: Tensor, **attrs: Any
+) -> list[Tensor] | None:
+    if x.dtype is not scale.dtype:
+        return None
+    channels = _Channels.of_images(x, attrs["data_format"])
+    spare = constants.constant([], x.dtype) if attrs["is_training"] else mean
+    return [*_backward(channels, upstream, x - channels.spread(mean), scale, variance, **attrs), spare, spare]
 
 
 def _forward_gradient(op: Operation, upstream: Tensor, of_mean: Tensor, of_variance: Tensor, *_: Tensor) -> Gradients:
@@ -133,10 +183,9 @@ def _backward_gradient(op: Operation, *upstream: Tensor) -> Gradients:
     with GradientTape() as tape:
         tape.watch(sources)
         dy, x, of_dx = (casts.cast(shapes.transpose(each, axes), mean.dtype) for each in (*sources[:2], upstream[0]))
-        count = casts.cast(shapes.size(x) // shapes.size(mean), mean.dtype)
-        centred = x - (total(x) / count if attrs["is_training"] else mean)
-        variance = total(centred * centred) / count if attrs["is_training"] else variance
-        slopes = _slopes(total, count, dy, centred, scale, variance, **attrs)
+        channels = _Channels(casts.cast(shapes.size(x) // shapes.size(mean), mean.dtype), total)
+        centred, _, variance = _centre(channels, x, mean, variance, attrs["is_training"])
+        slopes = _backward(channels, dy, centred, scale, variance, **attrs)
     differentiate = tape.gradient if executing_eagerly() else gradients
     return *stopping_at_none(differentiate(slopes, sources, [of_dx, *upstream[1:3]])), CONSTANT
 
@@ -146,13 +195,29 @@ register(OpDef(
     _normalize, outputs=("T", *"UUUUU"), dtypes=dtypes.FLOAT, attrs=_ATTRS,
     output_names=("y", "batch_mean", "batch_variance", "reserve_space_1", "reserve_space_2", "reserve_space_3"),
     gradient=_forward_gradient, batch=batch_rules.first_input(lambda op: not op._attrs["is_training"]),
+    decompose=_normalize_in_ops,
 ))  # fmt: skip
 register(OpDef(
     "FusedBatchNormGradV3",
     ("y_backprop", "x", Input("scale", "U"), *(Input(f"reserve_space_{number}", "U") for number in (1, 2, 3))),
     _backward_shapes, _back, outputs=("T", *"UUUU"), dtypes=dtypes.FLOAT, attrs=_ATTRS,
     output_names=("x_backprop", "scale_backprop", "offset_backprop", "reserve_space_4", "reserve_space_5"),
-    gradient=_backward_gradient,
+    gradient=_backward_gradient, decompose=_back_in_ops,
+))  # fmt: skip
+
+
+def _normalize_globally(
+    x: Tensor, mean: Tensor, variance: Tensor, offset: Tensor, scale: Tensor, variance_epsilon: float, **attrs: bool
+) -> Any:
+    factor = scale if attrs["scale_after_normalization"] else 1
+    channels = _Channels(None, reduce_sum)
+    return _forward(channels, x, factor, offset, mean, variance, epsilon=variance_epsilon, is_training=False)[0]
+
+
+register(OpDef(
+    "BatchNormWithGlobalNormalization", ("t", "m", "v", "beta", "gamma"), dtypes=dtypes.INEXACT,
+    attrs={"variance_epsilon": attr.float, "scale_after_normalization": attr.bool}, output_names=("result",),
+    decompose=_normalize_globally,
 ))  # fmt: skip
 
 

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
+import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
+
+import numpy as np
 
 from rtensor._engine.core import attr
 from rtensor._engine.core.counting import advance
@@ -13,15 +17,17 @@ from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import shapes
+from rtensor._engine.ops import joining, reductions, shapes
 from rtensor._engine.ops.build import apply, convert, either
 from rtensor._engine.ops.convolution import _UNDILATED, conv2d
 from rtensor._engine.ops.convolution_ops import channels_last, in_layout, output_shape, precise
-from rtensor._engine.ops.shape_rules import sizes_from, with_rank
-from rtensor._engine.ops.siblings import register_convolution
-from rtensor._engine.ops.windows import convolution_spans, window_attrs
+from rtensor._engine.ops.shape_rules import known_integers, known_shape, sizes_from, with_rank
+from rtensor._engine.ops.siblings import Member, register_convolution
+from rtensor._engine.ops.windows import Span, convolution_spans, window_attrs
 from rtensor.nn.dilation import count_dilation, declare_dilation
 
+#: A larger filter is not written out tap by tap.
+_MOST_TAPS = 25
 _ATTRS = {
     "strides": attr.ints,
     "padding": attr.string,
@@ -90,13 +96,66 @@ def _back_to_filter(xp: Any, x: Array, sizes: Array, upstream: Array, **attrs: A
     return result
 
 
+def _small_spans(images: Sequence[int], filters: Sequence[int], attrs: dict[str, Any]) -> list[Span] | None:
+    """`None` unless there is one small filter for each channel, channels come last, and there is a window."""
+    if attrs["data_format"] != "NHWC" or filters[3] != 1 or not 0 < filters[0] * filters[1] <= _MOST_TAPS:
+        return None
+    spans = convolution_spans(images, filters, explicit_paddings=(), **attrs)
+    return spans if all(span.windows for span in spans) else None
+
+
+def _tap_slices(images: Tensor, spans: Sequence[Span]) -> list[Tensor]:
+    """What each tap reads in every window, as slices of one padded copy."""
+    if any(span.before or span.after for span in spans):
+        images = joining.pad(images, [(0, 0), *((span.before, span.after) for span in spans), (0, 0)])
+    rows, columns = (
+        [
+            slice(start, start + (span.windows - 1) * span.stride + 1, span.stride)
+            for start in range(0, span.window * span.dilation, span.dilation)
+        ]
+        for span in spans
+    )
+    return [images[:, down, across] for down, across in itertools.product(rows, columns)]
+
+
+def _weighted_sum(taps: Sequence[Tensor], filters: Tensor) -> Tensor:
+    weights = shapes.reshape(filters, [len(taps), -1])
+    return functools.reduce(operator.add, (tap * weights[number] for number, tap in enumerate(taps)))
+
+
+def _convolve_in_ops(x: Tensor, filters: Tensor, **attrs: Any) -> Tensor | None:
+    spans = _small_spans(known_shape(x), known_shape(filters), attrs)
+    return _weighted_sum(_tap_slices(x, spans), filters) if spans else None
+
+
+def _back_to_input_in_ops(sizes: Tensor, filters: Tensor, upstream: Tensor, **attrs: Any) -> Tensor | None:
+    """Set each window's gradient among zeros, where its last tap lies, and convolve that with the flipped filter."""
+    batch, _, _, channels = dims = known_integers(sizes)
+    if not (spans := _small_spans(dims, known_shape(filters), attrs)):
+        return None
+    wide = [span.size + (span.window - 1) * span.dilation for span in spans]
+    first = np.array([0, *(size - span.size - span.before for size, span in zip(wide, spans, strict=True)), 0])
+    steps = np.array([1, *(span.stride for span in spans), 1])
+    last = first + (np.array(known_shape(upstream)) - 1) * steps
+    spread = apply("StridedSliceGrad", [batch, *wide, channels], first, last + 1, steps, upstream)
+    back = [span._replace(stride=1, before=0, after=0, windows=span.size) for span in spans]
+    return _weighted_sum(_tap_slices(spread, back)[::-1], filters)
+
+
+def _back_to_filter_in_ops(x: Tensor, sizes: Tensor, upstream: Tensor, **attrs: Any) -> Tensor | None:
+    if not (spans := _small_spans(known_shape(x), known_integers(sizes), attrs)):
+        return None
+    totals = [reductions.reduce_sum(tap * upstream, [0, 1, 2]) for tap in _tap_slices(x, spans)]
+    return shapes.reshape(joining.stack(totals), sizes)
+
+
 _DEPTHWISE = "DepthwiseConv2dNative"
 _TO_IMAGES, _TO_TAPS = f"{_DEPTHWISE}BackpropInput", f"{_DEPTHWISE}BackpropFilter"
 
 register_convolution(
-    (_DEPTHWISE, _result_shape, _convolve),
-    (_TO_IMAGES, _input_gradient_shape, _back_to_input),
-    (_TO_TAPS, _filter_gradient_shape, _back_to_filter),
+    Member(_DEPTHWISE, _result_shape, _convolve, _convolve_in_ops),
+    Member(_TO_IMAGES, _input_gradient_shape, _back_to_input, _back_to_input_in_ops),
+    Member(_TO_TAPS, _filter_gradient_shape, _back_to_filter, _back_to_filter_in_ops),
     _ATTRS,
     is_product=False,
 )

@@ -6,7 +6,7 @@ A list that has only gaps tells nothing of its items. It stays a placeholder unt
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,21 @@ class _Unsuitable(Exception):
     """A list's size is not known, or a turn would cost more than its own items."""
 
 
-def with_dense_lists(graph: PlanGraph) -> PlanGraph | None:
+def use_buffers(graph: PlanGraph, optimize: Callable[[PlanGraph], None], obstacle: Callable[[Node], object]) -> None:
+    """Make buffers of the lists in a graph with loops, if every node that uses them can then be compiled."""
+    nodes = list(graph.all_nodes())
+    has_lists = any(value.dtype is dtypes.variant for node in nodes for value in node.outputs)
+    if has_lists and any(node.is_loop for node in nodes) and (dense := _with_buffers(graph)):
+        optimize(dense)
+        if not any(_uses_buffers(node) and obstacle(node) for node in dense.nodes):
+            vars(graph).update(vars(dense))
+
+
+def _uses_buffers(node: Node) -> bool:
+    return any(other.type in (buffers.READ.type, buffers.WRITE.type) for other in node.with_inner())
+
+
+def _with_buffers(graph: PlanGraph) -> PlanGraph | None:
     """A copy of the graph with buffers for all its lists, if that can be."""
     dense = PlanGraph([Value(feed.dtype, feed.static) for feed in graph.feeds])
     translator = _Translator(dense, is_repeated=False)

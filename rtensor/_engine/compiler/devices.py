@@ -25,13 +25,19 @@ from rtensor._engine.passes.views import data_inputs
 _SMALL_TABLE = 50_000
 
 
-class Abilities(NamedTuple):
+class DevicePolicy(NamedTuple):
+    """Which ops are meant for a GPU, and what can run there."""
+
     #: The GPU that each op or variable is to be on, if any.
     gpus: Mapping[Operation, Gpu]
     #: Whether a node can be in a group on a GPU.
-    compiles: Callable[[Node], bool]
+    compiles: Callable[[Node], bool] = lambda node: False
     #: For a node whose shapes only a run knows: a kernel on arrays of that GPU, if there can be one.
-    late_kernel: Callable[[Node, Gpu], Callable[..., Any] | None]
+    late_kernel: Callable[[Node, Gpu], Callable[..., Any] | None] = lambda node, gpu: None
+    #: Where the feeds come from and the results go, if not the host.
+    ends: Gpu | None = None
+    #: It is told of the graph once each node has its device.
+    report: Callable[[PlanGraph], None] = lambda graph: None
 
     def requested_gpu(self, node: Node) -> Gpu | None:
         return next((self.gpus[other.op] for other in node.with_inner() if other.op in self.gpus), None)
@@ -41,15 +47,15 @@ class Abilities(NamedTuple):
         return self.gpus.get(variable) if variable.type == "VariableV2" else None
 
 
-def assign_devices(graph: PlanGraph, abilities: Abilities, ends: Gpu | None) -> None:
-    """The feeds come from `ends`, and the results go there."""
-    _put(graph.feeds, [ends] * len(graph.feeds))
+def assign_devices(graph: PlanGraph, policy: DevicePolicy) -> None:
+    _put(graph.feeds, [policy.ends] * len(graph.feeds))
     for read in graph.reads:
-        read.value.device = abilities.home(read.variable)
-    moves = _Placing(graph, abilities).take_nodes(steering=())
-    graph.writes = {key: moves.own_array(value, abilities.home(key)) for key, value in graph.writes.items()}
-    graph.results = [value and moves.own_array(value, ends) for value in graph.results]
+        read.value.device = policy.home(read.variable)
+    moves = _Placer(graph, policy).take_nodes(steering=())
+    graph.writes = {key: moves.own_array(value, policy.home(key)) for key, value in graph.writes.items()}
+    graph.results = [value and moves.own_array(value, policy.ends) for value in graph.results]
     prune(graph)
+    policy.report(graph)
 
 
 def _put(values: Sequence[Value], devices: Sequence[Gpu | None]) -> None:
@@ -62,17 +68,17 @@ def _is_count(value: Value) -> bool:
     return size is not None and size <= SMALL and (value.dtype.is_integer or value.dtype.is_bool)
 
 
-class _Placing:
-    def __init__(self, graph: PlanGraph, abilities: Abilities) -> None:
-        self._graph, self._abilities = graph, abilities
-        self._moves = Transfers(graph, next(iter(abilities.gpus)))
+class _Placer:
+    def __init__(self, graph: PlanGraph, policy: DevicePolicy) -> None:
+        self._graph, self._policy = graph, policy
+        self._moves = Transfers(graph, next(iter(policy.gpus)))
 
     def take_nodes(self, steering: Iterable[Value]) -> Transfers:
         """`steering` has results that the host will read to decide what runs."""
         graph, sources = self._graph, self._moves.sources
         nodes, graph.nodes = graph.nodes, []
-        wanted = (node for node in nodes if self._abilities.requested_gpu(node) or node.definition.writes)
-        compiled = set(filter(self._abilities.compiles, wanted))
+        wanted = (node for node in nodes if self._policy.requested_gpu(node) or node.definition.writes)
+        compiled = set(filter(self._policy.compiles, wanted))
         for_host = set(steering)
         for node in reversed(nodes):
             if (node not in compiled and node not in sources) or not for_host.isdisjoint(node.outputs):
@@ -92,7 +98,7 @@ class _Placing:
             return None
         if (node.definition.writes or _reads_large_table(node)) and not self._moves.is_anywhere(node.inputs[0]):
             return node.inputs[0].device
-        return self._abilities.requested_gpu(node)
+        return self._policy.requested_gpu(node)
 
     def _place(self, node: Node, gpu: Gpu | None, compiles: bool) -> None:
         moves = self._moves
@@ -102,7 +108,7 @@ class _Placing:
         is_worth_waiting = node.definition.multiplications or any(value.device for value in node.inputs)
         if gpu and compiles:
             node.device, node.inputs = gpu, [moves.on(value, gpu) for value in node.inputs]
-        elif gpu and is_worth_waiting and (kernel := self._abilities.late_kernel(node, gpu)):
+        elif gpu and is_worth_waiting and (kernel := self._policy.late_kernel(node, gpu)):
             data = data_inputs(node)
             node.inputs = [x if x.is_constant else moves.array(x, gpu if x in data else None) for x in node.inputs]
             node.definition = dataclasses.replace(node.definition, kernel=kernel, self_checking=True, allocates=True)
@@ -115,14 +121,14 @@ class _Placing:
     def _place_bodies(self, node: Node, gpu: Gpu) -> None:
         """The host runs these bodies, with their floats on the GPU. Lists are the host's."""
 
-        def suiting(value: Value) -> Gpu | None:
+        def device_for(value: Value) -> Gpu | None:
             return gpu if value.dtype in dtypes.COMPILED_FLOAT or value.device else None
 
         selector, *others = node.inputs
-        starts, carried = list(map(suiting, others)), node.settings.get("carried")
+        starts, carried = list(map(device_for, others)), node.settings.get("carried")
         if carried is None:
             columns = zip(node.outputs, *(body.results for body in node.bodies), strict=True)
-            ends = [suiting(value) if all(results) else None for value, *results in columns]
+            ends = [device_for(value) if all(results) else None for value, *results in columns]
         else:
             ends = starts[:carried] + [None] * len(node.outputs[carried:])
         others = [self._moves.array(value, at, may_be_unset=True) for value, at in zip(others, starts, strict=True)]
@@ -132,7 +138,7 @@ class _Placing:
             _put(body.feeds, starts)
             pairs = list(zip(body.results, ends if carried is None else [None, *ends], strict=True))
             steering = [value for value, device in pairs if value and not device and _is_count(value)]
-            moves = _Placing(body, self._abilities).take_nodes(steering)
+            moves = _Placer(body, self._policy).take_nodes(steering)
             body.results = [value and moves.array(value, device) for value, device in pairs]
             prune(body)
 

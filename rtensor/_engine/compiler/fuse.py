@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol
 
 from rtensor._engine.core.opdef import OpDef
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
 from rtensor._engine.passes.overwriting import overwritable
+from rtensor._engine.passes.parts import Part
 from rtensor._engine.passes.prune import prune
 from rtensor._engine.passes.views import Views, data_inputs
 
-T = TypeVar("T", bound=Hashable)
 Readers = dict[Value, list[Node | None]]
 
 
@@ -39,13 +39,21 @@ class Group(NamedTuple):
         return [[value, *successors.get(value, [])] for value in self.inputs + self.outputs]
 
 
-def fuse(
-    graph: PlanGraph, targets: Mapping[Node, T], compile_group: Callable[[T, Group], Callable[..., Any]], in_place: bool
-) -> None:
-    """Replace the nodes that have a target by groups with one target each, which saves calls and passes over memory.
+class GroupCompiler(Protocol):
+    def compile_group(self, group: Group, parts: list[Part] | None) -> Callable[..., Any]: ...
 
-    With `in_place`, the last group may overwrite variables.
+
+def compile_groups(
+    graph: PlanGraph, compiler_of: Callable[[Node], GroupCompiler | None], parts: list[Part] | None
+) -> None:
+    """Replace the nodes that have a compiler by groups, which saves calls and passes over memory.
+
+    The same is done in the bodies of those that have none. The last group may overwrite variables.
     """
+    targets = {node: compiler for node in graph.nodes if (compiler := compiler_of(node))}
+    for body in (body for node in graph.nodes if node not in targets for body in node.bodies):
+        compile_groups(body, compiler_of, parts)
+    in_place = parts is None  # a timed group returns to Python after each stage, so it could not commit all at once
     views = Views(graph.nodes)
     nodes = [node for node in graph.nodes if node not in views.nodes]
     compiled = {node: targets[node] for node in nodes if node in targets}
@@ -73,7 +81,7 @@ def fuse(
             places = {value: place for place, value in enumerate(outputs)}
             assigned = {variable: places[value] for variable, value in graph.writes.items() if value in places}
             group = group._replace(overwritten=overwritten, assigned=assigned)
-        scheduled.append(_fused_node(group, compile_group(compiled[phase[0]], group)))
+        scheduled.append(_fused_node(group, compiled[phase[0]].compile_group(group, parts)))
     graph.committer = scheduled[-1] if overwritten else None
     graph.nodes = list(_with_views(scheduled, views))
     graph.replace_exits(overwritten)
@@ -103,25 +111,29 @@ def _readers(exits: Iterable[Value], nodes: list[Node], views: Views) -> Readers
     return readers
 
 
-def _phases(nodes: list[Node], compiled: Mapping[Node, T], commits: set[Node], views: Views) -> list[list[Node]]:
-    """The nodes in runs that go round NumPy and the targets. Commits wait until nothing is left that could fail."""
-    seats = {target: seat for seat, target in enumerate(dict.fromkeys([None, *compiled.values()]))}
+def _phases(nodes: list[Node], compiled: Mapping[Node, object], commits: set[Node], views: Views) -> list[list[Node]]:
+    """Split the nodes into phases, each of which runs on NumPy or on one compiled target.
 
-    def turn_from(number: int, node: Node) -> int:
-        return number + (seats[compiled.get(node)] - number) % len(seats)
+    The phases cycle through NumPy and the targets. Commits come last, when nothing is left that could fail.
+    """
+    cycle = {target: place for place, target in enumerate(dict.fromkeys([None, *compiled.values()]))}
+
+    def next_phase(number: int, node: Node) -> int:
+        """The first phase from `number` on that runs on the node's target."""
+        return number + (cycle[compiled.get(node)] - number) % len(cycle)
 
     numbers: dict[Node | None, int] = {}
-    floor = 0  # nodes that are not compiled keep their order, and with it the order of effects and errors
+    last_on_numpy = 0  # NumPy's nodes keep their order, and with it the order of effects and errors
     for node in nodes:
         earliest = max((numbers.get(views.source(value).node, 0) for value in node.inputs), default=0)
         if node in compiled:
-            numbers[node] = turn_from(earliest, node)
+            numbers[node] = next_phase(earliest, node)
         else:
-            numbers[node] = floor = turn_from(max(floor, earliest), node)
+            numbers[node] = last_on_numpy = next_phase(max(last_on_numpy, earliest), node)
     last = max(numbers.values(), default=0)
     phases = defaultdict(list)
     for node in nodes:
-        phases[turn_from(last, node) if node in commits else numbers[node]].append(node)
+        phases[next_phase(last, node) if node in commits else numbers[node]].append(node)
     return [phases[number] for number in sorted(phases)]
 
 

@@ -81,7 +81,7 @@ class OpDef:
     inputs: tuple[str | Input, ...]
     #: From a `Static` per input to the output's `Dims`, or a list of them. It raises `Refusal` for bad shapes, and
     #: is applied again during a run if it could not see everything before, so kernels need not check shapes.
-    shape: Callable[..., Dims | list[Dims]]
+    shape: Callable[..., Dims | list[Dims]] = lambda *inputs, **attrs: None
     #: From the array module and the input arrays to the output, or a list of outputs. It never changes an input.
     #: An op with `ref` inputs returns their new values.
     kernel: Callable[..., Any] | None = None
@@ -105,6 +105,12 @@ class OpDef:
     batch: BatchRule | None = None
     #: The dtypes of result for which some input values make the kernel raise, if `can_fail` would guess wrong.
     fails_for: frozenset[DType] | None = None
+    #: The op written in other ops: from the input tensors to the output, or a list of outputs. An op without a kernel
+    #: is always built this way, and needs no shape rule or gradient. One with a kernel is replaced just before it is
+    #: compiled. Every shape is then known, the result is not empty, and `None` keeps the op whole.
+    decompose: Callable[..., Any] | None = None
+    #: NumPy's kernel is better than the parts on a CPU.
+    decomposes_only_on_gpu: bool = False
     #: For a product: how many multiplications it takes, from the sizes of the inputs and then of the output.
     multiplications: Callable[..., int] | None = None
     #: What the `Static` inputs reveal of an integer result that the kernel cannot compute yet, with `None` in gaps.
@@ -178,6 +184,11 @@ class OpDef:
     @cached_property
     def _passed(self) -> dict[str, Any]:
         return {name: self.defaults.get(name) for name, declared in self.attrs.items() if declared.is_passed}
+
+    @cached_property
+    def is_composite(self) -> bool:
+        """Whether a graph holds its decomposition in its place."""
+        return self.kernel is None and self.decompose is not None
 
     @cached_property
     def writes(self) -> bool:

@@ -15,7 +15,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import batch_rules, constants, products
+from rtensor._engine.ops import batch_rules, constants, products, reductions, shapes
 from rtensor._engine.ops.activations import relu
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import Gradients
@@ -40,6 +40,12 @@ def _add_bias(xp: Any, value: Array, bias: Array, data_format: str) -> Any:
     return value + bias.reshape(bias.shape + (1,) * (value.ndim - 1 - channel_axis(value.ndim, data_format)))
 
 
+def _bias_as_broadcast(value: Tensor, bias: Tensor, data_format: str) -> Tensor:
+    rank = len(value.shape)
+    biased: Tensor = value + shapes.reshape(bias, [-1] + [1] * (rank - 1 - channel_axis(rank, data_format)))
+    return biased
+
+
 def _bias_gradient(op: Operation, upstream: Tensor) -> Gradients:
     return upstream, apply("BiasAddGrad", upstream, data_format=op._attrs["data_format"])
 
@@ -49,9 +55,12 @@ def _channels_shape(x: Static, data_format: str) -> Dims:
     return (None if dims is None else dims[channel_axis(len(dims), data_format)],)
 
 
+def _other_axes(rank: int, data_format: str) -> Array:
+    return np.delete(np.arange(rank), channel_axis(rank, data_format))
+
+
 def _sum_by_channel(xp: Any, x: Array, data_format: str) -> Any:
-    others = np.delete(np.arange(x.ndim), channel_axis(x.ndim, data_format))
-    return REGISTRY["Sum"].kernel(xp, x, others, keep_dims=False)  # type: ignore[misc]
+    return REGISTRY["Sum"].kernel(xp, x, _other_axes(x.ndim, data_format), keep_dims=False)  # type: ignore[misc]
 
 
 def _spread_over_channels(op: Operation, upstream: Tensor) -> Gradients:
@@ -61,10 +70,12 @@ def _spread_over_channels(op: Operation, upstream: Tensor) -> Gradients:
 register(OpDef(
     "BiasAdd", ("value", "bias"), _biased_shape, _add_bias, dtypes=NUMERIC, attrs={"data_format": attr.string("NHWC")},
     gradient=_bias_gradient, takes_sparse_gradient=True, allocates=True, batch=batch_rules.EQUAL_RANKS,
+    decompose=_bias_as_broadcast,
 ))  # fmt: skip
 register(OpDef(
     "BiasAddGrad", ("out_backprop",), _channels_shape, _sum_by_channel, dtypes=NUMERIC,
     attrs={"data_format": attr.string("NHWC")}, gradient=_spread_over_channels, allocates=True,
+    decompose=lambda x, data_format: reductions.reduce_sum(x, _other_axes(len(x.shape), data_format)),
 ))  # fmt: skip
 
 

@@ -65,6 +65,8 @@ def create(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any)
             inputs = _convert_operands(definition, operands, attrs)
         except Refusal as refusal:
             raise refusal.kind(blame(op_type, scope[:-1], current_origin(), refusal.complaint, refusal.hint)) from None
+        if definition.is_composite:
+            return _add_parts(definition, inputs, attrs, scope)
         return _add(definition, scope[:-1], inputs, {**definition.defaults, **attrs})
 
 
@@ -80,9 +82,18 @@ def _execute(op_type: str, arguments: Sequence[Any], attrs: dict[str, Any], key:
                 f"{op_type} runs eagerly here, but was given {x!r}, which belongs to a graph. "
                 "Use it inside `with x.graph.as_default():`."
             )
+    if definition.is_composite:
+        return _add_parts(definition, inputs, attrs)
     arrays = [x._value for x in inputs]
     call = call_for(definition, attrs, arrays, key)
     return call.trace(inputs, call.run(inputs, arrays))
+
+
+def _add_parts(definition: OpDef, inputs: list[Tensor], attrs: dict[str, Any], name: str | None = None) -> Operation:
+    """The decomposition of an op. It ends in an identity, which has the op's name and outputs."""
+    assert definition.decompose is not None
+    results = definition.decompose(*inputs, **definition.settings(attrs))
+    return create("IdentityN" if definition.returns_list else "Identity", results, name=name)
 
 
 def _operands(definition: OpDef, arguments: Sequence[Any], attrs: dict[str, Any]) -> list[tuple[Input, str, Any]]:

@@ -20,6 +20,7 @@ from rtensor._engine.ops.shape_rules import scalar_shape
 register(OpDef(
     "L2Loss", ("t",), scalar_shape, lambda xp, t: xp.square(t).sum() / 2, dtypes=FLOAT, allocates=True,
     gradient=lambda op, upstream: (op.inputs[0] * upstream,), batch=BatchRule(reduces_rows=lambda op, has_rows: True),
+    decompose=lambda t: reduce_sum(elementary.square(t)) * 0.5,
 ))  # fmt: skip
 
 

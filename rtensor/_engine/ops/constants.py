@@ -12,7 +12,7 @@ import numpy as np
 from rtensor._engine.backend import cpu
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, is_known
-from rtensor._engine.core.dtypes import REAL, as_dtype
+from rtensor._engine.core.dtypes import BOOL, NUMERIC, REAL, as_dtype
 from rtensor._engine.core.errors import Refusal, allocating
 from rtensor._engine.core.limits import check_rank, check_size
 from rtensor._engine.core.opdef import Input, OpDef, register, setting
@@ -285,3 +285,9 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None) -> Tensor
 
 
 lin_space = linspace
+
+
+register(OpDef(
+    "OnesLike", ("x",), dtypes=NUMERIC | BOOL, output_names=("y",),
+    decompose=lambda x: fill(shapes.shape(x), ones([], x.dtype.base_dtype)),
+))  # fmt: skip

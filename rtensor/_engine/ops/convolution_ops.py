@@ -13,7 +13,7 @@ from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.ops import _patches, _slabs
 from rtensor._engine.ops.shape_rules import sizes_from, with_rank
-from rtensor._engine.ops.siblings import register_convolution
+from rtensor._engine.ops.siblings import Member, register_convolution
 from rtensor._engine.ops.windows import (
     LAYOUTS,
     check_steps,
@@ -123,9 +123,9 @@ def _register_family(rank: int, forward: str, to_input: str, to_filter: str, **o
         "dilations": attr.ints((1,) * rank),
     }  # fmt: skip
     register_convolution(
-        (forward, functools.partial(output_shape, rank=rank), _convolve),
-        (to_input, functools.partial(_input_gradient_shape, rank=rank), _back_to_input),
-        (to_filter, functools.partial(_filter_gradient_shape, rank=rank), _back_to_filter),
+        Member(forward, functools.partial(output_shape, rank=rank), _convolve),
+        Member(to_input, functools.partial(_input_gradient_shape, rank=rank), _back_to_input),
+        Member(to_filter, functools.partial(_filter_gradient_shape, rank=rank), _back_to_filter),
         attrs,
         is_product=True,
     )

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
@@ -12,7 +15,7 @@ from rtensor._engine.core.opdef import Input, OpDef, indices, register, setting
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import casts, constants, gathering, joining, shapes
+from rtensor._engine.ops import casts, constants, gathering, joining, reductions, shapes
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.reductions import reduce_max, reduce_prod
 from rtensor._engine.ops.shape_rules import merged
@@ -99,3 +102,14 @@ def confusion_matrix(
         size = reduce_max(pairs) + 1 if num_classes is None else casts.cast(num_classes, dtypes.int64)
         counts = constants.ones_like(columns[0], dtype) if weights is None else casts.cast(weights, dtype)
         return gathering.scatter_nd(pairs, counts, joining.stack([size, size]))
+
+
+def _bucketize(x: Tensor, boundaries: Sequence[float]) -> Tensor:
+    is_below = casts.cast(x, dtypes.float64)[..., None] < np.array(boundaries, np.float64)
+    return reductions.reduce_sum(casts.cast(~is_below, dtypes.int32), -1)
+
+
+register(OpDef(
+    "Bucketize", ("input",), outputs=(dtypes.int32,), dtypes=dtypes.REAL, attrs={"boundaries": attr.floats},
+    decompose=_bucketize,
+))  # fmt: skip

@@ -30,11 +30,11 @@ from rtensor._engine.ops.activations import relu
 from rtensor._engine.ops.assertions import require
 from rtensor._engine.ops.build import apply, convert, either
 from rtensor._engine.ops.elementwise import Gradients, sum_to_shape_of
-from rtensor._engine.ops.gathering import check_indices
+from rtensor._engine.ops.gathering import check_indices, is_each_class
 from rtensor._engine.ops.gradient_rules import is_zeros
-from rtensor._engine.ops.reductions import reduce_all
-from rtensor._engine.ops.shape_rules import broadcast, with_rank
-from rtensor._engine.ops.softmax import log_softmax, softmax, softmax_parts, through_softmax
+from rtensor._engine.ops.reductions import reduce_all, reduce_sum
+from rtensor._engine.ops.shape_rules import broadcast, known_shape, with_rank
+from rtensor._engine.ops.softmax import log_softmax, softmax, softmax_parts, softmax_tensors, through_softmax
 
 
 def _dense_shapes(logits: Static, labels: Static) -> list[Dims]:
@@ -48,6 +48,13 @@ def _dense_entropy(xp: Any, logits: Array, labels: Array) -> list[Any]:
         logits, labels = xp.broadcast_arrays(logits, labels)
     shifted, powers, totals = softmax_parts(xp, logits)
     return [(labels * (xp.log(totals) - shifted)).sum(-1), powers / totals - labels]
+
+
+def _dense_entropy_in_ops(logits: Tensor, labels: Tensor) -> list[Tensor] | None:
+    if logits._dims != labels._dims:
+        return None
+    shifted, powers, totals = softmax_tensors(logits)
+    return [reduce_sum(labels * (elementary.log(totals) - shifted), -1), powers / totals - labels]
 
 
 def _sparse_shapes(logits: Static, labels: Static) -> list[Dims]:
@@ -69,6 +76,15 @@ def _sparse_entropy(xp: Any, logits: Array, labels: Array) -> list[Any]:
     return [xp.log(totals[:, 0]) - shifted[chosen], slopes]
 
 
+def _sparse_entropy_in_ops(logits: Tensor, labels: Tensor) -> list[Tensor]:
+    classes = known_shape(logits)[1]
+    is_label = is_each_class(apply("_CheckedIndices", labels, classes, name="checked", label="labels"), classes)
+    shifted, powers, totals = softmax_tensors(logits)
+    chosen = reduce_sum(logic.where_v2(is_label, shifted, 0), -1)
+    slopes = powers / totals - casts.cast(is_label, logits.dtype)
+    return [shapes.reshape(elementary.log(totals), [-1]) - chosen, slopes]
+
+
 def _logits_gradient(op: Operation, of_loss: Tensor, of_slopes: Tensor) -> Tensor:
     gradient = shapes.expand_dims(of_loss, -1) * op.outputs[1]
     return gradient if is_zeros(of_slopes) else gradient + through_softmax(of_slopes, softmax(op.inputs[0]))
@@ -86,12 +102,13 @@ def _dense_gradient(op: Operation, of_loss: Tensor, of_slopes: Tensor) -> Gradie
 register(OpDef(
     "SoftmaxCrossEntropyWithLogits", ("features", "labels"), _dense_shapes, _dense_entropy, outputs=("T", "T"),
     dtypes=FLOAT, output_names=("loss", "backprop"), gradient=_dense_gradient, allocates=True,
-    batch=batch_rules.EQUAL_RANKS,
+    batch=batch_rules.EQUAL_RANKS, decompose=_dense_entropy_in_ops,
 ))  # fmt: skip
 register(OpDef(
     "SparseSoftmaxCrossEntropyWithLogits", ("features", indices("labels", "Tlabels")), _sparse_shapes, _sparse_entropy,
     outputs=("T", "T"), dtypes=FLOAT, output_names=("loss", "backprop"),
     gradient=lambda *record: (_logits_gradient(*record), None), allocates=True, batch=batch_rules.ALL_INPUTS,
+    decompose=_sparse_entropy_in_ops,
 ))  # fmt: skip
 
 

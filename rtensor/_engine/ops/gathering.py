@@ -25,7 +25,16 @@ from rtensor._engine.ops import batch_rules, casts, constants, joining, logic, r
 from rtensor._engine.ops.build import apply, convert, known_value, tensors_within
 from rtensor._engine.ops.elementwise import Formula, Gradients
 from rtensor._engine.ops.indexed_slices import IndexedSlices
-from rtensor._engine.ops.shape_rules import axis_in, merged, sizes_from, with_rank, with_rank_from, with_size
+from rtensor._engine.ops.shape_rules import (
+    axis_in,
+    first_shape,
+    known_integers,
+    merged,
+    sizes_from,
+    with_rank,
+    with_rank_from,
+    with_size,
+)
 
 
 def check_indices(positions: Array, size: int, label: str = "indices") -> None:
@@ -33,6 +42,19 @@ def check_indices(positions: Array, size: int, label: str = "indices") -> None:
     if positions.size and not (positions.min() >= 0 and positions.max() < size):
         where = np.argwhere((positions < 0) | (positions >= size))[0]
         raise Refusal(f"got {label}{where.tolist() or ''} = {positions[tuple(where)]}, which is not in [0, {size})")
+
+
+def _checked_indices(xp: Any, positions: Array, size: Array, label: str) -> Array:
+    check_indices(positions, int(size), label)
+    return positions
+
+
+# Not one of TensorFlow's ops: it is `check_indices` for compiled code, and gives the indices back.
+register(OpDef(
+    "_CheckedIndices", (indices("indices"), Input("size", dtypes.int64)), first_shape, _checked_indices,
+    outputs=("Tindices",), attrs={"label": attr.string},
+    scalar=lambda m, x, size, label: m.required((x >= 0) & (m.cast(x, size.dtype) < size), x),
+))  # fmt: skip
 
 
 def combining_rows(ufunc: str, xp: Any, target: Array, rows: Array, updates: Array) -> Callable[[], None]:
@@ -279,10 +301,21 @@ def _one_hot_batch(op: Operation, *inputs: Tensor) -> list[Tensor] | None:
     return batch_rules.unchanged(op, *inputs) if op._attrs["axis"] == -1 else None
 
 
+def is_each_class(labels: Tensor, classes: int) -> Tensor:
+    """Whether each label, along a new last axis, is each class."""
+    wide = casts.cast(shapes.expand_dims(labels, -1), dtypes.int64)
+    return logic.equal(wide, np.arange(classes, dtype=np.int64))
+
+
+def _one_hot_as_select(positions: Tensor, depth: Tensor, on: Tensor, off: Tensor, axis: int) -> Tensor | None:
+    return logic.where_v2(is_each_class(positions, *known_integers(depth)), on, off) if axis == -1 else None
+
+
 register(OpDef(
     "OneHot", (indices("indices", "TI"), setting("depth", dtypes.int32), "on_value", "off_value"), _one_hot_shape,
     _one_hot, attrs={"axis": attr.int(-1)}, gradient=_one_hot_gradient, allocates=True,
     batch=batch_rules.first_input(lambda op: op._attrs["axis"] != 0, _one_hot_batch), fails_for=frozenset(),
+    decompose=_one_hot_as_select,
 ))  # fmt: skip
 
 

@@ -26,6 +26,8 @@ from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.ops.shape_rules import (
     axis_in,
     equal_shapes,
+    known_integers,
+    known_shape,
     merged,
     sizes_from,
     total,
@@ -253,10 +255,18 @@ def _tile_gradient(op: Operation, upstream: Tensor) -> Gradients:
     return reductions.reduce_sum(shapes.reshape(upstream, interleaved), constants.range(0, 2 * shapes.rank(x), 2)), None
 
 
+def _tile_as_broadcast(x: Tensor, multiples: Tensor) -> Tensor:
+    """Each axis becomes two, of which the outer is broadcast. Those of size 1 are left out, to stay within 64."""
+    pairs = np.array([known_integers(multiples), known_shape(x)], np.int64).T
+    sizes = np.stack([np.ones(len(pairs), np.int64), pairs[:, 1]], 1)
+    return shapes.reshape(shapes.broadcast_to(shapes.reshape(x, sizes[pairs > 1]), pairs[pairs > 1]), pairs.prod(1))
+
+
 register(OpDef(
     "Tile", ("input", setting("multiples", "Tmultiples")), _tiled_shape,
     kernel=lambda xp, x, multiples: xp.tile(x, multiples.tolist()), gradient=_tile_gradient, moves_data=True,
     batch=batch_rules.first_input(lambda op: batch_rules.first_entry(op.inputs[1]) == 1)._replace(makes_rows=True),
+    decompose=_tile_as_broadcast,
 ))  # fmt: skip
 
 

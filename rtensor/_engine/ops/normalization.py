@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from rtensor._engine.core.values import as_int
 from rtensor._engine.ops import arithmetic, batch_rules, casts, elementary, joining, shapes
 from rtensor._engine.ops._precision import narrowed, widened
 from rtensor._engine.ops.build import apply, convert, create, either
-from rtensor._engine.ops.elementwise import Gradients
+from rtensor._engine.ops.elementwise import Formula, Gradients
 from rtensor._engine.ops.pooling import fold_windows
 from rtensor._engine.ops.reductions import reduce_mean
 from rtensor._engine.ops.shape_rules import merged, with_rank
@@ -89,25 +90,38 @@ def _nearby_sums(xp: Any, x: Array, radius: int) -> Array:
     return fold_windows(xp, x, spans, xp.add, 0)
 
 
-def _normalize(xp: Any, x: Array, depth_radius: int, bias: float, alpha: float, beta: float) -> Any:
-    return x * (bias + alpha * _nearby_sums(xp, x * x, depth_radius)) ** -beta
+def _nearby_sums_in_ops(x: Tensor, radius: int) -> Tensor:
+    if channels := x._dims and x._dims[-1]:
+        radius = min(radius, channels - 1)
+    padded = joining.pad(x, [[0, 0], [0, 0], [0, 0], [radius, radius]])
+    return arithmetic.add_n([padded[..., tap : tap - 2 * radius or None] for tap in range(2 * radius + 1)])
+
+
+def _normalize(sums: Formula, x: Any, depth_radius: int, bias: float, alpha: float, beta: float) -> Any:
+    """Of an array or a tensor, with the `sums` that suit it."""
+    return x * (sums(x * x, depth_radius) * alpha + bias) ** -beta
 
 
 def _back(
-    xp: Any, upstream: Array, x: Array, y: Array, depth_radius: int, bias: float, alpha: float, beta: float
+    sums: Formula, upstream: Any, x: Any, y: Any, depth_radius: int, bias: float, alpha: float, beta: float
 ) -> Any:
-    norm = bias + alpha * _nearby_sums(xp, x * x, depth_radius)
-    return upstream * norm**-beta - 2 * alpha * beta * x * _nearby_sums(xp, upstream * y / norm, depth_radius)
+    norm = sums(x * x, depth_radius) * alpha + bias
+    return upstream * norm**-beta - x * (2 * alpha * beta) * sums(upstream * y / norm, depth_radius)
+
+
+def _by_formula(formula: Formula) -> dict[str, Any]:
+    """The fields of a record that compute the op."""
+    return {
+        "kernel": lambda xp, *inputs, **attrs: formula(functools.partial(_nearby_sums, xp), *inputs, **attrs),
+        "decompose": functools.partial(formula, _nearby_sums_in_ops),
+        "decomposes_only_on_gpu": True,
+    }
 
 
 def _back_gradient(op: Operation, upstream: Tensor) -> Gradients:
     """The derivatives of `_back` by its three inputs."""
     (dy, x, y), (radius, bias, alpha, beta) = op.inputs, map(op.get_attr, _ATTRS)
-
-    def nearby_sums(values: Tensor) -> Tensor:
-        padded = joining.pad(values, [[0, 0], [0, 0], [0, 0], [radius, radius]])
-        return arithmetic.add_n([padded[..., tap : tap - 2 * radius or None] for tap in range(2 * radius + 1)])
-
+    nearby_sums = functools.partial(_nearby_sums_in_ops, radius=radius)
     norm = bias + alpha * nearby_sums(x * x)
     direct, crossed = upstream * norm**-beta, -2 * alpha * beta * nearby_sums(upstream * x) / norm
     of_norm = -dy * (beta * direct + crossed * y) / norm
@@ -117,12 +131,12 @@ def _back_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 _ATTRS = {"depth_radius": attr.int(5), "bias": attr.float(1.0), "alpha": attr.float(1.0), "beta": attr.float(0.5)}
 register(OpDef(
-    "LRN", ("input",), _images_shape, _normalize, dtypes=dtypes.FLOAT, attrs=_ATTRS,
+    "LRN", ("input",), _images_shape, **_by_formula(_normalize), dtypes=dtypes.FLOAT, attrs=_ATTRS,
     gradient=by_siblings(lambda like, up, x, y: (like("LRNGrad", up, x, y),)), allocates=True,
     batch=batch_rules.FIRST_INPUT,
 ))  # fmt: skip
 register(OpDef(
-    "LRNGrad", ("input_grads", "input_image", "output_image"), _images_shape, _back, dtypes=dtypes.FLOAT,
+    "LRNGrad", ("input_grads", "input_image", "output_image"), _images_shape, **_by_formula(_back), dtypes=dtypes.FLOAT,
     attrs=_ATTRS, gradient=_back_gradient, allocates=True,
 ))  # fmt: skip
 

@@ -16,10 +16,18 @@ from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
-from rtensor._engine.ops import batch_rules, constants, gathering, shapes
+from rtensor._engine.ops import batch_rules, constants, gathering, logic, reductions, shapes
 from rtensor._engine.ops.build import apply, const, convert, create, either
 from rtensor._engine.ops.elementwise import Formula, Gradients
-from rtensor._engine.ops.shape_rules import axis_in, unknown_sizes, with_rank, with_rank_from, with_size
+from rtensor._engine.ops.shape_rules import (
+    axis_in,
+    known_integers,
+    known_shape,
+    unknown_sizes,
+    with_rank,
+    with_rank_from,
+    with_size,
+)
 
 
 class TopKV2(NamedTuple):
@@ -50,20 +58,30 @@ def _winner_shape(x: Static, axis: Static, output_type: DType) -> Dims:
     return with_size(x.dims, axis_in(index, len(x.dims)))
 
 
-def _winner(op_type: str, find: Formula) -> None:
+def _winner(op_type: str, find: Formula, extreme: str) -> None:
     def kernel(xp: Any, x: Array, axis: Array, output_type: DType) -> Any:
         if x.shape[axis.item()] == 0:
             raise Refusal(f"has nothing to choose from: axis {axis} of {list(x.shape)} is empty")
         return find(x, axis.item()).astype(output_type._numpy)
 
+    def decompose(x: Tensor, axis: Tensor, output_type: DType) -> Tensor:
+        """The least index at which `x` has its extreme, or is NaN."""
+        dims, [index] = known_shape(x), known_integers(axis)
+        wins = logic.equal(x, apply(extreme, x, index, keep_dims=True))
+        if x.dtype.is_floating:
+            wins |= logic.is_nan(x)
+        numbers = np.arange(dims[index], dtype=output_type._numpy).reshape(-1, *[1] * len(dims[index:][1:]))
+        return reductions.reduce_min(logic.where_v2(wins, const(numbers), const(numbers.max())), index)
+
     register(OpDef(
         op_type, ("input", setting("dimension")), _winner_shape, kernel, outputs=("output_type",), dtypes=REAL,
         attrs={"output_type": attr.type(dtypes.int64)}, allocates=True, batch=batch_rules.along("dimension"),
+        decompose=decompose, decomposes_only_on_gpu=True,
     ))  # fmt: skip
 
 
-_winner("ArgMax", lambda x, axis: x.argmax(axis))
-_winner("ArgMin", lambda x, axis: x.argmin(axis))
+_winner("ArgMax", lambda x, axis: x.argmax(axis), "Max")
+_winner("ArgMin", lambda x, axis: x.argmin(axis), "Min")
 
 
 def arg_max(input: Any, dimension: Any, output_type: Any = dtypes.int64, name: str | None = None) -> Tensor:

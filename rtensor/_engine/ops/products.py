@@ -17,10 +17,10 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import arithmetic, batch_rules, casts
+from rtensor._engine.ops import arithmetic, batch_rules, casts, reductions, shapes
 from rtensor._engine.ops.build import apply
 from rtensor._engine.ops.elementwise import Gradients, sum_to_shape_of
-from rtensor._engine.ops.shape_rules import broadcast, with_rank, with_rank_from
+from rtensor._engine.ops.shape_rules import broadcast, known_shape, with_rank, with_rank_from
 
 
 def _product_sizes(a: Static, b: Static, flip_a: bool, flip_b: bool) -> tuple[int | None, int | None]:
@@ -72,11 +72,25 @@ def _sums_over_rows(op: Operation, has_rows: Sequence[bool]) -> bool:
     return all(has_rows) and op._attrs["transpose_a"] and not op._attrs["transpose_b"]
 
 
+def _product_with_vector(a: Tensor, b: Tensor, transpose_a: bool, transpose_b: bool) -> Tensor | None:
+    """A tile would be nearly empty. A loop reads the matrix in its own order, in one pass with what else reads it."""
+    rows, depth = known_shape(a)[:: -1 if transpose_a else 1]
+    columns = known_shape(b)[0 if transpose_b else 1]
+    if depth == 1:
+        return arithmetic.multiply(shapes.reshape(a, [rows, 1]), shapes.reshape(b, [1, columns]))
+    if rows != 1 and columns != 1:
+        return None
+    matrix, vector, axis = (a, b, 1 - transpose_a) if columns == 1 else (b, a, int(transpose_b))
+    terms = matrix * shapes.reshape(vector, [1, depth] if axis else [depth, 1])
+    return shapes.reshape(reductions.reduce_sum(terms, axis), [rows, columns])
+
+
 register(OpDef(
     "MatMul", ("a", "b"), _matmul_shape, _matmul, dtypes=NUMERIC,
     attrs={"transpose_a": attr.bool(False), "transpose_b": attr.bool(False)}, output_names=("product",),
     gradient=_matmul_gradient, multiplications=_multiplications, allocates=True,
     batch=batch_rules.first_input(lambda op: not op._attrs["transpose_a"])._replace(reduces_rows=_sums_over_rows),
+    decompose=_product_with_vector,
 ))  # fmt: skip
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from itertools import zip_longest
 from typing import Any
 
-from rtensor._engine.core.dims import Dims, Size, are_compatible, combine, show
+from rtensor._engine.core.dims import Dims, Size, are_compatible, combine, is_known, show
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.static import Static
+from rtensor._engine.core.tensor import Tensor
 
 
 def first_shape(x: Static, *others: Static, **attrs: Any) -> Dims:
@@ -107,3 +108,15 @@ def total(sizes: Iterable[Size]) -> Size:
             return None
         result += size
     return result
+
+
+def known_shape(x: Tensor) -> tuple[int, ...]:
+    """For the `decompose` of an op that has a kernel, whose inputs have known shapes."""
+    assert is_known(x._dims)
+    return x._dims
+
+
+def known_integers(setting: Tensor) -> list[int]:
+    """For such a `decompose` too: the entries of a setting, such as an axis."""
+    assert setting._static.value is not None
+    return list(map(int, setting._static.value.flat))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -20,7 +21,7 @@ from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_ints
-from rtensor._engine.ops import batch_rules, casts, joining
+from rtensor._engine.ops import batch_rules, casts, joining, logic
 from rtensor._engine.ops.build import apply, const, convert, either
 from rtensor._engine.ops.elementwise import Gradients, sum_to_shape_of
 from rtensor._engine.ops.shape_rules import axis_in, broadcast, scalar_shape, sizes_from, unknown_sizes, with_rank
@@ -223,6 +224,12 @@ def transpose(a: Any, perm: Any = None, name: str | None = "transpose", conjugat
         return apply("Transpose", a, perm, name=scope)
 
 
+register(OpDef(
+    "ConjugateTranspose", ("x", setting("perm", "Tperm")), output_names=("y",),
+    decompose=functools.partial(transpose, conjugate=True),
+))  # fmt: skip
+
+
 def matrix_transpose(a: Any, name: str | None = "matrix_transpose", conjugate: bool = False) -> Tensor:
     """`a` with its last two axes swapped."""
     with name_scope(name, "matrix_transpose", [a]):
@@ -312,4 +319,10 @@ def _stretched_axes(xp: Any, first: Array, second: Array) -> list[Array]:
 register(OpDef(
     "BroadcastGradientArgs", (indices("s0", "T"), indices("s1", "T")), lambda first, second: [(None,), (None,)],
     _stretched_axes, outputs=("T", "T"), output_names=("r0", "r1"), self_checking=True,
+))  # fmt: skip
+
+
+register(OpDef(
+    "Reverse", ("tensor", Input("dims", dtypes.bool)),
+    decompose=lambda tensor, dims: reverse(tensor, reshape(logic.where(dims), [-1])),
 ))  # fmt: skip

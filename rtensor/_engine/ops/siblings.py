@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dtypes import FLOAT, int32
@@ -30,25 +30,30 @@ def by_siblings(slopes: Formula) -> Callable[[Operation, Tensor], Gradients]:
     return gradient
 
 
-#: An op's type, its shape rule and its kernel.
-Member: TypeAlias = tuple[str, Callable[..., Any], Formula]
+class Member(NamedTuple):
+    """The fields in which the records of one family differ."""
+
+    type: str
+    shape: Callable[..., Any]
+    kernel: Formula
+    decompose: Formula | None = None
 
 
 def register_convolution(
     forward: Member, to_input: Member, to_filter: Member, attrs: Mapping[str, Attr], is_product: bool
 ) -> None:
     """Register a convolution and its gradients by the input and by the filter. The three are each other's gradients."""
-    of_y, of_x, of_w = forward[0], to_input[0], to_filter[0]
+    of_y, of_x, of_w = forward.type, to_input.type, to_filter.type
 
     def add(member: Member, inputs: tuple[str | Input, ...], filter_at: int, slopes: Formula) -> None:
         def multiplications(*sizes: tuple[int, ...]) -> int:
             return math.prod(sizes[2]) * math.prod(sizes[filter_at][:-1])
 
-        op_type, rule, kernel = member
+        op_type, rule, kernel, decompose = member
         register(OpDef(
             op_type, inputs, rule, kernel, dtypes=FLOAT, attrs=attrs, gradient=by_siblings(slopes), allocates=True,
             multiplications=multiplications if is_product else None,
-            batch=batch_rules.FIRST_INPUT if member is forward else None,
+            batch=batch_rules.FIRST_INPUT if member is forward else None, decompose=decompose,
         ))  # fmt: skip
 
     add(

@@ -15,7 +15,7 @@ from rtensor._engine.core.values import as_int
 from rtensor._engine.ops import arithmetic, batch_rules, constants, elementary, joining, logic, shapes
 from rtensor._engine.ops.build import apply, convert, either, known_value
 from rtensor._engine.ops.elementwise import Gradients
-from rtensor._engine.ops.reductions import reduce_sum
+from rtensor._engine.ops.reductions import reduce_max, reduce_sum
 from rtensor._engine.ops.shape_rules import with_rank_from
 
 
@@ -36,6 +36,23 @@ def _log_softmax(xp: Any, logits: Array) -> Any:
     return xp.subtract(shifted, xp.log(totals), out=shifted)
 
 
+def softmax_tensors(logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """`softmax_parts` as ops."""
+    shifted = logits - reduce_max(logits, -1, keepdims=True)
+    powers = elementary.exp(shifted)
+    return shifted, powers, reduce_sum(powers, -1, keepdims=True)
+
+
+def _softmax_in_ops(logits: Tensor) -> Tensor:
+    _, powers, totals = softmax_tensors(logits)
+    return arithmetic.truediv(powers, totals)
+
+
+def _log_softmax_in_ops(logits: Tensor) -> Tensor:
+    shifted, _, totals = softmax_tensors(logits)
+    return arithmetic.subtract(shifted, elementary.log(totals))
+
+
 def through_softmax(upstream: Tensor, probabilities: Tensor) -> Tensor:
     """The gradient of the logits, from that of the probabilities."""
     return (upstream - reduce_sum(upstream * probabilities, -1, keepdims=True)) * probabilities
@@ -52,10 +69,11 @@ def _rows_shape(logits: Static) -> Dims:
 register(OpDef(
     "Softmax", ("logits",), _rows_shape, _softmax, dtypes=FLOAT, output_names=("softmax",), allocates=True,
     gradient=lambda op, upstream: (through_softmax(upstream, op.outputs[0]),), batch=batch_rules.along(-1),
+    decompose=_softmax_in_ops,
 ))  # fmt: skip
 register(OpDef(
     "LogSoftmax", ("logits",), _rows_shape, _log_softmax, dtypes=FLOAT, output_names=("logsoftmax",), allocates=True,
-    gradient=_log_softmax_gradient, batch=batch_rules.along(-1),
+    gradient=_log_softmax_gradient, batch=batch_rules.along(-1), decompose=_log_softmax_in_ops,
 ))  # fmt: skip
 
 

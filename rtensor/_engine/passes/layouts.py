@@ -1,6 +1,7 @@
 """Feeds that are stored by columns, as R's matrices are."""
 
 import functools
+from collections.abc import Sequence
 
 from rtensor._engine.core.opdef import OpDef
 from rtensor._engine.passes.builder import Builder
@@ -10,19 +11,19 @@ from rtensor._engine.passes.graph import Node, PlanGraph, Value
 _AS_STORED = OpDef("AsStored", ("x",), lambda x: x.dims[::-1], lambda xp, x: x.T)
 
 
-def read_by_columns(graph: PlanGraph, feeds: list[Value]) -> None:
+def read_by_columns(graph: PlanGraph, feeds: Sequence[Value]) -> None:
     """Have compiled code read these feeds through strides, where it would copy them into rows at every step.
 
     The plan stays right if they come by rows later.
     """
     nodes, graph.nodes = graph.nodes, []
-    turned: dict[Value, Value] = {}
+    transposed: dict[Value, Value] = {}
 
     def through_strides(feed: Value, reader: Node) -> Value:
-        if feed not in turned:
+        if feed not in transposed:
             add = functools.partial(Builder(graph, reader), dtype=feed.dtype)
-            turned[feed] = add("Transpose", add(_AS_STORED, feed), range(feed.static.rank or 0)[::-1])
-        return turned[feed]
+            transposed[feed] = add("Transpose", add(_AS_STORED, feed), range(feed.static.rank or 0)[::-1])
+        return transposed[feed]
 
     for node in nodes:
         node.inputs = [through_strides(value, node) if value in feeds else value for value in node.inputs]

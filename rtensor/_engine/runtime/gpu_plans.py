@@ -10,49 +10,48 @@ import numpy as np
 
 from rtensor._engine.backend.cuda import Gpu
 from rtensor._engine.compiler.cuda.compiler import GpuCompiler
-from rtensor._engine.compiler.devices import Abilities, assign_devices
-from rtensor._engine.compiler.expand import has_expansion
-from rtensor._engine.compiler.gpu_forms import has_gpu_form, use_gpu_forms
-from rtensor._engine.compiler.groups import Compiler, compile_groups
+from rtensor._engine.compiler.devices import DevicePolicy
+from rtensor._engine.compiler.groups import Compiler
 from rtensor._engine.compiler.schedule import is_loop_work
+from rtensor._engine.compiler.sparse_updates import is_sparse_step
 from rtensor._engine.compiler.transfers import TRANSFERS
 from rtensor._engine.compiler.writers import WRITERS
 from rtensor._engine.core.dtypes import COMPILED
 from rtensor._engine.core.static import Static
-from rtensor._engine.passes import optimize
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
 from rtensor._engine.passes.parts import Part
 from rtensor._engine.passes.views import rearranges
-from rtensor._engine.runtime.control import Meter, give_kernels
+from rtensor._engine.runtime import pipeline
+from rtensor._engine.runtime.control import Meter
 from rtensor._engine.runtime.placement import Placement
 from rtensor._engine.runtime.plan import Plan
 
 _LATE_SHAPES_KEPT = 256
 
 
-def compiled(
-    graph: PlanGraph,
+def target(
     placement: Placement,
     on_host: Callable[[Node], Compiler | None],
     parts: list[Part] | None = None,
     is_late: bool = False,
-) -> PlanGraph:
+) -> pipeline.Target:
     """`on_host` gives the compiler, if any, for a node that has nothing to do with a GPU."""
-    late_kernel = _no_kernel if is_late else _late_kernel
-    abilities = Abilities(placement.gpus, lambda node: not GpuCompiler.obstacle(node), late_kernel)
-    use_gpu_forms(graph, abilities.requested_gpu)
-    graph = GpuCompiler.prepared(graph)
-    give_kernels(graph, Meter(None))
-    assign_devices(graph, abilities, placement.ends)
-    working = (node.op for node in graph.all_nodes() if node.type not in TRANSFERS and not rearranges(node))
-    placement.report(set(working) - {node.op for node in _on_gpus(graph.nodes)})
     on_gpu = functools.cache(GpuCompiler)
 
     def compiler_of(node: Node) -> Compiler | None:
-        return on_gpu(node.device) if node.device else None if _touches_gpu(node) else on_host(node)
+        if node.device:
+            return on_gpu(node.device)
+        return None if _touches_gpu(node) else on_host(node)
 
-    compile_groups(graph, compiler_of, parts)
-    return graph
+    def report(graph: PlanGraph) -> None:
+        working = (node.op for node in graph.all_nodes() if node.type not in TRANSFERS and not rearranges(node))
+        placement.report(set(working) - {node.op for node in _on_gpus(graph.nodes)})
+
+    policy = DevicePolicy(
+        placement.gpus, lambda node: not GpuCompiler.obstacle(node), ends=placement.ends, report=report
+    )
+    devices = policy if is_late else policy._replace(late_kernel=_late_kernel)
+    return pipeline.Target(pipeline.GPU, Meter(None), GpuCompiler.obstacle, compiler_of, devices, parts)
 
 
 def part_for(node: Node) -> Part:
@@ -77,12 +76,8 @@ def _on_gpus(nodes: Iterable[Node]) -> Iterator[Node]:
             yield from [node, *(inner for body in node.bodies for inner in _on_gpus(body.nodes))]
 
 
-def _no_kernel(node: Node, gpu: Gpu) -> None:
-    return None
-
-
 def _late_kernel(node: Node, gpu: Gpu) -> Callable[..., Any] | None:
-    has_code = is_loop_work(node) or rearranges(node) or has_expansion(node) or has_gpu_form(node)
+    has_code = is_loop_work(node) or rearranges(node) or node.definition.decompose or is_sparse_step(node)
     has_code = has_code or node.type in (*WRITERS, "Select", "ZerosLike")
     is_open = not node.is_checked or any(value.dims is None or None in value.dims for value in node.outputs)
     has_dtypes = all(value.dtype in COMPILED for value in node.inputs + node.outputs)
@@ -107,8 +102,9 @@ class _Late:
         graph = PlanGraph(list(map(_described, node.inputs, facts)))
         dtypes = [value.dtype for value in node.outputs]
         graph.results = list(graph.add(self._definition, graph.feeds[:], node.settings, dtypes, node.op))
-        optimize(graph)
-        return Plan(compiled(graph, Placement({node.op: gpu}, ends=gpu), lambda node: None, is_late=True), None)
+        pipeline.prepare(graph, pipeline.GPU)
+        on_gpu = target(Placement({node.op: gpu}, ends=gpu), lambda node: None, is_late=True)
+        return Plan(pipeline.finish(graph, on_gpu), None)
 
 
 def _described(value: Value, fact: Any) -> Value:

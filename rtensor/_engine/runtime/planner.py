@@ -13,15 +13,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.passes import optimize
 from rtensor._engine.passes.graph import Node, PlanGraph
-from rtensor._engine.passes.layouts import read_by_columns
 from rtensor._engine.passes.lower import lower
 from rtensor._engine.passes.parts import Part
-from rtensor._engine.passes.patch import patch_in_place
 from rtensor._engine.passes.split import calls_outside, split_after_calls
 from rtensor._engine.runtime import tiers
-from rtensor._engine.runtime.control import Meter, give_kernels
+from rtensor._engine.runtime.control import Meter
+from rtensor._engine.runtime.pipeline import CPU, NUMPY, Target, Tier, finish, prepare
 from rtensor._engine.runtime.placement import Placement
 from rtensor._engine.runtime.plan import Plan
 from rtensor._engine.runtime.split_plan import SplitPlan
@@ -40,7 +38,7 @@ class SessionState:
         #: Whether the user asked for compiled code, so that a run fails if there can be none.
         self.must_compile = self.policy == "always"
         self._threads = threads
-        self.meter = Meter(self.compiled if self.policy == "auto" else None)
+        self.meter = Meter((lambda graph: finish(graph, self.cpu_target())) if self.policy == "auto" else None)
 
     @functools.cached_property
     def compiler(self) -> Compiler:
@@ -49,13 +47,11 @@ class SessionState:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         return CpuCompiler(self._threads if self._threads > 0 else cores)
 
-    def compiled(self, graph: PlanGraph, parts: list[Part] | None = None) -> PlanGraph:
-        from rtensor._engine.compiler.groups import compile_groups
-
-        graph = self.compiler.prepared(graph)
-        give_kernels(graph, Meter(None))
-        compile_groups(graph, lambda node: None if self.compiler.obstacle(node) else self.compiler, parts)
-        return graph
+    def cpu_target(self, parts: list[Part] | None = None) -> Target:
+        compiler = self.compiler
+        return Target(
+            CPU, Meter(None), compiler.obstacle, lambda x: None if compiler.obstacle(x) else compiler, parts=parts
+        )
 
 
 class PlanBudget(NamedTuple):
@@ -79,42 +75,35 @@ class Planner:
         self.fed = fed
         self.state = state
 
-    def _graph(self, shapes: Sequence[Dims], by_columns: Sequence[bool] = ()) -> PlanGraph:
+    def _graph(self, shapes: Sequence[Dims], tier: Tier, by_columns: Sequence[bool] = ()) -> PlanGraph:
         graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self.state.store)
-        optimize(graph)
-        if any(by_columns) and not self.placement:
-            read_by_columns(graph, list(itertools.compress(graph.feeds, by_columns)))
+        prepare(graph, tier, list(itertools.compress(graph.feeds, by_columns)))
         return graph
 
-    def _plan(self, graph: PlanGraph, store: Store, finish: Callable[[PlanGraph], PlanGraph]) -> Plan | SplitPlan:
-        """`finish` gives the graph to run in place of the whole, or of each part."""
+    def _plan(self, graph: PlanGraph, store: Store, finished: Callable[[PlanGraph], PlanGraph]) -> Plan | SplitPlan:
+        """`finished` gives the graph to run in place of the whole, or of each part."""
         if not ((graph.reads or graph.writes) and any(map(calls_outside, graph.nodes))):
-            return Plan(finish(graph), store)
+            return Plan(finished(graph), store)
         split = split_after_calls(graph)
-        return SplitPlan(split._replace(first=finish(split.first), second=finish(split.second)), store)
-
-    def _for_numpy(self, graph: PlanGraph) -> PlanGraph:
-        give_kernels(graph, self.state.meter)
-        patch_in_place(graph)
-        return graph
+        return SplitPlan(split._replace(first=finished(split.first), second=finished(split.second)), store)
 
     def _on_numpy(self, graph: PlanGraph, runs: float) -> PlanBudget:
         can_heat = self.state.policy == "auto" and any(node.bodies for node in graph.nodes)
         work = tiers.work_before_compiling(graph) if can_heat else math.inf
-        return PlanBudget(self._plan(graph, self.state.store, self._for_numpy), runs, work)
+        target = self._target(compiled=False)
+        return PlanBudget(self._plan(graph, self.state.store, functools.partial(finish, target=target)), runs, work)
 
-    def _compile(self, graph: PlanGraph, parts: list[Part] | None = None) -> PlanGraph:
+    def _target(self, compiled: bool, parts: list[Part] | None = None) -> Target:
+        if not compiled:
+            return Target(NUMPY, self.state.meter)
         if self.placement:
             from rtensor._engine.runtime import gpu_plans
 
-            graph = gpu_plans.compiled(graph, self.placement, self._compiler_beside_gpus, parts)
-        else:
-            graph = self.state.compiled(graph, parts)
-        patch_in_place(graph)
-        return graph
+            return gpu_plans.target(self.placement, self._compiler_beside_gpus, parts)
+        return self.state.cpu_target(parts)
 
     def _compiler_beside_gpus(self, node: Node) -> Compiler | None:
-        """What asks for the CPU is compiled too. What only falls back on it is too little to wait for LLVM."""
+        """An op that asks for the CPU is compiled too. Those that only fall back on it are too few to repay LLVM."""
         assert self.placement is not None
         if node.op in self.placement.gpus or self.state.policy == "never" or self.state.compiler.obstacle(node):
             return None
@@ -139,18 +128,20 @@ class Planner:
 
     @functools.cached_property
     def general(self) -> PlanBudget:
-        graph = self._graph([tensor._dims for tensor in self.fed])
+        graph = self._graph([tensor._dims for tensor in self.fed], NUMPY)
         return self._on_numpy(graph, tiers.runs_before_specializing(graph))
 
     def specialized(self, shapes: Sequence[Dims]) -> PlanBudget:
         """For feeds of these shapes."""
-        graph = self._graph(shapes)
+        graph = self._graph(shapes, NUMPY)
         runs = tiers.runs_before_compiling(graph) if self.state.policy == "auto" else math.inf
         return self._on_numpy(graph, runs - self.general.runs)
 
     def compiled(self, shapes: Sequence[Dims], by_columns: Sequence[bool] = ()) -> PlanBudget:
-        """For feeds of these shapes, and quickest if just those that are said to be are stored by columns."""
-        plan = self._plan(self._graph(shapes, by_columns), self.state.store, self._compile)
+        """For feeds of these shapes. It is quickest if `by_columns` tells truly which are stored by columns."""
+        target = self._target(compiled=True)
+        graph = self._graph(shapes, target.tier, by_columns)
+        plan = self._plan(graph, self.state.store, functools.partial(finish, target=target))
         return PlanBudget(plan, math.inf, math.inf)
 
     def timed(
@@ -158,14 +149,14 @@ class Planner:
     ) -> tuple[Plan | SplitPlan, list[Part]]:
         """A plan for one run, and the parts in which it notes its times."""
         parts: list[Part] = []
+        target = self._target(compiled, parts)
 
-        def finish(graph: PlanGraph) -> PlanGraph:
-            graph = self._compile(graph, parts) if compiled else self._for_numpy(graph)
-            for node in graph.nodes:
+        def with_timers(graph: PlanGraph) -> PlanGraph:
+            for node in finish(graph, target).nodes:
                 if node.type != "Fused" and (kernel := node.definition.kernel):
                     parts.append(self._part_for(node, compiled))
                     timed_kernel = functools.partial(parts[-1].call, kernel)
                     node.definition = dataclasses.replace(node.definition, kernel=timed_kernel)
             return graph
 
-        return self._plan(self._graph(shapes, by_columns if compiled else ()), store, finish), parts
+        return self._plan(self._graph(shapes, target.tier, by_columns), store, with_timers), parts

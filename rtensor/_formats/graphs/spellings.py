@@ -13,9 +13,8 @@ from typing import Any, TypeAlias
 
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import constants, shapes
+from rtensor._engine.ops import shapes
 from rtensor._engine.ops.build import apply
-from rtensor._formats.graphs.compositions import COMPOSITIONS
 
 Attrs: TypeAlias = dict[str, Any]
 Respelling: TypeAlias = Callable[[Sequence[Tensor], Attrs], tuple[str, Sequence[Any]]]
@@ -75,30 +74,15 @@ def _div(inputs: Sequence[Tensor], attrs: Attrs) -> tuple[str, Sequence[Any]]:
     return "TruncateDiv" if inputs[0].dtype.is_integer else "RealDiv", inputs
 
 
-def _composed(compose: Callable[..., Tensor | Sequence[Tensor]]) -> Respelling:
-    def respell(inputs: Sequence[Tensor], attrs: Attrs) -> tuple[str, Sequence[Any]]:
-        outputs = compose(*inputs, **attrs)
-        attrs.clear()
-        return ("Identity", [outputs]) if isinstance(outputs, Tensor) else ("IdentityN", outputs)
-
-    return respell
-
-
 def _shuffled(dataset: Tensor, size: Tensor, seed: Tensor, seed2: Tensor, count: Tensor) -> Sequence[Tensor]:
     return apply("ShuffleDataset", dataset, size, seed, seed2), count
 
 
-def _reverse(tensor: Tensor, dims: Tensor) -> Sequence[Tensor]:
-    return tensor, shapes.reshape(apply("Where", dims), [-1])
-
-
 _RESPELLINGS: dict[str, Respelling] = {
-    **{op_type: _composed(compose) for op_type, compose in COMPOSITIONS.items()},
     "AccumulateNV2": _to("AddN", lambda *terms, **dropped: terms, "shape"),
     "AssignVariableOp": _assign_variable,
     "BatchDataset": _to("BatchDatasetV2", lambda *inputs: (*inputs, False)),
     "Concat": _to("ConcatV2", lambda axis, *parts: (*parts, axis)),
-    "ConjugateTranspose": _to("Transpose", lambda x, perm: (apply("Conj", x) if x.dtype.is_complex else x, perm)),
     "DisableCopyOnRead": _to("NoOp", lambda variable: ()),
     "Div": _div,
     "FixedLengthRecordDataset": _to("FixedLengthRecordDatasetV2", lambda *inputs: (*inputs, "")),
@@ -110,13 +94,11 @@ _RESPELLINGS: dict[str, Respelling] = {
         "NonMaxSuppressionV3", lambda *inputs, iou_threshold=0.5: (*inputs, iou_threshold, -math.inf), "iou_threshold"
     ),
     "NonMaxSuppressionV2": _to("NonMaxSuppressionV3", lambda *inputs: (*inputs, -math.inf)),
-    "OnesLike": _to("Fill", lambda x: (shapes.shape(x), constants.ones([], x.dtype))),
     "PaddedBatchDataset": _to("PaddedBatchDatasetV2", lambda *inputs: (*inputs, False)),
     "ReadVariableOp": _to("Snapshot", lambda variable: (variable,)),
     "ResourceGather": _to("GatherV2", lambda params, indices, **dropped: (params, indices, 0), "validate_indices"),
     "Restore": _restore_slice,
     "RestoreSlice": _restore_slice,
-    "Reverse": _to("ReverseV2", _reverse),
     "ShuffleAndRepeatDataset": _to("RepeatDataset", _shuffled),
     "ExperimentalShuffleAndRepeatDataset": _to("RepeatDataset", _shuffled),
     "TopK": _to("TopKV2", lambda x, k: (x, k), "k"),

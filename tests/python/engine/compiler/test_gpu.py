@@ -17,7 +17,7 @@ from caffe.test_caffe_recorded import assert_as_recorded, scratch_folder  # noqa
 from reference import record_caffe
 from rtensor import caffe
 from rtensor._engine.backend import cuda
-from rtensor._engine.runtime import gpu_plans
+from rtensor._engine.runtime import pipeline
 from rtensor.compat.devices import list_local_devices
 from support import gpus
 from support.rscript import launch, printed
@@ -161,7 +161,7 @@ def on_cpu(function, *arguments):
     ),
 ])  # fmt: skip
 def test_transfers_in_a_plan_for_a_gpu(gpu, monkeypatch, build, uploads, downloads, groups):
-    found, compile_groups = collections.Counter(), gpu_plans.compile_groups
+    found, compile_groups = collections.Counter(), pipeline.compile_groups
 
     def counting(graph, compiler_of, parts):
         if not found:  # a later plan is that of one op, for the shapes that came
@@ -171,7 +171,7 @@ def test_transfers_in_a_plan_for_a_gpu(gpu, monkeypatch, build, uploads, downloa
         else:
             compile_groups(graph, compiler_of, parts)
 
-    monkeypatch.setattr(gpu_plans, "compile_groups", counting)
+    monkeypatch.setattr(pipeline, "compile_groups", counting)
     x, value = tf.placeholder(tf.float32, [6, 6]), np.linspace(-1, 1, 36).reshape(6, 6)
     expected = tf.Session().run(build(x), {x: value})
     with tf.device("/gpu:0"):

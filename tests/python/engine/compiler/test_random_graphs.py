@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rtensor as tf
-from rtensor._engine.runtime import planner
+from rtensor._engine.runtime import pipeline
 
 #: Around the widths of vectors, and large enough in pairs to be shared among threads.
 SIZES = [1, 2, 3, 5, 16, 19, 64, 150, 331]
@@ -188,7 +188,7 @@ def outcomes(maker, fetches, policy):
 
 def outcomes_as_written(maker, fetches):
     """Without the passes that both tiers share."""
-    with mock.patch.multiple(planner, optimize=mock.DEFAULT, patch_in_place=mock.DEFAULT):
+    with mock.patch.multiple(pipeline, optimize=mock.DEFAULT, patch_in_place=mock.DEFAULT):
         return outcomes(maker, fetches, "never")
 
 

@@ -147,4 +147,6 @@ def test_every_op_is_in_a_table():
             for op in ops:  # a dataset's function has ops of its own
                 ops += getattr(op._attrs.get("function"), "ops", [])
             covered |= {op.type for op in ops}
-    assert all_ops().keys() - covered == set()
+    # No user's graph holds these. `test_composite_ops.py` has a row for each composite.
+    composites = {op_type for op_type, definition in all_ops().items() if definition.is_composite}
+    assert all_ops().keys() - covered == {"_CheckedIndices", *composites}

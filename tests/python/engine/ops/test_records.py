@@ -12,7 +12,7 @@ FACTS = json.loads((Path(__file__).parents[2] / "reference" / "recorded" / "op_d
 REGISTRY.load_all()
 
 #: No op of TensorFlow's core.
-OWN = {"GatherTree", "InitializedValue", "KeyedWindowDataset", "_Arg"}
+OWN = {"GatherTree", "InitializedValue", "KeyedWindowDataset", "_Arg", "_CheckedIndices"}
 _PARSERS = ("ParseExample", "ParseSingleExample", "ParseSingleSequenceExample")
 #: The types that differ on purpose, and in what.
 DIFFERENT = {
