@@ -6,8 +6,6 @@ and their parts are a file format, whose version `R/records.R` states.
 
 from __future__ import annotations
 
-import inspect
-import pkgutil
 import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -24,7 +22,7 @@ from rtensor._engine.ops import seeds
 from rtensor._engine.runtime.transactions import with_snapshot
 from rtensor._engine.variables.eager import EagerVariable
 from rtensor._formats.checkpoints.bundle import SaverDef
-from rtensor._rbridge import session_state, snapshots
+from rtensor._rbridge import names, session_state, snapshots
 from rtensor._rbridge.learnt_values import holds_learnt_values
 from rtensor._rbridge.packing import as_bytes, packed, unpacked
 from rtensor.train.saver import Saver
@@ -65,10 +63,8 @@ def describe(subject: Any) -> Record:
             return "shape", tuple(subject.as_list()) if subject else None
         case Saver() if subject.saver_def and not subject._eager_variables:
             return "saver", subject.saver_def.SerializeToString()
-        case ModuleType() if subject.__name__.partition(".")[0] == "rtensor":
-            return "name", subject.__name__
-        case _ if inspect.isclass(subject) and subject.__module__.startswith("rtensor."):
-            return "name", f"{subject.__module__}:{subject.__qualname__}"
+        case ModuleType() | type() if name := names.public_name(subject):
+            return "name", name
     if holds_learnt_values(subject):
         raise ValueError(
             f"The values in this {type(subject).__name__} would be lost. Save it to a file of its own, as a "
@@ -127,16 +123,10 @@ def _eager_variable(data: bytes, name: str, trainable: bool) -> tf.Variable:
     return tf.Variable(_eager_tensor(data), trainable, name=name)
 
 
-def _named(name: str) -> Any:
-    if name.partition(".")[0] != "rtensor":
-        raise ValueError(f"{name} is no part of rtensor.")
-    return pkgutil.resolve_name(name)
-
-
 _BUILDERS: dict[str, Callable[..., Any]] = {
     "shared": lambda contents: contents,
     "member": getattr,
-    "name": _named,
+    "name": names.named,
     "graph": snapshots.restore,
     "session": _session,
     "element": tf.Graph.as_graph_element,
