@@ -86,7 +86,3 @@ def main() -> None:
 
     options = parser.parse_args()
     sys.exit(options.command(options))
-
-
-if __name__ == "__main__":
-    main()

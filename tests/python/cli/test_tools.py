@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from reference.models import RECORDED
-from rtensor.__main__ import main
+from rtensor._cli.commands import main
 from support.paths import ROOT
 
 MODEL = RECORDED / "tensorflow" / "convolutional"

@@ -14,7 +14,7 @@ import rtensor as tf
 from reference.caffe_layers import fc, inputs, load
 from reference.caffe_programs import solver_for
 from rtensor import caffe
-from rtensor.__main__ import _check, _inspect
+from rtensor._cli.commands import _check, _inspect
 from rtensor._formats.checkpoints import bundle_writer
 from rtensor._formats.graphs import budget, model_files
 from rtensor._formats.protos.model_messages import SavedModel

@@ -1,0 +1,6 @@
+"""`python -m rtensor`."""
+
+from rtensor._cli.commands import main
+
+if __name__ == "__main__":
+    main()
