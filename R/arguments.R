@@ -30,7 +30,7 @@ write_object <- function(x) {
     tensorflow.tensor = ,
     rtensor_handle = live_handle(x),
     rtensor_root = list("root"),
-    rtensor_dict = list("dict", write_each(attr(x, "keys")), write_each(dict_values(x))), # saved as a list
+    rtensor_dict = list("dict", write_each(attr(x, "keys")), write_each(dict_values(x))),
     rtensor_tuple = list("tuple", write_each(x), attr(x, "type")),
     rtensor_wire = unclass(x),
     write_foreign_object(x)

@@ -39,8 +39,7 @@ new_dict <- function(keys, values) {
   `attributes<-`(new.env(FALSE, emptyenv()), list(keys = keys, values = values, class = "rtensor_dict"))
 }
 
-# A dictionary that an earlier version saved is itself the list of its values.
-dict_values <- function(x) `attributes<-`(attr(x, "values") %||% x, NULL)
+dict_values <- function(x) `attributes<-`(attr(x, "values"), NULL)
 
 # A dictionary, from one or from a data frame or a list whose names are to be looked up as `dict()` does.
 as_feed <- function(x, frame, call = sys.call(sys.parent())) {

@@ -65,12 +65,3 @@ test_that("a dictionary is changed in place, as reticulate's is", {
   expect_identical(list(before$values(), before$get(y, 0), length(before$keys())), list(list(1), 0, 1L))
   expect_identical(dict(values = 3)$values, 3)
 })
-
-test_that("a dictionary that was saved as a list still works", {
-  sess <- local_session()
-  x <- tf$placeholder(tf$float32)
-  feed <- structure(list(1), keys = list(x), class = "rtensor_dict")
-  expect_identical(sess$run(x, feed), 1)
-  feed[[x]] <- 2
-  expect_identical(sess$run(x, feed), 2)
-})

@@ -47,7 +47,7 @@ if TYPE_CHECKING:
         _nn.conv3d_transpose, "input:value filters:filter output_shape strides padding data_format dilations name",
     )
     convolution = _respelled(
-        _nn.convolution, "input filters:filter strides padding data_format dilations name | dilation_rate",
+        _nn.convolution, "input filters:filter strides padding data_format dilations name",
         padding="VALID",
     )
     crelu = _respelled(_nn.crelu, "features axis name")
@@ -55,30 +55,30 @@ if TYPE_CHECKING:
         _nn.ctc_beam_search_decoder, "inputs sequence_length beam_width top_paths", merge_repeated=False,
     )
     depthwise_conv2d = _respelled(
-        _nn.depthwise_conv2d, "input filter strides padding data_format dilations name | rate",
+        _nn.depthwise_conv2d, "input filter strides padding data_format dilations name",
     )
     dropout = _respelled(_nn.dropout, "x rate noise_shape seed name")
     embedding_lookup = _respelled(_nn.embedding_lookup, "params ids max_norm name", partition_strategy="div")
     max_pool = _respelled(_nn.max_pool, "input:value ksize strides padding data_format name")
     moments = _respelled(_nn.moments, "x axes shift keepdims name")
-    nce_loss = _respelled(_nn.nce_loss, f"{_SAMPLED} name | partition_strategy", partition_strategy="div")
+    nce_loss = _respelled(_nn.nce_loss, f"{_SAMPLED} name", partition_strategy="div")
     pool = _respelled(
-        _nn.pool, "input window_shape pooling_type strides padding data_format dilations name | dilation_rate",
+        _nn.pool, "input window_shape pooling_type strides padding data_format dilations name",
         padding="VALID",
     )
     sampled_softmax_loss = _respelled(
-        _nn.sampled_softmax_loss, f"{_SAMPLED} seed name | partition_strategy", partition_strategy="div",
+        _nn.sampled_softmax_loss, f"{_SAMPLED} seed name", partition_strategy="div",
     )
     separable_conv2d = _respelled(
         _nn.separable_conv2d,
-        "input depthwise_filter pointwise_filter strides padding data_format dilations name | rate",
+        "input depthwise_filter pointwise_filter strides padding data_format dilations name",
     )
     sigmoid_cross_entropy_with_logits = _respelled(_nn.sigmoid_cross_entropy_with_logits, "labels logits name")
     softmax_cross_entropy_with_logits = _respelled(_nn.softmax_cross_entropy_with_logits_v2, "labels logits axis name")
     sparse_softmax_cross_entropy_with_logits = _respelled(
         _nn.sparse_softmax_cross_entropy_with_logits, "labels logits name",
     )
-    sufficient_statistics = _respelled(_nn.sufficient_statistics, "x axes shift keepdims name | keep_dims")
-    weighted_moments = _respelled(_nn.weighted_moments, "x axes frequency_weights keepdims name | keep_dims")
+    sufficient_statistics = _respelled(_nn.sufficient_statistics, "x axes shift keepdims name")
+    weighted_moments = _respelled(_nn.weighted_moments, "x axes frequency_weights keepdims name")
 
 declare_names(__name__)
