@@ -26,5 +26,5 @@ assert_type(v2.nn.relu(x), tf.Tensor)
 assert_type(caffe.Blob(), tf.caffe.Blob)
 
 tf.nn.rleu(x)  # type: ignore[attr-defined]
-tf.layers.dense(x, 8, activaton=tf.tanh)  # type: ignore[call-arg]
+tf.layers.dropout(x, rat=0.5)  # type: ignore[call-arg]
 tf.train.AdamOptimizer(rate=0.01)  # type: ignore[call-arg]

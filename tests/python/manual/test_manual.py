@@ -1,13 +1,14 @@
 """The examples of the README and the manual run and print what they say, and every link leads somewhere."""
 
 import re
+import sys
 
 import numpy as np
 import pytest
 
 import rtensor as tf
 from rtensor import caffe
-from support.rscript import ROOT, printed, rscript
+from support.rscript import ROOT, launch, printed, rscript
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -77,6 +78,22 @@ def test_the_example_of_a_caffe_layer():
 def test_r_examples_print_their_comments(tmp_path):
     code = "\n".join([*blocks("README.md", "r"), blocks("docs/r.md", "r")[0]])
     assert printed(rscript(code, tmp_path)) == re.findall("^#> (.*)", code, re.MULTILINE)
+
+
+#: Names that the manual gives as missing, and what only looks like a name.
+NO_PROMISE = re.compile(r"caffe\.(draw|md)|tf\.contrib\.summary|tf[.$]name|tensorflow\.extract.*|rtensor\._.*|.*_")
+
+
+def test_every_name_that_is_shown_exists(tmp_path):
+    text = "".join(page.read_text("utf-8") for page in [*PAGES, *ROOT.glob("vignettes/*.Rmd")])
+    found = set(re.findall(r"(?<![\w./$-])(?:tf|rtensor|tensorflow|caffe)(?:[.$]\w+)+", text))
+    paths = sorted(name.replace("$", ".") for name in found if not NO_PROMISE.fullmatch(name))
+    assert len(paths) > 100
+    imports = "import tensorflow, tensorflow as tf, rtensor; from rtensor import caffe"
+    (tmp_path / "names.py").write_text("\n".join([imports, *paths]))
+    assert printed(launch([sys.executable, "-m", "rtensor", "check", "names.py"], tmp_path)) == [
+        "names.py: nothing is missing"
+    ]
 
 
 def prose(page):

@@ -2,7 +2,9 @@
 
 import importlib
 import inspect
+import itertools
 import json
+import re
 import zlib
 from pathlib import Path
 from typing import NamedTuple
@@ -172,6 +174,12 @@ def rules_of(table):
 
 def recording_path(table):
     return FOLDER / "recorded" / f"{table}.json"
+
+
+def parameter_names(signature):
+    """From the text that `describe_signature` gives, the names before any star."""
+    names = [part.partition("=")[0] for part in re.split(r", (?![^(\[]*[)\]])", signature) if part]
+    return list(itertools.takewhile(str.isidentifier, names))
 
 
 def describe_signature(function):

@@ -2,14 +2,18 @@
 
 python -m reference.record [TABLE ...]
 
-A table is an `ops_*`, `rules_*` or `eager_*` module, `arguments`, `examples` or `signatures`. By default, all are.
+A table is an `ops_*`, `rules_*` or `eager_*` module, `arguments`, `examples`, `signatures` or `internals`. By default,
+all are.
 """
 
 import functools
+import importlib
 import inspect
 import json
+import re
 import sys
 import tempfile
+from pathlib import Path
 
 import tensorflow as tf
 from tensorflow.python.eager import context
@@ -104,13 +108,29 @@ def record_signatures(table):
                 yield key, signature_of(item) if callable(item) else None
 
 
+def record_internals(table):
+    """For each internal module that rtensor lists names of: a function's parameters, or else the kind of thing."""
+    listed = Path(__file__).parents[3] / "rtensor" / "_dropin" / "internal_modules.py"
+    for path in re.findall(r'^    "([\w.]+)": "', listed.read_text(), re.MULTILINE):
+        module = importlib.import_module(f"tensorflow.{path}")
+        yield path, {name: kind_of(getattr(module, name)) for name in dir(module) if name[0] != "_"}
+
+
+def kind_of(item):
+    if inspect.ismodule(item):
+        return "module"
+    signature = signature_of(item) if inspect.isfunction(item) else None
+    return None if signature is None else f"({' '.join(harness.parameter_names(signature))})"
+
+
 def main(tables):
     if tf.__version__ != "1.15.5":
         sys.exit(f"This needs TensorFlow 1.15.5, not {tf.__version__}.")
     recorders = {"ops": record_ops, "rules": record_rules, "eager": record_eager}
     modules = [table for kind in recorders for table in harness.tables(kind)]
     recorders.update(arguments=record_arguments, examples=record_examples, signatures=record_signatures)
-    for table in tables or [*modules, "arguments", "examples", "signatures"]:
+    recorders.update(internals=record_internals)
+    for table in tables or [*modules, "arguments", "examples", "signatures", "internals"]:
         entries = recorders[table.split("_")[0]](table)
         lines = [f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in entries]
         harness.recording_path(table).write_text("{\n" + ",\n".join(lines) + "\n}\n")
