@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from rtensor._engine.core.attr import Attr
@@ -27,10 +27,14 @@ def register_method(
     outputs: Any = (),
     output_names: tuple[str, ...] = (),
     shape: Any = None,
-    never_waits: bool = False,
+    flags: Collection[str] = (),
     **attrs: Attr,
 ) -> None:
-    """Register an op that calls `method` on its inputs, of which the first is a resource, with scalars for rank 0."""
+    """Register an op that calls `method` on its inputs, of which the first is a resource, with scalars for rank 0.
+
+    `flags` names further fields of the record that are true.
+    """
+    fields: dict[str, Any] = dict.fromkeys(flags, True)
 
     def kernel(xp: Any, handle: Array, *arrays: Array, **settings: Any) -> Any:
         resource = handle.item()
@@ -40,6 +44,6 @@ def register_method(
 
     register(OpDef(
         op_type, inputs, shape or (scalar_shape if outputs else no_outputs), kernel,
-        outputs, CARRIED, attrs, output_names, has_effects=True, never_waits=never_waits, self_checking=True,
-        allocates=True,
+        outputs, CARRIED, attrs, output_names, has_effects=True, self_checking=True, allocates=True,
+        **fields,
     ))  # fmt: skip

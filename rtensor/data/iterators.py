@@ -159,7 +159,7 @@ _register(
 )
 _register(
     "IteratorGetNext", (_ITERATOR,), lambda xp, cursor, **spec: owned(cursor[()].next()), _ELEMENT, attrs=_SPEC,
-    output_names=("components",), allocates=True,
+    output_names=("components",), allocates=True, supplies_input=True,
 )  # fmt: skip
 _register(
     "IteratorToStringHandle", (Input("resource_handle", HANDLE),), lambda xp, cursor: cursor[()].handle, (string,),

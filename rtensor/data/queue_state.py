@@ -311,9 +311,14 @@ register_resource(
 )  # fmt: skip
 _QUEUE, _TIMEOUT = Input("handle", HANDLE), attr.int(-1).fixed
 for _type, _add in (("QueueEnqueueV2", _enqueue), ("QueueEnqueueManyV2", _enqueue_many)):
-    register_method(_type, (_QUEUE, mixed("components", "Tcomponents")), _add, never_waits=True, timeout_ms=_TIMEOUT)
+    register_method(
+        _type, (_QUEUE, mixed("components", "Tcomponents")), _add, flags=["enqueues", "never_waits"],
+        timeout_ms=_TIMEOUT,
+    )  # fmt: skip
 register_method("QueueCloseV2", (_QUEUE,), Queue.close, cancel_pending_enqueues=attr.bool(False))
-register_method("QueueSizeV2", (_QUEUE,), lambda queue: np.int32(queue.size()), (dtypes.int32,), ("size",))
+register_method(
+    "QueueSizeV2", (_QUEUE,), lambda queue: np.int32(queue.size()), (dtypes.int32,), ("size",), flags=["inspects_only"]
+)
 register_method("QueueIsClosedV2", (_QUEUE,), lambda queue: np.bool_(queue.is_closed), (dtypes.bool,), ("is_closed",))
 for _type, _inputs, _method in (
     ("QueueDequeueV2", (), lambda queue, **attrs: owned(queue.take(1)[0])),
@@ -322,5 +327,5 @@ for _type, _inputs, _method in (
 ):
     register_method(
         _type, (_QUEUE, *_inputs), _method, ("component_types", ...), ("components",), _unknown_shapes,
-        component_types=attr.types, timeout_ms=_TIMEOUT,
+        flags=["supplies_input"], component_types=attr.types, timeout_ms=_TIMEOUT,
     )  # fmt: skip

@@ -24,7 +24,6 @@ from rtensor.distributed.shards import rows_behind
 #: For each home, the highest level that an op waits for.
 _Marks: TypeAlias = Mapping[str, int]
 
-_SHAPE_QUERIES = frozenset({"Rank", "Shape", "ShapeN", "Size"})
 _INERT = frozenset({"Const", "NoOp", "Placeholder", "VariableV2"})
 
 
@@ -80,7 +79,8 @@ class Cut:
         marks += [self._marks_of(source) for source in sources]
         marks += map(self._marks_of, flow.found_by(op))  # writes keep their order
         is_plain = not (op._bodies or _must_run([op]))
-        if is_plain and (op.type in _SHAPE_QUERIES or all(map(self._is_light, sources))):
+        is_shape_query = op._definition.ignores_elements and not refs(op)
+        if is_plain and (is_shape_query or all(map(self._is_light, sources))):
             self._light.add(op)
         # Level 0 is kept for what is quick, so that other tasks get their variables before this one starts its work.
         # An op without a home counts as being on a task of its own, for the same reason.

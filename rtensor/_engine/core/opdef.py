@@ -123,6 +123,10 @@ class OpDef:
     is_repeatable: bool = False
     #: Its effect waits for no user code and no other run, so other runs can safely wait for it.
     never_waits: bool = False
+    #: It takes input from an iterator or a queue. A run waits for that before it reads any variable.
+    supplies_input: bool = False
+    #: It adds to a queue. Other threads find the items there only once they can see the run's earlier writes.
+    enqueues: bool = False
     #: From the attrs to an array of uint64 that each session keeps for the op, such as a random counter. The kernel
     #: takes it before the inputs, and returns a list of its next value and the outputs. It goes with `has_effects`.
     initial_state: Callable[..., Array] | None = None
@@ -146,7 +150,7 @@ class OpDef:
     self_checking: bool = False
     #: A `ref` input may be a variable without a value, which the kernel receives as an `Unset`.
     accepts_unset: bool = False
-    #: The op only inspects its `ref` input.
+    #: The op only inspects its `ref` input, or its resource.
     inspects_only: bool = False
     #: The output is not the variable that the op writes, but its value from before.
     outputs_old_value: bool = False

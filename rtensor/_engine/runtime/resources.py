@@ -30,11 +30,6 @@ from rtensor._engine.runtime.step import Step
 HANDLE = DType("resource", 20, np.object_, "")
 OPAQUE = DType("variant", 21, np.object_, "")
 
-#: The ops that bring input to a run, and those from which they may get their own arguments if they are to go first.
-_SUPPLIERS = frozenset({"IteratorGetNext", "QueueDequeueV2", "QueueDequeueManyV2", "QueueDequeueUpToV2"})
-_PLAIN = frozenset({"Const", "Identity", "PlaceholderWithDefault", "IteratorFromStringHandleV2"})
-_ENQUEUES = frozenset({"QueueEnqueueV2", "QueueEnqueueManyV2"})
-
 
 def boxed(item: Any) -> Array:
     """An array of rank 0 around any object."""
@@ -125,7 +120,7 @@ class StepWithResources:
         ops = needed_ops(fetches, set(fed))
         handles = [op.outputs[0] for op in ops if is_resource(op)]
         self._resources = [home.behind(handle.op) for handle in handles]
-        enqueues = [op for op in ops if op.type in _ENQUEUES]
+        enqueues = [op for op in ops if op._definition.enqueues]
         self._home = home
         self._signals_writes = any(op._definition.writes for op in needed_ops(enqueues, set(fed)))
         self._handles = list(map(Ready, self._resources))
@@ -158,13 +153,19 @@ def is_resource(op: Operation) -> bool:
     return not op.inputs and op.type != "Placeholder" and any(x.dtype is HANDLE for x in op.outputs)
 
 
+def _is_plain_argument(op: Operation) -> bool:
+    """Whether the op only hands on a constant, a feed or a resource."""
+    finds_resource = not op._bodies and [x.dtype for x in op.outputs] == [HANDLE]
+    return op.type == "Const" or op._definition.aliases_input or finds_resource
+
+
 def _going_first(ops: list[Operation], fetches: Sequence[Tensor | Operation], fed: set[Tensor]) -> list[Operation]:
     """The suppliers that nothing else in the run is ordered against."""
     awaited = {*fetches, *(other for op in ops for other in op.control_inputs)}
-    users = Counter(x for op in ops if op.type != "QueueSizeV2" for x in op.inputs if x.dtype is HANDLE)
+    users = Counter(x for op in ops if not op._definition.inspects_only for x in op.inputs if x.dtype is HANDLE)
     return [
         op
         for op in ops
-        if op.type in _SUPPLIERS and op not in awaited and users[op.inputs[0]] == 1 and op._body is None
-        if all(other is op or other.type in _PLAIN for other in needed_ops([op], fed))
+        if op._definition.supplies_input and op not in awaited and users[op.inputs[0]] == 1 and op._body is None
+        if all(other is op or _is_plain_argument(other) for other in needed_ops([op], fed))
     ]
