@@ -18,7 +18,7 @@ if TYPE_CHECKING:
         estimator as estimator, feature_column as feature_column, flags as flags, gfile as gfile,
         graph_util as graph_util, image as image, initializers as initializers, io as io, keras as keras,
         layers as layers, linalg as linalg, logging as logging, lookup as lookup, losses as losses, math as math,
-        metrics as metrics, nest as nest, nn as nn, python_io as python_io, random as random,
+        metrics as metrics, nest as nest, nn as nn, python_io as python_io, random as random, raw_ops as raw_ops,
         saved_model as saved_model, signal as signal, sparse as sparse, spectral as spectral, strings as strings,
         summary as summary, test as test, train as train, version as version,
     )

@@ -10,6 +10,7 @@ import numpy as np
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.namespaces import declare_names
+from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.shape import TensorShape
 from rtensor._formats.graphs.importer import import_graph_def
@@ -26,7 +27,13 @@ __all__ = [
     "tensor_shape_from_node_def_name",
 ]
 
-_VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
+
+def _current_type(node: Any) -> str | None:
+    return REGISTRY.types_by_name.get(node.op)
+
+
+def _is_variable(node: Any) -> bool:
+    return _current_type(node) == "VariableV2"
 
 
 def extract_sub_graph(graph_def: Any, dest_nodes: Iterable[str]) -> Any:
@@ -74,7 +81,7 @@ def convert_variables_to_constants(
     """What the outputs need of a GraphDef, with a constant in place of each variable, of its value in `sess`."""
     result = extract_sub_graph(input_graph_def, output_node_names)
     allowed, barred = _names(variable_names_whitelist), _names(variable_names_blacklist)
-    variables = [node for node in result.node if node.op in _VARIABLES and node.name not in barred]
+    variables = [node for node in result.node if _is_variable(node) and node.name not in barred]
     variables = [node for node in variables if variable_names_whitelist is None or node.name in allowed]
     for node, value in zip(variables, sess.run([f"{node.name}:0" for node in variables]), strict=True):
         tensor = make_tensor_proto(np.asarray(value, object if isinstance(value, bytes) else None))
@@ -99,7 +106,7 @@ def _read_as_values(graph_def: Any, frozen: dict[str, int]) -> None:
         if node.op in ("Enter", "RefEnter", "Switch", "RefSwitch", "Identity"):
             node.op, node.attr["T"].type = node.op.removeprefix("Ref"), number
             frozen[node.name] = number
-        elif node.op in ("ReadVariableOp", "Snapshot"):
+        elif _current_type(node) == "Snapshot":
             _become(node, "Identity", T={"type": number})
             frozen[node.name] = number
         elif node.op == "ResourceGather":
@@ -145,7 +152,7 @@ def _first_kept(name: str, bypassed: dict[str, str]) -> str:
 def must_run_on_cpu(node: Any, pin_variables_on_cpu: bool = False) -> bool:
     """Whether TensorFlow keeps this op or NodeDef off a GPU."""
     node = node.node_def if isinstance(node, Operation) else node
-    if node.op in _VARIABLES:
+    if _is_variable(node):
         return bool(pin_variables_on_cpu)
     attr = {"Const": "dtype", "DynamicStitch": "T", "ParallelDynamicStitch": "T", "Cast": "SrcT"}.get(node.op)
     dtype = node.attr[attr].type if attr else None

@@ -11,15 +11,13 @@ from typing import Any
 from rtensor._cli import model_paths
 from rtensor._engine.core.dims import Dims, element_count, show
 from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._formats.checkpoints.checkpoint_files import open_checkpoint
 from rtensor._formats.graphs import saved_models
 from rtensor._formats.graphs.nodes import stored_dtype
 from rtensor._formats.protos.model_messages import MetaGraphDef, SavedModel
 from rtensor._formats.terminal import in_columns, printable
-
-#: Ops whose outputs are no results of a model, even if nothing reads them.
-_NOT_OUTPUTS = frozenset({"Const", "Identity", "Placeholder", "PlaceholderWithDefault", "Snapshot", "VariableV2"})
 
 
 def describe(path: str) -> str:
@@ -104,8 +102,12 @@ def _likely_outputs(graph: Graph, inputs: Sequence[Tensor]) -> list[Tensor]:
         if any(x.op in fed for x in op.inputs):
             fed.add(op)
     read = {x.op for op in [*ops, *updates] for x in op.inputs}
-    ends = [op for op in ops if op not in read and (op in fed if inputs else op.type not in _NOT_OUTPUTS)]
-    return [op.outputs[0] for op in ends if op.type != "Shape" and not op.name.endswith("/pred_id")]
+    ends = [op for op in ops if op not in read and (op in fed if inputs else _computes(op))]
+    return [op.outputs[0] for op in ends if not op._definition.ignores_elements and not op.name.endswith("/pred_id")]
+
+
+def _computes(op: Operation) -> bool:
+    return bool(op.inputs) and not (op._definition.aliases_input or op._definition.takes_snapshot)
 
 
 def _shape(dims: Dims) -> str:

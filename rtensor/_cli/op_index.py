@@ -10,10 +10,14 @@ from rtensor._engine.core.opdef import INDEX, REGISTRY
 
 
 def text() -> str:
-    """A line for each op type, with its module. This imports the whole package, so it needs every extra but `gpu`."""
+    """A line for each op type, with its module and its other names.
+
+    This imports the whole package, so it needs every extra but `gpu`.
+    """
     for module in pkgutil.walk_packages(rtensor.__path__, "rtensor."):
         importlib.import_module(module.name)
-    return "".join(f"{op_type} {module}\n" for op_type, module in sorted(REGISTRY.modules.items()))
+    rows = ((op_type, module, *list(REGISTRY[op_type].forms)[1:]) for op_type, module in REGISTRY.modules.items())
+    return "".join(" ".join(row) + "\n" for row in sorted(rows))
 
 
 if __name__ == "__main__":

@@ -34,8 +34,7 @@ def page() -> str:
             sections.append(f"## {path}\n\nThe same as `{first_path}`.")
         elif names := [name for name, item in public.members(module).items() if not isinstance(item, ModuleType)]:
             sections.append(_section(path, names))
-    REGISTRY.load_all()
-    ops = {op_type for op_type in [*REGISTRY, *spellings.TYPES] if not op_type.startswith("_")}
+    ops = {op_type for op_type in [*REGISTRY.types_by_name, *spellings.TYPES] if not op_type.startswith("_")}
     return "\n\n".join([_INTRODUCTION, *sections, _section("Op types in stored graphs", ops)]) + "\n"
 
 

@@ -5,8 +5,16 @@ In place of the text, a function may give the names with their values.
 """
 
 from rtensor._engine.core.namespaces import Computed
+from rtensor._engine.ops import raw
+
+#: TensorFlow spreads its generated functions over these modules. Here each has them all.
+_GENERATED = """
+    array candidate_sampling control_flow ctc data_flow dataset experimental_dataset image io linalg logging lookup
+    manip math nn parsing random resource_variable rnn sparse spectral state string training
+"""
 
 MODULES: dict[str, str | Computed] = {
+    **{f"python.ops.gen_{family}_ops": raw.in_snake_case for family in _GENERATED.split()},
     "contrib.framework.python.ops": """
         rtensor.contrib.framework: add_arg_scope add_model_variable arg_scope assert_global_step
         assign_from_checkpoint_fn create_global_step current_arg_scope filter_variables get_global_step
@@ -217,27 +225,6 @@ MODULES: dict[str, str | Computed] = {
         rtensor.nn: embedding_lookup embedding_lookup_sparse safe_embedding_lookup_sparse
     """,
     "python.ops.functional_ops": "rtensor: compat dtypes foldl foldr nest scan",
-    "python.ops.gen_array_ops": """
-        rtensor: batch_to_space batch_to_space_nd bitcast broadcast_to check_numerics diag diag_part expand_dims fill
-        gather gather_nd identity identity_n invert_permutation matrix_band_part matrix_diag matrix_diag_part
-        matrix_set_diag placeholder placeholder_with_default rank reshape reverse_v2 scatter_nd shape_n space_to_batch
-        space_to_batch_nd squeeze stop_gradient tensor_scatter_add tensor_scatter_sub tensor_scatter_update tile unique
-        unique_with_counts
-    """,
-    "python.ops.gen_math_ops": """
-        rtensor: acos acosh add add_n arg_max arg_min asin asinh atan atan2 atanh betainc ceil cos cosh cross cumprod
-        cumsum digamma div div_no_nan erf erfc exp expm1 floor floor_div greater greater_equal igamma igammac is_finite
-        is_inf is_nan less less_equal lgamma lin_space log log1p logical_and logical_not logical_or maximum minimum mod
-        polygamma reciprocal rint round rsqrt segment_max segment_mean segment_min segment_prod segment_sum sigmoid sign
-        sin sinh sqrt square squared_difference tan tanh unsorted_segment_max unsorted_segment_min unsorted_segment_prod
-        unsorted_segment_sum zeta
-        rtensor.math: xdivy xlogy
-    """,
-    "python.ops.gen_nn_ops": """
-        rtensor.nn: avg_pool avg_pool3d bias_add conv3d depthwise_conv2d_native depthwise_conv2d_native_backprop_filter
-        depthwise_conv2d_native_backprop_input elu in_top_k l2_loss leaky_relu lrn max_pool3d relu relu6 selu softplus
-        softsign top_k
-    """,
     "python.ops.gradients": """
         rtensor: AggregationMethod GradientTape UnconnectedGradients custom_gradient gradients hessians
     """,

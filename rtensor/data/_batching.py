@@ -15,9 +15,20 @@ import numpy as np
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, show
 from rtensor._engine.core.errors import DataLossError, OpError, Refusal
-from rtensor._engine.core.opdef import Input, mixed
+from rtensor._engine.core.opdef import Input, OtherName, mixed
 from rtensor._engine.core.static import Array
-from rtensor.data.streams import DATASET, PRIVATE_TYPES, Items, Source, Visit, counts, each, positive, register_dataset
+from rtensor.data.streams import (
+    DATASET,
+    ELEMENT,
+    PRIVATE_TYPES,
+    Items,
+    Source,
+    Visit,
+    counts,
+    each,
+    positive,
+    register_dataset,
+)
 
 DROP_REMAINDER = Input("drop_remainder", dtypes.bool)
 #: The most elements that `with_maps_done` makes at once.
@@ -170,14 +181,26 @@ def _padded_batch(source: Source, size: int, *settings: Any) -> Source:
     return Source(lambda visit: each(_groups(source.elements(visit), size, drop_remainder), pad))
 
 
+def _keeping_remainder(op_type: str) -> OtherName:
+    return OtherName(op_type, attrs=ELEMENT, given={"drop_remainder": False})
+
+
 _PARALLEL_COPY = attr.bool(False).node_only
 register_dataset(
-    "BatchDatasetV2", [DATASET, *counts("batch_size"), DROP_REMAINDER], _batch, parallel_copy=_PARALLEL_COPY
+    "BatchDatasetV2",
+    [DATASET, *counts("batch_size"), DROP_REMAINDER],
+    _batch,
+    _keeping_remainder("BatchDataset"),
+    parallel_copy=_PARALLEL_COPY,
 )
 register_dataset(
     "PaddedBatchDatasetV2",
     [DATASET, *counts("batch_size"), mixed("padding", "Tpadding"), DROP_REMAINDER],
     _padded_batch,
+    _keeping_remainder("PaddedBatchDataset"),
+    is_internal=True,
     Tpadding=PRIVATE_TYPES,
+    Toutput_types=attr.types.node_only,
+    N=attr.int.node_only,
     parallel_copy=_PARALLEL_COPY,
 )

@@ -9,7 +9,7 @@ from typing import Any
 
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.errors import OpError
-from rtensor._engine.core.opdef import Input, mixed
+from rtensor._engine.core.opdef import Input, OtherName, mixed
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import shapes
 from rtensor._engine.ops.build import convert
@@ -62,6 +62,7 @@ register_dataset(
     "FixedLengthRecordDatasetV2",
     [_NAMES, *counts("header_bytes", "record_bytes", "footer_bytes", "buffer_size"), _COMPRESSION],
     _fixed,
+    OtherName("FixedLengthRecordDataset", given={"compression_type": ""}),
     **PRIVATE_ELEMENT,
 )
 register_dataset(
@@ -72,6 +73,8 @@ register_dataset(
         mixed("record_defaults", "Tdefaults"),
     ],
     _table,
+    "ExperimentalCSVDataset",
+    is_internal=True,
     Tdefaults=PRIVATE_TYPES,
 )  # fmt: skip
 

@@ -41,7 +41,7 @@ def _windows(source: Source) -> Source:
     return Source(open)
 
 
-register_dataset("KeyedWindowDataset", [DATASET], _windows)
+register_dataset("KeyedWindowDataset", [DATASET], _windows, is_internal=True)
 
 
 def group_by_window(

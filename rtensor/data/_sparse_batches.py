@@ -50,11 +50,13 @@ register(OpDef(
     "SerializeSparse", (Input("sparse_indices", int64), "sparse_values", Input("sparse_shape", int64)), scalar_shape,
     lambda xp, *parts: boxed(Packed(*map(np.array, parts))), outputs=(OPAQUE,),
     attrs={"out_type": attr.type(dtypes.string).node_only}, output_names=("serialized_sparse",), has_effects=True,
+    is_internal=True,
 ))  # fmt: skip
 register(OpDef(
     "DeserializeSparse", (Input("serialized_sparse", OPAQUE),), lambda x, dtype: [(None, None), (None,), (None,)],
     _unpack, outputs=(int64, "dtype", int64), attrs={"dtype": attr.type, "Tserialized": attr.type.node_only},
     output_names=("sparse_indices", "sparse_values", "sparse_shape"), has_effects=True, self_checking=True,
+    is_internal=True,
 ))  # fmt: skip
 
 

@@ -118,7 +118,7 @@ _CALLING = [DATASET, mixed("other_arguments", "Targuments")]
 _CYCLING = [*_CALLING, *counts("cycle_length", "block_length")]
 _FUNCTION = {"function": attr.object, "f": attr.func.node_only}
 _ON, _OFF = attr.bool(True).node_only, attr.bool(False).node_only
-register_dataset("UnbatchDataset", [DATASET], _unbatch)
+register_dataset("UnbatchDataset", [DATASET], _unbatch, "ExperimentalUnbatchDataset")
 register_dataset("WindowDataset", [DATASET, *counts("size", "shift", "stride"), DROP_REMAINDER], _window)
 register_dataset("MapDataset", _CALLING, _map, **_FUNCTION, use_inter_op_parallelism=_ON, preserve_cardinality=_OFF)
 register_dataset("FilterDataset", _CALLING, _filter, function=attr.object, predicate=attr.func.node_only)

@@ -55,7 +55,7 @@ register(OpDef(
 ))  # fmt: skip
 register(OpDef(
     "WriteFile", (_FILENAME, Input("contents", string)),
-    _check_scalars, _write, outputs=(), has_effects=True,
+    _check_scalars, _write, outputs=(), has_effects=True, writes_to=("filename",),
 ))  # fmt: skip
 register(OpDef(
     "MatchingFiles", (Input("pattern", string),), lambda pattern: (None,), _matches, outputs=(string,),

@@ -148,6 +148,7 @@ _SPEC, _ELEMENT = {"output_types": attr.types, "output_shapes": attr.shapes}, ("
 _register(
     "IteratorV2", (), lambda xp, **spec: boxed(_Cursor(None, **spec)), (HANDLE,), output_names=("handle",),
     attrs={"shared_name": attr.string.node_only, "container": attr.string.node_only, **_SPEC},
+    other_names=("Iterator",),
 )  # fmt: skip
 _register(
     "OneShotIterator", (), lambda xp, function, **spec: boxed(_Cursor(function, **spec)), (HANDLE,),
@@ -168,6 +169,7 @@ _register(
 _register(
     "IteratorFromStringHandleV2", (Input("string_handle", string),), _from_handle, (HANDLE,),
     attrs={"output_types": attr.types(()), "output_shapes": attr.shapes(())}, output_names=("resource_handle",),
+    other_names=("IteratorFromStringHandle",),
 )  # fmt: skip
 _register(
     "ReduceDataset", (DATASET, mixed("arguments", "Targuments")), _reduce, _ELEMENT,

@@ -17,7 +17,7 @@ from rtensor._engine.core import attr
 from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dtypes import ANY, int64, string
 from rtensor._engine.core.errors import OpError, OutOfRangeError, Refusal
-from rtensor._engine.core.opdef import Input, OpDef, mixed, register
+from rtensor._engine.core.opdef import Input, OpDef, OtherName, mixed, register
 from rtensor._engine.core.static import Array
 from rtensor._engine.ops.shape_rules import scalar_shape
 from rtensor._engine.runtime.resources import HANDLE, OPAQUE, boxed
@@ -139,12 +139,19 @@ def each(items: Items, function: Callable[[Any], Any]) -> Items:
 
 
 #: The attrs that describe a dataset's elements. TensorFlow's readers of files have neither.
-_ELEMENT = {"output_types": attr.types.node_only, "output_shapes": attr.shapes.node_only}
-PRIVATE_ELEMENT = {name: declared.private for name, declared in _ELEMENT.items()}
+ELEMENT = {"output_types": attr.types.node_only, "output_shapes": attr.shapes.node_only}
+PRIVATE_ELEMENT = {name: declared.private for name, declared in ELEMENT.items()}
 PRIVATE_TYPES = PRIVATE_ELEMENT["output_types"]
 
 
-def register_dataset(op_type: str, inputs: Sequence[Input], make: Callable[..., Source], **attrs: Attr) -> None:
+def register_dataset(
+    op_type: str,
+    inputs: Sequence[Input],
+    make: Callable[..., Source],
+    *other_names: str | OtherName,
+    is_internal: bool = False,
+    **attrs: Attr,
+) -> None:
     """Register an op whose output is a dataset. `make` takes the inputs, with scalars for rank 0, and `attrs`."""
 
     def kernel(xp: Any, *arrays: Array, **settings: Any) -> Array:
@@ -152,7 +159,8 @@ def register_dataset(op_type: str, inputs: Sequence[Input], make: Callable[..., 
 
     register(OpDef(
         op_type, tuple(inputs), scalar_shape, kernel, outputs=(OPAQUE,), dtypes=CARRIED,
-        attrs=attrs | _ELEMENT | attrs, output_names=("handle",), has_effects=True, self_checking=True,
+        attrs=attrs | ELEMENT | attrs, output_names=("handle",), other_names=other_names,
+        is_internal=is_internal, has_effects=True, self_checking=True,
     ))  # fmt: skip
 
 
@@ -283,4 +291,5 @@ register_dataset(
 register_dataset(
     "IgnoreErrorsDataset", [DATASET],
     lambda source: Source(lambda visit: (x for x in source.elements(visit) if not isinstance(x, OpError))),
+    "ExperimentalIgnoreErrorsDataset",
 )  # fmt: skip

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.opdef import Input, OpDef, OtherName, register
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
@@ -44,6 +44,10 @@ _THRESHOLDS = Input("iou_threshold", "T_threshold"), Input("score_threshold", "T
 register(OpDef(
     "NonMaxSuppressionV3", ("boxes", "scores", Input("max_output_size", dtypes.int32), *_THRESHOLDS), _chosen_shape,
     _suppress, (dtypes.int32,), dtypes.FLOAT, output_names=("selected_indices",), allocates=True,
+    other_names=(
+        OtherName("NonMaxSuppression", attrs={"iou_threshold": attr.float(0.5)}, given={"score_threshold": -np.inf}),
+        OtherName("NonMaxSuppressionV2", given={"score_threshold": -np.inf}),
+    ),
 ))  # fmt: skip
 
 

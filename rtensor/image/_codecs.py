@@ -150,7 +150,7 @@ _JPEG_DECODING = {
 }
 for _type, _output, _attrs in (
     ("DecodeJpeg", uint8, {"ratio": attr.int(1), **_JPEG_DECODING}),
-    ("DecodePng", "dtype", {"dtype": attr.type(uint8)}),
+    ("DecodePng", "dtype", {"dtype": attr.type(uint8).among((uint8, uint16))}),
     ("DecodeBmp", uint8, {}),
 ):
     register(OpDef(

@@ -15,7 +15,7 @@ from rtensor._engine.autodiff.tape import GradientTape
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.dims import Dims
-from rtensor._engine.core.opdef import CONSTANT, Input, OpDef, register
+from rtensor._engine.core.opdef import CONSTANT, Input, OpDef, OtherName, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
@@ -29,6 +29,8 @@ from rtensor._engine.ops.shape_rules import known_shape, merged, with_rank, with
 from rtensor._engine.ops.windows import image_axes
 
 _LEAST_EPSILON = 1.001e-5
+_RESULTS = ("y", "batch_mean", "batch_variance", "reserve_space_1", "reserve_space_2", "reserve_space_3")
+_OLDER_SLOPES = ("x_backprop", "scale_backprop", "offset_backprop", "reserve_space_3", "reserve_space_4")
 _ATTRS = {"epsilon": attr.float(1e-4), "data_format": attr.string("NHWC"), "is_training": attr.bool(True)}
 
 
@@ -193,8 +195,9 @@ def _backward_gradient(op: Operation, *upstream: Tensor) -> Gradients:
 register(OpDef(
     "FusedBatchNormV3", ("x", *(Input(name, "U") for name in ("scale", "offset", "mean", "variance"))), _forward_shapes,
     _normalize, outputs=("T", *"UUUUU"), dtypes=dtypes.FLOAT, attrs=_ATTRS,
-    output_names=("y", "batch_mean", "batch_variance", "reserve_space_1", "reserve_space_2", "reserve_space_3"),
+    output_names=_RESULTS,
     gradient=_forward_gradient, batch=batch_rules.first_input(lambda op: not op._attrs["is_training"]),
+    other_names=tuple(OtherName(f"FusedBatchNorm{v}", output_names=_RESULTS[:5]) for v in ("", "V2")),
     decompose=_normalize_in_ops,
 ))  # fmt: skip
 register(OpDef(
@@ -203,6 +206,10 @@ register(OpDef(
     _backward_shapes, _back, outputs=("T", *"UUUU"), dtypes=dtypes.FLOAT, attrs=_ATTRS,
     output_names=("x_backprop", "scale_backprop", "offset_backprop", "reserve_space_4", "reserve_space_5"),
     gradient=_backward_gradient, decompose=_back_in_ops,
+    other_names=tuple(
+        OtherName(f"FusedBatchNormGrad{v}", output_names=_OLDER_SLOPES, given={"reserve_space_3": 0.0})
+        for v in ("", "V2")
+    ),
 ))  # fmt: skip
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
-from rtensor._engine.core.opdef import Input, OpDef, indices, register
+from rtensor._engine.core.opdef import Input, OpDef, OtherName, indices, register
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
@@ -31,6 +31,7 @@ def _in_top_k(xp: Any, predictions: Array, targets: Array, k: Array) -> Any:
 register(OpDef(
     "InTopKV2", (Input("predictions", dtypes.float32), indices("targets", "T"), indices("k", "T")), _verdicts_shape,
     _in_top_k, outputs=(dtypes.bool,), output_names=("precision",), allocates=True, batch=batch_rules.ALL_INPUTS,
+    other_names=(OtherName("InTopK", attrs={"k": attr.int}),),
 ))  # fmt: skip
 
 

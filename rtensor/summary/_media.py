@@ -56,7 +56,7 @@ def _images(tag: Array, batch: Array, max_images: int) -> Iterator[Any]:
 
 register_summary(
     "ImageSummary", (TAG, "tensor"), _images, dtypes=dtypes.FLOAT | {dtypes.uint8},
-    attrs={"max_images": attr.int(3), "bad_color": attr.tensor(listed_tensor(_BAD_COLOUR)).node_only},
+    attrs={"max_images": attr.int(3), "bad_color": attr.tensor(listed_tensor(_BAD_COLOUR)).fixed},
 )  # fmt: skip
 
 

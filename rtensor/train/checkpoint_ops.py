@@ -75,7 +75,9 @@ def _register_saving(op_type: str, write: Callable[..., None], labels: str, type
     *texts, tensors = labels.split()
     inputs = (*_strings(*texts), Input(tensors, types_attr, is_list=True, is_mixed=True))
     kernel = functools.partial(_save, write)
-    register(OpDef(op_type, inputs, no_outputs, kernel, outputs=(), has_effects=True, self_checking=True))
+    register(OpDef(
+        op_type, inputs, no_outputs, kernel, outputs=(), writes_to=(texts[0],), has_effects=True, self_checking=True
+    ))  # fmt: skip
 
 
 _register_saving("SaveV2", bundle_writer.write, "prefix tensor_names shape_and_slices tensors", "dtypes")
@@ -124,6 +126,7 @@ def _merge(xp: Any, sources: Array, prefix: Array, delete_old_dirs: bool) -> lis
 register(OpDef(
     "MergeV2Checkpoints", _strings("checkpoint_prefixes", "destination_prefix"), no_outputs, _merge, outputs=(),
     attrs={"delete_old_dirs": attr.bool(True)}, has_effects=True,
+    writes_to=("checkpoint_prefixes", "destination_prefix"),
 ))  # fmt: skip
 register(OpDef(
     "ShardedFilename", (*_strings("basename"), Input("shard", dtypes.int32), Input("num_shards", dtypes.int32)),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,7 +11,7 @@ from rtensor._engine.core import attr
 from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import FLOAT, as_dtype, float64
-from rtensor._engine.core.opdef import Input, OpDef, indices, ref, register
+from rtensor._engine.core.opdef import Input, OpDef, OtherName, indices, ref, register
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts
@@ -57,18 +56,18 @@ class UpdateRule:
         self._name, self._refs, self._operands, self._formula = name, refs, operands, formula
         self._gradient_at = len(refs) + operands.index(gradient)
         inputs: tuple[str | Input, ...] = (*map(ref, refs), *operands)
-        record = functools.partial(
-            OpDef,
-            dtypes=FLOAT,
-            attrs=attr.LOCKING | attrs,
-            output_names=("out",),
-            allocates=True,
-            is_optimizer_step=True,
-        )
-        register(record(f"Apply{name}", inputs, self._dense_shape, formula, scalar=formula))
+
+        def add(op_type: str, *record: Any, **fields: Any) -> None:
+            register(OpDef(
+                op_type, *record, dtypes=FLOAT, attrs=attr.LOCKING | attrs, output_names=("out",),
+                other_names=(OtherName(f"Resource{op_type}", output_names=()),), allocates=True,
+                is_optimizer_step=True, **fields,
+            ))  # fmt: skip
+
+        add(f"Apply{name}", inputs, self._dense_shape, formula, scalar=formula)
         if sparse:
             inputs = self._with_gradient(inputs, "grad", indices("indices"))
-            register(record(f"SparseApply{name}", inputs, self._sparse_shape, Patching(self._row_patches, len(refs))))
+            add(f"SparseApply{name}", inputs, self._sparse_shape, Patching(self._row_patches, len(refs)))
 
     def _with_gradient(self, inputs: tuple[Any, ...], *gradient: Any) -> tuple[Any, ...]:
         return (*inputs[: self._gradient_at], *gradient, *inputs[self._gradient_at + 1 :])

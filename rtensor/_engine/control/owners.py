@@ -256,7 +256,9 @@ def _element_dtype(gradient: Tensor) -> DType:
     return dtype
 
 
-register(OpDef("_Arg", (), no_outputs, attrs={"index": attr.int.node_only}))
+register(OpDef(
+    "_Arg", (), no_outputs, attrs={"index": attr.int.node_only}, is_internal=True,
+))  # fmt: skip
 _BODY, _TYPES, _SHAPES = attr.func.node_only, attr.types.node_only, attr.shapes(()).node_only
 register(OpDef(
     "If", (Input("cond", "Tcond"), mixed("input", "Tin")), no_outputs, outputs=("Tout", ...),

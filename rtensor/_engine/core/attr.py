@@ -5,13 +5,13 @@ from __future__ import annotations
 import builtins
 import numbers
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core.dtypes import as_dtype
+from rtensor._engine.core.dtypes import as_dtype, int32, int64
 from rtensor._engine.core.shape import TensorShape
 
 REQUIRED: Any = builtins.object()
@@ -33,9 +33,14 @@ class Attr:
     #: A GraphDef has it.
     is_stored: builtins.bool = True
     is_fixed: builtins.bool = False
+    #: The values that a caller of `tf.raw_ops` may give, if the shape rule would not refuse the others.
+    choices: Collection[Any] | None = None
 
     def __call__(self, default: Any) -> Attr:
         return replace(self, default=default)
+
+    def among(self, choices: Collection[Any]) -> Attr:
+        return replace(self, choices=choices)
 
     @property
     def node_only(self) -> Attr:
@@ -97,6 +102,7 @@ func = Attr("func", "func")
 ints, floats, strings, types, shapes, funcs = (
     replace(item, is_list=True) for item in (int, float, string, type, shape, func)
 )
+index_type = type.among((int32, int64))
 #: The attrs by which ops share a variable or a resource.
 SHARING = {"container": string("").node_only, "shared_name": string("").node_only}
 #: Updates of a variable are never lost here, so this changes nothing.

@@ -43,7 +43,7 @@ class Namespace(ModuleType):
             return [item for item in dir(self) if not item.startswith("_")]
         if load := self._loaders.get(name):
             return vars(self).setdefault(name, load())
-        if not name.startswith("_") and name in (computed := self._computed()):
+        if not name.startswith("__") and name in (computed := self._computed()):
             return vars(self).setdefault(name, computed[name])
         raise AttributeError(complaint(self.__name__, name, self._loaders), name=name, obj=self)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import sys
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -60,6 +60,21 @@ def setting(name: str, type: str | DType = "Tidx") -> Input:
     return Input(name, type, is_integer=True, decides_shape=True)
 
 
+class OtherName(NamedTuple):
+    """Another type name for an op: an older one, or the one on resource variables. What it leaves out is the same.
+
+    An input or an attr gives the record's input or attr of the same name. One that the record lacks is dropped.
+    """
+
+    type: str
+    #: The names of its inputs, in order. `own:name` is the record's input `name` under another.
+    inputs: str | None = None
+    attrs: Mapping[str, Attr] | None = None
+    output_names: tuple[str, ...] | None = None
+    #: The record's inputs and attrs that it lacks. A function works one out of the others, which it takes by keyword.
+    given: Mapping[str, Any] = {}
+
+
 class Reduction(NamedTuple):
     """How compiled code reduces: from `start(dtype)`, by `combine(m, total, item)`."""
 
@@ -95,6 +110,14 @@ class OpDef:
     output_names: tuple[str, ...] = ("output",)
     #: For each list among several outputs, its length, or the attr that is its length or is as long.
     output_lengths: Mapping[str, str | int] = field(default_factory=dict)
+    #: What stored graphs and `tf.raw_ops` may call the op too.
+    other_names: tuple[str | OtherName, ...] = ()
+    #: The inputs and attrs that `tf.raw_ops` takes under another keyword.
+    keywords: Mapping[str, str] = field(default_factory=dict)
+    #: TensorFlow has no such op, or gives it other inputs, so `tf.raw_ops` leaves it out.
+    is_internal: bool = False
+    #: The inputs that are paths of files which it writes.
+    writes_to: tuple[str, ...] = ()
     #: From the op and one gradient per output to one gradient per input. A float input that gets `None`, or has no
     #: rule, cannot be differentiated: asking for a gradient through it is an error.
     gradient: Callable[..., Any] | None = None
@@ -168,6 +191,12 @@ class OpDef:
         return tuple(Input(item) if isinstance(item, str) else item for item in self.inputs)
 
     @cached_property
+    def forms(self) -> dict[str, Form]:
+        """The op under its own type name, and under each of the others."""
+        names = (OtherName(each) if isinstance(each, str) else each for each in (self.type, *self.other_names))
+        return {name.type: Form(self, name) for name in names}
+
+    @cached_property
     def implied_attrs(self) -> dict[str, Attr]:
         """The dtypes and the count that follow from the inputs."""
         implied = {x.type: attr.types if x.is_mixed else attr.type for x in self.signature if isinstance(x.type, str)}
@@ -239,13 +268,42 @@ class OpDef:
         return starts
 
 
+class Form:
+    """An op under one of its type names."""
+
+    def __init__(self, definition: OpDef, name: OtherName) -> None:
+        self.definition, self._given = definition, name.given
+        attrs = definition.attrs if name.attrs is None else name.attrs
+        slots = {x.name: x for x in definition.signature if x.name not in attrs and x.name not in name.given}
+        words = slots if name.inputs is None else name.inputs.split()
+        #: The record's name for each input.
+        self._inputs = [word.rpartition(":")[2] for word in words]
+        inputs = tuple(slots[word.rpartition(":")[2]]._replace(name=word.partition(":")[0]) for word in words)
+        output_names = definition.output_names if name.output_names is None else name.output_names
+        implied = definition.implied_attrs if name.attrs is None else ()
+        #: The attrs that a caller states.
+        self.stated_attrs = {key: x for key, x in attrs.items() if x.is_stored and key not in implied}
+        #: A record with the inputs, the attrs and the outputs that go with this name. No op is made of it.
+        self.declared = replace(
+            definition, type=name.type, inputs=inputs, attrs=attrs, output_names=output_names,
+            outputs=definition.outputs if name.output_names is None else definition.outputs[: len(output_names)],
+        )  # fmt: skip
+
+    def translate(self, arguments: Sequence[Any], attrs: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        """The record's arguments and attrs, from those that go with this name."""
+        named = {**self.declared.defaults, **attrs, **dict(zip(self._inputs, arguments, strict=True))}
+        named |= {name: value(**named) if callable(value) else value for name, value in self._given.items()}
+        ours = [named.pop(slot.name) for slot in self.definition.signature]
+        return ours, {name: value for name, value in named.items() if name in self.definition.all_attrs}
+
+
 class Unset(NamedTuple):
     """Stands for the value of a variable that has none yet."""
 
     shape: Dims
 
 
-#: The module of each op type. `python -m rtensor._cli.op_index` writes it.
+#: Each op type, with its module and its other names. `python -m rtensor._cli.op_index` writes it.
 INDEX = Path(__file__).with_name("op_index.txt")
 
 
@@ -257,8 +315,22 @@ class _Registry(dict[str, OpDef]):
         self.modules: dict[str, str] = {}
 
     @cached_property
+    def _rows(self) -> list[list[str]]:
+        return list(map(str.split, INDEX.read_text("utf-8").splitlines()))
+
+    @cached_property
     def _index(self) -> dict[str, str]:
-        return dict(map(str.split, INDEX.read_text("utf-8").splitlines()))
+        return {op_type: module for op_type, module, *_ in self._rows}
+
+    @cached_property
+    def types_by_name(self) -> dict[str, str]:
+        """For each type name that has a record, the type of that record. It loads none."""
+        return {name: op_type for op_type, _, *others in self._rows for name in (op_type, *others)}
+
+    def form(self, name: str) -> Form | None:
+        """The op that has this type name, as its own or as another."""
+        definition = self.find(self.types_by_name.get(name, name))
+        return None if definition is None else definition.forms[name]
 
     def find(self, op_type: str) -> OpDef | None:
         if self.get(op_type) is None and op_type in self._index:

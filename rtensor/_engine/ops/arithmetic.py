@@ -7,10 +7,10 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dtypes import INEXACT, INTEGER, NUMERIC, REAL
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.opdef import OpDef, many, register
+from rtensor._engine.core.opdef import OpDef, OtherName, many, register
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor, TensorLike
@@ -114,6 +114,10 @@ truncatediv = binary(
     "TruncateDiv", "`x / y`, rounded towards zero.", REAL, constant_in=("x", "y"),
     **_dividing(lambda m, x, y: m.trunc(x / y), lambda m, x, y: m.floor_divide(x - m.fmod(x, y), y)),
 )  # fmt: skip
+register(OpDef(
+    "Div", ("x", "y"), dtypes=NUMERIC, output_names=("z",),
+    decompose=lambda x, y: truncatediv(x, y) if x.dtype.is_integer else realdiv(x, y),
+))  # fmt: skip
 mod = floormod = binary(
     "FloorMod", "The remainder of `x / y`, with the sign of `y`.", REAL,
     slopes=lambda up, x, y, z: (up, -up * floor_div(x, y)),
@@ -123,6 +127,7 @@ truncatemod = binary(
     "TruncateMod", "The remainder of `x / y`, with the sign of `x`.", REAL,
     slopes=lambda up, x, y, z: (up, -up * truncatediv(x, y)),
     **_dividing(lambda m, x, y: m.fmod(x, y), lambda m, x, y: m.fmod(x, y)),
+    other_names=("Mod",),
 )  # fmt: skip
 elementwise(
     "DivNoNan", ("x", "y"), INEXACT,
@@ -184,6 +189,7 @@ def _sum_of(m: Any, *terms: Any) -> Any:
 register(OpDef(
     "AddN", (many("inputs"),), equal_shapes, _sum_of, dtypes=NUMERIC, output_names=("sum",), scalar=_sum_of,
     gradient=lambda op, upstream: (upstream,) * len(op.inputs), takes_sparse_gradient=True,
+    other_names=(OtherName("AccumulateNV2", attrs={"shape": attr.shape}),),
 ))  # fmt: skip
 
 

@@ -10,7 +10,7 @@ from rtensor._engine.core import attr
 from rtensor._engine.core.dims import Dims, are_compatible
 from rtensor._engine.core.dtypes import NUMERIC
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.opdef import REGISTRY, OpDef, register
+from rtensor._engine.core.opdef import REGISTRY, OpDef, OtherName, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
@@ -67,14 +67,15 @@ def _spread_over_channels(op: Operation, upstream: Tensor) -> Gradients:
     return (bias_add(constants.zeros_like(op.inputs[0]), upstream, op._attrs["data_format"]),)
 
 
+_ATTRS = {"data_format": attr.string("NHWC").among(("NHWC", "NCHW"))}
 register(OpDef(
-    "BiasAdd", ("value", "bias"), _biased_shape, _add_bias, dtypes=NUMERIC, attrs={"data_format": attr.string("NHWC")},
+    "BiasAdd", ("value", "bias"), _biased_shape, _add_bias, dtypes=NUMERIC, attrs=_ATTRS,
     gradient=_bias_gradient, takes_sparse_gradient=True, allocates=True, batch=batch_rules.EQUAL_RANKS,
-    decompose=_bias_as_broadcast,
+    other_names=(OtherName("BiasAddV1", attrs={}),), decompose=_bias_as_broadcast,
 ))  # fmt: skip
 register(OpDef(
     "BiasAddGrad", ("out_backprop",), _channels_shape, _sum_by_channel, dtypes=NUMERIC,
-    attrs={"data_format": attr.string("NHWC")}, gradient=_spread_over_channels, allocates=True,
+    attrs=_ATTRS, gradient=_spread_over_channels, allocates=True,
     decompose=lambda x, data_format: reductions.reduce_sum(x, _other_axes(len(x.shape), data_format)),
 ))  # fmt: skip
 

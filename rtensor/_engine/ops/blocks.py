@@ -11,7 +11,7 @@ import numpy as np
 from rtensor._engine.core import attr
 from rtensor._engine.core.dims import Dims, Size, element_count
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.opdef import OpDef, register, setting
+from rtensor._engine.core.opdef import OpDef, OtherName, register, setting
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
@@ -120,15 +120,24 @@ def _batch_to_space(xp: Any, x: Array, block: Array, crops: Array) -> Any:
 
 
 _BLOCK = setting("block_shape", "Tblock_shape")
+
+
+def _with_square_blocks(op_type: str) -> OtherName:
+    given = {"block_shape": lambda block_size, **others: [block_size] * 2}
+    return OtherName(op_type, attrs={"block_size": attr.int}, given=given)
+
+
 register(OpDef(
     "SpaceToBatchND", ("input", _BLOCK, setting("paddings", "Tpaddings")),
     functools.partial(_batch_op_shape, True), _space_to_batch,
     gradient=lambda op, upstream: (batch_to_space_nd(upstream, op.inputs[1], op.inputs[2]), None, None),
+    other_names=(_with_square_blocks("SpaceToBatch"),),
 ))  # fmt: skip
 register(OpDef(
     "BatchToSpaceND", ("input", _BLOCK, setting("crops", "Tcrops")),
     functools.partial(_batch_op_shape, False), _batch_to_space,
     gradient=lambda op, upstream: (space_to_batch_nd(upstream, op.inputs[1], op.inputs[2]), None, None),
+    other_names=(_with_square_blocks("BatchToSpace"),),
 ))  # fmt: skip
 
 

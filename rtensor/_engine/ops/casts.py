@@ -36,7 +36,7 @@ def _cast_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "Cast", (Input("x", "SrcT"),), first_shape, _cast, outputs=("DstT",), dtypes=NUMERIC | BOOL,
-    attrs={"DstT": attr.type, "Truncate": attr.bool(False).fixed}, output_names=("y",),
+    attrs={"DstT": attr.type.among(NUMERIC | BOOL), "Truncate": attr.bool(False).fixed}, output_names=("y",),
     scalar=lambda m, x, DstT: m.cast(x, DstT), gradient=_cast_gradient, takes_sparse_gradient=True, allocates=True,
     self_checking=True,
 ))  # fmt: skip
@@ -84,7 +84,7 @@ def _bitcast(xp: Any, x: Array, T: DType, type: DType) -> Any:
 
 register(OpDef(
     "Bitcast", ("input",), _bitcast_shape, _bitcast, outputs=("type",), dtypes=NUMERIC,
-    attrs={"type": attr.type, "T": attr.type},
+    attrs={"type": attr.type.among(NUMERIC), "T": attr.type},
 ))  # fmt: skip
 
 
@@ -126,15 +126,15 @@ to_complex64 = _caster(dtypes.complex64, "ToComplex64")
 to_complex128 = _caster(dtypes.complex128, "ToComplex128")
 
 
-def _complex(xp: Any, real: Array, imag: Array) -> Any:
-    result = xp.empty(xp.broadcast_shapes(real.shape, imag.shape), xp.result_type(real, xp.complex64))
+def _complex(xp: Any, real: Array, imag: Array, Tout: DType) -> Any:
+    result = xp.empty(xp.broadcast_shapes(real.shape, imag.shape), Tout._numpy)
     result.real, result.imag = real, imag  # not `real + 1j * imag`, which turns an infinity into NaN
     return result
 
 
 register(OpDef(
     "Complex", ("real", "imag"), broadcast_shape, _complex, outputs=("Tout",),
-    dtypes=frozenset({dtypes.float32, dtypes.float64}), attrs={"Tout": attr.type(dtypes.complex64).node_only},
+    dtypes=frozenset({dtypes.float32, dtypes.float64}), attrs={"Tout": attr.type(dtypes.complex64).among(COMPLEX)},
     output_names=("out",), gradient=lambda op, upstream: unbroadcast(op, real(upstream), imag(upstream)),
     allocates=True,
 ))  # fmt: skip
@@ -148,12 +148,16 @@ def complex(real: Any, imag: Any, name: str | None = None) -> Tensor:
 
 
 def _part(
-    op_type: str, kernel: Formula, direction: Callable[[Tensor], Any], names: tuple[str, str] = ("input", "output")
+    op_type: str, part: Formula, direction: Callable[[Tensor], Any], names: tuple[str, str] = ("input", "output")
 ) -> None:
     """Register a real function of a complex number, which grows fastest along `direction(x)`."""
+
+    def kernel(xp: Any, x: Array, Tout: DType) -> Any:
+        return part(xp, x).astype(Tout._numpy, copy=False)
+
     register(OpDef(
         op_type, names[:1], first_shape, kernel, outputs=("Tout",), dtypes=COMPLEX,
-        attrs={"Tout": attr.type(dtypes.float32).node_only}, output_names=names[1:], self_checking=True,
+        attrs={"Tout": attr.type(dtypes.float32).among(dtypes.FLOAT)}, output_names=names[1:], self_checking=True,
         gradient=lambda op, upstream: (cast(upstream, op.inputs[0].dtype) * direction(op.inputs[0]),),
     ))  # fmt: skip
 

@@ -15,7 +15,7 @@ from rtensor._engine.core.dims import Dims, is_known
 from rtensor._engine.core.dtypes import BOOL, NUMERIC, REAL, as_dtype
 from rtensor._engine.core.errors import Refusal, allocating
 from rtensor._engine.core.limits import check_rank, check_size
-from rtensor._engine.core.opdef import Input, OpDef, register, setting
+from rtensor._engine.core.opdef import Input, OpDef, OtherName, register, setting
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.shape import as_dims
@@ -107,6 +107,7 @@ def get_static_value(tensor: Any, partial: bool = False) -> Any:
 register(OpDef(
     "Placeholder", (), lambda shape: shape, outputs=("dtype",),
     attrs={"dtype": attr.type.node_only, "shape": attr.shape(None)},
+    other_names=(OtherName("PlaceholderV2", attrs={"dtype": attr.type, "shape": attr.shape}),),
 ))  # fmt: skip
 
 

@@ -74,7 +74,7 @@ def _histogram(xp: Any, values: Array, bounds: Array, count: Array, dtype: DType
 
 register(OpDef(
     "HistogramFixedWidth", (Input("values"), "value_range", setting("nbins", dtypes.int32)), _histogram_shape,
-    _histogram, outputs=("dtype",), dtypes=REAL, attrs={"dtype": attr.type(dtypes.int32)}, output_names=("out",),
+    _histogram, outputs=("dtype",), dtypes=REAL, attrs={"dtype": attr.index_type(dtypes.int32)}, output_names=("out",),
     allocates=True,
 ))  # fmt: skip
 

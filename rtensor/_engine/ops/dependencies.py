@@ -18,6 +18,7 @@ from rtensor._engine.ops.shape_rules import first_shape, no_outputs
 register(OpDef(
     "Identity", ("input",), first_shape, lambda xp, x: x, gradient=lambda op, upstream: (upstream,),
     aliases_input=True, moves_data=True, batch=batch_rules.ELEMENTWISE,
+    other_names=("RefIdentity",),
 ))  # fmt: skip
 register(OpDef(
     "StopGradient", ("input",), first_shape, lambda xp, x: x, constant_in=("input",), aliases_input=True,

@@ -95,7 +95,8 @@ def _draw_poisson(stream: Stream, shape: Array, rate: Array, dtype: DType) -> tu
 
 register_sampler(
     "RandomPoissonV2", (setting("shape", "S"), Input("rate", "R")), _sample_shape, _draw_poisson,
-    attrs={"dtype": attr.type(dtypes.int64)}, outputs=("dtype",), dtypes=FLOAT | INDEX_TYPES,
+    attrs={"dtype": attr.type(dtypes.int64).among(FLOAT | INDEX_TYPES)},
+    outputs=("dtype",), dtypes=FLOAT | INDEX_TYPES,
 )  # fmt: skip
 
 

@@ -173,6 +173,8 @@ def _kernel_of(definition: OpDef) -> Callable[..., Any]:
         return definition.kernel
     if definition.aliases_input:
         return lambda xp, x, **attrs: x
+    if not definition.outputs:
+        return lambda xp: []
     if definition.type == "Const":
         return lambda xp, value: value
     name = "tf.placeholder()" if definition.type == "Placeholder" else f"The op {definition.type}"

@@ -24,7 +24,9 @@ def _sign_slope(upstream: Tensor, x: Tensor, y: Tensor) -> Tensor:
 square = unary("Square", "`x * x`.", NUMERIC, lambda m, x: x * x, lambda up, x, y: up * (x * 2))
 sqrt = unary("Sqrt", "The square root.", INEXACT, lambda m, x: m.sqrt(x), lambda up, x, y: up * 0.5 / y)
 rsqrt = unary("Rsqrt", "`1 / sqrt(x)`.", INEXACT, lambda m, x: 1 / m.sqrt(x), lambda up, x, y: up * -0.5 * (y * y * y))
-reciprocal = unary("Reciprocal", "`1 / x`.", INEXACT, lambda m, x: 1 / x, lambda up, x, y: -up * (y * y))
+reciprocal = unary(
+    "Reciprocal", "`1 / x`.", INEXACT, lambda m, x: 1 / x, lambda up, x, y: -up * (y * y), other_names=("Inv",)
+)
 
 exp = unary("Exp", "The exponential.", INEXACT, lambda m, x: m.exp(x), lambda up, x, y: up * y)
 expm1 = unary("Expm1", "`exp(x) - 1`, precise near 0.", INEXACT, lambda m, x: m.expm1(x), lambda up, x, y: up * exp(x))

@@ -15,7 +15,7 @@ from rtensor._engine.core.counting import advance
 from rtensor._engine.core.dims import Dims, are_compatible, element_count
 from rtensor._engine.core.dtypes import NUMERIC, DType, as_dtype
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.opdef import Input, OpDef, indices, register, setting
+from rtensor._engine.core.opdef import Input, OpDef, OtherName, indices, register, setting
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
@@ -119,6 +119,14 @@ register(OpDef(
     "GatherV2", (Input("params", "Tparams"), indices("indices"), setting("axis", "Taxis")), _gathered_shape, _gather,
     outputs=("Tparams",), attrs={"batch_dims": attr.int(0)}, gradient=_gather_gradient, moves_data=True, allocates=True,
     gathers=True, batch=BatchRule(_gathers_within_rows, _gather_batch),
+    other_names=(
+        OtherName("Gather", attrs={"validate_indices": attr.bool(True)}, given={"axis": 0}),
+        OtherName(
+            "ResourceGather", "resource:params indices",
+            {"batch_dims": attr.int(0), "validate_indices": attr.bool(True), "dtype": attr.type},
+            given={"axis": lambda batch_dims, **others: batch_dims},
+        ),
+    ),
 ))  # fmt: skip
 
 
@@ -185,6 +193,7 @@ register(OpDef(
     "GatherNd", (Input("params", "Tparams"), indices("indices")), outputs=("Tparams",),
     shape=lambda params, positions: addressed_shape(params.dims, positions),
     kernel=_gather_nd, gradient=_gather_nd_gradient, allocates=True, gathers=True,
+    other_names=(OtherName("ResourceGatherNd", "resource:params indices", {"dtype": attr.type}),),
 ))  # fmt: skip
 
 

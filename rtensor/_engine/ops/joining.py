@@ -13,7 +13,7 @@ from rtensor._engine.core.dims import Dims, Size, are_compatible, combine, eleme
 from rtensor._engine.core.dtypes import NUMERIC
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.limits import check_parts
-from rtensor._engine.core.opdef import OpDef, many, register, setting
+from rtensor._engine.core.opdef import OpDef, OtherName, many, register, setting
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import graph_of, name_scope
 from rtensor._engine.core.static import Array, Static
@@ -87,6 +87,7 @@ register(OpDef(
     kernel=lambda xp, *inputs: xp.concatenate(inputs[:-1], inputs[-1].item()),
     gradient=_concat_gradient, takes_sparse_gradient=True, moves_data=True, allocates=True,
     batch=batch_rules.along("axis"),
+    other_names=(OtherName("Concat", "concat_dim:axis values"),),
 ))  # fmt: skip
 
 
@@ -213,13 +214,13 @@ register(OpDef(
     "Split", (setting("split_dim", dtypes.int32), "value"), _split_shape, outputs=("T", ...),
     attrs={"num_split": attr.int}, kernel=lambda xp, axis, x, num_split: xp.split(x, num_split, axis.item()),
     gradient=lambda op, *upstream: (None, concat(upstream, op.inputs[0])), moves_data=True,
-    batch=batch_rules.along("split_dim", data="value"),
+    batch=batch_rules.along("split_dim", data="value"), keywords={"split_dim": "axis"},
 ))  # fmt: skip
 register(OpDef(
     "SplitV", ("value", setting("size_splits", "Tlen"), setting("split_dim", dtypes.int32)), _split_v_shape, _split_v,
     outputs=("T", ...), attrs={"num_split": attr.int},
     gradient=lambda op, *upstream: (concat(upstream, op.inputs[2]), None, None), moves_data=True,
-    batch=batch_rules.along("split_dim"),
+    batch=batch_rules.along("split_dim"), keywords={"split_dim": "axis"},
 ))  # fmt: skip
 
 
@@ -336,7 +337,8 @@ def _fold_mirrored(xp: Any, x: Array, paddings: Array, mode: str) -> Any:
 
 def _mirrored(op_type: str, rule: Any, kernel: Any, allowed: frozenset[dtypes.DType], adjoint: str) -> None:
     register(OpDef(
-        op_type, ("input", _PADDINGS), rule, kernel, dtypes=allowed, attrs={"mode": attr.string},
+        op_type, ("input", _PADDINGS), rule, kernel, dtypes=allowed,
+        attrs={"mode": attr.string.among(("REFLECT", "SYMMETRIC"))},
         gradient=lambda op, upstream: (apply(adjoint, upstream, op.inputs[1], mode=op._attrs["mode"]), None),
         batch=_PADS_WITHIN_ROWS,
     ))  # fmt: skip

@@ -74,7 +74,7 @@ register(OpDef(
     "Where", ("input",), outputs=(dtypes.int64,), dtypes=NUMERIC | BOOL,
     shape=lambda condition: (None, condition.rank),
     kernel=lambda xp, condition: xp.argwhere(condition).astype(xp.int64, copy=False), output_names=("index",),
-    self_checking=True,
+    self_checking=True, keywords={"input": "condition"},
 ))  # fmt: skip
 
 _CHOICE = (Input("condition", dtypes.bool), "t", "e")
@@ -107,7 +107,7 @@ def _select_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 register(OpDef(
     "Select", _CHOICE, _select_shape, _select, gradient=_select_gradient, allocates=True,
-    batch=batch_rules.ALL_INPUTS,
+    batch=batch_rules.ALL_INPUTS, keywords={"t": "x", "e": "y"},
 ))  # fmt: skip
 elementwise(
     "SelectV2", _CHOICE, ANY,

@@ -10,7 +10,7 @@ from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import REAL, DType, as_dtype
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.opdef import OpDef, register, setting
+from rtensor._engine.core.opdef import OpDef, OtherName, register, setting
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
@@ -75,7 +75,7 @@ def _winner(op_type: str, find: Formula, extreme: str) -> None:
 
     register(OpDef(
         op_type, ("input", setting("dimension")), _winner_shape, kernel, outputs=("output_type",), dtypes=REAL,
-        attrs={"output_type": attr.type(dtypes.int64)}, allocates=True, batch=batch_rules.along("dimension"),
+        attrs={"output_type": attr.index_type(dtypes.int64)}, allocates=True, batch=batch_rules.along("dimension"),
         decompose=decompose, decomposes_only_on_gpu=True,
     ))  # fmt: skip
 
@@ -148,6 +148,7 @@ register(OpDef(
     "TopKV2", ("input", setting("k", dtypes.int32)), _top_shape, _top_k, outputs=("T", dtypes.int32), dtypes=REAL,
     attrs={"sorted": attr.bool(True).node_only}, output_names=("values", "indices"), gradient=_top_k_gradient,
     allocates=True, batch=batch_rules.along(-1),
+    other_names=(OtherName("TopK", attrs={"k": attr.int, "sorted": attr.bool(True)}),),
 ))  # fmt: skip
 
 
@@ -212,12 +213,13 @@ def _unique_with_counts(xp: Any, x: Array, out_idx: DType) -> list[Any]:
     return [x[first[order]], xp.argsort(order)[groups].astype(out_idx._numpy), counts[order].astype(out_idx._numpy)]
 
 
+_INDEX_ATTR = {"out_idx": attr.index_type(dtypes.int32)}
 register(OpDef(
-    "Unique", ("x",), outputs=("T", "out_idx"), attrs={"out_idx": attr.type(dtypes.int32)}, output_names=("y", "idx"),
+    "Unique", ("x",), outputs=("T", "out_idx"), attrs=_INDEX_ATTR, output_names=("y", "idx"),
     shape=lambda x, out_idx: [(None,), with_rank(x, 1, "x")], kernel=_unique, allocates=True,
 ))  # fmt: skip
 register(OpDef(
-    "UniqueWithCounts", ("x",), outputs=("T", "out_idx", "out_idx"), attrs={"out_idx": attr.type(dtypes.int32)},
+    "UniqueWithCounts", ("x",), outputs=("T", "out_idx", "out_idx"), attrs=_INDEX_ATTR,
     output_names=("y", "idx", "count"), shape=lambda x, out_idx: [(None,), with_rank(x, 1, "x"), (None,)],
     kernel=_unique_with_counts, allocates=True,
 ))  # fmt: skip
@@ -250,7 +252,7 @@ def _difference(xp: Any, x: Array, y: Array, out_idx: DType) -> list[Any]:
 
 register(OpDef(
     "ListDiff", ("x", "y"), _difference_shape, _difference, outputs=("T", "out_idx"),
-    attrs={"out_idx": attr.type(dtypes.int32)}, output_names=("out", "idx"), allocates=True,
+    attrs=_INDEX_ATTR, output_names=("out", "idx"), allocates=True,
 ))  # fmt: skip
 
 

@@ -119,6 +119,7 @@ register(OpDef(
     "BatchMatMulV2", ("x", "y"), _batch_shape, _batch_matmul, dtypes=NUMERIC,
     attrs={"adj_x": attr.bool(False), "adj_y": attr.bool(False)}, gradient=_batch_gradient,
     multiplications=_multiplications, allocates=True, batch=BatchRule(_multiplies_within_rows),
+    other_names=("BatchMatMul",),
 ))  # fmt: skip
 
 

@@ -39,7 +39,7 @@ for _type, _fill in {
 }.items():
     register_sampler(
         _type, (setting("shape", "T"),), requested_shape, functools.partial(_draw_floats, _fill),
-        attrs={"dtype": attr.type}, outputs=("dtype",), batch=batch_rules.MAKES_ROWS,
+        attrs={"dtype": attr.type.among(FLOAT)}, outputs=("dtype",), batch=batch_rules.MAKES_ROWS,
     )  # fmt: skip
 
 
@@ -162,7 +162,7 @@ def _draw_classes(stream: Stream, logits: Array, num_samples: Array, output_dtyp
 
 register_sampler(
     "Multinomial", ("logits", setting("num_samples", dtypes.int32)), _classes_shape, _draw_classes,
-    attrs={"output_dtype": attr.type(dtypes.int64)}, outputs=("output_dtype",), dtypes=FLOAT,
+    attrs={"output_dtype": attr.index_type(dtypes.int64)}, outputs=("output_dtype",), dtypes=FLOAT,
 )  # fmt: skip
 
 

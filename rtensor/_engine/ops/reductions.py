@@ -62,6 +62,7 @@ def _reduction(
         op_type, (Input("input", element), setting("reduction_indices")), reduced_shape, kernel, outputs=(element,),
         dtypes=dtypes.ANY if isinstance(allowed, DType) else allowed, attrs={"keep_dims": attr.bool(False)},
         reduction=compiled, batch=batch_rules.along("reduction_indices")._replace(reduces_rows=_reduces_rows),
+        keywords={"reduction_indices": "axis"},
         gradient=gradient and (lambda op, upstream: (gradient(op, upstream), None)), allocates=True,
     ))  # fmt: skip
 

@@ -11,7 +11,7 @@ from rtensor._engine.core import attr
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import ANY, NUMERIC, REAL, DType
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.opdef import OpDef, indices, ref, register
+from rtensor._engine.core.opdef import OpDef, OtherName, indices, ref, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
@@ -73,11 +73,11 @@ def _rows_shape(variable: Static, positions: Static, updates: Static) -> Dims:
     return dims
 
 
-def _on_variable(write: _Write) -> dict[str, Any]:
+def _on_variable(write: _Write, on_resource: OtherName) -> dict[str, Any]:
     """The fields of an op that writes to a variable."""
     overwrites = write is replacing_rows
     attrs = {"use_locking": attr.bool(overwrites).node_only}
-    return {"attrs": attrs, "output_names": ("output_ref",), "overwrites": overwrites}
+    return {"attrs": attrs, "output_names": ("output_ref",), "other_names": (on_resource,), "overwrites": overwrites}
 
 
 def _scatter_rows(op_type: str, dtypes: frozenset[DType], write: _Write) -> None:
@@ -92,7 +92,7 @@ def _scatter_rows(op_type: str, dtypes: frozenset[DType], write: _Write) -> None
     gradient = None if op_type in ("ScatterUpdate", "ScatterMin", "ScatterMax") else drop_gradient
     register(OpDef(
         op_type, inputs, _rows_shape, Patching(prepare), dtypes=dtypes, gradient=gradient, allocates=True,
-        **_on_variable(write),
+        **_on_variable(write, OtherName(f"Resource{op_type}", "resource:ref indices updates", {}, ())),
     ))  # fmt: skip
 
 
@@ -158,9 +158,11 @@ def _scatter_slices(suffix: str, dtypes: frozenset[DType], write: _Write, slopes
         of_tensor, of_updates = slopes(upstream, gather_nd(upstream, positions), positions, updates)
         return of_tensor, None, of_updates
 
+    locking = {"use_locking": attr.bool(True).node_only}
     register(OpDef(
         f"ScatterNd{suffix}", (ref("ref"), indices("indices"), "updates"), _slices_shape,
-        Patching(prepare), dtypes=dtypes, gradient=drop_gradient, allocates=True, **_on_variable(write),
+        Patching(prepare), dtypes=dtypes, gradient=drop_gradient, allocates=True,
+        **_on_variable(write, OtherName(f"ResourceScatterNd{suffix}", attrs=locking, output_names=())),
     ))  # fmt: skip
     register(OpDef(
         f"TensorScatter{suffix}", ("tensor", indices("indices"), "updates"), _slices_shape,

@@ -127,7 +127,7 @@ def _search(op_type: str, side: str) -> None:
 
     register(OpDef(
         op_type, ("sorted_inputs", "values"), shape, kernel, outputs=("out_type",), dtypes=REAL,
-        attrs={"out_type": attr.type(dtypes.int32)}, allocates=True,
+        attrs={"out_type": attr.index_type(dtypes.int32)}, allocates=True,
     ))  # fmt: skip
 
 

@@ -24,7 +24,7 @@ def _shapes(xp: Any, *inputs: Array, out_type: DType) -> list[Any]:
 
 register(OpDef(
     "ShapeN", (many("input"),), lambda *inputs, out_type: [(x.rank,) for x in inputs], _shapes,
-    outputs=("out_type", ...), ignores_elements=True, attrs={"out_type": attr.type(dtypes.int32)},
+    outputs=("out_type", ...), ignores_elements=True, attrs={"out_type": attr.index_type(dtypes.int32)},
 ))  # fmt: skip
 
 

@@ -28,7 +28,9 @@ from rtensor._engine.ops.shape_rules import axis_in, broadcast, scalar_shape, si
 from rtensor._engine.ops.sparse_tensor import SparseTensor, SparseTensorValue
 
 
-def _measure(op_type: str, rule: Callable[..., Dims], of_dims: Callable[[Dims], Any], **attrs: Attr) -> None:
+def _measure(
+    op_type: str, rule: Callable[..., Dims], of_dims: Callable[[Dims], Any], *other_names: str, **attrs: Attr
+) -> None:
     """Register an op whose value is `of_dims(the shape of its input)`: int32, unless it has the attr `out_type`."""
 
     def known_value(x: Static, **attrs: DType) -> Array | None:
@@ -36,14 +38,16 @@ def _measure(op_type: str, rule: Callable[..., Dims], of_dims: Callable[[Dims], 
         return None if value is None else np.array(value, object)
 
     register(OpDef(
-        op_type, ("input",), rule, outputs=tuple(attrs) or (dtypes.int32,), attrs=attrs,
+        op_type, ("input",), rule, outputs=tuple(attrs) or (dtypes.int32,), attrs=attrs, other_names=other_names,
         kernel=lambda xp, x, out_type=dtypes.int32: np.array(of_dims(x.shape), out_type._numpy),
         known_value=known_value, allocates=True, ignores_elements=True, self_checking=True,
     ))  # fmt: skip
 
 
-_measure("Shape", lambda x, out_type: (x.rank,), lambda dims: dims, out_type=attr.type(dtypes.int32))
-_measure("Size", scalar_shape, element_count, out_type=attr.type(dtypes.int32))
+_measure(
+    "Shape", lambda x, out_type: (x.rank,), lambda dims: dims, "VariableShape", out_type=attr.index_type(dtypes.int32)
+)
+_measure("Size", scalar_shape, element_count, out_type=attr.index_type(dtypes.int32))
 _measure("Rank", scalar_shape, lambda dims: None if dims is None else len(dims))
 
 
@@ -97,10 +101,10 @@ def _reshaping(
     rule: Any,
     kernel: Any,
     batch: BatchRule = _RESHAPES_ROWS,
-    **attrs: Attr,
+    **fields: Any,
 ) -> None:
     register(OpDef(
-        op_type, inputs, rule, kernel, attrs=attrs, gradient=_reshape_back, reshapes=True, moves_data=True, batch=batch
+        op_type, inputs, rule, kernel, gradient=_reshape_back, reshapes=True, moves_data=True, batch=batch, **fields
     ))  # fmt: skip
 
 
@@ -147,6 +151,7 @@ def _expanded_shape(x: Static, axis: Static) -> Dims:
 _reshaping(
     "ExpandDims", ("input", setting("dim", "Tdim")), _expanded_shape, lambda xp, x, at: xp.expand_dims(x, at.item()),
     batch_rules.along("dim", new_axes=1),
+    keywords={"dim": "axis"},
 )  # fmt: skip
 
 
@@ -169,7 +174,8 @@ def _squeezed_shape(x: Static, squeeze_dims: tuple[int, ...]) -> Dims:
 
 _reshaping(
     "Squeeze", ("input",), _squeezed_shape,
-    lambda xp, x, squeeze_dims: x.reshape(_squeezed_shape(Static(x.shape), squeeze_dims)), squeeze_dims=attr.ints(()),
+    lambda xp, x, squeeze_dims: x.reshape(_squeezed_shape(Static(x.shape), squeeze_dims)),
+    attrs={"squeeze_dims": attr.ints(())}, keywords={"squeeze_dims": "axis"},
 )  # fmt: skip
 
 

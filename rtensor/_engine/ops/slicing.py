@@ -10,7 +10,7 @@ import numpy as np
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, Size, show
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.opdef import OpDef, ref, register, setting
+from rtensor._engine.core.opdef import OpDef, OtherName, ref, register, setting
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import graph_of, name_scope
 from rtensor._engine.core.static import Array, Static
@@ -136,6 +136,7 @@ def _assign_slice(xp: Any, x: Array, begin: Array, end: Array, strides: Array, p
 register(OpDef(
     "StridedSliceAssign", (ref("ref"), *_BOUNDS, "value"), _assigned_shape, _assign_slice, attrs=_MASKS,
     output_names=("output_ref",), allocates=True,
+    other_names=(OtherName("ResourceStridedSliceAssign", output_names=()),),
 ))  # fmt: skip
 
 

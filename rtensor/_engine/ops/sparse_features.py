@@ -155,7 +155,7 @@ register(OpDef(
         "out_type": attr.type(int64), "internal_type": attr.type.node_only,
         "input_dtypes": attr.types.node_only.private,
     },
-    output_names=("output_indices", "output_values", "output_shape"), allocates=True,
+    output_names=("output_indices", "output_values", "output_shape"), allocates=True, is_internal=True,
 ))  # fmt: skip
 
 

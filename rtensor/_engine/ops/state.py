@@ -10,7 +10,7 @@ from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, are_compatible, combine
 from rtensor._engine.core.dtypes import INTEGER, NUMERIC
 from rtensor._engine.core.errors import OutOfRangeError, Refusal
-from rtensor._engine.core.opdef import Input, OpDef, Unset, ref, register
+from rtensor._engine.core.opdef import Input, OpDef, OtherName, Unset, ref, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
@@ -27,7 +27,16 @@ register(OpDef(
         "shared_name": attr.string("").node_only,
     },
     output_names=("ref",),
+    other_names=(
+        "Variable",
+        OtherName("VarHandleOp", attrs={**attr.SHARING, "dtype": attr.type, "shape": attr.shape},
+                  output_names=("resource",)),
+    ),
 ))  # fmt: skip
+
+
+def _has_fixed_shape(ref: Any, **others: Any) -> bool:
+    return bool(ref.shape.is_fully_defined())
 
 
 def _assigned_shape(old: Static, new: Static, validate_shape: bool) -> Dims:
@@ -42,6 +51,9 @@ register(OpDef(
     "Assign", (ref("ref"), "value"), _assigned_shape, lambda xp, old, new, validate_shape: new,
     attrs={"validate_shape": attr.bool(True), "use_locking": attr.bool(True).node_only}, output_names=("output_ref",),
     gradient=drop_gradient, accepts_unset=True, overwrites=True,
+    other_names=(
+        OtherName("AssignVariableOp", "resource:ref value", {}, (), given={"validate_shape": _has_fixed_shape}),
+    ),
 ))  # fmt: skip
 
 
@@ -57,6 +69,7 @@ def _update(op_type: str, formula: Formula) -> None:
     register(OpDef(
         op_type, (ref("ref"), "value"), equal_shapes, formula, dtypes=NUMERIC, gradient=drop_gradient, scalar=formula,
         attrs=attr.LOCKING, output_names=("output_ref",), allocates=True,
+        other_names=(OtherName(f"{op_type}VariableOp", "resource:ref value", {}, ()),),
     ))  # fmt: skip
 
 
@@ -83,6 +96,7 @@ def _count_up(xp: Any, count: Array, limit: int) -> Any:
 register(OpDef(
     "CountUpTo", (ref("ref"),), lambda count, limit: with_rank(count, 0, "ref"), _count_up, dtypes=INTEGER,
     attrs={"limit": attr.int}, allocates=True, outputs_old_value=True, has_effects=True, is_repeatable=True,
+    other_names=(OtherName("ResourceCountUpTo", "resource:ref", {"limit": attr.int, "T": attr.type}),),
 ))  # fmt: skip
 
 
@@ -95,6 +109,7 @@ register(OpDef(
     "IsVariableInitialized", (Input("ref", "dtype", is_ref=True),), scalar_shape, outputs=(dtypes.bool,),
     kernel=lambda xp, value: np.bool_(not isinstance(value, Unset)), output_names=("is_initialized",),
     accepts_unset=True, inspects_only=True, ignores_elements=True, self_checking=True,
+    other_names=(OtherName("VarIsInitializedOp", "resource:ref"),),
 ))  # fmt: skip
 
 
@@ -112,5 +127,5 @@ def _initialized_value_gradient(op: Operation, upstream: Tensor) -> tuple[Tensor
 register(OpDef(
     "InitializedValue", (ref("ref"), "initial_value"), first_shape,
     kernel=lambda xp, value, initial: initial if isinstance(value, Unset) else value,
-    gradient=_initialized_value_gradient, accepts_unset=True, inspects_only=True, self_checking=True,
+    gradient=_initialized_value_gradient, accepts_unset=True, inspects_only=True, self_checking=True, is_internal=True,
 ))  # fmt: skip

@@ -24,9 +24,12 @@ for _type, _formula, _slopes in (
     ("SqrtGrad", lambda m, y, dy: dy * 0.5 / y, lambda up, y, dy, z: (-up * z / y, up * 0.5 / y)),
     ("RsqrtGrad", lambda m, y, dy: dy * -0.5 * (y * y * y),
      lambda up, y, dy, z: (up * -1.5 * dy * (y * y), up * -0.5 * (y * y * y))),
-    ("ReciprocalGrad", lambda m, y, dy: -dy * (y * y), lambda up, y, dy, z: (up * -2 * dy * y, -up * (y * y))),
 ):  # fmt: skip
     elementwise(_type, ("y", "dy"), FLOAT, _formula, _slopes)
+elementwise(
+    "ReciprocalGrad", ("y", "dy"), FLOAT, lambda m, y, dy: -dy * (y * y),
+    lambda up, y, dy, z: (up * -2 * dy * y, -up * (y * y)), other_names=("InvGrad",),
+)  # fmt: skip
 
 
 def _offset_shapes(axis: Static, *shapes: Static) -> list[Dims]:

@@ -162,7 +162,9 @@ def _decode_raw(xp: Any, texts: Array, out_type: DType, little_endian: bool) -> 
 
 register(OpDef(
     "DecodeRaw", (Input("bytes", string),), lambda x, **attrs: None if x.dims is None else (*x.dims, None), _decode_raw,
-    ("out_type",), attrs={"out_type": attr.type, "little_endian": attr.bool(True)}, allocates=True, self_checking=True,
+    ("out_type",),
+    attrs={"out_type": attr.type.among(dtypes.NUMERIC | dtypes.BOOL), "little_endian": attr.bool(True)},
+    allocates=True, self_checking=True,
     batch=batch_rules.first_input(vectorize=batch_rules.unchanged),
 ))  # fmt: skip
 

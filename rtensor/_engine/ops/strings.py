@@ -25,6 +25,7 @@ from rtensor._engine.ops.shape_rules import broadcast_shape, first_shape
 #: What text can be parsed as.
 NUMBERS = frozenset({dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64})
 
+_UNIT, _POSITIVE = attr.string("BYTE").among(("BYTE", "UTF8_CHAR")), attr.int.among(range(1, 2**63))
 _TEXT = Input("input", string)
 
 
@@ -87,10 +88,12 @@ def _units(text: bytes, unit: str) -> Any:
     return text if unit == "BYTE" else text.decode(errors="surrogateescape")
 
 
-register_mapping("StringToNumber", _to_number, "out_type", "string_tensor", out_type=attr.type(dtypes.float32))
-register_mapping("StringLength", lambda text, unit: len(_units(text, unit)), dtypes.int32, unit=attr.string("BYTE"))
 register_mapping(
-    "StringToHashBucketFast", lambda x, num_buckets: fingerprint(x) % num_buckets, dtypes.int64, num_buckets=attr.int
+    "StringToNumber", _to_number, "out_type", "string_tensor", out_type=attr.type(dtypes.float32).among(dtypes.REAL)
+)
+register_mapping("StringLength", lambda text, unit: len(_units(text, unit)), dtypes.int32, unit=_UNIT)
+register_mapping(
+    "StringToHashBucketFast", lambda x, num_buckets: fingerprint(x) % num_buckets, dtypes.int64, num_buckets=_POSITIVE
 )
 register_mapping("StringStrip", bytes.strip)
 register_mapping("StringLower", _recased("lower"), encoding=attr.string(""))
@@ -215,7 +218,7 @@ def _substring(text: bytes, position: int, count: int, unit: str) -> bytes:
 register(OpDef(
     "Substr", (_TEXT, Input("pos", is_integer=True), Input("len", is_integer=True)), broadcast_shape,
     lambda xp, *arrays, unit: each(lambda *items: _substring(*items, unit=unit), *arrays),  # type: ignore[misc]
-    (string,), attrs={"unit": attr.string("BYTE")},
+    (string,), attrs={"unit": _UNIT},
 ))  # fmt: skip
 
 

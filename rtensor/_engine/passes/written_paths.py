@@ -10,8 +10,6 @@ from rtensor._engine.core.errors import PermissionDeniedError
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 
-#: The ops that write files, with how many of their first inputs are paths.
-_PATH_COUNTS = {"MergeV2Checkpoints": 2, "SaveSlices": 1, "SaveV2": 1, "WriteFile": 1}
 #: An ending that leads up, by itself or after a path that ends in a dot.
 _LEADS_UP = re.compile(rb"(^\.?|[/\\]\.)\.([/\\]|$)")
 
@@ -24,7 +22,7 @@ def check_written_paths(ops: Iterable[Operation], fed: Collection[Tensor]) -> No
 
 
 def _writes_file(op: Operation) -> bool:
-    return op.type in _PATH_COUNTS or (op.type == "PrintV2" and str(op._attrs.get("output_stream")).startswith("file:"))
+    return bool(op._definition.writes_to) or str(op._attrs.get("output_stream")).startswith("file:")
 
 
 def _check(op: Operation, own_count: int, fed: Collection[Tensor]) -> None:
@@ -32,7 +30,8 @@ def _check(op: Operation, own_count: int, fed: Collection[Tensor]) -> None:
         is_fed = tensor in fed and not tensor.op._definition.has_effects  # a session itself feeds what iterators bring
         return is_fed or tensor.op._id <= own_count
 
-    given = op.inputs[: _PATH_COUNTS.get(op.type, 0)]
+    slots = op._definition.slots(len(op.inputs))
+    given = [x for slot, x in zip(slots, op.inputs, strict=True) if slot.name in op._definition.writes_to]
     paths = [path for x in given for path in (x.op.inputs if x.op.type == "Pack" and not is_given(x) else [x])]
     is_listed = op.graph._operations.get(op.name) is op  # what a dataset's function is fed may come from the file
     if not (is_listed and paths and all(_starts_with_given(path, is_given) for path in paths)):

@@ -7,14 +7,14 @@ import itertools
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from rtensor._engine.core import hooks
+from rtensor._engine.core import attr, hooks
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.counting import COND_OPS, advance
 from rtensor._engine.core.defaults import session_for, stacks, switches
 from rtensor._engine.core.dims import Dims, is_known
 from rtensor._engine.core.dtypes import DType, as_dtype
 from rtensor._engine.core.modes import init_scope
-from rtensor._engine.core.opdef import OpDef, register
+from rtensor._engine.core.opdef import OpDef, OtherName, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import (
     GraphKeys,
@@ -38,6 +38,7 @@ _numbers = itertools.count()
 register(OpDef(
     "Snapshot", ("input",), first_shape, lambda xp, x: x, gradient=lambda op, upstream: (upstream,),
     takes_snapshot=True, takes_sparse_gradient=True, batch=batch_rules.ELEMENTWISE,
+    other_names=(OtherName("ReadVariableOp", "resource:input", {"dtype": attr.type}, ("value",)),),
 ))  # fmt: skip
 
 

@@ -183,8 +183,8 @@ class Builder:
     def _stand_in(self, node: Node, inputs: Sequence[Tensor], reason: str) -> Operation:
         name, outputs = self.names[node.name], self._likely_outputs(node)
         lengths = node.output_lengths
-        if definition := REGISTRY.find(node.op):
-            starts = definition.output_starts(node.attrs)
+        if form := REGISTRY.form(node.op):
+            starts = form.declared.output_starts(node.attrs)
             ends = [*starts.values(), len(outputs)][1:]
             lengths = {output: end - start for (output, start), end in zip(starts.items(), ends, strict=True)}
         return op_types.stand_in(node.op, name, inputs, outputs, node.own_attrs(()), reason, lengths)
@@ -205,7 +205,7 @@ class Builder:
 
 
 def _wanted_dtypes(node: Node) -> list[DType | None]:
-    definition = REGISTRY.find(node.op)
-    slots = definition.slots(len(node.inputs)) if definition else ()
+    form = REGISTRY.form(node.op)
+    slots = form.declared.slots(len(node.inputs)) if form else ()
     types = [node.attrs.get(slot.type) if isinstance(slot.type, str) else slot.type for slot in slots]
     return [dtype if isinstance(dtype, DType) else None for dtype in types] + [None] * len(node.inputs)

@@ -90,7 +90,8 @@ def _as_text(name: str | bytes) -> str:
 def _read_nodes(graph_def: Any) -> Iterator[Node]:
     is_old = graph_def.versions.producer <= _LAST_WITHOUT_SCALAR_PLACEHOLDERS
     for node in map(Node.read, graph_def.node):
-        if is_old and node.op == "Placeholder" and node.attrs.get("shape") == ():
+        knows_no_scalars = node.op == "Variable" or (is_old and node.op == "Placeholder")
+        if knows_no_scalars and node.attrs.get("shape", ()) == ():
             node.attrs["shape"] = None
         yield node
 

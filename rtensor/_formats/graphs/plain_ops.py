@@ -26,26 +26,22 @@ OUTPUT_TYPES = ("Tout", "output_types", "component_types", "dtypes", "out_type",
 
 
 def plain_op(node: Node, inputs: Sequence[Tensor], attrs: dict[str, Any], scope: str, budget: Budget) -> Operation:
-    respell = spellings.respelling(node.op)
-    if respell is None:
+    op_type, arguments = spellings.respelled(node.op, inputs, attrs)
+    if (form := REGISTRY.form(op_type)) is None:
         raise Lacking("is of a type that rtensor does not have")
     _check_support(attrs, inputs)
     if node.op == "Const":
         return _constant(attrs["value"], scope, budget)
-    ours, arguments = respell(inputs, attrs)
-    definition = REGISTRY.find(ours)
-    if definition is None:
-        raise Lacking("is of a type that rtensor does not have")
+    definition, declared = form.definition, form.declared.all_attrs
     if "function" in definition.attrs:
         raise Lacking("calls a function, which rtensor does not take from a file")
-    declared = definition.all_attrs
-    attrs = {name: value for name, value in attrs.items() if name in declared}
-    node.check_attrs({name: declared[name] for name in attrs})
-    _check_attrs(definition, attrs)
-    if ours == node.op:
+    node.check_attrs({name: declared[name] for name in attrs if name in declared})
+    _check_attrs(form.declared, attrs)
+    _check_inputs(form.declared, arguments, attrs)
+    arguments, attrs = form.translate(_grouped(form.declared, arguments), attrs)
+    if definition.type == node.op:
         attrs |= {name: value for name, value in node.own_attrs(declared).items() if name not in declared}
-    _check_inputs(definition, arguments, attrs)
-    return create(ours, *_grouped(definition, arguments), name=scope, **attrs)
+    return create(definition.type, *arguments, name=scope, **attrs)
 
 
 def _check_support(attrs: Mapping[str, Any], inputs: Sequence[Tensor]) -> None:

@@ -44,7 +44,7 @@ def _gate_updates(graph_def: Any, graph: Graph) -> None:
     """Make an optimiser's updates wait for all their gradients. TensorFlow could otherwise let one read a new value."""
     steps: dict[Operation, list[Operation]] = {}
     for op in graph.get_operations():
-        updates = [x for x in op.control_inputs if x.type.startswith(("Apply", "SparseApply")) and x._body is None]
+        updates = [x for x in op.control_inputs if x._definition.is_optimizer_step and x._body is None]
         if len(updates) > 1:
             steps.setdefault(min(updates, key=lambda update: update._id), updates)
     positions = {node.name: position for position, node in enumerate(graph_def.node)}

@@ -40,7 +40,6 @@ _CALLS = {
 _OUTPUT_NAMES = {
     **dict.fromkeys(["Switch", "RefSwitch"], ("output_false", "output_true")),
     **dict.fromkeys(["Merge", "RefMerge"], ("output", "value_index")),
-    "LSTMBlockCell": ("i", "cs", "f", "o", "ci", "co", "h"),
     "TensorArrayV3": ("handle", "flow"),
     "TensorArrayConcatV3": ("value", "lengths"),
     "TensorArrayGradV3": ("grad_handle", "flow_out"),
@@ -59,8 +58,8 @@ def _output_starts(nodes: Mapping[str, Node], reads: Iterable[Sequence[str]]) ->
             lengths = nodes[name].output_lengths
             lengths[output] = max(lengths.get(output, 0), int(place) + 1)
     return {
-        name: definition.output_starts(node.attrs)
-        if (definition := REGISTRY.find(node.op))
+        name: form.declared.output_starts(node.attrs)
+        if (form := REGISTRY.form(node.op))
         else dict(zip(node.output_lengths, itertools.accumulate(node.output_lengths.values(), initial=0), strict=False))
         for name, node in nodes.items()
     }

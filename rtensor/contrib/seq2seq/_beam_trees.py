@@ -34,7 +34,7 @@ def _gather_tree(xp: Any, step_ids: Array, parent_ids: Array, lengths: Array, en
 
 register(OpDef(
     "GatherTree", ("step_ids", "parent_ids", Input("max_sequence_lengths", dtypes.int32), "end_token"),
-    _shape, _gather_tree, dtypes=frozenset({dtypes.int32}), allocates=True,
+    _shape, _gather_tree, dtypes=frozenset({dtypes.int32}), allocates=True, is_internal=True,
 ))  # fmt: skip
 
 

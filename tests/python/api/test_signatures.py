@@ -13,7 +13,8 @@ from support.recordings import recording
 
 RECORDED = recording("signatures")
 PAGE = (ROOT / "docs" / "arguments.md").read_text()
-OUR_OWN = re.compile(r"explain|float|use_as_tensorflow|(caffe|distributed)\..*|.*mnist\.Datasets")
+#: `test_raw_ops.py` checks those of `raw_ops`.
+OUR_OWN = re.compile(r"explain|float|use_as_tensorflow|(caffe|distributed|raw_ops)\..*|.*mnist\.Datasets")
 KNOWN = {id(item) for path, item in public_items().items() if path in RECORDED}
 #: Without the further names under which rtensor offers one of TensorFlow's.
 ITEMS = {

@@ -23,6 +23,19 @@ math_ops.nothing
     assert done.stderr.endswith("rtensor does not provide tensorflow.python.ops.math_ops.nothing.\n")
 
 
+def test_generated_functions_take_tensorflows_positions(run_script):
+    done = run_script("""
+import tensorflow as tf
+from tensorflow.python.ops import gen_array_ops, gen_math_ops
+from tensorflow.python.ops.gen_math_ops import _sum
+parts = gen_array_ops.split(0, gen_math_ops.mat_mul([[1, 2]], [[3, 4]], True), 2)
+print(tf.Session().run(_sum(gen_array_ops.concat(1, parts), 1, True)))
+gen_math_ops.reduce_sum
+""")
+    assert done.stdout == "[[21]]\n", done.stderr
+    assert done.stderr.splitlines()[-1].startswith("AttributeError: rtensor does not provide")
+
+
 @pytest.mark.parametrize(
     ("statement", "part"),
     [

@@ -78,5 +78,5 @@ for op_type in sys.argv[1:]:
 
 
 def test_any_op_can_be_the_first_to_be_looked_up(tmp_path):
-    types = list({module: op_type for op_type, module in map(str.split, INDEX.read_text().splitlines())}.values())
+    types = list({row[1]: row[0] for row in map(str.split, INDEX.read_text().splitlines())}.values())
     assert printed(launch([sys.executable, "-c", EACH_MODULE_FIRST, *types], tmp_path)) == types

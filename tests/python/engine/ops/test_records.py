@@ -9,7 +9,6 @@ import rtensor as tf
 from rtensor._engine.core.opdef import REGISTRY
 
 FACTS = json.loads((Path(__file__).parents[2] / "reference" / "recorded" / "op_defs.json").read_text())
-REGISTRY.load_all()
 
 #: No op of TensorFlow's core.
 OWN = {"GatherTree", "InitializedValue", "KeyedWindowDataset", "_Arg", "_CheckedIndices"}
@@ -40,13 +39,9 @@ def _required_first(attrs):
     return sorted(attrs.items(), key=lambda item: len(item[1]))
 
 
-def _differences(definition):
-    facts = FACTS[definition.type]
-    attrs = {
-        name: [x.type_name, *([] if x.is_required else [_plain(x)])]
-        for name, x in definition.attrs.items()
-        if x.is_stored and name not in definition.implied_attrs
-    }
+def _differences(form):
+    definition, facts = form.declared, FACTS[form.declared.type]
+    attrs = {name: [x.type_name, *([] if x.is_required else [_plain(x)])] for name, x in form.stated_attrs.items()}
     pairs = {
         "inputs": (" ".join(x.name for x in definition.signature), facts["inputs"]),
         "attrs": (_required_first(attrs), _required_first(facts["attrs"])),
@@ -56,13 +51,13 @@ def _differences(definition):
 
 
 def test_the_types_that_tensorflow_lacks_are_known():
-    assert set(REGISTRY) - set(FACTS) == OWN
+    assert set(REGISTRY.types_by_name) - set(FACTS) == OWN
 
 
-@pytest.mark.parametrize("op_type", sorted(set(REGISTRY) & set(FACTS)))
+@pytest.mark.parametrize("op_type", sorted(set(REGISTRY.types_by_name) & set(FACTS)))
 def test_a_record_declares_what_tensorflow_does(op_type):
-    differences = _differences(REGISTRY[op_type])
-    assert tuple(differences) == DIFFERENT.get(op_type, ()), differences
+    differences = _differences(REGISTRY.form(op_type))
+    assert tuple(differences) == DIFFERENT.get(REGISTRY.types_by_name[op_type], ()), differences
 
 
 def test_get_attr_gives_each_type_in_tensorflows_form():
