@@ -25,16 +25,16 @@ def commit_assignments(graph: PlanGraph) -> None:
         if updates and (old := stored.get(variable)) and is_known(old.dims) and old.dims == new.dims
         if not (new.node and new.node.definition.writes)
     }
-    doomed, copies = set(assigned.values()), dict[Value, Value]()
+    overwritten, copies = set(assigned.values()), dict[Value, Value]()
 
-    def read_early(node: Node) -> None:
+    def copy_before_overwriting(node: Node) -> None:
         """An update runs last, when the old value may be gone."""
         for index, value in enumerate(node.inputs if node in updates else ()):
-            if value in doomed:
+            if value in overwritten:
                 if value not in copies:
                     copies[value] = Builder(graph, node)(COPY, value, dtype=value.dtype)
                 node.inputs[index] = copies[value]
 
-    graph.rewrite(read_early)
+    graph.rewrite(copy_before_overwriting)
     for variable, old in assigned.items():
         [graph.writes[variable]] = graph.add(_OVERWRITE, [old, graph.writes[variable]], {}, [old.dtype], variable)

@@ -76,7 +76,7 @@ def _gather_by_phases(program: Program, spans: Sequence[Span], weights: View, up
         for span in spans
     ]
     padded = padded_copy(program, upstream, [(0, 0), *margins, (0, 0)])
-    turned = dense_copy(program, weights.with_axes([0, 1, 3, 2]))
+    transposed = dense_copy(program, weights.with_axes([0, 1, 3, 2]))
     for phases in itertools.product(*map(_phases, spans)):
         positions, taps = zip(*phases, strict=True)
         target = result.part((slice(None), *positions))
@@ -89,15 +89,15 @@ def _gather_by_phases(program: Program, spans: Sequence[Span], weights: View, up
             steps.append(-own.step * span.dilation // span.stride * stride)
         dims = (*target.dims[:3], *map(len, taps), padded.dims[3])
         patches = View(padded.source, dims, (*padded.strides[:3], *steps, padded.strides[3]), offset)
-        program.multiply(target, patches, turned.part(tuple(slice(x.start, None, x.step) for x in taps)))
+        program.multiply(target, patches, transposed.part(tuple(slice(x.start, None, x.step) for x in taps)))
 
 
 def _spread_terms(program: Program, spans: Sequence[Span], weights: View, upstream: View, result: View) -> None:
     """One product gives each window's terms for all of its taps, which are then added in where they belong."""
     outward, width = weights.dims[3], math.prod(weights.dims[:3])
-    turned = View.of(dense_copy(program, weights.with_axes([3, 0, 1, 2])).source, (outward, width))
+    transposed = View.of(dense_copy(program, weights.with_axes([3, 0, 1, 2])).source, (outward, width))
     terms = temporary(weights.dtype, *upstream.dims[:3], *weights.dims[:3]).with_axes([0, 1, 2, 5, 3, 4])
-    program.multiply(View.of(terms.source, (*upstream.dims[:3], width)), upstream, turned)
+    program.multiply(View.of(terms.source, (*upstream.dims[:3], width)), upstream, transposed)
     _windows(program, result, spans).spread(result, [terms], lambda nest, own: functools.partial(load_tap, nest, own))
 
 

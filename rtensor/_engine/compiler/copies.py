@@ -18,7 +18,7 @@ from rtensor._engine.passes.views import View, Views, known_array
 def map_elements(
     program: Program, target: View, sources: list[View], write: Callable[[Nest], None], work: int = 2, lanes: int = 0
 ) -> None:
-    """Add a stage with one nest over views of the same shape, all of whose first rows are apart in `target`."""
+    """Add a stage with one nest over views of the same shape, in which no two rows of `target` overlap."""
     nest = program.nest([target, *sources], work, lanes)
     nest.open(target, nest.kernel.output(target))
     nest.walk(lambda: write(nest))
@@ -38,14 +38,14 @@ def copy(program: Program, target: View, source: View) -> None:
 
 
 def _transpose(program: Program, target: View, source: View, side: int) -> None:
-    """`target` lies along the last axis, and `source` along the one before. Squares turn over in registers."""
+    """`target` is contiguous along the last axis, and `source` along the one before. It works square by square."""
     rows, columns = target.dims[-2:]
     whole_rows, whole_columns = rows - rows % side, columns - columns % side
 
     def corners(view: View) -> View:
         return view.part(np.s_[..., :whole_rows:side, :whole_columns:side]).squeezed()
 
-    def turn(nest: Nest) -> None:
+    def transpose_square(nest: Nest) -> None:
         reading, writing = nest.pointer(corners(source)), nest.pointer(corners(target))
         down, along = nest.kernel.number(source.strides[-1]), nest.kernel.number(target.strides[-2])
         vectors = [(reading + down * line).load(side) for line in range(side)]
@@ -55,7 +55,7 @@ def _transpose(program: Program, target: View, source: View, side: int) -> None:
         for line, vector in enumerate(vectors):
             (writing + along * line).store(vector)
 
-    map_elements(program, corners(target), [corners(source)], turn, work=4 * side * side, lanes=1)
+    map_elements(program, corners(target), [corners(source)], transpose_square, work=4 * side * side, lanes=1)
     if whole_rows < rows:
         copy(program, *(x.part(np.s_[..., whole_rows:, :]) for x in (target, source)))
     if whole_columns < columns:

@@ -76,8 +76,8 @@ def _layout(known: Static) -> Layout | None:
     return layout
 
 
-def _stand_in(old: Value) -> Value:
-    """A feed in the place of `old`."""
+def _feed_for(old: Value) -> Value:
+    """A feed like `old`, which is a buffer if that is a list."""
     if old.dtype is not dtypes.variant:
         return Value(old.dtype, old.static)
     layout = _layout(old.static)
@@ -185,7 +185,7 @@ class _Translator:
 
     def _body(self, node: Node, old: PlanGraph, wanted: Sequence[Value]) -> tuple[PlanGraph, _Translator]:
         """A body whose first results have the layouts of `wanted`, and its translator."""
-        body = PlanGraph(list(map(_stand_in, old.feeds)))
+        body = PlanGraph(list(map(_feed_for, old.feeds)))
         translator = _Translator(body, self._is_repeated or node.is_loop)
         transcribe(old, body, translator.translate)
         translator._add = Builder(body, node)

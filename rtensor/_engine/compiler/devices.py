@@ -1,7 +1,7 @@
 """Giving each node and value of a plan its device.
 
-A node goes to the GPU that its op is meant for, if there is code for it. An update goes to its variable. Numbers that
-steer the host, such as shapes and counters, stay there, and so does a gather from a large table that is there.
+A node goes to the GPU that its op is meant for, if there is code for it. An update goes to its variable. Small integers
+that the host needs, such as shapes and counters, stay on the host. So does a gather from a large table on the host.
 """
 
 from __future__ import annotations
@@ -48,22 +48,22 @@ class DevicePolicy(NamedTuple):
 
 
 def assign_devices(graph: PlanGraph, policy: DevicePolicy) -> None:
-    _put(graph.feeds, [policy.ends] * len(graph.feeds))
+    _set_devices(graph.feeds, [policy.ends] * len(graph.feeds))
     for read in graph.reads:
         read.value.device = policy.home(read.variable)
-    moves = _Placer(graph, policy).take_nodes(steering=())
-    graph.writes = {key: moves.own_array(value, policy.home(key)) for key, value in graph.writes.items()}
-    graph.results = [value and moves.own_array(value, policy.ends) for value in graph.results]
+    transfers = _Placer(graph, policy).take_nodes(conditions=())
+    graph.writes = {key: transfers.own_array(value, policy.home(key)) for key, value in graph.writes.items()}
+    graph.results = [value and transfers.own_array(value, policy.ends) for value in graph.results]
     prune(graph)
     policy.report(graph)
 
 
-def _put(values: Sequence[Value], devices: Sequence[Gpu | None]) -> None:
+def _set_devices(values: Sequence[Value], devices: Sequence[Gpu | None]) -> None:
     for value, device in zip(values, devices, strict=True):
         value.device = None if value.is_constant else device
 
 
-def _is_count(value: Value) -> bool:
+def _is_small_integer(value: Value) -> bool:
     size = element_count(value.dims)
     return size is not None and size <= SMALL and (value.dtype.is_integer or value.dtype.is_bool)
 
@@ -71,52 +71,52 @@ def _is_count(value: Value) -> bool:
 class _Placer:
     def __init__(self, graph: PlanGraph, policy: DevicePolicy) -> None:
         self._graph, self._policy = graph, policy
-        self._moves = Transfers(graph, next(iter(policy.gpus)))
+        self._transfers = Transfers(graph, next(iter(policy.gpus)))
 
-    def take_nodes(self, steering: Iterable[Value]) -> Transfers:
-        """`steering` has results that the host will read to decide what runs."""
-        graph, sources = self._graph, self._moves.sources
+    def take_nodes(self, conditions: Iterable[Value]) -> Transfers:
+        """`conditions` are results that the host will read to decide what runs."""
+        graph, sources = self._graph, self._transfers.sources
         nodes, graph.nodes = graph.nodes, []
         wanted = (node for node in nodes if self._policy.requested_gpu(node) or node.definition.writes)
         compiled = set(filter(self._policy.compiles, wanted))
-        for_host = set(steering)
+        for_host = set(conditions)
         for node in reversed(nodes):
             if (node not in compiled and node not in sources) or not for_host.isdisjoint(node.outputs):
-                for_host.update(filter(_is_count, node.inputs))
+                for_host.update(filter(_is_small_integer, node.inputs))
         for node in nodes:
-            self._moves.blamed = node.op
+            self._transfers.blamed = node.op
             if node in sources:
-                _put(node.outputs, [sources[node].device] * len(node.outputs))
+                _set_devices(node.outputs, [sources[node].device] * len(node.outputs))
             else:
-                self._place(node, self._gpu_for(node, steers=for_host.issuperset(node.outputs)), node in compiled)
+                self._place(node, self._gpu_for(node, is_for_host=for_host.issuperset(node.outputs)), node in compiled)
             graph.nodes.append(node)
         graph.kept = [sources.get(value.node, value) for value in graph.kept]
-        return self._moves
+        return self._transfers
 
-    def _gpu_for(self, node: Node, steers: bool) -> Gpu | None:
-        if steers and all(_is_count(value) and not value.device for value in node.inputs):
+    def _gpu_for(self, node: Node, is_for_host: bool) -> Gpu | None:
+        if is_for_host and all(_is_small_integer(value) and not value.device for value in node.inputs):
             return None
-        if (node.definition.writes or _reads_large_table(node)) and not self._moves.is_anywhere(node.inputs[0]):
+        if (node.definition.writes or _reads_large_table(node)) and not self._transfers.is_anywhere(node.inputs[0]):
             return node.inputs[0].device
         return self._policy.requested_gpu(node)
 
     def _place(self, node: Node, gpu: Gpu | None, compiles: bool) -> None:
-        moves = self._moves
+        transfers = self._transfers
         if gpu and node.bodies and not compiles:
             self._place_bodies(node, gpu)
             return
-        is_worth_waiting = node.definition.multiplications or any(value.device for value in node.inputs)
+        is_worth_a_late_kernel = node.definition.multiplications or any(value.device for value in node.inputs)
         if gpu and compiles:
-            node.device, node.inputs = gpu, [moves.on(value, gpu) for value in node.inputs]
-        elif gpu and is_worth_waiting and (kernel := self._policy.late_kernel(node, gpu)):
+            node.device, node.inputs = gpu, [transfers.on(value, gpu) for value in node.inputs]
+        elif gpu and is_worth_a_late_kernel and (kernel := self._policy.late_kernel(node, gpu)):
             data = data_inputs(node)
-            node.inputs = [x if x.is_constant else moves.array(x, gpu if x in data else None) for x in node.inputs]
+            node.inputs = [x if x.is_constant else transfers.array(x, gpu if x in data else None) for x in node.inputs]
             node.definition = dataclasses.replace(node.definition, kernel=kernel, self_checking=True, allocates=True)
         else:
             gpu, may_be_unset = None, node.definition.accepts_unset or node.definition is VALUE_OF or bool(node.bodies)
             if not node.definition.ignores_elements:
-                node.inputs = [moves.on(value, None, may_be_unset) for value in node.inputs]
-        _put(node.outputs, [gpu] * len(node.outputs))
+                node.inputs = [transfers.on(value, None, may_be_unset) for value in node.inputs]
+        _set_devices(node.outputs, [gpu] * len(node.outputs))
 
     def _place_bodies(self, node: Node, gpu: Gpu) -> None:
         """The host runs these bodies, with their floats on the GPU. Lists are the host's."""
@@ -131,15 +131,15 @@ class _Placer:
             ends = [device_for(value) if all(results) else None for value, *results in columns]
         else:
             ends = starts[:carried] + [None] * len(node.outputs[carried:])
-        others = [self._moves.array(value, at, may_be_unset=True) for value, at in zip(others, starts, strict=True)]
-        node.inputs = [self._moves.on(selector, None), *others]
-        _put(node.outputs, ends)
+        others = [self._transfers.array(value, at, may_be_unset=True) for value, at in zip(others, starts, strict=True)]
+        node.inputs = [self._transfers.on(selector, None), *others]
+        _set_devices(node.outputs, ends)
         for body in node.bodies:
-            _put(body.feeds, starts)
+            _set_devices(body.feeds, starts)
             pairs = list(zip(body.results, ends if carried is None else [None, *ends], strict=True))
-            steering = [value for value, device in pairs if value and not device and _is_count(value)]
-            moves = _Placer(body, self._policy).take_nodes(steering)
-            body.results = [value and moves.array(value, device) for value, device in pairs]
+            conditions = [value for value, device in pairs if value and not device and _is_small_integer(value)]
+            transfers = _Placer(body, self._policy).take_nodes(conditions)
+            body.results = [value and transfers.array(value, device) for value, device in pairs]
             prune(body)
 
 

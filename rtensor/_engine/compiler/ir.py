@@ -127,7 +127,9 @@ def alike(*operands: Any) -> list[Register]:
 def intrinsic(name: str, *operands: Any) -> Register:
     """A call of `llvm.<name>`, whose operands and result have one type."""
     first, *_ = operands_alike = alike(*operands)
-    suffix = f"v{first.lanes}" * (first.lanes > 1) + f"{'f' if first.dtype.is_floating else 'i'}{8 * first.dtype.size}"
+    suffix = f"{'f' if first.dtype.is_floating else 'i'}{8 * first.dtype.size}"
+    if first.lanes > 1:
+        suffix = f"v{first.lanes}{suffix}"
     return call(f"llvm.{name}.{suffix}", *operands_alike)
 
 

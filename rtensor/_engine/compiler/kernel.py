@@ -17,10 +17,10 @@ from rtensor._engine.core import dtypes
 from rtensor._engine.passes.graph import Value
 from rtensor._engine.passes.views import View
 
-#: Words of the frame: where to go next; a 0; one that is the device's own; the address of the scratch memory. After
-#: them come the addresses of the arrays that the program was given.
+#: Words of the frame: the next stage; a 0, as the base of absolute addresses; one for the device's own use; the
+#: address of the scratch memory. After them come the addresses of the arrays that the program was given.
 NEXT, NOWHERE, OWN, SCRATCH = range(4)
-#: In `NEXT`: the run ends, and NumPy takes over.
+#: In `NEXT`: a kernel has met input that it cannot handle, such as a bad index. NumPy then runs the whole group.
 DECLINED = -1
 
 

@@ -1,4 +1,4 @@
-"""`x[i]` for an index that only the run knows, and its gradient, as ops whose shapes are settled.
+"""`x[i]` for an index that only the run knows, and its gradient, as ops whose shapes are known before it.
 
 A loop over rows is full of them. As a StridedSlice, the index is a setting, and would keep the loop from compiling.
 """
@@ -67,8 +67,8 @@ def _sliced(add: Builder, node: Node) -> Value | None:
     first, begin, _, strides, *part = node.inputs
     masks, steps = node.settings, strides.static.entries() or ()
     axes = tuple(axis for axis in range(len(steps)) if masks["shrink_axis_mask"] >> axis & 1)
-    settled = masks["begin_mask"] & masks["end_mask"] | masks["shrink_axis_mask"]
-    is_plain = settled == 2 ** len(steps) - 1 and set(steps) == {1}
+    whole_or_picked = masks["begin_mask"] & masks["end_mask"] | masks["shrink_axis_mask"]
+    is_plain = whole_or_picked == 2 ** len(steps) - 1 and set(steps) == {1}
     if node.is_checked or not (axes and is_plain) or masks["ellipsis_mask"] or masks["new_axis_mask"]:
         return None
     indices = [_entry(add, begin, axis) for axis in axes]

@@ -99,7 +99,7 @@ class Program(ABC):
             start = self._count
             yield repeat_if
         for life in self._lives.values():
-            if life[0] < start <= life[1]:  # what the turns take over from before must last through all of them
+            if life[0] < start <= life[1]:  # a value from before the loop must last through all its turns
                 life[1] = self._count - 1
 
     def _enter(self, views: Iterable[object]) -> None:

@@ -50,7 +50,7 @@ class Member(NamedTuple):
         return not any(self.reduced[:1]) and list(self.reduced) == sorted(self.reduced)
 
     def spread(self, totals: Value) -> View:
-        """An array with an entry for each result, in the loop's shape: it stands still along the reduced axes."""
+        """An array with an entry for each result, in the loop's shape: its stride is 0 along the reduced axes."""
         kept = tuple(1 if is_reduced else size for size, is_reduced in zip(self.shape, self.reduced, strict=True))
         return View.of(totals, kept).broadcast_to(self.shape)
 
@@ -90,7 +90,7 @@ def schedule(group: Group) -> list[Stage]:
 
 
 def _is_same_element(reader: Member | None, producer: Member | None) -> bool:
-    """Whether `reader` needs no more of `producer` than the element in hand."""
+    """Whether `reader` reads only the element that `producer` has just computed."""
     if reader is None or producer is None or producer.node.definition.reduction or reader.shape != producer.shape:
         return False
     return all(view.is_whole for view in reader.operands if view.source.node is producer.node)

@@ -1,7 +1,7 @@
-"""The stages of a group: which nodes can be among them, and where the values of branches and loops lie.
+"""The stages of a group: which nodes can be among them, and which memory the values of branches and loops use.
 
-A body's stages lie among those of the group around it. Its feeds share the memory of what they stand for. Each value
-of a loop's state has one place, and a list that nothing else still needs is written where it lies.
+A body's stages are inlined in the group around it, and its feeds share the memory of the node's inputs. Each value of
+a loop's state has one place in memory. A list that has no later reader is written in place.
 """
 
 from __future__ import annotations
@@ -79,10 +79,10 @@ class Stages:
                 self._add_loop(stage) if stage.is_loop else self._add_branches(stage)
             else:
                 if _changes_first_input(stage) and stage.outputs[0] not in self._group.overwritten:
-                    self._take_over(stage.outputs[0], stage.inputs[0], self._spent(stage))
+                    self._reuse_or_copy(stage.outputs[0], stage.inputs[0], self._dead_after(stage))
                 WRITERS[stage.type].write(program, stage, self._views)
 
-    def _spent(self, node: Node) -> set[Value]:
+    def _dead_after(self, node: Node) -> set[Value]:
         """The inputs whose memory the node may take over, because nothing else will read it."""
         uses = Counter(map(self._views.source, node.inputs))
         return {
@@ -92,35 +92,35 @@ class Stages:
             if self._done.issuperset(self._group.readers[source]) and self._views[value].is_whole
         }
 
-    def _take_over(self, new: Value, old: Value, spent: set[Value]) -> None:
-        if old in spent:
+    def _reuse_or_copy(self, new: Value, old: Value, dead: set[Value]) -> None:
+        if old in dead:
             self._program.share(new, self._views.source(old))
         else:
             copies.copy(self._program, View.of(new), self._views[old])
 
-    def _lend(self, values: Sequence[Value]) -> list[Value]:
-        """Values that are dense in memory, for bodies to read."""
+    def _as_whole_arrays(self, values: Sequence[Value]) -> list[Value]:
+        """The values, copied where they are views, since a body's feeds are whole arrays."""
         views = map(self._views.__getitem__, values)
         return [(view if view.is_whole else copies.dense_copy(self._program, view)).source for view in views]
 
-    def _settle(self, homes: Sequence[View], results: Sequence[View | None]) -> None:
-        """Copy each result to its home as if all at once: one may lie in another's."""
+    def _copy_all(self, targets: Sequence[View], results: Sequence[View | None]) -> None:
+        """Copy each result to its target as if all at once: a result may be stored in the target of another."""
         program = self._program
-        taken = {program.home(home.source) for home in homes}
+        taken = {program.home(target.source) for target in targets}
         moves = [
-            (home, copies.dense_copy(program, result) if program.home(result.source) in taken else result)
-            for home, result in zip(homes, results, strict=True)
-            if result and not (result.is_whole and program.home(result.source) is program.home(home.source))
+            (target, copies.dense_copy(program, result) if program.home(result.source) in taken else result)
+            for target, result in zip(targets, results, strict=True)
+            if result and not (result.is_whole and program.home(result.source) is program.home(target.source))
         ]
-        for home, result in moves:
-            copies.copy(program, home, result)
+        for target, result in moves:
+            copies.copy(program, target, result)
 
     def _add_branches(self, node: Node) -> None:
-        program, captured, spent = self._program, node.inputs[1:], self._spent(node)
-        sources, reused = self._lend(captured), set()
+        program, captured, dead = self._program, node.inputs[1:], self._dead_after(node)
+        sources, reused = self._as_whole_arrays(captured), set()
         for number, output in enumerate(node.outputs):
             index = _origin_among_inputs(node, number)
-            if index is not None and captured[index] in spent and index not in reused and not output.is_constant:
+            if index is not None and captured[index] in dead and index not in reused and not output.is_constant:
                 reused.add(index)
                 program.share(output, sources[index])
         for body in program.branches(self._views[node.inputs[0]], node.bodies):
@@ -129,17 +129,17 @@ class Stages:
             group = whole_group(body)
             Stages(program, group, [body.feeds[index] for index in reused]).add_all()
             program.nodes = [node]
-            self._settle(list(map(View.of, node.outputs)), [group.views[x] if x else None for x in body.results])
+            self._copy_all(list(map(View.of, node.outputs)), [group.views[x] if x else None for x in body.results])
         program.hold(node.outputs)
 
     def _add_loop(self, node: Node) -> None:
-        program, [body], carried, spent = self._program, node.bodies, node.settings["carried"], self._spent(node)
+        program, [body], carried, dead = self._program, node.bodies, node.settings["carried"], self._dead_after(node)
         state, group = body.feeds[:carried], whole_group(body)
         for feed, initial, output in zip(state, node.inputs[1:], node.outputs, strict=False):
-            self._take_over(feed, initial, spent)
+            self._reuse_or_copy(feed, initial, dead)
             if not output.is_constant:
                 program.share(output, feed)
-        for feed, source in zip(body.feeds[carried:], self._lend(node.inputs[1 + carried :]), strict=True):
+        for feed, source in zip(body.feeds[carried:], self._as_whole_arrays(node.inputs[1 + carried :]), strict=True):
             program.share(feed, source)
         go, *results = (group.views[value] for value in body.results if value)
         with program.loop(self._views[node.inputs[0]], node.settings["turns"]) as repeat_if:
@@ -151,7 +151,7 @@ class Stages:
                 program.nodes = [node]
                 if program.home(go.source) in map(program.home, state):
                     go = copies.dense_copy(program, go)
-                self._settle(list(map(View.of, state)), results)
+                self._copy_all(list(map(View.of, state)), results)
                 repeat_if(go)
             program.hold(state)
 

@@ -33,7 +33,7 @@ DOWNLOAD = dataclasses.replace(UPLOAD, type="Download", scalar=_same)
 COPY = dataclasses.replace(DOWNLOAD, type="Copy", kernel=lambda xp, x: xp.array(x))
 TRANSFERS = {definition.type for definition in (UPLOAD, DOWNLOAD, COPY)}
 #: Outside groups. A variable without a value crosses as it is.
-_LONE_KERNELS: dict[OpDef, Callable[..., Any]] = {
+_UNFUSED_KERNELS: dict[OpDef, Callable[..., Any]] = {
     UPLOAD: lambda xp, x, gpu: x if type(x) is Unset else gpu.upload(x),
     DOWNLOAD: lambda xp, x, gpu: x if type(x) is Unset else np.asarray(x),
     COPY: lambda xp, x, gpu: x.copy(),
@@ -111,9 +111,9 @@ class Transfers:
         if (_is_staged(source) and not may_be_unset) or (definition is COPY and element_count(source.dims)):
             node = Node(definition, [source], {}, self.blamed, is_checked=True, device=gpu)
         else:
-            lone = dataclasses.replace(definition, kernel=_LONE_KERNELS[definition], scalar=None)
+            unfused = dataclasses.replace(definition, kernel=_UNFUSED_KERNELS[definition], scalar=None)
             source = source if definition is UPLOAD else self.array(source, gpu)
-            node = Node(lone, [source], {"gpu": gpu}, self.blamed, is_checked=True)
+            node = Node(unfused, [source], {"gpu": gpu}, self.blamed, is_checked=True)
         [result] = self._graph.append(node, [source.dtype], [Static(source.dims)])
         result.device = end
         return result

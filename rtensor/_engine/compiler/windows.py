@@ -107,14 +107,14 @@ class Windows:
                 share, shift = share_of(tap), _tap_offset(nest, targets, tap)
                 nest.store(corners(targets), share + nest.load(corners(targets), shift) if overlaps else share, shift)
 
-        for index in self._sets_apart(periods) if self._program.is_gpu else [...]:
+        for index in self._disjoint_sets(periods) if self._program.is_gpu else [...]:
             targets, *parts = (view.part(index) for view in (windows, *sources))
             task = functools.partial(write, targets=targets, parts=parts)
             map_elements(self._program, corners(targets), list(map(corners, parts)), task, work=4 * self._taps)
         if padded is not result:
             copy(self._program, result, interior(padded, self._margins))
 
-    def _sets_apart(self, periods: Sequence[int]) -> Iterable[Any]:
+    def _disjoint_sets(self, periods: Sequence[int]) -> Iterable[Any]:
         """Indices for sets of windows within which none overlap, so that no two threads add at one place."""
         axes = zip(self._spans, periods, strict=True)
         return product(*([slice(x, None, period) for x in range(min(period, span.windows))] for span, period in axes))

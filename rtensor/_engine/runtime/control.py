@@ -83,11 +83,11 @@ class _Loop:
         return Plan(body, None), tiers.work_of(body), tiers.work_before_compiling(body)
 
     def __call__(self, xp: Any, go: Any, *inputs: Any, carried: int, turns: Turns) -> list[Any]:
-        (plan, work, patience), meter = self._turn, self._meter
+        (plan, work, budget), meter = self._turn, self._meter
         state, captured = list(inputs[:carried]), inputs[carried:]
         records: list[list[Any]] = [[] for _ in self._node.outputs[carried:]]
-        deadline = meter.work + patience if meter.compile else math.inf
-        if (turns.exact or 0) * work > patience and meter.compile:
+        deadline = meter.work + budget if meter.compile else math.inf
+        if (turns.exact or 0) * work > budget and meter.compile:
             meter.work += (turns.exact or 0) * work  # there is no need to wait and see
         while go if type(go) is np.bool_ else _single(go):
             if meter.work > deadline and (rest := self._compiled([np.True_, *state, *captured])):

@@ -79,9 +79,9 @@ def _on_gpus(nodes: Iterable[Node]) -> Iterator[Node]:
 def _late_kernel(node: Node, gpu: Gpu) -> Callable[..., Any] | None:
     has_code = is_loop_work(node) or rearranges(node) or node.definition.decompose or is_sparse_step(node)
     has_code = has_code or node.type in (*WRITERS, "Select", "ZerosLike")
-    is_open = not node.is_checked or any(value.dims is None or None in value.dims for value in node.outputs)
+    has_unknown_shape = not node.is_checked or any(value.dims is None or None in value.dims for value in node.outputs)
     has_dtypes = all(value.dtype in COMPILED for value in node.inputs + node.outputs)
-    return _Late(node, gpu) if has_code and is_open and has_dtypes else None
+    return _Late(node, gpu) if has_code and has_unknown_shape and has_dtypes else None
 
 
 class _Late:

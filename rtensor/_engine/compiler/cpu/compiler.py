@@ -38,7 +38,7 @@ class CpuCompiler(Compiler):
         return self._wrap(group, executable)
 
     def _wrap(self, group: Group, executable: Executable) -> Callable[..., Any]:
-        """The machine code trusts every size. The plan has checked the feeds' shapes, and this sees to the rest."""
+        """The machine code checks no size. The plan checks the shapes of feeds, and this the other inputs."""
         stored = set(group.overwritten.values())
         inputs = [f"x{index}" for index in range(len(group.inputs))]
         outputs = [f"y{index}" for index in range(len(group.outputs))]
@@ -62,9 +62,8 @@ class CpuCompiler(Compiler):
             if name in outputs:
                 lines.append(f"{name} = empty({value.dims}, {name}_dtype)")
             elif value not in stored:
-                lines.append(
-                    f"{name} = dense({name}, {name}_dtype, 'C')" + f".reshape({value.dims})" * bool(value.node)
-                )
+                reshape = f".reshape({value.dims})" if value.node else ""
+                lines.append(f"{name} = dense({name}, {name}_dtype, 'C'){reshape}")
         given, results = f"[{', '.join(inputs)}]", f"[{', '.join(outputs)}]"
         call = "transaction.commit(starmap(run, ((arrays, place),)))" if stored else "run(arrays, place)"
         declined = f"replay({given}, transaction)" if stored else f"replay({given})[0]"

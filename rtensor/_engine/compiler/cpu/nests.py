@@ -28,8 +28,11 @@ class Split(NamedTuple):
     @classmethod
     def of(cls, rows: int, work: int, fewest_rows: int = 1) -> Split:
         tasks = max(work // _TASK_WORK, 1)
-        share = max(math.ceil(rows / (tasks + tasks % 2 * (tasks > 1))), fewest_rows)
-        share += -share % _MOST_LANES * (share > 4 * _MOST_LANES)
+        if tasks > 1:
+            tasks += tasks % 2
+        share = max(math.ceil(rows / tasks), fewest_rows)
+        if share > 4 * _MOST_LANES:
+            share += -share % _MOST_LANES  # whole vectors
         return cls(share, math.ceil(rows / share))
 
 
@@ -73,7 +76,7 @@ class VectorNest(Nest):
             pointer[stride * lane] = item.shuffle([lane])
 
     def _first_reduced_axis(self, target: View) -> int:
-        """The loop from which on `target` stands still."""
+        """The first of the innermost loops along which `target` has stride 0."""
         return max((number + 1 for number, axis in enumerate(self._axes) if target.strides[axis]), default=0)
 
     def walk(self, body: Callable[[], None], totals: Sequence[Total] = ()) -> None:

@@ -26,7 +26,7 @@ _SLOT = 32
 _IS_BUSY, _STAGE, _FRAME, _THREADS, _ACQUIRE, _RELEASE = range(6)
 _STATE, _LOCK, _NEXT_TASK, _LAST_TASK = 0, 1, 16, 17
 _IDLE, _ASLEEP, _CALLED, _WORKING, _AWAITED = range(5)
-#: How often a thread looks for news before it sleeps: about a fifth of a millisecond, which bridges two steps.
+#: How often a thread polls for work before it sleeps: about a fifth of a millisecond, which bridges two steps.
 _SPINS = 4000
 
 RunTask = Callable[[Register, Register, Register], None]
@@ -145,7 +145,7 @@ class Pool:
         self._start_afresh()
 
     def ensure(self, threads: int) -> None:
-        """Have this many threads ready, the caller included. C code can fork without telling Python, so this looks."""
+        """Have this many threads ready, the caller included. C code can fork without telling Python, so this checks."""
         if self._process == os.getpid() and self._threads >= threads:
             return
         with self._lock:

@@ -71,7 +71,7 @@ def multiply(program: Program, result: View, left: View, right: View, batch_axes
     columns, first_depth = result.dims[-1], len(result.dims) - 1
     if right.strides[-1] != 1 and columns > 1:
         if len(result.dims) == len(left.dims) == 2 and _FEW_ROWS >= result.dims[0] < columns // _FEW_ROWS:
-            flipped = temporary(result.dtype, columns, result.dims[0])  # it costs less to turn the other two over
+            flipped = temporary(result.dtype, columns, result.dims[0])  # it costs less to transpose the other two
             program.multiply(flipped, right.with_axes([1, 0]), left.with_axes([1, 0]))
             copy(program, result, flipped.with_axes([1, 0]))
             return

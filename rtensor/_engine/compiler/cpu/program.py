@@ -134,5 +134,5 @@ class CpuProgram(Program):
         for nodes, run in groupby(zip(starts, self._stages, strict=False), lambda pair: pair[1].nodes):
             stages = dict(run)
             tasks = max(stage.tasks for stage in stages.values())
-            parts |= dict.fromkeys(stages, Part(nodes, "compiled" + f", {tasks} tasks" * (tasks > 1)))
+            parts |= dict.fromkeys(stages, Part(nodes, f"compiled, {tasks} tasks" if tasks > 1 else "compiled"))
         return parts

@@ -29,7 +29,7 @@ _READS = ("Pick", "ListRead")
 
 
 def _buffers(body: Group, state: Sequence[Value], results: Sequence[View]) -> set[Value] | None:
-    """The state that a turn leaves where it lies, with its versions; `None` unless each write can go in place."""
+    """The values of the state that stay in memory, with their versions; `None` unless each write can go in place."""
     latest, done = {feed: feed for feed in state}, set()
     found = set()
     for node in body.nodes:

@@ -1,4 +1,4 @@
-"""Running a program on its GPU. Each stretch between decisions of the host becomes a CUDA graph once it recurs."""
+"""Running a program on its GPU. Work between two branches becomes a CUDA graph when it recurs."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.parts import Part
 from rtensor._engine.passes.views import View, known_array, known_dims
 
-#: A stretch keeps graphs for this many sets of addresses.
+#: A segment keeps graphs for this many sets of addresses.
 _GRAPHS_KEPT = 8
 #: Queues something on the stream, or waits for it.
 _Work: TypeAlias = Callable[[], None]
@@ -33,8 +33,8 @@ def _do_all(works: Iterable[_Work]) -> None:
         work()
 
 
-class _Stretch:
-    """Work with no decision in between. A graph holds the addresses that it was recorded with, which `key` gives.
+class _Segment:
+    """Work in which the host takes no branch. A graph holds the addresses that it was recorded with, which `key` gives.
 
     The `commits` come last. They are always queued in one call, so that Ctrl-C cannot come between two of them.
     """
@@ -69,8 +69,10 @@ class Executable:
         self._held: list[tuple[Array, DeviceArray]] = []
         arrays = [values for values in group.arrays() if values[0].device]
         self._layout = program.lay_out(arrays, {x: self._constant(known_array(x)) for x in program.constants()})
-        self._inputs, self._outputs = (list(map(self._form, values)) for values in (group.inputs, group.outputs))
-        #: The frame of the run in hand, as the host has written it.
+        self._inputs, self._outputs = (
+            list(map(self._array_layout, values)) for values in (group.inputs, group.outputs)
+        )
+        #: The frame of the current run, as the host has written it.
         self._addresses: list[int] = []
         self._library_slots: set[int] = set()
 
@@ -110,7 +112,7 @@ class Executable:
             gpu.wait()
         return None if frame[NEXT] == DECLINED else [y if type(y) is DeviceArray else y.copy() for y in outputs]
 
-    def _form(self, value: Value) -> tuple[tuple[int, ...], Any, int | None]:
+    def _array_layout(self, value: Value) -> tuple[tuple[int, ...], Any, int | None]:
         """With its place in pinned memory, if it comes from the host or goes there."""
         return known_dims(value), value.dtype._numpy, None if value.device else self._layout.places[value][1]
 
@@ -121,7 +123,7 @@ class Executable:
     def _frame(self, words: int) -> Array:
         return np.ndarray(words, np.int64, self._workspace.pinned, self._layout.frame)
 
-    # The works
+    # Launches and transfers
 
     def _launcher(self, launch: Launch, kernel: Any) -> _Work:
         numbers: list[Any] = []
@@ -169,7 +171,7 @@ class Executable:
 
         return functools.partial(part.call, finish)
 
-    # Their order
+    # Putting them in order
 
     def _sequence(self, items: Iterable[Item], first: list[_Work], last: list[_Work]) -> list[_Work]:
         steps: list[_Work] = []
@@ -180,7 +182,7 @@ class Executable:
             if self._parts is not None:
                 steps.extend(works + commits)
             elif works or commits:
-                steps.append(_Stretch(self._gpu, works[:], commits[:], self._key))
+                steps.append(_Segment(self._gpu, works[:], commits[:], self._key))
             works[:] = commits[:] = []
 
         for item in items:

@@ -24,9 +24,9 @@ from rtensor._engine.passes.views import View
 CHOICE = OWN
 #: The arguments of a launch have 4 KB. Any more stay in memory, and are passed by their address.
 MOST_WORDS = 500
-#: A launch runs at most this many kernels, so that it ends before Ctrl-C, or a display's watchdog, would mind.
+#: A launch runs at most this many kernels, so that it ends before Ctrl-C, or a display's watchdog, waits long.
 _MOST_CALLS = 50_000
-#: A loop whose turns are known is written out up to this many launches, so that the host need not look in between.
+#: A loop whose turns are known is written out up to this many launches, so that the host need not check between turns.
 _MOST_UNROLLED = 4096
 BARRIER = "__syncthreads();"
 

@@ -1,4 +1,4 @@
-"""Reductions. Some threads of a block share each result, and meet in shared memory.
+"""Reductions. A team of threads works on each result, and combines its totals in shared memory.
 
 If that leaves too few blocks, each takes only a part of the terms, and a second kernel combines the parts. The order
 follows from sizes alone, so a sum has the same bits in every run.
@@ -30,7 +30,7 @@ from rtensor._engine.compiler.program import Program, temporary
 from rtensor._engine.passes.views import View
 
 _WARP = 32
-#: A thread adds at least this many terms by itself before more threads, or more blocks, are worth their meeting.
+#: A thread adds at least this many terms by itself before more threads, or more blocks, repay combining their totals.
 _OWN_TERMS, _OWN_TERMS_FOR_PARTS = 4, 16
 
 
@@ -51,7 +51,7 @@ class Sharing(NamedTuple):
 
     @classmethod
     def of(cls, target: View, span: int = 0) -> Sharing:
-        """For a target that stands still along the reduced axes. With a `span`, blocks finish so many results each."""
+        """For a target that has stride 0 along the reduced axes. With a `span`, blocks finish so many results each."""
         axes = target.squeezed()
         results = math.prod(compress(axes.dims, axes.strides))
         terms = target.size // results
@@ -97,9 +97,9 @@ class ReducingNest(BlockNest):
         kernel, (team, span, parts) = self.kernel, self._sharing
         teams, terms = THREADS // team, math.prod(self._reduced)
         if self._is_kept[-1]:  # neighbouring threads read neighbouring elements either way
-            seat, own = coordinates(kernel, thread_of(kernel), [team, teams])
+            member, own = coordinates(kernel, thread_of(kernel), [team, teams])
         else:
-            own, seat = coordinates(kernel, thread_of(kernel), [teams, team])
+            own, member = coordinates(kernel, thread_of(kernel), [teams, team])
         share = kernel.number(math.ceil(terms / parts))
         first_term, first = self._part * share, self._block * kernel.number(span)
         stop = least(first + kernel.number(span), kernel.number(math.prod(self._kept)))
@@ -113,15 +113,15 @@ class ReducingNest(BlockNest):
                 self._counters, self._counts = [next(outer if x else reduced) for x in self._is_kept], counts
                 body()
 
-            self._stride(first_term + seat, last_term, kernel.number(team), self._at_once, step)
+            self._stride(first_term + member, last_term, kernel.number(team), self._at_once, step)
             for target, (reducer, total) in zip(self._targets, self._totals, strict=True):
-                self._meet(reducer, total, seat, gap=teams if self._is_kept[-1] else 1)
-                with kernel.when(has_work & (seat == 0)):
+                self._combine_team(reducer, total, member, gap=teams if self._is_kept[-1] else 1)
+                with kernel.when(has_work & (member == 0)):
                     self.store(target, total.value if parts > 1 else reducer.finished(kernel, total.value))
                 total.value = kernel.constant(reducer.start, reducer.dtype)
 
-    def _meet(self, reducer: Reducer, total: Cell, seat: Register, gap: int) -> None:
-        """Combine the totals of each team, half with half, into its first seat's. Seats are `gap` threads apart."""
+    def _combine_team(self, reducer: Reducer, total: Cell, member: Register, gap: int) -> None:
+        """Combine the totals of each team, half with half, into its first member's. Members are `gap` threads apart."""
         kernel = self.kernel
         mine = Pointer(kernel, "%exchange", reducer.dtype) + thread_of(kernel)
         half = Cell(kernel.number(self._sharing.team // 2))
@@ -129,7 +129,7 @@ class ReducingNest(BlockNest):
             leave_if(half.value == 0)
             mine.store(total.value)
             call(kernel, "__syncthreads")
-            with kernel.when(seat < half.value):
+            with kernel.when(member < half.value):
                 total.value = reducer.combine(total.value, mine[half.value * kernel.number(gap)])
             call(kernel, "__syncthreads")
             half.value >>= 1
@@ -143,7 +143,7 @@ def add_reduction(
     terms: Callable[[Nest], Sequence[Register]],
     span: int = 0,
 ) -> None:
-    """Add the stages that reduce into `targets`, which stand still along the reduced axes of the `views`."""
+    """Add the stages that reduce into `targets`, which have stride 0 along the reduced axes of the `views`."""
     sharing, shape = Sharing.of(targets[0], span), targets[0].dims
     kept = [size if stride else 1 for size, stride in zip(shape, targets[0].strides, strict=True)]
     parts = [temporary(reducer.dtype, sharing.parts, *kept) for reducer in reducers]
