@@ -22,6 +22,7 @@ ROWS = {
     "CropAndResize": (
         [np.uint8([0, 2, 4, 6]).reshape(1, 2, 2, 1), f([[0, 0, 1, 1]]), [0], [1, 3]], {}, [f([[[[2], [3], [4]]]])],
     ),
+    "Div": ([np.int32([-7, 7]), 2], {}, [np.int32([-3, 3])]),
     "FakeQuantWithMinMaxArgs": ([f([-1, 1.4, 9])], {"min": 0.0, "max": 3.0, **TWO_BITS}, [f([0, 1, 3])]),
     "FakeQuantWithMinMaxVars": ([f([-1, 1.4, 9]), f(0), f(3)], TWO_BITS, [f([0, 1, 3])]),
     "FakeQuantWithMinMaxVarsPerChannel": ([f([1.4, 1.4]), f([0, 0]), f([3, 6])], TWO_BITS, [f([1, 2])]),
