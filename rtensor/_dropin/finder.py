@@ -25,12 +25,14 @@ class _View(Namespace):
         super().__init__(name)
         self.__path__ = []
         if isinstance(source, Namespace):
-            self.__doc__, self._computed = source.__doc__, source._computed
-            self._loaders = {item: functools.partial(getattr, source, item) for item in source._loaders}
+            self.__doc__ = source.__doc__
+            self._declare(
+                {item: functools.partial(getattr, source, item) for item in source._loaders}, source._computed
+            )
         elif isinstance(source, str):
-            self._loaders, self._computed = _listed(source), dict
+            self._declare(_listed(source), dict)
         else:
-            self._loaders, self._computed = {}, source
+            self._declare({}, source)
 
 
 def _listed(text: str) -> Loaders:

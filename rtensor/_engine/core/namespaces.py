@@ -22,7 +22,7 @@ import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from rtensor._engine.core.missing import complaint
 
@@ -38,7 +38,11 @@ class Namespace(ModuleType):
     _loaders: Loaders
     _computed: Computed
 
-    def __getattr__(self, name: str) -> Any:
+    def _declare(self, loaders: Loaders, computed: Computed) -> None:
+        # As a method of the class, `__getattr__` would slow down the names that are loaded too.
+        vars(self).update(_loaders=loaders, _computed=computed, __getattr__=self.__load)
+
+    def __load(self, name: str) -> Any:
         if name == "__all__":
             return [item for item in dir(self) if not item.startswith("_")]
         if load := self._loaders.get(name):
@@ -67,11 +71,11 @@ def declare_names(module_name: str, computed: Computed = dict) -> None:
     module = sys.modules[module_name]
     known = vars(module)
     defined = {name: functools.partial(known.__getitem__, name) for name in known.pop("__all__", ())}
-    known["_loaders"] = defined | (_Block(module).exported if "TYPE_CHECKING" in known else {})
-    known["_computed"] = computed
+    lazy = _Block(module).exported if "TYPE_CHECKING" in known else {}
     for name in ("TYPE_CHECKING", "declare_names"):
         known.pop(name, None)
     module.__class__ = _PublicModule
+    Namespace._declare(cast(Namespace, module), defined | lazy, computed)
 
 
 def imported(home: str, name: str) -> Any:
