@@ -1,13 +1,14 @@
 """The names under which R saves classes and modules."""
 
+from pathlib import Path
+
 import pytest
 
 import rtensor as tf
 from rtensor._engine.core.eager import EagerTensor
 from rtensor._rbridge.records import describe, rebuild
-from support.paths import ROOT
 
-FORMAT_1 = ROOT / "tests" / "python" / "fixtures" / "format-1-names.txt"
+FORMAT_1 = Path(__file__).with_name("format-1-names.txt")
 
 
 def test_every_public_class_of_format_1_is_found_and_can_be_saved_again():
