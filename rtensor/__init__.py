@@ -51,6 +51,9 @@ if TYPE_CHECKING:
     from rtensor._engine.control.loops import while_loop as while_loop
     from rtensor._engine.control.printing import Print as Print, print as print
     from rtensor._engine.control.tensor_array import TensorArray as TensorArray
+    from rtensor._engine.core.conversion import (
+        is_tensor as is_tensor, register_tensor_conversion_function as register_tensor_conversion_function,
+    )
     from rtensor._engine.core.context import executing_eagerly as executing_eagerly
     from rtensor._engine.core.defaults import get_default_session as get_default_session
     from rtensor._engine.core.device import DeviceSpec as DeviceSpec
@@ -105,7 +108,7 @@ if TYPE_CHECKING:
     )
     from rtensor._engine.ops.constants import (
         constant as constant, convert_to_tensor as convert_to_tensor, fill as fill,
-        get_static_value as get_static_value, is_tensor as is_tensor, lin_space as lin_space, linspace as linspace,
+        get_static_value as get_static_value, lin_space as lin_space, linspace as linspace,
         ones as ones, ones_like as ones_like, placeholder as placeholder,
         placeholder_with_default as placeholder_with_default, range as range, zeros as zeros, zeros_like as zeros_like,
     )

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core.conversion import run_converters
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.constants import convert_to_tensor
 from rtensor._engine.ops.dependencies import after
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor.gfile import GFile
@@ -36,6 +38,15 @@ def with_dependencies(dependencies: Any, output_tensor: Any, name: str | None = 
 
 def convert_to_tensor_or_indexed_slices(value: Any, dtype: Any = None, name: str | None = None) -> Any:
     return value if isinstance(value, IndexedSlices) else convert(value, dtype, name)
+
+
+def internal_convert_to_tensor(
+    value: Any, dtype: Any = None, name: str | None = None, as_ref: bool = False, preferred_dtype: Any = None
+) -> Any:
+    """`tf.convert_to_tensor`; but with `as_ref`, a variable gives the tensor that assignments take."""
+    ref = run_converters(value, None, name, as_ref=True) if as_ref else None
+    tensor = convert_to_tensor(value if ref is None else ref, dtype, name, preferred_dtype)
+    return ref if ref is not None and ref._is_mutable else tensor
 
 
 def print_tensors_in_checkpoint_file(

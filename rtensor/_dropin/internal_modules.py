@@ -89,7 +89,10 @@ MODULES: dict[str, str | Computed] = {
     "core.util.event_pb2": "rtensor: Event SessionLog",
     "examples.tutorials.mnist.input_data": "rtensor.contrib.learn.datasets.mnist: read_data_sets",
     "python.client.device_lib": "rtensor.compat.devices: list_local_devices",
-    "python.client.session": "rtensor: InteractiveSession Session compat errors logging nest",
+    "python.client.session": """
+        rtensor: InteractiveSession Session compat errors logging nest
+        rtensor._engine.runtime.composites: register_session_run_conversion_functions
+    """,
     "python.client.timeline": "rtensor: logging rtensor._formats.protos.traces: Timeline",
     "python.data": """
         rtensor.data: Dataset FixedLengthRecordDataset Iterator TFRecordDataset TextLineDataset experimental
@@ -140,8 +143,9 @@ MODULES: dict[str, str | Computed] = {
         add_to_collection add_to_collections app colocate_with compat container control_dependencies convert_to_tensor
         device disable_eager_execution disable_tensor_equality dtypes enable_eager_execution enable_tensor_equality
         errors get_collection get_collection_ref get_default_graph get_default_session init_scope logging name_scope
-        no_gradient op_scope reset_default_graph
-        rtensor._dropin.functions: convert_to_tensor_or_indexed_slices
+        no_gradient op_scope register_tensor_conversion_function reset_default_graph
+        rtensor._dropin.functions: convert_to_tensor_or_indexed_slices internal_convert_to_tensor
+        rtensor._engine.core.conversion: register_dense_tensor_like_type
     """,
     "python.framework.random_seed": "rtensor: get_seed set_random_seed",
     "python.framework.smart_cond": "rtensor.contrib.layers.utils: smart_cond",

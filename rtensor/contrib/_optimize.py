@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from rtensor import summary, train
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.scopes import GraphKeys, get_collection
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import clipping, random, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.dependencies import after
@@ -30,7 +31,7 @@ _Pairs = list[tuple[Any, Any]]  # of a gradient and its variable
 
 
 def _rate(learning_rate: Any) -> Any:
-    if learning_rate is None or (isinstance(learning_rate, TensorLike) and learning_rate._as_tensor()._dims == ()):
+    if learning_rate is None or (is_tensor_like(learning_rate) and convert(learning_rate)._dims == ()):
         return learning_rate
     if not isinstance(learning_rate, float) or learning_rate < 0:
         raise ValueError(f"learning_rate must be a scalar tensor or a float of 0.0 or more, not {learning_rate!r}.")

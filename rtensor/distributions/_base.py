@@ -13,10 +13,11 @@ import numpy as np
 
 from rtensor._engine.control.assertions import Assert, assert_positive
 from rtensor._engine.core import dtypes
+from rtensor._engine.core.conversion import convert_custom, declared_dtype
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.shape import TensorShape
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import to_array
 from rtensor._engine.ops.arithmetic import add
 from rtensor._engine.ops.build import as_integers, convert
@@ -253,9 +254,9 @@ def kl_divergence(
 def _common_dtype(values: Collection[Any]) -> DType:
     """That of the first tensor; else float64 if some array is; else float32."""
     for value in values:
-        if isinstance(value, TensorLike):
-            if not value.dtype.is_floating:
+        if dtype := declared_dtype(value) or declared_dtype(convert_custom(value)):
+            if not dtype.is_floating:
                 raise TypeError(f"The parameters of a distribution must be floats, but one is {value!r}.")
-            return value.dtype.base_dtype
+            return dtype
     arrays = [to_array(value) for value in values if hasattr(value, "__array__")]
     return dtypes.float64 if any(array.dtype == dtypes.float64._numpy for array in arrays) else dtypes.float32

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from rtensor._engine.core import dtypes
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.conversion import is_tensor_like
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.activations import softplus
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.casts import cast
@@ -39,7 +40,7 @@ class Discrete(Distribution):
     reparameterization_type = NOT_REPARAMETERIZED
 
     def _as_value(self, value: Any) -> Tensor:
-        return cast(value, self._real) if isinstance(value, TensorLike) else convert(value, self._real)
+        return cast(value, self._real) if is_tensor_like(value) else convert(value, self._real)
 
     def _logits_and_probs(self, given: Tensor, are_logits: bool) -> tuple[Tensor, Tensor]:
         """Both forms of the chance of a success."""

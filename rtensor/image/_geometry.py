@@ -8,8 +8,9 @@ from typing import Any
 
 from rtensor._engine.control.branches import cond, switch_case
 from rtensor._engine.core import dtypes
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.scopes import name_scope
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, casts, dependencies, elementary, joining, logic, random, shapes, slicing
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.shape_queries import ensure_shape
@@ -110,7 +111,7 @@ def rot90(image: Any, k: Any = 1, name: str | None = None) -> Tensor:
 
     with name_scope(name, "rot90", [image, k]):
         image = _with_known_rank(image)
-        if not isinstance(k, TensorLike):
+        if not is_tensor_like(k):
             return turned(int(k) % 4)
         result: Tensor = switch_case(casts.to_int32(k % 4), [functools.partial(turned, turns) for turns in range(4)])
         return result
@@ -118,7 +119,7 @@ def rot90(image: Any, k: Any = 1, name: str | None = None) -> Tensor:
 
 def _require(complaint: str, *margins: Any) -> None:
     """Check what is known now. The run's Slice or Pad refuses the rest."""
-    if any(not isinstance(margin, TensorLike) and margin < 0 for margin in margins):
+    if any(not is_tensor_like(margin) and margin < 0 for margin in margins):
         raise ValueError(complaint)
 
 
@@ -133,7 +134,7 @@ def crop_to_bounding_box(
             offset_height,
             offset_width,
             *spare,
-            *(n - 1 for n in (target_height, target_width) if not isinstance(n, TensorLike)),
+            *(n - 1 for n in (target_height, target_width) if not is_tensor_like(n)),
         )
         _require(f"The box must have a size, and lie within the image, whose shape is {batch.shape[1:]}.", *margins)
         corner = joining.stack([0, offset_height, offset_width, 0])
@@ -160,16 +161,16 @@ def pad_to_bounding_box(
 
 
 def _with_size(batch: Tensor, *size: Any) -> Tensor:
-    batch.set_shape([None, *(None if isinstance(n, TensorLike) else n for n in size), None])
+    batch.set_shape([None, *(None if is_tensor_like(n) else n for n in size), None])
     return batch
 
 
 def _larger(a: Any, b: Any) -> Any:
-    return arithmetic.maximum(a, b) if isinstance(a, TensorLike) or isinstance(b, TensorLike) else max(a, b)
+    return arithmetic.maximum(a, b) if is_tensor_like(a) or is_tensor_like(b) else max(a, b)
 
 
 def _smaller(a: Any, b: Any) -> Any:
-    return arithmetic.minimum(a, b) if isinstance(a, TensorLike) or isinstance(b, TensorLike) else min(a, b)
+    return arithmetic.minimum(a, b) if is_tensor_like(a) or is_tensor_like(b) else min(a, b)
 
 
 def resize_image_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -> Tensor:

@@ -13,6 +13,7 @@ import numpy as np
 
 from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.conversion import convert_custom, is_tensor_like
 from rtensor._engine.core.defaults import get_default_session, pushed
 from rtensor._engine.core.deferred import resume_restore
 from rtensor._engine.core.errors import reject_unsupported
@@ -235,6 +236,7 @@ class Layer:
         return self(inputs, *args, **kwargs)
 
     def _prepare_for(self, inputs: Any) -> None:
+        inputs = nest.map_structure(convert_custom, inputs)
         flat = nest.flatten(inputs)
         if executing_eagerly():  # the last call's tensors are stale
             self._losses = [loss for loss in self._losses if callable(loss)]
@@ -243,7 +245,7 @@ class Layer:
         if self.input_spec:
             check_inputs(nest.flatten(self.input_spec), flat, self.name)
         if not self.built:
-            are_tensors = bool(flat) and all(isinstance(x, TensorLike) for x in flat)
+            are_tensors = bool(flat) and all(is_tensor_like(x) for x in flat)
             self._dtype = self._dtype or (flat[0].dtype.base_dtype.name if are_tensors else None)
             self.build(nest.map_structure(lambda x: x.shape, inputs) if are_tensors else None)
             self.built = True

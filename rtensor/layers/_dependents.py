@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from rtensor._engine.core import nest
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.operation import Operation
-from rtensor._engine.core.tensor import TensorLike
+from rtensor._engine.ops.build import convert
 
 
 def dependents(inputs: Any, candidates: Iterable[Any]) -> list[Any]:
     """Those of these tensors or ops that are computed from some of `inputs`."""
-    pending = [x._as_tensor() for x in nest.flatten(inputs) if isinstance(x, TensorLike)]
+    pending = [convert(x) for x in nest.flatten(inputs) if is_tensor_like(x)]
     reached: set[Operation] = set()
     while pending:
         fresh = set(pending.pop().consumers()) - reached

@@ -7,15 +7,15 @@ from typing import Any
 
 from rtensor._engine.control.branches import cond
 from rtensor._engine.core.context import executing_eagerly
-from rtensor._engine.core.tensor import TensorLike
-from rtensor._engine.ops.build import known_value
+from rtensor._engine.core.conversion import convert_custom, is_tensor_like
+from rtensor._engine.ops.build import convert, known_value
 
 
 def known_flag(flag: Any) -> bool | None:
     """The truth of a flag, or `None` if only a run can tell."""
-    if executing_eagerly() or not isinstance(flag, TensorLike):
-        return bool(flag)
-    value = known_value(flag._as_tensor())
+    if executing_eagerly() or not is_tensor_like(flag):
+        return bool(convert_custom(flag))
+    value = known_value(convert(flag))
     return None if value is None else bool(value)
 
 

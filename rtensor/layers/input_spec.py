@@ -8,6 +8,7 @@ from typing import Any
 from rtensor._engine.core.dtypes import as_dtype
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.windows import window_count
 
 
@@ -54,7 +55,7 @@ def check_inputs(specs: list[InputSpec | None], inputs: list[Any], layer: str) -
     if len(specs) != len(inputs):
         raise ValueError(f"Layer {layer} expects {len(specs)} inputs, but it received {len(inputs)}.")
     for index, (spec, x) in enumerate(zip(specs, inputs, strict=True)):
-        if spec is not None and (demand := spec._unmet_by(x._as_tensor())):
+        if spec is not None and (demand := spec._unmet_by(convert(x))):
             raise ValueError(f"Input {index} of layer {layer} is incompatible with the layer: {x!r} needs {demand}.")
 
 

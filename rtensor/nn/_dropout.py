@@ -5,9 +5,10 @@ from __future__ import annotations
 import numbers
 from typing import Any
 
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.shape import TensorShape, as_dims
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, shapes
 from rtensor._engine.ops.build import convert, either, known_value, tensors_within
 from rtensor._engine.ops.random import random_uniform
@@ -52,7 +53,7 @@ def dropout(
         rate = convert(rate, tensor.dtype.base_dtype, "rate")
         rate.shape.assert_has_rank(0)
         # TensorFlow does not see through `1 - keep_prob`, and seeds depend on making the same ops as it does.
-        if not isinstance(keep_prob, TensorLike) and known_value(rate) == 0:
+        if not is_tensor_like(keep_prob) and known_value(rate) == 0:
             return tensor
         noise = random_uniform(_noise_shape(tensor, noise_shape), dtype=tensor.dtype.base_dtype, seed=seed)
         scale, is_kept = 1 / (1 - rate), noise >= rate

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rtensor._engine.core import dtypes, nest
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.counting import advance
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.shape import TensorShape
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import constants, joining, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.variables.scopes import get_variable_scope, variable_scope
@@ -30,8 +31,8 @@ class LSTMStateTuple(NamedTuple):
 
 
 def _as_sizes(sizes: Any) -> Tensor:
-    if isinstance(sizes, TensorLike):
-        return shapes.expand_dims(sizes, 0) if sizes._as_tensor()._dims == () else convert(sizes)
+    if is_tensor_like(sizes):
+        return shapes.expand_dims(sizes, 0) if convert(sizes)._dims == () else convert(sizes)
     if not (shape := TensorShape(sizes)).is_fully_defined():
         raise ValueError(f"A batch size or a cell's size must be known or a tensor, but one is {sizes!r}.")
     return constants.constant(shape.as_list(), dtypes.int32)
@@ -76,7 +77,7 @@ class RNNCell(Layer):
         """A state of zeros. `batch_size` may be a tensor."""
 
         def zeros(size: Any) -> Tensor:
-            advance(2 + isinstance(batch_size, TensorLike))  # TensorFlow converts the sizes twice
+            advance(2 + is_tensor_like(batch_size))  # TensorFlow converts the sizes twice
             return batch_of_zeros(batch_size, size, dtype)
 
         with name_scope(f"{type(self).__name__}ZeroState", values=[batch_size]):
@@ -86,7 +87,7 @@ class RNNCell(Layer):
         """`zero_state`, for a batch like `inputs` or else for this size and dtype."""
         if inputs is not None:
             inputs = convert(inputs, dtype and dtypes.as_dtype(dtype), "inputs")
-            if not isinstance(batch_size, TensorLike):
+            if not is_tensor_like(batch_size):
                 inputs.shape[:1].assert_is_compatible_with([batch_size])
             batch_size, dtype = inputs.shape.as_list()[0] or shapes.shape(inputs)[0], inputs.dtype
         if batch_size is None or dtype is None:

@@ -9,10 +9,11 @@ from rtensor._engine.control.assertions import Assert, count_assert
 from rtensor._engine.control.loops import bounded_loop, while_loop
 from rtensor._engine.control.tensor_array import TensorArray
 from rtensor._engine.core import dtypes, nest
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.counting import SIZE_OPS, advance, count_op, uncounted
 from rtensor._engine.core.scopes import control_dependencies
 from rtensor._engine.core.shape import TensorShape
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, casts, joining, logic, reductions, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.dependencies import identity
@@ -159,7 +160,7 @@ def dynamic_rnn(
                 last = arithmetic.minimum(steps, arithmetic.maximum(1, reductions.reduce_max(lengths)))
         sources = [TensorArray(x.dtype, steps).unstack(x) for x in sequences]
         dtype, batch = dtype or nest.flatten(state)[0].dtype, sequences[0].shape[1:2]
-        items = [None if isinstance(size, TensorLike) else batch.concatenate(TensorShape(size)) for size in sizes]
+        items = [None if is_tensor_like(size) else batch.concatenate(TensorShape(size)) for size in sizes]
         targets = [TensorArray(dtype, steps, element_shape=item) for item in items]
 
         def step(time: Tensor, written: list[TensorArray], state: Any) -> Any:

@@ -8,10 +8,11 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from rtensor._engine.core import dtypes
+from rtensor._engine.core.conversion import convert_custom, declared_dtype
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input
 from rtensor._engine.core.static import Array
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import to_array
 from rtensor._engine.ops.build import apply
 from rtensor._formats.protos.messages import HistogramProto, Summary, SummaryMetadata
@@ -113,7 +114,7 @@ def tensor_summary(
 
 def text(name: str, tensor: Any, collections: Iterable[Any] | None = None) -> Tensor:
     """A summary of a string tensor, which TensorBoard shows as Markdown, or as a table if it has rank 1 or 2."""
-    dtype = tensor.dtype if isinstance(tensor, TensorLike) else dtypes.as_dtype(to_array(tensor).dtype)
+    dtype = declared_dtype(convert_custom(tensor)) or dtypes.as_dtype(to_array(tensor).dtype)
     if dtype.base_dtype is not dtypes.string:
         raise ValueError(f"Expected {tensor!r} to have dtype string, for the text summary '{name}'.")
     metadata = SummaryMetadata(plugin_data={"plugin_name": "text"})

@@ -11,11 +11,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from google.protobuf.message import DecodeError
 
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.locks import freed_at_fork
 from rtensor._engine.core.scopes import get_default_graph
-from rtensor._engine.core.tensor import TensorLike
 from rtensor._formats.protos.messages import Event, SessionLog, Summary
 from rtensor._formats.protos.schema import is_message
 from rtensor._formats.records.events import EventFile
@@ -147,7 +147,7 @@ class FileWriterCache:
 
 def _serialized(message: Any, kind: str) -> bytes:
     if not is_message(message, kind):
-        hint = f" {_FETCH_FIRST}" if isinstance(message, TensorLike) else ""
+        hint = f" {_FETCH_FIRST}" if is_tensor_like(message) else ""
         raise TypeError(f"Expected a {kind}, but got {reprlib.repr(message)} of type {type(message).__name__}.{hint}")
     return bytes(message.SerializeToString())
 
@@ -176,7 +176,7 @@ def _graph_event(graph: Any, graph_def: Any) -> Any:
 
 def _step_number(step: Any) -> int:
     """A fraction is dropped, as in TensorFlow: scripts pass steps such as `i / 100`."""
-    if isinstance(step, TensorLike):
+    if is_tensor_like(step):
         raise TypeError(f"global_step must be a number, not {step!r}. {_FETCH_FIRST}")
     try:
         return 0 if step is None else int(np.asarray(step).item())

@@ -13,8 +13,9 @@ from typing import Any, ParamSpec
 
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.scopes import name_scope
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import ForeignValue
 from rtensor._engine.ops import arithmetic, dependencies, elementary, logic, random
 from rtensor._engine.ops.build import convert
@@ -110,7 +111,7 @@ def polynomial_decay(
         if cycle:
             period *= arithmetic.maximum(elementary.ceil(step / period), 1)
         else:
-            step = arithmetic.minimum(step, period if isinstance(decay_steps, TensorLike) else decay_steps)
+            step = arithmetic.minimum(step, period if is_tensor_like(decay_steps) else decay_steps)
         done = step / period
         return arithmetic.add(arithmetic.multiply(rate - end, arithmetic.pow(1 - done, power)), end, scope)
 
@@ -122,7 +123,7 @@ def piecewise_constant(x: Any, boundaries: Sequence[Any], values: Sequence[Any],
         boundaries = [boundaries]  # R cannot tell a number from a vector of one
     if len(values) != len(boundaries) + 1:
         raise ValueError(f"{len(boundaries)} boundaries need {len(boundaries) + 1} values, not {len(values)}.")
-    literals = [bound for bound in boundaries if not isinstance(bound, TensorLike)]
+    literals = [bound for bound in boundaries if not is_tensor_like(bound)]
     if any(low > high for low, high in itertools.pairwise(literals)):
         raise ValueError(f"The boundaries must be in increasing order, but are {list(boundaries)}.")
     with name_scope(name, "PiecewiseConstant", [x, *boundaries, *values]) as scope:

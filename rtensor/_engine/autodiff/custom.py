@@ -13,9 +13,10 @@ from rtensor._engine.autodiff.tape import GradientTape
 from rtensor._engine.core import nest
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.operation import Operation
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import convert, create, operand
 from rtensor._engine.ops.dependencies import identity
+from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.variables.variable import Variable
 
 
@@ -78,6 +79,6 @@ def _matched(returned: Any, inputs: Sequence[Tensor], label: str) -> list[Any]:
             f"A custom gradient must return one gradient per {label}: {len(inputs)}, but it returned {len(gradients)}."
         )
     return [
-        dx if dx is None or (isinstance(dx, TensorLike) and not isinstance(dx, Variable)) else operand(dx, x.dtype)
+        dx if dx is None or isinstance(dx, Tensor | IndexedSlices) else operand(dx, x.dtype)
         for x, dx in zip(inputs, gradients, strict=True)
     ]

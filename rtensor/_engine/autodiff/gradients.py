@@ -10,6 +10,7 @@ from typing import Any
 from rtensor._engine.autodiff.overrides import is_overridden, rule_for, varying_inputs
 from rtensor._engine.core.body import OUT_OF_REACH, encloses
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.conversion import declared_dtype, run_converters
 from rtensor._engine.core.dtypes import INEXACT, variant
 from rtensor._engine.core.eager import EagerTensor
 from rtensor._engine.core.opdef import CONSTANT
@@ -63,8 +64,8 @@ def gradients(
         raise ValueError(f"Passed {len(weights)} grad_ys for {len(ys)} ys")
     with name_scope(name, "gradients", [*ys, *xs, *weights]):
         targets = [convert(y, name="y") for y in ys]
-        sources = [_element(x) for x in xs]
-        stops = {_element(x) for x in as_list([] if stop_gradients is None else stop_gradients)}
+        sources = [_element(x, f"x_{index}") for index, x in enumerate(xs)]
+        stops = {_element(x, "stop") for x in as_list([] if stop_gradients is None else stop_gradients)}
         for x in sources:
             if not encloses(x.op._body, x.graph._blocks.body):
                 raise ValueError(x.op._blame(*OUT_OF_REACH))
@@ -100,8 +101,9 @@ def as_list(items: Any) -> list[Any]:
     return list(items) if isinstance(items, list | tuple) else [items]
 
 
-def _element(x: Any) -> Tensor:
-    return x._as_graph_element() if isinstance(x, TensorLike) else convert(x, name="x")
+def _element(x: Any, name: str) -> Tensor:
+    tensor = run_converters(x, None, name, as_ref=True)
+    return convert(x, name=name) if tensor is None else tensor
 
 
 def is_differentiable(tensor: Tensor) -> bool:
@@ -111,11 +113,11 @@ def is_differentiable(tensor: Tensor) -> bool:
 def _seed(y: Tensor, weight: Any) -> TensorLike:
     if weight is None:
         return constants.ones(shapes.shape(y), y.dtype)
-    if not isinstance(weight, TensorLike):
+    if declared_dtype(weight) is None:
         return convert(weight, y.dtype.base_dtype, "grad_ys")
     if weight.dtype.base_dtype is not y.dtype.base_dtype:
         raise TypeError(f"grad_ys has type {weight.dtype.name} for {y!r}, which is {y.dtype.name}.")
-    return weight if isinstance(weight, IndexedSlices) else weight._as_tensor()
+    return weight if isinstance(weight, IndexedSlices) else convert(weight)
 
 
 def _ancestors(targets: Sequence[Tensor], stops: set[Tensor]) -> list[Operation]:

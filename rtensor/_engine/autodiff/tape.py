@@ -12,6 +12,7 @@ import numpy as np
 from rtensor._engine.autodiff.gradients import UnconnectedGradients, backpropagate, is_differentiable, wants_zeros
 from rtensor._engine.autodiff.overrides import varying_inputs
 from rtensor._engine.core import nest
+from rtensor._engine.core.conversion import convert_custom
 from rtensor._engine.core.defaults import stacks
 from rtensor._engine.core.dims import is_known
 from rtensor._engine.core.operation import Operation
@@ -178,6 +179,7 @@ class GradientTape:
 
 
 def _element(item: Any) -> Tensor:
+    item = convert_custom(item, as_ref=True)
     if not isinstance(item, TensorLike):
         raise ValueError(f"Passed in object of type {type(item)}, not tf.Tensor. Use tf.constant or tf.Variable.")
     return item._as_graph_element()

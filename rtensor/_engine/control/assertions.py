@@ -9,10 +9,11 @@ import numpy as np
 
 from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.counting import COND_OPS, advance, count_captures, uncounted
 from rtensor._engine.core.errors import InvalidArgumentError
 from rtensor._engine.core.scopes import name_scope
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, elementary, joining, logic, reductions, shapes
 from rtensor._engine.ops.assertions import failure
 from rtensor._engine.ops.build import as_integers, convert, create, known_value
@@ -29,7 +30,7 @@ def Assert(condition: Any, data: Sequence[Any], summarize: int | None = None, na
             op = create("Assert", condition, list(data), T=(), summarize=3 if summarize is None else int(summarize))
         if executing_eagerly():
             return None
-        is_literal = [not isinstance(item, TensorLike) for item in (condition, *data)]
+        is_literal = [not is_tensor_like(item) for item in (condition, *data)]
         tensors = {x for x, literal in zip(op.inputs, is_literal, strict=True) if not literal}
         advance(is_literal[0])
         count_captures(*tensors)
@@ -206,7 +207,7 @@ def assert_same_float_dtype(tensors: Any = None, dtype: Any = None) -> dtypes.DT
 
 def assert_proper_iterable(values: Any) -> None:
     """Raise `TypeError` unless `values` can be iterated, and is not a tensor, an array or a string."""
-    if isinstance(values, TensorLike | np.ndarray | str | bytes) or not isinstance(values, Iterable):
+    if is_tensor_like(values) or isinstance(values, np.ndarray | str | bytes) or not isinstance(values, Iterable):
         raise TypeError(f'Expected argument "values" to be a "proper" iterable. Found: {type(values)}')
 
 

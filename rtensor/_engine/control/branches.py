@@ -11,6 +11,7 @@ from rtensor._engine.control import _structures, owners
 from rtensor._engine.control.assertions import Assert, count_assert
 from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.conversion import convert_custom
 from rtensor._engine.core.counting import COND_OPS, advance, count_captures, count_op, uncounted
 from rtensor._engine.core.dims import element_count
 from rtensor._engine.core.operation import Operation
@@ -40,7 +41,7 @@ def cond(
     functions = [either("true_fn", true_fn, "fn1", fn1), either("false_fn", false_fn, "fn2", fn2)]
     _check_callable(dict(zip(("true_fn", "false_fn"), functions, strict=True)))
     if executing_eagerly():
-        return _unwrapped(functions[0 if pred else 1](), strict)
+        return _unwrapped(functions[0 if convert_custom(pred) else 1](), strict)
     if isinstance(pred, bool):
         raise TypeError("pred must not be a Python bool. Use an if statement, or tf.constant(pred).")
     with name_scope(name, "cond", [pred]) as scope:
@@ -129,6 +130,7 @@ def switch_case(
         raise ValueError(f"The branch indices must be 0 to {len(items) - 1}, each once, but are {list(numbered)}.")
     functions = [numbered[number] for number in range(len(items))] + [default] * (default is not None)
     _check_callable({f"The function of branch {number}": function for number, function in enumerate(functions)})
+    branch_index = convert_custom(branch_index)
     if not (isinstance(branch_index, Tensor) and branch_index.dtype.is_integer):
         raise TypeError(f"branch_index must be a tensor of integers, not {branch_index!r}.")
     if executing_eagerly():

@@ -11,9 +11,10 @@ from rtensor._engine.control.loops import bounded_loop
 from rtensor._engine.control.tensor_array import TensorArray
 from rtensor._engine.core import nest
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.counting import advance, count_op, uncounted
 from rtensor._engine.core.scopes import name_scope
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import shapes
 from rtensor._engine.ops.build import convert
 
@@ -52,7 +53,7 @@ class _Rows:
         TensorFlow's loop carries the row's number, and `step` counts the ops that move it on.
         """
 
-        def has_more(done: Tensor, state: Any) -> Tensor:
+        def has_more(done: Tensor, state: Any) -> Any:
             count_op(done, 0 if reverse else self.count)
             with uncounted():
                 return done < self.count
@@ -135,7 +136,7 @@ def scan(
 
 def _fold(fn: Any, elems: Any, initializer: Any, reverse: bool, **options: Any) -> Any:
     rows = _Rows(fn, elems)
-    advance(2 * sum(not isinstance(x, TensorLike) for x in nest.flatten(elems)))  # TensorFlow converts these twice more
+    advance(2 * sum(not is_tensor_like(x) for x in nest.flatten(elems)))  # TensorFlow converts these twice more
     if initializer is None and executing_eagerly() and not rows.count:
         raise ValueError("There are no rows to fold, and there is no initializer.")
     start = rows[rows.count - 1 if reverse else 0] if initializer is None else initializer

@@ -11,6 +11,7 @@ from rtensor._engine.control.tensor_array import TensorArray
 from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.body import Body
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.conversion import convert_custom
 from rtensor._engine.core.counting import advance, count_captures, count_op, uncounted
 from rtensor._engine.core.dims import Dims, loosen, show
 from rtensor._engine.core.operation import Operation
@@ -97,7 +98,7 @@ def _as_turn(returned: Any, variables: Sequence[Any]) -> Any:
 
 def _run_eagerly(cond: Callable[..., Any], body: Callable[..., Any], variables: Any, limit: Any) -> Any:
     state, turns = nest.map_structure(_structures.as_leaf, variables), 0
-    while (limit is None or turns < int(limit)) and cond(*state):
+    while (limit is None or turns < int(limit)) and convert_custom(cond(*state)):
         state, turns = nest.map_structure(_structures.as_leaf, _as_turn(body(*state), variables)), turns + 1
         _structures.aligned(variables, state, _MISMATCH)
     return state[0] if len(variables) == 1 else state

@@ -12,9 +12,10 @@ import numpy as np
 
 from rtensor._engine.core import attr, dtypes, nest
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.static import Array
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import apply, create
 from rtensor._engine.ops.display import edge_entries, first_entries
 from rtensor._engine.ops.shape_rules import first_shape, no_outputs, scalar_shape
@@ -94,13 +95,13 @@ def print(*inputs: Any, **kwargs: Any) -> Any:
     sep, end, summarize = kwargs.pop("sep", " "), kwargs.pop("end", "\n"), kwargs.pop("summarize", None)
     if kwargs:
         raise ValueError(f"Unrecognized keyword arguments for tf.print: {kwargs}")
-    tensors = [x for x in nest.ANY_KEYS.flatten(inputs) if isinstance(x, TensorLike)]
+    tensors = [x for x in nest.ANY_KEYS.flatten(inputs) if is_tensor_like(x)]
     if len(inputs) == 1 and isinstance(lone := inputs[0], Tensor) and (lone.dtype, lone._dims) == (dtypes.string, ()):
         return _printed(lone, name, stream, end)
     taken = repr(inputs) + sep
     mark = next(text for count in itertools.count() if (text := f"<{'%' * count}>") not in taken)
     numbers = {x: f"{mark}{number}{mark}" for number, x in enumerate(tensors)}
-    marked = nest.ANY_KEYS.map(lambda x: _Gap(numbers[x]) if isinstance(x, TensorLike) else x, inputs)
+    marked = nest.ANY_KEYS.map(lambda x: _Gap(numbers[x]) if is_tensor_like(x) else x, inputs)
     pieces = sep.join(x if isinstance(x, str) else pprint.pformat(x) for x in marked).split(mark)
     shown = [tensors[int(number)] for number in pieces[1::2]]  # a dictionary prints in the order of its keys
     settings: dict[str, Any] = {

@@ -11,6 +11,7 @@ import numpy as np
 
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.counting import SIZE_OPS, advance, count_op, uncounted
 from rtensor._engine.core.dims import Dims, are_compatible, combine, is_known, show
 from rtensor._engine.core.dtypes import DType, as_dtype
@@ -18,7 +19,7 @@ from rtensor._engine.core.errors import InvalidArgumentError, OutOfRangeError, r
 from rtensor._engine.core.limits import check_items
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.shape import TensorShape, as_dims
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, casts, constants, dependencies, joining, lists, reductions, shapes
 from rtensor._engine.ops.build import as_integers, convert, known_value
 from rtensor._engine.ops.eager import refusing_as
@@ -125,7 +126,7 @@ class TensorArray:
     def unstack(self, value: Any, name: str | None = None) -> TensorArray:
         """Write each row of `value` as the item of its number."""
         with name_scope(name, "TensorArrayUnstack", [self.flow, value]):
-            if not isinstance(value, TensorLike):
+            if not is_tensor_like(value):
                 count_op()  # TensorFlow converts it twice
             value = self._accept(value, has_rows=True)
             if self.flow is not self._empty:

@@ -14,7 +14,7 @@ from rtensor._engine.core.body import OUT_OF_REACH, Body, Dependencies, capture,
 from rtensor._engine.core.device import DeviceSpec
 from rtensor._engine.core.locks import freed_at_fork
 from rtensor._engine.core.operation import Operation
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor, TensorLike, graph_element
 
 _OUTER_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\-/]*")
 _INNER_NAME = re.compile(r"[A-Za-z0-9_.\-/]*")
@@ -230,13 +230,12 @@ class Graph:
                     f"The name {obj!r} is not that of a {wanted}. The op 'add' has the output tensor 'add:0'."
                 )
             return element
-        if isinstance(obj, TensorLike) and allow_tensor:
-            obj = obj._as_graph_element()
-        elif not (isinstance(obj, Operation) and allow_operation):
-            raise TypeError(f"Can not convert a {type(obj).__name__} into a {wanted}.")
+        kind, obj = type(obj), graph_element(obj)
+        if not ((allow_tensor and isinstance(obj, TensorLike)) or (allow_operation and isinstance(obj, Operation))):
+            raise TypeError(f"Can not convert a {kind.__name__} into a {wanted}.")
         if obj.graph is not self:
-            raise ValueError(obj.op._blame(*_FOREIGN) if isinstance(obj, Tensor) else obj._blame(*_FOREIGN))
-        return obj  # type: ignore[no-any-return]
+            raise ValueError((obj if isinstance(obj, Operation) else obj.op)._blame(*_FOREIGN))
+        return obj  # type: ignore[return-value]
 
     def _as_operation(self, obj: Any) -> Operation:
         element = self.as_graph_element(obj)

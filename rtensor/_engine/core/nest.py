@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, Sequence
 from dataclasses import dataclass
@@ -9,12 +10,15 @@ from typing import Any
 
 from rtensor._engine.core.errors import reject_unsupported
 
-_CONTAINERS = (list, tuple, Mapping, MappingView)
+
+@functools.lru_cache(256)  # a test against an abstract class is slow
+def _is_container(kind: type) -> bool:
+    return issubclass(kind, list | tuple | Mapping | MappingView)
 
 
 def is_nested(seq: Any) -> bool:
     """Whether this is a container, not a leaf."""
-    return isinstance(seq, _CONTAINERS)
+    return _is_container(type(seq))  # type: ignore[arg-type]
 
 
 def _sorted_keys(mapping: Mapping[Any, Any]) -> list[Any]:
@@ -32,12 +36,15 @@ class Nesting:
     keys: Callable[[Mapping[Any, Any]], list[Any]] = _sorted_keys
 
     def children(self, container: Any) -> Iterable[Any]:
-        return [container[key] for key in self.keys(container)] if isinstance(container, Mapping) else container  # type: ignore[no-any-return]
+        return [container[key] for key in self.keys(container)] if isinstance(container, Mapping) else container
 
     def flatten(self, structure: Any) -> list[Any]:
         if not self.is_nested(structure):
             return [structure]
-        return [leaf for child in self.children(structure) for leaf in self.flatten(child)]
+        leaves = []
+        for child in self.children(structure):
+            leaves += self.flatten(child)
+        return leaves
 
     def pack(self, structure: Any, leaves: Iterable[Any]) -> Any:
         """The containers of `structure`, with their types and order of keys, around other leaves."""
@@ -109,8 +116,19 @@ def map_structure(func: Callable[..., Any], *structure: Any, **kwargs: Any) -> A
     return _STANDARD.pack(structure[0], map(func, *map(flatten, structure)))
 
 
-def flatten_up_to(shallow_tree: Any, input_tree: Any, check_types: bool = True) -> list[Any]:
+def flatten_up_to(
+    shallow_tree: Any,
+    input_tree: Any,
+    check_types: bool = True,
+    expand_composites: bool = False,
+    check_subtrees_length: bool = True,
+) -> list[Any]:
     """The parts of `input_tree` that lie where `shallow_tree` has its leaves."""
+    reject_unsupported(
+        "flatten_up_to",
+        expand_composites=expand_composites or None,
+        check_subtrees_length=not check_subtrees_length or None,
+    )
     if not is_nested(shallow_tree):
         return [input_tree]
     pairs = _pairs(shallow_tree, input_tree, check_types)

@@ -10,7 +10,7 @@ from rtensor._engine.core.context import EAGER
 from rtensor._engine.core.defaults import stacks, switches, withdraw
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
-from rtensor._engine.core.tensor import TensorLike
+from rtensor._engine.core.tensor import TensorLike, graph_element
 
 _global_graph = Graph()
 
@@ -43,6 +43,8 @@ def graph_of(values: Iterable[Any]) -> Graph:
     if graph is EAGER:
         return graph
     for value in values:
+        if not isinstance(value, TensorLike):
+            value = graph_element(value)
         if isinstance(value, (TensorLike, Operation)):
             if (home := getattr(value, "graph", None)) is None:
                 if hasattr(graph, "eager_values"):  # it traces a function, which may capture them

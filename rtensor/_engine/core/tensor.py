@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import numpy as np
+
 from rtensor._engine.core import hooks
 from rtensor._engine.core.defaults import session_for
 from rtensor._engine.core.dims import Dims, are_compatible, combine
@@ -16,6 +18,8 @@ from rtensor._engine.core.static import Static
 if TYPE_CHECKING:
     from rtensor._engine.core.graph import Graph
     from rtensor._engine.core.operation import Operation
+
+_LITERALS = (int, float, complex, str, bytes, list, tuple, np.ndarray, np.generic)
 
 
 class SymbolicValueError(NotImplementedError):
@@ -31,17 +35,33 @@ def _binary(name: str) -> Callable[[TensorLike, Any], Tensor]:
 
 
 def _both_ways(name: str) -> tuple[Callable[[TensorLike, Any], Tensor], Callable[[TensorLike, Any], Tensor]]:
-    return _binary(name), lambda self, other: hooks.operators[name](other, self)
+    def forward(self: TensorLike, other: Any) -> Any:
+        try:
+            return hooks.operators[name](self, other)
+        except TypeError:
+            if isinstance(other, (TensorLike, *_LITERALS)) or not hasattr(type(other), f"__r{name}__"):
+                raise
+            return NotImplemented  # a library's class may know how to combine itself with a tensor
+
+    return forward, lambda self, other: hooks.operators[name](other, self)
+
+
+def graph_element(value: Any) -> Any:
+    """The tensor or op that names `value` in feeds, fetches and dependencies, if it has one; otherwise `value`."""
+    method = getattr(value, "_as_graph_element", None)
+    element = method() if callable(method) else None
+    return value if element is None else element
 
 
 class TensorLike:
-    """Anything that ops take as a tensor. `==` is identity, so that these can be the keys of a feed."""
+    """What our tensors and variables share. `==` is identity, so that they can be the keys of a feed."""
 
     __array_priority__ = 100  # so that `array * tensor` comes to us, and NumPy does not loop over it
 
     __add__, __radd__ = _both_ways("add")
     __sub__, __rsub__ = _both_ways("sub")
     __mul__, __rmul__ = _both_ways("mul")
+    __div__, __rdiv__ = _both_ways("div")
     __truediv__, __rtruediv__ = _both_ways("truediv")
     __floordiv__, __rfloordiv__ = _both_ways("floordiv")
     __mod__, __rmod__ = _both_ways("mod")
@@ -101,6 +121,13 @@ class TensorLike:
 class Tensor(TensorLike):
     """One output of an operation: a promise of an array, which a session can compute."""
 
+    #: Libraries copy these methods to their own classes.
+    OVERLOADABLE_OPERATORS = frozenset({
+        "__abs__", "__add__", "__and__", "__div__", "__eq__", "__floordiv__", "__ge__", "__getitem__", "__gt__",
+        "__invert__", "__le__", "__lt__", "__matmul__", "__mod__", "__mul__", "__ne__", "__neg__", "__or__", "__pow__",
+        "__radd__", "__rand__", "__rdiv__", "__rfloordiv__", "__rmatmul__", "__rmod__", "__rmul__", "__ror__",
+        "__rpow__", "__rsub__", "__rtruediv__", "__rxor__", "__sub__", "__truediv__", "__xor__",
+    })  # fmt: skip
     #: For a constant of a narrow float dtype, the value that it was rounded from, if that is worth keeping.
     _source: Any = None
     #: The constant is float32 only because nobody has yet named a dtype for it, so a cast starts from `_source`.

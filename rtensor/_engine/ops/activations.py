@@ -9,11 +9,12 @@ import numpy as np
 
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.attr import Attr
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.dtypes import FLOAT, REAL, DType
 from rtensor._engine.core.opdef import OpDef, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import ForeignValue
 from rtensor._engine.ops import casts, dependencies, elementary, joining, logic
 from rtensor._engine.ops.build import apply, convert
@@ -103,7 +104,7 @@ def relu6(features: Any, name: str | None = None) -> Tensor:
 
 def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tensor:
     """`features` above 0, and `alpha * features` below. Integers become float32."""
-    if isinstance(alpha, TensorLike):
+    if is_tensor_like(alpha):
         raise TypeError(f"leaky_relu needs a number for alpha, not {alpha!r}. Use tf.maximum(x, alpha * x).")
     with name_scope(name, "LeakyRelu", [features]) as scope:
         features = convert(features, name="features")

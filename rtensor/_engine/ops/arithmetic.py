@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.conversion import convert_custom, declared_dtype, is_tensor_like
 from rtensor._engine.core.dtypes import INEXACT, INTEGER, NUMERIC, REAL
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import OpDef, OtherName, many, register
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, elementary, logic
 from rtensor._engine.ops.build import apply, convert, operand
 from rtensor._engine.ops.elementwise import Formula, Gradients, binary, elementwise, unary
@@ -23,7 +24,7 @@ from rtensor._engine.ops.shape_rules import equal_shapes
 
 def operands(x: Any, y: Any, names: tuple[str, str] = ("x", "y")) -> tuple[Tensor, Tensor]:
     """Both as tensors. A literal takes the dtype of the other side."""
-    x = operand(x, y.dtype.base_dtype if isinstance(y, TensorLike) else None, names[0])
+    x = operand(x, declared_dtype(y), names[0])
     return x, operand(y, x.dtype.base_dtype, names[1])
 
 
@@ -156,7 +157,7 @@ def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 def divide(x: Any, y: Any, name: str | None = None) -> Any:
     """`x / y` as Python does it: so, without a tensor or a name, a plain number."""
-    is_plain = name is None and not isinstance(x, TensorLike) and not isinstance(y, TensorLike)
+    is_plain = name is None and not is_tensor_like(x) and not is_tensor_like(y)
     return x / y if is_plain and all(hasattr(side, "__truediv__") for side in (x, y)) else truediv(x, y, name)
 
 
@@ -174,6 +175,7 @@ def floordiv(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Any:
     """`scalar * x`, which leaves `IndexedSlices` sparse."""
+    x = convert_custom(x)
     scalar = convert(scalar, x.dtype.base_dtype, "scalar")
     if scalar._dims != ():
         raise ValueError(f"Only scalar multiply works, got shape {scalar.shape}")

@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.conversion import (
+    converters_of,
+    declared_dtype,
+    has_custom_classes,
+    is_custom_class,
+    is_tensor_class,
+    is_tensor_like,
+    run_converters,
+)
 from rtensor._engine.core.defaults import stacks, switches
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import DType
@@ -116,8 +125,13 @@ def _convert_operands(
 ) -> list[Tensor]:
     """Make a tensor of each operand, and record their dtypes in `attrs`. Literals follow the tensors."""
     for slot, _, value in operands:
-        if isinstance(value, TensorLike) and isinstance(slot.type, str) and not slot.is_mixed:
-            attrs.setdefault(slot.type, value.dtype.base_dtype)
+        if (
+            isinstance(slot.type, str)
+            and not slot.is_mixed
+            and slot.type not in attrs
+            and (own := declared_dtype(value))
+        ):
+            attrs[slot.type] = own
     inputs = []
     for slot, label, value in operands:
         wanted = slot.type if isinstance(slot.type, DType) else None if slot.is_mixed else attrs.get(slot.type)
@@ -142,11 +156,12 @@ def _convert_operands(
 
 def _convert_operand(slot: Input, label: str, value: Any, dtype: DType | None) -> Tensor:
     if slot.is_ref:
-        if not (isinstance(value, TensorLike) and value._is_mutable):
+        ref = run_converters(value, None, label, as_ref=True)
+        if ref is None or not ref._is_mutable:
             raise Refusal(
                 f"needs a mutable tensor, such as a tf.Variable, for '{label}', not {value!r}", kind=TypeError
             )
-        return value._as_graph_element()
+        return ref._as_graph_element()
     try:
         return as_integers(value, label) if slot.is_integer and dtype is None else operand(value, dtype, label)
     except (TypeError, ValueError) as error:
@@ -240,8 +255,14 @@ def enlist(op: Operation) -> Operation:
 
 def operand(value: Any, dtype: DType | None = None, name: str | None = None) -> Tensor:
     """A tensor as it is, or a literal as `dtype`, provided that no integer is rounded or wrapped on the way."""
-    if isinstance(value, TensorLike):
+    if isinstance(value, Tensor):
         return value._as_tensor()
+    if converters := converters_of(type(value)):  # type: ignore[arg-type]
+        if len(converters) == 1 and isinstance(value, TensorLike):  # a variable, on the hot path of eager mode
+            return value._as_tensor()
+        wanted = None if declared_dtype(value) else dtype  # only a value that does not tell its dtype is given one
+        if (tensor := run_converters(value, wanted, name)) is not None:
+            return tensor
     if dtype is not None and dtype.is_integer and isinstance(value, np.ndarray | np.generic):
         with np.errstate(invalid="ignore"):
             if value.dtype.kind in "iuf" and not np.array_equal(value, value.astype(dtype._numpy)):
@@ -251,6 +272,8 @@ def operand(value: Any, dtype: DType | None = None, name: str | None = None) -> 
 
 def as_integers(value: Any, name: str | None = None) -> Tensor:
     """Indices, axes or sizes: int32, unless they need int64."""
+    if is_tensor_like(value):
+        return operand(value, None, name)
     try:
         return operand(value, dtypes.int32, name)
     except (TypeError, ValueError):
@@ -259,8 +282,7 @@ def as_integers(value: Any, name: str | None = None) -> Tensor:
 
 def convert(value: Any, dtype: DType | None = None, name: str | None = None) -> Tensor:
     """A tensor for `value`: itself, a new constant, or a stack of the tensors and literals in a nested list."""
-    if isinstance(value, TensorLike):
-        tensor = value._as_tensor()
+    if converters_of(type(value)) and (tensor := run_converters(value, dtype, name)) is not None:  # type: ignore[arg-type]
         if dtype is not None and not dtype.is_compatible_with(tensor.dtype):
             raise ValueError(
                 f"Tensor conversion requested dtype {dtype.name} for Tensor with dtype {tensor.dtype.name}: {tensor!r}"
@@ -272,8 +294,10 @@ def convert(value: Any, dtype: DType | None = None, name: str | None = None) -> 
         if isinstance(value, list | tuple):
             if len(value) <= SMALL and set(map(type, value)) == {int}:  # such as a shape or an index
                 return EagerTensor(*_literal(tuple(value), dtype))
-            if _holds_tensor(value):  # NumPy could read them, but a tape would miss that
+            if _holds(value, is_tensor_class):  # NumPy could read them, but a tape would miss that
                 return _stack(value, dtype, "packed")
+    elif isinstance(value, list | tuple) and has_custom_classes() and _holds(value, is_custom_class):
+        return _stack(value, dtype, name or "packed")
     try:
         array = to_array(value, dtype)
     except SymbolicValueError:
@@ -300,13 +324,13 @@ def _literal(value: float | tuple[int, ...], dtype: DType | None) -> tuple[Array
     return array, dtypes.as_dtype(array.dtype)
 
 
-def _holds_tensor(items: Sequence[Any]) -> bool:
-    """`bool(tensors_within(items))`, without a Python call for each number."""
+def _holds(items: Sequence[Any], is_wanted: Callable[[type], bool]) -> bool:
+    """Whether a nested list has an item of a wanted class. It makes no Python call for each number."""
     kinds = set(map(type, items))
-    if any(issubclass(kind, TensorLike) for kind in kinds):
+    if any(map(is_wanted, kinds)):
         return True
     is_nested = any(issubclass(kind, list | tuple) for kind in kinds)
-    return is_nested and any(_holds_tensor(item) for item in items if isinstance(item, list | tuple))
+    return is_nested and any(_holds(item, is_wanted) for item in items if isinstance(item, list | tuple))
 
 
 @allocating
@@ -319,18 +343,19 @@ def const(array: Array, name: str | None = None) -> Tensor:
     return apply("Const", name=name, value=value, dtype=dtypes.as_dtype(value.dtype))
 
 
-def tensors_within(value: Any) -> list[TensorLike]:
+def tensors_within(value: Any) -> list[Any]:
     """The tensors in a nested list."""
-    if isinstance(value, list | tuple):
-        return [tensor for item in value for tensor in tensors_within(item)]
-    return [value] if isinstance(value, TensorLike) else []
+    if is_tensor_like(value):
+        return [value]
+    return [tensor for item in value for tensor in tensors_within(item)] if isinstance(value, list | tuple) else []
 
 
 def _stack(items: Sequence[Any], dtype: DType | None, name: str) -> Tensor:
     tensors = tensors_within(items)
     if not tensors:
         raise TypeError(f"Tensors can be stacked from lists and tuples, but not from a {type(items).__name__}.")
-    dtype = tensors[0].dtype.base_dtype if dtype is None or dtype.is_integer else dtype
+    if dtype is None or dtype.is_integer:
+        dtype = next(filter(None, map(declared_dtype, tensors)), None) or convert(tensors[0]).dtype.base_dtype
     with name_scope(name, values=tensors) as scope:
         rows = []
         for index, item in enumerate(items):

@@ -9,13 +9,14 @@ import numpy as np
 
 from rtensor._engine.backend import cpu
 from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.conversion import convert_custom, declared_dtype
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import BOOL, COMPLEX, INEXACT, NUMERIC, DType, as_dtype
 from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import ForeignValue, to_array
 from rtensor._engine.ops import constants, elementary
 from rtensor._engine.ops.build import apply, const, convert, known_value, with_source
@@ -45,8 +46,9 @@ register(OpDef(
 def cast(x: Any, dtype: Any, name: str | None = None) -> Tensor:
     """`x` as another dtype. Floats become integers by dropping the fraction. What is sparse stays so."""
     dtype = as_dtype(dtype).base_dtype
-    if isinstance(x, TensorLike) and x.dtype.base_dtype is dtype:
-        return x  # type: ignore[return-value]
+    x = convert_custom(x)
+    if declared_dtype(x) is dtype:
+        return x  # type: ignore[no-any-return]
     with name_scope(name, "Cast", [x]) as scope:
         if isinstance(x, IndexedSlices):
             return IndexedSlices(cast(x.values, dtype, scope), x.indices, x.dense_shape)  # type: ignore[return-value]

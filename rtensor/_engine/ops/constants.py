@@ -11,6 +11,7 @@ import numpy as np
 
 from rtensor._engine.backend import cpu
 from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.dims import Dims, is_known
 from rtensor._engine.core.dtypes import BOOL, NUMERIC, REAL, as_dtype
 from rtensor._engine.core.errors import Refusal, allocating
@@ -20,7 +21,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.shape import as_dims
 from rtensor._engine.core.static import Array, Static
-from rtensor._engine.core.tensor import SymbolicValueError, Tensor, TensorLike
+from rtensor._engine.core.tensor import SymbolicValueError, Tensor
 from rtensor._engine.core.values import as_ints, to_array, zero_of
 from rtensor._engine.ops import batch_rules, casts, reductions, shapes
 from rtensor._engine.ops.build import (
@@ -89,16 +90,11 @@ def convert_to_tensor(
     return convert(value, None if dtype is None else as_dtype(dtype).base_dtype, name)
 
 
-def is_tensor(x: Any) -> bool:
-    """Whether `x` is a tensor or a variable."""
-    return isinstance(x, TensorLike)
-
-
 def get_static_value(tensor: Any, partial: bool = False) -> Any:
     """The value of `tensor` if it is known without a run, else `None`. With `partial`, gaps hold `None`."""
-    if not isinstance(tensor, TensorLike):
+    if not is_tensor_like(tensor):
         return tensor
-    tensor = tensor._as_tensor()
+    tensor = convert(tensor)
     value = known_value(tensor)
     value = tensor._static.partial if value is None and partial else value
     return None if value is None else value.copy()[()]
@@ -158,7 +154,7 @@ def _filled(shape: Any, item: Array, name: str) -> Tensor:
             if np.ndim(shape) and math.prod(sizes) < _FILL_FROM:
                 return _stretched(item, sizes, scope)
             shape = as_integers(sizes, "shape_as_tensor")
-        elif not isinstance(shape, TensorLike):
+        elif not is_tensor_like(shape):
             # TensorFlow tries its size test on these tensors too. The ops that it leaves behind count towards seeds.
             with suppress(TypeError, ValueError):
                 apply("Less", math.prod(shape[1:], start=shape[0]), _FILL_FROM)

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.core import dtypes
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.dims import Dims, are_compatible, is_known
 from rtensor._engine.core.dtypes import REAL
 from rtensor._engine.core.errors import FailedPreconditionError, Refusal
 from rtensor._engine.core.opdef import OpDef, register
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Static
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int, as_ints
 from rtensor._engine.ops import arithmetic, casts, constants, elementary, gathering, joining, logic, ordering, shapes
 from rtensor._engine.ops.build import apply, convert, either, operand, tensors_within
@@ -58,7 +59,7 @@ def cross(a: Any, b: Any, name: str | None = None) -> Tensor:
 
 def _paired_axes(a: Tensor, axes: Any) -> tuple[Any, Any]:
     """The axes of `a` and of `b` to sum over, each as a list or as a tensor."""
-    if isinstance(axes, TensorLike):
+    if is_tensor_like(axes):
         axes = convert(axes, dtypes.int32)
         return axes[0], axes[1]
     if np.iterable(axes):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.scopes import name_scope
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_ints
 from rtensor._engine.ops import (
     convolution_ops,  # noqa: F401 - it registers the ops
@@ -145,7 +146,7 @@ def conv1d_transpose(
     attrs = _sequence_attrs(strides, padding, layout, dilations)
     with name_scope(name, "conv1d_transpose", [input, filters, output_shape]) as scope:
         images, filters = shapes.expand_dims(input, row), shapes.expand_dims(filters, 0)
-        sizes: Any = output_shape if isinstance(output_shape, TensorLike) else list(output_shape)
+        sizes: Any = output_shape if is_tensor_like(output_shape) else list(output_shape)
         sizes = joining.concat([sizes[:row], [1], sizes[row:]], 0)
         return shapes.squeeze(apply("Conv2DBackpropInput", sizes, filters, images, name=scope, **attrs), [row])
 

@@ -9,8 +9,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from rtensor._engine.core.conversion import declared_dtype
 from rtensor._engine.core.scopes import name_scope
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, matrices, products, reductions, shapes
 from rtensor._engine.ops.build import operand
 
@@ -39,7 +40,7 @@ def einsum(equation: str, *inputs: Any, **kwargs: Any) -> Tensor:
     if kwargs:
         raise TypeError(f"tf.einsum got unexpected keyword arguments: {', '.join(sorted(kwargs))}.")
     with name_scope(name, "einsum", inputs):
-        dtype = next((x.dtype.base_dtype for x in inputs if isinstance(x, TensorLike)), None)
+        dtype = next(filter(None, map(declared_dtype, inputs)), None)
         terms, wanted = _parse(equation.replace(" ", ""), [operand(x, dtype) for x in inputs])
         if "->" not in equation and [len(term.labels) for term in terms] == [2] and not wanted:
             return matrices.trace(terms[0].tensor)

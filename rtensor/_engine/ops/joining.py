@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.dims import Dims, Size, are_compatible, combine, element_count, show
 from rtensor._engine.core.dtypes import NUMERIC
 from rtensor._engine.core.errors import Refusal
@@ -17,7 +18,7 @@ from rtensor._engine.core.opdef import OpDef, OtherName, many, register, setting
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import graph_of, name_scope
 from rtensor._engine.core.static import Array, Static
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int, zero_of
 from rtensor._engine.ops import batch_rules, casts, constants, reductions, shapes, slicing
 from rtensor._engine.ops.build import apply, as_integers, convert, create, known_value
@@ -133,7 +134,7 @@ def stack(values: Any, axis: int = 0, name: str | None = "stack") -> Tensor:
     """Tensors of one shape, joined along a new axis."""
     if axis == 0:
         return convert(values, name=name)
-    return apply("Pack", values if isinstance(values, TensorLike) else list(values), name=name, axis=as_int(axis))
+    return apply("Pack", values if is_tensor_like(values) else list(values), name=name, axis=as_int(axis))
 
 
 def _unpack_shape(x: Static, num: int, axis: int) -> list[Dims]:
@@ -231,7 +232,7 @@ def split(
     with graph_of([value]).as_default():
         lengths = as_integers(num_or_size_splits)
     if lengths._dims == ():
-        if isinstance(num_or_size_splits, TensorLike):
+        if is_tensor_like(num_or_size_splits):
             raise ValueError("The number of parts must be a plain integer: split(value, num_or_size_splits, axis).")
         return create("Split", axis, value, name=name, num_split=lengths._static.integer()).outputs[:]
     if num is None and (num := lengths.shape[0].value) is None:
@@ -357,6 +358,6 @@ def pad(
         return apply("MirrorPad", tensor, paddings, name=name, mode=mode)
     if mode != "CONSTANT":
         raise ValueError(f"Unknown padding mode: {mode}. The modes are CONSTANT, REFLECT and SYMMETRIC.")
-    if not isinstance(constant_values, TensorLike) and constant_values == 0:
+    if not is_tensor_like(constant_values) and constant_values == 0:
         return apply("Pad", tensor, paddings, name=name)
     return apply("PadV2", tensor, paddings, constant_values, name=name)

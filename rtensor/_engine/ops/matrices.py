@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.core import dtypes
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import BOOL, NUMERIC
 from rtensor._engine.core.errors import Refusal, reject_unsupported
@@ -15,7 +16,7 @@ from rtensor._engine.core.opdef import OpDef, register, setting
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int, as_ints
 from rtensor._engine.ops import arithmetic, constants, joining, reductions, shapes
 from rtensor._engine.ops._lapack import batched, diagonal_length, matrix_sizes
@@ -70,7 +71,7 @@ def diag_part(input: Any, name: str | None = None) -> Tensor:
 def _main_diagonal_only(function: str, **arguments: tuple[Any, int]) -> None:
     """Refuse each (value, default) that differs. TensorFlow 1.15 takes these arguments, and then ignores them."""
     given = {
-        name: isinstance(value, TensorLike) or bool(np.any(np.not_equal(value, default)))
+        name: is_tensor_like(value) or bool(np.any(np.not_equal(value, default)))
         for name, (value, default) in arguments.items()
     }
     reject_unsupported(function, **given)
@@ -190,7 +191,7 @@ def eye(
         else:
             sizes = [as_int(size) for size in sizes]
             length, is_square = min(sizes), sizes[0] == sizes[1]
-        if isinstance(batch, TensorLike) or isinstance(length, Tensor):
+        if is_tensor_like(batch) or isinstance(length, Tensor):
             batch = operand(batch, dtypes.int32, "shape")
 
         def in_batch(*inner: Any) -> Any:

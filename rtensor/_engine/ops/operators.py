@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from rtensor._engine.core import dtypes, hooks
+from rtensor._engine.core.conversion import declared_dtype
 from rtensor._engine.core.scopes import name_scope
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, elementary, logic, products, slicing
 from rtensor._engine.ops.build import apply
 
@@ -17,7 +18,7 @@ def _named(name: str, function: Callable[..., Tensor]) -> Callable[[Any, Any], T
 
 
 def _add(x: Any, y: Any) -> Tensor:
-    is_text = (x if isinstance(x, TensorLike) else y).dtype.base_dtype is dtypes.string
+    is_text = (declared_dtype(x) or declared_dtype(y)) is dtypes.string
     return apply("Add" if is_text else "AddV2", x, y, name="add")
 
 
@@ -30,6 +31,7 @@ hooks.operators.update({
     "add": _add,
     "sub": _named("sub", arithmetic.subtract),
     "mul": _named("mul", arithmetic.multiply),
+    "div": arithmetic.div,
     "truediv": arithmetic.truediv,
     "floordiv": arithmetic.floordiv,
     "mod": _named("mod", arithmetic.mod),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.conversion import convert_custom, declared_dtype, is_tensor_like
 from rtensor._engine.core.dims import Dims, Size, show
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import OpDef, OtherName, ref, register, setting
@@ -156,7 +157,7 @@ def strided_slice(
     """The general form of `x[...]`. With `var`, the result has an `assign` method that writes to that slice."""
     if strides is None:
         with graph_of([input_]).as_default():
-            strides = casts.cast(constants.ones_like(begin), begin.dtype if isinstance(begin, TensorLike) else "int32")
+            strides = casts.cast(constants.ones_like(begin), declared_dtype(begin) or "int32")
     values = (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     masks: dict[str, Any] = dict(zip(_MASKS, map(as_int, values), strict=True))
     if var is None:
@@ -173,6 +174,7 @@ def strided_slice(
 
 def getitem(x: TensorLike, key: Any) -> Tensor:
     """`x[key]`: integers, slices, `...` and `None` as in NumPy, or one Boolean mask."""
+    x, key = convert_custom(x), convert_custom(key)
     if isinstance(key, bool) or (isinstance(key, TensorLike | np.ndarray) and key.dtype == bool):
         return gathering.boolean_mask(x, key)
     rows, masks = [], dict.fromkeys(_MASKS, 0)
@@ -182,7 +184,7 @@ def getitem(x: TensorLike, key: Any) -> Tensor:
         for flag in flags:
             masks[flag] |= 1 << position
     with name_scope(None, "strided_slice", [x]) as scope:
-        leader = next((bound.dtype for row in rows for bound in row if isinstance(bound, TensorLike)), dtypes.int32)
+        leader = next((bound.dtype for row in rows for bound in row if type(bound) is not int), dtypes.int32)
         begin, end, strides = (convert([row[part] for row in rows], leader.base_dtype, "stack") for part in range(3))
         var = x if x._is_mutable else None
         return strided_slice(x, begin, end, strides, **masks, var=var, name=scope)
@@ -202,8 +204,9 @@ def _encode(item: Any) -> tuple[tuple[Any, Any, Any], list[str]]:
 
 
 def _bound(item: Any) -> Any:
-    if isinstance(item, TensorLike):
-        if item.dtype.is_integer and not item._as_tensor()._dims:
+    if is_tensor_like(item):
+        item = convert_custom(item)
+        if item.dtype.is_integer and not convert(item)._dims:
             return item
     elif np.ndim(item) == 0 and hasattr(item, "__index__"):
         return max(min(as_int(item), 2**31 - 2), 1 - 2**31)  # `sys.maxsize` is a common way to say "to the end"

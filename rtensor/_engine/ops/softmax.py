@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import FLOAT
 from rtensor._engine.core.errors import InvalidArgumentError
 from rtensor._engine.core.opdef import OpDef, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array, Static
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_int
 from rtensor._engine.ops import arithmetic, batch_rules, constants, elementary, joining, logic, shapes
 from rtensor._engine.ops.build import apply, convert, either, known_value
@@ -87,7 +88,7 @@ def _along(op_type: str, logits: Any, axis: Any, name: str | None) -> Tensor:
     """Apply an op that works on the last axis to any axis."""
     logits, axis = convert(logits), -1 if axis is None else axis
     count = logits.shape.ndims
-    index = known_value(convert(axis)) if isinstance(axis, TensorLike) else as_int(axis)
+    index = known_value(convert(axis)) if is_tensor_like(axis) else as_int(axis)
     if index == -1 or (count is not None and index == count - 1):
         return apply(op_type, logits, name=name)
     if count is None:
@@ -95,7 +96,7 @@ def _along(op_type: str, logits: Any, axis: Any, name: str | None) -> Tensor:
     if index is not None and not -count <= index < count:
         raise InvalidArgumentError(None, None, f"{op_type} got axis {index}, but it must be in [{-count}, {count}).")
     rank = shapes.rank(logits)
-    if isinstance(axis, TensorLike):
+    if is_tensor_like(axis):
         axis = logic.where(logic.less(axis, 0), axis + rank, axis)
     else:
         axis = as_int(axis) + rank if axis < 0 else as_int(axis)

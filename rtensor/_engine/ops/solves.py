@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.dims import Dims, Size, are_compatible, combine, is_known
 from rtensor._engine.core.errors import Refusal, reject_unsupported
 from rtensor._engine.core.opdef import Input
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, elementary, joining, logic, matrices, reductions, shapes
 from rtensor._engine.ops._lapack import (
     NOT_INVERTIBLE,
@@ -176,7 +177,7 @@ def _fit(xp: Any, matrix: Array, rhs: Array, ridge: Array, fast: bool) -> Any:
 def _gramian_factor(matrix: Tensor, ridge: Any, is_tall: bool) -> Tensor:
     """The Cholesky factor of the normal equations: those of the columns if `is_tall`, else those of the rows."""
     gramian = matmul(matrix, matrix, adjoint_a=is_tall, adjoint_b=not is_tall)
-    if isinstance(ridge, TensorLike) or ridge != 0:
+    if is_tensor_like(ridge) or ridge != 0:
         sizes = shapes.shape(matrix)
         batch = sizes[:-2]
         gramian += ridge * matrices.eye(sizes[-1 if is_tall else -2], batch_shape=batch, dtype=matrix.dtype)
@@ -240,7 +241,7 @@ def matrix_solve_ls(
     can be no regulariser.
     """
     matrix, ridge = convert(matrix, name="matrix"), l2_regularizer
-    is_tensor = isinstance(ridge, TensorLike)
+    is_tensor = is_tensor_like(ridge)
     reject_unsupported("tf.matrix_solve_ls with fast=False", l2_regularizer=not fast and bool(is_tensor or ridge))
     if not fast or _fits_in_one_op(matrix):
         ridge = casts.cast(ridge, dtypes.float64) if is_tensor else ridge

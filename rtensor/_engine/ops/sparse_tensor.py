@@ -27,6 +27,8 @@ class SparseTensorValue(NamedTuple):
 class SparseTensor:
     """In a tensor of shape `dense_shape`, the element at each row of `indices` is the matching one of `values`."""
 
+    is_tensor_like = True  # for `tf.is_tensor`
+
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
         with name_scope(None, "SparseTensor", [indices, values, dense_shape]):
             self.indices = convert(indices, dtypes.int64, "indices")

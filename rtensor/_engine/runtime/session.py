@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any, NoReturn, Self
 
@@ -13,10 +13,9 @@ from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import get_default_graph
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops.indexed_slices import IndexedSlices, IndexedSlicesValue
-from rtensor._engine.ops.sparse_tensor import SparseTensor, SparseTensorValue
 from rtensor._engine.passes.lower import needed_ops
 from rtensor._engine.runtime import reports
+from rtensor._engine.runtime.composites import feed_parts, fetch_parts, is_plain
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.feeds import fed_tensor
 from rtensor._engine.runtime.placement import DeviceAttributes, Placer
@@ -90,12 +89,11 @@ class Session:
             feed_dict = _NO_FEEDS
         if not isinstance(feed_dict, Mapping):
             raise TypeError(f"feed_dict must be a dictionary from tensors to values, not a {type(feed_dict).__name__}.")
-        feeds = dict(pair for key, value in feed_dict.items() for pair in _flat_feeds(key, value))
-        parts = nest.ANY_KEYS.map(_in_parts, fetches)
-        wanted = nest.ANY_KEYS.flatten(parts)
-        step = self._step_for(tuple(filter(_is_present, wanted)), tuple(feeds))
+        feeds = dict(pair for key, value in feed_dict.items() for pair in feed_parts(key, value))
+        wanted = list(map(fetch_parts, nest.ANY_KEYS.flatten(fetches)))
+        step = self._step_for(tuple(part for parts, _ in wanted for part in parts), tuple(feeds))
         results = iter(run(step, feeds.values()) if run else step.run(feeds.values()))
-        return nest.ANY_KEYS.pack(parts, [next(results) if _is_present(item) else None for item in wanted])
+        return nest.ANY_KEYS.pack(fetches, [join([next(results) for _ in parts]) for parts, join in wanted])
 
     def make_callable(
         self, fetches: Any, feed_list: Sequence[Any] | None = None, accept_options: bool = False
@@ -104,8 +102,9 @@ class Session:
         if not isinstance(feed_list, list | tuple | None):
             raise TypeError("`feed_list` must be a list or tuple.")
         fed = [fed_tensor(self.graph, key) for key in feed_list or ()]
-        for fetch in filter(_is_present, nest.ANY_KEYS.flatten(nest.ANY_KEYS.map(_in_parts, fetches))):
-            _fetched_element(self.graph, fetch)
+        for fetch in nest.ANY_KEYS.flatten(fetches):
+            for part in fetch_parts(fetch)[0]:
+                _fetched_element(self.graph, part)
 
         def call(*values: Any, **options: Any) -> Any:
             if len(values) != len(fed) or (options and not accept_options):
@@ -191,7 +190,7 @@ def _refuse_closed(*arguments: Any) -> NoReturn:
 
 def _make_step(graph: Graph, make: Callable[..., Any], fetches: Sequence[Any], keys: Sequence[Any]) -> Any:
     """The step for these fetches and feed keys, or `None` if any of them has parts."""
-    if any(isinstance(item, tuple | IndexedSlices | SparseTensor) for item in (*fetches, *keys)):
+    if not all(map(is_plain, (*fetches, *keys))):
         return None
     if not graph.version:
         raise RuntimeError("The Session graph is empty. Add operations to the graph before calling run().")
@@ -225,32 +224,3 @@ def _fetched_element(graph: Graph, fetch: Any) -> Tensor | Operation:
         ) from None
     except (KeyError, ValueError) as error:
         raise ValueError(f"Fetch argument {fetch!r} cannot be interpreted as a Tensor. {error.args[0]}") from None
-
-
-_ABSENT = object()
-
-
-def _is_present(part: Any) -> bool:
-    return part is not _ABSENT
-
-
-def _in_parts(fetch: Any) -> Any:
-    if isinstance(fetch, SparseTensor):
-        return SparseTensorValue(*fetch._parts)
-    if not isinstance(fetch, IndexedSlices):
-        return fetch
-    return IndexedSlicesValue(fetch.values, fetch.indices, _ABSENT if fetch.dense_shape is None else fetch.dense_shape)
-
-
-def _flat_feeds(key: Any, value: Any) -> Iterator[tuple[Any, Any]]:
-    """A key may be a tuple of tensors, such as the state of a recurrent cell, with values in the same nesting."""
-    key = _in_parts(key)
-    if not isinstance(key, tuple):
-        yield key, value
-        return
-    key = tuple(filter(_is_present, key))
-    values = list(value)[: len(key)] if isinstance(value, IndexedSlicesValue) else value
-    if not hasattr(values, "__len__") or len(values) != len(key):
-        raise ValueError(f"The feed_dict key {key} has {len(key)} parts, so its value must have {len(key)} too.")
-    for pair in zip(key, values, strict=True):
-        yield from _flat_feeds(*pair)

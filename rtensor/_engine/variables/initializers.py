@@ -6,9 +6,10 @@ import math
 from typing import Any
 
 from rtensor._engine.core import dtypes
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.dtypes import FLOAT, DType, as_dtype
 from rtensor._engine.core.errors import reject_unsupported
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_ints, one_of
 from rtensor._engine.ops import constants, decompositions, elementary, matrices, random, shapes
 
@@ -50,8 +51,8 @@ class Constant(Initializer):
     """Starts a variable at `value`, laid out as `tf.constant` does."""
 
     def __init__(self, value: Any = 0, dtype: Any = dtypes.float32, verify_shape: bool = False) -> None:
-        if isinstance(value, TensorLike):
-            raise TypeError(f"constant_initializer takes a number, a list or an array, not the tensor {value.name}.")
+        if is_tensor_like(value):
+            raise TypeError(f"constant_initializer takes a number, a list or an array, not the tensor {value!r}.")
         self.value = value
         self._verify_shape = verify_shape
         super().__init__(dtype)

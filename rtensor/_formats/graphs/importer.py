@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from rtensor._engine.core import hooks
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.counting import advance, uncounted
 from rtensor._engine.core.errors import allocating
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import get_default_graph, name_scope
-from rtensor._engine.core.tensor import Tensor, TensorLike
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import convert
 from rtensor._formats.graphs import raising, stored_lists
 from rtensor._formats.graphs.budget import Budget
@@ -130,8 +131,8 @@ def _map_inputs(builder: Builder, input_map: Mapping[str, Any]) -> None:
     for key, value in input_map.items():
         if key.startswith("^"):
             builder.controls[key[1:]] = [builder.graph._as_operation(value)]
-        elif isinstance(value, TensorLike):
-            builder.tensors[Endpoint.parse(key)] = value._as_tensor()
+        elif is_tensor_like(value):
+            builder.tensors[Endpoint.parse(key)] = convert(value)
         else:
             with name_scope("_inputs" if builder.graph.get_name_scope() else "inputs"):
                 builder.tensors[Endpoint.parse(key)] = convert(value)

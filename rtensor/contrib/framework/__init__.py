@@ -9,7 +9,7 @@ from rtensor._engine.core.namespaces import declare_names
 if TYPE_CHECKING:
     from rtensor import nest as nest
     from rtensor._engine.core.respelling import respelled as _respelled
-    from rtensor._engine.ops.constants import is_tensor as is_tensor
+    from rtensor._engine.core.conversion import is_tensor as is_tensor
     from rtensor.contrib._arg_scope import (
         add_arg_scope as add_arg_scope, arg_scope as arg_scope, current_arg_scope as current_arg_scope,
         has_arg_scope as has_arg_scope,

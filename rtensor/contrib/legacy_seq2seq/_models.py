@@ -9,7 +9,7 @@ from typing import Any
 
 from rtensor._engine.control.branches import cond
 from rtensor._engine.core import dtypes
-from rtensor._engine.core.tensor import TensorLike
+from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.ops import joining, shapes
 from rtensor._engine.variables.scopes import get_variable_scope, variable_scope
 from rtensor.contrib.legacy_seq2seq._decoders import (
@@ -56,7 +56,7 @@ def _encode(ids: Sequence[Any], cell: Any, symbols: int, size: int) -> Decoded:
 
 def _either_way(decode: Callable[..., Decoded], feed_previous: Any) -> Any:
     """If `feed_previous` is a tensor, build both decoders, over one set of variables."""
-    if not isinstance(feed_previous, TensorLike):
+    if not is_tensor_like(feed_previous):
         return decode(feed_previous=feed_previous)
 
     def branch(is_fed: bool) -> Decoded:
