@@ -17,7 +17,7 @@ from rtensor._engine.core.dims import Dims, are_compatible, show
 from rtensor._engine.core.dtypes import DType, string
 from rtensor._engine.core.eager import EagerTensor
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.locks import freed_at_fork
+from rtensor._engine.core.locks import released_at_fork
 from rtensor._engine.core.opdef import Input, OpDef, mixed, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
@@ -47,7 +47,7 @@ class _Reading:
     def __init__(self, open: Callable[[], Items]) -> None:
         self._open: Callable[[], Items] | None = open
         self._items: Items | None = None
-        self._lock = freed_at_fork(threading.RLock())
+        self._lock = released_at_fork(threading.RLock())
         self._reader: int | None = None
 
     def next(self) -> Any:

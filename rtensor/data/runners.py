@@ -11,7 +11,7 @@ from typing import Any
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.defaults import get_default_session
 from rtensor._engine.core.errors import OpError, OutOfRangeError
-from rtensor._engine.core.locks import freed_at_fork
+from rtensor._engine.core.locks import released_at_fork
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import add_to_collection, get_default_graph
 from rtensor._engine.runtime.session import Session
@@ -26,7 +26,7 @@ class Coordinator:
     def __init__(self, clean_stop_exception_types: Iterable[type[BaseException]] | None = None) -> None:
         self._clean = (OutOfRangeError,) if clean_stop_exception_types is None else tuple(clean_stop_exception_types)
         self._stop = threading.Event()
-        self._lock = freed_at_fork(threading.Lock())
+        self._lock = released_at_fork(threading.Lock())
         self._threads: set[threading.Thread] = set()
         self._error: BaseException | None = None
         self.joined = False

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from rtensor._engine.variables.sharing import kept_with_graph
+from rtensor._engine.variables.sharing import per_graph_instance
 
 
 class _NamesGiven(Counter[str]):
@@ -19,6 +19,6 @@ def snake_case(name: str) -> str:
 
 def numbered(kind: str) -> str:
     """The next of `dense_1`, `dense_2` and so on in the default graph."""
-    given = kept_with_graph(_NamesGiven)
+    given = per_graph_instance(_NamesGiven)
     given[kind] += 1
     return f"{kind}_{given[kind]}"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtensor._engine.autodiff.gradients import gradients
-from rtensor._engine.autodiff.overrides import stopping_at_none
+from rtensor._engine.autodiff.overrides import none_as_constant
 from rtensor._engine.autodiff.tape import GradientTape
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.context import executing_eagerly
@@ -189,7 +189,7 @@ def _backward_gradient(op: Operation, *upstream: Tensor) -> Gradients:
         centred, _, variance = _centre(channels, x, mean, variance, attrs["is_training"])
         slopes = _backward(channels, dy, centred, scale, variance, **attrs)
     differentiate = tape.gradient if executing_eagerly() else gradients
-    return *stopping_at_none(differentiate(slopes, sources, [of_dx, *upstream[1:3]])), CONSTANT
+    return *none_as_constant(differentiate(slopes, sources, [of_dx, *upstream[1:3]])), CONSTANT
 
 
 register(OpDef(

@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError
 from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.graph import Graph
-from rtensor._engine.core.locks import freed_at_fork
+from rtensor._engine.core.locks import released_at_fork
 from rtensor._engine.core.scopes import get_default_graph
 from rtensor._formats.protos.messages import Event, SessionLog, Summary
 from rtensor._formats.protos.schema import is_message
@@ -45,7 +45,7 @@ class FileWriter:
         first_event = None if graph is None and graph_def is None else _graph_event(graph, graph_def)
         self._logdir = os.fsdecode(logdir)
         self._suffix = filename_suffix or ""
-        self._lock = freed_at_fork(threading.RLock())
+        self._lock = released_at_fork(threading.RLock())
         self._described: set[str] = set()
         self._tagged_runs: set[str] = set()
         self._file = EventFile(self._logdir, self._suffix)
@@ -126,7 +126,7 @@ class FileWriterCache:
     """One `FileWriter` for each folder."""
 
     _writers: ClassVar[dict[str, FileWriter]] = {}
-    _lock = freed_at_fork(threading.RLock())  # a signal handler may enter again
+    _lock = released_at_fork(threading.RLock())  # a signal handler may enter again
 
     @classmethod
     def get(cls, logdir: str | os.PathLike[str]) -> FileWriter:

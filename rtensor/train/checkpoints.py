@@ -11,7 +11,7 @@ from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.errors import allocating
 from rtensor._engine.core.scopes import device
-from rtensor._engine.variables.sharing import VariableStore, kept_with_graph
+from rtensor._engine.variables.sharing import VariableStore, per_graph_instance
 from rtensor._engine.variables.variable import Variable
 from rtensor._formats import durable
 from rtensor._formats.checkpoints import bundle, bundle_writer, checkpoint_state
@@ -236,7 +236,7 @@ def _assignments(source: str, target: Any) -> list[tuple[str, Variable]]:
         return [(source, target)]
     if not isinstance(target, str):
         raise TypeError(f"assignment_map must give a variable, a name or a scope for {source}, not {target!r}.")
-    by_name = kept_with_graph(VariableStore)._variables
+    by_name = per_graph_instance(VariableStore)._variables
     if target in by_name:
         return [(source, by_name[target])]
     if not source.endswith("/"):

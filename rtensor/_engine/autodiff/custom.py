@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rtensor._engine.autodiff.overrides import stopping_at_none
+from rtensor._engine.autodiff.overrides import none_as_constant
 from rtensor._engine.autodiff.tape import GradientTape
 from rtensor._engine.core import nest
 from rtensor._engine.core.context import executing_eagerly
@@ -62,7 +62,7 @@ def _rule(backward: Callable[..., Any], result_count: int, variables: list[Varia
         inputs = op.inputs[result_count:]
         count = len(inputs) - len(variables)
         found = [*_matched(of_args, inputs[:count], "argument"), *_matched(of_variables, inputs[count:], "variable")]
-        return stopping_at_none([None] * result_count + found)
+        return none_as_constant([None] * result_count + found)
 
     return gradient
 

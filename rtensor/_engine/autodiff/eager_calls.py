@@ -54,10 +54,10 @@ class _EagerFunction:
             self._last = last = self._record(inputs) if self._keeps_tape else None
             return [y.numpy() for y in (last.outputs if last else self._results(inputs))]
 
-    def slopes(self, inputs: Sequence[Any], upstream: Sequence[Any]) -> list[Any]:
+    def input_gradients(self, inputs: Sequence[Any], upstream: Sequence[Any]) -> list[Any]:
         """The gradients of the inputs that are floats, from those of the outputs that are."""
         last = self._last
-        # In a loop, the last call was another turn's. For a higher derivative, the outer tape must see the call.
+        # In a loop, the last call was another iteration's. For a higher derivative, the outer tape must see the call.
         if last is None or stacks.tapes or not all(map(np.array_equal, last.inputs, inputs)):
             last = self._record(inputs)
         return list(last.tape.gradient(_floats(last.outputs), _floats(last.inputs), list(upstream), "zero"))
@@ -73,15 +73,17 @@ def _gradient(op: Operation, *upstream: Tensor | None) -> Gradients:
     weights = [zeros_like(y) if dy is None else dy for y, dy in pairs if y.dtype.is_floating]
 
     def backwards(*operands: Any) -> list[Any]:
-        return forward.slopes(operands[:count], operands[count : count + len(weights)])  # type: ignore[no-any-return]
+        return forward.input_gradients(operands[:count], operands[count : count + len(weights)])  # type: ignore[no-any-return]
 
     sources = _floats(op.inputs)
     # The outputs are among the operands so that the call itself comes first.
     operands, types = [*op.inputs, *weights, *op.outputs], [x.dtype.base_dtype for x in sources]
-    slopes = add_callback("EagerPyFunc", _EagerFunction(backwards, types, keeps_tape=False), operands, types, None)
-    for slope, x in zip(slopes, sources, strict=True):
+    input_gradients = add_callback(
+        "EagerPyFunc", _EagerFunction(backwards, types, keeps_tape=False), operands, types, None
+    )
+    for slope, x in zip(input_gradients, sources, strict=True):
         slope.set_shape(x.shape)
-    return tuple(slopes.pop(0) if x.dtype.is_floating else None for x in op.inputs)
+    return tuple(input_gradients.pop(0) if x.dtype.is_floating else None for x in op.inputs)
 
 
 _ATTRS = {**REGISTRY["PyFunc"].attrs, "is_async": attr.bool(False).node_only}

@@ -87,9 +87,9 @@ def backpropagate(
     between, influenced = _influenced(ops, sources, stops)
     pending = _Pending(sources)
     for y, weight in zip(targets, weights, strict=True):
-        pending.add(y, _seed(y, weight))
+        pending.add(y, _initial_gradient(y, weight))
     for op in reversed(between):
-        _step_back(op, pending, sources, stops, influenced)
+        _propagate(op, pending, sources, stops, influenced)
     return [pending.total(x) for x in sources]
 
 
@@ -110,7 +110,7 @@ def is_differentiable(tensor: Tensor) -> bool:
     return tensor.dtype.base_dtype in INEXACT or tensor.dtype is variant
 
 
-def _seed(y: Tensor, weight: Any) -> TensorLike:
+def _initial_gradient(y: Tensor, weight: Any) -> TensorLike:
     if weight is None:
         return constants.ones(shapes.shape(y), y.dtype)
     if declared_dtype(weight) is None:
@@ -153,7 +153,7 @@ class _Pending:
             self._terms[tensor].append(gradient)
 
     def total(self, tensor: Tensor) -> Any:
-        """The sum so far. Only that of a source is asked for twice, so the others are let go."""
+        """The sum so far. Only that of a source is asked for twice, so the others are freed."""
         terms = self._terms[tensor] if tensor in self._sources else self._terms.pop(tensor, [])
         if len(terms) > 1:
             terms[:] = [sum_gradients(terms)]
@@ -170,7 +170,7 @@ def sum_gradients(terms: list[Any]) -> TensorLike:
     return IndexedSlices(rows, positions, terms[0].dense_shape)
 
 
-def _step_back(
+def _propagate(
     op: Operation, pending: _Pending, sources: Sequence[Tensor], stops: Collection[Tensor], influenced: set[Tensor]
 ) -> None:
     """Pass the gradients of the op's outputs on to the inputs that the sources influence. None may be left out.
@@ -186,7 +186,7 @@ def _step_back(
         if op._bodies:
             upstream.insert(0, [x in wanted for x in op.inputs])
         else:
-            upstream = [_for_rule(op, y, gradient) for y, gradient in zip(op.outputs, upstream, strict=True)]
+            upstream = [_as_rule_input(op, y, gradient) for y, gradient in zip(op.outputs, upstream, strict=True)]
         for index, (x, gradient) in enumerate(zip(op.inputs, rule(op, *upstream), strict=True)):
             if x not in wanted or gradient is CONSTANT:
                 continue
@@ -220,7 +220,7 @@ def _depends(influenced: Tensor, sources: Sequence[Tensor], stops: Collection[Te
     return executing_eagerly() or not reachable([influenced], causes).isdisjoint(sources)
 
 
-def _for_rule(op: Operation, output: Tensor, gradient: Any) -> Any:
+def _as_rule_input(op: Operation, output: Tensor, gradient: Any) -> Any:
     """The gradient of an output in the form that the op's rule takes."""
     if gradient is None:
         return lists.zeros_like(output)

@@ -29,7 +29,7 @@ class RegisterGradient:
             gradients = found if isinstance(found, list | tuple) else [found]
             if len(gradients) != len(op.inputs):
                 raise ValueError(op._blame(f"has {len(op.inputs)} inputs, but '{self._name}' gave {len(gradients)}"))
-            return stopping_at_none(gradients)
+            return none_as_constant(gradients)
 
         _rules[self._name] = rule
         return f
@@ -47,7 +47,7 @@ def _named(name: str) -> Callable[..., Any] | None:
     return _rules.get(name) or (REGISTRY[name].gradient if name in REGISTRY else None)
 
 
-def stopping_at_none(gradients: Iterable[Any]) -> list[Any]:
+def none_as_constant(gradients: Iterable[Any]) -> list[Any]:
     """The result of a rule in which `None` is a deliberate stop, as it is in those that users write."""
     return [CONSTANT if gradient is None else gradient for gradient in gradients]
 
@@ -77,7 +77,7 @@ def rule_for(op: Operation) -> Callable[..., Any] | None:
     model = REGISTRY[name]
     if (rule := model.gradient) is None:
         return _stop if model.constant_in else None
-    return lambda op, *upstream: stopping_at_none(rule(op, *upstream))
+    return lambda op, *upstream: none_as_constant(rule(op, *upstream))
 
 
 def _stop(op: Operation, *upstream: Any) -> list[Any]:

@@ -25,7 +25,7 @@ from rtensor._engine.variables.variable import Variable
 class GradientTape:
     """Records the ops in a `with` block that depend on what it watches: by default, every trainable variable.
 
-    It answers one question, unless it is `persistent`. An outer tape records an inner one's backward pass, which
+    It computes one gradient, unless it is `persistent`. An outer tape records an inner one's backward pass, which
     gives higher orders.
     """
 
@@ -83,7 +83,7 @@ class GradientTape:
         if self not in stacks.tapes:
             raise ValueError("Tape is not recording.")
 
-    def _notice(self, variable: Variable) -> None:
+    def _on_variable_read(self, variable: Variable) -> None:
         if self._watches_variables and variable.trainable:
             self._tracked.add(variable._as_graph_element())
             self._variables[variable] = None

@@ -54,7 +54,7 @@ def _rebuilt(leaf: Any, parts: Iterator[Tensor]) -> Any:
 
 
 def kind_of(leaf: Any) -> str:
-    """What must agree between two branches, and between a loop's turns."""
+    """What must agree between two branches, and between a loop's iterations."""
     if isinstance(leaf, IndexedSlices):
         return f"IndexedSlices of {', '.join(x.dtype.base_dtype.name for x in parts_of(leaf))}"
     if isinstance(leaf, TensorArray):

@@ -9,7 +9,7 @@ import numpy as np
 
 from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.context import executing_eagerly
-from rtensor._engine.core.conversion import is_tensor_like
+from rtensor._engine.core.conversion import convert_custom, is_tensor_like
 from rtensor._engine.core.counting import COND_OPS, advance, count_captures, uncounted
 from rtensor._engine.core.errors import InvalidArgumentError
 from rtensor._engine.core.scopes import name_scope
@@ -26,6 +26,7 @@ _Compare = Callable[[Any, Any], Tensor]
 def Assert(condition: Any, data: Sequence[Any], summarize: int | None = None, name: str | None = None) -> Any:
     """An op that fails unless the scalar `condition` holds, and then shows `summarize` entries of each of `data`."""
     with name_scope(name, "Assert", [condition, *data]):
+        condition, *data = map(convert_custom, (condition, *data))
         with uncounted():
             op = create("Assert", condition, list(data), T=(), summarize=3 if summarize is None else int(summarize))
         if executing_eagerly():
@@ -53,7 +54,7 @@ def _label(letter: str, x: Tensor) -> str:
 
 
 def _assert_all(holds: Tensor, report: list[Any], data: Any, summarize: int | None, message: str | None) -> Any:
-    """If constants settle the matter, it fails while the graph is built."""
+    """If the condition is a false constant, it fails while the graph is built."""
     items = [convert(item) for item in [*[message] * (message is not None), *(report if data is None else data)]]
     condition = reductions.reduce_all(holds)
     if (known := known_value(condition)) is not None and not known:

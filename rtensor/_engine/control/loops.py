@@ -70,7 +70,7 @@ def bounded_loop(
     back_prop: bool = True,
     parallel_iterations: int = 10,
 ) -> Any:
-    """A loop of several variables that `cond` ends within `bound` turns.
+    """A loop of several variables that `cond` ends within `bound` iterations.
 
     It is counted as TensorFlow's loop with that `maximum_iterations`, but spends no time on testing the bound.
     """
@@ -88,7 +88,7 @@ def _check_hint(parallel_iterations: int) -> None:
         raise TypeError("parallel_iterations must be a positive integer.")
 
 
-def _as_turn(returned: Any, variables: Sequence[Any]) -> Any:
+def _as_variables(returned: Any, variables: Sequence[Any]) -> Any:
     """The body's result as a sequence of variables. A lone one may come bare."""
     if not isinstance(returned, list | tuple):
         return [returned]
@@ -97,9 +97,10 @@ def _as_turn(returned: Any, variables: Sequence[Any]) -> Any:
 
 
 def _run_eagerly(cond: Callable[..., Any], body: Callable[..., Any], variables: Any, limit: Any) -> Any:
-    state, turns = nest.map_structure(_structures.as_leaf, variables), 0
-    while (limit is None or turns < int(limit)) and convert_custom(cond(*state)):
-        state, turns = nest.map_structure(_structures.as_leaf, _as_turn(body(*state), variables)), turns + 1
+    state, iterations = nest.map_structure(_structures.as_leaf, variables), 0
+    while (limit is None or iterations < int(limit)) and convert_custom(cond(*state)):
+        state = nest.map_structure(_structures.as_leaf, _as_variables(body(*state), variables))
+        iterations += 1
         _structures.aligned(variables, state, _MISMATCH)
     return state[0] if len(variables) == 1 else state
 
@@ -125,8 +126,8 @@ def _build(
     def arguments(block: Body, label: str) -> tuple[Tensor, Any]:
         names = ["turn", *[label] * len(start)]
         with uncounted():
-            turn, *parts = map(owners.add_argument, [block] * len(start), [x.dtype for x in start], shapes, names)
-        return turn, nest.pack_sequence_as(variables, _structures.rebuilt(leaves, parts))
+            iteration, *parts = map(owners.add_argument, [block] * len(start), [x.dtype for x in start], shapes, names)
+        return iteration, nest.pack_sequence_as(variables, _structures.rebuilt(leaves, parts))
 
     test, step = owners.new_body(), owners.new_body()
     test.is_loop = step.is_loop = True
@@ -136,29 +137,29 @@ def _build(
     count_captures(*start[1:])
     advance(2 * carried)  # an Enter and a Merge for each variable
     with owners.inside(test):
-        turn, values = arguments(test, "Merge")
+        iteration, values = arguments(test, "Merge")
         if has_counter:
-            count_op(turn, counted_limit)  # Less
+            count_op(iteration, counted_limit)  # Less
         holds = cond(*values)
         holds = predicate(holds[0] if isinstance(holds, list | tuple) and len(holds) == 1 else holds, "cond's result")
         if has_counter:
-            count_op(turn, holds)  # LogicalAnd
-        count_op(turn if has_counter else holds)  # LoopCond
+            count_op(iteration, holds)  # LogicalAnd
+        count_op(iteration if has_counter else holds)  # LoopCond
         with uncounted():
             if limit is not None:
-                holds = logic.logical_and(casts.cast(turn, limit.dtype.base_dtype) < limit, holds)
+                holds = logic.logical_and(casts.cast(iteration, limit.dtype.base_dtype) < limit, holds)
             owners.add_results(test, [holds], "LoopCond")
     with owners.inside(step):
         advance(2 * carried)  # a Switch and an Identity for each variable
-        turn, values = arguments(step, "Identity")
+        iteration, values = arguments(step, "Identity")
         if has_counter:
-            count_op(turn, 1)  # its next value
-        returned = _as_turn(body(*values), variables)
+            count_op(iteration, 1)  # its next value
+        returned = _as_variables(body(*values), variables)
         parts = _structures.all_parts(map(_next_value, leaves, _structures.aligned(variables, returned, _MISMATCH)))
-        for part in [turn, *parts][-carried:]:
+        for part in [iteration, *parts][-carried:]:
             count_op(part)  # NextIteration
         with uncounted():
-            owners.add_results(step, [turn + 1, *parts], "NextIteration")
+            owners.add_results(step, [iteration + 1, *parts], "NextIteration")
     for first, later, dims in zip(start[1:], parts, shapes[1:], strict=True):
         if loosen(dims, later._dims) != dims:
             raise ValueError(
@@ -192,7 +193,7 @@ def _next_value(before: Any, value: Any) -> Any:
 
 
 def _invariants(variables: Any, leaves: Sequence[Any], invariants: Any) -> list[Dims]:
-    """The shape that each tensor of the loop variables has in every turn."""
+    """The shape that each tensor of the loop variables has in every iteration."""
     if invariants is None:
         given = [None if isinstance(leaf, TensorArray) else _structures.parts_of(leaf)[0].shape for leaf in leaves]
     else:

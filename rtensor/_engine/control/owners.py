@@ -1,11 +1,11 @@
 """If, Case and While, which own bodies, and their gradients.
 
 An If or a Case takes its selector, and a While the first values of its variables; then come the outer tensors that the
-bodies use. Variable 0 of a loop counts the turns.
+bodies use. Variable 0 of a loop counts the iterations.
 
 The gradient of one of these ops is another of its kind. When that needs a tensor from inside the first, the first gets
-one more output, which records it: for a loop, as a list with an item for each turn. A run computes only the outputs
-that it needs, so records cost nothing until a gradient is fetched. They have gradients too, which gives higher orders.
+one more output, which records it: for a loop, as a list with an item for each iteration. A run computes only the
+outputs that it needs, so records cost nothing until a gradient is fetched. They have gradients too, for higher orders.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from rtensor._engine.autodiff.gradients import backpropagate, is_differentiable, sum_gradients
-from rtensor._engine.autodiff.overrides import stopping_at_none, varying_inputs
+from rtensor._engine.autodiff.overrides import none_as_constant, varying_inputs
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.body import Body
 from rtensor._engine.core.defaults import stacks
@@ -105,7 +105,7 @@ def _backward_body(forward: Body, read: Callable[[Tensor, Tensor], Tensor]) -> B
     body = new_body()
 
     @functools.cache
-    def recall(tensor: Tensor) -> Tensor:
+    def forward_value(tensor: Tensor) -> Tensor:
         with inside(body):
             if tensor.op.type == "Const":
                 copy = const(tensor.op._attrs["value"])
@@ -113,7 +113,7 @@ def _backward_body(forward: Body, read: Callable[[Tensor, Tensor], Tensor]) -> B
                 return copy
             return read(tensor, _record(forward, tensor))
 
-    body.forward, body.recall = forward, recall
+    body.forward, body.forward_value = forward, forward_value
     return body
 
 
@@ -153,7 +153,7 @@ def _branches_gradient(op: Operation, wanted: list[bool], *upstream: Any) -> lis
         x: IndexedSlices(next(outputs), next(outputs), shapes.shape(x)) if sparse else next(outputs)
         for x, sparse in is_sparse.items()
     }
-    return stopping_at_none(map(found.get, op.inputs))
+    return none_as_constant(map(found.get, op.inputs))
 
 
 def _dense(x: Tensor, gradient: Any) -> Tensor:
@@ -174,7 +174,7 @@ def _no_rows(x: Tensor) -> Tensor:
 def _on_paths(
     op: Operation, sources: Iterable[Tensor], results: Iterable[int], inputs_of: Callable[[Operation], Iterable[Tensor]]
 ) -> set[Tensor]:
-    """The tensors on a path of floats from the sources to these outputs of a loop, over any number of turns."""
+    """The tensors on a path of floats from the sources to these outputs of a loop, over any number of iterations."""
     body = op._bodies[1]
     edges = [(op.inputs[number], x) for number, x in enumerate(body.arguments)]
     edges += [(body.results[number], x) for number, x in enumerate(body.arguments)]
@@ -191,8 +191,8 @@ def _on_paths(
 
 
 def _loop_gradient(op: Operation, wanted: list[bool], *upstream: Any) -> list[Any]:
-    """A loop over the same turns, last first. It carries the gradients of the variables, and sums those of the rest."""
-    forward, turns = op._bodies[1], op.outputs[0]
+    """A loop over the same iterations in reverse. It carries the variables' gradients, and sums those of the rest."""
+    forward, iterations = op._bodies[1], op.outputs[0]
     count = len(forward.arguments)
     given = {number: gradient for number, gradient in enumerate(upstream) if gradient is not None}
     sources = [x for x, is_wanted in zip(op.inputs, wanted, strict=True) if is_wanted]
@@ -200,37 +200,41 @@ def _loop_gradient(op: Operation, wanted: list[bool], *upstream: Any) -> list[An
     carried = [number for number, x in enumerate(forward.arguments) if x in active]
     captured = [x for x in op.inputs[count:] if x in active]
 
-    def at_turn(like: Tensor, items: Tensor, shape: Tensor | None = None) -> Tensor:
-        item = lists.get_item(items, turn, lists.shape_input(None) if shape is None else shape, like.dtype.base_dtype)
+    def at_iteration(like: Tensor, items: Tensor, shape: Tensor | None = None) -> Tensor:
+        item = lists.get_item(
+            items, iteration, lists.shape_input(None) if shape is None else shape, like.dtype.base_dtype
+        )
         item.set_shape(like._dims)
         return item
 
-    body = _backward_body(forward, at_turn)
+    body = _backward_body(forward, at_iteration)
     start = [convert(0), *(_dense(op.outputs[number], given.get(number)) for number in carried)]
     done = add_argument(body, dtypes.int32, ())
     seeds = {number: add_argument(body, op.outputs[number].dtype, op.outputs[number]._dims) for number in carried}
     with inside(body):
-        turn = turns - 1 - done
+        iteration = iterations - 1 - done
         for number in (number for number in given if number >= count):
             recorded = forward.results[number]
             shape = None if recorded.dtype is dtypes.variant else shapes.shape(recorded)
-            seeds[number] = at_turn(recorded, given[number], shape)
+            seeds[number] = at_iteration(recorded, given[number], shape)
         variables = [forward.arguments[number] for number in carried]
-        slopes = _pull_back(forward, seeds, [*variables, *captured])
-        add_results(body, [done + 1, *map(_dense, variables, slopes)])
-    terms = {x: slope for x, slope in zip(captured, slopes[len(carried) :], strict=True) if slope is not None}
-    sparse = {x: terms.pop(x) for x, slope in list(terms.items()) if isinstance(slope, IndexedSlices)}
-    for x, slope in terms.items():
-        start.append(lists.zeros_like(x, _element_dtype(slope)))
+        gradients = _pull_back(forward, seeds, [*variables, *captured])
+        add_results(body, [done + 1, *map(_dense, variables, gradients)])
+    terms = {
+        x: gradient for x, gradient in zip(captured, gradients[len(carried) :], strict=True) if gradient is not None
+    }
+    sparse = {x: terms.pop(x) for x, gradient in list(terms.items()) if isinstance(gradient, IndexedSlices)}
+    for x, gradient in terms.items():
+        start.append(lists.zeros_like(x, _element_dtype(gradient)))
         with inside(body):
-            add_results(body, [sum_gradients([add_argument(body, x.dtype, x._dims), slope])])
+            add_results(body, [sum_gradients([add_argument(body, x.dtype, x._dims), gradient])])
     with inside(body):
-        parts = {x: [identity(part) for part in _rows_of(x, slope)] for x, slope in sparse.items()}
+        parts = {x: [identity(part) for part in _rows_of(x, gradient)] for x, gradient in sparse.items()}
 
     cond = new_body()
     done, *_ = [add_argument(cond, x.dtype, x._dims) for x in body.arguments]
     with inside(cond):
-        add_results(cond, [done < turns])
+        add_results(cond, [done < iterations])
     outputs = close_loop(start, cond, body).outputs[1:]
     of_start = dict(zip(carried, outputs, strict=False))
     # As in TensorFlow, a variable that reaches the results only through `stop_gradient` or the like gets zeros.
@@ -243,7 +247,7 @@ def _loop_gradient(op: Operation, wanted: list[bool], *upstream: Any) -> list[An
         values = lists.concat(_record(body, values), _any_rows(x), values.dtype)
         indices = lists.concat(_record(body, indices), lists.shape_input((None,)), indices.dtype)
         found[x] = IndexedSlices(values, indices, shapes.shape(x))
-    return stopping_at_none([*map(of_start.get, range(count)), *map(found.get, op.inputs[count:])])
+    return none_as_constant([*map(of_start.get, range(count)), *map(found.get, op.inputs[count:])])
 
 
 def _any_rows(x: Tensor) -> Tensor:

@@ -27,7 +27,7 @@ from rtensor._engine.ops.eager import refusing_as
 
 @dataclass
 class _Items:
-    """What all versions of one array know of its items. A write inside a loop informs a read after it."""
+    """The items' dtype and shape. All versions of an array share it, so a read after a loop knows what it wrote."""
 
     dtype: DType
     dims: Dims

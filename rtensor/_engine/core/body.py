@@ -43,9 +43,9 @@ class Body:
         self.arguments: list[Tensor] = []
         #: What it computes for each output of the owner, by number. A loop's condition has the one result 0.
         self.results: dict[int, Tensor] = {}
-        #: For a body that differentiates another: that one, and what gives a tensor of it the value that it had.
+        #: For a body that differentiates another: that one, and a function that gives its tensors' values.
         self.forward: Body | None = None
-        self.recall: Callable[[Tensor], Tensor] | None = None
+        self.forward_value: Callable[[Tensor], Tensor] | None = None
 
         # The rest serves the count of ops.
         self.is_loop = False
@@ -58,14 +58,14 @@ class Body:
         ]
 
 
-def reach(body: Body | None, tensor: Tensor) -> Tensor:
+def usable_in(body: Body | None, tensor: Tensor) -> Tensor:
     """`tensor` as the ops of `body` can use it."""
     home = tensor.op._body
     while home is not None and body is not home:
         if body is None:
             raise ValueError(tensor.op._blame(*OUT_OF_REACH))
-        if body.forward is home and body.recall:
-            return body.recall(tensor)
+        if body.forward is home and body.forward_value:
+            return body.forward_value(tensor)
         body = body.parent
     return tensor
 

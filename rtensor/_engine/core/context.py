@@ -1,4 +1,4 @@
-"""What stands in for the default graph in eager mode."""
+"""The eager context, which takes the place of the default graph in eager mode."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Restoring variables that do not exist yet. A checkpoint leaves word with their future owner, such as a layer."""
+"""Values from a checkpoint that wait for their variables to be created, by an owner such as a layer."""
 
 from collections.abc import Callable
 from typing import Any

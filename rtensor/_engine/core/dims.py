@@ -23,14 +23,14 @@ def are_compatible(left: Dims, right: Dims) -> bool:
 
 
 def combine(left: Dims, right: Dims) -> Dims:
-    """All that two compatible shapes say."""
+    """The most specific shape that two compatible shapes imply."""
     if left is None or right is None:
         return right if left is None else left
     return tuple(b if a is None else a for a, b in zip(left, right, strict=True))
 
 
 def loosen(left: Dims, right: Dims) -> Dims:
-    """What two shapes agree on."""
+    """The most specific shape that covers both."""
     if left is None or right is None or len(left) != len(right):
         return None
     return tuple(a if a == b else None for a, b in zip(left, right, strict=True))

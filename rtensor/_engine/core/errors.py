@@ -1,4 +1,4 @@
-"""TensorFlow's error classes, and the two ways in which rtensor itself says no."""
+"""TensorFlow's error classes, and the errors for bad input and for unsupported arguments."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ class UnknownError(OpError):
 
 
 class CancelledError(_CodedError):
-    """The run was called off."""
+    """The run was cancelled."""
 
     _code = CANCELLED
 
@@ -102,7 +102,7 @@ class FailedPreconditionError(_CodedError):
 
 
 class AbortedError(_CodedError):
-    """Another action got in the way."""
+    """A concurrent action made the op abort."""
 
     _code = ABORTED
 
@@ -120,7 +120,7 @@ class UnimplementedError(_CodedError):
 
 
 class InternalError(_CodedError):
-    """Something that should always hold did not."""
+    """An internal invariant was broken."""
 
     _code = INTERNAL
 
@@ -144,7 +144,7 @@ class UnauthenticatedError(_CodedError):
 
 
 class OperatorNotAllowedInGraphError(TypeError):
-    """Python asked for something of a tensor that only a run can tell, such as its truth."""
+    """Python asked for something of a tensor that only a run can tell, such as its truth value."""
 
 
 _P = ParamSpec("_P")
@@ -152,12 +152,12 @@ _T = TypeVar("_T")
 
 
 def out_of_memory(error: MemoryError) -> ResourceExhaustedError:
-    """For an allocation that the system has refused outside any op."""
+    """The error for an allocation that has failed outside any op."""
     return ResourceExhaustedError(None, None, f"rtensor ran out of memory. {error}".rstrip())
 
 
 def allocating(function: Callable[_P, _T]) -> Callable[_P, _T]:
-    """For a function that makes arrays as large as the user's, and so may have to raise that."""
+    """Decorate a function that makes large arrays, so that a failed allocation raises `ResourceExhaustedError`."""
 
     @functools.wraps(function)
     def guarded(*arguments: _P.args, **keywords: _P.kwargs) -> _T:

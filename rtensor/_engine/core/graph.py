@@ -1,4 +1,4 @@
-"""`Graph`: operations, their names, collections, and the blocks that shape how new operations are made."""
+"""`Graph`: operations, their names, collections, and the `with` blocks that affect how new operations are made."""
 
 from __future__ import annotations
 
@@ -10,9 +10,17 @@ from types import MappingProxyType
 from typing import Any
 
 from rtensor._engine.core import defaults, hooks
-from rtensor._engine.core.body import OUT_OF_REACH, Body, Dependencies, capture, capture_dependencies, encloses, reach
+from rtensor._engine.core.body import (
+    OUT_OF_REACH,
+    Body,
+    Dependencies,
+    capture,
+    capture_dependencies,
+    encloses,
+    usable_in,
+)
 from rtensor._engine.core.device import DeviceSpec
-from rtensor._engine.core.locks import freed_at_fork
+from rtensor._engine.core.locks import released_at_fork
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor, TensorLike, graph_element
 
@@ -28,7 +36,7 @@ class _Blocks(threading.local):
     is_counting = True
     dependencies: tuple[Dependencies, ...] = ()
     devices: tuple[DeviceSpec | Callable[[Operation], Any], ...] = ()
-    companions: tuple[Operation, ...] = ()
+    colocated: tuple[Operation, ...] = ()
     gradient_names: Mapping[str, str] = MappingProxyType({})
 
     @contextmanager
@@ -57,7 +65,7 @@ class Graph:
         self._unfeedable: set[Tensor] = set()
         self._finalized = False
         self._blocks = _Blocks()
-        self._lock = freed_at_fork(threading.RLock())
+        self._lock = released_at_fork(threading.RLock())
 
     @property
     def version(self) -> int:
@@ -90,10 +98,10 @@ class Graph:
             raise RuntimeError("Graph is finalized and cannot be modified.")
 
     def _add(self, op: Operation) -> None:
-        """Take in a new operation, under the blocks that are open."""
+        """Add a new operation, and apply the open blocks to it."""
         self._check_open()
         body = op._body = None if op.type == "Placeholder" else self._blocks.body  # only the outside can be fed
-        op.inputs = tuple([reach(body, tensor) for tensor in op.inputs])
+        op.inputs = tuple([usable_in(body, tensor) for tensor in op.inputs])
         sources = {tensor.op for tensor in op.inputs}
         for block in self._blocks.dependencies:
             if block.made_inside.isdisjoint(sources):  # otherwise an input already waits for the same ops
@@ -138,10 +146,10 @@ class Graph:
                 chosen = choice(op) or ""
                 op.device = chosen.to_string() if isinstance(chosen, DeviceSpec) else chosen
         variables = [tensor.op for tensor in op.inputs[:1] if op._definition.signature[0].is_ref]
-        if companions := [*self._blocks.companions, *variables]:
-            groups = {group.decode() for other in companions for group in other.colocation_groups()}
+        if colocated := [*self._blocks.colocated, *variables]:
+            groups = {group.decode() for other in colocated for group in other.colocation_groups()}
             op._attrs["_class"] = tuple(sorted(groups))
-            op.device = companions[-1].device or op.device
+            op.device = colocated[-1].device or op.device
 
     # Blocks
 
@@ -182,8 +190,8 @@ class Graph:
 
     def colocate_with(self, op: Any, ignore_existing: bool = False) -> AbstractContextManager[None]:
         """Put new ops on the device of `op`."""
-        outer = () if ignore_existing else self._blocks.companions
-        return self._blocks.changed(devices=(), companions=outer if op is None else (*outer, self._as_operation(op)))
+        outer = () if ignore_existing else self._blocks.colocated
+        return self._blocks.changed(devices=(), colocated=outer if op is None else (*outer, self._as_operation(op)))
 
     def gradient_override_map(self, op_type_map: Mapping[str, str]) -> AbstractContextManager[None]:
         """Give new ops of these types the gradient of another type, or one that `tf.RegisterGradient` named."""

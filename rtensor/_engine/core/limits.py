@@ -27,7 +27,7 @@ def check_parts(count: int) -> None:
 
 
 def _bytes_of(dims: tuple[int, ...], dtype: DType) -> int:
-    """An empty array takes none, provided that NumPy can count those of its other axes."""
+    """The size in bytes. That of an empty array is 0, unless its other axes overflow NumPy's count."""
     size = math.prod(filter(None, dims)) * dtype.size
     return 0 if 0 in dims and size <= sys.maxsize else size
 

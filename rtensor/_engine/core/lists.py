@@ -64,7 +64,7 @@ class TensorList:
         return TensorList(length, journal)
 
     def __add__(self, other: TensorList) -> TensorList:
-        """Item by item, with gaps as zeros. It costs as much as the emptier list holds."""
+        """Item by item, with gaps as zeros. The time is proportional to the list with fewer items."""
         few, many = (self, other) if len(self._journal) < len(other._journal) else (other, self)
         terms = few.written().items()
         sums = [(index, item if (old := many.get(index)) is None else old + item) for index, item in terms]
@@ -89,7 +89,7 @@ def as_list(known: Static) -> ListStatic:
 
 
 def in_common(left: Static, right: Static) -> Static:
-    """What holds for both, leaving values aside. It is `left` itself if that says no more."""
+    """The static facts that hold for both, without values. If those are `left`'s, it is `left` itself."""
     if not (isinstance(left, ListStatic) and isinstance(right, ListStatic)):
         dims = loosen(left.dims, right.dims)
         is_plain = type(left) is Static and left.value is None and left.partial is None

@@ -1,4 +1,4 @@
-"""Locks that outlive a fork. The child has only the thread that forked, and must not wait for the others."""
+"""Locks that are safe across a fork. The child has only the thread that forked, and must not wait for the others."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ _Lock = TypeVar("_Lock")
 _locks: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
-def freed_at_fork(lock: _Lock) -> _Lock:
+def released_at_fork(lock: _Lock) -> _Lock:
     _locks.add(lock)
     return lock
 
 
-def awaited_at_fork(lock: threading.RLock) -> threading.RLock:
-    """For a lock that lasts as long as the process, on what a child could not use half changed."""
+def held_during_fork(lock: threading.RLock) -> threading.RLock:
+    """Make each fork wait for this lock, so that no child sees what it guards half changed. It is never freed."""
     around_fork(lock.acquire, lock.release, lock.release)
     return lock
 

@@ -20,21 +20,21 @@ class Origin(NamedTuple):
         return f"the call {self.place}" if self.line is None else f"{self.place}, line {self.line}"
 
 
-_door: CodeType | None = None
+_entry_point: CodeType | None = None
 _locate_caller: Callable[[], Origin]
 
 
-def set_foreign_caller(door: CodeType, locate: Callable[[], Origin]) -> None:
-    """Declare that `door` is called from another language, whose place in the user's program `locate` can tell."""
-    global _door, _locate_caller
-    _door, _locate_caller = door, locate
+def set_foreign_caller(entry_point: CodeType, locate: Callable[[], Origin]) -> None:
+    """Declare that another language calls `entry_point`. `locate` gives the caller's place in the user's program."""
+    global _entry_point, _locate_caller
+    _entry_point, _locate_caller = entry_point, locate
 
 
 def current_origin() -> Origin | None:
     """The innermost line on the stack that is not rtensor's own."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None and (code := frame.f_code).co_filename.startswith(_PACKAGE):
-        if code is _door:
+        if code is _entry_point:
             return _locate_caller()
         frame = frame.f_back
     return None if frame is None else Origin(frame.f_code.co_filename, frame.f_lineno)

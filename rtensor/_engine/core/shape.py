@@ -1,4 +1,4 @@
-"""`TensorShape` and `Dimension`: the public face of partly known shapes."""
+"""`TensorShape` and `Dimension`: the public classes for partly known shapes."""
 
 from __future__ import annotations
 

@@ -42,7 +42,7 @@ class Static:
         return None if self.dims is None else len(self.dims)
 
     def entries(self) -> Dims:
-        """The integers in row order, with `None` for each unknown one; `None` if their count is unknown or vast."""
+        """The integers in row order, with `None` for each unknown one; `None` if their count is unknown or huge."""
         known = self.partial if self.value is None else self.value
         if known is not None:
             return tuple(known.ravel().tolist())

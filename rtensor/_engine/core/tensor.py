@@ -1,4 +1,4 @@
-"""`Tensor`, and what it shares with the things that can stand in for one."""
+"""`Tensor`, and the base class that it shares with variables and `IndexedSlices`."""
 
 from __future__ import annotations
 
@@ -119,7 +119,7 @@ class TensorLike:
 
 
 class Tensor(TensorLike):
-    """One output of an operation: a promise of an array, which a session can compute."""
+    """One output of an operation: a symbolic array, which a session can compute."""
 
     #: Libraries copy these methods to their own classes.
     OVERLOADABLE_OPERATORS = frozenset({

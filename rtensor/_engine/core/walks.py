@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 def reachable(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> set[T]:
-    """The starts, and all that any number of steps to a neighbour lead to."""
+    """The starts, and every node that can be reached from them."""
     found = set(starts)
     pending = list(found)
     while pending:

@@ -19,7 +19,7 @@ from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.eager import EagerOperation, EagerTensor
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.inference import check_arrays
-from rtensor._engine.core.locks import freed_at_fork
+from rtensor._engine.core.locks import released_at_fork
 from rtensor._engine.core.opdef import OpDef
 from rtensor._engine.core.static import Array, as_array
 from rtensor._engine.ops.seeds import UNSEEDED, started
@@ -27,7 +27,7 @@ from rtensor._engine.ops.seeds import UNSEEDED, started
 #: A context in which NumPy is quiet. Running in a copy of it costs a tenth of what entering `cpu.quietly` does.
 _QUIET = cpu.quietly(contextvars.copy_context)()
 #: Held while an op changes a variable or a random stream, so that threads lose none of each other's updates.
-_state_lock = freed_at_fork(threading.RLock())
+_state_lock = released_at_fork(threading.RLock())
 _CALLS_KEPT = 4096
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from rtensor._engine.backend import cpu
 from rtensor._engine.core.dtypes import DType
-from rtensor._engine.core.locks import freed_at_fork
+from rtensor._engine.core.locks import released_at_fork
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
@@ -61,7 +61,7 @@ class Resources:
     def __init__(self, session: Any = None) -> None:
         self.session: Any = session and weakref.proxy(session)
         #: Guards the queues and tables.
-        self.changed = threading.Condition(freed_at_fork(threading.RLock()))
+        self.changed = threading.Condition(released_at_fork(threading.RLock()))
         self.is_closed = False
         #: For each thread whose run enqueues after writing a variable: the queues that it has added to so far.
         #: Other threads take nothing from those until the run has ended, so that they see its writes.

@@ -7,7 +7,7 @@ import weakref
 from typing import TYPE_CHECKING, Any
 
 from rtensor._engine.core.dims import Dims
-from rtensor._engine.core.locks import around_fork, awaited_at_fork
+from rtensor._engine.core.locks import around_fork, held_during_fork
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.ops.seeds import renew_at_fork
 
@@ -61,4 +61,4 @@ def _forget_other_threads() -> None:
 
 
 around_fork(_lock_all, _unlock_all, _forget_other_threads)
-awaited_at_fork(threading.RLock())  # taken before those hooks and released after them, so threads fork one at a time
+held_during_fork(threading.RLock())  # taken before those hooks and released after them, so threads fork one at a time

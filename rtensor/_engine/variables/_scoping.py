@@ -1,4 +1,4 @@
-"""`variable_scope`: blocks that give `get_variable` a prefix, defaults, and leave to share."""
+"""`variable_scope`: blocks that give `get_variable` a prefix, defaults, and permission to reuse variables."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from rtensor._engine.core.dtypes import as_dtype
 from rtensor._engine.core.scopes import GraphKeys, current_graph, get_collection, graph_of, name_scope
 from rtensor._engine.ops.build import convert
 from rtensor._engine.variables._scope_names import ScopeNames
-from rtensor._engine.variables.sharing import AUTO_REUSE, VariableStore, accepts, kept_with_graph
+from rtensor._engine.variables.sharing import AUTO_REUSE, VariableStore, accepts, per_graph_instance
 from rtensor._engine.variables.variable import VariableAggregation, VariableSynchronization
 
 #: What a scope supplies to each `get_variable` that leaves it out.
@@ -197,7 +197,7 @@ class OpenScopes(threading.local):
 
 def get_variable_scope() -> VariableScope:
     """The innermost variable scope."""
-    return kept_with_graph(OpenScopes).current
+    return per_graph_instance(OpenScopes).current
 
 
 class variable_scope:
@@ -245,7 +245,7 @@ class variable_scope:
                 blocks.enter_context(self._graph.as_default())
             if self._opens_name_scope:
                 blocks.enter_context(name_scope(self._label))
-            scopes = kept_with_graph(OpenScopes)
+            scopes = per_graph_instance(OpenScopes)
             if isinstance(self._target, VariableScope):
                 block = scopes.resumed(self._target, **self._settings)
             else:

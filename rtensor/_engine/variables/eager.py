@@ -57,7 +57,7 @@ class EagerVariable(EagerValue, Variable):
         read = EagerTensor(self._value, self._dtype)
         if stacks.tapes:
             variable = self._ref
-            variable._announce()
+            variable._notify_tapes()
             op = EagerOperation(REGISTRY["Identity"], [variable], {}, [read])
             for tape in stacks.tapes:
                 tape._record(op)

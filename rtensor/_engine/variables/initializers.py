@@ -1,4 +1,4 @@
-"""Recipes for a variable's first value, to be called with its shape."""
+"""Initialisers: callables that give a variable's first value, from its shape."""
 
 from __future__ import annotations
 

@@ -15,8 +15,8 @@ from rtensor._engine.variables._scoping import variable_scope as variable_scope
 from rtensor._engine.variables.sharing import (
     EagerVariableStore,
     current_store,
-    kept_with_graph,
     open_stores,
+    per_graph_instance,
 )
 from rtensor._engine.variables.variable import Variable, VariableAggregation, VariableSynchronization
 
@@ -85,7 +85,7 @@ class Template:
         self._has_variables = False
         self._store = open_stores.eager[-1] if open_stores.eager else EagerVariableStore()  # unused in graph mode
         if create_scope_now:
-            scopes = kept_with_graph(OpenScopes)
+            scopes = per_graph_instance(OpenScopes)
             label = unique_name or scopes.unused(name)
             with scopes.entered(label, label, reuse=None, custom_getter=custom_getter) as self.variable_scope:
                 pass

@@ -40,7 +40,7 @@ class _ReuseMode(enum.Enum):
 AUTO_REUSE = _ReuseMode.AUTO_REUSE
 
 
-def kept_with_graph(kind: type[T]) -> T:
+def per_graph_instance(kind: type[T]) -> T:
     """The default graph's one instance of `kind`. It lives in a collection, so it goes when the graph does."""
     holder: list[T] = get_collection_ref(kind)
     if not holder:
@@ -143,7 +143,7 @@ open_stores = _OpenStores()
 def current_store() -> VariableStore:
     """The graph's store. In eager mode it is the innermost open one, or else a new one that nothing keeps."""
     if not executing_eagerly():
-        return kept_with_graph(VariableStore)
+        return per_graph_instance(VariableStore)
     return open_stores.eager[-1] if open_stores.eager else VariableStore()
 
 

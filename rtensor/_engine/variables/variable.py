@@ -109,7 +109,7 @@ class Variable(TensorLike):
         if variable_def is not None:
             if initial_value is not None:
                 raise ValueError("variable_def and initial_value are mutually exclusive.")
-            self._adopt(variable_def, import_scope)
+            self._init_from_proto(variable_def, import_scope)
             return
         if initial_value is None:
             raise ValueError("initial_value must be specified.")
@@ -138,15 +138,15 @@ class Variable(TensorLike):
         self._ref = apply(
             "VariableV2", name=scope, shape=dims, dtype=initial.dtype.base_dtype, container="", shared_name=""
         )
-        self.initializer = state.assign(self._ref, _safe_to_compute(initial), validate_shape).op
+        self.initializer = state.assign(self._ref, _with_initialized_reads(initial), validate_shape).op
         self._snapshot = self._new_read()
         if self._is_resource:
             advance(1)  # TensorFlow's op that tells whether it has a value
         add_to_collections(collections, self)
         self.graph._variables[self.op] = self
 
-    def _adopt(self, stored: Any, scope: str | None) -> None:
-        """Take over the ops that a VariableDef names."""
+    def _init_from_proto(self, stored: Any, scope: str | None) -> None:
+        """Use the existing ops that a VariableDef names."""
 
         def find(name: str) -> Any:
             return get_default_graph().as_graph_element(f"{scope}/{name}" if scope else name)
@@ -199,7 +199,7 @@ class Variable(TensorLike):
 
         That of a resource variable is a copy, which later writes leave alone.
         """
-        self._announce()
+        self._notify_tapes()
         if not self._is_resource:
             return self._new_read()
         self.graph._count(1)  # TensorFlow passes the read through an Identity
@@ -209,10 +209,10 @@ class Variable(TensorLike):
         with self.graph.as_default(), colocate_with(self._ref):
             return dependencies.identity(self._ref, "read")
 
-    def _announce(self) -> None:
+    def _notify_tapes(self) -> None:
         """Tell the tapes that are recording that the variable is about to be read."""
         for tape in stacks.tapes:
-            tape._notice(self)
+            tape._on_variable_read(self)
 
     def initialized_value(self) -> Tensor:
         """The variable's value, or its initial value in a session where it has none yet."""
@@ -276,10 +276,10 @@ class Variable(TensorLike):
 
     def _as_tensor(self) -> Tensor:
         if self._is_resource:
-            self._announce()
+            self._notify_tapes()
             return take_snapshot(self._ref)
         for tape in stacks.tapes:
-            tape._notice(self)
+            tape._on_variable_read(self)
             tape._record(self._snapshot.op)
         return self._snapshot
 
@@ -303,7 +303,7 @@ def _initial_tensor(value: Any, dtype: Any) -> Tensor:
         return convert(value(), dtype, "initial_value")
 
 
-def _safe_to_compute(value: Tensor) -> Tensor:
+def _with_initialized_reads(value: Tensor) -> Tensor:
     """`value`, with each variable that it reads replaced by its `initialized_value`.
 
     So one run can initialise variables that start from each other.

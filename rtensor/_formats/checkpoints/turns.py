@@ -14,13 +14,13 @@ import threading
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from rtensor._engine.core.locks import freed_at_fork
+from rtensor._engine.core.locks import released_at_fork
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 _SIGNALS = signal.valid_signals()
-_turn = freed_at_fork(threading.RLock())
+_turn = released_at_fork(threading.RLock())
 
 
 def in_turn(change: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:

@@ -10,7 +10,7 @@ from llvmlite import binding as llvm
 
 from rtensor._engine.compiler import cache
 from rtensor._engine.core.dtypes import DType
-from rtensor._engine.core.locks import awaited_at_fork
+from rtensor._engine.core.locks import held_during_fork
 
 
 class Processor(NamedTuple):
@@ -82,7 +82,7 @@ class Code(NamedTuple):
 _newest_library = functools.cache(_Library)
 _libraries: weakref.WeakValueDictionary[str, _Library] = weakref.WeakValueDictionary()
 # A child would find LLVM in mid-change, and llvmlite's own lock taken. A signal handler may enter again.
-_lock = awaited_at_fork(threading.RLock())
+_lock = held_during_fork(threading.RLock())
 
 
 def require_executable_memory() -> None:

@@ -17,7 +17,7 @@ from typing import Any
 from rtensor._engine.compiler.cpu import machine
 from rtensor._engine.compiler.ir import Cell, Function, Index, Pointer, Register
 from rtensor._engine.core import dtypes
-from rtensor._engine.core.locks import freed_at_fork
+from rtensor._engine.core.locks import released_at_fork
 
 MOST_THREADS = 256
 
@@ -141,7 +141,7 @@ class Pool:
         memory = _python_api("PyMem_RawCalloc", size + MOST_THREADS, 8)  # never freed: the threads outlive Python
         self.address = memory + -memory % MOST_THREADS
         self._words = (ctypes.c_int64 * size).from_address(self.address)
-        self._lock = freed_at_fork(threading.RLock())  # a signal handler may enter again
+        self._lock = released_at_fork(threading.RLock())  # a signal handler may enter again
         self._start_afresh()
 
     def ensure(self, threads: int) -> None:

@@ -17,20 +17,20 @@ from rtensor.contrib.learn.datasets.base import Datasets
 __all__ = ["DataSet", "dense_to_one_hot", "extract_images", "extract_labels", "load_mnist", "read_data_sets"]
 
 
-def _announce(*paths: str) -> None:
+def _notify_tapes(*paths: str) -> None:
     for path in paths:
         print("Extracting", path)
 
 
 def extract_images(f: IO[bytes]) -> Array:
     """The images of an open file, as bytes of shape [count, height, width, 1]."""
-    _announce(getattr(f, "name", "a file"))
+    _notify_tapes(getattr(f, "name", "a file"))
     return idx.read(f, 3)[..., None]
 
 
 def extract_labels(f: IO[bytes], one_hot: bool = False, num_classes: int = 10) -> Array:
     """The labels of an open file."""
-    _announce(name := getattr(f, "name", "a file"))
+    _notify_tapes(name := getattr(f, "name", "a file"))
     labels = idx.read(f, 1)
     return _one_hot(labels, num_classes, name) if one_hot else labels
 
@@ -148,7 +148,7 @@ def read_data_sets(
     """The four IDX files in the folder `train_dir`, as three data sets. `source_url` is never contacted."""
     parts: list[Any] = [([], [])] * 3
     if not fake_data:
-        _announce(*idx.paths_in(train_dir))
+        _notify_tapes(*idx.paths_in(train_dir))
         train, test = (
             (images[..., None], _one_hot(labels, 10, train_dir) if one_hot else labels)
             for images, labels in idx.read_folder(train_dir)
