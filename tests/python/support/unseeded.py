@@ -54,7 +54,7 @@ DATASETS = {
     "shuffle, repeat": lambda: shuffled().repeat(),
     "shuffle_and_repeat": lambda: Dataset.range(4 * N).apply(tf.data.experimental.shuffle_and_repeat(4 * N)),
     "map, shuffle": lambda: Dataset.range(4 * N).map(lambda n: n // 2).shuffle(4 * N),
-    "list_files": lambda: Dataset.list_files(str(Path(__file__).with_name("*.py"))),
+    "list_files": lambda: Dataset.list_files(str(Path(__file__).parents[1] / "reference" / "*.py")),
     "shuffle in flat_map": lambda: Dataset.range(2).flat_map(lambda _: shuffled()),
     "outer shuffle in flat_map": lambda: inside(shuffled()),
     "filter": lambda: Dataset.range(10**6).filter(lambda _: tf.random_uniform([]) < 0.2),
