@@ -184,7 +184,8 @@ def _parse_batch(op: Operation, serialized: Tensor, *defaults: Tensor) -> list[T
 def _register(op_type: str, kind: str, rank: int, *prefixes: str, batch: BatchRule | None = None) -> None:
     """`prefixes` start the names of each pair of groups' outputs."""
     types = attr.types.node_only.private
-    attrs, lengths = {"columns": attr.object(()), "input_dtypes": types, "output_dtypes": types}, {}
+    attrs = {"columns": attr.object(()), "input_dtypes": types, "output_dtypes": types}
+    lengths: dict[str, str] = {}
     for number, group in enumerate(GROUPS[op_type]):
         attrs[group.types_attr] = attr.types.node_only
         attrs |= {group.count_attr: attr.int.node_only} if group.count_attr else {}

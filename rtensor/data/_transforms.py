@@ -116,7 +116,7 @@ def _interleave(source: Source, *arguments: Any, function: Function) -> Source:
 
 _CALLING = [DATASET, mixed("other_arguments", "Targuments")]
 _CYCLING = [*_CALLING, *counts("cycle_length", "block_length")]
-_FUNCTION = {"function": attr.object, "f": attr.func.node_only}
+_FUNCTION: dict[str, Any] = {"function": attr.object, "f": attr.func.node_only}
 _ON, _OFF = attr.bool(True).node_only, attr.bool(False).node_only
 register_dataset("UnbatchDataset", [DATASET], _unbatch, "ExperimentalUnbatchDataset")
 register_dataset("WindowDataset", [DATASET, *counts("size", "shift", "stride"), DROP_REMAINDER], _window)

@@ -140,7 +140,7 @@ def each(items: Items, function: Callable[[Any], Any]) -> Items:
 
 #: The attrs that describe a dataset's elements. TensorFlow's readers of files have neither.
 ELEMENT = {"output_types": attr.types.node_only, "output_shapes": attr.shapes.node_only}
-PRIVATE_ELEMENT = {name: declared.private for name, declared in ELEMENT.items()}
+PRIVATE_ELEMENT: dict[str, Any] = {name: declared.private for name, declared in ELEMENT.items()}
 PRIVATE_TYPES = PRIVATE_ELEMENT["output_types"]
 
 

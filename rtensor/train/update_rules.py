@@ -57,9 +57,9 @@ class UpdateRule:
         self._gradient_at = len(refs) + operands.index(gradient)
         inputs: tuple[str | Input, ...] = (*map(ref, refs), *operands)
 
-        def add(op_type: str, *record: Any, **fields: Any) -> None:
+        def add(op_type: str, inputs: Any, shape: Any, kernel: Any, **fields: Any) -> None:
             register(OpDef(
-                op_type, *record, dtypes=FLOAT, attrs=attr.LOCKING | attrs, output_names=("out",),
+                op_type, inputs, shape, kernel, dtypes=FLOAT, attrs=attr.LOCKING | attrs, output_names=("out",),
                 other_names=(OtherName(f"Resource{op_type}", output_names=()),), allocates=True,
                 is_optimizer_step=True, **fields,
             ))  # fmt: skip

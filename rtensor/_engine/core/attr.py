@@ -81,7 +81,7 @@ def _checked(value: Any, kind: Any) -> Any:
 def as_text(value: str | bytes) -> str | bytes:
     """Text as ops hold it: `str`, unless it is not UTF-8."""
     try:
-        return value if isinstance(value, str) else _checked(value, bytes).decode()  # type: ignore[no-any-return]
+        return value if isinstance(value, str) else _checked(value, bytes).decode()
     except UnicodeDecodeError:
         return value
 

@@ -23,7 +23,13 @@ from rtensor._formats.protos.tensors import constant_tensor, shape_proto
 _PRODUCER = 134  # TensorFlow 1.15's version of the format
 
 #: Attrs that any op may have.
-_COMMON = {"_class": attr.strings, "_gradient_op_type": attr.string, REASON: attr.string, CUT_TYPE: attr.string}
+_COMMON = {
+    "_class": attr.strings,
+    "_gradient_op_type": attr.string,
+    REASON: attr.string,
+    CUT_TYPE: attr.string,
+    "function": attr.object,
+}
 
 #: For each field of an AttrValue or of its list, the way there.
 _ENCODERS: dict[str, Callable[[Any], Any]] = {

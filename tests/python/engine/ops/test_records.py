@@ -3,10 +3,13 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
+from google.protobuf import text_format
 
 import rtensor as tf
 from rtensor._engine.core.opdef import REGISTRY
+from rtensor.distributed.shards import shard
 
 FACTS = json.loads((Path(__file__).parents[2] / "reference" / "recorded" / "op_defs.json").read_text())
 
@@ -95,3 +98,30 @@ def test_resources_import_without_their_default_attrs(make, tmp_path):
         fill, line = tf.import_graph_def(graph_def, return_elements=fetches)
         session.run(fill)
         assert session.run(line) == b"first"
+
+
+UNKNOWN_IN_A_BRANCH = """
+node { name: "p" op: "Placeholder" attr { key: "dtype" value { type: DT_BOOL } } }
+node {
+  name: "if" op: "If" input: "p"
+  attr { key: "then_branch" value { func { name: "f" } } } attr { key: "else_branch" value { func { name: "f" } } }
+}
+library { function {
+  signature { name: "f" output_arg { name: "r" type: DT_FLOAT } }
+  node_def { name: "odd" op: "Odd" }
+  node_def { name: "sum" op: "AddN" input: ["odd:parts:1", "odd:rest:0", "odd:parts:0"] }
+  ret { key: "r" value: "sum:sum:0" }
+} }
+"""
+
+
+def test_an_op_without_a_record_keeps_the_names_of_its_outputs():
+    tf.import_graph_def(text_format.Parse(UNKNOWN_IN_A_BRANCH, tf.GraphDef()), name="")
+    function = tf.get_default_graph().as_graph_def().library.function[0]
+    [total] = [node for node in function.node_def if node.op == "AddN"]
+    assert [name.partition(":")[2] for name in total.input] == ["parts:1", "rest:0", "parts:0"]
+
+
+def test_a_graph_with_a_shard_can_be_exported():
+    shard(tf.placeholder(tf.float32, [None]), np.zeros(2, np.float32))
+    assert sorted(tf.get_default_graph().as_graph_def().node[-1].attr) == ["dtype", "shape"]
