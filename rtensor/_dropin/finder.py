@@ -10,6 +10,7 @@ from types import ModuleType
 
 from rtensor._dropin import public
 from rtensor._dropin.internal_modules import MODULES
+from rtensor._dropin.removed.restoring import restore
 from rtensor._engine.core.missing import remark
 from rtensor._engine.core.namespaces import Computed, Loaders, Namespace, imported
 
@@ -85,3 +86,4 @@ def use_as_tensorflow() -> None:
         raise RuntimeError("The real TensorFlow is imported already. Restart Python, and call this before it loads.")
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
+    restore()

@@ -1,0 +1,90 @@
+"""NumPy 1.18's functions. Those that NumPy still has differ from today's only where today's raise an error."""
+
+import functools
+import math as math
+import warnings as warnings
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+NINF = -np.inf
+
+sctypes = {
+    "int": [np.int8, np.int16, np.int32, np.int64],
+    "uint": [np.uint8, np.uint16, np.uint32, np.uint64],
+    "float": [np.float16, np.float32, np.float64, np.longdouble],
+    "complex": [np.complex64, np.complex128, np.clongdouble],
+    "others": [bool, object, bytes, str, np.void],
+}
+
+
+class _Casts:
+    def __getitem__(self, dtype: Any) -> Callable[[Any], Any]:
+        return lambda value: np.asarray(value).astype(dtype)
+
+
+cast = _Casts()
+
+
+def _taking_ragged_rows(convert: Callable[..., Any], value: Any, dtype: Any, *more: Any, **options: Any) -> Any:
+    """Rows of different lengths made an array of objects."""
+    try:
+        return convert(value, dtype, *more, **options)
+    except ValueError as error:
+        if dtype is not None or "inhomogeneous" not in str(error):
+            raise
+    return convert(value, object, *more, **options)
+
+
+def array(object: Any, dtype: Any = None, copy: Any = True, **options: Any) -> Any:
+    """`copy=False` meant to copy only if need be."""
+    return _taking_ragged_rows(np.array, object, dtype, copy=copy or None, **options)
+
+
+def asarray(a: Any, dtype: Any = None, order: Any = None, **options: Any) -> Any:
+    return _taking_ragged_rows(np.asarray, a, dtype, order, **options)
+
+
+def asfarray(a: Any, dtype: Any = np.float64) -> Any:
+    return np.asarray(a, dtype if np.issubdtype(dtype, np.inexact) else np.float64)
+
+
+def asscalar(a: Any) -> Any:
+    return a.item()
+
+
+def fromstring(string: str | bytes, dtype: Any = float, count: int = -1, sep: str = "", **options: Any) -> Any:
+    if sep:
+        return np.fromstring(string, dtype, count, sep=sep, **options)
+    return np.frombuffer(string.encode() if isinstance(string, str) else string, dtype, count).copy()
+
+
+def in1d(ar1: Any, ar2: Any, *more: Any, **options: Any) -> Any:
+    return np.isin(ar1, ar2, *more, **options).ravel()
+
+
+def issubsctype(arg1: Any, arg2: Any) -> bool:
+    return bool(np.issubdtype(*(item.dtype if isinstance(item, np.ndarray) else item for item in (arg1, arg2))))
+
+
+def linspace(start: Any, stop: Any, num: Any = 50, *more: Any, **options: Any) -> Any:
+    return np.linspace(start, stop, int(num), *more, **options)
+
+
+def reshape(a: Any, *more: Any, **options: Any) -> Any:
+    shape = [options.pop("newshape")] if "newshape" in options else []
+    return np.reshape(a, *shape, *more, **options)
+
+
+def _taking_iterables(join: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(join)
+    def joined(*arguments: Any, **options: Any) -> Any:
+        if arguments and isinstance(arguments[0], Iterable) and not hasattr(arguments[0], "__getitem__"):
+            arguments = (list(arguments[0]), *arguments[1:])
+        return join(*arguments, **options)
+
+    return joined
+
+
+hstack, stack, vstack = map(_taking_iterables, (np.hstack, np.stack, np.vstack))
