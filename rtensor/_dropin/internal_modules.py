@@ -58,6 +58,9 @@ MODULES: dict[str, str | Computed] = {
     "contrib.learn.python.learn.preprocessing": """
         rtensor.contrib.learn.preprocessing: CategoricalVocabulary VocabularyProcessor tokenizer
     """,
+    "contrib.learn.python.learn.preprocessing.text": """
+        rtensor.contrib.learn.preprocessing: VocabularyProcessor tokenizer
+    """,
     "contrib.rnn.python.ops.core_rnn_cell": """
         rtensor.contrib.rnn: EmbeddingWrapper InputProjectionWrapper OutputProjectionWrapper RNNCell
     """,
@@ -103,7 +106,10 @@ MODULES: dict[str, str | Computed] = {
         rtensor.data: Dataset Options make_initializable_iterator make_one_shot_iterator
     """,
     "python.eager.backprop": "rtensor: GradientTape UnconnectedGradients dtypes logging nest",
-    "python.eager.context": "rtensor: compat device executing_eagerly",
+    "python.eager.context": """
+        rtensor: compat device executing_eagerly in_eager_mode=executing_eagerly
+        rtensor._dropin.internals.context: eager_mode graph_mode
+    """,
     "python.estimator.estimator": """
         rtensor: compat dtypes errors gfile logging nest summary
         rtensor.estimator: Estimator ModeKeys
@@ -111,6 +117,8 @@ MODULES: dict[str, str | Computed] = {
     "python.estimator.model_fn": "rtensor: logging nest rtensor.estimator: EstimatorSpec ModeKeys",
     "python.estimator.run_config": "rtensor: logging rtensor.estimator: RunConfig",
     "python.framework.constant_op": "rtensor: constant dtypes",
+    "python.framework.device": "rtensor: DeviceSpec",
+    "python.framework.device_spec": "rtensor: DeviceSpecV1=DeviceSpec",
     "python.framework.dtypes": """
         rtensor: DType as_dtype bool complex128 complex64 double float16 float32 float64 half int16 int32 int64 int8
         string uint16 uint32 uint64 uint8 variant
@@ -146,9 +154,13 @@ MODULES: dict[str, str | Computed] = {
         no_gradient op_scope register_tensor_conversion_function reset_default_graph
         rtensor._dropin.functions: convert_to_tensor_or_indexed_slices internal_convert_to_tensor
         rtensor._engine.core.conversion: register_dense_tensor_like_type
+        rtensor._dropin.internals.context: executing_eagerly_outside_functions inside_function
+        rtensor._dropin.internals.graphs: _TensorLike _as_graph_element=as_graph_element
+        _get_graph_from_inputs=get_graph_from_inputs convert_n_to_tensor is_dense_tensor_like prepend_name_scope
+        strip_name_scope uid
     """,
     "python.framework.random_seed": "rtensor: get_seed set_random_seed",
-    "python.framework.smart_cond": "rtensor.contrib.layers.utils: smart_cond",
+    "python.framework.smart_cond": "rtensor._dropin.internals.graphs: smart_cond smart_constant_value",
     "python.framework.sparse_tensor": "rtensor: SparseTensor SparseTensorValue dtypes",
     "python.framework.tensor_shape": """
         rtensor: Dimension TensorShape as_dimension=Dimension as_shape=TensorShape compat dimension_at_index
@@ -163,6 +175,7 @@ MODULES: dict[str, str | Computed] = {
     "python.keras.datasets.cifar10": "rtensor.keras.datasets.cifar10: load_data",
     "python.keras.datasets.fashion_mnist": "rtensor.keras.datasets.fashion_mnist: load_data",
     "python.keras.datasets.mnist": "rtensor.keras.datasets.mnist: load_data",
+    "python.keras.engine.input_spec": "rtensor.layers: InputSpec",
     "python.keras.initializers": """
         rtensor: dtypes
         rtensor.keras.initializers: Constant Identity Initializer Ones Orthogonal RandomNormal RandomUniform
@@ -179,8 +192,10 @@ MODULES: dict[str, str | Computed] = {
     "python.keras.utils": "rtensor.keras.utils: normalize to_categorical",
     "python.layers.base": "rtensor: dtypes nest rtensor.layers: InputSpec Layer",
     "python.layers.convolutional": """
-        rtensor.layers: Conv1D Conv2D Conv2DTranspose Conv3D Conv3DTranspose SeparableConv1D SeparableConv2D conv1d
-        conv2d conv2d_transpose conv3d conv3d_transpose separable_conv1d separable_conv2d
+        rtensor.layers: Conv1D Conv2D Conv2DTranspose Conv3D Conv3DTranspose Convolution1D=Conv1D Convolution2D=Conv2D
+        Convolution2DTranspose=Conv2DTranspose Convolution3D=Conv3D Convolution3DTranspose=Conv3DTranspose
+        SeparableConv1D SeparableConv2D SeparableConvolution2D=SeparableConv2D conv1d conv2d conv2d_transpose conv3d
+        conv3d_transpose separable_conv1d separable_conv2d
     """,
     "python.layers.core": "rtensor.layers: Dense Dropout Flatten dense dropout flatten",
     "python.layers.normalization": "rtensor.layers: BatchNormalization batch_normalization",
@@ -216,10 +231,17 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.clip_ops": """
         rtensor: clip_by_average_norm clip_by_global_norm clip_by_norm clip_by_value dtypes global_norm
     """,
+    "python.ops.confusion_matrix": "rtensor.math: confusion_matrix_v1=confusion_matrix",
     "python.ops.control_flow_ops": """
         rtensor: Assert case compat cond dtypes errors group logging nest no_op switch_case tuple while_loop
         rtensor._dropin.functions: with_dependencies
     """,
+    "python.ops.control_flow_util": """
+        rtensor._dropin.internals.context: GraphOrParentsInXlaContext=is_in_xla_context InXlaContext=is_in_xla_context
+        IsInCond=is_in_cond IsInWhileLoop=is_in_while_loop
+    """,
+    "python.ops.ctc_ops": "rtensor.nn: ctc_beam_search_decoder ctc_beam_search_decoder_v2 ctc_greedy_decoder ctc_loss",
+    "python.ops.custom_gradient": "rtensor: custom_gradient",
     "python.ops.data_flow_ops": """
         rtensor: FIFOQueue PaddingFIFOQueue QueueBase RandomShuffleQueue TensorArray dynamic_partition dynamic_stitch
         python_io
@@ -233,6 +255,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor: AggregationMethod GradientTape UnconnectedGradients custom_gradient gradients hessians
     """,
     "python.ops.gradients_impl": "rtensor: UnconnectedGradients dtypes gradients hessians",
+    "python.ops.histogram_ops": "rtensor: histogram_fixed_width",
     "python.ops.image_ops": """
         rtensor: dtypes nn
         rtensor.image: ResizeMethod adjust_brightness adjust_contrast adjust_gamma adjust_hue adjust_saturation
@@ -250,6 +273,7 @@ MODULES: dict[str, str | Computed] = {
         glorot_normal_initializer glorot_uniform_initializer ones_initializer orthogonal_initializer
         random_normal_initializer random_uniform_initializer truncated_normal_initializer
         uniform_unit_scaling_initializer variance_scaling_initializer zeros_initializer
+        rtensor.keras.initializers: Initializer
     """,
     "python.ops.io_ops": """
         rtensor: FixedLengthRecordReader IdentityReader ReaderBase TFRecordReader TextLineReader WholeFileReader dtypes
@@ -273,6 +297,7 @@ MODULES: dict[str, str | Computed] = {
         mean_pairwise_squared_error mean_squared_error sigmoid_cross_entropy softmax_cross_entropy
         sparse_softmax_cross_entropy
     """,
+    "python.ops.map_fn": "rtensor: map_fn",
     "python.ops.math_ops": """
         rtensor: abs accumulate_n acos acosh add add_n angle arg_max arg_min argmax argmin asin asinh atan atan2 atanh
         betainc bincount cast ceil compat complex conj cos cosh count_nonzero cross cumprod cumsum digamma div
@@ -337,6 +362,9 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.random_ops": """
         rtensor: dtypes multinomial random_crop random_gamma random_normal random_poisson random_shuffle random_uniform
         truncated_normal
+    """,
+    "python.ops.resource_variable_ops": """
+        rtensor._dropin.internals.variables: BaseResourceVariable=ResourceVariable ResourceVariable is_resource_variable
     """,
     "python.ops.rnn": """
         rtensor: dtypes nest
@@ -416,17 +444,20 @@ MODULES: dict[str, str | Computed] = {
         rtensor: as_string decode_base64 dtypes encode_base64 reduce_join regex_replace string_join string_split
         string_strip string_to_hash_bucket_fast string_to_number substr
     """,
+    "python.ops.template": "rtensor: make_template rtensor._engine.variables.scopes: Template",
     "python.ops.tensor_array_ops": "rtensor: TensorArray dtypes logging",
+    "python.ops.unconnected_gradients": "rtensor: UnconnectedGradients",
     "python.ops.variable_scope": """
         rtensor: AUTO_REUSE VariableAggregation VariableScope VariableSynchronization disable_resource_variables dtypes
         enable_resource_variables get_local_variable get_variable get_variable_scope logging no_regularizer
         resource_variables_enabled variable_scope
     """,
     "python.ops.variables": """
-        rtensor: Variable VariableAggregation VariableSynchronization all_variables compat dtypes global_variables
-        global_variables_initializer initialize_all_variables initialize_local_variables initialize_variables
-        is_variable_initialized local_variables local_variables_initializer logging model_variables
+        rtensor: Variable VariableAggregation VariableSynchronization VariableV1=Variable all_variables compat dtypes
+        global_variables global_variables_initializer initialize_all_variables initialize_local_variables
+        initialize_variables is_variable_initialized local_variables local_variables_initializer logging model_variables
         moving_average_variables report_uninitialized_variables trainable_variables variables_initializer
+        rtensor._dropin.internals.variables: RefVariable
     """,
     "python.platform.app": "rtensor.app: flags run",
     "python.platform.flags": """
@@ -485,6 +516,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.summary: Event FileWriter FileWriterCache SessionLog Summary TaggedRunMetadata audio histogram image
         merge merge_all scalar tensor_summary text
     """,
+    "python.tf2": "rtensor._dropin.internals.context: enabled=is_v2_enabled",
     "python.tools.freeze_graph": "rtensor: MetaGraphDef app gfile graph_util rtensor._dropin.freezing: freeze_graph",
     "python.tools.inspect_checkpoint": "rtensor: app flags rtensor._dropin.functions: print_tensors_in_checkpoint_file",
     "python.training.adadelta": "rtensor.train: AdadeltaOptimizer",
@@ -495,6 +527,10 @@ MODULES: dict[str, str | Computed] = {
         rtensor.train: CheckpointSaverHook CheckpointSaverListener FeedFnHook FinalOpsHook LoggingTensorHook
         NanLossDuringTrainingError NanTensorHook SecondOrStepTimer SessionRunArgs StepCounterHook StopAtStepHook
         SummarySaverHook
+    """,
+    "python.training.checkpoint_management": """
+        rtensor.train: checkpoint_exists generate_checkpoint_state_proto get_checkpoint_mtimes get_checkpoint_state
+        latest_checkpoint remove_checkpoint update_checkpoint_state
     """,
     "python.training.checkpoint_utils": """
         rtensor: gfile logging
@@ -563,10 +599,33 @@ MODULES: dict[str, str | Computed] = {
         rtensor.train: assert_global_step create_global_step get_global_step get_or_create_global_step global_step
         write_graph
     """,
-    "python.util.compat": "rtensor.compat: as_bytes as_str as_str_any as_text path_to_str",
-    "python.util.deprecation": "rtensor: logging",
+    "python.util.all_util": "rtensor._dropin.internals.exports: make_all remove_undocumented reveal_undocumented",
+    "python.util.compat": """
+        rtensor.compat: as_bytes as_str as_str_any as_text bytes_or_text_types complex_types integral_types path_to_str
+        real_types
+    """,
+    "python.util.deprecation": """
+        rtensor: logging
+        rtensor._dropin.internals.deprecation: deprecated deprecated_arg_values deprecated_args
+        deprecated_argument_lookup deprecated_endpoints rewrite_argument_docstring silence
+    """,
+    "python.util.dispatch": """
+        rtensor._dropin.internals.dispatch: OpDispatcher add_dispatch_list add_dispatch_support dispatch
+        dispatch_for_types
+    """,
+    "python.util.function_utils": "rtensor._dropin.internals.inspection: fn_args has_kwargs",
+    "python.util.lazy_loader": "rtensor._dropin.internals.exports: LazyLoader",
     "python.util.nest": """
         rtensor.nest: assert_same_structure flatten flatten_up_to is_nested is_sequence map_structure
         map_structure_up_to pack_sequence_as
+    """,
+    "python.util.tf_contextlib": "rtensor._dropin.internals.decorators: contextmanager",
+    "python.util.tf_decorator": "rtensor._dropin.internals.decorators: TFDecorator make_decorator unwrap",
+    "python.util.tf_export": "rtensor._dropin.internals.exports: api_export estimator_export keras_export tf_export",
+    "python.util.tf_inspect": """
+        inspect: FullArgSpec currentframe getdoc getframeinfo getmembers getmodule getmro stack
+        rtensor._dropin.internals.inspection: ArgSpec getargspec getcallargs getfile getfullargspec getsource
+        getsourcefile getsourcelines isbuiltin isclass isframe isfunction isgenerator isgeneratorfunction ismethod
+        ismodule isroutine
     """,
 }

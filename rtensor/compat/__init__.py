@@ -1,7 +1,10 @@
 """`tf.compat`: the namespaces of TensorFlow 1 and 2, and helpers for code that serves both."""
 
+import numbers
 import os
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.ops.shape_queries import dimension_value
@@ -10,7 +13,15 @@ if TYPE_CHECKING:
     from rtensor.compat import v1 as v1
     from rtensor.compat import v2 as v2
 
-__all__ = ["as_bytes", "as_str", "as_str_any", "as_text", "dimension_value", "path_to_str"]
+__all__ = [
+    "as_bytes", "as_str", "as_str_any", "as_text", "bytes_or_text_types", "complex_types", "dimension_value",
+    "integral_types", "path_to_str", "real_types",
+]  # fmt: skip
+
+bytes_or_text_types = (bytes, str)
+integral_types = (numbers.Integral, np.integer)
+real_types = (numbers.Real, np.integer, np.floating)
+complex_types = (numbers.Complex, np.number)
 
 
 def as_bytes(bytes_or_text: Any, encoding: str = "utf-8") -> bytes:

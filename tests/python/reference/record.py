@@ -111,9 +111,11 @@ def record_signatures(table):
 def record_internals(table):
     """For each internal module that rtensor lists names of: a function's parameters, or else the kind of thing."""
     listed = Path(__file__).parents[3] / "rtensor" / "_dropin" / "internal_modules.py"
-    for path in re.findall(r'^    "([\w.]+)": "', listed.read_text(), re.MULTILINE):
+    entries = re.findall(r'^    "([\w.]+)": "(.*?)",$', listed.read_text(), re.MULTILINE | re.DOTALL)
+    for path, text in entries:
         module = importlib.import_module(f"tensorflow.{path}")
-        yield path, {name: kind_of(getattr(module, name)) for name in dir(module) if name[0] != "_"}
+        names = [name for name in dir(module) if name[0] != "_" or name in re.findall(r" (_\w+)", text)]
+        yield path, {name: kind_of(getattr(module, name)) for name in names}
 
 
 def kind_of(item):

@@ -1,0 +1,89 @@
+"""The helpers of `framework.ops` and `smart_cond`."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from rtensor._engine.core import conversion
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.scopes import graph_of
+from rtensor._engine.core.tensor import TensorLike, graph_element
+from rtensor._engine.ops.constants import convert_to_tensor, get_static_value
+from rtensor._engine.ops.indexed_slices import IndexedSlices
+from rtensor._engine.ops.sparse_tensor import SparseTensor
+from rtensor.layers.flags import choose
+
+_uids = itertools.count(1)
+#: The mark of a control input or a colocation, before the name of an op.
+_MARK = r"^(\^|loc:@|)"
+
+
+def uid() -> int:
+    """A number that no other call gives."""
+    return next(_uids)
+
+
+class _OfTensors(type):
+    def __instancecheck__(cls, instance: Any) -> bool:
+        is_ours = isinstance(instance, TensorLike | SparseTensor) and not hasattr(instance, "initializer")
+        return (cls is _TensorLike and is_ours) or super().__instancecheck__(instance)
+
+
+class _TensorLike(metaclass=_OfTensors):
+    """The base of dense and sparse tensors, but not of variables."""
+
+
+def is_dense_tensor_like(t: Any) -> bool:
+    """Whether this is a dense tensor, a variable, or of a class that was registered as like them."""
+    return isinstance(t, (TensorLike, *conversion._dense_types)) and not isinstance(t, IndexedSlices | SparseTensor)
+
+
+def as_graph_element(obj: Any) -> Any:
+    """What the method `_as_graph_element` gives, or `None` if there is none."""
+    return graph_element(obj) if hasattr(obj, "_as_graph_element") else None
+
+
+def get_graph_from_inputs(op_input_list: Iterable[Any], graph: Graph | None = None) -> Graph:
+    """The one graph of these tensors, or else the default."""
+    return graph or graph_of(op_input_list)
+
+
+def convert_n_to_tensor(
+    values: Iterable[Any], dtype: Any = None, name: str | None = None, preferred_dtype: Any = None
+) -> list[Any]:
+    """`tf.convert_to_tensor` of each value."""
+    return [convert_to_tensor(x, dtype, name and f"{name}_{i}", preferred_dtype) for i, x in enumerate(values)]
+
+
+def prepend_name_scope(name: str, import_scope: str | None) -> str:
+    """The name within the scope."""
+    return re.sub(_MARK, lambda mark: f"{mark[1]}{import_scope.removesuffix('/')}/", name) if import_scope else name
+
+
+def strip_name_scope(name: str, export_scope: str | None) -> str:
+    """The name without the scope."""
+    return re.sub(f"{_MARK}{re.escape(export_scope.removesuffix('/'))}/+", r"\1", name) if export_scope else name
+
+
+def smart_constant_value(pred: Any) -> Any:
+    """The value of a condition, or `None` if only a run can tell."""
+    if isinstance(pred, TensorLike):
+        return get_static_value(pred)
+    if pred not in (0, 1):
+        raise TypeError(f"`pred` must be a Tensor, or a Python bool, or 1 or 0, not {pred!r}.")
+    return bool(pred)
+
+
+def smart_cond(
+    pred: Any,
+    true_fn: Callable[[], Any] | None = None,
+    false_fn: Callable[[], Any] | None = None,
+    name: str | None = None,
+) -> Any:
+    """`tf.cond`, which builds only one branch if `pred` is known."""
+    if true_fn is None or false_fn is None:
+        raise TypeError("`true_fn` and `false_fn` must be callable.")
+    return choose(pred, true_fn, false_fn, name)

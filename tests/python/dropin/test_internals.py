@@ -1,0 +1,50 @@
+"""The internal helpers that libraries import. Each script also passes on TensorFlow 1.15."""
+
+
+def test_decorators_variables_and_modes(run_script):
+    done = run_script("""
+import functools, sys
+import tensorflow as tf
+from tensorflow.python.eager import context
+from tensorflow.python.framework import ops
+from tensorflow.python.ops import control_flow_util, resource_variable_ops as resources, variables
+from tensorflow.python.util import deprecation, dispatch, function_utils, tf_decorator, tf_inspect
+from tensorflow.python.util.lazy_loader import LazyLoader
+
+def f(a, b=2, c=3):
+    return a + b + c
+
+old = deprecation.deprecated_args(None, "Use b.", ("c", 3))(deprecation.deprecated("2019-01-01", "Use g.")(f))
+assert tf_decorator.unwrap(old)[1] is f and old.__name__ == "f"
+assert tf_inspect.getargspec(old) == (["a", "b", "c"], None, None, (2, 3))
+assert tf_inspect.getargspec(functools.partial(f, 1, c=5)) == (["b", "c"], None, None, (2, 5))
+assert tf_inspect.getcallargs(old, 1, c=4) == {"a": 1, "b": 2, "c": 4}
+assert function_utils.fn_args(functools.partial(f, b=1)) == ("a", "c")
+warnings = []
+tf.get_logger().addFilter(lambda record: warnings.append(record) if "Use " in record.getMessage() else None)
+with deprecation.silence():
+    assert (old(1, c=4), len(warnings)) == (7, 0)
+assert [(old(1, c=c), len(warnings)) for c in (3, 3, 4)] == [(6, 1), (6, 1), (7, 2)]
+
+supported = dispatch.add_dispatch_support(f)
+dispatch.dispatch_for_types(supported, set)(lambda a, b=2, c=3: len(a))
+assert (supported(1), supported({5, 6})) == (6, 2)
+
+json = LazyLoader("json", globals(), "json")
+assert json.dumps(1) == "1" and json is sys.modules["json"]
+
+ref, resource = tf.Variable(1.0), resources.ResourceVariable(2.0, name="r")
+assert [isinstance(v, resources.ResourceVariable) for v in (ref, resource)] == [False, True]
+assert [isinstance(v, variables.RefVariable) for v in (ref, resource)] == [True, False]
+assert [isinstance(x, ops._TensorLike) for x in (ref, ref + 1, 1)] == [False, True, False]
+assert [ops.is_dense_tensor_like(x) for x in (ref, tf.SparseTensor([[0]], [1], [1]))] == [True, False]
+assert ops.prepend_name_scope("^a", "s/") == "^s/a" and ops.strip_name_scope("loc:@s/a", "s") == "loc:@a"
+seen = []
+tf.while_loop(lambda i: i < 1, lambda i: seen.append(i + 1) or seen[0], [0])
+assert control_flow_util.IsInWhileLoop(seen[0].op) and not control_flow_util.IsInCond(seen[0].op)
+with context.eager_mode():
+    assert resources.ResourceVariable(3).numpy() == 3
+    with context.graph_mode():
+        assert tf.constant(1).graph is ref.graph
+""")
+    assert done.returncode == 0, done.stderr
