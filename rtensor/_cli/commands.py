@@ -1,10 +1,10 @@
-"""The command line: `rtensor run`, `rtensor check` and `rtensor inspect`."""
+"""The command line: `rtensor run`, `rtensor stand-in`, `rtensor check` and `rtensor inspect`."""
 
 import argparse
 import os
 import sys
 
-from rtensor._dropin.python_scripts import run_python_script
+from rtensor._dropin.python_scripts import run_python_module, run_python_script
 from rtensor._dropin.r_scripts import run_r_script
 from rtensor._engine.core.errors import OpError
 from rtensor._formats.terminal import printable
@@ -15,7 +15,12 @@ _RUNNERS = {".py": run_python_script, ".r": run_r_script}
 _UNREADABLE = (OpError, OSError, RuntimeError, SyntaxError, ValueError)
 
 
-def _run(parser: argparse.ArgumentParser, words: list[str]) -> int:
+def _run(parser: argparse.ArgumentParser, words: list[str], module_words: list[str] | None) -> int:
+    if module_words is not None:
+        words = module_words + words  # argparse ends the first list at a `--`
+        if not words:
+            parser.error("name the module to run")
+        return run_python_module(words[0], words[1:])
     if not words:
         parser.error("name the script to run")
     script, *arguments = words
@@ -25,6 +30,17 @@ def _run(parser: argparse.ArgumentParser, words: list[str]) -> int:
     if runner is None:
         parser.error(f"cannot tell the language of {script}: its name must end in .py or .R")
     return runner(script, arguments)
+
+
+def _stand_in(undo: bool) -> int:
+    from rtensor._dropin import environment
+
+    try:
+        print(environment.uninstall() if undo else environment.install())
+    except (OSError, RuntimeError) as error:
+        print("rtensor:", error, file=sys.stderr)
+        return 1
+    return 0
 
 
 def _check(paths: list[str]) -> int:
@@ -65,12 +81,21 @@ def main() -> None:
     run = commands.add_parser(
         "run",
         help="run a .py or .R script, with rtensor standing in for TensorFlow",
-        usage="rtensor run SCRIPT [ARGS ...]",
+        usage="rtensor run (SCRIPT | -m MODULE) [ARGS ...]",
         description="Arguments, standard input and the exit status pass through.",
     )
     # One list for both, or argparse would drop a `--` that is meant for the script.
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGS ...]", help="a .py or .R file")
-    run.set_defaults(command=lambda options: _run(run, options.words))
+    run.add_argument("-m", nargs=argparse.REMAINDER, help="run a module, as python -m does")
+    run.set_defaults(command=lambda options: _run(run, options.words, options.m))
+
+    stand_in = commands.add_parser(
+        "stand-in",
+        help="make `tensorflow` mean rtensor in this virtual environment",
+        description="Plain python then imports rtensor as tensorflow, and pip counts TensorFlow 1.15.5 as installed.",
+    )
+    stand_in.add_argument("--undo", action="store_true", help="remove the stand-in")
+    stand_in.set_defaults(command=lambda options: _stand_in(options.undo))
 
     check = commands.add_parser(
         "check",

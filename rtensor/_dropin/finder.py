@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from rtensor._dropin import public
 from rtensor._dropin.internal_modules import MODULES
 from rtensor._dropin.removed.restoring import restore
 from rtensor._engine.core.missing import remark
 from rtensor._engine.core.namespaces import Computed, Loaders, Namespace, imported
+
+#: With this folder on its path, any Python finds rtensor as `tensorflow`.
+STAND_INS = Path(__file__).with_name("stand_in")
+METADATA = STAND_INS / "tensorflow-1.15.5.dist-info"
 
 
 class _View(Namespace):
@@ -63,10 +69,10 @@ class _Finder:
         if root != "tensorflow":
             return None
         if (source := _source(rest)) is None:
-            # If the error names the module, `from package import module` replaces its text.
-            reason = remark(rest)
+            # `from package import name` ends here too. If the error had a `name`, Python would replace its text.
+            package, _, last = name.rpartition(".")
             raise ModuleNotFoundError(
-                f"rtensor does not provide the module {name}.{reason}", name=None if reason else name
+                f"rtensor does not provide the module {name}. Nor is {last} a name in {package}.{remark(rest)}"
             )
         return ModuleSpec(name, self, loader_state=source, is_package=True)  # type: ignore[arg-type]
 
@@ -75,6 +81,13 @@ class _Finder:
 
     def exec_module(self, module: ModuleType) -> None:
         """A view has no code."""
+
+    def find_distributions(self, context: Any) -> Iterator[Any]:
+        """Answers `importlib.metadata.version("tensorflow")`."""
+        from importlib.metadata import PathDistribution
+
+        if (context.name or "").lower() == "tensorflow" and context.path is sys.path:
+            yield PathDistribution(METADATA)
 
 
 _FINDER = _Finder()

@@ -25,6 +25,23 @@ def getargspec(func: Callable[..., Any]) -> ArgSpec:
     return ArgSpec(*inspect.getfullargspec(func)[:4])
 
 
+def _is_rtensors(function: object) -> bool:
+    """These must look like TensorFlow's, which have no annotations: libraries compare them with their own."""
+    return str(getattr(function, "__module__", "")).partition(".")[0] == "rtensor"
+
+
+def getfullargspec(func: Callable[..., Any]) -> inspect.FullArgSpec:
+    spec = inspect.getfullargspec(func)
+    return spec._replace(annotations={}) if _is_rtensors(func) else spec
+
+
+def signature(obj: Callable[..., Any], **options: Any) -> inspect.Signature:
+    found = inspect.signature(obj, **options)
+    if not _is_rtensors(obj):
+        return found
+    return inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in found.parameters.values()])
+
+
 def sample(population: Any, k: int, **options: Any) -> list[Any]:
     return random.sample(tuple(population) if isinstance(population, Set) else population, k, **options)
 

@@ -125,10 +125,15 @@ class _WatchedLoader:
 
 
 class _RemovedModules:
-    """The last finder to be asked."""
+    """The last finder to be asked. It answers only old code."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self, is_package=True) if name in MODULES else None  # type: ignore[arg-type]
+        if name not in MODULES:
+            return None
+        caller = sys._getframe().f_back
+        while caller and "importlib" in caller.f_globals.get("__name__", ""):
+            caller = caller.f_back
+        return ModuleSpec(name, self, is_package=True) if is_old(caller) else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         """A plain module will do."""

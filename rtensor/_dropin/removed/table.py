@@ -15,7 +15,7 @@ NAMES: dict[str, dict[str, str]] = {
         Mapping MappingView MutableMapping MutableSequence MutableSet Reversible Sequence Set Sized ValuesView""",
     ),
     "fractions": _from("math", "gcd"),
-    "inspect": _from(".old_python", "ArgSpec getargspec"),
+    "inspect": _from(".old_python", "ArgSpec getargspec getfullargspec signature"),
     "random": _from(".old_python", "sample"),
     "threading:Thread": _from("threading", "isAlive=Thread.is_alive"),
     "time": _from("time", "clock=process_time"),

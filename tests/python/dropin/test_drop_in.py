@@ -56,6 +56,7 @@ print(errors.OpError is rtensor.OpError, rtensor._engine.core.graph.Graph is tf.
     [
         ("import tensorflow.keras.models", "rtensor does not provide the module tensorflow.keras.models."),
         ("import tensorflow.runtime", "ModuleNotFoundError: rtensor does not provide the module tensorflow.runtime."),
+        ("from tensorflow.nn import absent", "rtensor does not provide the module tensorflow.nn.absent. Nor is absent"),
         ("import tensorflow as tf; tf.passes", "AttributeError: rtensor does not provide tf.passes."),
         ("import tensorflow as tf; tf.train.Nothing", "AttributeError: rtensor does not provide tf.train.Nothing."),
         ("import tensorflow as tf; tf.mul", "TensorFlow 1.0 renamed it to tf.multiply."),
@@ -72,6 +73,17 @@ def test_arguments_input_and_status_pass_through(run, tmp_path):
     source = "import sys, neighbour; print(__name__, sys.argv[1:], input()); sys.exit(neighbour.STATUS)"
     done = run(source, "--", "-h", "two words", "$HOME", name="My Script.PY", stdin="typed\n")
     assert (done.returncode, done.stdout) == (7, "__main__ ['--', '-h', 'two words', '$HOME'] typed\n")
+
+
+def test_a_module_is_run_as_by_python(tmp_path):
+    (tmp_path / "tool").mkdir()
+    (tmp_path / "tool" / "__init__.py").write_text("from tensorflow import VERSION")
+    source = "import sys, importlib.metadata as m; from . import VERSION; print(__name__, sys.argv[1:])"
+    (tmp_path / "tool" / "__main__.py").write_text(f"{source}; sys.exit(m.version('tensorflow') != VERSION)")
+    command = [sys.executable, "-m", "rtensor", "run", "-m", "tool", "-m", "--", "-h"]
+    variables = {**os.environ, "PYTHONPATH": str(ROOT)}
+    done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "__main__ ['-m', '--', '-h']\n")
 
 
 def test_death_by_a_signal_passes_through(run):

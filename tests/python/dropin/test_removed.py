@@ -16,6 +16,9 @@ import random
 
 assert Mapping is collections.abc.Mapping and np.float is float and mat([1]).shape == (1, 1) and isnan(NaN)
 assert inspect.getargspec(lambda a, b=1, **c: 0) == (["a", "b"], None, "c", (1,)) and time.clock() > 0
+import tensorflow as tf
+assert str(inspect.signature(tf.concat)) == "(values, axis, name='concat')"
+assert inspect.getfullargspec(tf.concat).annotations == {} != inspect.getfullargspec(pytest.skip.__call__).annotations
 assert random.sample({3}, 1) == [3] and LooseVersion("1.9") < "1.15.0"
 x = np.array([1, 2], copy=False)
 assert np.array(x, copy=False) is x and np.array(x) is not x and np.array([[1], [2, 3]]).tolist() == [[1], [2, 3]]

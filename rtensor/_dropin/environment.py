@@ -1,0 +1,97 @@
+"""Making a virtual environment answer `import tensorflow`, by installing a small distribution of that name."""
+
+import importlib.metadata
+import sys
+import sysconfig
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from rtensor._dropin.finder import METADATA, STAND_INS
+
+_REAL_DISTRIBUTIONS = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tf-nightly")
+_INSTALLER = "rtensor\n"
+
+_MODULE = '''\
+"""A stand-in that leads to rtensor. `rtensor stand-in --undo` removes it."""
+
+import importlib
+import sys
+
+import rtensor
+
+del sys.modules[__name__]
+rtensor.use_as_tensorflow()
+importlib.import_module(__name__)
+'''
+
+_START_UP = '''\
+"""Restores what Python has removed, which a library may need before it imports tensorflow.
+
+Every Python of this environment runs this, so it loads that one package of rtensor's, and not the engine or NumPy.
+"""
+
+import importlib.util
+import os
+import sys
+
+if rtensor := importlib.util.find_spec("rtensor"):
+    name = "rtensor._dropin.removed"
+    path = os.path.join(rtensor.submodule_search_locations[0], "_dropin", "removed", "__init__.py")
+    if os.path.exists(path):
+        sys.modules[name] = importlib.util.module_from_spec(importlib.util.spec_from_file_location(name, path))
+        importlib.import_module(f"{name}.restoring").restore()
+'''
+
+
+def _files() -> dict[str, str]:
+    """By their paths in `site-packages`. With the record, pip can replace or remove them."""
+    files = {
+        f"{METADATA.name}/INSTALLER": _INSTALLER,
+        f"{METADATA.name}/METADATA": (METADATA / "METADATA").read_text(),
+        "tensorflow.py": _MODULE,
+        "_tensorflow_start_up.py": _START_UP,
+        "tensorflow.pth": "import _tensorflow_start_up\n",
+    }
+    record = f"{METADATA.name}/RECORD"
+    return files | {record: "".join(f"{path},,\n" for path in [*files, record])}
+
+
+def _is_installed(site: Path) -> bool:
+    installer = site / METADATA.name / "INSTALLER"
+    return installer.exists() and installer.read_text() == _INSTALLER
+
+
+def _real_tensorflow(site: Path) -> str | None:
+    """Where it is installed."""
+    folders = [folder for folder in sys.path if Path(folder) != STAND_INS]
+    own = site / "tensorflow.py" if _is_installed(site) else None
+    for name in _REAL_DISTRIBUTIONS:
+        for distribution in importlib.metadata.distributions(name=name, path=folders):
+            if distribution.read_text("INSTALLER") != _INSTALLER:
+                return str(distribution.locate_file(""))
+    spec = PathFinder.find_spec("tensorflow", folders)
+    return spec.origin if spec and spec.origin and Path(spec.origin) != own else None
+
+
+def install() -> str:
+    """Returns a line for the user."""
+    if sys.prefix == sys.base_prefix and not Path(sys.prefix, "conda-meta").is_dir():
+        raise RuntimeError(f"{sys.executable} is not in a virtual environment. Make one, and install rtensor there.")
+    site = Path(sysconfig.get_path("purelib"))
+    if place := _real_tensorflow(site):
+        raise RuntimeError(f"The real TensorFlow is installed, at {place}. Remove it, or use another environment.")
+    (site / METADATA.name).mkdir(exist_ok=True)
+    for path, text in _files().items():
+        (site / path).write_text(text)
+    return f"In {sys.prefix}, tensorflow is now rtensor. To undo this: rtensor stand-in --undo"
+
+
+def uninstall() -> str:
+    """Returns a line for the user."""
+    site = Path(sysconfig.get_path("purelib"))
+    if not _is_installed(site):
+        return f"In {sys.prefix}, rtensor does not stand in for tensorflow. Nothing was changed."
+    for path in reversed(_files()):
+        (site / path).unlink(missing_ok=True)
+    (site / METADATA.name).rmdir()
+    return f"In {sys.prefix}, tensorflow is no longer rtensor."
