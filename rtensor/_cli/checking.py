@@ -8,13 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from rtensor._cli import model_paths, names, python_uses, r_uses
+from rtensor._cli import model_paths, names, r_uses
+from rtensor._cli.python_programs import Program
 from rtensor._formats.checkpoints.checkpoint_files import open_checkpoint
 from rtensor._formats.graphs import model_files
 from rtensor._formats.graphs.functions import with_inner_ops
 from rtensor._formats.graphs.op_types import REASON, stored_type
 
-_READERS = {".py": python_uses.uses, ".r": r_uses.uses}
+_PYTHON_SUFFIXES = (".py", ".ipynb")
 _MODEL_SUFFIXES = (".pb", ".pbtxt", ".meta", ".index")
 #: Files of a SavedModel that hold no graph.
 _SIDE_FILES = ("fingerprint.pb", "keras_metadata.pb")
@@ -32,15 +33,22 @@ def files_in(path: str) -> list[str]:
 
 
 def _is_checked(name: str) -> bool:
-    return name.lower().endswith((*_READERS, *_MODEL_SUFFIXES)) or model_paths.is_caffe(name)
+    return name.lower().endswith((*_PYTHON_SUFFIXES, ".r", *_MODEL_SUFFIXES)) or model_paths.is_caffe(name)
 
 
-def problems(path: str) -> list[str]:
-    """A line of text for each thing that rtensor lacks."""
+def report(path: str) -> tuple[list[str], list[str]]:
+    """A line of text for each thing that rtensor lacks, and for each doubt that remains."""
     if os.path.isdir(path):
         raise ValueError(f"{path} holds no script and no model.")
-    if reader := _READERS.get(os.path.splitext(path)[1].lower()):
-        return [f"{path}:{line}: {text}" for line, text in names.missing(reader(Path(path).read_bytes(), path))]
+    if path.lower().endswith(_PYTHON_SUFFIXES):
+        program = Program(path)
+        return program.problems(), program.caveats()
+    return _problems(path), []
+
+
+def _problems(path: str) -> list[str]:
+    if path.lower().endswith(".r"):
+        return [f"{path}:{line}: {text}" for line, text in names.missing(r_uses.uses(Path(path).read_bytes()))]
     if model_paths.is_caffe(path):
         from rtensor.caffe import reports
 

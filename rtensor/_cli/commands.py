@@ -49,11 +49,11 @@ def _check(paths: list[str]) -> int:
     statuses = []
     for path in (file for given in paths for file in checking.files_in(given)):
         try:
-            problems = checking.problems(path)
+            problems, caveats = checking.report(path)
         except _UNREADABLE as error:
             statuses.append(_complain(path, error))
         else:
-            print(*map(printable, problems or [f"{path}: nothing is missing"]), sep="\n")
+            print(*map(printable, problems + caveats or [f"{path}: nothing is missing"]), sep="\n")
             statuses.append(int(bool(problems)))
     return max(statuses, default=0)
 
@@ -102,7 +102,9 @@ def main() -> None:
         help="list the names and ops that scripts or models use and rtensor lacks",
         description="Nothing is run. The exit status is 1 if something is missing, and 2 if a file cannot be read.",
     )
-    check.add_argument("paths", nargs="+", metavar="PATH", help="a .py or .R file, a model, or a folder of those")
+    check.add_argument(
+        "paths", nargs="+", metavar="PATH", help="a .py, .ipynb or .R file, a model, or a folder of those"
+    )
     check.set_defaults(command=lambda options: _check(options.paths))
 
     inspect = commands.add_parser("inspect", help="print a model's inputs, outputs, variables and sizes")

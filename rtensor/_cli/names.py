@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import importlib
-from collections.abc import Iterable, Iterator
+import inspect
+from collections.abc import Iterable
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -16,33 +17,48 @@ class Use(NamedTuple):
 
     line: int
     path: str
+    #: The name of an argument in a call of it.
+    keyword: str | None = None
 
 
-@functools.cache
-def complaint_about(path: str) -> str | None:
-    """What a script would be told on using this name, or `None` if it is there.
-
-    Only modules and classes are looked into: what other objects have may depend on the run, as flags do.
-    """
+def _look_up(path: str) -> Any:
+    """Only modules and classes are looked into: what other objects have may depend on the run, as flags do."""
     use_as_tensorflow()
     root, *parts = path.split(".")
     found: Any = importlib.import_module(root)
     for depth, part in enumerate(parts, 1):
         if not isinstance(found, ModuleType | type):
-            break
+            return None
         try:
             found = getattr(found, part)
         except AttributeError as error:
             try:
                 found = importlib.import_module(".".join([root, *parts[:depth]]))
             except ImportError:
-                advice = str(error).partition(". ")[2]
-                return f"rtensor does not provide {'.'.join(['tf', *parts])}. {advice}".rstrip()
-    return None
+                raise error from None
+    return found
 
 
-def missing(uses: Iterable[Use]) -> Iterator[tuple[int, str]]:
+@functools.cache
+def complaint_about(path: str, keyword: str | None = None) -> str | None:
+    """What a script would be told on using this name, or `None` if it is there."""
+    name = path.replace("tensorflow", "tf", 1)
+    try:
+        found = _look_up(path)
+    except AttributeError as error:
+        return f"rtensor does not provide {name}. {str(error).partition('. ')[2]}".rstrip()
+    return f"rtensor's {name} takes no argument {keyword}." if keyword and _refuses(found, keyword) else None
+
+
+def _refuses(function: Any, keyword: str) -> bool:
+    try:
+        parameters = inspect.signature(function, follow_wrapped=False).parameters
+    except (TypeError, ValueError):  # it has no signature
+        return False
+    return keyword not in parameters and all(item.kind != item.VAR_KEYWORD for item in parameters.values())
+
+
+def missing(uses: Iterable[Use]) -> list[tuple[int, str]]:
     """The line and the complaint for each use of a name that rtensor lacks."""
-    for use in sorted(set(uses)):
-        if complaint := complaint_about(use.path):
-            yield use.line, complaint
+    complaints = {(use.line, complaint_about(use.path, use.keyword)) for use in uses}
+    return sorted((line, complaint) for line, complaint in complaints if complaint)

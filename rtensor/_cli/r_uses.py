@@ -22,7 +22,7 @@ _TOKEN = re.compile(
 )
 
 
-def uses(source: bytes, filename: str) -> Iterator[Use]:
+def uses(source: bytes) -> Iterator[Use]:
     """It follows `tf$...`, and assignments such as `slim <- tf$contrib$slim`."""
     text = source.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     aliases, line, position = {"tf": "tensorflow"}, 1, 0

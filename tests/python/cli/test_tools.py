@@ -1,5 +1,6 @@
 """`rtensor check`, `rtensor inspect`, and the page of supported names."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -61,6 +62,85 @@ def test_check_lists_missing_names_and_runs_nothing(command, name, source, expec
     assert (status, "renamed it to tf.multiply" in output, Path("ran").exists()) == (1, True, False)
 
 
+def check(command, files, script="main.py"):
+    """The status, and the output without folders."""
+    for name, source in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(source)
+    status, output = command("check", script)
+    return status, output.replace(f"{Path.cwd()}/", "").replace("rtensor does not provide ", "").splitlines()
+
+
+LIBRARY = """\
+from .backend import tf, nn
+from tensorflow.python.ops import math_ops
+def used(math_ops):
+    return math_ops.append(Helper())
+class Base:
+    def call(self):
+        return nn.inherited
+class Helper(Base):
+    pass
+def unused():
+    import not_installed
+    return tf.never_called
+if __name__ == "__main__":
+    tf.in_a_demo
+"""
+
+
+@pytest.mark.parametrize(("source", "status", "expected"), [
+    ("import shelf", 0, [
+        "main.py: imported code that it does not seem to call lacks tf.never_called, tf.nn.inherited.",
+    ]),
+    ("from shelf import used as f; f([])", 1, [
+        "site-packages/shelf/__init__.py:7: tf.nn.inherited.",
+        "main.py: imported code that it does not seem to call lacks tf.never_called.",
+    ]),
+    ("from shelf import extra, used, unused; used, unused", 1, [
+        "site-packages/shelf/__init__.py:7: tf.nn.inherited.",
+        "site-packages/shelf/__init__.py:12: tf.never_called.",
+        "site-packages/shelf/extra.py:1: tf.python.telepathy.",
+    ]),
+])  # fmt: skip
+def test_check_follows_imports_into_installed_libraries(command, monkeypatch, source, status, expected):
+    files = {
+        "main.py": source,
+        "site-packages/shelf/__init__.py": LIBRARY,
+        "site-packages/shelf/backend.py": "import tensorflow as tf; nn = tf.nn; open('ran', 'w')",
+        "site-packages/shelf/extra.py": "from tensorflow.python import telepathy",
+    }
+    Path("site-packages").mkdir()
+    monkeypatch.syspath_prepend(Path.cwd() / "site-packages")
+    assert (*check(command, files), Path("ran").exists()) == (status, expected, False)
+
+
+@pytest.mark.parametrize(("source", "expected"), [
+    ("import cPickle; print tf.absent", "main.py:2: tf.absent."),
+    ("import not_installed", "main.py:2: rtensor finds no module not_installed. Is it installed?"),
+    ("tf.add(1, 2, name='a', colour=3)", "main.py:2: rtensor's tf.add takes no argument colour."),
+    ("try: tf.absent\nexcept AttributeError: tf.gone", "main.py:3: tf.gone."),
+    ("try: tf.add\nexcept AttributeError: tf.gone", "main.py: nothing is missing"),
+    ("try: import not_installed\nexcept ImportError: pass", "main.py: nothing is missing"),
+    ("tf.absent if hasattr(tf, 'absent') else tf.gone", "main.py:2: tf.gone."),
+    ("import six.moves.urllib, imp, os.path; [tf.x for tf in []]", "main.py: nothing is missing"),
+])  # fmt: skip
+def test_check_reads_python_as_it_would_run(command, source, expected):
+    assert check(command, {"main.py": f"import tensorflow as tf\n{source}"})[1] == [expected]
+
+
+def test_check_reads_notebooks(command):
+    texts = [
+        "%matplotlib inline\n!ls\nimport tensorflow as tf\ntf.add?",
+        "%%bash\necho tf.x",
+        "%%time\nprint tf.absent",
+    ]
+    cells = [{"cell_type": "code", "source": text.splitlines(keepends=True)} for text in texts]
+    notebook = json.dumps({"cells": [{"cell_type": "markdown", "source": "tf.prose"}, *cells]})
+    assert check(command, {"a.ipynb": notebook}, ".") == (1, ["./a.ipynb:cell 4:2: tf.absent."])
+    assert check(command, {"a.ipynb": "[]"}, ".")[0] == 2
+
+
 def test_check_lists_missing_ops_with_their_lines(command):
     Path("g.pbtxt").write_text('node { name: "a" op: "NoOp" }\nnode {\n  name: "b"\n  op: "Telepathy"\n}\n')
     assert command("check", "g.pbtxt") == (1, "g.pbtxt:3: Telepathy 'b' is of a type that rtensor does not have.\n")
@@ -75,7 +155,7 @@ def test_check_passes_whole_models(command):
 @pytest.mark.parametrize("verb", ["check", "inspect"])
 @pytest.mark.parametrize("path", ["absent.pb", "broken.py", "empty"])
 def test_what_cannot_be_read_is_named(command, verb, path):
-    Path("broken.py").write_text("print 'two'")
+    Path("broken.py").write_text("print 'two' 2")
     Path("empty").mkdir()
     status, output = command(verb, path)
     assert (status, path in output) == (2, True)
