@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from rtensor._engine.control.functional import foldl as foldl, foldr as foldr, map_fn as map_fn, scan as scan
     from rtensor._engine.control.hessians import hessians as hessians
     from rtensor._engine.control.loops import while_loop as while_loop
+    from rtensor._engine.control.mapping import vectorized_map as vectorized_map
     from rtensor._engine.control.printing import Print as Print, print as print
     from rtensor._engine.control.tensor_array import TensorArray as TensorArray
     from rtensor._engine.core.conversion import (
@@ -80,6 +81,7 @@ if TYPE_CHECKING:
         get_default_graph as get_default_graph, name_scope as name_scope, reset_default_graph as reset_default_graph,
     )
     from rtensor._engine.core.shape import Dimension as Dimension, TensorShape as TensorShape
+    from rtensor._engine.core.specs import TensorSpec as TensorSpec, TypeSpec as TypeSpec
     from rtensor._engine.core.tensor import Tensor as Tensor
     from rtensor._engine.ops import (
         sparse as _sparse, sparse_algebra as _sparse_algebra, sparse_features as _sparse_features,
@@ -248,6 +250,7 @@ if TYPE_CHECKING:
         uniform_unit_scaling_initializer as uniform_unit_scaling_initializer,
         variance_scaling_initializer as variance_scaling_initializer, zeros_initializer as zeros_initializer,
     )
+    from rtensor._engine.variables.module import Module as Module
     from rtensor._engine.variables.scopes import (
         get_local_variable as get_local_variable, get_variable as get_variable, make_template as make_template,
         no_regularizer as no_regularizer,

@@ -7,12 +7,29 @@ from rtensor._engine.core.namespaces import declare_names
 # fmt: off
 # isort: off
 if TYPE_CHECKING:
+    from rtensor._engine.linear_operators.base import LinearOperator as LinearOperator
+    from rtensor._engine.linear_operators.combined import (
+        LinearOperatorBlockDiag as LinearOperatorBlockDiag, LinearOperatorComposition as LinearOperatorComposition,
+        LinearOperatorKronecker as LinearOperatorKronecker,
+    )
+    from rtensor._engine.linear_operators.dense import (
+        LinearOperatorFullMatrix as LinearOperatorFullMatrix, LinearOperatorHouseholder as LinearOperatorHouseholder,
+        LinearOperatorLowerTriangular as LinearOperatorLowerTriangular,
+        LinearOperatorToeplitz as LinearOperatorToeplitz,
+    )
+    from rtensor._engine.linear_operators.derived import (
+        LinearOperatorAdjoint as LinearOperatorAdjoint, LinearOperatorInversion as LinearOperatorInversion,
+        LinearOperatorLowRankUpdate as LinearOperatorLowRankUpdate,
+    )
+    from rtensor._engine.linear_operators.diagonal import (
+        LinearOperatorDiag as LinearOperatorDiag, LinearOperatorIdentity as LinearOperatorIdentity,
+        LinearOperatorScaledIdentity as LinearOperatorScaledIdentity, LinearOperatorZeros as LinearOperatorZeros,
+    )
     from rtensor._engine.ops import decompositions as _decompositions, matrices as _matrices, solves as _solves
     from rtensor._engine.ops.clipping import global_norm as global_norm, l2_normalize as l2_normalize
     from rtensor._engine.ops.contractions import cross as cross, matvec as matvec, norm as norm, tensordot as tensordot
     from rtensor._engine.ops.decompositions import cholesky as cholesky, qr as qr, svd as svd
     from rtensor._engine.ops.einstein import einsum as einsum
-    from rtensor._engine.ops.linear_operators import LinearOperatorLowerTriangular as LinearOperatorLowerTriangular
     from rtensor._engine.ops.matrices import adjoint as adjoint, eye as eye, trace as trace
     from rtensor._engine.ops.matrix_exponential import expm as expm
     from rtensor._engine.ops.products import matmul as matmul

@@ -6,7 +6,8 @@ from typing import Any
 
 from rtensor._engine.core.conversion import run_converters
 from rtensor._engine.core.shape import TensorShape
-from rtensor._engine.ops.build import convert
+from rtensor._engine.ops import stored_gradients  # noqa: F401 - it registers PreventGradient
+from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.constants import convert_to_tensor
 from rtensor._engine.ops.dependencies import after
 from rtensor._engine.ops.indexed_slices import IndexedSlices
@@ -34,6 +35,11 @@ def unknown_shape(rank: int | None = None, ndims: int | None = None) -> TensorSh
 def with_dependencies(dependencies: Any, output_tensor: Any, name: str | None = None) -> Any:
     """`output_tensor`, once `dependencies` have run."""
     return after(list(dependencies), output_tensor, name)
+
+
+def prevent_gradient(input: Any, message: str = "", name: str | None = None) -> Any:
+    """`input`, whose gradient is an error with this message."""
+    return apply("PreventGradient", input, name=name, message=message)
 
 
 def convert_to_tensor_or_indexed_slices(value: Any, dtype: Any = None, name: str | None = None) -> Any:

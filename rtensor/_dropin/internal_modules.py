@@ -14,6 +14,7 @@ _GENERATED = """
 """
 
 MODULES: dict[str, str | Computed] = {
+    "python.training.training_ops": raw.in_snake_case,
     **{f"python.ops.gen_{family}_ops": raw.in_snake_case for family in _GENERATED.split()},
     "contrib.framework.python.ops": """
         rtensor.contrib.framework: add_arg_scope add_model_variable arg_scope assert_global_step
@@ -91,6 +92,19 @@ MODULES: dict[str, str | Computed] = {
     "core.protobuf.saver_pb2": "rtensor.train: SaverDef",
     "core.util.event_pb2": "rtensor: Event SessionLog",
     "examples.tutorials.mnist.input_data": "rtensor.contrib.learn.datasets.mnist: read_data_sets",
+    "python.autograph.converters.break_statements": "",
+    "python.autograph.converters.continue_statements": "",
+    "python.autograph.converters.return_statements": "",
+    "python.autograph.core.converter": "",
+    "python.autograph.core.naming": "",
+    "python.autograph.pyct.anno": "",
+    "python.autograph.pyct.common_transformers.anf": "",
+    "python.autograph.pyct.compiler": "",
+    "python.autograph.pyct.inspect_utils": "",
+    "python.autograph.pyct.parser": "",
+    "python.autograph.pyct.qual_names": "",
+    "python.autograph.pyct.templates": "",
+    "python.autograph.pyct.transformer": "rtensor._dropin.internals.structures: Base=SourceTransformer",
     "python.client.device_lib": "rtensor.compat.devices: list_local_devices",
     "python.client.session": """
         rtensor: InteractiveSession Session compat errors logging nest
@@ -116,6 +130,7 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.estimator.model_fn": "rtensor: logging nest rtensor.estimator: EstimatorSpec ModeKeys",
     "python.estimator.run_config": "rtensor: logging rtensor.estimator: RunConfig",
+    "python.framework.composite_tensor": "rtensor._engine.core.specs: CompositeTensor",
     "python.framework.constant_op": "rtensor: constant dtypes",
     "python.framework.device": "rtensor: DeviceSpec",
     "python.framework.device_spec": "rtensor: DeviceSpecV1=DeviceSpec",
@@ -158,6 +173,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor._dropin.internals.graphs: _TensorLike _as_graph_element=as_graph_element
         _get_graph_from_inputs=get_graph_from_inputs convert_n_to_tensor is_dense_tensor_like prepend_name_scope
         strip_name_scope uid
+        rtensor._engine.core.eager: EagerTensor
     """,
     "python.framework.random_seed": "rtensor: get_seed set_random_seed",
     "python.framework.smart_cond": "rtensor._dropin.internals.graphs: smart_cond smart_constant_value",
@@ -167,9 +183,12 @@ MODULES: dict[str, str | Computed] = {
         dimension_value dtypes
         rtensor._dropin.functions: matrix scalar unknown_shape vector
     """,
+    "python.framework.tensor_spec": "rtensor: TensorSpec",
     "python.framework.tensor_util": """
         rtensor: compat constant_value=get_static_value dtypes is_tensor make_tensor_proto nest
+        rtensor._dropin.internals.constants: constant_value_as_shape
     """,
+    "python.framework.type_spec": "rtensor: BatchableTypeSpec=TypeSpec TypeSpec",
     "python.keras": "rtensor.keras: datasets initializers layers preprocessing regularizers utils",
     "python.keras.datasets": "rtensor.keras.datasets: cifar10 fashion_mnist mnist",
     "python.keras.datasets.cifar10": "rtensor.keras.datasets.cifar10: load_data",
@@ -190,6 +209,8 @@ MODULES: dict[str, str | Computed] = {
     "python.keras.preprocessing.sequence": "rtensor.keras.preprocessing.sequence: pad_sequences",
     "python.keras.regularizers": "rtensor.keras.regularizers: L1L2 l1 l1_l2 l2",
     "python.keras.utils": "rtensor.keras.utils: normalize to_categorical",
+    "python.keras.utils.generic_utils": "rtensor.keras.utils: get_custom_objects",
+    "python.keras.utils.tf_utils": "rtensor._dropin.internals.structures: register_symbolic_tensor_type",
     "python.layers.base": "rtensor: dtypes nest rtensor.layers: InputSpec Layer",
     "python.layers.convolutional": """
         rtensor.layers: Conv1D Conv2D Conv2DTranspose Conv3D Conv3DTranspose Convolution1D=Conv1D Convolution2D=Conv2D
@@ -211,6 +232,7 @@ MODULES: dict[str, str | Computed] = {
         file_exists=Exists get_matching_files=Glob is_directory=IsDirectory list_directory=ListDirectory
         recursive_create_dir=MakeDirs rename=Rename
     """,
+    "python.module.module": "rtensor: Module",
     "python.ops.array_ops": """
         rtensor: batch_gather batch_to_space batch_to_space_nd bitcast boolean_mask broadcast_dynamic_shape
         broadcast_static_shape broadcast_to check_numerics concat constant depth_to_space diag diag_part dtypes
@@ -221,6 +243,7 @@ MODULES: dict[str, str | Computed] = {
         space_to_depth sparse_placeholder split squeeze stack stop_gradient strided_slice tensor_scatter_add
         tensor_scatter_sub tensor_scatter_update tile transpose unique unique_with_counts unstack where where_v2 zeros
         zeros_like
+        rtensor._dropin.functions: prevent_gradient
     """,
     "python.ops.check_ops": """
         rtensor: assert_equal assert_greater assert_greater_equal assert_integer assert_less assert_less_equal
@@ -235,6 +258,7 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.control_flow_ops": """
         rtensor: Assert case compat cond dtypes errors group logging nest no_op switch_case tuple while_loop
         rtensor._dropin.functions: with_dependencies
+        rtensor._dropin.internals.constants: _case_helper=case_helper
     """,
     "python.ops.control_flow_util": """
         rtensor._dropin.internals.context: GraphOrParentsInXlaContext=is_in_xla_context InXlaContext=is_in_xla_context
@@ -278,6 +302,12 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.io_ops": """
         rtensor: FixedLengthRecordReader IdentityReader ReaderBase TFRecordReader TextLineReader WholeFileReader dtypes
         matching_files python_io read_file write_file
+    """,
+    "python.ops.linalg.linear_operator": "rtensor.linalg: LinearOperator",
+    "python.ops.linalg.linear_operator_addition": "rtensor._engine.linear_operators.algebra: add_operators",
+    "python.ops.linalg.linear_operator_util": """
+        rtensor._engine.linear_operators.batches: broadcast_matrix_batch_dims cholesky_solve_with_broadcast
+        matrix_solve_with_broadcast matrix_triangular_solve_with_broadcast
     """,
     "python.ops.linalg_ops": """
         rtensor: cholesky cholesky_solve dtypes eye matrix_determinant matrix_inverse matrix_solve matrix_solve_ls
@@ -355,6 +385,8 @@ MODULES: dict[str, str | Computed] = {
         softmax_cross_entropy_with_logits softmax_cross_entropy_with_logits_v2 softplus softsign
         sparse_softmax_cross_entropy_with_logits top_k xw_plus_b
     """,
+    "python.ops.parallel_for.control_flow_ops": "rtensor._engine.control.mapping: pfor vectorized_map",
+    "python.ops.parallel_for.gradients": "rtensor._engine.control.mapping: batch_jacobian jacobian",
     "python.ops.parsing_ops": """
         rtensor: FixedLenFeature FixedLenSequenceFeature VarLenFeature decode_csv decode_raw dtypes parse_example
         parse_single_example parse_single_sequence_example string_to_number
@@ -362,6 +394,7 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.random_ops": """
         rtensor: dtypes multinomial random_crop random_gamma random_normal random_poisson random_shuffle random_uniform
         truncated_normal
+        rtensor.distributions.truncated: parameterized_truncated_normal
     """,
     "python.ops.resource_variable_ops": """
         rtensor._dropin.internals.variables: BaseResourceVariable=ResourceVariable ResourceVariable is_resource_variable
@@ -487,7 +520,10 @@ MODULES: dict[str, str | Computed] = {
         rtensor.logging: DEBUG ERROR FATAL INFO WARN debug error fatal flush get_verbosity info log log_every_n
         log_first_n log_if set_verbosity vlog warn warning
     """,
-    "python.pywrap_tensorflow": "rtensor.train: NewCheckpointReader",
+    "python.pywrap_tensorflow": """
+        rtensor.train: NewCheckpointReader
+        rtensor._dropin.internals.constants: TF_TryEvaluateConstant_wrapper=try_evaluate_constant
+    """,
     "python.saved_model": """
         rtensor: saved_model
         rtensor.saved_model: builder constants loader main_op signature_constants signature_def_utils tag_constants
@@ -618,6 +654,7 @@ MODULES: dict[str, str | Computed] = {
     "python.util.nest": """
         rtensor.nest: assert_same_structure flatten flatten_up_to is_nested is_sequence map_structure
         map_structure_up_to pack_sequence_as
+        rtensor._dropin.internals.structures: _is_namedtuple=is_namedtuple get_traverse_shallow_structure
     """,
     "python.util.tf_contextlib": "rtensor._dropin.internals.decorators: contextmanager",
     "python.util.tf_decorator": "rtensor._dropin.internals.decorators: TFDecorator make_decorator unwrap",
@@ -627,5 +664,6 @@ MODULES: dict[str, str | Computed] = {
         rtensor._dropin.internals.inspection: ArgSpec getargspec getcallargs getfile getfullargspec getsource
         getsourcefile getsourcelines isbuiltin isclass isframe isfunction isgenerator isgeneratorfunction ismethod
         ismodule isroutine
+        _inspect=inspect
     """,
 }

@@ -32,13 +32,17 @@ def log_cdf(z: Tensor) -> Tensor:
     return where_v2(z > 0, log1p(-cdf(-maximum(z, 0))), where_v2(z < edge, series, log(cdf(maximum(z, edge)))))
 
 
-def quantile(p: Tensor) -> Tensor:
-    """Newton's method on the lower tail, from formula 26.2.23 of Abramowitz and Stegun, which is within 5e-4."""
-    is_inside = (p > 0) & (p < 1)
-    target = log(where_v2(is_inside, minimum(p, 1 - p), 0.5))
+def lower_quantile(target: Tensor) -> Tensor:
+    """The inverse of `log_cdf` up to the median: Newton's method, from formula 26.2.23 of Abramowitz and Stegun."""
     t = sqrt(-2 * target)
     z = (2.515517 + t * (0.802853 + t * 0.010328)) / (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) - t
     for _ in range(4):  # the derivatives converge with the value, a step behind it
         reached = log_cdf(z)
         z += (target - reached) * exp(reached - log_density(z))
+    return z
+
+
+def quantile(p: Tensor) -> Tensor:
+    is_inside = (p > 0) & (p < 1)
+    z = lower_quantile(log(where_v2(is_inside, minimum(p, 1 - p), 0.5)))
     return where_v2(is_inside, where_v2(p > 0.5, -z, z), stop_gradient((p - 0.5) * math.inf))

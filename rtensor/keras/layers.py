@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from contextlib import nullcontext
 from typing import Any
 
@@ -16,11 +17,12 @@ from rtensor._engine.ops.build import convert
 from rtensor._engine.variables.scopes import VariableScope
 from rtensor._engine.variables.variable import Variable
 from rtensor.layers.arguments import as_activation, as_initializer, as_regularizer
+from rtensor.layers.input_spec import InputSpec
 from rtensor.nn import embedding_lookup
 
 __all__ = [
-    "Activation", "AveragePooling2D", "Conv1D", "Conv2D", "Dense", "Dropout", "Embedding", "Flatten", "Layer",
-    "LeakyReLU", "MaxPool2D", "MaxPooling2D",
+    "Activation", "AveragePooling2D", "Conv1D", "Conv2D", "Dense", "Dropout", "Embedding", "Flatten", "InputSpec",
+    "Lambda", "Layer", "LeakyReLU", "MaxPool2D", "MaxPooling2D",
 ]  # fmt: skip
 
 
@@ -133,6 +135,22 @@ class Activation(Layer):
 
     def call(self, inputs: Any) -> Any:  # type: ignore[override]
         return self.activation(inputs)
+
+
+class Lambda(Layer):
+    """A function of the inputs and of the keywords in `arguments`. `output_shape` is only a hint."""
+
+    def __init__(
+        self, function: Any, output_shape: Any = None, mask: Any = None, arguments: Any = None, **kwargs: Any
+    ) -> None:
+        reject_unsupported("Lambda", mask=mask)
+        super().__init__(**kwargs)
+        self.function, self.arguments = function, arguments or {}
+
+    def call(self, inputs: Any, mask: Any = None, training: Any = None) -> Any:  # type: ignore[override]
+        taken = inspect.signature(self.function).parameters
+        given = {name: value for name, value in (("mask", mask), ("training", training)) if name in taken}
+        return self.function(inputs, **self.arguments | given)
 
 
 class LeakyReLU(Activation):

@@ -1,9 +1,16 @@
 """`tf.keras.regularizers`: functions from weights to a penalty."""
 
-from rtensor._engine.core.namespaces import declare_names
-from rtensor.layers.arguments import L1L2
+from typing import Any
 
-__all__ = ["L1L2", "l1", "l1_l2", "l2"]
+from rtensor._engine.core.namespaces import declare_names
+from rtensor.layers.arguments import L1L2, Regularizer, as_regularizer
+
+__all__ = ["L1L2", "Regularizer", "get", "l1", "l1_l2", "l2"]
+
+
+def get(identifier: Any) -> Any:
+    """The regulariser of this name. A function or `None` stays as it is."""
+    return as_regularizer(identifier)
 
 
 def l1(l: float = 0.01) -> L1L2:  # noqa: E741

@@ -7,7 +7,14 @@ import numpy as np
 from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.static import Array
 
-__all__ = ["normalize", "to_categorical"]
+__all__ = ["get_custom_objects", "normalize", "to_categorical"]
+
+_CUSTOM_OBJECTS: dict[str, Any] = {}
+
+
+def get_custom_objects() -> dict[str, Any]:
+    """The one dictionary in which libraries list their own classes by name."""
+    return _CUSTOM_OBJECTS
 
 
 def to_categorical(y: Any, num_classes: int | None = None, dtype: Any = "float32") -> Array:

@@ -46,8 +46,19 @@ _INITIALIZERS: dict[str, Callable[..., Any]] = {
 }
 
 
+class Regularizer:
+    """The base of the classes whose objects give a penalty for weights."""
+
+    def __call__(self, x: Any) -> Any:
+        return 0.0
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Regularizer:
+        return cls(**config)
+
+
 @dataclass
-class L1L2:
+class L1L2(Regularizer):
     """`l1` times the sum of the magnitudes, plus `l2` times the sum of the squares."""
 
     l1: float = 0.0

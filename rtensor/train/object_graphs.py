@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rtensor._engine.core import nest
+from rtensor._engine.variables.module import Module
 from rtensor._engine.variables.variable import Variable
 from rtensor._formats.checkpoints.bundle import ObjectGraph
 from rtensor.layers import Layer
@@ -22,7 +23,7 @@ class Holder:
 
 def is_saved(item: Any) -> bool:
     """Whether this is or holds something that a checkpoint follows."""
-    return any(isinstance(leaf, Variable | Layer | Optimizer | Holder) for leaf in nest.ANY_KEYS.flatten(item))
+    return any(isinstance(leaf, Variable | Layer | Optimizer | Holder | Module) for leaf in nest.ANY_KEYS.flatten(item))
 
 
 def _layer_edges(layer: Layer) -> dict[str, Any]:
@@ -51,7 +52,7 @@ def children(item: Any) -> dict[str, Any]:
         edges = {name: variable for (name, home), variable in item._non_slot_dict.items() if home is graph}
     elif isinstance(item, Layer):
         edges = _layer_edges(item)
-    elif isinstance(item, Holder):
+    elif isinstance(item, Holder | Module):
         edges = vars(item)
     elif isinstance(item, Mapping):
         edges = item

@@ -1,9 +1,11 @@
 """`tf.compat.v2`: TensorFlow 2's spelling of what rtensor has.
 
 Importing it turns on TensorFlow 2's behaviour, eager mode included, unless the program has chosen graph mode or has
-begun to build a graph.
+begun to build a graph. If the program has imported `tensorflow` it changes nothing, as in TensorFlow 1.15: libraries
+import it whatever the mode.
 """
 
+import sys as _sys
 from typing import TYPE_CHECKING
 
 from rtensor._engine.core import defaults as _defaults
@@ -15,55 +17,66 @@ from rtensor._engine.core.namespaces import declare_names
 if TYPE_CHECKING:
     from rtensor import (
         AggregationMethod as AggregationMethod, Assert as Assert, DType as DType, DeviceSpec as DeviceSpec,
-        GradientTape as GradientTape, Graph as Graph, IndexedSlices as IndexedSlices, Operation as Operation,
-        RegisterGradient as RegisterGradient, Tensor as Tensor, TensorArray as TensorArray, TensorShape as TensorShape,
+        GradientTape as GradientTape, Graph as Graph, IndexedSlices as IndexedSlices, Module as Module,
+        Operation as Operation, RegisterGradient as RegisterGradient, SparseTensor as SparseTensor, Tensor as Tensor,
+        TensorArray as TensorArray, TensorShape as TensorShape, TensorSpec as TensorSpec, TypeSpec as TypeSpec,
         UnconnectedGradients as UnconnectedGradients, Variable as Variable, VariableAggregation as VariableAggregation,
         VariableSynchronization as VariableSynchronization, __version__ as __version__, abs as abs, acos as acos,
-        acosh as acosh, add as add, add_n as add_n, argsort as argsort, as_dtype as as_dtype, asin as asin,
-        asinh as asinh, atan as atan, atan2 as atan2, atanh as atanh, bitcast as bitcast, bool as bool,
+        acosh as acosh, add as add, add_n as add_n, argsort as argsort, as_dtype as as_dtype, as_string as as_string,
+        asin as asin, asinh as asinh, atan as atan, atan2 as atan2, atanh as atanh, bitcast as bitcast, bool as bool,
         broadcast_dynamic_shape as broadcast_dynamic_shape, broadcast_static_shape as broadcast_static_shape,
         broadcast_to as broadcast_to, cast as cast, clip_by_global_norm as clip_by_global_norm,
         clip_by_norm as clip_by_norm, clip_by_value as clip_by_value, compat as compat, complex as complex,
         complex128 as complex128, complex64 as complex64, concat as concat, constant as constant,
         constant_initializer as constant_initializer, control_dependencies as control_dependencies, cos as cos,
         cosh as cosh, cumsum as cumsum, custom_gradient as custom_gradient, divide as divide, double as double,
-        dtypes as dtypes, dynamic_partition as dynamic_partition, dynamic_stitch as dynamic_stitch, einsum as einsum,
-        enable_v2_behavior as enable_v2_behavior, ensure_shape as ensure_shape, equal as equal, errors as errors,
-        executing_eagerly as executing_eagerly, exp as exp, expand_dims as expand_dims, eye as eye, fill as fill,
-        float16 as float16, float32 as float32, float64 as float64, floor as floor, foldl as foldl, foldr as foldr,
+        dtypes as dtypes, dynamic_partition as dynamic_partition, dynamic_stitch as dynamic_stitch,
+        edit_distance as edit_distance, einsum as einsum, enable_v2_behavior as enable_v2_behavior,
+        ensure_shape as ensure_shape, equal as equal, errors as errors, executing_eagerly as executing_eagerly,
+        exp as exp, expand_dims as expand_dims, eye as eye, fill as fill, float16 as float16, float32 as float32,
+        float64 as float64, floor as floor, foldl as foldl, foldr as foldr, get_logger as get_logger,
         get_static_value as get_static_value, greater as greater, greater_equal as greater_equal, group as group,
         half as half, histogram_fixed_width as histogram_fixed_width, identity as identity, identity_n as identity_n,
-        init_scope as init_scope, int16 as int16, int32 as int32, int64 as int64, int8 as int8, is_tensor as is_tensor,
-        less as less, less_equal as less_equal, linspace as linspace, logical_and as logical_and,
-        logical_not as logical_not, logical_or as logical_or, map_fn as map_fn, matmul as matmul, maximum as maximum,
-        meshgrid as meshgrid, minimum as minimum, multiply as multiply, name_scope as name_scope, negative as negative,
-        nest as nest, newaxis as newaxis, no_gradient as no_gradient, no_op as no_op, norm as norm,
-        not_equal as not_equal, numpy_function as numpy_function, one_hot as one_hot, ones as ones,
-        ones_initializer as ones_initializer, pow as pow, print as print, range as range, rank as rank,
-        realdiv as realdiv, reduce_all as reduce_all, reduce_any as reduce_any, reduce_logsumexp as reduce_logsumexp,
-        reduce_max as reduce_max, reduce_mean as reduce_mean, reduce_min as reduce_min, reduce_prod as reduce_prod,
-        reduce_sum as reduce_sum, register_tensor_conversion_function as register_tensor_conversion_function,
-        repeat as repeat, reshape as reshape, reverse as reverse, roll as roll,
-        round as round, scalar_mul as scalar_mul, scan as scan, scatter_nd as scatter_nd, searchsorted as searchsorted,
-        sequence_mask as sequence_mask, shape_n as shape_n, sigmoid as sigmoid, sign as sign, sin as sin, sinh as sinh,
-        slice as slice, sort as sort, split as split, sqrt as sqrt, square as square, squeeze as squeeze,
+        import_graph_def as import_graph_def, init_scope as init_scope, int16 as int16, int32 as int32, int64 as int64,
+        int8 as int8, is_tensor as is_tensor, keras as keras, less as less, less_equal as less_equal,
+        linspace as linspace, logical_and as logical_and, logical_not as logical_not, logical_or as logical_or,
+        make_ndarray as make_ndarray, make_tensor_proto as make_tensor_proto, map_fn as map_fn, matmul as matmul,
+        maximum as maximum, meshgrid as meshgrid, minimum as minimum, multiply as multiply, name_scope as name_scope,
+        negative as negative, nest as nest, newaxis as newaxis, no_gradient as no_gradient, no_op as no_op,
+        norm as norm, not_equal as not_equal, numpy_function as numpy_function, one_hot as one_hot, ones as ones,
+        ones_initializer as ones_initializer, pow as pow, print as print, py_function as py_function, range as range,
+        rank as rank, realdiv as realdiv, register_tensor_conversion_function as register_tensor_conversion_function,
+        repeat as repeat, reshape as reshape, reverse as reverse, roll as roll, round as round,
+        saturate_cast as saturate_cast, scalar_mul as scalar_mul, scan as scan, scatter_nd as scatter_nd,
+        searchsorted as searchsorted, sequence_mask as sequence_mask, shape_n as shape_n, sigmoid as sigmoid,
+        sign as sign, signal as signal, sin as sin, sinh as sinh, slice as slice, sort as sort,
+        space_to_batch_nd as space_to_batch_nd, sparse as sparse, split as split, sqrt as sqrt, square as square,
         stack as stack, stop_gradient as stop_gradient, strided_slice as strided_slice, string as string,
         subtract as subtract, switch_case as switch_case, tan as tan, tanh as tanh,
         tensor_scatter_nd_add as tensor_scatter_nd_add, tensor_scatter_nd_sub as tensor_scatter_nd_sub,
-        tensor_scatter_nd_update as tensor_scatter_nd_update, tensordot as tensordot, tile as tile, truediv as truediv,
-        truncatediv as truncatediv, truncatemod as truncatemod, uint16 as uint16, uint32 as uint32, uint64 as uint64,
-        uint8 as uint8, unique as unique, unique_with_counts as unique_with_counts, unstack as unstack, zeros as zeros,
+        tensor_scatter_nd_update as tensor_scatter_nd_update, tensordot as tensordot, test as test, tile as tile,
+        truediv as truediv, truncatediv as truncatediv, truncatemod as truncatemod, uint16 as uint16, uint32 as uint32,
+        uint64 as uint64, uint8 as uint8, unique as unique, unique_with_counts as unique_with_counts,
+        unstack as unstack, variant as variant, vectorized_map as vectorized_map, version as version, zeros as zeros,
         zeros_initializer as zeros_initializer,
     )
     from rtensor._engine.core.respelling import respelled as _respelled
     from rtensor._engine.ops import logic as _logic
     from rtensor.compat import v1 as _v1
-    from rtensor.compat.v2 import linalg as linalg, math as math, nn as nn, random as random
+    from rtensor.compat.v2 import (
+        debugging as debugging, linalg as linalg, math as math, nn as nn, optimizers as optimizers, random as random,
+    )
+    from rtensor.compat.v2.debugging import (
+        assert_equal as assert_equal, assert_greater as assert_greater, assert_less as assert_less,
+        assert_rank as assert_rank,
+    )
 
+    _REDUCTION = "input_tensor axis keepdims name"
     where = _logic.where_v2
     argmax = _respelled(_v1.argmax, "input axis output_type name")
     argmin = _respelled(_v1.argmin, "input axis output_type name")
     boolean_mask = _respelled(_v1.boolean_mask, "tensor mask axis name")
+    case = _v1.case
     cond = _respelled(_v1.cond, "pred true_fn false_fn name", strict=True)
     convert_to_tensor = _respelled(_v1.convert_to_tensor, "value dtype dtype_hint name")
     device = _respelled(_v1.device, "device_name:device_name_or_function")
@@ -79,8 +92,18 @@ if TYPE_CHECKING:
     random_uniform_initializer = _respelled(
         _v1.random_uniform_initializer, "minval maxval seed", minval=-0.05, maxval=0.05,
     )
+    reduce_all = _respelled(_v1.reduce_all, _REDUCTION, keepdims=False)
+    reduce_any = _respelled(_v1.reduce_any, _REDUCTION, keepdims=False)
+    reduce_logsumexp = _respelled(_v1.reduce_logsumexp, _REDUCTION, keepdims=False)
+    reduce_max = _respelled(_v1.reduce_max, _REDUCTION, keepdims=False)
+    reduce_mean = _respelled(_v1.reduce_mean, _REDUCTION, keepdims=False)
+    reduce_min = _respelled(_v1.reduce_min, _REDUCTION, keepdims=False)
+    reduce_prod = _respelled(_v1.reduce_prod, _REDUCTION, keepdims=False)
+    reduce_sum = _respelled(_v1.reduce_sum, _REDUCTION, keepdims=False)
+    reverse_sequence = _respelled(_v1.reverse_sequence, "input seq_lengths seq_axis batch_axis name")
     shape = _respelled(_v1.shape, "input out_type name")
     size = _respelled(_v1.size, "input out_type name")
+    squeeze = _respelled(_v1.squeeze, "input axis name")
     transpose = _respelled(_v1.transpose, "a perm conjugate name")
     tuple = _respelled(_v1.tuple, "tensors control_inputs name")
     while_loop = _respelled(
@@ -92,5 +115,6 @@ if TYPE_CHECKING:
 
 declare_names(__name__)
 
-if _defaults.switches.eager or (_defaults.switches.eager is None and not _modes.has_begun_a_graph()):
+_may_be_eager = _defaults.switches.eager or (_defaults.switches.eager is None and not _modes.has_begun_a_graph())
+if _may_be_eager and "tensorflow" not in _sys.modules:
     _modes.enable_v2_behavior()

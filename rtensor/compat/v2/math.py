@@ -9,7 +9,11 @@ from rtensor._engine.core.namespaces import declare_names
 if TYPE_CHECKING:
     from rtensor import math as _math
     from rtensor._engine.core.respelling import respelled as _respelled
-    from rtensor.compat.v2 import argmax as argmax, argmin as argmin
+    from rtensor.compat.v2 import (
+        argmax as argmax, argmin as argmin, reduce_all as reduce_all, reduce_any as reduce_any,
+        reduce_logsumexp as reduce_logsumexp, reduce_max as reduce_max, reduce_mean as reduce_mean,
+        reduce_min as reduce_min, reduce_prod as reduce_prod, reduce_sum as reduce_sum,
+    )
     from rtensor.compat.v2._counting import bincount as bincount
     from rtensor.math import (
         abs as abs, accumulate_n as accumulate_n, acos as acos, acosh as acosh, add as add, add_n as add_n,
@@ -25,11 +29,9 @@ if TYPE_CHECKING:
         logical_not as logical_not, logical_or as logical_or, logical_xor as logical_xor, maximum as maximum,
         minimum as minimum, mod as mod, multiply as multiply, multiply_no_nan as multiply_no_nan, negative as negative,
         not_equal as not_equal, polygamma as polygamma, polyval as polyval, pow as pow, real as real,
-        reciprocal as reciprocal, reciprocal_no_nan as reciprocal_no_nan, reduce_all as reduce_all,
-        reduce_any as reduce_any, reduce_logsumexp as reduce_logsumexp, reduce_max as reduce_max,
-        reduce_mean as reduce_mean, reduce_min as reduce_min, reduce_prod as reduce_prod, reduce_std as reduce_std,
-        reduce_sum as reduce_sum, reduce_variance as reduce_variance, rint as rint, round as round, rsqrt as rsqrt,
-        scalar_mul as scalar_mul, segment_max as segment_max, segment_mean as segment_mean, segment_min as segment_min,
+        reciprocal as reciprocal, reciprocal_no_nan as reciprocal_no_nan, reduce_std as reduce_std,
+        reduce_variance as reduce_variance, rint as rint, round as round, rsqrt as rsqrt, scalar_mul as scalar_mul,
+        segment_max as segment_max, segment_mean as segment_mean, segment_min as segment_min,
         segment_prod as segment_prod, segment_sum as segment_sum, sigmoid as sigmoid, sign as sign, sin as sin,
         sinh as sinh, softmax as softmax, softplus as softplus, softsign as softsign, sqrt as sqrt, square as square,
         squared_difference as squared_difference, subtract as subtract, tan as tan, tanh as tanh, top_k as top_k,

@@ -150,7 +150,7 @@ def test_v2_spellings():
 
 @pytest.mark.parametrize(("program", "is_eager"), [
     ("import rtensor.compat.v2 as tf", True),
-    ("import rtensor as tf; tf.use_as_tensorflow(); import tensorflow.compat.v2 as tf", True),
+    ("import rtensor as tf; tf.use_as_tensorflow(); import tensorflow.compat.v2 as tf", False),
     ("import rtensor.compat.v1 as tf; tf.disable_v2_behavior(); tf.compat.v2", False),
     ("import rtensor as tf; tf.no_op(); tf.compat.v2", False),
 ])  # fmt: skip
