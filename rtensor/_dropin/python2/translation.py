@@ -30,7 +30,8 @@ def translate(source: bytes, path: str) -> ast.Module | None:
         return None
     if any(map(_needs_python_3, ast.walk(tree))):
         return None
-    return ast.fix_missing_locations(_Operators().visit(tree))
+    _Operators().visit(tree)
+    return ast.fix_missing_locations(tree)
 
 
 @functools.cache

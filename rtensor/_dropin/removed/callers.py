@@ -37,6 +37,6 @@ def _is_old_package(package: str) -> bool:
     own_file = re.compile(rf"^{re.escape(package)}(/|\.py,)", re.MULTILINE)
     for distribution in distributions(path=folders):
         if own_file.search(distribution.read_text("RECORD") or ""):
-            oldest = re.search(r"[>~]=?\s*3\.(\d+)", distribution.metadata.get("Requires-Python") or "")
+            oldest = re.search(r"[>~]=?\s*3\.(\d+)", "".join(distribution.metadata.get_all("Requires-Python", [])))
             return oldest is None or int(oldest[1]) < _FIRST_CURRENT_MINOR
     return True

@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 
+# A program may put its own wrapper of one of ours in NumPy, so today's are looked up just once.
+_array, _asarray, _fromstring, _linspace, _reshape = np.array, np.asarray, np.fromstring, np.linspace, np.reshape
+
 NINF = -np.inf
 
 sctypes = {
@@ -39,11 +42,11 @@ def _taking_ragged_rows(convert: Callable[..., Any], value: Any, dtype: Any, *mo
 
 def array(object: Any, dtype: Any = None, copy: Any = True, **options: Any) -> Any:
     """`copy=False` meant to copy only if need be."""
-    return _taking_ragged_rows(np.array, object, dtype, copy=copy or None, **options)
+    return _taking_ragged_rows(_array, object, dtype, copy=copy or None, **options)
 
 
 def asarray(a: Any, dtype: Any = None, order: Any = None, **options: Any) -> Any:
-    return _taking_ragged_rows(np.asarray, a, dtype, order, **options)
+    return _taking_ragged_rows(_asarray, a, dtype, order, **options)
 
 
 def asfarray(a: Any, dtype: Any = np.float64) -> Any:
@@ -56,7 +59,7 @@ def asscalar(a: Any) -> Any:
 
 def fromstring(string: str | bytes, dtype: Any = float, count: int = -1, sep: str = "", **options: Any) -> Any:
     if sep:
-        return np.fromstring(string, dtype, count, sep=sep, **options)
+        return _fromstring(string, dtype, count, sep=sep, **options)
     return np.frombuffer(string.encode() if isinstance(string, str) else string, dtype, count).copy()
 
 
@@ -69,12 +72,12 @@ def issubsctype(arg1: Any, arg2: Any) -> bool:
 
 
 def linspace(start: Any, stop: Any, num: Any = 50, *more: Any, **options: Any) -> Any:
-    return np.linspace(start, stop, int(num), *more, **options)
+    return _linspace(start, stop, int(num), *more, **options)
 
 
 def reshape(a: Any, *more: Any, **options: Any) -> Any:
     shape = [options.pop("newshape")] if "newshape" in options else []
-    return np.reshape(a, *shape, *more, **options)
+    return _reshape(a, *shape, *more, **options)
 
 
 def _taking_iterables(join: Callable[..., Any]) -> Callable[..., Any]:
@@ -87,4 +90,4 @@ def _taking_iterables(join: Callable[..., Any]) -> Callable[..., Any]:
     return joined
 
 
-hstack, stack, vstack = map(_taking_iterables, (np.hstack, np.stack, np.vstack))
+hstack, stack, vstack = _taking_iterables(np.hstack), _taking_iterables(np.stack), _taking_iterables(np.vstack)

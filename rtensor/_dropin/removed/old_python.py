@@ -10,6 +10,9 @@ from importlib.machinery import ExtensionFileLoader, PathFinder, SourceFileLoade
 from types import ModuleType
 from typing import IO, Any, NamedTuple
 
+# A program may put its own wrapper of one of ours in their place, so today's are looked up just once.
+_getfullargspec, _sample, _signature = inspect.getfullargspec, random.sample, inspect.signature
+
 PY_SOURCE, C_EXTENSION, PKG_DIRECTORY, C_BUILTIN = 1, 3, 5, 6
 
 
@@ -22,7 +25,7 @@ class ArgSpec(NamedTuple):
 
 def getargspec(func: Callable[..., Any]) -> ArgSpec:
     """It does not refuse annotations, as the original did: functions that had none then have them now."""
-    return ArgSpec(*inspect.getfullargspec(func)[:4])
+    return ArgSpec(*_getfullargspec(func)[:4])
 
 
 def _is_rtensors(function: object) -> bool:
@@ -31,19 +34,19 @@ def _is_rtensors(function: object) -> bool:
 
 
 def getfullargspec(func: Callable[..., Any]) -> inspect.FullArgSpec:
-    spec = inspect.getfullargspec(func)
+    spec = _getfullargspec(func)
     return spec._replace(annotations={}) if _is_rtensors(func) else spec
 
 
 def signature(obj: Callable[..., Any], **options: Any) -> inspect.Signature:
-    found = inspect.signature(obj, **options)
+    found = _signature(obj, **options)
     if not _is_rtensors(obj):
         return found
     return inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in found.parameters.values()])
 
 
 def sample(population: Any, k: int, **options: Any) -> list[Any]:
-    return random.sample(tuple(population) if isinstance(population, Set) else population, k, **options)
+    return _sample(tuple(population) if isinstance(population, Set) else population, k, **options)
 
 
 def find_module(

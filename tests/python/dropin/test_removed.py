@@ -29,6 +29,10 @@ pytest.raises(pkg_resources.VersionConflict, pkg_resources.require, "numpy<1")
 assert imp.load_module("again", *imp.find_module("current")).__name__ == "again"
 assert cloudpickle.loads(cloudpickle.dumps(np)) is np
 
+unwrapped = np.linspace
+np.linspace = lambda *arguments: unwrapped(*arguments).tolist()
+assert np.linspace(0, 1, 2.0) == [0, 1]
+
 assert "h5py" not in sys.modules
 import h5py
 with h5py.File("strings.h5", "w") as file:
