@@ -2,7 +2,8 @@
 #'
 #' After this call, `library(tensorflow)`, `tensorflow::tf`, `installed.packages()` and
 #' `reticulate::import("tensorflow")` all find rtensor, in this R process and in those that it starts. The stand-in
-#' lives in the session's temporary folder. An installed TensorFlow is hidden, and not changed.
+#' lives in the session's temporary folder, unless [install_as_tensorflow()] has installed one. An installed TensorFlow
+#' is hidden, and not changed.
 #' Expressions with [two-meanings] mean what they did in the tensorflow package.
 #'
 #' From a shell, `rtensor run script.R` does the same for one script.
@@ -14,20 +15,59 @@
 #' tensorflow_tf$constant(2)
 #' @export
 use_as_tensorflow <- function() {
-  library <- file.path(tempdir(), "rtensor-drop-in")
   if (isNamespaceLoaded("tensorflow") && !"rtensor" %in% names(getNamespaceImports("tensorflow"))) {
     stop_rtensor("The real tensorflow package is loaded. Restart R, and call use_as_tensorflow() before it loads.")
   }
-  if (!dir.exists(file.path(library, "tensorflow"))) {
+  found <- find.package("tensorflow", quiet = TRUE)
+  if (length(found) == 1L && is_stand_in(found)) {
+    library <- dirname(found)
+    libraries <- union(.libPaths(), library)
+  } else {
+    library <- file.path(tempdir(), "rtensor-drop-in")
+    libraries <- c(library, .libPaths())
     install_stand_in(library)
-    do.call(Sys.setenv, as.list(drop_in_variables(library)))
   }
-  Sys.setenv(RTENSOR_DROP_IN = "1") # a variable, so that child processes inherit it
-  .libPaths(c(library, .libPaths()))
+  .libPaths(libraries)
+  do.call(Sys.setenv, as.list(drop_in_variables()))
   if (reticulate::py_available(initialize = FALSE)) {
     tf$use_as_tensorflow()
   }
   invisible(library)
+}
+
+#' Install rtensor as the tensorflow package
+#'
+#' Installs a small package named tensorflow that leads to rtensor. Packages that depend on tensorflow can then be
+#' installed and loaded as usual, in any later session. Loading it calls [use_as_tensorflow()].
+#'
+#' It refuses to replace the real tensorflow package. Call it again after upgrading rtensor, and undo it with
+#' `remove.packages("tensorflow")`.
+#'
+#' @param library The library to install into.
+#' @return `library`, invisibly.
+#' @examples
+#' install_as_tensorflow(tempfile())
+#' @export
+install_as_tensorflow <- function(library = .libPaths()[[1L]]) {
+  if (!is.character(library) || length(library) != 1L || is.na(library)) {
+    stop_rtensor("`library` must be the path of one folder.", class = "TypeError")
+  }
+  if (startsWith(basename(library), "rtensor-drop-in")) {
+    stop_rtensor("This session's first library is temporary. Restart R, and do not call use_as_tensorflow() first.")
+  }
+  installed <- file.path(library, "tensorflow")
+  if (file.exists(installed) && !is_stand_in(installed)) {
+    stop_rtensor("The real tensorflow package is in ", library, ". Remove it, or name another library.")
+  }
+  install_stand_in(library, code = ".onLoad <- function(...) use_as_tensorflow()")
+  invisible(library)
+}
+
+stand_in_title <- "Stand-in That Leads to 'rtensor'"
+
+is_stand_in <- function(folder) {
+  description <- file.path(folder, "DESCRIPTION")
+  file.exists(description) && read.dcf(description, "Title")[[1L]] %in% stand_in_title
 }
 
 is_drop_in <- function() nzchar(Sys.getenv("RTENSOR_DROP_IN"))
@@ -65,31 +105,37 @@ module_handle <- function(x) {
 #' @export
 `[[<-.rtensor_module` <- `$<-.rtensor_module`
 
-# A package named tensorflow that has no code, and exports what this one does.
-install_stand_in <- function(library) {
+# A package named tensorflow that exports what this one does.
+install_stand_in <- function(library, code = NULL) {
   source <- file.path(tempfile("rtensor-"), "tensorflow")
   on.exit(unlink(dirname(source), recursive = TRUE))
   for (folder in c(source, library)) dir.create(folder, recursive = TRUE, showWarnings = FALSE)
   description <- list(
-    Package = "tensorflow", Version = "1.14.0", Title = "Stand-in That Leads to 'rtensor'",
+    Package = "tensorflow", Version = "1.14.0", Title = stand_in_title, Imports = "rtensor",
     Description = "Exports the contents of 'rtensor'.", License = "Apache License (== 2.0)",
     Author = "The rtensor authors", Maintainer = utils::maintainer("rtensor")
   )
   write.dcf(description, file.path(source, "DESCRIPTION"))
   exports <- sprintf('export("%s")', getNamespaceExports("rtensor"))
   writeLines(c("import(rtensor)", exports), file.path(source, "NAMESPACE"))
-  arguments <- c("CMD", "INSTALL", "--no-test-load", "--no-docs", "-l", shQuote(library), shQuote(source))
-  log <- suppressWarnings(system2(file.path(R.home("bin"), "R"), arguments, stdout = TRUE, stderr = TRUE))
+  if (!is.null(code)) {
+    dir.create(file.path(source, "R"))
+    writeLines(code, file.path(source, "R", "load.R"))
+  }
+  arguments <- c("--vanilla", "CMD", "INSTALL", "--no-test-load", "--no-docs", "-l", shQuote(library), shQuote(source))
+  libraries <- paste0("R_LIBS=", shQuote(drop_in_variables()[["R_LIBS"]]))
+  log <- suppressWarnings(system2(file.path(R.home("bin"), "R"), arguments, TRUE, TRUE, env = libraries))
   if (!is.null(attr(log, "status"))) {
     stop_rtensor("Cannot install the stand-in for tensorflow:\n", paste(log, collapse = "\n"), call = NULL)
   }
 }
 
 # The environment variables through which other processes, and a Python that has yet to start, find the stand-in.
-drop_in_variables <- function(library) {
-  joined <- function(...) paste(setdiff(c(...), ""), collapse = .Platform$path.sep)
+drop_in_variables <- function() {
+  joined <- function(...) paste(unique(unlist(strsplit(c(...), .Platform$path.sep))), collapse = .Platform$path.sep)
   c(
-    R_LIBS = joined(library, .libPaths(), dirname(getNamespaceInfo("rtensor", "path"))),
+    RTENSOR_DROP_IN = "1",
+    R_LIBS = joined(.libPaths(), dirname(getNamespaceInfo("rtensor", "path"))),
     PYTHONPATH = joined(file.path(engine_folder(), "rtensor", "_dropin", "stand_in"), Sys.getenv("PYTHONPATH")),
     RETICULATE_PYTHON = if (reticulate::py_available(initialize = FALSE)) reticulate::py_exe()
   )

@@ -12,7 +12,8 @@ The library that holds the stand-in, invisibly.
 \description{
 After this call, \code{library(tensorflow)}, \code{tensorflow::tf}, \code{installed.packages()} and
 \code{reticulate::import("tensorflow")} all find rtensor, in this R process and in those that it starts. The stand-in
-lives in the session's temporary folder. An installed TensorFlow is hidden, and not changed.
+lives in the session's temporary folder, unless \code{\link[=install_as_tensorflow]{install_as_tensorflow()}} has installed one. An installed TensorFlow
+is hidden, and not changed.
 Expressions with \link{two-meanings} mean what they did in the tensorflow package.
 }
 \details{

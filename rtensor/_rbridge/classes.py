@@ -6,6 +6,7 @@ reticulate named an object's R classes after its Python ones, and scripts ask fo
 
 import functools
 
+from rtensor._dropin.internal_modules import MODULES
 from rtensor._engine.core.tensor import TensorLike
 
 #: For a class of ours, its names after `tensorflow.python.`.
@@ -32,8 +33,20 @@ _OLD_NAMES = {
 }
 
 
+def _message_classes(kind: type) -> list[str]:
+    """A protocol buffer's class is named after the module that declares it."""
+    if not any(base.__module__ == "google.protobuf.message" for base in kind.__mro__):
+        return []
+    declared = {path: names for path, names in MODULES.items() if path.endswith("_pb2")}
+    homes = [
+        path for path, names in declared.items() if kind.__name__ in (names() if callable(names) else names.split())
+    ]
+    return [*(f"tensorflow.{path}.{kind.__name__}" for path in homes[:1]), "google.protobuf.message.Message"]
+
+
 @functools.lru_cache(1024)
 def r_classes(kind: type) -> list[str]:
     ours = [base.__name__ for base in kind.__mro__ if str(base.__module__).startswith("rtensor.")]
     old = [f"tensorflow.python.{path}" for name in ours for path in _OLD_NAMES.get(name, "").split()]
+    old += _message_classes(kind)
     return ["tensorflow.tensor"] * issubclass(kind, TensorLike) + ["rtensor_handle", *old, "python.builtin.object"]

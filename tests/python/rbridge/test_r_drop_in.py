@@ -58,6 +58,29 @@ def test_every_way_to_tf_gives_the_same_module_and_the_old_meanings(tmp_path):
     assert printed(run(code, tmp_path)) == ["10 20 30 " * 4 + "9 2 3"]
 
 
+def test_a_package_that_depends_on_tensorflow_is_installed_once_and_loaded_later(tmp_path):
+    files = {
+        "user/DESCRIPTION": "Package: user\nVersion: 1.0\nImports: tensorflow (>= 1.13.0)\n",
+        "user/NAMESPACE": "importFrom(tensorflow, tf)\nexport(last)\n",
+        "user/R/last.R": "last <- function(x) tf$Session()$run(suppressWarnings(tf$constant(x)[-1]))\n",
+        "taken/tensorflow/DESCRIPTION": "Package: tensorflow\nTitle: The real one\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (tmp_path / "my library").mkdir()
+    set_up = """.libPaths(c("my library", .libPaths()))
+        cat(tryCatch(rtensor::install_as_tensorflow("taken"), error = conditionMessage))
+        rtensor::install_as_tensorflow()
+        install.packages("user", repos = NULL, type = "source", quiet = TRUE)"""
+    assert "The real tensorflow package is in taken" in printed(rscript(set_up, tmp_path))[0]
+    later = """.libPaths(c("my library", .libPaths()))
+        cat(user::last(c(10, 20, 30)), reticulate::import("tensorflow")$VERSION, basename(.libPaths()[[1]]), "")
+        cat(class(tensorflow::tf$MetaGraphDef())[2:3])"""
+    classes = "tensorflow.core.protobuf.meta_graph_pb2.MetaGraphDef google.protobuf.message.Message"
+    assert printed(rscript(later, tmp_path)) == [f"30 1.15.5 my library {classes}"]
+
+
 def test_a_missing_r_is_explained(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
