@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from rtensor._engine.control.mapping import vectorized_map as vectorized_map
     from rtensor._engine.control.printing import Print as Print, print as print
     from rtensor._engine.control.tensor_array import TensorArray as TensorArray
+    from rtensor._engine.control.tracing import function as function
     from rtensor._engine.core.conversion import (
         is_tensor as is_tensor, register_tensor_conversion_function as register_tensor_conversion_function,
     )
@@ -59,10 +60,10 @@ if TYPE_CHECKING:
     from rtensor._engine.core.defaults import get_default_session as get_default_session
     from rtensor._engine.core.device import DeviceSpec as DeviceSpec
     from rtensor._engine.core.dtypes import (
-        DType as DType, as_dtype as as_dtype, bool as bool, complex128 as complex128, complex64 as complex64,
-        double as double, float16 as float16, float32 as float32, float64 as float64, half as half, int16 as int16,
-        int32 as int32, int64 as int64, int8 as int8, string as string, uint16 as uint16, uint32 as uint32,
-        uint64 as uint64, uint8 as uint8, variant as variant,
+        DType as DType, as_dtype as as_dtype, bfloat16 as bfloat16, bool as bool, complex128 as complex128,
+        complex64 as complex64, double as double, float16 as float16, float32 as float32, float64 as float64,
+        half as half, int16 as int16, int32 as int32, int64 as int64, int8 as int8, string as string, uint16 as uint16,
+        uint32 as uint32, uint64 as uint64, uint8 as uint8, variant as variant,
     )
     from rtensor._engine.core.errors import OpError as OpError
     from rtensor._engine.core.graph import Graph as Graph

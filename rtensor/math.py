@@ -27,7 +27,7 @@ if TYPE_CHECKING:
         sign as sign, sin as sin, sinh as sinh, sqrt as sqrt, square as square, tan as tan, tanh as tanh,
     )
     from rtensor._engine.ops.formulas import (
-        accumulate_n as accumulate_n, multiply_no_nan as multiply_no_nan, polyval as polyval,
+        accumulate_n as accumulate_n, multiply_no_nan as multiply_no_nan, nextafter as nextafter, polyval as polyval,
         reciprocal_no_nan as reciprocal_no_nan, xdivy as xdivy, xlogy as xlogy,
     )
     from rtensor._engine.ops.gathering import unsorted_segment_sum as unsorted_segment_sum

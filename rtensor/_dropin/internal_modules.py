@@ -14,6 +14,8 @@ _GENERATED = """
 """
 
 MODULES: dict[str, str | Computed] = {
+    "python.eager.def_function": "rtensor: function",
+    "python.framework.function": "rtensor._engine.control.tracing: Defun",
     "python.training.training_ops": raw.in_snake_case,
     **{f"python.ops.gen_{family}_ops": raw.in_snake_case for family in _GENERATED.split()},
     "contrib.framework.python.ops": """
@@ -137,6 +139,7 @@ MODULES: dict[str, str | Computed] = {
     "python.framework.dtypes": """
         rtensor: DType as_dtype bool complex128 complex64 double float16 float32 float64 half int16 int32 int64 int8
         string uint16 uint32 uint64 uint8 variant
+        bfloat16
     """,
     "python.framework.errors": """
         rtensor: compat

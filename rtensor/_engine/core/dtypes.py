@@ -140,6 +140,19 @@ half, double = float16, float64
 #: That of a list of tensors. It has no counterpart in NumPy or R.
 variant = DType("variant", 21, np.object_, "")
 
+
+class _Unsupported:
+    """A type that programs may compare with, but that no tensor has. `as_dtype` refuses it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"tf.{self.name}"
+
+
+bfloat16 = _Unsupported("bfloat16")
+
 BOOL = frozenset({bool})
 INTEGER = frozenset(dtype for dtype in TABLE if dtype.is_integer)
 FLOAT = frozenset(dtype for dtype in TABLE if dtype.is_floating)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from rtensor._engine.core.dtypes import INEXACT, as_dtype
+from rtensor._engine.core.dtypes import INEXACT, as_dtype, float32, float64
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, casts, constants, logic
@@ -31,6 +31,16 @@ elementwise(
     "MulNoNan", ("x", "y"), INEXACT,
     lambda m, x, y: m.where(y == 0, 0, x * y), lambda up, x, y, z: (multiply_no_nan(up, y), multiply_no_nan(x, up)),
 )  # fmt: skip
+elementwise(
+    "NextAfter", ("x1", "x2"), frozenset({float32, float64}), None,  # type: ignore[arg-type]
+    lambda up, x1, x2, y: (up, constants.zeros_like(up)), kernel=lambda xp, x1, x2: xp.nextafter(x1, x2),
+    output_name="output",
+)  # fmt: skip
+
+
+def nextafter(x1: Any, x2: Any, name: str | None = None) -> Tensor:
+    """The float that follows `x1` in the direction of `x2`."""
+    return apply("NextAfter", x1, x2, name=name)
 
 
 def multiply_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:

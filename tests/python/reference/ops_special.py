@@ -24,6 +24,8 @@ CASES = [
     case("tf.lgamma(x)", x=np.int32([3])),
     case("tf.polygamma([0.0, 1.0, 3.0], x), tf.zeta([[2.0], [3.5]], x)", x=POSITIVE),
     case("tf.lbeta(x), tf.lbeta([1.0, 2.0])", x=POSITIVE),
+    case("tf.math.nextafter(x, y)", x=floats(2, 3), y=floats(3, seed=1)),
+    case("tf.stop_gradient((tf.math.nextafter(x, 1.0) - x) * 2**24)", x=np.float32([0.5, 1, 3]), smooth=False),
     case("tf.lbeta(x)", x=floats(2, 0), smooth=False),
     case("tf.igamma(a, x)", a=POSITIVE, x=floats(3, seed=1, low=0.1, high=9)),
     case("tf.igammac(a, x)", a=np.float64([[0.05], [2], [40]]), x=np.float64([0.01, 3, 45])),

@@ -43,3 +43,43 @@ def vectorized_map(tf):
     with tf.Session() as session:
         session.run(w.initializer)
         return str(mapped["slope"].shape), session.run([mapped, tf.gradients(mapped["loss"], x)], {x: floats(3, 2)})
+
+
+def a_function_has_its_effects_in_order(tf):
+    total, calls = tf.Variable(1.0, use_resource=True), tf.Variable(0, use_resource=True)
+
+    @tf.function
+    def step(x, scale=2.0):
+        before = total * 1.0
+        total.assign_add(x)
+        tf.cond(x > 0, lambda: calls.assign_add(1), lambda: calls.assign_sub(1))
+        tf.while_loop(lambda i: i < 3, lambda i: (calls.assign_add(10), i + 1)[1:], [0])
+        total.assign(total * scale)
+        return {"before": before, "after": total, "constant": 3}
+
+    results = step(tf.constant(2.0), scale=3.0)
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        return [session.run(results), session.run(results["constant"]), session.run([total, calls])]
+
+
+def a_method_makes_its_variables_once(tf):
+    class Scale(tf.Module):
+        weight = None
+
+        @tf.function(input_signature=[tf.TensorSpec([None], tf.float64)])
+        def __call__(self, x):
+            if self.weight is None:
+                self.weight = tf.Variable(3.0, dtype=tf.float64)
+            self.weight.assign_add(1.0)
+            return x * self.weight
+
+    scale = Scale()
+    y = scale([1.0, 2.0])
+    with tf.Session() as session:
+        session.run(scale.weight.initializer)
+        return [session.run(y), session.run(y), attempt(scale, [[1.0]]), attempt(scale, tf.zeros([2]))]
+
+
+def python_cannot_branch_on_a_tensor(tf):
+    return attempt(tf.function(lambda x: x if x > 0 else -x, autograph=False), tf.constant(1.0))

@@ -1,0 +1,29 @@
+"""`Defun`, and the Jacobians of `parallel_for`."""
+
+import numpy as np
+import pytest
+
+import rtensor as tf
+from rtensor._engine.control.mapping import batch_jacobian, jacobian
+from rtensor._engine.control.tracing import Defun
+
+
+@pytest.mark.parametrize(("keywords", "slopes"), [
+    ({}, [3.0, 2.0]),
+    ({"grad_func": Defun()(lambda x, y, upstream: (upstream * x, upstream * 10))}, [2.0, 10.0]),
+    ({"python_grad_func": lambda op, upstream: (op.outputs[0], op.inputs[1] - upstream)}, [6.0, 2.0]),
+])  # fmt: skip
+def test_the_gradient_of_a_defun(keywords, slopes):
+    x, y = tf.constant(2.0), tf.constant(3.0)
+    product = Defun(tf.float32, tf.float32, **keywords)(lambda a, b: a * b)(x, y)
+    assert tf.Session().run([product, tf.gradients(product, [x, y])]) == [6.0, slopes]
+
+
+def test_jacobians():
+    weights, rows = np.float32([[1, 2, 3], [4, 5, 6]]), np.float32([[1, 0], [0, 1], [2, 2]])
+    x = tf.placeholder(tf.float32, [None, 2])
+    y = tf.square(x @ weights)
+    whole, by_row = tf.Session().run([jacobian(y, x), batch_jacobian(y, x)], {x: rows})
+    expected = 2 * (rows @ weights)[:, :, None] * weights.T
+    np.testing.assert_array_equal(by_row, expected)
+    np.testing.assert_array_equal(whole, np.eye(3)[:, None, :, None] * expected[:, :, None, :])
