@@ -8,6 +8,10 @@ from rtensor._engine.core.namespaces import declare_names
 # isort: off
 if TYPE_CHECKING:
     from rtensor._engine.linear_operators.base import LinearOperator as LinearOperator
+    from rtensor._engine.linear_operators.circulant import (
+        LinearOperatorCirculant as LinearOperatorCirculant, LinearOperatorCirculant2D as LinearOperatorCirculant2D,
+        LinearOperatorCirculant3D as LinearOperatorCirculant3D,
+    )
     from rtensor._engine.linear_operators.combined import (
         LinearOperatorBlockDiag as LinearOperatorBlockDiag, LinearOperatorComposition as LinearOperatorComposition,
         LinearOperatorKronecker as LinearOperatorKronecker,

@@ -9,11 +9,12 @@ from rtensor._engine.core.namespaces import declare_names
 if TYPE_CHECKING:
     from rtensor.linalg import (
         LinearOperator as LinearOperator, LinearOperatorAdjoint as LinearOperatorAdjoint,
-        LinearOperatorBlockDiag as LinearOperatorBlockDiag, LinearOperatorComposition as LinearOperatorComposition,
-        LinearOperatorDiag as LinearOperatorDiag, LinearOperatorFullMatrix as LinearOperatorFullMatrix,
-        LinearOperatorHouseholder as LinearOperatorHouseholder, LinearOperatorIdentity as LinearOperatorIdentity,
-        LinearOperatorInversion as LinearOperatorInversion, LinearOperatorKronecker as LinearOperatorKronecker,
-        LinearOperatorLowRankUpdate as LinearOperatorLowRankUpdate,
+        LinearOperatorBlockDiag as LinearOperatorBlockDiag, LinearOperatorCirculant as LinearOperatorCirculant,
+        LinearOperatorCirculant2D as LinearOperatorCirculant2D, LinearOperatorCirculant3D as LinearOperatorCirculant3D,
+        LinearOperatorComposition as LinearOperatorComposition, LinearOperatorDiag as LinearOperatorDiag,
+        LinearOperatorFullMatrix as LinearOperatorFullMatrix, LinearOperatorHouseholder as LinearOperatorHouseholder,
+        LinearOperatorIdentity as LinearOperatorIdentity, LinearOperatorInversion as LinearOperatorInversion,
+        LinearOperatorKronecker as LinearOperatorKronecker, LinearOperatorLowRankUpdate as LinearOperatorLowRankUpdate,
         LinearOperatorLowerTriangular as LinearOperatorLowerTriangular,
         LinearOperatorScaledIdentity as LinearOperatorScaledIdentity, LinearOperatorToeplitz as LinearOperatorToeplitz,
         LinearOperatorZeros as LinearOperatorZeros, adjoint as adjoint, band_part as band_part, cholesky as cholesky,

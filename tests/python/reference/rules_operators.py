@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reference.harness import attempt, floats
+from reference.harness import attempt, complexes, floats
 
 
 def _wide(*shape, seed=0):
@@ -73,6 +73,17 @@ def zeros(tf):
     a = tf.linalg.LinearOperatorZeros(2, 3, [2], is_square=False, is_self_adjoint=False)
     with tf.Session() as session:
         return session.run([a.to_dense(), a.matmul(floats(2, 3, 1)), tf.linalg.LinearOperatorZeros(2).trace()])
+
+
+def circulants(tf):
+    spectra = {"": complexes(2, 4), "2D": complexes(2, 2, 2), "3D": complexes(2, 1, 2)}
+    x, seen = complexes(2, 4, 1), []
+    for suffix, spectrum in spectra.items():
+        a = getattr(tf.linalg, f"LinearOperatorCirculant{suffix}")(spectrum + 3)
+        rhs = x if a.batch_shape.ndims else x[0]
+        seen += [a.to_dense(), a.solve(rhs, adjoint=True), a.determinant(), a.trace(), a.convolution_kernel()]
+    with tf.Session() as session:
+        return session.run(seen)
 
 
 def refusals(tf):
