@@ -12,6 +12,7 @@ from typing import Any
 
 from rtensor._dropin import public
 from rtensor._dropin.internal_modules import MODULES
+from rtensor._dropin.private_members import add_private_members
 from rtensor._dropin.removed.restoring import restore
 from rtensor._engine.core.missing import remark
 from rtensor._engine.core.namespaces import Computed, Loaders, Namespace, imported
@@ -100,3 +101,4 @@ def use_as_tensorflow() -> None:
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
     restore()
+    add_private_members()

@@ -89,7 +89,10 @@ MODULES: dict[str, str | Computed] = {
     "core.framework.node_def_pb2": "rtensor: NodeDef",
     "core.framework.summary_pb2": "rtensor: HistogramProto Summary SummaryMetadata",
     "core.framework.tensor_pb2": "",
-    "core.protobuf.config_pb2": "rtensor: ConfigProto GPUOptions GraphOptions OptimizerOptions RunMetadata RunOptions",
+    "core.protobuf.config_pb2": """
+        rtensor: ConfigProto GPUOptions GraphOptions OptimizerOptions RunMetadata RunOptions
+        rtensor._dropin.internals.callables: CallableOptions
+    """,
     "core.protobuf.meta_graph_pb2": "rtensor: MetaGraphDef TensorInfo",
     "core.protobuf.saver_pb2": "rtensor.train: SaverDef",
     "core.util.event_pb2": "rtensor: Event SessionLog",
@@ -193,6 +196,14 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.framework.type_spec": "rtensor: BatchableTypeSpec=TypeSpec TypeSpec",
     "python.keras": "rtensor.keras: datasets initializers layers preprocessing regularizers utils",
+    "python.keras.backend": """
+        rtensor: get_graph=get_default_graph
+        rtensor.keras.backend: batch_get_value batch_set_value binary_crossentropy cast_to_floatx
+        categorical_crossentropy clear_session constant epsilon floatx function get_session get_uid get_value
+        hard_sigmoid image_data_format learning_phase manual_variable_initialization placeholder random_binomial
+        random_normal random_uniform reset_uids rnn set_epsilon set_floatx set_image_data_format set_learning_phase
+        set_session set_value sparse_categorical_crossentropy truncated_normal variable
+    """,
     "python.keras.datasets": "rtensor.keras.datasets: cifar10 fashion_mnist mnist",
     "python.keras.datasets.cifar10": "rtensor.keras.datasets.cifar10: load_data",
     "python.keras.datasets.fashion_mnist": "rtensor.keras.datasets.fashion_mnist: load_data",
@@ -213,7 +224,10 @@ MODULES: dict[str, str | Computed] = {
     "python.keras.regularizers": "rtensor.keras.regularizers: L1L2 l1 l1_l2 l2",
     "python.keras.utils": "rtensor.keras.utils: normalize to_categorical",
     "python.keras.utils.generic_utils": "rtensor.keras.utils: get_custom_objects",
-    "python.keras.utils.tf_utils": "rtensor._dropin.internals.structures: register_symbolic_tensor_type",
+    "python.keras.utils.tf_utils": """
+        rtensor._dropin.internals.structures: register_symbolic_tensor_type
+        rtensor._dropin.internals.graphs: get_reachable_from_inputs
+    """,
     "python.layers.base": "rtensor: dtypes nest rtensor.layers: InputSpec Layer",
     "python.layers.convolutional": """
         rtensor.layers: Conv1D Conv2D Conv2DTranspose Conv3D Conv3DTranspose Convolution1D=Conv1D Convolution2D=Conv2D

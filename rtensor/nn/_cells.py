@@ -184,7 +184,7 @@ class LSTMCell(_LSTM):
     def _add_weights(self, width: int) -> None:
         units, initializer = self._num_units, self._initializer
         self._kernel, self._bias = self._add_affine(width, 4, kernel=initializer)
-        gates = self._peephole_order * self._use_peepholes
+        gates = self._peephole_order if self._use_peepholes else ""
         self._peepholes = {
             gate: self.add_variable(f"w_{gate}_diag", shape=[units], initializer=initializer) for gate in gates
         }

@@ -11,7 +11,8 @@ from rtensor._engine.ops import gathering, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.variables.variable import Variable
-from rtensor.train.update_rules import RuleOptimizer, UpdateRule, flushed
+from rtensor.train.optimizer import Optimizer
+from rtensor.train.update_rules import UpdateRule, flushed
 
 
 def _adam(m: Any, var: Any, mean: Any, square: Any, *operands: Any, use_nesterov: bool) -> list[Any]:
@@ -29,7 +30,7 @@ _ADAM = UpdateRule(
 )  # fmt: skip
 
 
-class AdamOptimizer(RuleOptimizer):
+class AdamOptimizer(Optimizer):
     """Steps along `m / (sqrt(v) + epsilon)`, where `m` and `v` are moving averages of the gradient and its square.
 
     The correction for their start at zero is in the rate. A sparse gradient moves every row, as `m` decays.

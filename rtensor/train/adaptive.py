@@ -6,7 +6,8 @@ from typing import Any
 
 from rtensor._engine.core import attr
 from rtensor._engine.variables.variable import Variable
-from rtensor.train.update_rules import RuleOptimizer, UpdateRule, flushed
+from rtensor.train.optimizer import Optimizer
+from rtensor.train.update_rules import UpdateRule, flushed
 
 
 def _adagrad(m: Any, var: Any, total: Any, rate: Any, grad: Any, update_slots: bool) -> list[Any]:
@@ -17,7 +18,7 @@ def _adagrad(m: Any, var: Any, total: Any, rate: Any, grad: Any, update_slots: b
 _ADAGRAD = UpdateRule("Adagrad", ("var", "accum"), ("lr", "grad"), _adagrad, update_slots=attr.bool(True))
 
 
-class AdagradOptimizer(RuleOptimizer):
+class AdagradOptimizer(Optimizer):
     """Divides the gradient by the root of the sum of its squares so far."""
 
     def __init__(
@@ -53,7 +54,7 @@ def _adadelta(m: Any, var: Any, square: Any, step_square: Any, *operands: Any) -
 _ADADELTA = UpdateRule("Adadelta", ("var", "accum", "accum_update"), ("lr", "rho", "epsilon", "grad"), _adadelta)
 
 
-class AdadeltaOptimizer(RuleOptimizer):
+class AdadeltaOptimizer(Optimizer):
     """Scales the gradient by the root mean square of recent steps, over that of recent gradients."""
 
     def __init__(
@@ -106,7 +107,7 @@ _RMS_PROP = UpdateRule("RMSProp", ("var", "ms", "mom"), _RMS_OPERANDS, _rms_prop
 _CENTERED_RMS_PROP = UpdateRule("CenteredRMSProp", ("var", "mg", "ms", "mom"), _RMS_OPERANDS, _centered_rms_prop)
 
 
-class RMSPropOptimizer(RuleOptimizer):
+class RMSPropOptimizer(Optimizer):
     """Divides the gradient by its recent root mean square, which starts at 1; if `centered`, by its deviation."""
 
     def __init__(

@@ -9,7 +9,8 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, scatter
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.variables.variable import Variable
-from rtensor.train.update_rules import RuleOptimizer, UpdateRule, flushed
+from rtensor.train.optimizer import Optimizer
+from rtensor.train.update_rules import UpdateRule, flushed
 
 _DESCENT = UpdateRule(
     "GradientDescent", ("var",), ("alpha", "delta"), lambda m, var, rate, grad: var - grad * rate,
@@ -17,7 +18,7 @@ _DESCENT = UpdateRule(
 )  # fmt: skip
 
 
-class GradientDescentOptimizer(RuleOptimizer):
+class GradientDescentOptimizer(Optimizer):
     """`variable -= learning_rate * gradient`."""
 
     def __init__(self, learning_rate: Any, use_locking: bool = False, name: str = "GradientDescent") -> None:
@@ -51,7 +52,7 @@ _MOMENTUM = UpdateRule(
 )
 
 
-class MomentumOptimizer(RuleOptimizer):
+class MomentumOptimizer(Optimizer):
     """Steps along `velocity = momentum * velocity + gradient`; with `use_nesterov`, along the next such velocity."""
 
     def __init__(

@@ -28,6 +28,7 @@ from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.variables.variable import Variable
 from rtensor.train import slots
+from rtensor.train.update_rules import UpdateRule
 
 
 class Optimizer:
@@ -160,11 +161,11 @@ class Optimizer:
         """Make the tensors that all updates share."""
 
     def _apply_dense(self, grad: Tensor, var: Variable) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} does not define _apply_dense.")
+        return self._apply_rule(grad, var)
 
     def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
         """The update for a gradient whose indices are distinct."""
-        raise NotImplementedError(f"{type(self).__name__} does not define _apply_sparse, which {var.name} needs.")
+        return self._apply_rule(grad, var)
 
     def _apply_sparse_duplicate_indices(self, grad: IndexedSlices, var: Variable) -> Any:
         return self._apply_sparse(IndexedSlices(*_summed_rows(grad.values, grad.indices), grad.dense_shape), var)
@@ -183,6 +184,23 @@ class Optimizer:
     def _resource_apply_sparse_duplicate_indices(self, grad: Tensor, handle: Variable, indices: Tensor) -> Any:
         sums, rows = _summed_rows(grad, indices)
         return self._resource_apply_sparse(sums, handle, rows)
+
+    # Our own optimisers update a variable and its slots with one op. Libraries want this class as their direct base.
+
+    def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]] | None:
+        """The rule, and its arguments apart from the variable and the gradient."""
+        return None
+
+    def _apply_rule(self, grad: Tensor | IndexedSlices, var: Variable) -> Any:
+        if (found := self._rule_for(var)) is None:
+            method = "_apply_sparse" if isinstance(grad, IndexedSlices) else "_apply_dense"
+            raise NotImplementedError(f"{type(self).__name__} does not define {method}, which {var.name} needs.")
+        rule, arguments = found
+        return rule.add_op(var, grad, {**arguments, "use_locking": bool(self._use_locking)})
+
+    def _setting(self, value: Any, name: str) -> Tensor:
+        """A number, a tensor or the result of a function, as a tensor."""
+        return convert(self._call_if_callable(value), name=name)
 
     # What a subclass calls
 

@@ -9,8 +9,8 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import dependencies
 from rtensor._engine.ops.assertions import require
 from rtensor._engine.variables.variable import Variable
-from rtensor.train.adaptive import AdagradOptimizer
-from rtensor.train.update_rules import RuleOptimizer, UpdateRule
+from rtensor.train.optimizer import Optimizer
+from rtensor.train.update_rules import UpdateRule
 
 
 def _soft_threshold(m: Any, x: Any, amount: Any) -> Any:
@@ -27,7 +27,7 @@ _PROXIMAL_DESCENT = UpdateRule(
 )
 
 
-class ProximalGradientDescentOptimizer(RuleOptimizer):
+class ProximalGradientDescentOptimizer(Optimizer):
     """A step of gradient descent, and then the proximal step of the penalties."""
 
     def __init__(
@@ -49,7 +49,7 @@ class ProximalGradientDescentOptimizer(RuleOptimizer):
         return _PROXIMAL_DESCENT, {"alpha": self._learning_rate_tensor, **self._penalties}
 
 
-def _penalties(optimizer: RuleOptimizer, **strengths: Any) -> dict[str, Any]:
+def _penalties(optimizer: Optimizer, **strengths: Any) -> dict[str, Any]:
     return {key: optimizer._setting(value, f"{key}_regularization_strength") for key, value in strengths.items()}
 
 
@@ -70,7 +70,7 @@ def _proximal_adagrad(m: Any, var: Any, total: Any, rate: Any, l1: Any, l2: Any,
 _PROXIMAL_ADAGRAD = UpdateRule("ProximalAdagrad", ("var", "accum"), ("lr", "l1", "l2", "grad"), _proximal_adagrad)
 
 
-class ProximalAdagradOptimizer(AdagradOptimizer):
+class ProximalAdagradOptimizer(Optimizer):
     """A step of Adagrad, and then the proximal step of the penalties."""
 
     def __init__(
@@ -82,19 +82,26 @@ class ProximalAdagradOptimizer(AdagradOptimizer):
         use_locking: bool = False,
         name: str = "ProximalAdagrad",
     ) -> None:
-        super().__init__(learning_rate, initial_accumulator_value, use_locking, name)
+        if initial_accumulator_value <= 0:
+            raise ValueError(f"initial_accumulator_value must be positive, not {initial_accumulator_value}.")
+        super().__init__(use_locking, name)
+        self._learning_rate, self._initial_accumulator_value = learning_rate, initial_accumulator_value
         self._l1, self._l2 = l1_regularization_strength, l2_regularization_strength
 
+    def _create_slots(self, var_list: list[Variable]) -> None:
+        for var in var_list:
+            self._filled_slot(var, self._initial_accumulator_value, "accumulator", self._name)
+
     def _prepare(self) -> None:
-        super()._prepare()
-        self._learning_rate_tensor = _positive(self._learning_rate_tensor, "learning_rate")
+        self._learning_rate_tensor = _positive(self._setting(self._learning_rate, "learning_rate"), "learning_rate")
         self._penalties = {
             key: _positive(strength, f"{key}_regularization_strength", or_zero=True)
             for key, strength in _penalties(self, l1=self._l1, l2=self._l2).items()
         }
 
     def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
-        return _PROXIMAL_ADAGRAD, super()._rule_for(var)[1] | self._penalties
+        arguments = {"accum": self.get_slot(var, "accumulator"), "lr": self._learning_rate_tensor}
+        return _PROXIMAL_ADAGRAD, arguments | self._penalties
 
 
 def _ftrl(m: Any, var: Any, total: Any, linear: Any, grad: Any, rate: Any, l1: Any, l2: Any, power: Any) -> list[Any]:
@@ -117,7 +124,7 @@ _SHRINKING_FTRL = UpdateRule(
 )
 
 
-class FtrlOptimizer(RuleOptimizer):
+class FtrlOptimizer(Optimizer):
     """Follow the regularised leader. The L2 penalty steadies the steps; shrinkage acts as a term of the loss."""
 
     def __init__(

@@ -1,4 +1,4 @@
-"""From the formula of an optimiser's step to its dense op, its sparse op, and the optimiser that uses them."""
+"""From the formula of an optimiser's step to its dense op and its sparse op."""
 
 from __future__ import annotations
 
@@ -15,14 +15,13 @@ from rtensor._engine.core.opdef import Input, OpDef, OtherName, indices, ref, re
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts
-from rtensor._engine.ops.build import apply, convert
+from rtensor._engine.ops.build import apply
 from rtensor._engine.ops.elementwise import Formula
 from rtensor._engine.ops.gathering import check_indices
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.ops.scatter import Patch, Patching, replacing_rows
 from rtensor._engine.ops.shape_rules import equal_shapes, merged, with_rank, with_rank_from
 from rtensor._engine.variables.variable import Variable
-from rtensor.train.optimizer import Optimizer
 
 
 def flushed(m: Any, average: Any) -> Any:
@@ -108,25 +107,3 @@ class UpdateRule:
             else:
                 inputs += [grad.values, grad.indices] if isinstance(grad, IndexedSlices) else [grad]
         return apply(f"{'Sparse' * isinstance(grad, IndexedSlices)}Apply{self._name}", *inputs, **attrs)
-
-
-class RuleOptimizer(Optimizer):
-    """An optimiser that updates a variable and its slots with one op."""
-
-    def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
-        """The rule, and its arguments apart from the variable and the gradient."""
-        raise NotImplementedError
-
-    def _setting(self, value: Any, name: str) -> Tensor:
-        """A number, a tensor or the result of a function, as a tensor."""
-        return convert(self._call_if_callable(value), name=name)
-
-    def _apply_rule(self, grad: Tensor | IndexedSlices, var: Variable) -> Any:
-        rule, arguments = self._rule_for(var)
-        return rule.add_op(var, grad, {**arguments, "use_locking": bool(self._use_locking)})
-
-    def _apply_dense(self, grad: Tensor, var: Variable) -> Any:
-        return self._apply_rule(grad, var)
-
-    def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
-        return self._apply_rule(grad, var)

@@ -9,8 +9,10 @@ from typing import Any
 
 from rtensor._engine.core import conversion
 from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import graph_of
-from rtensor._engine.core.tensor import TensorLike, graph_element
+from rtensor._engine.core.tensor import Tensor, TensorLike, graph_element
+from rtensor._engine.core.walks import reachable
 from rtensor._engine.ops.constants import convert_to_tensor, get_static_value
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.ops.sparse_tensor import SparseTensor
@@ -87,3 +89,14 @@ def smart_cond(
     if true_fn is None or false_fn is None:
         raise TypeError("`true_fn` and `false_fn` must be callable.")
     return choose(pred, true_fn, false_fn, name)
+
+
+def get_reachable_from_inputs(inputs: Iterable[Any], targets: Iterable[Any] | None = None) -> set[Any]:
+    """The inputs, with the ops and tensors that depend on them. `targets` would only let the search end early."""
+
+    def users(item: Any) -> list[Any]:
+        if isinstance(item, Operation):
+            return list(item.outputs)
+        return item.consumers() if isinstance(item, Tensor) else [item.op] if isinstance(item, TensorLike) else []
+
+    return set(reachable(list(inputs), users))

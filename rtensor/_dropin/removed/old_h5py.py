@@ -18,6 +18,12 @@ def attribute(attrs: Any, name: str) -> Any:
     return np.frompyfunc(lambda text: text.encode("utf-8", "surrogateescape"), 1, 1)(found)
 
 
+def set_attribute(attrs: Any, name: str, value: Any) -> None:
+    """A list of byte strings was stored at a fixed length, and so came back as an array of `np.bytes_`."""
+    is_bytes = isinstance(value, list | tuple) and all(isinstance(item, bytes) for item in value)
+    attrs[name] = np.asarray(value) if is_bytes else value
+
+
 def attribute_or_default(attrs: Any, name: str, default: Any = None) -> Any:
     return attribute(attrs, name) if name in attrs else default
 

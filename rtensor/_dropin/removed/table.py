@@ -46,7 +46,9 @@ NAMES: dict[str, dict[str, str]] = {
     "scipy.misc": _from("scipy.special", "comb factorial logsumexp"),
     "scipy.signal": _from("scipy.signal.windows", "blackman gaussian hamming hann hanning=hann"),
     "PIL.Image": _from("PIL.Image", "ANTIALIAS=LANCZOS CUBIC=BICUBIC LINEAR=BILINEAR"),
-    "h5py:AttributeManager": _from(".old_h5py", "__getitem__=attribute get=attribute_or_default items=attributes"),
+    "h5py:AttributeManager": _from(
+        ".old_h5py", "__getitem__=attribute __setitem__=set_attribute get=attribute_or_default items=attributes"
+    ),
     "h5py:Dataset": _from(".old_h5py", "__getitem__=elements value"),
     "pandas:DataFrame": _from("pandas", "as_matrix=DataFrame.to_numpy iteritems=DataFrame.items"),
     "pandas:Series": _from("pandas", "as_matrix=Series.to_numpy iteritems=Series.items"),

@@ -40,6 +40,7 @@ class GraphOptions:
     """How TensorFlow prepares a graph."""
 
     optimizer_options: OptimizerOptions = field(default_factory=OptimizerOptions)
+    #: Give each node of `Session.graph_def` the shapes of its outputs.
     infer_shapes: bool = False
     place_pruned_graph: bool = False
 

@@ -44,6 +44,7 @@ class Session:
         self._state = SessionState(int(config.intra_op_parallelism_threads))
         self._resources = Resources(self)
         self._closed = False
+        self._adds_shapes = config.graph_options.infer_shapes
         self._blocks = ExitStack()
         self._master = None
         self._placer = Placer(config)
@@ -57,7 +58,7 @@ class Session:
     @property
     def graph_def(self) -> Any:
         """The graph as a `GraphDef`."""
-        return self.graph.as_graph_def()
+        return self.graph.as_graph_def(add_shapes=self._adds_shapes)
 
     def list_devices(self) -> list[DeviceAttributes]:
         """The devices that this session's ops can ask for. On a cluster, each task has them."""

@@ -34,7 +34,7 @@ NAMESPACES = """
     contrib.slim.utils contrib.tensorboard.plugins.projector contrib.training contrib.opt contrib.tpu contrib.util
     contrib.learn.datasets.base contrib.slim.model_analyzer feature_column keras.datasets.cifar10
     keras.datasets.fashion_mnist keras.datasets.mnist keras.initializers keras.layers keras.preprocessing.sequence
-    keras.regularizers keras.utils compat.v2.debugging compat.v2.optimizers
+    keras.backend keras.regularizers keras.utils compat.v2.debugging compat.v2.optimizers
 """
 
 

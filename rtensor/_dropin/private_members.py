@@ -1,0 +1,88 @@
+"""Private members of TensorFlow's classes that libraries use. The engine's classes get them under the drop-in only."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from rtensor._dropin.internals.callables import make_callable_from_options
+from rtensor._engine.core.device import DeviceSpec
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.runtime.session import Session
+from rtensor._engine.variables.variable import Variable
+
+
+def _apply_device_functions(graph: Graph, op: Any) -> None:
+    """Give `op`, which may only look like an op, the device that the open blocks ask for."""
+    for choice in reversed(graph._blocks.devices):
+        if isinstance(choice, DeviceSpec):
+            op._set_device(choice.make_merged_spec(DeviceSpec.from_string(_text(op.device))))
+        else:
+            op._set_device(choice(op))
+
+
+def _text(device: Any) -> str:
+    return device.to_string() if isinstance(device, DeviceSpec) else device or ""
+
+
+def _set_device(op: Operation, device: Any) -> None:
+    op.device = _text(device)
+
+
+def _unfinalize(graph: Graph) -> None:
+    graph._finalized = False
+
+
+def _alias(name: str) -> property:
+    return property(lambda self: getattr(self, name), lambda self, value: setattr(self, name, value))
+
+
+def _if_rank_known(convert: Callable[[Any], Any]) -> Callable[[Tensor], Any]:
+    return lambda tensor: None if tensor._dims is None else convert(tensor._dims)
+
+
+_MEMBERS: dict[type, dict[str, Any]] = {
+    Graph: {
+        "_apply_device_functions": _apply_device_functions,
+        "_building_function": _alias("building_function"),
+        "_get_control_flow_context": lambda graph: graph._blocks.body,
+        "_graph_key": property(lambda graph: f"grap-key-{id(graph)}/"),
+        "_last_id": _alias("version"),
+        "_name_stack": property(Graph.get_name_scope),
+        "_nodes_by_name": _alias("_operations"),
+        "_unsafe_unfinalize": _unfinalize,
+    },
+    Operation: {
+        "_get_control_flow_context": lambda op: op._body,
+        "_set_device": _set_device,
+    },
+    Tensor: {
+        "_rank": _if_rank_known(len),
+        "_shape": _alias("shape"),
+        "_shape_as_list": _if_rank_known(list),
+        "_shape_tuple": _if_rank_known(tuple),
+    },
+    Variable: {
+        "_constraint": _alias("constraint"),
+        "_in_graph_mode": property(lambda variable: variable.initializer is not None),
+        "_initial_value": _alias("initial_value"),
+        "_initializer_op": _alias("initializer"),
+        "_save_slice_info": None,
+        "_trainable": _alias("trainable"),
+        "_unique_id": property(lambda variable: f"{variable._shared_name}_{variable._number}"),
+        "_variable": _alias("_ref"),
+    },
+    Session: {
+        "_graph": _alias("graph"),
+        "_make_callable_from_options": make_callable_from_options,
+    },
+}
+
+
+def add_private_members() -> None:
+    """A member that the engine defines stays as it is."""
+    for kind, members in _MEMBERS.items():
+        for name in members.keys() - vars(kind).keys():
+            setattr(kind, name, members[name])
