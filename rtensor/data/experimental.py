@@ -6,18 +6,21 @@ from typing import Any, TypeAlias
 from rtensor._engine.core.namespaces import declare_names
 from rtensor.data._file_datasets import CsvDataset
 from rtensor.data._grouping import bucket_by_sequence_length, group_by_window
+from rtensor.data._sql import SqlDataset
 from rtensor.data._transforms import AUTOTUNE
 from rtensor.data.dataset import Dataset, made
 
 __all__ = [
     "AUTOTUNE",
     "CsvDataset",
+    "SqlDataset",
     "bucket_by_sequence_length",
     "enumerate_dataset",
     "group_by_window",
     "ignore_errors",
     "map_and_batch",
     "parallel_interleave",
+    "prefetch_to_device",
     "shuffle_and_repeat",
     "unbatch",
 ]
@@ -53,6 +56,11 @@ def parallel_interleave(
     prefetch_input_elements: int | None = None,
 ) -> _Transformation:
     return lambda dataset: dataset.interleave(map_func, cycle_length, block_length)
+
+
+def prefetch_to_device(device: str, buffer_size: int | None = None) -> _Transformation:
+    """The same elements. A run copies each to the device that uses it."""
+    return lambda dataset: dataset.prefetch(AUTOTUNE if buffer_size is None else buffer_size)
 
 
 def shuffle_and_repeat(buffer_size: int, count: int | None = None, seed: int | None = None) -> _Transformation:

@@ -67,6 +67,11 @@ def csv_files(tf):
         ]
 
 
+def sql_queries(tf):
+    query = "SELECT 1, 'a', 2.5 UNION ALL SELECT '2x', 7, NULL"
+    return _all(tf, tf.data.experimental.SqlDataset("sqlite", ":memory:", query, (tf.int32, tf.string, tf.float64)))[1]
+
+
 def record_files(tf):
     found = []
     with _files():
