@@ -47,6 +47,7 @@ _MEMBERS: dict[type, dict[str, Any]] = {
     Graph: {
         "_apply_device_functions": _apply_device_functions,
         "_building_function": _alias("building_function"),
+        "_c_graph": property(lambda graph: graph),
         "_get_control_flow_context": lambda graph: graph._blocks.body,
         "_graph_key": property(lambda graph: f"grap-key-{id(graph)}/"),
         "_last_id": _alias("version"),
@@ -59,6 +60,8 @@ _MEMBERS: dict[type, dict[str, Any]] = {
         "_set_device": _set_device,
     },
     Tensor: {
+        "__nonzero__": Tensor.__bool__,
+        "_as_tf_output": lambda tensor: tensor,
         "_rank": _if_rank_known(len),
         "_shape": _alias("shape"),
         "_shape_as_list": _if_rank_known(list),

@@ -183,6 +183,13 @@ class Variable(TensorLike):
     def shape(self) -> TensorShape:
         return self._ref.shape
 
+    @property
+    def handle(self) -> Variable:
+        """What the raw ops on a resource variable take, which here is the variable itself."""
+        if not self._is_resource and self.initializer is not None:
+            raise AttributeError(f"{self.name} has no handle, as it is no resource variable.")
+        return self
+
     def get_shape(self) -> TensorShape:
         return self.shape
 
