@@ -13,14 +13,14 @@ from rtensor._engine.ops import operators as _operators  # noqa: F401
 # isort: off
 if TYPE_CHECKING:
     from rtensor import (
-        app as app, caffe as caffe, compat as compat, contrib as contrib, data as data, debugging as debugging,
-        distributed as distributed, distributions as distributions, dtypes as dtypes, errors as errors,
-        estimator as estimator, feature_column as feature_column, flags as flags, gfile as gfile,
+        app as app, bitwise as bitwise, caffe as caffe, compat as compat, contrib as contrib, data as data,
+        debugging as debugging, distributed as distributed, distributions as distributions, dtypes as dtypes,
+        errors as errors, estimator as estimator, feature_column as feature_column, flags as flags, gfile as gfile,
         graph_util as graph_util, image as image, initializers as initializers, io as io, keras as keras,
-        layers as layers, linalg as linalg, logging as logging, lookup as lookup, losses as losses, math as math,
-        metrics as metrics, nest as nest, nn as nn, python_io as python_io, random as random, raw_ops as raw_ops,
-        saved_model as saved_model, signal as signal, sparse as sparse, spectral as spectral, strings as strings,
-        summary as summary, test as test, train as train, version as version,
+        layers as layers, linalg as linalg, logging as logging, lookup as lookup, losses as losses, manip as manip,
+        math as math, metrics as metrics, nest as nest, nn as nn, python_io as python_io, random as random,
+        raw_ops as raw_ops, saved_model as saved_model, sets as sets, signal as signal, sparse as sparse,
+        spectral as spectral, strings as strings, summary as summary, test as test, train as train, version as version,
     )
     from rtensor._dropin.finder import use_as_tensorflow as use_as_tensorflow
     from rtensor._engine.autodiff.custom import custom_gradient as custom_gradient
@@ -86,6 +86,7 @@ if TYPE_CHECKING:
     from rtensor._engine.core.tensor import Tensor as Tensor
     from rtensor._engine.ops import (
         sparse as _sparse, sparse_algebra as _sparse_algebra, sparse_features as _sparse_features,
+        sparse_reductions as _sparse_reductions, sparse_shapes as _sparse_shapes,
     )
     from rtensor._engine.ops.activations import log_sigmoid as log_sigmoid
     from rtensor._engine.ops.arithmetic import (
@@ -94,6 +95,11 @@ if TYPE_CHECKING:
         multiply as multiply, negative as negative, pow as pow, realdiv as realdiv, scalar_mul as scalar_mul,
         squared_difference as squared_difference, subtract as subtract, truediv as truediv, truncatediv as truncatediv,
         truncatemod as truncatemod,
+    )
+    from rtensor._engine.ops.array_helpers import (
+        batch_scatter_update as batch_scatter_update, guarantee_const as guarantee_const,
+        histogram_fixed_width_bins as histogram_fixed_width_bins, parallel_stack as parallel_stack,
+        required_space_to_batch_paddings as required_space_to_batch_paddings, unravel_index as unravel_index,
     )
     from rtensor._engine.ops.blocks import (
         batch_to_space as batch_to_space, batch_to_space_nd as batch_to_space_nd, depth_to_space as depth_to_space,
@@ -214,6 +220,13 @@ if TYPE_CHECKING:
         matrix_triangular_solve as matrix_triangular_solve,
     )
     from rtensor._engine.ops.sparse import sparse_placeholder as sparse_placeholder, sparse_to_dense as sparse_to_dense
+    from rtensor._engine.ops.sparse_segments import (
+        sparse_segment_mean as sparse_segment_mean, sparse_segment_sqrt_n as sparse_segment_sqrt_n,
+        sparse_segment_sum as sparse_segment_sum,
+    )
+    from rtensor._engine.ops.sparse_shapes import (
+        convert_to_tensor_or_sparse_tensor as convert_to_tensor_or_sparse_tensor,
+    )
     from rtensor._engine.ops.sparse_tensor import SparseTensor as SparseTensor, SparseTensorValue as SparseTensorValue
     from rtensor._engine.ops.special import (
         betainc as betainc, digamma as digamma, erf as erf, erfc as erfc, igamma as igamma, igammac as igammac,
@@ -284,8 +297,8 @@ if TYPE_CHECKING:
     from rtensor.data.csv import decode_csv as decode_csv
     from rtensor.data.examples import (
         FixedLenFeature as FixedLenFeature, FixedLenSequenceFeature as FixedLenSequenceFeature,
-        VarLenFeature as VarLenFeature, parse_example as parse_example, parse_single_example as parse_single_example,
-        parse_single_sequence_example as parse_single_sequence_example,
+        SparseFeature as SparseFeature, VarLenFeature as VarLenFeature, parse_example as parse_example,
+        parse_single_example as parse_single_example, parse_single_sequence_example as parse_single_sequence_example,
     )
     from rtensor.data.files import matching_files as matching_files, read_file as read_file, write_file as write_file
     from rtensor.data.queues import (
@@ -296,7 +309,12 @@ if TYPE_CHECKING:
         FixedLengthRecordReader as FixedLengthRecordReader, IdentityReader as IdentityReader, ReaderBase as ReaderBase,
         TFRecordReader as TFRecordReader, TextLineReader as TextLineReader, WholeFileReader as WholeFileReader,
     )
+    from rtensor.data.serialized import (
+        decode_compressed as decode_compressed, decode_json_example as decode_json_example,
+        parse_tensor as parse_tensor, serialize_tensor as serialize_tensor,
+    )
     from rtensor.data.tables import tables_initializer as tables_initializer
+    from rtensor.image._patches import extract_image_patches as extract_image_patches
     from rtensor.logging import get_logger as get_logger
     from rtensor.version import GIT_VERSION as GIT_VERSION, VERSION as VERSION
 
@@ -314,5 +332,16 @@ if TYPE_CHECKING:
     sparse_to_indicator = _sparse.to_indicator
     sparse_transpose = _sparse.transpose
     newaxis = None
+    sparse_concat = _sparse_shapes.concat
+    sparse_mask = _sparse_shapes.mask
+    sparse_merge = _sparse_shapes.merge
+    sparse_reset_shape = _sparse_shapes.reset_shape
+    sparse_slice = _sparse_shapes.slice
+    sparse_split = _sparse_shapes.split
+    sparse_maximum = _sparse_reductions.maximum
+    sparse_minimum = _sparse_reductions.minimum
+    sparse_reduce_max = _sparse_reductions.reduce_max
+    sparse_reduce_max_sparse = _sparse_reductions.reduce_max_sparse
+    sparse_reduce_sum_sparse = _sparse_reductions.reduce_sum_sparse
 
 declare_names(__name__)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         is_non_decreasing as is_non_decreasing, is_numeric_tensor as is_numeric_tensor,
         is_strictly_increasing as is_strictly_increasing,
     )
+    from rtensor._engine.control.shape_assertions import assert_shapes as assert_shapes
     from rtensor._engine.ops import finiteness as _finiteness
     from rtensor._engine.ops.finiteness import check_numerics as check_numerics
     from rtensor._engine.ops.logic import is_finite as is_finite, is_inf as is_inf, is_nan as is_nan

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         half as half, int16 as int16, int32 as int32, int64 as int64, int8 as int8, string as string, uint16 as uint16,
         uint32 as uint32, uint64 as uint64, uint8 as uint8, variant as variant,
     )
-    from rtensor._engine.ops.casts import cast as cast, complex as complex
+    from rtensor._engine.ops.casts import cast as cast, complex as complex, saturate_cast as saturate_cast
+    from rtensor._engine.ops.strings import as_string as as_string
 
 declare_names(__name__)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import glob
 import os
-import re
 import shutil
 import stat
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from typing import IO, Any, NamedTuple, Self, TypeAlias
 from rtensor._engine.core import errors
 from rtensor._engine.core.namespaces import declare_names
 from rtensor._formats.durable import op_errors
+from rtensor._formats.paths import local_path
 
 __all__ = [
     "Copy", "DeleteRecursively", "Exists", "FastGFile", "GFile", "Glob", "IsDirectory", "ListDirectory", "MakeDirs",
@@ -24,16 +24,9 @@ __all__ = [
 _Path: TypeAlias = str | bytes | os.PathLike[str]
 
 
-def _local(path: _Path) -> str:
-    text = os.fsdecode(path).removeprefix("file://")
-    if re.match(r"[a-zA-Z][a-zA-Z0-9.]+://", text):
-        raise errors.UnimplementedError(None, None, f"rtensor reads and writes local files only, not {text}.")
-    return text
-
-
 @contextmanager
 def _trying(verb: str, path: _Path) -> Iterator[str]:
-    with op_errors(f"{verb} {(local := _local(path))}"):
+    with op_errors(f"{verb} {(local := local_path(path))}"):
         yield local
 
 
@@ -52,7 +45,7 @@ class GFile:
 
     def _opened_for(self, action: str, letters: str) -> IO[bytes]:
         if not set(letters) & set(self.mode):
-            raise errors.PermissionDeniedError(None, None, f"{_local(self.name)} isn't open for {action}.")
+            raise errors.PermissionDeniedError(None, None, f"{local_path(self.name)} isn't open for {action}.")
         return self._file
 
     def _decoded(self, data: bytes) -> Any:
@@ -144,18 +137,18 @@ def Stat(filename: _Path) -> FileStatistics:
 
 def Exists(filename: _Path) -> bool:
     """Whether there is such a file or folder."""
-    return os.path.exists(_local(filename))
+    return os.path.exists(local_path(filename))
 
 
 def IsDirectory(dirname: _Path) -> bool:
     """Whether there is such a folder."""
-    return os.path.isdir(_local(dirname))
+    return os.path.isdir(local_path(dirname))
 
 
 def Glob(filename: _Path | list[_Path]) -> list[str]:
     """The paths that match a pattern, or each of several, in sorted order."""
     patterns = filename if isinstance(filename, list | tuple) else [filename]
-    return [path for pattern in patterns for path in sorted(glob.glob(_local(pattern), include_hidden=True))]
+    return [path for pattern in patterns for path in sorted(glob.glob(local_path(pattern), include_hidden=True))]
 
 
 def ListDirectory(dirname: _Path) -> list[str]:
@@ -166,7 +159,7 @@ def ListDirectory(dirname: _Path) -> list[str]:
 
 def Walk(top: _Path, in_order: bool = True) -> Iterator[tuple[str, list[str], list[str]]]:
     """Each folder under `top` with its folders and its files; before those that it holds, or else after them."""
-    return os.walk(_local(top), in_order, followlinks=True)
+    return os.walk(local_path(top), in_order, followlinks=True)
 
 
 def MakeDirs(dirname: _Path) -> None:
@@ -196,8 +189,8 @@ def DeleteRecursively(dirname: _Path) -> None:
 
 def _target(path: _Path, overwrite: bool) -> str:
     if not overwrite and Exists(path):
-        raise errors.AlreadyExistsError(None, None, f"{_local(path)} exists. To replace it, pass overwrite=True.")
-    return _local(path)
+        raise errors.AlreadyExistsError(None, None, f"{local_path(path)} exists. To replace it, pass overwrite=True.")
+    return local_path(path)
 
 
 def Copy(oldpath: _Path, newpath: _Path, overwrite: bool = False) -> None:

@@ -36,6 +36,9 @@ if TYPE_CHECKING:
     from rtensor._engine.ops.einstein import einsum as einsum
     from rtensor._engine.ops.matrices import adjoint as adjoint, eye as eye, trace as trace
     from rtensor._engine.ops.matrix_exponential import expm as expm
+    from rtensor._engine.ops.matrix_functions import (
+        lu as lu, matrix_rank as matrix_rank, normalize as normalize, pinv as pinv,
+    )
     from rtensor._engine.ops.products import matmul as matmul
     from rtensor._engine.ops.shapes import matrix_transpose as matrix_transpose
     from rtensor._engine.ops.solves import cholesky_solve as cholesky_solve, logdet as logdet, slogdet as slogdet

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         minimum as minimum, mod as mod, multiply as multiply, negative as negative, pow as pow,
         scalar_mul as scalar_mul, squared_difference as squared_difference, subtract as subtract, truediv as truediv,
     )
+    from rtensor._engine.ops.array_helpers import reduce_euclidean_norm as reduce_euclidean_norm
     from rtensor._engine.ops.casts import angle as angle, conj as conj, imag as imag, real as real
     from rtensor._engine.ops.clipping import l2_normalize as l2_normalize
     from rtensor._engine.ops.counting import bincount as bincount, confusion_matrix as confusion_matrix
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
     from rtensor._engine.ops.shapes import invert_permutation as invert_permutation
     from rtensor._engine.ops.softmax import log_softmax as log_softmax, softmax as softmax
     from rtensor._engine.ops.special import (
+        bessel_i0 as bessel_i0, bessel_i0e as bessel_i0e, bessel_i1 as bessel_i1, bessel_i1e as bessel_i1e,
         betainc as betainc, digamma as digamma, erf as erf, erfc as erfc, igamma as igamma, igammac as igammac,
         lbeta as lbeta, lgamma as lgamma, polygamma as polygamma, zeta as zeta,
     )

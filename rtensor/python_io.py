@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import weakref
 import zlib
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Any, BinaryIO, Self
 from rtensor._engine.core.errors import FailedPreconditionError
 from rtensor._engine.core.namespaces import declare_names
 from rtensor._formats.durable import op_errors
+from rtensor._formats.paths import local_path
 from rtensor._formats.records import framing, input_files
 
 __all__ = ["TFRecordCompressionType", "TFRecordOptions", "TFRecordWriter", "tf_record_iterator"]
@@ -59,9 +59,9 @@ class TFRecordWriter:
         level = getattr(options, "compression_level", None)
         header = 16 if compression == "GZIP" else 0  # zlib's way to ask for gzip's
         self._packer = compression and zlib.compressobj(-1 if level is None else level, wbits=zlib.MAX_WBITS + header)
-        self._action = f"write '{os.fsdecode(path)}'"
+        self._action = f"write '{local_path(path)}'"
         with op_errors(self._action):
-            self._file = open(path, "wb")  # noqa: SIM115 (it stays open until `close`)
+            self._file = open(local_path(path), "wb")  # noqa: SIM115 (it stays open until `close`)
         self._finish = weakref.finalize(self, _finish, self._file, self._packer)
 
     def write(self, record: Any) -> None:
@@ -100,7 +100,7 @@ def _finish(file: BinaryIO, packer: Any) -> None:
 
 def tf_record_iterator(path: Any, options: Any = None) -> Iterator[bytes]:
     """The records of a file. A damaged one raises `DataLossError`."""
-    return input_files.tf_records(os.fsdecode(path), TFRecordOptions.get_compression_type_string(options))
+    return input_files.tf_records(local_path(path), TFRecordOptions.get_compression_type_string(options))
 
 
 declare_names(__name__)

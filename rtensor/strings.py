@@ -7,6 +7,7 @@ from rtensor._engine.core.namespaces import declare_names
 # fmt: off
 # isort: off
 if TYPE_CHECKING:
+    from rtensor._engine.control import printing as _printing
     from rtensor._engine.ops import string_parts as _string_parts, strings as _strings
     from rtensor._engine.ops.string_parts import reduce_join as reduce_join, split as split
     from rtensor._engine.ops.strings import (
@@ -18,5 +19,6 @@ if TYPE_CHECKING:
     strip = _strings.string_strip
     to_hash_bucket_fast = _strings.string_to_hash_bucket_fast
     to_number = _strings.string_to_number
+    format = _printing.string_format
 
 declare_names(__name__)

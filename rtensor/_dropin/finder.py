@@ -98,7 +98,7 @@ def use_as_tensorflow() -> None:
     """Make `import tensorflow` find rtensor from now on, in this process. An installed TensorFlow is not touched."""
     if not isinstance(sys.modules.get("tensorflow"), _View | None):
         raise RuntimeError("The real TensorFlow is imported already. Restart Python, and call this before it loads.")
+    restore()
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
-    restore()
     add_private_members()

@@ -9,13 +9,30 @@ from rtensor._engine.ops import raw
 
 #: TensorFlow spreads its generated functions over these modules. Here each has them all.
 _GENERATED = """
-    array candidate_sampling control_flow ctc data_flow dataset experimental_dataset image io linalg logging lookup
-    manip math nn parsing random resource_variable rnn sparse spectral state string training
+    array bitwise candidate_sampling control_flow ctc data_flow dataset experimental_dataset image io linalg logging
+    lookup manip math nn parsing random resource_variable rnn set sparse spectral state stateless_random string training
 """
 
 MODULES: dict[str, str | Computed] = {
+    "core.example.example_pb2": "rtensor.train: Example SequenceExample",
+    "core.example.feature_pb2": """
+        rtensor.train: BytesList Feature FeatureList FeatureLists Features FloatList Int64List
+    """,
     "python.eager.def_function": "rtensor: function",
     "python.framework.function": "rtensor._engine.control.tracing: Defun",
+    "python.ops.bitwise_ops": "rtensor.bitwise: bitwise_and bitwise_or bitwise_xor invert left_shift right_shift",
+    "python.ops.linalg.linalg": """
+        rtensor.linalg: adjoint band_part cholesky cholesky_solve det diag diag_part eigh eigvalsh einsum eye inv logdet
+        lstsq lu matrix_rank norm pinv qr set_diag slogdet solve svd tensordot trace transpose triangular_solve
+    """,
+    "python.ops.sets": "rtensor.sets: set_difference set_intersection set_size set_union",
+    "python.ops.signal.fft_ops": """
+        rtensor.signal: fft fft2d fft3d fftshift ifft ifft2d ifft3d ifftshift irfft irfft2d irfft3d rfft rfft2d rfft3d
+    """,
+    "python.ops.stateless_random_ops": """
+        rtensor.random: stateless_categorical stateless_multinomial stateless_random_normal=stateless_normal
+        stateless_random_uniform=stateless_uniform stateless_truncated_normal
+    """,
     "python.training.training_ops": raw.in_snake_case,
     **{f"python.ops.gen_{family}_ops": raw.in_snake_case for family in _GENERATED.split()},
     "contrib.framework.python.ops": """
@@ -136,7 +153,7 @@ MODULES: dict[str, str | Computed] = {
     "python.estimator.model_fn": "rtensor: logging nest rtensor.estimator: EstimatorSpec ModeKeys",
     "python.estimator.run_config": "rtensor: logging rtensor.estimator: RunConfig",
     "python.framework.composite_tensor": "rtensor._engine.core.specs: CompositeTensor",
-    "python.framework.constant_op": "rtensor: constant dtypes",
+    "python.framework.constant_op": "rtensor: constant constant_v1=constant dtypes",
     "python.framework.device": "rtensor: DeviceSpec",
     "python.framework.device_spec": "rtensor: DeviceSpecV1=DeviceSpec",
     "python.framework.dtypes": """
@@ -183,7 +200,9 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.framework.random_seed": "rtensor: get_seed set_random_seed",
     "python.framework.smart_cond": "rtensor._dropin.internals.graphs: smart_cond smart_constant_value",
-    "python.framework.sparse_tensor": "rtensor: SparseTensor SparseTensorValue dtypes",
+    "python.framework.sparse_tensor": """
+        rtensor: SparseTensor SparseTensorValue convert_to_tensor_or_sparse_tensor dtypes
+    """,
     "python.framework.tensor_shape": """
         rtensor: Dimension TensorShape as_dimension=Dimension as_shape=TensorShape compat dimension_at_index
         dimension_value dtypes
@@ -236,7 +255,9 @@ MODULES: dict[str, str | Computed] = {
         conv3d_transpose separable_conv1d separable_conv2d
     """,
     "python.layers.core": "rtensor.layers: Dense Dropout Flatten dense dropout flatten",
-    "python.layers.normalization": "rtensor.layers: BatchNormalization batch_normalization",
+    "python.layers.normalization": """
+        rtensor.layers: BatchNormalization batch_norm=batch_normalization batch_normalization
+    """,
     "python.layers.pooling": """
         rtensor.layers: AveragePooling1D AveragePooling2D AveragePooling3D MaxPooling1D MaxPooling2D MaxPooling3D
         average_pooling1d average_pooling2d average_pooling3d max_pooling1d max_pooling2d max_pooling3d
@@ -253,20 +274,24 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.array_ops": """
         rtensor: batch_gather batch_to_space batch_to_space_nd bitcast boolean_mask broadcast_dynamic_shape
         broadcast_static_shape broadcast_to check_numerics concat constant depth_to_space diag diag_part dtypes
-        edit_distance ensure_shape expand_dims fill gather gather_nd identity identity_n invert_permutation
-        matrix_band_part matrix_diag matrix_diag_part matrix_set_diag matrix_transpose meshgrid nest newaxis one_hot
-        ones ones_like pad placeholder placeholder_with_default rank repeat reshape reverse reverse_sequence reverse_v2
-        scatter_nd searchsorted sequence_mask setdiff1d shape shape_n size slice space_to_batch space_to_batch_nd
-        space_to_depth sparse_placeholder split squeeze stack stop_gradient strided_slice tensor_scatter_add
-        tensor_scatter_sub tensor_scatter_update tile transpose unique unique_with_counts unstack where where_v2 zeros
+        edit_distance ensure_shape expand_dims extract_image_patches fill gather gather_nd guarantee_const identity
+        identity_n invert_permutation matrix_band_part matrix_diag matrix_diag_part matrix_set_diag matrix_transpose
+        meshgrid nest newaxis one_hot ones ones_like pad parallel_stack placeholder placeholder_with_default rank repeat
+        required_space_to_batch_paddings reshape reverse reverse_sequence reverse_v2 scatter_nd searchsorted
+        sequence_mask setdiff1d shape shape_n size slice space_to_batch space_to_batch_nd space_to_depth sparse_mask
+        sparse_placeholder split squeeze stack stop_gradient strided_slice tensor_scatter_add tensor_scatter_sub
+        tensor_scatter_update tile transpose unique unique_with_counts unravel_index unstack where where_v2 zeros
         zeros_like
         rtensor._dropin.functions: prevent_gradient
+        rtensor._dropin.internals.generated: scatter_nd_non_aliasing_add strided_slice_grad
+        rtensor._engine.ops.array_helpers: batch_gather_nd
     """,
     "python.ops.check_ops": """
         rtensor: assert_equal assert_greater assert_greater_equal assert_integer assert_less assert_less_equal
         assert_near assert_negative assert_non_negative assert_non_positive assert_none_equal assert_positive
         assert_proper_iterable assert_rank assert_rank_at_least assert_rank_in assert_same_float_dtype assert_scalar
         assert_type compat dtypes ensure_shape errors is_non_decreasing is_numeric_tensor is_strictly_increasing
+        rtensor.debugging: assert_shapes
     """,
     "python.ops.clip_ops": """
         rtensor: clip_by_average_norm clip_by_global_norm clip_by_norm clip_by_value dtypes global_norm
@@ -286,6 +311,7 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.data_flow_ops": """
         rtensor: FIFOQueue PaddingFIFOQueue QueueBase RandomShuffleQueue TensorArray dynamic_partition dynamic_stitch
         python_io
+        rtensor._dropin.internals.generated: parallel_dynamic_stitch
     """,
     "python.ops.embedding_ops": """
         rtensor: dtypes logging
@@ -296,16 +322,17 @@ MODULES: dict[str, str | Computed] = {
         rtensor: AggregationMethod GradientTape UnconnectedGradients custom_gradient gradients hessians
     """,
     "python.ops.gradients_impl": "rtensor: UnconnectedGradients dtypes gradients hessians",
-    "python.ops.histogram_ops": "rtensor: histogram_fixed_width",
+    "python.ops.histogram_ops": "rtensor: histogram_fixed_width histogram_fixed_width_bins",
     "python.ops.image_ops": """
         rtensor: dtypes nn
         rtensor.image: ResizeMethod adjust_brightness adjust_contrast adjust_gamma adjust_hue adjust_saturation
-        central_crop convert_image_dtype crop_to_bounding_box decode_bmp decode_gif decode_image decode_jpeg decode_png
-        encode_jpeg encode_png flip_left_right flip_up_down grayscale_to_rgb hsv_to_rgb is_jpeg non_max_suppression
+        central_crop convert_image_dtype crop_and_resize crop_to_bounding_box decode_and_crop_jpeg decode_bmp decode_gif
+        decode_image decode_jpeg decode_png encode_jpeg encode_png extract_jpeg_shape flip_left_right flip_up_down
+        grayscale_to_rgb hsv_to_rgb image_gradients is_jpeg non_max_suppression non_max_suppression_padded
         pad_to_bounding_box per_image_standardization psnr random_brightness random_contrast random_flip_left_right
         random_flip_up_down random_hue random_saturation resize_area resize_bicubic resize_bilinear
-        resize_image_with_crop_or_pad resize_images resize_nearest_neighbor rgb_to_grayscale rgb_to_hsv rot90
-        total_variation transpose
+        resize_image_with_crop_or_pad resize_images resize_nearest_neighbor rgb_to_grayscale rgb_to_hsv rgb_to_yiq
+        rgb_to_yuv rot90 sobel_edges ssim ssim_multiscale total_variation transpose yiq_to_rgb yuv_to_rgb
     """,
     "python.ops.init_ops": """
         rtensor: Constant=constant_initializer Ones=ones_initializer RandomNormal=random_normal_initializer
@@ -315,6 +342,9 @@ MODULES: dict[str, str | Computed] = {
         random_normal_initializer random_uniform_initializer truncated_normal_initializer
         uniform_unit_scaling_initializer variance_scaling_initializer zeros_initializer
         rtensor.keras.initializers: Initializer
+        rtensor.contrib.framework: convolutional_delta_orthogonal convolutional_orthogonal_1d
+        convolutional_orthogonal_2d convolutional_orthogonal_3d
+        rtensor.initializers: identity_initializer=identity
     """,
     "python.ops.io_ops": """
         rtensor: FixedLengthRecordReader IdentityReader ReaderBase TFRecordReader TextLineReader WholeFileReader dtypes
@@ -329,6 +359,7 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.linalg_ops": """
         rtensor: cholesky cholesky_solve dtypes eye matrix_determinant matrix_inverse matrix_solve matrix_solve_ls
         matrix_triangular_solve norm qr self_adjoint_eig self_adjoint_eigvals svd
+        rtensor.linalg: lu
     """,
     "python.ops.logging_ops": "rtensor: Assert Print dtypes nest",
     "python.ops.lookup_ops": """
@@ -353,11 +384,17 @@ MODULES: dict[str, str | Computed] = {
         log_sigmoid logging logical_and logical_not logical_or logical_xor matmul maximum minimum mod multiply negative
         nest not_equal polygamma pow range real realdiv reciprocal reduce_all reduce_any reduce_logsumexp reduce_max
         reduce_mean reduce_min reduce_prod reduce_sum rint round rsqrt saturate_cast scalar_mul segment_max segment_mean
-        segment_min segment_prod segment_sum sigmoid sign sin sinh sqrt square squared_difference subtract tan tanh
-        tensordot to_complex128 to_complex64 to_double to_float to_int32 to_int64 trace truediv truncatediv truncatemod
-        unsorted_segment_max unsorted_segment_mean unsorted_segment_min unsorted_segment_prod unsorted_segment_sqrt_n
-        unsorted_segment_sum zeta
-        rtensor.math: multiply_no_nan polyval reciprocal_no_nan reduce_std reduce_variance xdivy xlogy
+        segment_min segment_prod segment_sum sigmoid sign sin sinh sparse_segment_mean sparse_segment_sqrt_n
+        sparse_segment_sum sqrt square squared_difference subtract tan tanh tensordot to_complex128 to_complex64
+        to_double to_float to_int32 to_int64 trace truediv truncatediv truncatemod unsorted_segment_max
+        unsorted_segment_mean unsorted_segment_min unsorted_segment_prod unsorted_segment_sqrt_n unsorted_segment_sum
+        zeta
+        rtensor.math: bessel_i0e bessel_i1e multiply_no_nan polyval reciprocal_no_nan reduce_euclidean_norm reduce_std
+        reduce_variance xdivy xlogy
+        rtensor._dropin.internals.generated: sparse_segment_mean_grad sparse_segment_mean_with_num_segments
+        sparse_segment_sqrt_n_grad sparse_segment_sqrt_n_with_num_segments sparse_segment_sum_with_num_segments
+        rtensor.linalg: matvec
+        rtensor._engine.ops.array_helpers: reduced_shape
     """,
     "python.ops.metrics": """
         rtensor: dtypes logging nn
@@ -372,15 +409,16 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.nn": """
         rtensor: dtypes graph_util logging nest
         rtensor.nn: all_candidate_sampler atrous_conv2d atrous_conv2d_transpose avg_pool avg_pool1d avg_pool2d
-        avg_pool3d batch_norm_with_global_normalization batch_normalization bias_add bidirectional_dynamic_rnn
-        compute_accidental_hits conv1d conv1d_transpose conv2d conv2d_backprop_filter conv2d_backprop_input
-        conv2d_transpose conv3d conv3d_transpose convolution crelu ctc_beam_search_decoder ctc_beam_search_decoder_v2
-        ctc_greedy_decoder ctc_loss depthwise_conv2d depthwise_conv2d_native depthwise_conv2d_native_backprop_filter
-        depthwise_conv2d_native_backprop_input dropout dynamic_rnn elu embedding_lookup embedding_lookup_sparse
+        avg_pool3d avg_pool_v2 batch_norm_with_global_normalization batch_normalization bias_add
+        bidirectional_dynamic_rnn compute_accidental_hits conv1d conv1d_transpose conv2d conv2d_backprop_filter
+        conv2d_backprop_input conv2d_transpose conv3d conv3d_transpose conv_transpose convolution crelu
+        ctc_beam_search_decoder ctc_beam_search_decoder_v2 ctc_greedy_decoder ctc_loss depthwise_conv2d
+        depthwise_conv2d_native depthwise_conv2d_native_backprop_filter depthwise_conv2d_native_backprop_input
+        dilation2d dropout dynamic_rnn elu embedding_lookup embedding_lookup_sparse erosion2d
         fixed_unigram_candidate_sampler fused_batch_norm in_top_k l2_loss l2_normalize leaky_relu
         local_response_normalization log_poisson_loss log_softmax log_uniform_candidate_sampler lrn max_pool max_pool1d
-        max_pool2d max_pool3d moments nce_loss normalize_moments pool raw_rnn relu relu6 relu_layer rnn_cell
-        safe_embedding_lookup_sparse sampled_softmax_loss selu separable_conv2d sigmoid
+        max_pool2d max_pool3d max_pool_v2 moments nce_loss normalize_moments pool raw_rnn relu
+        relu6 relu_layer rnn_cell safe_embedding_lookup_sparse sampled_softmax_loss selu separable_conv2d sigmoid
         sigmoid_cross_entropy_with_logits softmax softmax_cross_entropy_with_logits softmax_cross_entropy_with_logits_v2
         softplus softsign sparse_softmax_cross_entropy_with_logits static_rnn sufficient_statistics swish tanh top_k
         uniform_candidate_sampler weighted_cross_entropy_with_logits weighted_moments xw_plus_b zero_fraction
@@ -391,22 +429,32 @@ MODULES: dict[str, str | Computed] = {
         l2_normalize log_poisson_loss moments nce_loss normalize_moments relu_layer sampled_softmax_loss
         separable_conv2d sigmoid_cross_entropy_with_logits sufficient_statistics swish
         weighted_cross_entropy_with_logits weighted_moments zero_fraction
+        rtensor.compat.v2.nn: l2_normalize_v2=l2_normalize moments_v2=moments nce_loss_v2=nce_loss
+        sampled_softmax_loss_v2=sampled_softmax_loss
+        rtensor.nn._sampled_losses: _compute_sampled_logits=compute_sampled_logits
     """,
     "python.ops.nn_ops": """
         rtensor: dtypes graph_util logging
-        rtensor.nn: atrous_conv2d atrous_conv2d_transpose avg_pool avg_pool1d avg_pool2d avg_pool3d bias_add conv1d
-        conv1d_transpose conv2d conv2d_backprop_filter conv2d_backprop_input conv2d_transpose conv3d conv3d_transpose
-        convolution crelu depthwise_conv2d_native depthwise_conv2d_native_backprop_filter
-        depthwise_conv2d_native_backprop_input dropout elu in_top_k l2_loss leaky_relu local_response_normalization
-        log_softmax lrn max_pool max_pool1d max_pool2d max_pool3d pool relu relu6 selu softmax
-        softmax_cross_entropy_with_logits softmax_cross_entropy_with_logits_v2 softplus softsign
-        sparse_softmax_cross_entropy_with_logits top_k xw_plus_b
+        rtensor.nn: atrous_conv2d atrous_conv2d_transpose avg_pool avg_pool1d avg_pool2d avg_pool3d avg_pool_v2 bias_add
+        conv1d conv1d_transpose conv2d conv2d_backprop_filter conv2d_backprop_input conv2d_transpose conv3d
+        conv3d_transpose conv_transpose convolution crelu depthwise_conv2d_native
+        depthwise_conv2d_native_backprop_filter depthwise_conv2d_native_backprop_input dilation2d dropout elu erosion2d
+        in_top_k l2_loss leaky_relu local_response_normalization log_softmax lrn max_pool max_pool1d max_pool2d
+        max_pool3d max_pool_v2 pool relu relu6 selu softmax softmax_cross_entropy_with_logits
+        softmax_cross_entropy_with_logits_v2 softplus softsign sparse_softmax_cross_entropy_with_logits top_k xw_plus_b
+        rtensor._dropin.internals.generated: data_format_dim_map data_format_vec_permute max_pool_with_argmax
+        rtensor.compat.v2.nn: conv1d_v2=conv1d conv2d_transpose_v2=conv2d_transpose conv2d_v2=conv2d
+        conv3d_transpose_v2=conv3d_transpose convolution_v2=convolution dropout_v2=dropout log_softmax_v2=log_softmax
+        softmax_v2=softmax
     """,
     "python.ops.parallel_for.control_flow_ops": "rtensor._engine.control.mapping: pfor vectorized_map",
     "python.ops.parallel_for.gradients": "rtensor._engine.control.mapping: batch_jacobian jacobian",
     "python.ops.parsing_ops": """
-        rtensor: FixedLenFeature FixedLenSequenceFeature VarLenFeature decode_csv decode_raw dtypes parse_example
-        parse_single_example parse_single_sequence_example string_to_number
+        rtensor: FixedLenFeature FixedLenSequenceFeature VarLenFeature decode_compressed decode_csv decode_json_example
+        decode_raw_v1=decode_raw dtypes parse_example parse_single_example parse_single_sequence_example parse_tensor
+        serialize_tensor string_to_number
+        rtensor.io: SparseFeature parse_sequence_example
+        rtensor._engine.ops.string_parts: decode_raw=decode_raw_v2
     """,
     "python.ops.random_ops": """
         rtensor: dtypes multinomial random_crop random_gamma random_normal random_poisson random_shuffle random_uniform
@@ -432,11 +480,14 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.ops.script_ops": "rtensor: compat nest numpy_function py_func",
     "python.ops.sparse_ops": """
-        rtensor: compat dtypes sparse_add sparse_fill_empty_rows sparse_reduce_sum sparse_reorder sparse_reshape
-        sparse_retain sparse_softmax sparse_tensor_dense_matmul sparse_tensor_to_dense sparse_to_dense
-        sparse_to_indicator sparse_transpose
+        rtensor: compat dtypes sparse_add sparse_concat sparse_fill_empty_rows sparse_maximum sparse_merge
+        sparse_minimum sparse_reduce_max sparse_reduce_max_sparse sparse_reduce_sum sparse_reduce_sum_sparse
+        sparse_reorder sparse_reset_shape sparse_reshape sparse_retain sparse_slice sparse_softmax sparse_split
+        sparse_tensor_dense_matmul sparse_tensor_to_dense sparse_to_dense sparse_to_indicator sparse_transpose
+        rtensor.sparse: sparse_expand_dims=expand_dims sparse_eye=eye
+        rtensor._engine.ops.sparse_reductions: sparse_dense_cwise_add
     """,
-    "python.ops.special_math_ops": "rtensor: einsum lbeta logging",
+    "python.ops.special_math_ops": "rtensor: einsum lbeta logging rtensor.math: bessel_i0 bessel_i1",
     "python.ops.standard_ops": """
         rtensor: AUTO_REUSE AggregationMethod Assert Constant=constant_initializer FIFOQueue FixedLenFeature
         FixedLenSequenceFeature FixedLengthRecordReader GradientTape IdentityReader Ones=ones_initializer
@@ -487,12 +538,14 @@ MODULES: dict[str, str | Computed] = {
         rtensor.math: multiply_no_nan polyval reciprocal_no_nan reduce_std reduce_variance xdivy xlogy
     """,
     "python.ops.state_ops": """
-        rtensor: Variable assign assign_add assign_sub count_up_to is_variable_initialized scatter_add scatter_div
-        scatter_max scatter_min scatter_mul scatter_nd_add scatter_nd_sub scatter_nd_update scatter_sub scatter_update
+        rtensor: Variable assign assign_add assign_sub batch_scatter_update count_up_to is_variable_initialized
+        scatter_add scatter_div scatter_max scatter_min scatter_mul scatter_nd_add scatter_nd_sub scatter_nd_update
+        scatter_sub scatter_update
     """,
     "python.ops.string_ops": """
         rtensor: as_string decode_base64 dtypes encode_base64 reduce_join regex_replace string_join string_split
         string_strip string_to_hash_bucket_fast string_to_number substr
+        rtensor.strings: string_format=format
     """,
     "python.ops.template": "rtensor: make_template rtensor._engine.variables.scopes: Template",
     "python.ops.tensor_array_ops": "rtensor: TensorArray dtypes logging",

@@ -14,6 +14,7 @@ from rtensor._engine.core.dtypes import string
 from rtensor._engine.core.errors import OpError
 from rtensor._engine.core.opdef import Input
 from rtensor._formats.durable import op_errors
+from rtensor._formats.paths import local_path
 from rtensor.data.streams import DATASET, Items, Source, Visit, register_dataset, shared
 
 #: The system reads less than 2 GiB in one call.
@@ -67,7 +68,7 @@ def _cache(source: Source, filename: bytes) -> Source:
         if complete:
             yield from complete[0]
             return
-        seen: Any = _Spool(os.path.dirname(os.fsdecode(filename)) or os.curdir) if filename else []
+        seen: Any = _Spool(os.path.dirname(local_path(filename)) or os.curdir) if filename else []
         for item in source.elements(visit):
             if not isinstance(item, OpError):
                 seen.append(item := shared(item))

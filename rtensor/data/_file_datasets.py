@@ -13,6 +13,7 @@ from rtensor._engine.core.opdef import Input, OtherName, mixed
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import shapes
 from rtensor._engine.ops.build import convert
+from rtensor._formats.paths import local_path
 from rtensor._formats.records import input_files
 from rtensor.data import csv
 from rtensor.data._structure import Spec
@@ -29,7 +30,7 @@ def _reading(names: Any, compression: bytes, read: Callable[[str, str], Iterator
 
     def elements(name: bytes) -> Items:
         try:
-            yield from read(os.fsdecode(name), compression.decode())
+            yield from read(local_path(name), compression.decode())
         except OpError as error:
             yield error
 

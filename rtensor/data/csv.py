@@ -47,8 +47,11 @@ class Parser:
         has_delimiters = len(self._columns) > 1 or any(self._selected)
         return has_delimiters and not line.strip(b" ") and self._delimiter not in line
 
+    def split(self, record: bytes) -> list[bytes]:
+        return self._split_quoted(record) if self.use_quotes and b'"' in record else record.split(self._delimiter)
+
     def __call__(self, record: bytes) -> list[Any]:
-        fields = self._split_quoted(record) if self.use_quotes and b'"' in record else record.split(self._delimiter)
+        fields = self.split(record)
         if self._selected:
             fields = [fields[number] for number in self._selected if number < len(fields)]
         if len(fields) != len(self._columns):
@@ -124,6 +127,17 @@ def read_table(path: str, compression: str, has_header: bool, parser: Parser) ->
             yield InvalidArgumentError(None, None, message.rstrip())
 
 
+def read_fields(path: str, compression: str, delimiter: str, use_quotes: bool) -> Iterator[list[str]]:
+    """The fields of each record of a file that is not blank, as text."""
+    try:
+        parser = Parser([], delimiter.encode(), use_quotes, b"", ())
+        for _, record in _records(input_files.lines(path, compression), use_quotes):
+            if record.strip():
+                yield [field.decode(errors="replace") for field in parser.split(record)]
+    except Refusal as refusal:
+        raise ValueError(f"The reader of '{path}' {refusal.complaint}. {refusal.hint}".rstrip()) from None
+
+
 def _columns_shape(records: Static, *defaults: Static, **attrs: Any) -> list[Dims]:
     for default in defaults:
         if (default.rank or 0) > 1 or (element_count(default.dims) or 0) > 1:
@@ -161,7 +175,8 @@ def decode_csv(
 ) -> list[Tensor]:
     """A tensor for each column, in the shape of `records`. Each default gives a dtype; an empty one needs a value."""
     selected = () if select_cols is None else as_ints(select_cols)
-    if select_cols is not None and (len(selected) != len(record_defaults) or list(selected) != sorted(set(selected))):
+    is_increasing = list(selected) == sorted({number for number in selected if number >= 0})
+    if select_cols is not None and (len(selected) != len(record_defaults) or not is_increasing):
         raise ValueError(f"select_cols must increase, and have a column for each of record_defaults: {select_cols}")
     attrs = {
         "field_delim": field_delim,

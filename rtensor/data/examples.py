@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtensor._engine.core.dims import is_known, show
-from rtensor._engine.core.dtypes import as_dtype, string
+from rtensor._engine.core.dtypes import as_dtype, int64, string
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.shape import as_dims
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import as_ints
 from rtensor._engine.ops import shapes
 from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.sparse_shapes import merge
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor.data._example_ops import LISTS, Column, arguments, output_places, parsing_op
 
@@ -40,6 +42,16 @@ class VarLenFeature(NamedTuple):
     """A feature that gives a `SparseTensor`."""
 
     dtype: Any
+
+
+class SparseFeature(NamedTuple):
+    """A `SparseTensor` whose places are the feature `index_key`, or a list of such, and whose values are another."""
+
+    index_key: Any
+    value_key: str
+    dtype: Any
+    size: Any
+    already_sorted: bool = False
 
 
 def _column(key: str, feature: Any, is_steps: bool) -> Column:
@@ -92,18 +104,37 @@ def _build(op_type: str, serialized: Any, features: Any, steps: Any, name: str |
     return results
 
 
+def _parse(op_type: str, serialized: Any, features: Mapping[str, Any], name: str | None) -> dict[str, Any]:
+    """`_build`, with each `SparseFeature` put together from plain ones."""
+    joined = {key: feature for key, feature in (features or {}).items() if isinstance(feature, SparseFeature)}
+    plain = {key: feature for key, feature in (features or {}).items() if key not in joined}
+    index_keys = {key: [x.index_key] if isinstance(x.index_key, str) else x.index_key for key, x in joined.items()}
+    for key, feature in joined.items():
+        for part, dtype in [*((each, int64) for each in index_keys[key]), (feature.value_key, as_dtype(feature.dtype))]:
+            other = plain.setdefault(part, VarLenFeature(dtype))
+            if not isinstance(other, VarLenFeature) or as_dtype(other.dtype) is not dtype:
+                raise ValueError(f"'{key}' needs '{part}' as a list of {dtype.name}, but it is also read as {other}.")
+    found = _build(op_type, serialized, plain, {}, name)[0]
+
+    def merged(key: str, feature: SparseFeature) -> SparseTensor:
+        ids, sizes = [found[each] for each in index_keys[key]], as_ints(feature.size)
+        return merge(ids, found[feature.value_key], sizes, already_sorted=feature.already_sorted)
+
+    return {key: merged(key, joined[key]) if key in joined else found[key] for key in sorted(features)}
+
+
 def parse_single_example(
     serialized: Any, features: Mapping[str, Any], name: str | None = None, example_names: Any = None
 ) -> dict[str, Any]:
     """A tensor for each of `features`, from one serialized `Example`."""
-    return _build("ParseSingleExample", serialized, features, {}, name)[0]
+    return _parse("ParseSingleExample", serialized, features, name)
 
 
 def parse_example(
     serialized: Any, features: Mapping[str, Any], name: str | None = None, example_names: Any = None
 ) -> dict[str, Any]:
     """A tensor for each of `features`, with a row for each `Example` of a vector."""
-    return _build("ParseExample", serialized, features, {}, name)[0]
+    return _parse("ParseExample", serialized, features, name)
 
 
 def parse_single_sequence_example(

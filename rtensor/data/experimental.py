@@ -8,6 +8,7 @@ from rtensor.data._file_datasets import CsvDataset
 from rtensor.data._grouping import bucket_by_sequence_length, group_by_window
 from rtensor.data._sql import SqlDataset
 from rtensor.data._transforms import AUTOTUNE
+from rtensor.data.csv_batches import make_csv_dataset
 from rtensor.data.dataset import Dataset, made
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "enumerate_dataset",
     "group_by_window",
     "ignore_errors",
+    "make_csv_dataset",
     "map_and_batch",
     "parallel_interleave",
     "prefetch_to_device",

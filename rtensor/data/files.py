@@ -19,6 +19,7 @@ from rtensor._engine.ops.build import apply, create
 from rtensor._engine.ops.shape_rules import with_rank
 from rtensor._engine.variables.variable import Variable
 from rtensor._formats.durable import op_errors
+from rtensor._formats.paths import local_path
 
 
 def contents_of(path: str) -> bytes:
@@ -27,7 +28,7 @@ def contents_of(path: str) -> bytes:
 
 
 def _write(xp: Any, filename: Array, contents: Array) -> list[Array]:
-    path = os.fsdecode(filename.item())
+    path = local_path(filename.item())
     with op_errors(f"write '{path}'"):
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         with open(path, "wb") as file:
@@ -50,7 +51,7 @@ def _matches(xp: Any, patterns: Array) -> Array:
 _FILENAME = Input("filename", string)
 register(OpDef(
     "ReadFile", (_FILENAME,), lambda filename: with_rank(filename, 0, "filename"),
-    lambda xp, filename: contents_of(os.fsdecode(filename.item())), outputs=(string,), output_names=("contents",),
+    lambda xp, filename: contents_of(local_path(filename.item())), outputs=(string,), output_names=("contents",),
     has_effects=True,
 ))  # fmt: skip
 register(OpDef(

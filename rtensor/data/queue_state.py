@@ -6,6 +6,7 @@ turn, so that a pipeline gives the same elements every time. Programs may still 
 
 from __future__ import annotations
 
+import bisect
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from rtensor._engine.core import attr, dtypes, errors
+from rtensor._engine.core.deadlines import deadline
 from rtensor._engine.core.dims import Dims, are_compatible, show
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.errors import Refusal
@@ -67,7 +69,8 @@ class Queue(Resource):
         # An enqueue never waits inside a run. What does not fit lies here, and its thread waits in `settle`.
         self._overflow: deque[Any] = deque()
         self._admitted = 0
-        self._tickets: dict[int, int] = {}
+        #: For each thread that waits, the numbers of its elements, in the order in which they will be admitted.
+        self._tickets: dict[int, list[int]] = {}
         self._fork_count = seeds.fork_count
 
     @property
@@ -77,11 +80,13 @@ class Queue(Resource):
     def put(self, elements: Iterable[Any]) -> None:
         if self.is_closed:
             raise Refusal(f"cannot add to {self._name}, which is closed", kind=errors.CancelledError)
+        first = self._admitted + len(self._overflow)
         self._overflow.extend(elements)
         self.home.uncommitted.get(threading.current_thread(), set()).add(self)
         self._admit()
         if self._overflow and not _filling.depth:
-            self._tickets[threading.get_ident()] = self._admitted + len(self._overflow)
+            end = self._admitted + len(self._overflow)
+            self._tickets.setdefault(threading.get_ident(), []).extend(range(max(first, self._admitted), end))
         self.home.changed.notify_all()
 
     def check(self, shapes: list[tuple[int, ...]]) -> None:
@@ -95,22 +100,35 @@ class Queue(Resource):
             self._admitted += 1
 
     def settle(self) -> None:
-        if not self._tickets or (ticket := self._tickets.pop(threading.get_ident(), None)) is None:
+        if not self._tickets or (tickets := self._tickets.get(threading.get_ident())) is None:
             return
         with self.home.changed:
             try:
-                while self._admitted < ticket:
+                while tickets and self._admitted <= tickets[-1]:
                     if not self._overflow:
                         raise errors.CancelledError(None, self.op, f"An enqueue was cancelled: {self._name} is closed.")
                     self._wait(f"An enqueue found {self._name} full, and no other thread could make room.")
             except errors.FailedPreconditionError:
                 self._overflow.clear()
                 raise
+            except errors.DeadlineExceededError:
+                self._withdraw([number for number in tickets if number >= self._admitted])
+                raise
+            finally:
+                del self._tickets[threading.get_ident()]
+
+    def _withdraw(self, numbers: list[int]) -> None:
+        """Take back elements that are not admitted yet. Those behind them move up."""
+        gone = set(numbers)
+        self._overflow = deque(x for number, x in enumerate(self._overflow, self._admitted) if number not in gone)
+        for tickets in self._tickets.values():
+            tickets[:] = [number - bisect.bisect_left(numbers, number) for number in tickets]
 
     def _wait(self, deadlock: str) -> None:
         if self.home.is_closed:
             raise errors.CancelledError(None, self.op, f"The session was closed while a run waited for {self._name}.")
-        if threading.active_count() == 1:
+        deadline.check()
+        if threading.active_count() == 1 and deadline.end is None:
             raise errors.FailedPreconditionError(None, self.op, f"{deadlock} TensorFlow would wait for ever.")
         self.home.changed.wait(_SECONDS_BETWEEN_LOOKS)
 
@@ -143,6 +161,7 @@ class Queue(Resource):
                 elif self.is_closed:
                     break
                 elif self._is_fed_elsewhere():
+                    deadline.check()
                     self.home.changed.wait(_SECONDS_BETWEEN_LOOKS)
                 elif self.feeders:
                     self._feed()
@@ -190,7 +209,7 @@ class Queue(Resource):
 
     def _await_elements(self) -> None:
         runners = self.op.graph.get_collection("queue_runners") if self.op else []
-        if self.op and any(runner.name == self.op.name for runner in runners):
+        if self.op and deadline.end is None and any(runner.name == self.op.name for runner in runners):
             hint = "Call tf.train.start_queue_runners(sess) first."
             raise Refusal(
                 f"would wait for ever: the runner of {self._name} is not started", hint, errors.FailedPreconditionError

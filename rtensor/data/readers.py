@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import os
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
@@ -18,6 +17,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import apply, create
 from rtensor._engine.runtime.resources import HANDLE, Resource, boxed
+from rtensor._formats.paths import local_path
 from rtensor._formats.records import framing, input_files
 from rtensor.data._resource_ops import register_method, register_resource
 from rtensor.data.files import contents_of
@@ -58,7 +58,7 @@ class _Reader(Resource):
             repeats = repeats + 1 if name in empty else 0
             empty.add(name)
             if repeats > 1000 * len(empty):
-                raise Refusal(f"finds no record in '{os.fsdecode(name)}', nor in any other file", kind=OutOfRangeError)
+                raise Refusal(f"finds no record in '{local_path(name)}', nor in any other file", kind=OutOfRangeError)
             self._records = self._read_file(name)
         return record
 
@@ -73,25 +73,25 @@ def _numbered(name: bytes, found: Iterator[bytes], first: int) -> _Records:
 
 
 def _lines(name: bytes, skip_header_lines: int) -> _Records:
-    return itertools.islice(_numbered(name, input_files.lines(os.fsdecode(name)), 1), skip_header_lines, None)
+    return itertools.islice(_numbered(name, input_files.lines(local_path(name)), 1), skip_header_lines, None)
 
 
 def _fixed(
     name: bytes, encoding: str, record_bytes: int, header_bytes: int, footer_bytes: int, hop_bytes: int
 ) -> _Records:
-    found = input_files.fixed_records(os.fsdecode(name), encoding, record_bytes, header_bytes, footer_bytes, hop_bytes)
+    found = input_files.fixed_records(local_path(name), encoding, record_bytes, header_bytes, footer_bytes, hop_bytes)
     return _numbered(name, found, 0)
 
 
 def _tf_records(name: bytes, compression_type: str) -> _Records:
     offset = 0
-    for record in input_files.tf_records(os.fsdecode(name), compression_type):
+    for record in input_files.tf_records(local_path(name), compression_type):
         yield b"%b:%d" % (name, offset), record
         offset += len(record) + framing.OVERHEAD
 
 
 def _whole(name: bytes) -> _Records:
-    yield name, contents_of(os.fsdecode(name))
+    yield name, contents_of(local_path(name))
 
 
 def _register(op_type: str, read_file: Callable[..., _Records], **attrs: Attr) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,6 +14,7 @@ from rtensor._engine.core.opdef import Input
 from rtensor._engine.ops import strings
 from rtensor._engine.ops.shape_rules import first_shape
 from rtensor._engine.runtime.resources import HANDLE, Resource
+from rtensor._formats.paths import local_path
 from rtensor._formats.records import input_files
 from rtensor.data._resource_ops import register_method, register_resource
 
@@ -41,7 +41,7 @@ class _Table(Resource):
         self.entries = entries
 
     def load(self, filename: bytes, key_index: int, value_index: int, vocab_size: int, delimiter: str) -> None:
-        lines = list(input_files.lines(path := os.fsdecode(filename)))
+        lines = list(input_files.lines(path := local_path(filename)))
         while lines and not lines[-1]:  # a line of spaces may be a word
             lines.pop()
         if len(lines) < vocab_size:

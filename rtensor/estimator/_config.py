@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import copy
-import os
 from typing import Any
 
 from rtensor._engine.core.errors import reject_unsupported
+from rtensor._formats.paths import local_path
 from rtensor.train.monitored import UNSET, interval
 
 
@@ -43,7 +43,7 @@ class RunConfig:
             experimental_distribute=experimental_distribute,
             experimental_max_worker_delay_secs=experimental_max_worker_delay_secs,
         )  # fmt: skip
-        self.model_dir = None if model_dir is None else os.fsdecode(model_dir)
+        self.model_dir = None if model_dir is None else local_path(model_dir)
         self.tf_random_seed, self.session_config, self.device_fn = tf_random_seed, session_config, device_fn
         self.save_summary_steps, self.log_step_count_steps = save_summary_steps, log_step_count_steps
         self.keep_checkpoint_max = keep_checkpoint_max

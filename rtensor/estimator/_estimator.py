@@ -19,6 +19,7 @@ from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collec
 from rtensor._engine.ops.dependencies import group
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.variables.sets import trainable_variables
+from rtensor._formats.paths import local_path
 from rtensor.data import Dataset
 from rtensor.estimator._config import RunConfig
 from rtensor.estimator._reports import report
@@ -74,7 +75,7 @@ class Estimator:
         if "features" not in names or (params is not None and "params" not in names):
             raise ValueError(f"model_fn must take `features`, and `params` if any are given, but takes {list(names)}.")
         config = config or RunConfig()
-        folders = {os.fsdecode(folder) for folder in (model_dir, config.model_dir) if folder is not None}
+        folders = {local_path(folder) for folder in (model_dir, config.model_dir) if folder is not None}
         if len(folders) > 1:
             raise ValueError(f"The estimator and its RunConfig name different model_dirs: {sorted(folders)}.")
         if not folders:
@@ -277,7 +278,7 @@ class Estimator:
             return receiver.features
 
         with self._built(input_fn, ModeKeys.PREDICT, None) as (spec, _):
-            return write_model(os.fsdecode(export_dir_base), spec, inputs, checkpoint, assets_extra or {}, as_text)
+            return write_model(local_path(export_dir_base), spec, inputs, checkpoint, assets_extra or {}, as_text)
 
     def export_savedmodel(
         self,

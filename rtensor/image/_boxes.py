@@ -14,6 +14,7 @@ from rtensor._engine.core.opdef import Input, OpDef, OtherName, register
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import joining, shapes
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.shape_rules import merged, with_rank
 
@@ -63,3 +64,21 @@ def non_max_suppression(
     with name_scope(name, "non_max_suppression"):
         thresholds = convert(iou_threshold, name="iou_threshold"), convert(score_threshold, name="score_threshold")
         return apply("NonMaxSuppressionV3", boxes, scores, max_output_size, *thresholds)
+
+
+def non_max_suppression_padded(
+    boxes: Any,
+    scores: Any,
+    max_output_size: Any,
+    iou_threshold: Any = 0.5,
+    score_threshold: Any = -math.inf,
+    pad_to_max_output_size: bool = False,
+    name: str | None = None,
+) -> tuple[Tensor, Tensor]:
+    """The indices from `non_max_suppression`, perhaps padded with zeros, and how many of them count."""
+    with name_scope(name, "non_max_suppression_padded"):
+        chosen = non_max_suppression(boxes, scores, max_output_size, iou_threshold, score_threshold)
+        count = shapes.size(chosen)
+        if pad_to_max_output_size:
+            chosen = shapes.reshape(joining.pad(chosen, [[0, max_output_size - count]]), [max_output_size])
+        return chosen, count

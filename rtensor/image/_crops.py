@@ -1,4 +1,4 @@
-"""Cutting boxes out of images and resizing them, as stored detectors do."""
+"""Cutting boxes out of images and resizing them, as detectors do."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ from rtensor._engine.core import attr
 from rtensor._engine.core.dtypes import REAL, float32, int32
 from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import one_of
 from rtensor._engine.ops import arithmetic, constants, elementary, gathering, joining, logic, shapes
+from rtensor._engine.ops.build import apply, either
 from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.clipping import clip_by_value
 
@@ -53,3 +55,21 @@ register(OpDef(
     outputs=(float32,), dtypes=REAL, attrs={"method": attr.string("bilinear"), "extrapolation_value": attr.float(0.0)},
     output_names=("crops",), decompose=_crop_and_resize,
 ))  # fmt: skip
+
+
+def crop_and_resize(
+    image: Any,
+    boxes: Any,
+    box_ind: Any = None,
+    crop_size: Any = None,
+    method: str = "bilinear",
+    extrapolation_value: float = 0,
+    name: str | None = None,
+    box_indices: Any = None,
+) -> Tensor:
+    """Each box, from the image that `box_ind` names. A box is y and x of two corners, as fractions of the image."""
+    sources = either("box_indices", box_indices, "box_ind", box_ind)
+    method, outside = one_of("method", method, "bilinear", "nearest"), float(extrapolation_value)
+    return apply(
+        "CropAndResize", image, boxes, sources, crop_size, name=name, method=method, extrapolation_value=outside
+    )

@@ -40,6 +40,9 @@ if TYPE_CHECKING:
         max_pool as max_pool, max_pool1d as max_pool1d, max_pool2d as max_pool2d, max_pool3d as max_pool3d,
     )
     from rtensor._engine.ops.softmax import log_softmax as log_softmax, softmax as softmax
+    from rtensor.image._patches import (
+        dilation2d as dilation2d, erosion2d as erosion2d, max_pool_with_argmax as max_pool_with_argmax,
+    )
     from rtensor.nn import rnn_cell as rnn_cell
     from rtensor.nn._batch_norm import fused_batch_norm as fused_batch_norm
     from rtensor.nn._candidates import (
@@ -60,6 +63,9 @@ if TYPE_CHECKING:
     )
     from rtensor.nn._dropout import dropout as dropout
     from rtensor.nn._embedding import embedding_lookup as embedding_lookup
+    from rtensor.nn._layouts import (
+        avg_pool_v2 as avg_pool_v2, conv_transpose as conv_transpose, max_pool_v2 as max_pool_v2,
+    )
     from rtensor.nn._metrics import in_top_k as in_top_k, zero_fraction as zero_fraction
     from rtensor.nn._sampled_losses import nce_loss as nce_loss, sampled_softmax_loss as sampled_softmax_loss
     from rtensor.nn._sparse_embedding import (

@@ -34,6 +34,8 @@ def _labels_and_logits(given: Mapping[str, Any]) -> dict[str, Any]:
             return cast(embedding_lookup(given[table], ids, given["partition_strategy"]), x.dtype)
 
         def offsets(ids: Tensor, counts: Any) -> Any:
+            if not given.get("subtract_log_q", True):
+                return rows("biases", ids)
             return rows("biases", ids) - elementary.log(cast(stop_gradient(counts), x.dtype))
 
         of_true = reduce_sum(shapes.expand_dims(x, 1) * rows("weights", labels), 2) + offsets(labels, drawn[1])
@@ -42,6 +44,26 @@ def _labels_and_logits(given: Mapping[str, Any]) -> dict[str, Any]:
             of_sampled += cast(reduce_any(hits(labels, sampled), 1), x.dtype) * HIT_PENALTY
         targets = joining.concat([constants.ones_like(of_true) / num_true, constants.zeros_like(of_sampled)], 1)
         return {"labels": targets, "logits": joining.concat([of_true, of_sampled], 1)}
+
+
+def compute_sampled_logits(
+    weights: Any,
+    biases: Any,
+    labels: Any,
+    inputs: Any,
+    num_sampled: int,
+    num_classes: int,
+    num_true: int = 1,
+    sampled_values: Any = None,
+    subtract_log_q: bool = True,
+    remove_accidental_hits: bool = False,
+    partition_strategy: str = "mod",
+    name: str | None = None,
+    seed: int | None = None,
+) -> tuple[Tensor, Tensor]:
+    """The logits and the labels of the two losses below, for libraries that build a loss of their own."""
+    found = _labels_and_logits(locals())
+    return found["logits"], found["labels"]
 
 
 def nce_loss(

@@ -16,6 +16,7 @@ from rtensor._engine.core.scopes import GraphKeys, get_collection
 from rtensor._engine.core.tensor import Tensor
 from rtensor._formats import durable
 from rtensor._formats.graphs import model_files, saved_models
+from rtensor._formats.paths import local_path
 from rtensor._formats.protos.model_messages import AssetFileDef, SavedModel
 from rtensor.saved_model import constants
 from rtensor.saved_model.signature_constants import DEFAULT_SERVING_SIGNATURE_DEF_KEY
@@ -34,7 +35,7 @@ class SavedModelBuilder:
     """
 
     def __init__(self, export_dir: AnyPath) -> None:
-        self._folder = os.fsdecode(export_dir)
+        self._folder = local_path(export_dir)
         with durable.op_errors(f"make the folder {self._folder}"):
             os.makedirs(self._folder, exist_ok=True)
             if os.listdir(self._folder):
@@ -116,7 +117,7 @@ class SavedModelBuilder:
         """Copy the file that a constant names, and return its name in the model."""
         if not (isinstance(tensor, Tensor) and tensor.op.type == "Const" and tensor.dtype is dtypes.string):
             raise TypeError(f"An asset must be a string constant with the path of a file, not {tensor!r}.")
-        source = os.fsdecode(tensor.op._attrs["value"].item())
+        source = local_path(tensor.op._attrs["value"].item())
         folder, name = os.path.join(self._folder, constants.ASSETS_DIRECTORY), os.path.basename(source)
         paths = (os.path.join(folder, f"{name}_{number}" if number else name) for number in itertools.count())
         with durable.op_errors(f"copy the asset {source}"):

@@ -1,6 +1,5 @@
 """Loading a SavedModel into a session."""
 
-import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +9,7 @@ from rtensor._engine.core.errors import OpError, reject_unsupported
 from rtensor._engine.core.namespaces import declare_names
 from rtensor._formats.graphs import loading, saved_models
 from rtensor._formats.graphs.stored_collections import in_scope
+from rtensor._formats.paths import local_path
 from rtensor.saved_model import constants
 from rtensor.train import meta_graphs
 from rtensor.train.checkpoints import AnyPath, checkpoint_exists
@@ -19,7 +19,7 @@ __all__ = ["load", "maybe_saved_model_directory"]
 
 def maybe_saved_model_directory(export_dir: AnyPath) -> bool:
     """Whether the folder has the main file of a SavedModel."""
-    return saved_models.model_path(os.fsdecode(export_dir)) is not None
+    return saved_models.model_path(local_path(export_dir)) is not None
 
 
 contains_saved_model = maybe_saved_model_directory
@@ -32,7 +32,7 @@ def load(sess: Any, tags: Iterable[str], export_dir: AnyPath, import_scope: str 
     """
     clear_devices, input_map = options.pop("clear_devices", False), options.pop("input_map", None)
     reject_unsupported("tf.saved_model.load", **options)
-    folder = os.fsdecode(export_dir)
+    folder = local_path(export_dir)
     meta_graph = _tagged(folder, {tags} if isinstance(tags, str) else set(tags))
     try:
         _load(sess, meta_graph, folder, clear_devices, import_scope, input_map)

@@ -16,6 +16,7 @@ from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.locks import released_at_fork
 from rtensor._engine.core.scopes import get_default_graph
+from rtensor._formats.paths import local_path
 from rtensor._formats.protos.messages import Event, SessionLog, Summary
 from rtensor._formats.protos.schema import is_message
 from rtensor._formats.records.events import EventFile
@@ -43,7 +44,7 @@ class FileWriter:
         require_graph_mode("tf.summary.FileWriter")
         reject_unsupported("tf.summary.FileWriter", session=session)
         first_event = None if graph is None and graph_def is None else _graph_event(graph, graph_def)
-        self._logdir = os.fsdecode(logdir)
+        self._logdir = local_path(logdir)
         self._suffix = filename_suffix or ""
         self._lock = released_at_fork(threading.RLock())
         self._described: set[str] = set()
@@ -131,7 +132,7 @@ class FileWriterCache:
     @classmethod
     def get(cls, logdir: str | os.PathLike[str]) -> FileWriter:
         """The folder's writer. A new one starts with the default graph."""
-        folder = os.fsdecode(logdir)
+        folder = local_path(logdir)
         with cls._lock:
             if folder not in cls._writers:
                 return cls._writers.setdefault(folder, FileWriter(folder, get_default_graph()))

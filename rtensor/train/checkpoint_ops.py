@@ -33,6 +33,7 @@ from rtensor._formats.checkpoints.bundle import Part, region
 from rtensor._formats.checkpoints.checkpoint_files import read_from
 from rtensor._formats.checkpoints.saved_tensors import SavedTensors
 from rtensor._formats.checkpoints.table import Damaged
+from rtensor._formats.paths import local_path
 
 #: Variables by the names that they have in a checkpoint.
 Named: TypeAlias = Mapping[str, Any]
@@ -67,7 +68,7 @@ def _save(
     keyed = list(zip(_keys(names, slices, len(tensors)), map(np.asarray, tensors), strict=True))
     whole = {name: array for (name, part), array in keyed if part is None}
     parts = [(name, part, array) for (name, part), array in keyed if part is not None]
-    write(prefix.item().decode(), whole, parts)
+    write(local_path(prefix.item()), whole, parts)
     return []
 
 
@@ -89,7 +90,7 @@ def _restored_shapes(*inputs: Any, dtypes: Sequence[DType]) -> list[Dims]:
 
 
 def _restore(xp: Any, prefix: Array, names: Array, slices: Array, dtypes: Sequence[DType]) -> list[Array]:
-    return read_from(prefix.item().decode(), functools.partial(_read_all, _keys(names, slices, len(dtypes)), dtypes))
+    return read_from(local_path(prefix.item()), functools.partial(_read_all, _keys(names, slices, len(dtypes)), dtypes))
 
 
 def _read_all(wanted: list[tuple[str, Part | None]], dtypes: Sequence[DType], reader: SavedTensors) -> list[Array]:
@@ -115,7 +116,7 @@ register(OpDef(
 
 
 def _merge(xp: Any, sources: Array, prefix: Array, delete_old_dirs: bool) -> list[Array]:
-    bundle_writer.merge(_texts(sources), prefix.item().decode())
+    bundle_writer.merge(list(map(local_path, sources.flat)), local_path(prefix.item()))
     if delete_old_dirs:
         for source in _texts(sources):
             with suppress(OSError):  # it holds other files, or has gone already

@@ -16,6 +16,7 @@ from rtensor._engine.variables.variable import Variable
 from rtensor._formats import durable
 from rtensor._formats.checkpoints import bundle, bundle_writer, checkpoint_state
 from rtensor._formats.checkpoints.checkpoint_files import main_file, open_checkpoint, read_from
+from rtensor._formats.paths import local_path
 from rtensor.train import checkpoint_ops
 from rtensor.train.checkpoint_ops import log
 
@@ -24,11 +25,11 @@ AnyPath: TypeAlias = str | bytes | os.PathLike[Any]
 
 def as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[str]:
     """A lone path counts as a list of one, which is how R passes that."""
-    return list(map(os.fsdecode, [paths] if isinstance(paths, str | bytes | os.PathLike) else paths))
+    return list(map(local_path, [paths] if isinstance(paths, str | bytes | os.PathLike) else paths))
 
 
 def state_path(folder: AnyPath, latest_filename: AnyPath | None) -> str:
-    return os.path.join(os.fsdecode(folder), os.fsdecode(latest_filename or "checkpoint"))
+    return os.path.join(local_path(folder), local_path(latest_filename or "checkpoint"))
 
 
 def relative_prefix(prefix: str, folder: str) -> str:
@@ -46,7 +47,7 @@ def generate_checkpoint_state_proto(
     last_preserved_timestamp: float | None = None,
 ) -> Any:
     """The state for a file in `save_dir`. If that is relative, relative paths are rewritten to start from it."""
-    folder, newest = os.fsdecode(save_dir), os.fsdecode(model_checkpoint_path)
+    folder, newest = local_path(save_dir), local_path(model_checkpoint_path)
     paths = as_paths(() if all_model_checkpoint_paths is None else all_model_checkpoint_paths)
     if paths[-1:] != [newest]:
         paths.append(newest)
@@ -86,7 +87,7 @@ def update_checkpoint_state(
 
 def get_checkpoint_state(checkpoint_dir: AnyPath, latest_filename: AnyPath | None = None) -> Any:
     """What the folder's state file says, with its paths ready to use, or `None` if there is no such file."""
-    folder, path = os.fsdecode(checkpoint_dir), state_path(checkpoint_dir, latest_filename)
+    folder, path = local_path(checkpoint_dir), state_path(checkpoint_dir, latest_filename)
     if not os.path.isfile(path):
         return None
     state = checkpoint_state.read(path)
@@ -120,7 +121,7 @@ def latest_checkpoint(checkpoint_dir: AnyPath, latest_filename: AnyPath | None =
 
 def checkpoint_exists(checkpoint_prefix: AnyPath) -> bool:
     """Whether there is an index with this prefix, or a file of this very name, as a V1 checkpoint is."""
-    return main_file(os.fsdecode(checkpoint_prefix)) is not None
+    return main_file(local_path(checkpoint_prefix)) is not None
 
 
 def get_checkpoint_mtimes(checkpoint_prefixes: Iterable[AnyPath]) -> list[float]:
@@ -132,7 +133,7 @@ def remove_checkpoint(
     checkpoint_prefix: AnyPath, checkpoint_format_version: int = 2, meta_graph_suffix: str = "meta"
 ) -> None:
     """Delete a checkpoint's files. The state file stays as it is."""
-    prefix = os.fsdecode(checkpoint_prefix)
+    prefix = local_path(checkpoint_prefix)
     with durable.op_errors(f"delete the checkpoint {prefix}"):
         if checkpoint_format_version == bundle.SaverDef.V2:
             bundle_writer.remove(prefix)
@@ -145,7 +146,7 @@ class CheckpointReader:
     """The tensors of a checkpoint, by name."""
 
     def __init__(self, prefix: AnyPath) -> None:
-        self._tensors = open_checkpoint(os.fsdecode(prefix))
+        self._tensors = open_checkpoint(local_path(prefix))
 
     def has_tensor(self, tensor_str: str | bytes) -> bool:
         return _as_text(tensor_str) in self._tensors.entries
@@ -187,8 +188,8 @@ def load_checkpoint(ckpt_dir_or_file: AnyPath) -> CheckpointReader:
 def _prefix_of(ckpt_dir_or_file: AnyPath) -> str:
     prefix = latest_checkpoint(ckpt_dir_or_file) if os.path.isdir(ckpt_dir_or_file) else ckpt_dir_or_file
     if prefix is None:
-        raise ValueError(f"Couldn't find a 'checkpoint' file, or what it names, in {os.fsdecode(ckpt_dir_or_file)}.")
-    return os.fsdecode(prefix)
+        raise ValueError(f"Couldn't find a 'checkpoint' file, or what it names, in {local_path(ckpt_dir_or_file)}.")
+    return local_path(prefix)
 
 
 @allocating

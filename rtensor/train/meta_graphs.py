@@ -12,6 +12,7 @@ from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.scopes import GraphKeys, get_collection, get_default_graph
 from rtensor._formats.checkpoints.bundle import SaverDef
 from rtensor._formats.graphs import meta_graphs, model_files
+from rtensor._formats.paths import local_path
 from rtensor._formats.protos.messages import GraphDef
 from rtensor._formats.protos.model_messages import MetaGraphDef, QueueRunnerDef
 from rtensor._formats.protos.schema import as_own, is_message
@@ -51,7 +52,7 @@ def export_meta_graph(
     if clear_devices:
         meta_graphs.clear_devices(result.graph_def)
     if filename:
-        model_files.write(os.fsdecode(filename), result, as_text)
+        model_files.write(local_path(filename), result, as_text)
     return result
 
 
@@ -68,7 +69,7 @@ def import_meta_graph(
         raise RuntimeError("There is no graph to import into when eager execution is enabled.")
     if is_message(meta_graph_or_file, "MetaGraphDef"):
         return load(as_own(meta_graph_or_file, MetaGraphDef), clear_devices, import_scope, input_map)[0]
-    path = os.fsdecode(meta_graph_or_file)
+    path = local_path(meta_graph_or_file)
     if not os.path.isfile(path):
         hint = f" Did you mean {path}.meta?" if os.path.isfile(f"{path}.meta") else ""
         raise FileNotFoundError(f"File {path} does not exist.{hint}")

@@ -18,6 +18,7 @@ from rtensor._formats import durable
 from rtensor._formats.checkpoints import bundle, bundle_writer
 from rtensor._formats.checkpoints.checkpoint_files import open_checkpoint
 from rtensor._formats.checkpoints.turns import in_turn
+from rtensor._formats.paths import local_path
 from rtensor.train import checkpoints, object_graphs
 from rtensor.train.checkpoints import AnyPath
 from rtensor.train.overlapping_saves import Save, Written, due_and_spared, saving, share_folder
@@ -59,7 +60,7 @@ class Checkpoint(object_graphs.Holder):
 
     def write(self, file_prefix: AnyPath, session: Any = None) -> str:
         """Write a checkpoint with this very prefix, and leave the counter and the state file alone."""
-        prefix, (graph, variables) = os.fsdecode(file_prefix), object_graphs.describe(self)
+        prefix, (graph, variables) = local_path(file_prefix), object_graphs.describe(self)
         values = _values(list(variables.values()), session_in_use(session))
         arrays = {
             key: cast_array(value, x.dtype.base_dtype)
@@ -73,14 +74,14 @@ class Checkpoint(object_graphs.Holder):
     def save(self, file_prefix: AnyPath, session: Any = None) -> str:
         """Write the checkpoint `<file_prefix>-<number>`, make it the folder's latest, and return its prefix."""
         session = session_in_use(session)
-        with saving(f"{os.fsdecode(file_prefix)}-{self._next_number(session)}") as save:
+        with saving(f"{local_path(file_prefix)}-{self._next_number(session)}") as save:
             self.write(save.prefix, session)
             _record_alone(save)
         return save.prefix
 
     def restore(self, save_path: AnyPath | None) -> Restoration:
         """Match the attributes with a checkpoint. `None` matches nothing, for `initialize_or_restore`."""
-        reader = None if save_path is None else open_checkpoint(os.fsdecode(save_path))
+        reader = None if save_path is None else open_checkpoint(local_path(save_path))
         self.save_counter  # noqa: B018 - it must exist to be restored
         return Restoration(self, reader)
 
@@ -117,7 +118,7 @@ class CheckpointManager:
     ) -> None:
         if max_to_keep is not None and max_to_keep <= 0:
             raise ValueError(f"max_to_keep must be positive or None, not {max_to_keep}.")
-        self._checkpoint, self._directory, self._name = checkpoint, os.fsdecode(directory), checkpoint_name
+        self._checkpoint, self._directory, self._name = checkpoint, local_path(directory), checkpoint_name
         self._max_to_keep, self._hours = max_to_keep, keep_checkpoint_every_n_hours
         state, now = checkpoints.get_checkpoint_state(directory), time.time()
         self._latest: str | None = state and state.model_checkpoint_path

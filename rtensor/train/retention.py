@@ -10,6 +10,7 @@ from typing import Any
 
 from rtensor._engine.core import errors
 from rtensor._formats.checkpoints.turns import in_turn
+from rtensor._formats.paths import local_path
 from rtensor.train import checkpoints
 from rtensor.train.checkpoint_ops import log
 from rtensor.train.checkpoints import AnyPath, as_paths
@@ -42,7 +43,7 @@ class Retention:
 
     def set_last_checkpoints_with_time(self, last_checkpoints_with_time: Iterable[tuple[AnyPath, float]]) -> None:
         """Take charge of these checkpoints, each with the time at which it was written."""
-        self._recent = [(os.fsdecode(prefix), written) for prefix, written in last_checkpoints_with_time]
+        self._recent = [(local_path(prefix), written) for prefix, written in last_checkpoints_with_time]
 
     def recover_last_checkpoints(self, checkpoint_paths: Iterable[AnyPath]) -> None:
         """Take charge of those of an earlier run's checkpoints that still exist.

@@ -22,6 +22,7 @@ from rtensor._formats import durable
 from rtensor._formats.checkpoints.bundle import SaverDef
 from rtensor._formats.graphs import exporter, loading, meta_graphs
 from rtensor._formats.graphs.stored_collections import in_scope, without_scope
+from rtensor._formats.paths import local_path
 from rtensor._formats.protos.model_messages import MetaGraphDef
 from rtensor.train import checkpoint_ops, checkpoints
 from rtensor.train.checkpoint_ops import Named, by_name, log
@@ -74,7 +75,7 @@ class Saver(Retention):
             raise ValueError(f"max_to_keep cannot be {max_to_keep}. To keep all checkpoints, pass None.")
         self.saver_def: Any = saver_def
         self._var_list, self._reshape, self._allow_empty = var_list, reshape, allow_empty
-        self._name, self._filename = name, os.fsdecode(filename or "model")
+        self._name, self._filename = name, local_path(filename or "model")
         self._pad_step_number = pad_step_number
         super().__init__(save_relative_paths)
         self._is_built = False
@@ -180,7 +181,7 @@ class Saver(Retention):
         """
         reject_unsupported("Saver.save", save_debug_info=save_debug_info)
         self._check_ready(sess)
-        prefix = os.fsdecode(save_path)
+        prefix = local_path(save_path)
         if global_step is not None:
             prefix += f"-{_step_number(sess, global_step):0{8 if self._pad_step_number else 1}}"
         folder = os.path.dirname(prefix)
@@ -208,7 +209,7 @@ class Saver(Retention):
             return
         if save_path is None:
             raise ValueError("Can't load save_path when it is None. Did latest_checkpoint find no checkpoint?")
-        prefix = os.fsdecode(save_path)
+        prefix = local_path(save_path)
         if not checkpoints.checkpoint_exists(prefix):
             raise ValueError(f"The passed save_path is not a valid checkpoint: {prefix}")
         log.info("Restoring parameters from %s", prefix)

@@ -1,4 +1,4 @@
-"""Nested structures of tensors, `TensorArray`s and `IndexedSlices`, as the flat lists that ops take."""
+"""Nested structures of tensors, sparse tensors, `TensorArray`s and `IndexedSlices`, as the flat lists that ops take."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from rtensor._engine.core.nest import is_nested
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.indexed_slices import IndexedSlices
+from rtensor._engine.ops.sparse_tensor import SparseTensor
 
 
 def aligned(model: Any, other: Any, complaint: str, is_shallow: bool = False) -> list[Any]:
@@ -26,10 +27,12 @@ def aligned(model: Any, other: Any, complaint: str, is_shallow: bool = False) ->
 
 
 def as_leaf(value: Any) -> Any:
-    return value if isinstance(value, TensorArray | IndexedSlices) else convert(value)
+    return value if isinstance(value, TensorArray | IndexedSlices | SparseTensor) else convert(value)
 
 
 def parts_of(leaf: Any) -> list[Tensor]:
+    if isinstance(leaf, SparseTensor):
+        return list(leaf._parts)
     if isinstance(leaf, IndexedSlices):
         return [convert(x) for x in (leaf.values, leaf.indices, leaf.dense_shape) if x is not None]
     return [] if leaf is None else [leaf.flow if isinstance(leaf, TensorArray) else leaf]
@@ -46,6 +49,8 @@ def rebuilt(leaves: Sequence[Any], parts: Sequence[Tensor]) -> list[Any]:
 
 
 def _rebuilt(leaf: Any, parts: Iterator[Tensor]) -> Any:
+    if isinstance(leaf, SparseTensor):
+        return SparseTensor(next(parts), next(parts), next(parts))
     if isinstance(leaf, IndexedSlices):
         return IndexedSlices(next(parts), next(parts), None if leaf.dense_shape is None else next(parts))
     if isinstance(leaf, TensorArray):
@@ -57,6 +62,8 @@ def kind_of(leaf: Any) -> str:
     """What must agree between two branches, and between a loop's iterations."""
     if isinstance(leaf, IndexedSlices):
         return f"IndexedSlices of {', '.join(x.dtype.base_dtype.name for x in parts_of(leaf))}"
+    if isinstance(leaf, SparseTensor):
+        return f"a SparseTensor of {leaf.dtype.base_dtype.name}"
     if isinstance(leaf, TensorArray):
         return f"a TensorArray of {leaf.dtype.name}"
     return "None" if leaf is None else str(leaf.dtype.base_dtype.name)

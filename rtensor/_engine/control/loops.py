@@ -22,6 +22,7 @@ from rtensor._engine.ops import casts, logic
 from rtensor._engine.ops.build import convert, operand
 from rtensor._engine.ops.dependencies import identity, stop_gradient
 from rtensor._engine.ops.indexed_slices import IndexedSlices
+from rtensor._engine.ops.sparse_tensor import SparseTensor
 
 _MISMATCH = "The body's result differs from the loop variables"
 
@@ -195,13 +196,15 @@ def _next_value(before: Any, value: Any) -> Any:
 def _invariants(variables: Any, leaves: Sequence[Any], invariants: Any) -> list[Dims]:
     """The shape that each tensor of the loop variables has in every iteration."""
     if invariants is None:
-        given = [None if isinstance(leaf, TensorArray) else _structures.parts_of(leaf)[0].shape for leaf in leaves]
+        given = list(map(_own_invariant, leaves))
     else:
         listed = invariants if isinstance(invariants, list | tuple) else [invariants]
         given = _structures.aligned(variables, listed, "shape_invariants differs from loop_vars", is_shallow=True)
     shapes: list[Dims] = []
     for leaf, shape in zip(leaves, given, strict=True):
         first, *others = _structures.parts_of(leaf)
+        if isinstance(leaf, SparseTensor):
+            first = leaf.dense_shape
         dims = () if first.dtype is dtypes.variant else as_dims(shape)
         if loosen(dims, first._dims) != dims:
             raise ValueError(
@@ -209,6 +212,16 @@ def _invariants(variables: Any, leaves: Sequence[Any], invariants: Any) -> list[
             )
         if isinstance(leaf, IndexedSlices):
             shapes += [(None, *dims[1:]) if dims else None, (None,), *(x._dims for x in others[1:])]
+        elif isinstance(leaf, SparseTensor):
+            rank = dims[0] if dims else None
+            shapes += [(None, rank), (None,), (rank,)]
         else:
             shapes.append(dims)
     return shapes
+
+
+def _own_invariant(leaf: Any) -> Any:
+    """That of a sparse tensor is the shape of its `dense_shape`."""
+    if isinstance(leaf, SparseTensor):
+        return leaf.dense_shape.shape
+    return None if isinstance(leaf, TensorArray) else _structures.parts_of(leaf)[0].shape

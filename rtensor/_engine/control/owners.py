@@ -81,7 +81,9 @@ def _close(
     captured = dict.fromkeys(x for op in members for x in op.inputs if x.op._body is not op._body)
     name = name[:-1] if name else graph.unique_name(op_type)
     owner = Operation(graph, REGISTRY[op_type], name, [*given, *captured], attrs)
-    owner.control_inputs += dict.fromkeys(x for op in members for x in op.control_inputs if x._body is not op._body)
+    inherited = dict.fromkeys(x for op in members for x in op.control_inputs if x._body is not op._body)
+    owner.control_inputs += inherited
+    owner._lazy_controls = inherited.keys() - {x for block in graph._blocks.dependencies for x in block.required}
     owner._bodies = tuple(bodies)
     for body in bodies:
         body.owner = owner

@@ -112,6 +112,17 @@ def print(*inputs: Any, **kwargs: Any) -> Any:
     return _printed(apply("StringFormat", shown, T=(), **settings), name, stream, end)
 
 
+def string_format(
+    template: str, inputs: Any, placeholder: str = "{}", summarize: int = 3, name: str | None = None
+) -> Tensor:
+    """The template, with each placeholder replaced by a tensor as `tf.print` shows it."""
+    tensors = [inputs] if is_tensor_like(inputs) else list(inputs)
+    if (count := template.count(placeholder)) != len(tensors):
+        raise ValueError(f"The template has {count} placeholders, but there are {len(tensors)} tensors.")
+    settings: dict[str, Any] = {"template": template, "placeholder": placeholder, "summarize": int(summarize)}
+    return apply("StringFormat", tensors, name=name, T=(), **settings)
+
+
 def _printed(text: Tensor, name: str | None, stream: str, end: str) -> Any:
     op = create("PrintV2", text, name=name, output_stream=stream, end=end)
     return None if executing_eagerly() else op

@@ -47,7 +47,8 @@ class EagerContext(Graph):
         scope = self._blocks.scope
         return f"{scope}/{name}" if scope else name
 
-    def _scope_named(self, name: str | None) -> str:
+    def _scope_named(self, name: str | bytes | None) -> str:
+        name = name.decode() if isinstance(name, bytes) else name
         return "" if not name else name[:-1] if name.endswith("/") else self.unique_name(name)
 
     def control_dependencies(self, control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:

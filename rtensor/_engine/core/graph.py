@@ -164,8 +164,9 @@ class Graph:
         with self._blocks.changed(scope=scope):
             yield scope and scope + "/"
 
-    def _scope_named(self, name: str | None) -> str:
+    def _scope_named(self, name: str | bytes | None) -> str:
         """Claim the scope that a block of this name opens."""
+        name = name.decode() if isinstance(name, bytes) else name
         if name and not (_INNER_NAME if self._blocks.scope else _OUTER_NAME).fullmatch(name):
             raise ValueError(f"'{name}' is not a valid scope name. Use letters, digits and . _ - / only.")
         return "" if not name else name[:-1] if name.endswith("/") else self.unique_name(name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rtensor._engine.core import hooks
@@ -33,6 +33,8 @@ class Operation:
         self.inputs = tuple(inputs)
         self.outputs: list[Tensor] = []
         self.control_inputs: list[Operation] = []
+        #: The control inputs that only ops in its bodies wait for. They run only if one of those is needed.
+        self._lazy_controls: Collection[Operation] = ()
         self.device = ""
         self._definition = definition
         self._attrs = attrs

@@ -49,7 +49,7 @@ def to_array(value: Any, dtype: DType | None = None) -> Array:
     if isinstance(value, TensorShape):
         if not value.is_fully_defined():
             raise ValueError(f"Cannot convert a partially known TensorShape to a Tensor: {value}")
-        return _from_python(value.as_list(), dtype or dtypes.int32)
+        return _from_python(value.as_list(), dtype or (None if value.as_list() else dtypes.int32))
     return _from_python(value, dtype)
 
 
@@ -74,6 +74,10 @@ def _as_bytes(item: Any) -> bytes:
 def _from_python(value: Any, dtype: DType | None) -> Array:
     try:
         array = np.array(value)
+    except UnicodeDecodeError:  # text among bytes that are not ASCII
+        if dtype not in (None, dtypes.string):
+            raise _wrong_type(value, dtype.name) from None
+        return cast_array(value, dtypes.string)
     except ValueError as error:
         if "maximum number of dimension" in str(error):
             raise ValueError(f"A tensor can have at most {MOST_AXES} axes, but this list is nested deeper.") from None

@@ -19,6 +19,7 @@ from rtensor._engine.core.conversion import (
     is_tensor_like,
     run_converters,
 )
+from rtensor._engine.core.counting import count_op, uncounted
 from rtensor._engine.core.defaults import stacks, switches
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import DType
@@ -75,7 +76,9 @@ def create(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any)
         except Refusal as refusal:
             raise refusal.kind(blame(op_type, scope[:-1], current_origin(), refusal.complaint, refusal.hint)) from None
         if definition.is_composite:
-            return _add_parts(definition, inputs, attrs, scope)
+            count_op(*inputs)
+            with uncounted():
+                return _add_parts(definition, inputs, attrs, scope)
         return _add(definition, scope[:-1], inputs, {**definition.defaults, **attrs})
 
 

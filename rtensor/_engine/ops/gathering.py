@@ -216,7 +216,8 @@ def _scattered_shape(positions: Static, updates: Static, shape: Static) -> Dims:
 
 
 def _scatter_nd(xp: Any, positions: Array, updates: Array, shape: Array) -> Any:
-    result = xp.zeros(shape.tolist(), updates.dtype)
+    is_text = updates.dtype.hasobject
+    result = xp.full(shape.tolist(), b"", object) if is_text else xp.zeros(shape.tolist(), updates.dtype)
     rows, numbers = as_rows(xp, result, positions)
     combining_rows("add", xp, rows, numbers, updates)()
     return result
@@ -224,12 +225,13 @@ def _scatter_nd(xp: Any, positions: Array, updates: Array, shape: Array) -> Any:
 
 register(OpDef(
     "ScatterNd", (indices("indices"), "updates", setting("shape", "Tindices")), _scattered_shape, _scatter_nd,
-    dtypes=NUMERIC, gradient=lambda op, upstream: (None, gather_nd(upstream, op.inputs[0]), None), allocates=True,
+    dtypes=NUMERIC | {dtypes.bool, dtypes.string}, allocates=True,
+    gradient=lambda op, upstream: (None, gather_nd(upstream, op.inputs[0]), None),
 ))  # fmt: skip
 
 
 def scatter_nd(indices: Any, updates: Any, shape: Any, name: str | None = None) -> Tensor:
-    """Zeros of this shape, with `updates` added at the coordinates in `indices`."""
+    """Zeros of this shape, with `updates` added at the coordinates in `indices`. Booleans add as `or`."""
     return apply("ScatterNd", indices, updates, shape, name=name)
 
 

@@ -13,6 +13,7 @@ from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.dims import Dims, Size, are_compatible, combine, element_count, show
 from rtensor._engine.core.dtypes import NUMERIC
 from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.inference import SMALL
 from rtensor._engine.core.limits import check_parts
 from rtensor._engine.core.opdef import OpDef, OtherName, many, register, setting
 from rtensor._engine.core.operation import Operation
@@ -117,9 +118,14 @@ def _pack_shape(*parts: Static, axis: int) -> Dims:
 
 def _packed_sizes(*parts: Static, axis: int) -> Array | None:
     """In `[batch, 10]` the second size is known, even if `batch` was declared without a shape."""
-    if any(part.value is not None and part.value.dtype.kind == "i" and part.dims == () for part in parts):
-        return np.array([part.integer() for part in parts], object)
-    return None
+    known = (part for part in parts if part.value is not None and part.value.dtype.kind == "i")
+    if (model := next(known, None)) is None or model.value is None or model.value.size > SMALL:
+        return None
+    if model.dims != () and len(parts) * model.value.size > SMALL:
+        return None
+    size = model.value.size
+    rows = [part.entries() or (None,) * size for part in parts]
+    return np.moveaxis(np.array(rows, object).reshape(len(parts), *model.value.shape), 0, axis)
 
 
 register(OpDef(

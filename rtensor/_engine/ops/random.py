@@ -26,30 +26,31 @@ from rtensor._engine.ops.seeds import seed_attrs
 from rtensor._engine.ops.shape_rules import first_shape, sizes_from, with_rank
 
 
-def _draw_floats(fill: Callable[..., None], stream: Stream, shape: Array, dtype: DType) -> tuple[Array, int]:
+def draw_floats(fill: Callable[..., None], stream: Stream, shape: Array, dtype: DType) -> tuple[Array, int]:
     sample = np.empty(shape.tolist(), dtype._numpy)
     fill(stream, sample.ravel())
     return sample, RESERVED * sample.size
 
 
-for _type, _fill in {
+FILLS = {
     "RandomUniform": sampling.fill_uniform,
     "RandomStandardNormal": sampling.fill_normal,
     "TruncatedNormal": sampling.fill_truncated_normal,
-}.items():
+}
+for _type, _fill in FILLS.items():
     register_sampler(
-        _type, (setting("shape", "T"),), requested_shape, functools.partial(_draw_floats, _fill),
+        _type, (setting("shape", "T"),), requested_shape, functools.partial(draw_floats, _fill),
         attrs={"dtype": attr.type.among(FLOAT)}, outputs=("dtype",), batch=batch_rules.MAKES_ROWS,
     )  # fmt: skip
 
 
-def _integers_shape(shape: Static, minval: Static, maxval: Static, **attrs: Any) -> Dims:
+def integers_shape(shape: Static, minval: Static, maxval: Static, **attrs: Any) -> Dims:
     with_rank(minval, 0, "minval")
     with_rank(maxval, 0, "maxval")
     return requested_shape(shape)
 
 
-def _draw_integers(stream: Stream, shape: Array, minval: Array, maxval: Array) -> tuple[Array, int]:
+def draw_integers(stream: Stream, shape: Array, minval: Array, maxval: Array) -> tuple[Array, int]:
     sample = np.empty(shape.tolist(), minval.dtype)
     if sample.size and minval >= maxval:
         raise Refusal(f"needs minval < maxval, but got {minval} and {maxval}")
@@ -59,7 +60,7 @@ def _draw_integers(stream: Stream, shape: Array, minval: Array, maxval: Array) -
 
 register_sampler(
     "RandomUniformInt", (setting("shape", "T"), Input("minval", "Tout"), Input("maxval", "Tout")),
-    _integers_shape, _draw_integers, outputs=("Tout",), dtypes=INDEX_TYPES,
+    integers_shape, draw_integers, outputs=("Tout",), dtypes=INDEX_TYPES,
 )  # fmt: skip
 
 
@@ -146,13 +147,13 @@ def random_crop(value: Any, size: Any, seed: int | None = None, name: str | None
         return slicing.slice(value, corner, size, scope)
 
 
-def _classes_shape(logits: Static, num_samples: Static, **attrs: Any) -> Dims:
+def classes_shape(logits: Static, num_samples: Static, **attrs: Any) -> Dims:
     rows, _ = with_rank(logits, 2, "logits")
     with_rank(num_samples, 0, "num_samples")
     return (rows, *(sizes_from(num_samples, "num_samples") or (None,)))
 
 
-def _draw_classes(stream: Stream, logits: Array, num_samples: Array, output_dtype: DType) -> tuple[Array, int]:
+def draw_classes(stream: Stream, logits: Array, num_samples: Array, output_dtype: DType) -> tuple[Array, int]:
     if not logits.shape[1] or not np.isfinite(logits).any(axis=1).all():
         raise Refusal("has no class to draw from: each row of 'logits' needs a finite value")
     count = int(num_samples)
@@ -161,7 +162,7 @@ def _draw_classes(stream: Stream, logits: Array, num_samples: Array, output_dtyp
 
 
 register_sampler(
-    "Multinomial", ("logits", setting("num_samples", dtypes.int32)), _classes_shape, _draw_classes,
+    "Multinomial", ("logits", setting("num_samples", dtypes.int32)), classes_shape, draw_classes,
     attrs={"output_dtype": attr.index_type(dtypes.int64)}, outputs=("output_dtype",), dtypes=FLOAT,
 )  # fmt: skip
 

@@ -167,6 +167,7 @@ def _scatter_slices(suffix: str, dtypes: frozenset[DType], write: _Write, slopes
     register(OpDef(
         f"TensorScatter{suffix}", ("tensor", indices("indices"), "updates"), _slices_shape,
         Patching(prepare), dtypes=dtypes, gradient=gradient, allocates=True,
+        other_names=(OtherName("ScatterNdNonAliasingAdd", "input:tensor indices updates"),) if suffix == "Add" else (),
     ))  # fmt: skip
 
 

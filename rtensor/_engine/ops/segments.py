@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias
 
 from rtensor._engine.core.dims import Dims
-from rtensor._engine.core.dtypes import FLOAT, NUMERIC, REAL, DType, as_dtype
+from rtensor._engine.core.dtypes import NUMERIC, REAL, DType, as_dtype
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import OpDef, indices, register
 from rtensor._engine.core.operation import Operation
@@ -17,7 +16,7 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, casts, constants, elementary, logic, shapes
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import Formula, Gradients, documented
-from rtensor._engine.ops.gathering import by_segment, gather, register_unsorted, slice_shape, unsorted_segment_sum
+from rtensor._engine.ops.gathering import by_segment, register_unsorted, slice_shape, unsorted_segment_sum
 from rtensor._engine.ops.shape_rules import with_rank
 
 #: From an op, sorted or not, the derivative of each segment's result by each element of its data.
@@ -144,17 +143,3 @@ def unsorted_segment_sqrt_n(data: Any, segment_ids: Any, num_segments: Any, name
     with name_scope(name, "UnsortedSegmentSqrtN", [data, segment_ids]):
         sums, sizes = _sums_and_sizes(data, segment_ids, num_segments)
         return arithmetic.truediv(sums, elementary.sqrt(sizes))
-
-
-def _sparse_segments(power: float, data: Tensor, rows: Tensor, ids: Tensor) -> Any:
-    """The sums of some rows, each divided by this power of the number of its rows."""
-    picked = gather(data, rows)
-    sums = segment_sum(picked, ids)
-    return sums / arithmetic.maximum(segment_sum(constants.ones_like(picked), ids), 1) ** power if power else sums
-
-
-for _name, _power, _allowed in (("Sum", 0, REAL), ("Mean", 1, FLOAT), ("SqrtN", 0.5, FLOAT)):
-    register(OpDef(
-        f"SparseSegment{_name}", ("data", indices("indices", "Tidx"), indices("segment_ids", "Tsegmentids")),
-        dtypes=_allowed, decompose=functools.partial(_sparse_segments, _power),
-    ))  # fmt: skip

@@ -217,7 +217,9 @@ def transpose(sp_input: Any, perm: Any = None, name: str | None = None) -> Spars
 
 def retain(sp_input: Any, to_retain: Any) -> SparseTensor:
     """The elements for which the vector `to_retain` is true."""
-    x, kept = SparseTensor.from_value(sp_input), shapes.reshape(logic.where(convert(to_retain)), [-1])
+    x, to_retain = SparseTensor.from_value(sp_input), convert(to_retain)
+    to_retain.shape.assert_is_compatible_with(x.values.shape)
+    kept = shapes.reshape(logic.where(to_retain), [-1])
     places, values = gathering.gather(x.indices, kept), gathering.gather(x.values, kept)
     return SparseTensor(places, values, apply("Identity", x.dense_shape))
 

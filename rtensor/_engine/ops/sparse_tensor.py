@@ -28,6 +28,7 @@ class SparseTensor:
     """In a tensor of shape `dense_shape`, the element at each row of `indices` is the matching one of `values`."""
 
     is_tensor_like = True  # for `tf.is_tensor`
+    __array_priority__ = 100  # so that `array * sparse` comes here
 
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
         with name_scope(None, "SparseTensor", [indices, values, dense_shape]):
@@ -88,6 +89,8 @@ class SparseTensor:
 
     def __mul__(self, dense: Any) -> SparseTensor:
         return self._scaled(dense, divides=False)
+
+    __rmul__ = __mul__
 
     def __truediv__(self, dense: Any) -> SparseTensor:
         return self._scaled(dense, divides=True)

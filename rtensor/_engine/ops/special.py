@@ -19,7 +19,7 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import batch_rules, casts, logic, reductions, shapes
 from rtensor._engine.ops.arithmetic import minimum
 from rtensor._engine.ops.build import apply, convert
-from rtensor._engine.ops.elementary import exp, log, log1p, sqrt
+from rtensor._engine.ops.elementary import abs, exp, log, log1p, sign, sqrt
 from rtensor._engine.ops.elementwise import Formula, Gradients, elementwise, unbroadcast
 from rtensor._engine.ops.logic import where_v2
 from rtensor._engine.ops.shape_rules import merged
@@ -140,6 +140,12 @@ def _zeta_slopes(upstream: Tensor, x: Tensor, q: Tensor, result: Tensor) -> Grad
     return upstream * casts.cast(rest - log(start) * start**-power, x.dtype), -upstream * x * zeta(x + 1, q)
 
 
+def _bessel_i1e_slope(upstream: Tensor, x: Tensor, result: Tensor) -> Any:
+    is_zero = logic.equal(x, 0)
+    slope = bessel_i0e(x) - result * (sign(x) + 1 / logic.where_v2(is_zero, 1, x))
+    return upstream * logic.where_v2(is_zero, 0.5, slope)
+
+
 # fmt: off
 _special("Erf", ("x",), lambda special, x: special.erf(x), lambda up, x, y: up * _gaussian(x))
 _special("Erfc", ("x",), lambda special, x: special.erfc(x), lambda up, x, y: -up * _gaussian(x))
@@ -152,6 +158,8 @@ _special("Igamma", ("a", "x"),
          lambda special, a, x: np.where(x == 0, 0, np.where(a > 0, special.gammainc(a, x), np.nan)), _igamma_slopes)
 _special("Igammac", ("a", "x"), lambda special, a, x: np.where(a > 0, special.gammaincc(a, x), np.nan),
          lambda up, a, x, z: _igamma_slopes(-up, a, x, z))
+_special("BesselI0e", ("x",), lambda special, x: special.i0e(x), lambda up, x, y: up * (bessel_i1e(x) - sign(x) * y))
+_special("BesselI1e", ("x",), lambda special, x: special.i1e(x), _bessel_i1e_slope)
 _special("IgammaGradA", ("a", "x"), _igamma_by_a, _igamma_by_a_slopes)
 register(OpDef(
     "Betainc", ("a", "b", "x"), _betainc_shape,
@@ -211,3 +219,25 @@ def lbeta(x: Any, name: str | None = None) -> Tensor:
     with name_scope(name, "lbeta", [x]):
         x = convert(x, name="x")
         return reductions.reduce_sum(lgamma(x), [-1]) - lgamma(reductions.reduce_sum(x, [-1]))
+
+
+def bessel_i0e(x: Any, name: str | None = None) -> Tensor:
+    """`exp(-abs(x)) * bessel_i0(x)`, which does not overflow."""
+    return apply("BesselI0e", x, name=name)
+
+
+def bessel_i1e(x: Any, name: str | None = None) -> Tensor:
+    """`exp(-abs(x)) * bessel_i1(x)`, which does not overflow."""
+    return apply("BesselI1e", x, name=name)
+
+
+def bessel_i0(x: Any, name: str | None = None) -> Any:
+    """The modified Bessel function of order 0."""
+    with name_scope(name, "bessel_i0", [x]):
+        return exp(abs(x)) * bessel_i0e(x)
+
+
+def bessel_i1(x: Any, name: str | None = None) -> Any:
+    """The modified Bessel function of order 1."""
+    with name_scope(name, "bessel_i1", [x]):
+        return exp(abs(x)) * bessel_i1e(x)

@@ -169,6 +169,35 @@ register(OpDef(
 ))  # fmt: skip
 
 
+def _decode_padded(xp: Any, texts: Array, length: Array, out_type: DType, little_endian: bool) -> Array:
+    fitted = [text[:length].ljust(length, b"\0") for text in texts.flat]
+    numbers = _decode_raw(xp, np.array(fitted, object), out_type, little_endian)
+    return numbers.reshape(*texts.shape, length // out_type.size)
+
+
+def _padded_shape(texts: Static, length: Static, out_type: DType, little_endian: bool) -> Dims:
+    if (size := length.integer()) is not None and (size < 1 or size % out_type.size):
+        raise Refusal(f"needs a fixed_length that is a positive multiple of {out_type.size}, but got {size}")
+    return None if texts.dims is None else (*texts.dims, size and size // out_type.size)
+
+
+register(OpDef(
+    "DecodePaddedRaw", (Input("input_bytes", string), setting("fixed_length", dtypes.int32)), _padded_shape,
+    _decode_padded, ("out_type",), allocates=True,
+    attrs={"out_type": attr.type.among(dtypes.REAL), "little_endian": attr.bool(True)},
+))  # fmt: skip
+
+
+def decode_raw_v2(
+    input_bytes: Any, out_type: Any, little_endian: bool = True, fixed_length: Any = None, name: str | None = None
+) -> Tensor:
+    """`decode_raw`, of strings that are first cut or padded with zeros to `fixed_length` bytes, if that is given."""
+    if fixed_length is None:
+        return decode_raw(input_bytes, out_type, little_endian, name)
+    attrs = {"out_type": as_dtype(out_type), "little_endian": little_endian}
+    return apply("DecodePaddedRaw", input_bytes, fixed_length, name=name, **attrs)
+
+
 def decode_raw(
     input_bytes: Any = None,
     out_type: Any = None,

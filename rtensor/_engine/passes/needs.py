@@ -37,9 +37,10 @@ def _of_op(op: Operation) -> list[Tensor | Operation]:
     if op.type == "_Arg":
         assert op._body is not None
         return [op._body.owner.outputs[op._attrs["index"]]]
-    if op.type == "While":
-        return [op._bodies[0].results[0], *op.control_inputs]
-    return [*op.inputs[: 1 if op._bodies else None], *op.control_inputs]
+    if not op._bodies:
+        return [*op.inputs, *op.control_inputs]
+    selector = op._bodies[0].results[0] if op.type == "While" else op.inputs[0]
+    return [selector, *(other for other in op.control_inputs if other not in op._lazy_controls)]
 
 
 def _of_output(output: Tensor) -> list[Tensor | Operation]:

@@ -57,6 +57,8 @@ class ConfigProto:
     log_device_placement: bool = False
     #: The threads that compiled code may use, or 0 for one per core.
     intra_op_parallelism_threads: int = 0
+    #: The time limit of each run whose options give none, or 0.
+    operation_timeout_in_ms: int = 0
     inter_op_parallelism_threads: int = 0
     device_filters: list[str] = field(default_factory=list)
     use_per_session_threads: bool = False

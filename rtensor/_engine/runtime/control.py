@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.core import dtypes
+from rtensor._engine.core.deadlines import deadline
 from rtensor._engine.core.dims import is_known, loosen, show
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.inference import SMALL
@@ -86,11 +87,14 @@ class _Loop:
         (plan, work, budget), meter = self._turn, self._meter
         state, captured = list(inputs[:carried]), inputs[carried:]
         records: list[list[Any]] = [[] for _ in self._node.outputs[carried:]]
-        deadline = meter.work + budget if meter.compile else math.inf
+        is_timed = deadline.end is not None
+        compile_after = meter.work + budget if meter.compile else math.inf
         if (turns.exact or 0) * work > budget and meter.compile:
             meter.work += (turns.exact or 0) * work  # there is no need to wait and see
         while go if type(go) is np.bool_ else _single(go):
-            if meter.work > deadline and (rest := self._compiled([np.True_, *state, *captured])):
+            if is_timed:
+                deadline.check()
+            if meter.work > compile_after and (rest := self._compiled([np.True_, *state, *captured])):
                 results = rest.run_explained(np.True_, *state, *captured)
                 for record, later in zip(records, results[carried:], strict=True):
                     record += map(later.get, range(later.length))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import functools
 import itertools
@@ -39,6 +40,12 @@ class SessionState:
         self.must_compile = self.policy == "always"
         self._threads = threads
         self.meter = Meter((lambda graph: finish(graph, self.cpu_target())) if self.policy == "auto" else None)
+
+    def without_compiler(self) -> SessionState:
+        """The same variables, for plans that stay on NumPy."""
+        state = copy.copy(self)
+        state.policy, state.must_compile, state.meter = "never", False, Meter(None)
+        return state
 
     @functools.cached_property
     def compiler(self) -> Compiler:

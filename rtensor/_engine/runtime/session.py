@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Any, NoReturn, Self
 
 from rtensor._engine.core import defaults, hooks, nest
+from rtensor._engine.core.deadlines import deadline
 from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
@@ -45,6 +46,7 @@ class Session:
         self._resources = Resources(self)
         self._closed = False
         self._adds_shapes = config.graph_options.infer_shapes
+        self._timeout_ms = int(config.operation_timeout_in_ms)
         self._blocks = ExitStack()
         self._master = None
         self._placer = Placer(config)
@@ -54,6 +56,7 @@ class Session:
             self._placer, make = self._master.placer, self._master.step
         make_step = functools.partial(_make_step, self.graph, make)
         self._step_for: Callable[..., Any] = functools.lru_cache(_STEPS_KEPT)(make_step)
+        self._timed_step_for: Callable[..., Any] = functools.lru_cache(_STEPS_KEPT)(make_step)
 
     @property
     def graph_def(self) -> Any:
@@ -69,12 +72,12 @@ class Session:
 
         The result has the same nesting, with an array for each tensor and `None` for each op. `feed_dict` gives
         values that take the place of tensors in this run. If `options` has a `trace_level`, `run_metadata` gets the
-        time of each part.
+        time of each part. Its `timeout_in_ms` ends a loop, or a wait for a queue, with `DeadlineExceededError`.
         """
         if feed_dict is None:
             feed_dict = _NO_FEEDS
-        if options is not None and _asks_for_trace(options) and run_metadata is not None:
-            return self._run_nested(fetches, feed_dict, functools.partial(_run_recorded, run_metadata))
+        if options is not None or self._timeout_ms:
+            return self._run_with_options(fetches, feed_dict, options, run_metadata)
         is_list = type(fetches) is list
         try:
             step = self._step_for(tuple(fetches) if is_list else (fetches,), tuple(feed_dict.keys()))
@@ -85,6 +88,15 @@ class Session:
         results = step.run(feed_dict.values())
         return results if is_list else results[0]
 
+    def _run_with_options(self, fetches: Any, feed_dict: Any, options: Any, run_metadata: Any) -> Any:
+        is_traced = options is not None and _asks_for_trace(options) and run_metadata is not None
+        timeout = (0 if options is None else options.timeout_in_ms) or self._timeout_ms
+        if self._master:
+            reject_unsupported("a run on a cluster", timeout_in_ms=timeout or None)
+        run = functools.partial(_run_recorded, run_metadata) if is_traced else None
+        with deadline.after(timeout):
+            return self._run_nested(fetches, feed_dict, run)
+
     def _run_nested(self, fetches: Any, feed_dict: Any, run: Callable[..., list[Any]] | None = None) -> Any:
         if isinstance(feed_dict, list | tuple) and not feed_dict:  # R's `list()`
             feed_dict = _NO_FEEDS
@@ -92,7 +104,8 @@ class Session:
             raise TypeError(f"feed_dict must be a dictionary from tensors to values, not a {type(feed_dict).__name__}.")
         feeds = dict(pair for key, value in feed_dict.items() for pair in feed_parts(key, value))
         wanted = list(map(fetch_parts, nest.ANY_KEYS.flatten(fetches)))
-        step = self._step_for(tuple(part for parts, _ in wanted for part in parts), tuple(feeds))
+        step_for = self._step_for if deadline.end is None else self._timed_step_for
+        step = step_for(tuple(part for parts, _ in wanted for part in parts), tuple(feeds))
         results = iter(run(step, feeds.values()) if run else step.run(feeds.values()))
         return nest.ANY_KEYS.pack(fetches, [join([next(results) for _ in parts]) for parts, join in wanted])
 
@@ -121,7 +134,7 @@ class Session:
     def close(self) -> None:
         """Free the variables and plans. The session cannot run again."""
         self._closed = True
-        self._step_for = _refuse_closed
+        self._step_for = self._timed_step_for = _refuse_closed
         self._state = SessionState(0)
         self._resources.close()
         self._placer.release_memory()
@@ -171,11 +184,7 @@ def explain(fetches: Any, feed_dict: Any = None, session: Session | None = None)
 def _asks_for_trace(options: Any) -> bool:
     if not hasattr(options, "trace_level"):
         raise TypeError(f"options must be a tf.RunOptions, not a {type(options).__name__}.")
-    reject_unsupported(
-        "tf.RunOptions",
-        timeout_in_ms=options.timeout_in_ms or None,
-        output_partition_graphs=options.output_partition_graphs,
-    )
+    reject_unsupported("tf.RunOptions", output_partition_graphs=options.output_partition_graphs)
     return bool(options.trace_level)
 
 
@@ -210,6 +219,8 @@ def _local_step(
 ) -> Step | StepWithResources:
     ops = needed_ops(elements, set(fed))
     placement = placer.place(ops, state.store)
+    if deadline.end is not None and placement is None and any(op.type == "While" for op in ops):
+        state = state.without_compiler()  # a compiled loop does not look at the clock
     if any(map(is_resource, ops)):
         return StepWithResources(elements, fed, state, resources, placement)
     return Step(elements, fed, state, placement)

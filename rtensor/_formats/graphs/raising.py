@@ -159,6 +159,7 @@ class _Raiser:
         """What a Switch or an Enter waits for, the op that takes its place must."""
         awaited = self._builder.awaited(name for node in entries for name in node.controls)
         owner.control_inputs[:] = dict.fromkeys([*owner.control_inputs, *awaited])
+        owner._lazy_controls = ()
 
     # Loops
 

@@ -14,6 +14,7 @@ import numpy as np
 from rtensor._engine.core.errors import NotFoundError
 from rtensor._engine.core.static import Array
 from rtensor._formats.durable import op_errors
+from rtensor._formats.paths import local_path
 
 _FILES = [f"{part}-{kind}-ubyte" for part in ("train", "t10k") for kind in ("images-idx3", "labels-idx1")]
 
@@ -56,7 +57,7 @@ def _read_pair(images: str, labels: str) -> tuple[Array, Array]:
 
 def paths_in(folder: Any) -> list[str]:
     """Those of the images and the labels for training, and then for testing."""
-    return [_find(os.fsdecode(folder), name) for name in _FILES]
+    return [_find(local_path(folder), name) for name in _FILES]
 
 
 def read_folder(folder: Any) -> list[tuple[Array, Array]]:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from rtensor import nest as nest
     from rtensor._engine.core.respelling import respelled as _respelled
     from rtensor._engine.core.conversion import is_tensor as is_tensor
+    from rtensor._engine.variables import orthogonal_filters as _orthogonal_filters
     from rtensor.contrib._arg_scope import (
         add_arg_scope as add_arg_scope, arg_scope as arg_scope, current_arg_scope as current_arg_scope,
         has_arg_scope as has_arg_scope,
@@ -35,5 +36,9 @@ if TYPE_CHECKING:
     list_variables = _respelled(_checkpoints.list_variables, "checkpoint_dir:ckpt_dir_or_file")
     load_checkpoint = _respelled(_checkpoints.load_checkpoint, "filepattern:ckpt_dir_or_file")
     load_variable = _respelled(_checkpoints.load_variable, "checkpoint_dir:ckpt_dir_or_file name")
+    convolutional_delta_orthogonal = _orthogonal_filters.ConvolutionDeltaOrthogonal
+    convolutional_orthogonal_1d = _orthogonal_filters.ConvolutionOrthogonal1D
+    convolutional_orthogonal_2d = _orthogonal_filters.ConvolutionOrthogonal2D
+    convolutional_orthogonal_3d = _orthogonal_filters.ConvolutionOrthogonal3D
 
 declare_names(__name__)

@@ -66,6 +66,8 @@ CASES = [
         for name in ("Tanh", "Sigmoid", "Sqrt", "Rsqrt", "Reciprocal")
     ),
     # TensorFlow builds other ops for these.
+    case("[tf.math.bessel_i0(x), tf.math.bessel_i1(x)]", x=floats(4)),
+    case("tf.linalg.pinv(x)", x=floats(3, 2)),
     case("tf.linalg.expm(x)", x=floats(2, 3, 3)),
     case("tf.norm(x, 2, [0, 1])", x=floats(3, 2, 2)),
     case("tf.hessians(tf.sin(x @ x), x)", x=floats(2, 2)),

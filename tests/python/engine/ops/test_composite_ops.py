@@ -7,7 +7,9 @@ import rtensor as tf
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.ops.build import create
 
-f = np.float32
+f, c = np.float32, np.complex64
+PIXELS, ONES, RANKS = f([[[[1], [4]], [[3], [2]]]]), (1, 1, 1, 1), {1: "", 2: "2D", 3: "3D"}
+WINDOWS = {"strides": ONES, "padding": "VALID"}
 SEGMENTS = f([[1, 2], [3, 4], [5, 6]]), [0, 2, 2, 2, 1], [0, 0, 0, 0, 2]
 TWO_BITS = {"num_bits": 2}
 CELL = f([[1]]), f([[4]]), f([[1]]), np.zeros((2, 4), f), f([0]), f([0]), f([0]), np.zeros(4, f)
@@ -22,6 +24,17 @@ ROWS = {
     "CropAndResize": (
         [np.uint8([0, 2, 4, 6]).reshape(1, 2, 2, 1), f([[0, 0, 1, 1]]), [0], [1, 3]], {}, [f([[[[2], [3], [4]]]])],
     ),
+    "Dilation2D": ([PIXELS, f([[[9], [0]]])], {"rates": ONES, **WINDOWS}, [f([[[[10]], [[12]]]])]),
+    "ExtractImagePatches": ([PIXELS], {"ksizes": (1, 2, 1, 1), "rates": ONES, **WINDOWS}, [f([[[[1, 3], [4, 2]]]])]),
+    "MaxPoolWithArgmax": ([PIXELS], {"ksize": (1, 2, 2, 1), **WINDOWS}, [f([[[[4]]]]), np.int64([[[[1]]]])]),
+    **{
+        f"RFFT{suffix}": ([np.array([3, 1], f, ndmin=rank), [1, 1, 2][-rank:]], {}, [np.array([4, 2], c, ndmin=rank)])
+        for rank, suffix in RANKS.items()
+    },
+    **{
+        f"IRFFT{suffix}": ([np.array([4, 2], c, ndmin=rank), [1, 1, 2][-rank:]], {}, [np.array([3, 1], f, ndmin=rank)])
+        for rank, suffix in RANKS.items()
+    },
     "Div": ([np.int32([-7, 7]), 2], {}, [np.int32([-3, 3])]),
     "FakeQuantWithMinMaxArgs": ([f([-1, 1.4, 9])], {"min": 0.0, "max": 3.0, **TWO_BITS}, [f([0, 1, 3])]),
     "FakeQuantWithMinMaxVars": ([f([-1, 1.4, 9]), f(0), f(3)], TWO_BITS, [f([0, 1, 3])]),
@@ -32,6 +45,16 @@ ROWS = {
     "SparseSegmentMean": (SEGMENTS, {}, [f([[4, 5], [0, 0], [3, 4]])]),
     "SparseSegmentSqrtN": (SEGMENTS, {}, [f([[8, 10], [0, 0], [3, 4]])]),
     "SparseSegmentSum": (SEGMENTS, {}, [f([[16, 20], [0, 0], [3, 4]])]),
+    "SparseSegmentMeanWithNumSegments": ([*SEGMENTS, 4], {}, [f([[4, 5], [0, 0], [3, 4], [0, 0]])]),
+    "SparseSegmentSqrtNWithNumSegments": ([*SEGMENTS, 3], {}, [f([[8, 10], [0, 0], [3, 4]])]),
+    "SparseSegmentSumWithNumSegments": ([*SEGMENTS, 3], {}, [f([[16, 20], [0, 0], [3, 4]])]),
+    "SparseSegmentMeanGrad": ([*SEGMENTS, 3], {}, [f([[0.25, 0.5], [5, 6], [0.75, 1.5]])]),
+    "SparseSegmentSqrtNGrad": ([*SEGMENTS, 3], {}, [f([[0.5, 1], [5, 6], [1.5, 3]])]),
+    "DataFormatDimMap": ([np.int32([1, -1])], {}, [np.int32([2, 1])]),
+    "DataFormatVecPermute": ([np.int32([5, 6, 7, 8])], {}, [np.int32([5, 8, 6, 7])]),
+    "EuclideanNorm": ([f([[3, 4]]), 1], {}, [f([5])]),
+    "GuaranteeConst": ([f([3])], {}, [f([3])]),
+    "UnravelIndex": ([np.int32([5, 1]), [2, 3]], {}, [np.int32([[1, 0], [2, 1]])]),
 }  # fmt: skip
 
 

@@ -124,8 +124,8 @@ def test_a_traced_run_is_a_real_one_and_gives_a_timeline(session):
         ("AssignAdd", "step"),
     ]
     assert events[0]["ts"] + events[0]["dur"] <= events[1]["ts"]
-    with pytest.raises(NotImplementedError, match="timeout_in_ms"):
-        session.run(step, options=tf.RunOptions(timeout_in_ms=5))
+    with pytest.raises(NotImplementedError, match="output_partition_graphs"):
+        session.run(step, options=tf.RunOptions(output_partition_graphs=True))
 
 
 def test_a_product_leaves_the_threads_of_blas_as_they_were(session):
