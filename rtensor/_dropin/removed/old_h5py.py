@@ -1,5 +1,6 @@
-"""h5py 2's reading of strings: bytes if they are stored as ASCII, and text if as UTF-8."""
+"""h5py 2's default mode, and its reading of strings: bytes if they are stored as ASCII, and text if as UTF-8."""
 
+import os
 from typing import Any
 
 import h5py
@@ -38,3 +39,11 @@ def elements(dataset: Any, *index: Any, **options: Any) -> Any:
 
 
 value = property(lambda dataset: elements(dataset, ()))
+
+
+def open_file(file: Any, name: Any, mode: str | None = None, *args: Any, **options: Any) -> None:
+    """With no mode, a file was opened for writing too if it could be, and was made if it did not exist."""
+    if mode is None:
+        is_read_only = isinstance(name, str | os.PathLike) and os.path.exists(name) and not os.access(name, os.W_OK)
+        mode = "r" if is_read_only else "a"
+    h5py.File.__init__(file, name, mode, *args, **options)

@@ -50,8 +50,11 @@ NAMES: dict[str, dict[str, str]] = {
         ".old_h5py", "__getitem__=attribute __setitem__=set_attribute get=attribute_or_default items=attributes"
     ),
     "h5py:Dataset": _from(".old_h5py", "__getitem__=elements value"),
-    "pandas:DataFrame": _from("pandas", "as_matrix=DataFrame.to_numpy iteritems=DataFrame.items"),
-    "pandas:Series": _from("pandas", "as_matrix=Series.to_numpy iteritems=Series.items"),
+    "h5py:File": _from(".old_h5py", "__init__=open_file"),
+    "pandas:DataFrame": _from("pandas", "as_matrix=DataFrame.to_numpy iteritems=DataFrame.items")
+    | _from(".old_pandas", "append"),
+    "pandas:Series": _from("pandas", "as_matrix=Series.to_numpy iteritems=Series.items")
+    | _from(".old_pandas", "append"),
 }
 
 #: Whole modules, with their names. One that is installed comes first.

@@ -35,7 +35,7 @@ assert np.linspace(0, 1, 2.0) == [0, 1]
 
 assert "h5py" not in sys.modules
 import h5py
-with h5py.File("strings.h5", "w") as file:
+with h5py.File("strings.h5") as file:
     file.attrs.update(raw=b"a", text="b", names=[b"c"])
     file["text"] = "d"
     assert (file.attrs["raw"], file.attrs.get("text"), list(file.attrs["names"])) == (b"a", "b", [b"c"])
@@ -44,6 +44,9 @@ with h5py.File("strings.h5", "w") as file:
     import current
     assert current.view(file) == (False, False, True, "a", b"d")
     pytest.raises(ValueError, current.without_copy, [1])
+
+import pandas as pd
+assert pd.DataFrame({"a": [1]}).append([{"a": 2}, pd.DataFrame({"a": [3]})]).a.tolist() == [1, 2, 3]
 
 from rtensor._dropin.removed import restoring, table
 for names in [*table.NAMES.values(), *table.MODULES.values()]:
