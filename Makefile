@@ -17,8 +17,8 @@ demo: r-package
 
 test: test-python test-r
 
-test-python: r-package .env/tools
-	python -m pytest -q -n auto
+test-python: r-package .env/tools .env/libraries/ready
+	LIBRARIES="$(ENV)/libraries" python -m pytest -q -n auto
 
 test-r: r-package
 	Rscript -e 'testthat::test_dir("tests/r", package = "rtensor", load_package = "installed", reporter = "check")'
@@ -86,6 +86,12 @@ r-package: .env/ready .env/for-r/ready
 	python -m venv --without-pip $(@D)
 	python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
 		>"$$(echo $(@D)/lib/python*/site-packages)/parent.pth"
+	touch $@
+
+# Libraries built on TensorFlow 1, for tests/python/libraries/. Only those tests have them on their path.
+.env/libraries/ready: tests/python/libraries/requirements.txt .env/ready
+	rm -rf $(@D)
+	python -m pip install --quiet --no-deps --target $(@D) --requirement $<
 	touch $@
 
 .env/tools: .env/ready

@@ -282,7 +282,7 @@ if TYPE_CHECKING:
     from rtensor._engine.variables.sharing import AUTO_REUSE as AUTO_REUSE
     from rtensor._engine.variables.variable import (
         Variable as Variable, VariableAggregation as VariableAggregation,
-        VariableSynchronization as VariableSynchronization,
+        VariableSynchronization as VariableSynchronization, variable_creator_scope as variable_creator_scope,
     )
     from rtensor._formats.graphs.importer import import_graph_def as import_graph_def
     from rtensor._formats.protos.messages import (

@@ -14,6 +14,43 @@ _GENERATED = """
 """
 
 MODULES: dict[str, str | Computed] = {
+    "contrib.eager.python.tfe": """
+        rtensor.contrib.eager: EagerVariableStore GradientTape Iterator Network Saver Variable custom_gradient
+        enable_eager_execution executing_eagerly gradients_function implicit_gradients implicit_value_and_gradients
+        in_eager_mode num_gpus value_and_gradients_function
+    """,
+    "contrib.slim.python.slim.data.dataset": "rtensor.contrib.slim.dataset: Dataset",
+    "contrib.slim.python.slim.data.dataset_data_provider": """
+        rtensor.contrib.slim.dataset_data_provider: DatasetDataProvider
+    """,
+    "contrib.slim.python.slim.data.parallel_reader": """
+        rtensor.contrib.slim.parallel_reader: get_data_files parallel_read single_pass_read
+    """,
+    "contrib.slim.python.slim.data.prefetch_queue": "rtensor.contrib.slim.prefetch_queue: prefetch_queue",
+    "contrib.slim.python.slim.data.tfexample_decoder": """
+        rtensor.contrib.slim.tfexample_decoder: BackupHandler BoundingBox Image ItemHandler ItemHandlerCallback
+        TFExampleDecoder Tensor
+    """,
+    "contrib.slim.python.slim.evaluation": """
+        rtensor.contrib.slim.evaluation: checkpoints_iterator evaluate_once evaluation_loop wait_for_new_checkpoint
+    """,
+    "contrib.slim.python.slim.learning": """
+        rtensor.contrib.slim.learning: clip_gradient_norms create_train_op multiply_gradients train train_step
+    """,
+    "contrib.slim.python.slim.nets.alexnet": "rtensor.contrib.slim.nets.alexnet: alexnet_v2 alexnet_v2_arg_scope",
+    "contrib.slim.python.slim.nets.resnet_utils": """
+        rtensor.contrib.slim.nets.resnet_utils: Block conv2d_same resnet_arg_scope stack_blocks_dense subsample
+    """,
+    "contrib.slim.python.slim.nets.resnet_v1": """
+        rtensor.contrib.slim.nets.resnet_v1: bottleneck resnet_arg_scope resnet_v1 resnet_v1_101 resnet_v1_152
+        resnet_v1_200 resnet_v1_50 resnet_v1_block
+    """,
+    "contrib.slim.python.slim.nets.resnet_v2": """
+        rtensor.contrib.slim.nets.resnet_v2: bottleneck resnet_arg_scope resnet_v2 resnet_v2_101 resnet_v2_152
+        resnet_v2_200 resnet_v2_50 resnet_v2_block
+    """,
+    "contrib.slim.python.slim.nets.vgg": "rtensor.contrib.slim.nets.vgg: vgg_16 vgg_19 vgg_a vgg_arg_scope",
+    "contrib.slim.python.slim.queues": "rtensor.contrib.slim.queues: QueueRunners",
     "core.example.example_pb2": "rtensor.train: Example SequenceExample",
     "core.example.feature_pb2": """
         rtensor.train: BytesList Feature FeatureList FeatureLists Features FloatList Int64List
@@ -24,6 +61,17 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.linalg.linalg": """
         rtensor.linalg: adjoint band_part cholesky cholesky_solve det diag diag_part eigh eigvalsh einsum eye inv logdet
         lstsq lu matrix_rank norm pinv qr set_diag slogdet solve svd tensordot trace transpose triangular_solve
+    """,
+    "python.ops.metrics_impl": """
+        rtensor.metrics: accuracy auc average_precision_at_k false_negatives false_negatives_at_thresholds
+        false_positives false_positives_at_thresholds mean mean_absolute_error mean_cosine_distance mean_iou
+        mean_per_class_accuracy mean_relative_error mean_squared_error mean_tensor percentage_below precision
+        precision_at_k precision_at_thresholds precision_at_top_k recall recall_at_k recall_at_thresholds
+        recall_at_top_k root_mean_squared_error sensitivity_at_specificity sparse_average_precision_at_k
+        sparse_precision_at_k specificity_at_sensitivity true_negatives true_negatives_at_thresholds true_positives
+        true_positives_at_thresholds
+        rtensor._dropin.internals.metrics: _aggregate_variable=aggregate_variable
+        _remove_squeezable_dimensions=line_up_with_weights _safe_scalar_div=safe_scalar_div metric_variable
     """,
     "python.ops.sets": "rtensor.sets: set_difference set_intersection set_size set_union",
     "python.ops.signal.fft_ops": """
@@ -197,9 +245,10 @@ MODULES: dict[str, str | Computed] = {
         _get_graph_from_inputs=get_graph_from_inputs convert_n_to_tensor is_dense_tensor_like prepend_name_scope
         strip_name_scope uid
         rtensor._engine.core.eager: EagerTensor
+        rtensor._formats.graphs.stored_collections: register_proto_function
     """,
     "python.framework.random_seed": "rtensor: get_seed set_random_seed",
-    "python.framework.smart_cond": "rtensor._dropin.internals.graphs: smart_cond smart_constant_value",
+    "python.framework.smart_cond": "rtensor.contrib.framework: smart_cond smart_constant_value",
     "python.framework.sparse_tensor": """
         rtensor: SparseTensor SparseTensorValue convert_to_tensor_or_sparse_tensor dtypes
     """,
@@ -296,7 +345,10 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.clip_ops": """
         rtensor: clip_by_average_norm clip_by_global_norm clip_by_norm clip_by_value dtypes global_norm
     """,
-    "python.ops.confusion_matrix": "rtensor.math: confusion_matrix_v1=confusion_matrix",
+    "python.ops.confusion_matrix": """
+        rtensor.math: confusion_matrix_v1=confusion_matrix
+        rtensor._dropin.internals.metrics: confusion_matrix remove_squeezable_dimensions
+    """,
     "python.ops.control_flow_ops": """
         rtensor: Assert case compat cond dtypes errors group logging nest no_op switch_case tuple while_loop
         rtensor._dropin.functions: with_dependencies
@@ -466,7 +518,8 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.ops.rnn": """
         rtensor: dtypes nest
-        rtensor.nn: bidirectional_dynamic_rnn dynamic_rnn raw_rnn static_bidirectional_rnn static_rnn
+        rtensor.nn: bidirectional_dynamic_rnn dynamic_rnn raw_rnn rnn_cell_impl=rnn_cell static_bidirectional_rnn
+        static_rnn
     """,
     "python.ops.rnn_cell": """
         rtensor: dtypes logging nest
@@ -477,6 +530,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor: dtypes logging nest
         rtensor.nn.rnn_cell: BasicLSTMCell BasicRNNCell DeviceWrapper DropoutWrapper GRUCell LSTMCell LSTMStateTuple
         MultiRNNCell RNNCell ResidualWrapper
+        rtensor.nn.cell_base: LayerRNNCell _zero_state_tensors=zero_state_tensors
     """,
     "python.ops.script_ops": "rtensor: compat nest numpy_function py_func",
     "python.ops.sparse_ops": """
@@ -553,7 +607,8 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.variable_scope": """
         rtensor: AUTO_REUSE VariableAggregation VariableScope VariableSynchronization disable_resource_variables dtypes
         enable_resource_variables get_local_variable get_variable get_variable_scope logging no_regularizer
-        resource_variables_enabled variable_scope
+        resource_variables_enabled variable=Variable variable_creator_scope variable_scope
+        rtensor._dropin.internals.variables: _pure_variable_scope=pure_variable_scope
     """,
     "python.ops.variables": """
         rtensor: Variable VariableAggregation VariableSynchronization VariableV1=Variable all_variables compat dtypes
@@ -561,7 +616,9 @@ MODULES: dict[str, str | Computed] = {
         initialize_variables is_variable_initialized local_variables local_variables_initializer logging model_variables
         moving_average_variables report_uninitialized_variables trainable_variables variables_initializer
         rtensor._dropin.internals.variables: RefVariable
+        rtensor._dropin.internals.absent: PartitionedVariable
     """,
+    "python.ops.weights_broadcast_ops": "rtensor.nn.weights: assert_broadcastable=check_weights broadcast_weights",
     "python.platform.app": "rtensor.app: flags run",
     "python.platform.flags": """
         rtensor.flags: ArgumentParser ArgumentSerializer BaseListParser BooleanFlag BooleanParser CantOpenFlagFileError
@@ -593,6 +650,7 @@ MODULES: dict[str, str | Computed] = {
     "python.pywrap_tensorflow": """
         rtensor.train: NewCheckpointReader
         rtensor._dropin.internals.constants: TF_TryEvaluateConstant_wrapper=try_evaluate_constant
+        rtensor._dropin.internals.events: EventsWriter
     """,
     "python.saved_model": """
         rtensor: saved_model
@@ -643,6 +701,10 @@ MODULES: dict[str, str | Computed] = {
         rtensor.train: init_from_checkpoint list_variables load_checkpoint load_variable
     """,
     "python.training.coordinator": "rtensor: compat errors logging rtensor.train: Coordinator",
+    "python.training.evaluation": """
+        rtensor.train.evaluation: _StopAfterNEvalsHook=StopAfterNEvalsHook _evaluate_once=evaluate_once
+        _get_or_create_eval_step=get_or_create_eval_step
+    """,
     "python.training.ftrl": "rtensor.train: FtrlOptimizer",
     "python.training.gradient_descent": "rtensor.train: GradientDescentOptimizer",
     "python.training.input": """
@@ -681,6 +743,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.train: SessionRunArgs SessionRunContext SessionRunHook SessionRunValues
     """,
     "python.training.supervisor": "rtensor: SessionLog Summary dtypes logging rtensor.train: Supervisor",
+    "python.training.sync_replicas_optimizer": "rtensor._dropin.internals.absent: SyncReplicasOptimizer",
     "python.training.training": """
         rtensor: dtypes errors logging summary
         rtensor.train: AdadeltaOptimizer AdagradOptimizer AdamOptimizer BytesList Checkpoint CheckpointSaverHook
@@ -725,6 +788,8 @@ MODULES: dict[str, str | Computed] = {
         rtensor.nest: assert_same_structure flatten flatten_up_to is_nested is_sequence map_structure
         map_structure_up_to pack_sequence_as
         rtensor._dropin.internals.structures: _is_namedtuple=is_namedtuple get_traverse_shallow_structure
+        rtensor._engine.core.nest: assert_shallow_structure flatten_dict_items flatten_with_joined_string_paths
+        flatten_with_tuple_paths map_structure_with_paths map_structure_with_tuple_paths yield_flat_paths
     """,
     "python.util.tf_contextlib": "rtensor._dropin.internals.decorators: contextmanager",
     "python.util.tf_decorator": "rtensor._dropin.internals.decorators: TFDecorator make_decorator unwrap",

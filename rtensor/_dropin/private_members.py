@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 from rtensor._dropin.internals.callables import make_callable_from_options
@@ -29,6 +30,16 @@ def _text(device: Any) -> str:
 
 def _set_device(op: Operation, device: Any) -> None:
     op.device = _text(device)
+
+
+def _op_def(op: Operation) -> SimpleNamespace:
+    """The names in TensorFlow's `OpDef`."""
+    definition = op._definition
+    return SimpleNamespace(
+        name=definition.type,
+        input_arg=[SimpleNamespace(name=slot.name, is_ref=slot.is_ref) for slot in definition.signature],
+        output_arg=[SimpleNamespace(name=name) for name in definition.output_names],
+    )
 
 
 def _unfinalize(graph: Graph) -> None:
@@ -58,6 +69,7 @@ _MEMBERS: dict[type, dict[str, Any]] = {
     Operation: {
         "_get_control_flow_context": lambda op: op._body,
         "_set_device": _set_device,
+        "op_def": property(_op_def),
     },
     Tensor: {
         "__nonzero__": Tensor.__bool__,

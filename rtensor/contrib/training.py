@@ -1,4 +1,4 @@
-"""`tf.contrib.training`: hyperparameters."""
+"""`tf.contrib.training`: hyperparameters, and the evaluation of checkpoints."""
 
 from __future__ import annotations
 
@@ -9,8 +9,20 @@ from typing import Any, Self
 
 from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.namespaces import declare_names
+from rtensor.train.evaluation import (
+    StopAfterNEvalsHook,
+    SummaryAtEndHook,
+    checkpoints_iterator,
+    evaluate_once,
+    evaluate_repeatedly,
+    get_or_create_eval_step,
+    wait_for_new_checkpoint,
+)
 
-__all__ = ["HParams"]
+__all__ = [
+    "HParams", "StopAfterNEvalsHook", "SummaryAtEndHook", "checkpoints_iterator", "evaluate_once",
+    "evaluate_repeatedly", "get_or_create_eval_step", "wait_for_new_checkpoint",
+]  # fmt: skip
 
 _CLAUSE = re.compile(r"\s*([a-zA-Z][\w.]*)\s*=\s*(?:\[([^\]]*)\]|([^,\[]*))(?:,|\Z)")
 _TRUTHS = {"true": True, "True": True, "1": True, "false": False, "False": False, "0": False}

@@ -73,7 +73,14 @@ class Coordinator:
     ) -> None:
         """Wait for these threads and the registered ones: after a request to stop, only for the grace period."""
         with self._lock:
-            awaited = [thread for thread in self._threads.union(threads or ()) if thread.is_alive()]
+            listed = self._threads.union(threads or ())
+        if any(thread.is_alive() for thread in listed):
+            # TensorFlow looks once a second, so it also waits for threads that another is just starting.
+            deadline = time.monotonic() + 1
+            while any(thread.ident is None for thread in listed) and time.monotonic() < deadline:
+                if self.wait_for_stop(0.005):
+                    break
+        awaited = [thread for thread in listed if thread.is_alive()]
         for thread in awaited:
             while thread.is_alive() and not self.should_stop():
                 thread.join(0.1)

@@ -42,6 +42,16 @@ def batch_of_zeros(batch_size: Any, size: Any, dtype: Any) -> Tensor:
     return constants.zeros(joining.concat([_as_sizes(batch_size), _as_sizes(size)], 0), dtype)
 
 
+def zero_state_tensors(state_size: Any, batch_size: Any, dtype: Any) -> Any:
+    """A batch of zeros for each size in a nest."""
+
+    def zeros(size: Any) -> Tensor:
+        advance(2 + is_tensor_like(batch_size))  # TensorFlow converts the sizes twice
+        return batch_of_zeros(batch_size, size, dtype)
+
+    return nest.map_structure(zeros, state_size)
+
+
 def check_cell(label: str, cell: Any) -> None:
     lacks = [name for name in ("output_size", "state_size", "zero_state", "__call__") if not hasattr(cell, name)]
     if lacks:
@@ -75,13 +85,8 @@ class RNNCell(Layer):
 
     def zero_state(self, batch_size: Any, dtype: Any) -> Any:
         """A state of zeros. `batch_size` may be a tensor."""
-
-        def zeros(size: Any) -> Tensor:
-            advance(2 + is_tensor_like(batch_size))  # TensorFlow converts the sizes twice
-            return batch_of_zeros(batch_size, size, dtype)
-
         with name_scope(f"{type(self).__name__}ZeroState", values=[batch_size]):
-            return nest.map_structure(zeros, self.state_size)
+            return zero_state_tensors(self.state_size, batch_size, dtype)
 
     def get_initial_state(self, inputs: Any = None, batch_size: Any = None, dtype: Any = None) -> Any:
         """`zero_state`, for a batch like `inputs` or else for this size and dtype."""

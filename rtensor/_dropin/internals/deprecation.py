@@ -66,7 +66,8 @@ def deprecated_args(
     if not deprecated_arg_names_or_tuples:
         raise ValueError("Specify which argument is deprecated.")
     refused = object()
-    fine = dict(item if isinstance(item, tuple) else (item, refused) for item in deprecated_arg_names_or_tuples)
+    pairs = (item if isinstance(item, tuple) else (item, refused) for item in deprecated_arg_names_or_tuples)
+    fine: dict[str, Any] = dict(pairs)
 
     def faults(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> list[str]:
         given = dict(zip(getfullargspec(function).args, args, strict=False)) | keywords

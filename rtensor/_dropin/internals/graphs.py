@@ -1,10 +1,10 @@
-"""The helpers of `framework.ops` and `smart_cond`."""
+"""The helpers of `framework.ops` and `tf_utils`."""
 
 from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from rtensor._engine.core import conversion
@@ -13,10 +13,9 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import graph_of
 from rtensor._engine.core.tensor import Tensor, TensorLike, graph_element
 from rtensor._engine.core.walks import reachable
-from rtensor._engine.ops.constants import convert_to_tensor, get_static_value
+from rtensor._engine.ops.constants import convert_to_tensor
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.ops.sparse_tensor import SparseTensor
-from rtensor.layers.flags import choose
 
 _uids = itertools.count(1)
 #: The mark of a control input or a colocation, before the name of an op.
@@ -68,27 +67,6 @@ def prepend_name_scope(name: str, import_scope: str | None) -> str:
 def strip_name_scope(name: str, export_scope: str | None) -> str:
     """The name without the scope."""
     return re.sub(f"{_MARK}{re.escape(export_scope.removesuffix('/'))}/+", r"\1", name) if export_scope else name
-
-
-def smart_constant_value(pred: Any) -> Any:
-    """The value of a condition, or `None` if only a run can tell."""
-    if isinstance(pred, TensorLike):
-        return get_static_value(pred)
-    if pred not in (0, 1):
-        raise TypeError(f"`pred` must be a Tensor, or a Python bool, or 1 or 0, not {pred!r}.")
-    return bool(pred)
-
-
-def smart_cond(
-    pred: Any,
-    true_fn: Callable[[], Any] | None = None,
-    false_fn: Callable[[], Any] | None = None,
-    name: str | None = None,
-) -> Any:
-    """`tf.cond`, which builds only one branch if `pred` is known."""
-    if true_fn is None or false_fn is None:
-        raise TypeError("`true_fn` and `false_fn` must be callable.")
-    return choose(pred, true_fn, false_fn, name)
 
 
 def get_reachable_from_inputs(inputs: Iterable[Any], targets: Iterable[Any] | None = None) -> set[Any]:

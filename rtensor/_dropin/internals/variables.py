@@ -1,10 +1,13 @@
-"""The classes of the two kinds of variable, which are one class in the engine."""
+"""The classes of the two kinds of variable, which are one class in the engine, and a bare variable scope."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core.dtypes import float32
+from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.variables.eager import EagerVariable
+from rtensor._engine.variables.scopes import variable_scope
 from rtensor._engine.variables.variable import Variable, VariableAggregation, VariableSynchronization
 
 
@@ -62,4 +65,26 @@ class RefVariable(Variable, metaclass=_KindOfVariable):
     """`tf.Variable` with `use_resource=False`."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs | {"use_resource": False})
+        kwargs["use_resource"] = False
+        super().__init__(*args, **kwargs)
+
+
+def pure_variable_scope(
+    name_or_scope: Any,
+    reuse: Any = None,
+    initializer: Any = None,
+    regularizer: Any = None,
+    caching_device: Any = None,
+    partitioner: Any = None,
+    custom_getter: Any = None,
+    old_name_scope: str | None = None,
+    dtype: Any = float32,
+    use_resource: bool | None = None,
+    constraint: Any = None,
+) -> variable_scope:
+    """A variable scope that opens no name scope."""
+    reject_unsupported("_pure_variable_scope", old_name_scope=old_name_scope)
+    return variable_scope(
+        name_or_scope, None, None, initializer, regularizer, caching_device, partitioner, custom_getter, reuse, dtype,
+        use_resource, constraint, auxiliary_name_scope=False,
+    )  # fmt: skip

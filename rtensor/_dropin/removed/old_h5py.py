@@ -12,8 +12,17 @@ def _variable_length_encoding(dtype: Any) -> str | None:
     return string.encoding if string and string.length is None else None
 
 
+class _EmptyList(np.ndarray[Any, Any]):
+    """What an empty list comes back as. Old code tests its truth, which NumPy 2.2 began to refuse."""
+
+    def __bool__(self) -> bool:
+        return False
+
+
 def attribute(attrs: Any, name: str) -> Any:
     found = attrs[name]
+    if isinstance(found, np.ndarray) and found.shape == (0,):
+        return found.view(_EmptyList)
     if isinstance(found, h5py.Empty) or _variable_length_encoding(attrs.get_id(name).dtype) != "ascii":
         return found
     return np.frompyfunc(lambda text: text.encode("utf-8", "surrogateescape"), 1, 1)(found)

@@ -37,6 +37,7 @@ class _Blocks(threading.local):
     dependencies: tuple[Dependencies, ...] = ()
     devices: tuple[DeviceSpec | Callable[[Operation], Any], ...] = ()
     colocated: tuple[Operation, ...] = ()
+    variable_creators: tuple[Callable[..., Any], ...] = ()
     gradient_names: Mapping[str, str] = MappingProxyType({})
 
     @contextmanager

@@ -138,3 +138,62 @@ def flatten_up_to(
 def map_structure_up_to(shallow_tree: Any, func: Callable[..., Any], *inputs: Any, check_types: bool = True) -> Any:
     """`map_structure`, no deeper than `shallow_tree` goes."""
     return _STANDARD.pack(shallow_tree, map(func, *(flatten_up_to(shallow_tree, tree, check_types) for tree in inputs)))
+
+
+def assert_shallow_structure(
+    shallow_tree: Any,
+    input_tree: Any,
+    check_types: bool = True,
+    expand_composites: bool = False,
+    check_subtrees_length: bool = True,
+) -> None:
+    """Raise an error unless `input_tree` has the containers of `shallow_tree`, with anything in place of its leaves."""
+    flatten_up_to(shallow_tree, input_tree, check_types, expand_composites, check_subtrees_length)
+
+
+def flatten_dict_items(dictionary: Mapping[Any, Any]) -> dict[Any, Any]:
+    """A dictionary from the leaves of each nested key to those of its value."""
+    flat = {}
+    for keys, values in dictionary.items():
+        leaves = flatten(values) if is_nested(keys) else [values]
+        if len(leaves) != len(flatten(keys)):
+            raise ValueError(f"Could not flatten dictionary: the key {keys!r} does not match its value {values!r}.")
+        for key, value in zip(flatten(keys), leaves, strict=True):
+            if key in flat:
+                raise ValueError(f"Could not flatten dictionary: key {key!r} is not unique.")
+            flat[key] = value
+    return flat
+
+
+def yield_flat_paths(nest: Any, expand_composites: bool = False) -> Iterator[tuple[Any, ...]]:
+    """For each leaf, the keys, field names and positions that lead to it."""
+    reject_unsupported("yield_flat_paths", expand_composites=expand_composites or None)
+    if not is_nested(nest):
+        yield ()
+        return
+    keys = _sorted_keys(nest) if isinstance(nest, Mapping) else getattr(nest, "_fields", range(len(nest)))
+    for key, child in zip(keys, _STANDARD.children(nest), strict=True):
+        yield from ((key, *path) for path in yield_flat_paths(child))
+
+
+def flatten_with_tuple_paths(structure: Any, expand_composites: bool = False) -> list[tuple[tuple[Any, ...], Any]]:
+    """Each leaf, after its path."""
+    return list(zip(yield_flat_paths(structure, expand_composites), flatten(structure), strict=True))
+
+
+def flatten_with_joined_string_paths(
+    structure: Any, separator: str = "/", expand_composites: bool = False
+) -> list[tuple[str, Any]]:
+    """Each leaf, after its path as text."""
+    return [(separator.join(map(str, path)), x) for path, x in flatten_with_tuple_paths(structure, expand_composites)]
+
+
+def map_structure_with_tuple_paths(func: Callable[..., Any], *structure: Any, **kwargs: Any) -> Any:
+    """`map_structure`, where `func` takes the path first."""
+    paths = yield_flat_paths(structure[0])
+    return map_structure(lambda *leaves: func(next(paths), *leaves), *structure, **kwargs)
+
+
+def map_structure_with_paths(func: Callable[..., Any], *structure: Any, **kwargs: Any) -> Any:
+    """`map_structure`, where `func` first takes the path as text."""
+    return map_structure_with_tuple_paths(lambda path, *xs: func("/".join(map(str, path)), *xs), *structure, **kwargs)

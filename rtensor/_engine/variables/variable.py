@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import enum
+import functools
+import inspect
 import itertools
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from typing import Any
 
 from rtensor._engine.core import attr, hooks
@@ -20,6 +23,7 @@ from rtensor._engine.core.scopes import (
     GraphKeys,
     add_to_collections,
     colocate_with,
+    current_graph,
     device,
     get_default_graph,
     name_scope,
@@ -78,7 +82,28 @@ def _on_slices(function: str) -> Callable[..., Tensor]:
     return documented(method, function, f"`tf.{function}` of this variable.")
 
 
-class Variable(TensorLike):
+def variable_creator_scope(variable_creator: Callable[..., Any]) -> AbstractContextManager[None]:
+    """A block in which `variable_creator(next_creator, **arguments)` makes each variable, the innermost first."""
+    blocks = current_graph()._blocks
+    return blocks.changed(variable_creators=(*blocks.variable_creators, variable_creator))
+
+
+class _Creatable(type):
+    """Hands a call of `tf.Variable` to the creators whose blocks are open."""
+
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+        create: Callable[..., Any] = super().__call__
+        creators = current_graph()._blocks.variable_creators
+        if cls is not Variable or not creators or keywords.get("variable_def") is not None:
+            return create(*arguments, **keywords)
+        given = inspect.signature(Variable.__init__).bind(None, *arguments, **keywords)
+        given.apply_defaults()
+        for creator in creators:
+            create = functools.partial(creator, create)
+        return create(**{name: value for name, value in given.arguments.items() if name != "self"})
+
+
+class Variable(TensorLike, metaclass=_Creatable):
     """A tensor that keeps its value between runs. Each session has its own value, which `initializer` sets."""
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Variable:
@@ -233,7 +258,11 @@ class Variable(TensorLike):
 
     def assign(self, value: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True) -> Any:
         """An op that sets the variable: its output, or without `read_value` the op itself."""
-        return _result(state.assign(self._ref, value, use_locking=use_locking, name=name), read_value)
+        is_fixed = not self._is_resource or is_known(self._ref._dims)
+        if not is_fixed:  # any shape that suits the declared one will do
+            value = convert(value, self.dtype)
+            self.shape.assert_is_compatible_with(value.shape)
+        return _result(state.assign(self._ref, value, is_fixed, use_locking, name), read_value)
 
     def assign_add(
         self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True

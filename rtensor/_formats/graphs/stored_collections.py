@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -26,6 +27,18 @@ OF_VARIABLES = frozenset({
 
 #: These describe Switch and Merge frames, of which an imported graph has none.
 _OF_FRAMES = (GraphKeys.COND_CONTEXT, GraphKeys.WHILE_CONTEXT)
+
+#: For a library's own collection: the class of its messages, and the functions from an item to one and back.
+_CONVERTERS: dict[str, tuple[Any, Any, Any]] = {}
+
+
+def register_proto_function(
+    collection_name: str, proto_type: Any = None, to_proto: Any = None, from_proto: Any = None
+) -> None:
+    """Store a collection's items as `to_proto(item, export_scope)`. `from_proto(message, import_scope)` undoes that."""
+    if not all(function is None or callable(function) for function in (to_proto, from_proto)):
+        raise TypeError("to_proto and from_proto must be callable.")
+    _CONVERTERS[collection_name] = proto_type, to_proto, from_proto
 
 
 def without_scope(name: str, scope: str | None) -> str:
@@ -53,6 +66,9 @@ def collection_def(key: str, items: Sequence[Any], scope: str | None) -> Any:
 
 
 def _stored(key: str, item: Any, scope: str | None) -> tuple[str, Any]:
+    if key in _CONVERTERS and (to_proto := _CONVERTERS[key][1]):
+        message = to_proto(item, export_scope=scope)
+        return "bytes_list", None if message is None else message.SerializeToString()
     if key in OF_VARIABLES and isinstance(item, Variable):
         return "bytes_list", item.to_proto(scope).SerializeToString()
     if isinstance(item, TensorLike | Operation):
@@ -85,9 +101,14 @@ def read(
         described.trainable |= serialized in trainable
         return Variable.from_proto(described, scope) if known is None else known
 
+    def custom(key: str, serialized: bytes) -> Any:
+        kind, _, from_proto = _CONVERTERS[key]
+        return from_proto(kind.FromString(serialized), import_scope=scope)
+
+    registered = {key: functools.partial(custom, key) for key, (_, _, from_proto) in _CONVERTERS.items() if from_proto}
     key = GraphKeys.TRAINABLE_VARIABLES  # older files say only there which variables are trainable
     trainable = set(stored[key].bytes_list.value if key in stored else ())
-    readers = {**dict.fromkeys(OF_VARIABLES, variable), **readers}
+    readers = {**dict.fromkeys(OF_VARIABLES, variable), **registered, **readers}
     found = {}
     for key in sorted(stored, key=lambda key: (key != GraphKeys.GLOBAL_VARIABLES, key)):
         kind = stored[key].WhichOneof("kind")

@@ -22,10 +22,10 @@ _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND | getattr(os, "O_
 class EventFile:
     """A new event file. It has no buffer, so an event outlives the process as soon as it is appended."""
 
-    def __init__(self, folder: str, suffix: str) -> None:
+    def __init__(self, folder: str, suffix: str, stem: str = "events") -> None:
         with op_errors(f"start an event file in '{folder}'"):
             os.makedirs(folder or os.curdir, exist_ok=True)
-            self._path, self._file = _create(os.path.abspath(folder), suffix)
+            self._path, self._file = _create(os.path.abspath(folder), stem, suffix)
         self.close = weakref.finalize(self, _close, self._file)
         self.close.atexit = False  # a script's own exit handler may still write
         self.append(Event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString())
@@ -66,11 +66,11 @@ def _close(file: io.FileIO) -> None:
     os.close(descriptor)
 
 
-def _create(folder: str, suffix: str) -> tuple[str, io.FileIO]:
+def _create(folder: str, stem: str, suffix: str) -> tuple[str, io.FileIO]:
     """A file named after this second, or the next that is free. TensorBoard reads files in the order of their names."""
     second = int(time.time())
     while True:
-        path = os.path.join(folder, f"events.out.tfevents.{second}.{socket.gethostname()}{suffix}")
+        path = os.path.join(folder, f"{stem}.out.tfevents.{second}.{socket.gethostname()}{suffix}")
         with suppress(FileExistsError):
             return path, io.FileIO(os.open(path, _NEW_FILE, 0o666), "a", closefd=False)
         second += 1

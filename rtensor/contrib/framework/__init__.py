@@ -7,7 +7,6 @@ from rtensor._engine.core.namespaces import declare_names
 # fmt: off
 # isort: off
 if TYPE_CHECKING:
-    from rtensor import nest as nest
     from rtensor._engine.core.respelling import respelled as _respelled
     from rtensor._engine.core.conversion import is_tensor as is_tensor
     from rtensor._engine.variables import orthogonal_filters as _orthogonal_filters
@@ -23,6 +22,10 @@ if TYPE_CHECKING:
         get_variables_by_name as get_variables_by_name, get_variables_by_suffix as get_variables_by_suffix,
         get_variables_to_restore as get_variables_to_restore, local_variable as local_variable,
         model_variable as model_variable, variable as variable,
+    )
+    from rtensor.contrib.framework import nest as nest
+    from rtensor.contrib.framework._smart_cond import (
+        smart_cond as smart_cond, smart_constant_value as smart_constant_value,
     )
     from rtensor.train import checkpoints as _checkpoints
     from rtensor.train.steps import (

@@ -1,4 +1,4 @@
-"""`tf.contrib.slim`: `contrib.layers` and `contrib.framework` under one name."""
+"""`tf.contrib.slim`: `contrib.layers` and `contrib.framework`, with input, training, evaluation and nets."""
 
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,10 @@ if TYPE_CHECKING:
     from rtensor.contrib.framework import *  # noqa: F403
     from rtensor.contrib.layers import *  # noqa: F403
     from rtensor.contrib.slim import (
-        initializers as initializers, learning as learning, model_analyzer as model_analyzer,
+        dataset as dataset, dataset_data_provider as dataset_data_provider, evaluation as evaluation,
+        initializers as initializers, learning as learning, model_analyzer as model_analyzer, nets as nets,
+        parallel_reader as parallel_reader, prefetch_queue as prefetch_queue, queues as queues,
+        tfexample_decoder as tfexample_decoder,
     )
 
 declare_names(__name__)

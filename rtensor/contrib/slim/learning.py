@@ -1,4 +1,4 @@
-"""`tf.contrib.slim.learning`: the op that takes a step of training."""
+"""`tf.contrib.slim.learning`: the op that takes a step of training, and the loop around it."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import clipping, finiteness
 from rtensor._engine.ops.dependencies import after
 from rtensor.contrib import _optimize
+from rtensor.contrib.slim._loop import train, train_step
 from rtensor.train.steps import get_or_create_global_step
 
-__all__ = ["clip_gradient_norms", "create_train_op", "multiply_gradients"]
+__all__ = ["clip_gradient_norms", "create_train_op", "multiply_gradients", "train", "train_step"]
 
 #: As `global_step`: the graph's own.
 _THE_GRAPHS = 0

@@ -34,7 +34,7 @@ def _logits(output: Tensor, activation: str) -> Tensor | None:
     return output.op.inputs[0] if output.op.type == activation else None
 
 
-def binary_crossentropy(target: Any, output: Any, from_logits: bool = False) -> Tensor:
+def binary_crossentropy(target: Any, output: Any, from_logits: bool = False) -> Any:
     """The cross-entropy of each element."""
     output = convert(output)
     if (logits := output if from_logits else _logits(output, "Sigmoid")) is not None:

@@ -34,6 +34,10 @@ NAMESPACES = """
     contrib.slim.utils contrib.tensorboard.plugins.projector contrib.training contrib.opt contrib.tpu contrib.util
     contrib.learn.datasets.base contrib.slim.model_analyzer feature_column keras.datasets.cifar10
     keras.datasets.fashion_mnist keras.datasets.mnist keras.initializers keras.layers keras.preprocessing.sequence
+    contrib.predictor contrib.slim.dataset contrib.slim.dataset_data_provider contrib.slim.evaluation
+    contrib.slim.nets.alexnet contrib.slim.nets.resnet_utils contrib.slim.nets.resnet_v1 contrib.slim.nets.resnet_v2
+    contrib.slim.nets.vgg contrib.slim.parallel_reader contrib.slim.prefetch_queue contrib.slim.queues
+    contrib.slim.tfexample_decoder
     keras.backend keras.regularizers keras.utils compat.v2.debugging compat.v2.optimizers
 """
 
@@ -96,6 +100,7 @@ def members_of(kind):
 
 def record_signatures(table):
     """A signature for each function, the members of each class, and `None` for any other name."""
+    importlib.import_module("tensorflow.contrib.slim.nets")  # it is no attribute until then
     for namespace in ["", *NAMESPACES.split()]:
         module = functools.reduce(getattr, filter(None, namespace.split(".")), tf)
         for name in dir(module):

@@ -1,0 +1,45 @@
+"""What VGG and AlexNet share: a stack of convolutions, and then three dense layers written as convolutions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from rtensor._engine.ops.elementwise import documented
+from rtensor._engine.ops.shapes import squeeze
+from rtensor._engine.variables.scopes import variable_scope
+from rtensor.contrib import layers
+from rtensor.contrib._arg_scope import arg_scope
+
+Network = Callable[..., tuple[Any, dict[str, Any]]]
+
+
+def classifier(
+    name: str, features: Callable[[Any], Any], side: int, dense: dict[str, Any], last: dict[str, Any]
+) -> Network:
+    """`features` gives maps of this `side`. `dense` has defaults for the three last layers, and `last` for the last."""
+
+    def build(
+        inputs: Any,
+        num_classes: int = 1000,
+        is_training: Any = True,
+        dropout_keep_prob: Any = 0.5,
+        spatial_squeeze: bool = True,
+        scope: Any = name,
+    ) -> tuple[Any, dict[str, Any]]:
+        with variable_scope(scope, name, [inputs]) as opened:
+            key = f"{opened.original_name_scope}_end_points"
+            with arg_scope([layers.conv2d, layers.max_pool2d], outputs_collections=key):
+                net = layers.conv2d(features(inputs), 4096, side, padding="VALID", scope="fc6", **dense)
+                net = layers.dropout(net, dropout_keep_prob, is_training=is_training, scope="dropout6")
+                net = layers.conv2d(net, 4096, 1, scope="fc7", **dense)
+                net = layers.dropout(net, dropout_keep_prob, is_training=is_training, scope="dropout7")
+                linear = {"activation_fn": None, "normalizer_fn": None}
+                net = layers.conv2d(net, num_classes, 1, scope="fc8", **dense | linear | last)
+            end_points = layers.utils.convert_collection_to_dict(key)
+            if spatial_squeeze:
+                net = end_points[f"{opened.name}/fc8"] = squeeze(net, [1, 2], "fc8/squeezed")
+            return net, end_points
+
+    vars(build)["default_image_size"] = 224
+    return documented(build, name, "The logits of images of 224 by 224, and the output of each layer by name.")
