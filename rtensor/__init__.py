@@ -23,7 +23,9 @@ if TYPE_CHECKING:
         spectral as spectral, strings as strings, summary as summary, test as test, train as train, version as version,
     )
     from rtensor._dropin.finder import use_as_tensorflow as use_as_tensorflow
-    from rtensor._engine.autodiff.custom import custom_gradient as custom_gradient
+    from rtensor._engine.autodiff.custom import (
+        custom_gradient as custom_gradient, grad_pass_through as grad_pass_through, recompute_grad as recompute_grad,
+    )
     from rtensor._engine.autodiff.eager_calls import py_function as py_function
     from rtensor._engine.autodiff.gradients import (
         AggregationMethod as AggregationMethod, UnconnectedGradients as UnconnectedGradients, gradients as gradients,
@@ -175,6 +177,11 @@ if TYPE_CHECKING:
     )
     from rtensor._engine.ops.partitions import dynamic_partition as dynamic_partition, dynamic_stitch as dynamic_stitch
     from rtensor._engine.ops.products import matmul as matmul
+    from rtensor._engine.ops.quantization import (
+        fake_quant_with_min_max_args as fake_quant_with_min_max_args,
+        fake_quant_with_min_max_vars as fake_quant_with_min_max_vars,
+        fake_quant_with_min_max_vars_per_channel as fake_quant_with_min_max_vars_per_channel,
+    )
     from rtensor._engine.ops.random import (
         multinomial as multinomial, random_crop as random_crop, random_normal as random_normal,
         random_shuffle as random_shuffle, random_uniform as random_uniform, truncated_normal as truncated_normal,

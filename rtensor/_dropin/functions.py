@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
-from rtensor._engine.core.conversion import run_converters
+from rtensor._engine.core.conversion import is_tensor_like, run_converters
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.ops import stored_gradients  # noqa: F401 - it registers PreventGradient
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.constants import convert_to_tensor
-from rtensor._engine.ops.dependencies import after
+from rtensor._engine.ops.dependencies import after, group
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor.gfile import GFile
 from rtensor.train.checkpoints import NewCheckpointReader
@@ -34,7 +35,9 @@ def unknown_shape(rank: int | None = None, ndims: int | None = None) -> TensorSh
 
 def with_dependencies(dependencies: Any, output_tensor: Any, name: str | None = None) -> Any:
     """`output_tensor`, once `dependencies` have run."""
-    return after(list(dependencies), output_tensor, name)
+    if isinstance(x := output_tensor, IndexedSlices):
+        return IndexedSlices(after(list(dependencies), x.values, name), x.indices, x.dense_shape)
+    return after(list(dependencies), x if is_tensor_like(x) else convert(x), name)
 
 
 def prevent_gradient(input: Any, message: str = "", name: str | None = None) -> Any:
@@ -77,3 +80,12 @@ def read_file_to_string(filename: Any, binary_mode: bool = False) -> Any:
 def write_string_to_file(filename: Any, file_content: Any) -> None:
     with GFile(filename, "w") as file:
         file.write(file_content)
+
+
+def meta_graph_filename(checkpoint_filename: str, meta_graph_suffix: str = "meta") -> str:
+    """The file of the graph that goes with a checkpoint, or with one of its shards."""
+    return re.sub(r"-[\d?]+-of-\d+$", "", checkpoint_filename) + f".{meta_graph_suffix}"
+
+
+def initialize_resources(resource_list: Any, name: str = "init") -> Any:
+    return group(*(resource.initializer for resource in resource_list), name=name)

@@ -55,8 +55,10 @@ MODULES: dict[str, str | Computed] = {
     "core.example.feature_pb2": """
         rtensor.train: BytesList Feature FeatureList FeatureLists Features FloatList Int64List
     """,
+    "python.compat.compat": "rtensor.compat: forward_compatibility_horizon forward_compatible",
     "python.eager.def_function": "rtensor: function",
     "python.framework.function": "rtensor._engine.control.tracing: Defun",
+    "python.framework.graph_io": "rtensor.train: write_graph",
     "python.ops.bitwise_ops": "rtensor.bitwise: bitwise_and bitwise_or bitwise_xor invert left_shift right_shift",
     "python.ops.linalg.linalg": """
         rtensor.linalg: adjoint band_part cholesky cholesky_solve det diag diag_part eigh eigvalsh einsum eye inv logdet
@@ -73,6 +75,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor._dropin.internals.metrics: _aggregate_variable=aggregate_variable
         _remove_squeezable_dimensions=line_up_with_weights _safe_scalar_div=safe_scalar_div metric_variable
     """,
+    "python.ops.resources": "rtensor._dropin.functions: initialize_resources",
     "python.ops.sets": "rtensor.sets: set_difference set_intersection set_size set_union",
     "python.ops.signal.fft_ops": """
         rtensor.signal: fft fft2d fft3d fftshift ifft ifft2d ifft3d ifftshift irfft irfft2d irfft3d rfft rfft2d rfft3d
@@ -81,6 +84,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.random: stateless_categorical stateless_multinomial stateless_random_normal=stateless_normal
         stateless_random_uniform=stateless_uniform stateless_truncated_normal
     """,
+    "python.training.queue_runner_impl": "rtensor.train: QueueRunner add_queue_runner start_queue_runners",
     "python.training.training_ops": raw.in_snake_case,
     **{f"python.ops.gen_{family}_ops": raw.in_snake_case for family in _GENERATED.split()},
     "contrib.framework.python.ops": """
@@ -153,7 +157,7 @@ MODULES: dict[str, str | Computed] = {
     "core.framework.graph_pb2": "rtensor: GraphDef",
     "core.framework.node_def_pb2": "rtensor: NodeDef",
     "core.framework.summary_pb2": "rtensor: HistogramProto Summary SummaryMetadata",
-    "core.framework.tensor_pb2": "",
+    "core.framework.tensor_pb2": "rtensor._formats.protos.messages: TensorProto",
     "core.protobuf.config_pb2": """
         rtensor: ConfigProto GPUOptions GraphOptions OptimizerOptions RunMetadata RunOptions
         rtensor._dropin.internals.callables: CallableOptions
@@ -246,6 +250,7 @@ MODULES: dict[str, str | Computed] = {
         strip_name_scope uid
         rtensor._engine.core.eager: EagerTensor
         rtensor._formats.graphs.stored_collections: register_proto_function
+        rtensor._engine.ops.indexed_slices: IndexedSlicesValue
     """,
     "python.framework.random_seed": "rtensor: get_seed set_random_seed",
     "python.framework.smart_cond": "rtensor.contrib.framework: smart_cond smart_constant_value",
@@ -359,7 +364,10 @@ MODULES: dict[str, str | Computed] = {
         IsInCond=is_in_cond IsInWhileLoop=is_in_while_loop
     """,
     "python.ops.ctc_ops": "rtensor.nn: ctc_beam_search_decoder ctc_beam_search_decoder_v2 ctc_greedy_decoder ctc_loss",
-    "python.ops.custom_gradient": "rtensor: custom_gradient",
+    "python.ops.custom_gradient": """
+        rtensor: custom_gradient grad_pass_through recompute_grad
+        rtensor._dropin.internals.differentiation: get_dependent_variables
+    """,
     "python.ops.data_flow_ops": """
         rtensor: FIFOQueue PaddingFIFOQueue QueueBase RandomShuffleQueue TensorArray dynamic_partition dynamic_stitch
         python_io
@@ -369,22 +377,29 @@ MODULES: dict[str, str | Computed] = {
         rtensor: dtypes logging
         rtensor.nn: embedding_lookup embedding_lookup_sparse safe_embedding_lookup_sparse
     """,
-    "python.ops.functional_ops": "rtensor: compat dtypes foldl foldr nest scan",
+    "python.ops.functional_ops": """
+        rtensor: compat dtypes foldl foldr nest scan
+        rtensor._dropin.internals.functional: For If While partitioned_call
+    """,
     "python.ops.gradients": """
         rtensor: AggregationMethod GradientTape UnconnectedGradients custom_gradient gradients hessians
     """,
-    "python.ops.gradients_impl": "rtensor: UnconnectedGradients dtypes gradients hessians",
+    "python.ops.gradients_impl": """
+        rtensor: UnconnectedGradients dtypes gradients hessians
+        rtensor._dropin.internals.differentiation: _hessian_vector_product=hessian_vector_product
+    """,
     "python.ops.histogram_ops": "rtensor: histogram_fixed_width histogram_fixed_width_bins",
     "python.ops.image_ops": """
         rtensor: dtypes nn
         rtensor.image: ResizeMethod adjust_brightness adjust_contrast adjust_gamma adjust_hue adjust_saturation
         central_crop convert_image_dtype crop_and_resize crop_to_bounding_box decode_and_crop_jpeg decode_bmp decode_gif
-        decode_image decode_jpeg decode_png encode_jpeg encode_png extract_jpeg_shape flip_left_right flip_up_down
-        grayscale_to_rgb hsv_to_rgb image_gradients is_jpeg non_max_suppression non_max_suppression_padded
-        pad_to_bounding_box per_image_standardization psnr random_brightness random_contrast random_flip_left_right
-        random_flip_up_down random_hue random_saturation resize_area resize_bicubic resize_bilinear
-        resize_image_with_crop_or_pad resize_images resize_nearest_neighbor rgb_to_grayscale rgb_to_hsv rgb_to_yiq
-        rgb_to_yuv rot90 sobel_edges ssim ssim_multiscale total_variation transpose yiq_to_rgb yuv_to_rgb
+        decode_image decode_jpeg decode_png draw_bounding_boxes encode_jpeg encode_png extract_jpeg_shape
+        flip_left_right flip_up_down grayscale_to_rgb hsv_to_rgb image_gradients is_jpeg non_max_suppression
+        non_max_suppression_padded pad_to_bounding_box per_image_standardization psnr random_brightness random_contrast
+        random_flip_left_right random_flip_up_down random_hue random_saturation resize_area resize_bicubic
+        resize_bilinear resize_image_with_crop_or_pad resize_images resize_nearest_neighbor rgb_to_grayscale rgb_to_hsv
+        rgb_to_yiq rgb_to_yuv rot90 sample_distorted_bounding_box sobel_edges ssim ssim_multiscale total_variation
+        transpose yiq_to_rgb yuv_to_rgb
     """,
     "python.ops.init_ops": """
         rtensor: Constant=constant_initializer Ones=ones_initializer RandomNormal=random_normal_initializer
@@ -413,7 +428,7 @@ MODULES: dict[str, str | Computed] = {
         matrix_triangular_solve norm qr self_adjoint_eig self_adjoint_eigvals svd
         rtensor.linalg: lu
     """,
-    "python.ops.logging_ops": "rtensor: Assert Print dtypes nest",
+    "python.ops.logging_ops": "rtensor: Assert Print dtypes nest print_v2=print",
     "python.ops.lookup_ops": """
         rtensor: compat dtypes tables_initializer
         rtensor.contrib.lookup: FastHashSpec HashTable HasherSpec KeyValueTensorInitializer TextFileIndex
@@ -441,12 +456,14 @@ MODULES: dict[str, str | Computed] = {
         to_double to_float to_int32 to_int64 trace truediv truncatediv truncatemod unsorted_segment_max
         unsorted_segment_mean unsorted_segment_min unsorted_segment_prod unsorted_segment_sqrt_n unsorted_segment_sum
         zeta
-        rtensor.math: bessel_i0e bessel_i1e multiply_no_nan polyval reciprocal_no_nan reduce_euclidean_norm reduce_std
-        reduce_variance xdivy xlogy
-        rtensor._dropin.internals.generated: sparse_segment_mean_grad sparse_segment_mean_with_num_segments
-        sparse_segment_sqrt_n_grad sparse_segment_sqrt_n_with_num_segments sparse_segment_sum_with_num_segments
+        rtensor.math: bessel_i0e bessel_i1e multiply_no_nan nextafter polyval reciprocal_no_nan reduce_euclidean_norm
+        reduce_std reduce_variance xdivy xlogy
+        rtensor._dropin.internals.generated: approximate_equal sparse_segment_mean_grad
+        sparse_segment_mean_with_num_segments sparse_segment_sqrt_n_grad sparse_segment_sqrt_n_with_num_segments
+        sparse_segment_sum_with_num_segments
         rtensor.linalg: matvec
         rtensor._engine.ops.array_helpers: reduced_shape
+        rtensor._dropin.internals.differentiation: _as_indexed_slices=as_indexed_slices
     """,
     "python.ops.metrics": """
         rtensor: dtypes logging nn
@@ -611,10 +628,11 @@ MODULES: dict[str, str | Computed] = {
         rtensor._dropin.internals.variables: _pure_variable_scope=pure_variable_scope
     """,
     "python.ops.variables": """
-        rtensor: Variable VariableAggregation VariableSynchronization VariableV1=Variable all_variables compat dtypes
-        global_variables global_variables_initializer initialize_all_variables initialize_local_variables
-        initialize_variables is_variable_initialized local_variables local_variables_initializer logging model_variables
-        moving_average_variables report_uninitialized_variables trainable_variables variables_initializer
+        rtensor: Variable VariableAggregation VariableAggregationV2=VariableAggregation VariableSynchronization
+        VariableV1=Variable all_variables compat dtypes global_variables global_variables_initializer
+        initialize_all_variables initialize_local_variables initialize_variables is_variable_initialized local_variables
+        local_variables_initializer logging model_variables moving_average_variables report_uninitialized_variables
+        trainable_variables variables_initializer
         rtensor._dropin.internals.variables: RefVariable
         rtensor._dropin.internals.absent: PartitionedVariable
     """,
@@ -695,6 +713,7 @@ MODULES: dict[str, str | Computed] = {
     "python.training.checkpoint_management": """
         rtensor.train: checkpoint_exists generate_checkpoint_state_proto get_checkpoint_mtimes get_checkpoint_state
         latest_checkpoint remove_checkpoint update_checkpoint_state
+        rtensor._dropin.functions: meta_graph_filename
     """,
     "python.training.checkpoint_utils": """
         rtensor: gfile logging

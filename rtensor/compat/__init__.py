@@ -12,6 +12,8 @@ from rtensor._engine.ops.shape_queries import dimension_value
 if TYPE_CHECKING:
     from rtensor.compat import v1 as v1
     from rtensor.compat import v2 as v2
+    from rtensor.compat._horizon import forward_compatibility_horizon as forward_compatibility_horizon
+    from rtensor.compat._horizon import forward_compatible as forward_compatible
 
 __all__ = [
     "as_bytes", "as_str", "as_str_any", "as_text", "bytes_or_text_types", "complex_types", "dimension_value",

@@ -41,6 +41,9 @@ if TYPE_CHECKING:
     from rtensor.image._patches import (
         extract_image_patches as extract_image_patches, extract_patches as extract_patches,
     )
+    from rtensor.image._regions import (
+        draw_bounding_boxes as draw_bounding_boxes, sample_distorted_bounding_box as sample_distorted_bounding_box,
+    )
     from rtensor.image._resizing import (
         ResizeMethod as ResizeMethod, resize_area as resize_area, resize_bicubic as resize_bicubic,
         resize_bilinear as resize_bilinear, resize_image_with_pad as resize_image_with_pad,

@@ -61,8 +61,11 @@ def import_meta_graph(
 ) -> saver.Saver | None:
     """Add a stored graph to the default graph, with its collections. The result restores its variables, if it has any.
 
-    The one keyword is `input_map`, as in `import_graph_def`.
+    The keywords are `input_map`, as in `import_graph_def`, and `graph`, which takes the place of the default graph.
     """
+    if (graph := kwargs.pop("graph", None)) is not None:
+        with graph.as_default():
+            return import_meta_graph(meta_graph_or_file, clear_devices, import_scope, **kwargs)
     input_map = kwargs.pop("input_map", None)
     reject_unsupported("import_meta_graph", **kwargs)
     if executing_eagerly():

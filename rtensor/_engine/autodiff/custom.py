@@ -82,3 +82,33 @@ def _matched(returned: Any, inputs: Sequence[Tensor], label: str) -> list[Any]:
         dx if dx is None or isinstance(dx, Tensor | IndexedSlices) else operand(dx, x.dtype)
         for x, dx in zip(inputs, gradients, strict=True)
     ]
+
+
+def grad_pass_through(f: Callable[..., Any]) -> Callable[..., Any]:
+    """`f`, with the gradient of an identity."""
+
+    @custom_gradient
+    def passing(*args: Any, **kwargs: Any) -> Any:
+        def backward(*upstream: Tensor, variables: Any = None) -> Any:
+            return upstream if variables is None else (upstream, [None] * len(variables))
+
+        return f(*args, **kwargs), backward
+
+    return passing
+
+
+def recompute_grad(f: Callable[..., Any]) -> Callable[..., Any]:
+    """`f`, which is called again for its gradient, so that a tape need not keep what it computes on the way."""
+
+    @custom_gradient
+    def recomputing(*args: Any, **kwargs: Any) -> Any:
+        def backward(*upstream: Tensor, variables: Any = None) -> Any:
+            with GradientTape() as tape:
+                tape.watch(inputs := list(map(identity, args)))
+                results = nest.flatten(f(*inputs, **kwargs))
+            found = tape.gradient(results, [*inputs, *(variables or ())], list(upstream))
+            return found if variables is None else (found[: len(args)], found[len(args) :])
+
+        return f(*args, **kwargs), backward
+
+    return recomputing

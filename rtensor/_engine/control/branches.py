@@ -190,10 +190,11 @@ def _choose(
     rows = [_structures.aligned(structures[0], other, "The branches' results differ") for other in structures]
     for number, column in enumerate(zip(*rows, strict=True)):
         kinds = dict.fromkeys(map(_structures.kind_of, column))
+        in_common = _with_wide_indices if all(isinstance(x, IndexedSlices) for x in column) else convert
         for branch, row in zip(branches, rows, strict=True):
             if len(kinds) > 1 and isinstance(row[number], IndexedSlices):
                 with owners.inside(branch):
-                    row[number] = convert(row[number])
+                    row[number] = in_common(row[number])
         if len(kinds := dict.fromkeys(_structures.kind_of(row[number]) for row in rows)) > 1:
             raise ValueError(f"Outputs of the branches must have the same type, but are {' and '.join(kinds)}.")
     with uncounted():
@@ -202,6 +203,11 @@ def _choose(
         outputs = [identity(output, name) for output in owners.close_branches(selector, branches, scope).outputs]
     advance(len(outputs) * len(preds))  # each cond has a Merge for each result
     return nest.pack_sequence_as(structures[0], _structures.rebuilt(rows[0], outputs))
+
+
+def _with_wide_indices(x: IndexedSlices) -> IndexedSlices:
+    shape = None if x.dense_shape is None else casts.cast(x.dense_shape, dtypes.int64)
+    return IndexedSlices(x.values, casts.cast(x.indices, dtypes.int64), shape)
 
 
 def _as_result(value: Any, selector: Tensor) -> Any:

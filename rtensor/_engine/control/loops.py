@@ -17,6 +17,7 @@ from rtensor._engine.core.dims import Dims, loosen, show
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import control_dependencies, name_scope
 from rtensor._engine.core.shape import as_dims
+from rtensor._engine.core.specs import TensorSpec
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, logic
 from rtensor._engine.ops.build import convert, operand
@@ -205,7 +206,7 @@ def _invariants(variables: Any, leaves: Sequence[Any], invariants: Any) -> list[
         first, *others = _structures.parts_of(leaf)
         if isinstance(leaf, SparseTensor):
             first = leaf.dense_shape
-        dims = () if first.dtype is dtypes.variant else as_dims(shape)
+        dims = () if first.dtype is dtypes.variant else as_dims(shape.shape if isinstance(shape, TensorSpec) else shape)
         if loosen(dims, first._dims) != dims:
             raise ValueError(
                 f"The shape invariant {show(dims)} does not cover '{first.name}', which has shape {show(first._dims)}."

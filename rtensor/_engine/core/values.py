@@ -49,6 +49,8 @@ def to_array(value: Any, dtype: DType | None = None) -> Array:
     if isinstance(value, TensorShape):
         if not value.is_fully_defined():
             raise ValueError(f"Cannot convert a partially known TensorShape to a Tensor: {value}")
+        if dtype is not None and not dtype.is_integer:
+            raise TypeError(f"Cannot convert a TensorShape to {dtype.name}, only to integers.")
         return _from_python(value.as_list(), dtype or (None if value.as_list() else dtypes.int32))
     return _from_python(value, dtype)
 

@@ -275,7 +275,7 @@ def operand(value: Any, dtype: DType | None = None, name: str | None = None) -> 
 
 def as_integers(value: Any, name: str | None = None) -> Tensor:
     """Indices, axes or sizes: int32, unless they need int64."""
-    if is_tensor_like(value):
+    if is_tensor_like(value) or (isinstance(value, list | tuple) and _holds(value, is_tensor_class)):
         return operand(value, None, name)
     try:
         return operand(value, dtypes.int32, name)
@@ -353,12 +353,20 @@ def tensors_within(value: Any) -> list[Any]:
     return [tensor for item in value for tensor in tensors_within(item)] if isinstance(value, list | tuple) else []
 
 
+def _cast_within(item: Any, dtype: DType) -> Any:
+    if isinstance(item, list | tuple):
+        return [_cast_within(inner, dtype) for inner in item]
+    return apply("Cast", item, DstT=dtype) if declared_dtype(item) not in (None, dtype) else item
+
+
 def _stack(items: Sequence[Any], dtype: DType | None, name: str) -> Tensor:
     tensors = tensors_within(items)
     if not tensors:
         raise TypeError(f"Tensors can be stacked from lists and tuples, but not from a {type(items).__name__}.")
-    if dtype is None or dtype.is_integer:
-        dtype = next(filter(None, map(declared_dtype, tensors)), None) or convert(tensors[0]).dtype.base_dtype
+    own = next(filter(None, map(declared_dtype, tensors)), None)
+    if dtype is not None and own is not None and own is not dtype.base_dtype:  # the one place where TensorFlow casts
+        items = _cast_within(items, dtype)
+    dtype = dtype or own or convert(tensors[0]).dtype.base_dtype
     with name_scope(name, values=tensors) as scope:
         rows = []
         for index, item in enumerate(items):

@@ -30,7 +30,7 @@ def elementwise(
     op_type: str,
     inputs: tuple[str | Input, ...],
     dtypes: frozenset[DType],
-    formula: Formula,
+    formula: Formula | None,
     slopes: Formula | None = None,
     *,
     kernel: Formula | None = None,

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from rtensor._engine.core.dtypes import INEXACT, as_dtype, float32, float64
+from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core.dtypes import INEXACT, NUMERIC, as_dtype, float32, float64
+from rtensor._engine.core.opdef import OpDef, register
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import arithmetic, casts, constants, logic
+from rtensor._engine.ops import arithmetic, casts, constants, elementary, logic
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import binary, elementwise
 
@@ -32,7 +34,7 @@ elementwise(
     lambda m, x, y: m.where(y == 0, 0, x * y), lambda up, x, y, z: (multiply_no_nan(up, y), multiply_no_nan(x, up)),
 )  # fmt: skip
 elementwise(
-    "NextAfter", ("x1", "x2"), frozenset({float32, float64}), None,  # type: ignore[arg-type]
+    "NextAfter", ("x1", "x2"), frozenset({float32, float64}), None,
     lambda up, x1, x2, y: (up, constants.zeros_like(up)), kernel=lambda xp, x1, x2: xp.nextafter(x1, x2),
     output_name="output",
 )  # fmt: skip
@@ -74,3 +76,9 @@ def accumulate_n(inputs: Sequence[Any], shape: Any = None, tensor_dtype: Any = N
         raise TypeError(f"tensor_dtype is {as_dtype(tensor_dtype).name}, but the inputs are {result.dtype.name}.")
     result.set_shape(shape)
     return result
+
+
+register(OpDef(
+    "ApproximateEqual", ("x", "y"), outputs=(dtypes.bool,), dtypes=NUMERIC, attrs={"tolerance": attr.float(1e-5)},
+    output_names=("z",), decompose=lambda x, y, tolerance: elementary.abs(x - y) < tolerance,
+))  # fmt: skip

@@ -10,7 +10,8 @@ from typing import Any
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.opdef import Input, OpDef, register, setting
+from rtensor._engine.core.opdef import REGISTRY, Input, OpDef, register, setting
+from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
@@ -185,6 +186,42 @@ def _register_family(rank: int, maximum: str, mean: str) -> None:
 
 _register_family(4, "MaxPool", "AvgPool")
 _register_family(5, "MaxPool3D", "AvgPool3D")
+
+
+def _register_with_fed_windows(op_type: str, slopes: Formula) -> None:
+    """The version of a max pooling op whose `ksize` and `strides` are inputs."""
+    plain = REGISTRY[op_type]
+
+    def shape(*inputs: Static, **attrs: Any) -> Any:
+        *operands, ksize, strides = inputs
+        if ksize.value is None or strides.value is None:
+            return (None,) * 4
+        return plain.shape(*operands, ksize=ksize.entries(), strides=strides.entries(), **attrs)
+
+    def kernel(xp: Any, *inputs: Array, **attrs: Any) -> Any:
+        assert plain.kernel is not None
+        return plain.kernel(xp, *inputs[:-2], ksize=inputs[-2].tolist(), strides=inputs[-1].tolist(), **attrs)
+
+    def gradient(op: Operation, upstream: Tensor) -> Any:
+        def like(sibling: str, *operands: Tensor) -> Tensor:
+            return apply(sibling, *operands, *op.inputs[-2:], **op._definition.settings(op._attrs))
+
+        return (*slopes(like, upstream, *op.inputs[:-2], *op.outputs), None, None)
+
+    register(OpDef(
+        f"{op_type}V2", (*plain.inputs, setting("ksize", dtypes.int32), setting("strides", dtypes.int32)), shape,
+        kernel, dtypes=plain.dtypes, attrs={"padding": attr.string, "data_format": attr.string("NHWC")},
+        gradient=gradient, allocates=True,
+    ))  # fmt: skip
+
+
+def _passed_on_by(sibling: str) -> Formula:
+    return lambda like, up, x, y, *_: (zeros_like(x), zeros_like(y), like(sibling, x, y, up))
+
+
+_register_with_fed_windows("MaxPool", lambda like, up, x, y: (like("MaxPoolGradV2", x, y, up),))
+_register_with_fed_windows("MaxPoolGrad", _passed_on_by("MaxPoolGradGradV2"))
+_register_with_fed_windows("MaxPoolGradGrad", _passed_on_by("MaxPoolGradV2"))
 
 
 def _pool(op_type: str, x: Any, ksize: Any, strides: Any, padding: Any, layout: str | None, name: str) -> Tensor:

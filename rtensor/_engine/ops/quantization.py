@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
+from typing import Any
 
 from rtensor._engine.core import attr
 from rtensor._engine.core.dtypes import float32
 from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, dependencies, elementary
-from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.clipping import clip_by_value
 
 
@@ -37,3 +38,26 @@ register(_record(
     "FakeQuantWithMinMaxArgs", _INPUTS[:1], attrs={"min": attr.float(-6.0), "max": attr.float(6.0), **_STEPS},
     decompose=lambda x, min, max, **steps: _quantized(x, convert(min, float32), convert(max, float32), **steps),
 ))  # fmt: skip
+
+
+def fake_quant_with_min_max_args(
+    inputs: Any, min: float = -6, max: float = 6, num_bits: int = 8, narrow_range: bool = False, name: str | None = None
+) -> Tensor:
+    """The inputs, rounded to `2 ** num_bits` levels that span about `min` to `max` and include 0."""
+    steps: dict[str, Any] = {"num_bits": num_bits, "narrow_range": narrow_range}
+    return apply("FakeQuantWithMinMaxArgs", inputs, name=name, min=float(min), max=float(max), **steps)
+
+
+def fake_quant_with_min_max_vars(
+    inputs: Any, min: Any, max: Any, num_bits: int = 8, narrow_range: bool = False, name: str | None = None
+) -> Tensor:
+    """`fake_quant_with_min_max_args`, with scalar tensors for the range."""
+    return apply("FakeQuantWithMinMaxVars", inputs, min, max, name=name, num_bits=num_bits, narrow_range=narrow_range)
+
+
+def fake_quant_with_min_max_vars_per_channel(
+    inputs: Any, min: Any, max: Any, num_bits: int = 8, narrow_range: bool = False, name: str | None = None
+) -> Tensor:
+    """`fake_quant_with_min_max_args`, with a range for each entry of the last axis."""
+    steps: dict[str, Any] = {"num_bits": num_bits, "narrow_range": narrow_range}
+    return apply("FakeQuantWithMinMaxVarsPerChannel", inputs, min, max, name=name, **steps)

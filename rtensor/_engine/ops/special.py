@@ -44,7 +44,7 @@ def _on_scipy(evaluate: Formula) -> Formula:
 
 def _special(op_type: str, inputs: tuple[str, ...], evaluate: Formula, slopes: Formula) -> None:
     """Register an elementwise op without a scalar expression, so that it stays out of compiled loops."""
-    elementwise(op_type, inputs, FLOAT, None, slopes, kernel=_on_scipy(evaluate))  # type: ignore[arg-type]
+    elementwise(op_type, inputs, FLOAT, None, slopes, kernel=_on_scipy(evaluate))
 
 
 def _digamma(special: Any, x: Array) -> Any:

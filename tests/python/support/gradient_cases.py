@@ -1,8 +1,11 @@
 """Rows that only finite differences judge, for the gradients that no recorded row reaches in float64."""
 
+import numpy as np
+
 from reference import control_cases
 from reference.harness import case, floats, fractions
 
+WINDOW = np.int32([1, 2, 2, 1])
 PARTS = {"x": floats(2, 3), "y": floats(3, seed=1)}
 
 STORED = (
@@ -68,6 +71,11 @@ CASES = [
     # TensorFlow builds other ops for these.
     case("[tf.math.bessel_i0(x), tf.math.bessel_i1(x)]", x=floats(4)),
     case("tf.linalg.pinv(x)", x=floats(3, 2)),
+    case(
+        "tf.gradients(tf.raw_ops.MaxPoolV2(input=x, ksize=w, strides=w, padding='SAME') ** 3, x)",
+        x=floats(1, 3, 3, 2),
+        w=WINDOW,
+    ),
     case("tf.linalg.expm(x)", x=floats(2, 3, 3)),
     case("tf.norm(x, 2, [0, 1])", x=floats(3, 2, 2)),
     case("tf.hessians(tf.sin(x @ x), x)", x=floats(2, 2)),
