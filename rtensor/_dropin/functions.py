@@ -6,12 +6,14 @@ import re
 from typing import Any
 
 from rtensor._engine.core.conversion import is_tensor_like, run_converters
+from rtensor._engine.core.dtypes import int32
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.ops import stored_gradients  # noqa: F401 - it registers PreventGradient
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.constants import convert_to_tensor
 from rtensor._engine.ops.dependencies import after, group
 from rtensor._engine.ops.indexed_slices import IndexedSlices
+from rtensor._engine.ops.shapes import shape
 from rtensor.gfile import GFile
 from rtensor.train.checkpoints import NewCheckpointReader
 
@@ -89,3 +91,8 @@ def meta_graph_filename(checkpoint_filename: str, meta_graph_suffix: str = "meta
 
 def initialize_resources(resource_list: Any, name: str = "init") -> Any:
     return group(*(resource.initializer for resource in resource_list), name=name)
+
+
+def shape_internal(input: Any, name: str | None = None, optimize: bool = True, out_type: Any = int32) -> Any:
+    """`tf.shape`. Without `optimize`, it is measured in the run even if it seems to be known."""
+    return shape(input, name, out_type) if optimize else apply("Shape", input, name=name, out_type=out_type)

@@ -56,14 +56,97 @@ MODULES: dict[str, str | Computed] = {
         rtensor.train: BytesList Feature FeatureList FeatureLists Features FloatList Int64List
     """,
     "python.compat.compat": "rtensor.compat: forward_compatibility_horizon forward_compatible",
-    "python.eager.def_function": "rtensor: function",
-    "python.framework.function": "rtensor._engine.control.tracing: Defun",
-    "python.framework.graph_io": "rtensor.train: write_graph",
-    "python.ops.bitwise_ops": "rtensor.bitwise: bitwise_and bitwise_or bitwise_xor invert left_shift right_shift",
-    "python.ops.linalg.linalg": """
-        rtensor.linalg: adjoint band_part cholesky cholesky_solve det diag diag_part eigh eigvalsh einsum eye inv logdet
-        lstsq lu matrix_rank norm pinv qr set_diag slogdet solve svd tensordot trace transpose triangular_solve
+    "python.data.ops.iterator_ops": "rtensor.data: Iterator",
+    "python.data.ops.readers": """
+        rtensor.data: FixedLengthRecordDataset FixedLengthRecordDatasetV1=FixedLengthRecordDataset TFRecordDataset
+        TFRecordDatasetV1=TFRecordDataset TextLineDataset TextLineDatasetV1=TextLineDataset
     """,
+    "python.eager.def_function": "rtensor: function",
+    "python.feature_column.feature_column": "rtensor.feature_column: input_layer linear_model make_parse_example_spec",
+    "python.feature_column.feature_column_v2": """
+        rtensor.feature_column: bucketized_column categorical_column_with_hash_bucket categorical_column_with_identity
+        categorical_column_with_vocabulary_file categorical_column_with_vocabulary_list crossed_column embedding_column
+        indicator_column numeric_column weighted_categorical_column
+    """,
+    "python.framework.function": "rtensor._engine.control.tracing: Defun",
+    "python.framework.graph_io": "rtensor.io: write_graph",
+    "python.framework.graph_util_impl": """
+        rtensor.graph_util: convert_variables_to_constants extract_sub_graph must_run_on_cpu remove_training_nodes
+        tensor_shape_from_node_def_name
+    """,
+    "python.framework.indexed_slices": "rtensor: IndexedSlices",
+    "python.framework.tensor_conversion_registry": "rtensor: register_tensor_conversion_function",
+    "python.framework.test_util": "rtensor.test: TensorFlowTestCase=TestCase gpu_device_name is_gpu_available",
+    "python.lib.io.tf_record": "rtensor.io: TFRecordCompressionType TFRecordOptions TFRecordWriter tf_record_iterator",
+    "python.ops.bitwise_ops": """
+        rtensor.bitwise: bitwise_and bitwise_or bitwise_xor invert left_shift right_shift
+        rtensor.raw_ops: BitwiseAnd BitwiseOr BitwiseXor Invert LeftShift RightShift
+    """,
+    "python.ops.candidate_sampling_ops": """
+        rtensor.random: all_candidate_sampler fixed_unigram_candidate_sampler log_uniform_candidate_sampler
+        uniform_candidate_sampler
+        rtensor.nn: compute_accidental_hits
+    """,
+    "python.ops.distributions.bernoulli": "rtensor.distributions: Bernoulli",
+    "python.ops.distributions.beta": "rtensor.distributions: Beta",
+    "python.ops.distributions.categorical": "rtensor.distributions: Categorical",
+    "python.ops.distributions.dirichlet": "rtensor.distributions: Dirichlet",
+    "python.ops.distributions.dirichlet_multinomial": "rtensor.distributions: DirichletMultinomial",
+    "python.ops.distributions.distribution": "rtensor.distributions: Distribution",
+    "python.ops.distributions.exponential": "rtensor.distributions: Exponential",
+    "python.ops.distributions.gamma": "rtensor.distributions: Gamma",
+    "python.ops.distributions.kullback_leibler": "rtensor.distributions: kl_divergence",
+    "python.ops.distributions.laplace": "rtensor.distributions: Laplace",
+    "python.ops.distributions.multinomial": "rtensor.distributions: Multinomial",
+    "python.ops.distributions.normal": "rtensor.distributions: Normal",
+    "python.ops.distributions.student_t": "rtensor.distributions: StudentT",
+    "python.ops.distributions.uniform": "rtensor.distributions: Uniform",
+    "python.ops.gradient_checker": "rtensor.test: compute_gradient compute_gradient_error",
+    "python.ops.gradients_util": "rtensor: AggregationMethod",
+    "python.ops.image_ops_impl": """
+        rtensor.image: ResizeMethodV1=ResizeMethod adjust_brightness adjust_contrast adjust_gamma adjust_hue
+        adjust_saturation central_crop convert_image_dtype crop_and_resize_v1=crop_and_resize crop_to_bounding_box
+        flip_left_right flip_up_down grayscale_to_rgb image_gradients non_max_suppression non_max_suppression_padded
+        pad_to_bounding_box per_image_standardization psnr random_brightness random_contrast random_flip_left_right
+        random_flip_up_down random_hue random_saturation resize_bicubic resize_bilinear resize_image_with_crop_or_pad
+        resize_image_with_pad_v1=resize_image_with_pad resize_images resize_nearest_neighbor rgb_to_grayscale rgb_to_yiq
+        rgb_to_yuv rot90 sobel_edges ssim ssim_multiscale total_variation transpose yiq_to_rgb yuv_to_rgb
+        rtensor.io: decode_image is_jpeg
+    """,
+    "python.ops.linalg.linalg": """
+        rtensor.linalg: LinearOperator LinearOperatorBlockDiag LinearOperatorCirculant LinearOperatorCirculant2D
+        LinearOperatorCirculant3D LinearOperatorComposition LinearOperatorDiag LinearOperatorFullMatrix
+        LinearOperatorIdentity LinearOperatorKronecker LinearOperatorLowRankUpdate LinearOperatorLowerTriangular
+        LinearOperatorScaledIdentity LinearOperatorToeplitz LinearOperatorZeros adjoint band_part cholesky
+        cholesky_solve det diag diag_part eigh eigvalsh einsum eye inv logdet lstsq lu matrix_exponential=expm
+        matrix_rank norm pinv qr set_diag slogdet solve svd tensordot trace transpose triangular_solve
+    """,
+    "python.ops.linalg.linalg_impl": "rtensor.linalg: adjoint logdet matrix_exponential=expm matrix_rank pinv",
+    "python.ops.linalg.linear_operator_adjoint": "rtensor.linalg: LinearOperatorAdjoint",
+    "python.ops.linalg.linear_operator_block_diag": "rtensor.linalg: LinearOperatorBlockDiag",
+    "python.ops.linalg.linear_operator_circulant": """
+        rtensor.linalg: LinearOperatorCirculant LinearOperatorCirculant2D LinearOperatorCirculant3D
+    """,
+    "python.ops.linalg.linear_operator_composition": "rtensor.linalg: LinearOperatorComposition",
+    "python.ops.linalg.linear_operator_diag": "rtensor.linalg: LinearOperatorDiag",
+    "python.ops.linalg.linear_operator_full_matrix": "rtensor.linalg: LinearOperatorFullMatrix",
+    "python.ops.linalg.linear_operator_householder": "rtensor.linalg: LinearOperatorHouseholder",
+    "python.ops.linalg.linear_operator_identity": "rtensor.linalg: LinearOperatorIdentity LinearOperatorScaledIdentity",
+    "python.ops.linalg.linear_operator_inversion": "rtensor.linalg: LinearOperatorInversion",
+    "python.ops.linalg.linear_operator_kronecker": "rtensor.linalg: LinearOperatorKronecker",
+    "python.ops.linalg.linear_operator_low_rank_update": "rtensor.linalg: LinearOperatorLowRankUpdate",
+    "python.ops.linalg.linear_operator_lower_triangular": "rtensor.linalg: LinearOperatorLowerTriangular",
+    "python.ops.linalg.linear_operator_toeplitz": "rtensor.linalg: LinearOperatorToeplitz",
+    "python.ops.linalg.linear_operator_zeros": "rtensor.linalg: LinearOperatorZeros",
+    "python.ops.losses.losses_impl": """
+        rtensor.losses: Reduction absolute_difference compute_weighted_loss cosine_distance hinge_loss huber_loss
+        log_loss mean_pairwise_squared_error mean_squared_error sigmoid_cross_entropy softmax_cross_entropy
+        sparse_softmax_cross_entropy
+    """,
+    "python.ops.losses.util": """
+        rtensor.losses: add_loss get_losses get_regularization_loss get_regularization_losses get_total_loss
+    """,
+    "python.ops.manip_ops": "rtensor: roll",
     "python.ops.metrics_impl": """
         rtensor.metrics: accuracy auc average_precision_at_k false_negatives false_negatives_at_thresholds
         false_positives false_positives_at_thresholds mean mean_absolute_error mean_cosine_distance mean_iou
@@ -75,15 +158,40 @@ MODULES: dict[str, str | Computed] = {
         rtensor._dropin.internals.metrics: _aggregate_variable=aggregate_variable
         _remove_squeezable_dimensions=line_up_with_weights _safe_scalar_div=safe_scalar_div metric_variable
     """,
+    "python.ops.numerics": "rtensor: add_check_numerics_ops verify_tensor_all_finite",
     "python.ops.resources": "rtensor._dropin.functions: initialize_resources",
     "python.ops.sets": "rtensor.sets: set_difference set_intersection set_size set_union",
+    "python.ops.sets_impl": "rtensor.sets: set_difference set_intersection set_size set_union",
+    "python.ops.signal.dct_ops": "rtensor.signal: dct idct",
     "python.ops.signal.fft_ops": """
         rtensor.signal: fft fft2d fft3d fftshift ifft ifft2d ifft3d ifftshift irfft irfft2d irfft3d rfft rfft2d rfft3d
     """,
+    "python.ops.signal.mel_ops": "rtensor.signal: linear_to_mel_weight_matrix",
+    "python.ops.signal.mfcc_ops": "rtensor.signal: mfccs_from_log_mel_spectrograms",
+    "python.ops.signal.reconstruction_ops": "rtensor.signal: overlap_and_add",
+    "python.ops.signal.shape_ops": "rtensor.signal: frame",
+    "python.ops.signal.spectral_ops": "rtensor.signal: inverse_stft inverse_stft_window_fn stft",
+    "python.ops.signal.window_ops": "rtensor.signal: hamming_window hann_window",
+    "python.ops.sort_ops": "rtensor: argsort sort",
     "python.ops.stateless_random_ops": """
         rtensor.random: stateless_categorical stateless_multinomial stateless_random_normal=stateless_normal
         stateless_random_uniform=stateless_uniform stateless_truncated_normal
     """,
+    "python.saved_model.builder_impl": "rtensor.saved_model.builder: SavedModelBuilder",
+    "python.saved_model.loader_impl": "rtensor.saved_model: load maybe_saved_model_directory",
+    "python.saved_model.main_op_impl": "rtensor.saved_model.main_op: main_op rtensor.saved_model: main_op_with_restore",
+    "python.saved_model.signature_def_utils_impl": """
+        rtensor.saved_model: build_signature_def classification_signature_def is_valid_signature predict_signature_def
+        regression_signature_def
+    """,
+    "python.saved_model.simple_save": "rtensor.saved_model: simple_save",
+    "python.saved_model.utils_impl": "rtensor.saved_model: build_tensor_info get_tensor_from_tensor_info",
+    "python.summary.summary_iterator": "rtensor.train: summary_iterator",
+    "python.summary.writer.writer": "rtensor.summary: FileWriter",
+    "python.summary.writer.writer_cache": "rtensor.summary: FileWriterCache",
+    "python.training.device_setter": "rtensor.train: replica_device_setter",
+    "python.training.proximal_adagrad": "rtensor.train: ProximalAdagradOptimizer",
+    "python.training.proximal_gradient_descent": "rtensor.train: ProximalGradientDescentOptimizer",
     "python.training.queue_runner_impl": "rtensor.train: QueueRunner add_queue_runner start_queue_runners",
     "python.training.training_ops": raw.in_snake_case,
     **{f"python.ops.gen_{family}_ops": raw.in_snake_case for family in _GENERATED.split()},
@@ -191,7 +299,9 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.data.ops.dataset_ops": """
         rtensor: dtypes logging
-        rtensor.data: Dataset Options make_initializable_iterator make_one_shot_iterator
+        rtensor.data: Dataset DatasetV1=Dataset Options get_legacy_output_classes=get_output_classes
+        get_legacy_output_shapes=get_output_shapes get_legacy_output_types=get_output_types make_initializable_iterator
+        make_one_shot_iterator
     """,
     "python.eager.backprop": "rtensor: GradientTape UnconnectedGradients dtypes logging nest",
     "python.eager.context": """
@@ -264,7 +374,7 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.framework.tensor_spec": "rtensor: TensorSpec",
     "python.framework.tensor_util": """
-        rtensor: compat constant_value=get_static_value dtypes is_tensor make_tensor_proto nest
+        rtensor: MakeNdarray=make_ndarray compat constant_value=get_static_value dtypes is_tensor make_tensor_proto nest
         rtensor._dropin.internals.constants: constant_value_as_shape
     """,
     "python.framework.type_spec": "rtensor: BatchableTypeSpec=TypeSpec TypeSpec",
@@ -305,16 +415,25 @@ MODULES: dict[str, str | Computed] = {
     "python.layers.convolutional": """
         rtensor.layers: Conv1D Conv2D Conv2DTranspose Conv3D Conv3DTranspose Convolution1D=Conv1D Convolution2D=Conv2D
         Convolution2DTranspose=Conv2DTranspose Convolution3D=Conv3D Convolution3DTranspose=Conv3DTranspose
-        SeparableConv1D SeparableConv2D SeparableConvolution2D=SeparableConv2D conv1d conv2d conv2d_transpose conv3d
-        conv3d_transpose separable_conv1d separable_conv2d
+        Deconv2D=Conv2DTranspose Deconv3D=Conv3DTranspose Deconvolution2D=Conv2DTranspose
+        Deconvolution3D=Conv3DTranspose SeparableConv1D SeparableConv2D SeparableConvolution2D=SeparableConv2D conv1d
+        conv2d conv2d_transpose conv3d conv3d_transpose convolution1d=conv1d convolution2d=conv2d
+        convolution2d_transpose=conv2d_transpose convolution3d=conv3d convolution3d_transpose=conv3d_transpose
+        deconv2d=conv2d_transpose deconv3d=conv3d_transpose deconvolution2d=conv2d_transpose
+        deconvolution3d=conv3d_transpose separable_conv1d separable_conv2d separable_convolution2d=separable_conv2d
     """,
-    "python.layers.core": "rtensor.layers: Dense Dropout Flatten dense dropout flatten",
+    "python.layers.core": """
+        rtensor.layers: Dense Dropout Flatten FullyConnected=Dense dense dropout flatten fully_connected=dense
+    """,
     "python.layers.normalization": """
-        rtensor.layers: BatchNormalization batch_norm=batch_normalization batch_normalization
+        rtensor.layers: BatchNorm=BatchNormalization BatchNormalization batch_norm=batch_normalization
+        batch_normalization
     """,
     "python.layers.pooling": """
-        rtensor.layers: AveragePooling1D AveragePooling2D AveragePooling3D MaxPooling1D MaxPooling2D MaxPooling3D
-        average_pooling1d average_pooling2d average_pooling3d max_pooling1d max_pooling2d max_pooling3d
+        rtensor.layers: AveragePooling1D AveragePooling2D AveragePooling3D AvgPool2D=AveragePooling2D
+        MaxPool2D=MaxPooling2D MaxPooling1D MaxPooling2D MaxPooling3D average_pooling1d average_pooling2d
+        average_pooling3d avg_pool2d=average_pooling2d max_pool2d=max_pooling2d max_pooling1d max_pooling2d
+        max_pooling3d
     """,
     "python.layers.utils": "rtensor: constant_value=get_static_value nest rtensor.contrib.layers.utils: smart_cond",
     "python.lib.io.file_io": """
@@ -322,7 +441,10 @@ MODULES: dict[str, str | Computed] = {
         rtensor._dropin.functions: read_file_to_string write_string_to_file
         rtensor.gfile: FileIO=GFile copy=Copy create_dir=MkDir delete_file=Remove delete_recursively=DeleteRecursively
         file_exists=Exists get_matching_files=Glob is_directory=IsDirectory list_directory=ListDirectory
-        recursive_create_dir=MakeDirs rename=Rename
+        recursive_create_dir=MakeDirs rename=Rename stat=Stat walk=Walk
+        rtensor.io.gfile: copy_v2=copy create_dir_v2=mkdir delete_file_v2=remove delete_recursively_v2=rmtree
+        file_exists_v2=exists get_matching_files_v2=glob is_directory_v2=isdir list_directory_v2=listdir
+        recursive_create_dir_v2=makedirs rename_v2=rename stat_v2=stat walk_v2=walk
     """,
     "python.module.module": "rtensor: Module",
     "python.ops.array_ops": """
@@ -336,9 +458,20 @@ MODULES: dict[str, str | Computed] = {
         sparse_placeholder split squeeze stack stop_gradient strided_slice tensor_scatter_add tensor_scatter_sub
         tensor_scatter_update tile transpose unique unique_with_counts unravel_index unstack where where_v2 zeros
         zeros_like
-        rtensor._dropin.functions: prevent_gradient
+        rtensor._dropin.functions: prevent_gradient shape_internal
         rtensor._dropin.internals.generated: scatter_nd_non_aliasing_add strided_slice_grad
         rtensor._engine.ops.array_helpers: batch_gather_nd
+        rtensor.raw_ops: BatchToSpace BatchToSpaceND Bitcast BroadcastArgs BroadcastGradientArgs BroadcastTo
+        CheckNumerics Concat ConcatOffset ConcatV2 ConjugateTranspose DepthToSpace Diag DiagPart EditDistance
+        EnsureShape ExpandDims ExtractImagePatches FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars
+        FakeQuantWithMinMaxVarsPerChannel Fill Gather GatherNd GatherV2 GuaranteeConst Identity IdentityN
+        InvertPermutation ListDiff LowerBound MatrixBandPart MatrixDiag MatrixDiagPart MatrixSetDiag MirrorPad
+        MirrorPadGrad OneHot OnesLike Pack Pad PadV2 Placeholder PlaceholderV2 PlaceholderWithDefault PreventGradient
+        Rank RefIdentity Reshape ResourceStridedSliceAssign Reverse ReverseSequence ReverseV2 ScatterNd
+        ScatterNdNonAliasingAdd Shape ShapeN Size Slice Snapshot SpaceToBatch SpaceToBatchND SpaceToDepth Split SplitV
+        Squeeze StopGradient StridedSlice StridedSliceAssign StridedSliceGrad TensorScatterAdd TensorScatterSub
+        TensorScatterUpdate Tile Transpose Unique UniqueWithCounts Unpack UnravelIndex UpperBound Where ZerosLike
+        rtensor.image: extract_image_patches_v2=extract_patches
     """,
     "python.ops.check_ops": """
         rtensor: assert_equal assert_greater assert_greater_equal assert_integer assert_less assert_less_equal
@@ -358,6 +491,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor: Assert case compat cond dtypes errors group logging nest no_op switch_case tuple while_loop
         rtensor._dropin.functions: with_dependencies
         rtensor._dropin.internals.constants: _case_helper=case_helper
+        rtensor.raw_ops: NoOp
     """,
     "python.ops.control_flow_util": """
         rtensor._dropin.internals.context: GraphOrParentsInXlaContext=is_in_xla_context InXlaContext=is_in_xla_context
@@ -372,6 +506,9 @@ MODULES: dict[str, str | Computed] = {
         rtensor: FIFOQueue PaddingFIFOQueue QueueBase RandomShuffleQueue TensorArray dynamic_partition dynamic_stitch
         python_io
         rtensor._dropin.internals.generated: parallel_dynamic_stitch
+        rtensor.raw_ops: DynamicPartition DynamicStitch FIFOQueueV2 PaddingFIFOQueueV2 ParallelDynamicStitch
+        QueueCloseV2 QueueDequeueManyV2 QueueDequeueUpToV2 QueueDequeueV2 QueueEnqueueManyV2 QueueEnqueueV2
+        QueueIsClosedV2 QueueSizeV2 RandomShuffleQueueV2
     """,
     "python.ops.embedding_ops": """
         rtensor: dtypes logging
@@ -391,19 +528,26 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.histogram_ops": "rtensor: histogram_fixed_width histogram_fixed_width_bins",
     "python.ops.image_ops": """
         rtensor: dtypes nn
-        rtensor.image: ResizeMethod adjust_brightness adjust_contrast adjust_gamma adjust_hue adjust_saturation
-        central_crop convert_image_dtype crop_and_resize crop_to_bounding_box decode_and_crop_jpeg decode_bmp decode_gif
-        decode_image decode_jpeg decode_png draw_bounding_boxes encode_jpeg encode_png extract_jpeg_shape
-        flip_left_right flip_up_down grayscale_to_rgb hsv_to_rgb image_gradients is_jpeg non_max_suppression
-        non_max_suppression_padded pad_to_bounding_box per_image_standardization psnr random_brightness random_contrast
-        random_flip_left_right random_flip_up_down random_hue random_saturation resize_area resize_bicubic
-        resize_bilinear resize_image_with_crop_or_pad resize_images resize_nearest_neighbor rgb_to_grayscale rgb_to_hsv
+        rtensor.image: ResizeMethod ResizeMethodV1=ResizeMethod adjust_brightness adjust_contrast adjust_gamma
+        adjust_hue adjust_saturation central_crop convert_image_dtype crop_and_resize crop_and_resize_v1=crop_and_resize
+        crop_to_bounding_box decode_and_crop_jpeg decode_bmp decode_gif decode_image decode_jpeg decode_png
+        draw_bounding_boxes encode_jpeg encode_png extract_jpeg_shape flip_left_right flip_up_down grayscale_to_rgb
+        hsv_to_rgb image_gradients is_jpeg non_max_suppression non_max_suppression_padded pad_to_bounding_box
+        per_image_standardization psnr random_brightness random_contrast random_flip_left_right random_flip_up_down
+        random_hue random_saturation resize_area resize_bicubic resize_bilinear resize_image_with_crop_or_pad
+        resize_image_with_pad_v1=resize_image_with_pad resize_images resize_nearest_neighbor rgb_to_grayscale rgb_to_hsv
         rgb_to_yiq rgb_to_yuv rot90 sample_distorted_bounding_box sobel_edges ssim ssim_multiscale total_variation
         transpose yiq_to_rgb yuv_to_rgb
+        rtensor.raw_ops: AdjustContrastv2 AdjustHue AdjustSaturation CropAndResize DecodeBmp DecodeGif DecodeJpeg
+        DecodePng EncodeJpeg EncodePng HSVToRGB NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 RGBToHSV
+        ResizeArea ResizeBicubic ResizeBicubicGrad ResizeBilinear ResizeBilinearGrad ResizeNearestNeighbor
+        ResizeNearestNeighborGrad
     """,
     "python.ops.init_ops": """
-        rtensor: Constant=constant_initializer Ones=ones_initializer RandomNormal=random_normal_initializer
-        RandomUniform=random_uniform_initializer TruncatedNormal=truncated_normal_initializer
+        rtensor: Constant=constant_initializer GlorotNormal=glorot_normal_initializer
+        GlorotUniform=glorot_uniform_initializer Ones=ones_initializer Orthogonal=orthogonal_initializer
+        RandomNormal=random_normal_initializer RandomUniform=random_uniform_initializer
+        TruncatedNormal=truncated_normal_initializer UniformUnitScaling=uniform_unit_scaling_initializer
         VarianceScaling=variance_scaling_initializer Zeros=zeros_initializer constant_initializer dtypes
         glorot_normal_initializer glorot_uniform_initializer ones_initializer orthogonal_initializer
         random_normal_initializer random_uniform_initializer truncated_normal_initializer
@@ -411,11 +555,15 @@ MODULES: dict[str, str | Computed] = {
         rtensor.keras.initializers: Initializer
         rtensor.contrib.framework: convolutional_delta_orthogonal convolutional_orthogonal_1d
         convolutional_orthogonal_2d convolutional_orthogonal_3d
-        rtensor.initializers: identity_initializer=identity
+        rtensor.initializers: Identity=identity he_normal he_uniform identity_initializer=identity lecun_normal
+        lecun_uniform
     """,
     "python.ops.io_ops": """
         rtensor: FixedLengthRecordReader IdentityReader ReaderBase TFRecordReader TextLineReader WholeFileReader dtypes
         matching_files python_io read_file write_file
+        rtensor.raw_ops: FixedLengthRecordReaderV2 IdentityReaderV2 MatchingFiles MergeV2Checkpoints ReadFile
+        ReaderNumRecordsProducedV2 ReaderNumWorkUnitsCompletedV2 ReaderReadUpToV2 ReaderReadV2 ReaderResetV2 RestoreV2
+        SaveSlices SaveV2 ShardedFilename TFRecordReaderV2 TextLineReaderV2 WholeFileReaderV2 WriteFile
     """,
     "python.ops.linalg.linear_operator": "rtensor.linalg: LinearOperator",
     "python.ops.linalg.linear_operator_addition": "rtensor._engine.linear_operators.algebra: add_operators",
@@ -426,14 +574,22 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.linalg_ops": """
         rtensor: cholesky cholesky_solve dtypes eye matrix_determinant matrix_inverse matrix_solve matrix_solve_ls
         matrix_triangular_solve norm qr self_adjoint_eig self_adjoint_eigvals svd
-        rtensor.linalg: lu
+        rtensor.linalg: log_matrix_determinant=slogdet lu
+        rtensor.raw_ops: Cholesky LogMatrixDeterminant Lu MatrixDeterminant MatrixExponential MatrixInverse MatrixSolve
+        MatrixSolveLs MatrixTriangularSolve Qr SelfAdjointEigV2 Svd
     """,
-    "python.ops.logging_ops": "rtensor: Assert Print dtypes nest print_v2=print",
+    "python.ops.logging_ops": """
+        rtensor: Assert Print dtypes nest print_v2=print
+        rtensor.raw_ops: AudioSummaryV2 HistogramSummary ImageSummary MergeSummary PrintV2 ScalarSummary TensorSummaryV2
+    """,
     "python.ops.lookup_ops": """
         rtensor: compat dtypes tables_initializer
         rtensor.contrib.lookup: FastHashSpec HashTable HasherSpec KeyValueTensorInitializer TextFileIndex
         TextFileInitializer index_table_from_file index_table_from_tensor index_to_string_table_from_file
         index_to_string_table_from_tensor
+        rtensor.raw_ops: HashTableV2 InitializeTableFromTextFileV2 LookupTableExportV2 LookupTableFindV2
+        LookupTableImportV2 LookupTableSizeV2
+        rtensor.lookup: StaticHashTableV1=StaticHashTable StaticVocabularyTableV1=StaticVocabularyTable
     """,
     "python.ops.losses.losses": """
         rtensor: dtypes nn
@@ -445,25 +601,39 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.map_fn": "rtensor: map_fn",
     "python.ops.math_ops": """
         rtensor: abs accumulate_n acos acosh add add_n angle arg_max arg_min argmax argmin asin asinh atan atan2 atanh
-        betainc bincount cast ceil compat complex conj cos cosh count_nonzero cross cumprod cumsum digamma div
-        div_no_nan divide dtypes equal erf erfc exp expm1 floor floor_div floordiv floormod graph_util greater
-        greater_equal igamma igammac imag is_finite is_inf is_nan less less_equal lgamma lin_space linspace log log1p
-        log_sigmoid logging logical_and logical_not logical_or logical_xor matmul maximum minimum mod multiply negative
-        nest not_equal polygamma pow range real realdiv reciprocal reduce_all reduce_any reduce_logsumexp reduce_max
-        reduce_mean reduce_min reduce_prod reduce_sum rint round rsqrt saturate_cast scalar_mul segment_max segment_mean
-        segment_min segment_prod segment_sum sigmoid sign sin sinh sparse_segment_mean sparse_segment_sqrt_n
-        sparse_segment_sum sqrt square squared_difference subtract tan tanh tensordot to_complex128 to_complex64
-        to_double to_float to_int32 to_int64 trace truediv truncatediv truncatemod unsorted_segment_max
+        betainc bincount bincount_v1=bincount cast ceil compat complex conj cos cosh count_nonzero cross cumprod cumsum
+        digamma div div_no_nan divide dtypes equal erf erfc exp expm1 floor floor_div floor_mod=floormod floordiv
+        floormod graph_util greater greater_equal igamma igammac imag is_finite is_inf is_nan less less_equal lgamma
+        lin_space linspace log log1p log_sigmoid logging logical_and logical_not logical_or logical_xor matmul maximum
+        minimum mod multiply neg=negative negative nest not_equal polygamma pow range real real_div=realdiv realdiv
+        reciprocal reduce_all reduce_all_v1=reduce_all reduce_any reduce_any_v1=reduce_any reduce_logsumexp
+        reduce_logsumexp_v1=reduce_logsumexp reduce_max reduce_max_v1=reduce_max reduce_mean reduce_mean_v1=reduce_mean
+        reduce_min reduce_min_v1=reduce_min reduce_prod reduce_prod_v1=reduce_prod reduce_sum reduce_sum_v1=reduce_sum
+        rint round rsqrt saturate_cast scalar_mul segment_max segment_mean segment_min segment_prod segment_sum sigmoid
+        sign sin sinh sparse_segment_mean sparse_segment_sqrt_n sparse_segment_sum sqrt square squared_difference
+        subtract tan tanh tensordot to_complex128 to_complex64 to_double to_float to_int32 to_int64 trace truediv
+        truncate_div=truncatediv truncate_mod=truncatemod truncatediv truncatemod unsorted_segment_max
         unsorted_segment_mean unsorted_segment_min unsorted_segment_prod unsorted_segment_sqrt_n unsorted_segment_sum
         zeta
-        rtensor.math: bessel_i0e bessel_i1e multiply_no_nan nextafter polyval reciprocal_no_nan reduce_euclidean_norm
-        reduce_std reduce_variance xdivy xlogy
+        rtensor.math: bessel_i0e bessel_i1e multiply_no_nan next_after=nextafter nextafter polyval reciprocal_no_nan
+        reduce_euclidean_norm reduce_std reduce_variance xdivy xlogy
         rtensor._dropin.internals.generated: approximate_equal sparse_segment_mean_grad
         sparse_segment_mean_with_num_segments sparse_segment_sqrt_n_grad sparse_segment_sqrt_n_with_num_segments
         sparse_segment_sum_with_num_segments
         rtensor.linalg: matvec
         rtensor._engine.ops.array_helpers: reduced_shape
         rtensor._dropin.internals.differentiation: _as_indexed_slices=as_indexed_slices
+        rtensor.raw_ops: Abs AccumulateNV2 Acos Acosh Add AddN AddV2 All Angle Any ArgMax ArgMin Asin Asinh Atan Atan2
+        Atanh BatchMatMul BatchMatMulV2 BesselI0e BesselI1e Betainc Bincount Bucketize Cast Ceil Complex ComplexAbs Conj
+        Cos Cosh Cross Cumprod Cumsum Digamma Div DivNoNan Equal Erf Erfc EuclideanNorm Exp Expm1 Floor FloorDiv
+        FloorMod Greater GreaterEqual HistogramFixedWidth Igamma IgammaGradA Igammac Imag Inv InvGrad IsFinite IsInf
+        IsNan Less LessEqual Lgamma LinSpace Log Log1p LogicalAnd LogicalNot LogicalOr MatMul Max Maximum Mean Min
+        Minimum Mod Mul MulNoNan Neg NextAfter NotEqual Polygamma Pow Prod Range Real RealDiv Reciprocal ReciprocalGrad
+        Rint Round Rsqrt RsqrtGrad SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum Select SelectV2 Sigmoid
+        SigmoidGrad Sign Sin Sinh SparseSegmentMean SparseSegmentMeanGrad SparseSegmentMeanWithNumSegments
+        SparseSegmentSqrtN SparseSegmentSqrtNGrad SparseSegmentSqrtNWithNumSegments SparseSegmentSum
+        SparseSegmentSumWithNumSegments Sqrt SqrtGrad Square SquaredDifference Sub Sum Tan Tanh TanhGrad TruncateDiv
+        TruncateMod UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum Xdivy Xlogy Zeta
     """,
     "python.ops.metrics": """
         rtensor: dtypes logging nn
@@ -480,17 +650,29 @@ MODULES: dict[str, str | Computed] = {
         rtensor.nn: all_candidate_sampler atrous_conv2d atrous_conv2d_transpose avg_pool avg_pool1d avg_pool2d
         avg_pool3d avg_pool_v2 batch_norm_with_global_normalization batch_normalization bias_add
         bidirectional_dynamic_rnn compute_accidental_hits conv1d conv1d_transpose conv2d conv2d_backprop_filter
-        conv2d_backprop_input conv2d_transpose conv3d conv3d_transpose conv_transpose convolution crelu
+        conv2d_backprop_input conv2d_transpose conv3d conv3d_transpose conv3d_v1=conv3d conv_transpose convolution crelu
         ctc_beam_search_decoder ctc_beam_search_decoder_v2 ctc_greedy_decoder ctc_loss depthwise_conv2d
         depthwise_conv2d_native depthwise_conv2d_native_backprop_filter depthwise_conv2d_native_backprop_input
-        dilation2d dropout dynamic_rnn elu embedding_lookup embedding_lookup_sparse erosion2d
+        dilation2d dilation2d_v1=dilation2d dropout dynamic_rnn elu embedding_lookup embedding_lookup_sparse erosion2d
         fixed_unigram_candidate_sampler fused_batch_norm in_top_k l2_loss l2_normalize leaky_relu
         local_response_normalization log_poisson_loss log_softmax log_uniform_candidate_sampler lrn max_pool max_pool1d
-        max_pool2d max_pool3d max_pool_v2 moments nce_loss normalize_moments pool raw_rnn relu
-        relu6 relu_layer rnn_cell safe_embedding_lookup_sparse sampled_softmax_loss selu separable_conv2d sigmoid
-        sigmoid_cross_entropy_with_logits softmax softmax_cross_entropy_with_logits softmax_cross_entropy_with_logits_v2
-        softplus softsign sparse_softmax_cross_entropy_with_logits static_rnn sufficient_statistics swish tanh top_k
+        max_pool2d max_pool3d max_pool_v2 max_pool_with_argmax_v1=max_pool_with_argmax moments nce_loss
+        normalize_moments pool raw_rnn relu relu6 relu_layer rnn_cell safe_embedding_lookup_sparse sampled_softmax_loss
+        selu separable_conv2d sigmoid sigmoid_cross_entropy_with_logits softmax softmax_cross_entropy_with_logits
+        softmax_cross_entropy_with_logits_v2
+        softmax_cross_entropy_with_logits_v2_helper=softmax_cross_entropy_with_logits_v2 softplus softsign
+        sparse_softmax_cross_entropy_with_logits static_rnn sufficient_statistics swish tanh top_k
         uniform_candidate_sampler weighted_cross_entropy_with_logits weighted_moments xw_plus_b zero_fraction
+        rtensor.linalg: normalize
+        rtensor.raw_ops: AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad BatchNormWithGlobalNormalization BiasAdd
+        BiasAddGrad BiasAddV1 Conv2D Conv2DBackpropFilter Conv2DBackpropInput Conv3D Conv3DBackpropFilterV2
+        Conv3DBackpropInputV2 DataFormatDimMap DataFormatVecPermute DepthwiseConv2dNative
+        DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput Dilation2D Elu EluGrad FusedBatchNorm
+        FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 FusedBatchNormV2 FusedBatchNormV3 InTopK InTopKV2
+        L2Loss LRN LRNGrad LeakyRelu LeakyReluGrad LogSoftmax MaxPool MaxPool3D MaxPool3DGrad MaxPool3DGradGrad
+        MaxPoolGrad MaxPoolGradGrad MaxPoolWithArgmax Relu Relu6 Relu6Grad ReluGrad Selu SeluGrad Softmax
+        SoftmaxCrossEntropyWithLogits Softplus SoftplusGrad Softsign SoftsignGrad SparseSoftmaxCrossEntropyWithLogits
+        TopK TopKV2
     """,
     "python.ops.nn_impl": """
         rtensor: dtypes
@@ -501,20 +683,33 @@ MODULES: dict[str, str | Computed] = {
         rtensor.compat.v2.nn: l2_normalize_v2=l2_normalize moments_v2=moments nce_loss_v2=nce_loss
         sampled_softmax_loss_v2=sampled_softmax_loss
         rtensor.nn._sampled_losses: _compute_sampled_logits=compute_sampled_logits
+        rtensor.linalg: normalize
     """,
     "python.ops.nn_ops": """
         rtensor: dtypes graph_util logging
         rtensor.nn: atrous_conv2d atrous_conv2d_transpose avg_pool avg_pool1d avg_pool2d avg_pool3d avg_pool_v2 bias_add
         conv1d conv1d_transpose conv2d conv2d_backprop_filter conv2d_backprop_input conv2d_transpose conv3d
-        conv3d_transpose conv_transpose convolution crelu depthwise_conv2d_native
-        depthwise_conv2d_native_backprop_filter depthwise_conv2d_native_backprop_input dilation2d dropout elu erosion2d
-        in_top_k l2_loss leaky_relu local_response_normalization log_softmax lrn max_pool max_pool1d max_pool2d
-        max_pool3d max_pool_v2 pool relu relu6 selu softmax softmax_cross_entropy_with_logits
-        softmax_cross_entropy_with_logits_v2 softplus softsign sparse_softmax_cross_entropy_with_logits top_k xw_plus_b
+        conv3d_transpose conv3d_v1=conv3d conv_transpose convolution crelu depthwise_conv2d_native
+        depthwise_conv2d_native_backprop_filter depthwise_conv2d_native_backprop_input dilation2d
+        dilation2d_v1=dilation2d dropout elu erosion2d in_top_k l2_loss leaky_relu local_response_normalization
+        log_softmax lrn max_pool max_pool1d max_pool2d max_pool3d max_pool_v2
+        max_pool_with_argmax_v1=max_pool_with_argmax pool relu relu6 selu softmax softmax_cross_entropy_with_logits
+        softmax_cross_entropy_with_logits_v2
+        softmax_cross_entropy_with_logits_v2_helper=softmax_cross_entropy_with_logits_v2 softplus softsign
+        sparse_softmax_cross_entropy_with_logits top_k xw_plus_b
         rtensor._dropin.internals.generated: data_format_dim_map data_format_vec_permute max_pool_with_argmax
         rtensor.compat.v2.nn: conv1d_v2=conv1d conv2d_transpose_v2=conv2d_transpose conv2d_v2=conv2d
         conv3d_transpose_v2=conv3d_transpose convolution_v2=convolution dropout_v2=dropout log_softmax_v2=log_softmax
         softmax_v2=softmax
+        rtensor.raw_ops: AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad BatchNormWithGlobalNormalization BiasAdd
+        BiasAddGrad BiasAddV1 Conv2D Conv2DBackpropFilter Conv2DBackpropInput Conv3D Conv3DBackpropFilterV2
+        Conv3DBackpropInputV2 DataFormatDimMap DataFormatVecPermute DepthwiseConv2dNative
+        DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput Dilation2D Elu EluGrad FusedBatchNorm
+        FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 FusedBatchNormV2 FusedBatchNormV3 InTopK InTopKV2
+        L2Loss LRN LRNGrad LeakyRelu LeakyReluGrad LogSoftmax MaxPool MaxPool3D MaxPool3DGrad MaxPool3DGradGrad
+        MaxPoolGrad MaxPoolGradGrad MaxPoolWithArgmax Relu Relu6 Relu6Grad ReluGrad Selu SeluGrad Softmax
+        SoftmaxCrossEntropyWithLogits Softplus SoftplusGrad Softsign SoftsignGrad SparseSoftmaxCrossEntropyWithLogits
+        TopK TopKV2
     """,
     "python.ops.parallel_for.control_flow_ops": "rtensor._engine.control.mapping: pfor vectorized_map",
     "python.ops.parallel_for.gradients": "rtensor._engine.control.mapping: batch_jacobian jacobian",
@@ -524,14 +719,22 @@ MODULES: dict[str, str | Computed] = {
         serialize_tensor string_to_number
         rtensor.io: SparseFeature parse_sequence_example
         rtensor._engine.ops.string_parts: decode_raw=decode_raw_v2
+        rtensor.raw_ops: DecodeCSV DecodeCompressed DecodeJSONExample DecodePaddedRaw DecodeRaw ParseTensor
+        SerializeTensor StringToNumber
     """,
     "python.ops.random_ops": """
         rtensor: dtypes multinomial random_crop random_gamma random_normal random_poisson random_shuffle random_uniform
         truncated_normal
         rtensor.distributions.truncated: parameterized_truncated_normal
+        rtensor.raw_ops: Multinomial RandomGamma RandomGammaGrad RandomPoissonV2 RandomShuffle RandomStandardNormal
+        RandomUniform RandomUniformInt TruncatedNormal
+        rtensor.random: categorical
     """,
     "python.ops.resource_variable_ops": """
         rtensor._dropin.internals.variables: BaseResourceVariable=ResourceVariable ResourceVariable is_resource_variable
+        rtensor.raw_ops: AssignAddVariableOp AssignSubVariableOp AssignVariableOp ReadVariableOp ResourceGather
+        ResourceGatherNd ResourceScatterAdd ResourceScatterDiv ResourceScatterMax ResourceScatterMin ResourceScatterMul
+        ResourceScatterSub ResourceScatterUpdate VarHandleOp VarIsInitializedOp VariableShape
     """,
     "python.ops.rnn": """
         rtensor: dtypes nest
@@ -549,74 +752,142 @@ MODULES: dict[str, str | Computed] = {
         MultiRNNCell RNNCell ResidualWrapper
         rtensor.nn.cell_base: LayerRNNCell _zero_state_tensors=zero_state_tensors
     """,
-    "python.ops.script_ops": "rtensor: compat nest numpy_function py_func",
+    "python.ops.script_ops": "rtensor: compat eager_py_func=py_function nest numpy_function py_func",
     "python.ops.sparse_ops": """
         rtensor: compat dtypes sparse_add sparse_concat sparse_fill_empty_rows sparse_maximum sparse_merge
         sparse_minimum sparse_reduce_max sparse_reduce_max_sparse sparse_reduce_sum sparse_reduce_sum_sparse
         sparse_reorder sparse_reset_shape sparse_reshape sparse_retain sparse_slice sparse_softmax sparse_split
         sparse_tensor_dense_matmul sparse_tensor_to_dense sparse_to_dense sparse_to_indicator sparse_transpose
-        rtensor.sparse: sparse_expand_dims=expand_dims sparse_eye=eye
+        rtensor.sparse: from_dense sparse_cross=cross sparse_cross_hashed=cross_hashed sparse_expand_dims=expand_dims
+        sparse_eye=eye
         rtensor._engine.ops.sparse_reductions: sparse_dense_cwise_add
+        rtensor.raw_ops: SparseAdd SparseDenseCwiseDiv SparseDenseCwiseMul SparseFillEmptyRows SparseReorder
+        SparseReshape SparseSoftmax SparseTensorDenseAdd SparseTensorDenseMatMul SparseToDense
+        rtensor.math: unary_op=bessel_i1e
     """,
     "python.ops.special_math_ops": "rtensor: einsum lbeta logging rtensor.math: bessel_i0 bessel_i1",
     "python.ops.standard_ops": """
         rtensor: AUTO_REUSE AggregationMethod Assert Constant=constant_initializer FIFOQueue FixedLenFeature
-        FixedLenSequenceFeature FixedLengthRecordReader GradientTape IdentityReader Ones=ones_initializer
-        PaddingFIFOQueue Print QueueBase RandomNormal=random_normal_initializer RandomShuffleQueue ReaderBase
-        TFRecordReader TensorArray TextLineReader UnconnectedGradients VarLenFeature Variable VariableAggregation
-        VariableScope VariableSynchronization VarianceScaling=variance_scaling_initializer WholeFileReader
+        FixedLenSequenceFeature FixedLengthRecordReader GlorotNormal=glorot_normal_initializer
+        GlorotUniform=glorot_uniform_initializer GradientTape IdentityReader Ones=ones_initializer
+        Orthogonal=orthogonal_initializer PaddingFIFOQueue Print QueueBase RandomNormal=random_normal_initializer
+        RandomShuffleQueue ReaderBase SparseFeature TFRecordReader TensorArray TextLineReader UnconnectedGradients
+        UniformUnitScaling=uniform_unit_scaling_initializer VarLenFeature Variable VariableAggregation VariableScope
+        VariableSynchronization VariableV1=Variable VarianceScaling=variance_scaling_initializer WholeFileReader
         Zeros=zeros_initializer abs accumulate_n acos acosh add add_check_numerics_ops add_n all_variables angle arg_max
         arg_min argmax argmin argsort as_string asin asinh assert_equal assert_greater assert_greater_equal
         assert_integer assert_less assert_less_equal assert_near assert_negative assert_non_negative assert_non_positive
         assert_none_equal assert_positive assert_proper_iterable assert_rank assert_rank_at_least assert_rank_in
         assert_same_float_dtype assert_scalar assert_type assign assign_add assign_sub atan atan2 atanh batch_gather
-        batch_to_space batch_to_space_nd betainc bincount bitcast boolean_mask broadcast_dynamic_shape
-        broadcast_static_shape broadcast_to case cast ceil check_numerics cholesky cholesky_solve clip_by_average_norm
-        clip_by_global_norm clip_by_norm clip_by_value compat complex concat cond conj constant constant_initializer cos
-        cosh count_nonzero count_up_to cross cumprod cumsum custom_gradient decode_base64 decode_csv decode_raw
+        batch_to_space batch_to_space_nd betainc bincount bincount_v1=bincount bitcast boolean_mask
+        broadcast_dynamic_shape broadcast_static_shape broadcast_to case cast ceil check_numerics cholesky
+        cholesky_solve clip_by_average_norm clip_by_global_norm clip_by_norm clip_by_value compat complex concat cond
+        conj constant constant_initializer cos cosh count_nonzero count_up_to cross cumprod cumsum custom_gradient
+        decode_base64 decode_compressed decode_csv decode_json_example decode_raw decode_raw_v1=decode_raw
         depth_to_space diag diag_part digamma div div_no_nan divide dtypes dynamic_partition dynamic_stitch
-        edit_distance encode_base64 ensure_shape equal erf erfc exp expand_dims expm1 eye fill floor floor_div floordiv
-        floormod foldl foldr gather gather_nd get_local_variable get_variable get_variable_scope global_norm
-        global_variables global_variables_initializer glorot_normal_initializer glorot_uniform_initializer gradients
-        graph_util greater greater_equal group hessians histogram_fixed_width identity identity_n igamma igammac imag
-        initialize_all_variables initialize_local_variables initialize_variables invert_permutation is_finite is_inf
-        is_nan is_non_decreasing is_numeric_tensor is_strictly_increasing is_variable_initialized lbeta less less_equal
-        lgamma lin_space linspace local_variables local_variables_initializer log log1p log_sigmoid logging logical_and
-        logical_not logical_or logical_xor make_template matching_files matmul matrix_band_part matrix_determinant
-        matrix_diag matrix_diag_part matrix_inverse matrix_set_diag matrix_solve matrix_solve_ls matrix_transpose
-        matrix_triangular_solve maximum meshgrid minimum mod model_variables moving_average_variables multinomial
-        multiply negative nest newaxis no_op no_regularizer norm not_equal one_hot ones ones_initializer ones_like
-        orthogonal_initializer pad parse_example parse_single_example parse_single_sequence_example placeholder
-        placeholder_with_default polygamma pow py_func python_io qr random_crop random_gamma random_normal
-        random_normal_initializer random_poisson random_shuffle random_uniform random_uniform_initializer range rank
-        read_file real realdiv reciprocal reduce_all reduce_any reduce_join reduce_logsumexp reduce_max reduce_mean
-        reduce_min reduce_prod reduce_sum regex_replace repeat report_uninitialized_variables reshape reverse
+        edit_distance encode_base64 ensure_shape equal erf erfc exp expand_dims expm1 extract_image_patches eye fill
+        floor floor_div floor_mod=floormod floordiv floormod foldl foldr gather gather_nd get_local_variable
+        get_variable get_variable_scope global_norm global_variables global_variables_initializer
+        glorot_normal_initializer glorot_uniform_initializer gradients graph_util greater greater_equal group
+        guarantee_const hessians histogram_fixed_width histogram_fixed_width_bins identity identity_n igamma igammac
+        imag initialize_all_variables initialize_local_variables initialize_variables invert_permutation is_finite
+        is_inf is_nan is_non_decreasing is_numeric_tensor is_strictly_increasing is_variable_initialized lbeta less
+        less_equal lgamma lin_space linspace local_variables local_variables_initializer log log1p log_sigmoid logging
+        logical_and logical_not logical_or logical_xor make_template matching_files matmul matrix_band_part
+        matrix_determinant matrix_diag matrix_diag_part matrix_inverse matrix_set_diag matrix_solve matrix_solve_ls
+        matrix_transpose matrix_triangular_solve maximum meshgrid minimum mod model_variables moving_average_variables
+        multinomial multiply neg=negative negative nest newaxis no_op no_regularizer norm not_equal one_hot ones
+        ones_initializer ones_like orthogonal_initializer pad parallel_stack parse_example parse_single_example
+        parse_single_sequence_example parse_tensor placeholder placeholder_with_default polygamma pow py_func python_io
+        qr random_crop random_gamma random_normal random_normal_initializer random_poisson random_shuffle random_uniform
+        random_uniform_initializer range rank read_file real real_div=realdiv realdiv reciprocal reduce_all
+        reduce_all_v1=reduce_all reduce_any reduce_any_v1=reduce_any reduce_join reduce_logsumexp
+        reduce_logsumexp_v1=reduce_logsumexp reduce_max reduce_max_v1=reduce_max reduce_mean reduce_mean_v1=reduce_mean
+        reduce_min reduce_min_v1=reduce_min reduce_prod reduce_prod_v1=reduce_prod reduce_sum reduce_sum_v1=reduce_sum
+        regex_replace repeat report_uninitialized_variables required_space_to_batch_paddings reshape reverse
         reverse_sequence reverse_v2 rint roll round rsqrt saturate_cast scalar_mul scan scatter_add scatter_div
         scatter_max scatter_min scatter_mul scatter_nd scatter_nd_add scatter_nd_sub scatter_nd_update scatter_sub
         scatter_update searchsorted segment_max segment_mean segment_min segment_prod segment_sum self_adjoint_eig
-        self_adjoint_eigvals sequence_mask setdiff1d shape shape_n sigmoid sign sin sinh size slice sort space_to_batch
-        space_to_batch_nd space_to_depth sparse_add sparse_fill_empty_rows sparse_placeholder sparse_reduce_sum
-        sparse_reorder sparse_reshape sparse_retain sparse_softmax sparse_tensor_dense_matmul sparse_tensor_to_dense
-        sparse_to_dense sparse_to_indicator sparse_transpose split sqrt square squared_difference squeeze stack
-        stop_gradient strided_slice string_join string_split string_strip string_to_hash_bucket_fast string_to_number
-        substr subtract svd tables_initializer tan tanh tensor_scatter_add tensor_scatter_sub tensor_scatter_update
-        tensordot tile to_complex128 to_complex64 to_double to_float to_int32 to_int64 trace trainable_variables
-        transpose truediv truncated_normal truncated_normal_initializer truncatediv truncatemod tuple
-        uniform_unit_scaling_initializer unique unique_with_counts unsorted_segment_max unsorted_segment_mean
-        unsorted_segment_min unsorted_segment_prod unsorted_segment_sqrt_n unsorted_segment_sum unstack variable_scope
-        variables_initializer variance_scaling_initializer verify_tensor_all_finite where where_v2 while_loop write_file
-        zeros zeros_initializer zeros_like zeta
-        rtensor.math: multiply_no_nan polyval reciprocal_no_nan reduce_std reduce_variance xdivy xlogy
+        self_adjoint_eigvals sequence_mask serialize_tensor setdiff1d shape shape_n sigmoid sign sin sinh size slice
+        sort space_to_batch space_to_batch_nd space_to_depth sparse_add sparse_concat sparse_fill_empty_rows sparse_mask
+        sparse_maximum sparse_merge sparse_minimum sparse_placeholder sparse_reduce_max sparse_reduce_max_sparse
+        sparse_reduce_sum sparse_reduce_sum_sparse sparse_reorder sparse_reset_shape sparse_reshape sparse_retain
+        sparse_segment_mean sparse_segment_sqrt_n sparse_segment_sum sparse_slice sparse_softmax sparse_split
+        sparse_tensor_dense_matmul sparse_tensor_to_dense sparse_to_dense sparse_to_indicator sparse_transpose split
+        sqrt square squared_difference squeeze stack stop_gradient strided_slice string_join string_split string_strip
+        string_to_hash_bucket_fast string_to_number string_to_number_v1=string_to_number substr substr_deprecated=substr
+        subtract svd tables_initializer tan tanh tensor_scatter_add tensor_scatter_sub tensor_scatter_update tensordot
+        tile to_complex128 to_complex64 to_double to_float to_int32 to_int64 trace trainable_variables transpose truediv
+        truncate_div=truncatediv truncate_mod=truncatemod truncated_normal truncated_normal_initializer truncatediv
+        truncatemod tuple uniform_unit_scaling_initializer unique unique_with_counts unravel_index unsorted_segment_max
+        unsorted_segment_mean unsorted_segment_min unsorted_segment_prod unsorted_segment_sqrt_n unsorted_segment_sum
+        unstack variable_scope variables_initializer variance_scaling_initializer vectorized_map
+        verify_tensor_all_finite where where_v2 while_loop write_file zeros zeros_initializer zeros_like zeta
+        rtensor.math: bessel_i0 bessel_i0e bessel_i1 bessel_i1e multiply_no_nan next_after=nextafter nextafter polyval
+        reciprocal_no_nan reduce_euclidean_norm reduce_std reduce_variance unary_op=bessel_i1e xdivy xlogy
+        rtensor.raw_ops: Abs AccumulateNV2 Acos Acosh Add AddN AddV2 All Angle Any ArgMax ArgMin AsString Asin Asinh
+        Atan Atan2 Atanh BatchMatMul BatchMatMulV2 BatchToSpace BatchToSpaceND BesselI0e BesselI1e Betainc Bincount
+        Bitcast BroadcastArgs BroadcastGradientArgs BroadcastTo Bucketize Cast Ceil CheckNumerics Cholesky Complex
+        ComplexAbs Concat ConcatOffset ConcatV2 Conj ConjugateTranspose Cos Cosh Cross Cumprod Cumsum DecodeBase64
+        DecodeCSV DecodeCompressed DecodeJSONExample DecodePaddedRaw DecodeRaw DepthToSpace Diag DiagPart Digamma Div
+        DivNoNan DynamicPartition DynamicStitch EditDistance EncodeBase64 EnsureShape Equal Erf Erfc EuclideanNorm Exp
+        ExpandDims Expm1 ExtractImagePatches FIFOQueueV2 FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars
+        FakeQuantWithMinMaxVarsPerChannel Fill FixedLengthRecordReaderV2 Floor FloorDiv FloorMod Gather GatherNd
+        GatherV2 Greater GreaterEqual GuaranteeConst HistogramFixedWidth IdentityN IdentityReaderV2 Igamma IgammaGradA
+        Igammac Imag Inv InvGrad InvertPermutation IsFinite IsInf IsNan Less LessEqual Lgamma LinSpace ListDiff Log
+        Log1p LogMatrixDeterminant LogicalAnd LogicalNot LogicalOr LowerBound Lu MatMul MatchingFiles MatrixBandPart
+        MatrixDeterminant MatrixDiag MatrixDiagPart MatrixExponential MatrixInverse MatrixSetDiag MatrixSolve
+        MatrixSolveLs MatrixTriangularSolve Max Maximum Mean MergeV2Checkpoints Min Minimum MirrorPad MirrorPadGrad Mod
+        Mul MulNoNan Multinomial Neg NextAfter NotEqual OneHot OnesLike Pack Pad PadV2 PaddingFIFOQueueV2
+        ParallelDynamicStitch ParseTensor Placeholder PlaceholderV2 PlaceholderWithDefault Polygamma Pow PreventGradient
+        Prod Qr QueueCloseV2 QueueDequeueManyV2 QueueDequeueUpToV2 QueueDequeueV2 QueueEnqueueManyV2 QueueEnqueueV2
+        QueueIsClosedV2 QueueSizeV2 RandomGamma RandomGammaGrad RandomPoissonV2 RandomShuffle RandomShuffleQueueV2
+        RandomStandardNormal RandomUniform RandomUniformInt Range Rank ReadFile ReaderNumRecordsProducedV2
+        ReaderNumWorkUnitsCompletedV2 ReaderReadUpToV2 ReaderReadV2 ReaderResetV2 Real RealDiv Reciprocal ReciprocalGrad
+        ReduceJoin RefIdentity Reshape ResourceStridedSliceAssign RestoreV2 Reverse ReverseSequence ReverseV2 Rint Round
+        Rsqrt RsqrtGrad SaveSlices SaveV2 ScatterNd ScatterNdNonAliasingAdd SegmentMax SegmentMean SegmentMin
+        SegmentProd SegmentSum Select SelectV2 SelfAdjointEigV2 SerializeTensor Shape ShapeN ShardedFilename Sigmoid
+        SigmoidGrad Sign Sin Sinh Size Slice Snapshot SpaceToBatch SpaceToBatchND SpaceToDepth SparseAdd
+        SparseDenseCwiseDiv SparseDenseCwiseMul SparseFillEmptyRows SparseReorder SparseReshape SparseSegmentMean
+        SparseSegmentMeanGrad SparseSegmentMeanWithNumSegments SparseSegmentSqrtN SparseSegmentSqrtNGrad
+        SparseSegmentSqrtNWithNumSegments SparseSegmentSum SparseSegmentSumWithNumSegments SparseSoftmax
+        SparseTensorDenseAdd SparseTensorDenseMatMul SparseToDense Split SplitV Sqrt SqrtGrad Square SquaredDifference
+        Squeeze StaticRegexFullMatch StaticRegexReplace StopGradient StridedSlice StridedSliceAssign StridedSliceGrad
+        StringFormat StringJoin StringLength StringLower StringSplit StringSplitV2 StringStrip StringToHashBucketFast
+        StringToNumber StringUpper Sub Substr Sum Svd TFRecordReaderV2 Tan Tanh TanhGrad TensorScatterAdd
+        TensorScatterSub TensorScatterUpdate TextLineReaderV2 Tile Transpose TruncateDiv TruncateMod TruncatedNormal
+        Unique UniqueWithCounts Unpack UnravelIndex UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd
+        UnsortedSegmentSum UpperBound Where WholeFileReaderV2 WriteFile Xdivy Xlogy ZerosLike Zeta
+        rtensor.initializers: Identity=identity he_normal he_uniform identity_initializer=identity lecun_normal
+        lecun_uniform
+        rtensor.image: extract_image_patches_v2=extract_patches
+        rtensor.debugging: assert_shapes
+        rtensor.linalg: log_matrix_determinant=slogdet lu matvec
+        rtensor.io: parse_sequence_example
+        rtensor.random: categorical stateless_categorical stateless_multinomial stateless_random_normal=stateless_normal
+        stateless_random_uniform=stateless_uniform stateless_truncated_normal
+        rtensor.sparse: from_dense sparse_cross=cross sparse_cross_hashed=cross_hashed sparse_expand_dims=expand_dims
+        sparse_eye=eye
+        rtensor.strings: regex_full_match string_format=format string_length=length string_lower=lower
+        string_upper=upper
     """,
     "python.ops.state_ops": """
         rtensor: Variable assign assign_add assign_sub batch_scatter_update count_up_to is_variable_initialized
         scatter_add scatter_div scatter_max scatter_min scatter_mul scatter_nd_add scatter_nd_sub scatter_nd_update
         scatter_sub scatter_update
+        rtensor.raw_ops: Assign AssignAdd AssignSub CountUpTo IsVariableInitialized ResourceCountUpTo
+        ResourceScatterNdAdd ResourceScatterNdSub ResourceScatterNdUpdate ScatterAdd ScatterDiv ScatterMax ScatterMin
+        ScatterMul ScatterNdAdd ScatterNdSub ScatterNdUpdate ScatterSub ScatterUpdate VariableV2
     """,
     "python.ops.string_ops": """
         rtensor: as_string decode_base64 dtypes encode_base64 reduce_join regex_replace string_join string_split
-        string_strip string_to_hash_bucket_fast string_to_number substr
-        rtensor.strings: string_format=format
+        string_strip string_to_hash_bucket_fast string_to_number string_to_number_v1=string_to_number substr
+        substr_deprecated=substr
+        rtensor.strings: regex_full_match string_format=format string_length=length string_lower=lower
+        string_upper=upper
+        rtensor.raw_ops: AsString DecodeBase64 EncodeBase64 ReduceJoin StaticRegexFullMatch StaticRegexReplace
+        StringFormat StringJoin StringLength StringLower StringSplit StringSplitV2 StringStrip StringToHashBucketFast
+        StringUpper Substr
     """,
     "python.ops.template": "rtensor: make_template rtensor._engine.variables.scopes: Template",
     "python.ops.tensor_array_ops": "rtensor: TensorArray dtypes logging",
@@ -624,7 +895,8 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.variable_scope": """
         rtensor: AUTO_REUSE VariableAggregation VariableScope VariableSynchronization disable_resource_variables dtypes
         enable_resource_variables get_local_variable get_variable get_variable_scope logging no_regularizer
-        resource_variables_enabled variable=Variable variable_creator_scope variable_scope
+        resource_variables_enabled variable=Variable variable_creator_scope
+        variable_creator_scope_v1=variable_creator_scope variable_scope
         rtensor._dropin.internals.variables: _pure_variable_scope=pure_variable_scope
     """,
     "python.ops.variables": """
@@ -709,10 +981,11 @@ MODULES: dict[str, str | Computed] = {
         rtensor.train: CheckpointSaverHook CheckpointSaverListener FeedFnHook FinalOpsHook LoggingTensorHook
         NanLossDuringTrainingError NanTensorHook SecondOrStepTimer SessionRunArgs StepCounterHook StopAtStepHook
         SummarySaverHook
+        rtensor.summary: SummaryWriterCache=FileWriterCache
     """,
     "python.training.checkpoint_management": """
-        rtensor.train: checkpoint_exists generate_checkpoint_state_proto get_checkpoint_mtimes get_checkpoint_state
-        latest_checkpoint remove_checkpoint update_checkpoint_state
+        rtensor.train: CheckpointManager checkpoint_exists generate_checkpoint_state_proto get_checkpoint_mtimes
+        get_checkpoint_state latest_checkpoint remove_checkpoint update_checkpoint_state
         rtensor._dropin.functions: meta_graph_filename
     """,
     "python.training.checkpoint_utils": """
@@ -758,6 +1031,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.train: Saver checkpoint_exists export_meta_graph generate_checkpoint_state_proto get_checkpoint_mtimes
         get_checkpoint_state import_meta_graph latest_checkpoint remove_checkpoint update_checkpoint_state
     """,
+    "python.training.server_lib": "rtensor.train: ClusterSpec Server",
     "python.training.session_run_hook": """
         rtensor.train: SessionRunArgs SessionRunContext SessionRunHook SessionRunValues
     """,

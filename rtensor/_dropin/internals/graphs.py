@@ -49,7 +49,11 @@ def as_graph_element(obj: Any) -> Any:
 
 def get_graph_from_inputs(op_input_list: Iterable[Any], graph: Graph | None = None) -> Graph:
     """The one graph of these tensors, or else the default."""
-    return graph or graph_of(op_input_list)
+    inputs = list(op_input_list)
+    found = graph_of(inputs)
+    if graph not in (None, found) and any(isinstance(x, TensorLike | Operation) for x in inputs):
+        raise ValueError(f"{inputs} are not from the graph that was given.")
+    return graph or found
 
 
 def convert_n_to_tensor(

@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from rtensor._dropin.removed.callers import is_old
+from rtensor._dropin.removed.old_protos import OldProtos
 from rtensor._dropin.removed.table import MODULES, NAMES
 
 _ABSENT: Any = object()
@@ -153,7 +154,7 @@ def restore() -> None:
     """From now on, old code in this process finds what the table lists."""
     if _WATCHER in sys.meta_path:
         return
-    sys.meta_path[:] = [_WATCHER, *sys.meta_path, _RemovedModules()]
+    sys.meta_path[:] = [_WATCHER, OldProtos(), *sys.meta_path, _RemovedModules()]
     for name in _WATCHER.awaited & sys.modules.keys():
         _WATCHER.awaited.discard(name)
         _restore_in(sys.modules[name])

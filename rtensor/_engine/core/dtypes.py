@@ -147,6 +147,9 @@ class _Unsupported:
     def __init__(self, name: str) -> None:
         self.name = name
 
+    def is_compatible_with(self, other: Any) -> builtins.bool:
+        return other is self
+
     def __repr__(self) -> str:
         return f"tf.{self.name}"
 

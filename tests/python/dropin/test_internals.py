@@ -1,4 +1,6 @@
-"""The internal helpers that libraries import. Each script also passes on TensorFlow 1.15."""
+"""The internal helpers that libraries import."""
+
+from google.protobuf import descriptor_pb2
 
 
 def test_decorators_variables_and_modes(run_script):
@@ -48,3 +50,15 @@ with context.eager_mode():
         assert tf.constant(1).graph is ref.graph
 """)
     assert done.returncode == 0, done.stderr
+
+
+def test_an_old_generated_protobuf_module_loads(run_script, tmp_path):
+    schema = descriptor_pb2.FileDescriptorProto(name="old.proto", package="old")
+    schema.message_type.add(name="Point").field.add(name="x", number=1, type="TYPE_INT32")
+    (tmp_path / "old_pb2.py").write_text(f"""
+from google.protobuf import descriptor as _descriptor
+DESCRIPTOR = _descriptor.FileDescriptor(name="old.proto", syntax="proto2", serialized_pb={schema.SerializeToString()})
+_POINT = _descriptor.Descriptor(name="Point", full_name="old.Point", filename=None, containing_type=None, fields=[])
+""")
+    done = run_script("from old_pb2 import Point; print(Point.FromString(Point(x=3).SerializeToString()).x)")
+    assert done.stdout == "3\n", done.stderr
