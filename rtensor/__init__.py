@@ -320,7 +320,9 @@ if TYPE_CHECKING:
         decode_compressed as decode_compressed, decode_json_example as decode_json_example,
         parse_tensor as parse_tensor, serialize_tensor as serialize_tensor,
     )
-    from rtensor.data.tables import tables_initializer as tables_initializer
+    from rtensor.data.tables import (
+        initialize_all_tables as initialize_all_tables, tables_initializer as tables_initializer,
+    )
     from rtensor.image._patches import extract_image_patches as extract_image_patches
     from rtensor.logging import get_logger as get_logger
     from rtensor.version import GIT_VERSION as GIT_VERSION, VERSION as VERSION

@@ -42,6 +42,9 @@ if TYPE_CHECKING:
     from rtensor._engine.ops.products import matmul as matmul
     from rtensor._engine.ops.shapes import matrix_transpose as matrix_transpose
     from rtensor._engine.ops.solves import cholesky_solve as cholesky_solve, logdet as logdet, slogdet as slogdet
+    from rtensor._engine.ops.tridiagonal import (
+        tridiagonal_matmul as tridiagonal_matmul, tridiagonal_solve as tridiagonal_solve,
+    )
 
     band_part = _matrices.matrix_band_part
     det = _solves.matrix_determinant

@@ -55,6 +55,7 @@ MODULES: dict[str, str | Computed] = {
     "core.example.feature_pb2": """
         rtensor.train: BytesList Feature FeatureList FeatureLists Features FloatList Int64List
     """,
+    "core.protobuf.rewriter_config_pb2": "rtensor._engine.runtime.config: RewriterConfig",
     "python.compat.compat": "rtensor.compat: forward_compatibility_horizon forward_compatible",
     "python.data.ops.iterator_ops": "rtensor.data: Iterator",
     "python.data.ops.readers": """
@@ -62,6 +63,7 @@ MODULES: dict[str, str | Computed] = {
         TFRecordDatasetV1=TFRecordDataset TextLineDataset TextLineDatasetV1=TextLineDataset
     """,
     "python.eager.def_function": "rtensor: function",
+    "python.eager.function": "rtensor: defun=function",
     "python.feature_column.feature_column": "rtensor.feature_column: input_layer linear_model make_parse_example_spec",
     "python.feature_column.feature_column_v2": """
         rtensor.feature_column: bucketized_column categorical_column_with_hash_bucket categorical_column_with_identity
@@ -898,6 +900,7 @@ MODULES: dict[str, str | Computed] = {
         resource_variables_enabled variable=Variable variable_creator_scope
         variable_creator_scope_v1=variable_creator_scope variable_scope
         rtensor._dropin.internals.variables: _pure_variable_scope=pure_variable_scope
+        rtensor.contrib.eager: EagerVariableStore
     """,
     "python.ops.variables": """
         rtensor: Variable VariableAggregation VariableAggregationV2=VariableAggregation VariableSynchronization
@@ -1018,7 +1021,7 @@ MODULES: dict[str, str | Computed] = {
     "python.training.moving_averages": """
         rtensor: dtypes
         rtensor.train: ExponentialMovingAverage
-        rtensor.train.moving_averages: assign_moving_average
+        rtensor.train.moving_averages: assign_moving_average weighted_moving_average
     """,
     "python.training.optimizer": "rtensor: dtypes nest rtensor.train: Optimizer",
     "python.training.queue_runner": """

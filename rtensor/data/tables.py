@@ -223,3 +223,8 @@ def index_to_string_table_from_file(
 def tables_initializer(name: str = "init_all_tables") -> Operation:
     """An op that fills all tables of the default graph."""
     return dependencies.group(*current_graph().get_collection(GraphKeys.TABLE_INITIALIZERS), name=name)
+
+
+def initialize_all_tables(name: str = "init_all_tables") -> Any:
+    """The older spelling of `tables_initializer`."""
+    return tables_initializer(name)

@@ -20,7 +20,7 @@ from rtensor._engine.ops.pooling import avg_pool
 from rtensor._engine.ops.reductions import reduce_all, reduce_mean, reduce_prod
 from rtensor._engine.ops.softmax import softmax
 from rtensor.image._colours import convert_image_dtype
-from rtensor.nn._depthwise import depthwise_conv2d_native
+from rtensor.nn import depthwise_conv2d_native
 
 _LUMA = [0.299, 0.587, 0.114]
 #: A row for each channel of the result.

@@ -14,7 +14,7 @@ def write_graph(graph_or_graph_def: Any, logdir: str | os.PathLike[str], name: s
     from rtensor._formats.protos import schema
 
     message = graph_or_graph_def.as_graph_def() if isinstance(graph_or_graph_def, Graph) else graph_or_graph_def
-    if not schema.is_message(message, "GraphDef", "MetaGraphDef"):
+    if not schema.is_message(message, "GraphDef", "MetaGraphDef", "SaverDef"):
         raise TypeError(f"write_graph needs a Graph or a GraphDef, but got a {type(message).__name__}.")
     path = os.path.join(local_path(logdir), name)
     model_files.write(path, message, as_text)

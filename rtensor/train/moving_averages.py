@@ -38,6 +38,18 @@ def assign_moving_average(
         return state.assign(variable, average / (1 - arithmetic.pow(1.0 - weight, updates)), name=scope)
 
 
+def weighted_moving_average(
+    value: Any, decay: Any, weight: Any, truediv: bool = True, collections: Any = None, name: str | None = None
+) -> Tensor:
+    """The moving average of `value * weight` over that of `weight`. Each run of it updates both."""
+    with variable_scope(name, "WeightedMovingAvg", [value, weight, decay]):
+        averages = []
+        for label, x in (("value_x_weight", value * weight), ("weight", weight)):
+            total = get_variable(label, x.shape, x.dtype, zeros_initializer(), trainable=False, collections=collections)
+            averages.append(assign_moving_average(total, x, decay, zero_debias=False))
+        return (arithmetic.truediv if truediv else arithmetic.div)(*averages)
+
+
 def _new_zeros(name: str, shape: Any, dtype: dtypes.DType) -> Any:
     """A variable under this name, or with a suffix if the name is taken and the scope does not reuse."""
     scope = get_variable_scope()

@@ -189,7 +189,9 @@ class Saver(Retention):
             raise ValueError(f"'latest_filename' must not contain path components, as {latest_filename!r} does.")
         if checkpoints.state_path(folder, latest_filename) == os.path.join(folder, os.path.basename(prefix)):
             raise ValueError(f"'latest_filename' collides with 'save_path': {prefix} is the name of the state file.")
-        if self.saver_def is None:
+        if self.saver_def is None:  # there are no variables
+            if write_meta_graph and not executing_eagerly():
+                self._write_meta_graph(sess.graph, f"{prefix}.{meta_graph_suffix}", strip_default_attrs)
             return None
         refusal = None
         with saving(prefix, latest_filename) as save:

@@ -42,7 +42,7 @@ def _reduce(power: float, data: Tensor, rows: Tensor, ids: Tensor, num_segments:
     fits = require(spare >= 0, ["Segment ids must be below", num_segments], 1)
     spare = dependencies.after([fits], arithmetic.maximum(spare, 0))
     padded = joining.concat([result, constants.zeros(joining.concat([[spare], sizes[1:]], 0), result.dtype)], 0)
-    if result._dims:
+    if result._dims and (result._dims[0] or 0) <= (count or 0):
         padded.set_shape([count, *result._dims[1:]])
     return padded
 

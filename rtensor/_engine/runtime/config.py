@@ -36,11 +36,46 @@ class OptimizerOptions:
 
 
 @dataclass(kw_only=True, slots=True)
+class RewriterConfig:
+    """Switches for the passes of TensorFlow's Grappler."""
+
+    DEFAULT: ClassVar[int] = 0
+    ON: ClassVar[int] = 1
+    OFF: ClassVar[int] = 2
+    AGGRESSIVE: ClassVar[int] = 3
+    NO_MEM_OPT: ClassVar[int] = 1
+    MANUAL: ClassVar[int] = 2
+    HEURISTICS: ClassVar[int] = 3
+    ONE: ClassVar[int] = 1
+    TWO: ClassVar[int] = 2
+
+    disable_meta_optimizer: bool = False
+    disable_model_pruning: bool = False
+    arithmetic_optimization: int = 0
+    auto_mixed_precision: int = 0
+    constant_folding: int = 0
+    debug_stripper: int = 0
+    dependency_optimization: int = 0
+    function_optimization: int = 0
+    implementation_selector: int = 0
+    layout_optimizer: int = 0
+    loop_optimization: int = 0
+    memory_optimization: int = 0
+    meta_optimizer_iterations: int = 0
+    min_graph_nodes: int = 0
+    pin_to_host_optimization: int = 0
+    remapping: int = 0
+    scoped_allocator_optimization: int = 0
+    shape_optimization: int = 0
+
+
+@dataclass(kw_only=True, slots=True)
 class GraphOptions:
     """How TensorFlow prepares a graph."""
 
     optimizer_options: OptimizerOptions = field(default_factory=OptimizerOptions)
     #: Give each node of `Session.graph_def` the shapes of its outputs.
+    rewrite_options: RewriterConfig = field(default_factory=RewriterConfig)
     infer_shapes: bool = False
     place_pruned_graph: bool = False
 

@@ -11,8 +11,13 @@ if TYPE_CHECKING:
     from rtensor._engine.core.respelling import respelled as _respelled
     from rtensor._engine.ops import seeds as _seeds
     from rtensor.random import (
-        categorical as categorical, gamma as gamma, normal as normal, shuffle as shuffle,
+        all_candidate_sampler as all_candidate_sampler, categorical as categorical,
+        fixed_unigram_candidate_sampler as fixed_unigram_candidate_sampler, gamma as gamma,
+        log_uniform_candidate_sampler as log_uniform_candidate_sampler, normal as normal, shuffle as shuffle,
+        stateless_categorical as stateless_categorical, stateless_normal as stateless_normal,
+        stateless_truncated_normal as stateless_truncated_normal, stateless_uniform as stateless_uniform,
         truncated_normal as truncated_normal, uniform as uniform,
+        uniform_candidate_sampler as uniform_candidate_sampler,
     )
 
     set_seed = _seeds.set_random_seed

@@ -1,9 +1,18 @@
 """Outlines and crops of boxes, fake quantisation, and casts within lists."""
 
+import importlib
+import os
+import tempfile
+
 import numpy as np
 
 from reference.expressions import evaluate
 from reference.harness import attempt, floats, fractions
+
+MOVING_AVERAGES = {
+    "tensorflow": "tensorflow.python.training.moving_averages",
+    "rtensor": "rtensor.train.moving_averages",
+}
 
 
 def boxes_are_drawn(tf):
@@ -41,6 +50,36 @@ def the_horizon_of_forward_compatibility_moves(tf):
     with tf.compat.forward_compatibility_horizon(2030, 1, 2):
         inside = [tf.compat.forward_compatible(2030, 1, day) for day in (1, 2)]
     return inside, [tf.compat.forward_compatible(year, 1, 1) for year in (2019, 2020)]
+
+
+def a_weighted_moving_average(tf):
+    module = importlib.import_module(MOVING_AVERAGES[tf.__name__])
+    value, weight = tf.placeholder(tf.float32, []), tf.placeholder(tf.float32, [])
+    average, session = module.weighted_moving_average(value, 0.5, weight), tf.Session()
+    session.run(tf.global_variables_initializer())
+    return [session.run(average, {value: x, weight: w}) for x, w in ((3, 4), (11, 22))]
+
+
+def a_saver_without_variables_writes_the_graph(tf):
+    tf.constant(1, name="x")
+    config = tf.ConfigProto()
+    config.graph_options.rewrite_options.constant_folding = 2
+    with tempfile.TemporaryDirectory() as folder:
+        path = tf.train.Saver(allow_empty=True).save(tf.Session(config=config), f"{folder}/model")
+        graph = tf.Graph()
+        tf.train.import_meta_graph(f"{folder}/model.meta", graph=graph)
+        return path, os.listdir(folder), graph.get_operation_by_name("x").type
+
+
+def tridiagonal_matrices(tf):
+    lines = """
+        [tf.linalg.tridiagonal_solve(d, x), tf.linalg.tridiagonal_solve(d, x[..., 0])]
+        tf.linalg.tridiagonal_matmul(d, x)
+        tf.linalg.tridiagonal_solve([d[0, 0, :-1], d[0, 1], d[0, 2, 1:]], x[0], "sequence")
+        tf.linalg.tridiagonal_solve(d[0, :, :3] + 3 * tf.eye(3), tf.transpose(x[0, :3]), "matrix", transpose_rhs=True)
+        tf.linalg.tridiagonal_solve(tf.zeros_like(d), x)
+    """
+    return evaluate(tf, lines, d=floats(2, 3, 4) + np.float32([[0], [5], [0]]), x=floats(2, 4, 2, seed=1))
 
 
 def small_functions(tf):

@@ -76,6 +76,7 @@ CASES = [
         x=floats(1, 3, 3, 2),
         w=WINDOW,
     ),
+    case("tf.linalg.tridiagonal_solve(x + [[0], [5], [0]], y)", x=floats(3, 4), y=floats(4, 2)),
     case("tf.linalg.expm(x)", x=floats(2, 3, 3)),
     case("tf.norm(x, 2, [0, 1])", x=floats(3, 2, 2)),
     case("tf.hessians(tf.sin(x @ x), x)", x=floats(2, 2)),
