@@ -8,8 +8,8 @@ from rtensor._engine.core.namespaces import declare_names
 # isort: off
 if TYPE_CHECKING:
     from rtensor.keras import (
-        backend as backend, datasets as datasets, initializers as initializers, layers as layers,
-        preprocessing as preprocessing, regularizers as regularizers, utils as utils,
+        activations as activations, backend as backend, datasets as datasets, initializers as initializers,
+        layers as layers, preprocessing as preprocessing, regularizers as regularizers, utils as utils,
     )
 
 declare_names(__name__)

@@ -102,10 +102,10 @@ class TestCase(absltest.TestCase):  # type: ignore[misc]
     def test_session(
         self, graph: Any = None, config: Any = None, use_gpu: bool = False, force_gpu: bool = False
     ) -> Any:
-        """The old name of `cached_session`."""
+        """`cached_session`; or, given a graph, `session`."""
         if self._testMethodName == "test_session":
             self.skipTest("Not a test.")
-        return self.cached_session(graph, config, use_gpu, force_gpu)
+        return (self.cached_session if graph is None else self.session)(graph, config, use_gpu, force_gpu)
 
     def evaluate(self, tensors: Any) -> Any:
         """The values of tensors, in a graph or eagerly."""

@@ -52,7 +52,9 @@ def children(item: Any) -> dict[str, Any]:
         edges = {name: variable for (name, home), variable in item._non_slot_dict.items() if home is graph}
     elif isinstance(item, Layer):
         edges = _layer_edges(item)
-    elif isinstance(item, Holder | Module):
+    elif isinstance(item, Module):
+        edges = {name: x for name, x in vars(item).items() if name not in item._TF_MODULE_IGNORED_PROPERTIES}
+    elif isinstance(item, Holder):
         edges = vars(item)
     elif isinstance(item, Mapping):
         edges = item

@@ -92,16 +92,16 @@ def _of_one(op_name: str, sign: str, compare: _Compare) -> Callable[..., Any]:
     return documented(function, op_name, f"Assert that `x {sign} 0` holds for every element.")
 
 
-assert_equal = _of_two("assert_equal", "==", logic.equal)
-assert_none_equal = _of_two("assert_none_equal", "!=", logic.not_equal)
-assert_less = _of_two("assert_less", "<", logic.less)
-assert_less_equal = _of_two("assert_less_equal", "<=", logic.less_equal)
-assert_greater = _of_two("assert_greater", ">", logic.greater)
-assert_greater_equal = _of_two("assert_greater_equal", ">=", logic.greater_equal)
-assert_negative = _of_one("assert_negative", "<", logic.less)
-assert_non_positive = _of_one("assert_non_positive", "<=", logic.less_equal)
-assert_positive = _of_one("assert_positive", ">", logic.greater)
-assert_non_negative = _of_one("assert_non_negative", ">=", logic.greater_equal)
+assert_equal: Callable[..., Any] = _of_two("assert_equal", "==", logic.equal)
+assert_none_equal: Callable[..., Any] = _of_two("assert_none_equal", "!=", logic.not_equal)
+assert_less: Callable[..., Any] = _of_two("assert_less", "<", logic.less)
+assert_less_equal: Callable[..., Any] = _of_two("assert_less_equal", "<=", logic.less_equal)
+assert_greater: Callable[..., Any] = _of_two("assert_greater", ">", logic.greater)
+assert_greater_equal: Callable[..., Any] = _of_two("assert_greater_equal", ">=", logic.greater_equal)
+assert_negative: Callable[..., Any] = _of_one("assert_negative", "<", logic.less)
+assert_non_positive: Callable[..., Any] = _of_one("assert_non_positive", "<=", logic.less_equal)
+assert_positive: Callable[..., Any] = _of_one("assert_positive", ">", logic.greater)
+assert_non_negative: Callable[..., Any] = _of_one("assert_non_negative", ">=", logic.greater_equal)
 
 
 def assert_near(
@@ -155,8 +155,8 @@ def _of_rank(op_name: str, words: str, compare: _Compare) -> Callable[..., Any]:
     return documented(function, op_name, f"Assert that `x` has {words} `rank`. A known other one is a `ValueError`.")
 
 
-assert_rank = _of_rank("assert_rank", "rank", logic.equal)
-assert_rank_at_least = _of_rank("assert_rank_at_least", "rank at least", logic.greater_equal)
+assert_rank: Callable[..., Any] = _of_rank("assert_rank", "rank", logic.equal)
+assert_rank_at_least: Callable[..., Any] = _of_rank("assert_rank_at_least", "rank at least", logic.greater_equal)
 
 
 def assert_rank_in(

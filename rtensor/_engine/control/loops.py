@@ -100,11 +100,14 @@ def _as_variables(returned: Any, variables: Sequence[Any]) -> Any:
 
 def _run_eagerly(cond: Callable[..., Any], body: Callable[..., Any], variables: Any, limit: Any) -> Any:
     state, iterations = nest.map_structure(_structures.as_leaf, variables), 0
+    is_bare = limit is not None  # a lone variable comes back as the body gives it, bare or in a list
     while (limit is None or iterations < int(limit)) and convert_custom(cond(*state)):
-        state = nest.map_structure(_structures.as_leaf, _as_variables(body(*state), variables))
+        returned = body(*state)
+        state = nest.map_structure(_structures.as_leaf, listed := _as_variables(returned, variables))
+        is_bare = listed is not returned
         iterations += 1
         _structures.aligned(variables, state, _MISMATCH)
-    return state[0] if len(variables) == 1 else state
+    return state[0] if is_bare and len(variables) == 1 else state
 
 
 def _build(

@@ -105,7 +105,7 @@ class TensorSpec(TypeSpec):
     def value_type(self) -> type:
         return Tensor
 
-    def is_compatible_with(self, spec_or_tensor: Any) -> bool:  # type: ignore[override]
+    def is_compatible_with(self, spec_or_tensor: Any) -> bool:
         """Whether the dtypes agree and the shapes may."""
         return self.dtype.is_compatible_with(spec_or_tensor.dtype) and self.shape.is_compatible_with(
             spec_or_tensor.shape

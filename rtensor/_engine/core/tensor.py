@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 import numpy as np
 
@@ -122,12 +122,12 @@ class Tensor(TensorLike):
     """One output of an operation: a symbolic array, which a session can compute."""
 
     #: Libraries copy these methods to their own classes.
-    OVERLOADABLE_OPERATORS = frozenset({
+    OVERLOADABLE_OPERATORS: ClassVar[set[str]] = {
         "__abs__", "__add__", "__and__", "__div__", "__eq__", "__floordiv__", "__ge__", "__getitem__", "__gt__",
         "__invert__", "__le__", "__lt__", "__matmul__", "__mod__", "__mul__", "__ne__", "__neg__", "__or__", "__pow__",
         "__radd__", "__rand__", "__rdiv__", "__rfloordiv__", "__rmatmul__", "__rmod__", "__rmul__", "__ror__",
         "__rpow__", "__rsub__", "__rtruediv__", "__rxor__", "__sub__", "__truediv__", "__xor__",
-    })  # fmt: skip
+    }  # fmt: skip
     #: For a constant of a narrow float dtype, the value that it was rounded from, if that is worth keeping.
     _source: Any = None
     #: The constant is float32 only because nobody has yet named a dtype for it, so a cast starts from `_source`.

@@ -125,7 +125,7 @@ class LinearOperator(Module, abc.ABC):
 
     @property
     def batch_shape(self) -> TensorShape:
-        return self.shape[:-2]
+        return TensorShape(self.shape[:-2])
 
     @property
     def tensor_rank(self) -> int | None:

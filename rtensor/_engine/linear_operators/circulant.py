@@ -40,7 +40,7 @@ class _Circulant(LinearOperator):
 
     @property
     def block_shape(self) -> TensorShape:
-        return self.spectrum.shape[-self.block_depth :]
+        return TensorShape(self.spectrum.shape[-self.block_depth :])
 
     def block_shape_tensor(self) -> Tensor:
         return sizes_of(self.spectrum)[-self.block_depth :]
@@ -61,7 +61,7 @@ class _Circulant(LinearOperator):
         return LinearOperatorDiag(flat)
 
     def _shape(self) -> TensorShape:
-        return self.spectrum.shape[: -self.block_depth].concatenate([self.block_shape.num_elements()] * 2)
+        return TensorShape(self.spectrum.shape[: -self.block_depth]).concatenate([self.block_shape.num_elements()] * 2)
 
     def _shape_tensor(self) -> Tensor:
         return self._eigenvalues().shape_tensor()

@@ -152,7 +152,7 @@ class LinearOperatorIdentity(Diagonal):
     def _solve(self, rhs: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
         return self._matmul(rhs, adjoint, adjoint_arg)
 
-    def add_to_tensor(self, mat: Any, name: str = "add_to_tensor") -> Tensor:  # type: ignore[override]
+    def add_to_tensor(self, mat: Any, name: str = "add_to_tensor") -> Tensor:
         return super().add_to_tensor(mat, name)
 
 
@@ -192,7 +192,7 @@ class LinearOperatorScaledIdentity(Diagonal):
     def _diag_part(self) -> Tensor:
         return convert(self._multiplier)[..., None] * constants.ones([self._num_rows], self.dtype)
 
-    def add_to_tensor(self, mat: Any, name: str = "add_to_tensor") -> Tensor:  # type: ignore[override]
+    def add_to_tensor(self, mat: Any, name: str = "add_to_tensor") -> Tensor:
         return super().add_to_tensor(mat, name)
 
 
@@ -235,5 +235,5 @@ class LinearOperatorZeros(Triangular):
         rows = self._num_columns if adjoint else self._num_rows
         return self._with_batch(constants.zeros(joining.concat([sizes[:-2], [rows], sizes[-1:]], 0), self.dtype))
 
-    def add_to_tensor(self, mat: Any, name: str = "add_to_tensor") -> Tensor:  # type: ignore[override]
+    def add_to_tensor(self, mat: Any, name: str = "add_to_tensor") -> Tensor:
         return super().add_to_tensor(mat, name)

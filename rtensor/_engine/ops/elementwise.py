@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import sys
 from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias, TypeVar
 
@@ -66,7 +68,7 @@ def unary(op_type: str, summary: str, *record: Any, **options: Any) -> Unary:
     def function(x: Any, name: str | None = None) -> Tensor:
         return apply(op_type, x, name=name)
 
-    return documented(function, op_type, summary)
+    return _as_callers(function, op_type, summary)
 
 
 def binary(op_type: str, summary: str, *record: Any, **options: Any) -> Binary:
@@ -76,7 +78,13 @@ def binary(op_type: str, summary: str, *record: Any, **options: Any) -> Binary:
     def function(x: Any, y: Any, name: str | None = None) -> Tensor:
         return apply(op_type, x, y, name=name)
 
-    return documented(function, op_type, summary)
+    return _as_callers(function, op_type, summary)
+
+
+def _as_callers(function: F, op_type: str, summary: str) -> F:
+    """Name it as the module that called the factory does, such as `exp` for Exp, so that it can be stored by name."""
+    function.__module__ = sys._getframe(2).f_globals["__name__"]
+    return documented(function, re.sub(r"(?<=[a-z])(?=[A-Z])", "_", op_type).lower(), summary)
 
 
 def documented(function: F, name: str, summary: str) -> F:

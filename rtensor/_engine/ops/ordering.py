@@ -213,6 +213,27 @@ def _unique_with_counts(xp: Any, x: Array, out_idx: DType) -> list[Any]:
     return [x[first[order]], xp.argsort(order)[groups].astype(out_idx._numpy), counts[order].astype(out_idx._numpy)]
 
 
+def _unique_slices_shape(x: Static, axis: Static, out_idx: DType) -> list[Dims]:
+    with_rank(axis, 1, "axis")
+    axes = axis.entries()
+    if axes == ():
+        with_rank(x, 1, "x")
+    elif axes is not None and len(axes) > 1:
+        raise Refusal(f"takes at most one axis, but got {len(axes)}")
+    elif axes and axes[0] is not None and x.rank is not None and not -x.rank <= axes[0] < x.rank:
+        raise Refusal(f"cannot take axis {axes[0]} of the shape {x}")
+    return [x.dims and (None,) * len(x.dims), (None,), (None,)]
+
+
+def _unique_slices(xp: Any, x: Array, axis: Array, out_idx: DType) -> list[Any]:
+    along = int(axis[0]) if axis.size else 0
+    places: dict[tuple[Any, ...], int] = {}
+    keys = (tuple(part.ravel().tolist()) for part in xp.moveaxis(x[..., None], along % x.ndim, 0))
+    groups = xp.array([places.setdefault(key, len(places)) for key in keys], out_idx._numpy)
+    _, first, counts = xp.unique(groups, return_index=True, return_counts=True)
+    return [xp.take(x, first, along), groups, counts.astype(out_idx._numpy)]
+
+
 _INDEX_ATTR = {"out_idx": attr.index_type(dtypes.int32)}
 register(OpDef(
     "Unique", ("x",), outputs=("T", "out_idx"), attrs=_INDEX_ATTR, output_names=("y", "idx"),
@@ -222,6 +243,10 @@ register(OpDef(
     "UniqueWithCounts", ("x",), outputs=("T", "out_idx", "out_idx"), attrs=_INDEX_ATTR,
     output_names=("y", "idx", "count"), shape=lambda x, out_idx: [(None,), with_rank(x, 1, "x"), (None,)],
     kernel=_unique_with_counts, allocates=True,
+))  # fmt: skip
+register(OpDef(
+    "UniqueWithCountsV2", ("x", setting("axis", "Taxis")), outputs=("T", "out_idx", "out_idx"), attrs=_INDEX_ATTR,
+    output_names=("y", "idx", "count"), shape=_unique_slices_shape, kernel=_unique_slices, allocates=True,
 ))  # fmt: skip
 
 

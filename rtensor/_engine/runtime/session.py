@@ -41,7 +41,7 @@ class Session:
             if not isinstance(value, kind | None):
                 raise TypeError(f"{label} must be a tf.{kind.__name__}, but got {type(value)}")
         self.graph = get_default_graph() if graph is None else graph
-        config = config or ConfigProto()
+        self._config = config = config or ConfigProto()
         self._state = SessionState(int(config.intra_op_parallelism_threads))
         self._resources = Resources(self)
         self._closed = False

@@ -9,6 +9,7 @@ from typing import Any
 
 from rtensor._engine.core import nest, scopes
 from rtensor._engine.core.deferred import resume_restore
+from rtensor._engine.core.shape import TensorShape, as_dims
 from rtensor._engine.variables.variable import Variable
 
 _Path = tuple[Any, ...]
@@ -21,6 +22,11 @@ def _leaves(path: _Path, value: Any) -> Iterator[tuple[_Path, Any]]:
     keys = sorted(value) if isinstance(value, Mapping) else getattr(value, "_fields", range(len(value)))
     for key, child in zip(keys, nest.Nesting().children(value), strict=True):
         yield from _leaves((*path, key), child)
+
+
+def _is_same(a: Any, b: Any) -> bool:
+    """A tensor makes its `shape` anew for each reader, so shapes go by their sizes."""
+    return a is b or (isinstance(a, TensorShape) and isinstance(b, TensorShape) and as_dims(a) == as_dims(b))
 
 
 class Module:
@@ -39,6 +45,10 @@ class Module:
             self._scope_name = scope
 
     def __setattr__(self, name: str, value: Any) -> None:
+        """As in TensorFlow, even a property with no setter may be given the value that it has."""
+        member = getattr(type(self), name, None)
+        if isinstance(member, property) and member.fset is None and _is_same(getattr(self, name), value):
+            return
         super().__setattr__(name, value)
         resume_restore(self)
 
@@ -75,6 +85,10 @@ class Module:
                 return method(self, *args, **kwargs)
 
         return in_scope
+
+    def _no_dependency(self, value: Any) -> Any:
+        """`value`. Subclasses pass a container through this to keep it unwrapped, as all are here."""
+        return value
 
     def _flatten(
         self,

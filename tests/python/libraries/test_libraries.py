@@ -12,6 +12,7 @@ from support.paths import ROOT
 #: The numbers that each program prints on TensorFlow 1.15.5.
 PRINTED = {
     "keras_model": [0.696130, 0.696300, 0.500399, 0.499866],
+    "probability_chain": [1.848383, 3.061998],
     "slim_training": [0.096933, 0.549637],
 }
 

@@ -35,3 +35,12 @@ def test_a_test_case_tells_right_from_wrong(check, right, wrong):
         return len(result.errors), len(result.failures)
 
     assert (outcome(right), outcome(wrong)) == ((0, 0), (0, 1))
+
+
+def test_only_a_session_for_the_default_graph_is_reused():
+    case, graph = tf.test.TestCase("evaluate"), tf.Graph()
+    with case.test_session() as first, case.test_session() as second:
+        assert first is second
+    with case.test_session(graph) as first, case.test_session(graph) as second:
+        assert first is not second
+    case.doCleanups()

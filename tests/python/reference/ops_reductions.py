@@ -53,6 +53,8 @@ CASES = [
     case("tf.nn.top_k(x, 4)", x=TIES),
     case("tf.sort(x), tf.argsort(x), tf.sort(x, direction='DESCENDING')", x=floats(2, 3)),
     case("tf.argsort(x, direction='DESCENDING')", x=TIES),
+    case("tf.raw_ops.UniqueWithCountsV2(x=x, axis=[0]).count", x=np.int32([[5, 2], [1, 9], [5, 2]])),
+    case("tf.reshape(tf.raw_ops.UniqueWithCountsV2(x=x, axis=[-1]).y, [-1])", x=np.int32([[5, 2, 5], [1, 9, 1]])),
     case("tf.unique(x), tf.unique_with_counts(x, tf.int64)", x=np.int32([5, 2, 5, 9, 2, 5])),
     case("tf.unique(x)", x=strings([b"b", b"a", b"b"])),
     case("tf.unique(x)", x=np.int32([])),

@@ -1,4 +1,6 @@
-"""`Module`, `TensorSpec` and `vectorized_map`."""
+"""`Module`, `TensorSpec`, `function` and `vectorized_map`."""
+
+import tempfile
 
 from reference.harness import attempt, floats
 
@@ -19,6 +21,19 @@ def a_module_finds_its_variables(tf):
     outer = LinearMap([LinearMap()])
     groups = outer.variables, outer.trainable_variables, outer.submodules, [outer(2.0)]
     return [[x.name for x in group] for group in groups], attempt(tf.Module, "no spaces")
+
+
+def a_checkpoint_saves_a_module(tf):
+    outer, inner = tf.Module(), tf.Module()
+    inner.weights = [tf.Variable(1.0), tf.Variable(2.0)]
+    outer.inner = inner
+    checkpoint = tf.train.Checkpoint(model=outer)
+    with tempfile.TemporaryDirectory() as folder, tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        path = checkpoint.write(f"{folder}/model")
+        session.run(inner.weights[1].assign(5.0))
+        checkpoint.restore(path).run_restore_ops()
+        return [name for name, _ in tf.train.list_variables(path)], session.run(inner.weights[1])
 
 
 def specs(tf):

@@ -1,0 +1,24 @@
+"""`function`, `vectorized_map` and `while_loop` in eager mode."""
+
+
+def a_function_converts_its_arguments_and_results(tf):
+    total = tf.Variable(1.0)
+
+    @tf.function(input_signature=[tf.TensorSpec([None])])
+    def add(x):
+        total.assign_add(tf.reduce_sum(x))
+        return total, 3
+
+    return [[x.numpy() for x in add([1, 2])] for _ in range(2)]
+
+
+def vectorized_map(tf):
+    return [x.numpy() for x in tf.vectorized_map(lambda row: (row * 2, row[0]), tf.constant([[1, 2], [3, 4]]))]
+
+
+def a_lone_loop_variable_comes_back_as_the_body_gives_it(tf):
+    return [
+        isinstance(tf.while_loop(lambda i: i < 2, body, [tf.constant(start)], maximum_iterations=limit), list)
+        for body, limit in ((lambda i: i + 1, None), (lambda i: [i + 1], None), (lambda i: i + 1, 5))
+        for start in (0, 2)
+    ]
