@@ -287,6 +287,10 @@ if TYPE_CHECKING:
         variables_initializer as variables_initializer,
     )
     from rtensor._engine.variables.sharing import AUTO_REUSE as AUTO_REUSE
+    from rtensor._engine.variables.partitioned import (
+        fixed_size_partitioner as fixed_size_partitioner, min_max_variable_partitioner as min_max_variable_partitioner,
+        variable_axis_size_partitioner as variable_axis_size_partitioner,
+    )
     from rtensor._engine.variables.variable import (
         Variable as Variable, VariableAggregation as VariableAggregation,
         VariableSynchronization as VariableSynchronization, variable_creator_scope as variable_creator_scope,

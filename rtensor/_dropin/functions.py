@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from rtensor._engine.core.conversion import is_tensor_like, run_converters
-from rtensor._engine.core.dtypes import int32
+from rtensor._engine.core.dtypes import as_dtype, int32
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.ops import stored_gradients  # noqa: F401 - it registers PreventGradient
 from rtensor._engine.ops.build import apply, convert
@@ -96,3 +96,8 @@ def initialize_resources(resource_list: Any, name: str = "init") -> Any:
 def shape_internal(input: Any, name: str | None = None, optimize: bool = True, out_type: Any = int32) -> Any:
     """`tf.shape`. Without `optimize`, it is measured in the run even if it seems to be known."""
     return shape(input, name, out_type) if optimize else apply("Shape", input, name=name, out_type=out_type)
+
+
+float16_ref, float32_ref, float64_ref, int32_ref, int64_ref = (
+    as_dtype(f"{name}_ref") for name in ("float16", "float32", "float64", "int32", "int64")
+)

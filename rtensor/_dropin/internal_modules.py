@@ -161,6 +161,9 @@ MODULES: dict[str, str | Computed] = {
         _remove_squeezable_dimensions=line_up_with_weights _safe_scalar_div=safe_scalar_div metric_variable
     """,
     "python.ops.numerics": "rtensor: add_check_numerics_ops verify_tensor_all_finite",
+    "python.ops.partitioned_variables": """
+        rtensor: fixed_size_partitioner min_max_variable_partitioner variable_axis_size_partitioner
+    """,
     "python.ops.resources": "rtensor._dropin.functions: initialize_resources",
     "python.ops.sets": "rtensor.sets: set_difference set_intersection set_size set_union",
     "python.ops.sets_impl": "rtensor.sets: set_difference set_intersection set_size set_union",
@@ -321,9 +324,9 @@ MODULES: dict[str, str | Computed] = {
     "python.framework.device": "rtensor: DeviceSpec",
     "python.framework.device_spec": "rtensor: DeviceSpecV1=DeviceSpec",
     "python.framework.dtypes": """
-        rtensor: DType as_dtype bool complex128 complex64 double float16 float32 float64 half int16 int32 int64 int8
-        string uint16 uint32 uint64 uint8 variant
-        bfloat16
+        rtensor: DType as_dtype bfloat16 bool complex128 complex64 double float16 float32 float64 half int16 int32 int64
+        int8 string uint16 uint32 uint64 uint8 variant
+        rtensor._dropin.functions: float16_ref float32_ref float64_ref int32_ref int64_ref
     """,
     "python.framework.errors": """
         rtensor: compat
@@ -909,7 +912,7 @@ MODULES: dict[str, str | Computed] = {
         local_variables_initializer logging model_variables moving_average_variables report_uninitialized_variables
         trainable_variables variables_initializer
         rtensor._dropin.internals.variables: RefVariable
-        rtensor._dropin.internals.absent: PartitionedVariable
+        rtensor._engine.variables.partitioned: PartitionedVariable
     """,
     "python.ops.weights_broadcast_ops": "rtensor.nn.weights: assert_broadcastable=check_weights broadcast_weights",
     "python.platform.app": "rtensor.app: flags run",

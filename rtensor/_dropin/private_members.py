@@ -84,7 +84,6 @@ _MEMBERS: dict[type, dict[str, Any]] = {
         "_in_graph_mode": property(lambda variable: variable.initializer is not None),
         "_initial_value": _alias("initial_value"),
         "_initializer_op": _alias("initializer"),
-        "_save_slice_info": None,
         "_trainable": _alias("trainable"),
         "_unique_id": property(lambda variable: f"{variable._shared_name}_{variable._number}"),
         "_variable": _alias("_ref"),

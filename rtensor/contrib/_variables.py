@@ -9,6 +9,7 @@ from typing import Any
 
 from rtensor._engine.core import dtypes, scopes
 from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collection
+from rtensor._engine.variables.partitioned import PartitionedVariable
 from rtensor._engine.variables.scopes import VariableScope, get_variable
 from rtensor._engine.variables.variable import Variable, VariableAggregation, VariableSynchronization
 from rtensor.contrib._arg_scope import add_arg_scope
@@ -75,9 +76,10 @@ def add_model_variable(var: Variable) -> None:
     add_once(GraphKeys.MODEL_VARIABLES, var)
 
 
-def add_once(collection: Any, var: Variable) -> None:
-    if all(var is not member for member in get_collection(collection)):
-        add_to_collection(collection, var)
+def add_once(collection: Any, var: Variable | PartitionedVariable) -> None:
+    for part in var if isinstance(var, PartitionedVariable) else [var]:
+        if all(part is not member for member in get_collection(collection)):
+            add_to_collection(collection, part)
 
 
 def get_variables(

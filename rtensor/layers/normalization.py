@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from contextlib import nullcontext
 from typing import Any
 
 from rtensor._engine.core.scopes import control_dependencies, name_scope
@@ -125,7 +126,9 @@ class BatchNormalization(Layer):
 
         def add(name: str) -> Any:
             options = zip(("initializer", "regularizer", "trainable", "constraint"), self._recipes[name], strict=False)
-            return self.add_weight(name=name, shape=shape, dtype=dtype, **dict(options))
+            is_average = name not in ("gamma", "beta")
+            with self._scope._unpartitioned() if is_average and self._scope else nullcontext():
+                return self.add_weight(name=name, shape=shape, dtype=dtype, **dict(options))
 
         def stand_in(value: float) -> Tensor | None:
             return constants.constant(value, dtype, shape) if self.fused else None

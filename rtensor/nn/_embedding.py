@@ -15,6 +15,7 @@ from rtensor._engine.ops.gathering import gather
 from rtensor._engine.ops.partitions import dynamic_partition
 from rtensor._engine.ops.reductions import reduce_sum
 from rtensor._engine.ops.shape_rules import total
+from rtensor._engine.variables.partitioned import PartitionedVariable
 
 
 def _in_turns(ids: Tensor, shards: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
@@ -84,7 +85,7 @@ def embedding_lookup(
     """
     if params is None or (isinstance(params, list | tuple) and not params):
         raise ValueError(f"embedding_lookup needs a table, or a list of its shards, but params is {params!r}.")
-    params = params if isinstance(params, list) else [params]
+    params = list(params) if isinstance(params, list | PartitionedVariable) else [params]
     with name_scope(name, "embedding_lookup", [*params, ids]) as scope:
         shards = [convert(shard, name=f"params_{index}") for index, shard in enumerate(params)]
         ids = convert(ids, name="ids")

@@ -7,7 +7,7 @@ import logging
 import os
 import re
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -27,6 +27,7 @@ from rtensor._engine.ops import dependencies, shapes, state
 from rtensor._engine.ops.build import apply, convert, create
 from rtensor._engine.ops.shape_rules import no_outputs, scalar_shape
 from rtensor._engine.ops.string_parts import string_join
+from rtensor._engine.variables.partitioned import PartitionedVariable
 from rtensor._engine.variables.variable import Variable
 from rtensor._formats.checkpoints import bundle_writer, v1_writer
 from rtensor._formats.checkpoints.bundle import Part, region
@@ -136,13 +137,43 @@ register(OpDef(
 ))  # fmt: skip
 
 
+class PartKey(str):
+    """The key in `Named` of one part of a variable: the name of the whole, and the part's place."""
+
+    name: str
+    spec: str
+
+    @classmethod
+    def of(cls, name: str, part: Any) -> PartKey:
+        if getattr(part, "_save_slice_info", None) is None:
+            raise ValueError(f"A list under the name {name} must hold parts of a partitioned variable, not {part!r}.")
+        key = cls(f"{name} {part._save_slice_info.spec}")
+        key.name, key.spec = name, part._save_slice_info.spec
+        return key
+
+
+def _names_and_slices(variables: Named) -> tuple[list[str], list[str]]:
+    return [getattr(key, "name", key) for key in variables], [getattr(key, "spec", "") for key in variables]
+
+
+def _keyed(var_list: Any) -> Iterator[tuple[Any, Any]]:
+    if isinstance(var_list, Mapping):
+        for name, item in var_list.items():
+            is_parted = isinstance(item, list | tuple | PartitionedVariable)
+            yield from [(PartKey.of(name, part), part) for part in item] if is_parted else [(name, item)]
+        return
+    for item in var_list:
+        for variable in item if isinstance(item, PartitionedVariable) else [item]:
+            part = getattr(variable, "_save_slice_info", None)
+            yield PartKey.of(part.full_name, variable) if part else _own_name(variable), variable
+
+
 def by_name(var_list: Any) -> Named:
     """The variables of a list or a dictionary by their names in a checkpoint, in order of name."""
     if not isinstance(var_list, Mapping | list | tuple | set):
         raise TypeError(f"Variables to save should be passed in a dict or a list, not as {var_list!r}.")
-    pairs = var_list.items() if isinstance(var_list, Mapping) else [(_own_name(each), each) for each in var_list]
     named, seen = {}, set()
-    for name, variable in pairs:
+    for name, variable in _keyed(var_list):
         own_name = _own_name(variable)
         if not isinstance(name, str):
             raise TypeError(f"The keys of var_list must be strings, not {name!r}.")
@@ -167,7 +198,7 @@ def save(prefix: Any, variables: Named, is_v1: bool = False) -> Tensor:
     """`prefix`, once the variables have been saved under it."""
     refs = [variable._as_graph_element() for variable in variables.values()]
     op_type, name = ("SaveSlices", "save") if is_v1 else ("SaveV2", None)
-    op = create(op_type, prefix, list(variables), [""] * len(refs), refs, name=name)
+    op = create(op_type, prefix, *_names_and_slices(variables), refs, name=name)
     return dependencies.after([op], prefix)
 
 
@@ -175,7 +206,7 @@ def read(prefix: Any, variables: Named, name: str | None = None) -> list[Tensor]
     """The saved value of each variable."""
     types = tuple(variable.dtype.base_dtype for variable in variables.values())
     with device("/cpu:0"):
-        return create("RestoreV2", prefix, list(variables), [""] * len(types), name=name, dtypes=types).outputs
+        return create("RestoreV2", prefix, *_names_and_slices(variables), name=name, dtypes=types).outputs
 
 
 def assign(variable: Any, value: Tensor, reshape: bool = False) -> Tensor:

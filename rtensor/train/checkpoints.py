@@ -11,6 +11,8 @@ from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.errors import allocating
 from rtensor._engine.core.scopes import device
+from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.variables.partitioned import PartitionedVariable
 from rtensor._engine.variables.sharing import VariableStore, per_graph_instance
 from rtensor._engine.variables.variable import Variable
 from rtensor._formats import durable
@@ -215,9 +217,11 @@ def init_from_checkpoint(ckpt_dir_or_file: AnyPath, assignment_map: Mapping[str,
     for key, variable in pairs:
         if key not in reader.entries:
             raise ValueError(f"Tensor {key}, for the variable {variable.name}, is not found in {reader.prefix}.")
-        if not variable.shape.is_compatible_with(reader.shape(key)):
+        shape = TensorShape(variable._save_slice_info.full_shape) if variable._save_slice_info else variable.shape
+        if not shape.is_compatible_with(reader.shape(key)):
             found = f"{key} in {reader.prefix} has shape {reader.shape(key)}"
-            raise ValueError(f"The variable {variable.name} has shape {variable.shape}, but {found}.")
+            raise ValueError(f"The variable {variable.name} has shape {shape}, but {found}.")
+    pairs = [(checkpoint_ops.PartKey.of(key, x) if x._save_slice_info else key, x) for key, x in pairs]
     if executing_eagerly():
         for key, variable in pairs:
             checkpoint_ops.restore_eagerly(reader.prefix, {key: variable}, reshape=False)
@@ -235,12 +239,16 @@ def _assignments(source: str, target: Any) -> list[tuple[str, Variable]]:
     """The names in the checkpoint, each with its variable, that one item of an assignment map stands for."""
     if isinstance(target, Variable):
         return [(source, target)]
+    if isinstance(target, PartitionedVariable):
+        return [(source, part) for part in target]
     if not isinstance(target, str):
         raise TypeError(f"assignment_map must give a variable, a name or a scope for {source}, not {target!r}.")
-    by_name = per_graph_instance(VariableStore)._variables
+    store = per_graph_instance(VariableStore)
+    by_name = {name: x for name, x in store._variables.items() if not x._save_slice_info} | store._partitioned
     if target in by_name:
-        return [(source, by_name[target])]
+        return _assignments(source, by_name[target])
     if not source.endswith("/"):
         raise ValueError(f"get_variable has not made {target}. If it is a scope, map a scope to it: {{'a/': 'b/'}}.")
     old, new = source.lstrip("/"), target[: target.rfind("/") + 1].lstrip("/")
-    return [(old + name.removeprefix(new), by_name[name]) for name in sorted(by_name) if name.startswith(new)]
+    names = [name for name in sorted(by_name) if name.startswith(new)]
+    return [pair for name in names for pair in _assignments(old + name.removeprefix(new), by_name[name])]

@@ -56,7 +56,8 @@ def _new_zeros(name: str, shape: Any, dtype: dtypes.DType) -> Any:
     taken = set() if scope.reuse else set(map(bare_name, scope.global_variables()))
     candidates = itertools.chain([name], (f"{name}_{number}" for number in itertools.count(1)))
     name = next(each for each in candidates if f"{scope.name}/{each}" not in taken)
-    return get_variable(name, shape, dtype, zeros_initializer(), trainable=False)
+    with scope._unpartitioned():
+        return get_variable(name, shape, dtype, zeros_initializer(), trainable=False)
 
 
 class ExponentialMovingAverage:

@@ -24,8 +24,12 @@ def create_slot(primary: Tensor | Variable, name: str, initializer: Any, **optio
     options["validate_shape"] = shape.is_fully_defined()
     options["use_resource"] = primary._is_resource if isinstance(primary, Variable) else None
     placement = colocate_with(primary) if isinstance(primary, Variable) else nullcontext()
-    with variable_scope(None, f"{bare_name(primary)}/{name}"), placement:
+    with variable_scope(None, f"{bare_name(primary)}/{name}") as scope, placement:
+        scope.set_partitioner(None)
         slot: Variable = get_variable("", initializer=initializer, trainable=False, **options)
+    if isinstance(primary, Variable) and (part := primary._save_slice_info) and slot.shape == primary.shape:
+        suffix = bare_name(slot).rpartition(f"{bare_name(primary)}/")[2]
+        slot._save_slice_info = part._replace(full_name=f"{part.full_name}/{suffix}")
     return slot
 
 

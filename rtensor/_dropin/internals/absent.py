@@ -1,13 +1,6 @@
-"""Classes that rtensor lacks, and that libraries test for with `isinstance`. Nothing is an instance of them."""
+"""What rtensor lacks, and libraries test for with `isinstance`."""
 
 from typing import Any, NoReturn
-
-
-class PartitionedVariable:
-    """A variable that is stored in slices."""
-
-    def __new__(cls, *args: Any, **kwargs: Any) -> NoReturn:
-        raise NotImplementedError("rtensor does not provide partitioned variables. Leave out the partitioner.")
 
 
 class SyncReplicasOptimizer:

@@ -119,6 +119,15 @@ class VariableScope:
                 _check_dtype(initializer, request["dtype"])
             return _through(self.custom_getter if custom_getter is None else custom_getter, var_store.get, request)
 
+    @contextmanager
+    def _unpartitioned(self) -> Iterator[None]:
+        """A block for variables that ops update as a whole, such as moving averages."""
+        before, self.partitioner = self.partitioner, None
+        try:
+            yield
+        finally:
+            self.partitioner = before
+
     def _full_name(self, name: str) -> str:
         if not isinstance(name, str):
             raise TypeError(f"The name of a variable must be a string, not {name!r}.")

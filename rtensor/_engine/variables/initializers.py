@@ -173,7 +173,8 @@ class Orthogonal(Initializer):
         super().__init__(_floating(dtype))
 
     def __call__(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Tensor:
-        if len(sizes := _sizes(shape, partition_info)) < 2:
+        reject_unsupported("orthogonal_initializer", partition_info=partition_info)
+        if len(sizes := as_ints(shape)) < 2:
             raise ValueError(f"An orthogonal initialiser needs at least two dimensions, but got the shape {sizes}.")
         rows, columns = math.prod(sizes[:-1]), sizes[-1]
         tall = random.random_normal(sorted([rows, columns], reverse=True), dtype=dtype or self.dtype, seed=self.seed)
@@ -191,7 +192,8 @@ class Identity(Initializer):
         super().__init__(_floating(dtype))
 
     def __call__(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Tensor:
-        if len(sizes := _sizes(shape, partition_info)) != 2:
+        reject_unsupported("initializers.identity", partition_info=partition_info)
+        if len(sizes := as_ints(shape)) != 2:
             raise ValueError(f"An identity initialiser needs two dimensions, but got the shape {sizes}.")
         result: Tensor = self.gain * matrices.eye(sizes[0], sizes[1], dtype=dtype or self.dtype)
         return result
@@ -226,8 +228,8 @@ def fans(sizes: tuple[int, ...]) -> tuple[int, int]:
 
 
 def _sizes(shape: Any, partition_info: Any) -> tuple[int, ...]:
-    reject_unsupported("an initialiser", partition_info=partition_info)
-    return as_ints(shape)
+    """The shape of the whole variable."""
+    return as_ints(shape if partition_info is None else partition_info.full_shape)
 
 
 def _floating(dtype: Any) -> DType:

@@ -15,7 +15,6 @@ from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.defaults import pushed
 from rtensor._engine.core.dims import is_known
 from rtensor._engine.core.dtypes import DType, as_dtype
-from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.modes import init_scope
 from rtensor._engine.core.scopes import (
     GraphKeys,
@@ -26,8 +25,11 @@ from rtensor._engine.core.scopes import (
     name_scope,
 )
 from rtensor._engine.core.shape import TensorShape
+from rtensor._engine.ops import slicing
+from rtensor._engine.ops.build import convert
 from rtensor._engine.variables import initializers
-from rtensor._engine.variables.variable import Variable
+from rtensor._engine.variables.partitioned import PartitionedVariable, PartitionInfo, places
+from rtensor._engine.variables.variable import SaveSliceInfo, Variable
 
 T = TypeVar("T")
 
@@ -51,6 +53,7 @@ def per_graph_instance(kind: type[T]) -> T:
 class VariableStore:
     def __init__(self) -> None:
         self._variables: dict[str, Variable] = {}
+        self._partitioned: dict[str, PartitionedVariable] = {}
 
     def get(
         self,
@@ -65,40 +68,55 @@ class VariableStore:
         caching_device: Any = None,
         partitioner: Any = None,
         **options: Any,
-    ) -> Variable:
+    ) -> Any:
         """Find or make a variable. This is the `getter` that a custom getter receives. `options` are `Variable`'s."""
-        reject_unsupported("tf.get_variable", partitioner=partitioner)
         if shape is not None and initializer is not None and not callable(initializer):
             raise ValueError(f"If initializer is a constant, do not specify shape. Variable {name} was given both.")
         shape, dtype = TensorShape(shape), as_dtype(dtype).base_dtype
-        if name in self._variables:
+        if name in self._variables or name in self._partitioned:
             return self._shared(name, shape, dtype, reuse)
         if reuse is True:
             raise ValueError(
                 f"Variable {name} does not exist, or was not created with tf.get_variable(). "
                 "To make it when it is missing, open the variable scope with reuse=tf.AUTO_REUSE."
             )
-        variable = Variable(
-            name=name,
-            trainable=trainable,
-            collections=collections,
-            caching_device=caching_device,
-            **_first_value(name, shape, dtype, initializer),
-            **options,
-        )
-        self._keep(name, variable, collections)
-        if regularizer:
-            _add_penalty(name, variable, regularizer)
-        return variable
+
+        def make(name: str, first_value: dict[str, Any]) -> Variable:
+            variable = Variable(
+                name=name,
+                trainable=trainable,
+                collections=collections,
+                caching_device=caching_device,
+                **first_value,
+                **options,
+            )
+            self._keep(name, variable, collections)
+            if regularizer:
+                _add_penalty(name, variable, regularizer)
+            return variable
+
+        if partitioner is not None and initializer is not None and not callable(initializer):
+            initializer = convert(initializer)
+            shape, dtype = initializer.shape, initializer.dtype.base_dtype
+        if partitioner is None or shape.ndims == 0:
+            return make(name, _first_value(name, shape, dtype, initializer))
+        if not (callable(partitioner) and shape.is_fully_defined()):
+            raise ValueError(f"{name} needs a callable partitioner and a known shape, not {partitioner!r} and {shape}.")
+        partitions, parts = partitioner(shape=shape, dtype=dtype), []
+        for number, place in enumerate(places(name, shape.as_list(), partitions)):
+            parts.append(make(f"{name}/part_{number}", _first_value_of_part(place, dtype, initializer)))
+            parts[-1]._save_slice_info = place
+        return self._partitioned.setdefault(name, PartitionedVariable(name, shape, dtype, parts, partitions))
 
     def _keep(self, name: str, variable: Variable, collections: Any) -> None:
         self._variables[name] = variable
 
-    def _shared(self, name: str, shape: TensorShape, dtype: DType, reuse: Any) -> Variable:
-        variable = self._variables[name]
+    def _shared(self, name: str, shape: TensorShape, dtype: DType, reuse: Any) -> Variable | PartitionedVariable:
+        variable = self._variables[name] if name in self._variables else self._partitioned[name]
         if reuse is False:
+            first = variable if isinstance(variable, Variable) else next(iter(variable))
             raise ValueError(
-                f"Variable {name} already exists, disallowed. It was made at {variable.op._origin}. "
+                f"Variable {name} already exists, disallowed. It was made at {first.op._origin}. "
                 "To share it, open the variable scope with reuse=True or reuse=tf.AUTO_REUSE. "
                 "To start again, call tf.reset_default_graph()."
             )
@@ -147,7 +165,16 @@ def current_store() -> VariableStore:
     return open_stores.eager[-1] if open_stores.eager else VariableStore()
 
 
-def _first_value(name: str, shape: TensorShape, dtype: DType, initializer: Any) -> dict[str, Any]:
+def _first_value_of_part(place: SaveSliceInfo, dtype: DType, initializer: Any) -> dict[str, Any]:
+    if initializer is None or callable(initializer):
+        info = PartitionInfo(place.full_shape, place.var_offset)
+        return _first_value(place.full_name, TensorShape(place.var_shape), dtype, initializer, info)
+    return {"initial_value": slicing.slice(initializer, place.var_offset, place.var_shape)}
+
+
+def _first_value(
+    name: str, shape: TensorShape, dtype: DType, initializer: Any, part: PartitionInfo | None = None
+) -> dict[str, Any]:
     """The arguments of `Variable` that settle its first value."""
     if initializer is None:
         if dtype.is_complex:
@@ -156,7 +183,7 @@ def _first_value(name: str, shape: TensorShape, dtype: DType, initializer: Any) 
     if inspect.isclass(initializer):
         initializer = initializer()
     if callable(initializer) and is_known(shape._dims):
-        recipe = functools.partial(initializer, shape.as_list(), dtype=dtype, partition_info=None)
+        recipe = functools.partial(initializer, shape.as_list(), dtype=dtype, partition_info=part)
         return {"initial_value": recipe, "dtype": dtype}
     if callable(initializer) and not accepts(initializer):
         raise ValueError(f"The shape of the new variable {name} must be fully defined, but it is {shape}.")

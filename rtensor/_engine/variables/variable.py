@@ -8,7 +8,7 @@ import inspect
 import itertools
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, NamedTuple
 
 from rtensor._engine.core import attr, hooks
 from rtensor._engine.core.context import executing_eagerly
@@ -64,6 +64,21 @@ class VariableAggregation(enum.Enum):
     ONLY_FIRST_REPLICA = ONLY_FIRST_TOWER = 3
 
 
+class SaveSliceInfo(NamedTuple):
+    """Where a part of a partitioned variable lies in the whole."""
+
+    full_name: str
+    full_shape: list[int]
+    var_offset: list[int]
+    var_shape: list[int]
+
+    @property
+    def spec(self) -> str:
+        """As the ops on checkpoints take it."""
+        spans = (f"{start},{length}" for start, length in zip(self.var_offset, self.var_shape, strict=True))
+        return f"{' '.join(map(str, self.full_shape))} {':'.join(spans)}"
+
+
 def _on_rows(function: str) -> Callable[..., Tensor]:
     def method(self: Variable, sparse_delta: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
         if not isinstance(sparse_delta, IndexedSlices):
@@ -105,6 +120,8 @@ class _Creatable(type):
 
 class Variable(TensorLike, metaclass=_Creatable):
     """A tensor that keeps its value between runs. Each session has its own value, which `initializer` sets."""
+
+    _save_slice_info: SaveSliceInfo | None = None
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Variable:
         if cls is Variable and executing_eagerly():
@@ -184,6 +201,10 @@ class Variable(TensorLike, metaclass=_Creatable):
             find(stored.initial_value_name) if stored.initial_value_name else self.initializer.inputs[1]
         )
         self.trainable, self.constraint = stored.trainable, None
+        if stored.HasField("save_slice_info_def"):
+            part = stored.save_slice_info_def
+            name = f"{scope}/{part.full_name}" if scope else part.full_name
+            self._save_slice_info = SaveSliceInfo(name, [*part.full_shape], [*part.var_offset], [*part.var_shape])
         self.synchronization = VariableSynchronization(stored.synchronization)
         self.aggregation = VariableAggregation(stored.aggregation)
         self._number, self._shared_name = next(_numbers), self.op.name

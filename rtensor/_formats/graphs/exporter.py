@@ -78,7 +78,9 @@ def variable_def(variable: Any, scope: str | None) -> Any:
     prefix = f"{scope}/" if scope else ""
     if not variable.name.startswith(prefix):
         return None
+    part = variable._save_slice_info
     return VariableDef(
+        save_slice_info_def=part and part._replace(full_name=part.full_name.removeprefix(prefix))._asdict(),
         variable_name=variable.name.removeprefix(prefix),
         initializer_name=variable.initializer.name.removeprefix(prefix),
         snapshot_name=variable._snapshot.name.removeprefix(prefix),

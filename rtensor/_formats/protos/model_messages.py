@@ -15,10 +15,18 @@ _declared = declare(
         **{f"VARIABLE_AGGREGATION_{x}": n for n, x in enumerate(("NONE", "SUM", "MEAN", "ONLY_FIRST_REPLICA"))},
     ),
     message(
+        "SaveSliceInfoDef",
+        "string full_name = 1",
+        "repeated int64 full_shape = 2",
+        "repeated int64 var_offset = 3",
+        "repeated int64 var_shape = 4",
+    ),
+    message(
         "VariableDef",
         "string variable_name = 1",
         "string initializer_name = 2",
         "string snapshot_name = 3",
+        "SaveSliceInfoDef save_slice_info_def = 4",
         "bool is_resource = 5",
         "string initial_value_name = 6",
         "bool trainable = 7",

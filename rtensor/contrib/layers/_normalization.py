@@ -42,7 +42,7 @@ def _offset_and_scale(shape: Any, dtype: Any, given: Mapping[str, Any], needs_bo
 
 
 def _new_averages(size: int, dtype: Any, scope: VariableScope, given: Mapping[str, Any]) -> list[Any]:
-    with variable_scope(scope):
+    with variable_scope(scope) as opened, opened._unpartitioned():
         names = ("moving_mean", "moving_variance")
         return [new_variable(name, [size], dtype, given, trainable=False, **_recipe(name, given)) for name in names]
 

@@ -86,11 +86,6 @@ def test_a_clash_of_variables_names_the_first_one_s_line():
         tf.get_variable("w", [1])
 
 
-def test_partitioners_are_refused():
-    with tf.variable_scope("a", partitioner=print), pytest.raises(NotImplementedError, match="partitioner"):
-        tf.get_variable("w", [4])
-
-
 def _with_more_counted_than_made():
     tf.set_random_seed(1)
     images = tf.layers.conv2d(tf.placeholder(tf.float32, [1, 8, 8, 1]), 2, 3, dilation_rate=2)
