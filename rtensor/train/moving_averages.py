@@ -47,7 +47,7 @@ def weighted_moving_average(
         for label, x in (("value_x_weight", value * weight), ("weight", weight)):
             total = get_variable(label, x.shape, x.dtype, zeros_initializer(), trainable=False, collections=collections)
             averages.append(assign_moving_average(total, x, decay, zero_debias=False))
-        return (arithmetic.truediv if truediv else arithmetic.div)(*averages)
+        return (arithmetic.truediv if truediv else arithmetic.div)(averages[0], averages[1])
 
 
 def _new_zeros(name: str, shape: Any, dtype: dtypes.DType) -> Any:

@@ -39,6 +39,7 @@ def test_no_two_draws_agree(processes, name):
 def test_every_op_with_a_seed_has_a_row():
     REGISTRY.load_all()
     with_seed = {name for name, op in REGISTRY.items() if "seed" in [*op.attrs, *(x.name for x in op.signature)]}
+    with_seed = {name for name in with_seed if not name.startswith("Stateless")}  # these cannot go without a seed
     with_state = {name for name, op in REGISTRY.items() if op.initial_state}
     rows = unseeded.TENSORS | {name: unseeded.one_shot(make) for name, make in unseeded.DATASETS.items()}
     for make in rows.values():
