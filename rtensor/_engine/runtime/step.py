@@ -116,6 +116,8 @@ class Step:
 
     def _forget_plans(self) -> None:
         self._track_for = functools.lru_cache(_SHAPES_KEPT)(functools.partial(_Track, self._new_planner()))
+        #: The shapes of the last run and their track. Comparing them is quicker than a look-up.
+        self._last: tuple[list[tuple[int, ...]] | None, Any] = None, None
 
     def run(self, values: Collection[Any]) -> list[Any]:
         """One result per fetch, given one value per fed tensor. This is the hot path of every program."""
@@ -126,7 +128,10 @@ class Step:
                     value = fed_array(tensor, value)
                 arrays.append(value)
                 shapes.append(value.shape)
-            track = self._track_for(*shapes)
+            last_shapes, track = self._last
+            if shapes != last_shapes:
+                track = self._track_for(*shapes)
+                self._last = shapes, track
             if track.runs_left <= 0:
                 track.advance(arrays)
         except MemoryError as error:
