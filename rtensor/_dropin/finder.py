@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from rtensor._dropin import public
+from rtensor._dropin import internal_modules, public
 from rtensor._dropin.internal_modules import MODULES
 from rtensor._engine.core.missing import remark
 from rtensor._engine.core.namespaces import Computed, Loaders, Namespace, imported
@@ -24,6 +24,7 @@ class _View(Namespace):
     def __init__(self, name: str, source: Namespace | str | Computed) -> None:
         super().__init__(name)
         self.__path__ = []
+        self.__file__ = (source if isinstance(source, Namespace) else internal_modules).__file__
         if isinstance(source, Namespace):
             self.__doc__ = source.__doc__
             self._declare(

@@ -187,6 +187,7 @@ MODULES: dict[str, str | Computed] = {
     "python.layers.pooling": """
         rtensor.layers: AveragePooling1D AveragePooling2D AveragePooling3D MaxPooling1D MaxPooling2D MaxPooling3D
         average_pooling1d average_pooling2d average_pooling3d max_pooling1d max_pooling2d max_pooling3d
+        avg_pool2d=average_pooling2d max_pool2d=max_pooling2d
     """,
     "python.layers.utils": "rtensor: constant_value=get_static_value nest rtensor.contrib.layers.utils: smart_cond",
     "python.lib.io.file_io": """

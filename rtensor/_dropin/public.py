@@ -17,8 +17,12 @@ def namespace(path: str) -> Namespace | None:
     return found if isinstance(found, Namespace) else None
 
 
+def _names(module: Namespace) -> list[str]:
+    return [name for name in dir(module) if not name.startswith("_")]
+
+
 def members(module: Namespace) -> dict[str, Any]:
-    return {name: getattr(module, name) for name in module.__all__}
+    return {name: getattr(module, name) for name in _names(module)}
 
 
 def namespaces(left_out: Container[str] = ()) -> Iterator[tuple[str, Namespace, str]]:
@@ -31,6 +35,6 @@ def namespaces(left_out: Container[str] = ()) -> Iterator[tuple[str, Namespace, 
     for path, module in pending:
         yield path, module, first_paths.setdefault(module, path)
         if first_paths[module] == path:
-            paths = {name: f"{path}.{name}" for name in module.__all__}
+            paths = {name: f"{path}.{name}" for name in _names(module)}
             items = ((inner, getattr(module, name)) for name, inner in paths.items() if inner not in left_out)
             pending += [(inner, item) for inner, item in items if isinstance(item, Namespace)]

@@ -31,6 +31,9 @@ Loaders: TypeAlias = Mapping[str, Callable[[], Any]]
 #: Gives the names that no list can hold, with their values. It is asked anew each time, and the mapping may be lazy.
 Computed: TypeAlias = Callable[[], Mapping[str, Any]]
 
+#: Loading `tf.compat.v2` turns eager mode on, so neither a star nor `vars` does it.
+_ONLY_BY_NAME = {"v2"}
+
 
 class Namespace(ModuleType):
     """A module that has just its declared names. Once loaded, a name is a plain attribute."""
@@ -40,16 +43,23 @@ class Namespace(ModuleType):
 
     def _declare(self, loaders: Loaders, computed: Computed) -> None:
         # As a method of the class, `__getattr__` would slow down the names that are loaded too.
-        vars(self).update(_loaders=loaders, _computed=computed, __getattr__=self.__load)
+        super().__dict__.update(_loaders=loaders, _computed=computed, __getattr__=self.__load)
 
     def __load(self, name: str) -> Any:
         if name == "__all__":
-            return [item for item in dir(self) if not item.startswith("_")]
+            return [item for item in dir(self) if not item.startswith("_") and item not in _ONLY_BY_NAME]
         if load := self._loaders.get(name):
-            return vars(self).setdefault(name, load())
+            return super().__dict__.setdefault(name, load())
         if not name.startswith("__") and name in (computed := self._computed()):
-            return vars(self).setdefault(name, computed[name])
+            return super().__dict__.setdefault(name, computed[name])
         raise AttributeError(complaint(self.__name__, name, self._loaders), name=name, obj=self)
+
+    @property
+    def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
+        """With every name loaded, for scripts that choose by `tf.train.__dict__[name]`."""
+        for name in self.__all__:
+            getattr(self, name)
+        return super().__dict__
 
     def __dir__(self) -> list[str]:
         return list({*self._loaders, *self._computed()})

@@ -51,6 +51,12 @@ def test_a_star_gives_just_the_declared_names(fruit):
     assert sorted(names.keys() - {"__builtins__"}) == dir(fruit)
 
 
+def test_the_dict_of_a_module_has_every_name_and_can_be_written(fruit):
+    assert [fruit.__dict__[name] for name in ("apple", "bosc", "Fig")] == [1, 3, "computed"]
+    fruit.__dict__["apple"] = 4
+    assert (fruit.apple, vars(fruit)["apple"]) == (4, 4)
+
+
 def test_a_submodule_neither_leaks_nor_hides_a_name(fruit):
     exec("import fruit.apple; from fruit import pear", names := {})
     assert (fruit.apple, names["pear"].pear, fruit.shown.__name__) == (1, 3, "fruit.shown")

@@ -51,6 +51,19 @@ print(errors.OpError is rtensor.OpError, rtensor._engine.core.graph.Graph is tf.
     assert (done.stdout, done.stderr) == ("1.15.5 3 int16\nTrue True\nTrue True\n", "")
 
 
+def test_a_module_can_be_looked_through_without_turning_eager_mode_on(run):
+    done = run("""
+from tensorflow.compat import *
+import os
+import tensorflow as tf
+from tensorflow.python.ops import math_ops
+
+print("as_text" in vars(tf.compat), tf.contrib.rnn.__dict__["GRUCell"].__name__, tf.executing_eagerly())
+print(os.path.isfile(tf.__file__), os.path.isfile(math_ops.__file__))
+""")
+    assert (done.stdout, done.stderr) == ("True GRUCell False\nTrue True\n", "")
+
+
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
