@@ -182,7 +182,7 @@ class Builder:
 
     def _stand_in(self, node: Node, inputs: Sequence[Tensor], reason: str) -> Operation:
         name, outputs = self.names[node.name], self._likely_outputs(node)
-        lengths = node.output_lengths
+        lengths = node.output_lengths or op_types.unrecorded_outputs(node.op)
         if form := REGISTRY.form(node.op):
             starts = form.declared.output_starts(node.attrs)
             ends = [*starts.values(), len(outputs)][1:]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NoReturn
 
 from rtensor._engine.core.dims import Dims
@@ -34,6 +36,17 @@ def at_worst_lacking() -> Iterator[None]:
         yield
     except (TypeError, ValueError) as error:
         raise Lacking(f"calls a function that rtensor cannot import. {error}") from None
+
+
+@functools.cache
+def _unrecorded_outputs() -> dict[str, list[str]]:
+    rows = (line.split(": ") for line in Path(__file__).with_name("unrecorded_outputs.txt").read_text().splitlines())
+    return {op_type: names.split() for names, op_types in rows for op_type in op_types.split()}
+
+
+def unrecorded_outputs(op_type: str) -> dict[str, int]:
+    """The outputs of one of TensorFlow's types that has no record, each with one tensor. A function names them."""
+    return dict.fromkeys(_unrecorded_outputs().get(op_type, ()), 1)
 
 
 def stored_type(op: Operation) -> str:

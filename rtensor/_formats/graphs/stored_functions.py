@@ -22,7 +22,7 @@ from rtensor._engine.runtime.resources import HANDLE
 from rtensor._formats.graphs import raising
 from rtensor._formats.graphs.building import Builder, Maker, blaming
 from rtensor._formats.graphs.nodes import Endpoint, Node, by_name, listed, stored_dtype
-from rtensor._formats.graphs.op_types import Lacking, at_worst_lacking
+from rtensor._formats.graphs.op_types import Lacking, at_worst_lacking, unrecorded_outputs
 from rtensor._formats.protos.messages import NameAttrList
 
 #: Each call gets its own copy of a function, so a small file could otherwise ask for any number of ops.
@@ -36,23 +36,14 @@ _CALLS = {
     "Case": ("branches",),
 }
 
-#: The outputs of the types that are imported but have no record.
-_OUTPUT_NAMES = {
-    **dict.fromkeys(["Switch", "RefSwitch"], ("output_false", "output_true")),
-    **dict.fromkeys(["Merge", "RefMerge"], ("output", "value_index")),
-    "TensorArrayV3": ("handle", "flow"),
-    "TensorArrayConcatV3": ("value", "lengths"),
-    "TensorArrayGradV3": ("grad_handle", "flow_out"),
-}
-
 
 def _output_starts(nodes: Mapping[str, Node], reads: Iterable[Sequence[str]]) -> dict[str, dict[str, int]]:
     """For each node, the number of the first tensor of each output. `reads` are a node, an output and a place.
 
-    The outputs of a type that rtensor lacks are numbered in the order in which they are read.
+    The outputs of a type that TensorFlow 1.15 lacks too are numbered in the order in which they are read.
     """
     for node in nodes.values():
-        node.output_lengths = dict.fromkeys(_OUTPUT_NAMES.get(node.op, ()), 1)
+        node.output_lengths = unrecorded_outputs(node.op)
     for name, output, place in reads:
         if name in nodes and place.isdecimal():
             lengths = nodes[name].output_lengths

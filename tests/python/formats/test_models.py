@@ -218,3 +218,19 @@ def test_an_asset_cannot_lie_outside_its_model(tmp_path, name):
     builder.save()
     with pytest.raises(tf.errors.PermissionDeniedError, match="outside its folder"):
         tf.saved_model.load(tf.Session(), ["serve"], tmp_path)
+
+
+def test_an_op_that_we_lack_keeps_the_name_of_its_output_when_its_branch_becomes_a_function():
+    float_type = 'attr { key: "T" value { type: DT_FLOAT } }'
+    tf.import_graph_def(
+        parsed(f"""
+            node {{ name: "x" op: "Placeholder" attr {{ key: "dtype" value {{ type: DT_FLOAT }} }} }}
+            node {{ name: "p" op: "Placeholder" attr {{ key: "dtype" value {{ type: DT_BOOL }} }} }}
+            node {{ name: "s" op: "Switch" input: "x" input: "p" {float_type} }}
+            node {{ name: "odd" op: "BesselI0e" input: "s:1" {float_type} }}
+            node {{ name: "m" op: "Merge" input: "s" input: "odd" {float_type} attr {{ key: "N" value {{ i: 2 }} }} }}
+        """),
+        name="",
+    )
+    functions = tf.get_default_graph().as_graph_def().library.function
+    assert "odd:y:0" in [name for function in functions for node in function.node_def for name in node.input]
