@@ -158,7 +158,7 @@ def _filled(shape: Any, item: Array, name: str) -> Tensor:
             # TensorFlow tries its size test on these tensors too. The ops that it leaves behind count towards seeds.
             with suppress(TypeError, ValueError):
                 apply("Less", math.prod(shape[1:], start=shape[0]), _FILL_FROM)
-            shape = as_integers(shape)
+        shape = as_integers(shape)
         return fill(shape if shape.shape.rank else shapes.reshape(shape, [-1]), const(item), scope)
 
 

@@ -68,6 +68,6 @@ def operands(tf):
         [tf.exp(plain(0.0)), tf.maximum(x, plain(1.5)), tf.zeros([i, 2]), tf.reshape(x, [i, -1]), tf.one_hot(i, 2)],
         [tf.stack([w, x]), tf.concat([w, x], 0), tf.convert_to_tensor([[w, x], [[0, 1], w]]), tf.reduce_max([w, w])],
         [tf.gather(w, i), x[i], tf.where(yes, w, x), tf.matmul([w], [w], transpose_b=True), tf.add_n([w, w])],
-        [tf.cond(yes, lambda: w * 2, lambda: x), tf.map_fn(tf.negative, w), tf.nn.softmax(w)],
+        [tf.cond(yes, lambda: w * 2, lambda: x), tf.map_fn(tf.negative, w), tf.nn.softmax(w), tf.ones(plain([2]))],
         tf.while_loop(lambda n, a: n < 3, lambda n, a: [n + 1, a * w], [i, w]),
     ]
