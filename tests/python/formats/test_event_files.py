@@ -1,6 +1,6 @@
 """Event files and GraphDefs on disk: what TensorBoard's own reader sees, and what happens when things go wrong.
 
-To write the fixtures again, run `PYTHONPATH=. python tests/python/test_event_files.py`.
+To write the fixtures again, run `PYTHONPATH=.:tests/python python tests/python/formats/test_event_files.py`.
 """
 
 import io

@@ -17,9 +17,10 @@ from rtensor.summary import FileWriterCache
 
 PACKAGE = Path(tf.__file__).parent
 WRITERS = tuple(str(PACKAGE / name) for name in [
-    "formats/durable", "formats/events", "formats/turns", "summary/_writer",
+    "_formats/durable", "_formats/records/events", "_formats/checkpoints/turns", "summary/_writer",
     "train/object_checkpoints", "train/overlapping_saves", "train/retention", "train/saver",
 ])  # fmt: skip
+assert all(os.path.isfile(f"{writer}.py") for writer in WRITERS)
 
 
 @pytest.fixture(autouse=True)
