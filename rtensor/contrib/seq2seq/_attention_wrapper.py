@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from rtensor._engine.autodiff.gradients import as_list
 from rtensor._engine.control.assertions import assert_equal
 from rtensor._engine.control.tensor_array import TensorArray
 from rtensor._engine.core import nest
@@ -54,10 +55,6 @@ def _attend(mechanism: Any, query: Tensor, state: Any, layer: Any) -> tuple[Any,
     return context if layer is None else layer(joining.concat([query, context], 1)), alignments, state
 
 
-def _listed(items: Any) -> list[Any]:
-    return list(items) if isinstance(items, list | tuple) else [items]
-
-
 class AttentionWrapper(RNNCell):
     """Each step's output is a query, and what it reads from the memory joins the next step's input.
 
@@ -82,7 +79,7 @@ class AttentionWrapper(RNNCell):
         check_cell("cell", cell)
         self._cell, self._initial_cell_state = cell, initial_cell_state
         self._is_multi = isinstance(attention_mechanism, list | tuple)
-        self._attention_mechanisms = mechanisms = _listed(attention_mechanism)
+        self._attention_mechanisms = mechanisms = as_list(attention_mechanism)
         if not all(isinstance(mechanism, AttentionMechanism) for mechanism in mechanisms):
             raise TypeError(f"Expected an AttentionMechanism or a list of them, not {attention_mechanism!r}.")
         self._cell_input_fn = cell_input_fn or (lambda inputs, attention: joining.concat([inputs, attention], -1))
@@ -92,9 +89,9 @@ class AttentionWrapper(RNNCell):
         if attention_layer_size is not None:
             if attention_layer is not None:
                 raise ValueError("Give either attention_layer_size or attention_layer, not both.")
-            sizes = _listed(attention_layer_size)
+            sizes = as_list(attention_layer_size)
             attention_layer = [Dense(size, use_bias=False, name="attention_layer") for size in sizes]
-        self._attention_layers = [None] * len(mechanisms) if attention_layer is None else _listed(attention_layer)
+        self._attention_layers = [None] * len(mechanisms) if attention_layer is None else as_list(attention_layer)
         if (count := len(self._attention_layers)) != len(mechanisms):
             raise ValueError(f"There are {len(mechanisms)} attention mechanisms, but {count} attention layers.")
         self._attention_layer_size = sum(map(self._attention_size, mechanisms, self._attention_layers))
