@@ -12,6 +12,7 @@ from rtensor._cli import model_paths
 from rtensor._engine.core.dims import Dims, element_count, show
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.shape import dims_of
 from rtensor._engine.core.tensor import Tensor
 from rtensor._formats.checkpoints.checkpoint_files import open_checkpoint
 from rtensor._formats.graphs import saved_models
@@ -64,13 +65,9 @@ def _model(path: str) -> Iterator[str]:
 
 def _signature_rows(infos: Any) -> list[tuple[str, ...]]:
     return [
-        (key, info.name, stored_dtype(info.dtype).name, _stated_shape(info.tensor_shape))
+        (key, info.name, stored_dtype(info.dtype).name, _shape(dims_of(info.tensor_shape)))
         for key, info in sorted(infos.items())
     ]
-
-
-def _stated_shape(shape: Any) -> str:
-    return _shape(None if shape.unknown_rank else tuple(None if dim.size < 0 else dim.size for dim in shape.dim))
 
 
 def _graph(graph: Graph) -> Iterator[str]:

@@ -21,6 +21,13 @@ def _as_size(value: Any) -> Size:
     return size
 
 
+def dims_of(shape: Any) -> Dims:
+    """The shape that a TensorShapeProto describes."""
+    if any(dim.size < -1 for dim in shape.dim):
+        raise ValueError(f"No tensor has the shape {[dim.size for dim in shape.dim]}.")
+    return None if shape.unknown_rank else tuple(None if dim.size < 0 else dim.size for dim in shape.dim)
+
+
 def as_dims(shape: Any) -> Dims:
     """Read anything that users write for a shape. A lone number is the size of a vector."""
     if shape is None or isinstance(shape, TensorShape):
@@ -28,6 +35,8 @@ def as_dims(shape: Any) -> Dims:
     try:
         sizes = iter(shape)
     except TypeError:
+        if hasattr(shape, "unknown_rank"):  # a TensorShapeProto, whose class may be another library's
+            return dims_of(shape)
         sizes = iter([shape])
     return tuple(map(_as_size, sizes))
 

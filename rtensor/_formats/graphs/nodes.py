@@ -14,9 +14,10 @@ import numpy as np
 
 from rtensor._engine.core.attr import Attr, as_text
 from rtensor._engine.core.dtypes import DType, as_dtype, variant
+from rtensor._engine.core.shape import dims_of
 from rtensor._engine.runtime.resources import HANDLE, OPAQUE
 from rtensor._formats.graphs.op_types import CUT_TYPE, REASON
-from rtensor._formats.protos.tensors import dims_of, type_name
+from rtensor._formats.protos.tensors import type_name
 
 #: An attr of the last node of a seeded graph: by how much the count of ops, which seeds depend on, exceeds the nodes.
 COUNT_OFFSET = "_op_count_offset"

@@ -16,6 +16,7 @@ The pool of descriptors is private, so TensorFlow's, TensorBoard's and Caffe's o
 """
 
 import re
+import threading
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, Literal
@@ -24,6 +25,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from google.protobuf.message import Message
 
+from rtensor._engine.core.locks import held_during_fork
 from rtensor._formats.protos.text import to_text
 
 #: No serialized message is larger.
@@ -41,6 +43,7 @@ _FIELD = re.compile(
 
 _pool = descriptor_pool.DescriptorPool()
 _files: list[str] = []
+_lock = held_during_fork(threading.RLock())  # threads may import two modules of messages at once
 _classes: list[type] = []  # held, or protobuf could collect a class and make it again without our methods
 
 
@@ -49,16 +52,17 @@ def declare(*parts: Part, package: str = "tensorflow", syntax: Literal["proto2",
 
     They may refer to each other in any order, and to those of any earlier declaration.
     """
-    name = f"{package}/{len(_files)}.proto"
-    file = descriptor_pb2.FileDescriptorProto(name=name, package=package, syntax=syntax, dependency=_files)
-    for part in parts:
-        part(file)
-    descriptor = _pool.AddSerializedFile(file.SerializeToString())
-    _files.append(name)
-    return SimpleNamespace(
-        **{name: _message_class(kind) for name, kind in descriptor.message_types_by_name.items()},
-        **{name: EnumTypeWrapper(kind) for name, kind in descriptor.enum_types_by_name.items()},
-    )
+    with _lock:
+        name = f"{package}/{len(_files)}.proto"
+        file = descriptor_pb2.FileDescriptorProto(name=name, package=package, syntax=syntax, dependency=_files)
+        for part in parts:
+            part(file)
+        descriptor = _pool.AddSerializedFile(file.SerializeToString())
+        _files.append(name)
+        return SimpleNamespace(
+            **{name: _message_class(kind) for name, kind in descriptor.message_types_by_name.items()},
+            **{name: EnumTypeWrapper(kind) for name, kind in descriptor.enum_types_by_name.items()},
+        )
 
 
 def _message_class(descriptor: Any) -> Any:

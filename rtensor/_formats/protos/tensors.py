@@ -91,13 +91,6 @@ def make_tensor_proto(
     return proto
 
 
-def dims_of(shape: Any) -> Dims:
-    """The shape that a TensorShapeProto describes."""
-    if any(dim.size < -1 for dim in shape.dim):
-        raise ValueError(f"No tensor has the shape {[dim.size for dim in shape.dim]}.")
-    return None if shape.unknown_rank else tuple(None if dim.size < 0 else dim.size for dim in shape.dim)
-
-
 def type_name(number: int) -> str:
     """The name of a dtype in a file, such as `qint8`, whether or not rtensor has it."""
     return DataType.Name(number)[3:].lower() if number in DataType.values() else f"number {number}"

@@ -1,11 +1,15 @@
 """The declared messages and the checksum, against TensorBoard's copies of TensorFlow's."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from google.protobuf import text_format
 from tensorboard.compat.proto import event_pb2, graph_pb2
 from tensorboard.compat.tensorflow_stub import pywrap_tensorflow
 
+import rtensor as tf
 from rtensor._formats import checksums
 from rtensor._formats.protos import messages
 from rtensor._formats.protos.schema import declare, enum, message
@@ -61,3 +65,18 @@ def test_masked_checksum(data):
 
 def test_a_checksum_continues():
     assert checksums.crc32c(b"6789", checksums.crc32c(b"12345")) == 0xE3069283
+
+
+@pytest.mark.parametrize("dims", [None, [], [2, None, 0]])
+def test_a_shape_is_read_back_from_its_message(dims):
+    shape = tf.TensorShape(tf.TensorShape(dims).as_proto())
+    assert (shape.as_list() if shape else None) == dims
+
+
+def test_two_threads_declare_at_once():
+    def declared(name):
+        return declare(lambda file: time.sleep(0.01), message(name, "int32 n = 1"), package="threads")
+
+    with ThreadPoolExecutor(2) as threads:
+        first, second = threads.map(declared, ["First", "Second"])
+    assert (first.First(n=1).n, second.Second(n=2).n) == (1, 2)
