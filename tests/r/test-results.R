@@ -1,6 +1,6 @@
 test_that("every dtype comes back as the R type in the engine's table", {
   samples <- list(logical = TRUE, integer = 7L, double = 7, complex = 7 + 1i, character = "seven")
-  dtypes <- as.list(tf$core$dtypes$TABLE)
+  dtypes <- as.list(import("rtensor._engine.core.dtypes")$TABLE)
   expect_length(dtypes, 15L)
   for (dtype in dtypes) {
     sample <- samples[[dtype$`_r_type`]]

@@ -12,6 +12,7 @@ test_that("the first vignette knits, with the tutorial's results and the engine'
     '#> [1] "Multiplication with variables: 6"',
     '#> [1] "Matrix Multiplication: 12.000000"'
   ))
-  rows <- vapply(tf$core$dtypes$TABLE, function(dtype) sprintf("|%s |%s |", dtype$name, dtype$`_r_type`), "")
+  dtypes <- import("rtensor._engine.core.dtypes")$TABLE
+  rows <- vapply(dtypes, function(dtype) sprintf("|%s |%s |", dtype$name, dtype$`_r_type`), "")
   expect_contains(gsub(" ", "", text), gsub(" ", "", rows))
 })

@@ -73,7 +73,8 @@ class Node:
         """
         others = ("_class", "_output_shapes", COUNT_OFFSET, REASON, CUT_TYPE)
         own = (name for name in self.attrs if name not in others)
-        return {name: self.attrs[name] if name in declared else copy.deepcopy(self.stored_attrs[name]) for name in own}
+        known = {*declared, "_gradient_op_type"}
+        return {name: self.attrs[name] if name in known else copy.deepcopy(self.stored_attrs[name]) for name in own}
 
     def check_attrs(self, declared: Mapping[str, Attr]) -> None:
         """Refuse an attr of another type than a record declares."""

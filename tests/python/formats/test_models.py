@@ -234,3 +234,11 @@ def test_an_op_that_we_lack_keeps_the_name_of_its_output_when_its_branch_becomes
     )
     functions = tf.get_default_graph().as_graph_def().library.function
     assert "odd:y:0" in [name for function in functions for node in function.node_def for name in node.input]
+
+
+def test_an_imported_op_keeps_its_gradient_override():
+    x = tf.constant([1.0, 4.0], name="x")
+    with x.graph.gradient_override_map({"Floor": "Identity"}):
+        tf.add(tf.floor(x), tf.nn.moments(x, [0])[1], "y")
+    x, y = tf.import_graph_def(x.graph.as_graph_def(), return_elements=["x:0", "y:0"])
+    np.testing.assert_array_equal(tf.Session().run(tf.gradients(y, x)[0]), [-2, 4])
