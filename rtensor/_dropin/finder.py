@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from rtensor._dropin import public
+from rtensor._dropin import internal_modules, public
 from rtensor._dropin.internal_modules import MODULES
 from rtensor._dropin.private_members import add_private_members
 from rtensor._dropin.removed.restoring import restore
@@ -32,6 +32,7 @@ class _View(Namespace):
     def __init__(self, name: str, source: Namespace | str | Computed) -> None:
         super().__init__(name)
         self.__path__ = []
+        self.__file__ = (source if isinstance(source, Namespace) else internal_modules).__file__
         if isinstance(source, Namespace):
             self.__doc__ = source.__doc__
             self._declare(

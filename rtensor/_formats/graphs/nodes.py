@@ -14,9 +14,10 @@ import numpy as np
 
 from rtensor._engine.core.attr import Attr, as_text
 from rtensor._engine.core.dtypes import DType, as_dtype, variant
+from rtensor._engine.core.shape import dims_of
 from rtensor._engine.runtime.resources import HANDLE, OPAQUE
 from rtensor._formats.graphs.op_types import CUT_TYPE, REASON
-from rtensor._formats.protos.tensors import dims_of, type_name
+from rtensor._formats.protos.tensors import type_name
 
 #: An attr of the last node of a seeded graph: by how much the count of ops, which seeds depend on, exceeds the nodes.
 COUNT_OFFSET = "_op_count_offset"
@@ -72,7 +73,8 @@ class Node:
         """
         others = ("_class", "_output_shapes", COUNT_OFFSET, REASON, CUT_TYPE)
         own = (name for name in self.attrs if name not in others)
-        return {name: self.attrs[name] if name in declared else copy.deepcopy(self.stored_attrs[name]) for name in own}
+        known = {*declared, "_gradient_op_type"}
+        return {name: self.attrs[name] if name in known else copy.deepcopy(self.stored_attrs[name]) for name in own}
 
     def check_attrs(self, declared: Mapping[str, Attr]) -> None:
         """Refuse an attr of another type than a record declares."""
