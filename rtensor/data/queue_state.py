@@ -244,6 +244,8 @@ class Queue(Resource):
             if not any(other.runner is runner for other in self.feeders):
                 self._close_for(coordinator)
         except Exception as error:
+            if isinstance(error, errors.DeadlineExceededError):
+                deadline.check()  # if the run that wants the element is out of time, the runner has not failed
             if coordinator is None:
                 runner.exceptions_raised.append(error)
                 raise

@@ -402,3 +402,17 @@ def test_a_batch_of_unknown_rank_is_not_flipped_along_the_wrong_axis():
     images = tf.placeholder(tf.float32)
     with pytest.raises(tf.errors.InvalidArgumentError, match="flip_left_right"):
         tf.Session().run(tf.image.flip_left_right(images), {images: np.ones((2, 3, 3, 1))})
+
+
+def test_a_run_that_times_out_leaves_the_pipeline_open():
+    with tf.Graph().as_default(), tf.Session() as session:
+        source = tf.FIFOQueue(5, tf.int32, [[]])
+        put, batch = source.enqueue(7), tf.train.batch([source.dequeue()], 1)
+        coordinator = tf.train.Coordinator()
+        tf.train.start_queue_runners(session, coordinator)
+        with pytest.raises(tf.errors.DeadlineExceededError):
+            session.run(batch, options=tf.RunOptions(timeout_in_ms=20))
+        assert not coordinator.should_stop()
+        session.run(put)
+        assert session.run(batch).tolist() == [7]
+        coordinator.request_stop()
