@@ -16,16 +16,16 @@ from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, elementary, logic
-from rtensor._engine.ops.build import apply, convert, operand
+from rtensor._engine.ops.build import apply, convert, is_tensor_list, operand
 from rtensor._engine.ops.elementwise import Formula, Gradients, binary, elementwise, unary
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.ops.shape_rules import equal_shapes
 
 
 def operands(x: Any, y: Any, names: tuple[str, str] = ("x", "y")) -> tuple[Tensor, Tensor]:
-    """Both as tensors. A literal takes the dtype of the other side."""
-    x = operand(x, declared_dtype(y), names[0])
-    return x, operand(y, x.dtype.base_dtype, names[1])
+    """Both as tensors. A literal takes the dtype of the other side, but a list of tensors keeps its own."""
+    x = operand(x, None if is_tensor_list(x) else declared_dtype(y), names[0])
+    return x, operand(y, None if is_tensor_list(y) else x.dtype.base_dtype, names[1])
 
 
 def _add_arrays(xp: Any, x: Array, y: Array) -> Any:

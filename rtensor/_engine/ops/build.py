@@ -135,10 +135,11 @@ def _convert_operands(
             and (own := declared_dtype(value))
         ):
             attrs[slot.type] = own
-    inputs = []
+    inputs: list[Tensor] = []
     for slot, label, value in operands:
         wanted = slot.type if isinstance(slot.type, DType) else None if slot.is_mixed else attrs.get(slot.type)
-        tensor = _convert_operand(slot, label, value, wanted)
+        keeps_dtype = wanted is not None and is_tensor_list(value) and not _casts_list(operands, len(inputs))
+        tensor = _convert_operand(slot, label, value, None if keeps_dtype else wanted)
         dtype = tensor.dtype.base_dtype
         if wanted is not None and dtype is not wanted:
             raise Refusal(
@@ -155,6 +156,22 @@ def _convert_operands(
             attrs[slot.type] = (*attrs.get(slot.type, ()), dtype) if slot.is_mixed else dtype
         inputs.append(tensor)
     return inputs
+
+
+def is_tensor_list(value: Any) -> bool:
+    """Whether this is a nested list with a tensor in it."""
+    return isinstance(value, list | tuple) and _holds(value, is_tensor_class)
+
+
+def _casts_list(operands: Sequence[tuple[Input, str, Any]], index: int) -> bool:
+    """A list of tensors takes the dtype of an earlier input, or of a tensor in the same list of inputs."""
+    slot = operands[index][0]
+    if isinstance(slot.type, DType):
+        return True
+    if slot.is_list:
+        return any(other is slot and declared_dtype(value) for other, _, value in operands)
+    first, *later = (number for number, (other, _, _) in enumerate(operands) if other.type == slot.type)
+    return first < index or not any(declared_dtype(operands[number][2]) for number in later)
 
 
 def _convert_operand(slot: Input, label: str, value: Any, dtype: DType | None) -> Tensor:
@@ -275,7 +292,7 @@ def operand(value: Any, dtype: DType | None = None, name: str | None = None) -> 
 
 def as_integers(value: Any, name: str | None = None) -> Tensor:
     """Indices, axes or sizes: int32, unless they need int64."""
-    if is_tensor_like(value) or (isinstance(value, list | tuple) and _holds(value, is_tensor_class)):
+    if is_tensor_like(value) or is_tensor_list(value):
         return operand(value, None, name)
     try:
         return operand(value, dtypes.int32, name)
@@ -366,14 +383,17 @@ def _stack(items: Sequence[Any], dtype: DType | None, name: str) -> Tensor:
     own = next(filter(None, map(declared_dtype, tensors)), None)
     if dtype is not None and own is not None and own is not dtype.base_dtype:  # the one place where TensorFlow casts
         items = _cast_within(items, dtype)
-    dtype = dtype or own or convert(tensors[0]).dtype.base_dtype
-    with name_scope(name, values=tensors) as scope:
+    return _pack(items, dtype or own or convert(tensors[0]).dtype.base_dtype, name)
+
+
+def _pack(items: Sequence[Any], dtype: DType, name: str) -> Tensor:
+    with name_scope(name, values=tensors_within(items)) as scope:
         rows = []
         for index, item in enumerate(items):
             if isinstance(item, list | tuple) and not tensors_within(item):
                 current_graph().unique_name(str(index))  # TensorFlow uses up this name, so the row is "1_1"
             rows.append(
-                _stack(item, dtype, str(index)) if isinstance(item, list | tuple) and tensors_within(item) else item
+                _pack(item, dtype, str(index)) if isinstance(item, list | tuple) and tensors_within(item) else item
             )
         return apply("Pack", [operand(row, dtype, str(index)) for index, row in enumerate(rows)], name=scope, T=dtype)
 
