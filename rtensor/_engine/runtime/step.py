@@ -137,7 +137,7 @@ class Step:
         except MemoryError as error:
             raise out_of_memory(error) from None
         track.runs_left -= 1
-        plan = track.plan
+        plan: Plan | SplitPlan | _Metered = track.plan
         try:
             return plan.run(arrays)
         except StalePlan:
