@@ -93,13 +93,21 @@ register(OpDef(
 ))  # fmt: skip
 
 
+def _vector_length(vector: Tensor) -> Size:
+    """In a shape that is being joined, `[n]` is one size, even if `n` was declared without a shape."""
+    return len(vector.op.inputs) if vector.op.type == "Pack" else (vector._dims or (None,))[0]
+
+
 def concat(values: Any, axis: Any, name: str | None = "concat") -> Tensor:
     """The tensors of a list, joined along an axis that they have."""
     values = values if isinstance(values, list | tuple) else [values]
     if not values:
         raise ValueError("tf.concat needs at least one tensor.")
     if len(values) > 1:
-        return apply("ConcatV2", values, axis, name=name)
+        joined = apply("ConcatV2", values, axis, name=name)
+        if joined.dtype.is_integer and joined._dims == (None,):
+            joined.set_shape([total(map(_vector_length, joined.op.inputs[:-1]))])
+        return joined
     with name_scope(name, "concat", values):
         if as_integers(axis, "concat_dim")._dims not in ((), None):
             raise ValueError(

@@ -282,3 +282,15 @@ def assertions_that_building_settles(tf):
 def printing_passes_values_on(tf):
     x = tf.constant([1, 2])
     return _run(tf, lambda: [tf.Print(x, [x], first_n=0), tf.print(x, output_stream="file://" + os.devnull)])
+
+
+def a_joined_shape_has_a_rank_although_a_size_in_it_has_no_shape(tf):
+    count, batch = tf.placeholder(tf.int32), tf.placeholder(tf.float32, [None, 2])
+    ones = tf.reshape(tf.ones([count * 6]), tf.concat([[count], tf.shape(batch)], 0))
+    ranks = []
+
+    def total(row):
+        ranks.append(row.shape.ndims)
+        return tf.reduce_sum(row)
+
+    return [ones.shape.ndims, tf.Session().run(tf.map_fn(total, ones), {count: 2, batch: [[0, 0]] * 3}), ranks]
