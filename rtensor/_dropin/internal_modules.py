@@ -1045,22 +1045,22 @@ MODULES: dict[str, str | Computed] = {
     "python.training.sync_replicas_optimizer": "rtensor._dropin.internals.absent: SyncReplicasOptimizer",
     "python.training.training": """
         rtensor: dtypes errors logging summary
-        rtensor.train: AdadeltaOptimizer AdagradOptimizer AdamOptimizer BytesList Checkpoint CheckpointSaverHook
-        CheckpointSaverListener ChiefSessionCreator ClusterSpec Coordinator Example ExponentialMovingAverage Feature
-        FeatureList FeatureLists Features FeedFnHook FinalOpsHook FloatList FtrlOptimizer GradientDescentOptimizer
-        Int64List LoggingTensorHook MomentumOptimizer MonitoredSession MonitoredTrainingSession
-        NanLossDuringTrainingError NanTensorHook NewCheckpointReader Optimizer ProximalAdagradOptimizer
-        ProximalGradientDescentOptimizer QueueRunner RMSPropOptimizer Saver SaverDef Scaffold SecondOrStepTimer
-        SequenceExample Server SessionCreator SessionRunArgs SessionRunContext SessionRunHook SessionRunValues
-        SingularMonitoredSession StepCounterHook StopAtStepHook SummarySaverHook Supervisor WorkerSessionCreator
-        add_queue_runner assert_global_step batch batch_join checkpoint_exists cosine_decay cosine_decay_restarts
-        create_global_step exponential_decay export_meta_graph generate_checkpoint_state_proto get_checkpoint_mtimes
-        get_checkpoint_state get_global_step get_or_create_global_step global_step import_meta_graph
-        init_from_checkpoint input_producer inverse_time_decay latest_checkpoint limit_epochs linear_cosine_decay
-        list_variables load_checkpoint load_variable match_filenames_once natural_exp_decay noisy_linear_cosine_decay
-        piecewise_constant polynomial_decay queue_runner range_input_producer replica_device_setter shuffle_batch
-        shuffle_batch_join slice_input_producer start_queue_runners string_input_producer summary_iterator
-        update_checkpoint_state write_graph
+        rtensor.train: AdadeltaOptimizer AdagradDAOptimizer AdagradOptimizer AdamOptimizer BytesList Checkpoint
+        CheckpointSaverHook CheckpointSaverListener ChiefSessionCreator ClusterSpec Coordinator Example
+        ExponentialMovingAverage Feature FeatureList FeatureLists Features FeedFnHook FinalOpsHook FloatList
+        FtrlOptimizer GradientDescentOptimizer Int64List LoggingTensorHook MomentumOptimizer MonitoredSession
+        MonitoredTrainingSession NanLossDuringTrainingError NanTensorHook NewCheckpointReader Optimizer
+        ProximalAdagradOptimizer ProximalGradientDescentOptimizer QueueRunner RMSPropOptimizer Saver SaverDef Scaffold
+        SecondOrStepTimer SequenceExample Server SessionCreator SessionRunArgs SessionRunContext SessionRunHook
+        SessionRunValues SingularMonitoredSession StepCounterHook StopAtStepHook SummarySaverHook Supervisor
+        WorkerSessionCreator add_queue_runner assert_global_step batch batch_join checkpoint_exists cosine_decay
+        cosine_decay_restarts create_global_step exponential_decay export_meta_graph generate_checkpoint_state_proto
+        get_checkpoint_mtimes get_checkpoint_state get_global_step get_or_create_global_step global_step
+        import_meta_graph init_from_checkpoint input_producer inverse_time_decay latest_checkpoint limit_epochs
+        linear_cosine_decay list_variables load_checkpoint load_variable match_filenames_once natural_exp_decay
+        noisy_linear_cosine_decay piecewise_constant polynomial_decay queue_runner range_input_producer
+        replica_device_setter shuffle_batch shuffle_batch_join slice_input_producer start_queue_runners
+        string_input_producer summary_iterator update_checkpoint_state write_graph
     """,
     "python.training.training_util": """
         rtensor: dtypes logging

@@ -62,7 +62,8 @@ if TYPE_CHECKING:
     from rtensor.train.object_checkpoints import Checkpoint as Checkpoint, CheckpointManager as CheckpointManager
     from rtensor.train.optimizer import Optimizer as Optimizer
     from rtensor.train.proximal import (
-        FtrlOptimizer as FtrlOptimizer, ProximalAdagradOptimizer as ProximalAdagradOptimizer,
+        AdagradDAOptimizer as AdagradDAOptimizer, FtrlOptimizer as FtrlOptimizer,
+        ProximalAdagradOptimizer as ProximalAdagradOptimizer,
         ProximalGradientDescentOptimizer as ProximalGradientDescentOptimizer,
     )
     from rtensor.train.saver import Saver as Saver

@@ -5,6 +5,8 @@ from __future__ import annotations
 import operator
 from typing import Any
 
+from rtensor._engine.core.dtypes import int64
+from rtensor._engine.core.opdef import Input
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import dependencies
 from rtensor._engine.ops.assertions import require
@@ -102,6 +104,55 @@ class ProximalAdagradOptimizer(Optimizer):
     def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
         arguments = {"accum": self.get_slot(var, "accumulator"), "lr": self._learning_rate_tensor}
         return _PROXIMAL_ADAGRAD, arguments | self._penalties
+
+
+def _dual_averaging(m: Any, var: Any, total: Any, squares: Any, *operands: Any) -> list[Any]:
+    grad, rate, l1, l2, step = operands
+    total, squares, step = grad + total, m.square(grad) + squares, m.asarray(step, var.dtype)
+    pull = _soft_threshold(m, total, m.maximum(l1, 0) * step)
+    return [pull * -rate / (m.sqrt(squares) + l2 * step * rate), total, squares]
+
+
+_ACCUMULATORS = ("gradient_accumulator", "gradient_squared_accumulator")
+_ADAGRAD_DA = UpdateRule(
+    "AdagradDA", ("var", *_ACCUMULATORS), ("grad", "lr", "l1", "l2", Input("global_step", int64)), _dual_averaging
+)
+
+
+class AdagradDAOptimizer(Optimizer):
+    """Dual averaging with Adagrad's rates. A weight follows from the sum of its gradients and the count of steps."""
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        global_step: Any,
+        initial_gradient_squared_accumulator_value: float = 0.1,
+        l1_regularization_strength: Any = 0.0,
+        l2_regularization_strength: Any = 0.0,
+        use_locking: bool = False,
+        name: str = "AdagradDA",
+    ) -> None:
+        start = initial_gradient_squared_accumulator_value
+        if start <= 0:
+            raise ValueError(f"initial_gradient_squared_accumulator_value must be positive, not {start}.")
+        super().__init__(use_locking, name)
+        self._learning_rate, self._global_step = learning_rate, global_step
+        self._initial_gradient_squared_accumulator_value = start
+        self._l1, self._l2 = l1_regularization_strength, l2_regularization_strength
+
+    def _create_slots(self, var_list: list[Variable]) -> None:
+        for var in var_list:
+            for slot, start in zip(_ACCUMULATORS, (0, self._initial_gradient_squared_accumulator_value), strict=True):
+                self._filled_slot(var, start, slot, self._name)
+
+    def _prepare(self) -> None:
+        self._learning_rate_tensor = self._setting(self._learning_rate, "learning_rate")
+        self._penalties = _penalties(self, l1=self._l1, l2=self._l2)
+        self._step = self._setting(self._global_step, "global_step") + 1
+
+    def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
+        slots = {name: self.get_slot(var, name) for name in _ACCUMULATORS}
+        return _ADAGRAD_DA, {"lr": self._learning_rate_tensor, "global_step": self._step, **slots, **self._penalties}
 
 
 def _ftrl(m: Any, var: Any, total: Any, linear: Any, grad: Any, rate: Any, l1: Any, l2: Any, power: Any) -> list[Any]:

@@ -37,7 +37,8 @@ def flushed(m: Any, average: Any) -> Any:
 class UpdateRule:
     """Registers `Apply<name>` and, if `sparse`, `SparseApply<name>`, which takes distinct indices after the gradient.
 
-    `formula(m, *refs, *operands)` gives the new value of each ref. The operands are the gradient and scalars.
+    `formula(m, *refs, *operands)` gives the new value of each ref. The operands are the gradient and scalars,
+    which have the variable's dtype unless they are declared as an `Input`.
     A formula puts arrays to the left of scalars: there NumPy reuses a temporary for the result.
     """
 
@@ -45,14 +46,15 @@ class UpdateRule:
         self,
         name: str,
         refs: tuple[str, ...],
-        operands: tuple[str, ...],
+        operands: tuple[str | Input, ...],
         formula: Formula,
         *,
         gradient: str = "grad",
         sparse: bool = True,
         **attrs: Attr,
     ) -> None:
-        self._name, self._refs, self._operands, self._formula = name, refs, operands, formula
+        self._name, self._refs, self._formula = name, refs, formula
+        self._operands = [Input(operand) if isinstance(operand, str) else operand for operand in operands]
         self._gradient_at = len(refs) + operands.index(gradient)
         inputs: tuple[str | Input, ...] = (*map(ref, refs), *operands)
 
@@ -78,9 +80,9 @@ class UpdateRule:
 
     def _dense_shape(self, *inputs: Static, **attrs: Any) -> list[Dims]:
         count = len(self._refs)
-        for at, label in enumerate(self._operands, count):
+        for at, operand in enumerate(self._operands, count):
             if at != self._gradient_at:
-                with_rank(inputs[at], 0, label)
+                with_rank(inputs[at], 0, operand.name)
         return [equal_shapes(*inputs[:count], inputs[self._gradient_at])] * count
 
     def _sparse_shape(self, *inputs: Static, **attrs: Any) -> list[Dims]:
@@ -101,9 +103,10 @@ class UpdateRule:
         """Add the op that suits `grad`. `arguments` holds its other inputs and its attrs, by name."""
         attrs = dict(arguments)
         inputs = [var, *map(attrs.pop, self._refs[1:])]
-        for label in self._operands:
+        for operand in self._operands:
             if len(inputs) != self._gradient_at:
-                inputs.append(casts.cast(attrs.pop(label), var.dtype.base_dtype))
+                dtype = var.dtype.base_dtype if operand.type == "T" else operand.type
+                inputs.append(casts.cast(attrs.pop(operand.name), dtype))
             else:
                 inputs += [grad.values, grad.indices] if isinstance(grad, IndexedSlices) else [grad]
         return apply(f"{'Sparse' * isinstance(grad, IndexedSlices)}Apply{self._name}", *inputs, **attrs)

@@ -69,6 +69,9 @@ def cast(x: Register, dtype: DType) -> Register:
     return x.convert("trunc" if dtype.size < source.size else "bitcast", dtype)
 
 
+asarray = cast
+
+
 def where(condition: Register, yes: Any, no: Any) -> Register:
     return condition.select(yes, no)
 

@@ -162,6 +162,7 @@ _OPTIMIZERS = (
     "RMSPropOptimizer(0.1, centered=True)",
     "ProximalGradientDescentOptimizer(0.1, 0.2, 0.3)",
     "ProximalAdagradOptimizer(0.1, 0.1, 0.2, 0.3)",
+    "AdagradDAOptimizer(0.1, tf.constant(2, tf.int64), 0.1, 0.2, 0.3)",
     "FtrlOptimizer(0.1, l1_regularization_strength=0.2)",
     "FtrlOptimizer(0.1, -0.3, l2_regularization_strength=0.2, l2_shrinkage_regularization_strength=0.1)",
 )

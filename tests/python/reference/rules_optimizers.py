@@ -101,6 +101,20 @@ def proximal_adagrad(tf):
     return _five_steps(tf, tf.train.ProximalAdagradOptimizer(0.3, 0.2, 1.5, 0.3))
 
 
+def dual_averaging(tf):
+    return _five_steps(tf, tf.train.AdagradDAOptimizer(0.3, tf.constant(2, tf.int64), 0.2, 0.5, 0.3))
+
+
+def dual_averaging_counts_steps(tf):
+    w, step = tf.Variable(floats(2, 3).astype("float64")), tf.train.get_or_create_global_step()
+    optimizer = tf.train.AdagradDAOptimizer(0.5, step, l1_regularization_strength=0.25, l2_regularization_strength=0.5)
+    train = optimizer.minimize(tf.reduce_sum(tf.square(w - 1)), step)
+    session = _started(tf)
+    for _ in range(4):
+        session.run(train)
+    return [session.run([w, step]), attempt(tf.train.AdagradDAOptimizer, 0.1, step, 0.0)]
+
+
 def bad_settings(tf):
     train = tf.train
     return [
