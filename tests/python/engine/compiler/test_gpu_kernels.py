@@ -76,7 +76,9 @@ def test_uniform_numbers_on_gpu_have_the_same_bits(gpu):
 
 
 @pytest.fixture
-def cupy():
+def cupy(request):
+    if request.config.getoption("gpu") == "emulated":
+        pytest.skip("the emulated GPU has taken the place of CuPy")
     return pytest.importorskip("cupy.cuda")
 
 
