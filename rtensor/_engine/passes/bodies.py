@@ -144,16 +144,12 @@ def trim_bodies(graph: PlanGraph, optimize: Callable[[PlanGraph], None]) -> None
     for node in reversed(graph.nodes):
         if node.bodies:
             is_read = [value in wanted and not value.is_constant for value in node.outputs]
-            if not any(is_read) and not any(map(_has_effects, node.bodies)):
+            if not any(is_read) and not node.effects():
                 continue
             _trim(node, is_read, optimize)
         wanted.update(node.inputs)
         live.append(node)
     graph.nodes = live[::-1]
-
-
-def _has_effects(body: PlanGraph) -> bool:
-    return any(node.definition.has_effects and not node.bodies for node in body.all_nodes())
 
 
 def _trim(node: Node, is_read: list[bool], optimize: Callable[[PlanGraph], None]) -> None:

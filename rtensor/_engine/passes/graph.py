@@ -73,6 +73,10 @@ class Node:
         for body in self.bodies:
             yield from body.all_nodes()
 
+    def effects(self) -> list[OpDef]:
+        """The records of the ops with effects that this node runs. Control flow has none of its own."""
+        return [node.definition for node in self.with_inner() if node.definition.has_effects and not node.bodies]
+
 
 class Read(NamedTuple):
     """A variable's value, or an op's own state, from before the run. The plan holds while it has this shape."""

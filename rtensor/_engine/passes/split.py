@@ -31,7 +31,7 @@ class Split(NamedTuple):
 
 
 def calls_outside(node: Node) -> bool:
-    return any(x.definition.has_effects and not (x.definition.is_repeatable or x.bodies) for x in node.with_inner())
+    return not all(definition.is_repeatable for definition in node.effects())
 
 
 def split_after_calls(graph: PlanGraph) -> Split:
@@ -71,8 +71,7 @@ def _first_part(graph: PlanGraph) -> set[Node]:
     early: set[Node] = set()
     needed: set[Value] = set()
     for node in reversed(graph.nodes):
-        has_effects = any(other.definition.has_effects and not other.bodies for other in node.with_inner())
-        if (has_effects and (early or calls_outside(node))) or not needed.isdisjoint(node.outputs):
+        if (node.effects() and (early or calls_outside(node))) or not needed.isdisjoint(node.outputs):
             early.add(node)
             needed.update(value for value in node.inputs if not value.is_constant)
     return early
