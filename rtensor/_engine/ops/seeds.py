@@ -5,9 +5,8 @@ from __future__ import annotations
 import hashlib
 import os
 import threading
-import weakref
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -25,13 +24,6 @@ _this_thread = threading.local()
 UNSEEDED = np.zeros(3, np.uint64)
 #: How many forks led to this process. Whatever keeps an unseeded stream starts another when this changes.
 fork_count = 0
-
-
-class _Store(Protocol):
-    values: dict[Operation, Any]
-
-
-_stores: weakref.WeakSet[_Store] = weakref.WeakSet()
 
 
 def entropy(count: int) -> bytes:
@@ -99,20 +91,12 @@ def fresh_generator() -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(entropy(16)))
 
 
-def renew_at_fork(store: _Store) -> None:
-    """Have each forked child drop the counters of this store's unseeded ops, so that it draws its own."""
-    _stores.add(store)
-
-
-def _renew() -> None:
+def _count_fork() -> None:
     global fork_count
     fork_count += 1
-    for store in _stores:
-        for op in list(filter(is_unseeded, store.values)):
-            del store.values[op]
 
 
-in_forked_child(_renew)
+in_forked_child(_count_fork)
 
 
 def salted(seed: int | None, salt: str) -> int | None:

@@ -7,9 +7,9 @@ import weakref
 from typing import TYPE_CHECKING, Any
 
 from rtensor._engine.core.dims import Dims
-from rtensor._engine.core.locks import around_fork, held_during_fork
+from rtensor._engine.core.locks import around_fork, held_during_fork, in_forked_child
 from rtensor._engine.core.operation import Operation
-from rtensor._engine.ops.seeds import renew_at_fork
+from rtensor._engine.ops.seeds import is_unseeded
 
 if TYPE_CHECKING:
     from rtensor._engine.runtime.transactions import Transaction
@@ -25,7 +25,6 @@ class Store:
         #: Held only while one of them commits or takes a snapshot, which runs no Python code.
         self.lock = threading.RLock()
         _stores.add(self)
-        renew_at_fork(self)
 
     def __contains__(self, variable: Operation) -> bool:
         return variable in self.values
@@ -60,5 +59,13 @@ def _forget_other_threads() -> None:
     _unlock_all()
 
 
+def _forget_unseeded_counters() -> None:
+    """So that each forked child draws its own numbers."""
+    for store in _stores:
+        for op in list(filter(is_unseeded, store.values)):
+            del store.values[op]
+
+
+in_forked_child(_forget_unseeded_counters)
 around_fork(_lock_all, _unlock_all, _forget_other_threads)
 held_during_fork(threading.RLock())  # taken before those hooks and released after them, so threads fork one at a time
