@@ -1,20 +1,10 @@
-"""`tf.keras.utils`."""
+"""Preparing arrays of data."""
 
 from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.static import Array
-
-__all__ = ["get_custom_objects", "normalize", "to_categorical"]
-
-_CUSTOM_OBJECTS: dict[str, Any] = {}
-
-
-def get_custom_objects() -> dict[str, Any]:
-    """The one dictionary in which libraries list their own classes by name."""
-    return _CUSTOM_OBJECTS
 
 
 def to_categorical(y: Any, num_classes: int | None = None, dtype: Any = "float32") -> Array:
@@ -30,6 +20,3 @@ def normalize(x: Any, axis: int = -1, order: Any = 2) -> Any:
     """An array scaled to a norm of 1 along an axis. Zeros stay."""
     norms = np.linalg.norm(x, order, axis, keepdims=True)
     return x / np.where(norms == 0, 1, norms)
-
-
-declare_names(__name__)

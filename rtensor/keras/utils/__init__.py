@@ -1,0 +1,17 @@
+"""`tf.keras.utils`."""
+
+from typing import TYPE_CHECKING
+
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.keras.utils._arrays import normalize as normalize, to_categorical as to_categorical
+    from rtensor.keras.utils.serialization import (
+        CustomObjectScope as CustomObjectScope, custom_object_scope as custom_object_scope,
+        deserialize_keras_object as deserialize_keras_object, get_custom_objects as get_custom_objects,
+        serialize_keras_object as serialize_keras_object,
+    )
+
+declare_names(__name__)
