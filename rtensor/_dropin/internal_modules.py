@@ -79,6 +79,41 @@ MODULES: dict[str, str | Computed] = {
     "python.framework.indexed_slices": "rtensor: IndexedSlices",
     "python.framework.tensor_conversion_registry": "rtensor: register_tensor_conversion_function",
     "python.framework.test_util": "rtensor.test: TensorFlowTestCase=TestCase gpu_device_name is_gpu_available",
+    "python.keras.activations": """
+        rtensor.keras.activations: deserialize elu exponential get hard_sigmoid linear relu selu serialize sigmoid
+        softmax softplus softsign tanh
+    """,
+    "python.keras.backend": """
+        rtensor.keras.backend: abs all any arange argmax argmin backend batch_dot batch_flatten batch_get_value
+        batch_normalization batch_set_value bias_add binary_crossentropy cast cast_to_floatx categorical_crossentropy
+        clear_session clip concatenate constant conv1d conv2d conv2d_transpose conv3d conv3d_transpose cos count_params
+        ctc_batch_cost ctc_decode ctc_label_dense_to_sparse cumprod cumsum depthwise_conv2d dot dropout dtype elu
+        epsilon equal eval exp expand_dims eye flatten floatx foldl foldr function gather get_graph get_session get_uid
+        get_value global_learning_phase_is_set gradients greater greater_equal hard_sigmoid identity image_data_format
+        in_test_phase in_top_k in_train_phase int_shape is_keras_tensor is_placeholder is_sparse l2_normalize
+        learning_phase learning_phase_scope less less_equal local_conv local_conv1d local_conv2d log logsumexp
+        manual_variable_initialization map_fn max maximum mean min minimum moving_average_update name_scope ndim
+        normalize_batch_in_training not_equal one_hot ones ones_like permute_dimensions placeholder pool2d pool3d pow
+        print_tensor prod random_binomial random_normal random_normal_variable random_uniform random_uniform_variable
+        relu repeat repeat_elements reset_uids reshape resize_images resize_volumes reverse rnn round separable_conv1d
+        separable_conv2d set_epsilon set_floatx set_image_data_format set_learning_phase set_session set_value shape
+        sigmoid sign sin softmax softplus softsign sparse_categorical_crossentropy spatial_2d_padding spatial_3d_padding
+        sqrt square squeeze stack std stop_gradient sum switch symbolic_learning_phase tanh temporal_padding tile
+        to_dense track_tf_optimizer track_variable transpose truncated_normal unique_object_name update update_add
+        update_sub var variable zeros zeros_like
+    """,
+    "python.keras.constraints": """
+        rtensor.keras.constraints: Constraint MaxNorm MinMaxNorm NonNeg RadialConstraint UnitNorm deserialize get
+        max_norm maxnorm min_max_norm non_neg nonneg radial_constraint serialize unit_norm unitnorm
+    """,
+    "python.keras.initializers": """
+        rtensor: dtypes
+        rtensor.keras.initializers: Constant Identity Initializer Ones Orthogonal RandomNormal RandomUniform
+        TruncatedNormal VarianceScaling Zeros constant deserialize get glorot_normal glorot_uniform he_normal he_uniform
+        identity lecun_normal lecun_uniform normal ones orthogonal random_normal random_uniform serialize
+        truncated_normal uniform zeros GlorotNormal=glorot_normal GlorotUniform=glorot_uniform
+    """,
+    "python.keras.regularizers": "rtensor.keras.regularizers: L1L2 Regularizer deserialize get l1 l1_l2 l2 serialize",
     "python.lib.io.tf_record": "rtensor.io: TFRecordCompressionType TFRecordOptions TFRecordWriter tf_record_iterator",
     "python.ops.bitwise_ops": """
         rtensor.bitwise: bitwise_and bitwise_or bitwise_xor invert left_shift right_shift
@@ -383,33 +418,18 @@ MODULES: dict[str, str | Computed] = {
         rtensor._dropin.internals.constants: constant_value_as_shape
     """,
     "python.framework.type_spec": "rtensor: BatchableTypeSpec=TypeSpec TypeSpec",
-    "python.keras": "rtensor.keras: datasets initializers layers preprocessing regularizers utils",
-    "python.keras.backend": """
-        rtensor: get_graph=get_default_graph
-        rtensor.keras.backend: batch_get_value batch_set_value binary_crossentropy cast_to_floatx
-        categorical_crossentropy clear_session constant epsilon floatx function get_session get_uid get_value
-        hard_sigmoid image_data_format learning_phase manual_variable_initialization placeholder random_binomial
-        random_normal random_uniform reset_uids rnn set_epsilon set_floatx set_image_data_format set_learning_phase
-        set_session set_value sparse_categorical_crossentropy truncated_normal variable
-    """,
+    "python.keras": "rtensor.keras: constraints datasets initializers layers preprocessing regularizers utils",
     "python.keras.datasets": "rtensor.keras.datasets: cifar10 fashion_mnist mnist",
     "python.keras.datasets.cifar10": "rtensor.keras.datasets.cifar10: load_data",
     "python.keras.datasets.fashion_mnist": "rtensor.keras.datasets.fashion_mnist: load_data",
     "python.keras.datasets.mnist": "rtensor.keras.datasets.mnist: load_data",
     "python.keras.engine.input_spec": "rtensor.layers: InputSpec",
-    "python.keras.initializers": """
-        rtensor: dtypes
-        rtensor.keras.initializers: Constant Identity Initializer Ones Orthogonal RandomNormal RandomUniform
-        TruncatedNormal VarianceScaling Zeros constant glorot_normal glorot_uniform he_normal he_uniform identity
-        lecun_normal lecun_uniform normal ones orthogonal random_normal random_uniform truncated_normal uniform zeros
-    """,
     "python.keras.layers": """
         rtensor.keras.layers: Activation AveragePooling2D Conv1D Conv2D Dense Dropout Embedding Flatten Layer LeakyReLU
         MaxPool2D MaxPooling2D
     """,
     "python.keras.preprocessing": "rtensor.keras.preprocessing: sequence",
     "python.keras.preprocessing.sequence": "rtensor.keras.preprocessing.sequence: pad_sequences",
-    "python.keras.regularizers": "rtensor.keras.regularizers: L1L2 l1 l1_l2 l2",
     "python.keras.utils": "rtensor.keras.utils: normalize to_categorical",
     "python.keras.utils.generic_utils": "rtensor.keras.utils: get_custom_objects",
     "python.keras.utils.tf_utils": """

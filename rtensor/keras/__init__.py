@@ -8,7 +8,8 @@ from rtensor._engine.core.namespaces import declare_names
 # isort: off
 if TYPE_CHECKING:
     from rtensor.keras import (
-        activations as activations, backend as backend, datasets as datasets, initializers as initializers,
+        activations as activations, backend as backend, constraints as constraints, datasets as datasets,
+        initializers as initializers,
         layers as layers, preprocessing as preprocessing, regularizers as regularizers, utils as utils,
     )
 

@@ -18,12 +18,14 @@ from rtensor._engine.variables.initializers import (
     lecun_normal,
     lecun_uniform,
 )
+from rtensor.keras._identifiers import identified
+from rtensor.keras.utils import deserialize_keras_object, serialize_keras_object
 
 __all__ = [
     "Constant", "Identity", "Initializer", "Ones", "Orthogonal", "RandomNormal", "RandomUniform", "TruncatedNormal",
-    "VarianceScaling", "Zeros", "constant", "glorot_normal", "glorot_uniform", "he_normal", "he_uniform", "identity",
-    "lecun_normal", "lecun_uniform", "normal", "ones", "orthogonal", "random_normal", "random_uniform",
-    "truncated_normal", "uniform", "zeros",
+    "VarianceScaling", "Zeros", "constant", "deserialize", "get", "glorot_normal", "glorot_uniform", "he_normal",
+    "he_uniform", "identity", "lecun_normal", "lecun_uniform", "normal", "ones", "orthogonal", "random_normal",
+    "random_uniform", "serialize", "truncated_normal", "uniform", "zeros",
 ]  # fmt: skip
 
 
@@ -55,6 +57,28 @@ glorot_normal, glorot_uniform = initializers.GlorotNormal, initializers.GlorotUn
 normal = random_normal = RandomNormal
 truncated_normal = TruncatedNormal
 uniform = random_uniform = RandomUniform
+
+_FACTORIES = {function.__name__: function for function in (he_normal, he_uniform, lecun_normal, lecun_uniform)}
+_NAMED = {name: item for name, item in list(globals().items()) if name in __all__} | {
+    "GlorotNormal": glorot_normal, "GlorotUniform": glorot_uniform, "one": Ones, "zero": Zeros,
+}  # fmt: skip
+
+
+def serialize(initializer: Any) -> Any:
+    """The class and config of an object, or the name of a function."""
+    return serialize_keras_object(initializer)
+
+
+def deserialize(config: Any, custom_objects: Any = None) -> Any:
+    """The inverse of `serialize`."""
+    return deserialize_keras_object(config, _NAMED, custom_objects, "initializer")
+
+
+def get(identifier: Any) -> Any:
+    """The initialiser of this name or config. A function or `None` stays as it is."""
+    if isinstance(identifier, str) and identifier in _FACTORIES:
+        return _FACTORIES[identifier]()
+    return identified(identifier, deserialize, "initializer")
 
 
 declare_names(__name__)

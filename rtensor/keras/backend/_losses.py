@@ -12,12 +12,7 @@ from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.clipping import clip_by_value
 from rtensor._engine.ops.elementary import log
 from rtensor._engine.ops.reductions import reduce_sum
-from rtensor.keras.backend._state import epsilon
-
-
-def hard_sigmoid(x: Any) -> Tensor:
-    """`0.2 * x + 0.5`, kept between 0 and 1."""
-    return _clipped(convert(x) * 0.2 + 0.5, 0.0)
+from rtensor.keras.backend._settings import epsilon
 
 
 def _clipped(probabilities: Tensor, margin: float) -> Tensor:
@@ -27,11 +22,7 @@ def _clipped(probabilities: Tensor, margin: float) -> Tensor:
 
 def _logits(output: Tensor, activation: str) -> Tensor | None:
     """The input of the op of this type that gave `output`, if one did."""
-    if isinstance(output, EagerValue):
-        return None
-    while output.op.type == "Identity":
-        output = output.op.inputs[0]
-    return output.op.inputs[0] if output.op.type == activation else None
+    return output.op.inputs[0] if not isinstance(output, EagerValue) and output.op.type == activation else None
 
 
 def binary_crossentropy(target: Any, output: Any, from_logits: bool = False) -> Any:

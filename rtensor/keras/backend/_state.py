@@ -1,29 +1,30 @@
-"""What Keras keeps for the process, for a thread and for a graph: its settings, session and learning phase."""
+"""What Keras keeps for a thread and for a graph: its session, new variables, names and learning phase."""
 
 from __future__ import annotations
 
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from rtensor._engine.core import scopes
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.defaults import get_default_session
-from rtensor._engine.core.scopes import get_default_graph, graph_of, name_scope, reset_default_graph
+from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.constants import placeholder_with_default
 from rtensor._engine.ops.state import is_variable_initialized
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.session import Session
-from rtensor._engine.variables.sharing import per_graph_instance
 from rtensor._engine.variables.variable import Variable
 
 
-class _Settings:
-    epsilon = 1e-7
-    floatx = "float32"
-    image_data_format = "channels_last"
+class _Process:
     initializes_variables = True
+    #: Where symbolic tensors are made in eager mode.
+    graph: Graph | None = None
 
 
 class _Thread(threading.local):
@@ -32,104 +33,155 @@ class _Thread(threading.local):
 
 @dataclass
 class GraphState:
-    uids: Counter[str] = field(default_factory=Counter)
-    learning_phase: Any = None
+    uids: Counter[Hashable] = field(default_factory=Counter)
+    fixed_phase: int | None = None
+    fed_phase: Tensor | None = None
     #: The variables that `get_session` has yet to initialise.
     new_variables: list[Variable] = field(default_factory=list)
+    #: Optimisers of `tf.train`, whose variables are initialised too, and those of them that have been seen.
+    optimizers: list[Any] = field(default_factory=list)
+    optimizer_variables: set[Variable] = field(default_factory=set)
 
 
 _thread = _Thread()
+_initializing = threading.RLock()
 
 
-def epsilon() -> float:
-    """The small number that keeps logarithms and divisions finite."""
-    return _Settings.epsilon
+def get_graph() -> Graph:
+    """The default graph; or in eager mode, one that Keras keeps for its symbolic tensors."""
+    if not executing_eagerly():
+        return scopes.get_default_graph()
+    _Process.graph = _Process.graph or Graph()
+    return _Process.graph
 
 
-def set_epsilon(value: float) -> None:
-    """Change `epsilon`."""
-    _Settings.epsilon = value
-
-
-def floatx() -> str:
-    """The name of the default dtype."""
-    return _Settings.floatx
-
-
-def set_floatx(value: str) -> None:
-    """Change `floatx`."""
-    if value not in ("float16", "float32", "float64"):
-        raise ValueError(f"Unknown floatx type: {value}")
-    _Settings.floatx = str(value)
-
-
-def image_data_format() -> str:
-    """Either "channels_last" or "channels_first"."""
-    return _Settings.image_data_format
-
-
-def set_image_data_format(data_format: str) -> None:
-    """Change `image_data_format`."""
-    if data_format not in ("channels_last", "channels_first"):
-        raise ValueError(f"Unknown data_format: {data_format}")
-    _Settings.image_data_format = str(data_format)
-
-
-def manual_variable_initialization(value: bool) -> None:
-    """Whether `get_session` is to leave new variables without a value."""
-    _Settings.initializes_variables = not value
+def state_of(graph: Graph) -> GraphState:
+    """It lives in a collection, so it goes when the graph does."""
+    holder: list[GraphState] = graph.get_collection_ref(GraphState)
+    if not holder:
+        holder.append(GraphState())
+    return holder[0]
 
 
 def get_uid(prefix: str = "") -> int:
     """1 for the first call with this prefix in the default graph, then 2 and so on."""
-    uids = per_graph_instance(GraphState).uids
+    uids = state_of(get_graph()).uids
     uids[prefix] += 1
     return uids[prefix]
 
 
+def unique_object_name(
+    name: str,
+    name_uid_map: Any = None,
+    avoid_names: Collection[str] | None = None,
+    namespace: str = "",
+    zero_based: bool = False,
+) -> str:
+    """The next of `dense_1`, `dense_2` and so on in the default graph. If `zero_based`, `dense` comes first."""
+    counts = state_of(scopes.get_default_graph()).uids if name_uid_map is None else name_uid_map
+    while True:
+        counts[namespace, name] += 1
+        number = counts[namespace, name] - zero_based
+        if (numbered := f"{name}_{number}" if number else name) not in (avoid_names or ()):
+            return numbered
+
+
 def reset_uids() -> None:
-    """Make `get_uid` start again."""
-    per_graph_instance(GraphState).uids.clear()
+    """Make `get_uid` and the names of layers start again."""
+    for graph in get_graph(), scopes.get_default_graph():
+        state_of(graph).uids.clear()
 
 
 def learning_phase() -> Any:
     """Whether the model is training: what `set_learning_phase` has fixed, or else a tensor that can be fed."""
-    state = per_graph_instance(GraphState)
-    if state.learning_phase is None:
-        if executing_eagerly():
-            return 0
-        with name_scope(""), get_default_graph().control_dependencies(None):
-            state.learning_phase = placeholder_with_default(False, (), "keras_learning_phase")
-    return state.learning_phase
+    if executing_eagerly():
+        return state_of(get_graph()).fixed_phase or 0
+    return symbolic_learning_phase()
+
+
+def symbolic_learning_phase() -> Any:
+    """`learning_phase` as the ops of `get_graph` see it, in either mode."""
+    state = state_of(graph := get_graph())
+    if state.fixed_phase is not None:
+        return state.fixed_phase
+    if state.fed_phase is None:
+        with graph.as_default(), scopes.name_scope(""), graph.control_dependencies(None):
+            state.fed_phase = placeholder_with_default(False, (), "keras_learning_phase")
+    return state.fed_phase
+
+
+def global_learning_phase_is_set() -> bool:
+    """Whether `set_learning_phase` or `learning_phase_scope` has fixed the phase."""
+    return state_of(get_graph()).fixed_phase is not None
 
 
 def set_learning_phase(value: int) -> None:
-    """Fix the phase of the layers that are made from now on: 1 for training, or 0."""
+    """Fix the phase of the layers that are called from now on: 1 for training, or 0."""
     if value not in (0, 1):
         raise ValueError(f"Expected learning phase to be 0 or 1, not {value!r}.")
-    per_graph_instance(GraphState).learning_phase = value
+    state_of(get_graph()).fixed_phase = value
 
 
-def get_session(op_input_list: Iterable[Any] = ()) -> Session:
-    """The default session, or else this thread's own, in which the variables of `variable` have values."""
+@contextmanager
+def learning_phase_scope(value: int) -> Iterator[None]:
+    """`set_learning_phase` for a block."""
+    state = state_of(get_graph())
+    outer = state.fixed_phase
+    set_learning_phase(value)
+    try:
+        yield
+    finally:
+        state.fixed_phase = outer
+
+
+def manual_variable_initialization(value: bool) -> None:
+    """Whether `get_session` is to leave new variables without a value."""
+    _Process.initializes_variables = not value
+
+
+def track_variable(v: Any) -> None:
+    """Have `get_session` initialise a variable, unless it has a value by then."""
+    if isinstance(v, Variable) and v.initializer is not None:
+        state_of(v.graph).new_variables.append(v)
+
+
+def track_tf_optimizer(tf_optimizer: Any) -> None:
+    """Have `get_session` initialise whatever variables an optimiser of `tf.train` makes."""
+    if not executing_eagerly():
+        state_of(get_graph()).optimizers.append(tf_optimizer)
+
+
+def session_for(graph: Graph) -> Session:
+    """The default session, or else this thread's own."""
     session: Session | None = get_default_session()
     if session is None:
-        graph = get_default_graph() if executing_eagerly() else graph_of(op_input_list)
-        if _thread.session is None or _thread.session.graph is not graph:
-            _thread.session = Session(graph=graph, config=ConfigProto(allow_soft_placement=True))
         session = _thread.session
-    if _Settings.initializes_variables:
-        with session.graph.as_default():
-            _initialize(per_graph_instance(GraphState).new_variables, session)
+        if session is None or session.graph is not graph:
+            session = _thread.session = Session(graph=graph, config=ConfigProto(allow_soft_placement=True))
     return session
 
 
-def _initialize(pending: list[Variable], session: Session) -> None:
-    if variables := list(pending):
-        with session.graph.control_dependencies(None):
-            flags = session.run([is_variable_initialized(variable) for variable in variables])
-        session.run([variable.initializer for variable, flag in zip(variables, flags, strict=True) if not flag])
-        del pending[: len(variables)]
+def get_session(op_input_list: Iterable[Any] = ()) -> Session:
+    """The default session, or else this thread's own, in which Keras's variables have values."""
+    session = session_for(get_graph() if executing_eagerly() else scopes.graph_of(op_input_list))
+    initialize_variables(session)
+    return session
+
+
+def initialize_variables(session: Session) -> None:
+    """Give a value to each tracked variable that is new and has none."""
+    if not _Process.initializes_variables:
+        return
+    graph, state = session.graph, state_of(session.graph)
+    with _initializing, graph.as_default():
+        found = [variable for optimizer in state.optimizers for variable in optimizer.variables()]
+        state.new_variables += [variable for variable in found if variable not in state.optimizer_variables]
+        state.optimizer_variables.update(found)
+        if variables := list(state.new_variables):
+            with graph.control_dependencies(None):
+                flags = session.run([is_variable_initialized(variable) for variable in variables])
+            session.run([variable.initializer for variable, flag in zip(variables, flags, strict=True) if not flag])
+            del state.new_variables[: len(variables)]
 
 
 def set_session(session: Session) -> None:
@@ -139,6 +191,6 @@ def set_session(session: Session) -> None:
 
 def clear_session() -> None:
     """Start again with an empty graph and no session."""
-    reset_default_graph()
-    _thread.session = None
+    scopes.reset_default_graph()
+    _thread.session = _Process.graph = None
     learning_phase()

@@ -1,23 +1,27 @@
-"""Variables, placeholders, constants and random tensors, whose dtype is by default `floatx`."""
+"""Variables, placeholders and constants, whose dtype is by default `floatx`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.conversion import is_tensor
 from rtensor._engine.core.eager import EagerValue
 from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.modes import init_scope
+from rtensor._engine.core.scopes import GraphKeys, get_collection_ref
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import casts, constants, random
-from rtensor._engine.ops.sparse import sparse_placeholder
+from rtensor._engine.ops import casts, constants, matrices, state
+from rtensor._engine.ops.build import tensors_within
+from rtensor._engine.ops.sparse import sparse_placeholder, to_dense
 from rtensor._engine.ops.sparse_tensor import SparseTensor
-from rtensor._engine.variables.sharing import per_graph_instance
 from rtensor._engine.variables.variable import Variable
-from rtensor.keras.backend._state import GraphState, floatx, get_session
+from rtensor.keras.backend._settings import floatx
+from rtensor.keras.backend._state import get_graph, get_session, track_variable
+from rtensor.train.moving_averages import assign_moving_average
 
 
 def sparse_parts(matrix: Any) -> tuple[Any, Any, Any]:
@@ -33,8 +37,7 @@ def variable(value: Any, dtype: Any = None, name: str | None = None, constraint:
         made = SparseTensor(*sparse_parts(value))
     else:
         made = Variable(value, dtype=dtype or floatx(), name=name, constraint=constraint, use_resource=True)
-        if not executing_eagerly():
-            per_graph_instance(GraphState).new_variables.append(made)
+        track_variable(made)
     if hasattr(value, "shape"):
         made._keras_shape = tuple(made.shape.as_list())
     return made
@@ -56,7 +59,81 @@ def placeholder(
     """A placeholder of this shape, or else of this rank."""
     reject_unsupported("tf.keras.backend.placeholder", ragged=ragged or None)
     shape = (None,) * ndim if ndim and not shape else shape
-    return (sparse_placeholder if sparse else constants.placeholder)(dtype or floatx(), shape, name)
+    with get_graph().as_default():
+        return (sparse_placeholder if sparse else constants.placeholder)(dtype or floatx(), shape, name)
+
+
+def is_placeholder(x: Any) -> bool:
+    """Whether `x` has no value unless it is fed."""
+    x = x.values if isinstance(x, SparseTensor) else x
+    return getattr(getattr(x, "op", None), "type", None) == "Placeholder"
+
+
+def is_keras_tensor(x: Any) -> bool:
+    """Whether a tensor has come from `Input` or from a layer."""
+    if not is_tensor(x):
+        raise ValueError(f"Expected a tensor, but got a {type(x).__name__}.")
+    return hasattr(x, "_keras_history")
+
+
+def _filled(fill: Callable[..., Tensor], shape: Any, dtype: Any, name: str | None) -> Any:
+    with init_scope() if not tensors_within(shape) else nullcontext():
+        values = fill(shape, dtype or floatx(), name)
+        return variable(values, dtype, name) if all(values.shape.as_list()) else values
+
+
+def zeros(shape: Any, dtype: Any = None, name: str | None = None) -> Any:
+    """A variable of zeros; or a tensor, if only a run can tell the shape."""
+    return _filled(constants.zeros, shape, dtype, name)
+
+
+def ones(shape: Any, dtype: Any = None, name: str | None = None) -> Any:
+    """A variable of ones; or a tensor, if only a run can tell the shape."""
+    return _filled(constants.ones, shape, dtype, name)
+
+
+def eye(size: int, dtype: Any = None, name: str | None = None) -> Any:
+    """A variable that starts as an identity matrix."""
+    return variable(matrices.eye(size, dtype=dtype or floatx()), dtype, name)
+
+
+def zeros_like(x: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+    """`tf.zeros_like`."""
+    return constants.zeros_like(x, dtype, name)
+
+
+def ones_like(x: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+    """`tf.ones_like`."""
+    return constants.ones_like(x, dtype, name)
+
+
+def update(x: Any, new_x: Any) -> Any:
+    """`tf.assign`."""
+    return state.assign(x, new_x)
+
+
+def update_add(x: Any, increment: Any) -> Any:
+    """`tf.assign_add`."""
+    return state.assign_add(x, increment)
+
+
+def update_sub(x: Any, decrement: Any) -> Any:
+    """`tf.assign_sub`."""
+    return state.assign_sub(x, decrement)
+
+
+def moving_average_update(x: Any, value: Any, momentum: Any) -> Any:
+    """An op that makes `x` the moving average of `value`, without a bias towards zero."""
+    count = len(variables := get_collection_ref(GraphKeys.GLOBAL_VARIABLES))
+    moved = assign_moving_average(x, value, momentum)
+    for helper in variables[count:]:
+        track_variable(helper)
+    return moved
+
+
+def eval(x: Any) -> Any:
+    """The value of a variable or a tensor, as a dense array."""
+    return get_value(to_dense(x) if isinstance(x, SparseTensor) else x)
 
 
 def cast_to_floatx(x: Any) -> Any:
@@ -97,32 +174,3 @@ def batch_set_value(tuples: Iterable[tuple[Any, Any]]) -> None:
         feeds[x._assign_placeholder] = array
     if updates:
         get_session(updates).run(updates, feeds)
-
-
-def _seed(seed: int | None) -> int:
-    """Keras draws its seeds from NumPy's global generator, so that `np.random.seed` makes a program repeat."""
-    return np.random.randint(10_000_000) if seed is None else seed
-
-
-def random_normal(shape: Any, mean: Any = 0.0, stddev: Any = 1.0, dtype: Any = None, seed: int | None = None) -> Tensor:
-    """`tf.random_normal`."""
-    return random.random_normal(shape, mean, stddev, dtype or floatx(), _seed(seed))
-
-
-def truncated_normal(
-    shape: Any, mean: Any = 0.0, stddev: Any = 1.0, dtype: Any = None, seed: int | None = None
-) -> Tensor:
-    """`tf.truncated_normal`."""
-    return random.truncated_normal(shape, mean, stddev, dtype or floatx(), _seed(seed))
-
-
-def random_uniform(
-    shape: Any, minval: Any = 0.0, maxval: Any = 1.0, dtype: Any = None, seed: int | None = None
-) -> Tensor:
-    """`tf.random_uniform`."""
-    return random.random_uniform(shape, minval, maxval, dtype or floatx(), _seed(seed))
-
-
-def random_binomial(shape: Any, p: Any = 0.0, dtype: Any = None, seed: int | None = None) -> Tensor:
-    """Ones with probability `p`, and otherwise zeros."""
-    return casts.cast(random_uniform(shape, dtype=dtype, seed=seed) <= p, dtype or floatx())

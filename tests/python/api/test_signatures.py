@@ -15,12 +15,14 @@ RECORDED = recording("signatures")
 PAGE = (ROOT / "docs" / "arguments.md").read_text()
 #: `test_raw_ops.py` checks those of `raw_ops`.
 OUR_OWN = re.compile(r"explain|float|use_as_tensorflow|(caffe|distributed|raw_ops)\..*|.*mnist\.Datasets")
+#: Keras 2 has these, and so has TensorFlow under `tensorflow.python`, where `test_internal_modules.py` checks them.
+FURTHER_KERAS = re.compile(r"(contrib\.)?keras\.backend\.\w+")
 KNOWN = {id(item) for path, item in public_items().items() if path in RECORDED}
 #: Without the further names under which rtensor offers one of TensorFlow's.
 ITEMS = {
     path: item
     for path, item in public_items().items()
-    if path in RECORDED or not (id(item) in KNOWN or OUR_OWN.fullmatch(path))
+    if path in RECORDED or not (id(item) in KNOWN or OUR_OWN.fullmatch(path) or FURTHER_KERAS.fullmatch(path))
 }
 #: What is recorded for a method that TensorFlow lacks, or whose arguments one of its decorators hides.
 HIDDEN = (None, "*, **", "instance, input_shape")
