@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from rtensor._engine.variables.variable import Variable
+from collections.abc import Iterator
+from typing import Any
+
 from rtensor.layers import Layer
 
 
@@ -30,6 +32,5 @@ class Network(Layer):
                 return layer
         raise ValueError(f"The network has no layer {name or index!r}: it has {[x.name for x in self.layers]}.")
 
-    def _all_weights(self) -> list[Variable]:
-        found = [*self._own_weights, *(variable for layer in self.layers for variable in layer.weights)]
-        return list({id(variable): variable for variable in found}.values())
+    def _parts(self) -> Iterator[list[Any]]:
+        return ([layer] for layer in self.layers)

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import functools
 import inspect
-from contextlib import nullcontext
 from typing import Any
 
 from rtensor import layers
-from rtensor._engine.core import dtypes, nest
+from rtensor._engine.core import dtypes
 from rtensor._engine.core.errors import reject_unsupported
-from rtensor._engine.core.modes import init_scope
 from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.ops import activations, casts
 from rtensor._engine.ops.build import convert
-from rtensor._engine.variables.scopes import VariableScope
-from rtensor._engine.variables.variable import Variable
-from rtensor.layers.arguments import as_activation, as_initializer, as_regularizer
+from rtensor.keras.engine.layer import Layer
+from rtensor.layers.arguments import as_activation
 from rtensor.layers.input_spec import InputSpec
 from rtensor.nn import embedding_lookup
 
@@ -26,84 +23,35 @@ __all__ = [
 ]  # fmt: skip
 
 
-class Layer(layers.Layer):
-    """A layer that ignores variable scopes and collections: the name scope of its first call names its variables.
+class _KerasStyle(Layer):
+    """Undoes what `tf.layers.Layer` adds."""
 
-    Its `weights` and `losses` include those of the layers that it holds.
-    """
-
-    @property
-    def name(self) -> str:
-        """Keras counts the layers of a kind from 0, and leaves that number out."""
-        if self._name == self._base_name:
-            return str(self._name)
-        earlier = int(self._name.rpartition("_")[2]) - 1
-        return f"{self._base_name}_{earlier}" if earlier else str(self._base_name)
-
-    def _inner_layers(self) -> list[layers.Layer]:
-        return [item for item in nest.ANY_KEYS.flatten(list(vars(self).values())) if isinstance(item, layers.Layer)]
-
-    def _all_weights(self) -> list[Variable]:
-        found = [*self._own_weights, *(variable for layer in self._inner_layers() for variable in layer.weights)]
-        return list({id(variable): variable for variable in found}.values())
-
-    @property
-    def losses(self) -> list[Any]:
-        return [*super().losses, *(loss for layer in self._inner_layers() for loss in layer.losses)]
-
-    def add_weight(  # type: ignore[override]
-        self,
-        name: str | None = None,
-        shape: Any = None,
-        dtype: Any = None,
-        initializer: Any = None,
-        regularizer: Any = None,
-        trainable: bool | None = None,
-        constraint: Any = None,
-    ) -> Any:
-        """A new variable. Floats start by Glorot's uniform rule unless there is an `initializer`, and others at 0."""
-        dtype = dtypes.as_dtype(dtype or self._dtype or dtypes.float32)
-        start = as_initializer(initializer or ("glorot_uniform" if dtype.is_floating else "zeros"))
-        start = start() if isinstance(start, type) else start
-        with init_scope():
-            variable = Variable(
-                lambda: start(() if shape is None else shape, dtype=dtype), self.trainable and trainable is not False,
-                name=name, constraint=constraint, use_resource=True,
-            )  # fmt: skip
-        if regularizer:
-            self.add_loss(functools.partial(as_regularizer(regularizer), variable))
-        return self._own(variable)
-
-    def add_loss(self, losses: Any, inputs: Any = None) -> None:
-        """Add tensors, or functions that give them, to `losses`."""
-        self._losses += nest.flatten(losses)
-
-    def _own_scope(self, scope: Any = None) -> Any:
-        """No variable scope is opened, and each call gets a new name scope."""
-        return nullcontext(VariableScope(False, name_scope=self.name))
+    _is_legacy_layer, _tracks_attributes = False, True
+    _init_set_name, _name_scope, __call__ = Layer._init_set_name, Layer._name_scope, Layer.__call__
+    add_weight, add_loss, add_update = Layer.add_weight, Layer.add_loss, Layer.add_update
 
 
-class Dense(Layer, layers.Dense):
+class Dense(_KerasStyle, layers.Dense):
     """`activation(inputs @ kernel + bias)`, along the last axis."""
 
 
-class Conv1D(Layer, layers.Conv1D):
+class Conv1D(_KerasStyle, layers.Conv1D):
     """A convolution over sequences, a bias and an activation."""
 
 
-class Conv2D(Layer, layers.Conv2D):
+class Conv2D(_KerasStyle, layers.Conv2D):
     """A convolution over images, a bias and an activation."""
 
 
-class Dropout(Layer, layers.Dropout):
+class Dropout(_KerasStyle, layers.Dropout):
     """Drops a share `rate` of the inputs, if it is called with `training=True`."""
 
 
-class Flatten(Layer, layers.Flatten):
+class Flatten(_KerasStyle, layers.Flatten):
     """A row for each item of the batch."""
 
 
-class _Pooling(Layer):
+class _Pooling(_KerasStyle):
     def __init__(
         self,
         pool_size: Any = (2, 2),

@@ -12,7 +12,7 @@ from rtensor._engine.ops import activations, clipping, constants, elementary
 from rtensor._engine.ops.reductions import reduce_sum
 from rtensor._engine.ops.softmax import softmax
 from rtensor._engine.variables import initializers
-from rtensor.layers._naming import snake_case
+from rtensor.keras.engine.naming import snake_case
 
 ZEROS, ONES = initializers.Zeros(), initializers.Ones()
 

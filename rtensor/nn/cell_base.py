@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, Self
 
 from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.conversion import is_tensor_like
@@ -14,6 +14,8 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import constants, joining, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.variables.scopes import get_variable_scope, variable_scope
+from rtensor.keras.engine.tracking import has_weights
+from rtensor.keras.utils import deserialize_keras_object
 from rtensor.layers import Layer
 
 
@@ -78,7 +80,9 @@ class RNNCell(Layer):
 
     def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:
         def owned(getter: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-            return self._own(getter(*args, **kwargs))
+            variable = getter(*args, **kwargs)
+            name = variable.name.rpartition(":")[0].removeprefix(f"{self.scope_name}/")
+            return self._own(variable, getattr(variable, "trainable", True), name)
 
         with variable_scope(scope or get_variable_scope(), custom_getter=owned) as opened:
             return super().__call__(inputs, state, scope=opened if scope else None)
@@ -127,5 +131,14 @@ class Wrapper(RNNCell):
         with name_scope(f"{type(self).__name__}ZeroState", values=[batch_size]):
             return self.cell.zero_state(batch_size, dtype)
 
-    def _all_weights(self) -> list[Any]:
-        return self._own_weights or list(getattr(self.cell, "weights", ()))
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any], custom_objects: Any = None) -> Self:
+        """`config` holds that of the inner cell under "cell"."""
+        from rtensor.nn import rnn_cell  # its cells import this module
+
+        cell = deserialize_keras_object(config["cell"], vars(rnn_cell), custom_objects, "cell")
+        return cls(**{**config, "cell": cell})
+
+    def _parts(self) -> Iterator[list[Any]]:
+        if has_weights(self.cell):
+            yield [self.cell]

@@ -9,7 +9,7 @@ from rtensor._engine.core import nest
 from rtensor._engine.variables.module import Module
 from rtensor._engine.variables.variable import Variable
 from rtensor._formats.checkpoints.bundle import ObjectGraph
-from rtensor.layers import Layer
+from rtensor.keras.engine.layer import Layer
 from rtensor.train.optimizer import Optimizer
 from rtensor.train.slots import bare_name
 
@@ -23,25 +23,7 @@ class Holder:
 
 def is_saved(item: Any) -> bool:
     """Whether this is or holds something that a checkpoint follows."""
-    return any(isinstance(leaf, Variable | Layer | Optimizer | Holder | Module) for leaf in nest.ANY_KEYS.flatten(item))
-
-
-def _layer_edges(layer: Layer) -> dict[str, Any]:
-    """Its weights, by the names that `add_weight` was given, and its attributes but for private lists of those."""
-    edges: dict[str, Any] = {}
-    for variable in layer._own_weights:
-        name = bare_name(variable)
-        name = name.rpartition("/")[2] if layer._scope is None else name.removeprefix(f"{layer._scope.name}/")
-        edges[f"{name}_{len(edges)}" if name in edges else name] = variable
-    own = set(map(id, layer._own_weights))
-    for name, value in vars(layer).items():
-        if (
-            isinstance(value, Variable)
-            or not name.startswith("_")
-            or not own.issuperset(map(id, nest.ANY_KEYS.flatten(value)))
-        ):
-            edges[name] = value
-    return edges
+    return any(isinstance(leaf, Variable | Optimizer | Holder | Module) for leaf in nest.ANY_KEYS.flatten(item))
 
 
 def children(item: Any) -> dict[str, Any]:
@@ -51,7 +33,7 @@ def children(item: Any) -> dict[str, Any]:
         graph = item._graph_in_use()
         edges = {name: variable for (name, home), variable in item._non_slot_dict.items() if home is graph}
     elif isinstance(item, Layer):
-        edges = _layer_edges(item)
+        edges = item._checkpoint_edges()
     elif isinstance(item, Module):
         edges = {name: x for name, x in vars(item).items() if name not in item._TF_MODULE_IGNORED_PROPERTIES}
     elif isinstance(item, Holder):

@@ -23,6 +23,7 @@ class _Switches:
     eager: bool | None = None  # `None` is graph mode, in a program that has not chosen
     resource_variables: bool = False
     tensor_equality: bool = False
+    v2: bool = False  # whether `enable_v2_behavior` is in force
 
 
 stacks = _Stacks()

@@ -57,12 +57,12 @@ def disable_tensor_equality() -> None:
 def enable_v2_behavior() -> None:
     """Turn on eager mode, resource variables and elementwise `==`."""
     enable_eager_execution()
-    switches.resource_variables = switches.tensor_equality = True
+    switches.resource_variables = switches.tensor_equality = switches.v2 = True
 
 
 def disable_v2_behavior() -> None:
     """Return to graph mode, and to all of TensorFlow 1's defaults."""
-    switches.eager = switches.resource_variables = switches.tensor_equality = False
+    switches.eager = switches.resource_variables = switches.tensor_equality = switches.v2 = False
 
 
 @contextmanager

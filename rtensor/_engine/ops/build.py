@@ -195,6 +195,16 @@ def rebuild(op: Operation, inputs: Sequence[Tensor], **changed: Any) -> Operatio
     return _add(op._definition, op.graph.unique_name(op.name.rpartition("/")[2]), inputs, attrs)
 
 
+def replay(op: Operation, inputs: Sequence[Any]) -> Operation:
+    """An op like `op` with other inputs, in the default graph or in eager mode, wherever `op` itself is."""
+    attrs = {key: value for key, value in op._attrs.items() if key != "_class"}
+    if not executing_eagerly():
+        return _add(op._definition, get_default_graph().unique_name(op.name.rpartition("/")[2]), inputs, attrs)
+    arrays = [x._value for x in inputs]
+    call = call_for(op._definition, attrs, arrays)
+    return call.trace(inputs, call.run(inputs, arrays))
+
+
 def copy_op(op: Operation, inputs: Sequence[Tensor]) -> Operation:
     """`rebuild`, for inputs that leave the shapes of the outputs as they are."""
     copy = rebuild(op, inputs)

@@ -1,0 +1,1 @@
+"""The one `Layer`, the models that are made of layers, and their training."""

@@ -1,0 +1,57 @@
+"""The calls of layers that are under way in a thread, and the parameters that a `call` method has."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Call(NamedTuple):
+    inputs: Any
+    #: Inner layers inherit this flag.
+    training: Any
+    #: Whether this layer, or one around it, is not trainable.
+    is_frozen: bool
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.open_calls: list[Call] = []
+        #: What each layer has passed to `add_loss` since the start of its last outermost call in eager mode.
+        self.eager_losses: weakref.WeakKeyDictionary[Any, list[Any]] = weakref.WeakKeyDictionary()
+
+
+thread = _Thread()
+
+
+def current_call() -> Call | None:
+    return thread.open_calls[-1] if thread.open_calls else None
+
+
+class Parameters(NamedTuple):
+    #: Those after the inputs.
+    names: tuple[str, ...]
+    takes_any_keyword: bool
+
+    def takes(self, name: str) -> bool:
+        return self.takes_any_keyword or name in self.names
+
+
+def parameters_of(call: Callable[..., Any]) -> Parameters:
+    """Those of a layer's `call`, which is usually a bound method."""
+    return _of_method(call.__func__) if inspect.ismethod(call) else _read(call, 1)
+
+
+@functools.lru_cache(512)
+def _of_method(function: Callable[..., Any]) -> Parameters:
+    return _read(function, 2)
+
+
+def _read(function: Callable[..., Any], skipped: int) -> Parameters:
+    listed = list(inspect.signature(function).parameters.values())
+    names = tuple(item.name for item in listed[skipped:] if item.kind not in (item.VAR_KEYWORD, item.VAR_POSITIONAL))
+    return Parameters(names, any(item.kind is item.VAR_KEYWORD for item in listed))
