@@ -419,6 +419,12 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.framework.type_spec": "rtensor: BatchableTypeSpec=TypeSpec TypeSpec",
     "python.keras": "rtensor.keras: constraints datasets initializers layers preprocessing regularizers utils",
+    "python.keras.callbacks": """
+        rtensor.keras.callbacks: BaseLogger CSVLogger Callback EarlyStopping History LambdaCallback
+        LearningRateScheduler ModelCheckpoint ProgbarLogger ReduceLROnPlateau RemoteMonitor TensorBoard TerminateOnNaN
+        rtensor.keras.callbacks.callback: CallbackList
+    """,
+    "python.keras.callbacks_v1": "rtensor.keras.callbacks: TensorBoard",
     "python.keras.datasets": "rtensor.keras.datasets: cifar10 fashion_mnist mnist",
     "python.keras.datasets.cifar10": "rtensor.keras.datasets.cifar10: load_data",
     "python.keras.datasets.fashion_mnist": "rtensor.keras.datasets.fashion_mnist: load_data",
@@ -428,9 +434,62 @@ MODULES: dict[str, str | Computed] = {
         rtensor.keras.layers: Activation AveragePooling2D Conv1D Conv2D Dense Dropout Embedding Flatten Layer LeakyReLU
         MaxPool2D MaxPooling2D
     """,
+    "python.keras.losses": """
+        rtensor.keras.losses: BinaryCrossentropy CategoricalCrossentropy CategoricalHinge CosineSimilarity Hinge Huber
+        KLD KLDivergence LogCosh Loss MAE MAPE MSE MSLE MeanAbsoluteError MeanAbsolutePercentageError MeanSquaredError
+        MeanSquaredLogarithmicError Poisson SparseCategoricalCrossentropy SquaredHinge binary_crossentropy
+        categorical_crossentropy categorical_hinge cosine_proximity cosine_similarity deserialize get hinge kld
+        kullback_leibler_divergence logcosh mae mape mean_absolute_error mean_absolute_percentage_error
+        mean_squared_error mean_squared_logarithmic_error mse msle poisson serialize sparse_categorical_crossentropy
+        squared_hinge
+        rtensor.keras.losses.classes: LossFunctionWrapper
+        rtensor.keras.losses.functions: huber_loss
+    """,
+    "python.keras.metrics": """
+        rtensor.keras.metrics: AUC Accuracy BinaryAccuracy BinaryCrossentropy CategoricalAccuracy
+        CategoricalCrossentropy CategoricalHinge CosineSimilarity FalseNegatives FalsePositives Hinge KLDivergence
+        LogCoshError MAE MAPE MSE MSLE Mean MeanAbsoluteError MeanAbsolutePercentageError MeanIoU MeanRelativeError
+        MeanSquaredError MeanSquaredLogarithmicError MeanTensor Metric Poisson Precision Recall RootMeanSquaredError
+        SensitivityAtSpecificity SparseCategoricalAccuracy SparseCategoricalCrossentropy SparseTopKCategoricalAccuracy
+        SpecificityAtSensitivity SquaredHinge Sum TopKCategoricalAccuracy TrueNegatives TruePositives binary_accuracy
+        binary_crossentropy categorical_accuracy categorical_crossentropy cosine_proximity deserialize get hinge
+        kullback_leibler_divergence mae mape mean_absolute_error mean_absolute_percentage_error mean_squared_error
+        mean_squared_logarithmic_error mse msle poisson serialize sparse_categorical_accuracy
+        sparse_categorical_crossentropy sparse_top_k_categorical_accuracy squared_hinge top_k_categorical_accuracy
+        rtensor.keras.metrics.accuracies: accuracy
+        rtensor.keras.metrics.means: MeanMetricWrapper
+    """,
+    "python.keras.optimizer_v2.adadelta": "rtensor.keras.optimizers: Adadelta",
+    "python.keras.optimizer_v2.adagrad": "rtensor.keras.optimizers: Adagrad",
+    "python.keras.optimizer_v2.adam": "rtensor.keras.optimizers: Adam",
+    "python.keras.optimizer_v2.adamax": "rtensor.keras.optimizers: Adamax",
+    "python.keras.optimizer_v2.ftrl": "rtensor.keras.optimizers: Ftrl",
+    "python.keras.optimizer_v2.gradient_descent": "rtensor.keras.optimizers: SGD",
+    "python.keras.optimizer_v2.learning_rate_schedule": """
+        rtensor.keras.optimizers.rates: CosineDecay CosineDecayRestarts ExponentialDecay InverseTimeDecay
+        LearningRateSchedule LinearCosineDecay NoisyLinearCosineDecay PiecewiseConstantDecay PolynomialDecay
+        deserialize serialize
+    """,
+    "python.keras.optimizer_v2.nadam": "rtensor.keras.optimizers: Nadam",
+    "python.keras.optimizer_v2.optimizer_v2": "rtensor.keras.optimizers.optimizer: OptimizerV2",
+    "python.keras.optimizer_v2.rmsprop": "rtensor.keras.optimizers: RMSProp=RMSprop RMSprop",
+    "python.keras.optimizers": """
+        rtensor.keras.optimizers: deserialize get serialize
+        rtensor.keras.optimizers.legacy: Adadelta Adagrad Adam Adamax Nadam Optimizer RMSprop SGD TFOptimizer
+        adadelta=Adadelta adagrad=Adagrad adam=Adam adamax=Adamax nadam=Nadam rmsprop=RMSprop sgd=SGD
+    """,
     "python.keras.preprocessing": "rtensor.keras.preprocessing: sequence",
     "python.keras.preprocessing.sequence": "rtensor.keras.preprocessing.sequence: pad_sequences",
     "python.keras.utils": "rtensor.keras.utils: normalize to_categorical",
+    "python.keras.utils.data_utils": """
+        rtensor.keras.utils: GeneratorEnqueuer OrderedEnqueuer Sequence SequenceEnqueuer get_file
+        rtensor.keras.utils.downloads: validate_file
+    """,
+    "python.keras.utils.io_utils": "rtensor.keras.utils: HDF5Matrix",
+    "python.keras.utils.losses_utils": """
+        rtensor.keras.losses.weighting: ReductionV2 compute_weighted_loss reduce_weighted_loss
+    """,
+    "python.keras.utils.np_utils": "rtensor.keras.utils: normalize to_categorical",
     "python.keras.utils.generic_utils": "rtensor.keras.utils: get_custom_objects",
     "python.keras.utils.tf_utils": """
         rtensor._dropin.internals.structures: register_symbolic_tensor_type

@@ -12,5 +12,6 @@ if TYPE_CHECKING:
         initializers as initializers,
         layers as layers, preprocessing as preprocessing, regularizers as regularizers, utils as utils,
     )
+    from rtensor.keras import callbacks as callbacks, losses as losses, metrics as metrics, optimizers as optimizers
 
 declare_names(__name__)

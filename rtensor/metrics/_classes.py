@@ -6,12 +6,12 @@ from typing import Any
 
 from rtensor._engine.core.dtypes import float32, float64, int64
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import logic, matrices, scatter, shapes, state
+from rtensor._engine.ops import logic, scatter, shapes, state
 from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.counting import confusion_matrix
-from rtensor._engine.ops.reductions import count_nonzero, reduce_mean, reduce_sum
-from rtensor.metrics._means import ratio
+from rtensor._engine.ops.reductions import reduce_mean
 from rtensor.metrics._totals import Metric, collected, metric_scope, new_total, paired, weights_for
+from rtensor.metrics.measures import mean_overlap, ratio
 
 
 def _vectors(labels: Any, predictions: Any, weights: Any) -> tuple[Tensor, Tensor, Tensor]:
@@ -36,10 +36,7 @@ def mean_iou(
         total = new_total("total_confusion_matrix", [num_classes, num_classes], float64)
         labels, predictions, weights = _vectors(labels, predictions, weights)
         update = state.assign_add(total, confusion_matrix(labels, predictions, num_classes, float64, weights=weights))
-        hits = matrices.diag_part(total)
-        unions = reduce_sum(total, 0) + reduce_sum(total, 1) - hits
-        value = ratio(None, reduce_sum(ratio(None, hits, unions)), count_nonzero(unions, dtype=float64))
-        return collected(cast(value, float32, "mean_iou"), update, given)
+        return collected(cast(mean_overlap(total), float32, "mean_iou"), update, given)
 
 
 def mean_per_class_accuracy(

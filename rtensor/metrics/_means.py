@@ -13,10 +13,7 @@ from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.elementwise import documented
 from rtensor._engine.ops.reductions import reduce_sum
 from rtensor.metrics._totals import Metric, collected, measured, metric_scope, new_total, paired, weights_for
-
-
-def ratio(name: str | None, total: Any, count: Any) -> Any:
-    return arithmetic.div_no_nan(total, arithmetic.maximum(count, 0), name=name)
+from rtensor.metrics.measures import ratio
 
 
 def mean(

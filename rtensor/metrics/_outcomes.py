@@ -7,25 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.control.assertions import Assert
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.scopes import control_dependencies
-from rtensor._engine.ops import arithmetic, elementary, logic, ordering, shapes, state
+from rtensor._engine.ops import shapes, state
 from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.ops.elementwise import documented
-from rtensor._engine.ops.reductions import reduce_all, reduce_sum
+from rtensor._engine.ops.reductions import reduce_sum
 from rtensor._engine.variables.scopes import variable_scope
-from rtensor.metrics._means import ratio
 from rtensor.metrics._totals import Metric, measured, metric_scope, new_total, paired, weights_for
+from rtensor.metrics.measures import (
+    HEIGHTS,
+    OUTCOMES,
+    at_nearest,
+    check_scores,
+    interpolated_area,
+    outcome_weight,
+    ratio,
+)
 
-#: The label and the prediction of each outcome.
-_OUTCOMES = {
-    "true_positives": (True, True),
-    "false_negatives": (True, False),
-    "true_negatives": (False, False),
-    "false_positives": (False, True),
-}
 _EPSILON = 1e-7
 
 
@@ -41,9 +41,7 @@ def _from_counts(
         if thresholds is None:
             guesses = cast(scores, dtypes.bool)
         else:
-            with control_dependencies(
-                [Assert(reduce_all((scores >= 0) & (scores <= 1)), ["predictions must be in [0, 1]"])]
-            ):
+            with control_dependencies([check_scores(scores)]):
                 guesses = scores > np.array(thresholds, np.float32)[:, None]
         totals, updates = [], []
         for outcome in outcomes:
@@ -52,9 +50,7 @@ def _from_counts(
             else:
                 with variable_scope(None, outcome):
                     totals.append(new_total("count"))
-            truth, guess = _OUTCOMES[outcome]
-            matches = cast(logic.equal(truths, truth) & logic.equal(guesses, guess), dtypes.float32)
-            updates.append(state.assign_add(totals[-1], reduce_sum(matches * weights, -1)))
+            updates.append(state.assign_add(totals[-1], outcome_weight(outcome, truths, guesses, weights)))
         return measured(measure, totals, updates, given)
 
 
@@ -111,22 +107,6 @@ def _grid(count: int, inner: Any = None, last: float = 1 + _EPSILON) -> list[flo
     return [-_EPSILON, *(np.linspace(0, 1, count)[1:-1] if inner is None else sorted(inner)), last]
 
 
-def _interpolated_area(name: str, tp: Any, fn: Any, tn: Any, fp: Any) -> Any:
-    """Under precision and recall, where true and false positives vary linearly (Davis and Goadrich, 2006)."""
-    found, gain = tp + fp, tp[:-1] - tp[1:]
-    slope, growth = ratio(None, gain, found[:-1] - found[1:]), ratio(None, found[:-1], found[1:])
-    areas = slope * (gain + (tp[1:] - slope * found[1:]) * elementary.log(logic.where_v2(growth > 0, growth, 1.0)))
-    return reduce_sum(ratio(None, areas, tp[1:] + fn[1:]), name=name)
-
-
-_HEIGHTS: dict[str, Callable[..., Any]] = {
-    "trapezoidal": lambda left, right: (left + right) / 2,
-    "careful_interpolation": lambda left, right: (left + right) / 2,
-    "minoring": arithmetic.minimum,
-    "majoring": arithmetic.maximum,
-}
-
-
 def auc(
     labels: Any,
     predictions: Any,
@@ -141,26 +121,17 @@ def auc(
 ) -> Metric:
     """The area under the "ROC" or the "PR" curve, from its points at some thresholds. Predictions are in [0, 1]."""
     given = dict(locals())
-    if curve not in ("ROC", "PR") or summation_method not in _HEIGHTS:
-        raise ValueError(
-            f"auc needs 'ROC' or 'PR' and one of {list(_HEIGHTS)}, not {curve!r} and {summation_method!r}."
-        )
+    if curve not in ("ROC", "PR") or summation_method not in HEIGHTS:
+        raise ValueError(f"auc needs 'ROC' or 'PR' and one of {list(HEIGHTS)}, not {curve!r} and {summation_method!r}.")
 
     def area(name: str, tp: Any, fn: Any, tn: Any, fp: Any) -> Any:
         tiny = 1e-6
         recalled = (tp + tiny) / (tp + fn + tiny)
         x, y = (fp / (fp + tn + tiny), recalled) if curve == "ROC" else (recalled, (tp + tiny) / (tp + fp + tiny))
-        return reduce_sum((x[:-1] - x[1:]) * _HEIGHTS[summation_method](y[:-1], y[1:]), name=name)
+        return reduce_sum((x[:-1] - x[1:]) * HEIGHTS[summation_method](y[:-1], y[1:]), name=name)
 
-    measure = _interpolated_area if (curve, summation_method) == ("PR", "careful_interpolation") else area
-    return _from_counts("auc", measure, list(_OUTCOMES), given, _grid(num_thresholds, thresholds))
-
-
-def _at_nearest(name: str, rates: Any, others: Any, target: float) -> Any:
-    """The first of `rates` at which the other rate comes nearest to `target`."""
-    if not 0 <= target <= 1:
-        raise ValueError(f"A sensitivity or a specificity lies in [0, 1], but got {target}.")
-    return identity(rates[ordering.argmin(elementary.abs(others - target), output_type=dtypes.int32)], name)
+    measure = interpolated_area if (curve, summation_method) == ("PR", "careful_interpolation") else area
+    return _from_counts("auc", measure, list(OUTCOMES), given, _grid(num_thresholds, thresholds))
 
 
 def sensitivity_at_specificity(
@@ -176,9 +147,9 @@ def sensitivity_at_specificity(
     """The share of positives found, at the threshold where the share of negatives found is nearest `specificity`."""
 
     def measure(name: str, tp: Any, fn: Any, tn: Any, fp: Any) -> Any:
-        return _at_nearest(name, ratio(None, tp, tp + fn), ratio(None, tn, tn + fp), specificity)
+        return at_nearest(name, ratio(None, tp, tp + fn), ratio(None, tn, tn + fp), specificity)
 
-    return _from_counts("sensitivity_at_specificity", measure, list(_OUTCOMES), locals(), _grid(num_thresholds))
+    return _from_counts("sensitivity_at_specificity", measure, list(OUTCOMES), locals(), _grid(num_thresholds))
 
 
 def specificity_at_sensitivity(
@@ -194,7 +165,7 @@ def specificity_at_sensitivity(
     """The share of negatives found, at the threshold where the share of positives found is nearest `sensitivity`."""
 
     def measure(name: str, tp: Any, fn: Any, tn: Any, fp: Any) -> Any:
-        return _at_nearest(name, ratio(None, tn, tn + fp)[::-1], ratio(None, tp, tp + fn)[::-1], sensitivity)
+        return at_nearest(name, ratio(None, tn, tn + fp)[::-1], ratio(None, tp, tp + fn)[::-1], sensitivity)
 
     thresholds = _grid(num_thresholds, last=1 - _EPSILON)
-    return _from_counts("specificity_at_sensitivity", measure, list(_OUTCOMES), locals(), thresholds)
+    return _from_counts("specificity_at_sensitivity", measure, list(OUTCOMES), locals(), thresholds)

@@ -7,25 +7,26 @@ from typing import Any
 from rtensor._engine.core import attr
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import colocate_with, control_dependencies
-from rtensor._engine.ops import gathering, shapes
-from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.variables.variable import Variable
 from rtensor.train.optimizer import Optimizer
-from rtensor.train.update_rules import UpdateRule, flushed
+from rtensor.train.update_rules import UpdateRule, averaged, dense_gradient
 
 
-def _adam(m: Any, var: Any, mean: Any, square: Any, *operands: Any, use_nesterov: bool) -> list[Any]:
+def adam(
+    m: Any, var: Any, mean: Any, square: Any, *operands: Any, use_nesterov: bool = False, peak: Any = None
+) -> list[Any]:
+    """AMSGrad also keeps the `peak` of the mean square, and divides by that."""
     beta1_power, beta2_power, rate, beta1, beta2, epsilon, grad = operands
-    mean = flushed(m, (grad - mean) * (1 - beta1) + mean)
-    square = flushed(m, (m.square(grad) - square) * (1 - beta2) + square)
+    mean, square = averaged(m, mean, grad, beta1), averaged(m, square, m.square(grad), beta2)
+    squares = [square] if peak is None else [square, m.maximum(peak, square)]
     direction = grad * (1 - beta1) + mean * beta1 if use_nesterov else mean
     corrected_rate = rate * m.sqrt(1 - beta2_power) / (1 - beta1_power)
-    return [direction * -corrected_rate / (m.sqrt(square) + epsilon) + var, mean, square]
+    return [direction * -corrected_rate / (m.sqrt(squares[-1]) + epsilon) + var, mean, *squares]
 
 
-_ADAM = UpdateRule(
-    "Adam", ("var", "m", "v"), ("beta1_power", "beta2_power", "lr", "beta1", "beta2", "epsilon", "grad"), _adam,
+ADAM = UpdateRule(
+    "Adam", ("var", "m", "v"), ("beta1_power", "beta2_power", "lr", "beta1", "beta2", "epsilon", "grad"), adam,
     sparse=False, use_nesterov=attr.bool(False),
 )  # fmt: skip
 
@@ -68,7 +69,7 @@ class AdamOptimizer(Optimizer):
 
     def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
         beta1_power, beta2_power = self._get_beta_accumulators()
-        return _ADAM, {
+        return ADAM, {
             "m": self.get_slot(var, "m"),
             "v": self.get_slot(var, "v"),
             "beta1_power": beta1_power,
@@ -80,9 +81,7 @@ class AdamOptimizer(Optimizer):
         }
 
     def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
-        rows = convert(grad.indices)
-        shape = shapes.shape(var, out_type=rows.dtype.base_dtype)
-        return self._apply_rule(gathering.scatter_nd(shapes.expand_dims(rows, -1), grad.values, shape), var)
+        return self._apply_rule(dense_gradient(grad, var), var)
 
     def _finish(self, update_ops: list[Any], name_scope: str) -> Operation:
         beta1_power, beta2_power = self._get_beta_accumulators()

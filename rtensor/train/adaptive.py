@@ -7,15 +7,17 @@ from typing import Any
 from rtensor._engine.core import attr
 from rtensor._engine.variables.variable import Variable
 from rtensor.train.optimizer import Optimizer
-from rtensor.train.update_rules import UpdateRule, flushed
+from rtensor.train.update_rules import UpdateRule, averaged, flushed
 
 
-def _adagrad(m: Any, var: Any, total: Any, rate: Any, grad: Any, update_slots: bool) -> list[Any]:
+def adagrad(
+    m: Any, var: Any, total: Any, rate: Any, grad: Any, update_slots: bool = True, epsilon: Any = None
+) -> list[Any]:
     total = m.square(grad) + total if update_slots else total * 1  # every result must be a new array
-    return [grad * -rate / m.sqrt(total) + var, total]
+    return [grad * -rate / (m.sqrt(total) if epsilon is None else m.sqrt(total) + epsilon) + var, total]
 
 
-_ADAGRAD = UpdateRule("Adagrad", ("var", "accum"), ("lr", "grad"), _adagrad, update_slots=attr.bool(True))
+_ADAGRAD = UpdateRule("Adagrad", ("var", "accum"), ("lr", "grad"), adagrad, update_slots=attr.bool(True))
 
 
 class AdagradOptimizer(Optimizer):
@@ -51,7 +53,7 @@ def _adadelta(m: Any, var: Any, square: Any, step_square: Any, *operands: Any) -
     return [step * -rate + var, square, flushed(m, m.square(step) * (1 - rho) + step_square * rho)]
 
 
-_ADADELTA = UpdateRule("Adadelta", ("var", "accum", "accum_update"), ("lr", "rho", "epsilon", "grad"), _adadelta)
+ADADELTA = UpdateRule("Adadelta", ("var", "accum", "accum_update"), ("lr", "rho", "epsilon", "grad"), _adadelta)
 
 
 class AdadeltaOptimizer(Optimizer):
@@ -79,7 +81,7 @@ class AdadeltaOptimizer(Optimizer):
         self._epsilon_t = self._setting(self._epsilon, "epsilon")
 
     def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
-        return _ADADELTA, {
+        return ADADELTA, {
             "accum": self.get_slot(var, "accum"),
             "accum_update": self.get_slot(var, "accum_update"),
             "lr": self._lr_t,
@@ -90,21 +92,21 @@ class AdadeltaOptimizer(Optimizer):
 
 def _rms_prop(m: Any, var: Any, square: Any, step: Any, *operands: Any, mean: Any = None) -> list[Any]:
     rate, rho, momentum, epsilon, grad = operands
-    square = flushed(m, (m.square(grad) - square) * (1 - rho) + square)
+    square = averaged(m, square, m.square(grad), rho)
     step = grad * rate / m.sqrt((square if mean is None else square - m.square(mean)) + epsilon) + step * momentum
     return [var - step, square, flushed(m, step)]
 
 
 def _centered_rms_prop(m: Any, var: Any, mean: Any, square: Any, step: Any, *operands: Any) -> list[Any]:
     _, rho, _, _, grad = operands
-    mean = flushed(m, (grad - mean) * (1 - rho) + mean)
+    mean = averaged(m, mean, grad, rho)
     var, square, step = _rms_prop(m, var, square, step, *operands, mean=mean)
     return [var, mean, square, step]
 
 
 _RMS_OPERANDS = ("lr", "rho", "momentum", "epsilon", "grad")
-_RMS_PROP = UpdateRule("RMSProp", ("var", "ms", "mom"), _RMS_OPERANDS, _rms_prop)
-_CENTERED_RMS_PROP = UpdateRule("CenteredRMSProp", ("var", "mg", "ms", "mom"), _RMS_OPERANDS, _centered_rms_prop)
+RMS_PROP = UpdateRule("RMSProp", ("var", "ms", "mom"), _RMS_OPERANDS, _rms_prop)
+CENTERED_RMS_PROP = UpdateRule("CenteredRMSProp", ("var", "mg", "ms", "mom"), _RMS_OPERANDS, _centered_rms_prop)
 
 
 class RMSPropOptimizer(Optimizer):
@@ -147,5 +149,5 @@ class RMSPropOptimizer(Optimizer):
             "epsilon": self._epsilon_tensor,
         }
         if self._centered:
-            return _CENTERED_RMS_PROP, arguments | {"mg": self.get_slot(var, "mg")}
-        return _RMS_PROP, arguments
+            return CENTERED_RMS_PROP, arguments | {"mg": self.get_slot(var, "mg")}
+        return RMS_PROP, arguments

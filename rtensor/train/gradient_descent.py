@@ -12,7 +12,7 @@ from rtensor._engine.variables.variable import Variable
 from rtensor.train.optimizer import Optimizer
 from rtensor.train.update_rules import UpdateRule, flushed
 
-_DESCENT = UpdateRule(
+DESCENT = UpdateRule(
     "GradientDescent", ("var",), ("alpha", "delta"), lambda m, var, rate, grad: var - grad * rate,
     gradient="delta", sparse=False,
 )  # fmt: skip
@@ -29,7 +29,7 @@ class GradientDescentOptimizer(Optimizer):
         self._learning_rate_tensor = self._setting(self._learning_rate, "learning_rate")
 
     def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
-        return _DESCENT, {"alpha": self._learning_rate_tensor}
+        return DESCENT, {"alpha": self._learning_rate_tensor}
 
     def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
         steps = grad.values * casts.cast(self._learning_rate_tensor, var.dtype.base_dtype)

@@ -10,8 +10,7 @@ from rtensor._engine.variables.module import Module
 from rtensor._engine.variables.variable import Variable
 from rtensor._formats.checkpoints.bundle import ObjectGraph
 from rtensor.keras.engine.layer import Layer
-from rtensor.train.optimizer import Optimizer
-from rtensor.train.slots import bare_name
+from rtensor.train.slots import SlotOwner, bare_name
 
 #: The one attribute that a variable's node has.
 VALUE = "VARIABLE_VALUE"
@@ -23,16 +22,13 @@ class Holder:
 
 def is_saved(item: Any) -> bool:
     """Whether this is or holds something that a checkpoint follows."""
-    return any(isinstance(leaf, Variable | Optimizer | Holder | Module) for leaf in nest.ANY_KEYS.flatten(item))
+    return any(isinstance(leaf, Variable | SlotOwner | Holder | Module) for leaf in nest.ANY_KEYS.flatten(item))
 
 
 def children(item: Any) -> dict[str, Any]:
     """What an object leads to, by the names of the edges."""
     edges: Mapping[Any, Any] = {}
-    if isinstance(item, Optimizer):
-        graph = item._graph_in_use()
-        edges = {name: variable for (name, home), variable in item._non_slot_dict.items() if home is graph}
-    elif isinstance(item, Layer):
+    if isinstance(item, Layer | SlotOwner):
         edges = item._checkpoint_edges()
     elif isinstance(item, Module):
         edges = {name: x for name, x in vars(item).items() if name not in item._TF_MODULE_IGNORED_PROPERTIES}
@@ -67,10 +63,10 @@ def describe(root: Any) -> tuple[Any, dict[str, Variable]]:
 
     # An optimiser's slots are saved for those variables that are.
     reached = list(zip(objects, paths, graph.nodes, strict=True))
-    for optimizer, optimizer_path, node in (entry for entry in reached if isinstance(entry[0], Optimizer)):
+    for optimizer, optimizer_path, node in (entry for entry in reached if isinstance(entry[0], SlotOwner)):
         for name in optimizer.get_slot_names():
             for number, (item, path, _) in enumerate(reached):
-                if isinstance(item, Variable) and (slot := optimizer.get_slot(item, name)) is not None:
+                if isinstance(item, Variable) and (slot := optimizer._existing_slot(item, name)) is not None:
                     slot_number = number_of(slot, f"{path}/.OPTIMIZER_SLOT/{optimizer_path}/{_escaped(name)}")
                     node.slot_variables.add(
                         original_variable_node_id=number, slot_name=name, slot_variable_node_id=slot_number

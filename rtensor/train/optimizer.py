@@ -31,7 +31,7 @@ from rtensor.train import slots
 from rtensor.train.update_rules import UpdateRule
 
 
-class Optimizer:
+class Optimizer(slots.SlotOwner):
     """The base of the optimisers. A subclass says how one gradient changes one variable."""
 
     GATE_NONE, GATE_OP, GATE_GRAPH = 0, 1, 2
@@ -168,7 +168,7 @@ class Optimizer:
         return self._apply_rule(grad, var)
 
     def _apply_sparse_duplicate_indices(self, grad: IndexedSlices, var: Variable) -> Any:
-        return self._apply_sparse(IndexedSlices(*_summed_rows(grad.values, grad.indices), grad.dense_shape), var)
+        return self._apply_sparse(IndexedSlices(*summed_rows(grad.values, grad.indices), grad.dense_shape), var)
 
     def _finish(self, update_ops: list[Any], name_scope: str) -> Operation:
         return dependencies.group(update_ops, name=name_scope)
@@ -182,7 +182,7 @@ class Optimizer:
         return self._apply_sparse(IndexedSlices(grad, indices, shapes.shape(handle)), handle)
 
     def _resource_apply_sparse_duplicate_indices(self, grad: Tensor, handle: Variable, indices: Tensor) -> Any:
-        sums, rows = _summed_rows(grad, indices)
+        sums, rows = summed_rows(grad, indices)
         return self._resource_apply_sparse(sums, handle, rows)
 
     # Our own optimisers update a variable and its slots with one op. Libraries want this class as their direct base.
@@ -243,6 +243,13 @@ class Optimizer:
     def _non_slot_variables(self) -> Iterable[Variable]:
         return self._non_slot_dict.values()
 
+    def _existing_slot(self, var: Variable, name: str) -> Variable | None:
+        return self.get_slot(var, name)
+
+    def _checkpoint_edges(self) -> dict[str, Any]:
+        graph = self._graph_in_use()
+        return {name: variable for (name, home), variable in self._non_slot_dict.items() if home is graph}
+
     def _graph_in_use(self) -> Graph | None:
         return None if executing_eagerly() else get_default_graph()
 
@@ -274,7 +281,7 @@ def _taped_gradients(loss: Any, var_list: Any, grad_loss: Any) -> list[tuple[Any
     return list(zip(tape.gradient(value, variables, grad_loss), variables, strict=True))
 
 
-def _summed_rows(values: Tensor, indices: Tensor) -> tuple[Tensor, Tensor]:
+def summed_rows(values: Tensor, indices: Tensor) -> tuple[Tensor, Tensor]:
     """The sum of the values at each distinct index, and those indices."""
     rows, groups = ordering.unique(indices)
     return gathering.unsorted_segment_sum(values, groups, shapes.size(rows)), rows

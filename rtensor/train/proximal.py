@@ -169,8 +169,8 @@ def _shrinking_ftrl(m: Any, var: Any, total: Any, linear: Any, *operands: Any) -
 
 
 _FTRL_REFS = ("var", "accum", "linear")
-_FTRL = UpdateRule("Ftrl", _FTRL_REFS, ("grad", "lr", "l1", "l2", "lr_power"), _ftrl)
-_SHRINKING_FTRL = UpdateRule(
+FTRL = UpdateRule("Ftrl", _FTRL_REFS, ("grad", "lr", "l1", "l2", "lr_power"), _ftrl)
+SHRINKING_FTRL = UpdateRule(
     "FtrlV2", _FTRL_REFS, ("grad", "lr", "l1", "l2", "l2_shrinkage", "lr_power"), _shrinking_ftrl
 )
 
@@ -216,7 +216,7 @@ class FtrlOptimizer(Optimizer):
         self._learning_rate_power_tensor = self._setting(self._learning_rate_power, "learning_rate_power")
 
     def _rule_for(self, var: Variable) -> tuple[UpdateRule, dict[str, Any]]:
-        return _SHRINKING_FTRL if "l2_shrinkage" in self._penalties else _FTRL, {
+        return SHRINKING_FTRL if "l2_shrinkage" in self._penalties else FTRL, {
             "accum": self.get_slot(var, "accum"),
             "linear": self.get_slot(var, "linear"),
             "lr": self._learning_rate_tensor,

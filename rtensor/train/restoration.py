@@ -11,8 +11,7 @@ from rtensor._engine.core.dtypes import as_dtype
 from rtensor._engine.variables.variable import Variable
 from rtensor._formats.checkpoints.saved_tensors import SavedTensors
 from rtensor.train import object_graphs
-from rtensor.train.optimizer import Optimizer
-from rtensor.train.slots import bare_name
+from rtensor.train.slots import SlotOwner, bare_name
 
 
 def session_in_use(given: Any = None) -> Any:
@@ -65,9 +64,9 @@ class Restoration:
                 defer_restore(item, lambda item=item, number=number: self._match(item, number))  # type: ignore[misc]
         self._objects |= reached
         for number in waiting:
-            for slot in nodes[number].slot_variables if isinstance(reached[number], Optimizer) else ():
+            for slot in nodes[number].slot_variables if isinstance(reached[number], SlotOwner) else ():
                 if (primary := self._objects.get(slot.original_variable_node_id)) is not None:
-                    reached[slot.slot_variable_node_id] = reached[number].get_slot(primary, slot.slot_name)
+                    reached[slot.slot_variable_node_id] = reached[number]._existing_slot(primary, slot.slot_name)
         return {
             attribute.checkpoint_key: item
             for number, item in reached.items()

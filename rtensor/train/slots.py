@@ -13,6 +13,20 @@ from rtensor._engine.variables.scopes import get_variable, variable_scope
 from rtensor._engine.variables.variable import Variable
 
 
+class SlotOwner:
+    """What an object-based checkpoint asks of an optimiser."""
+
+    def get_slot_names(self) -> list[str]:
+        raise NotImplementedError
+
+    def _existing_slot(self, var: Variable, name: str) -> Variable | None:
+        raise NotImplementedError
+
+    def _checkpoint_edges(self) -> dict[str, Any]:
+        """What it holds apart from slots, by name."""
+        raise NotImplementedError
+
+
 def bare_name(item: TensorLike) -> str:
     """The name without its `:0`."""
     return item.name.rpartition(":")[0]

@@ -14,10 +14,10 @@ from rtensor._engine.core.dtypes import FLOAT, as_dtype, float64
 from rtensor._engine.core.opdef import Input, OpDef, OtherName, indices, ref, register
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import casts
-from rtensor._engine.ops.build import apply
+from rtensor._engine.ops import casts, shapes
+from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import Formula
-from rtensor._engine.ops.gathering import check_indices
+from rtensor._engine.ops.gathering import check_indices, scatter_nd
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.ops.scatter import Patch, Patching, replacing_rows
 from rtensor._engine.ops.shape_rules import equal_shapes, merged, with_rank, with_rank_from
@@ -32,6 +32,20 @@ def flushed(m: Any, average: Any) -> Any:
     """
     least = np.finfo(np.float64 if as_dtype(average.dtype) is float64 else np.float32).smallest_normal
     return m.where(m.abs(average) < float(least), 0, average)
+
+
+def averaged(m: Any, average: Any, value: Any, decay: Any) -> Any:
+    """The next moving average."""
+    return flushed(m, (value - average) * (1 - decay) + average)
+
+
+def dense_gradient(grad: Tensor | IndexedSlices, var: Variable) -> Tensor:
+    """A gradient with all of the variable's rows."""
+    if not isinstance(grad, IndexedSlices):
+        return grad
+    rows = convert(grad.indices)
+    shape = shapes.shape(var, out_type=rows.dtype.base_dtype)
+    return scatter_nd(shapes.expand_dims(rows, -1), grad.values, shape)
 
 
 class UpdateRule:

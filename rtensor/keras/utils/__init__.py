@@ -8,6 +8,13 @@ from rtensor._engine.core.namespaces import declare_names
 # isort: off
 if TYPE_CHECKING:
     from rtensor.keras.utils._arrays import normalize as normalize, to_categorical as to_categorical
+    from rtensor.keras.utils.downloads import get_file as get_file
+    from rtensor.keras.utils.hdf5_matrix import HDF5Matrix as HDF5Matrix
+    from rtensor.keras.utils.progress import Progbar as Progbar
+    from rtensor.keras.utils.sequences import (
+        GeneratorEnqueuer as GeneratorEnqueuer, OrderedEnqueuer as OrderedEnqueuer, Sequence as Sequence,
+        SequenceEnqueuer as SequenceEnqueuer,
+    )
     from rtensor.keras.utils.serialization import (
         CustomObjectScope as CustomObjectScope, custom_object_scope as custom_object_scope,
         deserialize_keras_object as deserialize_keras_object, get_custom_objects as get_custom_objects,

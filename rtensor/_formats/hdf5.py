@@ -1,0 +1,152 @@
+"""HDF5 files, through h5py. A file can point into any other and state any size, so reading trusts neither."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from rtensor._engine.core.static import Array
+from rtensor._formats import durable
+from rtensor._formats.paths import local_path
+
+#: The most elements that are read for each byte of a file. Deflate can reach 1,032.
+MOST_PACKING = 10_000
+#: The most bytes in an attribute: HDF5's 64 KiB for an object's header, less some for the rest of it.
+_ATTRIBUTE_BYTES = 64_512
+_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+
+
+def require_h5py() -> Any:
+    try:
+        import h5py
+    except ModuleNotFoundError:
+        raise ImportError("HDF5 files need h5py. Install it with: pip install 'rtensor[keras]'") from None
+    return h5py
+
+
+def is_path(target: Any) -> bool:
+    return isinstance(target, str | bytes | os.PathLike)
+
+
+def has_signature(path: Any) -> bool:
+    """Whether this is a file that starts as HDF5 does."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(_SIGNATURE)) == _SIGNATURE
+
+
+class Reader:
+    """The groups, attributes and numbers of one file. What is amiss is an `OSError` that names the file."""
+
+    def __init__(self, root: Any) -> None:
+        self.root, self.filename = root, root.file.filename
+        self._elements_left = MOST_PACKING * root.file.id.get_filesize()
+
+    def error(self, complaint: object) -> OSError:
+        return OSError(f"Cannot read {self.filename}: {complaint}")
+
+    @contextmanager
+    def _damage(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, KeyError, RuntimeError, TypeError, ValueError, AttributeError) as error:
+            raise self.error(f"{what}: {error}") from None
+
+    def member(self, group: Any, path: str) -> Any:
+        with self._damage(f"{path!r} in {group.name!r}"):
+            for name in filter(None, path.split("/")):
+                if not isinstance(link := group.get(name, getlink=True), require_h5py().HardLink):
+                    raise ValueError("it is missing" if link is None else "it is a link, and none is followed")
+                group = group[name]
+        return group
+
+    def has(self, group: Any, name: str) -> bool:
+        with self._damage(repr(group.name)):
+            return bool(group.id.links.exists(name.encode()))
+
+    def text(self, group: Any, name: str) -> str | None:
+        """An attribute that is a string."""
+        with self._damage(f"the attribute {name} of {group.name!r}"):
+            return _decoded(group.attrs[name]) if name in group.attrs else None
+
+    def texts(self, group: Any, name: str) -> list[str]:
+        """An attribute that is a list of strings, perhaps in numbered parts."""
+        with self._damage(f"the attribute {name} of {group.name!r}"):
+            numbered = itertools.takewhile(group.attrs.__contains__, (f"{name}{part}" for part in itertools.count()))
+            return [_decoded(x) for key in ([name] if name in group.attrs else numbered) for x in group.attrs[key]]
+
+    def dataset(self, group: Any, path: str) -> Any:
+        """One that holds its own numbers. They are not read yet."""
+        found = self.member(group, path)
+        with self._damage(repr(found.name)):
+            if not isinstance(found, require_h5py().Dataset) or found.dtype.kind not in "biufc" or found.shape is None:
+                raise ValueError("it is no array of numbers")
+            if found.external or found.is_virtual:
+                raise ValueError("it is stored in other files")
+        return found
+
+    def array(self, dataset: Any) -> Array:
+        with self._damage(repr(dataset.name)):
+            self._elements_left -= dataset.size
+            if self._elements_left < 0:
+                raise ValueError(f"its shape {dataset.shape} is too large for the file")
+            return np.asarray(dataset)
+
+
+def _decoded(value: Any) -> str:
+    """h5py gives text or bytes, depending on its version and on how the string is stored."""
+    return value.encode(errors="surrogateescape").decode() if isinstance(value, str) else bytes.decode(value)
+
+
+@contextmanager
+def reading(source: Any) -> Iterator[Reader]:
+    """`source` is a path, a binary file, or an open group of h5py's."""
+    h5py = require_h5py()
+    try:
+        is_open = isinstance(source, h5py.Group)
+        opened = nullcontext(source) if is_open else h5py.File(local_path(source) if is_path(source) else source, "r")
+    except OSError as error:
+        raise type(error)(f"Cannot read {source} as HDF5: {error}") from None
+    with opened as root:
+        yield Reader(root)
+
+
+@contextmanager
+def writing(target: Any) -> Iterator[Any]:
+    """A group to fill. A path gets its new file in one step, and only if the block ends well."""
+    h5py = require_h5py()
+    if not is_path(target):
+        with nullcontext(target) if isinstance(target, h5py.Group) else h5py.File(target, "w") as root:
+            yield root
+            root.file.flush()
+        return
+    path = os.path.realpath(local_path(target))
+    with durable.scratch(f"{path}.tmp{uuid.uuid4().hex}") as draft:
+        with open(draft, "x+b") as raw:
+            with h5py.File(raw, "w") as root:
+                yield root
+            raw.flush()
+            os.fsync(raw.fileno())
+        durable.rename(draft, path)
+
+
+def write_text(group: Any, name: str, text: str) -> None:
+    """As bytes of variable length, which have no limit, and which h5py 2 reads as bytes."""
+    group.attrs.create(name, text.encode(), dtype=require_h5py().string_dtype("ascii"))
+
+
+def write_texts(group: Any, name: str, texts: Sequence[str]) -> None:
+    """In numbered parts, if one attribute cannot hold them."""
+    items = np.array([text.encode() for text in texts], bytes)
+    if not (count := _ATTRIBUTE_BYTES // items.itemsize):
+        raise ValueError(f"HDF5 cannot hold a name of {items.itemsize} bytes in {name}.")
+    parts = [items[start : start + count] for start in range(0, len(items) or 1, count)]
+    for number, part in enumerate(parts):
+        group.attrs[name if len(parts) == 1 else f"{name}{number}"] = part
