@@ -70,7 +70,7 @@ MODULES: dict[str, str | Computed] = {
         categorical_column_with_vocabulary_file categorical_column_with_vocabulary_list crossed_column embedding_column
         indicator_column numeric_column weighted_categorical_column
     """,
-    "python.framework.function": "rtensor._engine.control.tracing: Defun",
+    "python.framework.function": "rtensor._engine.control.defun: Defun",
     "python.framework.graph_io": "rtensor.io: write_graph",
     "python.framework.graph_util_impl": """
         rtensor.graph_util: convert_variables_to_constants extract_sub_graph must_run_on_cpu remove_training_nodes
@@ -394,7 +394,8 @@ MODULES: dict[str, str | Computed] = {
         no_gradient op_scope register_tensor_conversion_function reset_default_graph
         rtensor._dropin.functions: convert_to_tensor_or_indexed_slices internal_convert_to_tensor
         rtensor._engine.core.conversion: register_dense_tensor_like_type
-        rtensor._dropin.internals.context: executing_eagerly_outside_functions inside_function
+        rtensor._dropin.internals.context: inside_function
+        rtensor._engine.core.modes: executing_eagerly_outside_functions
         rtensor._dropin.internals.graphs: _TensorLike _as_graph_element=as_graph_element
         _get_graph_from_inputs=get_graph_from_inputs convert_n_to_tensor is_dense_tensor_like prepend_name_scope
         strip_name_scope uid

@@ -86,7 +86,7 @@ _MEMBERS: dict[type, dict[str, Any]] = {
         "_initializer_op": _alias("initializer"),
         "_trainable": _alias("trainable"),
         "_unique_id": property(lambda variable: f"{variable._shared_name}_{variable._number}"),
-        "_variable": _alias("_ref"),
+        "_variable": _alias("_reference"),
     },
     Session: {
         "_graph": _alias("graph"),

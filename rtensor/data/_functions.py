@@ -130,7 +130,8 @@ class Function:
             self._results = list(map(graph.stand_in, results)) if isinstance(graph, _EagerHost) else results
             self.can_fail = any(map(_can_fail, ops.values()))
             batched = vectorized(list(ops.values()), self._arguments, self._results)
-        self.ops = list(ops.values())
+        stand_ins = {x.op for x in getattr(graph, "stand_ins", {}).values()}  # those of a `tf.function` around this
+        self.ops = [op for op in ops.values() if op not in stand_ins]
         self._capture(graph.eager_values if isinstance(graph, _EagerHost) else {})
         self.for_elements = Signature(self._arguments, self._captures, self._results)
         #: The same on whole batches, if the function is simple enough.

@@ -261,6 +261,10 @@ class EagerIterator(Elements):
     next = __next__
 
     def get_next(self, name: str | None = None) -> Any:
+        if not executing_eagerly():  # in a traced function, whose every call takes an element
+            handle = EagerTensor(boxed(self._cursor), HANDLE)
+            op = create("IteratorGetNext", handle, name=name, **carrier_attrs(self.element_spec))
+            return _structure.decoded(self.element_spec, op.outputs)
         try:
             arrays = map(np.asarray, owned(self._cursor.next()))
         except Refusal as refusal:

@@ -11,7 +11,7 @@ from rtensor._engine.core import nest
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.deferred import resume_restore
 from rtensor._engine.core.graph import Graph
-from rtensor._engine.core.modes import init_scope
+from rtensor._engine.core.modes import init_scope, outside_functions
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import (
     GraphKeys,
@@ -84,7 +84,7 @@ class Optimizer(slots.SlotOwner):
         """
         if gate_gradients not in (self.GATE_NONE, self.GATE_OP, self.GATE_GRAPH):
             raise ValueError(f"gate_gradients must be GATE_NONE, GATE_OP or GATE_GRAPH, not {gate_gradients!r}.")
-        if executing_eagerly():
+        if executing_eagerly() or (callable(loss) and current_graph().building_function):
             return _taped_gradients(loss, var_list, grad_loss)
         loss = _checked_loss(self._call_if_callable(loss))
         variables = (
@@ -251,7 +251,8 @@ class Optimizer(slots.SlotOwner):
         return {name: variable for (name, home), variable in self._non_slot_dict.items() if home is graph}
 
     def _graph_in_use(self) -> Graph | None:
-        return None if executing_eagerly() else get_default_graph()
+        with outside_functions():
+            return None if executing_eagerly() else get_default_graph()
 
 
 def _graph_holding(variable: Variable) -> Graph | None:

@@ -29,12 +29,6 @@ def graph_mode() -> AbstractContextManager[Any]:
         stacks.graphs = outer
 
 
-def executing_eagerly_outside_functions() -> bool:
-    """Whether ops would run at once if no function were being traced."""
-    graphs = [graph for graph in stacks.graphs if not graph.building_function]
-    return graphs[-1] is EAGER if graphs else switches.eager is True
-
-
 def inside_function() -> bool:
     """Whether a function is being traced."""
     return get_default_graph().building_function

@@ -15,7 +15,7 @@ from rtensor._engine.core.dtypes import INEXACT, variant
 from rtensor._engine.core.eager import EagerTensor
 from rtensor._engine.core.opdef import CONSTANT
 from rtensor._engine.core.operation import Operation
-from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.scopes import current_graph, name_scope
 from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.core.walks import reachable
 from rtensor._engine.ops import arithmetic, casts, constants, joining, lists, shapes
@@ -103,7 +103,13 @@ def as_list(items: Any) -> list[Any]:
 
 def _element(x: Any, name: str) -> Tensor:
     tensor = run_converters(x, None, name, as_ref=True)
-    return convert(x, name=name) if tensor is None else tensor
+    return as_captured(convert(x, name=name) if tensor is None else tensor)
+
+
+def as_captured(x: Tensor) -> Tensor:
+    """`x` as the ops of the function that is being traced take it, if there is one."""
+    graph: Any = current_graph()
+    return graph.stand_in(x) if graph.building_function else x
 
 
 def is_differentiable(tensor: Tensor) -> bool:

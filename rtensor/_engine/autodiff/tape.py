@@ -9,7 +9,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from rtensor._engine.autodiff.gradients import UnconnectedGradients, backpropagate, is_differentiable, wants_zeros
+from rtensor._engine.autodiff.gradients import (
+    UnconnectedGradients,
+    as_captured,
+    backpropagate,
+    is_differentiable,
+    wants_zeros,
+)
 from rtensor._engine.autodiff.overrides import varying_inputs
 from rtensor._engine.core import nest
 from rtensor._engine.core.conversion import convert_custom
@@ -182,7 +188,7 @@ def _element(item: Any) -> Tensor:
     item = convert_custom(item, as_ref=True)
     if not isinstance(item, TensorLike):
         raise ValueError(f"Passed in object of type {type(item)}, not tf.Tensor. Use tf.constant or tf.Variable.")
-    return item._as_graph_element()
+    return as_captured(item._as_graph_element())
 
 
 def _target(item: Any) -> Tensor:

@@ -26,8 +26,12 @@ def aligned(model: Any, other: Any, complaint: str, is_shallow: bool = False) ->
     return [leaf for pair in pairs for leaf in aligned(*pair, complaint, is_shallow)]
 
 
+def is_composite(value: Any) -> bool:
+    return isinstance(value, TensorArray | IndexedSlices | SparseTensor)
+
+
 def as_leaf(value: Any) -> Any:
-    return value if isinstance(value, TensorArray | IndexedSlices | SparseTensor) else convert(value)
+    return value if is_composite(value) else convert(value)
 
 
 def parts_of(leaf: Any) -> list[Tensor]:

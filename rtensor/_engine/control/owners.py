@@ -62,14 +62,14 @@ def close_branches(selector: Tensor, branches: Sequence[Body], name: str | None 
     """An If, which takes the first branch if `selector` holds; or for an integer a Case."""
     columns = zip(*(branch.results.values() for branch in branches), strict=True)
     outputs = [(column[0].dtype, functools.reduce(loosen, (x._dims for x in column))) for column in columns]
-    return _close("If" if selector.dtype.is_bool else "Case", [selector], branches, outputs, name)
+    return close("If" if selector.dtype.is_bool else "Case", [selector], branches, outputs, name)
 
 
 def close_loop(start: Sequence[Tensor], cond: Body, body: Body, name: str | None = None, **attrs: Any) -> Operation:
-    return _close("While", start, [cond, body], [(x.dtype, x._dims) for x in body.arguments], name, **attrs)
+    return close("While", start, [cond, body], [(x.dtype, x._dims) for x in body.arguments], name, **attrs)
 
 
-def _close(
+def close(
     op_type: str,
     given: Sequence[Tensor],
     bodies: Sequence[Body],
@@ -77,6 +77,7 @@ def _close(
     name: str | None,
     **attrs: Any,
 ) -> Operation:
+    """The op that owns finished bodies. After `given`, its inputs are the outer tensors that they use."""
     graph, members = get_default_graph(), [op for body in bodies for op in body.ops]
     captured = dict.fromkeys(x for op in members for x in op.inputs if x.op._body is not op._body)
     name = name[:-1] if name else graph.unique_name(op_type)

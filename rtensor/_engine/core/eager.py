@@ -10,7 +10,7 @@ import numpy as np
 
 from rtensor._engine.backend import cpu
 from rtensor._engine.core import hooks
-from rtensor._engine.core.defaults import switches
+from rtensor._engine.core.defaults import stacks, switches
 from rtensor._engine.core.dims import Dims, are_compatible
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.errors import allocating
@@ -135,6 +135,10 @@ class EagerTensor(EagerValue, Tensor):  # type: ignore[misc, override]
     @property
     def ndim(self) -> int:
         return self._value.ndim
+
+    def _as_tensor(self) -> Tensor:
+        graphs = stacks.graphs
+        return graphs[-1].stand_in(self) if graphs and graphs[-1].building_function else self
 
     def cpu(self) -> EagerTensor:
         return self

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from types import MappingProxyType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from rtensor._engine.core import defaults, hooks
 from rtensor._engine.core.body import (
@@ -53,7 +54,7 @@ class _Blocks(threading.local):
 class Graph:
     """A set of operations that only grows. Sessions run parts of it."""
 
-    #: Whether this is the graph of a function, which no graph that a program sees is.
+    #: Whether this is the graph in which a function is traced.
     building_function = False
 
     def __init__(self) -> None:
@@ -63,6 +64,7 @@ class Graph:
         self._name_counts: dict[str, int] = {}
         self._collections: dict[Any, list[Any]] = {}
         self._variables: dict[Operation, Any] = {}  # the `Variable` behind each VariableV2 op
+        self._traces: WeakKeyDictionary[Any, dict[Any, Any]] = WeakKeyDictionary()  # those of each `tf.function`
         self._unfeedable: set[Tensor] = set()
         self._finalized = False
         self._blocks = _Blocks()

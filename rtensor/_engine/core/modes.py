@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.defaults import recording_on, stacks, switches
 from rtensor._engine.core.errors import reject_unsupported
-from rtensor._engine.core.scopes import control_dependencies, get_default_graph
+from rtensor._engine.core.scopes import control_dependencies, current_graph, get_default_graph
 
 
 def has_begun_a_graph() -> bool:
@@ -66,7 +67,30 @@ def disable_v2_behavior() -> None:
 
 
 @contextmanager
+def outside_functions() -> Iterator[None]:
+    """A block whose ops stay out of any function that is being traced. They keep its name scope."""
+    inner = current_graph()
+    if not inner.building_function:
+        yield
+        return
+    graphs, stacks.graphs = stacks.graphs, stacks.graphs[:]
+    try:
+        while current_graph().building_function:
+            stacks.graphs.pop()
+        with current_graph()._blocks.changed(scope=inner.get_name_scope()):
+            yield
+    finally:
+        stacks.graphs = graphs
+
+
+def executing_eagerly_outside_functions() -> bool:
+    """Whether ops would run at once if no function were being traced."""
+    with outside_functions():
+        return executing_eagerly()
+
+
+@contextmanager
 def init_scope() -> Iterator[None]:
-    """A block for making variables: it lifts control dependencies, and no gradient tape records it."""
-    with control_dependencies(None), recording_on(()):
+    """A block for making variables: it leaves traced functions and control dependencies, and no tape records it."""
+    with outside_functions(), control_dependencies(None), recording_on(()):
         yield

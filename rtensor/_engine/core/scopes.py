@@ -40,7 +40,7 @@ def reset_default_graph() -> None:
 def graph_of(values: Iterable[Any]) -> Graph:
     """The one graph that the tensors among `values` belong to, or `current_graph()` if there are none."""
     graph, first = current_graph(), None
-    if graph is EAGER:
+    if graph is EAGER or graph.building_function:
         return graph
     for value in values:
         if not isinstance(value, TensorLike):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -67,10 +68,15 @@ def _spread_over_channels(op: Operation, upstream: Tensor) -> Gradients:
     return (bias_add(constants.zeros_like(op.inputs[0]), upstream, op._attrs["data_format"]),)
 
 
+def _bias_batch(op: Operation, inputs: Sequence[Tensor], has_rows: Sequence[bool]) -> list[Tensor] | None:
+    return None if has_rows[1] or op._attrs["data_format"] == "NCHW" else batch_rules.unchanged(op, *inputs)
+
+
 _ATTRS = {"data_format": attr.string("NHWC").among(("NHWC", "NCHW"))}
 register(OpDef(
     "BiasAdd", ("value", "bias"), _biased_shape, _add_bias, dtypes=NUMERIC, attrs=_ATTRS,
-    gradient=_bias_gradient, takes_sparse_gradient=True, allocates=True, batch=batch_rules.EQUAL_RANKS,
+    gradient=_bias_gradient, takes_sparse_gradient=True, allocates=True,
+    batch=batch_rules.EQUAL_RANKS._replace(vectorize=_bias_batch),
     other_names=(OtherName("BiasAddV1", attrs={}),), decompose=_bias_as_broadcast,
 ))  # fmt: skip
 register(OpDef(

@@ -34,7 +34,7 @@ from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import SymbolicValueError, Tensor, TensorLike
 from rtensor._engine.core.values import ForeignValue, to_array
-from rtensor._engine.ops.eager import call_for, calls, explain, output_dtypes
+from rtensor._engine.ops.eager import call_for, calls, explain, output_dtypes, run_described
 
 _NARROW = frozenset({dtypes.float16, dtypes.float32, dtypes.complex64})
 
@@ -192,7 +192,7 @@ def _convert_operand(slot: Input, label: str, value: Any, dtype: DType | None) -
 def rebuild(op: Operation, inputs: Sequence[Tensor], **changed: Any) -> Operation:
     """An op like `op` in the current scope, with other inputs, and perhaps other attrs."""
     attrs = {key: value for key, value in op._attrs.items() if key != "_class"} | changed
-    return _add(op._definition, op.graph.unique_name(op.name.rpartition("/")[2]), inputs, attrs)
+    return _add(op._definition, get_default_graph().unique_name(op.name.rpartition("/")[2]), inputs, attrs)
 
 
 def replay(op: Operation, inputs: Sequence[Any]) -> Operation:
@@ -240,6 +240,18 @@ class UpdatedResource(Tensor):
     def _as_tensor(self) -> Tensor:
         return take_snapshot(self)
 
+    def read_value(self) -> Tensor:
+        return take_snapshot(self)
+
+    def assign(self, value: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
+        return apply("Assign", self, value, name=name)
+
+    def assign_add(self, delta: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
+        return apply("AssignAdd", self, delta, name=name)
+
+    def assign_sub(self, delta: Any, use_locking: bool = False, name: str | None = None) -> Tensor:
+        return apply("AssignSub", self, delta, name=name)
+
 
 def _is_resource(ref: Tensor) -> bool:
     variable = ref.graph._variables.get(ref.op)
@@ -261,6 +273,8 @@ def add_described(
 ) -> Operation:
     """Add an op whose maker has checked its inputs and knows its outputs."""
     definition = REGISTRY[op_type] if isinstance(op_type, str) else op_type
+    if executing_eagerly() and definition.describe:
+        return run_described(definition, inputs, attrs, [dtype for dtype, _ in outputs])
     with name_scope(name or definition.type, values=inputs) as scope:
         op = Operation(get_default_graph(), definition, scope[:-1], inputs, attrs)
         for dtype, dims in outputs:
@@ -302,6 +316,8 @@ def operand(value: Any, dtype: DType | None = None, name: str | None = None) -> 
 
 def as_integers(value: Any, name: str | None = None) -> Tensor:
     """Indices, axes or sizes: int32, unless they need int64."""
+    if is_tensor_list(value) and set(map(declared_dtype, tensors_within(value))) == {dtypes.int32, dtypes.int64}:
+        value = _cast_within(value, dtypes.int64)
     if is_tensor_like(value) or is_tensor_list(value):
         return operand(value, None, name)
     try:

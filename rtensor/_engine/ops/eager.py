@@ -151,6 +151,23 @@ def call_for(definition: OpDef, attrs: dict[str, Any], arrays: Sequence[Array], 
     return call
 
 
+@cpu.quietly
+def run_described(
+    definition: OpDef, inputs: Sequence[Any], attrs: dict[str, Any], types: Sequence[DType]
+) -> EagerOperation:
+    """Run an op on lists. An eager tensor holds its list in an array of rank 0."""
+    attrs = {**definition.defaults, **attrs}
+    values = [x._value[()] if x.dtype is dtypes.variant else x._value for x in inputs]
+    with refusing_as(definition.type):
+        found = _kernel_of(definition)(cpu.xp, *values, **definition.settings(attrs))
+    results = found if len(types) > 1 else [found]
+    outputs: list[Any] = [EagerTensor(np.asarray(x), dtype) for x, dtype in zip(results, types, strict=True)]
+    op = EagerOperation(definition, inputs, attrs, outputs)
+    for tape in stacks.tapes:
+        tape._record(op)
+    return op
+
+
 def explain(op_type: str, refusal: Refusal) -> Exception:
     """The error to raise. The traceback shows the user's line, so the text need not."""
     message = f"{op_type} {refusal.complaint.rstrip('.')}. {refusal.hint}".rstrip()

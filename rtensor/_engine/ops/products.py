@@ -85,11 +85,17 @@ def _product_with_vector(a: Tensor, b: Tensor, transpose_a: bool, transpose_b: b
     return shapes.reshape(reductions.reduce_sum(terms, axis), [rows, columns])
 
 
+def _matmul_batch(op: Operation, inputs: Sequence[Tensor], has_rows: Sequence[bool]) -> list[Tensor]:
+    return [matmul(inputs[0], inputs[1], op._attrs["transpose_a"], op._attrs["transpose_b"])]
+
+
 register(OpDef(
     "MatMul", ("a", "b"), _matmul_shape, _matmul, dtypes=NUMERIC,
     attrs={"transpose_a": attr.bool(False), "transpose_b": attr.bool(False)}, output_names=("product",),
     gradient=_matmul_gradient, multiplications=_multiplications, allocates=True,
-    batch=batch_rules.first_input(lambda op: not op._attrs["transpose_a"])._replace(reduces_rows=_sums_over_rows),
+    batch=batch_rules.first_input(lambda op: not op._attrs["transpose_a"])._replace(
+        reduces_rows=_sums_over_rows, vectorize=_matmul_batch
+    ),
     decompose=_product_with_vector,
 ))  # fmt: skip
 

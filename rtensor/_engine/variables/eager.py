@@ -12,7 +12,7 @@ from rtensor._engine.core.scopes import GraphKeys, add_to_collection
 from rtensor._engine.core.shape import TensorShape, as_dims
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import state
-from rtensor._engine.ops.build import operand
+from rtensor._engine.ops.build import operand, take_snapshot
 from rtensor._engine.variables.variable import Variable
 
 
@@ -27,6 +27,7 @@ class EagerVariable(EagerValue, Variable):
             raise TypeError(f"An eager variable cannot start from {initial!r}, which belongs to a graph.")
         initial.set_shape(dims)
         self._value, self._dtype, self._declared, self._shared_name = initial._value, initial.dtype, dims, scope[:-1]
+        self._is_resource = True
         if GraphKeys.GLOBAL_STEP in collections:  # any other collection would keep variables alive for ever
             add_to_collection(GraphKeys.GLOBAL_STEP, self)
 
@@ -43,7 +44,7 @@ class EagerVariable(EagerValue, Variable):
         raise RuntimeError("initial_value not supported in EAGER mode.")
 
     @property
-    def _ref(self) -> Any:  # type: ignore[override]
+    def _reference(self) -> Any:  # type: ignore[override]
         return self
 
     def set_shape(self, shape: Any) -> None:
@@ -51,12 +52,15 @@ class EagerVariable(EagerValue, Variable):
         self._declared = as_dims(self.shape.merge_with(shape))
 
     def read_value(self) -> Tensor:
-        """The value now, or in a dataset's function, the value when that is called."""
+        """The value now, or in a traced function, the value when that is called."""
         if stacks.graphs and (stand_in := getattr(stacks.graphs[-1], "stand_in", None)):
-            return stand_in(self._ref)  # type: ignore[no-any-return]
+            if stacks.graphs[-1].building_function:
+                self._reference._notify_tapes()
+                return take_snapshot(stand_in(self._reference))
+            return stand_in(self._reference)  # type: ignore[no-any-return]
         read = EagerTensor(self._value, self._dtype)
         if stacks.tapes:
-            variable = self._ref
+            variable = self._reference
             variable._notify_tapes()
             op = EagerOperation(REGISTRY["Identity"], [variable], {}, [read])
             for tape in stacks.tapes:
@@ -82,7 +86,8 @@ class EagerVariable(EagerValue, Variable):
         self.assign(value)
 
     def _as_graph_element(self) -> Any:
-        return self._ref
+        is_traced = stacks.graphs and stacks.graphs[-1].building_function
+        return stacks.graphs[-1].stand_in(self._reference) if is_traced else self._reference
 
     def _updated(self) -> EagerVariable:
         return _Updated(self)
@@ -109,9 +114,9 @@ class _Updated(EagerVariable):
         vars(self).update(vars(variable), _variable=variable, _value=None)  # holds no array, which would go stale
 
     @property
-    def _ref(self) -> Any:  # type: ignore[override]
+    def _reference(self) -> Any:  # type: ignore[override]
         return vars(self)["_variable"]
 
     @property
     def _value(self) -> Any:  # type: ignore[override]
-        return self._ref._value
+        return self._reference._value

@@ -11,11 +11,10 @@ from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 from rtensor._engine.core import dtypes
-from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.defaults import pushed
 from rtensor._engine.core.dims import is_known
 from rtensor._engine.core.dtypes import DType, as_dtype
-from rtensor._engine.core.modes import init_scope
+from rtensor._engine.core.modes import executing_eagerly_outside_functions, init_scope
 from rtensor._engine.core.scopes import (
     GraphKeys,
     add_to_collection,
@@ -160,7 +159,7 @@ open_stores = _OpenStores()
 
 def current_store() -> VariableStore:
     """The graph's store. In eager mode it is the innermost open one, or else a new one that nothing keeps."""
-    if not executing_eagerly():
+    if not executing_eagerly_outside_functions():
         return per_graph_instance(VariableStore)
     return open_stores.eager[-1] if open_stores.eager else VariableStore()
 
@@ -201,6 +200,5 @@ def accepts(function: Callable[..., Any], **arguments: Any) -> bool:
 
 def _add_penalty(name: str, variable: Variable, regularizer: Callable[[Variable], Any]) -> None:
     with colocate_with(variable), name_scope(f"{name}/Regularizer/"), init_scope():
-        penalty = regularizer(variable)
-    if penalty is not None:
-        add_to_collection(GraphKeys.REGULARIZATION_LOSSES, penalty)
+        if (penalty := regularizer(variable)) is not None:
+            add_to_collection(GraphKeys.REGULARIZATION_LOSSES, penalty)

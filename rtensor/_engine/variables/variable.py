@@ -11,12 +11,11 @@ from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from rtensor._engine.core import attr, hooks
-from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.counting import COND_OPS, advance
 from rtensor._engine.core.defaults import session_for, stacks, switches
 from rtensor._engine.core.dims import Dims, is_known
 from rtensor._engine.core.dtypes import DType, as_dtype
-from rtensor._engine.core.modes import init_scope
+from rtensor._engine.core.modes import executing_eagerly_outside_functions, init_scope, outside_functions
 from rtensor._engine.core.opdef import OpDef, OtherName, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import (
@@ -84,7 +83,7 @@ def _on_rows(function: str) -> Callable[..., Tensor]:
         if not isinstance(sparse_delta, IndexedSlices):
             raise TypeError(f"sparse_delta is not IndexedSlices: {sparse_delta!r}")
         update: Callable[..., Tensor] = getattr(scatter, function)
-        return update(self._ref, sparse_delta.indices, sparse_delta.values, use_locking, name)
+        return update(self._reference, sparse_delta.indices, sparse_delta.values, use_locking, name)
 
     return documented(method, function, f"`tf.{function}` of this variable, with the rows of `IndexedSlices`.")
 
@@ -92,7 +91,7 @@ def _on_rows(function: str) -> Callable[..., Tensor]:
 def _on_slices(function: str) -> Callable[..., Tensor]:
     def method(self: Variable, indices: Any, updates: Any, name: str | None = None) -> Tensor:
         update: Callable[..., Tensor] = getattr(scatter, function)
-        return update(self._ref, indices, updates, True, name)
+        return update(self._reference, indices, updates, True, name)
 
     return documented(method, function, f"`tf.{function}` of this variable.")
 
@@ -124,7 +123,7 @@ class Variable(TensorLike, metaclass=_Creatable):
     _save_slice_info: SaveSliceInfo | None = None
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Variable:
-        if cls is Variable and executing_eagerly():
+        if cls is Variable and executing_eagerly_outside_functions():
             from rtensor._engine.variables.eager import EagerVariable  # a subclass, so it imports this module
 
             return super().__new__(EagerVariable)
@@ -164,7 +163,11 @@ class Variable(TensorLike, metaclass=_Creatable):
         self._number = next(_numbers)  # in order of creation
         self._is_resource = switches.resource_variables if use_resource is None else bool(use_resource)
         keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
-        with name_scope(name, "Variable", [initial_value]) as scope, init_scope():
+        graph: Any = current_graph()
+        if graph.building_function:
+            initial_value = graph.initial_value_outside(functools.partial(_initial_tensor, initial_value, dtype))
+            self._is_resource = use_resource is not False
+        with outside_functions(), name_scope(name, "Variable", [initial_value]) as scope, init_scope():
             initial = _initial_tensor(initial_value, dtype)
             if validate_shape and shape is None and not is_known(initial._dims):
                 raise ValueError(f"initial_value must have a shape specified: {initial}")
@@ -177,10 +180,10 @@ class Variable(TensorLike, metaclass=_Creatable):
     def _create(self, scope: str, initial: Tensor, dims: Dims, validate_shape: bool, collections: list[Any]) -> None:
         self.initial_value = initial
         self._shared_name = scope[:-1]
-        self._ref = apply(
+        self._reference = apply(
             "VariableV2", name=scope, shape=dims, dtype=initial.dtype.base_dtype, container="", shared_name=""
         )
-        self.initializer = state.assign(self._ref, _with_initialized_reads(initial), validate_shape).op
+        self.initializer = state.assign(self._reference, _with_initialized_reads(initial), validate_shape).op
         self._snapshot = self._new_read()
         if self._is_resource:
             advance(1)  # TensorFlow's op that tells whether it has a value
@@ -193,8 +196,12 @@ class Variable(TensorLike, metaclass=_Creatable):
         def find(name: str) -> Any:
             return get_default_graph().as_graph_element(f"{scope}/{name}" if scope else name)
 
-        self._ref, self.initializer = find(stored.variable_name), find(stored.initializer_name)
-        if not (isinstance(self._ref, Tensor) and self._ref._is_mutable and isinstance(self.initializer, Operation)):
+        self._reference, self.initializer = find(stored.variable_name), find(stored.initializer_name)
+        if not (
+            isinstance(self._reference, Tensor)
+            and self._reference._is_mutable
+            and isinstance(self.initializer, Operation)
+        ):
             raise ValueError(f"'{stored.variable_name}' is listed as a variable, but is none that rtensor can hold.")
         self._snapshot = find(stored.snapshot_name or stored.variable_name)
         self.initial_value = (
@@ -209,7 +216,9 @@ class Variable(TensorLike, metaclass=_Creatable):
         self.aggregation = VariableAggregation(stored.aggregation)
         self._number, self._shared_name = next(_numbers), self.op.name
         # Our files cannot say `is_resource`, which TensorFlow would take to mean a VarHandleOp. The reads show it.
-        self._is_resource = stored.is_resource or any(op._definition.takes_snapshot for op in self._ref.consumers())
+        self._is_resource = stored.is_resource or any(
+            op._definition.takes_snapshot for op in self._reference.consumers()
+        )
         self.graph._variables.setdefault(self.op, self)
 
     def to_proto(self, export_scope: str | None = None) -> Any:
@@ -223,11 +232,11 @@ class Variable(TensorLike, metaclass=_Creatable):
 
     @property
     def dtype(self) -> DType:
-        return self._ref.dtype.base_dtype if self._is_resource else self._ref.dtype
+        return self._reference.dtype.base_dtype if self._is_resource else self._reference.dtype
 
     @property
     def shape(self) -> TensorShape:
-        return self._ref.shape
+        return self._reference.shape
 
     @property
     def handle(self) -> Variable:
@@ -240,7 +249,7 @@ class Variable(TensorLike, metaclass=_Creatable):
         return self.shape
 
     def set_shape(self, shape: Any) -> None:
-        self._ref.set_shape(shape)
+        self._reference.set_shape(shape)
         self._snapshot.set_shape(shape)
 
     def value(self) -> Tensor:
@@ -256,11 +265,12 @@ class Variable(TensorLike, metaclass=_Creatable):
         if not self._is_resource:
             return self._new_read()
         self.graph._count(1)  # TensorFlow passes the read through an Identity
-        return take_snapshot(self._ref)
+        return take_snapshot(self._reference)
 
     def _new_read(self) -> Tensor:
-        with self.graph.as_default(), colocate_with(self._ref):
-            return dependencies.identity(self._ref, "read")
+        graph = current_graph() if current_graph().building_function else self.graph
+        with graph.as_default(), colocate_with(self._reference):
+            return dependencies.identity(self._reference, "read")
 
     def _notify_tapes(self) -> None:
         """Tell the tapes that are recording that the variable is about to be read."""
@@ -269,8 +279,8 @@ class Variable(TensorLike, metaclass=_Creatable):
 
     def initialized_value(self) -> Tensor:
         """The variable's value, or its initial value in a session where it has none yet."""
-        with self.graph.control_dependencies(None):
-            value = apply("InitializedValue", self._ref, self.initializer.inputs[1])
+        with outside_functions(), self.graph.control_dependencies(None):
+            value = apply("InitializedValue", self._reference, self.initializer.inputs[1])
             # TensorFlow's is a cond on whether it has a value.
             self.graph._count(COND_OPS)
             self.graph._count(2 if self._is_resource else 1)  # `read_value` in one branch
@@ -279,23 +289,23 @@ class Variable(TensorLike, metaclass=_Creatable):
 
     def assign(self, value: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True) -> Any:
         """An op that sets the variable: its output, or without `read_value` the op itself."""
-        is_fixed = not self._is_resource or is_known(self._ref._dims)
+        is_fixed = not self._is_resource or is_known(self._reference._dims)
         if not is_fixed:  # any shape that suits the declared one will do
             value = convert(value, self.dtype)
             self.shape.assert_is_compatible_with(value.shape)
-        return _result(state.assign(self._ref, value, is_fixed, use_locking, name), read_value)
+        return _result(state.assign(self._reference, value, is_fixed, use_locking, name), read_value)
 
     def assign_add(
         self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True
     ) -> Any:
         """An op that adds to the variable."""
-        return _result(state.assign_add(self._ref, delta, use_locking, name), read_value)
+        return _result(state.assign_add(self._reference, delta, use_locking, name), read_value)
 
     def assign_sub(
         self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True
     ) -> Any:
         """An op that subtracts from the variable."""
-        return _result(state.assign_sub(self._ref, delta, use_locking, name), read_value)
+        return _result(state.assign_sub(self._reference, delta, use_locking, name), read_value)
 
     scatter_update = _on_rows("scatter_update")
     scatter_add = _on_rows("scatter_add")
@@ -310,7 +320,7 @@ class Variable(TensorLike, metaclass=_Creatable):
 
     def count_up_to(self, limit: int) -> Tensor:
         """An op that adds 1 and gives the value from before. At `limit` it raises `OutOfRangeError`."""
-        return state.count_up_to(self._ref, limit)
+        return state.count_up_to(self._reference, limit)
 
     def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
         """The rows `indices`."""
@@ -322,19 +332,19 @@ class Variable(TensorLike, metaclass=_Creatable):
 
     def eval(self, session: Any = None) -> Any:
         """A copy of the value in `session`, or in the default session."""
-        return self._ref.eval(session=session)
+        return self._reference.eval(session=session)
 
     def load(self, value: Any, session: Any = None) -> None:
         """Set the value in `session` now, without adding an op to the graph."""
         session_for(self, session, "load").run(self.initializer, {self.initializer.inputs[1]: value})
 
     def _as_graph_element(self) -> Tensor:
-        return self._ref
+        return self._reference
 
     def _as_tensor(self) -> Tensor:
         if self._is_resource:
             self._notify_tapes()
-            return take_snapshot(self._ref)
+            return take_snapshot(self._reference)
         for tape in stacks.tapes:
             tape._on_variable_read(self)
             tape._record(self._snapshot.op)

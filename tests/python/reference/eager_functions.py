@@ -1,5 +1,9 @@
 """`function`, `vectorized_map` and `while_loop` in eager mode."""
 
+from reference import rules_functions
+
+ALSO_RUNS = rules_functions
+
 
 def a_function_converts_its_arguments_and_results(tf):
     total = tf.Variable(1.0)
@@ -22,3 +26,25 @@ def a_lone_loop_variable_comes_back_as_the_body_gives_it(tf):
         for body, limit in ((lambda i: i + 1, None), (lambda i: [i + 1], None), (lambda i: i + 1, 5))
         for start in (0, 2)
     ]
+
+
+def each_call_of_a_function_takes_an_element(tf):
+    iterator, factor = iter(tf.data.Dataset.range(5)), tf.constant(2, tf.int64)
+
+    @tf.function(autograph=False)
+    def total():
+        return tf.data.Dataset.range(iterator.get_next()).map(lambda x: x * factor).reduce(factor, tf.add)
+
+    return [total().numpy() for _ in range(4)]
+
+
+def a_variable_starts_from_the_first_arguments(tf):
+    made = []
+
+    @tf.function(autograph=False)
+    def inner(x):
+        if not made:
+            made.append(tf.Variable(x * 2))
+        return made[0] + x
+
+    return [inner(tf.constant(x)).numpy() for x in (1.0, 5.0)]

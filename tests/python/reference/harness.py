@@ -169,7 +169,9 @@ def cases_of(table):
 def rules_of(table):
     module = importlib.import_module(f"reference.{table}")
     functions = inspect.getmembers(module, inspect.isfunction)
-    return {name: rule for name, rule in functions if rule.__module__ == module.__name__ and not name.startswith("_")}
+    homes = module.__name__, getattr(module, "ALSO_RUNS", module).__name__
+    functions += inspect.getmembers(getattr(module, "ALSO_RUNS", None), inspect.isfunction)
+    return {name: rule for name, rule in functions if rule.__module__ in homes and not name.startswith("_")}
 
 
 def recording_path(table):

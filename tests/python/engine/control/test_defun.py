@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import rtensor as tf
+from rtensor._engine.control.defun import Defun
 from rtensor._engine.control.mapping import batch_jacobian, jacobian
-from rtensor._engine.control.tracing import Defun
 
 
 @pytest.mark.parametrize(("keywords", "slopes"), [
