@@ -1,5 +1,7 @@
 """Keras's losses and metrics."""
 
+import json
+
 import numpy as np
 
 from reference.harness import attempt, floats, fractions
@@ -50,6 +52,7 @@ def _two_batches(tf, metric, *data):
     metric.reset_states()
     config = tf.keras.metrics.serialize(metric)
     again = tf.keras.metrics.deserialize(config).name
+    config = json.loads(json.dumps(config, default=lambda x: np.asarray(x).tolist()))
     return (
         seen,
         session.run(result),
