@@ -52,7 +52,7 @@ def _two_batches(tf, metric, *data):
     metric.reset_states()
     config = tf.keras.metrics.serialize(metric)
     again = tf.keras.metrics.deserialize(config).name
-    config = json.loads(json.dumps(config, default=lambda x: np.asarray(x).tolist()))
+    config = json.loads(json.dumps(sorted(config["config"].items()), default=lambda x: np.asarray(x).tolist()))
     return (
         seen,
         session.run(result),
