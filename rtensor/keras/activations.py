@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rtensor import math, nn
+from rtensor import keras, math, nn
 from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import convert
@@ -54,6 +54,8 @@ def serialize(activation: Any) -> Any:
 
 def deserialize(name: Any, custom_objects: Any = None) -> Any:
     """The inverse of `serialize`."""
+    if isinstance(name, dict):  # a layer, such as `LeakyReLU`
+        return keras.layers.deserialize(name, custom_objects)
     return deserialize_keras_object(name, _NAMED, custom_objects, "activation function")
 
 

@@ -10,18 +10,18 @@ if TYPE_CHECKING:
     from rtensor.layers._base import Layer as Layer
     from rtensor.layers._convolutions import (
         Conv1D as Conv1D, Conv2D as Conv2D, Conv2DTranspose as Conv2DTranspose, Conv3D as Conv3D,
-        Conv3DTranspose as Conv3DTranspose,
+        Conv3DTranspose as Conv3DTranspose, SeparableConv1D as SeparableConv1D, SeparableConv2D as SeparableConv2D,
     )
-    from rtensor.layers._core import Dense as Dense, Dropout as Dropout, Flatten as Flatten
+    from rtensor.layers._core import (
+        BatchNormalization as BatchNormalization, Dense as Dense, Dropout as Dropout, Flatten as Flatten,
+    )
     from rtensor.layers._functions import dropout as dropout, flatten as flatten, function_for as _function_for
     from rtensor.layers._pooling import (
         AveragePooling1D as AveragePooling1D, AveragePooling2D as AveragePooling2D,
         AveragePooling3D as AveragePooling3D, MaxPooling1D as MaxPooling1D, MaxPooling2D as MaxPooling2D,
         MaxPooling3D as MaxPooling3D,
     )
-    from rtensor.layers._separable import SeparableConv1D as SeparableConv1D, SeparableConv2D as SeparableConv2D
     from rtensor.layers.input_spec import InputSpec as InputSpec
-    from rtensor.layers.normalization import BatchNormalization as BatchNormalization
 
     average_pooling1d = _function_for(AveragePooling1D, "average_pooling1d")
     average_pooling2d = _function_for(AveragePooling2D, "average_pooling2d")

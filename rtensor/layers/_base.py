@@ -15,13 +15,12 @@ from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collec
 from rtensor._engine.core.tensor import TensorLike
 from rtensor._engine.variables.scopes import VariableScope, get_variable, variable_scope
 from rtensor._engine.variables.variable import VariableAggregation, VariableSynchronization
-from rtensor.keras import backend
+from rtensor.keras import backend, initializers, regularizers
 from rtensor.keras.engine import layer as keras_layer
 from rtensor.keras.engine.calls import parameters_of
 from rtensor.keras.engine.effects import penalty
 from rtensor.keras.engine.naming import snake_case
 from rtensor.keras.engine.node import Node
-from rtensor.layers.arguments import as_initializer, as_regularizer
 
 
 class Layer(keras_layer.Layer):
@@ -89,13 +88,13 @@ class Layer(keras_layer.Layer):
         count = len(existing)
         with self._own_scope(), name_scope(self._name_scope()):
             variable = get_variable(
-                name, () if shape is None else shape, dtype, as_initializer(initializer), trainable=trainable,
+                name, () if shape is None else shape, dtype, initializers.get(initializer), trainable=trainable,
                 partitioner=partitioner, use_resource=use_resource, constraint=constraint,
                 synchronization=synchronization, aggregation=aggregation,
             )  # fmt: skip
             if regularizer and (executing_eagerly() or len(existing) > count):
                 with init_scope():
-                    self.add_loss(functools.partial(penalty, name, variable, as_regularizer(regularizer)))
+                    self.add_loss(functools.partial(penalty, name, variable, regularizers.get(regularizer)))
         return self._own(variable, trainable and getattr(variable, "trainable", True), name)
 
     def add_loss(self, losses: Any, inputs: Any = None) -> None:

@@ -8,8 +8,7 @@ from typing import Any
 
 from rtensor._engine.ops.elementwise import documented
 from rtensor.layers._base import Layer
-from rtensor.layers._core import Dropout, Flatten, Weighted
-from rtensor.layers.normalization import BatchNormalization
+from rtensor.layers._core import BatchNormalization, Dropout, Flatten
 
 #: The last parameters of `batch_normalization`, which are not in the order of the class's.
 _NORMALIZATION_TAIL = (
@@ -22,7 +21,7 @@ def function_for(kind: type[Layer], name: str) -> Callable[..., Any]:
     """A function of the inputs and the constructor's arguments. If the layer has variables, it takes `reuse` too."""
     parameters = {key: item for key, item in inspect.signature(kind).parameters.items() if key != "kwargs"}
     order = ["inputs", *parameters]
-    if has_variables := issubclass(kind, Weighted | BatchNormalization):
+    if has_variables := "trainable" in parameters:
         order.append("reuse")
     if kind is BatchNormalization:
         order[order.index("renorm") :] = _NORMALIZATION_TAIL

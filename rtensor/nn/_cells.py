@@ -11,19 +11,20 @@ from rtensor._engine.core.values import as_int
 from rtensor._engine.ops import constants, joining, slicing
 from rtensor._engine.ops.arithmetic import add, multiply
 from rtensor._engine.ops.bias import bias_add
-from rtensor._engine.ops.clipping import clip_by_value
 from rtensor._engine.ops.elementary import sigmoid, tanh
 from rtensor._engine.ops.products import matmul
 from rtensor._engine.variables.initializers import Constant
-from rtensor.layers.arguments import ZEROS, as_activation
+from rtensor.keras import activations
+from rtensor.layers.arguments import ZEROS
 from rtensor.layers.input_spec import InputSpec, known_size
 from rtensor.nn.cell_base import LayerRNNCell, LSTMStateTuple
+from rtensor.nn.gates import clipped, gru_step, lstm_step, next_memory
 
 
 class _Cell(LayerRNNCell):
     def __init__(self, num_units: int, activation: Any, reuse: Any, name: Any, dtype: Any, **kwargs: Any) -> None:
         super().__init__(_reuse=reuse, name=name, dtype=dtype, **kwargs)
-        self._num_units, self._activation = as_int(num_units), as_activation(activation) or tanh
+        self._num_units, self._activation = as_int(num_units), activations.get(activation or tanh)
         self.input_spec = InputSpec(ndim=2)
 
     @property
@@ -100,8 +101,7 @@ class GRUCell(_Cell):
 
     def call(self, inputs: Any, state: Any) -> Any:  # type: ignore[override]
         reset, keep = joining.split(sigmoid(_affine(inputs, state, *self._gates)), 2, 1)
-        candidate = self._activation(_affine(inputs, reset * state, *self._candidate))
-        output = keep * state + (1 - keep) * candidate
+        output = gru_step(state, keep, _affine(inputs, reset * state, *self._candidate), self._activation)
         return output, output
 
 
@@ -143,8 +143,8 @@ class BasicLSTMCell(_LSTM):
         axis = constants.constant(1)
         memory, output = state if self._state_is_tuple else joining.split(state, 2, axis)
         admit, candidate, keep, show = joining.split(_affine(inputs, output, self._kernel, self._bias), 4, axis)
-        kept = multiply(memory, sigmoid(add(keep, constants.constant(self._forget_bias, keep.dtype))))
-        memory = add(kept, multiply(sigmoid(admit), self._activation(candidate)))
+        logits = admit, add(keep, constants.constant(self._forget_bias, keep.dtype)), candidate
+        memory = next_memory(memory, logits, self._activation, lambda _, total: sigmoid(total), multiply, add)
         return self._result(memory, multiply(self._activation(memory), sigmoid(show)))
 
 
@@ -193,22 +193,14 @@ class LSTMCell(_LSTM):
                 "projection/kernel", shape=[units, self._num_proj], initializer=initializer
             )
 
-    def _gate(self, gate: str, logits: Tensor, memory: Tensor) -> Any:
-        return sigmoid(logits + self._peepholes[gate] * memory if self._peepholes else logits)
-
     def call(self, inputs: Any, state: Any) -> Any:  # type: ignore[override]
         if not self._state_is_tuple:
             parts = (0, self._num_units), (self._num_units, self.output_size)
             state = [slicing.slice(state, [0, start], [-1, size]) for start, size in parts]
         memory, output = state
         admit, candidate, keep, show = joining.split(_affine(inputs, output, self._kernel, self._bias), 4, 1)
-        kept = self._gate("f", keep + self._forget_bias, memory) * memory
-        memory = _clipped(kept + self._gate("i", admit, memory) * self._activation(candidate), self._cell_clip)
-        output = self._gate("o", show, memory) * self._activation(memory)
+        logits = admit, keep + self._forget_bias, candidate, show
+        memory, output = lstm_step(memory, logits, self._activation, sigmoid, self._peepholes, self._cell_clip)
         if self._num_proj:
-            output = _clipped(matmul(output, self._proj_kernel), self._proj_clip)
+            output = clipped(matmul(output, self._proj_kernel), self._proj_clip)
         return self._result(memory, output)
-
-
-def _clipped(x: Tensor, limit: float | None) -> Any:
-    return x if limit is None else clip_by_value(x, -limit, limit)

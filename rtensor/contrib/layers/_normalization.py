@@ -16,10 +16,10 @@ from rtensor._engine.ops.normalization import batch_normalization, moments
 from rtensor._engine.variables.scopes import VariableScope, variable_scope
 from rtensor.contrib.framework import add_arg_scope
 from rtensor.contrib.layers._common import channel_order, collect_variables, finish, model_scope, new_variable
+from rtensor.keras.layers.normalization import fused_by_flag
 from rtensor.layers.arguments import ONES, ZEROS
 from rtensor.layers.flags import choose, known_flag
 from rtensor.layers.input_spec import known_size
-from rtensor.layers.normalization import fused_by_flag
 from rtensor.nn import weighted_moments
 from rtensor.train.moving_averages import assign_moving_average
 

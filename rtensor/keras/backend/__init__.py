@@ -44,7 +44,7 @@ if TYPE_CHECKING:
         backend as backend, epsilon as epsilon, floatx as floatx, image_data_format as image_data_format,
         set_epsilon as set_epsilon, set_floatx as set_floatx, set_image_data_format as set_image_data_format,
     )
-    from rtensor.keras.backend._shapes import (
+    from rtensor.keras.backend.shapes import (
         arange as arange, batch_flatten as batch_flatten, concatenate as concatenate, count_params as count_params,
         dtype as dtype, expand_dims as expand_dims, flatten as flatten, gather as gather, int_shape as int_shape,
         is_sparse as is_sparse, ndim as ndim, one_hot as one_hot, permute_dimensions as permute_dimensions,

@@ -12,7 +12,7 @@ from rtensor._engine.ops import casts, products, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.sparse import sparse_dense_matmul
 from rtensor.keras.backend._settings import floatx
-from rtensor.keras.backend._shapes import is_sparse, sizes_of
+from rtensor.keras.backend.shapes import is_sparse, sizes_of
 
 
 def abs(x: Any) -> Tensor:

@@ -13,7 +13,7 @@ from rtensor._engine.ops import constants, joining, products, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.windows import LAYOUTS
 from rtensor.keras.backend._settings import first_spatial_axis
-from rtensor.keras.backend._shapes import int_shape, spatial_padding
+from rtensor.keras.backend.shapes import int_shape, spatial_padding
 
 
 def _layout(data_format: str | None, rank: int = 2) -> str:

@@ -34,7 +34,6 @@ DIFFERENT = {
     r"compat\.v2\.random_\w+_initializer": "a function stands for the class",
     r"(app\.)?flags\.[A-Z]\w+(\..*)?": "they are absl's, whichever version is installed",
     r".*\.(read_data_sets|LSTMBlockCell\.build)": "no address is a default, and the library calls `build`",
-    r"(contrib\.)?keras\.layers\..*": "they are classes of tf.layers, whose arguments start with Keras's",
     r".*keras\.metrics\.\w+\.__call__": "it takes what `update_state` does, where the record shows a layer's arguments",
     r".*TrainingHelper\..*": "all helpers take the same arguments, by keyword",
     r".*\.(EagerVariableStore\.__init__|Network\.add_variable)": "they take those of their base classes",

@@ -1,10 +1,9 @@
-"""The batch normalisation layer."""
+"""Batch and layer normalisation."""
 
 from __future__ import annotations
 
 import functools
 import math
-from contextlib import nullcontext
 from typing import Any
 
 from rtensor._engine.core.scopes import control_dependencies, name_scope
@@ -19,8 +18,8 @@ from rtensor._engine.ops.dependencies import stop_gradient
 from rtensor._engine.ops.normalization import batch_normalization, moments
 from rtensor._engine.ops.reductions import reduce_mean
 from rtensor._engine.variables.variable import Variable
-from rtensor.layers._base import Layer
-from rtensor.layers.arguments import ONES, ZEROS, as_initializer
+from rtensor.keras import backend
+from rtensor.keras.layers._base import Elementwise
 from rtensor.layers.flags import choose, known_flag
 from rtensor.layers.input_spec import InputSpec, known_size
 from rtensor.nn import fused_batch_norm
@@ -50,11 +49,56 @@ def _preceded_by(correction: Any, scale: Any, offset: Any, training: Any) -> tup
     return factor, term if offset is None else term + offset
 
 
-class BatchNormalization(Layer):
-    """Normalises over all axes but `axis`: in training by the batch's moments, otherwise by their moving averages.
+class _Normalization(Elementwise):
+    axis: Any
 
-    The averages move only when the ops in `tf.GraphKeys.UPDATE_OPS` run.
-    """
+    def _settle_axes(self, input_shape: Any) -> dict[int, int]:
+        """The size of each of `axis`, which from now on is a list that counts from the front."""
+        rank = TensorShape(input_shape).ndims or 0
+        axes = [axis + rank * (axis < 0) for axis in as_ints(self.axis)]
+        if len(set(axes) & set(range(rank))) != len(axes):
+            raise ValueError(f"Layer {self.name} needs distinct axes of the shape {input_shape}, but got {self.axis}.")
+        sizes = {axis: known_size(input_shape, axis, self.name) for axis in axes}
+        self.axis, self.input_spec = axes, InputSpec(ndim=rank, axes=sizes)
+        self._spread = [sizes.get(axis, 1) for axis in range(rank)]
+        return sizes
+
+
+class LayerNormalization(_Normalization):
+    """Normalises each item over `axis`, by its own moments (Ba et al., 2016)."""
+
+    def __init__(
+        self,
+        axis: Any = -1,
+        epsilon: float = 0.001,
+        center: bool = True,
+        scale: bool = True,
+        beta_initializer: Any = "zeros",
+        gamma_initializer: Any = "ones",
+        beta_regularizer: Any = None,
+        gamma_regularizer: Any = None,
+        beta_constraint: Any = None,
+        gamma_constraint: Any = None,
+        trainable: bool = True,
+        name: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self._configure(locals())
+
+    def build(self, input_shape: Any) -> None:
+        shape = self._settle_axes(input_shape).values()
+        self.input_spec = None
+        self.gamma = self._add("gamma", shape) if self.scale else None
+        self.beta = self._add("beta", shape) if self.center else None
+        self.built = True
+
+    def call(self, inputs: Any) -> Any:
+        offset, scale = (x if x is None else shapes.reshape(x, self._spread) for x in (self.beta, self.gamma))
+        return batch_normalization(inputs, *moments(inputs, self.axis, keep_dims=True), offset, scale, self.epsilon)
+
+
+class BatchNormalization(_Normalization):
+    """Normalises over all axes but `axis`: in training by the batch's moments, otherwise by their moving averages."""
 
     def __init__(
         self,
@@ -63,86 +107,72 @@ class BatchNormalization(Layer):
         epsilon: float = 0.001,
         center: bool = True,
         scale: bool = True,
-        beta_initializer: Any = ZEROS,
-        gamma_initializer: Any = ONES,
-        moving_mean_initializer: Any = ZEROS,
-        moving_variance_initializer: Any = ONES,
+        beta_initializer: Any = "zeros",
+        gamma_initializer: Any = "ones",
+        moving_mean_initializer: Any = "zeros",
+        moving_variance_initializer: Any = "ones",
         beta_regularizer: Any = None,
         gamma_regularizer: Any = None,
         beta_constraint: Any = None,
         gamma_constraint: Any = None,
         renorm: bool = False,
         renorm_clipping: Any = None,
-        renorm_momentum: float = 0.99,
-        fused: bool | None = None,
+        renorm_momentum: Any = 0.99,
+        fused: Any = None,
         trainable: bool = True,
-        virtual_batch_size: int | None = None,
+        virtual_batch_size: Any = None,
         adjustment: Any = None,
         name: str | None = None,
         **kwargs: Any,
     ) -> None:
-        if virtual_batch_size is not None and (virtual_batch_size <= 0 or adjustment is not None):
-            raise ValueError(
-                f"virtual_batch_size must be positive, and excludes `adjustment`, but is {virtual_batch_size}."
-            )
-        self.renorm, self.renorm_momentum = renorm, renorm_momentum
-        self.renorm_clipping = {key: limit for key, limit in (renorm_clipping or {}).items() if limit is not None}
-        if unknown := self.renorm_clipping.keys() - {"rmin", "rmax", "dmax"} if renorm else None:
+        self._configure(locals())
+
+    def _set_up(self) -> None:
+        size = self.virtual_batch_size
+        if size is not None and (size <= 0 or self.adjustment is not None):
+            raise ValueError(f"virtual_batch_size must be positive, and excludes `adjustment`, but is {size}.")
+        self.renorm_clipping: Any = {key: x for key, x in (self.renorm_clipping or {}).items() if x is not None}
+        if unknown := self.renorm_clipping.keys() - {"rmin", "rmax", "dmax"} if self.renorm else None:
             raise ValueError(f"renorm_clipping takes rmin, rmax and dmax, not {sorted(unknown)}.")
-        self.virtual_batch_size, self.adjustment = virtual_batch_size, adjustment
-        super().__init__(trainable, name, **kwargs)
-        self.axis, self.momentum, self.epsilon = list(as_ints(axis)), momentum, epsilon
-        self.center, self.scale = center, scale
-        self.fused = fused is not False and not renorm and virtual_batch_size is None and adjustment is None
-
-        def deviation(*args: Any, **kwargs: Any) -> Tensor:
-            return elementary.sqrt(as_initializer(moving_variance_initializer)(*args, **kwargs))
-
-        #: For each variable: its initialiser, its regulariser, whether it is trainable, and its constraint.
-        self._recipes: dict[str, tuple[Any, ...]] = {
-            "gamma": (gamma_initializer, gamma_regularizer, True, gamma_constraint),
-            "beta": (beta_initializer, beta_regularizer, True, beta_constraint),
-            **dict.fromkeys(["moving_mean", "renorm_mean"], (moving_mean_initializer, None, False)),
-            "moving_variance": (moving_variance_initializer, None, False),
-            **dict.fromkeys(["moving_stddev", "renorm_stddev"], (deviation, None, False)),
-        }
+        self.fused: bool = self.fused is not False and not self.renorm and size is None and self.adjustment is None
+        unused = ["fused", "adjustment", *["virtual_batch_size"] * (size is None)]
+        unused += [] if self.renorm else ["renorm", "renorm_clipping", "renorm_momentum"]
+        self._config_keys = tuple(key for key in self._config_keys if key not in unused)
 
     def build(self, input_shape: Any) -> None:
-        rank = TensorShape(input_shape).ndims or 0
-        axes = [axis + rank * (axis < 0) for axis in self.axis]
-        if len(set(axes) & set(range(rank))) != len(axes):
-            raise ValueError(f"Layer {self.name} needs distinct axes of the shape {input_shape}, but got {self.axis}.")
-        sizes = {axis: known_size(input_shape, axis, self.name) for axis in axes}
-        self.axis, self.input_spec = axes, InputSpec(ndim=rank, axes=sizes)
-        self.fused = self.fused and rank == 4 and axes in ([1], [3])
-        self._spread = [sizes.get(axis, 1) for axis in range(rank)]
+        sizes = self._settle_axes(input_shape)
+        self.fused = self.fused and len(self._spread) == 4 and self.axis in ([1], [3])
+        self._kept_axes = self.axis
         if self.virtual_batch_size is not None:  # axis 1 will count the virtual batches
-            if 0 in axes:
+            if 0 in self.axis:
                 raise ValueError("With a virtual_batch_size, `axis` cannot include that of the batch.")
-            self.axis, self._spread = [axis + 1 for axis in axes], [1, *self._spread]
-        self._keeps_rank = len(axes) > 1 or self.virtual_batch_size is not None
+            self._kept_axes, self._spread = [1, *(axis + 1 for axis in self.axis)], [1, *self._spread]
+        self._keeps_rank = len(self._kept_axes) > 1
         shape = self._spread if self._keeps_rank else [*sizes.values()]
         dtype = "float64" if self.dtype == "float64" else "float32"
-
-        def add(name: str) -> Any:
-            options = zip(("initializer", "regularizer", "trainable", "constraint"), self._recipes[name], strict=False)
-            is_average = name not in ("gamma", "beta")
-            with self._scope._unpartitioned() if is_average and self._scope else nullcontext():
-                return self.add_weight(name=name, shape=shape, dtype=dtype, **dict(options))
 
         def stand_in(value: float) -> Tensor | None:
             return constants.constant(value, dtype, shape) if self.fused else None
 
-        self._factor = add("gamma") if self.scale else stand_in(1.0)
-        self._shift = add("beta") if self.center else stand_in(0.0)
-        self.gamma, self.beta = self._factor if self.scale else None, self._shift if self.center else None
-        self.moving_mean, self.moving_variance = add("moving_mean"), add("moving_variance")
+        def deviation(*args: Any, **kwargs: Any) -> Tensor:
+            return elementary.sqrt(self.moving_variance_initializer(*args, **kwargs))
+
+        self.gamma = self._add("gamma", shape, dtype=dtype) if self.scale else None
+        self._unit_scale = None if self.scale else stand_in(1.0)
+        self.beta = self._add("beta", shape, dtype=dtype) if self.center else None
+        self._zero_offset = None if self.center else stand_in(0.0)
+        averages = {"moving_mean": self.moving_mean_initializer, "moving_variance": self.moving_variance_initializer}
         if self.renorm:
-            self.moving_stddev, self.renorm_mean = add("moving_stddev"), add("renorm_mean")
-            self.renorm_stddev = add("renorm_stddev")
+            averages |= {"moving_stddev": deviation, "renorm_mean": averages["moving_mean"], "renorm_stddev": deviation}
+        for name, start in averages.items():
+            setattr(self, name, self._add_average(name=name, shape=shape, dtype=dtype, initializer=start))
         self.built = True
 
-    def call(self, inputs: Any, training: Any = False) -> Any:  # type: ignore[override]
+    def _add_average(self, **options: Any) -> Any:
+        return self.add_weight(**options, trainable=False)
+
+    def call(self, inputs: Any, training: Any = None) -> Any:
+        training = backend.learning_phase() if training is None else training
         normalize = self._normalize_images if self.fused else self._normalize
         averages, item = [self.moving_mean, self.moving_variance], inputs.shape.as_list()[1:]
         if self.virtual_batch_size is None:
@@ -150,12 +180,10 @@ class BatchNormalization(Layer):
         batches = shapes.reshape(inputs, [self.virtual_batch_size, -1, *item])
         return shapes.reshape(normalize(batches, training, averages), [-1, *item])
 
-    def compute_output_shape(self, input_shape: Any) -> TensorShape:
-        return TensorShape(input_shape)
-
     def _normalize_images(self, x: Tensor, training: Any, averages: list[Variable]) -> Any:
         attrs = {"epsilon": self.epsilon, "data_format": "NCHW" if self.axis == [1] else "NHWC"}
-        outputs, *found = fused_by_flag(x, self._factor, self._shift, averages, training, **attrs)
+        scale, offset = self.gamma if self.scale else self._unit_scale, self.beta if self.center else self._zero_offset
+        outputs, *found = fused_by_flag(x, scale, offset, averages, training, **attrs)
         momentum = choose(training, lambda: convert(self.momentum), lambda: convert(1.0))
         if known_flag(training) is not False:
             self.add_update([functools.partial(_move, *pair, momentum) for pair in zip(averages, found, strict=True)])
@@ -176,8 +204,7 @@ class BatchNormalization(Layer):
         if known_flag(training) is not False:
             if self.adjustment:
                 scale, offset = _preceded_by(self.adjustment(shapes.shape(x)), scale, offset, training)
-            apart = self.axis if self.virtual_batch_size is None else [1, *self.axis]
-            others = [axis for axis in range(len(self._spread)) if axis not in apart]
+            others = [axis for axis in range(len(self._spread)) if axis not in self._kept_axes]
             found = moments(casts.cast(x, self.moving_mean.dtype), others, keep_dims=self._keeps_rank)
             used = pooled = list(map(in_use, found, averages))
             if self.virtual_batch_size is not None:
