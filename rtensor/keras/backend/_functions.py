@@ -51,7 +51,7 @@ class GraphExecutionFunction:
         self.fetch_callbacks: dict[Any, Callable[[Any], Any]] = {}
         self._wanted = [*self.outputs, self.updates_op] if made else self.outputs
         self._structure = outputs
-        self._gives_list = type(outputs) is list and not any(map(nest.is_sequence, outputs))
+        self._gives_list = type(outputs) is list and not any(map(nest.is_nested, outputs))
         self._new_variables, self._has_run = state_of(graph).new_variables, False
 
     def __call__(self, inputs: Any) -> Any:

@@ -56,10 +56,10 @@ def build_cell(cell: Any, input_shape: Any, dtype: str | None) -> None:
 
 def call_cell(cell: Any, inputs: Any, states: Any, **options: Any) -> tuple[Any, Any]:
     """A step of any cell, with those `options` that it takes. One of `tf.nn` takes a single state without a list."""
-    states = states if nest.is_sequence(states) else [states]
+    states = states if nest.is_nested(states) else [states]
     given = states[0] if len(states) == 1 and hasattr(cell, "zero_state") else states
     output, states = cell.call(inputs, given, **{key: x for key, x in options.items() if has_arg(cell.call, key)})
-    return output, states if nest.is_sequence(states) else [states]
+    return output, states if nest.is_nested(states) else [states]
 
 
 class AbstractRNNCell(Layer):
