@@ -419,7 +419,10 @@ MODULES: dict[str, str | Computed] = {
         rtensor._dropin.internals.constants: constant_value_as_shape
     """,
     "python.framework.type_spec": "rtensor: BatchableTypeSpec=TypeSpec TypeSpec",
-    "python.keras": "rtensor.keras: constraints datasets initializers layers preprocessing regularizers utils",
+    "python.keras": """
+        rtensor.keras: Input Model Sequential constraints datasets initializers layers models preprocessing regularizers
+        utils
+    """,
     "python.keras.callbacks": """
         rtensor.keras.callbacks: BaseLogger CSVLogger Callback EarlyStopping History LambdaCallback
         LearningRateScheduler ModelCheckpoint ProgbarLogger ReduceLROnPlateau RemoteMonitor TensorBoard TerminateOnNaN
@@ -430,7 +433,33 @@ MODULES: dict[str, str | Computed] = {
     "python.keras.datasets.cifar10": "rtensor.keras.datasets.cifar10: load_data",
     "python.keras.datasets.fashion_mnist": "rtensor.keras.datasets.fashion_mnist: load_data",
     "python.keras.datasets.mnist": "rtensor.keras.datasets.mnist: load_data",
+    "python.keras.engine": """
+        rtensor.keras.layers: Input InputLayer InputSpec Layer
+        rtensor.keras.utils: get_source_inputs
+    """,
+    "python.keras.engine.base_layer": """
+        rtensor.keras.layers: InputSpec Layer
+        rtensor.keras.engine.node: KerasHistory
+        rtensor.keras.engine.op_layers: AddLoss AddMetric TensorFlowOpLayer
+    """,
+    "python.keras.engine.input_layer": "rtensor.keras.layers: Input InputLayer",
     "python.keras.engine.input_spec": "rtensor.layers: InputSpec",
+    "python.keras.engine.network": "rtensor.keras.engine.network: Network",
+    "python.keras.engine.node": "rtensor.keras.engine.node: Node",
+    "python.keras.engine.sequential": "rtensor.keras: Sequential",
+    "python.keras.engine.training": "rtensor.keras: Model",
+    "python.keras.models": """
+        rtensor.keras: Input
+        rtensor.keras.models: Model Sequential clone_model model_from_config model_from_json model_from_yaml
+    """,
+    "python.keras.utils.conv_utils": """
+        rtensor._dropin.internals.keras_helpers: conv_output_length convert_data_format deconv_output_length
+        normalize_data_format normalize_padding normalize_tuple
+    """,
+    "python.keras.utils.layer_utils": """
+        rtensor.keras.utils: get_source_inputs
+        rtensor.keras.engine.summaries: count_params print_summary
+    """,
     "python.keras.layers": """
         rtensor.keras.layers: Activation AveragePooling2D Conv1D Conv2D Dense Dropout Embedding Flatten Layer LeakyReLU
         MaxPool2D MaxPooling2D
@@ -491,10 +520,20 @@ MODULES: dict[str, str | Computed] = {
         rtensor.keras.losses.weighting: ReductionV2 compute_weighted_loss reduce_weighted_loss
     """,
     "python.keras.utils.np_utils": "rtensor.keras.utils: normalize to_categorical",
-    "python.keras.utils.generic_utils": "rtensor.keras.utils: get_custom_objects",
+    "python.keras.utils.generic_utils": """
+        rtensor.keras.utils: CustomObjectScope Progbar custom_object_scope deserialize_keras_object get_custom_objects
+        serialize_keras_object
+        rtensor.keras.utils.serialization: has_arg serialize_keras_class_and_config
+        rtensor.keras.engine.naming: to_snake_case=snake_case
+        rtensor._dropin.internals.keras_helpers: is_all_none make_batches object_list_uid slice_arrays to_list
+        validate_kwargs
+    """,
     "python.keras.utils.tf_utils": """
         rtensor._dropin.internals.structures: register_symbolic_tensor_type
         rtensor._dropin.internals.graphs: get_reachable_from_inputs
+        rtensor._dropin.internals.keras_helpers: are_all_symbolic_tensors constant_value convert_shapes
+        is_symbolic_tensor is_tensor_or_tensor_list is_tensor_or_variable maybe_init_scope shape_type_conversion
+        smart_cond
     """,
     "python.layers.base": "rtensor: dtypes nest rtensor.layers: InputSpec Layer",
     "python.layers.convolutional": """

@@ -1,4 +1,4 @@
-"""The parts of `tf.keras` that graph-mode programs borrow. Models, and all that serves only them, are out of scope."""
+"""`tf.keras`."""
 
 from typing import TYPE_CHECKING
 
@@ -13,5 +13,12 @@ if TYPE_CHECKING:
         layers as layers, preprocessing as preprocessing, regularizers as regularizers, utils as utils,
     )
     from rtensor.keras import callbacks as callbacks, losses as losses, metrics as metrics, optimizers as optimizers
+    from rtensor.keras import models as models
+    from rtensor.keras.engine import configs as _configs
+    from rtensor.keras.engine.input_layer import Input as Input
+    from rtensor.keras.engine.model import Model as Model
+    from rtensor.keras.engine.sequential import Sequential as Sequential
+
+    __version__ = _configs.KERAS_VERSION
 
 declare_names(__name__)

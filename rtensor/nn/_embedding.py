@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rtensor._engine.core import dtypes
+from rtensor._engine.core.counting import advance
 from rtensor._engine.core.scopes import colocate_with, name_scope
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, casts, constants, dependencies, joining, logic, shapes
@@ -91,6 +92,7 @@ def embedding_lookup(
         ids = convert(ids, name="ids")
         if len(shards) > 1:
             return _clipped(_gather_from_shards(shards, ids, partition_strategy, scope), ids, max_norm)
+        advance(-getattr(params[0], "_is_resource", False))  # TensorFlow gathers from a resource without reading it
         with colocate_with(shards[0]):
             rows = _clipped(gather(shards[0], ids, name=scope), ids, max_norm)
         return dependencies.identity(rows)

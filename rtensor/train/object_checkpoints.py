@@ -29,6 +29,25 @@ def _values(tensors: list[Any], session: Any) -> list[Any]:
     return [x.numpy() for x in tensors] if session is None else list(session.run(tensors))
 
 
+def _write(root: Any, prefix: str, session: Any) -> str:
+    graph, variables = object_graphs.describe(root)
+    values = _values(list(variables.values()), session)
+    arrays = {
+        key: cast_array(value, x.dtype.base_dtype) for (key, x), value in zip(variables.items(), values, strict=True)
+    }
+    with durable.op_errors(f"make the folder of {prefix}"):
+        os.makedirs(os.path.dirname(prefix) or os.curdir, exist_ok=True)
+    bundle_writer.write(prefix, arrays | {bundle.OBJECT_GRAPH_KEY: np.array(graph.SerializeToString(), object)})
+    return prefix
+
+
+def save_alone(root: Any, prefix: AnyPath, session: Any) -> None:
+    """Write all that `root` leads to, and make that the only checkpoint in its folder's state file."""
+    with saving(local_path(prefix)) as save:
+        _write(root, save.prefix, session)
+        _record_alone(save)
+
+
 class Checkpoint(object_graphs.Holder):
     """Saves and restores its attributes: variables, layers, optimisers, checkpoints, and lists or dicts of those."""
 
@@ -60,16 +79,7 @@ class Checkpoint(object_graphs.Holder):
 
     def write(self, file_prefix: AnyPath, session: Any = None) -> str:
         """Write a checkpoint with this very prefix, and leave the counter and the state file alone."""
-        prefix, (graph, variables) = local_path(file_prefix), object_graphs.describe(self)
-        values = _values(list(variables.values()), session_in_use(session))
-        arrays = {
-            key: cast_array(value, x.dtype.base_dtype)
-            for (key, x), value in zip(variables.items(), values, strict=True)
-        }
-        with durable.op_errors(f"make the folder of {prefix}"):
-            os.makedirs(os.path.dirname(prefix) or os.curdir, exist_ok=True)
-        bundle_writer.write(prefix, arrays | {bundle.OBJECT_GRAPH_KEY: np.array(graph.SerializeToString(), object)})
-        return prefix
+        return _write(self, local_path(file_prefix), session_in_use(session))
 
     def save(self, file_prefix: AnyPath, session: Any = None) -> str:
         """Write the checkpoint `<file_prefix>-<number>`, make it the folder's latest, and return its prefix."""

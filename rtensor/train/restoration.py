@@ -26,11 +26,13 @@ def session_in_use(given: Any = None) -> Any:
 class Restoration:
     """What `Checkpoint.restore` returns. In eager mode, each variable gets its value as soon as it exists.
 
-    In a graph, nothing changes before `run_restore_ops` or `initialize_or_restore`.
+    In a graph, nothing changes before `run_restore_ops` or `initialize_or_restore`, unless there is a `session` in
+    which to do as in eager mode.
     """
 
-    def __init__(self, root: Any, reader: SavedTensors | None) -> None:
-        self._root, self._reader, self._is_eager = root, reader, executing_eagerly()
+    def __init__(self, root: Any, reader: SavedTensors | None, session: Any = None) -> None:
+        self._root, self._reader, self._session = root, reader, session
+        self._is_immediate = executing_eagerly() or session is not None
         self._graph: Any = reader and reader.object_graph()
         self._objects: dict[int, Any] = {}  # by the number of their node
         self._variables: dict[str, Variable] = {}  # by their keys
@@ -42,8 +44,8 @@ class Restoration:
             return
         found = self._by_edges(self._root if start is None else start, number) if self._graph else self._by_names()
         new = {key: variable for key, variable in found.items() if self._variables.get(key) is not variable}
-        if self._is_eager:
-            self._load(new, None)
+        if self._is_immediate:
+            self._load(new, self._session)
         self._variables |= new
 
     def _by_names(self) -> dict[str, Variable]:
@@ -60,7 +62,7 @@ class Restoration:
                 if edge.local_name in children and edge.node_id not in reached:
                     reached[edge.node_id] = children[edge.local_name]
                     waiting.append(edge.node_id)
-            if self._is_eager and hasattr(item, "__dict__") and not isinstance(item, Variable):
+            if self._is_immediate and hasattr(item, "__dict__") and not isinstance(item, Variable):
                 defer_restore(item, lambda item=item, number=number: self._match(item, number))  # type: ignore[misc]
         self._objects |= reached
         for number in waiting:
@@ -133,13 +135,13 @@ class Restoration:
     def run_restore_ops(self, session: Any = None) -> None:
         """Give the matched variables of a graph their values."""
         self._checked_reader()
-        if not self._is_eager:
+        if not self._is_immediate:
             self._match()
             self._load(self._variables, session_in_use(session))
 
     def initialize_or_restore(self, session: Any = None) -> None:
         """Restore the variables of a graph that the checkpoint has, and initialise the others."""
-        if not self._is_eager:
+        if not self._is_immediate:
             session, unmatched = session_in_use(session), self._unmatched()
             if self._reader is not None:
                 self.run_restore_ops(session)

@@ -56,6 +56,8 @@ class Graph:
 
     #: Whether this is the graph in which a function is traced.
     building_function = False
+    #: Whether an op on its tensors joins it even in eager mode, as with Keras's symbolic tensors.
+    is_for_eager_mode = False
 
     def __init__(self) -> None:
         self.seed: int | None = None

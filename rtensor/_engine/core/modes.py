@@ -89,6 +89,12 @@ def executing_eagerly_outside_functions() -> bool:
         return executing_eagerly()
 
 
+def runs_in_order() -> bool:
+    """Whether ops take effect as the program reaches them: in eager mode, or in a `tf.function`."""
+    graph = current_graph()
+    return executing_eagerly() or (graph.building_function and not graph.is_for_eager_mode)
+
+
 @contextmanager
 def init_scope() -> Iterator[None]:
     """A block for making variables: it leaves traced functions and control dependencies, and no tape records it."""

@@ -10,7 +10,7 @@ from rtensor._engine.core.context import EAGER
 from rtensor._engine.core.defaults import stacks, switches, withdraw
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
-from rtensor._engine.core.tensor import TensorLike, graph_element
+from rtensor._engine.core.tensor import Tensor, TensorLike, graph_element
 
 _global_graph = Graph()
 
@@ -40,6 +40,10 @@ def reset_default_graph() -> None:
 def graph_of(values: Iterable[Any]) -> Graph:
     """The one graph that the tensors among `values` belong to, or `current_graph()` if there are none."""
     graph, first = current_graph(), None
+    if graph is EAGER:
+        for value in values:
+            if type(value) is Tensor and value.graph.is_for_eager_mode:
+                return value.graph
     if graph is EAGER or graph.building_function:
         return graph
     for value in values:

@@ -48,16 +48,16 @@ def apply(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any) 
     arrays = []
     for x in arguments:
         if type(x) is not EagerTensor:
-            return _execute(op_type, arguments, attrs).outputs[0]
+            return _execute(op_type, arguments, attrs, name).outputs[0]
         array = x._value
         arrays.append(array)
         key += (array.dtype, array.shape)
     try:
         call = calls[key]
     except KeyError:
-        return _execute(op_type, arguments, attrs, key).outputs[0]
+        return _execute(op_type, arguments, attrs, name, key).outputs[0]
     except TypeError:  # an attr is an array or a list
-        return _execute(op_type, arguments, attrs).outputs[0]
+        return _execute(op_type, arguments, attrs, name).outputs[0]
     outputs: list[Tensor] = call.run(arguments, arrays)
     if stacks.tapes:
         call.trace(arguments, outputs)
@@ -67,7 +67,7 @@ def apply(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any) 
 def create(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any) -> Operation:
     """Add an op, or run it. Arguments that are not tensors become constants, named after the op and the input."""
     if executing_eagerly():
-        return _execute(op_type, arguments, attrs)
+        return _execute(op_type, arguments, attrs, name)
     definition = REGISTRY[op_type]
     operands = _operands(definition, arguments, attrs)
     with name_scope(name or op_type, values=[value for _, _, value in operands]) as scope:
@@ -82,14 +82,19 @@ def create(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any)
         return _add(definition, scope[:-1], inputs, {**definition.defaults, **attrs})
 
 
-def _execute(op_type: str, arguments: Sequence[Any], attrs: dict[str, Any], key: Any = None) -> Operation:
-    definition = REGISTRY[op_type]
+def _execute(
+    op_type: str, arguments: Sequence[Any], attrs: dict[str, Any], name: str | None, key: Any = None
+) -> Operation:
+    definition, given = REGISTRY[op_type], attrs.copy()
     try:
         inputs: list[Any] = _convert_operands(definition, _operands(definition, arguments, attrs), attrs)
     except Refusal as refusal:
         raise explain(op_type, refusal) from None
     for x in inputs:
         if not isinstance(x, EagerValue):
+            if x.graph.is_for_eager_mode:
+                with x.graph.as_default():
+                    return create(op_type, *arguments, name=name and name.rstrip("/"), **given)
             raise TypeError(
                 f"{op_type} runs eagerly here, but was given {x!r}, which belongs to a graph. "
                 "Use it inside `with x.graph.as_default():`."

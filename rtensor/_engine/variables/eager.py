@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from rtensor._engine.core.defaults import stacks
@@ -10,6 +12,7 @@ from rtensor._engine.core.eager import EagerOperation, EagerTensor, EagerValue
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.scopes import GraphKeys, add_to_collection
 from rtensor._engine.core.shape import TensorShape, as_dims
+from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import state
 from rtensor._engine.ops.build import operand, take_snapshot
@@ -21,6 +24,15 @@ class EagerVariable(EagerValue, Variable):
 
     initializer = None  # type: ignore[assignment]
     _is_mutable = True
+    #: A session that has changed the variable removes its `_value`, and leaves here a function that fetches it.
+    _holder: Callable[[], Array]
+
+    @functools.cached_property
+    def _value(self) -> Array:  # type: ignore[override]
+        return self._holder()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: item for name, item in vars(self).items() if name != "_holder"} | {"_value": self._value}
 
     def _create(self, scope: str, initial: Tensor, dims: Dims, validate_shape: bool, collections: list[Any]) -> None:
         if not isinstance(initial, EagerTensor):

@@ -11,20 +11,21 @@ from typing import Any
 
 from rtensor._engine.core import scopes
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.counting import advance
 from rtensor._engine.core.defaults import get_default_session
 from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.modes import runs_in_order
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.constants import placeholder_with_default
 from rtensor._engine.ops.state import is_variable_initialized
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.session import Session
 from rtensor._engine.variables.variable import Variable
+from rtensor.keras.backend._eager_graph import EagerGraph
 
 
 class _Process:
     initializes_variables = True
-    #: Where symbolic tensors are made in eager mode.
-    graph: Graph | None = None
 
 
 class _Thread(threading.local):
@@ -34,6 +35,8 @@ class _Thread(threading.local):
 @dataclass
 class GraphState:
     uids: Counter[Hashable] = field(default_factory=Counter)
+    #: Where symbolic tensors are made in eager mode, while this graph is the default.
+    eager_graph: Graph | None = None
     fixed_phase: int | None = None
     fed_phase: Tensor | None = None
     #: The variables that `get_session` has yet to initialise.
@@ -51,8 +54,9 @@ def get_graph() -> Graph:
     """The default graph; or in eager mode, one that Keras keeps for its symbolic tensors."""
     if not executing_eagerly():
         return scopes.get_default_graph()
-    _Process.graph = _Process.graph or Graph()
-    return _Process.graph
+    state = state_of(scopes.get_default_graph())
+    state.eager_graph = state.eager_graph or EagerGraph()
+    return state.eager_graph
 
 
 def state_of(graph: Graph) -> GraphState:
@@ -94,7 +98,7 @@ def reset_uids() -> None:
 
 def learning_phase() -> Any:
     """Whether the model is training: what `set_learning_phase` has fixed, or else a tensor that can be fed."""
-    if executing_eagerly():
+    if runs_in_order():
         return state_of(get_graph()).fixed_phase or 0
     return symbolic_learning_phase()
 
@@ -104,7 +108,7 @@ def symbolic_learning_phase() -> Any:
     state = state_of(graph := get_graph())
     if state.fixed_phase is not None:
         return state.fixed_phase
-    if state.fed_phase is None:
+    if state.fed_phase is None or state.fed_phase.graph is not graph:
         with graph.as_default(), scopes.name_scope(""), graph.control_dependencies(None):
             state.fed_phase = placeholder_with_default(False, (), "keras_learning_phase")
     return state.fed_phase
@@ -153,7 +157,7 @@ def track_tf_optimizer(tf_optimizer: Any) -> None:
 
 def session_for(graph: Graph) -> Session:
     """The default session, or else this thread's own."""
-    session: Session | None = get_default_session()
+    session: Session | None = graph.session if isinstance(graph, EagerGraph) else get_default_session()
     if session is None:
         session = _thread.session
         if session is None or session.graph is not graph:
@@ -181,6 +185,7 @@ def initialize_variables(session: Session) -> None:
             with graph.control_dependencies(None):
                 flags = session.run([is_variable_initialized(variable) for variable in variables])
             session.run([variable.initializer for variable, flag in zip(variables, flags, strict=True) if not flag])
+            advance(not all(flags))  # TensorFlow groups them in one op
             del state.new_variables[: len(variables)]
 
 
@@ -192,5 +197,5 @@ def set_session(session: Session) -> None:
 def clear_session() -> None:
     """Start again with an empty graph and no session."""
     scopes.reset_default_graph()
-    _thread.session = _Process.graph = None
+    _thread.session = None
     learning_phase()

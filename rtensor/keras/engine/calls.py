@@ -6,7 +6,8 @@ import functools
 import inspect
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 
@@ -30,6 +31,30 @@ thread = _Thread()
 
 def current_call() -> Call | None:
     return thread.open_calls[-1] if thread.open_calls else None
+
+
+@contextmanager
+def aside(owner: Any) -> Iterator[None]:
+    """A block for calls that are no part of a model's graph: the losses, updates and metrics that they add are dropped.
+
+    Inside it, `owner` and its layers show only those of the block, and the losses that no call has added.
+    """
+    records = ("_losses", "_updates", "_metric_results")
+    before = {id(x): [vars(x)[name] for name in records] for x in owner._nested_layers() if "_losses" in vars(x)}
+    owner._clear_losses()
+    for layer in owner._nested_layers():
+        if id(layer) in before:
+            standing = [loss for loss in layer._losses if not loss._is_from_call]
+            vars(layer).update(_losses=standing, _updates=[], _metric_results=[])
+    thread.open_calls.append(Call((), None, False))
+    try:
+        yield
+    finally:
+        thread.open_calls.pop()
+        for layer in owner._nested_layers():
+            if "_losses" in vars(layer):
+                old = before.get(id(layer)) or [[loss for loss in layer._losses if not loss._is_from_call], [], []]
+                vars(layer).update(zip(records, old, strict=True))
 
 
 class Parameters(NamedTuple):

@@ -7,12 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from rtensor._engine.core import nest
-from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.conversion import is_tensor
 from rtensor._engine.core.dtypes import as_dtype
-from rtensor._engine.core.eager import EagerValue
+from rtensor._engine.core.modes import runs_in_order
 from rtensor._engine.core.operation import Operation
-from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.scopes import current_graph, graph_of, name_scope
 from rtensor._engine.ops import casts, shapes
 from rtensor._engine.ops.build import convert
 from rtensor.keras import backend
@@ -27,6 +26,12 @@ def _as_loss(loss: Any, is_unconditional: bool) -> Any:
         loss = loss if is_tensor(loss) else convert(loss, as_dtype(backend.floatx()))
         loss._unconditional_loss = is_unconditional
     return loss
+
+
+def _is_symbolic(x: Any) -> bool:
+    """Whether a tensor can be computed after the call that made it, as those of a `tf.function` cannot."""
+    graph = getattr(x, "graph", None)
+    return graph is not None and (graph.is_for_eager_mode or not graph.building_function)
 
 
 def penalty(name: str, variable: Any, regularizer: Callable[[Any], Any]) -> Any:
@@ -63,10 +68,8 @@ class Effects(Tracking, Connected):
         for loss in nest.flatten(losses):
             if callable(loss):
                 self._callable_losses.append(functools.partial(_as_loss, loss, inputs is None))
-            elif isinstance(loss := _as_loss(loss, inputs is None), EagerValue):
-                self._add_eager_loss(loss)
-            elif loss is not None:
-                self._add_graph_loss(loss)
+            elif (loss := _as_loss(loss, inputs is None)) is not None:
+                (self._add_graph_loss if _is_symbolic(loss) else self._add_eager_loss)(loss)
 
     def _add_eager_loss(self, loss: Any) -> None:
         if not calls.current_call():
@@ -77,6 +80,7 @@ class Effects(Tracking, Connected):
         calls.thread.eager_losses.setdefault(self, []).append(loss)
 
     def _add_graph_loss(self, loss: Any) -> None:
+        loss._is_from_call = self.built and bool(calls.current_call())
         self._losses.append(loss)
 
     def _clear_losses(self) -> None:
@@ -105,14 +109,15 @@ class Effects(Tracking, Connected):
     def add_update(self, updates: Any, inputs: Any = None) -> None:
         """Add ops, or functions that make them, to `updates`. In eager mode, run them. `inputs` is not needed."""
         call, made = calls.current_call(), []
+        in_order, is_frozen = runs_in_order(), bool(call and call.is_frozen)
         for update in updates if isinstance(updates, list) else [updates]:
-            if not executing_eagerly():
-                made += nest.flatten(update() if callable(update) else update)
-            elif callable(update) and not (call and call.is_frozen):
-                update()
-        ops = [
-            x if isinstance(x, Operation) else getattr(x, "op", None) or convert(x).op for x in made if x is not None
-        ]
+            if callable(update) and is_frozen and (in_order or current_graph().is_for_eager_mode):
+                continue
+            result = update() if callable(update) else update
+            made += [x for x in nest.flatten(result) if _is_symbolic(x) or not (in_order or x is None)]
+        if not made:
+            return
+        ops = [x if isinstance(x, Operation) else getattr(x, "op", None) or convert(x).op for x in made]
         conditional = dependents(call.inputs if call else [node.input_tensors for node in self._inbound_nodes], ops)
         for op in ops:
             op._unconditional_update = op not in conditional  # type: ignore[union-attr]
@@ -136,14 +141,15 @@ class Effects(Tracking, Connected):
             raise ValueError(f"The only aggregation of a metric is 'mean', not {aggregation!r}.")
         if metric is None and (name is None or aggregation is None):
             raise ValueError("A metric that is no result of a `Metric` needs a name, and `aggregation='mean'`.")
-        if isinstance(value, EagerValue) and not calls.current_call():
+        if not _is_symbolic(value) and not calls.current_call():
             raise ValueError(f"Outside a call, a metric must be a symbolic tensor, not {value!r}.")
         if metric is None:
             from rtensor.keras.metrics import Mean  # it is a layer, so it imports this module
 
             known = [each for each in self._metrics if each.name == name]
             metric = known[0] if known else Mean(name=name)
-            value = metric(value)
+            with graph_of([value]).as_default():
+                value = metric(value)
         self._metrics = distinct([*self._metrics, metric])
-        if not isinstance(value, EagerValue):
+        if _is_symbolic(value):
             self._metric_results.append((metric, value))

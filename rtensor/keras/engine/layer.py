@@ -15,8 +15,8 @@ from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.conversion import convert_custom
 from rtensor._engine.core.defaults import switches
 from rtensor._engine.core.deferred import resume_restore
-from rtensor._engine.core.modes import init_scope
-from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.modes import init_scope, runs_in_order
+from rtensor._engine.core.scopes import current_graph, name_scope
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.specs import TensorSpec
 from rtensor._engine.core.tensor import Tensor
@@ -238,7 +238,7 @@ class Layer(Effects):
                 kwargs[name] = value
 
         with _graph_of(flat):
-            is_symbolic = not executing_eagerly()
+            is_symbolic = not runs_in_order()
             if not outer and is_symbolic:
                 _as_layers([flat, given])
             elif not outer:
@@ -282,7 +282,7 @@ class Layer(Effects):
             if self._dtype is None and flat and isinstance(getattr(flat[0], "dtype", None), dtypes.DType):
                 self._dtype = flat[0].dtype.base_dtype.name
             has_shapes = all(hasattr(x, "shape") for x in flat)
-            with init_scope() if switches.eager and hasattr(backend.get_graph(), "stand_in") else nullcontext():
+            with init_scope() if current_graph().building_function else nullcontext():
                 self._build_at_first_call(nest.map_structure(lambda x: x.shape, inputs) if has_shapes else None)
             self.built = True
             resume_restore(self)
@@ -343,8 +343,9 @@ def _masks_of(inputs: Any, flat: list[Any]) -> Any:
 
 def _graph_of(inputs: list[Any]) -> AbstractContextManager[Any]:
     """In eager mode, a call on symbolic tensors adds to their graph."""
-    if executing_eagerly() and any(type(x) is Tensor or history_of(x) for x in inputs):
-        return backend.get_graph().as_default()
+    for x in inputs if executing_eagerly() else ():
+        if type(x) is Tensor or history_of(x):
+            return (getattr(x, "graph", None) or backend.get_graph()).as_default()
     return nullcontext()
 
 

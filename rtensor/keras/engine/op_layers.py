@@ -153,7 +153,7 @@ def make_op_layers(tensors: Any) -> None:
 
 def _count_evaluations(graph: Graph, count: int) -> None:
     """TensorFlow computes each constant in Keras's session, and the ops that this adds shift later seeds."""
-    if count and graph.seed is not None and not hasattr(graph, "stand_in"):
+    if count and graph.seed is not None and not graph.is_for_eager_mode:
         with graph.as_default():
             advance(count)
             backend.get_session()

@@ -11,6 +11,8 @@ from rtensor.keras.utils import deserialize_keras_object
 
 #: The classes that a config may name, besides those of `tf.keras.layers`: the module of each, and its name there.
 _OTHERS = {
+    "AddLoss": ("rtensor.keras.engine.op_layers", "AddLoss"),
+    "AddMetric": ("rtensor.keras.engine.op_layers", "AddMetric"),
     "BatchNormalizationV1": ("rtensor.keras.layers", "BatchNormalization"),
     "BatchNormalizationV2": ("rtensor.keras.layers", "BatchNormalization"),
     "ConvLSTM2DCell": ("rtensor.keras.layers.conv_lstm", "ConvLSTM2DCell"),

@@ -35,8 +35,8 @@ def get(identifier: Any) -> Any:
     if isinstance(identifier, BaseOptimizer):
         return identifier
     if isinstance(identifier, Optimizer):
-        backend.track_tf_optimizer(wrapped := TFOptimizer(identifier))
-        return wrapped
+        backend.track_tf_optimizer(identifier)
+        return TFOptimizer(identifier)
     if isinstance(identifier, str) and identifier.lower() in BUILT_IN:
         return BUILT_IN[identifier.lower()]()
     if isinstance(identifier, str | Mapping):

@@ -7,6 +7,7 @@ from rtensor._engine.core.namespaces import declare_names
 # fmt: off
 # isort: off
 if TYPE_CHECKING:
+    from rtensor.keras.engine.topology import get_source_inputs as get_source_inputs
     from rtensor.keras.utils._arrays import normalize as normalize, to_categorical as to_categorical
     from rtensor.keras.utils.downloads import get_file as get_file
     from rtensor.keras.utils.hdf5_matrix import HDF5Matrix as HDF5Matrix

@@ -38,7 +38,7 @@ NAMESPACES = """
     contrib.slim.nets.alexnet contrib.slim.nets.resnet_utils contrib.slim.nets.resnet_v1 contrib.slim.nets.resnet_v2
     contrib.slim.nets.vgg contrib.slim.parallel_reader contrib.slim.prefetch_queue contrib.slim.queues
     contrib.slim.tfexample_decoder
-    keras.callbacks keras.losses keras.metrics keras.optimizers keras.optimizers.schedules
+    keras keras.models keras.callbacks keras.losses keras.metrics keras.optimizers keras.optimizers.schedules
     keras.activations keras.backend keras.constraints keras.regularizers keras.utils
     compat.v2.debugging compat.v2.optimizers compat.v2.optimizers.schedules
 """
