@@ -63,14 +63,21 @@ def _source(path: str) -> Namespace | str | Computed | None:
     return public.namespace(path) or ("" if any(module.startswith(f"{path}.") for module in MODULES) else None)
 
 
+def _estimator_source(path: str) -> Namespace | str | Computed | None:
+    """The same for `tensorflow_estimator`, which TensorFlow 1.15 also shows under its own name."""
+    if path in ("", "python", "contrib"):
+        return "" if path else "rtensor: estimator"
+    return _source(path) if "estimator" in path.split(".")[:2] else None
+
+
 class _Finder:
     """Finds and loads every module whose name starts with `tensorflow`, so that an installed one is never reached."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         root, _, rest = name.partition(".")
-        if root != "tensorflow":
+        if root not in ("tensorflow", "tensorflow_estimator"):
             return None
-        if (source := _source(rest)) is None:
+        if (source := _source(rest) if root == "tensorflow" else _estimator_source(rest)) is None:
             # `from package import name` ends here too. If the error had a `name`, Python would replace its text.
             package, _, last = name.rpartition(".")
             raise ModuleNotFoundError(

@@ -65,11 +65,6 @@ MODULES: dict[str, str | Computed] = {
     "python.eager.def_function": "rtensor: function",
     "python.eager.function": "rtensor: defun=function",
     "python.feature_column.feature_column": "rtensor.feature_column: input_layer linear_model make_parse_example_spec",
-    "python.feature_column.feature_column_v2": """
-        rtensor.feature_column: bucketized_column categorical_column_with_hash_bucket categorical_column_with_identity
-        categorical_column_with_vocabulary_file categorical_column_with_vocabulary_list crossed_column embedding_column
-        indicator_column numeric_column weighted_categorical_column
-    """,
     "python.framework.function": "rtensor._engine.control.defun: Defun",
     "python.framework.graph_io": "rtensor.io: write_graph",
     "python.framework.graph_util_impl": """
@@ -235,6 +230,14 @@ MODULES: dict[str, str | Computed] = {
     "python.training.queue_runner_impl": "rtensor.train: QueueRunner add_queue_runner start_queue_runners",
     "python.training.training_ops": raw.in_snake_case,
     **{f"python.ops.gen_{family}_ops": raw.in_snake_case for family in _GENERATED.split()},
+    "contrib.estimator.python.estimator.extenders": """
+        rtensor.contrib.estimator: add_metrics clip_gradients_by_norm forward_features
+    """,
+    "contrib.estimator.python.estimator.head": """
+        rtensor.contrib.estimator: binary_classification_head logistic_regression_head multi_class_head multi_label_head
+        poisson_regression_head regression_head
+    """,
+    "contrib.estimator.python.estimator.multi_head": "rtensor.contrib.estimator: multi_head",
     "contrib.framework.python.ops": """
         rtensor.contrib.framework: add_arg_scope add_model_variable arg_scope assert_global_step
         assign_from_checkpoint_fn create_global_step current_arg_scope filter_variables get_global_step
@@ -348,12 +351,95 @@ MODULES: dict[str, str | Computed] = {
         rtensor: compat device executing_eagerly in_eager_mode=executing_eagerly
         rtensor._dropin.internals.context: eager_mode graph_mode
     """,
-    "python.estimator.estimator": """
-        rtensor: compat dtypes errors gfile logging nest summary
-        rtensor.estimator: Estimator ModeKeys
+    "python.estimator.canned": "rtensor.estimator.heads: metric_keys=keys prediction_keys=keys",
+    "python.estimator.canned.baseline": "rtensor.estimator: BaselineClassifier BaselineEstimator BaselineRegressor",
+    "python.estimator.canned.dnn": """
+        rtensor.estimator: DNNClassifier DNNEstimator DNNRegressor
+        rtensor.estimator.experimental: dnn_logit_fn_builder
     """,
+    "python.estimator.canned.dnn_linear_combined": """
+        rtensor.estimator: DNNLinearCombinedClassifier DNNLinearCombinedEstimator DNNLinearCombinedRegressor
+    """,
+    "python.estimator.canned.head": """
+        rtensor.estimator.heads.streaming: LossSpec _Head=StreamingHead
+        _binary_logistic_head_with_sigmoid_cross_entropy_loss=binary_head
+        _binary_logistic_or_multi_class_head=classifier_head
+        _multi_class_head_with_softmax_cross_entropy_loss=multi_class_head _regression_head=regression_head
+    """,
+    "python.estimator.canned.linear": """
+        rtensor.estimator: LinearClassifier LinearEstimator LinearRegressor
+        rtensor.estimator.experimental: linear_logit_fn_builder
+    """,
+    "python.estimator.canned.metric_keys": "rtensor.estimator.heads.keys: MetricKeys",
+    "python.estimator.canned.optimizers": "rtensor.estimator.canned.models: get_optimizer_instance",
+    "python.estimator.canned.parsing_utils": """
+        rtensor.estimator: classifier_parse_example_spec regressor_parse_example_spec
+    """,
+    "python.estimator.canned.prediction_keys": "rtensor.estimator.heads.keys: PredictionKeys",
+    "python.estimator.early_stopping": """
+        rtensor.estimator.experimental: make_early_stopping_hook stop_if_higher_hook stop_if_lower_hook
+        stop_if_no_decrease_hook stop_if_no_increase_hook
+        rtensor.estimator._reports: read_eval_metrics
+    """,
+    "python.estimator.estimator": """
+        rtensor: compat dtypes errors gfile logging model_fn_lib=estimator nest run_config=estimator summary
+        rtensor.estimator: Estimator ModeKeys WarmStartSettings
+    """,
+    "python.estimator.estimator_lib": """
+        rtensor.estimator: BaselineClassifier BaselineRegressor DNNClassifier DNNLinearCombinedClassifier
+        DNNLinearCombinedRegressor DNNRegressor Estimator EstimatorSpec EvalSpec Exporter FinalExporter LatestExporter
+        LinearClassifier LinearRegressor ModeKeys RunConfig TrainSpec VocabInfo WarmStartSettings train_and_evaluate
+    """,
+    "python.estimator.export.export": """
+        rtensor.estimator.export: ServingInputReceiver TensorServingInputReceiver
+        build_parsing_serving_input_receiver_fn build_raw_serving_input_receiver_fn
+        rtensor.estimator._receivers: SupervisedInputReceiver build_raw_supervised_input_receiver_fn
+        build_supervised_input_receiver_fn_from_input_fn
+    """,
+    "python.estimator.export.export_lib": """
+        rtensor.estimator.export: ServingInputReceiver TensorServingInputReceiver
+        build_parsing_serving_input_receiver_fn build_raw_serving_input_receiver_fn ClassificationOutput ExportOutput
+        PredictOutput RegressionOutput
+    """,
+    "python.estimator.export.export_output": """
+        rtensor.estimator.export: ClassificationOutput ExportOutput PredictOutput RegressionOutput
+    """,
+    "python.estimator.exporter": "rtensor.estimator: BestExporter Exporter FinalExporter LatestExporter",
+    "python.estimator.extenders": "rtensor.estimator: add_metrics",
+    "python.estimator.inputs.numpy_io": "rtensor.estimator.inputs: numpy_input_fn",
+    "python.estimator.inputs.pandas_io": "rtensor.estimator.inputs: pandas_input_fn",
     "python.estimator.model_fn": "rtensor: logging nest rtensor.estimator: EstimatorSpec ModeKeys",
-    "python.estimator.run_config": "rtensor: logging rtensor.estimator: RunConfig",
+    "python.estimator.run_config": "rtensor: logging rtensor.estimator: RunConfig rtensor.estimator._config: TaskType",
+    "python.estimator.training": "rtensor.estimator: EvalSpec TrainSpec train_and_evaluate",
+    "python.feature_column.feature_column_lib": """
+        rtensor.feature_column: bucketized_column categorical_column_with_hash_bucket categorical_column_with_identity
+        categorical_column_with_vocabulary_file categorical_column_with_vocabulary_list crossed_column embedding_column
+        indicator_column numeric_column shared_embedding_columns weighted_categorical_column input_layer linear_model
+        make_parse_example_spec sequence_categorical_column_with_hash_bucket sequence_categorical_column_with_identity
+        sequence_categorical_column_with_vocabulary_file sequence_categorical_column_with_vocabulary_list
+        sequence_numeric_column
+        rtensor.feature_column.columns: CategoricalColumn=CategoryColumn DenseColumn=VectorColumn FeatureColumn=Column
+        rtensor.feature_column.numeric: BucketizedColumn NumericColumn
+        rtensor.feature_column._categories: CrossedColumn HashedCategoricalColumn IdentityCategoricalColumn
+        VocabularyFileCategoricalColumn VocabularyListCategoricalColumn WeightedCategoricalColumn
+        rtensor.feature_column._vectors: EmbeddingColumn IndicatorColumn
+    """,
+    "python.feature_column.feature_column_v2": """
+        rtensor.feature_column: bucketized_column categorical_column_with_hash_bucket categorical_column_with_identity
+        categorical_column_with_vocabulary_file categorical_column_with_vocabulary_list crossed_column embedding_column
+        indicator_column numeric_column shared_embedding_columns weighted_categorical_column
+        make_parse_example_spec_v2=make_parse_example_spec
+        rtensor.feature_column.columns: CategoricalColumn=CategoryColumn DenseColumn=VectorColumn FeatureColumn=Column
+        rtensor.feature_column.numeric: BucketizedColumn NumericColumn
+        rtensor.feature_column._categories: CrossedColumn HashedCategoricalColumn IdentityCategoricalColumn
+        VocabularyFileCategoricalColumn VocabularyListCategoricalColumn WeightedCategoricalColumn
+        rtensor.feature_column._vectors: EmbeddingColumn IndicatorColumn
+    """,
+    "python.feature_column.sequence_feature_column": """
+        rtensor.feature_column: sequence_categorical_column_with_hash_bucket sequence_categorical_column_with_identity
+        sequence_categorical_column_with_vocabulary_file sequence_categorical_column_with_vocabulary_list
+        sequence_numeric_column
+    """,
     "python.framework.composite_tensor": "rtensor._engine.core.specs: CompositeTensor",
     "python.framework.constant_op": "rtensor: constant constant_v1=constant dtypes",
     "python.framework.device": "rtensor: DeviceSpec",
@@ -1103,7 +1189,8 @@ MODULES: dict[str, str | Computed] = {
     "python.training.adam": "rtensor.train: AdamOptimizer",
     "python.training.basic_session_run_hooks": """
         rtensor: SessionLog Summary dtypes errors gfile logging
-        rtensor.train: CheckpointSaverHook CheckpointSaverListener FeedFnHook FinalOpsHook LoggingTensorHook
+        rtensor.train: CheckpointSaverHook CheckpointSaverListener FeedFnHook FinalOpsHook GlobalStepWaiterHook
+        LoggingTensorHook ProfilerHook
         NanLossDuringTrainingError NanTensorHook SecondOrStepTimer SessionRunArgs StepCounterHook StopAtStepHook
         SummarySaverHook
         rtensor.summary: SummaryWriterCache=FileWriterCache
@@ -1186,6 +1273,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.train: assert_global_step create_global_step get_global_step get_or_create_global_step global_step
         write_graph
     """,
+    "python.training.warm_starting_util": "rtensor.train: VocabInfo warm_start",
     "python.util.all_util": "rtensor._dropin.internals.exports: make_all remove_undocumented reveal_undocumented",
     "python.util.compat": """
         rtensor.compat: as_bytes as_str as_str_any as_text bytes_or_text_types complex_types integral_types path_to_str

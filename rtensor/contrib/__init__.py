@@ -11,7 +11,7 @@ if TYPE_CHECKING:
         crf as crf, data as data, distributions as distributions, eager as eager, framework as framework,
         keras as keras, layers as layers, learn as learn, legacy_seq2seq as legacy_seq2seq, lookup as lookup,
         losses as losses, metrics as metrics, opt as opt, rnn as rnn, seq2seq as seq2seq, slim as slim,
-        predictor as predictor,
+        estimator as estimator, feature_column as feature_column, predictor as predictor,
         tensorboard as tensorboard, tpu as tpu, training as training, util as util,
     )
 

@@ -10,6 +10,12 @@ from rtensor._formats.paths import local_path
 from rtensor.train.monitored import UNSET, interval
 
 
+class TaskType:
+    """The roles in a cluster."""
+
+    MASTER, PS, WORKER, CHIEF, EVALUATOR = "master", "ps", "worker", "chief", "evaluator"
+
+
 class RunConfig:
     """Where and how often an estimator saves, and its seed. By default it saves every 10 minutes."""
 

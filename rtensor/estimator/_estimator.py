@@ -13,17 +13,16 @@ from typing import Any, Self
 
 from rtensor import logging, metrics, summary
 from rtensor._engine.core.counting import advance
-from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.scopes import GraphKeys, add_to_collection, get_collection
 from rtensor._engine.ops.dependencies import group
 from rtensor._engine.runtime.config import ConfigProto
-from rtensor._engine.variables.sets import trainable_variables
 from rtensor._formats.paths import local_path
 from rtensor.data import Dataset
 from rtensor.estimator._config import RunConfig
 from rtensor.estimator._reports import report
-from rtensor.estimator._spec import EstimatorSpec, ModeKeys, checked_hooks
+from rtensor.estimator._warm_start import warm_start_settings
+from rtensor.estimator.spec import EstimatorSpec, ModeKeys, call_with, checked_hooks
 from rtensor.train import checkpoints
 from rtensor.train.hooks import FinalOpsHook, LoggingTensorHook, NanTensorHook, SessionRunHook, StopAtStepHook
 from rtensor.train.monitored import MonitoredSession, MonitoredTrainingSession, SingularMonitoredSession
@@ -31,6 +30,7 @@ from rtensor.train.saver import Saver
 from rtensor.train.saving_hooks import CheckpointSaverHook
 from rtensor.train.scaffold import Scaffold
 from rtensor.train.steps import create_global_step, get_global_step
+from rtensor.train.warm_starts import warm_start
 
 #: The ops with which TensorFlow reads the global step for its hooks. Later seeds depend on their number.
 _STEP_READ_OPS = 11
@@ -44,13 +44,7 @@ class _Initializer(SessionRunHook):
         session.run(self._op)
 
 
-def _call(function: Callable[..., Any], **offered: Any) -> Any:
-    """Call `function` with those of the arguments that it names."""
-    names = inspect.signature(function).parameters
-    return function(**{name: value for name, value in offered.items() if name in names})
-
-
-def _check_positive(**counts: int | None) -> None:
+def check_positive(**counts: int | None) -> None:
     for name, count in counts.items():
         if count is not None and count <= 0:
             raise ValueError(f"Must specify {name} > 0, given: {count}")
@@ -69,8 +63,6 @@ class Estimator:
     ) -> None:
         if not isinstance(config, RunConfig | None):
             raise ValueError(f"config must be a RunConfig, not {config!r}.")
-        if not isinstance(warm_start_from, str | os.PathLike):
-            reject_unsupported("Estimator, other than as a path", warm_start_from=warm_start_from)
         names = inspect.signature(model_fn).parameters
         if "features" not in names or (params is not None and "params" not in names):
             raise ValueError(f"model_fn must take `features`, and `params` if any are given, but takes {list(names)}.")
@@ -83,7 +75,8 @@ class Estimator:
             logging.warning("Using temporary folder as model directory: %s", *folders)
         settings = config.session_config or ConfigProto(allow_soft_placement=True)
         self._config = config.replace(model_dir=folders.pop(), session_config=settings)
-        self._model_fn, self._params, self._warm_start_from = model_fn, copy.deepcopy(params or {}), warm_start_from
+        self._model_fn, self._params = model_fn, copy.deepcopy(params or {})
+        self._warm_start_settings = warm_start_settings(warm_start_from)
 
     @property
     def model_dir(self) -> str:
@@ -124,7 +117,7 @@ class Estimator:
     def _call_model_fn(self, features: Any, labels: Any, mode: str, config: RunConfig) -> EstimatorSpec:
         if labels is not None and "labels" not in inspect.signature(self._model_fn).parameters:
             raise ValueError("model_fn does not take labels, but input_fn returns labels.")
-        spec = _call(
+        spec = call_with(
             self._model_fn, features=features, labels=labels, mode=mode, params=self._params_in(mode), config=config
         )
         if not isinstance(spec, EstimatorSpec):
@@ -132,15 +125,20 @@ class Estimator:
         return spec
 
     @contextlib.contextmanager
-    def _built(self, input_fn: Callable[..., Any], mode: str, hooks: Any) -> Iterator[tuple[EstimatorSpec, list[Any]]]:
-        """A block in a new graph, with the model on its input, and the hooks that a session needs."""
-        hooks = list(checked_hooks(hooks))
+    def _new_graph(self) -> Iterator[None]:
         with Graph().as_default() as graph, graph.device(self._config.device_fn):
             graph.seed = self._config.tf_random_seed
             create_global_step()
+            yield
+
+    @contextlib.contextmanager
+    def _built(self, input_fn: Callable[..., Any], mode: str, hooks: Any) -> Iterator[tuple[EstimatorSpec, list[Any]]]:
+        """A block in a new graph, with the model on its input, and the hooks that a session needs."""
+        hooks = list(checked_hooks(hooks))
+        with self._new_graph():
             if mode == ModeKeys.TRAIN:
                 advance(_STEP_READ_OPS)
-            batch = _call(input_fn, mode=mode, params=self._params_in(mode), config=self.config)
+            batch = call_with(input_fn, mode=mode, params=self._params_in(mode), config=self.config)
             if isinstance(batch, Dataset):
                 iterator = batch.make_initializable_iterator()
                 hooks, batch = [_Initializer(iterator.initializer), *hooks], iterator.get_next()
@@ -148,8 +146,8 @@ class Estimator:
                 raise ValueError(f"input_fn should return (features, labels), not {len(batch)} things.")
             features, labels = batch if isinstance(batch, list | tuple) else (batch, None)
             spec = self._call_model_fn(features, None if mode == ModeKeys.PREDICT else labels, mode, self.config)
-            if self._warm_start_from and not self.latest_checkpoint():
-                checkpoints.init_from_checkpoint(self._warm_start_from, {x.op.name: x for x in trainable_variables()})
+            if self._warm_start_settings and not self.latest_checkpoint():
+                warm_start(*self._warm_start_settings)
             yield spec, hooks
 
     def train(
@@ -161,7 +159,7 @@ class Estimator:
         saving_listeners: Sequence[Any] | None = None,
     ) -> Self:
         """Train for `steps` more steps, or up to the global step `max_steps`, or until the input runs out."""
-        _check_positive(steps=steps, max_steps=max_steps)
+        check_positive(steps=steps, max_steps=max_steps)
         stop = [StopAtStepHook(steps, max_steps)] if steps or max_steps else []
         if max_steps and self.latest_checkpoint() and self.get_variable_value(GraphKeys.GLOBAL_STEP) >= max_steps:
             logging.info("Skipping training since max_steps has already saved.")
@@ -218,7 +216,7 @@ class Estimator:
         name: str | None = None,
     ) -> dict[str, Any]:
         """The model's metrics, its mean loss and the global step, over `steps` batches or all the input."""
-        _check_positive(steps=steps)
+        check_positive(steps=steps)
         with self._built(input_fn, ModeKeys.EVAL, hooks) as (spec, hooks):
             if taken := spec.eval_metric_ops.keys() & {"loss", GraphKeys.GLOBAL_STEP}:
                 raise ValueError(f"A metric cannot be named {taken.pop()!r}: the estimator reports that itself.")
@@ -264,21 +262,44 @@ class Estimator:
         checkpoint_path: Any = None,
         experimental_mode: str = ModeKeys.PREDICT,
     ) -> bytes:
-        """Write the model for prediction as a SavedModel in a new folder under `export_dir_base`, and return that."""
-        from rtensor.estimator._serving import write_model
+        """Write the model for one mode as a SavedModel in a new folder under `export_dir_base`, and return that."""
+        if serving_input_receiver_fn is None:
+            raise ValueError("An export needs a function that makes its input receiver.")
+        receivers = {experimental_mode: serving_input_receiver_fn}
+        return self.experimental_export_all_saved_models(
+            export_dir_base, receivers, assets_extra, as_text, checkpoint_path
+        )
 
-        reject_unsupported("Estimator.export_saved_model", experimental_mode=experimental_mode != ModeKeys.PREDICT)
-        if not (checkpoint := checkpoint_path or self.latest_checkpoint()):
+    def experimental_export_all_saved_models(
+        self,
+        export_dir_base: Any,
+        input_receiver_fn_map: Mapping[str, Callable[[], Any]],
+        assets_extra: Mapping[str, Any] | None = None,
+        as_text: bool = False,
+        checkpoint_path: Any = None,
+    ) -> bytes:
+        """The same, with a graph for each mode that has a receiver. Their tags are "train", "eval" and "serve"."""
+        from rtensor.estimator import _serving
+        from rtensor.saved_model.builder import SavedModelBuilder
+
+        modes = [mode for mode in (ModeKeys.TRAIN, ModeKeys.EVAL, ModeKeys.PREDICT) if input_receiver_fn_map.get(mode)]
+        if not modes:
+            raise ValueError(f"No mode to export: input_receiver_fn_map has the keys {list(input_receiver_fn_map)}.")
+        if not (checkpoint := checkpoint_path or self.latest_checkpoint() or self._warm_checkpoint()):
             raise ValueError(f"There is no trained model in {self.model_dir}.")
-        inputs: dict[str, Any] = {}
+        with _serving.drafted(base := local_path(export_dir_base)) as draft:
+            builder = SavedModelBuilder(draft)
+            for mode in modes:
+                with self._new_graph():
+                    receiver = input_receiver_fn_map[mode]()
+                    spec = self._call_model_fn(receiver.features, getattr(receiver, "labels", None), mode, self.config)
+                    _serving.add_graph(builder, spec, receiver, checkpoint, is_first=mode == modes[0])
+            builder.save(as_text)
+            return _serving.publish(draft, base, assets_extra or {})
 
-        def input_fn() -> Any:
-            receiver = serving_input_receiver_fn()
-            inputs.update(receiver.receiver_tensors)
-            return receiver.features
-
-        with self._built(input_fn, ModeKeys.PREDICT, None) as (spec, _):
-            return write_model(local_path(export_dir_base), spec, inputs, checkpoint, assets_extra or {}, as_text)
+    def _warm_checkpoint(self) -> str | None:
+        settings = self._warm_start_settings
+        return None if settings is None else checkpoints.load_checkpoint(settings[0])._tensors.prefix
 
     def export_savedmodel(
         self,

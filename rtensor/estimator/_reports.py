@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +12,9 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from rtensor import logging, summary
+from rtensor._formats.paths import local_path
 from rtensor._formats.protos.tensors import make_tensor_proto
+from rtensor.train.graph_files import summary_iterator
 
 
 def _add(record: Any, key: str, value: Any) -> None:
@@ -39,3 +42,20 @@ def report(results: Mapping[str, Any], folder: str, checkpoint: Any) -> None:
     writer = summary.FileWriterCache.get(folder)
     writer.add_summary(record, step)
     writer.flush()
+
+
+def past_results(folder: Any, pattern: str) -> dict[int, dict[str, float]]:
+    """The numbers in the event files that match, by step, in order."""
+    results: dict[int, dict[str, float]] = {}
+    for path in sorted(glob.glob(os.path.join(glob.escape(local_path(folder)), pattern))):
+        for event in summary_iterator(path):
+            if numbers := {
+                part.tag: part.simple_value for part in event.summary.value if part.HasField("simple_value")
+            }:
+                results.setdefault(event.step, {}).update(numbers)
+    return dict(sorted(results.items()))
+
+
+def read_eval_metrics(eval_dir: Any) -> dict[int, dict[str, float]]:
+    """The numbers that `evaluate` has written to a folder, by step."""
+    return past_results(eval_dir, "events.out.tfevents.*")

@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     )
     from rtensor.train.graph_files import summary_iterator as summary_iterator, write_graph as write_graph
     from rtensor.train.hooks import (
+        GlobalStepWaiterHook as GlobalStepWaiterHook,
         FeedFnHook as FeedFnHook, FinalOpsHook as FinalOpsHook, LoggingTensorHook as LoggingTensorHook,
         NanLossDuringTrainingError as NanLossDuringTrainingError, NanTensorHook as NanTensorHook,
         SecondOrStepTimer as SecondOrStepTimer, SessionRunArgs as SessionRunArgs,
@@ -68,6 +69,7 @@ if TYPE_CHECKING:
     )
     from rtensor.train.saver import Saver as Saver
     from rtensor.train.saving_hooks import (
+        ProfilerHook as ProfilerHook,
         CheckpointSaverHook as CheckpointSaverHook, CheckpointSaverListener as CheckpointSaverListener,
         StepCounterHook as StepCounterHook, SummarySaverHook as SummarySaverHook,
     )
@@ -88,5 +90,6 @@ if TYPE_CHECKING:
         global_step as global_step,
     )
     from rtensor.train.supervisor import Supervisor as Supervisor
+    from rtensor.train.warm_starts import VocabInfo as VocabInfo, warm_start as warm_start
 
 declare_names(__name__)

@@ -104,9 +104,13 @@ def _read_all(wanted: list[tuple[str, Part | None]], dtypes: Sequence[DType], re
         if part and part.shape != reader.shape(key):
             raise Refusal(f"needs the shape {part.shape} for {key}, but {reader.prefix} has {reader.shape(key)}")
     whole = functools.lru_cache(1)(reader.read)  # the parts of a variable follow each other
-    return [
-        whole(key)[region(part.place.extent, part.shape)].copy() if part else reader.read(key) for key, part in wanted
-    ]
+
+    def value(key: str, part: Part | None) -> Array:
+        if part is None or reader.has_part(key, part):  # the slots of an estimator's parts each have their own key
+            return reader.read(key, part)
+        return whole(key)[region(part.place.extent, part.shape)].copy()
+
+    return [value(key, part) for key, part in wanted]
 
 
 register(OpDef(

@@ -239,7 +239,7 @@ def _assignments(source: str, target: Any) -> list[tuple[str, Variable]]:
     """The names in the checkpoint, each with its variable, that one item of an assignment map stands for."""
     if isinstance(target, Variable):
         return [(source, target)]
-    if isinstance(target, PartitionedVariable):
+    if isinstance(target, PartitionedVariable | list):
         return [(source, part) for part in target]
     if not isinstance(target, str):
         raise TypeError(f"assignment_map must give a variable, a name or a scope for {source}, not {target!r}.")

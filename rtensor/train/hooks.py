@@ -118,6 +118,17 @@ class StopAtStepHook(StepHook):
             run_context.request_stop()
 
 
+class GlobalStepWaiterHook(StepHook):
+    """Holds back the first run until other workers have brought the global step this far."""
+
+    def __init__(self, wait_until_step: int) -> None:
+        self._wait_until_step = wait_until_step
+
+    def before_run(self, run_context: SessionRunContext) -> None:
+        while self._step(run_context.session) < self._wait_until_step:
+            time.sleep(0.5)
+
+
 class LoggingTensorHook(SessionRunHook):
     """Logs tensors at the level INFO. They are a list or a dictionary, of tensors or of their names."""
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from rtensor import logging
 from rtensor._engine.core import nest
 from rtensor._formats.protos.messages import SessionLog, Summary
+from rtensor._formats.protos.traces import RunOptions, Timeline
 from rtensor.summary import FileWriterCache
 from rtensor.train.graph_files import write_graph
 from rtensor.train.hooks import SecondOrStepTimer, SessionRunArgs, SessionRunContext, SessionRunValues, StepHook
@@ -164,3 +166,31 @@ class SummarySaverHook(_WritingHook):
 
     def end(self, session: Any = None) -> None:
         super().end(session)
+
+
+class ProfilerHook(_WritingHook):
+    """Traces a run at intervals, and writes it as `timeline-<step>.json` and for TensorBoard."""
+
+    def __init__(
+        self,
+        save_steps: int | None = None,
+        save_secs: float | None = None,
+        output_dir: Any = "",
+        show_dataflow: bool = True,
+        show_memory: bool = False,
+    ) -> None:
+        super().__init__(SecondOrStepTimer(save_secs, save_steps), output_dir or ".", None)
+
+    def after_create_session(self, session: Any, coord: Any) -> None:
+        self._timer.update_last_triggered_step(self._step(session))
+
+    def before_run(self, run_context: SessionRunContext) -> SessionRunArgs | None:
+        self._is_tracing = self._timer.should_trigger_for_step(self._step(run_context.session) + 1)
+        return SessionRunArgs(None, options=RunOptions(trace_level=RunOptions.FULL_TRACE)) if self._is_tracing else None
+
+    def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None:
+        if self._is_tracing:
+            self._timer.update_last_triggered_step(step := self._step(run_context.session))
+            trace = Timeline(run_values.run_metadata.step_stats).generate_chrome_trace_format()
+            Path(self._output_dir, f"timeline-{step}.json").write_text(trace)
+            self._summary_writer.add_run_metadata(run_values.run_metadata, f"step_{step}", step)

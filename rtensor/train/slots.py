@@ -42,7 +42,8 @@ def create_slot(primary: Tensor | Variable, name: str, initializer: Any, **optio
         scope.set_partitioner(None)
         slot: Variable = get_variable("", initializer=initializer, trainable=False, **options)
     if isinstance(primary, Variable) and (part := primary._save_slice_info) and slot.shape == primary.shape:
-        suffix = bare_name(slot).rpartition(f"{bare_name(primary)}/")[2]
+        # TensorFlow's cut, which within a variable scope leaves the end of the part's name in a checkpoint's key.
+        suffix = bare_name(slot)[len(bare_name(primary)) + 1 :]
         slot._save_slice_info = part._replace(full_name=f"{part.full_name}/{suffix}")
     return slot
 

@@ -18,7 +18,7 @@ _RENAMED = {
 _OUT_OF_SCOPE = {
     r"(python\.|contrib\.)?keras": "Most of Keras is",
     r"contrib\.(boosted_trees|tensor_forest)|estimator\.BoostedTrees\w+": "Boosted trees and forests are",
-    r"(contrib\.learn|estimator)\.\w+(Classifier|Regressor|Estimator)|contrib\.factorization": "Canned estimators are",
+    r"contrib\.factorization|estimator\.experimental\.KMeans": "Clustering and factorisation are",
 }
 
 

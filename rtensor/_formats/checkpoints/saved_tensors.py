@@ -82,12 +82,19 @@ class SavedTensors(ABC):
             complaint = f"{name} in {self.prefix} has the type {bundle.type_name(entry)}, which rtensor does not have."
             raise errors.UnimplementedError(None, None, complaint) from None
 
-    def read(self, name: str) -> Array:
-        """A new array with the tensor of this name. A partitioned variable is put together."""
+    def has_part(self, name: str, part: bundle.Part) -> bool:
+        """Whether just this part of a variable was saved as one piece."""
+        return any(piece == part.place for piece in self._entry(name).slices)
+
+    def read(self, name: str, part: bundle.Part | None = None) -> Array:
+        """A new array with the tensor of this name, put together if it is partitioned, or with a part that it has."""
         entry, dtype = self._entry(name), self.dtype(name)
         with op_errors(f"read {name} from {self.prefix}"), data_loss(f"The tensor {name} in {self.prefix}"):
             _check_shape(shape_of(entry), dtype)
             try:
+                if part is not None:
+                    sizes = tuple(axis.stop - axis.start for axis in bundle.region(part.place.extent, shape_of(entry)))
+                    return self._read_part(name, part.place.extent, sizes)
                 return self._read_parts(name, entry, dtype) if entry.slices else self._read_whole(entry, dtype)
             except (Damaged, FileNotFoundError):
                 if self.is_outdated():

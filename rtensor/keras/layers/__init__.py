@@ -7,6 +7,7 @@ from rtensor._engine.core.namespaces import declare_names
 # fmt: off
 # isort: off
 if TYPE_CHECKING:
+    from rtensor.feature_column.layers import DenseFeatures as DenseFeatures
     from rtensor.keras.engine.input_layer import Input as Input, InputLayer as InputLayer
     from rtensor.keras.engine.input_spec import InputSpec as InputSpec
     from rtensor.keras.engine.layer import Layer as Layer

@@ -19,6 +19,7 @@ _OTHERS = {
     "Model": ("rtensor.keras", "Model"),
     "Network": ("rtensor.keras", "Model"),
     "PeepholeLSTMCell": ("rtensor.keras.layers.cells", "PeepholeLSTMCell"),
+    "SequenceFeatures": ("rtensor.keras.experimental", "SequenceFeatures"),
     "Sequential": ("rtensor.keras", "Sequential"),
     "TensorFlowOpLayer": ("rtensor.keras.engine.op_layers", "TensorFlowOpLayer"),
 }

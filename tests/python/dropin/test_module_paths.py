@@ -42,8 +42,18 @@ gen_math_ops.reduce_sum
         ("from tensorflow.keras.models import Model", "Most of Keras is"),
         ("from tensorflow import keras; keras.Sequential", "Most of Keras is"),
         ("from tensorflow.contrib.boosted_trees.proto import learner_pb2", "Boosted trees and forests are"),
-        ("import tensorflow as tf; tf.contrib.learn.DNNClassifier", "Canned estimators are"),
+        ("import tensorflow as tf; tf.contrib.factorization", "Clustering and factorisation are"),
     ],
 )
 def test_what_is_out_of_scope_says_so(run_script, statement, part):
     assert f"{part} out of rtensor's scope" in run_script(statement).stderr.splitlines()[-1]
+
+
+def test_the_estimators_own_package_leads_to_the_same_classes(run_script):
+    script = """
+import tensorflow as tf
+from tensorflow.python.estimator.canned.dnn import DNNClassifier
+from tensorflow_estimator.python.estimator.canned import dnn, metric_keys
+print(dnn.DNNClassifier is DNNClassifier is tf.estimator.DNNClassifier, metric_keys.MetricKeys.LOSS_MEAN)
+"""
+    assert run_script(script).stdout.split() == ["True", "average_loss"]

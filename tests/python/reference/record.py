@@ -34,12 +34,13 @@ NAMESPACES = """
     contrib.slim.utils contrib.tensorboard.plugins.projector contrib.training contrib.opt contrib.tpu contrib.util
     contrib.learn.datasets.base contrib.slim.model_analyzer feature_column keras.datasets.cifar10
     keras.datasets.fashion_mnist keras.datasets.mnist keras.initializers keras.layers keras.preprocessing.sequence
+    contrib.estimator contrib.feature_column estimator.experimental
     contrib.predictor contrib.slim.dataset contrib.slim.dataset_data_provider contrib.slim.evaluation
     contrib.slim.nets.alexnet contrib.slim.nets.resnet_utils contrib.slim.nets.resnet_v1 contrib.slim.nets.resnet_v2
     contrib.slim.nets.vgg contrib.slim.parallel_reader contrib.slim.prefetch_queue contrib.slim.queues
     contrib.slim.tfexample_decoder
     keras keras.models keras.callbacks keras.losses keras.metrics keras.optimizers keras.optimizers.schedules
-    keras.activations keras.backend keras.constraints keras.regularizers keras.utils
+    keras.experimental keras.activations keras.backend keras.constraints keras.regularizers keras.utils
     compat.v2.debugging compat.v2.optimizers compat.v2.optimizers.schedules
 """
 
@@ -120,7 +121,8 @@ def record_internals(table):
     listed = Path(__file__).parents[3] / "rtensor" / "_dropin" / "internal_modules.py"
     entries = re.findall(r'^    "([\w.]+)": "(.*?)",$', listed.read_text(), re.MULTILINE | re.DOTALL)
     for path, text in entries:
-        module = importlib.import_module(f"tensorflow.{path}")
+        package = "tensorflow_estimator" if path.split(".")[1:2] == ["estimator"] else "tensorflow"
+        module = importlib.import_module(f"{package}.{path}")
         names = [name for name in dir(module) if name[0] != "_" or name in re.findall(r" (_\w+)", text)]
         yield path, {name: kind_of(getattr(module, name)) for name in names}
 

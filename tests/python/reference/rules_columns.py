@@ -1,5 +1,6 @@
 """Feature columns, in models of one's own."""
 
+import json
 import tempfile
 
 import numpy as np
@@ -75,3 +76,52 @@ def mistakes(tf):
         attempt(columns.linear_model, features, columns.categorical_column_with_identity("word", 2)),
         attempt(lambda: tf.Session().run(columns.input_layer(features, strict))),
     ]
+
+
+def seeds_after_columns(tf):
+    columns = tf.feature_column
+    made = _columns(columns)
+    weighted = columns.weighted_categorical_column(made["word"], "share")
+    tf.set_random_seed(3)
+    inputs = [made["size"], made["age"], *map(columns.indicator_column, [made["crossed"], weighted])]
+    inputs += [columns.embedding_column(made["code"], 2, max_norm=0.5), columns.embedding_column(weighted, 2, "sqrtn")]
+    layer = tf.keras.layers.DenseFeatures(inputs)
+    outputs = [columns.input_layer(_features(tf), inputs), layer(_features(tf)), tf.random_uniform([2])]
+    with tf.Session() as session:
+        session.run([tf.global_variables_initializer(), tf.tables_initializer()])
+        return [x.name for x in layer.weights], session.run(outputs)
+
+
+def a_layer_goes_through_its_config(tf):
+    columns = tf.feature_column
+    made = _columns(columns)
+    table = columns.embedding_column(made["code"], 2, initializer=tf.keras.initializers.Ones())
+    config = tf.keras.layers.DenseFeatures([made["age"], table, columns.indicator_column(made["crossed"])]).get_config()
+    text = json.dumps(config, sort_keys=True)
+    return text, _run(tf, tf.keras.layers.DenseFeatures.from_config(json.loads(text))(_features(tf)))
+
+
+def sequences(tf):
+    columns = tf.feature_column
+    features = {
+        "words": tf.SparseTensor([[0, 0, 0], [0, 0, 1], [0, 1, 0], [2, 0, 0]], ["b", "a", "z", "a"], [3, 2, 2]),
+        "ids": tf.SparseTensor([[0, 0], [0, 1], [2, 0]], [2, 0, 1], [3, 2]),
+        "pairs": tf.SparseTensor([[0, 0], [0, 1], [0, 2], [0, 3], [2, 0], [2, 1]], floats(6), [3, 4]),
+    }
+    inputs = [
+        columns.embedding_column(columns.sequence_categorical_column_with_vocabulary_list("words", ["a", "b"]), 2),
+        columns.indicator_column(columns.sequence_categorical_column_with_identity("ids", 3)),
+        columns.sequence_numeric_column("pairs", [2], -1.0),
+    ]
+    steps, lengths = tf.keras.experimental.SequenceFeatures(inputs)(features)
+    mistake = attempt(columns.input_layer, features, inputs[:2])
+    return steps.shape.as_list()[2], _run(tf, steps)[2], _run(tf, lengths[:, None])[2], mistake
+
+
+def shared_tables_in_a_linear_model(tf):
+    columns = tf.feature_column
+    codes = [
+        columns.categorical_column_with_hash_bucket("word", 4),
+        columns.categorical_column_with_hash_bucket("code", 4, tf.int64),
+    ]
+    return _run(tf, columns.linear_model(_features(tf), columns.shared_embedding_columns(codes, 2)))

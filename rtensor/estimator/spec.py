@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import inspect
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
 from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.scopes import GraphKeys, add_to_collection
 from rtensor._engine.core.tensor import TensorLike
+from rtensor._engine.ops.dependencies import group
 from rtensor._engine.ops.shapes import reshape
 from rtensor.train.hooks import SessionRunHook
 from rtensor.train.scaffold import Scaffold
@@ -37,6 +40,25 @@ class _Parts(NamedTuple):
     prediction_hooks: Any = None
 
 
+def call_with(function: Callable[..., Any], **offered: Any) -> Any:
+    """Call `function` with those of the arguments that it names."""
+    names = inspect.signature(function).parameters
+    return function(**{name: value for name, value in offered.items() if name in names})
+
+
+def _metric_pair(name: str, metric: Any) -> tuple[Any, Any]:
+    """The value and the update op, from themselves or from one of `tf.keras.metrics`."""
+    if isinstance(metric, tuple) and len(metric) == 2:
+        return metric
+    if not hasattr(metric, "update_state"):
+        raise TypeError(f"The metric {name!r} must be a pair from tf.metrics, or one of tf.keras.metrics.")
+    if not metric.updates:
+        raise ValueError(f"The metric {name!r} measures nothing: call its update_state first.")
+    for total in metric.variables:
+        add_to_collection(GraphKeys.LOCAL_VARIABLES, total)
+    return metric.result(), group(metric.updates)
+
+
 def checked_hooks(hooks: Iterable[Any] | None) -> tuple[SessionRunHook, ...]:
     found = tuple(hooks or ())
     for hook in found:
@@ -63,10 +85,10 @@ class EstimatorSpec(_Parts):
             if loss.shape.num_elements() not in (None, 1):
                 raise ValueError(f"Loss must be scalar, but its shape is {loss.shape}.")
             parts["loss"] = reshape(loss, [])
-        parts["eval_metric_ops"] = parts["eval_metric_ops"] or {}
-        for name, pair in parts["eval_metric_ops"].items():
-            if not isinstance(pair, tuple) or len(pair) != 2:
-                raise TypeError(f"The metric {name!r} must be a pair (value, update op), as tf.metrics gives.")
+        parts["eval_metric_ops"] = {name: _metric_pair(name, x) for name, x in (parts["eval_metric_ops"] or {}).items()}
         parts.update({name: checked_hooks(hooks) for name, hooks in parts.items() if name.endswith("hooks")})
         parts["scaffold"] = parts["scaffold"] or Scaffold()
         return super().__new__(cls, **parts)
+
+    def _replace(self, **kwargs: Any) -> Self:
+        return type(self)(**self._asdict() | kwargs)

@@ -1,0 +1,104 @@
+"""What estimators do that TensorFlow's do not, or that no recording shows."""
+
+import json
+import os
+
+import numpy as np
+import pytest
+
+import rtensor as tf
+
+X = np.float32([[1, 2], [3, -1], [0, 1]])
+COLUMNS = [tf.feature_column.numeric_column("x", 2)]
+
+
+def batches(count=None):
+    return lambda: tf.data.Dataset.from_tensors(({"x": X}, X.sum(1))).repeat(count)
+
+
+def receiver():
+    x = tf.placeholder(tf.float32, [None, 2])
+    return tf.estimator.export.ServingInputReceiver({"x": 2 * x}, {"half": x})
+
+
+def regressor(folder, rate=0.01):
+    config = tf.estimator.RunConfig(folder, save_checkpoints_steps=1)
+    return tf.estimator.LinearRegressor(COLUMNS, optimizer=tf.train.GradientDescentOptimizer(rate), config=config)
+
+
+def exports(model, exporter, input_fn, max_steps=None):
+    evaluation = tf.estimator.EvalSpec(batches(1), exporters=exporter, throttle_secs=0)
+    tf.estimator.train_and_evaluate(model, tf.estimator.TrainSpec(input_fn, max_steps), evaluation)
+    base = os.path.join(model.model_dir, "export", exporter.name)
+    folders = [os.path.join(base, name) for name in sorted(os.listdir(base))]
+    return [tf.train.load_variable(f"{folder}/variables/variables", "global_step") for folder in folders]
+
+
+def test_the_best_export_may_be_the_first_and_outlasts_a_restart(tmp_path):
+    for last_step in (2, 3):
+        diverging, exporter = regressor(tmp_path, rate=1.0), tf.estimator.BestExporter("best", receiver)
+        assert exports(diverging, exporter, batches(), last_step) == [1]
+
+
+def test_the_newest_exports_are_kept_however_fast_they_come(tmp_path):
+    exporter = tf.estimator.BestExporter("best", receiver, exports_to_keep=2)
+    assert exports(regressor(tmp_path), exporter, batches(), 4) == [3, 4]
+
+
+def test_the_final_export_is_made_when_the_input_runs_out(tmp_path):
+    assert exports(regressor(tmp_path), tf.estimator.FinalExporter("final", receiver), batches(2)) == [2]
+
+
+def test_training_in_parts_resumes_with_its_slots(tmp_path):
+    def weights(folder, *runs):
+        model = tf.estimator.LinearRegressor(COLUMNS, folder, partitioner=tf.fixed_size_partitioner(2))
+        for steps in runs:
+            model.train(batches(), steps=steps)
+        return model.get_variable_value("linear/linear_model/x/weights")
+
+    np.testing.assert_array_equal(weights(tmp_path / "twice", 1, 1), weights(tmp_path / "once", 2))
+
+
+def test_an_export_predicts_and_warm_starts(tmp_path):
+    model = regressor(tmp_path / "old").train(batches(2))
+    path = model.export_saved_model(tmp_path, receiver)
+    served = tf.contrib.predictor.from_saved_model(path, "predict")({"half": X / 2})["predictions"]
+    warm = tf.estimator.LinearRegressor(COLUMNS, tmp_path / "new", warm_start_from=path)
+    for estimator in model, warm:
+        np.testing.assert_allclose([row["predictions"] for row in estimator.predict(batches(1))], served, 1e-6)
+
+
+def test_features_and_labels_of_unknown_rank(tmp_path):
+    def unshaped(labels):
+        return lambda: tf.data.Dataset.from_generator(lambda: [({"x": X}, labels)], ({"x": tf.float32}, tf.float32))
+
+    model = regressor(tmp_path)
+    assert model.evaluate(unshaped([1, 2, 3]))["loss"] == 14
+    with pytest.raises(tf.errors.InvalidArgumentError, match="labels need the shape of the logits"):
+        model.evaluate(unshaped([1]))
+
+
+def test_a_profiler_writes_a_trace_at_each_interval(tmp_path):
+    regressor(tmp_path / "model").train(batches(5), [tf.train.ProfilerHook(2, output_dir=tmp_path)])
+    assert sorted(path.name for path in tmp_path.glob("*.json")) == ["timeline-2.json", "timeline-4.json"]
+    assert any(event["ph"] == "X" for event in json.loads((tmp_path / "timeline-2.json").read_text())["traceEvents"])
+
+
+def test_a_waiting_hook_holds_a_run_until_the_step_has_come(monkeypatch):
+    step = tf.train.create_global_step()
+    advance = step.assign_add(1)
+    with tf.train.SingularMonitoredSession([tf.train.GlobalStepWaiterHook(3)]) as session:
+        monkeypatch.setattr("time.sleep", lambda seconds: session.raw_session().run(advance))
+        assert session.run(step) == 3
+
+
+def test_a_checkpoint_of_objects_holds_every_table_of_a_layer(eager, tmp_path):
+    def layer():
+        ids = [tf.feature_column.categorical_column_with_identity(key, 3) for key in "ab"]
+        return tf.keras.layers.DenseFeatures([tf.feature_column.embedding_column(column, 2) for column in ids])
+
+    features, saved, restored = {"a": np.array([0, 2]), "b": np.array([1, 1])}, layer(), layer()
+    expected = saved(features)
+    assert not np.allclose(restored(features), expected)
+    tf.train.Checkpoint(layer=restored).restore(tf.train.Checkpoint(layer=saved).save(tmp_path / "layer"))
+    np.testing.assert_array_equal(restored(features), expected)
