@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         raw_ops as raw_ops, saved_model as saved_model, sets as sets, signal as signal, sparse as sparse,
         spectral as spectral, strings as strings, summary as summary, test as test, train as train, version as version,
     )
+    from rtensor import distribute as distribute
     from rtensor._dropin.finder import use_as_tensorflow as use_as_tensorflow
     from rtensor._engine.autodiff.custom import (
         custom_gradient as custom_gradient, grad_pass_through as grad_pass_through, recompute_grad as recompute_grad,

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import sys
+import traceback
 from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from rtensor._dropin import internal_modules, public
@@ -70,6 +72,19 @@ def _estimator_source(path: str) -> Namespace | str | Computed | None:
     return _source(path) if "estimator" in path.split(".")[:2] else None
 
 
+def _not_found(name: str) -> ModuleNotFoundError:
+    """`pydoc.locate` and its kin read the error's `name`. In `from package import name`, Python would drop its text."""
+    package, _, last = name.rpartition(".")
+    frames = itertools.takewhile(_is_importing, (frame for frame, _ in traceback.walk_stack(sys._getframe(2))))
+    is_after_from = any(frame.f_code.co_name == "_handle_fromlist" for frame in frames)
+    text = f"rtensor does not provide the module {name}. Nor is {last} a name in {package}."
+    return ModuleNotFoundError(text + remark(name.partition(".")[2]), name=None if is_after_from else name)
+
+
+def _is_importing(frame: FrameType) -> bool:
+    return "importlib" in frame.f_code.co_filename
+
+
 class _Finder:
     """Finds and loads every module whose name starts with `tensorflow`, so that an installed one is never reached."""
 
@@ -78,11 +93,7 @@ class _Finder:
         if root not in ("tensorflow", "tensorflow_estimator"):
             return None
         if (source := _source(rest) if root == "tensorflow" else _estimator_source(rest)) is None:
-            # `from package import name` ends here too. If the error had a `name`, Python would replace its text.
-            package, _, last = name.rpartition(".")
-            raise ModuleNotFoundError(
-                f"rtensor does not provide the module {name}. Nor is {last} a name in {package}.{remark(rest)}"
-            )
+            raise _not_found(name)
         return ModuleSpec(name, self, loader_state=source, is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from typing import Any
 
@@ -96,6 +97,13 @@ def initialize_resources(resource_list: Any, name: str = "init") -> Any:
 def shape_internal(input: Any, name: str | None = None, optimize: bool = True, out_type: Any = int32) -> Any:
     """`tf.shape`. Without `optimize`, it is measured in the run even if it seems to be known."""
     return shape(input, name, out_type) if optimize else apply("Shape", input, name=name, out_type=out_type)
+
+
+def gen_new_seed(seed: Any, salt: str) -> int | None:
+    """Another seed of 31 bits, which follows from this one."""
+    if seed is None:
+        return None
+    return int.from_bytes(hashlib.md5(f"{seed}{salt}".encode(), usedforsecurity=False).digest()[:4]) % 2**31
 
 
 float16_ref, float32_ref, float64_ref, int32_ref, int64_ref = (

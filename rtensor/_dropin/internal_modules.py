@@ -10,14 +10,23 @@ from rtensor._engine.ops import raw
 #: TensorFlow spreads its generated functions over these modules. Here each has them all.
 _GENERATED = """
     array bitwise candidate_sampling control_flow ctc data_flow dataset experimental_dataset image io linalg logging
-    lookup manip math nn parsing random resource_variable rnn set sparse spectral state stateless_random string training
+    lookup manip math nn parsing random resource_variable rnn set sparse spectral state stateless_random string summary
+    training
 """
+
+
+def _data_types() -> dict[str, object]:
+    from rtensor._formats.protos.messages import DataType
+
+    return {"DataType": DataType, **dict(DataType.items())}
+
 
 MODULES: dict[str, str | Computed] = {
     "contrib.eager.python.tfe": """
         rtensor.contrib.eager: EagerVariableStore GradientTape Iterator Network Saver Variable custom_gradient
         enable_eager_execution executing_eagerly gradients_function implicit_gradients implicit_value_and_gradients
         in_eager_mode num_gpus value_and_gradients_function
+        run_all_tests_in_graph_and_eager_modes run_test_in_graph_and_eager_modes rtensor: defun=function
     """,
     "contrib.slim.python.slim.data.dataset": "rtensor.contrib.slim.dataset: Dataset",
     "contrib.slim.python.slim.data.dataset_data_provider": """
@@ -73,7 +82,11 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.framework.indexed_slices": "rtensor: IndexedSlices",
     "python.framework.tensor_conversion_registry": "rtensor: register_tensor_conversion_function",
-    "python.framework.test_util": "rtensor.test: TensorFlowTestCase=TestCase gpu_device_name is_gpu_available",
+    "python.framework.test_util": """
+        rtensor.test: TensorFlowTestCase=TestCase gpu_device_name is_gpu_available
+        rtensor.test.modes: deprecated_graph_mode_only run_all_in_graph_and_eager_modes
+        run_deprecated_v1=deprecated_graph_mode_only run_in_graph_and_eager_modes run_v1_only run_v2_only
+    """,
     "python.keras.activations": """
         rtensor.keras.activations: deserialize elu exponential get hard_sigmoid linear relu selu serialize sigmoid
         softmax softplus softsign tanh
@@ -229,6 +242,7 @@ MODULES: dict[str, str | Computed] = {
     "python.training.proximal_gradient_descent": "rtensor.train: ProximalGradientDescentOptimizer",
     "python.training.queue_runner_impl": "rtensor.train: QueueRunner add_queue_runner start_queue_runners",
     "python.training.training_ops": raw.in_snake_case,
+    "core.framework.types_pb2": _data_types,
     **{f"python.ops.gen_{family}_ops": raw.in_snake_case for family in _GENERATED.split()},
     "contrib.estimator.python.estimator.extenders": """
         rtensor.contrib.estimator: add_metrics clip_gradients_by_norm forward_features
@@ -297,23 +311,39 @@ MODULES: dict[str, str | Computed] = {
         rtensor.contrib.seq2seq: BeamSearchDecoder BeamSearchDecoderOutput BeamSearchDecoderState
         FinalBeamSearchDecoderOutput tile_batch
     """,
-    "contrib.seq2seq.python.ops.decoder": "rtensor.contrib.seq2seq: Decoder dynamic_decode",
+    "contrib.seq2seq.python.ops.decoder": """
+        rtensor.contrib.seq2seq: Decoder dynamic_decode
+        rtensor.nn.time_steps: _transpose_batch_time=swap_time
+    """,
     "contrib.seq2seq.python.ops.helper": """
         rtensor.contrib.seq2seq: CustomHelper GreedyEmbeddingHelper Helper InferenceHelper SampleEmbeddingHelper
         ScheduledEmbeddingTrainingHelper TrainingHelper
     """,
     "contrib.seq2seq.python.ops.loss": "rtensor.contrib.seq2seq: sequence_loss",
+    "contrib.slim.python.slim.data.data_decoder": "rtensor.contrib.slim.data_decoder: DataDecoder",
+    "contrib.tpu.python.ops.tpu_ops": "",
+    "contrib.tpu.python.tpu.device_assignment": "",
+    "contrib.tpu.python.tpu.tpu_config": "rtensor.contrib.tpu: InputPipelineConfig RunConfig TPUConfig",
+    "contrib.tpu.python.tpu.tpu_estimator": "rtensor.contrib.tpu: TPUEstimator TPUEstimatorSpec",
+    "contrib.tpu.python.tpu.tpu_function": "rtensor._dropin.internals.tpus: get_tpu_context",
     "contrib.training.python.training.hparam": "rtensor.contrib.training: HParams",
     "core.framework.attr_value_pb2": "rtensor: AttrValue NameAttrList",
     "core.framework.graph_pb2": "rtensor: GraphDef",
     "core.framework.node_def_pb2": "rtensor: NodeDef",
+    "core.framework.op_def_pb2": "rtensor._formats.protos.messages: OpDef",
     "core.framework.summary_pb2": "rtensor: HistogramProto Summary SummaryMetadata",
     "core.framework.tensor_pb2": "rtensor._formats.protos.messages: TensorProto",
+    "core.framework.tensor_shape_pb2": "rtensor._formats.protos.messages: TensorShapeProto",
+    "core.framework.variable_pb2": "rtensor._formats.protos.model_messages: VariableDef",
     "core.protobuf.config_pb2": """
         rtensor: ConfigProto GPUOptions GraphOptions OptimizerOptions RunMetadata RunOptions
         rtensor._dropin.internals.callables: CallableOptions
     """,
-    "core.protobuf.meta_graph_pb2": "rtensor: MetaGraphDef TensorInfo",
+    "core.protobuf.meta_graph_pb2": """
+        rtensor: MetaGraphDef TensorInfo
+        rtensor._formats.protos.model_messages: AssetFileDef CollectionDef SignatureDef
+    """,
+    "core.protobuf.saved_model_pb2": "rtensor._formats.protos.model_messages: SavedModel",
     "core.protobuf.saver_pb2": "rtensor.train: SaverDef",
     "core.util.event_pb2": "rtensor: Event SessionLog",
     "examples.tutorials.mnist.input_data": "rtensor.contrib.learn.datasets.mnist: read_data_sets",
@@ -345,7 +375,12 @@ MODULES: dict[str, str | Computed] = {
         rtensor.data: Dataset DatasetV1=Dataset Options get_legacy_output_classes=get_output_classes
         get_legacy_output_shapes=get_output_shapes get_legacy_output_types=get_output_types make_initializable_iterator
         make_one_shot_iterator
+        DatasetV2=Dataset
     """,
+    "python.distribute.distribution_strategy_context": """
+        rtensor.distribute: get_replica_context get_strategy has_strategy in_cross_replica_context
+    """,
+    "python.distribute.reduce_util": "rtensor.distribute: ReduceOp",
     "python.eager.backprop": "rtensor: GradientTape UnconnectedGradients dtypes logging nest",
     "python.eager.context": """
         rtensor: compat device executing_eagerly in_eager_mode=executing_eagerly
@@ -440,6 +475,7 @@ MODULES: dict[str, str | Computed] = {
         sequence_categorical_column_with_vocabulary_file sequence_categorical_column_with_vocabulary_list
         sequence_numeric_column
     """,
+    "python.estimator.util": "rtensor._dropin.internals.inspection: fn_args",
     "python.framework.composite_tensor": "rtensor._engine.core.specs: CompositeTensor",
     "python.framework.constant_op": "rtensor: constant constant_v1=constant dtypes",
     "python.framework.device": "rtensor: DeviceSpec",
@@ -472,6 +508,7 @@ MODULES: dict[str, str | Computed] = {
         tensor_shape_from_node_def_name
     """,
     "python.framework.importer": "rtensor: compat errors import_graph_def",
+    "python.framework.op_def_registry": "rtensor._dropin.internals.op_defs: get_registered_ops",
     "python.framework.ops": """
         rtensor: Graph GraphKeys IndexedSlices NoGradient NotDifferentiable Operation RegisterGradient Tensor
         add_to_collection add_to_collections app colocate_with compat container control_dependencies convert_to_tensor
@@ -499,7 +536,7 @@ MODULES: dict[str, str | Computed] = {
         dimension_value dtypes
         rtensor._dropin.functions: matrix scalar unknown_shape vector
     """,
-    "python.framework.tensor_spec": "rtensor: TensorSpec",
+    "python.framework.tensor_spec": "rtensor: TensorSpec rtensor._dropin.internals.bounded_specs: BoundedTensorSpec",
     "python.framework.tensor_util": """
         rtensor: MakeNdarray=make_ndarray compat constant_value=get_static_value dtypes is_tensor make_tensor_proto nest
         rtensor._dropin.internals.constants: constant_value_as_shape
@@ -645,7 +682,7 @@ MODULES: dict[str, str | Computed] = {
         average_pooling3d avg_pool2d=average_pooling2d max_pool2d=max_pooling2d max_pooling1d max_pooling2d
         max_pooling3d
     """,
-    "python.layers.utils": "rtensor: constant_value=get_static_value nest rtensor.contrib.layers.utils: smart_cond",
+    "python.layers.utils": "rtensor: constant_value=get_static_value nest rtensor.contrib.framework: smart_cond",
     "python.lib.io.file_io": """
         rtensor: compat errors
         rtensor._dropin.functions: read_file_to_string write_string_to_file
@@ -693,6 +730,7 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.clip_ops": """
         rtensor: clip_by_average_norm clip_by_global_norm clip_by_norm clip_by_value dtypes global_norm
     """,
+    "python.ops.cond_v2": "rtensor._dropin.internals.functional: cond_v2",
     "python.ops.confusion_matrix": """
         rtensor.math: confusion_matrix_v1=confusion_matrix
         rtensor._dropin.internals.metrics: confusion_matrix remove_squeezable_dimensions
@@ -720,6 +758,10 @@ MODULES: dict[str, str | Computed] = {
         QueueCloseV2 QueueDequeueManyV2 QueueDequeueUpToV2 QueueDequeueV2 QueueEnqueueManyV2 QueueEnqueueV2
         QueueIsClosedV2 QueueSizeV2 RandomShuffleQueueV2
     """,
+    "python.ops.distributions.util": """
+        rtensor._dropin.functions: gen_new_seed
+        rtensor.contrib.distributions: fill_triangular fill_triangular_inverse
+    """,
     "python.ops.embedding_ops": """
         rtensor: dtypes logging
         rtensor.nn: embedding_lookup embedding_lookup_sparse safe_embedding_lookup_sparse
@@ -728,6 +770,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor: compat dtypes foldl foldr nest scan
         rtensor._dropin.internals.functional: For If While partitioned_call
     """,
+    "python.ops.gradient_checker_v2": "rtensor._dropin.internals.gradient_checks: compute_gradient max_error",
     "python.ops.gradients": """
         rtensor: AggregationMethod GradientTape UnconnectedGradients custom_gradient gradients hessians
     """,
@@ -774,6 +817,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.raw_ops: FixedLengthRecordReaderV2 IdentityReaderV2 MatchingFiles MergeV2Checkpoints ReadFile
         ReaderNumRecordsProducedV2 ReaderNumWorkUnitsCompletedV2 ReaderReadUpToV2 ReaderReadV2 ReaderResetV2 RestoreV2
         SaveSlices SaveV2 ShardedFilename TFRecordReaderV2 TextLineReaderV2 WholeFileReaderV2 WriteFile
+        rtensor._dropin.internals.generated: restore_v2 save_v2
     """,
     "python.ops.linalg.linear_operator": "rtensor.linalg: LinearOperator",
     "python.ops.linalg.linear_operator_addition": "rtensor._engine.linear_operators.algebra: add_operators",
@@ -920,6 +964,7 @@ MODULES: dict[str, str | Computed] = {
         MaxPoolGrad MaxPoolGradGrad MaxPoolWithArgmax Relu Relu6 Relu6Grad ReluGrad Selu SeluGrad Softmax
         SoftmaxCrossEntropyWithLogits Softplus SoftplusGrad Softsign SoftsignGrad SparseSoftmaxCrossEntropyWithLogits
         TopK TopKV2
+        rtensor._dropin.internals.generated: conv3d_backprop_filter_v2 conv3d_backprop_input_v2
     """,
     "python.ops.parallel_for.control_flow_ops": "rtensor._engine.control.mapping: pfor vectorized_map",
     "python.ops.parallel_for.gradients": "rtensor._engine.control.mapping: batch_jacobian jacobian",
@@ -950,6 +995,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor: dtypes nest
         rtensor.nn: bidirectional_dynamic_rnn dynamic_rnn raw_rnn rnn_cell_impl=rnn_cell static_bidirectional_rnn
         static_rnn
+        rtensor.nn.time_steps: _transpose_batch_time=swap_time
     """,
     "python.ops.rnn_cell": """
         rtensor: dtypes logging nest
@@ -1099,6 +1145,14 @@ MODULES: dict[str, str | Computed] = {
         StringFormat StringJoin StringLength StringLower StringSplit StringSplitV2 StringStrip StringToHashBucketFast
         StringUpper Substr
     """,
+    "python.ops.summary_ops_v2": """
+        rtensor.contrib.summary: SummaryWriter always_record_summaries audio create_file_writer eval_dir flush generic
+        graph histogram image initialize never_record_summaries record_summaries_every_n_global_steps scalar
+        should_record_summaries summary_writer_initializer_op
+        rtensor.compat.v2.summary: create_file_writer_v2=create_file_writer create_noop_writer record_if write
+        rtensor.compat.v2.summary.experimental: get_step set_step summary_scope write_raw_pb
+        rtensor.summary: all_v2_summary_ops
+    """,
     "python.ops.template": "rtensor: make_template rtensor._engine.variables.scopes: Template",
     "python.ops.tensor_array_ops": "rtensor: TensorArray dtypes logging",
     "python.ops.unconnected_gradients": "rtensor: UnconnectedGradients",
@@ -1120,6 +1174,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor._engine.variables.partitioned: PartitionedVariable
     """,
     "python.ops.weights_broadcast_ops": "rtensor.nn.weights: assert_broadcastable=check_weights broadcast_weights",
+    "python.ops.while_v2": "rtensor._dropin.internals.functional: while_loop=while_v2",
     "python.platform.app": "rtensor.app: flags run",
     "python.platform.flags": """
         rtensor.flags: ArgumentParser ArgumentSerializer BaseListParser BooleanFlag BooleanParser CantOpenFlagFileError
@@ -1142,6 +1197,7 @@ MODULES: dict[str, str | Computed] = {
     "python.platform.test": """
         rtensor.test: TestCase compute_gradient compute_gradient_error get_temp_dir gpu_device_name is_built_with_cuda
         is_built_with_gpu_support is_built_with_rocm is_gpu_available main mock
+        Benchmark
     """,
     "python.platform.tf_logging": """
         rtensor: get_logger
@@ -1184,6 +1240,11 @@ MODULES: dict[str, str | Computed] = {
     "python.tf2": "rtensor._dropin.internals.context: enabled=is_v2_enabled",
     "python.tools.freeze_graph": "rtensor: MetaGraphDef app gfile graph_util rtensor._dropin.freezing: freeze_graph",
     "python.tools.inspect_checkpoint": "rtensor: app flags rtensor._dropin.functions: print_tensors_in_checkpoint_file",
+    "python.tpu.ops.tpu_ops": "",
+    "python.tpu.tpu_config": "rtensor.contrib.tpu: InputPipelineConfig RunConfig TPUConfig",
+    "python.tpu.tpu_estimator": "rtensor.contrib.tpu: TPUEstimator TPUEstimatorSpec",
+    "python.tpu.tpu_feed": "",
+    "python.tpu.tpu_function": "rtensor._dropin.internals.tpus: get_tpu_context",
     "python.training.adadelta": "rtensor.train: AdadeltaOptimizer",
     "python.training.adagrad": "rtensor.train: AdagradOptimizer",
     "python.training.adam": "rtensor.train: AdamOptimizer",

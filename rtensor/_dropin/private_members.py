@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
 from rtensor._dropin.internals.callables import make_callable_from_options
+from rtensor._dropin.internals.op_defs import as_message
 from rtensor._engine.core.device import DeviceSpec
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
@@ -30,16 +30,6 @@ def _text(device: Any) -> str:
 
 def _set_device(op: Operation, device: Any) -> None:
     op.device = _text(device)
-
-
-def _op_def(op: Operation) -> SimpleNamespace:
-    """The names in TensorFlow's `OpDef`."""
-    definition = op._definition
-    return SimpleNamespace(
-        name=definition.type,
-        input_arg=[SimpleNamespace(name=slot.name, is_ref=slot.is_ref) for slot in definition.signature],
-        output_arg=[SimpleNamespace(name=name) for name in definition.output_names],
-    )
 
 
 def _unfinalize(graph: Graph) -> None:
@@ -69,7 +59,7 @@ _MEMBERS: dict[type, dict[str, Any]] = {
     Operation: {
         "_get_control_flow_context": lambda op: op._body,
         "_set_device": _set_device,
-        "op_def": property(_op_def),
+        "op_def": property(lambda op: as_message(op._definition)),
     },
     Tensor: {
         "__nonzero__": Tensor.__bool__,

@@ -18,6 +18,8 @@ from rtensor._engine.variables.sharing import EagerVariableStore
 from rtensor._engine.variables.variable import Variable
 from rtensor.contrib._network import Network
 from rtensor.data.iterators import EagerIterator as Iterator
+from rtensor.test.modes import run_all_in_graph_and_eager_modes as run_all_tests_in_graph_and_eager_modes
+from rtensor.test.modes import run_in_graph_and_eager_modes as run_test_in_graph_and_eager_modes
 
 __all__ = [
     "EagerVariableStore",
@@ -34,6 +36,8 @@ __all__ = [
     "implicit_value_and_gradients",
     "in_eager_mode",
     "num_gpus",
+    "run_all_tests_in_graph_and_eager_modes",
+    "run_test_in_graph_and_eager_modes",
     "value_and_gradients_function",
 ]
 

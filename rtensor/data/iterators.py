@@ -188,7 +188,7 @@ class Iterator(Elements):
         output_shapes: Any,
         output_classes: Any,
     ) -> None:
-        self._resource, self._initializer = iterator_resource, initializer
+        self._iterator_resource, self._initializer = iterator_resource, initializer
         self.element_spec = _structure.declared(output_types, output_shapes, output_classes)
         self._string_handle = apply("IteratorToStringHandle", iterator_resource)
 
@@ -222,15 +222,17 @@ class Iterator(Elements):
         """An op that starts this iterator at the beginning of `dataset`."""
         with name_scope(name, "make_initializer") as scope:
             _structure.check_same(self.element_spec, dataset.element_spec, with_shapes=True)
-            return create("MakeIterator", dataset._variant_tensor, self._resource, name=scope)
+            return create("MakeIterator", dataset._variant_tensor, self._iterator_resource, name=scope)
 
     def get_next(self, name: str | None = None) -> Any:
         """The tensors of an element. Each run that needs them moves on, and at the end raises `OutOfRangeError`."""
-        op = create("IteratorGetNext", self._resource, name=name, **carrier_attrs(self.element_spec))
+        op = create("IteratorGetNext", self._iterator_resource, name=name, **carrier_attrs(self.element_spec))
         return _structure.decoded(self.element_spec, op.outputs)
 
     def string_handle(self, name: str | None = None) -> Tensor:
-        return self._string_handle if name is None else apply("IteratorToStringHandle", self._resource, name=name)
+        return (
+            self._string_handle if name is None else apply("IteratorToStringHandle", self._iterator_resource, name=name)
+        )
 
 
 def _iterator(resource: Tensor, specs: Any, initializer: Operation | None = None) -> Iterator:

@@ -16,5 +16,6 @@ if TYPE_CHECKING:
         histogram as histogram, scalar as scalar, tensor_summary as tensor_summary, text as text,
     )
     from rtensor.summary._writer import FileWriter as FileWriter, FileWriterCache as FileWriterCache
+    from rtensor.summary.recording import all_v2_summary_ops as all_v2_summary_ops
 
 declare_names(__name__)

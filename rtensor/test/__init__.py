@@ -8,6 +8,7 @@ from rtensor._engine.core.namespaces import declare_names
 # isort: off
 if TYPE_CHECKING:
     from unittest import mock as mock
+    from rtensor.test._benchmark import Benchmark as Benchmark
     from rtensor.test._case import TestCase as TestCase, get_temp_dir as get_temp_dir, main as main
     from rtensor.test._jacobians import (
         compute_gradient as compute_gradient, compute_gradient_error as compute_gradient_error,

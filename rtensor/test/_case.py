@@ -45,6 +45,11 @@ def main(argv: list[str] | None = None) -> None:
     absltest.main(argv=argv)
 
 
+def _holds_arrays(value: Any) -> bool:
+    """Then the items may differ in shape."""
+    return nest.is_nested(value) and any(np.ndim(x) for x in nest.flatten(value) if isinstance(x, np.ndarray))
+
+
 def _elementwise(compare: Callable[[Any, Any], Any]) -> Any:
     def check(self: TestCase, a: Any, comparison_target: Any) -> None:
         values = self._array(a)
@@ -119,6 +124,8 @@ class TestCase(absltest.TestCase):  # type: ignore[misc]
     def _array(self, value: Any) -> Array:
         return np.asarray(nest.map_structure(lambda x: self.evaluate(x) if isinstance(x, TensorLike) else x, value))
 
+    _GetNdArray = _array
+
     def _pair(self, a: Any, b: Any, msg: str | None) -> tuple[Array, Array]:
         left, right = self._array(a), self._array(b)
         self.assertEqual(left.shape, right.shape, f"The shapes differ. {msg or ''}")
@@ -128,7 +135,7 @@ class TestCase(absltest.TestCase):  # type: ignore[misc]
         np.testing.assert_array_equal(*self._pair(a, b, msg), err_msg=msg or "")
 
     def assertAllClose(self, a: Any, b: Any, rtol: float = 1e-6, atol: float = 1e-6, msg: str | None = None) -> None:
-        if isinstance(a, Mapping) or (nest.is_nested(a) and any(np.ndim(x) for x in a if isinstance(x, np.ndarray))):
+        if isinstance(a, Mapping) or _holds_arrays(a) or _holds_arrays(b):
             self.assertEqual(len(a), len(b), msg)
             for key in a if isinstance(a, Mapping) else range(len(a)):
                 self.assertAllClose(a[key], b[key], rtol, atol, msg)

@@ -8,7 +8,7 @@ from typing import Any
 from rtensor._engine.control.assertions import Assert
 from rtensor._engine.control.branches import cond as choose
 from rtensor._engine.control.loops import while_loop
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import control_dependencies, name_scope
 from rtensor._engine.core.tensor import Tensor
@@ -80,3 +80,27 @@ def partitioned_call(
     """The list of the results of `f(*args)`, or its op if it has none. The ops keep the devices that they ask for."""
     results = _results(f, *args)
     return results[0] if results and isinstance(results[0], Operation) else results
+
+
+def cond_v2(pred: Any, true_fn: Callable[[], Any], false_fn: Callable[[], Any], name: str = "cond") -> Any:
+    """rtensor has one kind of `cond`."""
+    return choose(pred, true_fn, false_fn, strict=True, name=name)
+
+
+def while_v2(
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    loop_vars: Any,
+    shape_invariants: Any = None,
+    parallel_iterations: int = 10,
+    maximum_iterations: Any = None,
+    name: str | None = None,
+    return_same_structure: bool = True,
+    back_prop: bool = True,
+) -> Any:
+    """rtensor has one kind of loop. This spelling unpacks the result only if that is one tensor in all."""
+    results = while_loop(
+        cond, body, loop_vars, shape_invariants, parallel_iterations, back_prop, False, name, maximum_iterations, True
+    )
+    leaves = nest.flatten(results)
+    return leaves[0] if len(leaves) == 1 and not return_same_structure else results

@@ -1,4 +1,4 @@
-"""NumPy 1.18's functions. Those that NumPy still has differ from today's only where today's raise an error."""
+"""NumPy 1.18's functions. Those that NumPy still has differ only where today's raise an error, or give a tuple."""
 
 import functools
 import math as math
@@ -10,6 +10,7 @@ import numpy as np
 
 # A program may put its own wrapper of one of ours in NumPy, so today's are looked up just once.
 _array, _asarray, _fromstring, _linspace, _reshape = np.array, np.asarray, np.fromstring, np.linspace, np.reshape
+_asanyarray = np.asanyarray
 
 NINF = -np.inf
 
@@ -37,7 +38,10 @@ def _taking_ragged_rows(convert: Callable[..., Any], value: Any, dtype: Any, *mo
     except ValueError as error:
         if dtype is not None or "inhomogeneous" not in str(error):
             raise
-    return convert(value, object, *more, **options)
+    try:
+        return convert(value, object, *more, **options)
+    except ValueError:  # NumPy's own attempt fails if the rows agree in their first size only
+        return np.fromiter(value, object)
 
 
 def array(object: Any, dtype: Any = None, copy: Any = True, **options: Any) -> Any:
@@ -47,6 +51,43 @@ def array(object: Any, dtype: Any = None, copy: Any = True, **options: Any) -> A
 
 def asarray(a: Any, dtype: Any = None, order: Any = None, **options: Any) -> Any:
     return _taking_ragged_rows(_asarray, a, dtype, order, **options)
+
+
+def asanyarray(a: Any, dtype: Any = None, order: Any = None, **options: Any) -> Any:
+    return _taking_ragged_rows(_asanyarray, a, dtype, order, **options)
+
+
+def _with_ragged_rows(function: Callable[..., Any], skipped: int = 0) -> Callable[..., Any]:
+    """Its arguments after the first `skipped` may be lists of rows of different lengths."""
+
+    def as_array(value: Any) -> Any:
+        return asarray(value) if isinstance(value, list | tuple) else value
+
+    @functools.wraps(function)
+    def tolerant(*arguments: Any, **options: Any) -> Any:
+        arrays = map(as_array, arguments[skipped:])
+        return function(*arguments[:skipped], *arrays, **{name: as_array(value) for name, value in options.items()})
+
+    return tolerant
+
+
+shape, unique = _with_ragged_rows(np.shape), _with_ragged_rows(np.unique)
+save, savez, savez_compressed = (_with_ragged_rows(write, 1) for write in (np.save, np.savez, np.savez_compressed))
+
+
+def itemset(values: Any, *arguments: Any) -> None:
+    """One integer counts through all elements."""
+    *index, value = arguments
+    place = index[0] if len(index) == 1 else tuple(index) or 0
+    (values if isinstance(place, tuple) else values.flat)[place] = value
+
+
+def newbyteorder(values: Any, new_order: Any = "S") -> Any:
+    return values.view(values.dtype.newbyteorder(new_order))
+
+
+def ptp(values: Any, *more: Any, **options: Any) -> Any:
+    return np.ptp(values, *more, **options)
 
 
 def asfarray(a: Any, dtype: Any = np.float64) -> Any:
@@ -91,3 +132,16 @@ def _taking_iterables(join: Callable[..., Any]) -> Callable[..., Any]:
 
 
 hstack, stack, vstack = _taking_iterables(np.hstack), _taking_iterables(np.stack), _taking_iterables(np.vstack)
+
+
+def _giving_lists(function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def listed(*arguments: Any, **options: Any) -> Any:
+        result = function(*arguments, **options)
+        return list(result) if isinstance(result, tuple) else result
+
+    return listed
+
+
+broadcast_arrays = _giving_lists(np.broadcast_arrays)
+gradient, meshgrid = _giving_lists(np.gradient), _giving_lists(np.meshgrid)

@@ -6,7 +6,9 @@ module's dictionary changes. Nothing is imported early: a module gets its descri
 
 from __future__ import annotations
 
+import ctypes
 import functools
+import gc
 import importlib
 import pkgutil
 import sys
@@ -81,13 +83,23 @@ def _star_names(module: ModuleType) -> list[str]:
     return list(dict.fromkeys([*names, *NAMES[module.__name__]])) if is_old(sys._getframe().f_back) else names
 
 
+def _set_on_class(owner: type, name: str, member: _ClassName) -> None:
+    """A class that is written in C refuses `setattr`. Its dictionary takes a method that it lacks and fills no slot."""
+    try:
+        setattr(owner, name, member)
+    except TypeError:
+        (members,) = gc.get_referents(vars(owner))
+        members.setdefault(name, member)
+        ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
+
+
 def _restore_in(module: ModuleType) -> None:
     for key, names in NAMES.items():
         home, _, class_name = key.partition(":")
         if home == module.__name__ and class_name:
             owner = getattr(module, class_name)
             for name, source in names.items():
-                setattr(owner, name, _ClassName(owner, name, source))
+                _set_on_class(owner, name, _ClassName(owner, name, source))
         elif home == module.__name__:
             members: dict[str, Any] = {name: _ModuleName(module, name, source) for name, source in names.items()}
             if home == "numpy":

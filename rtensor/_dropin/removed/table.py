@@ -37,14 +37,19 @@ NAMES: dict[str, dict[str, str]] = {
         **_from("numpy.exceptions", "AxisError ComplexWarning RankWarning VisibleDeprecationWarning"),
         **_from(
             ".old_numpy",
-            """NINF array asarray asfarray asscalar cast fromstring hstack in1d issubsctype linspace math reshape
-            sctypes stack vstack warnings""",
+            """NINF array asanyarray asarray asfarray asscalar broadcast_arrays cast fromstring gradient hstack in1d
+            issubsctype linspace math meshgrid reshape save savez savez_compressed sctypes shape stack unique vstack
+            warnings""",
         ),
     },
+    "numpy:ndarray": _from(".old_numpy", "itemset newbyteorder ptp") | _from("numpy", "tostring=ndarray.tobytes"),
     "scipy.integrate": _from("scipy.integrate", "cumtrapz=cumulative_trapezoid simps=simpson trapz=trapezoid"),
     "scipy.linalg": _from("scipy.linalg", "pinv2=pinv") | _from("numpy", "kron tril triu"),
-    "scipy.misc": _from("scipy.special", "comb factorial logsumexp"),
+    "scipy.misc": _from("scipy.special", "comb factorial logsumexp")
+    | _from(".old_scipy", "bytescale fromimage imread imresize imrotate imsave toimage"),
+    "scipy.ndimage": _from(".old_scipy", "imread"),
     "scipy.signal": _from("scipy.signal.windows", "blackman gaussian hamming hann hanning=hann"),
+    "yaml": _from(".old_yaml", "load load_all"),
     "PIL.Image": _from("PIL.Image", "ANTIALIAS=LANCZOS CUBIC=BICUBIC LINEAR=BILINEAR"),
     "h5py:AttributeManager": _from(
         ".old_h5py", "__getitem__=attribute __setitem__=set_attribute get=attribute_or_default items=attributes"

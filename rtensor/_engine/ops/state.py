@@ -61,6 +61,8 @@ def assign(
     ref: Any, value: Any, validate_shape: bool | None = None, use_locking: bool | None = None, name: str | None = None
 ) -> Tensor:
     """An op that sets a variable. Its output is the variable afterwards."""
+    if isinstance(ref, Tensor) and "assign" in getattr(ref, "__dict__", ()):  # a slice of a variable
+        return ref.assign(value, name)  # type: ignore[attr-defined, no-any-return]
     validates, locks = validate_shape is None or bool(validate_shape), use_locking is None or bool(use_locking)
     return apply("Assign", ref, value, name=name, validate_shape=validates, use_locking=locks)
 

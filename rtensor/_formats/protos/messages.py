@@ -153,6 +153,7 @@ AttrValue = _graphs.AttrValue
 NameAttrList = _graphs.NameAttrList
 NodeDef = _graphs.NodeDef
 GraphDef = _graphs.GraphDef
+OpDef = _graphs.OpDef
 
 _events = declare(
     message(

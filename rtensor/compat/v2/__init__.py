@@ -63,11 +63,13 @@ if TYPE_CHECKING:
         unravel_index as unravel_index, unstack as unstack, variant as variant, vectorized_map as vectorized_map,
         version as version, zeros as zeros, zeros_initializer as zeros_initializer,
     )
+    from rtensor import distribute as distribute
     from rtensor._engine.core.respelling import respelled as _respelled
     from rtensor._engine.ops import logic as _logic
     from rtensor.compat import v1 as _v1
     from rtensor.compat.v2 import (
         debugging as debugging, linalg as linalg, math as math, nn as nn, optimizers as optimizers, random as random,
+        summary as summary,
     )
     from rtensor.compat.v2.debugging import (
         assert_equal as assert_equal, assert_greater as assert_greater, assert_less as assert_less,

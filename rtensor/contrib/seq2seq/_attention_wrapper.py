@@ -100,7 +100,7 @@ class AttentionWrapper(RNNCell):
         depth = int(mechanism.values.shape[-1])
         return depth if layer is None else int(layer.compute_output_shape([None, self._cell.output_size + depth])[-1])
 
-    def _each(self, items: Iterable[Any]) -> Any:
+    def _item_or_tuple(self, items: Iterable[Any]) -> Any:
         """A field of the state, from an item for each mechanism."""
         return tuple(items) if self._is_multi else next(iter(items))
 
@@ -120,9 +120,9 @@ class AttentionWrapper(RNNCell):
             cell_state=self._cell.state_size,
             attention=self._attention_layer_size,
             time=TensorShape([]),
-            alignments=self._each(steps),
-            alignment_history=self._each(size if self._alignment_history else () for size in steps),
-            attention_state=self._each(mechanism.state_size for mechanism in self._attention_mechanisms),
+            alignments=self._item_or_tuple(steps),
+            alignment_history=self._item_or_tuple(size if self._alignment_history else () for size in steps),
+            attention_state=self._item_or_tuple(mechanism.state_size for mechanism in self._attention_mechanisms),
         )
 
     def zero_state(self, batch_size: Any, dtype: Any) -> AttentionWrapperState:
@@ -139,9 +139,11 @@ class AttentionWrapper(RNNCell):
                 cell_state=inner,
                 attention=batch_of_zeros(batch_size, self._attention_layer_size, dtype),
                 time=convert(0),
-                alignments=self._each(alignments),
-                alignment_history=self._each(map(history, alignments)),
-                attention_state=self._each(mechanism.initial_state(batch_size, dtype) for mechanism in mechanisms),
+                alignments=self._item_or_tuple(alignments),
+                alignment_history=self._item_or_tuple(map(history, alignments)),
+                attention_state=self._item_or_tuple(
+                    mechanism.initial_state(batch_size, dtype) for mechanism in mechanisms
+                ),
             )
 
     def call(self, inputs: Any, state: Any) -> Any:  # type: ignore[override]
@@ -159,6 +161,6 @@ class AttentionWrapper(RNNCell):
         if self._alignment_history:
             histories = [array.write(state.time, row) for array, row in zip(histories, alignments, strict=True)]
         attention = joining.concat(attentions, 1)
-        fields = map(self._each, (alignments, histories, states))
+        fields = map(self._item_or_tuple, (alignments, histories, states))
         following = AttentionWrapperState(cell_state, attention, state.time + 1, *fields)
         return attention if self._output_attention else output, following

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
         dataset as dataset, dataset_data_provider as dataset_data_provider, evaluation as evaluation,
         initializers as initializers, learning as learning, model_analyzer as model_analyzer, nets as nets,
         parallel_reader as parallel_reader, prefetch_queue as prefetch_queue, queues as queues,
-        tfexample_decoder as tfexample_decoder,
+        data_decoder as data_decoder, tfexample_decoder as tfexample_decoder,
     )
 
 declare_names(__name__)

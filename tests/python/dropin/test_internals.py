@@ -52,6 +52,29 @@ with context.eager_mode():
     assert done.returncode == 0, done.stderr
 
 
+def test_specs_records_and_lookups_by_path(run_script):
+    done = run_script("""
+import pickle, pydoc, pytest
+import tensorflow as tf
+from tensorflow.core.framework import types_pb2
+from tensorflow.python.framework import op_def_registry
+from tensorflow.python.framework.tensor_spec import BoundedTensorSpec
+from tensorflow.python.ops import cond_v2, while_v2
+from tensorflow.python.ops.distributions.util import gen_new_seed
+
+spec = BoundedTensorSpec([2], tf.int32, 0, [1, 2])
+assert pickle.loads(pickle.dumps(spec)) == BoundedTensorSpec.from_spec(spec) != BoundedTensorSpec([2], tf.int32, 0, 1)
+pytest.raises(ValueError, BoundedTensorSpec, [2], tf.int32, 0, [1, 2, 3])
+ops = op_def_registry.get_registered_ops()
+assert ops["VarHandleOp"].is_stateful and not ops["Add"].is_stateful and "Nothing" not in ops
+assert types_pb2.DT_RESOURCE == 20 and gen_new_seed(1, "salt") == 601003558
+doubled = while_v2.while_loop(lambda x: x < 5, lambda x: [2 * x], [1])
+assert tf.Session().run(cond_v2.cond_v2(doubled[0] > 7, lambda: doubled, lambda: [0])) == [8]
+assert pydoc.locate("tensorflow.nn.relu") is tf.nn.relu and pydoc.locate("tensorflow.nn.nothing") is None
+""")
+    assert done.returncode == 0, done.stderr
+
+
 def test_an_old_generated_protobuf_module_loads(run_script, tmp_path):
     schema = descriptor_pb2.FileDescriptorProto(name="old.proto", package="old")
     schema.message_type.add(name="Point").field.add(name="x", number=1, type="TYPE_INT32")

@@ -29,6 +29,18 @@ pytest.raises(pkg_resources.VersionConflict, pkg_resources.require, "numpy<1")
 assert imp.load_module("again", *imp.find_module("current")).__name__ == "again"
 assert cloudpickle.loads(cloudpickle.dumps(np)) is np
 
+assert x.astype("u1").tostring() == b"\\1\\2" and x.ptp() == 1 and x.astype("u2").newbyteorder()[0] == 256
+x.itemset(1, 5)
+assert x.tolist() == [1, 5] and type(np.meshgrid(x, x)) is list and np.unique([(1,), (1, 2), (1,)]).size == 2
+np.savez("weights.npz", params=[np.ones((2, 3)), np.ones(2)])
+assert [part.shape for part in np.load("weights.npz", allow_pickle=True)["params"]] == [(2, 3), (2,)]
+
+import scipy.misc, yaml
+scipy.misc.imsave("ramp.png", [[0.0, 0.5], [1.0, 2.0]])
+assert scipy.misc.imread("ramp.png").tolist() == [[0, 64], [128, 255]]
+assert scipy.misc.imresize(scipy.misc.imread("ramp.png", mode="RGB"), 50).tolist() == [[[112] * 3]]
+assert yaml.load("a: 1") == {"a": 1}
+
 unwrapped = np.linspace
 np.linspace = lambda *arguments: unwrapped(*arguments).tolist()
 assert np.linspace(0, 1, 2.0) == [0, 1]
@@ -57,7 +69,8 @@ for names in [*table.NAMES.values(), *table.MODULES.values()]:
 CURRENT_CODE = """
 import collections, inspect, numpy as np
 def view(file):
-    names = hasattr(np, "float"), hasattr(collections, "Mapping"), inspect.isbuiltin(np.array)
+    is_old = hasattr(np, "float") or hasattr(np.ones(1), "tostring")
+    names = is_old, hasattr(collections, "Mapping"), inspect.isbuiltin(np.array)
     return *names, file.attrs["raw"], file["text"][()]
 def without_copy(value):
     return np.array(value, copy=False)

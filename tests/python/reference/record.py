@@ -38,8 +38,9 @@ NAMESPACES = """
     contrib.predictor contrib.slim.dataset contrib.slim.dataset_data_provider contrib.slim.evaluation
     contrib.slim.nets.alexnet contrib.slim.nets.resnet_utils contrib.slim.nets.resnet_v1 contrib.slim.nets.resnet_v2
     contrib.slim.nets.vgg contrib.slim.parallel_reader contrib.slim.prefetch_queue contrib.slim.queues
-    contrib.slim.tfexample_decoder
     keras keras.models keras.callbacks keras.losses keras.metrics keras.optimizers keras.optimizers.schedules
+    contrib.slim.tfexample_decoder contrib.slim.data_decoder contrib.graph_editor contrib.nn contrib.staging
+    contrib.summary compat.v2.summary compat.v2.summary.experimental distribute
     keras.experimental keras.activations keras.backend keras.constraints keras.regularizers keras.utils
     compat.v2.debugging compat.v2.optimizers compat.v2.optimizers.schedules
 """
