@@ -35,7 +35,7 @@ DIFFERENT = {
     r"(app\.)?flags\.[A-Z]\w+(\..*)?": "they are absl's, whichever version is installed",
     r".*\.(read_data_sets|LSTMBlockCell\.build)": "no address is a default, and the library calls `build`",
     r".*keras\.metrics\.\w+\.__call__": "it takes what `update_state` does, where the record shows a layer's arguments",
-    r".*\.Model\.(__init__|compute_mask)": "it takes tensors or a layer's arguments, and a mask is optional",
+    r".*\.(Model\.__init__|(Model|Sequential)\.compute_mask)": "a model also takes tensors, and needs no mask",
     r".*TrainingHelper\..*": "all helpers take the same arguments, by keyword",
     r".*\.(EagerVariableStore\.__init__|Network\.add_variable)": "they take those of their base classes",
 }
