@@ -132,6 +132,8 @@ class Tensor(TensorLike):
     _source: Any = None
     #: The constant is float32 only because nobody has yet named a dtype for it, so a cast starts from `_source`.
     _awaits_dtype = False
+    #: A boolean scalar with a default, such as Keras's learning phase, for each value of which a session makes plans.
+    _is_mode = False
 
     def __init__(self, op: Operation, value_index: int, dtype: DType) -> None:
         self._op = op

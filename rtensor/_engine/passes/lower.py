@@ -35,6 +35,9 @@ from rtensor._engine.passes.rounds import Round, in_rounds
 from rtensor._engine.passes.unset import VALUE_OF
 from rtensor._engine.passes.written_paths import check_written_paths
 
+#: Boolean tensors that have a default, each with the value that it has in a plan. See `Tensor._is_mode`.
+Modes = tuple[tuple[Tensor, bool], ...]
+
 
 def needed_ops(fetches: Sequence[Tensor | Operation], fed: Collection[Tensor]) -> list[Operation]:
     """The ops that the fetches depend on, short of the fed tensors, in order of creation."""
@@ -56,12 +59,15 @@ class _Run(NamedTuple):
     variables: Variables
 
 
-def lower(fetches: Sequence[Tensor | Operation], feeds: Mapping[Tensor, Dims], variables: Variables) -> PlanGraph:
+def lower(
+    fetches: Sequence[Tensor | Operation], feeds: Mapping[Tensor, Dims], variables: Variables, modes: Modes = ()
+) -> PlanGraph:
     """The graph of one run, given the shapes to assume for the feeds."""
     found = needs(fetches, feeds)
     ops = in_order(found)
     check_written_paths(ops, feeds)
     lowering = _Outermost(_Run(found, in_rounds(ops, feeds), feeds, variables), feeds)
+    lowering.meaning |= {flag: Value.constant(np.array(value)) for flag, value in modes}
     lowering.take_all(None)
     graph = lowering.graph
     graph.results = [lowering.fetched(item) if isinstance(item, Tensor) else None for item in fetches]

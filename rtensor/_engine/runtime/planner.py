@@ -15,7 +15,7 @@ from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.passes.graph import Node, PlanGraph
-from rtensor._engine.passes.lower import lower
+from rtensor._engine.passes.lower import Modes, lower
 from rtensor._engine.passes.parts import Part
 from rtensor._engine.passes.split import calls_outside, split_after_calls
 from rtensor._engine.runtime import tiers
@@ -76,14 +76,15 @@ class Planner:
         fed: Sequence[Tensor],
         state: SessionState,
         placement: Placement | None,
+        modes: Modes = (),
     ) -> None:
-        self._fetches = fetches
+        self._fetches, self._modes = fetches, modes
         self.placement = placement
         self.fed = fed
         self.state = state
 
     def _graph(self, shapes: Sequence[Dims], tier: Tier, by_columns: Sequence[bool] = ()) -> PlanGraph:
-        graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self.state.store)
+        graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self.state.store, self._modes)
         prepare(graph, tier, list(itertools.compress(graph.feeds, by_columns)))
         return graph
 

@@ -21,7 +21,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import ForeignValue
-from rtensor._engine.passes.lower import needed_ops
+from rtensor._engine.passes.lower import Modes, needed_ops
 from rtensor._engine.runtime.placement import Placement
 from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.step import Step
@@ -116,6 +116,7 @@ class StepWithResources:
         state: SessionState,
         home: Resources,
         placement: Placement | None = None,
+        modes: Modes = (),
     ) -> None:
         ops = needed_ops(fetches, set(fed))
         handles = [op.outputs[0] for op in ops if is_resource(op)]
@@ -126,11 +127,11 @@ class StepWithResources:
         self._handles = list(map(Ready, self._resources))
         fed = [*fed, *handles]
         self._brought = [x for op in _going_first(ops, fetches, set(fed)) for x in op.outputs if x not in fed]
-        self._first = Step(self._brought, fed, state) if self._brought else None
+        self._first = Step(self._brought, fed, state, None, modes) if self._brought else None
         only_fetches_input = set(self._brought) == set(fetches) and len(self._brought) == len(fetches)
         if only_fetches_input:
             self._first, self._brought = None, []
-        self._rest = Step(fetches, [*fed, *self._brought], state, placement)
+        self._rest = Step(fetches, [*fed, *self._brought], state, placement, modes)
 
     def run(self, values: Collection[Any]) -> list[Any]:
         results: list[Any] = self._around(self._rest.run, values)

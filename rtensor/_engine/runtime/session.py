@@ -14,7 +14,7 @@ from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import get_default_graph
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.passes.lower import needed_ops
+from rtensor._engine.passes.lower import Modes, needed_ops
 from rtensor._engine.runtime import reports
 from rtensor._engine.runtime.composites import feed_parts, fetch_parts, is_plain
 from rtensor._engine.runtime.config import ConfigProto
@@ -22,7 +22,7 @@ from rtensor._engine.runtime.feeds import fed_tensor
 from rtensor._engine.runtime.placement import DeviceAttributes, Placer
 from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.resources import Resources, StepWithResources, is_resource
-from rtensor._engine.runtime.step import Step
+from rtensor._engine.runtime.step import Step, StepPerMode
 
 _STEPS_KEPT = 512
 _NO_FEEDS: Mapping[Any, Any] = {}
@@ -216,14 +216,17 @@ def _local_step(
     placer: Placer,
     elements: list[Tensor | Operation],
     fed: list[Tensor],
-) -> Step | StepWithResources:
+    modes: Modes = (),
+) -> Step | StepWithResources | StepPerMode:
+    if not modes and (flags := [index for index, x in enumerate(fed) if x._is_mode]):
+        return StepPerMode(fed, flags[0], functools.partial(_local_step, state, resources, placer, elements))
     ops = needed_ops(elements, set(fed))
     placement = placer.place(ops, state.store)
     if deadline.end is not None and placement is None and any(op.type == "While" for op in ops):
         state = state.without_compiler()  # a compiled loop does not look at the clock
     if any(map(is_resource, ops)):
-        return StepWithResources(elements, fed, state, resources, placement)
-    return Step(elements, fed, state, placement)
+        return StepWithResources(elements, fed, state, resources, placement, modes)
+    return Step(elements, fed, state, placement, modes)
 
 
 def _fetched_element(graph: Graph, fetch: Any) -> Tensor | Operation:

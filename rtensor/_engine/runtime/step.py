@@ -18,6 +18,7 @@ from rtensor._engine.core.errors import allocating, out_of_memory
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.passes.lower import Modes
 from rtensor._engine.passes.parts import Part
 from rtensor._engine.runtime import tiers
 from rtensor._engine.runtime.control import Meter
@@ -108,10 +109,11 @@ class Step:
         fed: Sequence[Tensor],
         state: SessionState,
         placement: Placement | None = None,
+        modes: Modes = (),
     ) -> None:
         # An array of just this dtype is fed as it is. Strings always need a look.
         self._feeds = [(x, None if x.dtype._numpy.hasobject else x.dtype._numpy) for x in fed]
-        self._new_planner = functools.partial(Planner, fetches, fed, state, placement)
+        self._new_planner = functools.partial(Planner, fetches, fed, state, placement, modes)
         self._forget_plans()
 
     def _forget_plans(self) -> None:
@@ -159,3 +161,25 @@ class Step:
         plan, parts = track.planner.timed(*_forms(arrays), track.is_compiled, copy_of(store) if is_trial else store)
         results = plan.run_explained(*arrays)
         return results, track.describe(), sorted((part for part in parts if part.start), key=lambda part: part.start)
+
+
+class StepPerMode:
+    """A step with a flag among its feeds. Each value of the flag has its own plans, without the other's branches."""
+
+    def __init__(self, fed: Sequence[Tensor], index: int, make: Callable[[list[Tensor], Modes], Any]) -> None:
+        self._flag, self._index, others = fed[index], index, [*fed[:index], *fed[index + 1 :]]
+        self._step_for = functools.cache(lambda value: make(others, ((fed[index], value),)))
+
+    def _chosen(self, values: Collection[Any]) -> tuple[Any, list[Any]]:
+        others = list(values)
+        if type(value := others.pop(self._index)) is not bool:
+            check_shapes([self._flag], [(value := fed_array(self._flag, value)).shape])
+        return self._step_for(bool(value)), others
+
+    def run(self, values: Collection[Any]) -> Any:
+        step, others = self._chosen(values)
+        return step.run(others)
+
+    def trace(self, values: Collection[Any], is_trial: bool) -> Any:
+        step, others = self._chosen(values)
+        return step.trace(others, is_trial)

@@ -111,6 +111,7 @@ def symbolic_learning_phase() -> Any:
     if state.fed_phase is None or state.fed_phase.graph is not graph:
         with graph.as_default(), scopes.name_scope(""), graph.control_dependencies(None):
             state.fed_phase = placeholder_with_default(False, (), "keras_learning_phase")
+            state.fed_phase._is_mode = True
     return state.fed_phase
 
 

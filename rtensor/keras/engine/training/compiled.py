@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -68,6 +68,7 @@ class Compiled(Network):
         self.train_function = self.test_function = self.predict_function = None
         self._steps: dict[tuple[str, Layout], Step] = {}
         self._layouts: dict[str, Layout] = {}
+        self._reset: Callable[[], None] | None = None
         self._measurements: dict[Layout, Measurement] = {}
 
     def _graph(self) -> Graph:
@@ -298,8 +299,9 @@ class Compiled(Network):
 
     def reset_metrics(self) -> None:
         """Make the metrics forget the batches so far."""
-        for metric in self._reported_metrics():
-            metric.reset_states()
+        reset = self._reset or steps.resetting(self._reported_metrics())
+        self._reset = reset if self._steps else None  # until there is a step, a call may add metrics
+        reset()
 
     def _checkpoint_edges(self) -> dict[str, Any]:
         return super()._checkpoint_edges() | {"optimizer": self.optimizer}
@@ -313,7 +315,7 @@ class Compiled(Network):
             if function is None or (mode, layout) not in self._steps:
                 self._steps[mode, layout] = self._new_step(mode, layout)
             setattr(self, attribute, function := self._steps[mode, layout])
-            self._layouts[mode] = layout
+            self._layouts[mode], self._reset = layout, None
         step: Step = function
         if mode == TRAIN and hasattr(function, "inputs"):
             return lambda batch: step([*batch, True] if len(function.inputs) > len(batch) else batch)

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from rtensor._engine.autodiff.tape import GradientTape
+from rtensor._engine.core.counting import uncounted
 from rtensor._engine.core.defaults import recording_on
 from rtensor._engine.core.dtypes import as_dtype
 from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.ops import constants
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.reductions import reduce_mean
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor.keras import backend
 from rtensor.keras.engine.training.forward import Pass, existing_pass, new_pass, trainable_as
+from rtensor.keras.metrics import Metric
 
 TRAIN, TEST, PREDICT = "train", "test", "predict"
 
@@ -111,3 +115,19 @@ def eager_step(model: Any, mode: str, layout: Layout) -> Step:
         return _as_arrays([_as_scalar(loss), *_results(model, forward, results)])
 
     return step
+
+
+def resetting(measures: list[Any]) -> Callable[[], None]:
+    """A function that resets these metrics. One run does that for all that are reset in the usual way."""
+    usual = [x for x in measures if type(x).reset_states is Metric.reset_states]
+    resets = [metric.reset_states for metric in measures if metric not in usual]
+    if totals := [variable for metric in usual for variable in metric.variables]:
+        with (getattr(totals[0], "graph", None) or backend.get_graph()).as_default(), uncounted():
+            zeros = [(x, constants.zeros(x.shape, x.dtype)) for x in totals]
+            resets.append(functools.partial(backend.function([], [], zeros), []))
+
+    def reset() -> None:
+        for function in resets:
+            function()
+
+    return reset
