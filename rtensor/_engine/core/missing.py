@@ -16,7 +16,6 @@ _RENAMED = {
 }
 
 _OUT_OF_SCOPE = {
-    r"(python\.|contrib\.)?keras": "Most of Keras is",
     r"contrib\.(boosted_trees|tensor_forest)|estimator\.BoostedTrees\w+": "Boosted trees and forests are",
     r"contrib\.factorization|estimator\.experimental\.KMeans": "Clustering and factorisation are",
 }
@@ -25,7 +24,7 @@ _OUT_OF_SCOPE = {
 def remark(path: str) -> str:
     """A sentence to append to the error for the missing `tf.<path>`, if it is left out on purpose."""
     part = next((part for pattern, part in _OUT_OF_SCOPE.items() if re.match(rf"({pattern})\b", path)), None)
-    return f" {part} out of rtensor's scope, which is graphs, sessions and an Estimator's model_fn." if part else ""
+    return f" {part} out of rtensor's scope." if part else ""
 
 
 def complaint(module: str, name: str, declared: Container[str]) -> str:

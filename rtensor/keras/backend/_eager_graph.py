@@ -15,6 +15,7 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import state
 from rtensor._engine.passes.lower import needed_ops
 from rtensor._engine.runtime.config import ConfigProto
+from rtensor._engine.runtime.feeds import fed_tensor
 from rtensor._engine.runtime.session import Session
 
 
@@ -107,7 +108,8 @@ class _EagerSession(Session):
     def _sharing_step(self, fetches: Sequence[Any], keys: Sequence[Any]) -> _SharingStep | None:
         if (step := self._plain_step_for(fetches, keys)) is None:
             return None
-        ops = needed_ops(list(map(self.graph.as_graph_element, fetches)), set(map(self.graph.as_graph_element, keys)))
+        fed = {fed_tensor(self.graph, key) for key in keys}
+        ops = needed_ops(list(map(self.graph.as_graph_element, fetches)), fed)
         written = {
             _variable_behind(x)
             for op in ops

@@ -37,6 +37,10 @@ def clone_model(model: Any, input_tensors: Any = None, clone_function: Callable[
         raise ValueError(f"Only a functional or Sequential model can be cloned, not {model!r}.")
     if not callable(clone_function or _from_its_config):
         raise ValueError(f"clone_function must be a function, not {clone_function!r}.")
+    return _clone(model, input_tensors, clone_function)
+
+
+def _clone(model: Any, input_tensors: Any, clone_function: Any) -> Any:
     twin_of = functools.cache(clone_function or _from_its_config)
     if not model._topology:
         start = [] if input_tensors is None else _new_inputs(model, input_tensors)

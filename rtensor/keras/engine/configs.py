@@ -143,7 +143,7 @@ class _Assembly:
     def _exists(self, reference: Any) -> bool:
         name, number, index = reference[:3]
         made = self._outputs.get(name, ())
-        return 0 <= number < len(made) and 0 <= index < len(nest.flatten(made[number]))
+        return number in range(len(made)) and index in range(len(nest.flatten(made[number])))
 
     def tensors(self, references: Any) -> Any:
         def tensor(item: Any) -> Any:

@@ -41,6 +41,7 @@ def penalty(name: str, variable: Any, regularizer: Callable[[Any], Any]) -> Any:
 
 class Effects(Tracking, Connected):
     activity_regularizer: Any
+    built: bool
     stateful: bool
 
     def _start_collecting(self) -> None:

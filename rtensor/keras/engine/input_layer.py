@@ -42,7 +42,7 @@ class InputLayer(Layer):
         self.built = self.supports_masking = True
         self.sparse, self.ragged, self.is_placeholder = sparse, ragged, input_tensor is None
         self._batch_input_shape: Any = as_dims(TensorShape(shape) if input_tensor is None else input_tensor.shape)
-        self.batch_size = batch_size if shape is None else self._batch_input_shape[0]
+        self.batch_size = batch_size if shape is None else TensorShape(shape).as_list()[0]
         if input_tensor is None:
             with backend.get_graph().as_default():
                 input_tensor = backend.placeholder(self._batch_input_shape, None, dtype, sparse, self.name, ragged)

@@ -130,7 +130,7 @@ class Model(Compiled):
     def _on_batch(self, request: Request) -> list[Any]:
         if not (sources.is_stream(request.x) or sources.is_symbolic([request.x, request.y, request.sample_weight])):
             return self._one_step(request.mode, request.prepared(self, request.x, request.y, request.sample_weight))
-        with closing(open_source(self, request._replace(steps=1, workers=Workers(count=0)), "steps")) as source:
+        with closing(open_source(self, request._replace(steps=1, workers=Workers(number=0)), "steps")) as source:
             for batch, layout, _ in source.epoch():
                 return self._step(request.mode, layout)(batch)
         raise ValueError("The data has no more batches.")

@@ -147,7 +147,7 @@ class Network(Layer):
     def weights(self) -> list[Any]:
         """Layer by layer, and then the model's own."""
         self._assert_weights_created()
-        found = []
+        found: list[Any] = []
         for part in self._parts():
             is_one_layer = len(part) == 1 and isinstance(part[0], Layer)
             found += part[0].weights if is_one_layer else self._weights_in(part, True) + self._weights_in(part, False)

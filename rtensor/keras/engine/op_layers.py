@@ -76,7 +76,7 @@ class TensorFlowOpLayer(Layer):
             node.attr.pop("_class", None)
             for name, x in zip(node.input, sources, strict=True):
                 stored.node.add(name=name, op="Placeholder").attr["dtype"].type = x.dtype.as_datatype_enum
-            [result] = import_graph_def(stored, dict(zip(node.input, sources, strict=True)), ["op"]) or ()
+            [result] = import_graph_def(stored, dict(zip(node.input, sources, strict=True)), ["op"]) or []
         assert isinstance(result, Operation)
         for op in scratch.get_operations():
             if op.type != "Placeholder":

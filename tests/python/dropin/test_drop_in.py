@@ -67,7 +67,7 @@ print(os.path.isfile(tf.__file__), os.path.isfile(math_ops.__file__))
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("import tensorflow.keras.models", "rtensor does not provide the module tensorflow.keras.models."),
+        ("import tensorflow.keras.absent", "rtensor does not provide the module tensorflow.keras.absent."),
         ("import tensorflow.runtime", "ModuleNotFoundError: rtensor does not provide the module tensorflow.runtime."),
         ("from tensorflow.nn import absent", "rtensor does not provide the module tensorflow.nn.absent. Nor is absent"),
         ("import tensorflow as tf; tf.passes", "AttributeError: rtensor does not provide tf.passes."),

@@ -39,8 +39,6 @@ gen_math_ops.reduce_sum
 @pytest.mark.parametrize(
     ("statement", "part"),
     [
-        ("from tensorflow.keras.models import Model", "Most of Keras is"),
-        ("from tensorflow import keras; keras.Sequential", "Most of Keras is"),
         ("from tensorflow.contrib.boosted_trees.proto import learner_pb2", "Boosted trees and forests are"),
         ("import tensorflow as tf; tf.contrib.factorization", "Clustering and factorisation are"),
     ],

@@ -33,6 +33,7 @@ SETTINGS = {
     "docs/eager.md": "",
     "docs/gpu.md": "",
     "docs/input.md": "",
+    "docs/keras.md": "",
     "docs/random.md": "",
     "docs/tensorboard.md": _TRAINED,
     "docs/training.md": _MODEL,

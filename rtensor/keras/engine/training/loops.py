@@ -146,7 +146,8 @@ def fit(
         if listed.model.stop_training:
             break
         model.reset_metrics()
-        listed.on_epoch_begin(number, logs := {})
+        logs: dict[str, Any] = {}
+        listed.on_epoch_begin(number, logs)
         if verbose and numbers.stop > 1:
             print(f"Epoch {number + 1}/{numbers.stop}")
         epoch = _Epoch(model, TRAIN, source, listed, verbose)

@@ -31,7 +31,7 @@ Prepare = Callable[..., Batch]
 
 class Workers(NamedTuple):
     max_queue_size: int = 10
-    count: int = 1
+    number: int = 1
     use_multiprocessing: bool = False
 
 
@@ -238,13 +238,13 @@ def from_stream(x: Any, prepare: Prepare, steps: int | None, label: str, shuffle
     if isinstance(x, iterators.Iterator):
         return from_tensors(x.get_next(), prepare, steps)
     steps = len(x) if steps is None and is_sequence else steps
-    if workers.count < 1 or isinstance(x, iterators.EagerIterator):
+    if workers.number < 1 or isinstance(x, iterators.EagerIterator):
         return Stream(lambda: _in_order(x) if is_sequence else x, prepare, steps, counts_rows=True)
     if is_sequence:
         enqueuer: Any = utils.OrderedEnqueuer(x, workers.use_multiprocessing, bool(shuffle))
     else:
         enqueuer = utils.GeneratorEnqueuer(x, workers.use_multiprocessing)
-    enqueuer.start(int(workers.count), int(workers.max_queue_size))
+    enqueuer.start(int(workers.number), int(workers.max_queue_size))
     stream = Stream(enqueuer.get, prepare, steps, counts_rows=True)
     stream.stop = enqueuer.stop
     return stream
