@@ -8,7 +8,8 @@ from rtensor._engine.core.namespaces import declare_names
 # isort: off
 if TYPE_CHECKING:
     from rtensor.contrib import (
-        crf as crf, data as data, distributions as distributions, eager as eager, framework as framework,
+        crf as crf, cudnn_rnn as cudnn_rnn,
+        data as data, distributions as distributions, eager as eager, framework as framework,
         keras as keras, layers as layers, learn as learn, legacy_seq2seq as legacy_seq2seq, lookup as lookup,
         losses as losses, metrics as metrics, opt as opt, rnn as rnn, seq2seq as seq2seq, slim as slim,
         estimator as estimator, feature_column as feature_column, predictor as predictor,

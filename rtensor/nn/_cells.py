@@ -14,7 +14,7 @@ from rtensor._engine.ops.bias import bias_add
 from rtensor._engine.ops.elementary import sigmoid, tanh
 from rtensor._engine.ops.products import matmul
 from rtensor._engine.variables.initializers import Constant
-from rtensor.keras import activations
+from rtensor.keras import activations, initializers
 from rtensor.layers.arguments import ZEROS
 from rtensor.layers.input_spec import InputSpec, known_size
 from rtensor.nn.cell_base import LayerRNNCell, LSTMStateTuple
@@ -22,6 +22,9 @@ from rtensor.nn.gates import clipped, gru_step, lstm_step, next_memory
 
 
 class _Cell(LayerRNNCell):
+    #: The further arguments that a config has. Each is in an attribute of that name, after an underscore.
+    _arguments: tuple[str, ...] = ()
+
     def __init__(self, num_units: int, activation: Any, reuse: Any, name: Any, dtype: Any, **kwargs: Any) -> None:
         super().__init__(_reuse=reuse, name=name, dtype=dtype, **kwargs)
         self._num_units, self._activation = as_int(num_units), activations.get(activation or tanh)
@@ -34,6 +37,11 @@ class _Cell(LayerRNNCell):
     @property
     def output_size(self) -> Any:
         return self._num_units
+
+    def get_config(self) -> dict[str, Any]:
+        config = {key: getattr(self, f"_{key}", None) for key in ("num_units", "reuse", *self._arguments)}
+        config |= {key: initializers.serialize(value) for key, value in config.items() if key.endswith("initializer")}
+        return super().get_config() | config | {"activation": activations.serialize(self._activation)}
 
     def build(self, input_shape: Any) -> None:
         dtype = dtypes.as_dtype(self.dtype or dtypes.float32)
@@ -80,6 +88,8 @@ class BasicRNNCell(_Cell):
 class GRUCell(_Cell):
     """A gated recurrent unit (Cho et al., 2014). The biases of its gates start at 1."""
 
+    _arguments = "kernel_initializer", "bias_initializer"
+
     def __init__(
         self,
         num_units: int,
@@ -92,7 +102,7 @@ class GRUCell(_Cell):
         **kwargs: Any,
     ) -> None:
         super().__init__(num_units, activation, reuse, name, dtype, **kwargs)
-        self._kernel_initializer, self._bias_initializer = kernel_initializer, bias_initializer
+        self._kernel_initializer, self._bias_initializer = map(initializers.get, (kernel_initializer, bias_initializer))
 
     def _add_weights(self, width: int) -> None:
         kernel, bias = self._kernel_initializer, self._bias_initializer
@@ -108,6 +118,7 @@ class GRUCell(_Cell):
 class _LSTM(_Cell):
     """The gates lie in the order input, candidate, forget, output. The forget bias is not stored."""
 
+    _arguments: tuple[str, ...] = "forget_bias", "state_is_tuple"
     _state_is_tuple: bool
 
     @property
@@ -151,6 +162,10 @@ class BasicLSTMCell(_LSTM):
 class LSTMCell(_LSTM):
     """A long short-term memory whose gates may see the memory, and whose output may be projected (Sak et al., 2014)."""
 
+    _arguments = (
+        "use_peepholes", "cell_clip", "initializer", "num_proj", "proj_clip", "num_unit_shards", "num_proj_shards",
+        *_LSTM._arguments,
+    )  # fmt: skip
     _peephole_order = "fio"
 
     def __init__(
@@ -173,7 +188,8 @@ class LSTMCell(_LSTM):
     ) -> None:
         reject_unsupported("LSTMCell", num_unit_shards=num_unit_shards, num_proj_shards=num_proj_shards)
         super().__init__(num_units, activation, reuse, name, dtype, **kwargs)
-        self._forget_bias, self._state_is_tuple, self._initializer = forget_bias, state_is_tuple, initializer
+        self._forget_bias, self._state_is_tuple = forget_bias, state_is_tuple
+        self._initializer = initializers.get(initializer)
         self._use_peepholes, self._num_proj = use_peepholes, num_proj
         self._cell_clip, self._proj_clip = cell_clip, proj_clip
 

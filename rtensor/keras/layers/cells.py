@@ -49,7 +49,7 @@ def check_cell(cell: Any) -> None:
 
 def build_cell(cell: Any, input_shape: Any, dtype: str | None) -> None:
     if isinstance(cell, Layer) and not cell.built:
-        cell._dtype = cell.dtype or dtype
+        cell._dtype = cell.dtype or (None if dtype == backend.floatx() else dtype)
         cell.build(input_shape)
         cell.built = True
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Mapping
 from typing import Any
 
+from rtensor._engine.core.counting import advance
 from rtensor.keras import backend
 from rtensor.keras.layers.cells import GRUCell, LSTMCell, with_ones
 from rtensor.keras.layers.recurrent import WithOwnCell
@@ -15,6 +17,10 @@ class _CuDNN(WithOwnCell):
     """The layer has the weights, and each call lends them to a copy of the cell in the usual layout."""
 
     _OPTIONS = "return_sequences", "return_state", "go_backwards", "stateful", "time_major"
+
+    def _configure(self, arguments: Mapping[str, Any], **fixed: Any) -> None:
+        super()._configure(arguments, **fixed)
+        advance(1)  # TensorFlow makes a constant
 
     def _build_cell(self, step_shape: Any) -> None:
         size = self.cell._gates * self.units

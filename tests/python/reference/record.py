@@ -2,8 +2,8 @@
 
 python -m reference.record [TABLE ...]
 
-A table is an `ops_*`, `rules_*` or `eager_*` module, `arguments`, `examples`, `signatures` or `internals`. By default,
-all are.
+A table is an `ops_*`, `rules_*` or `eager_*` module, `arguments`, `examples`, `signatures`, `internals` or
+`keras_layers`. By default, all are.
 """
 
 import functools
@@ -19,7 +19,7 @@ import tensorflow as tf
 from tensorflow.python.eager import context
 from tensorflow.python.util import tf_decorator
 
-from reference import arguments, examples, harness
+from reference import arguments, examples, harness, keras_layers
 
 NAMESPACES = """
     app app.flags bitwise compat compat.v2 compat.v2.linalg compat.v2.math compat.v2.nn compat.v2.random data
@@ -35,6 +35,7 @@ NAMESPACES = """
     contrib.learn.datasets.base contrib.slim.model_analyzer feature_column keras.datasets.cifar10
     keras.datasets.fashion_mnist keras.datasets.mnist keras.initializers keras.layers keras.preprocessing.sequence
     contrib.estimator contrib.feature_column estimator.experimental
+    contrib.cudnn_rnn
     contrib.predictor contrib.slim.dataset contrib.slim.dataset_data_provider contrib.slim.evaluation
     contrib.slim.nets.alexnet contrib.slim.nets.resnet_utils contrib.slim.nets.resnet_v1 contrib.slim.nets.resnet_v2
     contrib.slim.nets.vgg contrib.slim.parallel_reader contrib.slim.prefetch_queue contrib.slim.queues
@@ -66,6 +67,11 @@ def record_eager(table):
             tf.set_random_seed(None)
             seen = harness.encode(rule(tf))
         yield name, seen
+
+
+def record_keras_layers(table):
+    for row in keras_layers.ROWS:
+        yield row, harness.observe_rule(tf, functools.partial(keras_layers.observe, row=row))
 
 
 def record_examples(table):
@@ -141,8 +147,8 @@ def main(tables):
     recorders = {"ops": record_ops, "rules": record_rules, "eager": record_eager}
     modules = [table for kind in recorders for table in harness.tables(kind)]
     recorders.update(arguments=record_arguments, examples=record_examples, signatures=record_signatures)
-    recorders.update(internals=record_internals)
-    for table in tables or [*modules, "arguments", "examples", "signatures", "internals"]:
+    recorders.update(internals=record_internals, keras=record_keras_layers)
+    for table in tables or [*modules, "arguments", "examples", "signatures", "internals", "keras_layers"]:
         entries = recorders[table.split("_")[0]](table)
         lines = [f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in entries]
         harness.recording_path(table).write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -1,5 +1,7 @@
 """Recurrent cells and the ways to run them: the same variables and seeded numbers."""
 
+import json
+
 import numpy as np
 
 from reference.harness import attempt, fractions
@@ -156,3 +158,18 @@ def bad_arguments_are_refused(tf):
 def the_cell_that_a_search_found(tf):
     tf.get_variable_scope().set_initializer(tf.random_uniform_initializer(-2, 2, seed=3))
     return tf.contrib.rnn.NASCell(2, 1, True)(fed(tf, 2, 3), (fed(tf, 2, 2), fed(tf, 2, 1)))
+
+
+def cells_that_match_cudnn(tf):
+    cells, x, h = tf.contrib.cudnn_rnn, tf.constant([[0.5, -1.0, 2.0]]), tf.constant([[0.3, -0.6]])
+    with tf.variable_scope("step", initializer=tf.random_normal_initializer(seed=1)):
+        found = cells.CudnnCompatibleLSTMCell(2)(x, (h, -h)), cells.CudnnCompatibleGRUCell(2)(x, h)
+    session = tf.Session()
+    session.run(tf.global_variables_initializer())
+    return [variable.name for variable in tf.global_variables()], session.run(found)
+
+
+def configs_of_cells(tf):
+    cells = tf.nn.rnn_cell
+    made = [cells.BasicRNNCell(2, "relu"), cells.BasicLSTMCell(2), cells.LSTMCell(2, True, 3.0, tf.ones_initializer())]
+    return [json.dumps(type(cell).from_config(cell.get_config()).get_config(), sort_keys=True) for cell in made]
