@@ -105,3 +105,14 @@ def test_a_part_of_terabytes_is_refused_in_the_usual_way(session, build):
     x = tf.placeholder(tf.float32, [])
     with pytest.raises(tf.errors.ResourceExhaustedError, match="10000000, 10000000"):
         session.run(build(x), {x: 1})
+
+
+@pytest.mark.parametrize("turns", [0, 3])
+def test_a_loop_multiplies_by_a_matrix_and_by_its_transpose(session, turns):
+    start, matrix = np.random.default_rng(0).normal(size=(2, 9, 5)).astype(np.float32)
+    x, w, count = tf.placeholder(tf.float32, [9, 5]), tf.placeholder(tf.float32, [9, 5]), tf.placeholder(tf.int32, [])
+    _, found = tf.while_loop(
+        lambda i, _: i < count, lambda i, y: (i + 1, tf.matmul(y, w, transpose_b=True) @ w), [0, x]
+    )
+    expected = start @ np.linalg.matrix_power(matrix.T @ matrix, turns)
+    np.testing.assert_allclose(session.run(found, {x: start, w: matrix, count: turns}), expected, rtol=1e-3)
