@@ -22,6 +22,12 @@ def _data_types() -> dict[str, object]:
 
 
 MODULES: dict[str, str | Computed] = {
+    "contrib.cudnn_rnn.python.layers.cudnn_rnn": """
+        rtensor.contrib.cudnn_rnn: CudnnGRU CudnnLSTM CudnnRNNRelu CudnnRNNTanh
+    """,
+    "contrib.cudnn_rnn.python.ops.cudnn_rnn_ops": """
+        rtensor.contrib.cudnn_rnn: CudnnCompatibleGRUCell CudnnCompatibleLSTMCell
+    """,
     "contrib.eager.python.tfe": """
         rtensor.contrib.eager: EagerVariableStore GradientTape Iterator Network Saver Variable custom_gradient
         enable_eager_execution executing_eagerly gradients_function implicit_gradients implicit_value_and_gradients
@@ -121,7 +127,71 @@ MODULES: dict[str, str | Computed] = {
         identity lecun_normal lecun_uniform normal ones orthogonal random_normal random_uniform serialize
         truncated_normal uniform zeros GlorotNormal=glorot_normal GlorotUniform=glorot_uniform
     """,
+    "python.keras.layers": """
+        rtensor.keras.layers: AbstractRNNCell Activation ActivityRegularization Add AdditiveAttention AlphaDropout
+        Attention Average AveragePooling1D AveragePooling2D AveragePooling3D AvgPool1D AvgPool2D AvgPool3D
+        BatchNormalization Bidirectional Concatenate Conv1D Conv2D Conv2DTranspose Conv3D Conv3DTranspose ConvLSTM2D
+        Convolution1D Convolution2D Convolution2DTranspose Convolution3D Convolution3DTranspose Cropping1D Cropping2D
+        Cropping3D CuDNNGRU CuDNNLSTM Dense DepthwiseConv2D Dot Dropout ELU Embedding Flatten GRU GRUCell
+        GaussianDropout GaussianNoise GlobalAveragePooling1D GlobalAveragePooling2D GlobalAveragePooling3D
+        GlobalAvgPool1D GlobalAvgPool2D GlobalAvgPool3D GlobalMaxPool1D GlobalMaxPool2D GlobalMaxPool3D
+        GlobalMaxPooling1D GlobalMaxPooling2D GlobalMaxPooling3D Input InputLayer InputSpec LSTM LSTMCell Lambda Layer
+        LayerNormalization LeakyReLU LocallyConnected1D LocallyConnected2D Masking MaxPool1D MaxPool2D MaxPool3D
+        MaxPooling1D MaxPooling2D MaxPooling3D Maximum Minimum Multiply PReLU Permute RNN ReLU RepeatVector Reshape
+        SeparableConv1D SeparableConv2D SeparableConvolution1D SeparableConvolution2D SimpleRNN SimpleRNNCell Softmax
+        SpatialDropout1D SpatialDropout2D SpatialDropout3D StackedRNNCells Subtract ThresholdedReLU TimeDistributed
+        UpSampling1D UpSampling2D UpSampling3D Wrapper ZeroPadding1D ZeroPadding2D ZeroPadding3D add average concatenate
+        deserialize dot maximum minimum multiply serialize subtract
+        rtensor.keras.experimental: PeepholeLSTMCell
+    """,
+    "python.keras.layers.advanced_activations": """
+        rtensor.keras.layers: ELU LeakyReLU PReLU ReLU Softmax ThresholdedReLU
+    """,
+    "python.keras.layers.convolutional": """
+        rtensor.keras.layers: AveragePooling1D AveragePooling2D AveragePooling3D Conv1D Conv2D Conv2DTranspose Conv3D
+        Conv3DTranspose Convolution1D Convolution2D Convolution2DTranspose Convolution3D Convolution3DTranspose
+        Cropping1D Cropping2D Cropping3D DepthwiseConv2D MaxPooling1D MaxPooling2D MaxPooling3D SeparableConv1D
+        SeparableConv2D SeparableConvolution1D SeparableConvolution2D UpSampling1D UpSampling2D UpSampling3D
+        ZeroPadding1D ZeroPadding2D ZeroPadding3D
+        rtensor.keras.layers.convolutions: Conv
+    """,
+    "python.keras.layers.convolutional_recurrent": """
+        rtensor.keras.layers: ConvLSTM2D
+        rtensor.keras.layers.conv_lstm: ConvLSTM2DCell
+    """,
+    "python.keras.layers.core": """
+        rtensor.keras.layers: Activation ActivityRegularization Dense Dropout Flatten Lambda Layer Masking Permute
+        RepeatVector Reshape SpatialDropout1D SpatialDropout2D SpatialDropout3D
+    """,
+    "python.keras.layers.cudnn_recurrent": "rtensor.keras.layers: CuDNNGRU CuDNNLSTM",
+    "python.keras.layers.dense_attention": "rtensor.keras.layers: AdditiveAttention Attention",
+    "python.keras.layers.embeddings": "rtensor.keras.layers: Embedding",
+    "python.keras.layers.local": "rtensor.keras.layers: LocallyConnected1D LocallyConnected2D",
+    "python.keras.layers.merge": """
+        rtensor.keras.layers: Add Average Concatenate Dot Maximum Minimum Multiply Subtract add average concatenate dot
+        maximum minimum multiply subtract
+        rtensor.keras.layers.merge: _Merge=Merge
+    """,
+    "python.keras.layers.noise": "rtensor.keras.layers: AlphaDropout GaussianDropout GaussianNoise",
+    "python.keras.layers.normalization": "rtensor.keras.layers: BatchNormalization LayerNormalization",
+    "python.keras.layers.pooling": """
+        rtensor.keras.layers: AveragePooling1D AveragePooling2D AveragePooling3D AvgPool1D AvgPool2D AvgPool3D
+        GlobalAveragePooling1D GlobalAveragePooling2D GlobalAveragePooling3D GlobalAvgPool1D GlobalAvgPool2D
+        GlobalAvgPool3D GlobalMaxPool1D GlobalMaxPool2D GlobalMaxPool3D GlobalMaxPooling1D GlobalMaxPooling2D
+        GlobalMaxPooling3D MaxPool1D MaxPool2D MaxPool3D MaxPooling1D MaxPooling2D MaxPooling3D
+    """,
+    "python.keras.layers.recurrent": """
+        rtensor.keras.layers: AbstractRNNCell GRU GRUCell LSTM LSTMCell RNN SimpleRNN SimpleRNNCell StackedRNNCells
+        rtensor.keras.layers.cells: DropoutRNNCellMixin PeepholeLSTMCell
+    """,
+    "python.keras.layers.serialization": "rtensor.keras.layers: deserialize serialize",
+    "python.keras.layers.wrappers": "rtensor.keras.layers: Bidirectional TimeDistributed Wrapper",
     "python.keras.regularizers": "rtensor.keras.regularizers: L1L2 Regularizer deserialize get l1 l1_l2 l2 serialize",
+    "python.layers.utils": """
+        rtensor: constant_value=get_static_value nest rtensor.contrib.framework: smart_cond
+        rtensor._dropin.internals.keras_helpers: conv_output_length convert_data_format normalize_data_format
+        normalize_padding normalize_tuple
+    """,
     "python.lib.io.tf_record": "rtensor.io: TFRecordCompressionType TFRecordOptions TFRecordWriter tf_record_iterator",
     "python.ops.bitwise_ops": """
         rtensor.bitwise: bitwise_and bitwise_or bitwise_xor invert left_shift right_shift
@@ -583,10 +653,6 @@ MODULES: dict[str, str | Computed] = {
         rtensor.keras.utils: get_source_inputs
         rtensor.keras.engine.summaries: count_params print_summary
     """,
-    "python.keras.layers": """
-        rtensor.keras.layers: Activation AveragePooling2D Conv1D Conv2D Dense Dropout Embedding Flatten Layer LeakyReLU
-        MaxPool2D MaxPooling2D
-    """,
     "python.keras.losses": """
         rtensor.keras.losses: BinaryCrossentropy CategoricalCrossentropy CategoricalHinge CosineSimilarity Hinge Huber
         KLD KLDivergence LogCosh Loss MAE MAPE MSE MSLE MeanAbsoluteError MeanAbsolutePercentageError MeanSquaredError
@@ -682,7 +748,6 @@ MODULES: dict[str, str | Computed] = {
         average_pooling3d avg_pool2d=average_pooling2d max_pool2d=max_pooling2d max_pooling1d max_pooling2d
         max_pooling3d
     """,
-    "python.layers.utils": "rtensor: constant_value=get_static_value nest rtensor.contrib.framework: smart_cond",
     "python.lib.io.file_io": """
         rtensor: compat errors
         rtensor._dropin.functions: read_file_to_string write_string_to_file
@@ -941,6 +1006,7 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.ops.nn_ops": """
         rtensor: dtypes graph_util logging
+        rtensor.nn.dilation: Convolution
         rtensor.nn: atrous_conv2d atrous_conv2d_transpose avg_pool avg_pool1d avg_pool2d avg_pool3d avg_pool_v2 bias_add
         conv1d conv1d_transpose conv2d conv2d_backprop_filter conv2d_backprop_input conv2d_transpose conv3d
         conv3d_transpose conv3d_v1=conv3d conv_transpose convolution crelu depthwise_conv2d_native

@@ -82,6 +82,30 @@ def convolution(
         return convolve(x, filter, strides, rates, padding, data_format, scope)
 
 
+class Convolution:
+    """`convolution` with its options settled, as a function of the input and the filter."""
+
+    def __init__(
+        self,
+        input_shape: Any,
+        filter_shape: Any,
+        padding: str,
+        strides: Any = None,
+        dilation_rate: Any = None,
+        name: str | None = None,
+        data_format: str | None = None,
+    ) -> None:
+        count = (input_shape.ndims or len(filter_shape)) - 2
+        steps, rates = (
+            _spatial(*pair, count, data_format) for pair in ((strides, "strides"), (dilation_rate, "dilations"))
+        )
+        prepare_convolution(steps, rates, padding)
+        self._options = steps, rates, padding, data_format, name
+
+    def __call__(self, inp: Any, filter: Any) -> Tensor:
+        return convolve(inp, filter, *self._options)
+
+
 def atrous_conv2d(value: Any, filters: Any, rate: int, padding: str, name: str | None = None) -> Tensor:
     """`conv2d` with a filter whose taps lie `rate` apart."""
     return convolution(value, filters, padding, dilation_rate=rate, name=name)

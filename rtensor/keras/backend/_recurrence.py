@@ -8,6 +8,7 @@ from typing import Any
 from rtensor._engine.control.loops import while_loop
 from rtensor._engine.control.tensor_array import TensorArray
 from rtensor._engine.core import dtypes, nest
+from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, constants, joining, logic, shapes
 from rtensor._engine.ops.build import convert
@@ -47,7 +48,7 @@ def rnn(
 
     sequences = nest.map_structure(in_order, inputs)
     masks = None if mask is None else in_order(casts.cast(mask, dtypes.bool))
-    if unroll:
+    if unroll or (executing_eagerly() and len(nest.flatten(sequences)[0])):
         last, outputs, states = _unrolled(step, sequences, masks, list(initial_states))
     else:
         # A call outside the loop tells the dtypes and shapes, and lets a cell make what all its steps share.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -60,7 +60,6 @@ class Configured(Layer):
     _config_keys: tuple[str, ...] = ()
 
     if TYPE_CHECKING:
-        call: Callable[..., Any]
 
         def __getattr__(self, name: str) -> Any: ...
 
@@ -80,8 +79,9 @@ class Configured(Layer):
     def _add(self, name: str, shape: Any, **options: Any) -> Any:
         """A weight that follows the arguments named after its first word, such as `kernel_initializer`."""
         prefix = name.partition("_")[0]
-        recipe = {key: getattr(self, f"{prefix}_{key}") for key in ("initializer", "regularizer", "constraint")}
-        return self.add_weight(name, shape=tuple(shape), **{"dtype": self.dtype, "trainable": True} | recipe | options)
+        recipe: dict[str, Any] = {"dtype": self.dtype, "trainable": True}
+        recipe |= {key: getattr(self, f"{prefix}_{key}") for key in ("initializer", "regularizer", "constraint")}
+        return self.add_weight(name, shape=tuple(shape), **recipe | options)
 
     def _arguments(self, *keys: str) -> dict[str, Any]:
         return {key: _written(key, getattr(self, key)) for key in keys}

@@ -74,7 +74,7 @@ class AbstractRNNCell(Layer):
     def output_size(self) -> Any:
         raise NotImplementedError(f"{type(self).__name__} does not define output_size.")
 
-    def call(self, inputs: Any, states: Any) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, states: Any) -> Any:
         """The output and the next states."""
         raise NotImplementedError(f"{type(self).__name__} does not define call.")
 
@@ -136,7 +136,7 @@ class GatedCell(DropoutRNNCellMixin, Configured):
         size = self._gates * self.units
         self.kernel = self._add("kernel", (known_size(input_shape, -1, self.name), size))
         self.recurrent_kernel = self._add("recurrent_kernel", (self.units, size))
-        self.bias = self._add_bias(size) if self.use_bias else None
+        self.bias: Any = self._add_bias(size) if self.use_bias else None
         self.built = True
 
     def _add_bias(self, size: int) -> Any:
@@ -392,7 +392,7 @@ class StackedRNNCells(Layer):
             shape = (shape[0], *TensorShape(output_size_of(cell)).as_list())
         self.built = True
 
-    def call(self, inputs: Any, states: Any, constants: Any = None, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, states: Any, constants: Any = None, **kwargs: Any) -> Any:
         given, found = self._in_state_order(nest.pack_sequence_as(self.state_size, nest.flatten(states))), []
         for cell, own in zip(self.cells, given, strict=True):
             inputs, own = call_cell(cell, inputs, own, constants=constants, **kwargs)

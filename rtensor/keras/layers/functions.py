@@ -43,7 +43,7 @@ class Lambda(Layer):
             self._own(variable, variable.trainable)
         return self._variables_by_name[name]
 
-    def call(self, inputs: Any, mask: Any = None, training: Any = None) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, mask: Any = None, training: Any = None) -> Any:
         given = {name: value for name, value in (("mask", mask), ("training", training)) if name in self._taken}
         with variable_creator_scope(self._create_once):
             return self.function(inputs, **dict(self.arguments) | given)

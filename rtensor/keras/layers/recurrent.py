@@ -37,7 +37,7 @@ class WithOwnCell(RNN):
         RNN.__init__(self, self._cell_class(**own, **fixed, dtype=general.get("dtype")), **given, **general)
         self.input_spec = [InputSpec(ndim=self._input_rank)]
 
-    def call(self, inputs: Any, mask: Any = None, training: Any = None, initial_state: Any = None) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, mask: Any = None, training: Any = None, initial_state: Any = None) -> Any:
         return super().call(inputs, mask, training, initial_state)
 
     def _cell_config(self) -> dict[str, Any]:
@@ -45,7 +45,7 @@ class WithOwnCell(RNN):
         return dict(self.cell._arguments(*self._cell_keys) | penalty)
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any]) -> Self:  # type: ignore[override]
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
         return cls(**config)
 
 

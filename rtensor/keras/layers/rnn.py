@@ -86,7 +86,7 @@ class RNN(TakesStates):
         if (item := (kwargs.pop("input_length", None), kwargs.pop("input_dim", None))) != (None, None):
             kwargs.setdefault("input_shape", item)
         super().__init__(**kwargs)
-        self.cell = cells.StackedRNNCells(cell) if isinstance(cell, list | tuple) else cell
+        self.cell: Any = cells.StackedRNNCells(cell) if isinstance(cell, list | tuple) else cell
         cells.check_cell(self.cell)
         self.return_sequences, self.return_state, self.go_backwards = return_sequences, return_state, go_backwards
         self.stateful, self.unroll, self.time_major = stateful, unroll, time_major
@@ -116,7 +116,7 @@ class RNN(TakesStates):
             found += nest.flatten(self._state_shapes(step_shape))
         return found if len(found) > 1 else found[0]
 
-    def compute_mask(self, inputs: Any, mask: Any) -> Any:  # type: ignore[override]
+    def compute_mask(self, inputs: Any, mask: Any) -> Any:
         kept = nest.flatten(mask)[0] if self.return_sequences else None
         return [kept, *[None] * len(nest.flatten(self.states))] if self.return_state else kept
 
@@ -188,7 +188,7 @@ class RNN(TakesStates):
 
     # The loop
 
-    def call(  # type: ignore[override]
+    def call(
         self, inputs: Any, mask: Any = None, training: Any = None, initial_state: Any = None, constants: Any = None
     ) -> Any:
         inputs, states, constants = self._separate(inputs, initial_state, constants)

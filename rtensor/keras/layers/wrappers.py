@@ -58,13 +58,13 @@ class TimeDistributed(Wrapper):
 
     supports_masking = _compute_output_and_mask_jointly = True
 
-    def build(self, input_shape: Any) -> None:  # type: ignore[override]
+    def build(self, input_shape: Any) -> None:
         if len(sizes := sizes_in(input_shape)) < 3:
             raise ValueError(f"Layer {self.name} needs inputs with axes for batch, time and features, not {sizes}.")
         self.input_spec = InputSpec(shape=[None, None, *sizes[2:]])
         super().build((None, *sizes[2:]))
 
-    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         def folded(x: Any) -> Any:
             return backend.reshape(x, [-1, *sizes_of(x)[2:]])
 
@@ -122,8 +122,9 @@ class Bidirectional(TakesStates, Wrapper):
         if not isinstance(backward_layer, Layer | None):
             raise ValueError(f"`backward_layer` must be a layer, not {backward_layer!r}.")
         self._backward_config = backward_layer and keras.layers.serialize(backward_layer)
-        self.forward_layer = forward = _copy_of(layer)
-        self.backward_layer = backward = backward_layer or _copy_of(layer, go_backwards=not layer.go_backwards)
+        self.forward_layer: Any = _copy_of(layer)
+        self.backward_layer: Any = backward_layer or _copy_of(layer, go_backwards=not layer.go_backwards)
+        forward, backward = self.forward_layer, self.backward_layer
         if forward.go_backwards == backward.go_backwards:
             raise ValueError(f"The two layers of {self.name} must differ in `go_backwards`.")
         for key in ("stateful", "return_sequences", "return_state"):
@@ -138,7 +139,7 @@ class Bidirectional(TakesStates, Wrapper):
     def constraints(self) -> dict[Any, Any]:
         return {**getattr(self.forward_layer, "constraints", {}), **getattr(self.backward_layer, "constraints", {})}
 
-    def build(self, input_shape: Any) -> None:  # type: ignore[override]
+    def build(self, input_shape: Any) -> None:
         for part in self.forward_layer, self.backward_layer:
             with backend.name_scope(part.name):
                 part._dtype = part.dtype or self.dtype
@@ -150,7 +151,7 @@ class Bidirectional(TakesStates, Wrapper):
         self.forward_layer.reset_states()
         self.backward_layer.reset_states()
 
-    def call(  # type: ignore[override]
+    def call(
         self, inputs: Any, training: Any = None, mask: Any = None, initial_state: Any = None, constants: Any = None
     ) -> Any:
         inputs, states, constants = self._separate(inputs, initial_state, constants)
@@ -181,7 +182,7 @@ class Bidirectional(TakesStates, Wrapper):
             forward = forward[:-1].concatenate([sizes_in(forward)[-1] + sizes_in(backward)[-1]])
         return self._with_states(forward if self.merge_mode else [forward, backward], forward_states + backward_states)
 
-    def compute_mask(self, inputs: Any, mask: Any) -> Any:  # type: ignore[override]
+    def compute_mask(self, inputs: Any, mask: Any) -> Any:
         kept = nest.flatten(mask)[0] if self.return_sequences else None
         count = 2 * len(nest.flatten(self.forward_layer.states)) if self.return_state else 0
         return self._with_states(kept if self.merge_mode else [kept, kept], [None] * count)
