@@ -53,6 +53,10 @@ def _problems(path: str) -> list[str]:
         from rtensor.caffe import reports
 
         return reports.problems(path)
+    if model_paths.is_keras(path):
+        from rtensor._cli import keras_files
+
+        return keras_files.problems(path)
     if prefix := model_paths.checkpoint_prefix(path):
         checkpoint = open_checkpoint(prefix)
         for name in checkpoint.entries:

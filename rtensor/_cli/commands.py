@@ -108,7 +108,9 @@ def main() -> None:
     check.set_defaults(command=lambda options: _check(options.paths))
 
     inspect = commands.add_parser("inspect", help="print a model's inputs, outputs, variables and sizes")
-    inspect.add_argument("path", metavar="PATH", help="a checkpoint, a graph, a SavedModel or a Caffe file")
+    inspect.add_argument(
+        "path", metavar="PATH", help="a checkpoint, a graph, a SavedModel, or a file of Keras or Caffe"
+    )
     inspect.set_defaults(command=lambda options: _inspect(options.path))
 
     options = parser.parse_args()

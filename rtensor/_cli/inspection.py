@@ -26,6 +26,10 @@ def describe(path: str) -> str:
         from rtensor.caffe import reports
 
         return reports.describe(path)
+    if model_paths.is_keras(path):
+        from rtensor._cli import keras_files
+
+        return keras_files.describe(path)
     file = model_paths.model_file(path)
     prefix = model_paths.checkpoint_prefix(file)
     if prefix is None and os.path.isdir(file):

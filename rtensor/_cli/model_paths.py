@@ -7,6 +7,7 @@ import re
 from typing import Any
 
 from rtensor._engine.core.graph import Graph
+from rtensor._formats import hdf5
 from rtensor._formats.checkpoints import bundle, checkpoint_files
 from rtensor._formats.graphs import importer, model_files, saved_models
 from rtensor.train import checkpoints
@@ -16,6 +17,11 @@ def is_caffe(path: str) -> bool:
     from rtensor.caffe.reports import SUFFIXES
 
     return path.endswith(SUFFIXES)
+
+
+def is_keras(path: str) -> bool:
+    """Ask `is_caffe` first: some of Caffe's files are HDF5 too."""
+    return path.endswith((".h5", ".hdf5")) or hdf5.has_signature(path)
 
 
 def checkpoint_prefix(path: str) -> str | None:

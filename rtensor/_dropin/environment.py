@@ -6,7 +6,8 @@ import sysconfig
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from rtensor._dropin.finder import METADATA, STAND_INS
+from rtensor._dropin.finder import METADATA
+from rtensor._dropin.views import STAND_INS
 
 _REAL_DISTRIBUTIONS = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tf-nightly")
 _INSTALLER = "rtensor\n"
@@ -40,6 +41,18 @@ if rtensor := importlib.util.find_spec("rtensor"):
     if os.path.exists(path):
         sys.modules[name] = importlib.util.module_from_spec(importlib.util.spec_from_file_location(name, path))
         importlib.import_module(f"{name}.restoring").restore()
+
+
+class KerasFinder:
+    """Leaves `import keras` to rtensor, even if tensorflow has not been imported."""
+
+    def find_spec(self, name, path, target=None):
+        if name == "keras" and "tensorflow" not in sys.modules:
+            importlib.import_module("tensorflow")
+            return importlib.util.find_spec(name)
+
+
+sys.meta_path.insert(0, KerasFinder())
 '''
 
 

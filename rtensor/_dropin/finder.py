@@ -2,60 +2,24 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec
-from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
-from rtensor._dropin import internal_modules, public
+from rtensor._dropin import public
 from rtensor._dropin.internal_modules import MODULES
+from rtensor._dropin.keras_package import KerasFinder
 from rtensor._dropin.private_members import add_private_members
 from rtensor._dropin.removed.restoring import restore
+from rtensor._dropin.views import STAND_INS, View
 from rtensor._engine.core.missing import remark
-from rtensor._engine.core.namespaces import Computed, Loaders, Namespace, imported
+from rtensor._engine.core.namespaces import Computed, Namespace
 
-#: With this folder on its path, any Python finds rtensor as `tensorflow`.
-STAND_INS = Path(__file__).with_name("stand_in")
 METADATA = STAND_INS / "tensorflow-1.15.5.dist-info"
-
-
-class _View(Namespace):
-    """A module of TensorFlow's.
-
-    Even a public one is not rtensor's own object, because Python hangs each module that it imports on its parent, and
-    `tensorflow.python` is no name of rtensor's.
-    """
-
-    def __init__(self, name: str, source: Namespace | str | Computed) -> None:
-        super().__init__(name)
-        self.__path__ = []
-        self.__file__ = (source if isinstance(source, Namespace) else internal_modules).__file__
-        if isinstance(source, Namespace):
-            self.__doc__ = source.__doc__
-            self._declare(
-                {item: functools.partial(getattr, source, item) for item in source._loaders}, source._computed
-            )
-        elif isinstance(source, str):
-            self._declare(_listed(source), dict)
-        else:
-            self._declare({}, source)
-
-
-def _listed(text: str) -> Loaders:
-    """The names in an entry of `MODULES`."""
-    loaders, home = {}, ""
-    for word in text.split():
-        if word.endswith(":"):
-            home = word.removesuffix(":")
-        else:
-            name, _, original = word.partition("=")
-            loaders[name] = functools.partial(imported, home, original or name)
-    return loaders
 
 
 def _source(path: str) -> Namespace | str | Computed | None:
@@ -97,7 +61,7 @@ class _Finder:
         return ModuleSpec(name, self, loader_state=source, is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return _View(spec.name, spec.loader_state)
+        return View(spec.name, spec.loader_state)
 
     def exec_module(self, module: ModuleType) -> None:
         """A view has no code."""
@@ -115,9 +79,9 @@ _FINDER = _Finder()
 
 def use_as_tensorflow() -> None:
     """Make `import tensorflow` find rtensor from now on, in this process. An installed TensorFlow is not touched."""
-    if not isinstance(sys.modules.get("tensorflow"), _View | None):
+    if not isinstance(sys.modules.get("tensorflow"), View | None):
         raise RuntimeError("The real TensorFlow is imported already. Restart Python, and call this before it loads.")
     restore()
     if _FINDER not in sys.meta_path:
-        sys.meta_path.insert(0, _FINDER)
+        sys.meta_path[:0] = [_FINDER, KerasFinder()]
     add_private_members()

@@ -613,8 +613,45 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.framework.type_spec": "rtensor: BatchableTypeSpec=TypeSpec TypeSpec",
     "python.keras": """
-        rtensor.keras: Input Model Sequential constraints datasets initializers layers models preprocessing regularizers
-        utils
+        rtensor.keras: Input Model Sequential applications callbacks constraints datasets initializers layers losses
+        metrics models preprocessing regularizers utils
+    """,
+    "python.keras.applications": """
+        rtensor.keras.applications: DenseNet121 DenseNet169 DenseNet201 InceptionResNetV2 InceptionV3 MobileNet
+        MobileNetV2 NASNetLarge NASNetMobile ResNet50 VGG16 VGG19 Xception densenet imagenet_utils inception_resnet_v2
+        inception_v3 mobilenet mobilenet_v2 nasnet resnet resnet_v2 vgg16 vgg19 xception
+    """,
+    "python.keras.applications.densenet": """
+        rtensor.keras.applications.densenet: DenseNet121 DenseNet169 DenseNet201 decode_predictions preprocess_input
+    """,
+    "python.keras.applications.imagenet_utils": """
+        rtensor.keras.applications.imagenet_utils: decode_predictions preprocess_input
+    """,
+    "python.keras.applications.inception_resnet_v2": """
+        rtensor.keras.applications.inception_resnet_v2: InceptionResNetV2 decode_predictions preprocess_input
+    """,
+    "python.keras.applications.inception_v3": """
+        rtensor.keras.applications.inception_v3: InceptionV3 decode_predictions preprocess_input
+    """,
+    "python.keras.applications.mobilenet": """
+        rtensor.keras.applications.mobilenet: MobileNet decode_predictions preprocess_input
+    """,
+    "python.keras.applications.mobilenet_v2": """
+        rtensor.keras.applications.mobilenet_v2: MobileNetV2 decode_predictions preprocess_input
+    """,
+    "python.keras.applications.nasnet": """
+        rtensor.keras.applications.nasnet: NASNetLarge NASNetMobile decode_predictions preprocess_input
+    """,
+    "python.keras.applications.resnet": """
+        rtensor.keras.applications.resnet: ResNet101 ResNet152 ResNet50 decode_predictions preprocess_input
+    """,
+    "python.keras.applications.resnet_v2": """
+        rtensor.keras.applications.resnet_v2: ResNet101V2 ResNet152V2 ResNet50V2 decode_predictions preprocess_input
+    """,
+    "python.keras.applications.vgg16": "rtensor.keras.applications.vgg16: VGG16 decode_predictions preprocess_input",
+    "python.keras.applications.vgg19": "rtensor.keras.applications.vgg19: VGG19 decode_predictions preprocess_input",
+    "python.keras.applications.xception": """
+        rtensor.keras.applications.xception: Xception decode_predictions preprocess_input
     """,
     "python.keras.callbacks": """
         rtensor.keras.callbacks: BaseLogger CSVLogger Callback EarlyStopping History LambdaCallback
@@ -622,7 +659,11 @@ MODULES: dict[str, str | Computed] = {
         rtensor.keras.callbacks.callback: CallbackList
     """,
     "python.keras.callbacks_v1": "rtensor.keras.callbacks: TensorBoard",
-    "python.keras.datasets": "rtensor.keras.datasets: cifar10 fashion_mnist mnist",
+    "python.keras.datasets": "rtensor.keras.datasets: boston_housing cifar10 cifar100 fashion_mnist imdb mnist reuters",
+    "python.keras.datasets.boston_housing": "rtensor.keras.datasets.boston_housing: load_data",
+    "python.keras.datasets.cifar100": "rtensor.keras.datasets.cifar100: load_data",
+    "python.keras.datasets.imdb": "rtensor.keras.datasets.imdb: get_word_index load_data",
+    "python.keras.datasets.reuters": "rtensor.keras.datasets.reuters: get_word_index load_data",
     "python.keras.datasets.cifar10": "rtensor.keras.datasets.cifar10: load_data",
     "python.keras.datasets.fashion_mnist": "rtensor.keras.datasets.fashion_mnist: load_data",
     "python.keras.datasets.mnist": "rtensor.keras.datasets.mnist: load_data",
@@ -643,14 +684,15 @@ MODULES: dict[str, str | Computed] = {
     "python.keras.engine.training": "rtensor.keras: Model",
     "python.keras.models": """
         rtensor.keras: Input
-        rtensor.keras.models: Model Sequential clone_model model_from_config model_from_json model_from_yaml
+        rtensor.keras.models: Model Sequential clone_model load_model model_from_config model_from_json model_from_yaml
+        save_model
     """,
     "python.keras.utils.conv_utils": """
         rtensor._dropin.internals.keras_helpers: conv_output_length convert_data_format deconv_output_length
         normalize_data_format normalize_padding normalize_tuple
     """,
     "python.keras.utils.layer_utils": """
-        rtensor.keras.utils: get_source_inputs
+        rtensor.keras.utils: convert_all_kernels_in_model get_source_inputs
         rtensor.keras.engine.summaries: count_params print_summary
     """,
     "python.keras.losses": """
@@ -697,14 +739,45 @@ MODULES: dict[str, str | Computed] = {
         rtensor.keras.optimizers.legacy: Adadelta Adagrad Adam Adamax Nadam Optimizer RMSprop SGD TFOptimizer
         adadelta=Adadelta adagrad=Adagrad adam=Adam adamax=Adamax nadam=Nadam rmsprop=RMSprop sgd=SGD
     """,
-    "python.keras.preprocessing": "rtensor.keras.preprocessing: sequence",
-    "python.keras.preprocessing.sequence": "rtensor.keras.preprocessing.sequence: pad_sequences",
-    "python.keras.utils": "rtensor.keras.utils: normalize to_categorical",
+    "python.keras.preprocessing": "rtensor.keras.preprocessing: image sequence text",
+    "python.keras.preprocessing.image": """
+        rtensor.keras.preprocessing.image: DirectoryIterator ImageDataGenerator Iterator NumpyArrayIterator
+        apply_affine_transform apply_brightness_shift apply_channel_shift array_to_img img_to_array load_img
+        random_brightness random_channel_shift random_rotation random_shear random_shift random_zoom save_img
+    """,
+    "python.keras.preprocessing.text": """
+        rtensor.keras.preprocessing.text: Tokenizer hashing_trick one_hot text_to_word_sequence
+    """,
+    "python.keras.preprocessing.sequence": """
+        rtensor.keras.preprocessing.sequence: TimeseriesGenerator make_sampling_table pad_sequences skipgrams
+    """,
+    "python.keras.saving": """
+        rtensor.keras.models: load_model model_from_config model_from_json model_from_yaml save_model
+    """,
+    "python.keras.saving.hdf5_format": """
+        rtensor.keras.saving.hdf5: load_weights_from_hdf5_group load_weights_from_hdf5_group_by_name
+        save_weights_to_hdf5_group
+    """,
+    "python.keras.saving.save": "rtensor.keras.models: load_model save_model",
+    "python.keras.utils": """
+        rtensor.keras.utils: CustomObjectScope GeneratorEnqueuer HDF5Matrix OrderedEnqueuer Progbar Sequence
+        SequenceEnqueuer convert_all_kernels_in_model custom_object_scope deserialize_keras_object get_custom_objects
+        get_file get_source_inputs model_to_dot multi_gpu_model normalize plot_model serialize_keras_object
+        to_categorical
+    """,
     "python.keras.utils.data_utils": """
         rtensor.keras.utils: GeneratorEnqueuer OrderedEnqueuer Sequence SequenceEnqueuer get_file
         rtensor.keras.utils.downloads: validate_file
     """,
-    "python.keras.utils.io_utils": "rtensor.keras.utils: HDF5Matrix",
+    "python.keras.utils.io_utils": """
+        rtensor.keras.utils: HDF5Matrix
+        rtensor.keras.utils.io: ask_to_proceed_with_overwrite
+    """,
+    "python.keras.utils.multi_gpu_utils": "rtensor.keras.utils: multi_gpu_model",
+    "python.keras.utils.vis_utils": "rtensor.keras.utils: model_to_dot plot_model",
+    "python.keras.wrappers.scikit_learn": """
+        rtensor.keras.wrappers.scikit_learn: BaseWrapper KerasClassifier KerasRegressor
+    """,
     "python.keras.utils.losses_utils": """
         rtensor.keras.losses.weighting: ReductionV2 compute_weighted_loss reduce_weighted_loss
     """,

@@ -8,8 +8,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from rtensor._dropin.finder import STAND_INS, use_as_tensorflow
+from rtensor._dropin.finder import use_as_tensorflow
 from rtensor._dropin.python2.loading import LocalModules
+from rtensor._dropin.views import STAND_INS
 
 
 def run_python_script(path: str, args: list[str]) -> int:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
         keras as keras, layers as layers, learn as learn, legacy_seq2seq as legacy_seq2seq, lookup as lookup,
         losses as losses, metrics as metrics, opt as opt, rnn as rnn, seq2seq as seq2seq, slim as slim,
         estimator as estimator, feature_column as feature_column, predictor as predictor,
-        graph_editor as graph_editor, nn as nn, staging as staging, summary as summary,
+        graph_editor as graph_editor, nn as nn, saved_model as saved_model, staging as staging, summary as summary,
         tensorboard as tensorboard, tpu as tpu, training as training, util as util,
     )
 

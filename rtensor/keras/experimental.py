@@ -9,5 +9,12 @@ from rtensor._engine.core.namespaces import declare_names
 if TYPE_CHECKING:
     from rtensor.keras.layers.cells import PeepholeLSTMCell as PeepholeLSTMCell
     from rtensor.feature_column.layers import SequenceFeatures as SequenceFeatures
+    from rtensor.keras.optimizers.rates import (
+        CosineDecay as CosineDecay, CosineDecayRestarts as CosineDecayRestarts, LinearCosineDecay as LinearCosineDecay,
+        NoisyLinearCosineDecay as NoisyLinearCosineDecay,
+    )
+    from rtensor.keras.saving.saved_models import (
+        export_saved_model as export_saved_model, load_from_saved_model as load_from_saved_model,
+    )
 
 declare_names(__name__)

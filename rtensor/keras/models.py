@@ -13,5 +13,6 @@ if TYPE_CHECKING:
     )
     from rtensor.keras.engine.model import Model as Model
     from rtensor.keras.engine.sequential import Sequential as Sequential
+    from rtensor.keras.saving.models import load_model as load_model, save_model as save_model
 
 declare_names(__name__)

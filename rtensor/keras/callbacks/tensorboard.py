@@ -79,9 +79,7 @@ class TensorBoard(Callback):
             summary.histogram(f"{_tag(weight)}_grad", grad.values if isinstance(grad, IndexedSlices) else grad)
         outputs = getattr(layer, "output", [])
         for number, output in enumerate(nest.flatten(outputs)):
-            summary.histogram(
-                f"{layer.name}_out_{number}" if nest.is_sequence(outputs) else f"{layer.name}_out", output
-            )
+            summary.histogram(f"{layer.name}_out_{number}" if nest.is_nested(outputs) else f"{layer.name}_out", output)
 
     def _write_logs(self, prefix: str, logs: Any, step: int) -> None:
         numbers = {name: x for name, x in (logs or {}).items() if name not in ("batch", "size") and np.size(x) == 1}

@@ -7,6 +7,9 @@ from rtensor._engine.core.namespaces import declare_names
 # fmt: off
 # isort: off
 if TYPE_CHECKING:
-    from rtensor.keras.datasets import cifar10 as cifar10, fashion_mnist as fashion_mnist, mnist as mnist
+    from rtensor.keras.datasets import (
+        boston_housing as boston_housing, cifar10 as cifar10, cifar100 as cifar100, fashion_mnist as fashion_mnist,
+        imdb as imdb, mnist as mnist, reuters as reuters,
+    )
 
 declare_names(__name__)

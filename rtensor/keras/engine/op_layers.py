@@ -40,7 +40,7 @@ class TensorFlowOpLayer(Layer):
     ) -> None:
         super().__init__(trainable, _PREFIX + name, dtype, autocast=False)
         self._op = node_def if isinstance(node_def, Operation) else None
-        self._stored = None if self._op else _parsed(node_def)
+        self._stored = None if self._op else _without_effects(_parsed(node_def))
         self.constants = {int(index): value for index, value in (constants or {}).items()}
         self.built = True
 
@@ -91,6 +91,16 @@ class TensorFlowOpLayer(Layer):
             "node_def": MessageToDict(self.node_def),
             "constants": {index: _value_of(x) for index, x in self.constants.items()},
         }
+
+
+def _without_effects(node_def: Any) -> Any:
+    """A config may come from a stranger's file, so its ops only compute: none calls code, or reads or writes files."""
+    from rtensor._engine.core.opdef import REGISTRY
+
+    op = form.definition if (form := REGISTRY.form(node_def.op)) else None
+    if op and (op.writes or (op.has_effects and op.initial_state is None)):
+        raise ValueError(f"Its op is {node_def.op}, which has effects. Use a Lambda layer, with a custom object.")
+    return node_def
 
 
 def _parsed(node_def: Any) -> Any:

@@ -9,11 +9,9 @@ from rtensor.keras import losses
 from rtensor.keras.losses.functions import huber_loss
 from rtensor.keras.utils.serialization import deserialize_keras_object, serialize_keras_object
 
-
-def built_in() -> dict[str, Any]:
-    """The losses that a name can stand for."""
-    names = set(dir(losses)) - {"deserialize", "get", "serialize"}
-    return {name: getattr(losses, name) for name in names} | {"huber_loss": huber_loss}
+#: What a name can stand for.
+BY_NAME = {name: getattr(losses, name) for name in set(dir(losses)) - {"deserialize", "get", "serialize"}}
+BY_NAME["huber_loss"] = huber_loss
 
 
 def serialize(loss: Any) -> Any:
@@ -23,7 +21,7 @@ def serialize(loss: Any) -> Any:
 
 def deserialize(name: Any, custom_objects: Any = None) -> Any:
     """The inverse of `serialize`."""
-    return deserialize_keras_object(name, built_in(), custom_objects, "loss function")
+    return deserialize_keras_object(name, BY_NAME, custom_objects, "loss function")
 
 
 def get(identifier: Any) -> Any:

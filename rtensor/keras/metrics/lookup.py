@@ -10,7 +10,8 @@ from rtensor.keras.losses import functions
 from rtensor.keras.metrics.accuracies import accuracy
 from rtensor.keras.utils.serialization import deserialize_keras_object, serialize_keras_object
 
-_UNLISTED = {
+#: What a name can stand for.
+BY_NAME = {name: getattr(metrics, name) for name in set(dir(metrics)) - {"deserialize", "get", "serialize"}} | {
     "accuracy": accuracy,
     "categorical_hinge": functions.categorical_hinge,
     "cosine_similarity": functions.cosine_proximity,
@@ -25,8 +26,7 @@ def serialize(metric: Any) -> Any:
 
 def deserialize(config: Any, custom_objects: Any = None) -> Any:
     """The inverse of `serialize`."""
-    listed = {name: getattr(metrics, name) for name in set(dir(metrics)) - {"deserialize", "get", "serialize"}}
-    return deserialize_keras_object(config, listed | _UNLISTED, custom_objects, "metric function")
+    return deserialize_keras_object(config, BY_NAME, custom_objects, "metric function")
 
 
 def get(identifier: Any) -> Any:

@@ -40,6 +40,10 @@ class SGD(BuiltinOptimizer):
             else scatter.scatter_sub(var, rows, values * rate)
         )
 
+    def set_weights(self, weights: Sequence[Any]) -> None:
+        """Also takes those of Keras 2, which keeps velocities even without momentum."""
+        super().set_weights(weights if self._momentum else weights[:1])
+
     def _resource_apply_sparse_duplicate_indices(self, grad: Any, var: Variable, indices: Any, **kwargs: Any) -> Any:
         if self._momentum:
             return super()._resource_apply_sparse_duplicate_indices(grad, var, indices, **kwargs)

@@ -15,7 +15,9 @@ from rtensor.keras.utils.serialization import deserialize_keras_object, serializ
 from rtensor.train.optimizer import Optimizer
 
 #: By their names in lower case.
-BUILT_IN = {kind.__name__.lower(): kind for kind in (Adadelta, Adagrad, Adam, Adamax, Ftrl, Nadam, RMSprop, SGD)}
+_BUILT_IN = {kind.__name__.lower(): kind for kind in (Adadelta, Adagrad, Adam, Adamax, Ftrl, Nadam, RMSprop, SGD)}
+#: What a bare name stands for. Keras 2 has other defaults.
+BY_NAME = dict(_BUILT_IN)
 
 
 def serialize(optimizer: Any) -> Any:
@@ -26,7 +28,7 @@ def serialize(optimizer: Any) -> Any:
 def deserialize(config: Mapping[str, Any], custom_objects: Any = None) -> Any:
     """The inverse of `serialize`. The case of a built-in name does not matter."""
     name = str(config["class_name"])
-    known = {name: BUILT_IN[name.lower()]} if name.lower() in BUILT_IN else {}
+    known = {name: _BUILT_IN[name.lower()]} if name.lower() in _BUILT_IN else {}
     return deserialize_keras_object(config, known, custom_objects, "optimizer")
 
 
@@ -37,8 +39,8 @@ def get(identifier: Any) -> Any:
     if isinstance(identifier, Optimizer):
         backend.track_tf_optimizer(identifier)
         return TFOptimizer(identifier)
-    if isinstance(identifier, str) and identifier.lower() in BUILT_IN:
-        return BUILT_IN[identifier.lower()]()
+    if isinstance(identifier, str) and identifier.lower() in BY_NAME:
+        return BY_NAME[identifier.lower()]()
     if isinstance(identifier, str | Mapping):
         return deserialize({"class_name": identifier, "config": {}} if isinstance(identifier, str) else identifier)
     raise ValueError(f"Could not interpret optimizer identifier: {identifier!r}")

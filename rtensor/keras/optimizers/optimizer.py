@@ -74,16 +74,12 @@ class OptimizerV2(BaseOptimizer, SlotOwner):
         pairs = _with_gradients(list(grads_and_vars))
         variables = [variable for _, variable in pairs]
         with name_scope(self._name, values=variables if executing_eagerly() else [grad for grad, _ in pairs]):
-            with init_scope():
-                steps = self.iterations
-                self._create_hypers()
-                self._create_slots(variables)
-                resume_restore(self)
+            self._create_all_weights(variables)
             apply_state = self._prepare(variables)
             with name_scope(name or self._name):
                 updates = [self._update(grad, variable, apply_state) for grad, variable in pairs]
                 with control_dependencies(updates):
-                    counted = steps.assign_add(1)
+                    counted = self.iterations.assign_add(1)
             return counted if executing_eagerly() else counted.op
 
     def _update(self, grad: Any, var: Variable, apply_state: ApplyState) -> Any:
@@ -102,6 +98,13 @@ class OptimizerV2(BaseOptimizer, SlotOwner):
                 return state.assign(var, var.constraint(var.read_value()))
 
     # Variables
+
+    def _create_all_weights(self, var_list: list[Variable]) -> None:
+        with init_scope():
+            self.iterations  # noqa: B018 - it comes first among the weights
+            self._create_hypers()
+            self._create_slots(var_list)
+            resume_restore(self)
 
     @property
     def iterations(self) -> Variable:

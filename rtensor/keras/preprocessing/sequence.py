@@ -7,9 +7,18 @@ import numpy as np
 
 from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.static import Array
+from rtensor.keras import utils
+from rtensor.keras._extras import borrowed
 from rtensor.layers.arguments import one_of
 
-__all__ = ["pad_sequences"]
+__all__ = ["TimeseriesGenerator", "make_sampling_table", "pad_sequences", "skipgrams"]
+
+make_sampling_table = borrowed("keras_preprocessing.sequence", "make_sampling_table")
+skipgrams = borrowed("keras_preprocessing.sequence", "skipgrams")
+
+
+class TimeseriesGenerator(borrowed("keras_preprocessing.sequence", "TimeseriesGenerator"), utils.Sequence):  # type: ignore[misc]
+    """Batches of windows of `length` steps of `data`, each with the target that follows it."""
 
 
 def pad_sequences(

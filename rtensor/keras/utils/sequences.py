@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import inspect
 import multiprocessing
 import multiprocessing.pool
@@ -17,8 +18,14 @@ from typing import Any
 import numpy as np
 
 
-class Sequence:
+class Sequence(abc.ABC):  # noqa: B024
     """A subclass defines `__len__`, the count of batches in an epoch, and `__getitem__`."""
+
+    @classmethod
+    def __subclasshook__(cls, other: type) -> Any:
+        """The iterators of Keras-Preprocessing, and the sequences of Keras 2, count as ours."""
+        has_methods = all(hasattr(other, name) for name in ("__getitem__", "__len__", "on_epoch_end"))
+        return (cls is Sequence and has_methods) or NotImplemented
 
     def __getitem__(self, index: int) -> Any:
         raise NotImplementedError(f"{type(self).__name__} does not define __getitem__.")
@@ -26,7 +33,7 @@ class Sequence:
     def __len__(self) -> int:
         raise NotImplementedError(f"{type(self).__name__} does not define __len__.")
 
-    def on_epoch_end(self) -> None:
+    def on_epoch_end(self) -> None:  # noqa: B027
         """Called after each epoch."""
 
     def __iter__(self) -> Iterator[Any]:

@@ -1,11 +1,13 @@
 """`rtensor check`, `rtensor inspect`, and the page of supported names."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import h5py
 import pytest
 
 from reference.models import RECORDED
@@ -184,3 +186,17 @@ def test_the_page_of_supported_names_is_current():
     command = [sys.executable, "-m", "rtensor._cli.supported"]  # a process of its own, since it turns eager mode on
     current = subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stdout
     assert page.read_text() == current, "Run: python -m rtensor._cli.supported > docs/supported.md"
+
+
+def test_a_file_of_keras_is_inspected_and_checked(command, tmp_path):
+    shutil.copy(ROOT / "tests/python/fixtures/keras/keras-2.2.4/sequential.h5", "model.h5")
+    status, shown = command("inspect", "model.h5")
+    parts = "Keras 2.2.4 Sequential", "Conv2D", "input [?, 4, 4, 1]", "[3, 3, 1, 2]", "38 values", "with Adam"
+    assert (status, [part for part in parts if part not in shown], command("check", "model.h5")[0]) == (0, [], 0)
+    with h5py.File("model.h5", "a") as file:
+        file.attrs["model_config"] = file.attrs["model_config"].replace("Flatten", "Fattens")
+    status, shown = command("check", "model.h5")
+    assert (status, "Unknown layer: Fattens" in shown) == (1, True)
+    os.truncate("model.h5", 2000)
+    status, shown = command("inspect", "model.h5")
+    assert (status != 0, "Cannot read model.h5" in shown) == (True, True)

@@ -66,3 +66,18 @@ def test_a_bad_table_is_named(tmp_path, text, complaint):
     (tmp_path / "table.csv").write_text(text)
     with pytest.raises(ValueError, match=f"table.csv.*{complaint}"):
         base.load_boston(tmp_path / "table.csv")
+
+
+def test_cifar100(cache):
+    (folder := cache / "cifar-100-python").mkdir()
+    for name in "train", "test":
+        batch = {b"data": IMAGES, b"fine_labels": [99, 1], b"coarse_labels": [19, 0]}
+        (folder / name).write_bytes(pickle.dumps(batch))
+    (images, labels), _ = tf.keras.datasets.cifar100.load_data("coarse")
+    assert (images.shape, labels.tolist()) == ((2, 32, 32, 3), [[19], [0]])
+
+
+def test_texts_that_hold_code_are_refused(cache):
+    np.savez(cache / "reuters.npz", x=np.array([print], object), y=[1])
+    with pytest.raises(tf.errors.DataLossError, match=r"reuters\.npz .* asks for builtins\.print"):
+        tf.keras.datasets.reuters.load_data()

@@ -39,6 +39,13 @@ NAMESPACES = """
     contrib.predictor contrib.slim.dataset contrib.slim.dataset_data_provider contrib.slim.evaluation
     contrib.slim.nets.alexnet contrib.slim.nets.resnet_utils contrib.slim.nets.resnet_v1 contrib.slim.nets.resnet_v2
     contrib.slim.nets.vgg contrib.slim.parallel_reader contrib.slim.prefetch_queue contrib.slim.queues
+    contrib.slim.tfexample_decoder
+    contrib.saved_model keras.applications keras.applications.densenet keras.applications.imagenet_utils
+    keras.applications.inception_resnet_v2 keras.applications.inception_v3 keras.applications.mobilenet
+    keras.applications.mobilenet_v2 keras.applications.nasnet keras.applications.resnet keras.applications.resnet50
+    keras.applications.resnet_v2 keras.applications.vgg16 keras.applications.vgg19 keras.applications.xception
+    keras.datasets.boston_housing keras.datasets.cifar100 keras.datasets.imdb keras.datasets.reuters
+    keras.preprocessing.image keras.preprocessing.text keras.wrappers keras.wrappers.scikit_learn
     keras keras.models keras.callbacks keras.losses keras.metrics keras.optimizers keras.optimizers.schedules
     contrib.slim.tfexample_decoder contrib.slim.data_decoder contrib.graph_editor contrib.nn contrib.staging
     contrib.summary compat.v2.summary compat.v2.summary.experimental distribute

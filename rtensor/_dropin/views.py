@@ -1,0 +1,48 @@
+"""The modules that the drop-in hands out."""
+
+from __future__ import annotations
+
+import functools
+from pathlib import Path
+
+from rtensor._dropin import internal_modules
+from rtensor._engine.core.namespaces import Computed, Loaders, Namespace, imported
+
+#: With this folder on its path, any Python finds rtensor as `tensorflow`.
+STAND_INS = Path(__file__).with_name("stand_in")
+
+
+class View(Namespace):
+    """A module of TensorFlow's.
+
+    Even a public one is not rtensor's own object, because Python hangs each module that it imports on its parent, and
+    `tensorflow.python` is no name of rtensor's.
+    """
+
+    def __init__(self, name: str, source: Namespace | str | Loaders | Computed) -> None:
+        super().__init__(name)
+        self.__path__ = []
+        self.__file__ = (source if isinstance(source, Namespace) else internal_modules).__file__
+        if isinstance(source, Namespace):
+            self.__doc__ = source.__doc__
+            self._declare(
+                {item: functools.partial(getattr, source, item) for item in source._loaders}, source._computed
+            )
+        elif isinstance(source, str):
+            self._declare(listed(source), dict)
+        elif callable(source):
+            self._declare({}, source)
+        else:
+            self._declare(source, dict)
+
+
+def listed(text: str) -> Loaders:
+    """The names in an entry of `MODULES`."""
+    loaders, home = {}, ""
+    for word in text.split():
+        if word.endswith(":"):
+            home = word.removesuffix(":")
+        else:
+            name, _, original = word.partition("=")
+            loaders[name] = functools.partial(imported, home, original or name)
+    return loaders

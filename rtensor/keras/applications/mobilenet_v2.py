@@ -1,0 +1,12 @@
+"""`tf.keras.applications.mobilenet_v2`."""
+
+from rtensor._engine.core.namespaces import declare_names
+from rtensor.keras.applications._building import with_our_keras
+
+__all__ = ["MobileNetV2", "decode_predictions", "preprocess_input"]
+
+MobileNetV2 = with_our_keras("mobilenet_v2", "MobileNetV2")
+decode_predictions = with_our_keras("mobilenet_v2", "decode_predictions")
+preprocess_input = with_our_keras("mobilenet_v2", "preprocess_input")
+
+declare_names(__name__)
