@@ -274,12 +274,12 @@ if TYPE_CHECKING:
     )
     from rtensor._engine.variables.module import Module as Module
     from rtensor._engine.variables.scopes import (
-        get_local_variable as get_local_variable, get_variable as get_variable, make_template as make_template,
-        no_regularizer as no_regularizer,
+        create_partitioned_variables as create_partitioned_variables, get_local_variable as get_local_variable,
+        get_variable as get_variable, make_template as make_template, no_regularizer as no_regularizer,
     )
     from rtensor._engine.variables.sets import (
-        all_variables as all_variables, global_variables as global_variables,
-        global_variables_initializer as global_variables_initializer,
+        all_variables as all_variables, assert_variables_initialized as assert_variables_initialized,
+        global_variables as global_variables, global_variables_initializer as global_variables_initializer,
         initialize_all_variables as initialize_all_variables, initialize_local_variables as initialize_local_variables,
         initialize_variables as initialize_variables, local_variables as local_variables,
         local_variables_initializer as local_variables_initializer, model_variables as model_variables,

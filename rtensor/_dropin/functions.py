@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import re
 from typing import Any
+
+import numpy as np
 
 from rtensor._engine.core.conversion import is_tensor_like, run_converters
 from rtensor._engine.core.dtypes import as_dtype, int32
 from rtensor._engine.core.shape import TensorShape
-from rtensor._engine.ops import stored_gradients  # noqa: F401 - it registers PreventGradient
+from rtensor._engine.core.values import as_ints
+from rtensor._engine.ops import (
+    constants,
+    stored_gradients,  # noqa: F401 - it registers PreventGradient
+)
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.constants import convert_to_tensor
 from rtensor._engine.ops.dependencies import after, group
@@ -36,10 +43,16 @@ def unknown_shape(rank: int | None = None, ndims: int | None = None) -> TensorSh
     return TensorShape(None if rank is None else [None] * rank)
 
 
+def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const") -> Any:
+    """TensorFlow 2's, in which only a single value may repeat to fill `shape`."""
+    if shape is not None and np.size(value) not in (1, math.prod(sizes := as_ints(shape))):
+        raise TypeError(f"Expected Tensor's shape: {sizes}, got {np.shape(value)}.")
+    return constants.constant(value, dtype, shape, name)
+
+
 def with_dependencies(dependencies: Any, output_tensor: Any, name: str | None = None) -> Any:
     """`output_tensor`, once `dependencies` have run."""
-    if isinstance(x := output_tensor, IndexedSlices):
-        return IndexedSlices(after(list(dependencies), x.values, name), x.indices, x.dense_shape)
+    x = output_tensor
     return after(list(dependencies), x if is_tensor_like(x) else convert(x), name)
 
 

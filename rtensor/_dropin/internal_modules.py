@@ -70,6 +70,8 @@ MODULES: dict[str, str | Computed] = {
     "core.example.feature_pb2": """
         rtensor.train: BytesList Feature FeatureList FeatureLists Features FloatList Int64List
     """,
+    "core.framework.tensor_shape_pb2": "rtensor._formats.protos.messages: TensorShapeProto",
+    "core.protobuf.queue_runner_pb2": "rtensor._formats.protos.model_messages: QueueRunnerDef",
     "core.protobuf.rewriter_config_pb2": "rtensor._engine.runtime.config: RewriterConfig",
     "python.compat.compat": "rtensor.compat: forward_compatibility_horizon forward_compatible",
     "python.data.ops.iterator_ops": "rtensor.data: Iterator",
@@ -78,7 +80,7 @@ MODULES: dict[str, str | Computed] = {
         TFRecordDatasetV1=TFRecordDataset TextLineDataset TextLineDatasetV1=TextLineDataset
     """,
     "python.eager.def_function": "rtensor: function",
-    "python.eager.function": "rtensor: defun=function",
+    "python.eager.function": "rtensor._engine.control.tracing: ConcreteFunction defun",
     "python.feature_column.feature_column": "rtensor.feature_column: input_layer linear_model make_parse_example_spec",
     "python.framework.function": "rtensor._engine.control.defun: Defun",
     "python.framework.graph_io": "rtensor.io: write_graph",
@@ -87,6 +89,10 @@ MODULES: dict[str, str | Computed] = {
         tensor_shape_from_node_def_name
     """,
     "python.framework.indexed_slices": "rtensor: IndexedSlices",
+    "python.framework.meta_graph": """
+        rtensor._dropin.internals.meta_graphs: copy_scoped_meta_graph export_scoped_meta_graph import_scoped_meta_graph
+        read_meta_graph_file
+    """,
     "python.framework.tensor_conversion_registry": "rtensor: register_tensor_conversion_function",
     "python.framework.test_util": """
         rtensor.test: TensorFlowTestCase=TestCase gpu_device_name is_gpu_available
@@ -216,6 +222,7 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.distributions.normal": "rtensor.distributions: Normal",
     "python.ops.distributions.student_t": "rtensor.distributions: StudentT",
     "python.ops.distributions.uniform": "rtensor.distributions: Uniform",
+    "python.ops.gen_functional_ops": "rtensor._dropin.internals.functional: case",
     "python.ops.gradient_checker": "rtensor.test: compute_gradient compute_gradient_error",
     "python.ops.gradients_util": "rtensor: AggregationMethod",
     "python.ops.image_ops_impl": """
@@ -275,7 +282,8 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.ops.numerics": "rtensor: add_check_numerics_ops verify_tensor_all_finite",
     "python.ops.partitioned_variables": """
-        rtensor: fixed_size_partitioner min_max_variable_partitioner variable_axis_size_partitioner
+        rtensor: create_partitioned_variables fixed_size_partitioner min_max_variable_partitioner
+        variable_axis_size_partitioner
     """,
     "python.ops.resources": "rtensor._dropin.functions: initialize_resources",
     "python.ops.sets": "rtensor.sets: set_difference set_intersection set_size set_union",
@@ -547,7 +555,7 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.estimator.util": "rtensor._dropin.internals.inspection: fn_args",
     "python.framework.composite_tensor": "rtensor._engine.core.specs: CompositeTensor",
-    "python.framework.constant_op": "rtensor: constant constant_v1=constant dtypes",
+    "python.framework.constant_op": "rtensor: constant_v1=constant dtypes rtensor._dropin.functions: constant",
     "python.framework.device": "rtensor: DeviceSpec",
     "python.framework.device_spec": "rtensor: DeviceSpecV1=DeviceSpec",
     "python.framework.dtypes": """
@@ -572,6 +580,7 @@ MODULES: dict[str, str | Computed] = {
         OutOfRangeError PERMISSION_DENIED PermissionDeniedError RESOURCE_EXHAUSTED ResourceExhaustedError
         UNAUTHENTICATED UNAVAILABLE UNIMPLEMENTED UNKNOWN UnauthenticatedError UnavailableError UnimplementedError
         UnknownError
+        rtensor._engine.core.errors: OperatorNotAllowedInGraphError
     """,
     "python.framework.graph_util": """
         rtensor.graph_util: convert_variables_to_constants extract_sub_graph must_run_on_cpu remove_training_nodes
@@ -595,6 +604,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor._engine.core.eager: EagerTensor
         rtensor._formats.graphs.stored_collections: register_proto_function
         rtensor._engine.ops.indexed_slices: IndexedSlicesValue
+        rtensor._dropin.internals.statistics: OpStats get_stats_for_node_def
     """,
     "python.framework.random_seed": "rtensor: get_seed set_random_seed",
     "python.framework.smart_cond": "rtensor.contrib.framework: smart_cond smart_constant_value",
@@ -1129,6 +1139,10 @@ MODULES: dict[str, str | Computed] = {
         rtensor.raw_ops: AssignAddVariableOp AssignSubVariableOp AssignVariableOp ReadVariableOp ResourceGather
         ResourceGatherNd ResourceScatterAdd ResourceScatterDiv ResourceScatterMax ResourceScatterMin ResourceScatterMul
         ResourceScatterSub ResourceScatterUpdate VarHandleOp VarIsInitializedOp VariableShape
+        rtensor._dropin.internals.generated: assign_add_variable_op assign_sub_variable_op assign_variable_op
+        read_variable_op resource_gather resource_gather_nd resource_scatter_add resource_scatter_div
+        resource_scatter_max resource_scatter_min resource_scatter_mul resource_scatter_sub resource_scatter_update
+        var_handle_op var_is_initialized_op
     """,
     "python.ops.rnn": """
         rtensor: dtypes nest
@@ -1302,15 +1316,18 @@ MODULES: dict[str, str | Computed] = {
         variable_creator_scope_v1=variable_creator_scope variable_scope
         rtensor._dropin.internals.variables: _pure_variable_scope=pure_variable_scope
         rtensor.contrib.eager: EagerVariableStore
+        rtensor._engine.variables.partitioned: _PartitionInfo=PartitionInfo
+        rtensor._engine.variables.sharing: _VariableStore=VariableStore _get_default_variable_store=current_store
     """,
     "python.ops.variables": """
-        rtensor: Variable VariableAggregation VariableAggregationV2=VariableAggregation VariableSynchronization
-        VariableV1=Variable all_variables compat dtypes global_variables global_variables_initializer
-        initialize_all_variables initialize_local_variables initialize_variables is_variable_initialized local_variables
-        local_variables_initializer logging model_variables moving_average_variables report_uninitialized_variables
-        trainable_variables variables_initializer
+        rtensor: VariableAggregation VariableAggregationV2=VariableAggregation VariableSynchronization
+        VariableV1=Variable all_variables assert_variables_initialized compat dtypes global_variables
+        global_variables_initializer initialize_all_variables initialize_local_variables initialize_variables
+        is_variable_initialized local_variables local_variables_initializer logging model_variables
+        moving_average_variables report_uninitialized_variables trainable_variables variables_initializer
         rtensor._dropin.internals.variables: RefVariable
         rtensor._engine.variables.partitioned: PartitionedVariable
+        rtensor._engine.variables.version_2: Variable=VariableV2
     """,
     "python.ops.weights_broadcast_ops": "rtensor.nn.weights: assert_broadcastable=check_weights broadcast_weights",
     "python.ops.while_v2": "rtensor._dropin.internals.functional: while_loop=while_v2",

@@ -7,11 +7,15 @@ from typing import Any
 
 from rtensor._dropin.internals.callables import make_callable_from_options
 from rtensor._dropin.internals.op_defs import as_message
+from rtensor._engine.control.tensor_array import TensorArray
 from rtensor._engine.core.device import DeviceSpec
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.runtime.session import Session
+from rtensor._engine.variables.partitioned import PartitionedVariable
+from rtensor._engine.variables.sharing import VariableStore
 from rtensor._engine.variables.variable import Variable
 
 
@@ -36,6 +40,10 @@ def _unfinalize(graph: Graph) -> None:
     graph._finalized = False
 
 
+def _mark_used(result: Any) -> None:
+    """Silence TensorFlow's warning of an unused result, which rtensor never gives."""
+
+
 def _alias(name: str) -> property:
     return property(lambda self: getattr(self, name), lambda self, value: setattr(self, name, value))
 
@@ -49,6 +57,7 @@ _MEMBERS: dict[type, dict[str, Any]] = {
         "_apply_device_functions": _apply_device_functions,
         "_building_function": _alias("building_function"),
         "_c_graph": property(lambda graph: graph),
+        "_container": property(lambda graph: graph._blocks.container),
         "_get_control_flow_context": lambda graph: graph._blocks.body,
         "_graph_key": property(lambda graph: f"grap-key-{id(graph)}/"),
         "_last_id": _alias("version"),
@@ -59,6 +68,7 @@ _MEMBERS: dict[type, dict[str, Any]] = {
     Operation: {
         "_get_control_flow_context": lambda op: op._body,
         "_set_device": _set_device,
+        "mark_used": _mark_used,
         "op_def": property(lambda op: as_message(op._definition)),
     },
     Tensor: {
@@ -71,6 +81,11 @@ _MEMBERS: dict[type, dict[str, Any]] = {
     },
     Variable: {
         "_constraint": _alias("constraint"),
+        "_distribute_strategy": None,
+        "_get_save_slice_info": lambda variable: variable._save_slice_info,
+        "_handle": property(lambda variable: variable.handle),
+        "_ref": lambda variable: variable._as_graph_element(),
+        "_set_save_slice_info": lambda variable, info: setattr(variable, "_save_slice_info", info),
         "_in_graph_mode": property(lambda variable: variable.initializer is not None),
         "_initial_value": _alias("initial_value"),
         "_initializer_op": _alias("initializer"),
@@ -78,6 +93,10 @@ _MEMBERS: dict[type, dict[str, Any]] = {
         "_unique_id": property(lambda variable: f"{variable._shared_name}_{variable._number}"),
         "_variable": _alias("_reference"),
     },
+    PartitionedVariable: {"_concat": PartitionedVariable._as_graph_element},
+    VariableStore: {"_vars": _alias("_variables"), "get_variable": VariableStore.get},
+    TensorArray: {"mark_used": _mark_used},
+    TensorShape: {"_v2_behavior": False},
     Session: {
         "_graph": _alias("graph"),
         "_make_callable_from_options": make_callable_from_options,

@@ -1,14 +1,14 @@
 """Two old scopes of `tf`."""
 
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from typing import Any
 
-from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.scopes import current_graph, name_scope
 
 
 def container(container_name: str) -> AbstractContextManager[str]:
-    """A block that has no effect: a session's variables are its own, and a cluster knows them by name alone."""
-    return nullcontext(container_name)
+    """A block whose queues and tables share a `shared_name` only with others of this container."""
+    return current_graph().container(container_name)
 
 
 def op_scope(values: Any, name: str | None, default_name: str | None = None) -> name_scope:

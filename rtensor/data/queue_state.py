@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import bisect
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, NoReturn
@@ -66,6 +67,8 @@ class Queue(Resource):
         self._cause = ""
         #: The thread that is running a feeder. They take turns, so that none closes the queue on another's elements.
         self._feeding: threading.Thread | None = None
+        #: The error of a feeder that ran on a thread of its own, for the next run that wants an element.
+        self._failure: Exception | None = None
         # An enqueue never waits inside a run. What does not fit lies here, and its thread waits in `settle`.
         self._overflow: deque[Any] = deque()
         self._admitted = 0
@@ -151,6 +154,7 @@ class Queue(Resource):
         taken: list[Any] = []
         try:
             while len(taken) < count:
+                self._raise_failure()
                 if self.is_closed and len(taken) + len(self._items) + len(self._overflow) < (
                     1 if may_be_fewer else count
                 ):
@@ -218,6 +222,34 @@ class Queue(Resource):
         self._wait(f"A dequeue found too little in {self._name}, and no other thread could add more.")
 
     def _feed(self) -> None:
+        """Give the feeders a turn. A time limit ends only the wait for it, or an element on its way might be lost."""
+        if deadline.end is None:
+            self._take_turn()
+            return
+        self._feeding = thread = threading.Thread(target=self._take_turn_aside, daemon=True)
+        thread.start()
+        while self._feeding is thread:
+            deadline.check()
+            self.home.changed.wait(min(_SECONDS_BETWEEN_LOOKS, deadline.end - time.monotonic()))
+        self._raise_failure()
+
+    def _take_turn_aside(self) -> None:
+        with self.home.changed:
+            try:
+                if self.feeders:
+                    self._take_turn()
+            except Exception as error:
+                self._failure = error
+            finally:
+                self._feeding = None
+                self.home.changed.notify_all()
+
+    def _raise_failure(self) -> None:
+        failure, self._failure = self._failure, None
+        if failure is not None:
+            raise failure
+
+    def _take_turn(self) -> None:
         """Run the next feeder once. After a request to stop, only as far as threads would have filled the queue."""
         coordinator = self.feeders[0].coordinator
         if coordinator is None or not coordinator.should_stop():
@@ -244,8 +276,6 @@ class Queue(Resource):
             if not any(other.runner is runner for other in self.feeders):
                 self._close_for(coordinator)
         except Exception as error:
-            if isinstance(error, errors.DeadlineExceededError):
-                deadline.check()  # if the run that wants the element is out of time, the runner has not failed
             if coordinator is None:
                 runner.exceptions_raised.append(error)
                 raise
@@ -258,7 +288,7 @@ class Queue(Resource):
         _filling.depth += 1
         try:
             self.home.changed.release()
-            self.home.session.run(op)
+            self.home.session._run_untimed(op)
         finally:
             _filling.depth -= 1
             self.home.changed.acquire()

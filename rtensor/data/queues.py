@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -24,7 +25,7 @@ class QueueBase:
         for label, items in (("shapes", shapes), ("names", names)):
             if items is not None and len(items) != len(dtypes):
                 raise ValueError(f"Queue {label} must have the same length as dtypes.")
-        self.dtypes, self.names, self.queue_ref = list(dtypes), names, queue_ref
+        self.dtypes, self.names, self.queue_ref = list(dtypes), names and list(names), queue_ref
         self.shapes = [TensorShape(shape) for shape in shapes or [None] * len(dtypes)]
         self.name = "queue" if executing_eagerly() else queue_ref.op.name
         self._label = self.name.rpartition("/")[2]
@@ -57,6 +58,8 @@ class QueueBase:
             tensors = [convert(x, self.dtypes[index], f"component_{index}") for index, x in enumerate(values)]
             for x, shape in zip(tensors, self.shapes, strict=True):
                 (x.shape.with_rank_at_least(1)[1:] if "Many" in op_type else x.shape).assert_is_compatible_with(shape)
+            if "Many" in op_type:
+                functools.reduce(TensorShape.merge_with, (x.shape[:1] for x in tensors))
             return create(op_type, self.queue_ref, tensors, name=scope)
 
     def enqueue(self, vals: Any, name: str | None = None) -> Operation:

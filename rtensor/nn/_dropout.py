@@ -39,6 +39,8 @@ def dropout(
 
     One choice is drawn for each element of `noise_shape`, which broadcasts to the shape of `x`.
     """
+    if isinstance(keep_prob, list | tuple):
+        raise ValueError(f"dropout needs a scalar for keep_prob, not {keep_prob}.")
     rate = either("rate", rate, "keep_prob", None if keep_prob is None else 1.0 - keep_prob)
     if rate is None:
         raise ValueError("dropout needs a rate or a keep_prob.")

@@ -14,7 +14,7 @@ from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import as_ints
 from rtensor._engine.ops import arithmetic, shapes
-from rtensor._engine.ops.build import convert, either
+from rtensor._engine.ops.build import convert, either, operand
 from rtensor._engine.ops.convolution import conv1d, conv2d, conv2d_transpose, conv3d
 from rtensor._engine.ops.pooling import avg_pool, avg_pool3d, max_pool, max_pool3d
 from rtensor._engine.ops.windows import as_planar, per_axis
@@ -72,7 +72,8 @@ def convolution(
     filter = either("filters", filters, "filter", filter)
     rates = either("dilations", dilations, "dilation_rate", dilation_rate)
     with name_scope(name, "convolution", [input, filter]) as scope:
-        x, filter = convert(input, name="input"), convert(filter, name="filter")
+        x = convert(input, name="input")
+        filter = operand(filter, x.dtype.base_dtype, "filter")
         if (rank := x.shape.ndims or filter.shape.ndims) is None:
             raise ValueError("convolution needs to know the rank of the input or of the filter.")
         strides = _spatial(strides, "strides", rank - 2, data_format)

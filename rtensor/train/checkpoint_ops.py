@@ -167,9 +167,11 @@ def _keyed(var_list: Any) -> Iterator[tuple[Any, Any]]:
             yield from [(PartKey.of(name, part), part) for part in item] if is_parted else [(name, item)]
         return
     for item in var_list:
-        for variable in item if isinstance(item, PartitionedVariable) else [item]:
-            part = getattr(variable, "_save_slice_info", None)
-            yield PartKey.of(part.full_name, variable) if part else _own_name(variable), variable
+        if isinstance(item, PartitionedVariable):
+            yield from ((PartKey.of(item.name, variable), variable) for variable in item)
+        else:
+            part = getattr(item, "_save_slice_info", None)
+            yield PartKey.of(part.full_name, item) if part else _own_name(item), item
 
 
 def by_name(var_list: Any) -> Named:
@@ -187,6 +189,8 @@ def by_name(var_list: Any) -> Named:
             raise ValueError(f"The same variable would be restored with two names: {own_name}")
         named[name] = variable
         seen.add(variable._as_graph_element())
+    if twice := named.keys() & {key.name for key in named if isinstance(key, PartKey)}:
+        raise ValueError(f"At least two variables have the same name: {min(twice)}, one of them in parts.")
     return dict(sorted(named.items()))
 
 

@@ -84,11 +84,16 @@ def import_meta_graph(
 
 def load(meta_graph: Any, clear_devices: bool, scope: str | None, input_map: Any) -> tuple[saver.Saver | None, str]:
     """Import a MetaGraphDef, and return its saver and the scope that it got."""
-    readers = {GraphKeys.SAVERS: _saver, GraphKeys.QUEUE_RUNNERS: _queue_runner}
-    prefix = meta_graphs.load(meta_graph, clear_devices, scope, readers, input_map)
+    prefix = add_to_graph(meta_graph, clear_devices, scope, input_map)
     if meta_graph.HasField("saver_def"):
         return saver.Saver.from_proto(meta_graph.saver_def, prefix), prefix
     return saver.Saver() if get_collection(GraphKeys.GLOBAL_VARIABLES, prefix) else None, prefix
+
+
+def add_to_graph(meta_graph: Any, clear_devices: bool, scope: str | None, input_map: Any) -> str:
+    """Add its ops and collections to the default graph, and return the scope that they got."""
+    readers = {GraphKeys.SAVERS: _saver, GraphKeys.QUEUE_RUNNERS: _queue_runner}
+    return meta_graphs.load(meta_graph, clear_devices, scope, readers, input_map)
 
 
 def _saver(serialized: bytes, scope: str) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import Any
 
 from rtensor._engine.core import dtypes
@@ -100,7 +101,8 @@ class ExponentialMovingAverage:
 
     def _new_average(self, item: Variable | Tensor) -> Variable:
         if not isinstance(item, Variable):
-            return create_slot(item, self._name, lambda: filled_like(item, 0))
+            with colocate_with(item) if item.op.type == "VariableV2" else nullcontext():
+                return create_slot(item, self._name, lambda: filled_like(item, 0))
         current_graph().add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, item)
         return create_slot(item, self._name, item.initialized_value())
 

@@ -76,7 +76,7 @@ class Saver(Retention):
         self.saver_def: Any = saver_def
         self._var_list, self._reshape, self._allow_empty = var_list, reshape, allow_empty
         self._name, self._filename = name, local_path(filename or "model")
-        self._pad_step_number = pad_step_number
+        self._pad_step_number, self._write_version = pad_step_number, write_version
         super().__init__(save_relative_paths)
         self._is_built = False
         self._has_stored_ops = saver_def is not None

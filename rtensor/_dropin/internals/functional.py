@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from rtensor._engine.control.assertions import Assert
 from rtensor._engine.control.branches import cond as choose
+from rtensor._engine.control.branches import switch_case
 from rtensor._engine.control.loops import while_loop
 from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.operation import Operation
@@ -15,6 +17,7 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import elementary, logic
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.dependencies import identity_n
 
 _Function = Callable[..., Any]
 
@@ -35,6 +38,21 @@ def If(
     return choose(
         _truth(cond), lambda: _results(then_branch, *inputs), lambda: _results(else_branch, *inputs), True, name
     )
+
+
+def case(
+    branch_index: Any,
+    input: Sequence[Any],
+    Tout: Any,
+    branches: Sequence[_Function],
+    output_shapes: Any = (),
+    name: str | None = None,
+) -> Any:
+    """The results of one of `branches`, or for an index out of range of the last. They tell their dtypes themselves."""
+    functions = [functools.partial(_results, branch, *input) for branch in branches]
+    with name_scope(name, "Case") as scope:
+        results = switch_case(convert(branch_index), functions)
+    return identity_n(results, scope)
 
 
 def While(input_: Sequence[Any], cond: _Function, body: _Function, name: str | None = None, hostmem: Any = None) -> Any:

@@ -32,9 +32,11 @@ cast = _Casts()
 
 
 def _taking_ragged_rows(convert: Callable[..., Any], value: Any, dtype: Any, *more: Any, **options: Any) -> Any:
-    """Rows of different lengths made an array of objects."""
+    """Rows of different lengths made an array of objects, and integers wrapped to fit a narrow dtype."""
     try:
         return convert(value, dtype, *more, **options)
+    except OverflowError:
+        return convert(convert(value, np.int64).astype(dtype), dtype, *more, **options)
     except ValueError as error:
         if dtype is not None or "inhomogeneous" not in str(error):
             raise

@@ -116,7 +116,8 @@ class _ImportWatcher:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name not in self.awaited:
             return None
-        others = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
+        finders = [finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec")]
+        others = (finder.find_spec(name, path, target) for finder in finders)  # an old six's has only `find_module`
         spec = next(filter(None, others), None)
         if spec is not None and spec.loader is not None:
             spec.loader = _WatchedLoader(spec.loader)  # type: ignore[assignment]

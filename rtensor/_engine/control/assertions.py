@@ -19,6 +19,7 @@ from rtensor._engine.ops.assertions import failure
 from rtensor._engine.ops.build import as_integers, convert, create, known_value
 from rtensor._engine.ops.dependencies import no_op
 from rtensor._engine.ops.elementwise import documented
+from rtensor._engine.ops.shape_queries import ensure_shape
 
 _Compare = Callable[[Any, Any], Tensor]
 
@@ -73,6 +74,8 @@ def _of_two(op_name: str, sign: str, compare: _Compare) -> Callable[..., Any]:
         name: str | None = None,
     ) -> Any:
         with name_scope(name, op_name, [x, y]):
+            if x is y and sign == "==":
+                return no_op()
             x, y = arithmetic.operands(x, y)
             report = [f"Condition x {sign} y did not hold element-wise:", _label("x", x), x, _label("y", y), y]
             return _assert_all(compare(x, y), report, data, summarize, message)
@@ -131,6 +134,7 @@ def _assert_rank(
     if any(rank._dims not in (None, ()) for rank in ranks):
         raise ValueError("Rank must be a scalar.")
     complaint = f"Tensor {'' if executing_eagerly() else x.name} must have {words}"
+    ranks = [rank if rank._dims == () else ensure_shape(rank, []) for rank in ranks]
     holds = reductions.reduce_any(compare(shapes.rank(x), joining.stack(ranks)))
     if (known := known_value(holds)) is None:
         return _assert_all(holds, [complaint, *ranks, "Received shape: ", shapes.shape(x)], data, summarize, message)

@@ -215,7 +215,7 @@ def _invariants(variables: Any, leaves: Sequence[Any], invariants: Any) -> list[
                 f"The shape invariant {show(dims)} does not cover '{first.name}', which has shape {show(first._dims)}."
             )
         if isinstance(leaf, IndexedSlices):
-            shapes += [(None, *dims[1:]) if dims else None, (None,), *(x._dims for x in others[1:])]
+            shapes += [dims, dims[:1] if dims else (None,), *(x._dims for x in others[1:])]
         elif isinstance(leaf, SparseTensor):
             rank = dims[0] if dims else None
             shapes += [(None, rank), (None,), (rank,)]

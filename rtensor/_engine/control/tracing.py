@@ -213,10 +213,10 @@ class Function:
         if id(instance) not in self._of_instances:
             weakref.finalize(instance, self._of_instances.pop, id(instance), None)
         history = self._of_instances.setdefault(id(instance), _History())
-        return Function(self.python_function.__get__(instance, owner), self.input_signature, history)
+        return type(self)(self.python_function.__get__(instance, owner), self.input_signature, history)
 
     def __deepcopy__(self, memo: Any) -> Function:
-        return Function(copy.deepcopy(self.python_function, memo), self.input_signature)
+        return type(self)(copy.deepcopy(self.python_function, memo), self.input_signature)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         bound = self._bound(args, kwargs)
@@ -268,6 +268,13 @@ class Function:
         return self._trace(bound) if found.graph.has_created_variables else found
 
 
+class _FreeFunction(Function):
+    """One whose every trace may make variables."""
+
+    def _trace(self, bound: inspect.BoundArguments) -> ConcreteFunction:
+        return ConcreteFunction(self.python_function, bound, may_create=True)
+
+
 def _forget(graph: Callable[[], Any], history: Callable[[], Any], key: Hashable) -> None:
     """Drop a trace for an object that is gone, before another object gets its id."""
     if (home := graph()) and (owner := history()):
@@ -309,3 +316,16 @@ def function(
     if not callable(func):
         raise TypeError(f"{func!r} is not a callable object.")
     return Function(func, input_signature)
+
+
+def defun(
+    func: Callable[..., Any] | None = None,
+    input_signature: Any = None,
+    autograph: bool = True,
+    experimental_autograph_options: Any = None,
+    experimental_relax_shapes: bool = False,
+) -> Any:
+    """The forerunner of `function`. Each of its traces may make variables of its own."""
+    if func is None:
+        return functools.partial(defun, input_signature=input_signature)
+    return _FreeFunction(func, function(func, input_signature).input_signature)

@@ -25,9 +25,9 @@ class DeviceSpec:
         self.device_index = device_index
 
     @classmethod
-    def from_string(cls, spec: str) -> DeviceSpec:
+    def from_string(cls, spec: str | None) -> DeviceSpec:
         parts: dict[str, Any] = {}
-        for part in filter(None, spec.split("/")):
+        for part in filter(None, (spec or "").split("/")):
             match part.split(":"):
                 case ["job", job]:
                     parts["job"] = job
@@ -64,6 +64,9 @@ class DeviceSpec:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, DeviceSpec) and self.to_string() == other.to_string()
+
+    def __repr__(self) -> str:
+        return f"<DeviceSpec '{self.to_string()}'>"
 
     def __hash__(self) -> int:
         return hash(self.to_string())

@@ -32,7 +32,7 @@ _INNER_NAME = re.compile(r"[A-Za-z0-9_.\-/]*")
 class _Blocks(threading.local):
     """The `with` blocks that are open in one thread, outermost first."""
 
-    scope = ""
+    scope = container = ""
     body: Body | None = None
     is_counting = True
     dependencies: tuple[Dependencies, ...] = ()
@@ -68,6 +68,7 @@ class Graph:
         self._variables: dict[Operation, Any] = {}  # the `Variable` behind each VariableV2 op
         self._traces: WeakKeyDictionary[Any, dict[Any, Any]] = WeakKeyDictionary()  # those of each `tf.function`
         self._unfeedable: set[Tensor] = set()
+        self._unfetchable: set[Operation] = set()
         self._finalized = False
         self._blocks = _Blocks()
         self._lock = released_at_fork(threading.RLock())
@@ -116,6 +117,8 @@ class Graph:
             if not encloses(other._body, body):
                 raise ValueError(other._blame(*OUT_OF_REACH))
         self._place(op)
+        if self._blocks.container and op._attrs.get("container") == "":
+            op._attrs["container"] = self._blocks.container
         if op.type in self._blocks.gradient_names:
             op._attrs["_gradient_op_type"] = self._blocks.gradient_names[op.type]
         with self._lock:
@@ -199,6 +202,15 @@ class Graph:
         outer = () if ignore_existing else self._blocks.colocated
         return self._blocks.changed(devices=(), colocated=outer if op is None else (*outer, self._as_operation(op)))
 
+    @contextmanager
+    def container(self, container_name: str) -> Iterator[str]:
+        """Put new variables, queues and tables in a container. A `shared_name` holds only within one."""
+        with self._blocks.changed(container=container_name):
+            yield container_name
+
+    def switch_to_thread_local(self) -> None:
+        """Give each thread its own blocks, which it has in any case."""
+
     def gradient_override_map(self, op_type_map: Mapping[str, str]) -> AbstractContextManager[None]:
         """Give new ops of these types the gradient of another type, or one that `tf.RegisterGradient` named."""
         if not (isinstance(op_type_map, Mapping) and all(isinstance(x, str) for x in op_type_map.values())):
@@ -273,6 +285,13 @@ class Graph:
 
     def is_feedable(self, tensor: Tensor) -> bool:
         return tensor not in self._unfeedable and tensor.op._body is None
+
+    def prevent_fetching(self, op: Operation) -> None:
+        self._unfetchable.add(op)
+
+    def is_fetchable(self, tensor_or_op: Tensor | Operation) -> bool:
+        op = self._as_operation(tensor_or_op)
+        return op not in self._unfetchable and op._body is None
 
     # Collections
 

@@ -33,7 +33,7 @@ def as_dims(shape: Any) -> Dims:
     if shape is None or isinstance(shape, TensorShape):
         return None if shape is None else shape._dims
     try:
-        sizes = iter(shape)
+        sizes = iter([shape] if isinstance(shape, str) else shape)
     except TypeError:
         if hasattr(shape, "unknown_rank"):  # a TensorShapeProto, whose class may be another library's
             return dims_of(shape)
@@ -67,6 +67,9 @@ class Dimension:
 
     def __init__(self, value: Any) -> None:
         self.value: Size = _as_size(value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.value,)
 
     __eq__ = _comparison(operator.eq)
     __ne__ = _comparison(operator.ne)
@@ -113,6 +116,9 @@ class TensorShape:
 
     def __init__(self, dims: Any) -> None:
         self._dims: Dims = as_dims(dims)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.dims,)
 
     @property
     def rank(self) -> int | None:

@@ -48,13 +48,22 @@ realdiv = binary(
 
 
 def _squared_difference_slopes(upstream: Tensor, x: Tensor, y: Tensor, result: Tensor) -> Gradients:
-    slope = 2 * upstream * (x - y)
+    if x.dtype.is_complex:  # the result is real, and its slope needs the values unconjugated
+        slope = (upstream + apply("Conj", upstream)) * apply("Conj", x - y)
+    else:
+        slope = 2 * upstream * (x - y)
     return slope, -slope
 
 
+def _squared_difference(xp: Any, x: Any, y: Any) -> Any:
+    difference = x - y
+    return xp.conj(difference) * difference if difference.dtype.kind == "c" else xp.square(difference)
+
+
 squared_difference = binary(
-    "SquaredDifference", "`(x - y) ** 2`.", REAL, lambda m, x, y: m.square(x - y), _squared_difference_slopes
-)
+    "SquaredDifference", "`abs(x - y) ** 2`.", NUMERIC, lambda m, x, y: m.square(x - y), _squared_difference_slopes,
+    kernel=_squared_difference,
+)  # fmt: skip
 
 
 def _to_first_if(chosen: Tensor, upstream: Tensor) -> Gradients:

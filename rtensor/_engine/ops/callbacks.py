@@ -77,7 +77,8 @@ def py_func(
     """An op that calls `func` on copies of the arrays of `inp`, once per run. `Tout` is a dtype or a list of them."""
     if not callable(func):
         raise ValueError(f"Expected func to be callable, got func of type {type(func)}")
-    return add_callback("PyFunc" if stateful else "PyFuncStateless", func, inp, Tout, name)
+    results = add_callback("PyFunc" if stateful else "PyFuncStateless", func, inp, Tout, name)
+    return results if stateful or output_types(Tout) else []
 
 
 def numpy_function(func: Callable[..., Any], inp: Sequence[Any], Tout: Any, name: str | None = None) -> Any:

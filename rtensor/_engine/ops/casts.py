@@ -196,6 +196,8 @@ def angle(input: Any, name: str | None = None) -> Tensor:
 
 def conj(x: Any, name: str | None = None) -> Tensor:
     """The complex conjugate."""
+    if declared_dtype(x) is dtypes.string:
+        raise TypeError(f"tf.conj needs numbers, not {x!r}.")
     if isinstance(x, Tensor) and not x.dtype.is_complex:
         return x
     with name_scope(name, "Conj", [x]) as scope:

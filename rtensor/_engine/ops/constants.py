@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +16,7 @@ from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.dims import Dims, is_known
 from rtensor._engine.core.dtypes import BOOL, NUMERIC, REAL, as_dtype
 from rtensor._engine.core.errors import Refusal, allocating
+from rtensor._engine.core.inference import infer_values
 from rtensor._engine.core.limits import check_rank, check_size
 from rtensor._engine.core.opdef import Input, OpDef, OtherName, register, setting
 from rtensor._engine.core.operation import Operation
@@ -23,6 +25,7 @@ from rtensor._engine.core.shape import as_dims
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import SymbolicValueError, Tensor
 from rtensor._engine.core.values import as_ints, to_array, zero_of
+from rtensor._engine.core.walks import reachable
 from rtensor._engine.ops import batch_rules, casts, reductions, shapes
 from rtensor._engine.ops.build import (
     apply,
@@ -90,12 +93,33 @@ def convert_to_tensor(
     return convert(value, None if dtype is None else as_dtype(dtype).base_dtype, name)
 
 
+_EVALUATED = frozenset({"Cast", "ConcatV2", "Fill", "Identity", "Pack", "Range", "StopGradient"})
+
+
+def _large_value(tensor: Tensor) -> Array | None:
+    """The value of a constant that only a few ops have arranged, but is too large to have been tracked."""
+
+    def sources(x: Tensor) -> Sequence[Tensor]:
+        return x.op.inputs if x._static.value is None and x.op.type in _EVALUATED else ()
+
+    known: dict[Tensor, Static] = {}
+    tensors = sorted(reachable([tensor], sources), key=lambda x: x.op._id)
+    if any(x._static.value is None and not sources(x) for x in tensors):
+        return None
+    for x in tensors:
+        definition, inputs = x.op._definition, [known[source] for source in sources(x)]
+        settings = definition.settings(x.op._attrs)
+        known[x] = infer_values(definition, inputs, settings, [()], [x.dtype])[0] if inputs else x._static
+    return known[tensor].value
+
+
 def get_static_value(tensor: Any, partial: bool = False) -> Any:
     """The value of `tensor` if it is known without a run, else `None`. With `partial`, gaps hold `None`."""
     if not is_tensor_like(tensor):
         return tensor
     tensor = convert(tensor)
-    value = known_value(tensor)
+    if (value := known_value(tensor)) is None and (value := _large_value(tensor)) is not None:
+        tensor.graph.prevent_feeding(tensor)
     value = tensor._static.partial if value is None and partial else value
     return None if value is None else value.copy()[()]
 

@@ -78,7 +78,9 @@ def _gate(members: Sequence[Any], place: str, name: str | None = None) -> Operat
 
 
 def after(ops: Sequence[Any], value: Any, name: str | None = None) -> Tensor:
-    """`value`, once `ops` have run."""
+    """`value`, once `ops` have run. `IndexedSlices` stay sparse."""
+    if hasattr(value, "_with_values"):
+        return value._with_values(after(ops, value.values, name))  # type: ignore[no-any-return]
     with (
         name_scope(name, "control_dependency", [*ops, value]) as scope,
         colocate_with(value),

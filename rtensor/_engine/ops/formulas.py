@@ -78,7 +78,12 @@ def accumulate_n(inputs: Sequence[Any], shape: Any = None, tensor_dtype: Any = N
     return result
 
 
+def _approximate_equal(x: Tensor, y: Tensor, tolerance: float) -> Tensor:
+    x.shape.assert_is_compatible_with(y.shape)
+    return elementary.abs(x - y) < tolerance
+
+
 register(OpDef(
     "ApproximateEqual", ("x", "y"), outputs=(dtypes.bool,), dtypes=NUMERIC, attrs={"tolerance": attr.float(1e-5)},
-    output_names=("z",), decompose=lambda x, y, tolerance: elementary.abs(x - y) < tolerance,
+    output_names=("z",), decompose=_approximate_equal,
 ))  # fmt: skip

@@ -11,8 +11,9 @@ import numpy as np
 
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.batch_rule import BatchRule
+from rtensor._engine.core.conversion import declared_dtype
 from rtensor._engine.core.counting import advance
-from rtensor._engine.core.dims import Dims, are_compatible, element_count
+from rtensor._engine.core.dims import Dims, are_compatible, element_count, show
 from rtensor._engine.core.dtypes import NUMERIC, DType, as_dtype
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input, OpDef, OtherName, indices, register, setting
@@ -199,6 +200,8 @@ register(OpDef(
 
 def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: int = 0) -> Tensor:
     """The elements or slices of `params` whose coordinates run along the last axis of `indices`."""
+    if isinstance(batch_dims, Tensor) and (known := known_value(batch_dims)) is not None:
+        batch_dims = known.item()
     if (batch_dims := as_int(batch_dims)) < 0:
         raise ValueError(f"batch_dims cannot be negative, but is {batch_dims}.")
     if batch_dims:  # each coordinate gains its own position along the first `batch_dims` axes
@@ -212,6 +215,8 @@ def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: in
 def _scattered_shape(positions: Static, updates: Static, shape: Static) -> Dims:
     dims = sizes_from(shape)
     merged(addressed_shape(dims, positions), updates.dims)
+    if 0 in (dims or ()) and element_count(positions.dims) and element_count(updates.dims):
+        raise Refusal(f"got indices and updates for an output of the empty shape {show(dims)}")
     return dims
 
 
@@ -342,6 +347,9 @@ def one_hot(
     """A new axis of size `depth`, with `on_value` at each index. An index out of range gives only `off_value`."""
     with name_scope(name, "one_hot", [indices, depth, on_value, off_value]) as scope:
         dtype = None if dtype is None else as_dtype(dtype).base_dtype
+        for value in (on_value, off_value):
+            if dtype and (own := declared_dtype(value)) not in (None, dtype):
+                raise TypeError(f"dtype {own} of on_value or off_value does not match the dtype parameter {dtype}")
         given = [convert(value, dtype).dtype.base_dtype for value in (on_value, off_value) if value is not None]
         if len(set(given)) > 1:
             raise TypeError(f"dtype {given[0].name} of on_value does not match dtype {given[1].name} of off_value")

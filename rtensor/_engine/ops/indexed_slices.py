@@ -27,6 +27,9 @@ class IndexedSlices(TensorLike):
         parts = [x for x in (self.values, self.indices, self.dense_shape) if x is not None]
         return list(dict.fromkeys(op for x in parts for op in x.consumers()))
 
+    def _with_values(self, values: Tensor) -> IndexedSlices:
+        return IndexedSlices(values, self.indices, self.dense_shape)
+
     def _as_graph_element(self) -> Tensor:
         return self.values  # type: ignore[no-any-return]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -161,7 +161,9 @@ def strided_slice(
     values = (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     masks: dict[str, Any] = dict(zip(_MASKS, map(as_int, values), strict=True))
     if var is None:
-        return apply("StridedSlice", input_, begin, end, strides, name=name, **masks)
+        part = apply("StridedSlice", input_, begin, end, strides, name=name, **masks)
+        part.assign = _refuse_assignment  # type: ignore[attr-defined]
+        return part
     op = create("StridedSlice", input_, begin, end, strides, name=name, **masks)
     bounds, default_name = op.inputs[1:], f"{op.name}/_assign/"
 
@@ -170,6 +172,12 @@ def strided_slice(
 
     op.outputs[0].assign = assign  # type: ignore[attr-defined]
     return op.outputs[0]
+
+
+def _refuse_assignment(val: Any, name: str | None = None) -> NoReturn:
+    raise ValueError(
+        "Sliced assignment is only supported for variables. For a tensor, use tf.tensor_scatter_nd_update."
+    )
 
 
 def getitem(x: TensorLike, key: Any) -> Tensor:

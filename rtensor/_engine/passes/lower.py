@@ -60,10 +60,14 @@ class _Run(NamedTuple):
 
 
 def lower(
-    fetches: Sequence[Tensor | Operation], feeds: Mapping[Tensor, Dims], variables: Variables, modes: Modes = ()
+    fetches: Sequence[Tensor | Operation],
+    feeds: Mapping[Tensor, Dims],
+    variables: Variables,
+    modes: Modes = (),
+    finished: Collection[Operation] = (),
 ) -> PlanGraph:
-    """The graph of one run, given the shapes to assume for the feeds."""
-    found = needs(fetches, feeds)
+    """The graph of one run, given the shapes to assume for the feeds, and the ops that a partial run has finished."""
+    found = needs(fetches, {*feeds, *finished})
     ops = in_order(found)
     check_written_paths(ops, feeds)
     lowering = _Outermost(_Run(found, in_rounds(ops, feeds), feeds, variables), feeds)

@@ -13,8 +13,8 @@ from rtensor._engine.core.tensor import Tensor
 Need: TypeAlias = Operation | Tensor
 
 
-def needs(fetches: Sequence[Tensor | Operation], fed: Collection[Tensor]) -> set[Need]:
-    """All that the fetches depend on, short of the fed tensors, inside bodies too."""
+def needs(fetches: Sequence[Tensor | Operation], fed: Collection[Tensor | Operation]) -> set[Need]:
+    """All that the fetches depend on, inside bodies too. `fed` has fed tensors, and ops that nothing need wait for."""
     for op in (item.op if isinstance(item, Tensor) else item for item in fetches):
         if op._body is not None:
             raise ValueError(op._blame(*OUT_OF_REACH))

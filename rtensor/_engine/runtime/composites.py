@@ -18,6 +18,7 @@ class _Composite(NamedTuple):
     kind: type
     fetch: Callable[[Any], Parts]
     feed: Callable[[Any, Any], Iterable[tuple[Any, Any]]] | None
+    fed_parts: Callable[[Any], Iterable[Any]] | None
 
 
 _registry: list[_Composite] = []
@@ -32,11 +33,11 @@ def register_session_run_conversion_functions(
     """Let sessions fetch and feed values of `tensor_type`.
 
     `fetch_function(value)` gives tensors, and a function from the list of their values to the result.
-    `feed_function(key, value)` gives pairs of a tensor and its value. There are no partial runs for the last to serve.
+    `feed_function(key, value)` gives pairs of a tensor and its value. The last gives just those tensors.
     """
     if any(issubclass(each.kind, tensor_type) for each in _registry):
         raise ValueError(f"{tensor_type} has already been registered.")
-    _registry.insert(0, _Composite(tensor_type, fetch_function, feed_function))
+    _registry.insert(0, _Composite(tensor_type, fetch_function, feed_function, feed_function_for_partial_run))
     _composite.cache_clear()
 
 
@@ -72,6 +73,13 @@ def feed_parts(key: Any, value: Any) -> Iterator[tuple[Any, Any]]:
         yield graph_element(key), value
 
 
+def partial_feed_parts(key: Any) -> list[Any]:
+    """The tensors that a partial run must expect for this key of a feed."""
+    if (composite := _composite(type(key))) is None:  # type: ignore[arg-type]
+        return [graph_element(key)]
+    return list(map(graph_element, composite.fed_parts(key) if composite.fed_parts else composite.fetch(key)[0]))
+
+
 def _paired(keys: Sequence[Any], values: Any) -> Iterator[tuple[Any, Any]]:
     if not hasattr(values, "__len__") or len(values) != len(keys):
         raise ValueError(f"The feed_dict key {keys} has {len(keys)} parts, so its value must have {len(keys)} too.")
@@ -89,7 +97,11 @@ def _feed_slices(slices: IndexedSlices, value: Any) -> Iterator[tuple[Any, Any]]
     return _paired(parts, value[: len(parts)] if isinstance(value, IndexedSlicesValue) else value)
 
 
+def _feed_sparse(x: SparseTensor, value: Any) -> Iterator[tuple[Any, Any]]:
+    """A constant shape may be left out."""
+    lacks_shape = isinstance(value, list | tuple) and len(value) == 2
+    return _paired(x._parts[:2] if lacks_shape else x._parts, value)
+
+
 register_session_run_conversion_functions(IndexedSlices, _fetch_slices, _feed_slices)
-register_session_run_conversion_functions(
-    SparseTensor, lambda x: (x._parts, SparseTensorValue._make), lambda x, value: _paired(x._parts, value)
-)
+register_session_run_conversion_functions(SparseTensor, lambda x: (x._parts, SparseTensorValue._make), _feed_sparse)

@@ -8,7 +8,7 @@ import functools
 import itertools
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from rtensor._engine.core.dims import Dims
@@ -77,14 +77,17 @@ class Planner:
         state: SessionState,
         placement: Placement | None,
         modes: Modes = (),
+        finished: Collection[Operation] = (),
     ) -> None:
-        self._fetches, self._modes = fetches, modes
+        self._fetches, self._modes, self._finished = fetches, modes, finished
         self.placement = placement
         self.fed = fed
         self.state = state
 
     def _graph(self, shapes: Sequence[Dims], tier: Tier, by_columns: Sequence[bool] = ()) -> PlanGraph:
-        graph = lower(self._fetches, dict(zip(self.fed, shapes, strict=True)), self.state.store, self._modes)
+        graph = lower(
+            self._fetches, dict(zip(self.fed, shapes, strict=True)), self.state.store, self._modes, self._finished
+        )
         prepare(graph, tier, list(itertools.compress(graph.feeds, by_columns)))
         return graph
 

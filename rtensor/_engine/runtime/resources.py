@@ -22,6 +22,7 @@ from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import ForeignValue
 from rtensor._engine.passes.lower import Modes, needed_ops
+from rtensor._engine.passes.needs import in_order, needs
 from rtensor._engine.runtime.placement import Placement
 from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.step import Step
@@ -70,7 +71,7 @@ class Resources:
 
     def behind(self, op: Operation) -> Any:
         """The resource that `op` stands for."""
-        key = (op.type, name) if (name := op._attrs.get("shared_name")) else op
+        key = (op.type, op._attrs.get("container"), name) if (name := op._attrs.get("shared_name")) else op
         with self.changed:
             if key not in self._made:
                 assert op._definition.kernel is not None
@@ -117,13 +118,15 @@ class StepWithResources:
         home: Resources,
         placement: Placement | None = None,
         modes: Modes = (),
+        finished: Collection[Operation] = (),
     ) -> None:
-        ops = needed_ops(fetches, set(fed))
+        ops = in_order(needs(fetches, {*fed, *finished}))
         handles = [op.outputs[0] for op in ops if is_resource(op)]
         self._resources = [home.behind(handle.op) for handle in handles]
-        enqueues = [op for op in ops if op._definition.enqueues]
+        enqueues = [_outermost(op) for op in ops if op._definition.enqueues]
         self._home = home
-        self._signals_writes = any(op._definition.writes for op in needed_ops(enqueues, set(fed)))
+        ends: list[Tensor | Operation] = [*enqueues, *(y for op in enqueues for y in op.outputs)]
+        self._signals_writes = any(op._definition.writes for op in needed_ops(ends, set(fed)))
         self._handles = list(map(Ready, self._resources))
         fed = [*fed, *handles]
         self._brought = [x for op in _going_first(ops, fetches, set(fed)) for x in op.outputs if x not in fed]
@@ -131,7 +134,7 @@ class StepWithResources:
         only_fetches_input = set(self._brought) == set(fetches) and len(self._brought) == len(fetches)
         if only_fetches_input:
             self._first, self._brought = None, []
-        self._rest = Step(fetches, [*fed, *self._brought], state, placement, modes)
+        self._rest = Step(fetches, [*fed, *self._brought], state, placement, modes, finished)
 
     def run(self, values: Collection[Any]) -> list[Any]:
         results: list[Any] = self._around(self._rest.run, values)
@@ -148,6 +151,13 @@ class StepWithResources:
         for resource in self._resources:
             resource.settle()
         return results
+
+
+def _outermost(op: Operation) -> Operation:
+    """The op, or the branch or loop at the top of the graph in which it lies."""
+    while op._body is not None:
+        op = op._body.owner
+    return op
 
 
 def is_resource(op: Operation) -> bool:

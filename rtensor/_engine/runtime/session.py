@@ -3,28 +3,32 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any, NoReturn, Self
 
 from rtensor._engine.core import defaults, hooks, nest
 from rtensor._engine.core.deadlines import deadline
-from rtensor._engine.core.errors import reject_unsupported
+from rtensor._engine.core.errors import InvalidArgumentError, reject_unsupported
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import get_default_graph
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.passes.lower import Modes, needed_ops
+from rtensor._engine.passes.lower import Modes
+from rtensor._engine.passes.needs import in_order, needs
 from rtensor._engine.runtime import reports
-from rtensor._engine.runtime.composites import feed_parts, fetch_parts, is_plain
+from rtensor._engine.runtime.composites import feed_parts, fetch_parts, is_plain, partial_feed_parts
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.feeds import fed_tensor
+from rtensor._engine.runtime.partial_runs import PartialRun
 from rtensor._engine.runtime.placement import DeviceAttributes, Placer
 from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.resources import Resources, StepWithResources, is_resource
 from rtensor._engine.runtime.step import Step, StepPerMode
 
 _STEPS_KEPT = 512
+_partial_run_numbers = itertools.count()
 _NO_FEEDS: Mapping[Any, Any] = {}
 
 
@@ -49,6 +53,7 @@ class Session:
         self._timeout_ms = int(config.operation_timeout_in_ms)
         self._blocks = ExitStack()
         self._master = None
+        self._partial_runs: dict[str, PartialRun] = {}
         self._placer = Placer(config)
         make: Callable[..., Any] = functools.partial(_local_step, self._state, self._resources, self._placer)
         if target:
@@ -87,6 +92,10 @@ class Session:
             return self._run_nested(fetches, feed_dict)
         results = step.run(feed_dict.values())
         return results if is_list else results[0]
+
+    def _run_untimed(self, op: Operation) -> None:
+        """Run a queue runner's op, to which the session's time limit does not apply."""
+        self._step_for((op,), ()).run(())
 
     def _run_with_options(self, fetches: Any, feed_dict: Any, options: Any, run_metadata: Any) -> Any:
         is_traced = options is not None and _asks_for_trace(options) and run_metadata is not None
@@ -127,6 +136,39 @@ class Session:
 
         return call
 
+    def partial_run_setup(self, fetches: Any, feeds: Any = None) -> str:
+        """The handle of one run, whose feeds and fetches several calls of `partial_run` may share out."""
+        if self._closed:
+            _refuse_closed()
+        if self._master:
+            raise NotImplementedError("rtensor has no partial runs on a cluster.")
+        keys = [] if feeds is None else feeds if isinstance(feeds, list | tuple) else [feeds]
+        fed = [fed_tensor(self.graph, part) for key in keys for part in partial_feed_parts(key)]
+        parts = [part for fetch in nest.ANY_KEYS.flatten(fetches) for part in fetch_parts(fetch)[0]]
+        if not parts:
+            raise InvalidArgumentError(
+                None, None, "A partial run must specify at least one target to fetch or execute."
+            )
+        make = functools.partial(_local_step, self._state, self._resources, self._placer)
+        handle = f"partial_run/{next(_partial_run_numbers)}"
+        self._partial_runs[handle] = PartialRun([_fetched_element(self.graph, x) for x in parts], fed, make)
+        return handle
+
+    def partial_run(self, handle: str, fetches: Any, feed_dict: Any = None) -> Any:
+        """Go on with that run. Each feed and each fetch comes once, and no op runs twice."""
+        if self._closed:
+            _refuse_closed()
+        if (run := self._partial_runs.get(handle)) is None:
+            raise InvalidArgumentError(None, None, "Must run 'setup' before performing partial runs, or it has ended.")
+        pairs = [pair for key, value in (feed_dict or {}).items() for pair in feed_parts(key, value)]
+        wanted = list(map(fetch_parts, nest.ANY_KEYS.flatten(fetches)))
+        elements = [_fetched_element(self.graph, part) for parts, _ in wanted for part in parts]
+        with deadline.after(self._timeout_ms):
+            results = iter(run.run(elements, {fed_tensor(self.graph, key): value for key, value in pairs}))
+        if run.is_complete:
+            del self._partial_runs[handle]
+        return nest.ANY_KEYS.pack(fetches, [join([next(results) for _ in parts]) for parts, join in wanted])
+
     def as_default(self) -> AbstractContextManager[Self]:
         """Make this the session of `eval()` and `run()` in a block, without closing it afterwards."""
         return defaults.pushed(defaults.stacks.sessions, self)
@@ -136,6 +178,7 @@ class Session:
         self._closed = True
         self._step_for = self._timed_step_for = _refuse_closed
         self._state = SessionState(0)
+        self._partial_runs.clear()
         self._resources.close()
         self._placer.release_memory()
         if self._master:
@@ -217,21 +260,24 @@ def _local_step(
     elements: list[Tensor | Operation],
     fed: list[Tensor],
     modes: Modes = (),
+    finished: Collection[Operation] = (),
 ) -> Step | StepWithResources | StepPerMode:
     if not modes and (flags := [index for index, x in enumerate(fed) if x._is_mode]):
-        return StepPerMode(fed, flags[0], functools.partial(_local_step, state, resources, placer, elements))
-    ops = needed_ops(elements, set(fed))
+        return StepPerMode(
+            fed, flags[0], functools.partial(_local_step, state, resources, placer, elements, finished=finished)
+        )
+    ops = in_order(needs(elements, {*fed, *finished}))
     placement = placer.place(ops, state.store)
     if deadline.end is not None and placement is None and any(op.type == "While" for op in ops):
         state = state.without_compiler()  # a compiled loop does not look at the clock
     if any(map(is_resource, ops)):
-        return StepWithResources(elements, fed, state, resources, placement, modes)
-    return Step(elements, fed, state, placement, modes)
+        return StepWithResources(elements, fed, state, resources, placement, modes, finished)
+    return Step(elements, fed, state, placement, modes, finished)
 
 
 def _fetched_element(graph: Graph, fetch: Any) -> Tensor | Operation:
     try:
-        return graph.as_graph_element(fetch)
+        element = graph.as_graph_element(fetch)
     except TypeError:
         raise TypeError(
             f"Fetch argument {fetch!r} has invalid type {type(fetch)}, must be a tensor, an op or a name. "
@@ -239,3 +285,6 @@ def _fetched_element(graph: Graph, fetch: Any) -> Tensor | Operation:
         ) from None
     except (KeyError, ValueError) as error:
         raise ValueError(f"Fetch argument {fetch!r} cannot be interpreted as a Tensor. {error.args[0]}") from None
+    if (op := element.op if isinstance(element, Tensor) else element) in graph._unfetchable:
+        raise ValueError(op._blame("has been marked as not fetchable"))
+    return element

@@ -110,10 +110,11 @@ class Step:
         state: SessionState,
         placement: Placement | None = None,
         modes: Modes = (),
+        finished: Collection[Operation] = (),
     ) -> None:
         # An array of just this dtype is fed as it is. Strings always need a look.
         self._feeds = [(x, None if x.dtype._numpy.hasobject else x.dtype._numpy) for x in fed]
-        self._new_planner = functools.partial(Planner, fetches, fed, state, placement, modes)
+        self._new_planner = functools.partial(Planner, fetches, fed, state, placement, modes, finished)
         self._forget_plans()
 
     def _forget_plans(self) -> None:

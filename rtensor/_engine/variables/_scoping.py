@@ -246,7 +246,7 @@ class variable_scope:
         self._label = target if isinstance(target, str) else target.name.rpartition("/")[2]
         self._opens_name_scope = auxiliary_name_scope and bool(self._label)
         self._graph = graph_of(values or ())
-        self._entered: list[ExitStack] = []
+        self._entered: list[tuple[ExitStack, OpenScopes, VariableScope]] = []
 
     def __enter__(self) -> VariableScope:
         with ExitStack() as blocks:
@@ -263,8 +263,12 @@ class variable_scope:
                 prefix = self._graph.get_name_scope()
                 block = scopes.entered(self._target, prefix and f"{prefix}/", **self._settings)
             scope = blocks.enter_context(block)
-            self._entered.append(blocks.pop_all())
+            self._entered.append((blocks.pop_all(), scopes, scope))
         return scope
 
     def __exit__(self, *exception: object) -> None:
-        self._entered.pop().close()
+        blocks, scopes, scope = self._entered[-1]
+        if scopes.current is not scope and exception[0] is None:
+            raise RuntimeError(f"Improper nesting of variable_scope: '{scopes.current.name}' is still open.")
+        self._entered.pop()
+        blocks.close()

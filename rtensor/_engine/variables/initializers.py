@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.dtypes import FLOAT, DType, as_dtype
@@ -192,10 +194,14 @@ class Identity(Initializer):
         super().__init__(_floating(dtype))
 
     def __call__(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Tensor:
-        reject_unsupported("initializers.identity", partition_info=partition_info)
         if len(sizes := as_ints(shape)) != 2:
             raise ValueError(f"An identity initialiser needs two dimensions, but got the shape {sizes}.")
-        result: Tensor = self.gain * matrices.eye(sizes[0], sizes[1], dtype=dtype or self.dtype)
+        if partition_info is None:
+            ones = matrices.eye(sizes[0], sizes[1], dtype=dtype or self.dtype)
+        else:
+            row, column = partition_info.var_offset
+            ones = constants.constant(np.eye(sizes[0], sizes[1], row - column), dtype or self.dtype)
+        result: Tensor = self.gain * ones
         return result
 
 

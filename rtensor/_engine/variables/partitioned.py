@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from rtensor._engine.core.dtypes import DType, string
 from rtensor._engine.core.graph import Graph
@@ -19,11 +19,38 @@ from rtensor._engine.variables.variable import SaveSliceInfo, Variable
 Partitioner = Callable[..., Sequence[int]]
 
 
-class PartitionInfo(NamedTuple):
+class PartitionInfo:
     """What an initialiser is told of the variable of which it makes a part."""
 
-    full_shape: list[int]
-    var_offset: list[int]
+    def __init__(self, full_shape: Sequence[int], var_offset: Sequence[int]) -> None:
+        self.full_shape = _sizes(full_shape, "full_shape")
+        self.var_offset = self._of_full_rank(var_offset, "var_offset")
+        if any(start < 0 or start >= max(size, 1) for start, size in zip(var_offset, full_shape, strict=True)):
+            raise ValueError(f"var_offset {var_offset} lies outside the full shape {full_shape}.")
+
+    def _of_full_rank(self, sizes: Any, label: str) -> list[int]:
+        if len(found := _sizes(sizes, label)) != len(self.full_shape):
+            raise ValueError(f"{label} {found} must have the rank of the full shape {self.full_shape}.")
+        return found
+
+    def single_slice_dim(self, shape: Sequence[int]) -> int | None:
+        """The one axis along which a part of this shape is smaller than the whole, if any."""
+        rows = list(zip(self.var_offset, self._of_full_rank(shape, "shape"), self.full_shape, strict=True))
+        axes = [axis for axis, (_, size, full) in enumerate(rows) if size != full]
+        if len(axes) > 1 or any(start + size > full for start, size, full in rows):
+            raise ValueError(f"{shape} at {self.var_offset} is no slice of {self.full_shape} along one axis.")
+        return axes[0] if axes else None
+
+    def single_offset(self, shape: Sequence[int]) -> int:
+        """Where the part starts along that axis."""
+        axis = self.single_slice_dim(shape)
+        return 0 if axis is None else self.var_offset[axis]
+
+
+def _sizes(sizes: Any, label: str) -> list[int]:
+    if not isinstance(sizes, Sequence) or isinstance(sizes, str):
+        raise TypeError(f"{label} must be a sequence of integers, not {sizes!r}.")
+    return list(sizes)
 
 
 class PartitionedVariable(TensorLike):
@@ -35,7 +62,13 @@ class PartitionedVariable(TensorLike):
         self, name: str, shape: Any, dtype: DType, variable_list: Sequence[Variable], partitions: Sequence[int]
     ) -> None:
         self._name, self.shape, self._dtype = name, TensorShape(shape), dtype
-        self._variable_list, self._partitions = list(variable_list), list(partitions)
+        if not variable_list or min(partitions, default=0) < 1:
+            raise ValueError(f"The parts of {name} must not be empty, and their counts {partitions} must be positive.")
+        places: dict[Variable, Any] = {part: part._save_slice_info for part in variable_list}
+        if not all(place and list(place.full_shape) == self.shape.as_list() for place in places.values()):
+            raise ValueError(f"Each part of {name} must have a save_slice_info with the full shape {self.shape}.")
+        self._variable_list = sorted(places, key=lambda part: list(places[part].var_offset))
+        self._partitions = list(partitions)
 
     @property
     def name(self) -> str:
@@ -64,6 +97,9 @@ class PartitionedVariable(TensorLike):
 
     def _get_variable_list(self) -> list[Variable]:
         return self._variable_list
+
+    def _get_partitions(self) -> list[int]:
+        return self._partitions
 
     def as_tensor(self) -> Tensor:
         """The parts, joined."""
@@ -113,6 +149,8 @@ def places(name: str, sizes: list[int], partitions: Sequence[int]) -> list[SaveS
     if len(partitions) != len(sizes) or min(partitions) < 1 or sum(count > 1 for count in partitions) > 1:
         raise ValueError(f"The partitioner must divide {name} of shape {sizes} along one axis, not into {partitions}.")
     axis, found = _axis(partitions), []
+    if partitions[axis] > max(sizes[axis], 1):
+        raise ValueError(f"Cannot divide {name} of shape {sizes} into {partitions} parts: some would be empty.")
     length, longer = divmod(sizes[axis], partitions[axis])
     for number in range(partitions[axis]):
         offset, shape = [0] * len(sizes), list(sizes)

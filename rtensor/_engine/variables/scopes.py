@@ -6,8 +6,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from rtensor._engine.core import dtypes
 from rtensor._engine.core.context import executing_eagerly
-from rtensor._engine.core.scopes import GraphKeys, get_collection_ref
+from rtensor._engine.core.scopes import GraphKeys, get_collection_ref, name_scope
 from rtensor._engine.variables._scoping import OpenScopes
 from rtensor._engine.variables._scoping import VariableScope as VariableScope
 from rtensor._engine.variables._scoping import get_variable_scope as get_variable_scope
@@ -155,3 +156,23 @@ def make_template(
     """Wrap `func_`, with `kwargs` bound, so that all its calls share the variables that the first one gets."""
     func = functools.partial(func_, **kwargs) if kwargs else func_
     return Template(name_, func, create_scope_now_, unique_name_, custom_getter_)
+
+
+def create_partitioned_variables(
+    shape: Any,
+    slicing: Any,
+    initializer: Any,
+    dtype: Any = dtypes.float32,
+    trainable: bool = True,
+    collections: Any = None,
+    name: str | None = None,
+    reuse: Any = None,
+) -> list[Any]:
+    """The parts of a variable, with `slicing[i]` of them along axis `i`. It is named after its own variable scope."""
+    if len(shape) != len(slicing) or not len(shape):
+        raise ValueError(f"The shape {shape} and the slicing {slicing} must have one length, of 1 or more.")
+    with variable_scope(name, "PartitionedVariable", reuse=reuse) as scope, name_scope(None):
+        return list(current_store().get(
+            scope.name, shape, dtype, initializer, reuse=scope.reuse, trainable=trainable, collections=collections,
+            partitioner=lambda shape, dtype: slicing, use_resource=scope.use_resource,
+        ))  # fmt: skip

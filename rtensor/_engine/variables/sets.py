@@ -12,7 +12,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import GraphKeys, get_collection, name_scope
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import dependencies, gathering, joining, logic, state
-from rtensor._engine.ops.build import const, convert
+from rtensor._engine.ops.build import apply, const, convert
 
 if TYPE_CHECKING:
     from rtensor._engine.variables.variable import Variable
@@ -78,3 +78,13 @@ def report_uninitialized_variables(
             return const(np.array([], object))
         is_unset = logic.logical_not(joining.stack(list(map(state.is_variable_initialized, variables))))
         return gathering.boolean_mask(convert([variable.op.name for variable in variables]), is_unset)
+
+
+def assert_variables_initialized(var_list: Sequence[Variable] | None = None) -> Tensor | None:
+    """A tensor whose run fails with `FailedPreconditionError` unless these variables, or all, have values."""
+    variables = global_variables() + local_variables() if var_list is None else list(var_list)
+    if not variables:
+        return None
+    with name_scope("assert_variables_initialized", values=variables):
+        ranks = [apply("Rank", apply("Snapshot", variable)) for variable in variables]
+        return ranks[0] if len(ranks) == 1 else joining.stack(ranks)

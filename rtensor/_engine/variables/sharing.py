@@ -69,11 +69,15 @@ class VariableStore:
         **options: Any,
     ) -> Any:
         """Find or make a variable. This is the `getter` that a custom getter receives. `options` are `Variable`'s."""
-        if shape is not None and initializer is not None and not callable(initializer):
+        is_partitioned = partitioner is not None and TensorShape(shape).ndims != 0
+        if shape is not None and initializer is not None and not callable(initializer) and not is_partitioned:
             raise ValueError(f"If initializer is a constant, do not specify shape. Variable {name} was given both.")
         shape, dtype = TensorShape(shape), as_dtype(dtype).base_dtype
         if name in self._variables or name in self._partitioned:
-            return self._shared(name, shape, dtype, reuse)
+            found = self._shared(name, shape, dtype, reuse)
+            if isinstance(found, PartitionedVariable) and callable(partitioner):
+                _check_partitions(found, partitioner(shape=found.shape, dtype=dtype))
+            return found
         if reuse is True:
             raise ValueError(
                 f"Variable {name} does not exist, or was not created with tf.get_variable(). "
@@ -96,7 +100,7 @@ class VariableStore:
 
         if partitioner is not None and initializer is not None and not callable(initializer):
             initializer = convert(initializer)
-            shape, dtype = initializer.shape, initializer.dtype.base_dtype
+            shape, dtype = shape.merge_with(initializer.shape), initializer.dtype.base_dtype
         if partitioner is None or shape.ndims == 0:
             return make(name, _first_value(name, shape, dtype, initializer))
         if not (callable(partitioner) and shape.is_fully_defined()):
@@ -162,6 +166,14 @@ def current_store() -> VariableStore:
     if not executing_eagerly_outside_functions():
         return per_graph_instance(VariableStore)
     return open_stores.eager[-1] if open_stores.eager else VariableStore()
+
+
+def _check_partitions(variable: PartitionedVariable, wanted: Any) -> None:
+    if list(wanted) != variable._partitions:
+        raise ValueError(
+            f"Trying to reuse partitioned variable {variable.name}, but specified partitions {wanted} "
+            f"and found partitions {variable._partitions}."
+        )
 
 
 def _first_value_of_part(place: SaveSliceInfo, dtype: DType, initializer: Any) -> dict[str, Any]:

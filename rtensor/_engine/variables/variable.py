@@ -121,6 +121,7 @@ class Variable(TensorLike, metaclass=_Creatable):
     """A tensor that keeps its value between runs. Each session has its own value, which `initializer` sets."""
 
     _save_slice_info: SaveSliceInfo | None = None
+    SaveSliceInfo = SaveSliceInfo
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Variable:
         if cls is Variable and executing_eagerly_outside_functions():
@@ -216,8 +217,11 @@ class Variable(TensorLike, metaclass=_Creatable):
         self.aggregation = VariableAggregation(stored.aggregation)
         self._number, self._shared_name = next(_numbers), self.op.name
         # Our files cannot say `is_resource`, which TensorFlow would take to mean a VarHandleOp. The reads show it.
-        self._is_resource = stored.is_resource or any(
-            op._definition.takes_snapshot for op in self._reference.consumers()
+        same = self.graph._variables.get(self.op)
+        self._is_resource = (
+            stored.is_resource
+            or (same is not None and same._is_resource)
+            or any(op._definition.takes_snapshot for op in self._reference.consumers())
         )
         self.graph._variables.setdefault(self.op, self)
 

@@ -21,7 +21,9 @@ _UNBOUND_KEY = "unbound_inputs"
 
 def without_graph(graph: Graph, saver_def: Any, keys: Iterable[str] | None = None, scope: str | None = None) -> Any:
     """A MetaGraphDef of all but the ops."""
-    result = MetaGraphDef(meta_info_def={"tensorflow_version": "1.15.5"}, saver_def=saver_def)
+    result = MetaGraphDef(
+        meta_info_def={"tensorflow_version": "1.15.5", "tensorflow_git_version": "v1.15.5-rtensor"}, saver_def=saver_def
+    )
     for key in graph.get_all_collection_keys() if keys is None else keys:
         if stored := stored_collections.collection_def(key, graph.get_collection(key), scope):
             result.collection_def[key].CopyFrom(stored)
@@ -62,6 +64,8 @@ def keep_one_saver(meta_graph: Any) -> None:
     others = tuple(f"{scope}/" for scope in scopes - {own, ""})
     _keep_nodes(meta_graph.graph_def, lambda name: not name.startswith(others))
     meta_graph.collection_def.pop(GraphKeys.SAVERS, None)
+    if meta_graph.HasField("saver_def"):
+        meta_graph.collection_def[GraphKeys.SAVERS].bytes_list.value.append(meta_graph.saver_def.SerializeToString())
 
 
 def _keep_nodes(graph_def: Any, is_kept: Callable[[str], bool]) -> Any:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
         GradientTape as GradientTape, Graph as Graph, IndexedSlices as IndexedSlices, Module as Module,
         Operation as Operation, RegisterGradient as RegisterGradient, SparseTensor as SparseTensor, Tensor as Tensor,
         TensorArray as TensorArray, TensorShape as TensorShape, TensorSpec as TensorSpec, TypeSpec as TypeSpec,
-        UnconnectedGradients as UnconnectedGradients, Variable as Variable, VariableAggregation as VariableAggregation,
+        UnconnectedGradients as UnconnectedGradients, VariableAggregation as VariableAggregation,
         VariableSynchronization as VariableSynchronization, __version__ as __version__, abs as abs, acos as acos,
         acosh as acosh, add as add, add_n as add_n, argsort as argsort, as_dtype as as_dtype, as_string as as_string,
         asin as asin, asinh as asinh, atan as atan, atan2 as atan2, atanh as atanh, bfloat16 as bfloat16,
@@ -66,6 +66,7 @@ if TYPE_CHECKING:
     from rtensor import distribute as distribute
     from rtensor._engine.core.respelling import respelled as _respelled
     from rtensor._engine.ops import logic as _logic
+    from rtensor._engine.variables import version_2 as _version_2
     from rtensor.compat import v1 as _v1
     from rtensor.compat.v2 import (
         debugging as debugging, linalg as linalg, math as math, nn as nn, optimizers as optimizers, random as random,
@@ -117,6 +118,7 @@ if TYPE_CHECKING:
         return_same_structure=True,
     )
     zeros_like = _respelled(_v1.zeros_like, "input:tensor dtype name")
+    Variable = _version_2.VariableV2
 
 declare_names(__name__)
 

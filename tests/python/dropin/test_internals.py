@@ -85,3 +85,31 @@ _POINT = _descriptor.Descriptor(name="Point", full_name="old.Point", filename=No
 """)
     done = run_script("from old_pb2 import Point; print(Point.FromString(Point(x=3).SerializeToString()).x)")
     assert done.stdout == "3\n", done.stderr
+
+
+def test_scoped_graphs_handles_and_statistics(run_script):
+    done = run_script("""
+import numpy as np
+import tensorflow as tf
+from tensorflow.python.eager import function
+from tensorflow.python.framework import meta_graph, ops
+from tensorflow.python.ops import gen_functional_ops, resource_variable_ops as resources
+
+with tf.name_scope("old"):
+    product = tf.matmul(tf.Variable(tf.ones([2, 3]), name="w"), tf.ones([3, 4]), name="product")
+copies = meta_graph.copy_scoped_meta_graph("old", "new")
+assert {key: x.name for key, x in copies.items()} == {"w:0": "new/w:0"}
+assert ops.get_stats_for_node_def(product.graph, product.op.node_def, "flops").value == 48
+assert copies["w:0"]._ref().dtype.name == "float32_ref" and np.array([200], np.int8)[0] == -56
+
+fresh = function.defun(lambda x: x + tf.Variable(1.0))
+branches = [fresh.get_concrete_function(tf.TensorSpec(shape)) for shape in ([], None)]
+chosen = gen_functional_ops.case(7, [tf.constant(2.0)], [tf.float32], branches)
+handle = resources.var_handle_op(tf.int32, [])
+with tf.Session() as session:
+    session.run([tf.global_variables_initializer(), resources.assign_variable_op(handle, 4)])
+    assert session.run([chosen, resources.read_variable_op(handle, tf.int32)]) == [[3.0], 4]
+    assert session.run("new/product:0").sum() == 24
+    tf.test.TestCase().assertAllEqual(tf.IndexedSlices(tf.constant([1, 2]), [1, 1], [3]), [0, 3, 0])
+""")
+    assert done.returncode == 0, done.stderr

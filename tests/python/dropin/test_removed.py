@@ -7,6 +7,8 @@ from support.paths import ROOT
 
 OLD_CODE = """
 import collections, imp, inspect, sys, time
+sys.meta_path.insert(1, type("OldFinder", (), {"find_module": lambda *arguments: None})())
+import fractions
 import cloudpickle, pkg_resources, pytest
 import numpy as np
 from collections import Mapping

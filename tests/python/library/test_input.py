@@ -416,3 +416,19 @@ def test_a_run_that_times_out_leaves_the_pipeline_open():
         session.run(put)
         assert session.run(batch).tolist() == [7]
         coordinator.request_stop()
+
+
+@pytest.mark.parametrize("limits_the_session", [False, True])
+def test_a_timeout_loses_no_element_that_a_runner_has_taken(limits_the_session):
+    numbers, gate, joined = (tf.FIFOQueue(9, tf.int32, shapes=[()]) for _ in range(3))
+    number = numbers.dequeue()
+    with tf.control_dependencies([number]):
+        runner = tf.train.QueueRunner(joined, [joined.enqueue(number + gate.dequeue())])
+    element, opening = joined.dequeue(), gate.enqueue_many([[0, 0]])
+    with tf.Session(config=tf.ConfigProto(operation_timeout_in_ms=50 * limits_the_session)) as session:
+        session.run(numbers.enqueue_many([[1, 2]]), options=(patient := tf.RunOptions(timeout_in_ms=60_000)))
+        runner.create_threads(session, start=True)
+        with pytest.raises(tf.errors.DeadlineExceededError):
+            session.run(element, options=None if limits_the_session else tf.RunOptions(timeout_in_ms=50))
+        session.run(opening, options=patient)
+        assert [session.run(element, options=patient) for _ in range(2)] == [1, 2]

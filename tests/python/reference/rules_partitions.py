@@ -83,3 +83,16 @@ def a_checkpoint_suits_any_partition(tf):
             session = tf.Session()
             tf.train.Saver().restore(session, prefix)
             return seen, session.run(tf.global_variables())
+
+
+def parts_from_a_slicing_a_constant_or_an_identity(tf):
+    table = [[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]
+    parts = tf.create_partitioned_variables([3, 2], [2, 1], table, name="table")
+    with tf.variable_scope("scope", partitioner=tf.fixed_size_partitioner(2)) as scope:
+        given = tf.get_variable("given", [3, 2], initializer=tf.constant(table))
+        eye = tf.get_variable("eye", [3, 3], initializer=tf.initializers.identity())
+    with tf.variable_scope(scope, reuse=True, partitioner=tf.fixed_size_partitioner(3)):
+        again = attempt(tf.get_variable, "given", [3, 2])
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        return [x.name for x in parts], session.run([parts, tf.identity(given), tf.identity(eye)]), again

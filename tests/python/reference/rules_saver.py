@@ -275,3 +275,12 @@ def contrib_names_a_checkpoint_in_its_own_way(tf):
             framework.load_variable(checkpoint_dir=folder, name="x"),
             framework.load_checkpoint(filepattern=prefix).has_tensor("x"),
         ]
+
+
+def clearing_extraneous_savers_keeps_the_one_in_use(tf):
+    variable = tf.Variable(1.0)
+    savers = [tf.train.Saver([variable], name=name) for name in ("first", "second")]
+    for saver in savers:
+        tf.add_to_collection("savers", saver)
+    stored = savers[1].export_meta_graph(clear_extraneous_savers=True).collection_def["savers"].bytes_list.value
+    return [tf.train.SaverDef.FromString(each).restore_op_name for each in stored]

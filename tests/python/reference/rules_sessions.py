@@ -330,3 +330,78 @@ def gradient_descent(tf):
     for _ in range(30):
         run(train, {x: [1, 2, 3], y: [2, 4, 6]})
     return [run([w, b, step]), train.name, attempt(tf.train.GradientDescentOptimizer(0.1).minimize, tf.constant(1.0))]
+
+
+def asserting_that_variables_are_initialized(tf):
+    nothing = tf.assert_variables_initialized()
+    first, second = tf.Variable([1.0]), tf.Variable(2)
+    one, both = tf.assert_variables_initialized([first]), tf.assert_variables_initialized()
+    with tf.Session() as session:
+        session.run(first.initializer)
+        before = [attempt(session.run, x) for x in (one, both, both.op)]
+        session.run(second.initializer)
+        return nothing, before, session.run(both)
+
+
+def an_op_can_be_marked_as_not_fetchable(tf):
+    x, graph = tf.constant(1), tf.get_default_graph()
+    y = x + 1
+    graph.prevent_fetching(x.op)
+    return [graph.is_fetchable(x), graph.is_fetchable(y)], [attempt(tf.Session().run, each) for each in (x, y)]
+
+
+def a_shared_name_holds_within_a_container(tf):
+    def queue(container):
+        with tf.container(container):
+            return tf.FIFOQueue(3, tf.int32, shared_name="shared")
+
+    first, same, other = map(queue, "aab")
+    with tf.Session() as session:
+        session.run(first.enqueue(1))
+        return session.run([same.size(), other.size()]), other.queue_ref.op.get_attr("container")
+
+
+def a_loop_can_enqueue(tf):
+    queue = tf.FIFOQueue(9, tf.int32, shapes=[()])
+    count = tf.while_loop(lambda i: i < 3, lambda i: tf.tuple([i + 1], control_inputs=[queue.enqueue(i)]), [0])
+    with tf.Session() as session:
+        return session.run(count), sorted(session.run(queue.dequeue_many(3)))
+
+
+def a_variable_of_version_2_is_a_resource(tf):
+    variable = tf.compat.v2.Variable(1.0, True, True, None, "named")
+    before = variable.read_value()
+    with tf.control_dependencies([before]):
+        after = variable.assign_add(1.0).read_value()
+    with tf.Session() as session:
+        session.run(variable.initializer)
+        return variable.name, isinstance(tf.Variable(1), tf.compat.v2.Variable), session.run([before, after])
+
+
+def sparse_tensors_pass_through_branches_and_loops(tf):
+    flag, values = tf.placeholder(tf.bool, []), tf.constant([1.0, 2.0])
+    start = tf.SparseTensor([[0, 1], [1, 0]], values, [2, 2])
+    chosen = tf.cond(flag, lambda: start, lambda: tf.SparseTensor([[1, 1]], values[:1] * 3, [2, 2]))
+    _, grown = tf.while_loop(lambda i, x: i < 2, lambda i, x: (i + 1, tf.sparse.concat(0, [x, start])), [0, chosen])
+    slope = tf.gradients(tf.square(chosen.values), values)[0]
+    with tf.Session() as session:
+        return [session.run([tf.sparse.to_dense(grown), tf.convert_to_tensor(slope)], {flag: x}) for x in (True, False)]
+
+
+def sizes_of_two_integer_types(tf):
+    rows, columns = tf.constant(2, tf.int64), tf.constant(3)
+    return tf.Session().run([tf.zeros([rows, columns]), tf.fill([rows, columns], 7)])
+
+
+def large_constants_are_known_through_a_few_ops(tf):
+    numbers = tf.cast(tf.concat([tf.range(90), tf.fill([70], 2)], 0), tf.float32)
+    return tf.get_static_value(numbers).sum(), tf.get_static_value(tf.concat([numbers, tf.placeholder("float")], 0))
+
+
+def a_tuple_keeps_rows_sparse(tf):
+    [rows] = tf.tuple([tf.IndexedSlices(tf.constant([1.0]), tf.constant([3]))])
+    return type(rows).__name__, tf.Session().run([rows.values, rows.indices])
+
+
+def the_squared_difference_of_complex_numbers(tf):
+    return tf.Session().run(tf.squared_difference(tf.constant([1 + 3j, 2j]), tf.constant([-1 + 1j])))

@@ -27,3 +27,11 @@ def test_jacobians():
     expected = 2 * (rows @ weights)[:, :, None] * weights.T
     np.testing.assert_array_equal(by_row, expected)
     np.testing.assert_array_equal(whole, np.eye(3)[:, None, :, None] * expected[:, :, None, :])
+
+
+def test_a_call_has_the_effects_that_no_result_needs():
+    count = tf.Variable(0, use_resource=True)
+    silent, giving = Defun()(lambda: [count.assign_add(1)][1:]), Defun()(lambda: (count.assign_add(10), 5)[1])
+    with tf.Session() as session:
+        session.run(count.initializer)
+        assert [session.run(x) for x in (silent(), giving(), count)] == [None, 5, 11]
