@@ -70,7 +70,6 @@ MODULES: dict[str, str | Computed] = {
     "core.example.feature_pb2": """
         rtensor.train: BytesList Feature FeatureList FeatureLists Features FloatList Int64List
     """,
-    "core.framework.tensor_shape_pb2": "rtensor._formats.protos.messages: TensorShapeProto",
     "core.protobuf.queue_runner_pb2": "rtensor._formats.protos.model_messages: QueueRunnerDef",
     "core.protobuf.rewriter_config_pb2": "rtensor._engine.runtime.config: RewriterConfig",
     "python.compat.compat": "rtensor.compat: forward_compatibility_horizon forward_compatible",
