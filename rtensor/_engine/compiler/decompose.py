@@ -19,7 +19,8 @@ from rtensor._engine.passes.views import data_inputs
 def decompose(graph: PlanGraph) -> None:
     def replace(node: Node) -> list[Value] | None:
         is_due = _can_decompose(node) and not node.definition.decomposes_only_on_gpu
-        return _add_parts(graph, node) if is_due and node.outputs[0].dtype in dtypes.COMPILED_FLOAT else None
+        allowed = dtypes.COMPILED if node.definition.moves_data else dtypes.COMPILED_FLOAT
+        return _add_parts(graph, node) if is_due and node.outputs[0].dtype in allowed else None
 
     graph.rewrite(replace)
 

@@ -66,3 +66,7 @@ class Nest(ABC):
 
     def store(self, view: View, item: Register, shift: Index = 0) -> None:
         self.pointer(view)[shift] = item
+
+    def accumulate(self, view: View, item: Register, shift: Index = 0) -> None:
+        """Add to an element that other steps may add to as well."""
+        self.store(view, self.load(view, shift) + item, shift)

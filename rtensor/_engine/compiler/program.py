@@ -20,7 +20,7 @@ from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.static import Static
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
 from rtensor._engine.passes.turns import Turns
-from rtensor._engine.passes.views import View
+from rtensor._engine.passes.views import View, Views
 
 #: For each value, the word of the frame that holds an address, and the bytes from there.
 Places: TypeAlias = dict[Value, tuple[int, int]]
@@ -89,6 +89,10 @@ class Program(ABC):
     def add_small_loop(self, body: Group, state: Sequence[Value], results: Sequence[View]) -> bool:
         """Inside `loop`: add all turns in one piece, if this device has a quicker way for them."""
         return False
+
+    def add_call(self, node: Node, views: Views, reason: str) -> None:
+        """Add a stage that runs the node's NumPy kernel. A GPU's programs are given no such node."""
+        raise NotImplementedError
 
     # Memory
 

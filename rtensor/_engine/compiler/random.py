@@ -1,4 +1,4 @@
-"""Random numbers: a Philox block in each lane or thread, with the same bits as on NumPy."""
+"""Random numbers: a Philox block in each lane or thread. Uniform ones have the same bits as on NumPy."""
 
 from __future__ import annotations
 
@@ -20,6 +20,15 @@ from rtensor._engine.ops.philox import KEY_STEPS, MULTIPLIERS
 from rtensor._engine.ops.sampling import RESERVED
 from rtensor._engine.passes.graph import Node
 from rtensor._engine.passes.views import View, Views
+
+#: Up to this many normal numbers, the C library's sines cost less than NumPy's calls.
+_FEW = 4096
+#: For so few blocks, vectors would save less than they cost to compile.
+_FEW_BLOCKS = 64
+
+
+def is_small(node: Node) -> bool:
+    return View.of(node.outputs[1]).size <= _FEW
 
 
 def _halves(x: Register) -> tuple[Register, Register]:
@@ -67,7 +76,7 @@ def _draw(mapping: Callable[..., list[Register]], program: Program, node: Node, 
         for place, item in enumerate(items if nest.lanes == 1 else [interleave(items)]):
             nest.pointer(firsts)[place] = item
 
-    map_elements(program, firsts, [], draw, work=100)
+    map_elements(program, firsts, [], draw, work=100, lanes=int(blocks <= _FEW_BLOCKS))
     if numbers is not sample:
         copy(program, View.of(sample.source, (sample.size,)), numbers.part(slice(sample.size)))
     kernel = Kernel()

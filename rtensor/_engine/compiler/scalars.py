@@ -21,7 +21,9 @@ from rtensor._engine.core.dtypes import DType
 
 _INSTRUCTIONS = ("sqrt", "floor", "ceil", "trunc", "rint")
 #: These are calls of the C library, an element at a time.
-_LIBRARY = {name: name for name in ("sin", "cos", "tan", "sinh", "cosh")} | {"arctan2": "atan2"}
+_LIBRARY = {name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "erf", "erfc", "lgamma")} | {
+    "arctan2": "atan2"
+}
 _LIBRARY |= {f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
 
 
@@ -101,6 +103,11 @@ def square(x: Register) -> Register:
 def power(x: Any, y: Any) -> Register:
     x, y = alike(x, y)
     return transcendental.power(x, y) if x.dtype is dtypes.float32 else _from_library("pow", x, y)
+
+
+def digamma(x: Register) -> Register:
+    """Of float64. NumPy takes over for negative numbers."""
+    return where(x == 0, math.inf, transcendental.digamma(required(~(x < 0), x)))
 
 
 def required(condition: Register, x: Register) -> Register:

@@ -8,7 +8,7 @@ block of rows through all of them while it is in cache.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from rtensor._engine.compiler import buffers
@@ -64,9 +64,10 @@ def is_loop_work(node: Node) -> bool:
     return bool(node.definition.scalar or node.definition.reduction)
 
 
-def schedule(group: Group) -> list[Stage]:
+def schedule(group: Group, called: Collection[Node] = ()) -> list[Stage]:
+    """Each node in `called` runs on NumPy, and so is a stage of its own."""
     nodes = [node for node in group.nodes if node not in group.commits]
-    members = {node: Member.of(node, group.views) for node in nodes if is_loop_work(node)}
+    members = {node: Member.of(node, group.views) for node in nodes if is_loop_work(node) and node not in called}
     levels = _levels(group, nodes, members)
     by_level: dict[int, list[Node]] = defaultdict(list)
     for node in nodes:

@@ -22,10 +22,12 @@ from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.views import View, Views, data_inputs, has_elements
 
 
-def obstacle(kind: type[Program], node: Node) -> str | None:
+def obstacle(kind: type[Program], node: Node, is_in_loop: bool = False) -> str | None:
     """Why the node cannot be in this kind of program, if it cannot."""
     if node.bodies:
-        return _obstacle_in_bodies(kind, node)
+        return _obstacle_in_bodies(kind, node, is_in_loop or node.is_loop)
+    if is_in_loop and not kind.is_gpu and _can_be_called(node):
+        return None
     writer = writer_for(kind, node)
     if not (writer or is_loop_work(node)):
         return "there is no compiled code for this op"
@@ -35,6 +37,8 @@ def obstacle(kind: type[Program], node: Node) -> str | None:
     others = [x for x in data_inputs(node) if x.dtype not in dtypes.COMPILED]
     if others := others + [y for y in node.outputs if y.dtype not in allowed]:
         return f"there is no compiled code for {others[0].dtype.name}"
+    if writer and not (kind.is_gpu or writer.is_quicker(node)):
+        return "NumPy is quicker at this size"
     try:
         if is_loop_work(node):
             kind.check_member(Member.of(node, Views(())))
@@ -43,10 +47,20 @@ def obstacle(kind: type[Program], node: Node) -> str | None:
     return None
 
 
-def _obstacle_in_bodies(kind: type[Program], node: Node) -> str | None:
+def _can_be_called(node: Node) -> bool:
+    """Whether compiled code can call the node's NumPy kernel. If the group declines later, the kernel runs again."""
+    definition = node.definition
+    if definition.kernel is None or definition.writes or (definition.has_effects and not definition.is_repeatable):
+        return False
+    return all(
+        x.is_constant or (x.dtype in dtypes.COMPILED and element_count(x.dims)) for x in node.inputs + node.outputs
+    )
+
+
+def _obstacle_in_bodies(kind: type[Program], node: Node, is_in_loop: bool) -> str | None:
     for body in node.bodies:
         for inner in whole_group(body).nodes:
-            if reason := obstacle(kind, inner):
+            if reason := obstacle(kind, inner, is_in_loop):
                 return f"{inner.op.name}: {reason}"
     ends = [*node.inputs, *node.outputs, *(x for body in node.bodies for x in (*body.feeds, *body.results) if x)]
     if other := next((x.dtype for x in ends if x.dtype not in dtypes.COMPILED), None):
@@ -70,13 +84,16 @@ class Stages:
 
     def add_all(self) -> None:
         program = self._program
-        for stage in schedule(self._group):
+        called = _without_code(program, self._group)
+        for stage in schedule(self._group, called):
             program.nodes = [stage] if isinstance(stage, Node) else [member.node for loop in stage for member in loop]
             self._done.update(program.nodes)
             if not isinstance(stage, Node):
                 program.add_loops(stage, self._group.readers)
             elif stage.bodies:
                 self._add_loop(stage) if stage.is_loop else self._add_branches(stage)
+            elif stage in called:
+                program.add_call(stage, self._views, called[stage])
             else:
                 if _changes_first_input(stage) and stage.outputs[0] not in self._group.overwritten:
                     self._reuse_or_copy(stage.outputs[0], stage.inputs[0], self._dead_after(stage))
@@ -143,7 +160,7 @@ class Stages:
             program.share(feed, source)
         go, *results = (group.views[value] for value in body.results if value)
         with program.loop(self._views[node.inputs[0]], node.settings["turns"]) as repeat_if:
-            if not program.add_small_loop(group, state, [go, *results]):
+            if _without_code(program, group) or not program.add_small_loop(group, state, [go, *results]):
                 for feed, result in zip(state, results, strict=True):
                     if _updates_in_place(group, feed, result):
                         program.share(result.source, feed)
@@ -154,6 +171,12 @@ class Stages:
                 self._copy_all(list(map(View.of, state)), results)
                 repeat_if(go)
             program.hold(state)
+
+
+def _without_code(program: Program, group: Group) -> dict[Node, str]:
+    """The nodes whose NumPy kernels the program has to call, each with the reason."""
+    reasons = {node: obstacle(type(program), node) for node in group.nodes if not node.bodies}
+    return {node: reason for node, reason in reasons.items() if reason}
 
 
 def _changes_first_input(node: Node) -> bool:

@@ -22,6 +22,9 @@ _LN2_LOW = -2.1219444005469058e-4
 _INTEGERS = {4: dtypes.int32, 8: dtypes.int64}
 _EXP_TERMS = {4: 7, 8: 13}
 _LOG_TERMS = {4: 4, 8: 10}
+_DIGAMMA_STEPS = 10
+#: Bernoulli's numbers B(2k), each over 2k.
+_DIGAMMA_SERIES = [1 / 12, -1 / 120, 1 / 252, -1 / 240, 1 / 132, -691 / 32760, 1 / 12]
 
 
 def _multiply_add(x: Any, y: Any, z: Any) -> Register:
@@ -108,3 +111,14 @@ def log1p(x: Register) -> Register:
     rounded = 1 + x
     lost = ((rounded > 0) & (rounded < math.inf)).select((x - (rounded - 1)) / rounded, 0)
     return (rounded == 1).select(x, log(rounded) + lost)
+
+
+def digamma(x: Register) -> Register:
+    """Of a positive float64, to an absolute error of about 1e-15. It steps up to where the asymptotic series holds."""
+    far = x + _DIGAMMA_STEPS
+    inverse = 1 / far
+    square = inverse * inverse
+    total = log(far) - 0.5 * inverse - square * _polynomial(square, _DIGAMMA_SERIES)
+    for step in reversed(range(_DIGAMMA_STEPS)):
+        total -= 1 / (x + step)
+    return total

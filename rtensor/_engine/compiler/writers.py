@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rtensor._engine.compiler import convolutions, copies, products, random, rows, scans, windows
-from rtensor._engine.compiler.cuda import indexing
+from rtensor._engine.compiler import convolutions, copies, indexing, products, random, rows, scans, triangles, windows
+from rtensor._engine.compiler.cuda import scatters
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.core.dtypes import COMPILED, COMPILED_FLOAT, DType
 from rtensor._engine.passes.graph import Node
@@ -21,6 +21,9 @@ class Writer(NamedTuple):
     #: What the outputs may be.
     dtypes: frozenset[DType] = COMPILED
     gpu_only: bool = False
+    cpu_only: bool = False
+    #: Whether, on the CPU, the code is quicker for this node than NumPy's.
+    is_quicker: Callable[[Node], bool] = lambda node: True
 
 
 WRITERS = {
@@ -31,7 +34,18 @@ WRITERS = {
     "PadV2": Writer(copies.write_pad),
     "Reshape": Writer(copies.write_reshape),
     "StridedSliceGrad": Writer(copies.write_slice_gradient),
+    "RandomStandardNormal": Writer(random.write_normal, is_quicker=random.is_small),
     "RandomUniform": Writer(random.write_uniform),
+    # Arrays of indices
+    "GatherNd": Writer(indexing.write_gather_nd),
+    "GatherV2": Writer(indexing.write_gather),
+    "ScatterNd": Writer(indexing.write_scatter_nd, COMPILED_FLOAT),
+    "UnsortedSegmentSum": Writer(indexing.write_segment_sum, COMPILED_FLOAT),
+    # Small matrices
+    "Cholesky": Writer(triangles.write_cholesky, COMPILED_FLOAT, cpu_only=True, is_quicker=triangles.is_small),
+    "MatrixTriangularSolve": Writer(
+        triangles.write_triangular_solve, COMPILED_FLOAT, cpu_only=True, is_quicker=triangles.is_small
+    ),
     # Products and windows
     "AvgPool": Writer(windows.write_average_pool, COMPILED_FLOAT),
     "AvgPoolGrad": Writer(windows.write_average_pool_gradient, COMPILED_FLOAT),
@@ -49,18 +63,16 @@ WRITERS = {
     "Pick": Writer(rows.write_row_read),
     "Place": Writer(rows.write_row_in_zeros),
     # The CPU leaves these to NumPy. On a GPU that would cost two transfers.
-    "GatherNd": Writer(indexing.write_gather_nd, gpu_only=True),
-    "GatherV2": Writer(indexing.write_gather, gpu_only=True),
-    "RandomStandardNormal": Writer(random.write_normal, gpu_only=True),
     "ScatterAdd": Writer(indexing.write_scatter_add, COMPILED_FLOAT, gpu_only=True),
-    "ScatterNd": Writer(indexing.write_scatter_nd, COMPILED_FLOAT, gpu_only=True),
     "ScatterSub": Writer(indexing.write_scatter_sub, COMPILED_FLOAT, gpu_only=True),
-    "ScatterUpdate": Writer(indexing.write_scatter_update, gpu_only=True),
-    "UnsortedSegmentSum": Writer(indexing.write_segment_sum, COMPILED_FLOAT, gpu_only=True),
+    "ScatterUpdate": Writer(scatters.write_scatter_update, gpu_only=True),
     "Upload": Writer(copies.write_upload, gpu_only=True),
 }
 
 
+GPU_WRITERS = {op_type: writer for op_type, writer in WRITERS.items() if not writer.cpu_only}
+CPU_WRITERS = {op_type: writer for op_type, writer in WRITERS.items() if not writer.gpu_only}
+
+
 def writer_for(kind: type[Program], node: Node) -> Writer | None:
-    writer = WRITERS.get(node.type)
-    return writer if writer and (kind.is_gpu or not writer.gpu_only) else None
+    return (GPU_WRITERS if kind.is_gpu else CPU_WRITERS).get(node.type)

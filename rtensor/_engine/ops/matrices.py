@@ -22,9 +22,10 @@ from rtensor._engine.ops import arithmetic, constants, joining, reductions, shap
 from rtensor._engine.ops._lapack import batched, diagonal_length, matrix_sizes
 from rtensor._engine.ops.build import apply, convert, operand, tensors_within
 from rtensor._engine.ops.elementwise import Gradients
-from rtensor._engine.ops.shape_rules import merged, with_rank, with_rank_from
+from rtensor._engine.ops.shape_rules import known_integers, known_shape, merged, with_rank, with_rank_from
 
 _ENTRIES = NUMERIC | BOOL
+_LARGEST_MASK = 2**16
 
 
 def _diag_shape(diagonal: Static) -> Dims:
@@ -83,6 +84,23 @@ def _write_diagonal(xp: Any, target: Array, diagonal: Array) -> Any:
     return target
 
 
+def _select_band(below: int, above: int, inside: Tensor, outside: Any, dims: tuple[int, ...]) -> Tensor | None:
+    """For matrices of these sizes, a choice by a constant mask. It fuses with its neighbours."""
+    if math.prod(dims) > _LARGEST_MASK:
+        return None
+    mask = _band_part(np, np.ones(dims, bool), np.array(below), np.array(above))
+    return apply("SelectV2", mask, inside, outside)
+
+
+def _diagonal_as_select(x: Any, diagonal: Tensor) -> Tensor | None:
+    rows, columns = known_shape(x)[-2:] if isinstance(x, Tensor) else known_shape(diagonal)[-1:] * 2
+    return _select_band(0, 0, shapes.expand_dims(diagonal, -1 if rows <= columns else -2), x, (rows, columns))
+
+
+def _band_as_select(x: Tensor, below: Tensor, above: Tensor) -> Tensor | None:
+    return _select_band(known_integers(below)[0], known_integers(above)[0], x, 0, known_shape(x)[-2:])
+
+
 def _matrix_diag_shape(diagonal: Static) -> Dims:
     dims = with_rank_from(diagonal, 1, "diagonal")
     return dims and dims + dims[-1:]
@@ -92,6 +110,7 @@ register(OpDef(
     "MatrixDiag", ("diagonal",), _matrix_diag_shape, dtypes=_ENTRIES,
     kernel=lambda xp, x: _write_diagonal(xp, xp.zeros(x.shape + x.shape[-1:], x.dtype), x),
     gradient=lambda op, upstream: (matrix_diag_part(upstream),), allocates=True,
+    decompose=lambda diagonal: _diagonal_as_select(0, diagonal),
 ))  # fmt: skip
 
 
@@ -112,7 +131,7 @@ def _diagonal_shape(x: Static) -> Dims:
 
 register(OpDef(
     "MatrixDiagPart", ("input",), _diagonal_shape, lambda xp, x: x.diagonal(0, -2, -1), dtypes=_ENTRIES,
-    output_names=("diagonal",),
+    output_names=("diagonal",), makes_view=True,
     gradient=lambda op, upstream: (matrix_set_diag(constants.zeros_like(op.inputs[0]), upstream),),
 ))  # fmt: skip
 
@@ -136,7 +155,7 @@ def _set_diag_gradient(op: Operation, upstream: Tensor) -> Gradients:
 register(OpDef(
     "MatrixSetDiag", ("input", "diagonal"), _set_diag_shape,
     kernel=lambda xp, x, diagonal: _write_diagonal(xp, x.copy(), diagonal),
-    dtypes=_ENTRIES, gradient=_set_diag_gradient, allocates=True,
+    dtypes=_ENTRIES, gradient=_set_diag_gradient, allocates=True, decompose=_diagonal_as_select,
 ))  # fmt: skip
 
 
@@ -161,7 +180,7 @@ def _band_part(xp: Any, x: Array, below: Array, above: Array) -> Any:
 
 register(OpDef(
     "MatrixBandPart", ("input", setting("num_lower", "Tindex"), setting("num_upper", "Tindex")), _band_shape,
-    _band_part, dtypes=_ENTRIES, output_names=("band",),
+    _band_part, dtypes=_ENTRIES, output_names=("band",), decompose=_band_as_select,
     gradient=lambda op, upstream: (matrix_band_part(upstream, *op.inputs[1:]), None, None),
 ))  # fmt: skip
 

@@ -42,9 +42,13 @@ def _on_scipy(evaluate: Formula) -> Formula:
     return kernel
 
 
-def _special(op_type: str, inputs: tuple[str, ...], evaluate: Formula, slopes: Formula) -> None:
-    """Register an elementwise op without a scalar expression, so that it stays out of compiled loops."""
-    elementwise(op_type, inputs, FLOAT, None, slopes, kernel=_on_scipy(evaluate))
+def _special(op_type: str, inputs: tuple[str, ...], evaluate: Formula, slopes: Formula, compiled: str = "") -> None:
+    """Register an elementwise op that runs on SciPy. `compiled` names the compiler's function for it, if any."""
+
+    def formula(m: Any, x: Any) -> Any:
+        return m.cast(getattr(m, compiled)(m.cast(x, dtypes.float64)), x.dtype)
+
+    elementwise(op_type, inputs, FLOAT, formula if compiled else None, slopes, kernel=_on_scipy(evaluate))
 
 
 def _digamma(special: Any, x: Array) -> Any:
@@ -147,11 +151,11 @@ def _bessel_i1e_slope(upstream: Tensor, x: Tensor, result: Tensor) -> Any:
 
 
 # fmt: off
-_special("Erf", ("x",), lambda special, x: special.erf(x), lambda up, x, y: up * _gaussian(x))
-_special("Erfc", ("x",), lambda special, x: special.erfc(x), lambda up, x, y: -up * _gaussian(x))
+_special("Erf", ("x",), lambda special, x: special.erf(x), lambda up, x, y: up * _gaussian(x), "erf")
+_special("Erfc", ("x",), lambda special, x: special.erfc(x), lambda up, x, y: -up * _gaussian(x), "erfc")
 _special("Lgamma", ("x",), lambda special, x: np.where(np.isinf(x), np.inf, special.gammaln(x)),
-         lambda up, x, y: up * digamma(x))
-_special("Digamma", ("x",), _digamma, lambda up, x, y: up * polygamma(1, x))
+         lambda up, x, y: up * digamma(x), "lgamma")
+_special("Digamma", ("x",), _digamma, lambda up, x, y: up * polygamma(1, x), "digamma")
 _special("Polygamma", ("a", "x"), _polygamma, lambda up, a, x, z: (None, up * polygamma(a + 1, x)))
 _special("Zeta", ("x", "q"), lambda special, x, q: special.zeta(x, q), _zeta_slopes)
 _special("Igamma", ("a", "x"),

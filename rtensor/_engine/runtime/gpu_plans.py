@@ -15,7 +15,7 @@ from rtensor._engine.compiler.groups import Compiler
 from rtensor._engine.compiler.schedule import is_loop_work
 from rtensor._engine.compiler.sparse_updates import is_sparse_step
 from rtensor._engine.compiler.transfers import TRANSFERS
-from rtensor._engine.compiler.writers import WRITERS
+from rtensor._engine.compiler.writers import GPU_WRITERS
 from rtensor._engine.core.dtypes import COMPILED
 from rtensor._engine.core.static import Static
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
@@ -78,7 +78,7 @@ def _on_gpus(nodes: Iterable[Node]) -> Iterator[Node]:
 
 def _late_kernel(node: Node, gpu: Gpu) -> Callable[..., Any] | None:
     has_code = is_loop_work(node) or rearranges(node) or node.definition.decompose or is_sparse_step(node)
-    has_code = has_code or node.type in (*WRITERS, "Select", "ZerosLike")
+    has_code = has_code or node.type in (*GPU_WRITERS, "Select", "ZerosLike")
     has_unknown_shape = not node.is_checked or any(value.dims is None or None in value.dims for value in node.outputs)
     has_dtypes = all(value.dtype in COMPILED for value in node.inputs + node.outputs)
     return _Late(node, gpu) if has_code and has_unknown_shape and has_dtypes else None

@@ -22,6 +22,7 @@ from rtensor._engine.compiler.sums import chain_long_sums
 from rtensor._engine.passes.bodies import trim_bodies
 from rtensor._engine.passes.fold import fold_constants
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
+from rtensor._engine.passes.hoist import hoist_invariants
 from rtensor._engine.passes.layouts import read_by_columns, transpose_before_loops
 from rtensor._engine.passes.merge import merge_duplicates
 from rtensor._engine.passes.parts import Part
@@ -81,6 +82,7 @@ def finish(graph: PlanGraph, target: Target) -> PlanGraph:
         (CPU | GPU,         _in_bodies_too(use_picks)),
         (CPU | GPU,         _in_bodies_too(chain_long_sums)),
         (CPU,               _in_bodies_too(transpose_before_loops)),
+        (CPU,               hoist_invariants),
         (CPU | GPU,         optimize),
         (CPU | GPU,         partial(use_buffers, optimize=optimize, obstacle=target.obstacle)),
         (CPU | GPU,         commit_assignments),

@@ -39,17 +39,18 @@ def _forms(arrays: Sequence[Array]) -> tuple[list[Dims], list[bool]]:
 
 
 class _Metered:
-    """A plan with control flow, which tells when its bodies have done enough work."""
+    """A plan with control flow, which tells when its bodies have done enough work, counting from `work`."""
 
-    def __init__(self, budget: PlanBudget, meter: Meter, when_hot: Callable[[], None]) -> None:
-        self._run, self.explain, self._work_left = budget.plan.run, budget.plan.explain, budget.work
+    def __init__(self, budget: PlanBudget, work: float, meter: Meter, when_hot: Callable[[], None]) -> None:
+        self._run, self.explain, self._enough = budget.plan.run, budget.plan.explain, budget.work
+        self.work = work
         self._meter, self._when_hot = meter, when_hot
 
     def run(self, arrays: Sequence[Any]) -> list[Any]:
         before = self._meter.work
         results = self._run(arrays)
-        self._work_left -= self._meter.work - before
-        if self._work_left <= 0:
+        self.work += self._meter.work - before
+        if self.work >= self._enough:
             self._when_hot()
         return results
 
@@ -84,10 +85,11 @@ class _Track:
             self.is_compiled, self._compiles_next = compiles, True
 
     def _follow(self, budget: PlanBudget) -> None:
+        work = self.plan.work if self._budget and isinstance(self.plan, _Metered) else 0
         self._budget, self.plan = budget, budget.plan
         self.runs_left = budget.runs
         if budget.work < math.inf:
-            self.plan = _Metered(budget, self.planner.state.meter, self._compile_next)
+            self.plan = _Metered(budget, work, self.planner.state.meter, self._compile_next)
 
     def _compile_next(self) -> None:
         self.runs_left, self._compiles_next = 0, True

@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.backend import cpu
 from rtensor._engine.compiler.cpu import driver
 from rtensor._engine.compiler.cpu.pool import MOST_THREADS
 from rtensor._engine.compiler.cpu.program import CpuProgram, Executable
 from rtensor._engine.compiler.fuse import Group
 from rtensor._engine.compiler.groups import Committing, Compiler, assigned_values, replay
+from rtensor._engine.compiler.kernel import DECLINED
 from rtensor._engine.compiler.stages import Stages
 from rtensor._engine.core.static import Array
 from rtensor._engine.passes.parts import Part
@@ -45,6 +47,7 @@ class CpuCompiler(Compiler):
         run, parts = driver.driver(is_brief=not executable.is_parallel), executable.parts
         names: dict[str, Any] = {
             "executable": executable,
+            "calls": executable.calls,
             "words": executable.words,
             "run": (lambda arrays, place: parts[place].call(run, arrays, place)) if parts else run,
             "ensure_threads": functools.partial(driver.POOL.ensure, self._threads),
@@ -75,12 +78,15 @@ class CpuCompiler(Compiler):
             f"if len(scratch) < {executable.scratch_bytes}: scratch = new_scratch()",
             f"arrays = {', '.join(['words', 'scratch', *inputs, *outputs])}",
             f"place = {driver.START}",
-            f"while place >= {driver.START}: place = {call}",
+            f"while place >= {driver.START}:",
+            f"    place = {call}",
+            f"    if place < {DECLINED}: place = calls[place](arrays)" if executable.calls else "",
             "spare.append(scratch)",
             f"return {declined} if place else {results}",
         ]
         exec("\n    ".join(lines), names)
-        return names.pop("fused")  # type: ignore[no-any-return]
+        fused: Callable[..., Any] = names.pop("fused")
+        return cpu.quietly(fused) if executable.calls else fused
 
 
 def _commit_replay(group: Group, inputs: list[Array], transaction: Committing) -> list[Array]:

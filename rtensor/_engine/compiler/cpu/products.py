@@ -69,6 +69,12 @@ class _Offsets(NamedTuple):
 
 def multiply(program: Program, result: View, left: View, right: View, batch_axes: int, threads: int) -> None:
     columns, first_depth = result.dims[-1], len(result.dims) - 1
+    has_matrices = len(result.dims) == len(left.dims) == batch_axes + 2 and result.is_whole
+    if batch_axes and has_matrices and columns == 1 and _is_shared(left, batch_axes):
+        # One matrix times a batch of vectors is one product, in which each vector is a row.
+        vectors, products = (view.with_axes(range(batch_axes + 1)) for view in (right, result))
+        multiply(program, products, vectors, left.with_axes([-1, -2]), 0, threads)
+        return
     if right.strides[-1] != 1 and columns > 1:
         if len(result.dims) == len(left.dims) == 2 and _FEW_ROWS >= result.dims[0] < columns // _FEW_ROWS:
             flipped = temporary(result.dtype, columns, result.dims[0])  # it costs less to transpose the other two
@@ -97,14 +103,19 @@ def multiply(program: Program, result: View, left: View, right: View, batch_axes
     for first in {0, columns - columns % widest.columns} - {columns}:
         tile = Tile.of(result.dtype, columns - first)
         starts = range(first, columns - tile.columns + 1, tile.columns)
-        tasks = [
+        jobs = [
             (a, b + column, c + column + cut * result.size, *row_range, *depth_range)
             for (a, b, c), (cut, depth_range) in itertools.product(items, enumerate(_ranges(depth, cuts, 1)))
             for row_range, column in itertools.product(_ranges(rows, row_blocks, tile.rows), starts)
         ]
-        program.add_stage([_write_product(tile, target, left, right, offsets, tasks)], len(tasks))
+        share = max(len(jobs) // worthwhile, 1)  # a batch of tiny products is not worth a task for each
+        program.add_stage([_write_product(tile, target, left, right, offsets, jobs, share)], -(-len(jobs) // share))
     if cuts > 1:
         combine_parts(program, result.source, target, operator.add)
+
+
+def _is_shared(operand: View, batch_axes: int) -> bool:
+    return not any(operand.with_axes(range(batch_axes)).squeezed().strides)
 
 
 def _ranges(size: int, count: int, unit: int) -> list[tuple[int, int]]:
@@ -114,12 +125,23 @@ def _ranges(size: int, count: int, unit: int) -> list[tuple[int, int]]:
 
 
 def _write_product(
-    tile: Tile, result: View, left: View, right: View, offsets: _Offsets, tasks: list[tuple[int, ...]]
+    tile: Tile, result: View, left: View, right: View, offsets: _Offsets, jobs: list[tuple[int, ...]], share: int
 ) -> Kernel:
-    kernel, dtype = Kernel(), result.dtype
-    task = kernel.table(tasks) + kernel.task * len(tasks[0])
-    a, b, c = kernel.input(left) + task[0], kernel.input(right) + task[1], kernel.output(result) + task[2]
-    first_row, last_row, first_step, last_step = (task[word] for word in range(3, 7))
+    """Each task does `share` jobs. A job is three offsets, a range of rows and a range of the depth."""
+    kernel = Kernel()
+    table, count, each = kernel.table(jobs), kernel.number(len(jobs)), kernel.number(share)
+    first = kernel.task * each
+    with kernel.count(first, (first + each < count).select(first + each, count)) as number:
+        _write_job(kernel, table + number * len(jobs[0]), tile, result, left, right, offsets)
+    return kernel
+
+
+def _write_job(
+    kernel: Kernel, job: Pointer, tile: Tile, result: View, left: View, right: View, offsets: _Offsets
+) -> None:
+    dtype = result.dtype
+    a, b, c = kernel.input(left) + job[0], kernel.input(right) + job[1], kernel.output(result) + job[2]
+    first_row, last_row, first_step, last_step = (job[word] for word in range(3, 7))
     # The last tile repeats the last row as often as it needs, and so writes the same results there again.
     a_rows, c_rows = (kernel.table(np.pad(x, (0, tile.rows), "edge")) for x in (offsets.left_rows, offsets.result_rows))
     a_depth, b_depth = kernel.table(offsets.left_depth), kernel.table(offsets.right_depth)
@@ -152,7 +174,6 @@ def _write_product(
                     cell.value += _widened(place.load(lanes), zeros)
             for place, lanes, cell in places:
                 place.store(cell.value.shuffle(range(lanes)))
-    return kernel
 
 
 def _widened(x: Register, zeros: Register) -> Register:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
@@ -10,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rtensor._engine.compiler.cpu import driver, machine, products, small_loops
+from rtensor._engine.compiler.cpu.calls import Call, link_call
 from rtensor._engine.compiler.cpu.loops import add_loops, check_member
 from rtensor._engine.compiler.cpu.nests import Split, VectorNest, lanes_for
 from rtensor._engine.compiler.fuse import Group, Readers
-from rtensor._engine.compiler.kernel import NEXT, NOWHERE, SCRATCH, Kernel, Label
+from rtensor._engine.compiler.kernel import DECLINED, NEXT, NOWHERE, SCRATCH, Kernel, Label
 from rtensor._engine.compiler.program import Program, branch_number
 from rtensor._engine.compiler.schedule import Loop
 from rtensor._engine.core.dtypes import DType
@@ -21,7 +23,7 @@ from rtensor._engine.core.static import Array
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
 from rtensor._engine.passes.parts import Part
 from rtensor._engine.passes.turns import Turns
-from rtensor._engine.passes.views import View
+from rtensor._engine.passes.views import View, Views
 
 
 class _Stage(NamedTuple):
@@ -35,7 +37,13 @@ class Executable(NamedTuple):
     scratch_bytes: int
     is_parallel: bool
     referents: list[Array | machine.Code]  # the words hold their addresses
+    calls: dict[int, Call]  # by what the driver returns to ask for each
     parts: dict[int, Part]  # by the place of each stage, if the program is timed
+
+
+def _request(stage: int) -> int:
+    """What the driver returns at a stage that calls NumPy: a number below all places."""
+    return DECLINED - 1 - stage
 
 
 class CpuProgram(Program):
@@ -47,6 +55,7 @@ class CpuProgram(Program):
         super().__init__()
         self._threads, self._is_timed = threads, is_timed
         self._stages: list[_Stage] = []
+        self._called: dict[int, tuple[Node, Views, str]] = {}  # by the number of the stage
 
     def lanes(self, dtype: DType) -> int:
         return lanes_for([dtype])
@@ -65,6 +74,17 @@ class CpuProgram(Program):
 
     def multiply(self, result: View, left: View, right: View, batch_axes: int = 0) -> None:
         products.multiply(self, result, left, right, batch_axes, self._threads)
+
+    def add_call(self, node: Node, views: Views, reason: str) -> None:
+        kernel = Kernel()
+        if node.type == "Assert":  # NumPy is needed only to word the failure
+            kernel.require(kernel.input(views[node.inputs[0]]).load())
+            self.add_stage([kernel])
+            return
+        self._called[self._count] = node, views, reason
+        kernel.frame[NEXT] = kernel.number(_request(self._count))
+        self.add_stage([kernel])
+        self.hold(views.source(value) for value in node.inputs + node.outputs if not value.is_constant)
 
     def _jump(self, selector: View | None, labels: Sequence[Label]) -> None:
         kernel = Kernel()
@@ -125,8 +145,15 @@ class CpuProgram(Program):
             words[word] = starts[number]
         is_parallel = any(stage.tasks > 1 for stage in self._stages)
         parts = self._parts(starts) if self._is_timed else {}
+        calls = {}
+        for number, (node, views, reason) in self._called.items():
+            call = link_call(self, node, views, places, following=starts[number + 1])
+            if self._is_timed:
+                part = parts[starts[number]] = Part([node], reason=reason)
+                call = functools.partial(part.call, call)
+            calls[_request(number)] = call
         codes = (code for stage in self._stages for code, _ in stage.kernels)
-        return Executable(np.array(words, np.int64), size, is_parallel, [*constants.values(), *codes], parts)
+        return Executable(np.array(words, np.int64), size, is_parallel, [*constants.values(), *codes], calls, parts)
 
     def _parts(self, starts: Sequence[int]) -> dict[int, Part]:
         """Stages in a row that work for the same nodes are one part."""

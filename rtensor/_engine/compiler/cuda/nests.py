@@ -75,6 +75,9 @@ class BlockNest(Nest):
         else:
             self._held.append((self.pointer(view) + shift, item))
 
+    def accumulate(self, view: View, item: Register, shift: Index = 0) -> None:
+        call(self.kernel, "atomic_add", self.pointer(view) + shift, item)
+
     def _stride(
         self, start: Register, stop: Register, gap: Index, at_once: int, step: Callable[[Register, Register], object]
     ) -> None:

@@ -15,7 +15,7 @@ from reference import harness
 from rtensor._engine.backend import cuda
 from rtensor._engine.compiler.cuda import compiler, launches, products
 from rtensor._engine.compiler.cuda.program import GpuProgram
-from rtensor._engine.compiler.writers import WRITERS
+from rtensor._engine.compiler.writers import GPU_WRITERS
 from rtensor._engine.core.opdef import REGISTRY
 from support import gpus
 from support.gpu_cases import CASES, Inputs, convolution
@@ -130,7 +130,7 @@ def test_nvrtc_compiles_every_case_for_the_gpu(cupy):
     assert_nvrtc_compiles(programs)
     items = (item for program in programs for item in launches.all_items(program.items))
     written = {node.type for item in items for node in getattr(item, "nodes", ())}
-    assert set(WRITERS) - written <= {"Upload"}, "add a case"
+    assert set(GPU_WRITERS) - written <= {"Upload"}, "add a case"
 
 
 def test_nvrtc_compiles_every_tile_for_the_gpu(cupy, monkeypatch):

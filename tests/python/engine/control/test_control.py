@@ -83,7 +83,7 @@ def test_a_small_loop_is_one_stage_and_another_is_fused_around_what_stays(monkey
         tf.explain(counted(5, step, x), {x: np.zeros(16)}, tf.Session())
     small, other = capsys.readouterr().out.split("Tier 1")[1:]
     assert [line for line in small.splitlines() if "Mean" in line and "Less" in line]
-    assert "Cumprod: there is no compiled code for this op" in other
+    assert "Cumprod): there is no compiled code for this op" in other
     assert [line for line in other.splitlines() if "Exp" in line and "Mul" in line]
 
 
