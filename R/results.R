@@ -11,11 +11,20 @@ read_result <- function(wire, call = NULL) {
     vector = unlist(read_result(content, call)),
     array = `dim<-`(read_result(content, call), unlist(wire[[3L]])),
     dict = new_dict(read_result(content, call), read_result(wire[[3L]], call)),
-    `named tuple` = new_tuple(read_result(content, call), type = read_result(wire[[3L]])),
+    `named tuple` = new_tuple(read_result(content, call), type = tuple_type(wire[[3L]], id = wire[[4L]])),
     integer64 = new_integer64(content, unlist(wire[[3L]])),
     error = raise_error(wire[[3L]], classes = content, wire[[4L]], call),
     condition = stop(content$condition)
   )
+}
+
+# The handle of a named tuple's class. Making one costs several small runs, so the latest are kept, which also keeps
+# their ids from being reused.
+tuple_type <- function(wire, id) {
+  if (length(bridge$tuple_types) > 64L) {
+    bridge$tuple_types <- NULL
+  }
+  bridge$tuple_types[[id]] %||% (bridge$tuple_types[id] <- list(read_result(wire)))[[1L]]
 }
 
 raise_error <- function(message, classes, exception_wire, call) {

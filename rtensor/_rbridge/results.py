@@ -134,7 +134,7 @@ def _list(items: Any, names: list[str] | None = None) -> Any:
 
 def _sequence(items: Any) -> Any:
     if hasattr(items, "_fields"):
-        return "named tuple", _list(items, list(items._fields)), _handle(type(items))
+        return "named tuple", _list(items, list(items._fields)), _handle(type(items)), str(id(type(items)))
     if isinstance(items, list) and items and _is_uniform(items):
         return "vector", _list(items)
     return _list(items)
