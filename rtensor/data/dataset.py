@@ -280,6 +280,8 @@ def _padded_shape(shape: Any, spec: Spec) -> Tensor:
         ).as_list()
         shape = np.array([-1 if size is None else size for size in sizes], np.int64)
     target = convert(shape, dtypes.int64)
+    if target.shape.ndims not in (None, 1):
+        raise ValueError(f"A padded shape must be a vector, but this one has shape {target.shape}.")
     wanted = target._static.entries() or ()
     if spec.dims is not None and (
         len(spec.dims) != len(wanted) or any(0 <= (b or -1) < (a or 0) for a, b in zip(spec.dims, wanted, strict=True))
