@@ -35,3 +35,11 @@ test_that("running an op gives an invisible NULL", {
   sess <- local_session()
   expect_null(expect_invisible(sess$run(tf$no_op())))
 })
+
+test_that("named tuples keep their own classes, however many there are", {
+  namedtuple <- import("collections", convert = FALSE)$namedtuple
+  same <- function(x) tf$nest$pack_sequence_as(x, list(1))
+  for (name in paste0("Kind", c(1:70, 1L))) {
+    expect_identical(attr(same(namedtuple(name, "a")(1)), "type")$`__name__`, name)
+  }
+})

@@ -11,6 +11,7 @@ from typing import Any
 from rtensor._engine.compiler import transcendental
 from rtensor._engine.compiler.ir import NotCompilable, Register, alike, call, intrinsic, join
 from rtensor._engine.compiler.kernel import Kernel
+from rtensor._engine.compiler.transcendental import digamma as digamma
 from rtensor._engine.compiler.transcendental import exp as exp
 from rtensor._engine.compiler.transcendental import expm1 as expm1
 from rtensor._engine.compiler.transcendental import log as log
@@ -103,11 +104,6 @@ def square(x: Register) -> Register:
 def power(x: Any, y: Any) -> Register:
     x, y = alike(x, y)
     return transcendental.power(x, y) if x.dtype is dtypes.float32 else _from_library("pow", x, y)
-
-
-def digamma(x: Register) -> Register:
-    """Of float64. NumPy takes over for negative numbers."""
-    return where(x == 0, math.inf, transcendental.digamma(required(~(x < 0), x)))
 
 
 def required(condition: Register, x: Register) -> Register:

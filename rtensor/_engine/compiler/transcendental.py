@@ -22,6 +22,7 @@ _LN2_LOW = -2.1219444005469058e-4
 _INTEGERS = {4: dtypes.int32, 8: dtypes.int64}
 _EXP_TERMS = {4: 7, 8: 13}
 _LOG_TERMS = {4: 4, 8: 10}
+_ANGLE_TERMS = 12
 _DIGAMMA_STEPS = 10
 #: Bernoulli's numbers B(2k), each over 2k.
 _DIGAMMA_SERIES = [1 / 12, -1 / 120, 1 / 252, -1 / 240, 1 / 132, -691 / 32760, 1 / 12]
@@ -113,12 +114,24 @@ def log1p(x: Register) -> Register:
     return (rounded == 1).select(x, log(rounded) + lost)
 
 
+def _cotangent_of_pi_times(x: Register) -> Register:
+    angle = (x - intrinsic("rint", x)) * math.pi
+    cosine, sine = (
+        _polynomial(angle * angle, [(-1) ** k / math.factorial(2 * k + odd) for k in range(_ANGLE_TERMS)])
+        for odd in (0, 1)
+    )
+    cotangent: Register = cosine / (angle * sine)
+    return cotangent
+
+
 def digamma(x: Register) -> Register:
-    """Of a positive float64, to an absolute error of about 1e-15. It steps up to where the asymptotic series holds."""
-    far = x + _DIGAMMA_STEPS
+    """Of float64. It steps up to where the asymptotic series holds, so near a root only the absolute error is small."""
+    positive = (x < 0).select(1 - x, x)
+    far = positive + _DIGAMMA_STEPS
     inverse = 1 / far
     square = inverse * inverse
     total = log(far) - 0.5 * inverse - square * _polynomial(square, _DIGAMMA_SERIES)
     for step in reversed(range(_DIGAMMA_STEPS)):
-        total -= 1 / (x + step)
-    return total
+        total -= 1 / (positive + step)
+    is_pole: Register = (x <= 0) & (x == intrinsic("rint", x))
+    return is_pole.select(math.inf, (x < 0).select(total - math.pi * _cotangent_of_pi_times(x), total))

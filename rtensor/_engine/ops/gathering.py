@@ -53,7 +53,7 @@ def _checked_indices(xp: Any, positions: Array, size: Array, label: str) -> Arra
 # Not one of TensorFlow's ops: it is `check_indices` for compiled code, and gives the indices back.
 register(OpDef(
     "_CheckedIndices", (indices("indices"), Input("size", dtypes.int64)), first_shape, _checked_indices,
-    outputs=("Tindices",), attrs={"label": attr.string},
+    outputs=("Tindices",), attrs={"label": attr.string}, fails_for=dtypes.INTEGER,
     scalar=lambda m, x, size, label: m.required((x >= 0) & (m.cast(x, size.dtype) < size), x),
 ))  # fmt: skip
 

@@ -432,3 +432,9 @@ def test_a_timeout_loses_no_element_that_a_runner_has_taken(limits_the_session):
             session.run(element, options=None if limits_the_session else tf.RunOptions(timeout_in_ms=50))
         session.run(opening, options=patient)
         assert [session.run(element, options=patient) for _ in range(2)] == [1, 2]
+
+
+def test_a_padded_shape_must_be_a_vector():
+    rows = tf.data.Dataset.from_tensors([1, 2])
+    with pytest.raises(ValueError, match=r"must be a vector, but this one has shape \(1, 1\)"):
+        rows.padded_batch(2, tf.constant([[3]], tf.int64))

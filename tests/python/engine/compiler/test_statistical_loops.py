@@ -107,8 +107,8 @@ def test_special_functions(compare, dtype):
 
 
 def test_digamma_of_negative_numbers(run):
-    x = np.array([-0.5, -7.25, 3])
-    np.testing.assert_allclose(run(tf.digamma, x)[0], special.digamma(x), 1e-14)
+    x = np.array([-0.5, -7.25, -1e-9, -40.9, -2, -np.inf])
+    np.testing.assert_allclose(run(tf.digamma, x)[0], [*special.digamma(x[:4]), np.inf, np.inf], 1e-12)
 
 
 @pytest.mark.parametrize("size", [5, 1001])
@@ -171,6 +171,13 @@ def test_what_every_turn_shares_is_computed_before_the_loop(run, monkeypatch):
     assert len(calls) == 2  # for the run, and for `explain`
 
 
-@pytest.mark.parametrize("failing", [lambda n: 7 // n, lambda n: tf.gather([1, 2], [n + 5])[0]])
+def loss_of_no_such_label(n):
+    loss = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=[n + 5], logits=tf.fill([1, 2], tf.to_float(n)))
+    return tf.to_int32(loss[0])
+
+
+@pytest.mark.parametrize(
+    "failing", [lambda n: 7 // n, lambda n: 2 ** (n - 1), lambda n: tf.gather([1], [n + 5])[0], loss_of_no_such_label]
+)
 def test_a_loop_without_turns_runs_nothing_that_can_fail(run, failing):
     assert run(lambda n: repeat(n, lambda x: x + failing(n), 3), np.array(0, np.int32))[0] == 3
