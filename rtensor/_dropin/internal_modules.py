@@ -622,8 +622,8 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.framework.type_spec": "rtensor: BatchableTypeSpec=TypeSpec TypeSpec",
     "python.keras": """
-        rtensor.keras: Input Model Sequential applications callbacks constraints datasets initializers layers losses
-        metrics models preprocessing regularizers utils
+        rtensor.keras: Input Model Sequential activations applications backend callbacks constraints datasets
+        initializers layers losses metrics models optimizers preprocessing regularizers utils
     """,
     "python.keras.applications": """
         rtensor.keras.applications: DenseNet121 DenseNet169 DenseNet201 InceptionResNetV2 InceptionV3 MobileNet

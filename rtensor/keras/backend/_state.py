@@ -14,7 +14,7 @@ from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.counting import advance
 from rtensor._engine.core.defaults import get_default_session
 from rtensor._engine.core.graph import Graph
-from rtensor._engine.core.modes import runs_in_order
+from rtensor._engine.core.modes import executing_eagerly_outside_functions, runs_in_order
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.constants import placeholder_with_default
 from rtensor._engine.ops.state import is_variable_initialized
@@ -37,6 +37,7 @@ class GraphState:
     uids: Counter[Hashable] = field(default_factory=Counter)
     #: Where symbolic tensors are made in eager mode, while this graph is the default.
     eager_graph: Graph | None = None
+    session: Session | None = None
     fixed_phase: int | None = None
     fed_phase: Tensor | None = None
     #: The variables that `get_session` has yet to initialise.
@@ -98,21 +99,33 @@ def reset_uids() -> None:
 
 def learning_phase() -> Any:
     """Whether the model is training: what `set_learning_phase` has fixed, or else a tensor that can be fed."""
-    if runs_in_order():
+    host = _outside_functions(scopes.get_default_graph())
+    if executing_eagerly_outside_functions() and not host.is_for_eager_mode:
         return state_of(get_graph()).fixed_phase or 0
+    if runs_in_order() and host.is_for_eager_mode:  # one trace of a `tf.function` serves training and testing
+        return _fed_phase(host)
     return symbolic_learning_phase()
+
+
+def _outside_functions(graph: Any) -> Graph:
+    while graph.building_function and not graph.is_for_eager_mode:
+        graph = graph.outer_graph
+    return graph  # type: ignore[no-any-return]
+
+
+def _fed_phase(graph: Graph) -> Tensor:
+    state = state_of(graph)
+    if state.fed_phase is None or state.fed_phase.graph is not graph:
+        with graph.as_default(), scopes.name_scope(""), graph.control_dependencies(None):
+            state.fed_phase = placeholder_with_default(False, (), "keras_learning_phase")
+        state.fed_phase._is_mode = True
+    return state.fed_phase
 
 
 def symbolic_learning_phase() -> Any:
     """`learning_phase` as the ops of `get_graph` see it, in either mode."""
-    state = state_of(graph := get_graph())
-    if state.fixed_phase is not None:
-        return state.fixed_phase
-    if state.fed_phase is None or state.fed_phase.graph is not graph:
-        with graph.as_default(), scopes.name_scope(""), graph.control_dependencies(None):
-            state.fed_phase = placeholder_with_default(False, (), "keras_learning_phase")
-            state.fed_phase._is_mode = True
-    return state.fed_phase
+    fixed = state_of(graph := _outside_functions(get_graph())).fixed_phase
+    return _fed_phase(graph) if fixed is None else fixed
 
 
 def global_learning_phase_is_set() -> bool:
@@ -156,18 +169,27 @@ def track_tf_optimizer(tf_optimizer: Any) -> None:
         state_of(get_graph()).optimizers.append(tf_optimizer)
 
 
+def _shared_session(graph: Graph) -> Session:
+    """Threads share it, so that each sees the same weights."""
+    with _initializing:
+        state = state_of(graph)
+        if state.session is None or state.session._closed:
+            state.session = Session(graph=graph, config=ConfigProto(allow_soft_placement=True))
+        return state.session
+
+
 def session_for(graph: Graph) -> Session:
-    """The default session, or else this thread's own."""
+    """The default session, or else the one that this thread has chosen, or else the graph's."""
     session: Session | None = graph.session if isinstance(graph, EagerGraph) else get_default_session()
     if session is None:
         session = _thread.session
         if session is None or session.graph is not graph:
-            session = _thread.session = Session(graph=graph, config=ConfigProto(allow_soft_placement=True))
+            session = _thread.session = _shared_session(graph)
     return session
 
 
 def get_session(op_input_list: Iterable[Any] = ()) -> Session:
-    """The default session, or else this thread's own, in which Keras's variables have values."""
+    """The default session, or else Keras's own, in which Keras's variables have values."""
     session = session_for(get_graph() if executing_eagerly() else scopes.graph_of(op_input_list))
     initialize_variables(session)
     return session
@@ -191,8 +213,10 @@ def initialize_variables(session: Session) -> None:
 
 
 def set_session(session: Session) -> None:
-    """Choose this thread's session."""
+    """Choose this thread's session, and that of any thread which has none for its graph yet."""
     _thread.session = session
+    if session is not None:
+        state_of(session.graph).session = session
 
 
 def clear_session() -> None:

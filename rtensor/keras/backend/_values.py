@@ -11,7 +11,7 @@ import numpy as np
 from rtensor._engine.core.conversion import is_tensor
 from rtensor._engine.core.eager import EagerValue
 from rtensor._engine.core.errors import reject_unsupported
-from rtensor._engine.core.modes import init_scope
+from rtensor._engine.core.modes import init_scope, outside_functions
 from rtensor._engine.core.scopes import GraphKeys, get_collection_ref
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, constants, matrices, state
@@ -164,7 +164,8 @@ def batch_set_value(tuples: Iterable[tuple[Any, Any]]) -> None:
     for x, value in tuples:
         array = np.asarray(value, x.dtype.as_numpy_dtype)
         if isinstance(x, EagerValue):
-            x.assign(array)  # type: ignore[attr-defined]
+            with outside_functions():
+                x.assign(array)  # type: ignore[attr-defined]
             continue
         if not hasattr(x, "_assign_op"):  # kept, so that the graph does not grow with each call
             with x.graph.as_default(), x.graph.control_dependencies(None):

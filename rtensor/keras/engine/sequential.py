@@ -60,6 +60,9 @@ class Sequential(Model):
         elif not self._chain and (declared := _declared_input(layer))[0]:
             start = Input(batch_shape=declared[0], dtype=declared[1], name=f"{layer.name}_input")
             self._init_graph_network(start, self._one_output(layer, layer(start)))
+        elif self.outputs:
+            self.outputs = [self._one_output(layer, layer(self.outputs[0]))]
+            self._forget_functions()
         else:
             self._forget_inputs()
         self._chain.append(layer)

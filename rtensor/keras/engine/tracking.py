@@ -23,6 +23,11 @@ def has_weights(item: Any) -> bool:
     return hasattr(type(item), "trainable_weights") and hasattr(type(item), "non_trainable_weights")
 
 
+def _is_variable(item: Any) -> bool:
+    """What an assignment gives in eager mode is of the same class, but stands for another variable."""
+    return isinstance(item, Variable) and item.name != "UnreadVariable"
+
+
 def _ordered_keys(mapping: Mapping[Any, Any]) -> list[Any]:
     return sorted(mapping, key=str) if type(mapping) is dict else list(mapping)
 
@@ -58,7 +63,7 @@ class Tracking(Module):
             delattr(self, name)  # so that the attributes are in order of assignment
         if self._tracks_attributes:
             for variable in _CONTAINERS.flatten(value):
-                if isinstance(variable, Variable) and variable.name != "UnreadVariable":
+                if _is_variable(variable):
                     self._start_tracking()
                     self._own(variable, variable.trainable)
         super().__setattr__(name, value)
@@ -93,7 +98,7 @@ class Tracking(Module):
     def _parts(self) -> Iterator[list[Any]]:
         """For each attribute, the layers and variables in it."""
         for value in self._attributes().values() if self._tracks_attributes else ():
-            if found := [x for x in _CONTAINERS.flatten(value) if isinstance(x, Variable) or has_weights(x)]:
+            if found := [x for x in _CONTAINERS.flatten(value) if _is_variable(x) or has_weights(x)]:
                 yield found
 
     @property

@@ -178,7 +178,7 @@ def for_predicting(model: Any, x: Any) -> Batch:
     return Batch(arrays, ())
 
 
-def for_measuring(model: Any, x: Any, y: Any = None, sample_weight: Any = None, class_weight: Any = None) -> Batch:
+def for_measuring(model: Any, x: Any, y: Any, sample_weight: Any, class_weight: Any, checks_targets: bool) -> Batch:
     inputs = input_arrays(model, x)
     heads = model._compiled().fed_heads
     names = [head.name for head in heads]
@@ -189,7 +189,7 @@ def for_measuring(model: Any, x: Any, y: Any = None, sample_weight: Any = None, 
         is_short = output.shape.ndims == len(shape_of(targets[index])) + 1
         if is_short and head.has_loss(losses.sparse_categorical_crossentropy):
             targets[index] = np.asarray(targets[index])[..., None]
-        if model._is_graph_network:
+        if checks_targets and model._is_graph_network:
             _check_targets(head, shape_of(targets[index]), output)
     _check_lengths(inputs + targets)
     weights = list(map(

@@ -313,13 +313,16 @@ class Compiled(Network):
         attribute = f"{mode}_function"
         if (function := getattr(self, attribute)) is None or self._layouts.get(mode, layout) != layout:
             if function is None or (mode, layout) not in self._steps:
-                self._steps[mode, layout] = self._new_step(mode, layout)
+                known = self._added_metrics()
+                step = self._new_step(mode, layout)
+                if self._added_metrics() != known:  # the other steps do not report them all
+                    self._forget_functions()
+                self._steps[mode, layout] = step
             setattr(self, attribute, function := self._steps[mode, layout])
             self._layouts[mode], self._reset = layout, None
-        step: Step = function
         if mode == TRAIN and hasattr(function, "inputs"):
-            return lambda batch: step([*batch, True] if len(function.inputs) > len(batch) else batch)
-        return step
+            return lambda batch: function([*batch, True] if len(function.inputs) > len(batch) else batch)
+        return function  # type: ignore[no-any-return]
 
     def _new_step(self, mode: str, layout: Layout) -> Step:
         if mode == TRAIN and isinstance(self.optimizer, list):

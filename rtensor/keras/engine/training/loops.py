@@ -63,6 +63,8 @@ class _Epoch:
                     for hook in before:
                         hook(number, logs)
                 results = step(arrays)
+                if not collect and len(results) != len(self._names):  # a layer has added a metric
+                    self._names = model.metrics_names
                 if collect:
                     collect(results, size)
                 else:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rtensor._engine.core.context import executing_eagerly
+from rtensor.data.dataset import Dataset
 from rtensor.keras import backend
 from rtensor.keras.engine.training import arrays, sources
 from rtensor.keras.engine.training.arrays import Batch
@@ -30,7 +31,8 @@ class Request(NamedTuple):
     def prepared(self, model: Any, x: Any, y: Any = None, sample_weight: Any = None) -> Batch:
         if self.mode == PREDICT:
             return arrays.for_predicting(model, x)
-        return arrays.for_measuring(model, x, y, sample_weight, self.class_weight)
+        checks_targets = not isinstance(self.x, Dataset)  # as in TensorFlow, a dataset's may be broadcast
+        return arrays.for_measuring(model, x, y, sample_weight, self.class_weight, checks_targets)
 
 
 def _batch_size(model: Any, request: Request, samples: int) -> int:
@@ -50,8 +52,9 @@ def _from_arrays(model: Any, request: Request, whole: Batch) -> Arrays:
         heads = model._objective.fed_heads
         dtypes += [(model.outputs[head.index] if head.target is None else head.target).dtype for head in heads]
     numpy_dtypes = [dtype.as_numpy_dtype for dtype in dtypes] + [backend.floatx()] * (len(whole.arrays) - len(dtypes))
-    size = _batch_size(model, request, arrays.shape_of(whole.arrays[0])[0])
-    return Arrays(whole, numpy_dtypes, size, request.shuffle)
+    if not (samples := arrays.shape_of(whole.arrays[0])[0]) and request.mode != PREDICT:
+        raise ValueError("There is no data: the arrays, or their part for training or for validation, have no rows.")
+    return Arrays(whole, numpy_dtypes, _batch_size(model, request, samples), request.shuffle)
 
 
 def open_source(model: Any, request: Request, label: str) -> Source:
