@@ -13,14 +13,16 @@ from rtensor._engine.ops import operators as _operators  # noqa: F401
 # isort: off
 if TYPE_CHECKING:
     from rtensor import (
-        app as app, bitwise as bitwise, caffe as caffe, compat as compat, contrib as contrib, data as data,
-        debugging as debugging, distributed as distributed, distributions as distributions, dtypes as dtypes,
-        errors as errors, estimator as estimator, feature_column as feature_column, flags as flags, gfile as gfile,
-        graph_util as graph_util, image as image, initializers as initializers, io as io, keras as keras,
-        layers as layers, linalg as linalg, logging as logging, lookup as lookup, losses as losses, manip as manip,
-        math as math, metrics as metrics, nest as nest, nn as nn, python_io as python_io, random as random,
-        raw_ops as raw_ops, saved_model as saved_model, sets as sets, signal as signal, sparse as sparse,
-        spectral as spectral, strings as strings, summary as summary, test as test, train as train, version as version,
+        app as app, audio as audio, bitwise as bitwise, caffe as caffe, compat as compat, config as config,
+        contrib as contrib, data as data, debugging as debugging, distributed as distributed,
+        distributions as distributions, dtypes as dtypes, errors as errors, estimator as estimator,
+        feature_column as feature_column, flags as flags, gfile as gfile, graph_util as graph_util, image as image,
+        initializers as initializers, io as io, keras as keras, layers as layers, linalg as linalg, logging as logging,
+        lookup as lookup, losses as losses, manip as manip, math as math, metrics as metrics, nest as nest, nn as nn,
+        python_io as python_io, quantization as quantization, queue as queue, ragged as ragged, random as random,
+        raw_ops as raw_ops, resource_loader as resource_loader, saved_model as saved_model, sets as sets,
+        signal as signal, sparse as sparse, spectral as spectral, strings as strings, summary as summary, test as test,
+        train as train, version as version,
     )
     from rtensor import distribute as distribute
     from rtensor._dropin.finder import use_as_tensorflow as use_as_tensorflow
@@ -63,10 +65,11 @@ if TYPE_CHECKING:
     from rtensor._engine.core.defaults import get_default_session as get_default_session
     from rtensor._engine.core.device import DeviceSpec as DeviceSpec
     from rtensor._engine.core.dtypes import (
-        DType as DType, as_dtype as as_dtype, bfloat16 as bfloat16, bool as bool, complex128 as complex128,
-        complex64 as complex64, double as double, float16 as float16, float32 as float32, float64 as float64,
-        half as half, int16 as int16, int32 as int32, int64 as int64, int8 as int8, string as string, uint16 as uint16,
-        uint32 as uint32, uint64 as uint64, uint8 as uint8, variant as variant,
+        DType as DType, QUANTIZED_DTYPES as QUANTIZED_DTYPES, as_dtype as as_dtype, bfloat16 as bfloat16, bool as bool,
+        complex128 as complex128, complex64 as complex64, double as double, float16 as float16, float32 as float32,
+        float64 as float64, half as half, int16 as int16, int32 as int32, int64 as int64, int8 as int8,
+        qint16 as qint16, qint32 as qint32, qint8 as qint8, quint16 as quint16, quint8 as quint8, string as string,
+        uint16 as uint16, uint32 as uint32, uint64 as uint64, uint8 as uint8, variant as variant,
     )
     from rtensor._engine.core.errors import OpError as OpError
     from rtensor._engine.core.graph import Graph as Graph
@@ -88,8 +91,9 @@ if TYPE_CHECKING:
     from rtensor._engine.core.specs import TensorSpec as TensorSpec, TypeSpec as TypeSpec
     from rtensor._engine.core.tensor import Tensor as Tensor
     from rtensor._engine.ops import (
-        sparse as _sparse, sparse_algebra as _sparse_algebra, sparse_features as _sparse_features,
-        sparse_reductions as _sparse_reductions, sparse_shapes as _sparse_shapes,
+        matrix_roots as _matrix_roots, sparse as _sparse, sparse_algebra as _sparse_algebra,
+        sparse_features as _sparse_features, sparse_reductions as _sparse_reductions, sparse_shapes as _sparse_shapes,
+        strings as _strings,
     )
     from rtensor._engine.ops.activations import log_sigmoid as log_sigmoid
     from rtensor._engine.ops.arithmetic import (
@@ -118,6 +122,7 @@ if TYPE_CHECKING:
         clip_by_average_norm as clip_by_average_norm, clip_by_global_norm as clip_by_global_norm,
         clip_by_norm as clip_by_norm, clip_by_value as clip_by_value, global_norm as global_norm,
     )
+    from rtensor._engine.ops.clock import timestamp as timestamp
     from rtensor._engine.ops.constants import (
         constant as constant, convert_to_tensor as convert_to_tensor, fill as fill,
         get_static_value as get_static_value, lin_space as lin_space, linspace as linspace,
@@ -180,9 +185,13 @@ if TYPE_CHECKING:
     from rtensor._engine.ops.products import matmul as matmul
     from rtensor._engine.ops.quantization import (
         fake_quant_with_min_max_args as fake_quant_with_min_max_args,
+        fake_quant_with_min_max_args_gradient as fake_quant_with_min_max_args_gradient,
         fake_quant_with_min_max_vars as fake_quant_with_min_max_vars,
+        fake_quant_with_min_max_vars_gradient as fake_quant_with_min_max_vars_gradient,
         fake_quant_with_min_max_vars_per_channel as fake_quant_with_min_max_vars_per_channel,
+        fake_quant_with_min_max_vars_per_channel_gradient as fake_quant_with_min_max_vars_per_channel_gradient,
     )
+    from rtensor._engine.ops.quantized import dequantize as dequantize, quantize as quantize, quantize_v2 as quantize_v2
     from rtensor._engine.ops.random import (
         multinomial as multinomial, random_crop as random_crop, random_normal as random_normal,
         random_shuffle as random_shuffle, random_uniform as random_uniform, truncated_normal as truncated_normal,
@@ -249,10 +258,12 @@ if TYPE_CHECKING:
     )
     from rtensor._engine.ops.strings import (
         as_string as as_string, decode_base64 as decode_base64, encode_base64 as encode_base64,
-        regex_replace as regex_replace, string_strip as string_strip,
-        string_to_hash_bucket_fast as string_to_hash_bucket_fast, string_to_number as string_to_number,
+        regex_replace as regex_replace, string_strip as string_strip, string_to_hash_bucket as string_to_hash_bucket,
+        string_to_hash_bucket_fast as string_to_hash_bucket_fast,
+        string_to_hash_bucket_strong as string_to_hash_bucket_strong, string_to_number as string_to_number,
         substr as substr,
     )
+    from rtensor._engine.runtime import resources as _resources
     from rtensor._engine.runtime.config import (
         ConfigProto as ConfigProto, GPUOptions as GPUOptions, GraphOptions as GraphOptions,
         OptimizerOptions as OptimizerOptions,
@@ -299,13 +310,22 @@ if TYPE_CHECKING:
     from rtensor._formats.graphs.importer import import_graph_def as import_graph_def
     from rtensor._formats.protos.messages import (
         AttrValue as AttrValue, Event as Event, GraphDef as GraphDef, HistogramProto as HistogramProto,
-        NameAttrList as NameAttrList, NodeDef as NodeDef, SessionLog as SessionLog, Summary as Summary,
-        SummaryMetadata as SummaryMetadata,
+        LogMessage as LogMessage, NameAttrList as NameAttrList, NodeDef as NodeDef, SessionLog as SessionLog,
+        Summary as Summary, SummaryMetadata as SummaryMetadata,
     )
     from rtensor._formats.protos.model_messages import MetaGraphDef as MetaGraphDef, TensorInfo as TensorInfo
     from rtensor._formats.protos.tensors import make_ndarray as make_ndarray, make_tensor_proto as make_tensor_proto
     from rtensor._formats.protos.traces import RunMetadata as RunMetadata, RunOptions as RunOptions
+    from rtensor.compat._older import (
+        convert_to_tensor_or_indexed_slices as convert_to_tensor_or_indexed_slices, sparse_matmul as sparse_matmul,
+        variable_op_scope as variable_op_scope,
+    )
     from rtensor.compat._scopes import container as container, op_scope as op_scope
+    from rtensor.data._single_elements import OptionalSpec as OptionalSpec
+    from rtensor.data._specs import (
+        IndexedSlicesSpec as IndexedSlicesSpec, SparseTensorSpec as SparseTensorSpec,
+        TensorArraySpec as TensorArraySpec,
+    )
     from rtensor.data.csv import decode_csv as decode_csv
     from rtensor.data.examples import (
         FixedLenFeature as FixedLenFeature, FixedLenSequenceFeature as FixedLenSequenceFeature,
@@ -314,8 +334,8 @@ if TYPE_CHECKING:
     )
     from rtensor.data.files import matching_files as matching_files, read_file as read_file, write_file as write_file
     from rtensor.data.queues import (
-        FIFOQueue as FIFOQueue, PaddingFIFOQueue as PaddingFIFOQueue, QueueBase as QueueBase,
-        RandomShuffleQueue as RandomShuffleQueue,
+        FIFOQueue as FIFOQueue, PaddingFIFOQueue as PaddingFIFOQueue, PriorityQueue as PriorityQueue,
+        QueueBase as QueueBase, RandomShuffleQueue as RandomShuffleQueue,
     )
     from rtensor.data.readers import (
         FixedLengthRecordReader as FixedLengthRecordReader, IdentityReader as IdentityReader, ReaderBase as ReaderBase,
@@ -325,12 +345,23 @@ if TYPE_CHECKING:
         decode_compressed as decode_compressed, decode_json_example as decode_json_example,
         parse_tensor as parse_tensor, serialize_tensor as serialize_tensor,
     )
+    from rtensor.data.serialized_sparse import (
+        deserialize_many_sparse as deserialize_many_sparse, serialize_many_sparse as serialize_many_sparse,
+        serialize_sparse as serialize_sparse,
+    )
     from rtensor.data.tables import (
         initialize_all_tables as initialize_all_tables, tables_initializer as tables_initializer,
     )
-    from rtensor.image._patches import extract_image_patches as extract_image_patches
+    from rtensor.image._patches import (
+        extract_image_patches as extract_image_patches, extract_volume_patches as extract_volume_patches,
+    )
     from rtensor.logging import get_logger as get_logger
-    from rtensor.version import GIT_VERSION as GIT_VERSION, VERSION as VERSION
+    from rtensor.ragged.tensor import RaggedTensor as RaggedTensor, RaggedTensorSpec as RaggedTensorSpec
+    from rtensor.version import (
+        GIT_VERSION as GIT_VERSION, GRAPH_DEF_VERSION as GRAPH_DEF_VERSION,
+        GRAPH_DEF_VERSION_MIN_CONSUMER as GRAPH_DEF_VERSION_MIN_CONSUMER,
+        GRAPH_DEF_VERSION_MIN_PRODUCER as GRAPH_DEF_VERSION_MIN_PRODUCER, VERSION as VERSION,
+    )
 
     __version__ = VERSION
     float = float32
@@ -357,5 +388,8 @@ if TYPE_CHECKING:
     sparse_reduce_max = _sparse_reductions.reduce_max
     sparse_reduce_max_sparse = _sparse_reductions.reduce_max_sparse
     sparse_reduce_sum_sparse = _sparse_reductions.reduce_sum_sparse
+    fingerprint = _strings.fingerprints
+    resource = _resources.HANDLE
+    matrix_square_root = _matrix_roots.sqrtm
 
 declare_names(__name__)

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from rtensor._engine.ops import finiteness as _finiteness
     from rtensor._engine.ops.finiteness import check_numerics as check_numerics
     from rtensor._engine.ops.logic import is_finite as is_finite, is_inf as is_inf, is_nan as is_nan
+    from rtensor.config._settings import (
+        get_log_device_placement as get_log_device_placement, set_log_device_placement as set_log_device_placement,
+    )
 
     assert_all_finite = _finiteness.verify_tensor_all_finite
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
         UNAVAILABLE as UNAVAILABLE, UNIMPLEMENTED as UNIMPLEMENTED, UNKNOWN as UNKNOWN,
         UnauthenticatedError as UnauthenticatedError, UnavailableError as UnavailableError,
         UnimplementedError as UnimplementedError, UnknownError as UnknownError,
+        error_code_from_exception_type as error_code_from_exception_type,
+        exception_type_from_error_code as exception_type_from_error_code,
     )
 
 declare_names(__name__)

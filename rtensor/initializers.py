@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rtensor._engine.variables.initializers import (
         he_normal as he_normal, he_uniform as he_uniform, lecun_normal as lecun_normal, lecun_uniform as lecun_uniform,
     )
+    from rtensor.data.tables import tables_initializer as tables_initializer
 
     constant = _initializers.Constant
     global_variables = _sets.global_variables_initializer

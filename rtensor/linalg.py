@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from rtensor._engine.ops.matrix_functions import (
         lu as lu, matrix_rank as matrix_rank, normalize as normalize, pinv as pinv,
     )
+    from rtensor._engine.ops.matrix_roots import logm as logm, sqrtm as sqrtm
     from rtensor._engine.ops.products import matmul as matmul
     from rtensor._engine.ops.shapes import matrix_transpose as matrix_transpose
     from rtensor._engine.ops.solves import cholesky_solve as cholesky_solve, logdet as logdet, slogdet as slogdet

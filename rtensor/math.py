@@ -32,6 +32,7 @@ if TYPE_CHECKING:
         reciprocal_no_nan as reciprocal_no_nan, xdivy as xdivy, xlogy as xlogy,
     )
     from rtensor._engine.ops.gathering import unsorted_segment_sum as unsorted_segment_sum
+    from rtensor._engine.ops.log_sums import cumulative_logsumexp as cumulative_logsumexp
     from rtensor._engine.ops.logic import (
         equal as equal, greater as greater, greater_equal as greater_equal, is_finite as is_finite, is_inf as is_inf,
         is_nan as is_nan, less as less, less_equal as less_equal, logical_and as logical_and,

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterable
 from types import ModuleType
 
+from rtensor._cli import coverage
 from rtensor._dropin import public
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor._formats.graphs import spellings
@@ -35,7 +36,9 @@ def page() -> str:
         elif names := [name for name, item in public.members(module).items() if not isinstance(item, ModuleType)]:
             sections.append(_section(path, names))
     ops = {op_type for op_type in [*REGISTRY.types_by_name, *spellings.TYPES] if not op_type.startswith("_")}
-    return "\n\n".join([_INTRODUCTION, *sections, _section("Op types in stored graphs", ops)]) + "\n"
+    return (
+        "\n\n".join([_INTRODUCTION, coverage.section(), *sections, _section("Op types in stored graphs", ops)]) + "\n"
+    )
 
 
 if __name__ == "__main__":

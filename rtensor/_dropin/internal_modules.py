@@ -11,7 +11,7 @@ from rtensor._engine.ops import raw
 _GENERATED = """
     array bitwise candidate_sampling control_flow ctc data_flow dataset experimental_dataset image io linalg logging
     lookup manip math nn parsing random resource_variable rnn set sparse spectral state stateless_random string summary
-    training
+    training audio ragged_math
 """
 
 
@@ -405,6 +405,13 @@ MODULES: dict[str, str | Computed] = {
     "contrib.tpu.python.tpu.tpu_function": "rtensor._dropin.internals.tpus: get_tpu_context",
     "contrib.training.python.training.hparam": "rtensor.contrib.training: HParams",
     "core.framework.attr_value_pb2": "rtensor: AttrValue NameAttrList",
+    "core.framework.function_pb2": "rtensor._formats.protos.messages: FunctionDef FunctionDefLibrary GradientDef",
+    "core.framework.step_stats_pb2": "rtensor._formats.protos.traces: DeviceStepStats NodeExecStats StepStats",
+    "core.framework.versions_pb2": "rtensor._formats.protos.messages: VersionDef",
+    "python.training.checkpoint_state_pb2": "rtensor._formats.checkpoints.checkpoint_state: CheckpointState",
+    "python.ops.ragged.ragged_factory_ops": "rtensor.ragged: constant constant_value placeholder",
+    "python.ops.ragged.ragged_tensor": "rtensor: RaggedTensor RaggedTensorSpec",
+    "python.ops.ragged.ragged_tensor_value": "rtensor.ragged: RaggedTensorValue",
     "core.framework.graph_pb2": "rtensor: GraphDef",
     "core.framework.node_def_pb2": "rtensor: NodeDef",
     "core.framework.op_def_pb2": "rtensor._formats.protos.messages: OpDef",
@@ -422,7 +429,7 @@ MODULES: dict[str, str | Computed] = {
     """,
     "core.protobuf.saved_model_pb2": "rtensor._formats.protos.model_messages: SavedModel",
     "core.protobuf.saver_pb2": "rtensor.train: SaverDef",
-    "core.util.event_pb2": "rtensor: Event SessionLog",
+    "core.util.event_pb2": "rtensor: Event LogMessage SessionLog",
     "examples.tutorials.mnist.input_data": "rtensor.contrib.learn.datasets.mnist: read_data_sets",
     "python.autograph.converters.break_statements": "",
     "python.autograph.converters.continue_statements": "",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rtensor._engine.core.namespaces import declare_names
-from rtensor._engine.ops.shape_queries import dimension_value
+from rtensor._engine.ops.shape_queries import dimension_at_index, dimension_value
 
 if TYPE_CHECKING:
     from rtensor.compat import v1 as v1
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from rtensor.compat._horizon import forward_compatible as forward_compatible
 
 __all__ = [
-    "as_bytes", "as_str", "as_str_any", "as_text", "bytes_or_text_types", "complex_types", "dimension_value",
-    "integral_types", "path_to_str", "real_types",
+    "as_bytes", "as_str", "as_str_any", "as_text", "bytes_or_text_types", "complex_types", "dimension_at_index",
+    "dimension_value", "integral_types", "path_to_str", "real_types",
 ]  # fmt: skip
 
 bytes_or_text_types = (bytes, str)

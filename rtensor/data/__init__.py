@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         TextLineDataset as TextLineDataset,
     )
     from rtensor.data._options import Options as Options
+    from rtensor.data._specs import DatasetSpec as DatasetSpec
     from rtensor.data._structure import (
         get_output_classes as get_output_classes, get_output_shapes as get_output_shapes,
         get_output_types as get_output_types,

@@ -8,13 +8,17 @@ from typing import Any
 
 
 def _group(name: str, settings: str) -> Any:
-    return make_dataclass(name, [(setting, Any, None) for setting in settings.split()], slots=True)
+    def __init__(self: Any) -> None:
+        for setting in settings.split():
+            setattr(self, setting, MapVectorizationOptions() if setting == "map_vectorization" else None)
+
+    return make_dataclass(name, settings.split(), namespace={"__init__": __init__}, init=False, slots=True)
 
 
-_Distribution = _group("DistributeOptions", "auto_shard num_devices")
-_Threading = _group("ThreadingOptions", "max_intra_op_parallelism private_threadpool_size")
-_Vectorization = _group("MapVectorizationOptions", "enabled use_choose_fastest")
-_Optimization = _group(
+DistributeOptions = _group("DistributeOptions", "auto_shard num_devices")
+ThreadingOptions = _group("ThreadingOptions", "max_intra_op_parallelism private_threadpool_size")
+MapVectorizationOptions = _group("MapVectorizationOptions", "enabled use_choose_fastest")
+OptimizationOptions = _group(
     "OptimizationOptions",
     """apply_default_optimizations autotune autotune_algorithm autotune_buffers autotune_cpu_budget filter_fusion
     filter_with_random_uniform_fusion hoist_random_uniform map_and_batch_fusion map_and_filter_fusion map_fusion
@@ -35,8 +39,8 @@ class Options:
 
     def __init__(self) -> None:
         self.experimental_deterministic = self.experimental_slack = self.experimental_stateful_whitelist = None
-        self.experimental_distribute, self.experimental_threading = _Distribution(), _Threading()
-        self.experimental_optimization = _Optimization(map_vectorization=_Vectorization())
+        self.experimental_distribute, self.experimental_threading = DistributeOptions(), ThreadingOptions()
+        self.experimental_optimization = OptimizationOptions()
 
     def merge(self, options: Options) -> Options:
         """What either of the two sets. They must not disagree."""

@@ -34,7 +34,7 @@ class Packed:
         return np.array([Packed(self.indices[at, 1:], self.values[at], self.shape[1:]) for at in groups], object)
 
 
-def _unpack(xp: Any, carriers: Array, dtype: DType) -> list[Array]:
+def joined(xp: Any, carriers: Array, dtype: DType) -> list[Array]:
     parts: list[Packed] = list(carriers.flat)
     if len({len(part.shape) for part in parts}) != 1:
         raise Refusal("needs one or more sparse tensors, all of one rank")
@@ -54,7 +54,7 @@ register(OpDef(
 ))  # fmt: skip
 register(OpDef(
     "DeserializeSparse", (Input("serialized_sparse", OPAQUE),), lambda x, dtype: [(None, None), (None,), (None,)],
-    _unpack, outputs=(int64, "dtype", int64), attrs={"dtype": attr.type, "Tserialized": attr.type.node_only},
+    joined, outputs=(int64, "dtype", int64), attrs={"dtype": attr.type, "Tserialized": attr.type.node_only},
     output_names=("sparse_indices", "sparse_values", "sparse_shape"), has_effects=True, self_checking=True,
     is_internal=True,
 ))  # fmt: skip

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rtensor._engine.core.dims import Dims, Size, are_compatible
+from rtensor._engine.core.dims import Dims, Size, are_compatible, loosen
 from rtensor._engine.core.dtypes import DType, as_dtype
 from rtensor._engine.core.nest import Nesting
 from rtensor._engine.core.scopes import name_scope
@@ -18,7 +18,10 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.sparse_tensor import SparseTensor, SparseTensorValue
 from rtensor._engine.runtime.resources import OPAQUE
+from rtensor.data import _ragged_batches
 from rtensor.data._sparse_batches import packed, unpacked
+from rtensor.ragged.tensor import RaggedTensor, as_values
+from rtensor.ragged.values import RaggedTensorValue
 
 
 class Elements:
@@ -59,6 +62,7 @@ class Spec:
     dims: Dims
     value_type: Any = Tensor
     element_spec: Any = None  # of a dataset
+    ragged_rank: int = 0
 
     @property
     def shape(self) -> TensorShape:
@@ -71,16 +75,20 @@ class Spec:
     def batched(self, size: Size) -> Spec:
         if self.element_spec is not None:
             raise TypeError("Datasets cannot be batched. To join the windows of a dataset, use flat_map.")
+        if self.value_type is RaggedTensor:
+            return replace(self, dims=self.dims and (size, None, *self.dims[1:]), ragged_rank=self.ragged_rank + 1)
         return replace(self, dims=None if self.dims is None else (size, *self.dims))
 
     def unbatched(self) -> Spec:
         if self.dims == ():
             raise ValueError("Unbatching a tensor is only supported for rank >= 1, but a component is a scalar.")
-        return replace(self, dims=self.dims and self.dims[1:])
+        return replace(self, dims=self.dims and self.dims[1:], ragged_rank=max(self.ragged_rank - 1, 0))
 
     def value(self, carrier: Tensor) -> Any:
         if self.value_type is SparseTensor:
             return unpacked(carrier, self.dtype, self.dims)
+        if self.value_type is RaggedTensor:
+            return _ragged_batches.unpacked(carrier, self.dtype, self.dims, self.ragged_rank)
         return carrier if self.value_type is Tensor else self.value_type._of(carrier, self.element_spec)
 
     def __repr__(self) -> str:
@@ -126,6 +134,9 @@ def _encoded(leaf: Any, name: str) -> tuple[Spec, Tensor]:
     if isinstance(leaf, SparseTensor | SparseTensorValue):
         sparse = SparseTensor.from_value(leaf)
         return Spec(sparse.dtype, sparse._dims, SparseTensor), packed(sparse)
+    if isinstance(leaf, RaggedTensor | RaggedTensorValue):
+        rows = as_values(leaf)
+        return Spec(rows.dtype, as_dims(rows.shape), RaggedTensor, None, rows.ragged_rank), _ragged_batches.packed(rows)
     if isinstance(leaf, Nestable):
         return Spec(OPAQUE, (), type(leaf), leaf.element_spec), leaf._variant_tensor
     tensor = convert(leaf, name=name)
@@ -148,6 +159,15 @@ def check_same(expected: Any, found: Any, with_shapes: bool) -> None:
             raise TypeError(f"Expected elements like {expected}, but got a dataset of {found}.")
         if with_shapes and not are_compatible(ours.dims, theirs.dims):
             raise TypeError(f"Expected shapes compatible with {expected}, but got a dataset of {found}.")
+
+
+def covering(first: Any, *others: Any) -> Any:
+    """The narrowest specs that the elements of all these fit. Only their shapes may differ."""
+    for other in others:
+        check_same(first, other, with_shapes=False)
+        pairs = zip(flat(first), flat(other), strict=True)
+        first = refilled(first, (replace(a, dims=loosen(a.dims, b.dims)) for a, b in pairs))
+    return first
 
 
 def get_output_types(dataset_or_iterator: Elements) -> Any:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import copy
 import functools
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rtensor._engine.core import dtypes
-from rtensor._engine.core.dims import Size, loosen
+from rtensor._engine.core.dims import Size
 from rtensor._engine.core.scopes import control_dependencies, name_scope
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.tensor import Tensor
@@ -28,10 +27,27 @@ from rtensor.data._transforms import AUTOTUNE
 
 def made(op_type: str, specs: Any, *inputs: Any, **attrs: Any) -> Dataset:
     """The dataset of a new op, whose elements are like `specs`."""
-    tensors = [x._variant_tensor if isinstance(x, Dataset) else x for x in inputs]
-    dataset: Dataset = Dataset._of(apply(op_type, *tensors, **attrs, **carrier_attrs(specs)), specs)
+    dataset: Dataset = Dataset._of(apply(op_type, *_as_operand([*inputs]), **attrs, **carrier_attrs(specs)), specs)
+    dataset._recipe = (op_type, *inputs)
     dataset._options = tuple(options for x in inputs if isinstance(x, Dataset) for options in x._options)
     return dataset
+
+
+def _as_operand(given: Any) -> Any:
+    if isinstance(given, list):
+        return list(map(_as_operand, given))
+    return given._variant_tensor if isinstance(given, Dataset) else given
+
+
+def settled_function(
+    step: Callable[[Any, Any], Any], state: Any, element: Any, state_of: Callable[[Any], Any] = lambda results: results
+) -> tuple[Any, Function]:
+    """The specs that hold for the state in every turn, and `step(state, element)` traced for those."""
+    while True:
+        function = Function(step, (state, element))
+        if flat(loose := _structure.covering(state, state_of(function.specs))) == flat(state):
+            return state, function
+        state = loose
 
 
 def _int64(**values: Any) -> list[Tensor]:
@@ -42,6 +58,8 @@ class Dataset(Nestable):
     """A sequence of elements, each a tensor or a nest of tuples and dictionaries of them."""
 
     _options: tuple[Options, ...] = ()
+    #: The type of its op, and what `made` was given as the inputs.
+    _recipe: tuple[Any, ...] = ("",)
 
     @staticmethod
     def from_tensors(tensors: Any) -> Dataset:
@@ -86,9 +104,7 @@ class Dataset(Nestable):
         """The elements of a nest of datasets side by side, as far as the shortest goes."""
         if not all(isinstance(x, Dataset) for x in flat(datasets)):
             raise TypeError("The argument to Dataset.zip must be a tuple or a dictionary of datasets. A list is not.")
-        return made(
-            "ZipDataset", mapped(lambda x: x.element_spec, datasets), [x._variant_tensor for x in flat(datasets)]
-        )
+        return made("ZipDataset", mapped(lambda x: x.element_spec, datasets), flat(datasets))
 
     @staticmethod
     def list_files(file_pattern: Any, shuffle: bool | None = None, seed: int | None = None) -> Dataset:
@@ -107,10 +123,7 @@ class Dataset(Nestable):
             return dataset
 
     def concatenate(self, dataset: Dataset) -> Dataset:
-        _structure.check_same(self.element_spec, dataset.element_spec, with_shapes=False)
-        pairs = zip(flat(self.element_spec), flat(dataset.element_spec), strict=True)
-        specs = (replace(a, dims=loosen(a.dims, b.dims)) for a, b in pairs)
-        return made("ConcatenateDataset", refilled(self.element_spec, specs), self, dataset)
+        return made("ConcatenateDataset", _structure.covering(self.element_spec, dataset.element_spec), self, dataset)
 
     def enumerate(self, start: Any = 0) -> Dataset:
         return Dataset.zip((Dataset.range(start, dtypes.int64.max), self))
@@ -238,14 +251,7 @@ class Dataset(Nestable):
         """The state after `reduce_func(state, element)` of every element."""
         with name_scope("initial_state"):
             specs, state = _structure.encoded(initial_state)
-        while True:  # until the shapes of the state hold for every turn
-            function = Function(reduce_func, (specs, self.element_spec))
-            _structure.check_same(specs, function.specs, with_shapes=False)
-            pairs = zip(flat(specs), flat(function.specs), strict=True)
-            loose = [replace(a, dims=loosen(a.dims, b.dims)) for a, b in pairs]
-            if loose == flat(specs):
-                break
-            specs = refilled(specs, iter(loose))
+        specs, function = settled_function(reduce_func, specs, self.element_spec)
         op = create(
             "ReduceDataset", self._variant_tensor, state + function.captured, function=function, **carrier_attrs(specs)
         )

@@ -25,7 +25,7 @@ from rtensor.data._structure import Spec, carrier_attrs
 
 _CALLING = (
     "FilterDataset", "FlatMapDataset", "InterleaveDataset", "MapDataset", "ParallelInterleaveDatasetV2",
-    "ParallelMapDataset",
+    "ParallelMapDataset", "TakeWhileDataset",
 )  # fmt: skip
 
 

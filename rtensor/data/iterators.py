@@ -134,7 +134,7 @@ def _reduce(
     return owned(state)
 
 
-def _register(op_type: str, inputs: tuple[Input, ...], kernel: Any, outputs: Any, **fields: Any) -> None:
+def register_reading(op_type: str, inputs: tuple[Input, ...], kernel: Any, outputs: Any, **fields: Any) -> None:
     def shape(*inputs: Any, **settings: Any) -> Any:
         return list(settings["output_shapes"]) if ... in outputs else (scalar_shape if outputs else no_outputs)()
 
@@ -145,33 +145,33 @@ def _register(op_type: str, inputs: tuple[Input, ...], kernel: Any, outputs: Any
 
 _ITERATOR = Input("iterator", HANDLE)
 _SPEC, _ELEMENT = {"output_types": attr.types, "output_shapes": attr.shapes}, ("output_types", ...)
-_register(
+register_reading(
     "IteratorV2", (), lambda xp, **spec: boxed(_Cursor(None, **spec)), (HANDLE,), output_names=("handle",),
     attrs={"shared_name": attr.string.node_only, "container": attr.string.node_only, **_SPEC},
     other_names=("Iterator",),
 )  # fmt: skip
-_register(
+register_reading(
     "OneShotIterator", (), lambda xp, function, **spec: boxed(_Cursor(function, **spec)), (HANDLE,),
     attrs={"function": attr.object, "dataset_factory": attr.func.node_only, **_SPEC, **attr.SHARING},
     output_names=("handle",),
 )  # fmt: skip
-_register(
+register_reading(
     "MakeIterator", (Input("dataset", OPAQUE), _ITERATOR), lambda xp, source, cursor: cursor[()].start(source[()]), ()
 )
-_register(
+register_reading(
     "IteratorGetNext", (_ITERATOR,), lambda xp, cursor, **spec: owned(cursor[()].next()), _ELEMENT, attrs=_SPEC,
     output_names=("components",), allocates=True, supplies_input=True,
 )  # fmt: skip
-_register(
+register_reading(
     "IteratorToStringHandle", (Input("resource_handle", HANDLE),), lambda xp, cursor: cursor[()].handle, (string,),
     output_names=("string_handle",),
 )  # fmt: skip
-_register(
+register_reading(
     "IteratorFromStringHandleV2", (Input("string_handle", string),), _from_handle, (HANDLE,),
     attrs={"output_types": attr.types(()), "output_shapes": attr.shapes(())}, output_names=("resource_handle",),
     other_names=("IteratorFromStringHandle",),
 )  # fmt: skip
-_register(
+register_reading(
     "ReduceDataset", (DATASET, mixed("arguments", "Targuments")), _reduce, _ELEMENT,
     attrs={"function": attr.object, **_SPEC}, output_names=("components",),
 )  # fmt: skip

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rtensor._engine.control.branches import cond
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.operation import Operation
@@ -152,9 +153,21 @@ class _Batcher:
             for index, x in enumerate(self._examples[0])
         ]
 
-    def supply(self, queue: QueueBase, threads: int) -> None:
+    def _enqueue(self, queue: QueueBase, example: list[Tensor], keep: Any) -> Operation:
         enqueue = queue.enqueue_many if self._is_many else queue.enqueue
-        add_queue_runner(QueueRunner(queue, list(map(enqueue, self._examples)) * threads))
+        if keep is True:
+            return enqueue(example)
+        keep = convert(keep, dtypes.bool)
+        if keep.shape.ndims == 0:
+            return dependencies.group(cond(keep, lambda: enqueue(example), dependencies.no_op))
+        if keep.shape.ndims != 1 or not self._is_many:
+            raise ValueError(f"keep_input must be a scalar, or with enqueue_many a vector, but has shape {keep.shape}.")
+        if self._sparse:
+            raise NotImplementedError("rtensor takes a vector for keep_input only with dense tensors.")
+        return enqueue([gathering.boolean_mask(x, keep) for x in example])
+
+    def supply(self, queue: QueueBase, threads: int, keep: Any) -> None:
+        add_queue_runner(QueueRunner(queue, [self._enqueue(queue, x, keep) for x in self._examples] * threads))
 
     def batches(self, queue: QueueBase, size: Any, may_be_smaller: bool, name: str) -> Any:
         found = (queue.dequeue_up_to if may_be_smaller else queue.dequeue_many)(size, name)
@@ -166,30 +179,30 @@ class _Batcher:
         return parts if len(parts) > 1 else parts[0]
 
 
-def _in_order(
+def in_order(
     examples: Sequence[Any], size: Any, threads: int, capacity: int, enqueue_many: bool, shapes: Any,
-    dynamic_pad: bool, may_be_smaller: bool, shared_name: str | None, name: str,
+    dynamic_pad: bool, may_be_smaller: bool, shared_name: str | None, name: str, keep: Any = True,
 ) -> Any:  # fmt: skip
     with name_scope(name) as scope:
         batcher = _Batcher(examples, enqueue_many, shapes)
         queue = (PaddingFIFOQueue if dynamic_pad else FIFOQueue)(
             capacity, batcher.types, batcher.shapes, None, shared_name
         )
-        batcher.supply(queue, threads)
+        batcher.supply(queue, threads, keep)
         _summarize(f"fraction_of_{capacity}_full", queue.size(), capacity)
         return batcher.batches(queue, size, may_be_smaller, scope)
 
 
-def _shuffled(
+def shuffled(
     examples: Sequence[Any], size: Any, capacity: int, reserve: int, threads: int, seed: int | None, enqueue_many: bool,
-    shapes: Any, may_be_smaller: bool, shared_name: str | None, name: str,
+    shapes: Any, may_be_smaller: bool, shared_name: str | None, name: str, keep: Any = True,
 ) -> Any:  # fmt: skip
     if capacity <= reserve:
         raise ValueError(f"capacity {capacity} must be bigger than min_after_dequeue {reserve}.")
     with name_scope(name) as scope:
         batcher = _Batcher(examples, enqueue_many, shapes)
         queue = RandomShuffleQueue(capacity, reserve, batcher.types, batcher.shapes, None, seed, shared_name)
-        batcher.supply(queue, threads)
+        batcher.supply(queue, threads, keep)
         spare = arithmetic.maximum(0, queue.size() - reserve)
         _summarize(f"fraction_over_{reserve}_of_{capacity - reserve}_full", spare, capacity - reserve)
         return batcher.batches(queue, size, may_be_smaller, scope)
@@ -209,7 +222,7 @@ def batch(
 ) -> Any:
     """Batches of the values that `tensors` take in successive runs; with `enqueue_many`, of the rows of those."""
     settings = enqueue_many, shapes, dynamic_pad, allow_smaller_final_batch, shared_name
-    return _in_order([tensors], batch_size, num_threads, capacity, *settings, name or "batch")
+    return in_order([tensors], batch_size, num_threads, capacity, *settings, name or "batch")
 
 
 def batch_join(
@@ -225,7 +238,7 @@ def batch_join(
 ) -> Any:
     """Like `batch`, from several sources in turn."""
     settings = enqueue_many, shapes, dynamic_pad, allow_smaller_final_batch, shared_name
-    return _in_order(tensors_list, batch_size, 1, capacity, *settings, name or "batch_join")
+    return in_order(tensors_list, batch_size, 1, capacity, *settings, name or "batch_join")
 
 
 def shuffle_batch(
@@ -243,9 +256,7 @@ def shuffle_batch(
 ) -> Any:
     """Like `batch`, with each element drawn from more than `min_after_dequeue`."""
     settings = seed, enqueue_many, shapes, allow_smaller_final_batch, shared_name
-    return _shuffled(
-        [tensors], batch_size, capacity, min_after_dequeue, num_threads, *settings, name or "shuffle_batch"
-    )
+    return shuffled([tensors], batch_size, capacity, min_after_dequeue, num_threads, *settings, name or "shuffle_batch")
 
 
 def shuffle_batch_join(
@@ -262,4 +273,4 @@ def shuffle_batch_join(
 ) -> Any:
     """Like `shuffle_batch`, from several sources in turn."""
     settings = seed, enqueue_many, shapes, allow_smaller_final_batch, shared_name
-    return _shuffled(tensors_list, batch_size, capacity, min_after_dequeue, 1, *settings, name or "shuffle_batch_join")
+    return shuffled(tensors_list, batch_size, capacity, min_after_dequeue, 1, *settings, name or "shuffle_batch_join")

@@ -7,6 +7,8 @@ turn, so that a pipeline gives the same elements every time. Programs may still 
 from __future__ import annotations
 
 import bisect
+import heapq
+import itertools
 import threading
 import time
 from collections import deque
@@ -329,6 +331,37 @@ class _ShuffleQueue(Queue):
         self._items += taken
 
 
+class _ByPriority(list[Any]):
+    """A heap, with the methods by which a queue uses its deque. Elements of equal priority keep their order."""
+
+    def __init__(self) -> None:
+        self._numbers = itertools.count(1)
+
+    def append(self, element: Any) -> None:
+        heapq.heappush(self, (int(element[0]), next(self._numbers), element))
+
+    def popleft(self) -> Any:
+        return heapq.heappop(self)[-1]
+
+    def extendleft(self, elements: Iterable[Any]) -> None:
+        for element in elements:
+            heapq.heappush(self, (int(element[0]), -next(self._numbers), element))
+
+
+class _PriorityQueue(Queue):
+    def __init__(self, component_types: tuple[DType, ...], shapes: tuple[Dims, ...], capacity: int) -> None:
+        super().__init__((dtypes.int64, *component_types), ((), *shapes) if shapes else (), capacity)
+        self._items = _ByPriority()
+
+    def check(self, shapes: list[tuple[int, ...]]) -> None:
+        if shapes[0]:
+            raise Refusal(f"needs a scalar for the priority, but got shape {show(shapes[0])}")
+        super().check(shapes)
+
+    def _reshuffle_after_fork(self) -> None:
+        """Its order does not depend on that of its input."""
+
+
 def _enqueue(queue: Queue, *element: Any) -> None:
     queue.check([x.shape if isinstance(x, np.ndarray) else () for x in element])
     queue.put([shared(element)])
@@ -356,6 +389,10 @@ def _unknown_shapes(*inputs: Any, component_types: tuple[DType, ...]) -> list[Di
 _SETTINGS = {"component_types": attr.types, "shapes": attr.shapes(()), "capacity": attr.int(-1)}
 register_resource("FIFOQueueV2", Queue, "handle", **_SETTINGS, **attr.SHARING)
 register_resource("PaddingFIFOQueueV2", Queue, "handle", **_SETTINGS, **attr.SHARING)
+register_resource(
+    "PriorityQueueV2", _PriorityQueue, "handle",
+    component_types=attr.types(()), shapes=attr.shapes, capacity=attr.int(-1), **attr.SHARING,
+)  # fmt: skip
 register_resource(
     "RandomShuffleQueueV2", _ShuffleQueue, "handle",
     **_SETTINGS, min_after_dequeue=attr.int(0), **attr.SEEDS, **attr.SHARING,

@@ -38,9 +38,10 @@ class QueueBase:
         is_padding = op_type == "PaddingFIFOQueueV2"
         if not all(x is not None if is_padding else is_known(x) for x in dims or ()):
             raise ValueError(f"All shapes must {'have a known rank' if is_padding else 'be fully defined'}: {shapes}")
+        first = int(op_type == "PriorityQueueV2")  # its op leaves the priority out
         attrs |= {
-            "component_types": types,
-            "shapes": tuple(dims or ()),
+            "component_types": types[first:],
+            "shapes": tuple(dims or ())[first:],
             "shared_name": shared_name or "",
             "container": "",
         }
@@ -137,6 +138,23 @@ class PaddingFIFOQueue(QueueBase):
         name: str = "padding_fifo_queue",
     ) -> None:
         self._create("PaddingFIFOQueueV2", dtypes, shapes, names, shared_name, capacity=int(capacity), name=name)
+
+
+class PriorityQueue(QueueBase):
+    """Each element starts with a scalar int64, and the lowest comes out first. `types` is for the other components."""
+
+    def __init__(
+        self,
+        capacity: int,
+        types: Any,
+        shapes: Any = None,
+        names: Any = None,
+        shared_name: str | None = None,
+        name: str = "priority_queue",
+    ) -> None:
+        types = ["int64", *(types if isinstance(types, list | tuple) else [types])]
+        shapes = None if shapes is None else [(), *_shape_list(shapes)]
+        self._create("PriorityQueueV2", types, shapes, names, shared_name, capacity=int(capacity), name=name)
 
 
 class RandomShuffleQueue(QueueBase):

@@ -22,7 +22,7 @@ from rtensor._engine.ops.strings import quoted
 _WINDOW_BITS = {"ZLIB": zlib.MAX_WBITS, "GZIP": zlib.MAX_WBITS + 16}
 
 
-def _serialize(xp: Any, x: Array) -> Array:
+def serialize_array(xp: Any, x: Array) -> Array:
     from rtensor._formats.protos.tensors import listed_tensor, packed_tensor
 
     return np.array((listed_tensor if x.dtype.hasobject else packed_tensor)(np.asarray(x)).SerializeToString(), object)
@@ -33,7 +33,7 @@ def _any_shape(serialized: Static, out_type: DType) -> Dims:
     return None
 
 
-def _parse(xp: Any, serialized: Array, out_type: DType) -> Array:
+def parse_array(xp: Any, serialized: Array, out_type: DType) -> Array:
     from google.protobuf.message import DecodeError
 
     from rtensor._formats.protos.messages import TensorProto
@@ -71,9 +71,12 @@ def _decompress(xp: Any, texts: Array, compression_type: str) -> Array:
 
 
 # fmt: off
-register(OpDef("SerializeTensor", ("tensor",), scalar_shape, _serialize, (string,), output_names=("serialized",)))
 register(OpDef(
-    "ParseTensor", (Input("serialized", string),), _any_shape, _parse, ("out_type",), attrs={"out_type": attr.type},
+    "SerializeTensor", ("tensor",), scalar_shape, serialize_array, (string,), output_names=("serialized",),
+))
+register(OpDef(
+    "ParseTensor", (Input("serialized", string),), _any_shape, parse_array, ("out_type",),
+    attrs={"out_type": attr.type},
 ))
 register(OpDef(
     "DecodeJSONExample", (Input("json_examples", string),), first_shape, _from_json, (string,),

@@ -21,6 +21,7 @@ from rtensor._engine.core.opdef import Input, OpDef, OtherName, mixed, register
 from rtensor._engine.core.static import Array
 from rtensor._engine.ops.shape_rules import scalar_shape
 from rtensor._engine.runtime.resources import HANDLE, OPAQUE, boxed
+from rtensor.data._ragged_batches import PackedRows
 from rtensor.data._sparse_batches import Packed
 
 Items: TypeAlias = Iterator[Any]
@@ -196,7 +197,7 @@ def _owned(x: Any) -> Any:
 
 def columns(element: Iterable[Any]) -> list[Array]:
     """The components of an element that is to be cut into rows."""
-    table = [x.rows() if isinstance(x, Packed) else x for x in element]
+    table = [x.rows() if isinstance(x, Packed | PackedRows) else x for x in element]
     shapes = [np.shape(x) for x in table]
     if not all(shapes) or len({shape[0] for shape in shapes}) > 1:
         raise Refusal(f"needs components with the same number of rows, but got shapes {[*map(list, shapes)]}")

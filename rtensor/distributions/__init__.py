@@ -9,7 +9,7 @@ from rtensor._engine.core.namespaces import declare_names
 if TYPE_CHECKING:
     from rtensor.distributions._base import (
         Distribution as Distribution, FULLY_REPARAMETERIZED as FULLY_REPARAMETERIZED,
-        NOT_REPARAMETERIZED as NOT_REPARAMETERIZED, kl_divergence as kl_divergence,
+        NOT_REPARAMETERIZED as NOT_REPARAMETERIZED, RegisterKL as RegisterKL, kl_divergence as kl_divergence,
     )
     from rtensor.distributions.continuous import (
         Laplace as Laplace, Normal as Normal, StudentT as StudentT, Uniform as Uniform,

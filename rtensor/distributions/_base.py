@@ -7,7 +7,7 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -217,6 +217,8 @@ class Distribution:
 
     def kl_divergence(self, other: Distribution, name: str = "kl_divergence") -> Tensor:
         """The Kullback-Leibler divergence from another distribution of the same family."""
+        if registered := RegisterKL._nearest(type(self), type(other)):
+            return convert(registered(self, other, name=name))
         if not isinstance(other, Distribution) or other._family() is not self._family():
             pair = f"{type(self).__name__} from {type(other).__name__}"
             raise NotImplementedError(f"rtensor has no divergence of {pair}.")
@@ -241,6 +243,29 @@ def is_on_simplex(x: Tensor) -> Tensor:
 def required(condition: Tensor, value: Tensor, complaint: str) -> Tensor:
     """`value`, in a run where all of `condition` holds."""
     return after([Assert(reduce_all(condition), [complaint])], value)
+
+
+class RegisterKL:
+    """A decorator for `function(a, b, name)`, the divergence between distributions of two classes."""
+
+    _functions: ClassVar[dict[tuple[type, type], Callable[..., Any]]] = {}
+
+    def __init__(self, dist_cls_a: type, dist_cls_b: type) -> None:
+        self._key = dist_cls_a, dist_cls_b
+
+    def __call__(self, kl_fn: Callable[..., Any]) -> Callable[..., Any]:
+        if not callable(kl_fn):
+            raise TypeError(f"kl_fn must be callable, not {kl_fn!r}.")
+        if self._key in self._functions:
+            raise ValueError(f"The divergence of {self._key[0].__name__} from {self._key[1].__name__} is registered.")
+        self._functions[self._key] = kl_fn
+        return kl_fn
+
+    @classmethod
+    def _nearest(cls, a: type, b: type) -> Callable[..., Any] | None:
+        keys = [key for key in cls._functions if key[0] in a.__mro__ and key[1] in b.__mro__]
+        keys.sort(key=lambda key: a.__mro__.index(key[0]) + b.__mro__.index(key[1]))
+        return cls._functions[keys[0]] if keys else None
 
 
 def kl_divergence(

@@ -30,8 +30,10 @@ if TYPE_CHECKING:
         random_flip_left_right as random_flip_left_right, random_flip_up_down as random_flip_up_down,
         resize_image_with_crop_or_pad as resize_image_with_crop_or_pad, rot90 as rot90, transpose as transpose,
     )
+    from rtensor.image._glimpses import extract_glimpse as extract_glimpse
     from rtensor.image._jpeg import (
-        decode_and_crop_jpeg as decode_and_crop_jpeg, extract_jpeg_shape as extract_jpeg_shape,
+        adjust_jpeg_quality as adjust_jpeg_quality, decode_and_crop_jpeg as decode_and_crop_jpeg,
+        extract_jpeg_shape as extract_jpeg_shape, random_jpeg_quality as random_jpeg_quality,
     )
     from rtensor.image._measures import (
         image_gradients as image_gradients, rgb_to_yiq as rgb_to_yiq, rgb_to_yuv as rgb_to_yuv,
@@ -48,6 +50,11 @@ if TYPE_CHECKING:
         ResizeMethod as ResizeMethod, resize_area as resize_area, resize_bicubic as resize_bicubic,
         resize_bilinear as resize_bilinear, resize_image_with_pad as resize_image_with_pad,
         resize_images as resize_images, resize_nearest_neighbor as resize_nearest_neighbor,
+    )
+    from rtensor.image._suppression import (
+        combined_non_max_suppression as combined_non_max_suppression,
+        non_max_suppression_overlaps as non_max_suppression_overlaps,
+        non_max_suppression_with_scores as non_max_suppression_with_scores,
     )
 
     resize = resize_images

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -26,18 +27,27 @@ def _chosen_shape(boxes: Static, scores: Static, *settings: Static) -> Dims:
     return (None,)
 
 
+def overlaps_among(boxes: Array) -> Callable[[int, Array], Array]:
+    """From the index of a box and those of others, to the area of each intersection over that of the union."""
+    starts, ends = np.minimum(boxes[:, :2], boxes[:, 2:]), np.maximum(boxes[:, :2], boxes[:, 2:])
+    areas = (ends - starts).prod(1)
+
+    def ratios(one: int, others: Array) -> Any:
+        shared = (np.minimum(ends[one], ends[others]) - np.maximum(starts[one], starts[others])).clip(0).prod(1)
+        return np.divide(shared, areas[one] + areas[others] - shared, np.zeros_like(shared), where=shared > 0)
+
+    return ratios
+
+
 def _suppress(xp: Any, boxes: Array, scores: Array, most: Array, overlap: Array, threshold: Array) -> Array:
     if not 0 <= overlap <= 1:
         raise Refusal(f"needs an iou_threshold from 0 to 1, but got {overlap}")
-    starts, ends = np.minimum(boxes[:, :2], boxes[:, 2:]), np.maximum(boxes[:, :2], boxes[:, 2:])
-    areas, order = (ends - starts).prod(1), np.argsort(-scores, stable=True)
+    ratios, order = overlaps_among(boxes), np.argsort(-scores, stable=True)
     left, chosen = order[scores[order] > threshold], list[int]()
     while len(left) and len(chosen) < most:
         best, left = left[0], left[1:]
         chosen.append(best)
-        shared = (np.minimum(ends[best], ends[left]) - np.maximum(starts[best], starts[left])).clip(0).prod(1)
-        ratios = np.divide(shared, areas[best] + areas[left] - shared, np.zeros_like(shared), where=shared > 0)
-        left = left[ratios < overlap]
+        left = left[ratios(best, left) < overlap]
     return np.array(chosen, np.int32)
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from rtensor._engine.control.branches import cond
 from rtensor._engine.core import attr
 from rtensor._engine.core.dims import Dims
-from rtensor._engine.core.dtypes import DType, as_dtype, string, uint8, uint16
+from rtensor._engine.core.dtypes import DType, as_dtype, int32, string, uint8, uint16
 from rtensor._engine.core.errors import Refusal, reject_unsupported
-from rtensor._engine.core.opdef import Input, OpDef, register
+from rtensor._engine.core.opdef import REGISTRY, Input, OpDef, register
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
@@ -173,6 +173,18 @@ register(OpDef(
         "x_density": attr.int(300), "y_density": attr.int(300), "xmp_metadata": attr.string("").fixed,
     },
     output_names=("contents",),
+))  # fmt: skip
+
+
+def _encode_at_quality(xp: Any, pixels: Array, quality: Array) -> bytes:
+    if quality.ndim or not 0 <= quality <= 100:
+        raise Refusal(f"needs a quality from 0 to 100, but got {quality}")
+    return _encode_jpeg(xp, pixels, **REGISTRY["EncodeJpeg"].settings({"quality": int(quality)}))
+
+
+register(OpDef(
+    "EncodeJpegVariableQuality", (Input("images", uint8), Input("quality", int32)), lambda x, quality: _file_shape(x),
+    _encode_at_quality, (string,), output_names=("contents",),
 ))  # fmt: skip
 
 

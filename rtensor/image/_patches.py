@@ -26,16 +26,24 @@ class MaxPoolWithArgmax(NamedTuple):
 
 
 def _windows(
-    x: Tensor, sizes: Sequence[Any], strides: Sequence[int], rates: Sequence[int], padding: str, filler: Any
+    x: Tensor,
+    sizes: Sequence[Any],
+    strides: Sequence[int],
+    rates: Sequence[int],
+    padding: str,
+    filler: Any,
+    rank: int = 4,
 ) -> Tensor:
-    """A tensor of shape [batch, rows, columns, window rows, window columns, channels]."""
-    x.shape.with_rank(4)
+    """A tensor of shape [batch, rows, columns, window rows, window columns, channels], or the like for volumes."""
+    x.shape.with_rank(rank)
     for steps in (sizes, strides, rates):
-        if len(steps) != 4 or steps[0] != 1 or steps[3] != 1 or any(isinstance(n, int) and n < 1 for n in steps):
-            raise ValueError(f"Sizes, strides and rates must each be [1, rows, columns, 1], but got {list(steps)}.")
+        if len(steps) != rank or steps[0] != 1 or steps[-1] != 1 or any(isinstance(n, int) and n < 1 for n in steps):
+            raise ValueError(
+                f"Sizes, strides and rates must each be {rank} numbers, 1 at both ends, not {list(steps)}."
+            )
     is_padded = one_of("padding", padding, "SAME", "VALID") == "SAME"
     margins, places = [], []
-    for axis in (1, 2):
+    for axis in range(1, rank - 1):
         length, reach = shapes.shape(x)[axis], (sizes[axis] - 1) * rates[axis] + 1
         starts = length if is_padded else maximum(length - reach + 1, 0)
         count = -(-starts // strides[axis])
@@ -43,7 +51,10 @@ def _windows(
         margins.append([spare // 2, spare - spare // 2])
         places.append(constants.range(count)[:, None] * strides[axis] + constants.range(sizes[axis]) * rates[axis])
     padded = joining.pad(x, [[0, 0], *margins, [0, 0]], constant_values=filler) if is_padded else x
-    return shapes.transpose(gather(gather(padded, places[1], axis=2), places[0], axis=1), [0, 1, 3, 2, 4, 5])
+    for axis in reversed(range(1, rank - 1)):
+        padded = gather(padded, places[axis - 1], axis=axis)
+    last = 2 * rank - 3
+    return shapes.transpose(padded, [0, *range(1, last, 2), *range(2, last, 2), last])
 
 
 def _merged(windows: Tensor, axes: int) -> Tensor:
@@ -124,6 +135,14 @@ def extract_image_patches(
 ) -> Tensor:
     """The older spelling of `extract_patches`."""
     return extract_patches(images, either("sizes", sizes, "ksizes", ksizes), strides, rates, padding, name)
+
+
+def extract_volume_patches(input: Any, ksizes: Any, strides: Any, padding: str, name: str | None = None) -> Tensor:
+    """Each window of a batch of volumes, flattened into the channels."""
+    with name_scope(name, "ExtractVolumePatches", [input]):
+        windows = _windows(convert(input), as_ints(ksizes), as_ints(strides), [1] * 5, padding, 0, rank=5)
+        sizes = joining.unstack(shapes.shape(windows), 8)
+        return shapes.reshape(windows, [*sizes[:4], math.prod(sizes[4:])])
 
 
 def max_pool_with_argmax(

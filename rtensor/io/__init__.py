@@ -20,12 +20,17 @@ if TYPE_CHECKING:
         write_file as write_file,
     )
     from rtensor.data.queues import (
-        PaddingFIFOQueue as PaddingFIFOQueue, QueueBase as QueueBase, RandomShuffleQueue as RandomShuffleQueue,
+        PaddingFIFOQueue as PaddingFIFOQueue, PriorityQueue as PriorityQueue, QueueBase as QueueBase,
+        RandomShuffleQueue as RandomShuffleQueue,
     )
     from rtensor.data.sequence_examples import parse_sequence_example as parse_sequence_example
     from rtensor.data.serialized import (
         decode_compressed as decode_compressed, decode_json_example as decode_json_example,
         parse_tensor as parse_tensor, serialize_tensor as serialize_tensor,
+    )
+    from rtensor.data.serialized_sparse import (
+        deserialize_many_sparse as deserialize_many_sparse, serialize_many_sparse as serialize_many_sparse,
+        serialize_sparse as serialize_sparse,
     )
     from rtensor.image._codecs import (
         decode_bmp as decode_bmp, decode_gif as decode_gif, decode_image as decode_image, decode_jpeg as decode_jpeg,

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from rtensor._engine.ops.convolution import (
         conv1d as conv1d, conv1d_transpose as conv1d_transpose, conv2d as conv2d,
         conv2d_backprop_filter as conv2d_backprop_filter, conv2d_backprop_input as conv2d_backprop_input,
-        conv2d_transpose as conv2d_transpose, conv3d as conv3d, conv3d_transpose as conv3d_transpose,
+        conv2d_transpose as conv2d_transpose, conv3d as conv3d, conv3d_backprop_filter as conv3d_backprop_filter,
+        conv3d_transpose as conv3d_transpose,
     )
     from rtensor._engine.ops.cross_entropy import (
         sigmoid_cross_entropy_with_logits as sigmoid_cross_entropy_with_logits,
@@ -56,6 +57,9 @@ if TYPE_CHECKING:
         ctc_beam_search_decoder as ctc_beam_search_decoder, ctc_beam_search_decoder_v2 as ctc_beam_search_decoder_v2,
         ctc_greedy_decoder as ctc_greedy_decoder,
     )
+    from rtensor.nn._ctc_labels import (
+        collapse_repeated as collapse_repeated, ctc_loss_v2 as ctc_loss_v2, ctc_unique_labels as ctc_unique_labels,
+    )
     from rtensor.nn._depthwise import (
         depthwise_conv2d as depthwise_conv2d, depthwise_conv2d_backprop_filter as depthwise_conv2d_backprop_filter,
         depthwise_conv2d_backprop_input as depthwise_conv2d_backprop_input,
@@ -63,10 +67,16 @@ if TYPE_CHECKING:
     )
     from rtensor.nn._dropout import dropout as dropout
     from rtensor.nn._embedding import embedding_lookup as embedding_lookup
+    from rtensor.nn._fractional import (
+        fractional_avg_pool as fractional_avg_pool, fractional_max_pool as fractional_max_pool,
+    )
     from rtensor.nn._layouts import (
         avg_pool_v2 as avg_pool_v2, conv_transpose as conv_transpose, max_pool_v2 as max_pool_v2,
     )
     from rtensor.nn._metrics import in_top_k as in_top_k, zero_fraction as zero_fraction
+    from rtensor.nn._replicas import (
+        compute_average_loss as compute_average_loss, scale_regularization_loss as scale_regularization_loss,
+    )
     from rtensor.nn._sampled_losses import nce_loss as nce_loss, sampled_softmax_loss as sampled_softmax_loss
     from rtensor.nn._sparse_embedding import (
         embedding_lookup_sparse as embedding_lookup_sparse,
@@ -78,14 +88,16 @@ if TYPE_CHECKING:
     )
     from rtensor.nn.dilation import (
         atrous_conv2d as atrous_conv2d, atrous_conv2d_transpose as atrous_conv2d_transpose, convolution as convolution,
-        pool as pool,
+        pool as pool, with_space_to_batch as with_space_to_batch,
     )
     from rtensor.nn.recurrence import (
         bidirectional_dynamic_rnn as bidirectional_dynamic_rnn, dynamic_rnn as dynamic_rnn, raw_rnn as raw_rnn,
         static_bidirectional_rnn as static_bidirectional_rnn, static_rnn as static_rnn,
+        static_state_saving_rnn as static_state_saving_rnn,
     )
 
     depthwise_conv2d_native_backprop_filter = depthwise_conv2d_backprop_filter
     depthwise_conv2d_native_backprop_input = depthwise_conv2d_backprop_input
+    conv3d_backprop_filter_v2 = conv3d_backprop_filter
 
 declare_names(__name__)

@@ -12,11 +12,15 @@ from typing import Any
 from rtensor._engine.core.counting import advance
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.core.values import as_ints
+from rtensor._engine.core.values import as_ints, one_of
 from rtensor._engine.ops import arithmetic, shapes
+from rtensor._engine.ops.array_helpers import required_space_to_batch_paddings
+from rtensor._engine.ops.blocks import batch_to_space_nd, space_to_batch_nd
 from rtensor._engine.ops.build import convert, either, operand
+from rtensor._engine.ops.constants import get_static_value
 from rtensor._engine.ops.convolution import conv1d, conv2d, conv2d_transpose, conv3d
 from rtensor._engine.ops.pooling import avg_pool, avg_pool3d, max_pool, max_pool3d
+from rtensor._engine.ops.shapes import shape
 from rtensor._engine.ops.windows import as_planar, per_axis
 
 
@@ -158,3 +162,29 @@ def pool(
         layout, row = as_planar(data_format)
         pooled = function(shapes.expand_dims(x, row), (1, *window), (1, *strides), padding, layout, scope)
         return shapes.squeeze(pooled, [row])
+
+
+def with_space_to_batch(
+    input: Any,
+    dilation_rate: Any,
+    padding: str,
+    op: Callable[[Tensor, int, str], Tensor],
+    filter_shape: Any = None,
+    spatial_dims: Sequence[int] | None = None,
+    data_format: str | None = None,
+) -> Tensor:
+    """The dilated form of `op(input, spatial rank, padding)`, which runs on each of the interleaved grids."""
+    if (known := get_static_value(convert(dilation_rate))) is None or known.min() < 1:
+        raise ValueError(f"dilation_rate must be positive, and known when the graph is built, not {dilation_rate}.")
+    rates, x, first = known.tolist(), convert(input), 2 if (data_format or "").startswith("NC") else 1
+    if set(rates) == {1}:
+        return op(x, len(rates), padding)
+    axes = list(range(first, first + len(rates)) if spatial_dims is None else spatial_dims)
+    if padding == "SAME" and filter_shape is None:
+        raise ValueError("filter_shape must be given for SAME padding.")
+    blocks, margins = [1] * axes[-1], [[0, 0]] * axes[-1]
+    for n, (axis, rate) in enumerate(zip(axes, rates, strict=True)):
+        spare = (convert(filter_shape)[n] - 1) * rate if one_of("padding", padding, "SAME", "VALID") == "SAME" else 0
+        blocks[axis - 1], margins[axis - 1] = rate, [spare // 2, spare - spare // 2]
+    paddings, crops = required_space_to_batch_paddings(shape(x)[1 : axes[-1] + 1], blocks, margins)
+    return batch_to_space_nd(op(space_to_batch_nd(x, blocks, paddings), len(rates), "VALID"), blocks, crops)

@@ -248,3 +248,15 @@ def raw_rnn(
         variables = start, is_over, first_input, arrays, state, start if own is None else own
         *_, arrays, state, last_own = while_loop(lambda _, done, *rest: ~reductions.reduce_all(done), step, variables)
     return arrays, state, None if own is None else last_own
+
+
+def static_state_saving_rnn(
+    cell: Any, inputs: Sequence[Any], state_saver: Any, state_name: Any, sequence_length: Any = None, scope: Any = None
+) -> tuple[list[Any], Any]:
+    """`static_rnn` from `state_saver.state(name)`. A run of the last output or state runs its `save_state` too."""
+    names = nest.flatten(state_name)
+    start = nest.pack_sequence_as(cell.state_size, list(map(state_saver.state, names)))
+    outputs, state = static_rnn(cell, inputs, start, sequence_length=sequence_length, scope=scope)
+    with control_dependencies(list(map(state_saver.save_state, names, nest.flatten(state)))):
+        outputs[-1], state = nest.map_structure(identity, (outputs[-1], state))
+    return outputs, state

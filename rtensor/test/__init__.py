@@ -7,6 +7,7 @@ from rtensor._engine.core.namespaces import declare_names
 # fmt: off
 # isort: off
 if TYPE_CHECKING:
+    from rtensor.test._graphs import assert_equal_graph_def as assert_equal_graph_def
     from unittest import mock as mock
     from rtensor.test._benchmark import Benchmark as Benchmark
     from rtensor.test._case import TestCase as TestCase, get_temp_dir as get_temp_dir, main as main

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
         SequenceExample as SequenceExample,
     )
     from rtensor.data.files import match_filenames_once as match_filenames_once
+    from rtensor.data.filtered_batches import (
+        maybe_batch as maybe_batch, maybe_batch_join as maybe_batch_join, maybe_shuffle_batch as maybe_shuffle_batch,
+        maybe_shuffle_batch_join as maybe_shuffle_batch_join,
+    )
     from rtensor.data.producers import (
         batch as batch, batch_join as batch_join, input_producer as input_producer, limit_epochs as limit_epochs,
         range_input_producer as range_input_producer, shuffle_batch as shuffle_batch,
@@ -28,7 +32,7 @@ if TYPE_CHECKING:
         ClusterSpec as ClusterSpec, replica_device_setter as replica_device_setter,
     )
     from rtensor.distributed.server import Server as Server
-    from rtensor.train import queue_runner as queue_runner
+    from rtensor.train import experimental as experimental, queue_runner as queue_runner
     from rtensor.train.adam import AdamOptimizer as AdamOptimizer
     from rtensor.train.adaptive import (
         AdadeltaOptimizer as AdadeltaOptimizer, AdagradOptimizer as AdagradOptimizer,
@@ -42,18 +46,19 @@ if TYPE_CHECKING:
         list_variables as list_variables, load_checkpoint as load_checkpoint, load_variable as load_variable,
         remove_checkpoint as remove_checkpoint, update_checkpoint_state as update_checkpoint_state,
     )
+    from rtensor.train.evaluation import checkpoints_iterator as checkpoints_iterator
     from rtensor.train.gradient_descent import (
         GradientDescentOptimizer as GradientDescentOptimizer, MomentumOptimizer as MomentumOptimizer,
     )
     from rtensor.train.graph_files import summary_iterator as summary_iterator, write_graph as write_graph
     from rtensor.train.hooks import (
-        GlobalStepWaiterHook as GlobalStepWaiterHook,
-        FeedFnHook as FeedFnHook, FinalOpsHook as FinalOpsHook, LoggingTensorHook as LoggingTensorHook,
-        NanLossDuringTrainingError as NanLossDuringTrainingError, NanTensorHook as NanTensorHook,
-        SecondOrStepTimer as SecondOrStepTimer, SessionRunArgs as SessionRunArgs,
+        FeedFnHook as FeedFnHook, FinalOpsHook as FinalOpsHook, GlobalStepWaiterHook as GlobalStepWaiterHook,
+        LoggingTensorHook as LoggingTensorHook, NanLossDuringTrainingError as NanLossDuringTrainingError,
+        NanTensorHook as NanTensorHook, SecondOrStepTimer as SecondOrStepTimer, SessionRunArgs as SessionRunArgs,
         SessionRunContext as SessionRunContext, SessionRunHook as SessionRunHook, SessionRunValues as SessionRunValues,
         StopAtStepHook as StopAtStepHook,
     )
+    from rtensor.train.looper import LooperThread as LooperThread
     from rtensor.train.meta_graphs import export_meta_graph as export_meta_graph, import_meta_graph as import_meta_graph
     from rtensor.train.monitored import (
         MonitoredSession as MonitoredSession, MonitoredTrainingSession as MonitoredTrainingSession,
@@ -69,9 +74,8 @@ if TYPE_CHECKING:
     )
     from rtensor.train.saver import Saver as Saver
     from rtensor.train.saving_hooks import (
-        ProfilerHook as ProfilerHook,
         CheckpointSaverHook as CheckpointSaverHook, CheckpointSaverListener as CheckpointSaverListener,
-        StepCounterHook as StepCounterHook, SummarySaverHook as SummarySaverHook,
+        ProfilerHook as ProfilerHook, StepCounterHook as StepCounterHook, SummarySaverHook as SummarySaverHook,
     )
     from rtensor.train.scaffold import (
         ChiefSessionCreator as ChiefSessionCreator, Scaffold as Scaffold, SessionCreator as SessionCreator,
@@ -84,6 +88,7 @@ if TYPE_CHECKING:
         noisy_linear_cosine_decay as noisy_linear_cosine_decay, piecewise_constant as piecewise_constant,
         piecewise_constant_decay as piecewise_constant_decay, polynomial_decay as polynomial_decay,
     )
+    from rtensor.train.session_manager import SessionManager as SessionManager, basic_train_loop as basic_train_loop
     from rtensor.train.steps import (
         assert_global_step as assert_global_step, create_global_step as create_global_step,
         get_global_step as get_global_step, get_or_create_global_step as get_or_create_global_step,

@@ -26,8 +26,13 @@ def aligned(model: Any, other: Any, complaint: str, is_shallow: bool = False) ->
     return [leaf for pair in pairs for leaf in aligned(*pair, complaint, is_shallow)]
 
 
+def is_ragged(leaf: Any) -> bool:
+    """Its class is the library's. Its parts are its flat values, and then its vectors of splits."""
+    return hasattr(leaf, "_with_parts")
+
+
 def is_composite(value: Any) -> bool:
-    return isinstance(value, TensorArray | IndexedSlices | SparseTensor)
+    return isinstance(value, TensorArray | IndexedSlices | SparseTensor) or is_ragged(value)
 
 
 def as_leaf(value: Any) -> Any:
@@ -35,7 +40,7 @@ def as_leaf(value: Any) -> Any:
 
 
 def parts_of(leaf: Any) -> list[Tensor]:
-    if isinstance(leaf, SparseTensor):
+    if isinstance(leaf, SparseTensor) or is_ragged(leaf):
         return list(leaf._parts)
     if isinstance(leaf, IndexedSlices):
         return [convert(x) for x in (leaf.values, leaf.indices, leaf.dense_shape) if x is not None]
@@ -53,6 +58,8 @@ def rebuilt(leaves: Sequence[Any], parts: Sequence[Tensor]) -> list[Any]:
 
 
 def _rebuilt(leaf: Any, parts: Iterator[Tensor]) -> Any:
+    if is_ragged(leaf):
+        return leaf._with_parts([next(parts) for _ in leaf._parts])
     if isinstance(leaf, SparseTensor):
         return SparseTensor(next(parts), next(parts), next(parts))
     if isinstance(leaf, IndexedSlices):
@@ -64,6 +71,8 @@ def _rebuilt(leaf: Any, parts: Iterator[Tensor]) -> Any:
 
 def kind_of(leaf: Any) -> str:
     """What must agree between two branches, and between a loop's iterations."""
+    if is_ragged(leaf):
+        return f"a RaggedTensor of {', '.join(x.dtype.base_dtype.name for x in parts_of(leaf))}"
     if isinstance(leaf, IndexedSlices):
         return f"IndexedSlices of {', '.join(x.dtype.base_dtype.name for x in parts_of(leaf))}"
     if isinstance(leaf, SparseTensor):

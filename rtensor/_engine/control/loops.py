@@ -207,6 +207,9 @@ def _invariants(variables: Any, leaves: Sequence[Any], invariants: Any) -> list[
     shapes: list[Dims] = []
     for leaf, shape in zip(leaves, given, strict=True):
         first, *others = _structures.parts_of(leaf)
+        if _structures.is_ragged(leaf):  # its rows may change in number and in length
+            shapes += [first._dims and (None, *first._dims[1:]), *[(None,)] * len(others)]
+            continue
         if isinstance(leaf, SparseTensor):
             first = leaf.dense_shape
         dims = () if first.dtype is dtypes.variant else as_dims(shape.shape if isinstance(shape, TensorSpec) else shape)

@@ -15,7 +15,7 @@ class DType:
 
     __slots__ = ("_aliases", "_enum", "_numpy", "_r_type", "base_dtype", "name")
 
-    def __init__(self, name: str, enum: int, numpy: type, r_type: str, aliases: tuple[str, ...] = ()) -> None:
+    def __init__(self, name: str, enum: int, numpy: Any, r_type: str, aliases: tuple[str, ...] = ()) -> None:
         self.name = name
         self.base_dtype = self
         self._enum = enum
@@ -36,7 +36,9 @@ class DType:
         return self._enum
 
     @property
-    def as_numpy_dtype(self) -> type:
+    def as_numpy_dtype(self) -> Any:
+        if self.is_quantized:
+            return self._numpy
         return object if self._numpy.hasobject else self._numpy.type
 
     @property
@@ -65,7 +67,7 @@ class DType:
 
     @property
     def is_quantized(self) -> builtins.bool:
-        return False
+        return self._numpy.kind == "V"
 
     @property
     def is_numpy_compatible(self) -> builtins.bool:
@@ -90,6 +92,8 @@ class DType:
         return (0, self.max) if self.is_integer else (0, 1)
 
     def _limits(self) -> Any:
+        if self.is_quantized:
+            return np.iinfo(self._numpy[0])
         if not (self.is_floating or self.is_integer):
             raise TypeError(f"{self.name} has no smallest or largest value.")
         return np.finfo(self._numpy) if self.is_floating else np.iinfo(self._numpy)
@@ -139,6 +143,10 @@ TABLE = (
 half, double = float16, float64
 #: That of a list of tensors. It has no counterpart in NumPy or R.
 variant = DType("variant", 21, np.object_, "")
+#: Integers that stand for floats in some range. Each is a record of one field to NumPy, so no arithmetic takes it.
+_QUANTIZED = {"qint8": 11, "quint8": 12, "qint32": 13, "qint16": 15, "quint16": 16}
+qint8, quint8, qint32, qint16, quint16 = (DType(x, number, [(x, x[1:])], "") for x, number in _QUANTIZED.items())
+QUANTIZED_DTYPES = frozenset({qint8, quint8, qint32, qint16, quint16})
 
 
 class _Unsupported:
@@ -163,7 +171,7 @@ COMPLEX = frozenset(dtype for dtype in TABLE if dtype.is_complex)
 REAL = INTEGER | FLOAT
 INEXACT = FLOAT | COMPLEX
 NUMERIC = REAL | COMPLEX
-ANY = frozenset({*TABLE, variant})
+ANY = frozenset({*TABLE, *QUANTIZED_DTYPES, variant})
 #: What compiled code computes with, on any device.
 COMPILED_FLOAT = frozenset({float32, float64})
 COMPILED = BOOL | INTEGER | COMPILED_FLOAT
@@ -171,8 +179,8 @@ COMPILED = BOOL | INTEGER | COMPILED_FLOAT
 
 def _index() -> dict[Any, DType]:
     known: dict[Any, DType] = {float: float32, variant.name: variant, variant._enum: variant}
-    for dtype in TABLE:
-        ref = DType(f"{dtype.name}_ref", dtype._enum + _REF_OFFSET, dtype._numpy.type, dtype._r_type)
+    for dtype in (*TABLE, *QUANTIZED_DTYPES):
+        ref = DType(f"{dtype.name}_ref", dtype._enum + _REF_OFFSET, dtype._numpy, dtype._r_type)
         ref.base_dtype = dtype
         known |= dict.fromkeys((dtype.name, dtype._enum, dtype._numpy, *dtype._aliases), dtype)
         known |= {ref.name: ref, ref._enum: ref}

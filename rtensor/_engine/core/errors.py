@@ -143,6 +143,19 @@ class UnauthenticatedError(_CodedError):
     _code = UNAUTHENTICATED
 
 
+_BY_CODE: dict[int, type[OpError]] = {kind._code: kind for kind in _CodedError.__subclasses__()} | {
+    UNKNOWN: UnknownError
+}
+
+
+def exception_type_from_error_code(error_code: int) -> type[OpError]:
+    return _BY_CODE[error_code]
+
+
+def error_code_from_exception_type(cls: type[OpError]) -> int:
+    return next((code for code, kind in _BY_CODE.items() if kind is cls), UNKNOWN)
+
+
 class OperatorNotAllowedInGraphError(TypeError):
     """Python asked for something of a tensor that only a run can tell, such as its truth value."""
 

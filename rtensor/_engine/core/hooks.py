@@ -67,3 +67,10 @@ def master_class() -> type[Master]:
     from rtensor.distributed.master import Master
 
     return Master
+
+
+def ragged_parts(texts: Any, cut: Callable[[Any], Any]) -> Any:
+    """A `RaggedTensor` of the parts of each string. `cut` gives a sparse matrix of those for a vector."""
+    from rtensor.ragged.strings import in_parts
+
+    return in_parts(texts, cut)

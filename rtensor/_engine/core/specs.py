@@ -36,8 +36,14 @@ class TypeSpec(abc.ABC):
 
     def is_compatible_with(self, spec_or_value: Any) -> bool:
         """Whether some value fits both."""
-        other = spec_or_value if isinstance(spec_or_value, TypeSpec) else self.from_value(spec_or_value)
-        return type(other) is type(self) and _are_compatible(self._serialize(), other._serialize())
+        other = spec_or_value if isinstance(spec_or_value, TypeSpec) else self._spec_of(spec_or_value)
+        return (
+            other is not None and type(other) is type(self) and _are_compatible(self._serialize(), other._serialize())
+        )
+
+    def _spec_of(self, value: Any) -> TypeSpec | None:
+        """A value of another class has no spec of this one."""
+        return None if isinstance(value, Tensor) and self.value_type is not Tensor else self.from_value(value)
 
     def most_specific_compatible_type(self, other: TypeSpec) -> TypeSpec:
         """The narrowest spec that the values of both fit."""
@@ -63,12 +69,16 @@ def _key(part: Any) -> Any:
         return type(part), _key(part._serialize())
     if isinstance(part, TensorShape):
         return TensorShape, None if part.ndims is None else tuple(part.as_list())
+    if isinstance(part, dict):
+        return _key(sorted(part.items()))
     return tuple(map(_key, part)) if isinstance(part, list | tuple) else part
 
 
 def _are_compatible(a: Any, b: Any) -> bool:
+    if isinstance(a, dict):
+        return isinstance(b, dict) and _are_compatible(sorted(a.items()), sorted(b.items()))
     if isinstance(a, list | tuple):
-        return len(a) == len(b) and all(map(_are_compatible, a, b))
+        return isinstance(b, list | tuple) and len(a) == len(b) and all(map(_are_compatible, a, b))
     return bool(a.is_compatible_with(b) if isinstance(a, TypeSpec | TensorShape | dtypes.DType) else a == b)
 
 

@@ -74,6 +74,8 @@ def _as_bytes(item: Any) -> bytes:
 
 
 def _from_python(value: Any, dtype: DType | None) -> Array:
+    if dtype is not None and dtype.is_quantized:
+        return _from_python(value, dtypes.as_dtype(dtype._numpy[0])).view(dtype._numpy)
     try:
         array = np.array(value)
     except UnicodeDecodeError:  # text among bytes that are not ASCII

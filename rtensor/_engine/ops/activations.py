@@ -10,6 +10,7 @@ import numpy as np
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.conversion import is_tensor_like
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.dtypes import FLOAT, REAL, DType
 from rtensor._engine.core.opdef import OpDef, register
 from rtensor._engine.core.operation import Operation
@@ -149,6 +150,7 @@ def swish(features: Any) -> Tensor:
     return dependencies.identity_n([product])[0]
 
 
+@dispatching
 def log_sigmoid(x: Any, name: str | None = None) -> Tensor:
     """`log(sigmoid(x))`, finite wherever `x` is."""
     with name_scope(name, "LogSigmoid", [x]) as scope:

@@ -9,6 +9,7 @@ from typing import Any
 
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.conversion import convert_custom, declared_dtype, is_tensor_like
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.dtypes import INEXACT, INTEGER, NUMERIC, REAL
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import OpDef, OtherName, many, register
@@ -155,6 +156,7 @@ def as_floats(integers: Tensor) -> Tensor:
     return casts.cast(integers, dtypes.float32 if integers.dtype.size <= 2 else dtypes.float64)
 
 
+@dispatching
 def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
     """`x / y`. Integers are divided as float32 up to 16 bits, and as float64 above."""
     with name_scope(name, "truediv", [x, y]) as scope:
@@ -164,12 +166,14 @@ def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
         return realdiv(x, y, scope)
 
 
+@dispatching
 def divide(x: Any, y: Any, name: str | None = None) -> Any:
     """`x / y` as Python does it: so, without a tensor or a name, a plain number."""
     is_plain = name is None and not is_tensor_like(x) and not is_tensor_like(y)
     return x / y if is_plain and all(hasattr(side, "__truediv__") for side in (x, y)) else truediv(x, y, name)
 
 
+@dispatching
 def div(x: Any, y: Any, name: str | None = None) -> Tensor:
     """`x / y` as Python 2 did it: integers are rounded down."""
     with name_scope(name, "div", [x, y]) as scope:

@@ -22,6 +22,7 @@ from rtensor._engine.core.conversion import (
 from rtensor._engine.core.counting import count_op, uncounted
 from rtensor._engine.core.defaults import stacks, switches
 from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dispatch import handler_for, handlers
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.eager import EagerTensor, EagerValue
 from rtensor._engine.core.errors import InvalidArgumentError, NotFoundError, Refusal, allocating
@@ -42,12 +43,16 @@ _NARROW = frozenset({dtypes.float16, dtypes.float32, dtypes.complex64})
 def apply(op_type: str, *arguments: Any, name: str | None = None, **attrs: Any) -> Tensor:
     """Add an op with one output to the graph of its arguments, or in eager mode run it, and return that output."""
     if not switches.eager or stacks.graphs:
+        if handlers and (handler := handler_for(arguments)):
+            return handler(op_type, *arguments, name=name, **attrs)  # type: ignore[no-any-return]
         return create(op_type, *arguments, name=name, **attrs).outputs[0]
     # The hot path of eager mode: a call on tensors like those of an earlier one skips all conversions and checks.
     key: Any = (op_type, *attrs.items()) if attrs else (op_type,)
     arrays = []
     for x in arguments:
         if type(x) is not EagerTensor:
+            if handlers and (handler := handler_for(arguments)):
+                return handler(op_type, *arguments, name=name, **attrs)  # type: ignore[no-any-return]
             return _execute(op_type, arguments, attrs, name).outputs[0]
         array = x._value
         arrays.append(array)

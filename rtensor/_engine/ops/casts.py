@@ -11,6 +11,7 @@ from rtensor._engine.backend import cpu
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.conversion import convert_custom, declared_dtype
 from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.dtypes import BOOL, COMPLEX, INEXACT, NUMERIC, DType, as_dtype
 from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.operation import Operation
@@ -43,6 +44,7 @@ register(OpDef(
 ))  # fmt: skip
 
 
+@dispatching
 def cast(x: Any, dtype: Any, name: str | None = None) -> Tensor:
     """`x` as another dtype. Floats become integers by dropping the fraction. What is sparse stays so."""
     dtype = as_dtype(dtype).base_dtype
@@ -97,6 +99,7 @@ def bitcast(input: Any, type: Any, name: str | None = None) -> Tensor:
     return apply("Bitcast", input, name=name, type=as_dtype(type).base_dtype)
 
 
+@dispatching
 def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
     """`value` as another dtype, with what lies beyond that dtype's range moved to its ends."""
     with name_scope(name, "saturate_cast", [value]) as scope:
@@ -142,6 +145,7 @@ register(OpDef(
 ))  # fmt: skip
 
 
+@dispatching
 def complex(real: Any, imag: Any, name: str | None = None) -> Tensor:
     """Complex numbers from their two parts."""
     real, imag = convert(real, name="real"), convert(imag, name="imag")
@@ -179,21 +183,25 @@ def _of_number(op_type: str, value: Any, name: str | None, of_real: Callable[[Te
         return apply(op_type, x, name=scope, Tout=x.dtype.real_dtype) if x.dtype.is_complex else of_real(x)
 
 
+@dispatching
 def real(input: Any, name: str | None = None) -> Tensor:
     """The real part."""
     return _of_number("Real", input, name, lambda x: x)
 
 
+@dispatching
 def imag(input: Any, name: str | None = None) -> Tensor:
     """The imaginary part."""
     return _of_number("Imag", input, name, constants.zeros_like)
 
 
+@dispatching
 def angle(input: Any, name: str | None = None) -> Tensor:
     """The argument of a complex number. As in TensorFlow 1, it is 0 for a tensor of a real dtype."""
     return _of_number("Angle", input, name, constants.zeros_like)
 
 
+@dispatching
 def conj(x: Any, name: str | None = None) -> Tensor:
     """The complex conjugate."""
     if declared_dtype(x) is dtypes.string:

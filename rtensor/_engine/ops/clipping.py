@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rtensor._engine.core.batch_rule import BatchRule
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.dtypes import FLOAT
 from rtensor._engine.core.opdef import OpDef, register
 from rtensor._engine.core.scopes import colocate_with, name_scope
@@ -52,6 +53,7 @@ def _check_unstretched(values: Tensor, result: Tensor) -> None:
         raise ValueError(f"The limit would broadcast the tensor to clip from shape {values.shape} to {result.shape}.")
 
 
+@dispatching
 def clip_by_value(t: Any, clip_value_min: Any, clip_value_max: Any, name: str | None = None) -> Any:
     """`t`, with each element brought within the bounds. At a bound itself the slope is still 1."""
     with name_scope(name, "clip_by_value", [t, clip_value_min, clip_value_max]) as scope:

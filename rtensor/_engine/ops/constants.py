@@ -14,6 +14,7 @@ from rtensor._engine.backend import cpu
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.dims import Dims, is_known
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.dtypes import BOOL, NUMERIC, REAL, as_dtype
 from rtensor._engine.core.errors import Refusal, allocating
 from rtensor._engine.core.inference import infer_values
@@ -204,6 +205,7 @@ register(OpDef(
 ))  # fmt: skip
 
 
+@dispatching
 def zeros_like(tensor: Any, dtype: Any = None, name: str | None = None, optimize: bool = True) -> Tensor:
     """Zeros in the shape of `tensor`."""
     with name_scope(name, "zeros_like", [tensor]) as scope:
@@ -216,6 +218,7 @@ def zeros_like(tensor: Any, dtype: Any = None, name: str | None = None, optimize
         return apply("ZerosLike", tensor, name=scope)
 
 
+@dispatching
 def ones_like(tensor: Any, dtype: Any = None, name: str | None = None, optimize: bool = True) -> Tensor:
     """Ones in the shape of `tensor`."""
     with name_scope(name, "ones_like", [tensor]) as scope:

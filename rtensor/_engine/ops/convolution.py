@@ -167,6 +167,21 @@ def conv3d(
     return apply("Conv3D", input, filter, name=name, **attrs)
 
 
+def conv3d_backprop_filter(
+    input: Any,
+    filter_sizes: Any,
+    out_backprop: Any,
+    strides: Any,
+    padding: Any,
+    data_format: str | None = "NDHWC",
+    dilations: Any = _UNDILATED_VOLUMES,
+    name: str | None = None,
+) -> Tensor:
+    """The gradient of the filter of `conv3d`, from `out_backprop`, that of its result."""
+    attrs = window_attrs(3, padding, data_format, strides=strides, dilations=dilations)
+    return apply("Conv3DBackpropFilterV2", input, filter_sizes, out_backprop, name=name, **attrs)
+
+
 def conv3d_transpose(
     value: Any,
     filter: Any = None,

@@ -7,6 +7,7 @@ from typing import Any
 
 from rtensor._engine.core import nest
 from rtensor._engine.core.context import executing_eagerly
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import colocate_with, control_dependencies, device, name_scope
@@ -32,6 +33,7 @@ register(OpDef(
 register(OpDef("NoOp", (), no_outputs, outputs=()))
 
 
+@dispatching
 def identity(input: Any, name: str | None = None) -> Tensor:
     """`input` under a new name, and under the control dependencies that are open. It is not a copy."""
     return apply("Identity", input, name=name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.dtypes import FLOAT, INEXACT, NUMERIC, REAL
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.tensor import Tensor
@@ -69,6 +70,7 @@ def round(x: Any, name: str | None = None) -> Tensor:
 elementwise("Abs", ("x",), REAL, lambda m, x: m.abs(x), lambda up, x, y: up * sign(x))
 
 
+@dispatching
 def abs(x: Any, name: str | None = None) -> Tensor:
     """The absolute value. That of a complex number is real."""
     with name_scope(name, "Abs", [x]) as scope:

@@ -14,6 +14,7 @@ from rtensor._engine.core.batch_rule import BatchRule
 from rtensor._engine.core.conversion import declared_dtype
 from rtensor._engine.core.counting import advance
 from rtensor._engine.core.dims import Dims, are_compatible, element_count, show
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.dtypes import NUMERIC, DType, as_dtype
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input, OpDef, OtherName, indices, register, setting
@@ -131,6 +132,7 @@ register(OpDef(
 ))  # fmt: skip
 
 
+@dispatching
 def gather(
     params: Any,
     indices: Any,
@@ -151,6 +153,7 @@ def gather(
     return apply("GatherV2", params, indices, batch_dims if axis is None else axis, name=name, batch_dims=batch_dims)
 
 
+@dispatching
 def batch_gather(params: Any, indices: Any, name: str | None = None) -> Tensor:
     """`gather`, with all but the last axis of `indices` as the batch."""
     return gather(params, indices, name=name or "BatchGather", batch_dims=-1)
@@ -198,6 +201,7 @@ register(OpDef(
 ))  # fmt: skip
 
 
+@dispatching
 def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: int = 0) -> Tensor:
     """The elements or slices of `params` whose coordinates run along the last axis of `indices`."""
     if isinstance(batch_dims, Tensor) and (known := known_value(batch_dims)) is not None:
@@ -287,6 +291,7 @@ register_unsorted(
 )  # fmt: skip
 
 
+@dispatching
 def unsorted_segment_sum(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Tensor:
     """Row i is the sum of the slices of `data` whose id is i. Slices with a negative id are dropped."""
     return apply("UnsortedSegmentSum", data, segment_ids, num_segments, name=name)
@@ -335,6 +340,7 @@ register(OpDef(
 ))  # fmt: skip
 
 
+@dispatching
 def one_hot(
     indices: Any,
     depth: Any,

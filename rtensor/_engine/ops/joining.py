@@ -11,6 +11,7 @@ import numpy as np
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.conversion import is_tensor_like
 from rtensor._engine.core.dims import Dims, Size, are_compatible, combine, element_count, show
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.dtypes import NUMERIC
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.inference import SMALL
@@ -98,6 +99,7 @@ def _vector_length(vector: Tensor) -> Size:
     return len(vector.op.inputs) if vector.op.type == "Pack" else (vector._dims or (None,))[0]
 
 
+@dispatching
 def concat(values: Any, axis: Any, name: str | None = "concat") -> Tensor:
     """The tensors of a list, joined along an axis that they have."""
     values = values if isinstance(values, list | tuple) else [values]
@@ -144,6 +146,7 @@ register(OpDef(
 ))  # fmt: skip
 
 
+@dispatching
 def stack(values: Any, axis: int = 0, name: str | None = "stack") -> Tensor:
     """Tensors of one shape, joined along a new axis."""
     if axis == 0:
@@ -286,6 +289,7 @@ register(OpDef(
 ))  # fmt: skip
 
 
+@dispatching
 def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
     """`input`, repeated `multiples[i]` times along each axis i."""
     return apply("Tile", input, multiples, name=name)

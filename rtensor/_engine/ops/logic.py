@@ -6,6 +6,7 @@ from typing import Any
 
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims, are_compatible, combine
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.dtypes import ANY, BOOL, FLOAT, NUMERIC, REAL
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input, OpDef, register
@@ -126,6 +127,7 @@ def _where(op_type: str, condition: Any, x: Any, y: Any, name: str | None) -> Te
         return apply("Where", convert(condition, name="condition"), name=scope)
 
 
+@dispatching
 def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
     """`x` where `condition` holds and `y` elsewhere; a vector picks rows. Alone, the indices of true entries."""
     return _where("Select", condition, x, y, name)

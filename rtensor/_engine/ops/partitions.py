@@ -7,6 +7,7 @@ from typing import Any
 
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.limits import check_parts
 from rtensor._engine.core.opdef import Input, OpDef, indices, many, register
@@ -52,6 +53,7 @@ register(OpDef(
 ))  # fmt: skip
 
 
+@dispatching
 def dynamic_partition(data: Any, partitions: Any, num_partitions: int, name: str | None = None) -> list[Tensor]:
     """Tensor i holds the slices of `data` whose entry in `partitions` is i, in their order."""
     return list(create("DynamicPartition", data, partitions, name=name, num_partitions=as_int(num_partitions)).outputs)

@@ -10,6 +10,7 @@ import numpy as np
 
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.dtypes import NUMERIC, REAL, DType, as_dtype
 from rtensor._engine.core.opdef import Input, OpDef, Reduction, register, setting
 from rtensor._engine.core.operation import Operation
@@ -66,6 +67,7 @@ def _reduction(
         gradient=gradient and (lambda op, upstream: (gradient(op, upstream), None)), allocates=True,
     ))  # fmt: skip
 
+    @dispatching
     def function(
         input_tensor: Any,
         axis: Any = None,

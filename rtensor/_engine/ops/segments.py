@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias
 
 from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.dtypes import NUMERIC, REAL, DType, as_dtype
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import OpDef, indices, register
@@ -108,16 +109,19 @@ register_unsorted("UnsortedSegmentMax", REAL, "maximum", lambda dtype: as_dtype(
 register_unsorted("UnsortedSegmentMin", REAL, "minimum", lambda dtype: as_dtype(dtype).max, _gradient(_extreme_slopes))
 
 
+@dispatching
 def unsorted_segment_prod(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Tensor:
     """Like `unsorted_segment_sum`, but products. An empty segment gives 1."""
     return apply("UnsortedSegmentProd", data, segment_ids, num_segments, name=name)
 
 
+@dispatching
 def unsorted_segment_max(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Tensor:
     """Like `unsorted_segment_sum`, but the largest values. An empty segment gives the lowest finite number."""
     return apply("UnsortedSegmentMax", data, segment_ids, num_segments, name=name)
 
 
+@dispatching
 def unsorted_segment_min(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Tensor:
     """Like `unsorted_segment_sum`, but the smallest values. An empty segment gives the highest finite number."""
     return apply("UnsortedSegmentMin", data, segment_ids, num_segments, name=name)
@@ -131,6 +135,7 @@ def _sums_and_sizes(data: Any, ids: Any, count: Any) -> tuple[Tensor, Tensor]:
     return unsorted_segment_sum(data, ids, count), sizes
 
 
+@dispatching
 def unsorted_segment_mean(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Tensor:
     """`unsorted_segment_sum`, divided by the size of each segment."""
     with name_scope(name, "UnsortedSegmentMean", [data, segment_ids]):
@@ -138,6 +143,7 @@ def unsorted_segment_mean(data: Any, segment_ids: Any, num_segments: Any, name: 
         return arithmetic.truediv(sums, sizes)
 
 
+@dispatching
 def unsorted_segment_sqrt_n(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Tensor:
     """`unsorted_segment_sum`, divided by the square root of the size of each segment."""
     with name_scope(name, "UnsortedSegmentSqrtN", [data, segment_ids]):

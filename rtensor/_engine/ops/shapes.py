@@ -13,6 +13,7 @@ from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.batch_rule import BatchRule
 from rtensor._engine.core.dims import Dims, element_count, is_known, show
+from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.dtypes import DType, as_dtype
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import REGISTRY, Input, OpDef, indices, register, setting
@@ -73,11 +74,13 @@ def shape_of(x: Tensor, optimize: bool) -> Tensor:
     return _measured("Shape", x, None, dtypes.int32, optimize)
 
 
+@dispatching
 def size(input: Any, name: str | None = None, out_type: Any = dtypes.int32) -> Tensor:
     """The number of elements."""
     return _measured("Size", input, name, out_type)
 
 
+@dispatching
 def rank(input: Any, name: str | None = None) -> Tensor:
     """The number of axes."""
     return _measured("Rank", input, name, dtypes.int32)
@@ -155,6 +158,7 @@ _reshaping(
 )  # fmt: skip
 
 
+@dispatching
 def expand_dims(input: Any, axis: Any = None, name: str | None = None, dim: Any = None) -> Tensor:
     """`input` with a new axis of size 1 at `axis`."""
     axis = either("axis", axis, "dim", dim)
@@ -179,6 +183,7 @@ _reshaping(
 )  # fmt: skip
 
 
+@dispatching
 def squeeze(input: Any, axis: Any = None, name: str | None = None, squeeze_dims: Any = None) -> Tensor:
     """`input` without the given axes of size 1, or without all of them."""
     axis = either("axis", axis, "squeeze_dims", squeeze_dims)

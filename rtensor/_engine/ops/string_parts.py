@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+import itertools
+import math
+import operator
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import attr, dtypes
+from rtensor._engine.core import attr, dtypes, hooks
 from rtensor._engine.core.dims import Dims
+from rtensor._engine.core.dispatch import dispatching, handler_for
 from rtensor._engine.core.dtypes import DType, as_dtype, string
-from rtensor._engine.core.errors import Refusal, reject_unsupported
-from rtensor._engine.core.opdef import Input, OpDef, register, setting
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import Input, OpDef, indices, register, setting
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.values import one_of
 from rtensor._engine.ops import batch_rules, constants, shapes
 from rtensor._engine.ops.build import apply, convert, create, either
+from rtensor._engine.ops.gathering import check_indices, slice_shape
+from rtensor._engine.ops.shape_queries import ensure_shape
 from rtensor._engine.ops.shape_rules import merged, reduced_shape, with_rank
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor._engine.ops.strings import each
@@ -54,6 +61,7 @@ def string_join(inputs: Sequence[Any], separator: str = "", name: str | None = N
     return apply("StringJoin", inputs, name=name, separator=separator)
 
 
+@dispatching
 def reduce_join(
     inputs: Any,
     axis: Any = None,
@@ -73,6 +81,38 @@ def reduce_join(
         elif axis is None:
             axis = constants.range(shapes.rank(texts) - 1, -1, -1)
         return apply("ReduceJoin", texts, axis, keep_dims=keeps, separator=separator)
+
+
+def _segments_shape(texts: Static, ids: Static, count: Static, separator: str) -> Dims:
+    with_rank(count, 0, "num_segments")
+    if (count.integer() or 0) < 0:
+        raise Refusal(f"needs a number of segments, but got {count.integer()}")
+    inner = slice_shape(texts, ids, "segment_ids")
+    return None if inner is None else (count.integer(), *inner)
+
+
+def _join_segments(xp: Any, texts: Array, ids: Array, count: Array, separator: str) -> Array:
+    check_indices(ids, int(count), "segment_ids")
+    inner, order = texts.shape[ids.ndim :], np.argsort(ids, None, stable=True)
+    rows = texts.reshape(ids.size, math.prod(inner))[order]
+    bounds = np.searchsorted(ids.ravel()[order], np.arange(int(count) + 1)).tolist()
+    columns = (column for start, end in itertools.pairwise(bounds) for column in rows[start:end].T)
+    # As in TensorFlow, the empty strings at the start of a segment get no separator.
+    joined = [separator.encode().join(itertools.dropwhile(operator.not_, column)) for column in columns]
+    return np.array(joined, object).reshape(count, *inner)
+
+
+register(OpDef(
+    "UnsortedSegmentJoin", (Input("inputs", string), indices("segment_ids"), setting("num_segments", "Tnumsegments")),
+    _segments_shape, _join_segments, (string,), attrs={"separator": attr.string("")}, allocates=True,
+))  # fmt: skip
+
+
+def unsorted_segment_join(
+    inputs: Any, segment_ids: Any, num_segments: Any, separator: str = "", name: str | None = None
+) -> Tensor:
+    """For each segment, its slices of `inputs` joined in their order."""
+    return apply("UnsortedSegmentJoin", inputs, segment_ids, num_segments, name=name, separator=separator)
 
 
 def _split_shapes(texts: Static, separator: Static, **attrs: Any) -> list[Dims]:
@@ -111,14 +151,22 @@ register(OpDef(
 ))  # fmt: skip
 
 
-def _split(op_type: str, texts: Any, sep: Any, result_type: str, name: str | None, **attrs: Any) -> SparseTensor:
-    reject_unsupported("tf.strings.split", result_type=result_type != "SparseTensor")
+def _split(op_type: str, texts: Any, sep: Any, result_type: str, name: str | None, **attrs: Any) -> Any:
+    is_sparse = one_of("result_type", result_type, "SparseTensor", "RaggedTensor") == "SparseTensor"
     with name_scope(name, "StringSplit", [texts, sep]):
-        sep, texts = convert(sep, string), convert(texts, string)
-        is_scalar = op_type == "StringSplitV2" and texts._dims == ()
-        return SparseTensor(
-            *create(op_type, shapes.expand_dims(texts, 0) if is_scalar else texts, sep, **attrs).outputs
-        )
+        sep, texts = convert(sep, string), texts if handler_for([texts]) else convert(texts, string)
+        rank = len(texts.shape) if isinstance(texts.shape, tuple) else texts.shape.ndims
+
+        def cut(vector: Tensor) -> SparseTensor:
+            return SparseTensor(*create(op_type, vector, sep, **attrs).outputs)
+
+        if op_type == "StringSplitV2" and rank == 0 and is_sparse:
+            texts = shapes.expand_dims(texts, 0)
+        if op_type == "StringSplit" or rank is None:
+            texts = ensure_shape(texts, [None]) if rank != 1 and not is_sparse else texts
+        elif rank > 1 and is_sparse:
+            return hooks.ragged_parts(texts, cut).to_sparse()
+        return cut(texts) if is_sparse else hooks.ragged_parts(texts, cut)
 
 
 def string_split(
@@ -128,7 +176,7 @@ def string_split(
     delimiter: Any = None,
     result_type: str = "SparseTensor",
     name: str | None = None,
-) -> SparseTensor:
+) -> Any:
     """A row of parts for each string, cut at any byte of `sep`. An empty `sep` gives single bytes."""
     sep = either("sep", sep, "delimiter", delimiter)
     return _split("StringSplit", source, " " if sep is None else sep, result_type, name, skip_empty=skip_empty)
@@ -141,7 +189,7 @@ def split(
     result_type: str = "SparseTensor",
     source: Any = None,
     name: str | None = None,
-) -> SparseTensor:
+) -> Any:
     """A row of parts for each string, as Python's `split` cuts it."""
     texts = either("input", input, "source", source)
     return _split("StringSplitV2", texts, "" if sep is None else sep, result_type, name, maxsplit=maxsplit)

@@ -11,16 +11,18 @@ import numpy as np
 
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.attr import Attr
+from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import DType, as_dtype, string
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input, OpDef, register
-from rtensor._engine.core.static import Array
+from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import one_of
 from rtensor._engine.ops import _regex, batch_rules
 from rtensor._engine.ops._farmhash import fingerprint
+from rtensor._engine.ops._hashes import murmur, siphash
 from rtensor._engine.ops.build import apply, either
-from rtensor._engine.ops.shape_rules import broadcast_shape, first_shape
+from rtensor._engine.ops.shape_rules import broadcast_shape, first_shape, with_rank, with_rank_from
 
 #: What text can be parsed as.
 NUMBERS = frozenset({dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64})
@@ -95,6 +97,14 @@ register_mapping("StringLength", lambda text, unit: len(_units(text, unit)), dty
 register_mapping(
     "StringToHashBucketFast", lambda x, num_buckets: fingerprint(x) % num_buckets, dtypes.int64, num_buckets=_POSITIVE
 )
+register_mapping(
+    "StringToHashBucket", lambda x, num_buckets: murmur(x) % num_buckets, dtypes.int64, "string_tensor",
+    num_buckets=_POSITIVE,
+)  # fmt: skip
+register_mapping(
+    "StringToHashBucketStrong", lambda x, num_buckets, key: siphash(x, *key) % num_buckets, dtypes.int64,
+    num_buckets=_POSITIVE, key=attr.ints,
+)  # fmt: skip
 register_mapping("StringStrip", bytes.strip)
 register_mapping("StringLower", _recased("lower"), encoding=attr.string(""))
 register_mapping("StringUpper", _recased("upper"), encoding=attr.string(""))
@@ -121,11 +131,59 @@ def string_to_number(
     return apply("StringToNumber", texts, name=name, out_type=as_dtype(out_type))
 
 
+def _bucket_count(num_buckets: Any) -> int:
+    if num_buckets is None or num_buckets < 1:
+        raise ValueError(f"num_buckets must be at least 1, not {num_buckets}.")
+    return int(num_buckets)
+
+
 def string_to_hash_bucket_fast(input: Any, num_buckets: int, name: str | None = None) -> Tensor:
     """For each string, a number below `num_buckets` that depends on nothing else."""
-    if num_buckets < 1:
-        raise ValueError(f"num_buckets must be at least 1, not {num_buckets}.")
-    return apply("StringToHashBucketFast", input, name=name, num_buckets=int(num_buckets))
+    return apply("StringToHashBucketFast", input, name=name, num_buckets=_bucket_count(num_buckets))
+
+
+def string_to_hash_bucket(
+    string_tensor: Any = None, num_buckets: int | None = None, name: str | None = None, input: Any = None
+) -> Tensor:
+    """`string_to_hash_bucket_fast`, with an older hash function."""
+    texts = either("input", input, "string_tensor", string_tensor)
+    return apply("StringToHashBucket", texts, name=name, num_buckets=_bucket_count(num_buckets))
+
+
+def string_to_hash_bucket_strong(input: Any, num_buckets: int, key: Any, name: str | None = None) -> Tensor:
+    """`string_to_hash_bucket_fast`, with a hash function that two secret integers choose."""
+    if len(key) != 2:
+        raise ValueError(f"key must be two integers, not {key!r}.")
+    attrs: dict[str, Any] = {"num_buckets": _bucket_count(num_buckets), "key": tuple(map(int, key))}
+    return apply("StringToHashBucketStrong", input, name=name, **attrs)
+
+
+def _fingerprint_shape(data: Static, method: Static) -> Dims:
+    with_rank(method, 0, "method")
+    return (with_rank_from(data, 1, "data") or (None,))[0], 8
+
+
+def _fingerprints(xp: Any, data: Array, method: Array) -> Array:
+    def of_row(row: Array) -> int:
+        if not row.dtype.hasobject:
+            return fingerprint(row.tobytes())
+        parts = [fingerprint(text) for text in row.flat]
+        return parts[0] if len(parts) == 1 else fingerprint(np.array(parts, "<u8").tobytes())
+
+    if method.item() != b"farmhash64":
+        raise Refusal(f"knows only the method 'farmhash64', not {quoted(method.item())}")
+    return np.array([of_row(data[row, ...]) for row in range(len(data))], "<u8").view(np.uint8).reshape(-1, 8)
+
+
+register(OpDef(
+    "Fingerprint", ("data", Input("method", string)), _fingerprint_shape, _fingerprints, (dtypes.uint8,),
+    output_names=("fingerprint",), allocates=True,
+))  # fmt: skip
+
+
+def fingerprints(data: Any, method: Any = "farmhash64", name: str | None = None) -> Tensor:
+    """Eight bytes for each row of `data`, which are the same on every machine."""
+    return apply("Fingerprint", data, method, name=name)
 
 
 def length(input: Any, name: str | None = None, unit: str = "BYTE") -> Tensor:

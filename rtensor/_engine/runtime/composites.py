@@ -86,6 +86,20 @@ def _paired(keys: Sequence[Any], values: Any) -> Iterator[tuple[Any, Any]]:
     return zip(keys, values, strict=True)
 
 
+class QuantizedFetches:
+    """A step that gives plain integers for quantized tensors, whose arrays are records of one field."""
+
+    def __init__(self, step: Any) -> None:
+        self._step = step
+
+    def run(self, values: Any) -> list[Any]:
+        results = self._step.run(values)
+        return [x[names[0]] if (names := getattr(getattr(x, "dtype", None), "names", None)) else x for x in results]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._step, name)
+
+
 def _fetch_slices(slices: IndexedSlices) -> Parts:
     if slices.dense_shape is None:
         return (slices.values, slices.indices), lambda values: IndexedSlicesValue(values[0], values[1], None)

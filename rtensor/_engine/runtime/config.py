@@ -99,3 +99,7 @@ class ConfigProto:
     use_per_session_threads: bool = False
     gpu_options: GPUOptions = field(default_factory=GPUOptions)
     graph_options: GraphOptions = field(default_factory=GraphOptions)
+
+
+#: For a session that is given none. `tf.config` changes it.
+DEFAULT_CONFIG = ConfigProto()

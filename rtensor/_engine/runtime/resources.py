@@ -28,7 +28,7 @@ from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.step import Step
 
 #: The dtype of a tensor that holds a `Resource`, and of one that holds other Python objects, such as a dataset.
-HANDLE = DType("resource", 20, np.object_, "")
+HANDLE: DType = DType("resource", 20, np.object_, "")
 OPAQUE = DType("variant", 21, np.object_, "")
 
 
@@ -126,7 +126,9 @@ class StepWithResources:
         enqueues = [_outermost(op) for op in ops if op._definition.enqueues]
         self._home = home
         ends: list[Tensor | Operation] = [*enqueues, *(y for op in enqueues for y in op.outputs)]
-        self._signals_writes = any(op._definition.writes for op in needed_ops(ends, set(fed)))
+        # Any op may come before an enqueue that is in a branch or a loop.
+        earlier = ops if any(op._body for op in enqueues) else needed_ops(ends, set(fed))
+        self._signals_writes = any(op._definition.writes for op in earlier)
         self._handles = list(map(Ready, self._resources))
         fed = [*fed, *handles]
         self._brought = [x for op in _going_first(ops, fetches, set(fed)) for x in op.outputs if x not in fed]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -18,8 +19,8 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.passes.lower import Modes
 from rtensor._engine.passes.needs import in_order, needs
 from rtensor._engine.runtime import reports
-from rtensor._engine.runtime.composites import feed_parts, fetch_parts, is_plain, partial_feed_parts
-from rtensor._engine.runtime.config import ConfigProto
+from rtensor._engine.runtime.composites import QuantizedFetches, feed_parts, fetch_parts, is_plain, partial_feed_parts
+from rtensor._engine.runtime.config import DEFAULT_CONFIG, ConfigProto
 from rtensor._engine.runtime.feeds import fed_tensor
 from rtensor._engine.runtime.partial_runs import PartialRun
 from rtensor._engine.runtime.placement import DeviceAttributes, Placer
@@ -45,7 +46,7 @@ class Session:
             if not isinstance(value, kind | None):
                 raise TypeError(f"{label} must be a tf.{kind.__name__}, but got {type(value)}")
         self.graph = get_default_graph() if graph is None else graph
-        self._config = config = config or ConfigProto()
+        self._config = config = config or copy.deepcopy(DEFAULT_CONFIG)
         self._state = SessionState(int(config.intra_op_parallelism_threads))
         self._resources = Resources(self)
         self._closed = False
@@ -250,7 +251,8 @@ def _make_step(graph: Graph, make: Callable[..., Any], fetches: Sequence[Any], k
     fed = [fed_tensor(graph, key) for key in keys]
     if len(set(fed)) < len(fed):
         raise ValueError("feed_dict names one tensor twice.")
-    return make([_fetched_element(graph, fetch) for fetch in fetches], fed)
+    step = make(elements := [_fetched_element(graph, fetch) for fetch in fetches], fed)
+    return QuantizedFetches(step) if any(isinstance(x, Tensor) and x.dtype.is_quantized for x in elements) else step
 
 
 def _local_step(

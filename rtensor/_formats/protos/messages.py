@@ -152,6 +152,9 @@ VersionDef = _graphs.VersionDef
 AttrValue = _graphs.AttrValue
 NameAttrList = _graphs.NameAttrList
 NodeDef = _graphs.NodeDef
+FunctionDef = _graphs.FunctionDef
+FunctionDefLibrary = _graphs.FunctionDefLibrary
+GradientDef = _graphs.GradientDef
 GraphDef = _graphs.GraphDef
 OpDef = _graphs.OpDef
 

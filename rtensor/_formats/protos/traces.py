@@ -34,6 +34,9 @@ _messages = declare(
     message("RunMetadata", "StepStats step_stats = 1"),
 )
 RunOptions = _messages.RunOptions
+NodeExecStats = _messages.NodeExecStats
+DeviceStepStats = _messages.DeviceStepStats
+StepStats = _messages.StepStats
 RunMetadata = _messages.RunMetadata
 
 

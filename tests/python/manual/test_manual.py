@@ -34,6 +34,7 @@ SETTINGS = {
     "docs/gpu.md": "",
     "docs/input.md": "",
     "docs/keras.md": "",
+    "docs/ragged.md": "",
     "docs/random.md": "",
     "docs/tensorboard.md": _TRAINED,
     "docs/training.md": _MODEL,

@@ -8,6 +8,8 @@ from reference.harness import attempt, leaves, weighted_gradients
 def _parts(tf, result):
     if isinstance(result, (tf.SparseTensor, tf.IndexedSlices)):
         return [result.indices, result.values, result.dense_shape]
+    if isinstance(result, tf.RaggedTensor):
+        return [result.flat_values, *result.nested_row_splits]
     return [result]
 
 

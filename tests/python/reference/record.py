@@ -25,6 +25,8 @@ NAMESPACES = """
     app app.flags bitwise compat compat.v2 compat.v2.linalg compat.v2.math compat.v2.nn compat.v2.random data
     data.experimental debugging distributions dtypes errors estimator estimator.export estimator.inputs flags gfile
     graph_util image initializers io io.gfile layers linalg logging lookup losses manip math metrics nest nn nn.rnn_cell
+    audio config config.experimental config.threading quantization queue ragged train.experimental
+    contrib.image contrib.integrate contrib.slim.nets.inception contrib.slim.nets.overfeat
     python_io random resource_loader saved_model saved_model.builder saved_model.constants saved_model.loader
     saved_model.main_op saved_model.signature_constants saved_model.signature_def_utils saved_model.tag_constants
     saved_model.utils sets signal sparse spectral strings summary test train train.queue_runner version

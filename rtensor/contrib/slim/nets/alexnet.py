@@ -3,28 +3,16 @@
 from typing import Any
 
 from rtensor._engine.core.namespaces import declare_names
-from rtensor._engine.ops.activations import relu
-from rtensor._engine.variables.initializers import constant_initializer, truncated_normal_initializer, zeros_initializer
+from rtensor._engine.variables.initializers import constant_initializer, zeros_initializer
 from rtensor.contrib import layers
-from rtensor.contrib._arg_scope import arg_scope
-from rtensor.contrib.slim.nets._classifiers import classifier
+from rtensor.contrib.slim.nets._classifiers import DENSE_DEFAULTS, classifier, plain_defaults
 
 __all__ = ["alexnet_v2", "alexnet_v2_arg_scope"]
 
 
 def alexnet_v2_arg_scope(weight_decay: float = 0.0005) -> Any:
     """The defaults of AlexNet's layers, for `arg_scope`."""
-    with (
-        arg_scope(
-            [layers.conv2d, layers.fully_connected],
-            activation_fn=relu,
-            weights_regularizer=layers.l2_regularizer(weight_decay),
-            biases_initializer=constant_initializer(0.1),
-        ),
-        arg_scope([layers.conv2d], padding="SAME"),
-        arg_scope([layers.max_pool2d], padding="VALID") as defaults,
-    ):
-        return defaults
+    return plain_defaults(weight_decay, constant_initializer(0.1))
 
 
 def _features(net: Any) -> Any:
@@ -36,10 +24,6 @@ def _features(net: Any) -> Any:
     return layers.max_pool2d(net, 3, 2, scope="pool5")
 
 
-_DENSE = {
-    "weights_initializer": truncated_normal_initializer(0.0, 0.005),
-    "biases_initializer": constant_initializer(0.1),
-}
-alexnet_v2 = classifier("alexnet_v2", _features, 5, _DENSE, {"biases_initializer": zeros_initializer()})
+alexnet_v2 = classifier("alexnet_v2", _features, 5, DENSE_DEFAULTS, {"biases_initializer": zeros_initializer()})
 
 declare_names(__name__)

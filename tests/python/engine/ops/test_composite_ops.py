@@ -36,6 +36,7 @@ ROWS = {
         f"IRFFT{suffix}": ([np.array([4, 2], c, ndmin=rank), [1, 1, 2][-rank:]], {}, [np.array([3, 1], f, ndmin=rank)])
         for rank, suffix in RANKS.items()
     },
+    "QuantizeAndDequantizeV2": ([f([-4, 0.9, 1.1]), f(0), f(0)], TWO_BITS, [f([-4, 0, 2])]),
     "Div": ([np.int32([-7, 7]), 2], {}, [np.int32([-3, 3])]),
     "FakeQuantWithMinMaxArgs": ([f([-1, 1.4, 9])], {"min": 0.0, "max": 3.0, **TWO_BITS}, [f([0, 1, 3])]),
     "FakeQuantWithMinMaxVars": ([f([-1, 1.4, 9]), f(0), f(3)], TWO_BITS, [f([0, 1, 3])]),

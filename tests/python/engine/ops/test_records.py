@@ -14,12 +14,22 @@ from rtensor.distributed.shards import shard
 FACTS = json.loads((Path(__file__).parents[2] / "reference" / "recorded" / "op_defs.json").read_text())
 
 #: No op of TensorFlow's core.
-OWN = {"GatherTree", "InitializedValue", "KeyedWindowDataset", "_Arg", "_CheckedIndices"}
+OWN = {
+    "GatherTree",
+    "InitializedValue",
+    "KeyedWindowDataset",
+    "_Arg",
+    "_CheckedIndices",
+    "PackRagged",
+    "UnpackRagged",
+}
 _PARSERS = ("ParseExample", "ParseSingleExample", "ParseSingleSequenceExample")
 #: The types that differ on purpose, and in what.
 DIFFERENT = {
     # A record has at most one list among its inputs, so these join several. They declare the attrs that part them.
-    **dict.fromkeys([*_PARSERS, "PaddedBatchDatasetV2", "ReduceDataset", "SparseCross"], ("inputs", "attrs")),
+    **dict.fromkeys(
+        [*_PARSERS, "PaddedBatchDatasetV2", "ReduceDataset", "ScanDataset", "SparseCross"], ("inputs", "attrs")
+    ),
     # One Python generator takes the place of three functions.
     "GeneratorDataset": ("inputs", "attrs"),
     # They describe their elements as other datasets do. TensorFlow takes those dtypes from a list of inputs.

@@ -1,0 +1,23 @@
+"""The three versions of Inception."""
+
+from typing import TYPE_CHECKING
+
+from rtensor._engine.core.namespaces import declare_names
+
+# fmt: off
+# isort: off
+if TYPE_CHECKING:
+    from rtensor.contrib.slim.nets.inception_v1 import (
+        inception_v1 as inception_v1, inception_v1_arg_scope as inception_v1_arg_scope,
+        inception_v1_base as inception_v1_base,
+    )
+    from rtensor.contrib.slim.nets.inception_v2 import (
+        inception_v2 as inception_v2, inception_v2_arg_scope as inception_v2_arg_scope,
+        inception_v2_base as inception_v2_base,
+    )
+    from rtensor.contrib.slim.nets.inception_v3 import (
+        inception_v3 as inception_v3, inception_v3_arg_scope as inception_v3_arg_scope,
+        inception_v3_base as inception_v3_base,
+    )
+
+declare_names(__name__)
