@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rtensor import nn
 from rtensor._engine.core.conversion import is_tensor_like, run_converters
 from rtensor._engine.core.dtypes import as_dtype, int32
 from rtensor._engine.core.shape import TensorShape
@@ -122,3 +123,17 @@ def gen_new_seed(seed: Any, salt: str) -> int | None:
 float16_ref, float32_ref, float64_ref, int32_ref, int64_ref = (
     as_dtype(f"{name}_ref") for name in ("float16", "float32", "float64", "int32", "int64")
 )
+
+
+def safe_embedding_lookup_sparse_v2(
+    embedding_weights: Any,
+    sparse_ids: Any,
+    sparse_weights: Any = None,
+    combiner: str = "mean",
+    default_id: int | None = None,
+    max_norm: Any = None,
+    name: str | None = None,
+) -> Any:
+    return nn.safe_embedding_lookup_sparse(
+        embedding_weights, sparse_ids, sparse_weights, combiner, default_id, name, "div", max_norm
+    )

@@ -318,6 +318,9 @@ MODULES: dict[str, str | Computed] = {
     "python.training.proximal_adagrad": "rtensor.train: ProximalAdagradOptimizer",
     "python.training.proximal_gradient_descent": "rtensor.train: ProximalGradientDescentOptimizer",
     "python.training.queue_runner_impl": "rtensor.train: QueueRunner add_queue_runner start_queue_runners",
+    "python.training.slot_creator": """
+        rtensor._dropin.internals.slots: create_slot create_slot_with_initializer create_zeros_slot
+    """,
     "python.training.training_ops": raw.in_snake_case,
     "core.framework.types_pb2": _data_types,
     **{f"python.ops.gen_{family}_ops": raw.in_snake_case for family in _GENERATED.split()},
@@ -919,6 +922,7 @@ MODULES: dict[str, str | Computed] = {
     "python.ops.embedding_ops": """
         rtensor: dtypes logging
         rtensor.nn: embedding_lookup embedding_lookup_sparse safe_embedding_lookup_sparse
+        rtensor._dropin.functions: safe_embedding_lookup_sparse_v2
     """,
     "python.ops.functional_ops": """
         rtensor: compat dtypes foldl foldr nest scan
@@ -1426,6 +1430,7 @@ MODULES: dict[str, str | Computed] = {
     "python.training.checkpoint_utils": """
         rtensor: gfile logging
         rtensor.train: init_from_checkpoint list_variables load_checkpoint load_variable
+        rtensor.train.evaluation: checkpoints_iterator wait_for_new_checkpoint
     """,
     "python.training.coordinator": "rtensor: compat errors logging rtensor.train: Coordinator",
     "python.training.evaluation": """

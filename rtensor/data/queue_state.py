@@ -57,7 +57,7 @@ class Feeder(NamedTuple):
 
 
 class Queue(Resource):
-    """First in, first out. All methods but `settle` are called with `home.changed` held."""
+    """First in, first out. All methods but `settle` and `exhaust` are called with `home.changed` held."""
 
     def __init__(self, component_types: tuple[DType, ...], shapes: tuple[Dims, ...], capacity: int) -> None:
         super().__init__()
@@ -149,6 +149,18 @@ class Queue(Resource):
         if self.feeders and len(self._items) < self._capacity and not self._is_fed_elsewhere():
             self._feed()
         return len(self._items)
+
+    def exhaust(self, feeder: Feeder) -> None:
+        """Run the feeders until this one has ended, the queue is full, or there is a request to stop."""
+        coordinator = feeder.coordinator
+        with self.home.changed:
+            while feeder in self.feeders and len(self._items) < self._capacity and not self.home.is_closed:
+                if self._is_fed_elsewhere() or (coordinator is not None and coordinator.should_stop()):
+                    return
+                try:
+                    self._run_feeder()
+                except Exception:  # it is in the runner's `exceptions_raised`, and the next dequeue meets it again
+                    return
 
     def take(self, count: int, may_be_fewer: bool = False) -> list[Any]:
         if self._fork_count != seeds.fork_count:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -101,14 +101,22 @@ class Coordinator:
 class _Starter(threading.Thread):
     """Stands for a runner's thread. Starting it hands an op to the queue, and after that it has nothing to do."""
 
-    def __init__(self, hand_over: Callable[[], None], daemon: bool) -> None:
-        super().__init__(daemon=daemon)
-        self._hand_over = hand_over
+    def __init__(self, queue: Any, feeder: Feeder, daemon: bool) -> None:
+        super().__init__(
+            name=f"QueueRunnerThread-{feeder.runner.name}-{getattr(feeder.op, 'name', feeder.op)}", daemon=daemon
+        )
+        self._queue, self._feeder = queue, feeder
 
     def start(self) -> None:
         super().start()
-        self._hand_over()
-        self.join()
+        self._queue.feeders.append(self._feeder)
+        super().join()
+
+    def join(self, timeout: float | None = None) -> None:
+        """Do the work that a thread would have done by its end, or until it found the queue full."""
+        super().join(timeout)
+        if timeout is None:
+            self._queue.exhaust(self._feeder)
 
 
 class QueueRunner:
@@ -164,10 +172,7 @@ class QueueRunner:
         if any(feeder.runner is self for feeder in queue.feeders):
             return []
 
-        def starter(op: Any) -> threading.Thread:
-            return _Starter(lambda: queue.feeders.append(Feeder(op, self, coord)), daemon)
-
-        threads = list(map(starter, self.enqueue_ops))
+        threads: list[threading.Thread] = [_Starter(queue, Feeder(op, self, coord), daemon) for op in self.enqueue_ops]
         for thread in threads if start else ():
             thread.start()
         return threads

@@ -18,7 +18,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import control_dependencies, name_scope
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, joining, logic, reductions, shapes
-from rtensor._engine.ops.build import convert, either
+from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 
@@ -38,7 +38,9 @@ def cond(
 
     Both give the same structure and dtypes. Unless `strict`, a list or tuple of one item is unwrapped.
     """
-    functions = [either("true_fn", true_fn, "fn1", fn1), either("false_fn", false_fn, "fn2", fn2)]
+    if (fn1 is not None and true_fn is not None) or (fn2 is not None and false_fn is not None):
+        raise TypeError("cond got a branch twice: fn1 and fn2 are the older names of true_fn and false_fn.")
+    functions = [true_fn if fn1 is None else fn1, false_fn if fn2 is None else fn2]
     _check_callable(dict(zip(("true_fn", "false_fn"), functions, strict=True)))
     if executing_eagerly():
         return _unwrapped(functions[0 if convert_custom(pred) else 1](), strict)
@@ -161,7 +163,7 @@ def _check_callable(functions: Mapping[str, Any]) -> None:
 
 
 def _unwrapped(result: Any, strict: bool) -> Any:
-    return result[0] if not strict and type(result) in (list, tuple) and len(result) == 1 else result
+    return result[0] if not strict and isinstance(result, list | tuple) and len(result) == 1 else result
 
 
 def _choose(

@@ -48,6 +48,7 @@ class FunctionGraph(Graph):
         self.arguments: dict[Tensor, Any] = {}
         #: Whether it uses a tensor that only one place can reach: one of a body, or of another function.
         self.is_local = False
+        self._parameters: set[Operation] = set()
         self._first_id = getattr(self.outer_graph, "_first_id", 0) + 2**40
 
     @contextmanager
@@ -64,7 +65,10 @@ class FunctionGraph(Graph):
         """The graph has its ops already."""
 
     def placeholder(self, dtype: DType, dims: Dims, name: str | None = None) -> Tensor:
-        return self._source("Placeholder", name=name, dtype=dtype.base_dtype, shape=dims)
+        """A tensor that each repetition replaces."""
+        made = self._source("Placeholder", name=name, dtype=dtype.base_dtype, shape=dims)
+        self._parameters.add(made.op)
+        return made
 
     def _source(self, op_type: str, **attrs: Any) -> Tensor:
         with self.as_default(), self._blocks.changed(scope="", body=None, dependencies=(), is_counting=False):
@@ -130,7 +134,7 @@ class FunctionGraph(Graph):
         if getattr(x, "graph", None) is not self:
             return x
         trace, outer = Trace(self, [x], keeps_effects=False), self.outer_graph
-        if x.op._body or any(op.type == "Placeholder" and op.outputs[0] not in self.arguments for op in trace.ops):
+        if x.op._body or any(op in self._parameters and op.outputs[0] not in self.arguments for op in trace.ops):
             raise ValueError(
                 f"A variable that a tf.function makes cannot start from {x.name}, which has no value before a call. "
                 "Pass a lambda that makes the value from constants."

@@ -61,7 +61,12 @@ class ConcreteFunction:
         self.graph, self.name = FunctionGraph(may_create), getattr(python_function, "__name__", "function")
         self._parameters: list[Tensor] = []
         with self.graph.tracing():
-            given = {name: self._traced_argument(name, value) for name, value in bound.arguments.items()}
+            given: Any = {}
+            for name, value in bound.arguments.items():
+                if bound.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
+                    given[name] = value | {key: self._traced_argument(key, value[key]) for key in _in_order(value)}
+                else:
+                    given[name] = self._traced_argument(name, value)
             traced = inspect.BoundArguments(bound.signature, given)
             self.structured_input_signature = nest.ANY_KEYS.map(_described, (traced.args, traced.kwargs))
             self.structured_outputs = nest.map_structure(_as_result, python_function(*traced.args, **traced.kwargs))
@@ -70,7 +75,7 @@ class ConcreteFunction:
 
     def _traced_argument(self, name: str, value: Any) -> Any:
         def placeholder(x: Tensor | TensorSpec) -> Tensor:
-            label = (isinstance(x, TensorSpec) and x.name) or (name.lstrip("_") if name.isascii() else None)
+            label = (isinstance(x, TensorSpec) and x.name) or scope_name(name)
             self._parameters.append(made := self.graph.placeholder(x.dtype, x.shape._dims, label))
             if isinstance(x, Tensor):
                 self.graph.arguments[made] = x
@@ -175,7 +180,7 @@ class _Identity:
 def _key(value: Any, weak: list[Any]) -> Any:
     """What two arguments share if one trace serves both. `weak` gets the objects that the key does not keep alive."""
     if isinstance(value, Tensor | TensorSpec):
-        return Tensor, value.dtype.base_dtype, value.shape._dims
+        return Tensor, value.dtype.base_dtype, value.shape._dims, value.name if isinstance(value, TensorSpec) else None
     if isinstance(value, _PLAIN):
         return type(value), repr(value) if isinstance(value, float | complex) else value  # for NaN and -0.0
     if nest.is_nested(value):

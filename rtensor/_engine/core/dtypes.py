@@ -152,8 +152,12 @@ QUANTIZED_DTYPES = frozenset({qint8, quint8, qint32, qint16, quint16})
 class _Unsupported:
     """A type that programs may compare with, but that no tensor has. `as_dtype` refuses it."""
 
+    is_floating = True
+    is_bool = is_complex = is_integer = is_quantized = False
+
     def __init__(self, name: str) -> None:
         self.name = name
+        self.base_dtype = self.as_numpy_dtype = self  # NumPy has no such type, so this equals none of its own
 
     def is_compatible_with(self, other: Any) -> builtins.bool:
         return other is self

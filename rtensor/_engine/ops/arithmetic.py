@@ -18,7 +18,7 @@ from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, elementary, logic
 from rtensor._engine.ops.build import apply, convert, is_tensor_list, operand
-from rtensor._engine.ops.elementwise import Formula, Gradients, binary, elementwise, unary
+from rtensor._engine.ops.elementwise import Formula, Gradients, also_sparse, binary, elementwise, unary
 from rtensor._engine.ops.indexed_slices import IndexedSlices
 from rtensor._engine.ops.shape_rules import equal_shapes
 
@@ -41,7 +41,7 @@ add = binary(
 elementwise("AddV2", ("x", "y"), NUMERIC, lambda m, x, y: x + y, lambda up, x, y, z: (up, up))
 subtract = binary("Sub", "`x - y`.", NUMERIC, lambda m, x, y: x - y, lambda up, x, y, z: (up, -up))
 multiply = binary("Mul", "`x * y`.", NUMERIC, lambda m, x, y: x * y, lambda up, x, y, z: (up * y, up * x))
-negative = unary("Neg", "`-x`.", NUMERIC, lambda m, x: -x, lambda up, x, y: -up)
+negative = also_sparse(unary("Neg", "`-x`.", NUMERIC, lambda m, x: -x, lambda up, x, y: -up))
 realdiv = binary(
     "RealDiv", "`x / y` for floating-point numbers.", INEXACT,
     lambda m, x, y: x / y, lambda up, x, y, z: (up / y, -up * (z / y)),

@@ -10,7 +10,7 @@ from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import constants
 from rtensor._engine.ops.build import apply, convert
-from rtensor._engine.ops.elementwise import Gradients, Unary, elementwise, unary
+from rtensor._engine.ops.elementwise import Gradients, Unary, also_sparse, elementwise, unary
 
 
 def _sign_slope(upstream: Tensor, x: Tensor, y: Tensor) -> Tensor:
@@ -22,8 +22,8 @@ def _sign_slope(upstream: Tensor, x: Tensor, y: Tensor) -> Tensor:
 
 # In each row: the op, its summary, its dtypes, y from x, and x's gradient from y's.
 # fmt: off
-square = unary("Square", "`x * x`.", NUMERIC, lambda m, x: x * x, lambda up, x, y: up * (x * 2))
-sqrt = unary("Sqrt", "The square root.", INEXACT, lambda m, x: m.sqrt(x), lambda up, x, y: up * 0.5 / y)
+square = also_sparse(unary("Square", "`x * x`.", NUMERIC, lambda m, x: x * x, lambda up, x, y: up * (x * 2)))
+sqrt = also_sparse(unary("Sqrt", "The square root.", INEXACT, lambda m, x: m.sqrt(x), lambda up, x, y: up * 0.5 / y))
 rsqrt = unary("Rsqrt", "`1 / sqrt(x)`.", INEXACT, lambda m, x: 1 / m.sqrt(x), lambda up, x, y: up * -0.5 * (y * y * y))
 reciprocal = unary(
     "Reciprocal", "`1 / x`.", INEXACT, lambda m, x: 1 / x, lambda up, x, y: -up * (y * y), other_names=("Inv",)
@@ -45,7 +45,8 @@ atan = unary("Atan", "The inverse tangent.", INEXACT, lambda m, x: m.arctan(x), 
 
 sinh = unary("Sinh", "The hyperbolic sine.", INEXACT, lambda m, x: m.sinh(x), lambda up, x, y: up * cosh(x))
 cosh: Unary = unary("Cosh", "The hyperbolic cosine.", INEXACT, lambda m, x: m.cosh(x), lambda up, x, y: up * sinh(x))
-tanh = unary("Tanh", "The hyperbolic tangent.", INEXACT, lambda m, x: m.tanh(x), lambda up, x, y: up * (1 - y * y))
+tanh = also_sparse(unary("Tanh", "The hyperbolic tangent.", INEXACT, lambda m, x: m.tanh(x),
+                         lambda up, x, y: up * (1 - y * y)))
 asinh = unary("Asinh", "The inverse of sinh.", INEXACT, lambda m, x: m.arcsinh(x), lambda up, x, y: up / cosh(y))
 acosh = unary("Acosh", "The inverse of cosh.", INEXACT, lambda m, x: m.arccosh(x), lambda up, x, y: up / sinh(y))
 atanh = unary("Atanh", "The inverse of tanh.", INEXACT, lambda m, x: m.arctanh(x), lambda up, x, y: up / (1 - x * x))
@@ -54,8 +55,8 @@ floor = unary("Floor", "`x`, rounded down.", FLOAT, lambda m, x: m.floor(x), con
 ceil = unary("Ceil", "`x`, rounded up.", FLOAT, lambda m, x: m.ceil(x), constant_in=("x",))
 rint = unary("Rint", "The nearest whole number; halves go to the even one.", FLOAT, lambda m, x: m.rint(x),
              constant_in=("x",))
-sign = unary("Sign", "-1, 0 or 1; for a complex number, `x / abs(x)`.", NUMERIC,
-             lambda m, x: m.sign(x), _sign_slope)
+sign = also_sparse(unary("Sign", "-1, 0 or 1; for a complex number, `x / abs(x)`.", NUMERIC,
+                         lambda m, x: m.sign(x), _sign_slope))
 # fmt: on
 
 elementwise("Round", ("x",), FLOAT, lambda m, x: m.rint(x), constant_in=("x",))
@@ -71,6 +72,7 @@ elementwise("Abs", ("x",), REAL, lambda m, x: m.abs(x), lambda up, x, y: up * si
 
 
 @dispatching
+@also_sparse
 def abs(x: Any, name: str | None = None) -> Tensor:
     """The absolute value. That of a complex number is real."""
     with name_scope(name, "Abs", [x]) as scope:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import sys
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from rtensor._engine.core.dims import is_known
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.operation import Operation
-from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.ops.build import apply, create
 from rtensor._engine.ops.shape_rules import broadcast_shape
 
@@ -69,6 +70,17 @@ def unary(op_type: str, summary: str, *record: Any, **options: Any) -> Unary:
         return apply(op_type, x, name=name)
 
     return _as_callers(function, op_type, summary)
+
+
+def also_sparse(dense: Unary) -> Unary:
+    """A function that keeps 0 at 0, extended to the values of a `SparseTensor`."""
+
+    @functools.wraps(dense)
+    def function(x: Any, name: str | None = None) -> Any:
+        is_sparse = not isinstance(x, TensorLike) and hasattr(x, "_with_values")
+        return x._with_values(dense(x.values, name)) if is_sparse else dense(x, name)
+
+    return function
 
 
 def binary(op_type: str, summary: str, *record: Any, **options: Any) -> Binary:

@@ -142,7 +142,7 @@ def gather(
     batch_dims: int = 0,
 ) -> Tensor:
     """The slices of `params` at `indices` along `axis`. Indices are always validated."""
-    batch_dims = as_int(batch_dims)
+    batch_dims = 0 if batch_dims is None else as_int(batch_dims)
     if batch_dims < 0:
         indices = convert(indices)
         if batch_dims < -len(indices.shape):

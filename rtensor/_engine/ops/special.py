@@ -20,7 +20,7 @@ from rtensor._engine.ops import batch_rules, casts, logic, reductions, shapes
 from rtensor._engine.ops.arithmetic import minimum
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementary import abs, exp, log, log1p, sign, sqrt
-from rtensor._engine.ops.elementwise import Formula, Gradients, elementwise, unbroadcast
+from rtensor._engine.ops.elementwise import Formula, Gradients, also_sparse, elementwise, unbroadcast
 from rtensor._engine.ops.logic import where_v2
 from rtensor._engine.ops.shape_rules import merged
 
@@ -173,6 +173,7 @@ register(OpDef(
 # fmt: on
 
 
+@also_sparse
 def erf(x: Any, name: str | None = None) -> Tensor:
     """The error function."""
     return apply("Erf", x, name=name)

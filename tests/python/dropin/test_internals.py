@@ -94,6 +94,7 @@ import tensorflow as tf
 from tensorflow.python.eager import function
 from tensorflow.python.framework import meta_graph, ops
 from tensorflow.python.ops import gen_functional_ops, resource_variable_ops as resources
+from tensorflow.python.training import slot_creator
 
 with tf.name_scope("old"):
     product = tf.matmul(tf.Variable(tf.ones([2, 3]), name="w"), tf.ones([3, 4]), name="product")
@@ -105,6 +106,9 @@ assert copies["w:0"]._ref().dtype.name == "float32_ref" and np.array([200], np.i
 fresh = function.defun(lambda x: x + tf.Variable(1.0))
 branches = [fresh.get_concrete_function(tf.TensorSpec(shape)) for shape in ([], None)]
 chosen = gen_functional_ops.case(7, [tf.constant(2.0)], [tf.float32], branches)
+slot = slot_creator.create_zeros_slot(copies["w:0"], "m", tf.float64)
+assert (slot.name, slot.dtype.base_dtype, slot.shape) == ("new/w/m:0", tf.float64, [2, 3])
+assert np.dtype("float32") != tf.bfloat16.as_numpy_dtype
 handle = resources.var_handle_op(tf.int32, [])
 with tf.Session() as session:
     session.run([tf.global_variables_initializer(), resources.assign_variable_op(handle, 4)])

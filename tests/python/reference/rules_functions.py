@@ -228,3 +228,13 @@ def vectorized_map_mixes_batch_rules_and_loops(tf):
 def vectorized_map_draws_for_each_row(tf):
     [rows] = _values(tf, tf.vectorized_map(lambda x: x + tf.random.uniform([]), tf.zeros([3])))
     return len(set(rows))
+
+
+def a_concrete_function_takes_tensors_by_name(tf):
+    total = tf.function(lambda x, **others: x + 10 * others["b"] + 100 * others["a"], autograph=False)
+    spec, one = tf.TensorSpec([]), tf.constant(1.0)
+    named = total.get_concrete_function(tf.TensorSpec([], name="y"), b=spec, a=spec)
+    plain = total.get_concrete_function(spec, b=spec, a=spec)
+    return _values(
+        tf, named(y=one, a=one * 2, b=one * 3), plain(x=one, b=one * 2, a=one * 3), total(one, b=one, a=-one)
+    )

@@ -157,3 +157,13 @@ def coordinator(tf):
     shared.clear_stop()
     shared.request_stop(tf.errors.OutOfRangeError(None, None, "the end"))
     return [*found, shared.join()]
+
+
+def joining_a_runners_thread_finishes_its_work(tf):
+    count, queue = tf.Variable(0), tf.FIFOQueue(9, tf.int32)
+    runner = tf.train.QueueRunner(queue, [queue.enqueue(count.count_up_to(3))])
+    with tf.Session() as session:
+        session.run(count.initializer)
+        [thread] = runner.create_threads(session, start=True)
+        thread.join()
+        return thread.name, session.run([count, queue.is_closed()])

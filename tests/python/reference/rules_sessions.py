@@ -405,3 +405,9 @@ def a_tuple_keeps_rows_sparse(tf):
 
 def the_squared_difference_of_complex_numbers(tf):
     return tf.Session().run(tf.squared_difference(tf.constant([1 + 3j, 2j]), tf.constant([-1 + 1j])))
+
+
+def functions_that_keep_zero_take_sparse_tensors(tf):
+    x = tf.SparseTensor([[0], [2]], [4.0, 0.25], [3])
+    functions = tf.abs, tf.negative, tf.sign, tf.square, tf.sqrt, tf.tanh, tf.erf
+    return tf.Session().run([tf.sparse.to_dense(function(x)) for function in functions])
