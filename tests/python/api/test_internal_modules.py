@@ -8,6 +8,7 @@ import pytest
 from reference.harness import describe_signature, parameter_names
 from rtensor._dropin.finder import _FINDER
 from rtensor._dropin.internal_modules import MODULES
+from rtensor._engine.core.defaults import switches
 from support.recordings import recording
 
 #: These take by position what TensorFlow's do, under the names that the public function gives its parameters.
@@ -25,7 +26,8 @@ def agrees(name, item, recorded):
 
 
 @pytest.mark.parametrize("path", [path for path, names in MODULES.items() if isinstance(names, str)])
-def test_the_names_are_tensorflows(path):
+def test_the_names_are_tensorflows(path, monkeypatch):
+    monkeypatch.setattr(switches, "eager", False)  # or loading `compat.v2` would turn eager mode on for later tests
     assert path in recording("internals"), "Run: TF1_PYTHON -m reference.record internals"
     recorded = recording("internals")[path]
     module = _FINDER.create_module(_FINDER.find_spec(f"tensorflow.{path}", None))
