@@ -24,6 +24,9 @@ _LAYER_MODULES = """
 """
 #: Modules of Keras 2 that have all the names of another.
 _PARTS = {
+    "applications.mobilenetv2": "applications.mobilenet_v2",
+    "objectives": "losses",
+    "utils.training_utils": "utils.multi_gpu_utils",
     "backend.common": "backend",
     "backend.tensorflow_backend": "backend",
     **{f"layers.{name}": "layers" for name in _LAYER_MODULES.split()},
@@ -34,6 +37,12 @@ _ENGINE = (
 #: The names that Keras 2 has besides TensorFlow's, or in their place. They are written as in `MODULES`.
 _NAMES = {
     "": "rtensor.keras.keras_2: __version__=VERSION",
+    "backend": """
+        rtensor: is_tensor slice
+        rtensor.keras.keras_2: image_dim_ordering set_image_dim_ordering
+        rtensor.keras.backend: get_variable_shape=int_shape
+        rtensor.compat: tf=v1
+    """,
     "engine": _ENGINE,
     "engine.saving": """
         rtensor.keras.models: load_model model_from_config model_from_json model_from_yaml save_model
@@ -41,6 +50,11 @@ _NAMES = {
         save_weights_to_hdf5_group
     """,
     "engine.topology": _ENGINE,
+    "initializers": "rtensor.keras.initializers: one=Ones zero=Zeros",
+    "layers": """
+        rtensor.keras.layers: Deconv2D=Conv2DTranspose Deconv3D=Conv3DTranspose Deconvolution2D=Conv2DTranspose
+        Deconvolution3D=Conv3DTranspose
+    """,
     "losses": "rtensor.keras.keras_2: cosine=cosine_proximity cosine_proximity",
     "metrics": "rtensor.keras.keras_2: cosine=cosine_proximity cosine_proximity",
     "models": "rtensor.keras: Input rtensor.keras.layers: InputLayer Layer",
@@ -64,7 +78,7 @@ def _paths() -> frozenset[str]:
 def _names(path: str) -> Loaders:
     source = _PARTS.get(path, path)
     names = dict(namespace._loaders) if (namespace := public.namespace(f"keras.{source}")) else {}
-    for text in MODULES.get(_internal(source), ""), MODULES.get(_internal(path), ""), _NAMES.get(path, ""):
+    for text in MODULES.get(_internal(source), ""), MODULES.get(_internal(path), ""), _NAMES.get(source, ""):
         names |= listed(str(text))
     children = (other.rpartition(".") for other in _paths() if other)
     modules = {name: f"keras.{parent}.{name}".replace("..", ".") for parent, _, name in children if parent == path}

@@ -155,7 +155,7 @@ def _as_images(weight: Variable) -> Any:
     match x.shape.as_list():
         case [_]:
             return x[None, :, None, None]
-        case [rows, columns]:
+        case [int(rows), int(columns)]:
             return (shapes.transpose(x) if rows > columns else x)[None, :, :, None]
         case [_, _, _]:
             return (shapes.transpose(x, [2, 0, 1]) if backend.image_data_format() == "channels_last" else x)[..., None]

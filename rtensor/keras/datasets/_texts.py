@@ -32,7 +32,7 @@ def encoded(
     places = np.flatnonzero([not maxlen or len(start) + len(text) < maxlen for text in texts])
     if not places.size:
         raise ValueError(f"No text is shorter than maxlen={maxlen}.")
-    shifted = [start + [word + index_from for word in texts[place]] for place in places]
+    shifted = [start + [word + index_from for word in texts[place]] for place in places.tolist()]
     limit, result = num_words or max(max(text, default=0) for text in shifted), np.empty(len(places), object)
     for row, text in enumerate(shifted):
         known = [word if skip_top <= word < limit else oov_char for word in text]

@@ -9,7 +9,7 @@ from rtensor._engine.core.conversion import is_tensor
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import elementary, logic, shapes
 from rtensor._engine.ops.activations import softplus
-from rtensor._engine.ops.arithmetic import maximum, minimum, squared_difference
+from rtensor._engine.ops.arithmetic import add, maximum, minimum, squared_difference
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.clipping import clip_by_value, l2_normalize
@@ -73,7 +73,7 @@ def huber_loss(y_true: Any, y_pred: Any, delta: Any = 1.0) -> Tensor:
     """For each element, half the squared error up to `delta`, and a straight line beyond."""
     size = abs(cast(y_pred, backend.floatx()) - cast(y_true, backend.floatx()))
     inner = minimum(size, delta)
-    return 0.5 * inner * inner + (size - inner) * delta
+    return add(0.5 * inner * inner, (size - inner) * delta)
 
 
 def logcosh(y_true: Any, y_pred: Any) -> Tensor:
@@ -87,7 +87,7 @@ def _smoothed(y_true: Tensor, smoothing: Any, classes: Any = None) -> Tensor:
     if not is_tensor(smoothing) and not smoothing:
         return y_true
     share, classes = (cast(x, y_true.dtype) for x in (smoothing, classes or shapes.shape(y_true)[-1]))
-    return y_true * (1 - share) + share / classes
+    return add(y_true * (1 - share), share / classes)
 
 
 def categorical_crossentropy(y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: Any = 0) -> Tensor:

@@ -270,8 +270,9 @@ class MeanIoU(Metric):
         labels, weights = cast(y_true, dtypes.float64), None
         if sample_weight is not None:
             weights = reshape(broadcast_weights(fitted_weights(sample_weight, labels), labels), [-1])
-        vectors = (reshape(cast(y, dtypes.int64), [-1]) for y in (labels, y_pred))
-        return self.total_cm.assign_add(confusion_matrix(*vectors, self.num_classes, dtypes.float64, weights=weights))
+        truths, guesses = (reshape(cast(y, dtypes.int64), [-1]) for y in (labels, y_pred))
+        counts = confusion_matrix(truths, guesses, self.num_classes, dtypes.float64, weights=weights)
+        return self.total_cm.assign_add(counts)
 
     def result(self) -> Any:
         return cast(mean_overlap(self.total_cm), self.dtype)

@@ -8,10 +8,12 @@ from typing import Any
 from rtensor.keras import metrics
 from rtensor.keras.losses import functions
 from rtensor.keras.metrics.accuracies import accuracy
+from rtensor.keras.metrics.means import MeanMetricWrapper
 from rtensor.keras.utils.serialization import deserialize_keras_object, serialize_keras_object
 
 #: What a name can stand for.
 BY_NAME = {name: getattr(metrics, name) for name in set(dir(metrics)) - {"deserialize", "get", "serialize"}} | {
+    "MeanMetricWrapper": MeanMetricWrapper,
     "accuracy": accuracy,
     "categorical_hinge": functions.categorical_hinge,
     "cosine_similarity": functions.cosine_proximity,

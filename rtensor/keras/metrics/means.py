@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, Self
 
 from rtensor._engine.core.scopes import control_dependencies
 from rtensor._engine.core.tensor import Tensor
@@ -12,7 +12,7 @@ from rtensor._engine.ops.arithmetic import div_no_nan, squared_difference
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.reductions import reduce_mean, reduce_sum
-from rtensor.keras import backend
+from rtensor.keras import backend, metrics
 from rtensor.keras.losses.weighting import fitted_weights, lined_up
 from rtensor.keras.metrics.metric import Metric
 from rtensor.nn.weights import broadcast_weights
@@ -80,6 +80,11 @@ class MeanMetricWrapper(Mean):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {key: backend.get_value(value) for key, value in self._fn_kwargs.items()}
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
+        """In the files of TensorFlow 2, a metric that was given as a function has this class, and names that."""
+        return cls(**{key: metrics.get(value) if key == "fn" else value for key, value in config.items()})
 
 
 class RootMeanSquaredError(MeanMetricWrapper):

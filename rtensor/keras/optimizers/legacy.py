@@ -13,6 +13,7 @@ from rtensor.keras.optimizers import adam, adaptive, gradient_descent
 from rtensor.keras.optimizers.base import BaseOptimizer
 from rtensor.keras.optimizers.optimizer import OptimizerV2
 from rtensor.train.slots import SlotOwner
+from rtensor.train.update_rules import dense_gradient
 
 
 class _JointClipping(BaseOptimizer):
@@ -78,7 +79,7 @@ class TFOptimizer(Optimizer, SlotOwner):
 
 
 class _Keras2(_JointClipping, OptimizerV2):
-    """The same steps as in `tf.keras`, with Keras 2's order of arguments, and its defaults."""
+    """As in `tf.keras`, with Keras 2's order of arguments and its defaults. Every gradient is dense."""
 
     _DEFAULTS: Mapping[str, Any]
 
@@ -86,6 +87,11 @@ class _Keras2(_JointClipping, OptimizerV2):
         if len(args) > len(self._DEFAULTS):
             raise TypeError(f"{type(self).__name__} takes only {list(self._DEFAULTS)} by position.")
         super().__init__(**{**self._DEFAULTS, **dict(zip(self._DEFAULTS, args, strict=False)), **kwargs})
+        if isinstance(self, gradient_descent.SGD):
+            self._momentum = True  # a callback may raise it from 0
+
+    def _update(self, grad: Any, var: Any, apply_state: Any) -> Any:
+        return super()._update(dense_gradient(grad, var), var, apply_state)
 
 
 def _as_in_keras_2(kind: type[OptimizerV2], **defaults: Any) -> Any:

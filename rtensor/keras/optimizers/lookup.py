@@ -14,10 +14,8 @@ from rtensor.keras.optimizers.legacy import TFOptimizer
 from rtensor.keras.utils.serialization import deserialize_keras_object, serialize_keras_object
 from rtensor.train.optimizer import Optimizer
 
-#: By their names in lower case.
-_BUILT_IN = {kind.__name__.lower(): kind for kind in (Adadelta, Adagrad, Adam, Adamax, Ftrl, Nadam, RMSprop, SGD)}
-#: What a bare name stands for. Keras 2 has other defaults.
-BY_NAME = dict(_BUILT_IN)
+#: What a name in lower case stands for.
+BY_NAME = {kind.__name__.lower(): kind for kind in (Adadelta, Adagrad, Adam, Adamax, Ftrl, Nadam, RMSprop, SGD)}
 
 
 def serialize(optimizer: Any) -> Any:
@@ -28,7 +26,7 @@ def serialize(optimizer: Any) -> Any:
 def deserialize(config: Mapping[str, Any], custom_objects: Any = None) -> Any:
     """The inverse of `serialize`. The case of a built-in name does not matter."""
     name = str(config["class_name"])
-    known = {name: _BUILT_IN[name.lower()]} if name.lower() in _BUILT_IN else {}
+    known = {name: BY_NAME[name.lower()]} if name.lower() in BY_NAME else {}
     return deserialize_keras_object(config, known, custom_objects, "optimizer")
 
 

@@ -84,7 +84,7 @@ class OptimizerV2(BaseOptimizer, SlotOwner):
 
     def _update(self, grad: Any, var: Variable, apply_state: ApplyState) -> Any:
         def state_for(method: str) -> dict[str, Any]:
-            return {"apply_state": apply_state} if _takes_state(type(self), method) else {}
+            return {"apply_state": apply_state} if _takes_state(getattr(type(self), method)) else {}
 
         with name_scope(f"update_{var._shared_name}"), colocate_with(var):
             if isinstance(grad, IndexedSlices):
@@ -256,9 +256,9 @@ class OptimizerV2(BaseOptimizer, SlotOwner):
         """The update for a gradient whose indices are distinct."""
         raise NotImplementedError(f"{type(self).__name__} does not define _resource_apply_sparse.")
 
-    def _resource_apply_sparse_duplicate_indices(self, grad: Any, handle: Variable, indices: Any, **kwargs: Any) -> Any:
+    def _resource_apply_sparse_duplicate_indices(self, grad: Any, var: Variable, indices: Any, **kwargs: Any) -> Any:
         sums, rows = summed_rows(grad, indices)
-        return self._resource_apply_sparse(sums, handle, rows, **kwargs)
+        return self._resource_apply_sparse(sums, var, rows, **kwargs)
 
     def _resource_scatter_add(self, x: Variable, i: Any, v: Any) -> Any:
         return scatter.scatter_add(x, i, v)
@@ -300,5 +300,5 @@ def _with_gradients(pairs: list[Sequence[Any]]) -> list[tuple[Any, Variable]]:
 
 
 @functools.lru_cache
-def _takes_state(kind: type, method: str) -> bool:
-    return has_arg(getattr(kind, method), "apply_state")
+def _takes_state(method: Any) -> bool:
+    return has_arg(method, "apply_state")

@@ -9,8 +9,8 @@ from typing import Any
 
 from rtensor import logging
 from rtensor._engine.core.scopes import name_scope
-from rtensor.keras import losses, metrics, optimizers
-from rtensor.keras.engine.configs import json_form, make_layer
+from rtensor.keras import layers, losses, metrics, optimizers
+from rtensor.keras.engine.configs import json_form
 from rtensor.keras.optimizers.legacy import TFOptimizer
 from rtensor.keras.utils.serialization import CustomObjectScope, get_custom_objects, serialize_keras_object
 
@@ -47,7 +47,7 @@ def training_config(model: Any) -> dict[str, Any] | None:
 
 
 def make_model(config: Any, custom_objects: Any) -> Any:
-    model = make_layer(config, custom_objects) if isinstance(config, Mapping) else None
+    model = layers.deserialize(config, custom_objects) if isinstance(config, Mapping) else None
     if not hasattr(model, "compile"):
         raise ValueError("its config is not that of a model.")
     return model

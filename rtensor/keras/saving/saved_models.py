@@ -111,9 +111,9 @@ def save(model: Any, path: Any, include_optimizer: bool, specs: Any = None, as_t
             durable.write(str(folder / name), texts[name].encode())
         else:
             durable.remove(str(folder / name))
-    name = constants.SAVED_MODEL_FILENAME_PBTXT if as_text else constants.SAVED_MODEL_FILENAME_PB
+    file = constants.SAVED_MODEL_FILENAME_PBTXT if as_text else constants.SAVED_MODEL_FILENAME_PB
     whole = SavedModel(saved_model_schema_version=constants.SAVED_MODEL_SCHEMA_VERSION, meta_graphs=[graph])
-    model_files.write(str(folder / name), whole, as_text)
+    model_files.write(str(folder / file), whole, as_text)
 
 
 def _configs(folder: Path) -> tuple[Any, Any]:

@@ -20,6 +20,8 @@ __all__ = ["KerasClassifier", "KerasRegressor"]
 class BaseWrapper:
     """`build_fn`, or a subclass's `__call__`, gives a compiled model. `sk_params` go to it and the model's methods."""
 
+    _estimator_type: str | None = None
+
     def __init__(self, build_fn: Any = None, **sk_params: Any) -> None:
         self.build_fn, self.sk_params = build_fn, sk_params
         self.check_params(sk_params)
@@ -28,10 +30,9 @@ class BaseWrapper:
         return self if self.build_fn is None else self.build_fn
 
     def __sklearn_tags__(self) -> Any:
-        """As a plain estimator, whose folds are not stratified, and whose targets may have any shape."""
         from sklearn.utils import Tags, TargetTags
 
-        return Tags(estimator_type=None, target_tags=TargetTags(required=True))
+        return Tags(estimator_type=self._estimator_type, target_tags=TargetTags(required=True))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model")
@@ -75,6 +76,8 @@ class BaseWrapper:
 class KerasClassifier(BaseWrapper):
     """Targets are labels of any kind, or rows with a column for each class."""
 
+    _estimator_type = "classifier"
+
     def fit(self, x: Any, y: Any, **kwargs: Any) -> Any:
         if (y := np.asarray(y)).ndim not in (1, 2):
             raise ValueError(f"Invalid shape for y: {y.shape}")
@@ -114,6 +117,8 @@ def _has_columns(y: Any) -> bool:
 
 class KerasRegressor(BaseWrapper):
     """Targets are numbers."""
+
+    _estimator_type = "regressor"
 
     def predict(self, x: Any, **kwargs: Any) -> Any:
         """The outputs, without axes of size 1."""

@@ -26,6 +26,8 @@ model.set_weights([np.eye(2), np.zeros(2)])
 model.compile("adadelta", "cosine_proximity")
 rates = [float(K.get_value(x.lr)) for x in (model.optimizer, keras.optimizers.Adadelta(), tf.keras.optimizers.SGD(2))]
 print(keras.__version__, keras.layers.core.Dense is tf.keras.layers.Dense, rates)
+K.set_image_dim_ordering("th")
+print(K.image_data_format(), K.tf.add is tf.add, keras.objectives.cosine is keras.losses.cosine_proximity)
 print(model.test_on_batch(np.eye(2), np_utils.to_categorical([0, 1])))
 """
 
@@ -44,7 +46,7 @@ def run(folder, source, version=None):
 
 
 def test_a_script_for_keras_2_runs_beside_keras_3(tmp_path):
-    assert run(tmp_path, KERAS_2, "3.10.0") == "2.2.4 True [1.0, 1.0, 2.0]\n-1.0\n"
+    assert run(tmp_path, KERAS_2, "3.10.0") == "2.2.4 True [1.0, 1.0, 2.0]\nchannels_first True True\n-1.0\n"
 
 
 @pytest.mark.parametrize(("version", "expected"), [("2.3.1", "real 2.3.1"), (None, "2.2.4")])

@@ -83,6 +83,22 @@ def test_kernels_of_theano_are_flipped(tmp_path):
         file.attrs["backend"] = "theano"
     model.load_weights(tmp_path / "w.h5")
     np.testing.assert_array_equal(model.get_weights()[0], kernel[::-1, ::-1])
+    keras.utils.convert_all_kernels_in_model(model)
+    np.testing.assert_array_equal(model.get_weights()[0], kernel)
+
+
+def test_weights_of_keras_1(tmp_path):
+    """It kept three weights for each gate, in the order input, cell, forget, output."""
+    kernel, gates = floats(2, 1, 1, 1), [np.full(shape, n) for n in range(4) for shape in ((1, 1), (1, 1), (1,))]
+    with h5py.File(tmp_path / "w.h5", "w") as file:
+        file.attrs["layer_names"] = np.bytes_(["conv", "lstm"])
+        for name, values in ("conv", [kernel, [0]]), ("lstm", gates):
+            group = file.create_group(name)
+            group.update({f"w{n}": value for n, value in enumerate(values)})
+            group.attrs["weight_names"] = np.bytes_([f"w{n}" for n in range(len(values))])
+    model = keras.Sequential([layers.Conv1D(1, 2, input_shape=(3, 1)), layers.LSTM(1)])
+    model.load_weights(tmp_path / "w.h5")
+    assert_same_weights(model.get_weights(), [kernel[:, 0], [0], [[0, 2, 1, 3]], [[0, 2, 1, 3]], [0, 2, 1, 3]])
 
 
 def test_by_name_leaves_other_layers_alone(path):

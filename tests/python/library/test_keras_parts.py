@@ -9,6 +9,7 @@ import json
 import os
 import tarfile
 import threading
+import types
 import urllib.parse
 
 import h5py
@@ -161,6 +162,31 @@ def test_keras_2_clips_the_norm_of_all_gradients_together():
     for _ in range(2):
         keras.backend.get_session().run(step)
     np.testing.assert_allclose(keras.backend.batch_get_value(weights), np.array([-0.6, -0.8]) * (1 + 1 / 1.5), 1e-6)
+
+
+def test_in_keras_2_momentum_moves_all_rows():
+    table, row, optimizer = keras.backend.variable([0.0, 0.0]), tf.placeholder(tf.int32, [1]), legacy.SGD(1.0)
+    step = optimizer.get_updates(tf.gather(table, row), [table])
+    optimizer.momentum = 0.5
+    for number in 0, 1:
+        keras.backend.get_session().run(step, {row: [number]})
+    assert keras.backend.get_value(table).tolist() == [-1.5, -1]
+
+
+def test_the_schedules_of_experimental_are_those_of_train(session):
+    made = keras.experimental.CosineDecayRestarts(0.1, 3, 1.5, 0.5, 0.1), keras.experimental.LinearCosineDecay(0.1, 9)
+    plain = tf.train.cosine_decay_restarts(0.1, 5, 3, 1.5, 0.5, 0.1), tf.train.linear_cosine_decay(0.1, 5, 9)
+    again = [keras.optimizers.schedules.deserialize(keras.optimizers.schedules.serialize(x)) for x in made]
+    assert session.run([schedule(5) for schedule in again]) == session.run(list(plain))
+
+
+def test_a_model_is_split_among_devices(monkeypatch):
+    model, x = keras.Sequential([keras.layers.Dense(2, input_dim=1)]), np.arange(5)[:, None]
+    with pytest.raises(ValueError, match="needs two GPUs"):
+        utils.multi_gpu_model(model, 2)
+    devices = [types.SimpleNamespace(name=f"/device:GPU:{number}") for number in range(2)]
+    monkeypatch.setattr(tf.Session, "list_devices", lambda session: devices)
+    np.testing.assert_allclose(utils.multi_gpu_model(model, 2).predict(x), model.predict(x), 1e-6)
 
 
 def test_nadam_takes_the_state_of_keras_2():
