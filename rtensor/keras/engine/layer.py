@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
 
 import numpy as np
 
+from rtensor._engine.control.branches import cond
 from rtensor._engine.core import dtypes, nest
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.conversion import convert_custom
 from rtensor._engine.core.defaults import switches
 from rtensor._engine.core.deferred import resume_restore
+from rtensor._engine.core.errors import OperatorNotAllowedInGraphError
 from rtensor._engine.core.modes import init_scope, runs_in_order
 from rtensor._engine.core.scopes import current_graph, name_scope
 from rtensor._engine.core.shape import TensorShape
@@ -53,6 +55,7 @@ class Layer(Effects):
     activity_regularizer: Any = None
     #: Whether `call` leaves masks on its outputs, so that `compute_mask` is not needed.
     _compute_output_and_mask_jointly = False
+    _branches_on_phase = False
     _input_spec: Any = None
 
     def __init__(
@@ -271,10 +274,26 @@ class Layer(Effects):
         if is_symbolic and self.dynamic:
             shapes = self.compute_output_shape(nest.map_structure(lambda x: x.shape, inputs))
             return placeholders_for(shapes, self.dtype)
-        outputs = self.call(self._maybe_cast_inputs(inputs), *args, **kwargs)
+        call = functools.partial(self.call, self._maybe_cast_inputs(inputs), *args)
+        try:
+            outputs = call(**kwargs)
+        except OperatorNotAllowedInGraphError:
+            if not (is_symbolic and any(map(history_of, flat)) and type(phase := backend.learning_phase()) is Tensor):
+                raise
+            outputs = self._in_each_phase(call, kwargs, phase)
         if outputs is None and is_symbolic:
             raise ValueError(f"The `call` of layer {self.name} returned None. It must return tensors.")
         return outputs
+
+    def _in_each_phase(self, call: Callable[..., Any], kwargs: dict[str, Any], phase: Tensor) -> Any:
+        """For Python code that branches on the learning phase. A model then calls its layers anew for each mode."""
+
+        def branch(training: bool) -> Any:
+            with backend.learning_phase_scope(int(training)), calls.aside(self):
+                return call(**{name: training if x is phase else x for name, x in kwargs.items()})
+
+        self._branches_on_phase = True
+        return cond(phase, lambda: branch(True), lambda: branch(False), strict=True)
 
     def _maybe_build(self, inputs: Any) -> None:
         if not self.built:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -21,6 +22,11 @@ def distinct(items: Iterable[Any]) -> list[Any]:
 
 def has_weights(item: Any) -> bool:
     return hasattr(type(item), "trainable_weights") and hasattr(type(item), "non_trainable_weights")
+
+
+@functools.lru_cache(256)
+def _may_hold_parts(kind: Any) -> bool:
+    return issubclass(kind, list | tuple | dict | Variable) or hasattr(kind, "trainable_weights")
 
 
 def _is_variable(item: Any) -> bool:
@@ -98,7 +104,9 @@ class Tracking(Module):
     def _parts(self) -> Iterator[list[Any]]:
         """For each attribute, the layers and variables in it."""
         for value in self._attributes().values() if self._tracks_attributes else ():
-            if found := [x for x in _CONTAINERS.flatten(value) if _is_variable(x) or has_weights(x)]:
+            if _may_hold_parts(type(value)) and (  # type: ignore[arg-type]
+                found := [x for x in _CONTAINERS.flatten(value) if _is_variable(x) or has_weights(x)]
+            ):
                 yield found
 
     @property
@@ -106,12 +114,13 @@ class Tracking(Module):
         return distinct(x for part in self._parts() for x in part if not isinstance(x, Variable))
 
     def _nested_layers(self) -> list[Any]:
-        """This layer, and those in it at any depth."""
-        found = {id(self): self}
-        for layer in (pending := [self]):  # it grows
-            fresh = {id(x): x for x in getattr(layer, "_layers", ()) if id(x) not in found}
-            found |= fresh
-            pending += fresh.values()
+        """This layer, and those in it at any depth, depth first."""
+        found: dict[int, Any] = {}
+        pending = [self]
+        while pending:
+            if id(layer := pending.pop()) not in found:
+                found[id(layer)] = layer
+                pending += reversed(getattr(layer, "_layers", ()))
         return list(found.values())
 
     def _checkpoint_edges(self) -> dict[str, Any]:

@@ -87,6 +87,22 @@ def test_python_may_branch_on_training():
 
 
 @either_mode
+def test_a_layer_may_branch_on_the_learning_phase():
+    class Penalized(layers.Layer):
+        def call(self, inputs):
+            if keras.backend.learning_phase():
+                self.add_loss(tf.constant(2.0))
+                return inputs + 1
+            return inputs
+
+    model = keras.Sequential([Penalized(input_shape=(2,))])
+    model.compile("sgd", "mae")
+    assert [model.train_on_batch(Y, Y), model.test_on_batch(Y, Y)] == pytest.approx([3, 0])
+    in_training = keras.backend.function([model.input, keras.backend.symbolic_learning_phase()], model.output)
+    np.testing.assert_allclose(in_training([Y, 1]), Y + 1)
+
+
+@either_mode
 def test_the_phase_reaches_into_a_function():
     class Flag(layers.Layer):
         @tf.function

@@ -23,7 +23,7 @@ from rtensor.keras.engine.network import Network
 from rtensor.keras.engine.tracking import distinct
 from rtensor.keras.engine.training import arrays, steps
 from rtensor.keras.engine.training.forward import Pass, existing_pass, new_pass
-from rtensor.keras.engine.training.objective import Objective
+from rtensor.keras.engine.training.objective import Objective, per_output
 from rtensor.keras.engine.training.steps import PREDICT, TEST, TRAIN, Layout, Measurement, Step
 
 
@@ -77,7 +77,9 @@ class Compiled(Network):
 
     @property
     def _is_retraced(self) -> bool:
-        return self._traces_each_mode or (self._uses_tracing and self._graph().is_for_eager_mode)
+        if self._traces_each_mode or (self._uses_tracing and self._graph().is_for_eager_mode):
+            return True
+        return any(getattr(layer, "_branches_on_phase", False) for layer in self._nested_layers())
 
     @property
     def run_eagerly(self) -> bool:
@@ -131,8 +133,7 @@ class Compiled(Network):
                 except OperatorNotAllowedInGraphError:  # such as `if training:`
                     self._traces_each_mode = True
             try:
-                if not (is_eager and self._wants_eager_steps):
-                    return new_pass(self, self.inputs, False).outputs
+                return new_pass(self, self.inputs, False).outputs
             except Exception:
                 if not is_eager:
                     raise
@@ -260,6 +261,10 @@ class Compiled(Network):
     @property
     def loss_functions(self) -> list[Any]:
         return self._compiled().loss_functions
+
+    @property
+    def _loss_weights_list(self) -> list[Any]:
+        return per_output("loss_weights", self.loss_weights, self.output_names, 1.0)
 
     @property
     def sample_weights(self) -> list[Any]:
