@@ -5,8 +5,10 @@ from typing import Any
 import rtensor as tf
 from rtensor._engine.variables.eager import EagerVariable
 from rtensor.caffe import Blob, Layer, Net, Solver
+from rtensor.keras.engine.layer import Layer as KerasLayer
+from rtensor.train.slots import SlotOwner
 
-_MODELS = (Layer, Net, Solver, tf.layers.Layer, tf.train.Checkpoint, tf.train.MonitoredSession, tf.train.Optimizer)
+_MODELS = (Layer, Net, Solver, KerasLayer, tf.train.Checkpoint, tf.train.MonitoredSession, SlotOwner)
 
 
 def holds_learnt_values(subject: Any) -> bool:

@@ -59,6 +59,17 @@ def test_an_iterator_goes_on_where_it_was():
 
 
 @either_mode
+def test_the_length_of_a_dataset(capsys):
+    model, batches = linear(input_dim=3), tf.data.Dataset.from_tensor_slices((X, Y)).batch(4)
+    model.fit(batches, epochs=2, verbose=2, validation_data=batches.filter(lambda x, y: True))
+    assert re.findall(r"Train.*|\d/\d -", capsys.readouterr().out) == [
+        "Train on 3 steps, validate on unknown steps", "3/3 -", "3/3 -",
+    ]  # fmt: skip
+    with pytest.raises(ValueError, match="steps_per_epoch"):
+        model.fit(batches.repeat())
+
+
+@either_mode
 def test_a_model_without_declared_inputs_takes_other_lengths():
     model = linear()
     for length in (2, 5, 3):

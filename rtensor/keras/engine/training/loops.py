@@ -86,12 +86,12 @@ class _Epoch:
                 raise
         self._steps, self._seen = number, seen
         self.results = results if collect or not number else [np.float64(total / max(weight, 1)), *results[1:]]
-        if source.steps is not None and number < source.steps and not (mode == TRAIN and judge.stop_training):
+        if source.starts_anew:
+            source.steps = number  # for the next epoch's progress bar
+        elif source.steps is not None and number < source.steps and not (mode == TRAIN and judge.stop_training):
             complaint = "The data ran out after %d of %d steps. A dataset may need `repeat()`."
             logging.getLogger("tensorflow").warning(complaint, number, source.steps)
             judge.stop_training = judge.stop_training or mode == TRAIN
-        elif source.steps is None and source.samples is None and mode == TRAIN:
-            self._callbacks.params["steps"] = number
 
     @property
     def logs(self) -> dict[str, Any]:
@@ -120,7 +120,7 @@ def _is_due(frequency: int | Container[int], number: int) -> bool:
 
 
 def _amount(source: Source) -> str:
-    return f"{source.steps} steps" if source.samples is None else f"{source.samples} samples"
+    return f"{source.steps or 'unknown'} steps" if source.samples is None else f"{source.samples} samples"
 
 
 def fit(

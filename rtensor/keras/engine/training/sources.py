@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.eager import EagerValue
 from rtensor._engine.core.tensor import TensorLike
 from rtensor._engine.ops.sparse_tensor import SparseTensor
-from rtensor.data import iterators
+from rtensor.data import experimental, iterators
 from rtensor.data.dataset import Dataset
 from rtensor.keras import backend, utils
 from rtensor.keras.engine.training.arrays import DATA, Batch, is_literal, shape_of
@@ -43,6 +44,8 @@ class Source:
     batch_size: int | None = None
     #: Whether a mean loss in testing weights each batch by its size, as it always does in training.
     weights_tests = True
+    #: Whether an epoch ends where the data does, and not after `steps`.
+    starts_anew = False
 
     def epoch(self) -> Iterable[Item]:
         raise NotImplementedError
@@ -136,6 +139,7 @@ class Stream(Source):
         self, open: Callable[[], Iterator[Any]], prepare: Prepare, steps: int | None, counts_rows: bool
     ) -> None:
         self._open, self._prepare, self.counts_rows, self.steps = open, prepare, counts_rows, steps
+        self.starts_anew = steps is None
         self._items: Iterator[Item] | None = None
         self._has_targets = self._is_at_start = False
         self.stop: Callable[[], Any] | None = None
@@ -170,8 +174,8 @@ class Stream(Source):
 
     def epoch(self) -> Iterator[Item]:
         items = self._items or map(self._item, self._open())
-        self._items, self._is_at_start = None if self.steps is None else items, False
-        return itertools.islice(items, self.steps)
+        self._items, self._is_at_start = None if self.starts_anew else items, False
+        return items if self.starts_anew else itertools.islice(items, self.steps)
 
     def close(self) -> None:
         if self.stop:
@@ -223,15 +227,25 @@ def from_tensors(parts: tuple[Any, ...], prepare: Prepare, steps: int | None) ->
     return Stream(lambda: _fetched(parts), prepare, steps, counts_rows=False)
 
 
+def _from_dataset(dataset: Dataset, prepare: Prepare, steps: int | None, label: str) -> Stream:
+    with nullcontext() if executing_eagerly() else dataset._variant_tensor.graph.as_default():
+        count = int(backend.get_value(experimental.cardinality(dataset))) if steps is None else steps
+        if count == experimental.INFINITE_CARDINALITY:
+            raise ValueError(f"The dataset repeats for ever, so `{label}` must say how many batches to take.")
+        if executing_eagerly():
+            stream = Stream(lambda: iter(dataset), prepare, steps, counts_rows=False)
+        else:
+            iterator = iterators.make_initializable_iterator(dataset)
+            element = iterator.get_next()
+            stream = Stream(lambda: _fetched(element, iterator.initializer), prepare, steps, counts_rows=False)
+    stream.steps = None if count == experimental.UNKNOWN_CARDINALITY else count
+    return stream
+
+
 def from_stream(x: Any, prepare: Prepare, steps: int | None, label: str, shuffle: Any, workers: Workers) -> Stream:
     """`label` is the name under which the user gives `steps`."""
     if isinstance(x, Dataset):
-        if executing_eagerly():
-            return Stream(lambda: iter(x), prepare, steps, counts_rows=False)
-        with x._variant_tensor.graph.as_default():
-            iterator = iterators.make_initializable_iterator(x)
-            element = iterator.get_next()
-        return Stream(lambda: _fetched(element, iterator.initializer), prepare, steps, counts_rows=False)
+        return _from_dataset(x, prepare, steps, label)
     is_sequence = isinstance(x, utils.Sequence) or _is_foreign_sequence(x)
     if steps is None and not is_sequence and not executing_eagerly():
         raise ValueError(f"With a generator or an iterator, `{label}` must say how many batches to take.")
