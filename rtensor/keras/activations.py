@@ -3,6 +3,7 @@
 from typing import Any
 
 from rtensor import keras, math, nn
+from rtensor._engine.core.counting import advance
 from rtensor._engine.core.namespaces import declare_names
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import convert
@@ -22,6 +23,7 @@ def softmax(x: Any, axis: int = -1) -> Any:
     x = convert(x)
     if x.shape.ndims in (0, 1):
         raise ValueError(f"The activation softmax needs a batch of vectors, but got the shape {x.shape}.")
+    advance(5 * (x.shape.ndims != 2))  # TensorFlow writes it out in seven ops
     # A cross-entropy goes back to the logits only for a matrix. Otherwise it clips the probabilities.
     return nn.softmax(x, axis) if x.shape.ndims == 2 else identity(nn.softmax(x, axis))
 

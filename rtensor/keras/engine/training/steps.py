@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from rtensor._engine.autodiff.tape import GradientTape
+from rtensor._engine.core.conversion import convert_custom
 from rtensor._engine.core.counting import uncounted
 from rtensor._engine.core.defaults import recording_on
 from rtensor._engine.core.dtypes import as_dtype
@@ -66,8 +67,10 @@ def graph_step(model: Any, mode: str, layout: Layout) -> Step:
         forward = (
             new_pass(model, model.inputs, is_training) if model._is_retraced else existing_pass(model, is_training)
         )
-        outputs, updates = forward.outputs, forward.updates
-        if mode != PREDICT:
+        updates = forward.updates
+        if mode == PREDICT:
+            outputs = list(map(convert_custom, forward.outputs))
+        else:
             measured = model._measured(forward, layout)
             inputs += [*measured.targets, *(weight for weight in measured.weights if weight is not None)]
             outputs = [_as_scalar(measured.loss), *measured.metrics]
@@ -80,7 +83,7 @@ def graph_step(model: Any, mode: str, layout: Layout) -> Step:
                 ]
             if not isinstance(phase := backend.symbolic_learning_phase(), int):
                 inputs.append(phase)
-        step: Step = backend.function(inputs, list(outputs), updates, f"{mode}_function", **model._function_kwargs)
+        step: Step = backend.function(inputs, outputs, updates, f"{mode}_function", **model._function_kwargs)
         return step
 
 
