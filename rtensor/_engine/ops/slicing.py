@@ -18,7 +18,7 @@ from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.core.values import as_int
 from rtensor._engine.ops import batch_rules, casts, constants, gathering, joining, shapes
-from rtensor._engine.ops.build import apply, convert, create
+from rtensor._engine.ops.build import apply, convert, create, rebuild
 from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.shape_rules import sizes_from, unknown_sizes, with_rank
 
@@ -100,10 +100,17 @@ def _takes_all_rows(op: Operation) -> bool:
     return bool(is_open and keeps_axis and batch_rules.first_entry(strides) == 1)
 
 
+def _strided_slice_batch(op: Operation, x: Tensor, *bounds: Tensor) -> list[Tensor]:
+    """The same slice, after a `:` for the rows."""
+    masks = {name: op._attrs[name] << 1 | (name in ("begin_mask", "end_mask")) for name in _MASKS}
+    return rebuild(op, [x, *(apply("ConcatV2", [[1], bound], 0) for bound in bounds)], **masks).outputs
+
+
 register(OpDef(
     "StridedSlice", ("input", *_BOUNDS), _sliced_shape, attrs=_MASKS,
     kernel=lambda xp, x, begin, end, strides, **masks: x[numpy_index(begin, end, strides, masks)],
-    gradient=_strided_slice_gradient, moves_data=True, batch=batch_rules.first_input(_takes_all_rows),
+    gradient=_strided_slice_gradient, moves_data=True,
+    batch=batch_rules.first_input(_takes_all_rows, _strided_slice_batch),
 ))  # fmt: skip
 
 

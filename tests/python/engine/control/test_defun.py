@@ -35,3 +35,13 @@ def test_a_call_has_the_effects_that_no_result_needs():
     with tf.Session() as session:
         session.run(count.initializer)
         assert [session.run(x) for x in (silent(), giving(), count)] == [None, 5, 11]
+
+
+def test_vectorized_map_loops_only_for_ops_without_a_batch_rule():
+    rows, x = np.arange(24, dtype=np.float32).reshape(2, 3, 4), tf.placeholder(tf.float32, [None, 3, 4])
+    product = tf.vectorized_map(lambda row: tf.matmul(row[::-2, 1:], row[None, ..., 1], transpose_b=True), x)
+    assert "While" not in {op.type for op in x.graph.get_operations()}
+    diagonals = tf.vectorized_map(lambda row: tf.diag_part(row[:, :3]) + 1, x)
+    found = tf.Session().run([product, diagonals], {x: rows})
+    np.testing.assert_array_equal(found[0], rows[:, ::-2, 1:] @ rows[..., 1:2])
+    np.testing.assert_array_equal(found[1], rows.diagonal(0, 1, 2) + 1)
