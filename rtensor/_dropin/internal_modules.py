@@ -179,6 +179,7 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.keras.layers.noise": "rtensor.keras.layers: AlphaDropout GaussianDropout GaussianNoise",
     "python.keras.layers.normalization": "rtensor.keras.layers: BatchNormalization LayerNormalization",
+    "python.keras.layers.normalization_v2": "rtensor.keras.layers.v2: BatchNormalization",
     "python.keras.layers.pooling": """
         rtensor.keras.layers: AveragePooling1D AveragePooling2D AveragePooling3D AvgPool1D AvgPool2D AvgPool3D
         GlobalAveragePooling1D GlobalAveragePooling2D GlobalAveragePooling3D GlobalAvgPool1D GlobalAvgPool2D
@@ -189,6 +190,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.keras.layers: AbstractRNNCell GRU GRUCell LSTM LSTMCell RNN SimpleRNN SimpleRNNCell StackedRNNCells
         rtensor.keras.layers.cells: DropoutRNNCellMixin PeepholeLSTMCell
     """,
+    "python.keras.layers.recurrent_v2": "rtensor.keras.layers.v2: GRU GRUCell LSTM LSTMCell",
     "python.keras.layers.serialization": "rtensor.keras.layers: deserialize serialize",
     "python.keras.layers.wrappers": "rtensor.keras.layers: Bidirectional TimeDistributed Wrapper",
     "python.keras.regularizers": "rtensor.keras.regularizers: L1L2 Regularizer deserialize get l1 l1_l2 l2 serialize",

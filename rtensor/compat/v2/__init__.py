@@ -40,7 +40,7 @@ if TYPE_CHECKING:
         guarantee_const as guarantee_const, half as half, histogram_fixed_width as histogram_fixed_width,
         histogram_fixed_width_bins as histogram_fixed_width_bins, identity as identity, identity_n as identity_n,
         import_graph_def as import_graph_def, init_scope as init_scope, int16 as int16, int32 as int32, int64 as int64,
-        int8 as int8, is_tensor as is_tensor, keras as keras, less as less, less_equal as less_equal,
+        int8 as int8, is_tensor as is_tensor, less as less, less_equal as less_equal,
         linspace as linspace, logical_and as logical_and, logical_not as logical_not, logical_or as logical_or,
         make_ndarray as make_ndarray, make_tensor_proto as make_tensor_proto, map_fn as map_fn, matmul as matmul,
         maximum as maximum, meshgrid as meshgrid, minimum as minimum, multiply as multiply, name_scope as name_scope,
@@ -70,7 +70,7 @@ if TYPE_CHECKING:
     from rtensor.compat import v1 as _v1
     from rtensor.compat.v2 import (
         debugging as debugging, linalg as linalg, math as math, nn as nn, optimizers as optimizers, random as random,
-        summary as summary,
+        keras as keras, summary as summary,
     )
     from rtensor.compat.v2.debugging import (
         assert_equal as assert_equal, assert_greater as assert_greater, assert_less as assert_less,

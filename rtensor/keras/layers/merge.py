@@ -58,8 +58,13 @@ class Merge(Configured):
         sizes = [self._common([size for size in column if size != 1] or [1], shapes) for column in columns]
         return TensorShape([self._common(batches, shapes), *sizes])
 
+    def _masks(self, inputs: Any, mask: Any) -> Any:
+        if mask is not None and not (isinstance(mask, list | tuple) and len(mask) == len(inputs)):
+            raise ValueError(f"Layer {self.name} needs a list with a mask or None for each input, not {mask!r}.")
+        return mask or ()
+
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
-        masks = [part for part in mask or () if part is not None]
+        masks = [backend.cast(part, "bool") for part in self._masks(inputs, mask) if part is not None]
         return functools.reduce(operator.and_, masks) if masks else None
 
 
@@ -120,14 +125,18 @@ class Concatenate(Merge):
         ])  # fmt: skip
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
-        if all(part is None for part in mask or ()):
+        if all(part is None for part in self._masks(inputs, mask)):
             return None
 
         def of_steps(x: Any, given: Any) -> Any:
             """With a last axis of size 1."""
             if given is None:
                 return backend.ones_like(x[..., :1], "bool")
-            return given[..., None] if len(given.shape) < len(x.shape) else backend.all(given, -1, keepdims=True)
+            return (
+                backend.cast(given[..., None], "bool")
+                if len(given.shape) < len(x.shape)
+                else backend.all(given, -1, keepdims=True)
+            )
 
         return backend.all(backend.concatenate(list(map(of_steps, inputs, mask)), self.axis), -1)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from rtensor._engine.core.shape import TensorShape
-from rtensor._engine.core.values import as_int, as_ints
+from rtensor._engine.core.values import as_ints
 from rtensor._engine.ops import joining, shapes
 from rtensor.keras import backend
 from rtensor.keras.layers._base import Configured, sizes_in
@@ -166,7 +166,7 @@ class _Margins(_Spatial):
         if self.rank == 1:
             entries = [given]
         else:
-            entries = list(given) if hasattr(given, "__len__") else [as_int(given)] * self.rank
+            entries = list(given) if hasattr(given, "__len__") else [given] * self.rank
         if len(entries) != self.rank:
             raise ValueError(f"`{self._argument}` must be an integer, or have {self.rank} entries, not {given!r}.")
         pairs = tuple(as_sizes(entry, 2, self._argument) for entry in entries)

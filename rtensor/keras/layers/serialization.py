@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rtensor import keras
+from rtensor._engine.core.defaults import switches
 from rtensor._engine.core.namespaces import imported
 from rtensor.keras.utils import deserialize_keras_object
 
@@ -23,6 +24,7 @@ _OTHERS = {
     "Sequential": ("rtensor.keras", "Sequential"),
     "TensorFlowOpLayer": ("rtensor.keras.engine.op_layers", "TensorFlowOpLayer"),
 }
+_CHANGED = "BatchNormalization", "GRU", "GRUCell", "LSTM", "LSTMCell"
 
 
 class _Classes(Mapping[str, Any]):
@@ -30,7 +32,8 @@ class _Classes(Mapping[str, Any]):
 
     def _homes(self) -> dict[str, tuple[str, str]]:
         names = (name for name in dir(keras.layers) if name[0].isupper() and name not in ("Input", "InputSpec"))
-        return {name: ("rtensor.keras.layers", name) for name in names} | _OTHERS
+        changed = {name: ("rtensor.keras.layers.v2", name) for name in _CHANGED if switches.v2}
+        return {name: ("rtensor.keras.layers", name) for name in names} | _OTHERS | changed
 
     def __getitem__(self, name: str) -> Any:
         return imported(*self._homes()[name])

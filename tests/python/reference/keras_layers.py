@@ -149,6 +149,8 @@ Bidirectional(L.SimpleRNN(1), "ave", backward_layer=L.GRU(1, go_backwards=True))
 Bidirectional(L.SimpleRNN(1, stateful=True), "mul") | x(2, 3, 1)
 Bidirectional(L.RNN(OwnCell()), "sum") | x(2, 3, 2) | constants=[x(2, 2)]
 TimeDistributed(L.Dense(2, activity_regularizer="l2")) | masked(2, 3, 1)
+TimeDistributed(L2.BatchNormalization(trainable=False)) | x(2, 2, 1) | training=True
+Bidirectional(L2.GRU(1), backward_layer=L2.LSTM(1, go_backwards=True)) | x(1, 2, 1)
 TimeDistributed(L.Conv1D(1, 2)) | x(1, 2, 3, 1)
 TimeDistributed(L.BatchNormalization(momentum=0.5)) | x(2, 2, 1) | training=True
 """
@@ -189,6 +191,8 @@ def names_for(tf, knows_batch=True):
         return tensor
 
     names = {"tf": tf, "keras": tf.keras, "L": tf.keras.layers, "x": x, "masked": masked, "named": named}
+    with tf.Graph().as_default():  # or reaching `compat.v2` would turn eager mode on
+        names["L2"] = tf.compat.v2.keras.layers
     return dict(names, first="channels_first", ids=tf.constant([[1, 0, 2], [2, 2, 0]]), OwnCell=own_cell(tf))
 
 

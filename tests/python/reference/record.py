@@ -37,7 +37,7 @@ NAMESPACES = """
     contrib.learn.datasets.base contrib.slim.model_analyzer feature_column keras.datasets.cifar10
     keras.datasets.fashion_mnist keras.datasets.mnist keras.initializers keras.layers keras.preprocessing.sequence
     contrib.estimator contrib.feature_column estimator.experimental
-    contrib.cudnn_rnn
+    contrib.cudnn_rnn compat.v2.keras.layers
     contrib.predictor contrib.slim.dataset contrib.slim.dataset_data_provider contrib.slim.evaluation
     contrib.slim.nets.alexnet contrib.slim.nets.resnet_utils contrib.slim.nets.resnet_v1 contrib.slim.nets.resnet_v2
     contrib.slim.nets.vgg contrib.slim.parallel_reader contrib.slim.prefetch_queue contrib.slim.queues
