@@ -30,6 +30,7 @@ def softmax(x: Any, axis: int = -1) -> Any:
 
 def selu(x: Any) -> Tensor:
     """`tf.nn.selu`."""
+    advance(7)  # TensorFlow writes it out
     return nn.selu(x)
 
 

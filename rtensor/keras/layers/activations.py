@@ -104,4 +104,4 @@ class PReLU(Elementwise):
         self.input_spec, self.built = InputSpec(ndim=rank, axes=sizes), True
 
     def call(self, inputs: Any) -> Any:
-        return backend.relu(inputs) - self.alpha * backend.relu(-inputs)
+        return backend.relu(inputs) + -self.alpha * backend.relu(-inputs)

@@ -108,11 +108,16 @@ class Embedding(Configured):
 class Masking(Elementwise):
     """Makes later layers skip the time steps whose features all equal `mask_value`, and sets those to 0."""
 
+    _compute_output_and_mask_jointly = True
+
     def __init__(self, mask_value: Any = 0.0, **kwargs: Any) -> None:
         self._configure(locals())
 
     def call(self, inputs: Any) -> Any:
-        return inputs * casts.cast(backend.expand_dims(self.compute_mask(inputs)), inputs.dtype)
+        is_used = backend.any(backend.not_equal(inputs, self.mask_value), -1, keepdims=True)
+        outputs = inputs * casts.cast(is_used, inputs.dtype)
+        outputs._keras_mask = backend.squeeze(is_used, -1)
+        return outputs
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
         return backend.any(backend.not_equal(inputs, self.mask_value), -1)

@@ -93,7 +93,10 @@ class LayerNormalization(_Normalization):
         self.built = True
 
     def call(self, inputs: Any) -> Any:
-        offset, scale = (x if x is None else shapes.reshape(x, self._spread) for x in (self.beta, self.gamma))
+        is_aligned = self.axis == [len(self._spread) - 1]
+        offset, scale = (
+            x if x is None or is_aligned else shapes.reshape(x, self._spread) for x in (self.beta, self.gamma)
+        )
         return batch_normalization(inputs, *moments(inputs, self.axis, keep_dims=True), offset, scale, self.epsilon)
 
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+from rtensor._engine.core.counting import advance, uncounted
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.values import as_ints
 from rtensor._engine.ops import joining, shapes
@@ -140,9 +141,11 @@ class UpSampling2D(_UpSampling):
         self.interpolation = one_of("interpolation", interpolation, "nearest", "bilinear")
 
     def call(self, inputs: Any) -> Any:
-        if self.interpolation == "nearest":
-            return super().call(inputs)
-        return backend.resize_images(inputs, self.size[0], self.size[1], self.data_format, self.interpolation)
+        advance(8 if self.data_format == "channels_last" else 12)
+        with uncounted():
+            if self.interpolation == "nearest":
+                return super().call(inputs)
+            return backend.resize_images(inputs, self.size[0], self.size[1], self.data_format, self.interpolation)
 
 
 class UpSampling3D(_UpSampling):
@@ -163,10 +166,7 @@ class _Margins(_Spatial):
     def _set_up(self) -> None:
         super()._set_up()
         given = getattr(self, self._argument)
-        if self.rank == 1:
-            entries = [given]
-        else:
-            entries = list(given) if hasattr(given, "__len__") else [given] * self.rank
+        entries = list(given) if self.rank > 1 and hasattr(given, "__len__") else [given] * self.rank
         if len(entries) != self.rank:
             raise ValueError(f"`{self._argument}` must be an integer, or have {self.rank} entries, not {given!r}.")
         pairs = tuple(as_sizes(entry, 2, self._argument) for entry in entries)

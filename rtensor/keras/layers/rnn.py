@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
 
 from rtensor import keras
 from rtensor._engine.core import nest
+from rtensor._engine.core.counting import advance, uncounted
 from rtensor._engine.core.shape import TensorShape
 from rtensor.keras import backend
 from rtensor.keras.engine.layer import Layer
@@ -16,6 +18,7 @@ from rtensor.keras.engine.node import history_of
 from rtensor.keras.engine.shapes import as_shapes
 from rtensor.keras.layers import cells
 from rtensor.keras.layers._base import sizes_in
+from rtensor.keras.layers._counting import ops_of_loop
 from rtensor.keras.utils.serialization import has_arg
 from rtensor.layers.input_spec import InputSpec
 
@@ -26,6 +29,10 @@ def _listed(given: Any) -> Any:
 
 def _swap_batch_and_time(x: Any) -> Any:
     return backend.permute_dimensions(x, [1, 0, *range(2, len(x.shape))])
+
+
+def _is_built_in(cell: Any) -> bool:
+    return getattr(cell.call, "__func__", None) is cells.GatedCell.call
 
 
 def without_states(input_shape: Any) -> Any:
@@ -196,22 +203,29 @@ class RNN(TakesStates):
             self._check_states(states)
         else:
             states = list(self.states) if self.stateful else self.get_initial_state(inputs)
-        mask = nest.flatten(mask)[0]
+        cell, mask = self._cell_to_run(), nest.flatten(mask)[0]
+        if training is None and _is_built_in(cell) and (cell.dropout or cell.recurrent_dropout):
+            training = backend.learning_phase()
+        with uncounted() if _is_built_in(cell) else nullcontext():  # its random ops have seeds of their own
+            outputs, states = self._loop(cell, inputs, states, mask, training, constants)
+        if _is_built_in(cell):
+            advance(ops_of_loop(self, cell, mask is not None))
+        if self.stateful:
+            self.add_update(list(map(backend.update, nest.flatten(self.states), nest.flatten(states))))
+        return [*(outputs if isinstance(outputs, list) else [outputs]), *states] if self.return_state else outputs
+
+    def _loop(self, cell: Any, inputs: Any, states: Any, mask: Any, training: Any, constants: Any) -> tuple[Any, Any]:
         if not self.time_major:
             inputs, mask = nest.map_structure(lambda x: x if x is None else _swap_batch_and_time(x), (inputs, mask))
         if self.unroll and nest.flatten(inputs)[0].shape.as_list()[0] is None:
             raise ValueError(f"To be unrolled, layer {self.name} needs to know the number of time steps.")
-        step, inputs = self._prepare(self._cell_to_run(), inputs, states, training, constants)
+        step, inputs = self._prepare(cell, inputs, states, training, constants)
         last, outputs, states = backend.rnn(
             step, inputs, states, self.go_backwards, mask, None, self.unroll, None, True, self.zero_output_for_mask
         )
-        if self.stateful:
-            self.add_update(list(map(backend.update, nest.flatten(self.states), nest.flatten(states))))
         if not self.return_sequences:
-            outputs = last
-        elif not self.time_major:
-            outputs = nest.map_structure(_swap_batch_and_time, outputs)
-        return [*(outputs if isinstance(outputs, list) else [outputs]), *states] if self.return_state else outputs
+            return last, states
+        return outputs if self.time_major else nest.map_structure(_swap_batch_and_time, outputs), states
 
     def _cell_to_run(self) -> Any:
         return self.cell
@@ -224,7 +238,7 @@ class RNN(TakesStates):
                 part.reset_recurrent_dropout_mask()
         if constants and not has_arg(cell.call, "constants"):
             raise ValueError(f"Layer {self.name} was given constants, but the `call` of its cell takes none.")
-        if getattr(cell.call, "__func__", None) is cells.GatedCell.call:
+        if _is_built_in(cell):
             projected = cell._project(inputs, inputs[0] if cell.dropout else None, training)
             return cell._stepper(states, training), projected
         options = {"training": training} | ({"constants": constants} if constants else {})

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from rtensor.keras import layers
+from rtensor.keras.layers.cells import DropoutRNNCellMixin
 
 
 class BatchNormalization(layers.BatchNormalization):
@@ -68,7 +69,7 @@ class LSTMCell(layers.LSTMCell):
         self._configure(locals())
 
 
-class GRU(layers.GRU):
+class GRU(DropoutRNNCellMixin, layers.GRU):
     """By default, it has sigmoid gates and `reset_after`."""
 
     def __init__(
@@ -102,7 +103,7 @@ class GRU(layers.GRU):
         self._configure(locals())
 
 
-class LSTM(layers.LSTM):
+class LSTM(DropoutRNNCellMixin, layers.LSTM):
     """By default, it has sigmoid gates."""
 
     def __init__(

@@ -16,7 +16,7 @@ PAGE = (ROOT / "docs" / "arguments.md").read_text()
 #: `test_raw_ops.py` checks those of `raw_ops`.
 OUR_OWN = re.compile(r"explain|float|use_as_tensorflow|(caffe|distributed|raw_ops)\..*|.*mnist\.Datasets")
 #: Keras 2 has these, and so has TensorFlow under `tensorflow.python`, where `test_internal_modules.py` checks them.
-FURTHER_KERAS = re.compile(r"(contrib\.)?keras\.backend\.\w+")
+FURTHER_KERAS = re.compile(r"(contrib\.|compat\.v2\.)?keras\.backend\.\w+")
 KNOWN = {id(item) for path, item in public_items().items() if path in RECORDED}
 #: Without the further names under which rtensor offers one of TensorFlow's.
 ITEMS = {

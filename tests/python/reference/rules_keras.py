@@ -40,3 +40,23 @@ def keras_helpers(tf):
         tf.keras.utils.to_categorical(1.0, 3, "int8"),
         tf.keras.utils.normalize(np.array([[3.0, 4.0], [0.0, 0.0]])),
     ]
+
+
+def seeds_after_layers(tf):
+    layers, seeds = tf.keras.layers, []
+    tf.set_random_seed(1)
+    sequences, images = tf.placeholder(tf.float32, [None, 3, 2]), tf.placeholder(tf.float32, [None, 2, 2, 1])
+    for layer in (
+        layers.SimpleRNN(1, go_backwards=True, return_sequences=True),
+        layers.Masking(),
+        layers.Bidirectional(layers.LSTM(1, return_sequences=True, dropout=0.1, recurrent_dropout=0.1)),
+        layers.GRU(1, recurrent_activation="sigmoid", implementation=2, return_sequences=True),
+        layers.Activation("softmax"),
+        layers.Activation("selu"),
+        layers.LayerNormalization(),
+        layers.PReLU(),
+    ):
+        sequences = layer(sequences)
+        seeds.append(tf.get_seed(None))
+    layers.UpSampling2D()(images)
+    return [*seeds, tf.get_seed(None)]
