@@ -12,7 +12,7 @@ from rtensor._formats.terminal import printable
 _RUNNERS = {".py": run_python_script, ".r": run_r_script}
 
 #: What reading a script or a model raises, with a text for the user.
-_UNREADABLE = (OpError, OSError, RuntimeError, SyntaxError, ValueError)
+_UNREADABLE = (ImportError, OpError, OSError, RuntimeError, SyntaxError, ValueError)
 
 
 def _run(parser: argparse.ArgumentParser, words: list[str], module_words: list[str] | None) -> int:

@@ -75,11 +75,12 @@ class Metric(Layer):
 
 def _update_state(metric: Metric, /, *args: Any, **kwargs: Any) -> Any:
     method = functools.partial(type(metric).update_state, metric)
+    if executing_eagerly():
+        return method(*args, **kwargs)
     # Ours return all their updates. A user's may leave them lying in the graph.
     is_ours = type(metric).update_state.__module__.startswith(f"{__package__}.")
     update = (method if is_ours else function(method))(*args, **kwargs)
-    if not executing_eagerly():
-        metric.add_update(update)
+    metric.add_update(update)
     return update
 
 

@@ -37,8 +37,6 @@ def get(identifier: Any) -> Any:
     if isinstance(identifier, Optimizer):
         backend.track_tf_optimizer(identifier)
         return TFOptimizer(identifier)
-    if isinstance(identifier, str) and identifier.lower() in BY_NAME:
-        return BY_NAME[identifier.lower()]()
     if isinstance(identifier, str | Mapping):
         return deserialize({"class_name": identifier, "config": {}} if isinstance(identifier, str) else identifier)
     raise ValueError(f"Could not interpret optimizer identifier: {identifier!r}")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from rtensor import logging
@@ -93,18 +94,22 @@ def stored_weights(file: Reader, group: Any) -> list[Any]:
     return [file.dataset(group, name) for name in file.texts(group, "weight_names")]
 
 
-def _fitted(layer: Any, stored_name: str, values: list[Array], origin: Origin) -> list[tuple[Any, Array]]:
-    weights = in_file_order(layer)
+def _fitted(
+    layer: Any, values: list[Array], origin: Origin, complain: Callable[[object], None]
+) -> Iterator[tuple[Any, Array]]:
+    """The weights with their new values. `complain` is called for those that do not fit."""
     try:
-        values = converted(layer, values, origin)
+        weights, values = in_file_order(layer), converted(layer, values, origin)
         if len(values) != len(weights):
             raise ValueError(f"the layer has {len(weights)} weights, and the file {len(values)}")
-        for weight, value in zip(weights, values, strict=True):
-            if not weight.shape.is_compatible_with(value.shape):
-                raise ValueError(f"{weight.name} has the shape {weight.shape}, but the stored one is {value.shape}")
     except ValueError as error:
-        raise ValueError(f"Layer {layer.name} does not fit the weights of {stored_name}: {error}.") from None
-    return list(zip(weights, values, strict=True))
+        complain(error)
+        return
+    for weight, value in zip(weights, values, strict=True):
+        if weight.shape.is_compatible_with(value.shape):
+            yield weight, value
+        else:
+            complain(f"{weight.name} has the shape {weight.shape}, but the stored one is {value.shape}")
 
 
 def _pairs(layers: Sequence[Any], names: Sequence[str], by_name: bool) -> list[tuple[Any, str]]:
@@ -126,13 +131,16 @@ def _load_layers(file: Reader, layers: Sequence[Any], by_name: bool = False, ski
     """All is read and checked before any weight changes."""
     group, stored, assignments = weights_group(file), stored_layers(file), []
     origin = Origin((file.text(group, "keras_version") or "1").startswith("1"), file.text(group, "backend") == "theano")
+
+    def complain(layer: Any, name: str, reason: object) -> None:
+        text = f"Layer {layer.name} does not fit the weights of {name}: {reason}."
+        if not skip_mismatch:
+            raise ValueError(text)
+        logging.warning("%s That is skipped.", text)
+
     for layer, name in _pairs(layers, list(stored), by_name):
-        try:
-            assignments += _fitted(layer, name, list(map(file.array, stored[name])), origin)
-        except ValueError as error:
-            if not skip_mismatch:
-                raise
-            logging.warning("%s It is skipped.", error)
+        values = list(map(file.array, stored[name]))
+        assignments += _fitted(layer, values, origin, functools.partial(complain, layer, name))
     backend.batch_set_value(assignments)
 
 

@@ -9,10 +9,9 @@ from rtensor._engine.core.defaults import switches
 from rtensor._engine.core.errors import reject_unsupported
 from rtensor._formats.hdf5 import is_path
 from rtensor.keras.engine.sequential import Sequential
+from rtensor.keras.engine.weight_files import HDF5_ENDINGS
 from rtensor.keras.saving import hdf5
 from rtensor.keras.utils.io import may_write
-
-HDF5_ENDINGS = ".h5", ".hdf5", ".keras"
 
 
 def save_model(

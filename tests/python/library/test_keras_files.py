@@ -108,6 +108,21 @@ def test_by_name_leaves_other_layers_alone(path):
     assert_same_weights(model.get_weights(), keras.models.load_model(path).get_weights()[:2] + before[2:])
 
 
+def test_skip_mismatch_takes_what_fits(path, caplog):
+    before = (model := dense(4, 1, bias_initializer="ones")).get_weights()
+    model.load_weights(path, by_name=True, skip_mismatch=True)
+    assert_same_weights(model.get_weights(), [*before[:3], [0]])
+    assert caplog.text.count("That is skipped") == 3
+
+
+def test_a_file_is_kept_if_the_user_says_so(path, monkeypatch):
+    before, answers = path.read_bytes(), iter(["what?", "n", "N"])
+    monkeypatch.setattr("builtins.input", lambda prompt: next(answers))
+    dense(2).save(path, overwrite=False)
+    dense(2).save_weights(path, overwrite=False)
+    assert path.read_bytes() == before
+
+
 def test_names_too_long_for_one_attribute_and_files_in_memory():
     def build():
         return keras.Sequential([layers.Dense(2, name=letter * 40_000, input_dim=2) for letter in "ab"])

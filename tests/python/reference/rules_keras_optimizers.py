@@ -110,7 +110,7 @@ def lookups_and_mistakes(tf):
     optimizers, w = tf.keras.optimizers, tf.keras.backend.variable(1.0)
     old = {"class_name": "Adagrad", "config": {"lr": 0.5, "decay": 0.1, "epsilon": 1e-8}}
     return [
-        [optimizers.serialize(optimizers.get(x)) for x in ("adam", "RMSprop", "nadam", old)],
+        [optimizers.serialize(optimizers.get(x)) for x in ("adam", "RMSprop", "nadam", "adagrad", old)],
         type(optimizers.get(tf.train.AdamOptimizer())).__name__,
         [attempt(optimizers.get, x) for x in ("absent", 3)],
         [attempt(optimizers.SGD, **x) for x in ({"momentum": 2}, {"clipnorm": -1}, {"rate": 1})],
