@@ -128,13 +128,16 @@ def writing(target: Any) -> Iterator[Any]:
             root.file.flush()
         return
     path = os.path.realpath(local_path(target))
-    with durable.scratch(f"{path}.tmp{uuid.uuid4().hex}") as draft:
-        with open(draft, "x+b") as raw:
-            with h5py.File(raw, "w") as root:
-                yield root
-            raw.flush()
-            os.fsync(raw.fileno())
-        durable.rename(draft, path)
+    try:
+        with durable.scratch(f"{path}.tmp{uuid.uuid4().hex}") as draft:
+            with open(draft, "x+b") as raw:
+                with h5py.File(raw, "w") as root:
+                    yield root
+                raw.flush()
+                os.fsync(raw.fileno())
+            durable.rename(draft, path)
+    except OSError as error:
+        raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}") from error
 
 
 def write_text(group: Any, name: str, text: str) -> None:

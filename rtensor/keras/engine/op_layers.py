@@ -104,13 +104,17 @@ def _without_effects(node_def: Any) -> Any:
 
 
 def _parsed(node_def: Any) -> Any:
-    from google.protobuf.json_format import ParseDict
+    from google.protobuf.json_format import ParseDict, ParseError
+    from google.protobuf.message import DecodeError
 
     from rtensor._formats.protos.messages import NodeDef
 
-    if isinstance(node_def, Mapping):
-        return ParseDict(node_def, NodeDef())
-    return NodeDef.FromString(node_def.encode() if isinstance(node_def, str) else node_def)
+    try:
+        if isinstance(node_def, Mapping):
+            return ParseDict(node_def, NodeDef())
+        return NodeDef.FromString(node_def.encode() if isinstance(node_def, str) else node_def)
+    except (DecodeError, ParseError) as error:
+        raise ValueError(f"Its node_def is damaged: {error}") from None
 
 
 def _input_dtype(node: Any, index: int, value: Any) -> Any:

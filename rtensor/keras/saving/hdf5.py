@@ -129,7 +129,7 @@ def _pairs(layers: Sequence[Any], names: Sequence[str], by_name: bool) -> list[t
 
 def _load_layers(file: Reader, layers: Sequence[Any], by_name: bool = False, skip_mismatch: bool = False) -> None:
     """All is read and checked before any weight changes."""
-    group, stored, assignments = weights_group(file), stored_layers(file), []
+    group, stored = weights_group(file), stored_layers(file)
     origin = Origin((file.text(group, "keras_version") or "1").startswith("1"), file.text(group, "backend") == "theano")
 
     def complain(layer: Any, name: str, reason: object) -> None:
@@ -138,6 +138,7 @@ def _load_layers(file: Reader, layers: Sequence[Any], by_name: bool = False, ski
             raise ValueError(text)
         logging.warning("%s That is skipped.", text)
 
+    assignments: list[tuple[Any, Array]] = []
     for layer, name in _pairs(layers, list(stored), by_name):
         values = list(map(file.array, stored[name]))
         assignments += _fitted(layer, values, origin, functools.partial(complain, layer, name))

@@ -41,6 +41,7 @@ print(tf.Session().run(tf.add(1, 2)), np.float, importlib.metadata.version("tens
 """
     done = python("-c", source)
     assert (done.stdout, done.stderr) == ("False\n3 <class 'float'> True\n", "")
+    assert python("-c", "import keras; print(keras.layers.Dense.__name__)").stdout == "Dense\n"
     assert "already satisfied" in python("-m", "pip", "install", "--no-index", "--dry-run", "tensorflow<2").stdout
     assert python("-m", "rtensor", "stand-in", "--undo").returncode == 0
     assert set(site.iterdir()) - {site / "__pycache__"} == before

@@ -108,6 +108,11 @@ def test_by_name_leaves_other_layers_alone(path):
     assert_same_weights(model.get_weights(), keras.models.load_model(path).get_weights()[:2] + before[2:])
 
 
+def test_a_metric_as_tensorflow_2_stores_it():
+    metric = keras.metrics.get({"class_name": "MeanMetricWrapper", "config": {"name": "error", "fn": "mae"}})
+    assert (metric.name, keras.backend.get_value(metric(X, 3 * X))) == ("error", 3)
+
+
 def test_skip_mismatch_takes_what_fits(path, caplog):
     before = (model := dense(4, 1, bias_initializer="ones")).get_weights()
     model.load_weights(path, by_name=True, skip_mismatch=True)
@@ -165,7 +170,7 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
 
     before = path.read_bytes()
     monkeypatch.setattr(h5py.Group, "create_dataset", full)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(OSError, match=r"model\.h5: No space"):
         dense(2).save(path)
     assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
 
@@ -190,6 +195,7 @@ def with_layer(path, entry):
     ("os.system", {"command": "true"}, "Unknown layer: os.system"),
     ("Activation", {"activation": "eval"}, "Unknown activation"),
     ("Lambda", {"function": "getcwd", "function_type": "function", "module": "os"}, "custom_objects"),
+    ("TensorFlowOpLayer", {"node_def": {"code": "1"}}, "node_def is damaged"),
     ("TensorFlowOpLayer", {"node_def": {"name": "op", "op": "ReadFile"}}, "ReadFile, which has effects"),
     ("TensorFlowOpLayer", {"node_def": {"name": "op", "op": "PyFunc"}}, "PyFunc, which has effects"),
 ])  # fmt: skip
