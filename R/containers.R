@@ -22,7 +22,11 @@ print.rtensor_tuple <- function(x, ...) {
 }
 
 #' @exportS3Method reticulate::r_to_py
-r_to_py.rtensor_tuple <- function(x, convert = FALSE) reticulate::tuple(unname(c(x)), convert = convert)
+r_to_py.rtensor_tuple <- function(x, convert = FALSE) {
+  items <- unname(c(x))
+  type <- attr(x, "type")
+  if (is.null(type)) reticulate::tuple(items, convert = convert) else do.call(reticulate::py_call, c(list(type), items))
+}
 
 #' The shape of a tensor
 #'

@@ -11,10 +11,10 @@
 #' import("math")$hypot(3, 4)
 #' @export
 import <- function(module, as = NULL, convert = TRUE, delay_load = FALSE) {
-  if (grepl("^(tensorflow|rtensor)($|[.])", module)) {
+  if (grepl("^(tensorflow|tensorflow_estimator|rtensor)($|[.])", module)) {
     handle <- ask("module", list(module))
     if (convert && is.null(as)) {
-      return(if (grepl(".", module, fixed = TRUE)) handle else tf)
+      return(if (module %in% c("tensorflow", "rtensor")) tf else handle)
     }
   }
   reticulate::import(module, as, convert, delay_load)

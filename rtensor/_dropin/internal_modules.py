@@ -374,6 +374,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.contrib.learn.datasets.mnist: DataSet dense_to_one_hot extract_images extract_labels load_mnist
         read_data_sets
     """,
+    "contrib.learn.python.learn.estimators.model_fn": "rtensor.contrib.learn: ModeKeys ModelFnOps",
     "contrib.learn.python.learn.preprocessing": """
         rtensor.contrib.learn.preprocessing: CategoricalVocabulary VocabularyProcessor tokenizer
     """,
@@ -530,8 +531,17 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.estimator.exporter": "rtensor.estimator: BestExporter Exporter FinalExporter LatestExporter",
     "python.estimator.extenders": "rtensor.estimator: add_metrics",
+    "python.estimator.head.base_head": "rtensor.estimator: Head",
+    "python.estimator.head.binary_class_head": "rtensor.estimator: BinaryClassHead",
+    "python.estimator.head.multi_class_head": "rtensor.estimator: MultiClassHead",
+    "python.estimator.head.multi_head": "rtensor.estimator: MultiHead",
+    "python.estimator.head.multi_label_head": "rtensor.estimator: MultiLabelHead",
+    "python.estimator.head.regression_head": """
+        rtensor.estimator: LogisticRegressionHead PoissonRegressionHead RegressionHead
+    """,
     "python.estimator.inputs.numpy_io": "rtensor.estimator.inputs: numpy_input_fn",
     "python.estimator.inputs.pandas_io": "rtensor.estimator.inputs: pandas_input_fn",
+    "python.estimator.mode_keys": "rtensor.estimator: ModeKeys",
     "python.estimator.model_fn": "rtensor: logging nest rtensor.estimator: EstimatorSpec ModeKeys",
     "python.estimator.run_config": "rtensor: logging rtensor.estimator: RunConfig rtensor.estimator._config: TaskType",
     "python.estimator.training": "rtensor.estimator: EvalSpec TrainSpec train_and_evaluate",
@@ -544,7 +554,7 @@ MODULES: dict[str, str | Computed] = {
         sequence_numeric_column
         rtensor.feature_column.columns: CategoricalColumn=CategoryColumn DenseColumn=VectorColumn FeatureColumn=Column
         rtensor.feature_column.numeric: BucketizedColumn NumericColumn
-        rtensor.feature_column._categories: CrossedColumn HashedCategoricalColumn IdentityCategoricalColumn
+        rtensor.feature_column.categories: CrossedColumn HashedCategoricalColumn IdentityCategoricalColumn
         VocabularyFileCategoricalColumn VocabularyListCategoricalColumn WeightedCategoricalColumn
         rtensor.feature_column._vectors: EmbeddingColumn IndicatorColumn
     """,
@@ -555,7 +565,7 @@ MODULES: dict[str, str | Computed] = {
         make_parse_example_spec_v2=make_parse_example_spec
         rtensor.feature_column.columns: CategoricalColumn=CategoryColumn DenseColumn=VectorColumn FeatureColumn=Column
         rtensor.feature_column.numeric: BucketizedColumn NumericColumn
-        rtensor.feature_column._categories: CrossedColumn HashedCategoricalColumn IdentityCategoricalColumn
+        rtensor.feature_column.categories: CrossedColumn HashedCategoricalColumn IdentityCategoricalColumn
         VocabularyFileCategoricalColumn VocabularyListCategoricalColumn WeightedCategoricalColumn
         rtensor.feature_column._vectors: EmbeddingColumn IndicatorColumn
     """,

@@ -5,6 +5,7 @@ reticulate named an object's R classes after its Python ones, and scripts ask fo
 """
 
 import functools
+from types import GeneratorType
 
 from rtensor._dropin.internal_modules import MODULES
 from rtensor._engine.core.tensor import TensorLike
@@ -49,4 +50,5 @@ def r_classes(kind: type) -> list[str]:
     ours = [base.__name__ for base in kind.__mro__ if str(base.__module__).startswith("rtensor.")]
     old = [f"tensorflow.python.{path}" for name in ours for path in _OLD_NAMES.get(name, "").split()]
     old += _message_classes(kind)
+    old += ["python.builtin.generator", "python.builtin.iterator"] if kind is GeneratorType else []
     return ["tensorflow.tensor"] * issubclass(kind, TensorLike) + ["rtensor_handle", *old, "python.builtin.object"]

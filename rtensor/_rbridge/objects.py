@@ -51,7 +51,7 @@ def _module_member(owner: ModuleType, name: str) -> Any:
 
 def module(name: str) -> ModuleType:
     """A module of rtensor's, by its own name or by TensorFlow's."""
-    if name.partition(".")[0] == "tensorflow":
+    if name.partition(".")[0] in ("tensorflow", "tensorflow_estimator"):
         use_as_tensorflow()
     return importlib.import_module(name)
 

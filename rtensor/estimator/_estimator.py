@@ -22,7 +22,7 @@ from rtensor.data import Dataset
 from rtensor.estimator._config import RunConfig
 from rtensor.estimator._reports import report
 from rtensor.estimator._warm_start import warm_start_settings
-from rtensor.estimator.spec import EstimatorSpec, ModeKeys, call_with, checked_hooks
+from rtensor.estimator.spec import EstimatorSpec, ModeKeys, call_with, checked_hooks, examples_of
 from rtensor.train import checkpoints
 from rtensor.train.hooks import FinalOpsHook, LoggingTensorHook, NanTensorHook, SessionRunHook, StopAtStepHook
 from rtensor.train.monitored import MonitoredSession, MonitoredTrainingSession, SingularMonitoredSession
@@ -228,8 +228,8 @@ class Estimator:
             with self._restored(spec, [*hooks, *spec.evaluation_hooks, final], checkpoint_path) as session:
                 for _ in itertools.islice(iter(session.should_stop, True), steps):
                     session.run(update)
-        results: dict[str, Any] = final.final_ops_values
-        report(results, self.eval_dir(name), checkpoint_path or self.latest_checkpoint())
+            results: dict[str, Any] = final.final_ops_values
+            report(results, self.eval_dir(name), checkpoint_path or self.latest_checkpoint())
         return results
 
     def predict(
@@ -251,7 +251,7 @@ class Estimator:
         with session:  # outside the graph's block, which would stay open in the caller between two predictions
             while not session.should_stop():
                 batch = session.run(wanted)
-                yield from _examples(batch) if yield_single_examples else [batch]
+                yield from examples_of(batch) if yield_single_examples else [batch]
 
     def export_saved_model(
         self,
@@ -314,11 +314,3 @@ class Estimator:
         return self.export_saved_model(
             export_dir_base, serving_input_receiver_fn, assets_extra, as_text, checkpoint_path
         )
-
-
-def _examples(batch: Any) -> Iterable[Any]:
-    if not isinstance(batch, Mapping):
-        return list(batch)
-    if len({len(rows) for rows in batch.values()}) > 1:
-        raise ValueError(f"The predictions differ in length: { {key: len(rows) for key, rows in batch.items()} }.")
-    return [dict(zip(batch, values, strict=True)) for values in zip(*batch.values(), strict=True)]

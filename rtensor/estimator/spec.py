@@ -48,8 +48,8 @@ def call_with(function: Callable[..., Any], **offered: Any) -> Any:
 
 def _metric_pair(name: str, metric: Any) -> tuple[Any, Any]:
     """The value and the update op, from themselves or from one of `tf.keras.metrics`."""
-    if isinstance(metric, tuple) and len(metric) == 2:
-        return metric
+    if isinstance(metric, tuple | list) and len(metric) == 2:
+        return tuple(metric)
     if not hasattr(metric, "update_state"):
         raise TypeError(f"The metric {name!r} must be a pair from tf.metrics, or one of tf.keras.metrics.")
     if not metric.updates:
@@ -92,3 +92,12 @@ class EstimatorSpec(_Parts):
 
     def _replace(self, **kwargs: Any) -> Self:
         return type(self)(**self._asdict() | kwargs)
+
+
+def examples_of(batch: Any) -> Iterable[Any]:
+    """The rows of a batch of predictions."""
+    if not isinstance(batch, Mapping):
+        return list(batch)
+    if len({len(rows) for rows in batch.values()}) > 1:
+        raise ValueError(f"The predictions differ in length: { {key: len(rows) for key, rows in batch.items()} }.")
+    return [dict(zip(batch, values, strict=True)) for values in zip(*batch.values(), strict=True)]

@@ -7,7 +7,7 @@ from rtensor._engine.core.namespaces import declare_names
 # fmt: off
 # isort: off
 if TYPE_CHECKING:
-    from rtensor.feature_column._categories import (
+    from rtensor.feature_column.categories import (
         categorical_column_with_hash_bucket as categorical_column_with_hash_bucket,
         categorical_column_with_identity as categorical_column_with_identity,
         categorical_column_with_vocabulary_file as categorical_column_with_vocabulary_file,

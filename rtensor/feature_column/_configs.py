@@ -6,14 +6,14 @@ import dataclasses
 from typing import Any
 
 from rtensor._engine.core.dtypes import DType, as_dtype
-from rtensor.feature_column import _categories, _sequences, _vectors, numeric
+from rtensor.feature_column import _sequences, _vectors, categories, numeric
 from rtensor.feature_column.columns import Column
 from rtensor.keras import initializers
 from rtensor.keras.utils import deserialize_keras_object, serialize_keras_object
 
 _KINDS = {
     name: kind
-    for module in (_categories, _sequences, _vectors, numeric)
+    for module in (categories, _sequences, _vectors, numeric)
     for name, kind in vars(module).items()
     if isinstance(kind, type) and issubclass(kind, Column) and dataclasses.is_dataclass(kind)
 }

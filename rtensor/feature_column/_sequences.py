@@ -16,7 +16,7 @@ from rtensor._engine.ops import arithmetic, joining, shapes
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor.data.examples import VarLenFeature
-from rtensor.feature_column import _categories as plain
+from rtensor.feature_column import categories as plain
 from rtensor.feature_column.columns import Batch, VectorColumn
 from rtensor.feature_column.numeric import checked_numbers
 from rtensor.math import unsorted_segment_max

@@ -38,7 +38,7 @@ class Column:
     @property
     def _scope_name(self) -> str:
         """Where the column's variables go."""
-        return self.name
+        return self.name or "input"
 
     def _transform(self, batch: Batch) -> Any:
         """What `batch[column]` gives."""
@@ -60,6 +60,8 @@ class CategoryColumn(Column):
     """It gives any number of ids below `num_buckets` for each item."""
 
     num_buckets: Any
+    #: How a linear model combines the weights of an item's ids, if the column says so itself.
+    _combiner: Any = None
 
     def _ids(self, batch: Batch) -> Any:
         return batch[self]

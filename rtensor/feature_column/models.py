@@ -94,7 +94,7 @@ def dense_rows(batch: Batch, columns: Sequence[VectorColumn], cols_to_output_ten
     """`input_layer`, for a batch whose tables are made already."""
     parts = {}
     for column in columns:
-        with name_scope(column.name):
+        with name_scope(column._scope_name):
             parts[column] = _rows(column, batch)
     return _side_by_side(parts, cols_to_output_tensors)
 
@@ -142,7 +142,7 @@ def linear_model(
     def term(column: Any) -> Any:
         if isinstance(column, CategoryColumn):
             table = zeros("weights", column.num_buckets, units)
-            return combined_rows(table, column._ids(batch), column._weights(batch), sparse_combiner)
+            return combined_rows(table, column._ids(batch), column._weights(batch), column._combiner or sparse_combiner)
         weights = zeros("weights", column._width, units)
         return products.matmul(_rows(column, batch), weights)
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     )
     from rtensor.keras import callbacks as callbacks, losses as losses, metrics as metrics, optimizers as optimizers
     from rtensor.keras import applications as applications, experimental as experimental, models as models
-    from rtensor.keras import wrappers as wrappers
+    from rtensor.keras import estimator as estimator, wrappers as wrappers
     from rtensor.keras.engine import configs as _configs
     from rtensor.keras.engine.input_layer import Input as Input
     from rtensor.keras.engine.model import Model as Model

@@ -9,6 +9,7 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, constants, elementary, gathering, joining, reductions, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.casts import cast
+from rtensor._engine.ops.ordering import unique
 from rtensor._engine.ops.sparse_algebra import cell_numbers
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor.nn._embedding import embedding_lookup
@@ -19,6 +20,12 @@ def _check(ids: Any, weights: Any, combiner: str) -> None:
         raise ValueError(f"combiner must be 'mean', 'sqrtn' or 'sum', not {combiner!r}.")
     if not isinstance(ids, SparseTensor) or not isinstance(weights, SparseTensor | None):
         raise TypeError(f"The ids and their weights must be SparseTensors, not {ids!r} and {weights!r}.")
+
+
+def _vectors(params: Any, ids: Tensor, partition_strategy: str, max_norm: Any) -> Any:
+    """Each row is looked up once, so the table's gradient has it once, and clipping sees its true norm."""
+    distinct, places = unique(ids)
+    return gathering.gather(embedding_lookup(params, distinct, partition_strategy, max_norm=max_norm), places)
 
 
 def _combined(vectors: Tensor, weights: Any, rows: Tensor, count: Any, combiner: str) -> Any:
@@ -44,10 +51,7 @@ def embedding_lookup_sparse(
     """For each row of `sp_ids` up to the last that has any, the "mean", "sum" or "sqrtn" of its ids' embeddings."""
     _check(sp_ids, sp_weights, combiner := combiner or "mean")
     with name_scope(name, "embedding_lookup_sparse", sp_ids._parts):
-        vectors, rows = (
-            embedding_lookup(params, sp_ids.values, partition_strategy, max_norm=max_norm),
-            sp_ids.indices[:, 0],
-        )
+        vectors, rows = _vectors(params, sp_ids.values, partition_strategy, max_norm), sp_ids.indices[:, 0]
         count = arithmetic.maximum(reductions.reduce_max(rows) + 1, 0)
         return _combined(vectors, sp_weights and sp_weights.values, rows, count, combiner)
 
@@ -68,8 +72,8 @@ def safe_embedding_lookup_sparse(
     """
     _check(sparse_ids, sparse_weights, combiner := combiner or "mean")
 
-    def lookup(ids: Any) -> Tensor:
-        return embedding_lookup(embedding_weights, ids, partition_strategy, max_norm=max_norm)
+    def lookup(ids: Any) -> Any:
+        return _vectors(embedding_weights, ids, partition_strategy, max_norm)
 
     with name_scope(name, "embedding_lookup", sparse_ids._parts):
         ids, weights, sizes = sparse_ids.values, sparse_weights and sparse_weights.values, sparse_ids.dense_shape[:-1]

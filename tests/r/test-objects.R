@@ -102,3 +102,16 @@ test_that("`$` reaches the modules that Python must import, and `[[<-` sets an a
   config[["allow_soft_placement"]] <- TRUE
   expect_true(config$allow_soft_placement)
 })
+
+test_that("a named tuple keeps its class on its way through reticulate", {
+  request <- tf$train$SessionRunArgs("x:0")
+  expect_identical(reticulate::py_to_r(reticulate::py_get_attr(reticulate::r_to_py(request), "fetches")), "x:0")
+})
+
+test_that("an estimator's predictions are a generator, and its own package can be imported", {
+  columns <- list(tf$feature_column$numeric_column("x"))
+  model <- import("tensorflow_estimator.python.estimator.canned.linear")$LinearRegressor(columns, tempfile())
+  predictions <- model$predict(tf$estimator$inputs$numpy_input_fn(list(x = array(c(1, 2, 3))), shuffle = FALSE))
+  expect_s3_class(predictions, "python.builtin.generator")
+  expect_length(iterate(predictions), 3L)
+})

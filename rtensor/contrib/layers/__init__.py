@@ -16,6 +16,16 @@ if TYPE_CHECKING:
         optimize_loss as optimize_loss,
     )
     from rtensor.contrib.layers import utils as utils
+    from rtensor.contrib.layers._columns import (
+        crossed_column as crossed_column, embedding_column as embedding_column,
+        input_from_feature_columns as input_from_feature_columns, one_hot_column as one_hot_column,
+        real_valued_column as real_valued_column, shared_embedding_columns as shared_embedding_columns,
+        sparse_column_with_hash_bucket as sparse_column_with_hash_bucket,
+        sparse_column_with_integerized_feature as sparse_column_with_integerized_feature,
+        sparse_column_with_keys as sparse_column_with_keys,
+        sparse_column_with_vocabulary_file as sparse_column_with_vocabulary_file,
+        weighted_sparse_column as weighted_sparse_column,
+    )
     from rtensor.contrib.layers._normalization import (
         batch_norm as batch_norm, instance_norm as instance_norm, layer_norm as layer_norm,
     )
@@ -35,6 +45,9 @@ if TYPE_CHECKING:
         embed_sequence as embed_sequence, fully_connected as fully_connected, linear as linear, relu as relu,
         relu6 as relu6, separable_conv2d as separable_conv2d, separable_convolution2d as separable_convolution2d,
     )
+    from rtensor.feature_column import bucketized_column as bucketized_column, make_parse_example_spec as _spec
     from rtensor.nn._sparse_embedding import safe_embedding_lookup_sparse as safe_embedding_lookup_sparse
+
+    create_feature_spec_for_parsing = _spec
 
 declare_names(__name__)

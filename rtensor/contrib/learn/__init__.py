@@ -1,4 +1,4 @@
-"""`tf.contrib.learn`: readers of data, and the vocabulary for text."""
+"""`tf.contrib.learn`: the older estimators, readers of data, and the vocabulary for text."""
 
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,16 @@ from rtensor._engine.core.namespaces import declare_names
 # isort: off
 if TYPE_CHECKING:
     from rtensor.contrib.learn import datasets as datasets, preprocessing as preprocessing
+    from rtensor.contrib.learn._canned import (
+        DNNClassifier as DNNClassifier, DNNLinearCombinedClassifier as DNNLinearCombinedClassifier,
+        DNNLinearCombinedRegressor as DNNLinearCombinedRegressor, DNNRegressor as DNNRegressor,
+        LinearClassifier as LinearClassifier, LinearRegressor as LinearRegressor,
+    )
+    from rtensor.contrib.learn._estimator import (
+        Estimator as Estimator, MetricSpec as MetricSpec, ModelFnOps as ModelFnOps, NotFittedError as NotFittedError,
+        RunConfig as RunConfig, SKCompat as SKCompat,
+        infer_real_valued_columns_from_input as infer_real_valued_columns_from_input,
+    )
 
 __all__ = ["ModeKeys"]
 

@@ -18,7 +18,6 @@ from rtensor.estimator.heads._measures import Measure
 from rtensor.estimator.spec import EstimatorSpec, ModeKeys, call_with
 from rtensor.feature_column.columns import Batch
 from rtensor.feature_column.numeric import NumericColumn, numeric_column
-from rtensor.train.optimizer import Optimizer
 from rtensor.train.steps import get_global_step
 
 #: Keras's names for the reductions of `tf.losses`.
@@ -135,12 +134,12 @@ def training_op(loss: Tensor, optimizer: Any, train_op_fn: Any, update_ops: Any,
         raise ValueError("Training needs exactly one of optimizer and train_op_fn.")
     if optimizer is None:
         step = train_op_fn(loss)
-    elif isinstance(optimizer, Optimizer):
-        step = optimizer.minimize(loss, get_global_step(), variables)
+    elif not hasattr(optimizer, "get_updates"):
+        step = optimizer.minimize(loss, global_step=get_global_step(), **({"var_list": variables} if variables else {}))
     elif variables:
         step = group(optimizer.get_updates(loss, variables))
     else:
-        raise ValueError(f"{optimizer!r} is not one of tf.train's optimisers, so it needs trainable_variables.")
+        raise ValueError(f"Keras's optimiser {optimizer!r} needs trainable_variables.")
     return group(step, *update_ops) if update_ops else step
 
 

@@ -36,8 +36,13 @@ class StreamingHead:
             return LossSpec(self.head._reduced(batch), batch["losses"], batch["weights"], batch["labels"])
         parts = self.head._parts(logits, labels)
         found = {head.name: StreamingHead(head).create_loss(features, mode, *own) for head, *own in parts}
-        by_name = ({name: spec[field] for name, spec in found.items()} for field in (1, 2, 3))
-        return LossSpec(self.head.loss(labels, logits, features), *by_name)
+        scales = dict(zip(found, self.head._weights, strict=True))
+        return LossSpec(
+            self.head.loss(labels, logits, features),
+            {name: part.unreduced_loss for name, part in found.items()},
+            {name: scales[name] * part.weights for name, part in found.items()},
+            {name: part.processed_labels for name, part in found.items()},
+        )
 
     def create_estimator_spec(
         self,

@@ -57,7 +57,7 @@ if TYPE_CHECKING:
         clear_session as clear_session, get_graph as get_graph, get_session as get_session, get_uid as get_uid,
         global_learning_phase_is_set as global_learning_phase_is_set, learning_phase as learning_phase,
         learning_phase_scope as learning_phase_scope, manual_variable_initialization as manual_variable_initialization,
-        reset_uids as reset_uids, set_learning_phase as set_learning_phase,
+        reset_uids as reset_uids, session_for as session_for, set_learning_phase as set_learning_phase,
         set_session as set_session, symbolic_learning_phase as symbolic_learning_phase,
         track_tf_optimizer as track_tf_optimizer, track_variable as track_variable,
         unique_object_name as unique_object_name,

@@ -102,3 +102,42 @@ def test_a_checkpoint_of_objects_holds_every_table_of_a_layer(eager, tmp_path):
     assert not np.allclose(restored(features), expected)
     tf.train.Checkpoint(layer=restored).restore(tf.train.Checkpoint(layer=saved).save(tmp_path / "layer"))
     np.testing.assert_array_equal(restored(features), expected)
+
+
+def test_a_keras_model_brings_its_frozen_weights_and_moving_averages(tmp_path):
+    layers = tf.keras.layers
+    features = layers.DenseFeatures(COLUMNS)
+    model = tf.keras.Sequential([features, layers.Dense(2, trainable=False), layers.BatchNormalization(momentum=0.5)])
+    model.compile("sgd", "mse")
+    model.fit({"x": X}, X, verbose=0)
+    estimator = tf.keras.estimator.model_to_estimator(model, model_dir=tmp_path)
+    found = [row["output_1"] for row in estimator.predict(batches(1))]
+    np.testing.assert_allclose(found, model.predict({"x": X}), 1e-5)
+
+
+def test_a_keras_file_exports_without_further_training(tmp_path):
+    model = tf.keras.Sequential([tf.keras.layers.Dense(1, input_shape=[2], name="line")])
+    model.compile("adam", "mse")
+    model.save(tmp_path / "model.h5")
+    estimator = tf.keras.estimator.model_to_estimator(keras_model_path=tmp_path / "model.h5", model_dir=tmp_path)
+    raw = tf.estimator.export.build_raw_serving_input_receiver_fn({"line_input": model.input})
+    served = tf.contrib.predictor.from_saved_model(estimator.export_saved_model(tmp_path, raw))
+    np.testing.assert_allclose(served({"line_input": X})["line"], model.predict(X), 1e-5)
+
+
+def test_a_subclassed_keras_model_converts_in_eager_mode(eager, tmp_path):
+    class Stack(tf.keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.parts = [tf.keras.layers.Dense(2), tf.keras.layers.Dense(1)]
+
+        def call(self, features):
+            return self.parts[1](self.parts[0](features["x"]))
+
+    model = Stack()
+    model.compile("sgd", "mse")
+    expected = model.predict({"x": X})
+    estimator = tf.keras.estimator.model_to_estimator(model, model_dir=tmp_path)
+    np.testing.assert_allclose([row["output_1"] for row in estimator.predict(batches(1))], expected, 1e-5)
+    before = estimator.evaluate(batches(1))["loss"]
+    assert estimator.train(batches(3)).evaluate(batches(1))["loss"] < before

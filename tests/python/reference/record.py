@@ -51,7 +51,7 @@ NAMESPACES = """
     keras keras.models keras.callbacks keras.losses keras.metrics keras.optimizers keras.optimizers.schedules
     contrib.slim.tfexample_decoder contrib.slim.data_decoder contrib.graph_editor contrib.nn contrib.staging
     contrib.summary compat.v2.summary compat.v2.summary.experimental distribute
-    keras.experimental keras.activations keras.backend keras.constraints keras.regularizers keras.utils
+    keras.estimator keras.experimental keras.activations keras.backend keras.constraints keras.regularizers keras.utils
     compat.v2.debugging compat.v2.optimizers compat.v2.optimizers.schedules
 """
 

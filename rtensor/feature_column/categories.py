@@ -48,7 +48,7 @@ def _key_type(key: str, dtype: Any) -> DType:
     return as_dtype(dtype)
 
 
-class _Numbered(CategoryColumn):
+class Numbered(CategoryColumn):
     """One feature, and a function from its strings or int64 to ids."""
 
     key: str
@@ -73,7 +73,7 @@ def _widened(values: Tensor) -> Any:
 
 
 @dataclass(frozen=True)
-class IdentityCategoricalColumn(_Numbered):
+class IdentityCategoricalColumn(Numbered):
     key: str
     number_buckets: int
     default_value: int | None
@@ -104,7 +104,7 @@ def categorical_column_with_identity(key: str, num_buckets: int, default_value: 
 
 
 @dataclass(frozen=True)
-class HashedCategoricalColumn(_Numbered):
+class HashedCategoricalColumn(Numbered):
     key: str
     hash_bucket_size: int
     dtype: DType
@@ -135,7 +135,7 @@ def _bucket_ops(column: Any) -> int:
 
 
 @dataclass(frozen=True)
-class VocabularyListCategoricalColumn(_Numbered):
+class VocabularyListCategoricalColumn(Numbered):
     key: str
     vocabulary_list: tuple[Any, ...]
     dtype: DType
@@ -169,7 +169,7 @@ def categorical_column_with_vocabulary_list(
 
 
 @dataclass(frozen=True)
-class VocabularyFileCategoricalColumn(_Numbered):
+class VocabularyFileCategoricalColumn(Numbered):
     key: str
     vocabulary_file: Any
     vocabulary_size: int
