@@ -40,7 +40,7 @@ def cond(
     """
     if (fn1 is not None and true_fn is not None) or (fn2 is not None and false_fn is not None):
         raise TypeError("cond got a branch twice: fn1 and fn2 are the older names of true_fn and false_fn.")
-    functions = [true_fn if fn1 is None else fn1, false_fn if fn2 is None else fn2]
+    functions: list[Any] = [true_fn if fn1 is None else fn1, false_fn if fn2 is None else fn2]
     _check_callable(dict(zip(("true_fn", "false_fn"), functions, strict=True)))
     if executing_eagerly():
         return _unwrapped(functions[0 if convert_custom(pred) else 1](), strict)
