@@ -119,8 +119,8 @@ class Bidirectional(TakesStates, Wrapper):
         super().__init__(layer, weights=weights, **kwargs)
         if merge_mode not in _MERGES:
             raise ValueError(f"`merge_mode` must be one of {list(_MERGES)}, not {merge_mode!r}.")
-        if not isinstance(backward_layer, Layer | None):
-            raise ValueError(f"`backward_layer` must be a layer, not {backward_layer!r}.")
+        if not (backward_layer is None or hasattr(backward_layer, "go_backwards")):
+            raise ValueError(f"`backward_layer` must be a recurrent layer, not {backward_layer!r}.")
         self._backward_config = backward_layer and keras.layers.serialize(backward_layer)
         self.forward_layer: Any = _copy_of(layer)
         self.backward_layer: Any = backward_layer or _copy_of(layer, go_backwards=not layer.go_backwards)
