@@ -65,6 +65,7 @@ def _reduce_join(inputs: Any, axis: Any = None, keep_dims: Any = None, separator
 _OF_FLAT_VALUES: list[Callable[..., Any]] = [
     activations.log_sigmoid, casts.angle, casts.cast, casts.conj, casts.imag, casts.real, casts.saturate_cast,
     clipping.clip_by_value, constants.ones_like, constants.zeros_like, dependencies.identity, elementary.abs,
+    elementary.round,
 ]  # fmt: skip
 _OF_TWO: list[Callable[..., Any]] = [arithmetic.div, arithmetic.divide, arithmetic.truediv]
 _IN_SEGMENTS: dict[Callable[..., Any], Callable[..., Any]] = {

@@ -87,3 +87,12 @@ def aligned(operands: Sequence[Any]) -> tuple[RaggedTensor, list[Any]]:
     model, values = _aligned_rows([_with_rows(x, count) if others else x for x in outer.values()])
     spread = iter((dict(enumerate(shaped)) | dict(zip(outer, values, strict=True))).values())
     return model, [next(spread) if scalar is None else scalar for scalar in scalars]
+
+
+def flattened_alike(data: Any, ids: Any) -> tuple[Any, Any]:
+    """The slices of `data` and their ids, as rows and a vector. The shape of `ids` must be the start of the other's."""
+    if rank_of(ids) <= 1:
+        return data, ids
+    data, ids = as_ragged(data), as_ragged(ids)
+    end = agreed(ids.row_splits, data.row_splits)[-1]
+    return flattened_alike(data.values, ids.values[:end])

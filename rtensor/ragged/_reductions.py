@@ -12,10 +12,10 @@ from rtensor._engine.ops.build import as_integers, either
 from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.elementary import sqrt
 from rtensor._engine.ops.gathering import gather, unsorted_segment_sum
-from rtensor.ragged._elementwise import flat, is_ragged
+from rtensor.ragged._elementwise import flat, flattened_alike, is_ragged
 from rtensor.ragged._joining import expand_dims
-from rtensor.ragged.splits import agreed, splits_of
-from rtensor.ragged.tensor import RaggedTensor, as_ragged, as_values, axis_of, rank_of, split
+from rtensor.ragged.splits import splits_of
+from rtensor.ragged.tensor import RaggedTensor, as_values, axis_of, rank_of, split
 
 Reducer = Callable[..., Any]
 
@@ -25,10 +25,7 @@ def by_segment(reduce: Reducer, data: Any, segment_ids: Any, num_segments: Any) 
     data = as_values(data)
     ids = as_values(segment_ids) if is_ragged(segment_ids) else as_integers(segment_ids)
     if is_ragged(ids) or (is_ragged(data) and rank_of(ids) > 1):
-        data, ids = as_ragged(data), as_ragged(ids)
-        rows = split(ids.values, agreed(ids.row_splits, data.row_splits))
-        count = cast(num_segments, rows.row_splits.dtype) + rows.row_splits[0]  # which is 0, once it is checked
-        return by_segment(reduce, data.values, ids.values, count)
+        data, ids = flattened_alike(data, ids)
     if not is_ragged(data):
         return reduce(data, ids, num_segments)
     splits = splits_of(maximum(segments.unsorted_segment_max(data.row_lengths(), ids, num_segments), 0))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.tensor import Tensor
@@ -11,7 +13,7 @@ from rtensor._engine.ops import constants, gathering, joining, logic, ordering, 
 from rtensor._engine.ops.arithmetic import maximum, minimum
 from rtensor._engine.ops.build import as_integers, convert
 from rtensor._engine.ops.casts import cast
-from rtensor.ragged._elementwise import aligned, flat
+from rtensor.ragged._elementwise import aligned, flat, flattened_alike
 from rtensor.ragged._joining import expand_dims, take
 from rtensor.ragged.splits import agreed, checked, segment_ids_to_row_splits
 from rtensor.ragged.tensor import (
@@ -55,6 +57,8 @@ def gather_nd(params: Any, indices: Any, batch_dims: int = 0) -> Any:
         return gather_nd(params, indices[None])[0]
     if rank_of(indices) > 2:
         return (rows := as_ragged(indices)).with_values(gather_nd(params, rows.values))
+    if indices.shape[1].value == 0:
+        return take(expand_dims(params, 0), constants.zeros(shapes.shape(indices)[:1], dtypes.int32))
     places, *deeper = joining.unstack(indices, axis=1)
     for columns in deeper:
         params = as_ragged(params)
@@ -69,7 +73,9 @@ def batch_gather(params: Any, indices: Any) -> Any:
     params, indices = as_ragged(params), as_ragged(indices)
     if rank_of(indices) > 2:
         return split(batch_gather(params.values, indices.values), agreed(indices.row_splits, params.row_splits))
-    return indices.with_values(take(params.values, _elements(params, indices.value_rowids(), indices.values)))
+    is_paired = logic.equal(params.nrows(dtypes.int64), indices.nrows(dtypes.int64))
+    rows = checked(indices.value_rowids(), is_paired, "params and indices must have the same number of rows.")
+    return indices.with_values(take(params.values, _elements(params, rows, indices.values)))
 
 
 def boolean_mask(data: Any, mask: Any, name: str | None = None) -> Any:
@@ -108,8 +114,7 @@ def stack_dynamic_partitions(data: Any, partitions: Any, num_partitions: Any, na
         data, partitions = as_values(data), as_values(partitions)
         if rank_of(partitions) == 0:
             data, partitions = expand_dims(data, 0), partitions[None]
-        for _ in range(rank_of(partitions) - 1):
-            data, partitions = as_ragged(data).values, as_ragged(partitions).values
+        data, partitions = flattened_alike(data, partitions)
         ids = cast(partitions, dtypes.int64)
         ids = checked(ids, logic.equal(row_count(data, ids.dtype), row_count(ids, ids.dtype)), "The shapes differ.")
         order = ordering.argsort(ids)
@@ -120,7 +125,7 @@ def dynamic_partition(data: Any, partitions: Any, num_partitions: int) -> list[A
     return list(stack_dynamic_partitions(data, partitions, num_partitions))
 
 
-def _bound(index: Any, default: Any, lengths: Tensor, lowest: int) -> Any:
+def _bound(index: Any, default: Any, lengths: Tensor, lowest: Tensor) -> Any:
     """Where an end of a slice falls in each row. `lowest` is -1 for a slice that goes backwards, and otherwise 0."""
     if index is None:
         return default
@@ -129,13 +134,12 @@ def _bound(index: Any, default: Any, lengths: Tensor, lowest: int) -> Any:
 
 
 def _sliced_rows(x: RaggedTensor, key: slice) -> RaggedTensor:
-    step = 1 if key.step is None else constants.get_static_value(key.step)
-    if step is None:
-        raise ValueError("The step of a slice of ragged rows must be known when the graph is built.")
     lengths, starts = x.row_lengths(), x.row_starts()
-    first, last, lowest = (0, lengths, 0) if step > 0 else (lengths - 1, -1, -1)
+    step = cast(1 if key.step is None else key.step, lengths.dtype)
+    lowest = -cast(step < 0, lengths.dtype)
+    first, last = logic.where_v2(step < 0, lengths - 1, 0), logic.where_v2(step < 0, lowest, lengths)
     ends = starts + _bound(key.start, first, lengths, lowest), starts + _bound(key.stop, last, lengths, lowest)
-    kept = ranges(*ends, int(step))
+    kept = ranges(*ends, step)
     return kept.with_values(take(x.values, kept.values))
 
 
@@ -175,7 +179,7 @@ def squeeze(input: Any, axis: Any = None, squeeze_dims: Any = None) -> Any:
     x, axis = as_values(input), squeeze_dims if axis is None else axis
     if axis is None:
         raise ValueError("To squeeze a ragged tensor, name the axes.")
-    axes = {axis_of(x, each) for each in (axis if isinstance(axis, list | tuple) else [axis])}
+    axes = {axis_of(x, each) for each in np.ravel(constants.get_static_value(convert(axis)))}
     for each in sorted(axes, reverse=True):
         x = _without_axis(x, each)
     return x

@@ -45,7 +45,7 @@ def agreed(splits: Tensor, other: Tensor) -> Tensor:
 
 
 def length_of(x: Tensor, dtype: Any, axis: int = 0) -> Tensor:
-    size = x.shape[axis].value
+    size = x.shape.with_rank_at_least(axis + 1)[axis].value
     return shapes.shape(x, out_type=dtype)[axis] if size is None else convert(size, dtypes.as_dtype(dtype))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
@@ -14,7 +13,7 @@ from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.specs import CompositeTensor, TypeSpec
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import constants, joining, logic, shapes
-from rtensor._engine.ops.arithmetic import maximum, minimum
+from rtensor._engine.ops.arithmetic import add, maximum, minimum
 from rtensor._engine.ops.build import convert, create, operand
 from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.gathering import gather
@@ -30,7 +29,7 @@ from rtensor.ragged.splits import (
     segment_ids_to_row_splits,
     splits_of,
 )
-from rtensor.ragged.values import RaggedTensorValue
+from rtensor.ragged.values import RaggedTensorValue, handle
 
 
 def _operator(name: str) -> Callable[..., Any]:
@@ -58,13 +57,14 @@ class RaggedTensor(CompositeTensor):
         if not internal:
             raise ValueError("Make a RaggedTensor with one of its class methods, such as from_row_splits.")
         values.shape.with_rank_at_least(1)
+        dispatch.handlers[RaggedTensor] = handle  # only now, so that programs without one pay nothing
         self.values, self.row_splits = values, row_splits
         self._lengths, self._rowids, self._nrows = cached_row_lengths, cached_value_rowids, cached_nrows
 
     @classmethod
     def from_row_splits(cls, values: Any, row_splits: Any, name: str | None = None, validate: bool = True) -> Any:
         with name_scope(name, "RaggedFromRowSplits", [row_splits]):
-            values = as_values(values)
+            (values := as_values(values)).shape.with_rank_at_least(1)
             splits = _partition(values, row_splits, "row_splits")
             if validate:
                 count = row_count(values, splits.dtype)
@@ -279,7 +279,12 @@ class RaggedTensor(CompositeTensor):
     def _type_spec(self) -> RaggedTensorSpec:
         return RaggedTensorSpec.from_value(self)
 
-    __add__, __radd__ = _both_ways("add")
+    def __add__(self, other: Any) -> Any:
+        return add(self, other)
+
+    def __radd__(self, other: Any) -> Any:
+        return add(other, self)
+
     __sub__, __rsub__ = _both_ways("sub")
     __mul__, __rmul__ = _both_ways("mul")
     __truediv__, __rtruediv__ = _both_ways("truediv")
@@ -293,7 +298,7 @@ class RaggedTensor(CompositeTensor):
     __neg__, __abs__, __invert__ = map(_operator, ("neg", "abs", "invert"))
 
     def __getitem__(self, key: Any) -> Any:
-        return _handle(RaggedTensor.__getitem__, self, key)
+        return handle(RaggedTensor.__getitem__, self, key)
 
     def __iter__(self) -> Any:
         if (count := self.shape[0].value) is None:
@@ -409,7 +414,8 @@ def _trimmed(dense: Tensor, nested_lengths: list[Any], padding: Any, dtype: DTyp
     (lengths, *inner), rows = nested_lengths, as_ragged(dense, dtype)
     width = length_of(dense, dtype, 1)
     if padding is not None and not inner:
-        differs = logic.not_equal(dense, operand(padding, dense.dtype))
+        (padding := operand(padding, dense.dtype)).shape.assert_is_compatible_with(dense.shape[2:])
+        differs = logic.not_equal(dense, padding)
         is_used = cast(reduce_any(differs, constants.range(2, shapes.rank(dense))), dtype)
         lengths = maximum(reduce_max(is_used * constants.range(1, width + 1), 1), 0)
     if lengths is not None:
@@ -432,10 +438,4 @@ def _feed(x: RaggedTensor, value: Any) -> Any:
     return zip(x._parts, (value.flat_values, *value.nested_row_splits), strict=True)
 
 
-def _handle(*call: Any, **keywords: Any) -> Any:
-    """The functions on ragged tensors are written on this module, so they load when the first one is needed."""
-    return importlib.import_module("rtensor.ragged._dispatch").handle(*call, **keywords)
-
-
-dispatch.handlers.update(dict.fromkeys((RaggedTensor, RaggedTensorValue), _handle))
 register_session_run_conversion_functions(RaggedTensor, lambda x: (x._parts, _value_of), _feed)

@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
+import importlib
 import itertools
 from typing import Any
 
 import numpy as np
+
+from rtensor._engine.core import dispatch
+
+
+def handle(*call: Any, **keywords: Any) -> Any:
+    """The result of a call that has a ragged argument. The functions on those load when the first is needed."""
+    return importlib.import_module("rtensor.ragged._dispatch").handle(*call, **keywords)
 
 
 class RaggedTensorValue:
@@ -18,6 +26,7 @@ class RaggedTensorValue:
             raise TypeError(f"row_splits must be a NumPy vector of int32 or int64, not {row_splits!r}.")
         if not isinstance(values, np.ndarray | RaggedTensorValue):
             raise TypeError(f"values must be a NumPy array or a RaggedTensorValue, not {values!r}.")
+        dispatch.handlers[RaggedTensorValue] = handle
         self.values, self.row_splits = values, row_splits
 
     @property

@@ -62,6 +62,7 @@ sign = also_sparse(unary("Sign", "-1, 0 or 1; for a complex number, `x / abs(x)`
 elementwise("Round", ("x",), FLOAT, lambda m, x: m.rint(x), constant_in=("x",))
 
 
+@dispatching
 def round(x: Any, name: str | None = None) -> Tensor:
     """The nearest whole number; halves go to the even one."""
     tensor = convert(x, name="x")

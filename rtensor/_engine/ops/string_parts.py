@@ -30,6 +30,10 @@ from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor._engine.ops.strings import each
 
 
+def _as_bytes(separator: str | bytes) -> bytes:
+    return separator.encode() if isinstance(separator, str) else separator
+
+
 def _joined_shape(*parts: Static, separator: str) -> Dims:
     larger = [part.dims for part in parts if part.dims != ()]
     return merged(*larger) if larger else ()
@@ -40,14 +44,14 @@ def _reduce_join(xp: Any, texts: Array, axes: Array, keep_dims: bool, separator:
     order = axes.ravel().tolist()[::-1]
     moved = np.moveaxis(texts, order, range(-len(order), 0))
     kept = moved.shape[: texts.ndim - len(order)]
-    items = [separator.encode().join(moved[(*at, ...)].flat) for at in np.ndindex(kept)]
+    items = [_as_bytes(separator).join(moved[(*at, ...)].flat) for at in np.ndindex(kept)]
     joined = np.array(items, object).reshape(kept)
     return np.expand_dims(joined, order) if keep_dims else joined
 
 
 register(OpDef(
     "StringJoin", (Input("inputs", string, is_list=True),), _joined_shape,
-    lambda xp, *parts, separator: each(lambda *items: separator.encode().join(items), *parts), (string,),
+    lambda xp, *parts, separator: each(lambda *items: _as_bytes(separator).join(items), *parts), (string,),
     attrs={"separator": attr.string("")},
 ))  # fmt: skip
 register(OpDef(
@@ -98,7 +102,7 @@ def _join_segments(xp: Any, texts: Array, ids: Array, count: Array, separator: s
     bounds = np.searchsorted(ids.ravel()[order], np.arange(int(count) + 1)).tolist()
     columns = (column for start, end in itertools.pairwise(bounds) for column in rows[start:end].T)
     # As in TensorFlow, the empty strings at the start of a segment get no separator.
-    joined = [separator.encode().join(itertools.dropwhile(operator.not_, column)) for column in columns]
+    joined = [_as_bytes(separator).join(itertools.dropwhile(operator.not_, column)) for column in columns]
     return np.array(joined, object).reshape(count, *inner)
 
 

@@ -21,14 +21,18 @@ from rtensor._engine.ops.shape_rules import with_rank
 from rtensor._engine.ops.strings import quoted, register_mapping
 
 ENCODINGS, POLICIES = ("UTF-8", "UTF-16-BE", "UTF-32-BE"), ("ignore", "replace", "strict")
+#: The marks of byte order. Without one, these encodings are big-endian.
+_MARKS = {"utf-16": (codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE), "utf-32": (codecs.BOM_UTF32_BE, codecs.BOM_UTF32_LE)}
 
 
 def _characters(text: bytes, encoding: str) -> list[tuple[int, int]]:
     """The offset and the code point of each character. A malformed sequence has -1 for its code point."""
     try:
-        decoder = codecs.getincrementaldecoder(encoding)()
+        name = codecs.lookup(encoding).name
     except LookupError:
         raise Refusal(f"does not know the encoding {encoding!r}") from None
+    is_unmarked = name in _MARKS and not text.startswith(_MARKS[name])
+    decoder = codecs.getincrementaldecoder(f"{name}-be" if is_unmarked else name)()
     found, start, end = list[tuple[int, int]](), 0, 0
     while end < len(text):
         end += 1
@@ -50,7 +54,7 @@ def _decoded(
     characters, lowest = _characters(text, input_encoding), 0x20 if replace_control_characters else 0
     if errors == "strict" and any(code < 0 for _, code in characters):
         raise Refusal(f"was given {quoted(text)}, which is not valid {input_encoding}")
-    kept = [(offset, code) for offset, code in characters if code >= 0 or errors == "replace"]
+    kept = [(offset, code) for offset, code in characters if code >= lowest or errors != "ignore"]
     return [(offset, replacement_char if code < lowest else code) for offset, code in kept]
 
 

@@ -51,6 +51,8 @@ def listed_tensor(array: Array, count: int | None = None) -> Any:
         items = items.view(np.uint16)
     elif dtype.is_complex:
         items = items.view(dtype.real_dtype._numpy)
+    elif dtype.is_quantized:
+        items = items[dtype.name]
     proto = _without_elements(array)
     getattr(proto, _FIELDS.get(dtype, "int_val")).extend(items.tolist())
     return proto

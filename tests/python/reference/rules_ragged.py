@@ -52,6 +52,7 @@ def indexing(tf):
         [a[2], a[-1], a[2, 1], a[1:3], b[0], b[2, 0, 1:], b[..., 1]]
         [a[:, 1:], a[:, :-1], a[:, -2:], a[:, ::2], b[:3, :1, 1:], a[None], a[:, None], a[..., None]]
         a[:, 0]
+        a[:, :: s[1]]
         a[7]
         [tf.gather(a, [3, 0, 0]), tf.gather(b, [[2], [0]]), tf.gather(v, rg.constant([[5], [], [0, 1]]))]
         [tf.gather_nd(a, [[2, 1], [0, 0]]), tf.gather_nd(b, [[0, 0], [2, 0]]), tf.gather_nd(b, [2, 0, 1])]
@@ -59,6 +60,9 @@ def indexing(tf):
         [rg.boolean_mask(a, a > 0), rg.boolean_mask(b, [True, False, True, False]), rg.boolean_mask(d, d > 0)]
         [tf.where(a > 0), tf.where(a > 0, a, -a), tf.where([True, False, False, True], a, a[:, :1])]
         rg.stack_dynamic_partitions(a, [1, 0, 1, 3], 4)
+        rg.stack_dynamic_partitions(a, rg.constant([[0], [0], [1, 1, 0], [0]]), 2)
+        tf.batch_gather(a, rg.constant([[1]]))
+        tf.gather_nd(a, np.zeros((2, 0), int))
         tf.dynamic_partition(b, [1, 0, 1, 0], 2)
     """)  # fmt: skip
 
@@ -70,6 +74,7 @@ def elementwise(tf):
         [tf.clip_by_value(a, -1, 1), tf.ones_like(b), tf.identity(a), rg.map_flat_values(tf.matmul, b, d[:2])]
         a[None] + d[:2, :1, None]
         a + d
+        [tf.round(a), rg.constant([["a"], []]) + "b"]
         a + a[:, :1]
         tf.one_hot(rg.constant([[1], [0, 2]]), 3)
         [tf.strings.length(t) for t in [rg.constant([["ab"], ["", "c"]])]]
@@ -112,6 +117,9 @@ def strings(tf):
         [t.unicode_decode(x, "UTF-8", errors) for errors in ("replace", "ignore")]
         [t.unicode_decode([x], "UTF-8", "replace", 63, True)]
         t.unicode_decode(x, "UTF-8", "strict")
+        [t.unicode_decode(x, "UTF-8", "ignore", 63, True)]
+        [t.unicode_transcode([b"\\0a", b"\\xff\\xfea\\0"], "UTF-16", "UTF-8")]
+        [t.ngrams(x, 2, b"\\xff"), t.join([x, x], b"-")]
         [t.unicode_encode(t.unicode_decode(x, "UTF-8"), "UTF-16-BE")]
         [t.unicode_encode([[72, 0xD800], [0x1F600, 33]], "UTF-8")]
         [t.unicode_encode([72, 105], "UTF-32-BE"), t.unicode_transcode(x, "UTF-8", "UTF-16-BE")]

@@ -17,6 +17,7 @@ def quantized_dtypes(tf):
         tf.constant(np.int8([3, 4]), tf.qint8),
         tf.identity(fed),
     ]
+    facts.append(list(tf.make_tensor_proto(np.int8([3]), tf.qint8).int_val))
     return facts, tf.Session().run(codes, {fed: [1, 2]}), tf.resource.name
 
 
