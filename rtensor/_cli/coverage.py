@@ -47,15 +47,15 @@ REASONS = {
         data\.experimental\.(Stats\w+|\w+_stats)""",
     "They need data or a library that rtensor does not depend on.": r"strings\.unicode_script | LMDBReader",
     "They belong to TensorFlow 2's SavedModels of objects.": r"saved_model\.(load_v2|(experimental\.)?save)",
+    "They are trees, k-means and dual coordinate ascent, which need solvers of their own.": r"""
+        estimator\.(BoostedTrees\w+|experimental\.(KMeans|LinearSDCA)) | train\.sdca_\w+""",
     "Not written yet.": r"""
         \w+_session_(handle|tensor) | CriticalSection | nondifferentiable_batch_function | wrap_function
-        | io\.(en|de)code_proto | (nn|random)\.learned_unigram_candidate_sampler | random\.experimental\..*
-        | train\.(sdca_\w+|VocabInfo|warm_start) | config\.experimental_run_functions_eagerly
-        | summary\.(all_v2_summary_ops|initialize|SummaryDescription|get_summary_description)
-        | test\.(Benchmark|benchmark_config|StubOutForTesting|create_local_cluster)
-        | errors\.raise_exception_on_not_ok_status
-        | train\.(Cluster|Job|Server)Def | distributions\.ReparameterizationType
-        | keras\..* | estimator\..* | feature_column\..*""",
+        | config\.experimental_run_functions_eagerly | distributions\.ReparameterizationType
+        | errors\.raise_exception_on_not_ok_status | io\.(en|de)code_proto
+        | keras\.(estimator|experimental|mixed_precision)\..* | (nn|random)\.learned_unigram_candidate_sampler
+        | random\.experimental\..* | summary\.(initialize|SummaryDescription|get_summary_description)
+        | test\.(benchmark_config|StubOutForTesting|create_local_cluster) | train\.(Cluster|Job|Server)Def""",
 }
 
 

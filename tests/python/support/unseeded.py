@@ -51,6 +51,10 @@ def inside(dataset):
 
 DATASETS = {
     "shuffle": shuffled,
+    "RandomDataset": tf.data.experimental.RandomDataset,
+    "sample_from_datasets": lambda: tf.data.experimental.sample_from_datasets(
+        [Dataset.range(n, n + 1).repeat() for n in range(8)]
+    ),
     "shuffle, repeat": lambda: shuffled().repeat(),
     "shuffle_and_repeat": lambda: Dataset.range(4 * N).apply(tf.data.experimental.shuffle_and_repeat(4 * N)),
     "map, shuffle": lambda: Dataset.range(4 * N).map(lambda n: n // 2).shuffle(4 * N),
