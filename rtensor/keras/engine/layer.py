@@ -233,7 +233,7 @@ class Layer(Effects):
         if "training" in kwargs and not parameters.takes("training"):
             training = kwargs.pop("training")
         else:
-            training = outer.training if outer else None
+            training = outer.training if outer and outer.training is not None else _fixed_phase()
         given = dict(zip(parameters.names, args, strict=False), **kwargs)
         training, mask = given.get("training", training), given.get("mask", _masks_of(inputs, flat))
         for name, value in ("training", training), ("mask", mask):
@@ -353,6 +353,12 @@ class Layer(Effects):
                 y._keras_mask = mask
             if hasattr(mask, "__dict__"):
                 mask._keras_history_checked = True  # a mask that is passed by hand makes no layers of its ops
+
+
+def _fixed_phase() -> bool | None:
+    """In eager mode, a learning phase that the program has set is the default of `training`."""
+    is_fixed = switches.eager and backend.global_learning_phase_is_set()
+    return bool(backend.symbolic_learning_phase()) if is_fixed else None
 
 
 def _masks_of(inputs: Any, flat: list[Any]) -> Any:

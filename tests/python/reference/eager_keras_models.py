@@ -74,6 +74,18 @@ def assignments_in_a_call(tf):
     return _fit(model, X, Y, 5), model.predict(X[:2]), model.get_weights()[0]
 
 
+def a_fixed_phase_is_the_default_of_training(tf):
+    keras, layers = _keras(tf)
+
+    class Flag(layers.Layer):
+        def call(self, inputs, training=None):
+            return tf.constant(repr(training))
+
+    with keras.backend.learning_phase_scope(1):
+        found = [Flag()(X), Flag()(X, training=False)]
+    return [flag.numpy() for flag in (*found, Flag()(X))]
+
+
 def backend_functions(tf):
     keras, _ = _keras(tf)
     model = _small(keras)

@@ -30,7 +30,6 @@ class Compiled(WithInputs):
     predict_function: Any = None
 
     _objective: Objective | None = None
-    _uses_tracing = True
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._trainable_at_compile: dict[Any, bool] = {}
@@ -47,7 +46,7 @@ class Compiled(WithInputs):
 
     @property
     def _is_retraced(self) -> bool:
-        if self._traces_each_mode or (self._uses_tracing and self._graph().is_for_eager_mode):
+        if self._traces_each_mode or self._graph().is_for_eager_mode:
             return True
         return any(getattr(layer, "_branches_on_phase", False) for layer in self._nested_layers())
 
@@ -86,7 +85,7 @@ class Compiled(WithInputs):
         """
         reject_unsupported("Model.compile", distribute=distribute)
         self.run_eagerly = kwargs.pop("run_eagerly", None)
-        self._uses_tracing = kwargs.pop("experimental_run_tf_function", True) or not self._is_graph_network
+        kwargs.pop("experimental_run_tf_function", None)  # it chooses between two of TensorFlow's implementations
         if self.run_eagerly and target_tensors is not None:
             raise ValueError("A model that runs eagerly cannot take `target_tensors`.")
         is_list = isinstance(optimizer, list | tuple)
@@ -226,7 +225,7 @@ class Compiled(WithInputs):
             try:
                 return steps.graph_step(self, mode, layout)
             except Exception as error:
-                if not (executing_eagerly() and self._uses_tracing):
+                if not executing_eagerly():
                     raise
                 # A fault in the model will come again.
                 logging.getLogger("tensorflow").info(
