@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         stop_if_higher_hook as stop_if_higher_hook, stop_if_lower_hook as stop_if_lower_hook,
         stop_if_no_decrease_hook as stop_if_no_decrease_hook, stop_if_no_increase_hook as stop_if_no_increase_hook,
     )
+    from rtensor.estimator.canned.kmeans import KMeans as KMeans
     from rtensor.estimator.canned.logits import (
         call_logit_fn as call_logit_fn, dnn_logit_fn_builder as dnn_logit_fn_builder,
         linear_logit_fn_builder as linear_logit_fn_builder,

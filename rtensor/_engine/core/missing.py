@@ -17,7 +17,7 @@ _RENAMED = {
 
 _OUT_OF_SCOPE = {
     r"contrib\.(boosted_trees|tensor_forest)|estimator\.BoostedTrees\w+": "Boosted trees and forests are",
-    r"contrib\.factorization|estimator\.experimental\.KMeans": "Clustering and factorisation are",
+    r"contrib\.factorization": "Factorisation models are",
 }
 
 

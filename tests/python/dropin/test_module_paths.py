@@ -40,7 +40,7 @@ gen_math_ops.reduce_sum
     ("statement", "part"),
     [
         ("from tensorflow.contrib.boosted_trees.proto import learner_pb2", "Boosted trees and forests are"),
-        ("import tensorflow as tf; tf.contrib.factorization", "Clustering and factorisation are"),
+        ("import tensorflow as tf; tf.contrib.factorization", "Factorisation models are"),
     ],
 )
 def test_what_is_out_of_scope_says_so(run_script, statement, part):

@@ -141,3 +141,17 @@ def test_a_subclassed_keras_model_converts_in_eager_mode(eager, tmp_path):
     np.testing.assert_allclose([row["output_1"] for row in estimator.predict(batches(1))], expected, 1e-5)
     before = estimator.evaluate(batches(1))["loss"]
     assert estimator.train(batches(3)).evaluate(batches(1))["loss"] < before
+
+
+@pytest.mark.parametrize("start", ["random", "kmeans_plus_plus"])
+def test_k_means_starts_from_points_of_several_batches(start, tmp_path):
+    model = tf.estimator.experimental.KMeans(3, tmp_path, start)
+    model.train(lambda: tf.data.Dataset.from_tensor_slices(X).batch(2).repeat(), steps=2)
+    np.testing.assert_array_equal(sorted(model.cluster_centers().tolist()), sorted(X.tolist()))
+
+
+def test_a_mini_batch_centre_is_the_mean_of_its_start_and_all_its_points(tmp_path):
+    model = tf.estimator.experimental.KMeans(2, tmp_path, np.float32([[0, 0], [4, 0]]))
+    for _ in range(2):
+        model.train(lambda: X, steps=1)
+    np.testing.assert_allclose(model.cluster_centers(), [[2 / 5, 6 / 5], [10 / 3, -2 / 3]], 1e-6)

@@ -134,3 +134,22 @@ def evaluation_in_memory(tf):
         )
         events = [event for path in Path(model.eval_dir()).iterdir() for event in tf.train.summary_iterator(str(path))]
         return [(e.step, np.float32(x.simple_value)) for e in events for x in e.summary.value if x.tag == "loss"]
+
+
+def k_means_from_given_centres(tf):
+    """With mini-batches, TensorFlow reads the counts in a race with their update."""
+
+    def points(epochs=1):
+        return lambda: tf.data.Dataset.from_tensors(floats(8, 2)).repeat(epochs)
+
+    def clustered(**options):
+        with tempfile.TemporaryDirectory() as folder:
+            model = tf.estimator.experimental.KMeans(
+                2, folder, np.float32([[1, 0], [-0.6, 0.8]]), **options, use_mini_batch=False
+            )
+            model.train(points(None), steps=5)
+            variables = {name: model.get_variable_value(name) for name in model.get_variable_names()}
+            nearest = list(model.predict_cluster_index(points()))
+            return variables, model.score(points()), nearest, next(model.transform(points()))
+
+    return clustered(), clustered(distance_metric="cosine", relative_tolerance=1e-4)
