@@ -112,7 +112,8 @@ class Model(Compiled):
     ) -> Any:
         """An array for the output, or a list of them, with a row for each sample."""
         is_plain = type(x) is np.ndarray and not (verbose or steps or callbacks)
-        if is_plain and x.ndim and 0 < len(x) <= (batch_size or 32):  # one step, with no loop around it
+        most = batch_size or self._fixed_batch_size or 32
+        if is_plain and x.ndim and 0 < len(x) <= most:  # one step, with no loop around it
             return _unlisted(self._one_step(PREDICT, arrays.for_predicting(self, x)))
         pool = Workers(max_queue_size, workers, use_multiprocessing)
         with closing(open_source(self, Request(PREDICT, x, None, None, batch_size, steps, pool), "steps")) as source:

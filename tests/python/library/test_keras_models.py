@@ -43,6 +43,17 @@ def test_forms_of_data(form):
 
 
 @either_mode
+def test_a_last_batch_may_be_smaller_than_the_input_declares():
+    found = []
+    for size in (4, None):
+        model = linear(batch_input_shape=(size, 3))
+        model.compile(keras.optimizers.SGD(0.1, 0.9), "mse")
+        model.fit(X, Y, 4, epochs=2, verbose=0, shuffle=False)
+        found.append(model.get_weights()[0])
+    np.testing.assert_allclose(*found, atol=1e-6)
+
+
+@either_mode
 def test_a_sparse_input():
     inputs = keras.Input((3,), sparse=True)
     model = keras.Model(inputs, layers.Dense(2, kernel_initializer="ones")(inputs))

@@ -160,6 +160,13 @@ def stateful(tf):
     return trained, carried, model.predict(X[:5, :, None]), attempt(model.fit, X[:7, :, None], Y[:7], 5, verbose=0)
 
 
+def a_last_batch_below_the_declared_size(tf):
+    keras, layers = _keras(tf)
+    model = keras.Sequential([layers.Dense(2, batch_input_shape=(4, 3), activity_regularizer=keras.regularizers.l2())])
+    model.compile(keras.optimizers.SGD(0.1, 0.9), "mse", ["mae"])
+    return _fit(model, X[:8], Y[:8]), model.predict(X[:1]), model.predict(X), attempt(model.fit, X, Y, 5)
+
+
 def generators(tf):
     keras, _ = _keras(tf)
 

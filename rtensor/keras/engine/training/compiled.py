@@ -11,10 +11,17 @@ from rtensor._engine.core.errors import reject_unsupported
 from rtensor.keras import metrics, optimizers
 from rtensor.keras.engine.tracking import distinct
 from rtensor.keras.engine.training import steps
+from rtensor.keras.engine.training.arrays import shape_of
 from rtensor.keras.engine.training.forward import Pass, existing_pass
 from rtensor.keras.engine.training.inputs import WithInputs
 from rtensor.keras.engine.training.objective import Objective, per_output
 from rtensor.keras.engine.training.steps import PREDICT, TEST, TRAIN, Layout, Measurement, Step
+
+
+def _in_phase(function: Any, mode: str) -> Step:
+    if mode == TRAIN and hasattr(function, "inputs"):
+        return lambda batch: function([*batch, True] if len(function.inputs) > len(batch) else batch)
+    return function  # type: ignore[no-any-return]
 
 
 class Compiled(WithInputs):
@@ -214,9 +221,23 @@ class Compiled(WithInputs):
                 self._steps[mode, layout] = step
             setattr(self, attribute, function := self._steps[mode, layout])
             self._layouts[mode], self._reset = layout, None
-        if mode == TRAIN and hasattr(function, "inputs"):
-            return lambda batch: function([*batch, True] if len(function.inputs) > len(batch) else batch)
-        return function  # type: ignore[no-any-return]
+        step = _in_phase(function, mode)
+        if (size := self._fixed_batch_size) is None or not hasattr(function, "inputs"):
+            return step
+        return lambda batch: (step if shape_of(batch[0])[0] == size else self._loose_step(mode, layout))(batch)
+
+    @property
+    def _fixed_batch_size(self) -> int | None:
+        dims = getattr(self._feed_inputs[0], "_dims", None) if self._feed_inputs else None
+        return dims[0] if dims else None
+
+    def _loose_step(self, mode: str, layout: Layout) -> Step:
+        """For a batch of another size than the inputs declare, which works unless a layer relies on that size."""
+        if self.stateful:
+            raise ValueError(f"The stateful model {self.name} takes only batches of {self._fixed_batch_size} samples.")
+        if (key := (f"{mode} on any batch", layout)) not in self._steps:
+            self._steps[key] = _in_phase(steps.graph_step(self, mode, layout, ignores_batch_size=True), mode)
+        return self._steps[key]
 
     def _new_step(self, mode: str, layout: Layout) -> Step:
         if mode == TRAIN and isinstance(self.optimizer, list):

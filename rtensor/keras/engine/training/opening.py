@@ -36,14 +36,12 @@ class Request(NamedTuple):
 
 
 def _batch_size(model: Any, request: Request, samples: int) -> int:
-    first = model.inputs[0].shape if model._is_graph_network else None
-    declared = first.as_list()[0] if first is not None and first.ndims else None
-    if declared and request.batch_size not in (None, declared):
+    declared = model._fixed_batch_size
+    if declared and model._is_graph_network and request.batch_size not in (None, declared):
         raise ValueError(f"`batch_size` is {request.batch_size}, but {model.input_names[0]} was made for {declared}.")
-    size = declared or (32 if request.batch_size is None else request.batch_size)
-    if declared and samples % declared:
-        raise ValueError(f"{model.input_names[0]} takes only whole batches of {size}, but there are {samples} samples.")
-    return size
+    if declared and samples % declared and model.stateful:
+        raise ValueError(f"The stateful model {model.name} needs whole batches of {declared}, not {samples} samples.")
+    return (declared or 32) if request.batch_size is None else request.batch_size
 
 
 def _from_arrays(model: Any, request: Request, whole: Batch) -> Arrays:

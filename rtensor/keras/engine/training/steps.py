@@ -60,13 +60,24 @@ def measurement(model: Any, forward: Pass, layout: Layout) -> Measurement:
     return Measurement(targets, weights, loss, _results(model, forward, results))
 
 
-def graph_step(model: Any, mode: str, layout: Layout) -> Step:
+def _for_any_batch(x: Any) -> Any:
+    return backend.placeholder((None, *x.shape.as_list()[1:]), dtype=x.dtype, sparse=isinstance(x, SparseTensor))
+
+
+def graph_step(model: Any, mode: str, layout: Layout, ignores_batch_size: bool = False) -> Step:
     """A function of Keras's backend. One for training may take the learning phase as a last input."""
     inputs, is_training = list(model._feed_inputs), mode == TRAIN
     with model._graph().as_default(), recording_on(()), trainable_as(model._trainable_at_compile):
-        forward = (
-            new_pass(model, model.inputs, is_training) if model._is_retraced else existing_pass(model, is_training)
-        )
+        if ignores_batch_size:
+            loose = {x: _for_any_batch(x) for x in inputs}
+            inputs, forward = (
+                list(loose.values()),
+                new_pass(model, [loose.get(x, x) for x in model.inputs], is_training),
+            )
+        elif model._is_retraced:
+            forward = new_pass(model, model.inputs, is_training)
+        else:
+            forward = existing_pass(model, is_training)
         updates = forward.updates
         if mode == PREDICT:
             outputs = list(map(convert_custom, forward.outputs))
