@@ -33,6 +33,11 @@ def current_call() -> Call | None:
     return thread.open_calls[-1] if thread.open_calls else None
 
 
+def _is_from_call(loss: Any) -> bool:
+    """Programs also append to `_losses` themselves, which leaves no mark."""
+    return getattr(loss, "_is_from_call", False)
+
+
 @contextmanager
 def aside(owner: Any) -> Iterator[None]:
     """A block for calls that are no part of a model's graph: the losses, updates and metrics that they add are dropped.
@@ -44,7 +49,7 @@ def aside(owner: Any) -> Iterator[None]:
     owner._clear_losses()
     for layer in owner._nested_layers():
         if id(layer) in before:
-            standing = [loss for loss in layer._losses if not loss._is_from_call]
+            standing = [loss for loss in layer._losses if not _is_from_call(loss)]
             vars(layer).update(_losses=standing, _updates=[], _metric_results=[])
     thread.open_calls.append(Call((), None, False))
     try:
@@ -53,7 +58,7 @@ def aside(owner: Any) -> Iterator[None]:
         thread.open_calls.pop()
         for layer in owner._nested_layers():
             if "_losses" in vars(layer):
-                old = before.get(id(layer)) or [[loss for loss in layer._losses if not loss._is_from_call], [], []]
+                old = before.get(id(layer)) or [[loss for loss in layer._losses if not _is_from_call(loss)], [], []]
                 vars(layer).update(zip(records, old, strict=True))
 
 
