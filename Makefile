@@ -10,7 +10,7 @@ export RETICULATE_PYTHON := $(ENV)/for-r/bin/python
 export PYTHONNOUSERSITE := 1
 unexport R_HOME
 
-.PHONY: demo test test-python test-r test-gpu test-gpu-emulated test-oldest test-newest installs api lint bench bench-r bench-gpu compare fuzz r-package
+.PHONY: demo test test-python test-r test-libraries test-gpu test-gpu-emulated test-oldest test-newest installs api lint bench bench-r bench-gpu compare fuzz r-package
 
 demo: r-package
 	Rscript examples/basic_operations.R
@@ -22,6 +22,10 @@ test-python: r-package .env/tools .env/libraries/ready
 
 test-r: r-package
 	Rscript -e 'testthat::test_dir("tests/r", package = "rtensor", load_package = "installed", reporter = "check")'
+
+# A program for each library in docs/libraries.md. It installs about 550 MB, so CI runs only the three in `make test`.
+test-libraries: .env/tools .env/all-libraries/ready
+	LIBRARIES="$(ENV)/all-libraries" python -m pytest -q -n auto tests/python/libraries
 
 # The op table and the random graphs on a GPU, against the CPU. These two targets take the Python on the PATH as it is,
 # which needs CuPy and pytest with xdist and hypothesis. They fail if there is no GPU. Of the two tests that are left
@@ -89,7 +93,7 @@ r-package: .env/ready .env/for-r/ready
 	touch $@
 
 # Libraries built on TensorFlow 1, for tests/python/libraries/. Only those tests have them on their path.
-.env/libraries/ready: tests/python/libraries/requirements.txt .env/ready
+.env/libraries/ready .env/all-libraries/ready: .env/%/ready: tests/python/libraries/%.txt .env/ready
 	rm -rf $(@D)
 	python -m pip install --quiet --no-deps --target $(@D) --requirement $<
 	touch $@

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
         signal as signal, sparse as sparse, spectral as spectral, strings as strings, summary as summary, test as test,
         train as train, version as version,
     )
-    from rtensor import distribute as distribute
+    from rtensor import autograph as autograph, distribute as distribute
     from rtensor._dropin.finder import use_as_tensorflow as use_as_tensorflow
     from rtensor._engine.autodiff.custom import (
         custom_gradient as custom_gradient, grad_pass_through as grad_pass_through, recompute_grad as recompute_grad,
@@ -364,6 +364,7 @@ if TYPE_CHECKING:
     )
 
     __version__ = VERSION
+    __git_version__ = GIT_VERSION
     float = float32
     sparse_add = _sparse_algebra.add
     sparse_fill_empty_rows = _sparse_features.fill_empty_rows

@@ -41,8 +41,7 @@ REASONS = {
     "They serve synchronous parameter servers or remote eager calls. See [clusters](distributed.md).": r"""
         (sparse\.)?\w*ConditionalAccumulator\w* | train\.SyncReplicasOptimizer | config\.experimental_connect_\w+""",
     "A checkpoint holds variables only, not an iterator's place, a table's entries or Python's state.": r"""
-        data\.experimental\.(CheckpointInputPipelineHook|make_saveable_from_iterator) | lookup\.experimental\..*
-        | train\.experimental\.PythonState""",
+        data\.experimental\.(CheckpointInputPipelineHook|make_saveable_from_iterator) | lookup\.experimental\..*""",
     "They report on the threads and buffers of TensorFlow's input pipelines.": r"""
         data\.experimental\.(Stats\w+|\w+_stats)""",
     "They need data or a library that rtensor does not depend on.": r"strings\.unicode_script | LMDBReader",

@@ -113,6 +113,25 @@ def shape_internal(input: Any, name: str | None = None, optimize: bool = True, o
     return shape(input, name, out_type) if optimize else apply("Shape", input, name=name, out_type=out_type)
 
 
+class Convolution:
+    """`tf.nn.convolution` with fixed settings, to call on an input and a filter."""
+
+    def __init__(
+        self,
+        input_shape: Any,
+        filter_shape: Any,
+        padding: str,
+        strides: Any = None,
+        dilation_rate: Any = None,
+        name: str | None = None,
+        data_format: str | None = None,
+    ) -> None:
+        self._settings = padding, strides, dilation_rate, name, data_format
+
+    def __call__(self, inp: Any, filter: Any) -> Any:
+        return nn.convolution(inp, filter, *self._settings)
+
+
 def gen_new_seed(seed: Any, salt: str) -> int | None:
     """Another seed of 31 bits, which follows from this one."""
     if seed is None:

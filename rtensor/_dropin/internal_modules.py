@@ -80,7 +80,10 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.eager.def_function": "rtensor: function",
     "python.eager.function": "rtensor._engine.control.tracing: ConcreteFunction defun",
-    "python.feature_column.feature_column": "rtensor.feature_column: input_layer linear_model make_parse_example_spec",
+    "python.feature_column.feature_column": """
+        rtensor.feature_column: input_layer linear_model make_parse_example_spec
+        rtensor._dropin.internals.columns: _DenseColumn=DenseColumn
+    """,
     "python.framework.function": "rtensor._engine.control.defun: Defun",
     "python.framework.graph_io": "rtensor.io: write_graph",
     "python.framework.graph_util_impl": """
@@ -196,6 +199,8 @@ MODULES: dict[str, str | Computed] = {
     "python.keras.regularizers": "rtensor.keras.regularizers: L1L2 Regularizer deserialize get l1 l1_l2 l2 serialize",
     "python.layers.utils": """
         rtensor: constant_value=get_static_value nest rtensor.contrib.framework: smart_cond
+        rtensor._dropin.internals.keras_helpers: conv_output_length convert_data_format normalize_data_format
+        normalize_padding normalize_tuple
         rtensor._dropin.internals.keras_helpers: conv_output_length convert_data_format normalize_data_format
         normalize_padding normalize_tuple
     """,
@@ -414,6 +419,8 @@ MODULES: dict[str, str | Computed] = {
     "core.framework.function_pb2": "rtensor._formats.protos.messages: FunctionDef FunctionDefLibrary GradientDef",
     "core.framework.step_stats_pb2": "rtensor._formats.protos.traces: DeviceStepStats NodeExecStats StepStats",
     "core.framework.versions_pb2": "rtensor._formats.protos.messages: VersionDef",
+    "python.framework.common_shapes": "rtensor: broadcast_shape=broadcast_static_shape",
+    "python.tools.optimize_for_inference_lib": "",
     "python.training.checkpoint_state_pb2": "rtensor._formats.checkpoints.checkpoint_state: CheckpointState",
     "python.ops.ragged.ragged_factory_ops": "rtensor.ragged: constant constant_value placeholder",
     "python.ops.ragged.ragged_tensor": "rtensor: RaggedTensor RaggedTensorSpec",
@@ -439,6 +446,7 @@ MODULES: dict[str, str | Computed] = {
     """,
     "core.protobuf.saved_model_pb2": "rtensor._formats.protos.model_messages: SavedModel",
     "core.protobuf.saver_pb2": "rtensor.train: SaverDef",
+    "core.protobuf.struct_pb2": "",
     "core.util.event_pb2": "rtensor: Event LogMessage SessionLog",
     "examples.tutorials.mnist.input_data": "rtensor.contrib.learn.datasets.mnist: read_data_sets",
     "python.autograph.converters.break_statements": "",
@@ -446,6 +454,7 @@ MODULES: dict[str, str | Computed] = {
     "python.autograph.converters.return_statements": "",
     "python.autograph.core.converter": "",
     "python.autograph.core.naming": "",
+    "python.autograph.impl.api": "rtensor.autograph.experimental: do_not_convert",
     "python.autograph.pyct.anno": "",
     "python.autograph.pyct.common_transformers.anf": "",
     "python.autograph.pyct.compiler": "",
@@ -471,6 +480,7 @@ MODULES: dict[str, str | Computed] = {
         make_one_shot_iterator
         DatasetV2=Dataset
     """,
+    "python.data.util.nest": "",
     "python.distribute.distribution_strategy_context": """
         rtensor.distribute: get_replica_context get_strategy has_strategy in_cross_replica_context
     """,
@@ -480,6 +490,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor: compat device executing_eagerly in_eager_mode=executing_eagerly
         rtensor._dropin.internals.context: eager_mode graph_mode
     """,
+    "python.eager.monitoring": "rtensor._dropin.internals.gauges: BoolGauge",
     "python.estimator.canned": "rtensor.estimator.heads: metric_keys=keys prediction_keys=keys",
     "python.estimator.canned.baseline": "rtensor.estimator: BaselineClassifier BaselineEstimator BaselineRegressor",
     "python.estimator.canned.dnn": """
@@ -930,6 +941,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.raw_ops: DynamicPartition DynamicStitch FIFOQueueV2 PaddingFIFOQueueV2 ParallelDynamicStitch
         QueueCloseV2 QueueDequeueManyV2 QueueDequeueUpToV2 QueueDequeueV2 QueueEnqueueManyV2 QueueEnqueueV2
         QueueIsClosedV2 QueueSizeV2 RandomShuffleQueueV2
+        rtensor.contrib.staging: StagingArea
     """,
     "python.ops.distributions.util": """
         rtensor._dropin.functions: gen_new_seed
@@ -1006,6 +1018,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.raw_ops: Cholesky LogMatrixDeterminant Lu MatrixDeterminant MatrixExponential MatrixInverse MatrixSolve
         MatrixSolveLs MatrixTriangularSolve Qr SelfAdjointEigV2 Svd
     """,
+    "python.ops.list_ops": "",
     "python.ops.logging_ops": """
         rtensor: Assert Print dtypes nest print_v2=print
         rtensor.raw_ops: AudioSummaryV2 HistogramSummary ImageSummary MergeSummary PrintV2 ScalarSummary TensorSummaryV2
@@ -1140,6 +1153,7 @@ MODULES: dict[str, str | Computed] = {
         SoftmaxCrossEntropyWithLogits Softplus SoftplusGrad Softsign SoftsignGrad SparseSoftmaxCrossEntropyWithLogits
         TopK TopKV2
         rtensor._dropin.internals.generated: conv3d_backprop_filter_v2 conv3d_backprop_input_v2
+        rtensor._dropin.functions: Convolution
     """,
     "python.ops.parallel_for.control_flow_ops": "rtensor._engine.control.mapping: pfor vectorized_map",
     "python.ops.parallel_for.gradients": "rtensor._engine.control.mapping: batch_jacobian jacobian",
@@ -1404,6 +1418,7 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.saved_model.loader": "rtensor.saved_model.loader: load maybe_saved_model_directory",
     "python.saved_model.main_op": "rtensor.saved_model.main_op: main_op main_op_with_restore",
+    "python.saved_model.nested_structure_coder": "",
     "python.saved_model.signature_constants": """
         rtensor.saved_model.signature_constants: CLASSIFY_INPUTS CLASSIFY_METHOD_NAME CLASSIFY_OUTPUT_CLASSES
         CLASSIFY_OUTPUT_SCORES DEFAULT_SERVING_SIGNATURE_DEF_KEY PREDICT_INPUTS PREDICT_METHOD_NAME PREDICT_OUTPUTS
@@ -1470,6 +1485,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor: errors logging summary
         rtensor.train: ChiefSessionCreator MonitoredSession MonitoredTrainingSession Scaffold SessionCreator
         SingularMonitoredSession WorkerSessionCreator queue_runner
+        rtensor._dropin.internals.hooked_sessions: _HookedSession=HookedSession
     """,
     "python.training.moving_averages": """
         rtensor: dtypes
@@ -1493,6 +1509,13 @@ MODULES: dict[str, str | Computed] = {
     """,
     "python.training.supervisor": "rtensor: SessionLog Summary dtypes logging rtensor.train: Supervisor",
     "python.training.sync_replicas_optimizer": "rtensor._dropin.internals.absent: SyncReplicasOptimizer",
+    "python.training.tracking.base": """
+        rtensor._dropin.internals.tracking: no_automatic_dependency_tracking_scope
+        rtensor.train.object_graphs: Trackable=Holder
+    """,
+    "python.training.tracking.data_structures": "rtensor._engine.variables.module: NoDependency",
+    "python.training.tracking.tracking": "rtensor.train.object_graphs: AutoTrackable=Holder",
+    "python.training.tracking.util": "rtensor.train: CheckpointV1=Checkpoint",
     "python.training.training": """
         rtensor: dtypes errors logging summary
         rtensor.train: AdadeltaOptimizer AdagradDAOptimizer AdagradOptimizer AdamOptimizer BytesList Checkpoint

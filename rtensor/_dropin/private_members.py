@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from rtensor import train
+from rtensor._dropin.internals.absent import SyncReplicasOptimizer
 from rtensor._dropin.internals.callables import make_callable_from_options
 from rtensor._dropin.internals.op_defs import as_message
 from rtensor._engine.control.tensor_array import TensorArray
@@ -34,6 +36,14 @@ def _text(device: Any) -> str:
 
 def _set_device(op: Operation, device: Any) -> None:
     op.device = _text(device)
+
+
+def _set_attr(op: Operation, attr_name: str, attr_value: Any) -> None:
+    if attr_name != "_class":
+        raise NotImplementedError(f"rtensor can change an op's colocation, but not its attr {attr_name}.")
+    op._attrs.pop(attr_name, None)
+    if groups := tuple(group.decode() for group in attr_value.list.s):
+        op._attrs[attr_name] = groups
 
 
 def _unfinalize(graph: Graph) -> None:
@@ -67,6 +77,7 @@ _MEMBERS: dict[type, dict[str, Any]] = {
     },
     Operation: {
         "_get_control_flow_context": lambda op: op._body,
+        "_set_attr": _set_attr,
         "_set_device": _set_device,
         "mark_used": _mark_used,
         "op_def": property(lambda op: as_message(op._definition)),
@@ -80,6 +91,7 @@ _MEMBERS: dict[type, dict[str, Any]] = {
         "_shape_tuple": _if_rank_known(tuple),
     },
     Variable: {
+        "consumers": lambda variable: variable.op.outputs[0].consumers(),  # of its `handle`, which is itself
         "_constraint": _alias("constraint"),
         "_distribute_strategy": None,
         "_get_save_slice_info": lambda variable: variable._save_slice_info,
@@ -109,3 +121,4 @@ def add_private_members() -> None:
     for kind, members in _MEMBERS.items():
         for name in members.keys() - vars(kind).keys():
             setattr(kind, name, members[name])
+    train.SyncReplicasOptimizer = SyncReplicasOptimizer  # type: ignore[attr-defined]

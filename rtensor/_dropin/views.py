@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import functools
+import importlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from rtensor._dropin import internal_modules
 from rtensor._engine.core.namespaces import Computed, Loaders, Namespace, imported
@@ -30,10 +33,21 @@ class View(Namespace):
             )
         elif isinstance(source, str):
             self._declare(listed(source), dict)
+            self.__getattr__ = functools.partial(_name_or_submodule, name, self.__getattr__)  # type: ignore[method-assign]
         elif callable(source):
             self._declare({}, source)
         else:
             self._declare(source, dict)
+
+
+def _name_or_submodule(package: str, look_up: Callable[[str], Any], name: str) -> Any:
+    """TensorFlow imports all its internal modules as it starts, so each is an attribute of its package."""
+    try:
+        return look_up(name)
+    except AttributeError:
+        if f"{package.partition('.')[2]}.{name}" not in internal_modules.MODULES:
+            raise
+    return importlib.import_module(f"{package}.{name}")
 
 
 def listed(text: str) -> Loaders:

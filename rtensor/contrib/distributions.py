@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         MultivariateNormalTriL as MultivariateNormalTriL, WishartCholesky as WishartCholesky,
         WishartFull as WishartFull,
     )
+    from rtensor.distributions.percentiles import percentile as percentile
     from rtensor.distributions.triangles import (
         fill_triangular as fill_triangular, fill_triangular_inverse as fill_triangular_inverse,
     )

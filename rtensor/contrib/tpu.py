@@ -10,8 +10,38 @@ from rtensor import estimator
 from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.namespaces import declare_names
 from rtensor.estimator import ModeKeys
+from rtensor.train import Optimizer
 
-__all__ = ["InputPipelineConfig", "RunConfig", "TPUConfig", "TPUEstimator", "TPUEstimatorSpec"]
+__all__ = ["CrossShardOptimizer", "InputPipelineConfig", "RunConfig", "TPUConfig", "TPUEstimator", "TPUEstimatorSpec"]
+
+
+class CrossShardOptimizer(Optimizer):
+    """Sums another optimiser's gradients over the shards of a TPU. Without one, it is that optimiser."""
+
+    def __init__(
+        self,
+        opt: Optimizer,
+        reduction: str = "weighted_mean",
+        name: str = "CrossShardOptimizer",
+        group_assignment: Any = None,
+    ) -> None:
+        super().__init__(False, name)
+        self._opt = opt
+
+    def compute_gradients(self, loss: Any, var_list: Any = None, **kwargs: Any) -> Any:  # type: ignore[override]
+        return self._opt.compute_gradients(loss, var_list, **kwargs)
+
+    def apply_gradients(self, grads_and_vars: Any, global_step: Any = None, name: str | None = None) -> Any:
+        return self._opt.apply_gradients(grads_and_vars, global_step, name)
+
+    def get_slot(self, var: Any, name: str) -> Any:
+        return self._opt.get_slot(var, name)
+
+    def get_slot_names(self) -> list[str]:
+        return self._opt.get_slot_names()
+
+    def variables(self) -> list[Any]:
+        return self._opt.variables()
 
 
 class InputPipelineConfig:

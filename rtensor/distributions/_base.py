@@ -272,7 +272,9 @@ def kl_divergence(
     distribution_a: Distribution, distribution_b: Distribution, allow_nan_stats: bool = True, name: str | None = None
 ) -> Tensor:
     """`distribution_a.kl_divergence(distribution_b)`. Without `allow_nan_stats`, a NaN fails the run."""
-    result = distribution_a.kl_divergence(distribution_b, name or "KullbackLeibler")
+    registered = RegisterKL._nearest(type(distribution_a), type(distribution_b))  # the classes may be a library's
+    divergence = registered or type(distribution_a).kl_divergence
+    result = convert(divergence(distribution_a, distribution_b, name=name or "KullbackLeibler"))
     return result if allow_nan_stats else required(~is_nan(result), result, "The divergence is NaN.")
 
 

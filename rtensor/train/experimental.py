@@ -11,5 +11,6 @@ if TYPE_CHECKING:
         DynamicLossScale as DynamicLossScale, FixedLossScale as FixedLossScale, LossScale as LossScale,
         MixedPrecisionLossScaleOptimizer as MixedPrecisionLossScaleOptimizer,
     )
+    from rtensor.train.object_graphs import PythonState as PythonState
 
 declare_names(__name__)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,6 +20,18 @@ VALUE = "VARIABLE_VALUE"
 class Holder:
     """An object whose attributes are saved."""
 
+    _track_trackable = Module._track_trackable
+
+
+class PythonState(Holder, abc.ABC):
+    """A library's object that can turn itself into a string. It works as usual, but a checkpoint refuses it."""
+
+    @abc.abstractmethod
+    def serialize(self) -> Any: ...
+
+    @abc.abstractmethod
+    def deserialize(self, string_value: Any) -> None: ...
+
 
 def is_saved(item: Any) -> bool:
     """Whether this is or holds something that a checkpoint follows."""
@@ -28,6 +41,8 @@ def is_saved(item: Any) -> bool:
 def children(item: Any) -> dict[str, Any]:
     """What an object leads to, by the names of the edges."""
     edges: Mapping[Any, Any] = {}
+    if isinstance(item, PythonState):
+        raise NotImplementedError(f"rtensor's checkpoints hold only variables, not the state of {item!r}.")
     if isinstance(item, Layer | SlotOwner):
         edges = item._checkpoint_edges()
     elif isinstance(item, Module):

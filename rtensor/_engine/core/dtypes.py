@@ -15,13 +15,21 @@ class DType:
 
     __slots__ = ("_aliases", "_enum", "_numpy", "_r_type", "base_dtype", "name")
 
-    def __init__(self, name: str, enum: int, numpy: Any, r_type: str, aliases: tuple[str, ...] = ()) -> None:
-        self.name = name
-        self.base_dtype = self
-        self._enum = enum
-        self._numpy: np.dtype[Any] = np.dtype(numpy)
-        self._r_type = r_type
-        self._aliases = aliases
+    name: str
+    base_dtype: DType
+    _enum: int
+    _numpy: np.dtype[Any]
+    _r_type: str
+    _aliases: tuple[str, ...]
+
+    def __new__(cls, name: Any, enum: int = 0, numpy: Any = None, r_type: str = "", aliases: Any = ()) -> DType:
+        """A program passes only the number of a type, and gets its one instance."""
+        if numpy is None:
+            return as_dtype(name)
+        self = super().__new__(cls)
+        self.name, self.base_dtype, self._enum = name, self, enum
+        self._numpy, self._r_type, self._aliases = np.dtype(numpy), r_type, aliases
+        return self
 
     @property
     def _as_ref(self) -> DType:

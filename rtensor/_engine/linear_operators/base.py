@@ -172,9 +172,12 @@ class LinearOperator(Module, abc.ABC):
 
     def _operand(self, x: Any, name: str) -> Tensor:
         tensor = convert(x, name=name)
-        if tensor.dtype.base_dtype != self.dtype:
-            raise TypeError(f"Expected argument to have dtype {self.dtype.name}. Found: {tensor.dtype.name} in {x}.")
+        self._check_input_dtype(tensor)
         return tensor
+
+    def _check_input_dtype(self, arg: Tensor) -> None:
+        if arg.dtype.base_dtype != self.dtype:
+            raise TypeError(f"Expected argument to have dtype {self.dtype.name}. Found: {arg.dtype.name} in {arg}.")
 
     def _matrix_operand(self, x: Any, name: str, rows: Dimension, is_flipped: bool) -> Tensor:
         tensor = self._operand(x, name)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from rtensor._engine.core import nest, scopes
@@ -29,6 +30,19 @@ def _is_same(a: Any, b: Any) -> bool:
     return a is b or (isinstance(a, TensorShape) and isinstance(b, TensorShape) and as_dims(a) == as_dims(b))
 
 
+@dataclass
+class NoDependency:
+    """Assigned to a module's attribute, it stores `value`, which is then not searched for variables."""
+
+    value: Any
+
+
+def leave_out(module: Any, names: Iterable[str]) -> None:
+    """Stop searching these attributes of one module."""
+    key = "_TF_MODULE_IGNORED_PROPERTIES"
+    vars(module)[key] = frozenset({key, *getattr(module, key, ()), *names})
+
+
 class Module:
     """A named holder of variables and of other modules, which a `Checkpoint` can save."""
 
@@ -46,11 +60,21 @@ class Module:
 
     def __setattr__(self, name: str, value: Any) -> None:
         """As in TensorFlow, even a property with no setter may be given the value that it has."""
+        if isinstance(value, NoDependency):
+            leave_out(self, [name])
+            value = value.value
         member = getattr(type(self), name, None)
         if isinstance(member, property) and member.fset is None and _is_same(getattr(self, name), value):
             return
         super().__setattr__(name, value)
         resume_restore(self)
+
+    def _track_trackable(self, trackable: Any, name: str, overwrite: bool = False) -> Any:
+        """For a library's subclass: save one more object under this name."""
+        if not overwrite and vars(self).get(name, trackable) is not trackable:
+            raise ValueError(f"Another object is saved as {name!r} already. Pass overwrite=True.")
+        vars(self)[name] = trackable
+        return trackable
 
     @property
     def name(self) -> str:

@@ -70,7 +70,7 @@ if TYPE_CHECKING:
         variant as variant, vectorized_map as vectorized_map, version as version, zeros as zeros,
         zeros_initializer as zeros_initializer,
     )
-    from rtensor import distribute as distribute
+    from rtensor import __git_version__ as __git_version__, autograph as autograph, distribute as distribute
     from rtensor._engine.core.respelling import respelled as _respelled
     from rtensor._engine.ops import logic as _logic
     from rtensor._engine.variables import version_2 as _version_2

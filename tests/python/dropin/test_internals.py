@@ -75,6 +75,50 @@ assert pydoc.locate("tensorflow.nn.relu") is tf.nn.relu and pydoc.locate("tensor
     assert done.returncode == 0, done.stderr
 
 
+def test_a_librarys_own_column_and_untracked_attributes(run_script):
+    done = run_script("""
+import tensorflow as tf
+from tensorflow.python.feature_column.feature_column import _DenseColumn
+from tensorflow.python.ops.nn_ops import Convolution
+from tensorflow.python.training.tracking import base, data_structures
+
+class Doubled(_DenseColumn):
+    name, _variable_shape = "doubled", [1]
+    def _transform_feature(self, inputs):
+        return 2 * inputs.get("x")
+    def _get_dense_tensor(self, inputs, weight_collections=None, trainable=None):
+        return inputs.get(self)
+
+rows = tf.feature_column.input_layer({"x": [1.0, 3.0]}, [Doubled()])
+sums = Convolution([1, 2, 1], [2, 1, 1], "VALID")(rows[None], tf.ones([2, 1, 1]))
+assert tf.Session().run(sums).item() == 8 and tf.DType(1) is tf.float32
+
+module = tf.Module()
+module.seen, module.hidden = tf.Variable(1), data_structures.NoDependency([tf.Variable(2)])
+with base.no_automatic_dependency_tracking_scope(module):
+    module.aside = tf.Variable(3)
+assert module.variables == (module.seen,) and len(module.hidden) == 1
+
+from tensorflow.python.training.monitored_session import _HookedSession
+weight, session, fed = tf.Variable(1.0), tf.Session(), tf.placeholder(tf.float32)
+descent = tf.contrib.tpu.CrossShardOptimizer(tf.train.GradientDescentOptimizer(0.25))
+step = descent.minimize(fed * weight, None, [weight])
+session.run(weight.initializer)
+_HookedSession(session, [tf.train.FeedFnHook(lambda: {fed: 2})]).run(step)
+assert session.run(weight) == 0.5
+
+from tensorflow.python import training
+assert training.adam.AdamOptimizer is tf.train.AdamOptimizer and not hasattr(training, "absent")
+
+class Text(tf.train.experimental.PythonState):
+    serialize = deserialize = repr
+import pytest
+with tf.Session().as_default(), pytest.raises(NotImplementedError, match="only variables"):
+    tf.train.Checkpoint(text=Text()).write(__file__ + ".ckpt")
+""")
+    assert done.returncode == 0, done.stderr
+
+
 def test_an_old_generated_protobuf_module_loads(run_script, tmp_path):
     schema = descriptor_pb2.FileDescriptorProto(name="old.proto", package="old")
     schema.message_type.add(name="Point").field.add(name="x", number=1, type="TYPE_INT32")

@@ -14,7 +14,7 @@ from tensorflow.python.framework import tensor_shape, tensor_util
 from tensorflow.python.layers import utils
 from tensorflow.python.ops import math_ops, nn_ops
 from tensorflow.python.util import nest
-two = utils.smart_cond(math_ops.less(1, 2), lambda: math_ops.xdivy(4.0, 2.0), None)
+two = utils.smart_cond(math_ops.less(1, 2), lambda: math_ops.xdivy(4.0, 2.0), list)
 print(tensor_util.constant_value(two), tensor_shape.scalar(), nn_ops.relu.__name__, nest.is_sequence([]))
 print([x.name for x in device_lib.list_local_devices()][:1], input_data.read_data_sets.__name__)
 math_ops.nothing

@@ -50,7 +50,7 @@ NAMESPACES = """
     keras.preprocessing.image keras.preprocessing.text keras.wrappers keras.wrappers.scikit_learn
     keras keras.models keras.callbacks keras.losses keras.metrics keras.optimizers keras.optimizers.schedules
     contrib.slim.tfexample_decoder contrib.slim.data_decoder contrib.graph_editor contrib.nn contrib.staging
-    contrib.summary compat.v2.summary compat.v2.summary.experimental distribute
+    contrib.summary compat.v2.summary compat.v2.summary.experimental distribute autograph autograph.experimental
     keras.estimator keras.experimental keras.activations keras.backend keras.constraints keras.regularizers keras.utils
     compat.v2.debugging compat.v2.optimizers compat.v2.optimizers.schedules
 """
@@ -119,7 +119,7 @@ def members_of(kind):
 
 def record_signatures(table):
     """A signature for each function, the members of each class, and `None` for any other name."""
-    importlib.import_module("tensorflow.contrib.slim.nets")  # it is no attribute until then
+    tf.contrib.slim.nets = importlib.import_module("tensorflow.contrib.slim.nets")  # it is no attribute until then
     for namespace in ["", *NAMESPACES.split()]:
         module = functools.reduce(getattr, filter(None, namespace.split(".")), tf)
         for name in dir(module):

@@ -143,3 +143,30 @@ def assign_takes_a_slice_of_a_variable(tf):
     with tf.Session() as session:
         session.run(values.initializer)
         return session.run(tf.assign(values[1:], [5, 6]))
+
+
+def a_branch_fills_an_empty_staging_area(tf):
+    area = tf.contrib.staging.StagingArea([tf.int32])
+    with tf.control_dependencies([tf.cond(tf.equal(area.size(), 0), lambda: area.put([tf.constant(7)]), tf.no_op)]):
+        return tf.Session().run(area.get())
+
+
+def percentiles_along_axes(tf):
+    percentile, x = tf.contrib.distributions.percentile, floats(3, 4, 5)
+    kinds = [percentile(x, 35, 1, kind) for kind in ("lower", "higher", "nearest")]
+    return tf.Session().run([*kinds, percentile(x, 50), percentile(x, 100, [0, -1], keep_dims=True)])
+
+
+def decoupled_weight_decay(tf):
+    opt, results = tf.contrib.opt, []
+    plain = opt.extend_with_decoupled_weight_decay(tf.train.AdagradOptimizer)(0.1, learning_rate=0.5)
+    for optimizer in (opt.AdamWOptimizer(0.1, 0.01), opt.MomentumWOptimizer(0.1, 0.01, 0.9), plain):
+        dense, table, spared = (tf.Variable(floats(3, 2, seed=seed)) for seed in range(3))
+        loss = tf.reduce_sum(2 * dense + spared) + tf.reduce_sum(tf.gather(table, [0, 2]))
+        pairs = optimizer.compute_gradients(loss, [dense, table, spared])
+        step = optimizer.apply_gradients(pairs, decay_var_list=[dense, table])
+        with tf.Session() as session:
+            session.run(tf.global_variables_initializer())
+            session.run(step)
+            results.append(session.run([dense, table, spared]))
+    return results

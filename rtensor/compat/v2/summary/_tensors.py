@@ -14,9 +14,9 @@ from rtensor._engine.ops.arithmetic import minimum
 from rtensor._engine.ops.build import apply
 from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.constants import convert_to_tensor, linspace, ones_like
+from rtensor._engine.ops.gathering import unsorted_segment_sum
 from rtensor._engine.ops.joining import stack
 from rtensor._engine.ops.reductions import reduce_max, reduce_min, reduce_sum
-from rtensor._engine.ops.segments import unsorted_segment_sum
 from rtensor._engine.ops.shape_queries import ensure_shape
 from rtensor._engine.ops.shapes import reshape, size
 from rtensor._formats.protos.messages import SummaryMetadata

@@ -16,8 +16,8 @@ model.add(layers.LSTM(3, recurrent_initializer="glorot_uniform"))
 model.add(layers.Dropout(0.25))
 model.add(layers.Dense(1, activation="sigmoid"))
 model.compile(keras.optimizers.SGD(0.5), "binary_crossentropy")
-print(*model.fit(words, labels, batch_size=4, epochs=2, verbose=0).history["loss"])
+losses = model.fit(words, labels, batch_size=4, epochs=2, verbose=0).history["loss"]
 
 model.save("model.h5")
 batch = tf.data.Dataset.from_tensors(words).make_one_shot_iterator().get_next()
-print(*keras.models.load_model("model.h5").predict(batch, steps=1)[:2, 0])
+print(*losses, *keras.models.load_model("model.h5").predict(batch, steps=1)[:2, 0])

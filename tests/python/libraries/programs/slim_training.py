@@ -15,7 +15,7 @@ def network():
 
 loss = tf.losses.mean_squared_error([[0.0], [1.0]], network())
 step = slim.learning.create_train_op(loss, tf.train.GradientDescentOptimizer(0.1))
-print(slim.learning.train(step, "log", number_of_steps=5))
+last_loss = slim.learning.train(step, "log", number_of_steps=5)
 
 mean, update = slim.metrics.streaming_mean(network())
-print(slim.evaluation.evaluate_once("", "log/model.ckpt-5", "log", eval_op=update, final_op=mean))
+print(last_loss, slim.evaluation.evaluate_once("", "log/model.ckpt-5", "log", eval_op=update, final_op=mean))
