@@ -28,12 +28,18 @@ def files_in(path: str) -> list[str]:
     found = []
     for folder, folders, files in os.walk(path):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [os.path.join(folder, name) for name in files if _is_checked(name) and name not in _SIDE_FILES]
-    return sorted(found) or [path]
+        found += [os.path.join(folder, name) for name in files if name not in _SIDE_FILES]
+    return sorted(filter(_is_checked, found)) or [path]
 
 
-def _is_checked(name: str) -> bool:
-    return name.lower().endswith((*_PYTHON_SUFFIXES, ".r", *_MODEL_SUFFIXES)) or model_paths.is_caffe(name)
+def _is_checked(path: str) -> bool:
+    if path.lower().endswith((*_PYTHON_SUFFIXES, ".r", *_MODEL_SUFFIXES)) or model_paths.is_caffe(path):
+        return True
+    if not path.endswith(model_paths.KERAS_SUFFIXES):
+        return False
+    from rtensor._cli import keras_files
+
+    return not keras_files.holds_only_data(path)
 
 
 def report(path: str) -> tuple[list[str], list[str]]:

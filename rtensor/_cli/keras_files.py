@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import math
 import os
@@ -51,6 +52,13 @@ def _layer_row(entry: Mapping[str, Any]) -> tuple[str, ...]:
 
 def _indented(rows: Any) -> Iterator[str]:
     return (f"  {line}".rstrip() for line in in_columns(rows))
+
+
+def holds_only_data(path: str) -> bool:
+    """False for a file that cannot be read, so that checking it says why."""
+    with contextlib.suppress(OSError, ImportError), hdf5.reading(path) as file:
+        return not keras_hdf5.is_from_keras(file)
+    return False
 
 
 def problems(path: str) -> list[str]:

@@ -12,6 +12,8 @@ from rtensor._formats.checkpoints import bundle, checkpoint_files
 from rtensor._formats.graphs import importer, model_files, saved_models
 from rtensor.train import checkpoints
 
+KERAS_SUFFIXES = (".h5", ".hdf5")
+
 
 def is_caffe(path: str) -> bool:
     from rtensor.caffe.reports import SUFFIXES
@@ -21,7 +23,7 @@ def is_caffe(path: str) -> bool:
 
 def is_keras(path: str) -> bool:
     """Ask `is_caffe` first: some of Caffe's files are HDF5 too."""
-    return path.endswith((".h5", ".hdf5")) or hdf5.has_signature(path)
+    return path.endswith(KERAS_SUFFIXES) or hdf5.has_signature(path)
 
 
 def checkpoint_prefix(path: str) -> str | None:

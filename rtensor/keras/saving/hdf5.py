@@ -78,9 +78,14 @@ def weights_group(file: Reader) -> Any:
         return file.root
     if file.has(file.root, "model_weights"):
         return file.member(file.root, "model_weights")
-    if file.text(file.root, "keras_version") is None:
+    if not is_from_keras(file):
         raise file.error("it holds no layers of Keras's.")
     return file.root
+
+
+def is_from_keras(file: Reader) -> bool:
+    has_layers = bool(file.texts(file.root, "layer_names")) or file.has(file.root, "model_weights")
+    return has_layers or file.text(file.root, "keras_version") is not None
 
 
 def stored_layers(file: Reader) -> dict[str, list[Any]]:

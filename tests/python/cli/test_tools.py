@@ -200,3 +200,14 @@ def test_a_file_of_keras_is_inspected_and_checked(command, tmp_path):
     os.truncate("model.h5", 2000)
     status, shown = command("inspect", "model.h5")
     assert (status != 0, "Cannot read model.h5" in shown) == (True, True)
+
+
+def test_a_folder_is_checked_with_its_keras_files_and_without_its_data(command, tmp_path):
+    os.mkdir("work")
+    shutil.copy(ROOT / "tests/python/fixtures/keras/keras-2.2.4/sequential.h5", "work/model.hdf5")
+    with h5py.File("work/images.h5", "w") as file:
+        file["x"] = [1, 2]
+    assert command("check", "work") == (0, "work/model.hdf5: nothing is missing\n")
+    Path("work/cut.h5").write_bytes(Path("work/model.hdf5").read_bytes()[:2000])
+    status, shown = command("check", "work")
+    assert (status != 0, "Cannot read work/cut.h5" in shown) == (True, True)
