@@ -74,23 +74,34 @@ is_drop_in <- function() nzchar(Sys.getenv("RTENSOR_DROP_IN"))
 
 # The classes of an object that reticulate hands to R. The tensorflow package had methods for its tensors too.
 drop_in_classes <- function(classes) {
-  if (classes[[1L]] == "rtensor._dropin.finder._View") {
+  if (classes[[1L]] == "rtensor._dropin.views.View") {
     c("rtensor_module", classes)
   } else if (any(classes == "rtensor._engine.core.tensor.TensorLike") && is_drop_in()) {
     c("tensorflow.tensor", "rtensor_handle", classes)
+  } else if (any(startsWith(classes, "rtensor.keras.")) && is_drop_in()) {
+    with_keras_classes(classes)
   } else {
     classes
   }
 }
 
-# What reticulate::import("tensorflow") gives passes everything on to `tf`, and its submodules to their handles.
-module_handle <- function(x) {
-  .subset2(x, "handle") %||% assign("handle", import(py_to_r(py_get_attr(x, "__name__"))), x)
+# The keras package has methods for Keras's own names of these classes.
+with_keras_classes <- function(classes) {
+  key <- paste(classes, collapse = " ")
+  bridge$keras_classes[[key]] %||% (bridge$keras_classes[key] <- list(ask("keras_classes", list(classes))))[[1L]]
 }
+
+# What reticulate::import("tensorflow") gives passes everything on to `tf`, and its submodules to their handles.
+module_handle <- function(x) .subset2(x, "handle") %||% assign("handle", import(module_name(x)), x)
+
+module_name <- function(x) .subset2(x, "name") %||% assign("name", py_to_r(py_get_attr(x, "__name__")), x)
+
+# These stay reticulate's, since the keras package builds on its conversions and its wrappers of callable objects.
+is_keras_module <- function(x) grepl("^(tensorflow[.]python[.])?keras($|[.])", module_name(x))
 
 #' @export
 `$.rtensor_module` <- function(x, name) {
-  if (isFALSE(.subset2(x, "convert"))) NextMethod() else module_handle(x)[[name]]
+  if (isFALSE(.subset2(x, "convert")) || is_keras_module(x)) NextMethod() else module_handle(x)[[name]]
 }
 
 #' @export
@@ -98,6 +109,9 @@ module_handle <- function(x) {
 
 #' @export
 `$<-.rtensor_module` <- function(x, name, value) { # nolint: object_name_linter.
+  if (is_keras_module(x)) {
+    return(NextMethod())
+  }
   `$<-.rtensor_handle`(module_handle(x), name, value)
   x
 }

@@ -103,6 +103,7 @@ unless_chosen <- function(choice) {
 #' @export
 use_session_with_seed <- function(seed, disable_gpu = TRUE, disable_parallel_cpu = TRUE, quiet = FALSE) {
   check_count(seed, lowest = 0L)
+  run_hooks("tensorflow.on_before_use_session", quiet)
   tf$reset_default_graph()
   tf$set_random_seed(seed)
   set.seed(seed)
@@ -114,8 +115,13 @@ use_session_with_seed <- function(seed, disable_gpu = TRUE, disable_parallel_cpu
   if (!quiet) {
     message("Set session seed to ", seed)
   }
-  invisible(tf$Session(config = config))
+  session <- tf$Session(config = config)
+  run_hooks("tensorflow.on_use_session", session, quiet)
+  invisible(session)
 }
+
+# Through these the keras package clears its own state, and takes up the new session.
+run_hooks <- function(name, ...) for (hook in getHook(name)) hook(...)
 
 #' Choose graph mode or eager mode
 #'

@@ -32,7 +32,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.contrib.eager: EagerVariableStore GradientTape Iterator Network Saver Variable custom_gradient
         enable_eager_execution executing_eagerly gradients_function implicit_gradients implicit_value_and_gradients
         in_eager_mode num_gpus value_and_gradients_function
-        run_all_tests_in_graph_and_eager_modes run_test_in_graph_and_eager_modes rtensor: defun=function
+        run_all_tests_in_graph_and_eager_modes run_test_in_graph_and_eager_modes defun
     """,
     "contrib.slim.python.slim.data.dataset": "rtensor.contrib.slim.dataset: Dataset",
     "contrib.slim.python.slim.data.dataset_data_provider": """
@@ -660,7 +660,7 @@ MODULES: dict[str, str | Computed] = {
     "python.framework.type_spec": "rtensor: BatchableTypeSpec=TypeSpec TypeSpec",
     "python.keras": """
         rtensor.keras: Input Model Sequential activations applications backend callbacks constraints datasets
-        initializers layers losses metrics models optimizers preprocessing regularizers utils
+        initializers layers losses metrics models optimizers preprocessing regularizers utils __version__
     """,
     "python.keras.applications": """
         rtensor.keras.applications: DenseNet121 DenseNet169 DenseNet201 InceptionResNetV2 InceptionV3 MobileNet

@@ -8,7 +8,7 @@ import pkgutil
 from collections.abc import Callable
 from typing import Any
 
-from rtensor._rbridge import arguments, caller, forks, generics, objects, parameters, results, two_meanings
+from rtensor._rbridge import arguments, caller, classes, forks, generics, objects, parameters, results, two_meanings
 
 
 def _on_first_use(name: str) -> Callable[..., Any]:
@@ -31,6 +31,7 @@ _VERBS: dict[str, Callable[..., Any]] = {
     "ranks": objects.ranks,
     "exit": objects.exit_context,
     "names": dir,
+    "keras_classes": classes.with_keras_classes,
     "dim": generics.dim,
     "generic": generics.apply_generic,
     "unambiguous_generic": two_meanings.apply_generic,
@@ -40,6 +41,7 @@ _VERBS: dict[str, Callable[..., Any]] = {
     "module": objects.module,
     "objective": _on_first_use("objective:Objective"),
     "train": _on_first_use("training:train_steps"),
+    "epochs": objects.epochs,
     "picture": _on_first_use("picture:picture"),
     "parse_flags": _on_first_use("flags:parse_flags"),
     "describe": _on_first_use("records:describe"),

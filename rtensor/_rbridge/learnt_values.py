@@ -6,6 +6,7 @@ import rtensor as tf
 from rtensor._engine.variables.eager import EagerVariable
 from rtensor.caffe import Blob, Layer, Net, Solver
 from rtensor.keras.engine.layer import Layer as KerasLayer
+from rtensor.keras.engine.network import Network
 from rtensor.train.slots import SlotOwner
 
 _MODELS = (Layer, Net, Solver, KerasLayer, tf.train.Checkpoint, tf.train.MonitoredSession, SlotOwner)
@@ -23,6 +24,8 @@ def holds_learnt_values(subject: Any) -> bool:
     while pending:
         item = pending.pop()
         if isinstance(item, EagerVariable | Blob) or (isinstance(item, tf.Session) and not item._closed):
+            return True
+        if isinstance(item, Network) and item.built and item.weights:  # they lie in Keras's own session
             return True
         if id(item) not in found:
             found.add(id(item))

@@ -115,6 +115,14 @@ def settled_value(x: TensorLike) -> Array | None:
     return x.op._attrs["value"] if x.op.type == "Const" else None
 
 
+def epochs(history: Any) -> dict[str, Array]:
+    """A Keras history as columns of one length. A metric of validation is NaN in the epochs that had none."""
+    columns = {"epoch": np.array(history.epoch, np.int32) + 1}
+    for name in history.history:
+        columns[name] = np.array([logs.get(name, math.nan) for logs in history._logs], np.float64)
+    return columns
+
+
 def are_same(x: Any, y: Any) -> bool:
     if isinstance(x, TensorLike) or isinstance(y, TensorLike):
         return x is y

@@ -12,6 +12,7 @@ from typing import Any
 
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.tensor import TensorLike
+from rtensor._rbridge import keras_arguments
 from rtensor._rbridge.values import RArray, RDouble, RInteger, RList
 
 #: Parameters that take one number per axis.
@@ -30,6 +31,8 @@ _Adapter = Callable[[Any], Any]
 
 
 def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    if keras_arguments.is_keras(function):
+        args, kwargs = keras_arguments.adapted(function, args, kwargs)
     kinds = {*map(type, args), *map(type, kwargs.values())}
     if str in kinds and getattr(function, "__name__", None) in _PARSERS:
         return function(*(arg.encode() if isinstance(arg, str) else arg for arg in args), **kwargs)

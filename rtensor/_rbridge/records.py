@@ -68,7 +68,7 @@ def describe(subject: Any) -> Record:
     if holds_learnt_values(subject):
         raise ValueError(
             f"The values in this {type(subject).__name__} would be lost. Save it to a file of its own, as a "
-            "checkpoint or a caffemodel, and leave it out of what R saves."
+            "checkpoint, an HDF5 file or a caffemodel, and leave it out of what R saves."
         )
     return "lost", f"objects of the class {type(subject).__name__} cannot be saved"
 

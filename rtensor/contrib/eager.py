@@ -10,6 +10,7 @@ from typing import Any
 from rtensor import train
 from rtensor._engine.autodiff.custom import custom_gradient
 from rtensor._engine.autodiff.tape import GradientTape
+from rtensor._engine.control.tracing import defun
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.modes import enable_eager_execution
 from rtensor._engine.core.namespaces import declare_names
@@ -29,6 +30,7 @@ __all__ = [
     "Saver",
     "Variable",
     "custom_gradient",
+    "defun",
     "enable_eager_execution",
     "executing_eagerly",
     "gradients_function",

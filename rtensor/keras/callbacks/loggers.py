@@ -28,9 +28,12 @@ class History(Callback):
     def on_train_begin(self, logs: Any = None) -> None:
         self.epoch: list[int] = []
         self.history: dict[str, list[Any]] = {}
+        #: Those of each epoch, which tell when a metric was measured.
+        self._logs: list[dict[str, Any]] = []
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self.epoch.append(epoch)
+        self._logs.append(dict(logs or {}))
         for name, value in (logs or {}).items():
             self.history.setdefault(name, []).append(value)
 

@@ -79,7 +79,7 @@ class Permute(Configured):
 class RepeatVector(Configured):
     """Makes of each row a sequence of `n` copies."""
 
-    def __init__(self, n: Any, **kwargs: Any) -> None:
+    def __init__(self, n: int, **kwargs: Any) -> None:
         self._configure(locals())
         self.input_spec = InputSpec(ndim=2)
 

@@ -145,7 +145,8 @@ class Stream(Source):
         self.stop: Callable[[], Any] | None = None
 
     def _item(self, element: Any) -> Item:
-        is_in_parts = type(element) is tuple or (type(element) is list and self._has_targets)
+        is_plain_tuple = isinstance(element, tuple) and not hasattr(element, "_fields")
+        is_in_parts = is_plain_tuple or (type(element) is list and self._has_targets)
         if not 1 <= len(parts := element if is_in_parts else (element,)) <= 3:
             raise ValueError(
                 f"An element must be (inputs,), (inputs, targets) or (inputs, targets, weights), but one has "
