@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import inspect
+import re
 from collections.abc import Iterable
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from rtensor._dropin.finder import use_as_tensorflow
 
 
 class Use(NamedTuple):
-    """A dotted name that starts with `tensorflow`, at a line of a script."""
+    """A dotted name that starts with `tensorflow` or `keras`, at a line of a script."""
 
     line: int
     path: str
@@ -39,10 +40,14 @@ def _look_up(path: str) -> Any:
     return found
 
 
+def shortened(path: str) -> str:
+    return re.sub(r"^tensorflow\b", "tf", path)
+
+
 @functools.cache
 def complaint_about(path: str, keyword: str | None = None) -> str | None:
     """What a script would be told on using this name, or `None` if it is there."""
-    name = path.replace("tensorflow", "tf", 1)
+    name = shortened(path)
     try:
         found = _look_up(path)
     except AttributeError as error:

@@ -11,6 +11,7 @@ from importlib.machinery import all_suffixes
 from pathlib import Path
 from typing import NamedTuple
 
+from rtensor._dropin.keras_package import usable_keras
 from rtensor._dropin.python2.loading import is_installed
 from rtensor._dropin.removed.table import MODULES
 
@@ -34,6 +35,12 @@ def search_folders(script: str) -> tuple[str, ...]:
     while (root / "__init__.py").exists() and root != root.parent:
         root = root.parent
     return tuple(dict.fromkeys(map(str, [folder, root, Path.cwd()])))
+
+
+def has_real_keras(folders: tuple[str, ...]) -> bool:
+    """Whether `import keras` would give something else than rtensor's."""
+    local = _in_folders("keras", folders)
+    return bool(local and local.file) or usable_keras() is not None
 
 
 def find(name: str, importer: str, folders: tuple[str, ...]) -> list[Module] | None:

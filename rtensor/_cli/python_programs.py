@@ -23,6 +23,7 @@ class _File(NamedTuple):
 class Program:
     def __init__(self, script: str) -> None:
         self._folders = python_modules.search_folders(script)
+        self._provides_keras = not python_modules.has_real_keras(self._folders)
         self._files: dict[str, _File | None] = {}
         self._unreadable: dict[str, str] = {}
         self._main = self._scan(script, is_main=True)
@@ -51,7 +52,7 @@ class Program:
         """What might be missing too."""
         unreached = (file.uses.parts[name] for name, files in self._waiting.items() for file in files)
         uses = {use._replace(line=0, keyword=None) for part in unreached for use in part.uses if not self._is_own(use)}
-        lacking = sorted(use.path.replace("tensorflow", "tf", 1) for use in uses if names.complaint_about(use.path))
+        lacking = sorted(names.shortened(use.path) for use in uses if names.complaint_about(use.path))
         lines = [line for line in self._absent.values() if line not in self.problems()]
         if lacking:
             shown = ", ".join(lacking[:5]) + f" and {len(lacking) - 5} more" * (len(lacking) > 5)
@@ -67,7 +68,7 @@ class Program:
 
     def _scan(self, path: str, is_main: bool = False) -> _File:
         source = python_sources.read(path)
-        return _File(source, Uses(source.tree, functools.partial(self._exports, path), is_main))
+        return _File(source, Uses(source.tree, functools.partial(self._exports, path), is_main, self._provides_keras))
 
     def _file(self, path: str) -> _File | None:
         """`None` if it cannot be read, or is being read further up a cycle of imports."""

@@ -13,6 +13,8 @@ from rtensor._cli.names import Use, complaint_about
 
 _LOOKUP_ERRORS = {"AttributeError", "ImportError", "ModuleNotFoundError"}
 _ALL_ERRORS = {"BaseException", "Exception"}
+#: The packages that rtensor provides, with the names that their uses get.
+_ROOTS = {"tensorflow": "tensorflow", "rtensor": "tensorflow"}
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
@@ -41,10 +43,13 @@ class Part:
 class Uses(ast.NodeVisitor):
     """It follows imports under any name, and assignments such as `slim = tf.contrib.slim`.
 
-    `exports` gives the `aliases` of another module. The top level is the part without a name.
+    `exports` gives the `aliases` of another module. The top level is the part without a name. With `provides_keras`,
+    the names in the package `keras` count as TensorFlow's.
     """
 
-    def __init__(self, tree: ast.Module, exports: Callable[[str], Mapping[str, str]], is_main: bool) -> None:
+    def __init__(
+        self, tree: ast.Module, exports: Callable[[str], Mapping[str, str]], is_main: bool, provides_keras: bool
+    ) -> None:
         self.parts: dict[str, Part] = defaultdict(Part)
         #: For each variable that holds something of TensorFlow's, the dotted name of that.
         self.aliases: dict[str, str] = {}
@@ -52,6 +57,7 @@ class Uses(ast.NodeVisitor):
         self.assigned: set[str] = set()
         self.changes_path = False
         self._exports, self._is_main = exports, is_main
+        self._roots = _ROOTS | {"keras": "keras"} if provides_keras else _ROOTS
         self._part, self._scope, self._definition, self._is_certain = self.parts[""], self.aliases, "", True
         self._original_names: dict[str, str] = {}
         self._functions: list[tuple[_Function, dict[str, str], str]] = []
@@ -108,10 +114,15 @@ class Uses(ast.NodeVisitor):
 
     # Names
 
+    def _provided_path(self, module: str) -> str | None:
+        root, dot, rest = module.partition(".")
+        return f"{self._roots[root]}{dot}{rest}" if root in self._roots else None
+
     def visit_Import(self, node: ast.Import) -> None:
         for alias in node.names:
-            if path := _tensorflow_path(alias.name):
-                self._scope[alias.asname or alias.name.partition(".")[0]] = path if alias.asname else "tensorflow"
+            if path := self._provided_path(alias.name):
+                name = alias.asname or alias.name.partition(".")[0]
+                self._scope[name] = path if alias.asname else self._roots[name]
                 self._part.uses.append(Use(alias.lineno, path))
             else:
                 self._scope.pop(alias.asname or alias.name, None)
@@ -120,7 +131,7 @@ class Uses(ast.NodeVisitor):
     def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
         module = "." * node.level + (node.module or "")
         self._original_names |= {alias.asname: alias.name for alias in node.names if alias.asname}
-        if path := _tensorflow_path(module):
+        if path := self._provided_path(module):
             offered = {alias.name: f"{path}.{alias.name}" for alias in node.names if alias.name != "*"}
             self._part.uses += [Use(alias.lineno, offered.get(alias.name, path)) for alias in node.names]
         else:
@@ -234,8 +245,3 @@ def _is_probe(statement: ast.Try) -> bool:
     caught = {node.id for kind in types for node in ast.walk(kind) if isinstance(node, ast.Name)}
     is_short = len(statement.body) <= 2 or isinstance(statement.body[0], ast.Import | ast.ImportFrom)
     return bool(caught & _LOOKUP_ERRORS or (caught & _ALL_ERRORS and is_short))
-
-
-def _tensorflow_path(module: str) -> str | None:
-    root, dot, rest = module.partition(".")
-    return f"tensorflow{dot}{rest}" if root in ("tensorflow", "rtensor") else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ METADATA = STAND_INS / "tensorflow-1.15.5.dist-info"
 
 def _source(path: str) -> Namespace | str | Computed | None:
     """What declares the names of `tensorflow.<path>`. A package above the internal modules has none of its own."""
+    path = re.sub(r"^contrib\.keras\.api\.keras\b", "keras", path)
     if path in MODULES:
         return MODULES[path]
     return public.namespace(path) or ("" if any(module.startswith(f"{path}.") for module in MODULES) else None)

@@ -34,6 +34,7 @@ MODULES: dict[str, str | Computed] = {
         in_eager_mode num_gpus value_and_gradients_function
         run_all_tests_in_graph_and_eager_modes run_test_in_graph_and_eager_modes defun
     """,
+    "contrib.keras.api": "rtensor: keras",
     "contrib.slim.python.slim.data.dataset": "rtensor.contrib.slim.dataset: Dataset",
     "contrib.slim.python.slim.data.dataset_data_provider": """
         rtensor.contrib.slim.dataset_data_provider: DatasetDataProvider

@@ -85,7 +85,7 @@ def _names(path: str) -> Loaders:
     return names | {name: functools.partial(importlib.import_module, module) for name, module in modules.items()}
 
 
-def _usable_keras() -> ModuleSpec | None:
+def usable_keras() -> ModuleSpec | None:
     """One without metadata is a checkout of its source, or a program's own module."""
     from importlib.metadata import distributions
 
@@ -102,7 +102,7 @@ class KerasFinder:
         root, _, rest = name.partition(".")
         if root != "keras" or (rest and not isinstance(sys.modules.get(root), View)):
             return None
-        if not rest and (spec := _usable_keras()):
+        if not rest and (spec := usable_keras()):
             return spec
         if rest not in _paths() and not public.namespace(f"keras.{rest}"):
             raise ModuleNotFoundError(f"rtensor does not provide the module {name}. The package keras==2.2.4 may.")

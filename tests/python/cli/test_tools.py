@@ -13,6 +13,7 @@ import pytest
 from reference.models import RECORDED
 from rtensor._cli.commands import main
 from support.paths import ROOT
+from support.rscript import launch
 
 MODEL = RECORDED / "tensorflow" / "convolutional"
 
@@ -211,3 +212,22 @@ def test_a_folder_is_checked_with_its_keras_files_and_without_its_data(command, 
     Path("work/cut.h5").write_bytes(Path("work/model.hdf5").read_bytes()[:2000])
     status, shown = command("check", "work")
     assert (status != 0, "Cannot read work/cut.h5" in shown) == (True, True)
+
+
+def test_the_names_of_keras_are_checked_unless_the_program_has_its_own(tmp_path):
+    (tmp_path / "net.py").write_text(
+        "import keras.layers.core\n"
+        "from keras.backend import tensorflow_backend as K\n"
+        "from tensorflow.contrib.keras.api.keras.layers import Dense\n"
+        "keras.layers.Highway, keras.utils.np_utils.to_categorical, K.set_session, K.telepathy\n"
+    )
+
+    def checked():  # in a process of its own, since importing keras changes what the names of optimisers mean
+        return launch([sys.executable, "-m", "rtensor", "check", "net.py"], tmp_path).stdout.splitlines()
+
+    assert checked() == [
+        "net.py:4: rtensor does not provide keras.backend.tensorflow_backend.telepathy.",
+        "net.py:4: rtensor does not provide keras.layers.Highway.",
+    ]
+    (tmp_path / "keras.py").write_text("")
+    assert checked() == ["net.py: nothing is missing"]
