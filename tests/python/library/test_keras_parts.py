@@ -210,6 +210,17 @@ def test_a_plot_shows_inner_models():
     assert ("first: Dense" in text, "inner: Sequential" in text, text.count("->")) == (True, False, 4)
 
 
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_callback_sets_up_the_generator_before_it_is_read(workers):
+    batch = []
+    model = keras.Sequential([keras.layers.Dense(1, kernel_initializer="zeros", input_shape=(1,))])
+    model.compile("sgd", "mse")
+    fill = keras.callbacks.LambdaCallback(on_train_begin=lambda logs: batch.extend([np.ones((2, 1)), np.full(2, 3)]))
+    batches = iter(lambda: tuple(batch), None)
+    history = model.fit_generator(batches, 1, callbacks=[fill], workers=workers, verbose=0)
+    assert history.history["loss"] == [9]
+
+
 @pytest.mark.filterwarnings("ignore:.*scipy.ndimage:DeprecationWarning")
 def test_generators_of_the_extra_packages_train_a_model(monkeypatch):
     images = keras.preprocessing.image.ImageDataGenerator(rescale=0.5, horizontal_flip=True, zoom_range=0.01)

@@ -14,7 +14,7 @@ from rtensor.keras import backend
 from rtensor.keras.engine.training import arrays, sources
 from rtensor.keras.engine.training.arrays import Batch
 from rtensor.keras.engine.training.sources import Arrays, Source, Workers
-from rtensor.keras.engine.training.steps import PREDICT, TEST
+from rtensor.keras.engine.training.steps import PREDICT, TEST, TRAIN
 
 
 class Request(NamedTuple):
@@ -65,6 +65,8 @@ def open_source(model: Any, request: Request, label: str) -> Source:
             if getattr(request, name) is not None:
                 raise ValueError(f"`{name}` cannot be given with a dataset or a generator, which makes whole batches.")
         stream = sources.from_stream(request.x, prepare, steps, label, request.shuffle, request.workers)
+        if request.mode == TRAIN and model._is_graph_network and sources.is_generator(request.x):
+            return stream.unstarted(has_targets=True)  # a callback may set the generator up when training begins
         return stream.started(has_targets=request.mode != PREDICT)
     is_symbolic = sources.is_symbolic(list(given))
     whole = None if is_symbolic else prepare(*given)

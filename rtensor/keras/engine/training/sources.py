@@ -155,6 +155,10 @@ class Stream(Source):
         arrays, layout = self._prepare(*parts)
         return arrays, layout, shape_of(arrays[0])[0] if self.counts_rows and arrays else 1
 
+    def unstarted(self, has_targets: bool) -> Stream:
+        self._has_targets = has_targets
+        return self
+
     def started(self, has_targets: bool) -> Stream:
         """With the first batch prepared, from which a model may have to learn its inputs."""
         self._has_targets, self._is_at_start = has_targets, True
