@@ -27,8 +27,11 @@ def log_cdf(z: Tensor) -> Tensor:
     """Where `cdf` would underflow, its asymptotic series. Each branch sees only values that keep its slope finite."""
     edge = -20.0 if z.dtype is dtypes.float64 else -10.0
     far = minimum(z, edge)
-    step = 1 / square(far)
-    series = log_density(far) - log(-far) + log1p(step * (step * (3 - 15 * step) - 1))
+    step = -1 / square(far)
+    terms = 13 * step
+    for odd in (11, 9, 7, 5, 3, 1):
+        terms = odd * step * (1 + terms)
+    series = log_density(far) - log(-far) + log1p(terms)
     return where_v2(z > 0, log1p(-cdf(-maximum(z, 0))), where_v2(z < edge, series, log(cdf(maximum(z, edge)))))
 
 

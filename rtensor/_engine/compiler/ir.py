@@ -93,6 +93,14 @@ class Register:
         yes, no = (x.spread(max(x.lanes, self.lanes)) for x in alike(yes, no))
         return self.code.pure(f"select {self}, {yes}, {no}", yes.dtype, yes.lanes, self, yes, no)
 
+    def all(self) -> Register:
+        """Whether every lane is true."""
+        if self.lanes == 1:
+            return self
+        name = f"i1 @llvm.vector.reduce.and.v{self.lanes}i1"
+        self.code.declare(f"{name}({self.type})")
+        return self.code.pure(f"call {name}({self})", self.dtype, 1, self)
+
     def spread(self, lanes: int) -> Register:
         return self if self.lanes == lanes else self.shuffle([0] * lanes)
 
@@ -150,6 +158,12 @@ def join(items: Sequence[Register]) -> Register:
     for lane, item in enumerate(items):
         vector = code.pure(f"insertelement {vector}, {item}, i32 {lane}", dtype, lanes, vector, item)
     return vector
+
+
+def call_by_lane(name: str, *operands: Register) -> Register:
+    """A function of the C library, by its name for doubles."""
+    name += "f" * (operands[0].dtype.size == 4)
+    return join([call(name, *(x.shuffle([lane]) for x in operands)) for lane in range(operands[0].lanes)])
 
 
 def interleave(vectors: Sequence[Register]) -> Register:

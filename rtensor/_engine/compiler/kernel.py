@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.compiler.ir import Function, Pointer, Register, fold
+from rtensor._engine.compiler.ir import Function, Pointer, Register
 from rtensor._engine.core import dtypes
 from rtensor._engine.passes.graph import Value
 from rtensor._engine.passes.views import View
@@ -65,5 +65,5 @@ class Kernel(Function):
 
     def require(self, condition: Register) -> None:
         """Leave the whole group to NumPy unless this holds in every lane: it knows the result, or the error."""
-        with self.when(~fold(lambda a, b: a & b, condition)):
+        with self.when(~condition.all()):
             self.frame[NEXT] = DECLINED

@@ -21,14 +21,8 @@ from rtensor._engine.ops.sampling import RESERVED
 from rtensor._engine.passes.graph import Node
 from rtensor._engine.passes.views import View, Views
 
-#: Up to this many normal numbers, the C library's sines cost less than NumPy's calls.
-_FEW = 4096
 #: For so few blocks, vectors would save less than they cost to compile.
 _FEW_BLOCKS = 64
-
-
-def is_small(node: Node) -> bool:
-    return View.of(node.outputs[1]).size <= _FEW
 
 
 def _halves(x: Register) -> tuple[Register, Register]:

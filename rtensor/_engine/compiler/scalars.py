@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import typing
 from collections.abc import Callable
 from typing import Any
 
-from rtensor._engine.compiler import transcendental
-from rtensor._engine.compiler.ir import NotCompilable, Register, alike, call, intrinsic, join
+from rtensor._engine.compiler import special, transcendental, trigonometric
+from rtensor._engine.compiler.ir import NotCompilable, Register, alike, call_by_lane, intrinsic
 from rtensor._engine.compiler.kernel import Kernel
-from rtensor._engine.compiler.transcendental import digamma as digamma
-from rtensor._engine.compiler.transcendental import exp as exp
-from rtensor._engine.compiler.transcendental import expm1 as expm1
-from rtensor._engine.compiler.transcendental import log as log
-from rtensor._engine.compiler.transcendental import log1p as log1p
-from rtensor._engine.compiler.transcendental import tanh as tanh
-from rtensor._engine.core import dtypes
 from rtensor._engine.core.dtypes import DType
 
 _INSTRUCTIONS = ("sqrt", "floor", "ceil", "trunc", "rint")
-#: These are calls of the C library, an element at a time.
-_LIBRARY = {name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "erf", "erfc", "lgamma")} | {
-    "arctan2": "atan2"
+_FUNCTIONS = {
+    name: getattr(module, name)
+    for module, names in (
+        (transcendental, "exp expm1 log log1p power sinh cosh tanh arcsinh arccosh arctanh"),
+        (trigonometric, "sin cos tan arcsin arccos arctan arctan2"),
+        (special, "erf erfc lgamma digamma polygamma"),
+    )
+    for name in names.split()
 }
-_LIBRARY |= {f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
 
 
 def __getattr__(name: str) -> Callable[..., Register]:
@@ -33,8 +29,8 @@ def __getattr__(name: str) -> Callable[..., Register]:
         raise AttributeError(name)
     if name in _INSTRUCTIONS:
         return lambda x: intrinsic(name, _floating(x))
-    if name in _LIBRARY:
-        return functools.partial(_from_library, _LIBRARY[name])
+    if name in _FUNCTIONS:
+        return lambda *operands, **settings: _FUNCTIONS[name](*map(_floating, alike(*operands)), **settings)
     raise NotCompilable(f"there is no compiled code for {name}")
 
 
@@ -46,13 +42,6 @@ def _floating(x: Register) -> Register:
 
 def _kernel(x: Register) -> Kernel:
     return typing.cast(Kernel, x.code)
-
-
-def _from_library(name: str, *operands: Any) -> Register:
-    first, *_ = vectors = alike(*operands)
-    _kernel(first).calls_library = True
-    name += "f" * (_floating(first).dtype.size == 4)
-    return join([call(name, *(x.shuffle([lane]) for x in vectors)) for lane in range(first.lanes)])
 
 
 def cast(x: Register, dtype: DType) -> Register:
@@ -101,11 +90,6 @@ def square(x: Register) -> Register:
     return x * x
 
 
-def power(x: Any, y: Any) -> Register:
-    x, y = alike(x, y)
-    return transcendental.power(x, y) if x.dtype is dtypes.float32 else _from_library("pow", x, y)
-
-
 def required(condition: Register, x: Register) -> Register:
     """`x`, where the condition holds. Otherwise NumPy takes over, and gives the result or the error."""
     _kernel(x).require(condition)
@@ -119,7 +103,10 @@ def _truncated(x: Register, y: Register) -> Register:
 
 
 def fmod(x: Register, y: Register) -> Register:
-    return _from_library("fmod", x, y) if x.dtype.is_floating else x - _truncated(x, y) * y
+    if not x.dtype.is_floating:
+        return x - _truncated(x, y) * y
+    _kernel(x).calls_library = True
+    return call_by_lane("fmod", *alike(x, y))
 
 
 def mod(x: Register, y: Register) -> Register:

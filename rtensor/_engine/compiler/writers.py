@@ -34,7 +34,7 @@ WRITERS = {
     "PadV2": Writer(copies.write_pad),
     "Reshape": Writer(copies.write_reshape),
     "StridedSliceGrad": Writer(copies.write_slice_gradient),
-    "RandomStandardNormal": Writer(random.write_normal, is_quicker=random.is_small),
+    "RandomStandardNormal": Writer(random.write_normal),
     "RandomUniform": Writer(random.write_uniform),
     # Arrays of indices
     "GatherNd": Writer(indexing.write_gather_nd),

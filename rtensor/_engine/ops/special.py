@@ -46,7 +46,7 @@ def _special(op_type: str, inputs: tuple[str, ...], evaluate: Formula, slopes: F
     """Register an elementwise op that runs on SciPy. `compiled` names the compiler's function for it, if any."""
 
     def formula(m: Any, x: Any) -> Any:
-        return m.cast(getattr(m, compiled)(m.cast(x, dtypes.float64)), x.dtype)
+        return getattr(m, compiled)(x)
 
     elementwise(op_type, inputs, FLOAT, formula if compiled else None, slopes, kernel=_on_scipy(evaluate))
 

@@ -17,6 +17,7 @@ from rtensor._engine.compiler.dense_lists import use_buffers
 from rtensor._engine.compiler.devices import DevicePolicy, assign_devices
 from rtensor._engine.compiler.fuse import GroupCompiler, compile_groups
 from rtensor._engine.compiler.picks import use_picks
+from rtensor._engine.compiler.polygammas import fix_polygamma_orders
 from rtensor._engine.compiler.sparse_updates import rewrite_sparse_updates
 from rtensor._engine.compiler.sums import chain_long_sums
 from rtensor._engine.passes.bodies import trim_bodies
@@ -80,6 +81,7 @@ def finish(graph: PlanGraph, target: Target) -> PlanGraph:
         (GPU,               _in_bodies_too(partial(decompose_for_gpu, is_for_gpu=target.devices.requested_gpu))),
         (CPU | GPU,         _in_bodies_too(decompose)),
         (CPU | GPU,         _in_bodies_too(use_picks)),
+        (CPU | GPU,         _in_bodies_too(fix_polygamma_orders)),
         (CPU | GPU,         _in_bodies_too(chain_long_sums)),
         (CPU,               _in_bodies_too(transpose_before_loops)),
         (CPU,               hoist_invariants),

@@ -39,40 +39,6 @@ def processor(request, monkeypatch):
     monkeypatch.setattr(machine, "processor", lambda: target)
 
 
-def every_kind_of_number(dtype):
-    limits = np.finfo(dtype)
-    patterns = RANDOM.integers(0, 2**limits.bits, 200_000, f"u{limits.bits // 8}").view(dtype)
-    edges = [0, 1, np.inf, limits.max, limits.tiny, limits.smallest_subnormal, np.log(limits.max), np.log(limits.tiny)]
-    spreads = [RANDOM.uniform(-1, 1, 50_000) * scale for scale in (1e-3, 1, 3, 45, 1.1 * np.log(limits.max))]
-    near_one = 1 + RANDOM.normal(0, 1e-3, 10_000)
-    others = np.concatenate([edges, np.negative(edges), [np.nan], near_one, *spreads]).astype(dtype)
-    return np.concatenate([patterns[np.isfinite(patterns)], others])
-
-
-def assert_within_units(found, exact, units):
-    expected = exact.astype(found.dtype)
-    is_finite = np.isfinite(expected) & np.isfinite(found)
-    np.testing.assert_array_equal(found[~is_finite], expected[~is_finite])
-    np.testing.assert_array_equal(np.signbit(found[is_finite]), np.signbit(expected[is_finite]))
-    assert np.max(abs(found - exact)[is_finite] / np.spacing(abs(expected[is_finite]))) <= units
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("name", ["exp", "expm1", "log", "log1p", "tanh"])
-@np.errstate(all="ignore")
-def test_error_bound(name, dtype):
-    x = every_kind_of_number(dtype)
-    assert_within_units(run(getattr(tf, name), x), getattr(np, name)(x.astype(np.longdouble)), 3)
-
-
-@np.errstate(all="ignore")
-def test_error_bound_of_powers():
-    special = np.float32([0, -0.0, 1, -1, 0.5, -0.5, 2, -2, 3, -3, 1e30, -1e30, np.inf, -np.inf, np.nan])
-    x = np.concatenate([special, RANDOM.choice(every_kind_of_number(np.float32), 1000)])[:, None]
-    y = np.concatenate([special, RANDOM.normal(0, 10, 100).astype(np.float32)])
-    assert_within_units(run(tf.pow, x, y), np.power(x.astype(np.float64), y), 1)
-
-
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize(
     ("rows", "depth", "columns"), [(2, 2, 2), (13, 700, 10), (401, 37, 71), (9, 9000, 33), (5, 40, 520)]

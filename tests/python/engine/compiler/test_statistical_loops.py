@@ -160,15 +160,14 @@ def test_an_assertion_in_a_loop_is_compiled_and_can_fail(run):
         run(lambda x: repeat(4, step, x), np.array([0.0, 3]))
 
 
-def test_what_every_turn_shares_is_computed_before_the_loop(run, monkeypatch):
+def test_what_every_turn_shares_is_computed_before_the_loop(run):
     def loop(counts, start):
         return repeat(3, lambda x: repeat(2, lambda y: y * 0.5 + tf.lgamma(counts[::-1] + 1), x), start)
 
-    counts, gammaln, calls = np.arange(200.0), special.gammaln, []
-    monkeypatch.setattr(special, "gammaln", lambda x: calls.append(x) or gammaln(x))
-    found, _ = run(loop, counts, np.zeros(200))
-    np.testing.assert_allclose(found, gammaln(counts[::-1] + 1) * (2 - 0.5**5), 1e-14)
-    assert len(calls) == 2  # for the run, and for `explain`
+    counts = np.arange(200.0)
+    found, report = run(loop, counts, np.zeros(200))
+    np.testing.assert_allclose(found, special.gammaln(counts[::-1] + 1) * (2 - 0.5**5), 1e-14)
+    assert report.rindex("Lgamma") < report.index("While")
 
 
 def loss_of_no_such_label(n):
