@@ -10,8 +10,9 @@
 #' R gave. Only random ops, readers, datasets, Python functions and the few ops that exist in float32 alone keep their
 #' dtype. So does the value of a variable, unless it is still its initial constant.
 #'
-#' @param loss A tensor that holds one number.
-#' @param variables The variables to optimise. By default, the trainable ones that the loss reads.
+#' @param loss A tensor that holds one number, or an R function of a named list that gives one.
+#' @param variables The variables to optimise. By default, the trainable ones that the loss reads. For a function, the
+#'   list of starting values.
 #' @param feed_dict The data, from [dict()].
 #' @param session Where the variables have their values. Without one, or the default session, they have their initial
 #'   values.
@@ -30,6 +31,9 @@
 #' cbind(estimate = fit$par, se = sqrt(diag(solve(objective$he(fit$par)))))
 #' @export
 as_objective <- function(loss, variables = NULL, feed_dict = NULL, session = NULL) {
+  if (is.function(loss)) {
+    return(traced_objective(loss, variables, sys.call()))
+  }
   variables <- if (is_tensor(variables)) list(variables) else unname(variables)
   objective <- ask("objective", list(loss, variables, as_feed(feed_dict, parent.frame()), session))
   labels <- objective$labels()
@@ -46,6 +50,20 @@ as_objective <- function(loss, variables = NULL, feed_dict = NULL, session = NUL
     gr = function(par) stats::setNames(evaluate(par)[-1L], labels),
     he = function(par) `dimnames<-`(objective$hessian(as_parameters(par)), list(labels, labels)),
     assign = function(par, session = NULL) objective$assign(as_parameters(par), session)
+  )
+}
+
+traced_objective <- function(f, start, call) {
+  check_start(start, call)
+  flat <- unlist(start)
+  with(tf$Graph()$as_default(), parameters <- tf$Variable(array(as.double(flat))))
+  objective <- as_objective(trace_function(f, start, parameters$value(), call), parameters)
+  labels <- names(flat)
+  list(
+    par = stats::setNames(objective$par, labels),
+    fn = objective$fn,
+    gr = function(par) stats::setNames(objective$gr(par), labels),
+    he = function(par) `dimnames<-`(objective$he(par), list(labels, labels))
   )
 }
 

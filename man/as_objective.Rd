@@ -7,9 +7,10 @@
 as_objective(loss, variables = NULL, feed_dict = NULL, session = NULL)
 }
 \arguments{
-\item{loss}{A tensor that holds one number.}
+\item{loss}{A tensor that holds one number, or an R function of a named list that gives one.}
 
-\item{variables}{The variables to optimise. By default, the trainable ones that the loss reads.}
+\item{variables}{The variables to optimise. By default, the trainable ones that the loss reads. For a function, the
+list of starting values.}
 
 \item{feed_dict}{The data, from \code{\link[=dict]{dict()}}.}
 

@@ -40,6 +40,8 @@ _VERBS: dict[str, Callable[..., Any]] = {
     "next": objects.next_item,
     "module": objects.module,
     "objective": _on_first_use("objective:Objective"),
+    "trace": _on_first_use("tracing.graph:build"),
+    "traced_values": _on_first_use("tracing.graph:values_at"),
     "train": _on_first_use("training:train_steps"),
     "epochs": objects.epochs,
     "picture": _on_first_use("picture:picture"),

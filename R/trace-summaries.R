@@ -1,0 +1,167 @@
+# Sums and other summaries of traced values.
+
+# nolint start: object_name_linter. The arguments have R's names.
+
+#' @export
+Summary.rtensor_traced <- function(..., na.rm = FALSE) traced_summary(.Generic)(..., na.rm = na.rm)
+
+traced_summary <- function(name) {
+  force(name)
+  function(..., na.rm = FALSE) {
+    x <- from_cells(unlist(lapply(list(...), cells), use.names = FALSE))
+    if (na.rm) {
+      x <- without_na(x, switch(name, prod = , all = 1, max = -Inf, min = Inf, range = NaN, 0))
+    }
+    if (!is_traced(x)) {
+      return(baseenv()[[name]](x))
+    }
+    switch(name,
+      prod = traced_prod(x),
+      range = on_cells(c)(min(x), max(x)),
+      any = max(x != 0),
+      all = min(x != 0),
+      if (length(x) == 1L) x else record(name, baseenv()[[name]](value_of(x)), list(cells(x)))
+    )
+  }
+}
+
+is_missing_data <- function(x) is.na(value_of(x)) & !is.nan(value_of(x))
+
+# `NA` is dropped. NaN comes and goes with the parameters, so `neutral` takes its place.
+without_na <- function(x, neutral) {
+  x <- x[!is_missing_data(x)]
+  traced_ifelse(is.nan(x), neutral, x)
+}
+
+# By halves, so that a factor of 0 has its derivatives.
+traced_prod <- function(x) {
+  while (length(x) > 1L) {
+    half <- seq_len(length(x) %/% 2L)
+    x <- on_cells(c)(x[half] * x[half + length(half)], x[-c(half, half + length(half))])
+  }
+  x
+}
+
+traced_mean <- function(x, trim = 0, na.rm = FALSE, ...) {
+  if (na.rm) {
+    x <- x[!is_missing_data(x)]
+  }
+  if (trim >= 0.5) {
+    return(traced_quantile(x, 0.5, names = FALSE))
+  }
+  if (trim > 0) {
+    cut <- floor(length(x) * trim)
+    x <- traced_sort(x)[seq(cut + 1, length(x) - cut)]
+  }
+  sum(x) / if (na.rm) sum(!is.nan(x)) else length(x)
+}
+
+#' @export
+mean.rtensor_traced <- function(x, ...) traced_mean(x, ...)
+
+margin_summary <- function(by_rows, is_mean) {
+  original <- if (by_rows) rowSums else colSums
+  function(x, na.rm = FALSE, dims = 1L, ...) {
+    counts <- original(!na.rm | !is_missing_data(x), dims = dims)
+    if (na.rm) {
+      x[is.na(x)] <- 0
+    }
+    value <- original(value_of(x), dims = dims)
+    sums <- record(if (by_rows) "row_sums" else "column_sums", value, list(cells(x)), prod(dim(x)[seq_len(dims)]))
+    if (is_mean) sums / counts else sums
+  }
+}
+
+traced_rowsum <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
+  if (na.rm) {
+    x[is.na(x)] <- 0
+  }
+  value <- rowsum(value_of(x), group, reorder)
+  groups <- if (reorder) sort(unique(group), na.last = TRUE) else unique(group)
+  targets <- outer(match(group, groups), (seq_len(ncol(value)) - 1L) * nrow(value), "+")
+  record("group_sums", value, list(cells(x), targets), length(value))
+}
+
+traced_cov <- function(x, y = NULL, na.rm = FALSE, use = "everything", method = "pearson") {
+  if (use != "everything" || method != "pearson" || na.rm && !is.null(y)) {
+    untraceable("Only the default `use` and `method` can be traced. Drop the incomplete rows first.")
+  }
+  centred <- function(x) {
+    x <- traced_as_matrix(if (na.rm) traced_na_omit(x) else x)
+    x - rep(traceable(colMeans)(x), each = nrow(x))
+  }
+  left <- centred(x)
+  result <- traceable(crossprod)(left, if (is.null(y)) left else centred(y)) / (nrow(left) - 1)
+  if (is.null(dim(x)) && is.null(dim(y))) result[[1L]] else result
+}
+
+traced_cor <- function(x, y = NULL, ...) {
+  spreads <- function(x) sqrt(traceable(diag)(traced_cov(traced_as_matrix(x))))
+  traced_cov(x, y, ...) / as.double(traceable(outer)(spreads(x), spreads(y %||% x)))
+}
+
+traced_sort <- function(x, decreasing = FALSE, ...) {
+  x <- as.double(x[!is_missing_data(x)])
+  rising <- record("sort", sort(value_of(x), na.last = TRUE), list(cells(x)))
+  if (decreasing) rising[rev(seq_along(rising))] else rising
+}
+
+traced_quantile <- function(x, probs = seq(0, 1, 0.25), na.rm = FALSE, names = TRUE, type = 7, ...) {
+  if (type != 7 || is_traced(probs)) {
+    untraceable("Only quantiles of type 7 at fixed `probs` can be traced. Write others with sort().")
+  }
+  sorted <- traced_sort(x)
+  at <- 1 + (length(sorted) - 1) * probs
+  result <- sorted[floor(at)] * (1 - at %% 1) + sorted[ceiling(at)] * (at %% 1)
+  `names<-`(result, names(stats::quantile(0, probs, names = names)))
+}
+
+traced_dist <- function(x, method = "euclidean", ...) {
+  x <- traced_as_matrix(x)
+  pairs <- which(lower.tri(diag(nrow(x))), arr.ind = TRUE)
+  gaps <- x[pairs[, 1L], , drop = FALSE] - x[pairs[, 2L], , drop = FALSE]
+  distances <- switch(method,
+    euclidean = sqrt(traceable(rowSums)(gaps^2)),
+    manhattan = traceable(rowSums)(abs(gaps)),
+    untraceable("Only Euclidean and Manhattan distances can be traced. Write others with outer().")
+  )
+  new_traced(structure(unname(cells(distances)), Size = nrow(x)))
+}
+
+traced_filter <- function(x, filter, method = "convolution", sides = 2L, circular = FALSE, init = NULL) {
+  size <- length(x)
+  if (NCOL(x) > 1L) {
+    untraceable("Only one series can be traced. Filter each column by itself.")
+  }
+  x <- as.double(x)
+  if (startsWith("recursive", method)) {
+    past <- init %||% numeric(length(filter))
+    results <- vector("list", size)
+    for (i in seq_len(size)) {
+      results[[i]] <- x[i] + sum(filter * past)
+      past <- on_cells(c)(results[[i]], past[-length(past)])
+    }
+    return(on_cells(unlist)(results))
+  }
+  shift <- if (sides == 2L) length(filter) %/% 2L else 0L
+  terms <- lapply(seq_along(filter), function(j) {
+    at <- seq_len(size) + shift - j + 1L
+    filter[[j]] * x[if (circular) (at - 1L) %% size + 1L else replace(at, at < 1L, NA)]
+  })
+  Reduce(`+`, terms)
+}
+
+summary_overloads <- function() {
+  c(
+    sapply(c("sum", "prod", "max", "min", "range", "any", "all"), traced_summary),
+    rowSums = margin_summary(TRUE, FALSE), rowMeans = margin_summary(TRUE, TRUE),
+    colSums = margin_summary(FALSE, FALSE), colMeans = margin_summary(FALSE, TRUE),
+    rowsum = traced_rowsum, var = traced_cov, cov = traced_cov, cor = traced_cor,
+    sd = function(x, na.rm = FALSE) sqrt(traced_cov(as.double(x), na.rm = na.rm)),
+    sort = traced_sort, quantile = traced_quantile,
+    median = function(x, na.rm = FALSE, ...) traced_quantile(x, 0.5, names = FALSE),
+    dist = traced_dist, filter = traced_filter
+  )
+}
+
+# nolint end

@@ -1,0 +1,56 @@
+# The tape of the trace in progress. `rtensor/_rbridge/tracing/tape.py` reads it.
+
+tracing <- new.env(parent = emptyenv())
+
+start_tape <- function() {
+  tracing$steps <- list()
+  tracing$first_ids <- numeric()
+  tracing$id_count <- 0
+}
+
+# Note that the function `name` gave `value`, and return that as a traced value. `operands` is a list of cells.
+# `settings` are the flags and sizes that the function takes after them.
+record <- function(name, value, operands, settings = NULL, is_elementwise = FALSE) {
+  force(operands)
+  size <- length(value)
+  if (size == 0L) {
+    return(value)
+  }
+  step <- list(name = name, operands = operands, settings = settings, size = size, is_elementwise = is_elementwise)
+  position <- length(tracing$steps) + 1L
+  append_to("steps", position, step)
+  append_to("first_ids", position, tracing$id_count + 1)
+  result <- complex(real = value, imaginary = tracing$id_count + seq_len(size))
+  tracing$id_count <- tracing$id_count + size
+  new_traced(shaped_like(result, value))
+}
+
+# R grows a vector in place only if nothing else refers to it.
+append_to <- function(field, position, item) {
+  items <- tracing[[field]]
+  tracing[[field]] <- NULL
+  items[[position]] <- item
+  tracing[[field]] <- items
+}
+
+# R itself computes the value, so its recycling, its checks and the shape of its result hold.
+record_elementwise <- function(name, original, operands, settings = NULL) {
+  value <- do.call(original, lapply(operands, value_of))
+  size <- length(value)
+  recycled <- lapply(operands, function(x) if (length(x <- cells(x)) %in% c(1L, size)) x else rep_len(x, size))
+  record(name, value, recycled, settings, is_elementwise = TRUE)
+}
+
+# The arguments of `read_tape()`.
+finish_tape <- function(result) {
+  steps <- c(tracing$steps, list(list(name = "result", operands = list(result), size = 0L)))
+  operands <- lapply(steps, `[[`, "operands")
+  calls <- vapply(steps, function(step) paste(c(step$name, as.integer(step$settings)), collapse = " "), "")
+  list(
+    paste(calls, collapse = "\n"),
+    array(vapply(steps, `[[`, 0L, "size")),
+    array(lengths(operands)),
+    array(unlist(lapply(operands, lengths), use.names = FALSE)),
+    array(as.complex(unlist(operands, use.names = FALSE)))
+  )
+}
