@@ -22,7 +22,8 @@ def _names(module: Namespace) -> list[str]:
 
 
 def members(module: Namespace) -> dict[str, Any]:
-    return {name: getattr(module, name) for name in _names(module)}
+    """What a star imports, which leaves the process's mode as it is."""
+    return {name: getattr(module, name) for name in module.__all__}
 
 
 def namespaces(left_out: Container[str] = ()) -> Iterator[tuple[str, Namespace, str]]:

@@ -1,5 +1,7 @@
 """The names under which R saves classes and modules."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -37,3 +39,12 @@ def test_an_internal_class_is_not_saved():
 def test_what_has_no_public_name_is_refused(name):
     with pytest.raises(ValueError, match=f"{name} is no .*part of rtensor"):
         rebuild("name", name)
+
+
+def test_saving_a_class_leaves_eager_mode_off():
+    program = """
+import rtensor as tf
+from rtensor._rbridge.records import describe
+print(describe(tf.train.Saver)[1], tf.executing_eagerly())
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "rtensor:train.Saver False\n"
