@@ -22,8 +22,6 @@ from rtensor._engine.core.errors import OpError
 from rtensor._engine.core.scopes import get_default_graph, reset_default_graph
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor, TensorLike
-from rtensor._engine.ops.build import convert
-from rtensor._engine.ops.indexed_slices import IndexedSlices, IndexedSlicesValue
 from rtensor._engine.ops.seeds import set_random_seed
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.session import Session
@@ -124,13 +122,6 @@ class TestCase(absltest.TestCase):  # type: ignore[misc]
             return session.run(tensors)
 
     def _array(self, value: Any) -> Array:
-        """A sparse gradient counts as the dense array that it stands for."""
-        if isinstance(value, IndexedSlices):
-            value = self.evaluate(convert(value))
-        if isinstance(value, IndexedSlicesValue):
-            dense = np.zeros(value.dense_shape, value.values.dtype)
-            np.add.at(dense, value.indices, value.values)
-            return dense
         return np.asarray(nest.map_structure(lambda x: self.evaluate(x) if isinstance(x, TensorLike) else x, value))
 
     _GetNdArray = _array

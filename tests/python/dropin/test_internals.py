@@ -158,6 +158,5 @@ with tf.Session() as session:
     session.run([tf.global_variables_initializer(), resources.assign_variable_op(handle, 4)])
     assert session.run([chosen, resources.read_variable_op(handle, tf.int32)]) == [[3.0], 4]
     assert session.run("new/product:0").sum() == 24
-    tf.test.TestCase().assertAllEqual(tf.IndexedSlices(tf.constant([1, 2]), [1, 1], [3]), [0, 3, 0])
 """)
     assert done.returncode == 0, done.stderr
