@@ -19,6 +19,8 @@ from rtensor._formats.paths import local_path
 MOST_PACKING = 10_000
 #: The most bytes in an attribute: HDF5's 64 KiB for an object's header, less some for the rest of it.
 _ATTRIBUTE_BYTES = 64_512
+#: How many links HDF5 itself follows for one path.
+_MOST_LINKS = 16
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 
@@ -60,16 +62,26 @@ class Reader:
             raise self.error(f"{what}: {error}") from None
 
     def member(self, group: Any, path: str) -> Any:
+        """Links are followed only within the file. HDF5 would follow one to another file on the way."""
+        h5py, names, links_left = require_h5py(), path.split("/")[::-1], _MOST_LINKS
         with self._damage(f"{path!r} in {group.name!r}"):
-            for name in filter(None, path.split("/")):
-                if not isinstance(link := group.get(name, getlink=True), require_h5py().HardLink):
-                    raise ValueError("it is missing" if link is None else "it is a link, and none is followed")
-                group = group[name]
+            while names:
+                if (name := names.pop()) in ("", "."):
+                    continue
+                if isinstance(link := group.get(name, getlink=True), h5py.HardLink):
+                    group = group[name]
+                elif isinstance(link, h5py.SoftLink) and links_left:
+                    group, links_left = group.file if link.path.startswith("/") else group, links_left - 1
+                    names += link.path.split("/")[::-1]
+                else:
+                    raise ValueError("it is missing" if link is None else "it is a link to another file, or in a loop")
         return group
 
-    def has(self, group: Any, name: str) -> bool:
+    def has(self, group: Any, path: str) -> bool:
+        first, _, rest = path.strip("/").partition("/")
         with self._damage(repr(group.name)):
-            return bool(group.id.links.exists(name.encode()))
+            is_there = bool(first and group.id.links.exists(first.encode()))
+        return is_there and (not rest or self.has(self.member(group, first), rest))
 
     def text(self, group: Any, name: str) -> str | None:
         """An attribute that is a string."""
@@ -82,12 +94,12 @@ class Reader:
             numbered = itertools.takewhile(group.attrs.__contains__, (f"{name}{part}" for part in itertools.count()))
             return [_decoded(x) for key in ([name] if name in group.attrs else numbered) for x in group.attrs[key]]
 
-    def dataset(self, group: Any, path: str) -> Any:
-        """One that holds its own numbers. They are not read yet."""
+    def dataset(self, group: Any, path: str, kinds: str = "biufc") -> Any:
+        """One that holds its own values, of one of these NumPy kinds. They are not read yet."""
         found = self.member(group, path)
         with self._damage(repr(found.name)):
-            if not isinstance(found, require_h5py().Dataset) or found.dtype.kind not in "biufc" or found.shape is None:
-                raise ValueError("it is no array of numbers")
+            if not isinstance(found, require_h5py().Dataset) or found.dtype.kind not in kinds or found.shape is None:
+                raise ValueError(f"it is no array of {'numbers' if 'f' in kinds else 'text'}")
             if found.external or found.is_virtual:
                 raise ValueError("it is stored in other files")
         return found

@@ -15,7 +15,7 @@ import numpy as np
 from google.protobuf.message import DecodeError, Message
 
 from rtensor._engine.core.static import Array
-from rtensor._formats import durable
+from rtensor._formats import durable, hdf5
 from rtensor._formats.graphs import model_files
 from rtensor._formats.protos import schema
 from rtensor._formats.protos.text import from_text
@@ -26,8 +26,6 @@ PathLike = str | os.PathLike[str]
 
 #: On the wire, packed floats are their bytes. Through this, none has to become a Python object.
 _PackedBlob = schema.declare(schema.message("Packed", "bytes data = 5", "bytes diff = 6"), package="caffe").Packed
-#: The most elements in an HDF5 dataset for each byte of its file. Deflate can reach 1,032.
-_MOST_PACKING = 10_000
 
 
 def _read_bytes(path: PathLike) -> bytes:
@@ -125,12 +123,18 @@ def is_hdf5(path: PathLike) -> bool:
 
 
 @contextmanager
-def reading_hdf5(path: PathLike) -> Iterator[Any]:
+def reading_hdf5(path: PathLike) -> Iterator[hdf5.Reader]:
     with blaming(f"Cannot read {path}"), optional_library("h5py").File(path, "r") as file:
         try:
-            yield file
+            yield _Reader(file)
         except (AttributeError, KeyError, RuntimeError, TypeError) as error:  # h5py's, for damage or another layout
             raise CaffeError(error) from None
+
+
+class _Reader(hdf5.Reader):
+    def error(self, complaint: object) -> OSError:
+        """`reading_hdf5` names the file."""
+        return OSError(complaint)
 
 
 @contextmanager
@@ -139,15 +143,5 @@ def writing_hdf5(path: PathLike) -> Iterator[Any]:
         yield file
 
 
-def member(group: Any, name: str) -> Any:
-    require(name in group, f"It has no {name!r} in {group.name!r}.")
-    return group[name]
-
-
-def dataset(group: Any, name: str) -> Array:
-    """HDF5 lets a small file state any size for a dataset, and take the values from any other file."""
-    found = member(group, name)
-    require(not (found.external or found.is_virtual), f"Its {found.name!r} is stored in other files.")
-    is_plausible = found.size <= _MOST_PACKING * found.file.id.get_filesize()
-    require(is_plausible, f"Its {found.name!r} has the shape {found.shape}, which is too large for the file.")
-    return np.asarray(found, np.float32)
+def floats(file: hdf5.Reader, group: Any, name: str) -> Array:
+    return file.array(file.dataset(group, name)).astype(np.float32, copy=False)

@@ -57,7 +57,7 @@ def read_state(path: _files.PathLike) -> State:
                 saved.iter, saved.current_step, saved.learned_net, list(map(_files.blob_values, saved.history))
             )
     with _files.reading_hdf5(path) as file:
-        iteration, step = (operator.index(_files.member(file, name)[:2].item()) for name in ("iter", "current_step"))
-        history = _files.member(file, "history")
-        weights = os.fsdecode(file["learned_net"][()]) if "learned_net" in file else ""
-        return State(iteration, step, weights, [_files.dataset(history, str(index)) for index in range(len(history))])
+        root, history = file.root, file.member(file.root, "history")
+        iteration, step = (operator.index(file.dataset(root, name)[:2].item()) for name in ("iter", "current_step"))
+        weights = os.fsdecode(file.dataset(root, "learned_net", "OS")[()]) if file.has(root, "learned_net") else ""
+        return State(iteration, step, weights, [_files.floats(file, history, str(n)) for n in range(len(history))])

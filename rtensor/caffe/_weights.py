@@ -41,12 +41,13 @@ def read_weights(wiring: Wiring, path: _files.PathLike, is_hdf5: bool) -> Assign
     layers, found = layers_by_name(wiring), Assignments()
     if is_hdf5:
         with _files.reading_hdf5(path) as file:
-            data = _files.member(file, "data")
+            data = file.member(file.root, "data")
             for name, layer in layers.items():
-                if name in data and layer.blobs:
-                    keys = map(str, range(max(len(layer.blobs), len(data[name]))))
+                if layer.blobs and file.has(data, name):
+                    group = file.member(data, name)
+                    keys = map(str, range(max(len(layer.blobs), len(group))))
                     with blaming(layer._culprit):
-                        arrays = [_files.dataset(data[name], key) if key in data[name] else None for key in keys]
+                        arrays = [_files.floats(file, group, key) if file.has(group, key) else None for key in keys]
                         found += _matched(layer, arrays, wiring.borrowed)
         return found
     net = _files.read_binary(caffe_pb2.NetParameter, path)

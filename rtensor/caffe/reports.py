@@ -90,7 +90,7 @@ def _saved_shapes(path: _files.PathLike) -> Iterator[tuple[str, list[tuple[int, 
     if _files.is_hdf5(path):
         with _files.reading_hdf5(path) as file:
             shapes: dict[str, list[tuple[int, ...]]] = {}
-            data, names = _files.member(file, "data"), list[str]()
+            data, names = file.member(file.root, "data"), list[str]()
             data.visit(names.append)
             for name in (name for name in names if hasattr(data[name], "shape")):
                 shapes.setdefault(name.rpartition("/")[0], []).append(data[name].shape)

@@ -161,7 +161,7 @@ class HDF5DataLayer(_Reader):
             for path in (paths[index] for index in in_order(len(paths), self._definition.hdf5_data_param.shuffle)):
                 if path != loaded:
                     with _files.reading_hdf5(path) as file:
-                        loaded, columns = path, [_files.dataset(file, name) for name in self._definition.top]
+                        loaded, columns = path, [_files.floats(file, file.root, name) for name in self._definition.top]
                     lengths = {len(column) if column.ndim else 0 for column in columns}
                     require(
                         len(lengths) == 1 and 0 not in lengths, f"The datasets of {path} are empty or differ in rows."

@@ -251,13 +251,25 @@ def test_a_caffe_file_past_the_limit_is_not_read():
 @pytest.mark.parametrize(("store", "complaint"), [
     (lambda group: group.create_dataset("0", (2**20, 2**20), "f", chunks=(8, 8)), "too large for the file"),
     (lambda group: group.create_dataset("0", (3, 2), "f", external=[("net.prototxt", 0, 24)]), "in other files"),
-    (lambda group: group.create_group("0"), "Group"),
+    (lambda group: group.create_group("0"), "no array of numbers"),
+    (lambda group: group.update({"0": h5py.ExternalLink("other.h5", "w")}), "link to another file"),
+    (lambda group: group.update({"0": h5py.SoftLink("1/w"), "1": h5py.ExternalLink("other.h5", "/")}), "another file"),
+    (lambda group: group.update({"0": h5py.SoftLink("0")}), "in a loop"),
 ])  # fmt: skip
 def test_hdf5_weights_that_are_not_what_they_claim(store, complaint):
-    with h5py.File("bad.h5", "w") as file:
+    with h5py.File("bad.h5", "w") as file, h5py.File("other.h5", "w") as other:
         store(file.create_group("data/y"))
+        other["w"] = np.ones((3, 2))
     with pytest.raises(caffe.CaffeError, match=rf"bad\.h5.*{complaint}"):
         load(caffe, inputs(x=(1, 2)) + fc("x", "y"), weights="bad.h5")
+
+
+def test_hdf5_weights_behind_links_within_the_file():
+    with h5py.File("linked.h5", "w") as file:
+        file.update({"w": np.full((3, 2), 5), "data/a/y/0": h5py.SoftLink("/w"), "data/a/y/1": h5py.SoftLink("/b")})
+        file.update({"b": h5py.SoftLink("./c"), "c": [1, 2, 3]})
+    net = load(caffe, inputs(x=(1, 2)) + fc("x", "a/y") + fc("x", "b/y"), weights="linked.h5")
+    assert [blob.data.tolist() for blob in net.params["a/y"]] == [[[5, 5]] * 3, [1, 2, 3]]
 
 
 def test_a_chain_of_calls_is_too_deep_in_whatever_order_it_is_met():
