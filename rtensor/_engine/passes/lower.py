@@ -13,8 +13,9 @@ op with bodies is one read and one write of each variable that they use.
 
 from __future__ import annotations
 
+import functools
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -23,7 +24,8 @@ from rtensor._engine.core.body import Body
 from rtensor._engine.core.dims import Dims, show
 from rtensor._engine.core.dtypes import DType, uint64, variant
 from rtensor._engine.core.errors import InvalidArgumentError
-from rtensor._engine.core.opdef import Unset
+from rtensor._engine.core.lists import as_list
+from rtensor._engine.core.opdef import OpDef, Unset
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
@@ -37,6 +39,8 @@ from rtensor._engine.passes.written_paths import check_written_paths
 
 #: Boolean tensors that have a default, each with the value that it has in a plan. See `Tensor._is_mode`.
 Modes = tuple[tuple[Tensor, bool], ...]
+#: A feed is an array, so a list comes in one of rank 0.
+_UNBOX_LIST = OpDef("UnboxList", ("box",), kernel=lambda xp, box: box[()], describe=as_list)
 
 
 def needed_ops(fetches: Sequence[Tensor | Operation], fed: Collection[Tensor]) -> list[Operation]:
@@ -64,17 +68,25 @@ def lower(
     feeds: Mapping[Tensor, Dims],
     variables: Variables,
     modes: Modes = (),
-    finished: Collection[Operation] = (),
+    finished: Collection[Operation] | None = None,
 ) -> PlanGraph:
-    """The graph of one run, given the shapes to assume for the feeds, and the ops that a partial run has finished."""
-    found = needs(fetches, {*feeds, *finished})
+    """The graph of one run, given the shapes to assume for the feeds, and the ops that a partial run has finished.
+
+    Only a partial run gives `finished`. It alone may fetch lists and feed them.
+    """
+    found = needs(fetches, {*feeds, *(finished or ())})
     ops = in_order(found)
     check_written_paths(ops, feeds)
     lowering = _Outermost(_Run(found, in_rounds(ops, feeds), feeds, variables), feeds)
     lowering.meaning |= {flag: Value.constant(np.array(value)) for flag, value in modes}
-    lowering.take_all(None)
     graph = lowering.graph
-    graph.results = [lowering.fetched(item) if isinstance(item, Tensor) else None for item in fetches]
+    fetched: Callable[[Tensor], Value] = lowering.fetched
+    if finished is not None:
+        fetched = functools.partial(lowering.value_of, seen=None)
+        for x in (x for x in feeds if x.dtype is variant):
+            [lowering.meaning[x]] = graph.add(_UNBOX_LIST, [lowering.value_of(x, None)], {}, [variant], x.op)
+    lowering.take_all(None)
+    graph.results = [fetched(item) if isinstance(item, Tensor) else None for item in fetches]
     graph.writes = lowering.last_versions()
     outputs = (lowering.meaning.get(tensor) for op in fetches if isinstance(op, Operation) for tensor in op.outputs)
     graph.kept += [value for value in outputs if isinstance(value, Value)]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
 from rtensor._engine.core.errors import InvalidArgumentError
+from rtensor._engine.core.lists import TensorList
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.passes.needs import in_order, needs
@@ -16,6 +16,8 @@ from rtensor._engine.runtime.feeds import fed_array
 from rtensor._engine.runtime.resources import as_feeds, is_resource
 
 Element = Tensor | Operation
+#: What a program gets for the flow of a `TensorArray`.
+_FLOW = np.float32(0)
 
 
 class PartialRun:
@@ -46,7 +48,8 @@ class PartialRun:
         results = self._make_step([*wanted, *kept], list(values), finished=frozenset(self._finished)).run(
             values.values()
         )
-        found = dict(zip(wanted, results, strict=False))
+        results = [_copied(value) if isinstance(value, TensorList) else value for value in results]
+        found = {x: _FLOW if isinstance(y, TensorList) else y for x, y in zip(wanted, results, strict=False)}
         self._values = values | dict(zip(kept, as_feeds(results[len(wanted) :], kept), strict=True))
         self._finished.update(ops)
         for x in fetches:
@@ -72,12 +75,19 @@ class PartialRun:
 
 
 def _is_worth_keeping(x: Tensor) -> bool:
-    """Constants, variables and resources are there for every call. A list cannot be fed, so it is made again."""
+    """Constants, variables and resources are there for every call."""
     source = x.op
     while source._definition.aliases_input:
         source = source.inputs[0].op
     is_there = source.type in ("Const", "VariableV2") or is_resource(source)
-    return not is_there and x.op._body is None and x.dtype is not dtypes.variant
+    return not is_there and x.op._body is None
+
+
+def _copied(value: Any) -> Any:
+    """The items of a fetched list may be arrays that a later call overwrites, such as those of variables."""
+    if not isinstance(value, TensorList):
+        return np.array(value)
+    return TensorList(0).with_items([(index, _copied(item)) for index, item in value.written().items()], value.length)
 
 
 def _refusal(message: str) -> InvalidArgumentError:

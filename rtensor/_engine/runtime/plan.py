@@ -249,6 +249,8 @@ class _Script:
     def _result(self, value: Value | None) -> str:
         if value is None:
             return "None"
+        if value.dtype is dtypes.variant:  # only a partial run fetches a list, and it makes its own copy
+            return self._name(value)
         if value.device:
             return self._claim(value)
         if value.dims == ():

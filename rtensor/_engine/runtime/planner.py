@@ -77,7 +77,7 @@ class Planner:
         state: SessionState,
         placement: Placement | None,
         modes: Modes = (),
-        finished: Collection[Operation] = (),
+        finished: Collection[Operation] | None = None,
     ) -> None:
         self._fetches, self._modes, self._finished = fetches, modes, finished
         self.placement = placement

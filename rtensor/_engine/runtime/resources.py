@@ -118,9 +118,9 @@ class StepWithResources:
         home: Resources,
         placement: Placement | None = None,
         modes: Modes = (),
-        finished: Collection[Operation] = (),
+        finished: Collection[Operation] | None = None,
     ) -> None:
-        ops = in_order(needs(fetches, {*fed, *finished}))
+        ops = in_order(needs(fetches, {*fed, *(finished or ())}))
         handles = [op.outputs[0] for op in ops if is_resource(op)]
         self._resources = [home.behind(handle.op) for handle in handles]
         enqueues = [_outermost(op) for op in ops if op._definition.enqueues]

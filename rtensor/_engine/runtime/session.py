@@ -262,13 +262,13 @@ def _local_step(
     elements: list[Tensor | Operation],
     fed: list[Tensor],
     modes: Modes = (),
-    finished: Collection[Operation] = (),
+    finished: Collection[Operation] | None = None,
 ) -> Step | StepWithResources | StepPerMode:
     if not modes and (flags := [index for index, x in enumerate(fed) if x._is_mode]):
         return StepPerMode(
             fed, flags[0], functools.partial(_local_step, state, resources, placer, elements, finished=finished)
         )
-    ops = in_order(needs(elements, {*fed, *finished}))
+    ops = in_order(needs(elements, {*fed, *(finished or ())}))
     placement = placer.place(ops, state.store)
     if deadline.end is not None and placement is None and any(op.type == "While" for op in ops):
         state = state.without_compiler()  # a compiled loop does not look at the clock

@@ -112,7 +112,7 @@ class Step:
         state: SessionState,
         placement: Placement | None = None,
         modes: Modes = (),
-        finished: Collection[Operation] = (),
+        finished: Collection[Operation] | None = None,
     ) -> None:
         # An array of just this dtype is fed as it is. Strings always need a look.
         self._feeds = [(x, None if x.dtype._numpy.hasobject else x.dtype._numpy) for x in fed]

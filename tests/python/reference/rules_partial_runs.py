@@ -49,3 +49,29 @@ def misuse(tf):
 
     wrong = [(first,), (second,), (second, {a: 1, b: 1}), (second, {b: 1, other: 1}), (a * 2,), (second, {b: 1})]
     return [attempt(after_a_start, *arguments) for arguments in wrong]
+
+
+def a_loop_runs_once_and_its_gradient_later(tf):
+    x, weight, turns = tf.placeholder(tf.float32, [2]), tf.placeholder(tf.float32, []), tf.Variable(0)
+
+    def turn(total, row):
+        with tf.control_dependencies([turns.assign_add(1)]):
+            return tf.while_loop(lambda i, y: i < 2, lambda i, y: (i + 1, tf.sin(y * row)), [0, total + x])[1]
+
+    totals = tf.scan(turn, tf.constant([1.0, 2.0, 3.0]), x, parallel_iterations=1)
+    [slope] = tf.gradients(totals * weight, x)
+    with tf.Session() as session:
+        session.run(turns.initializer)
+        handle = session.partial_run_setup([totals, slope], [x, weight])
+        found = [session.partial_run(handle, totals, {x: [0.1, 0.2]}), session.partial_run(handle, slope, {weight: 2})]
+        return found, session.run(turns)
+
+
+def a_tensor_array_lasts_between_calls(tf):
+    x, index = tf.placeholder(tf.float32, []), tf.placeholder(tf.int32, [])
+    empty = tf.TensorArray(tf.float32, 3, clear_after_read=False)
+    items = tf.while_loop(lambda i, _: i < 3, lambda i, a: (i + 1, a.write(i, x * tf.to_float(i))), [0, empty])[1]
+    first, chosen = items.read(1), items.read(index)
+    with tf.Session() as session:
+        handle = session.partial_run_setup([first, chosen], [x, index])
+        return session.partial_run(handle, first, {x: 5}), session.partial_run(handle, chosen, {index: 2})
