@@ -29,6 +29,7 @@ from rtensor._engine.core.specs import TensorSpec
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import UpdatedResource, convert
 from rtensor._engine.ops.dependencies import group, identity
+from rtensor._engine.variables.eager import EagerVariable
 from rtensor._engine.variables.variable import Variable
 
 _PLAIN = (bool, int, float, complex, str, bytes, type(None))
@@ -255,7 +256,10 @@ class Function:
         weak: list[Any] = []
         key = _key(list(general.arguments.values()), weak)
         with outside_functions():
-            home = current_graph()
+            graph = current_graph()
+        # A trace refers to the variables that it was given, so one of them keeps it, and both can be freed together.
+        home = next((value for value in weak if isinstance(value, EagerVariable)), graph)
+        key = weakref.ref(graph), key
         with self._history.lock:
             traces = home._traces.setdefault(self._history, {})
             if (found := traces.get(key)) is None:
@@ -280,9 +284,9 @@ class _FreeFunction(Function):
         return ConcreteFunction(self.python_function, bound, may_create=True)
 
 
-def _forget(graph: Callable[[], Any], history: Callable[[], Any], key: Hashable) -> None:
+def _forget(keeper: Callable[[], Any], history: Callable[[], Any], key: Hashable) -> None:
     """Drop a trace for an object that is gone, before another object gets its id."""
-    if (home := graph()) and (owner := history()):
+    if (home := keeper()) is not None and (owner := history()):
         home._traces[owner].pop(key, None)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from typing import Any, NoReturn
+from weakref import WeakKeyDictionary
 
 from rtensor._engine.core.defaults import stacks
 from rtensor._engine.core.dims import Dims, are_compatible
@@ -31,8 +32,14 @@ class EagerVariable(EagerValue, Variable):
     def _value(self) -> Array:  # type: ignore[override]
         return self._holder()
 
+    @functools.cached_property
+    def _traces(self) -> WeakKeyDictionary[Any, dict[Any, Any]]:
+        """Those of each `tf.function` that has been passed this variable."""
+        return WeakKeyDictionary()
+
     def __getstate__(self) -> dict[str, Any]:
-        return {name: item for name, item in vars(self).items() if name != "_holder"} | {"_value": self._value}
+        kept = {name: item for name, item in vars(self).items() if name not in ("_holder", "_traces")}
+        return kept | {"_value": self._value}
 
     def _create(self, scope: str, initial: Tensor, dims: Dims, validate_shape: bool, collections: list[Any]) -> None:
         if not isinstance(initial, EagerTensor):

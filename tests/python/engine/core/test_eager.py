@@ -1,5 +1,6 @@
 """Eager mode: the tables in `reference/eager_*.py` against TensorFlow 1.15, its switches, and what it keeps."""
 
+import copy
 import gc
 import subprocess
 import sys
@@ -67,6 +68,19 @@ def test_a_tape_holds_only_what_it_may_still_need():
     assert [reference() is None for reference in references] == [False, True]
     tape.gradient(y, w)
     assert references[0]() is None
+
+
+@eagerly
+def test_a_function_does_not_keep_the_variables_that_it_was_passed():
+    traced = []
+    double = tf.function(lambda x: traced.append(None) or x * 2)
+    variable = tf.Variable(3.0)
+    assert ([double(variable).numpy() for _ in range(2)], len(traced)) == ([6, 6], 1)
+    assert double(copy.deepcopy(variable)).numpy() == 6
+    reference = weakref.ref(variable)
+    del variable
+    gc.collect()
+    assert reference() is None
 
 
 @eagerly
