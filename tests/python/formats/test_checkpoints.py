@@ -280,8 +280,8 @@ def test_a_prefix_that_is_overwritten_while_it_is_read(tmp_path, monkeypatch, ve
     saver.save(session, prefix)
     early = tf.train.NewCheckpointReader(prefix)
 
-    def read_and_overwrite(reader, name):
-        value = read(reader, name)
+    def read_and_overwrite(reader, *what):
+        value = read(reader, *what)
         if numbers:
             write = bundle_writer.write if version == 2 else v1_writer.write
             write(prefix, dict.fromkeys("ab", np.array(numbers.pop(), np.int32)), [])

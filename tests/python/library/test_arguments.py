@@ -18,7 +18,7 @@ KEPT_FOR_THE_CALLER = {"error_code", "original_args", "supports_serialize"}
 #: It is compared as a whole.
 KEPT_WHOLE = {"HasherSpec(hasher=)"}
 #: The library passes these, for the sake of subclasses.
-FOR_SUBCLASSES = {"call(kwargs=)", "finalize(sequence_lengths=)"}
+FOR_SUBCLASSES = {"call(kwargs=)", "finalize(sequence_lengths=)", "on_train_batch_end(batch=)"}
 
 
 @functools.cache

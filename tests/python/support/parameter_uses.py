@@ -85,8 +85,15 @@ def _uses(function, owner, name):
     reads = [x for x in ast.walk(node) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load)]
     is_used = any(x.id == name and _matters(x, function, owner) for x in reads)
     is_used |= any(x.id == "locals" for x in reads) and not _BY_NAME.isdisjoint([name, name.rpartition("_")[2]])
+    is_used |= any(x.id == "locals" and _goes_with_a_user_of(name, _PARENTS[x], function) for x in reads)
     _open.remove((node, name))
     return is_used
+
+
+def _goes_with_a_user_of(name, value, function):
+    """Whether `value` is an argument beside a function that uses this parameter."""
+    callees = [_resolve(x, function, None)[0] for x in getattr(_PARENTS[value], "args", ()) if x is not value]
+    return any(_uses(inspect.unwrap(x), None, name) for x in callees if x and _source(x))
 
 
 def _matters(value, function, owner):
