@@ -597,7 +597,7 @@ MODULES: dict[str, str | Computed] = {
     "python.framework.device_spec": "rtensor: DeviceSpecV1=DeviceSpec",
     "python.framework.dtypes": """
         rtensor: DType as_dtype bfloat16 bool complex128 complex64 double float16 float32 float64 half int16 int32 int64
-        int8 string uint16 uint32 uint64 uint8 variant
+        int8 qint16 qint32 qint8 quint16 quint8 resource string uint16 uint32 uint64 uint8 variant
         rtensor._dropin.functions: float16_ref float32_ref float64_ref int32_ref int64_ref
     """,
     "python.framework.errors": """

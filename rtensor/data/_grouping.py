@@ -6,16 +6,17 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rtensor._engine.control.assertions import assert_positive
+from rtensor._engine.control.assertions import assert_less, assert_positive
 from rtensor._engine.core.dtypes import int64
-from rtensor._engine.core.errors import OpError, reject_unsupported
+from rtensor._engine.core.errors import OpError
 from rtensor._engine.core.scopes import control_dependencies
+from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.ops import gathering, reductions
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.runtime.resources import OPAQUE
-from rtensor.data._structure import Spec
+from rtensor.data._structure import Spec, flat_up_to, refilled
 from rtensor.data.dataset import Dataset, made
 from rtensor.data.streams import DATASET, Items, Source, Visit, register_dataset, shared
 
@@ -79,8 +80,10 @@ def bucket_by_sequence_length(
     no_padding: bool = False,
     drop_remainder: bool = False,
 ) -> Callable[[Dataset], Dataset]:
-    """Padded batches of elements whose lengths lie between the same two boundaries."""
-    reject_unsupported("bucket_by_sequence_length", pad_to_bucket_boundary=pad_to_bucket_boundary)
+    """Padded batches of elements whose lengths lie between the same two boundaries.
+
+    With `pad_to_bucket_boundary`, unknown sizes are padded to one less than the upper boundary.
+    """
     if len(bucket_batch_sizes) != len(bucket_boundaries) + 1:
         raise ValueError("len(bucket_batch_sizes) must equal len(bucket_boundaries) + 1")
 
@@ -90,9 +93,20 @@ def bucket_by_sequence_length(
     def size(number: Any) -> Any:
         return gathering.gather(convert(list(bucket_batch_sizes), int64), number)
 
+    def boundary(number: Any) -> Any:
+        complaint = "With pad_to_bucket_boundary, each element must be shorter than the last of bucket_boundaries."
+        with control_dependencies([assert_less(number, convert(len(bucket_boundaries), int64), message=complaint)]):
+            return gathering.gather(convert(list(bucket_boundaries), int64), number)
+
     def batched(number: Any, window: Dataset) -> Dataset:
         if no_padding:
             return window.batch(size(number), drop_remainder)
-        return window.padded_batch(size(number), padded_shapes or window.output_shapes, padding_values, drop_remainder)
+        shapes = padded_shapes or window.output_shapes
+        if pad_to_bucket_boundary:
+            longest = boundary(number) - 1
+            given = (TensorShape(shape).as_list() for shape in flat_up_to(window.element_spec, shapes))
+            filled = (convert([longest if n is None else n for n in sizes], int64) for sizes in given)
+            shapes = refilled(window.element_spec, filled)
+        return window.padded_batch(size(number), shapes, padding_values, drop_remainder)
 
     return group_by_window(bucket, batched, window_size_func=size)

@@ -96,8 +96,9 @@ class RNNCell(Layer):
         """`zero_state`, for a batch like `inputs` or else for this size and dtype."""
         if inputs is not None:
             inputs = convert(inputs, dtype and dtypes.as_dtype(dtype), "inputs")
-            if not is_tensor_like(batch_size):
-                inputs.shape[:1].assert_is_compatible_with([batch_size])
+            given = constants.get_static_value(batch_size) if is_tensor_like(batch_size) else batch_size
+            if given is not None and not inputs.shape[:1].is_compatible_with([given]):
+                raise ValueError(f"get_initial_state got a batch_size of {given}, but inputs of shape {inputs.shape}.")
             batch_size, dtype = inputs.shape.as_list()[0] or shapes.shape(inputs)[0], inputs.dtype
         if batch_size is None or dtype is None:
             raise ValueError("get_initial_state needs `inputs`, or both `batch_size` and `dtype`.")

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 import string
+import sys
+import unicodedata
 
 from rtensor._engine.core.errors import Refusal
 
@@ -30,9 +33,11 @@ _CLASSES = {
     "xdigit": string.hexdigits,
 }
 _NAMED = rf"\[:(?P<negated>\^?)(?P<name>{'|'.join(name for name in _CLASSES if name[1:])}):\]"
-_IN_BRACKETS = re.compile(rf"{_NAMED}|\\.|[\[&|~]", re.DOTALL)
-_TOKEN = re.compile(rf"\\Q(?P<quoted>.*?)(?:\\E|\Z)|\\.|\$|\[\^?(?P<members>\]?(?:{_NAMED}|\\.|[^]\\])*+)\]", re.DOTALL)
-_SPELLED_OTHERWISE = {r"\z": r"\Z", r"\b": r"(?a:\b)", r"\B": r"(?a:\B)"}
+_ESCAPE = r"\\x\{(?P<code>[0-9A-Fa-f]{1,6})\}|\\[pP](?P<category>\{.*?\}|.)|\\."
+_IN_BRACKETS = re.compile(rf"{_NAMED}|{_ESCAPE}|[\[&|~]", re.DOTALL)
+_BRACKETS = rf"\[\^?(?P<members>\]?(?:{_NAMED}|\\.|[^]\\])*+)\]"
+_TOKEN = re.compile(rf"\\Q(?P<quoted>.*?)(?:\\E|\Z)|{_ESCAPE}|\$|\{{,|{_BRACKETS}", re.DOTALL)
+_SPELLED_OTHERWISE = {"{,": r"\{,", r"\z": r"\Z", r"\b": r"(?a:\b)", r"\B": r"(?a:\B)"}
 
 
 def _members(name: str, is_negated: bool) -> str:
@@ -42,15 +47,37 @@ def _members(name: str, is_negated: bool) -> str:
     return re.escape("".join(item for item in _CLASSES["ascii"] if item not in _CLASSES[name])) + r"\x80-\U0010ffff"
 
 
-def _is_class(token: str) -> bool:
-    return token[1:].lower() in ("d", "s", "w")
+@functools.cache
+def _categories() -> list[tuple[str, str]]:
+    """Each range of characters that have one general category, such as `Lu`, as it stands between brackets."""
+    ranges, first = [], 0
+    for category, run in itertools.groupby(map(unicodedata.category, map(chr, range(sys.maxunicode + 1)))):
+        last = first + len(list(run)) - 1
+        ranges.append(
+            ("" if category == "Cn" else category, rf"\U{first:08x}-\U{last:08x}")
+        )  # `C` lacks the unassigned
+        first = last + 1
+    return ranges
+
+
+def _escaped_class(token: re.Match[str]) -> str | None:
+    """The members of a class such as `\\d` or `\\p{L}`, if the token is one."""
+    if token["code"]:
+        return rf"\U{token['code']:0>8}"
+    if token["category"]:
+        name, is_negated = token["category"].strip("{^}"), (token[0][1] == "P") != ("^" in token[0])
+        if not (name and any(category.startswith(name) for category, _ in _categories())):
+            raise re.error(f"{token[0]} is no general category of Unicode, and scripts are not supported")
+        return "".join(members for category, members in _categories() if category.startswith(name) != is_negated)
+    letter = token[0].removeprefix("\\")
+    return _members(letter.lower(), letter.isupper()) if token[0][1:] and letter.lower() in ("d", "s", "w") else None
 
 
 def _within_brackets(token: re.Match[str]) -> str:
     if token["name"]:
         return _members(token["name"], bool(token["negated"]))
-    if _is_class(token[0]):
-        return _members(token[0][1].lower(), token[0].isupper())
+    if members := _escaped_class(token):
+        return members
     return token[0] if token[0][1:] else re.escape(token[0])  # `re` keeps these marks for operations on sets
 
 
@@ -59,8 +86,8 @@ def _translated(token: re.Match[str], is_multiline: bool) -> str:
         return re.escape(token["quoted"])
     if token["members"] is not None:
         return f"[{'^' * token[0].startswith('[^')}{_IN_BRACKETS.sub(_within_brackets, token['members'])}]"
-    if _is_class(token[0]):
-        return f"[{_members(token[0][1].lower(), token[0].isupper())}]"
+    if members := _escaped_class(token):
+        return f"[{members}]"
     if token[0] == "$" and not is_multiline:
         return r"\Z"  # `re` would also match before a last newline
     return _SPELLED_OTHERWISE.get(token[0], token[0])

@@ -354,7 +354,8 @@ def one_hot(
     with name_scope(name, "one_hot", [indices, depth, on_value, off_value]) as scope:
         dtype = None if dtype is None else as_dtype(dtype).base_dtype
         for value in (on_value, off_value):
-            if dtype and (own := declared_dtype(value)) not in (None, dtype):
+            own = as_dtype(value.dtype) if isinstance(value, np.ndarray | np.generic) else declared_dtype(value)
+            if dtype and own not in (None, dtype):
                 raise TypeError(f"dtype {own} of on_value or off_value does not match the dtype parameter {dtype}")
         given = [convert(value, dtype).dtype.base_dtype for value in (on_value, off_value) if value is not None]
         if len(set(given)) > 1:

@@ -237,7 +237,8 @@ def _format(xp: Any, x: Array, precision: int, scientific: bool, shortest: bool,
         raise Refusal(f"cannot fill with {fill!r}")
     kind = "d" if x.dtype.kind != "f" else "g" if shortest else "e" if scientific else "f"
     template = f"%{f'{fill}{width}' * (width >= 0)}{f'.{precision}' * (precision >= 0)}{kind}".encode()
-    return each(lambda item: template % item, x)
+    padded_by_spaces = template.replace(b"%0", b"%", 1) if width > 0 else template  # as C pads "nan" and "inf"
+    return each(lambda item: (template if np.isfinite(item) else padded_by_spaces) % item, x)
 
 
 register(OpDef(

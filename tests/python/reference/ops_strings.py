@@ -34,6 +34,19 @@ CASES = [
         case(f"tf.regex_replace(x, {pattern!r}, '_')", x=strings([b"", b"abxd", b"a.b \v$[|]\n", "Éé1_-a\n".encode()]))
         for pattern in PATTERNS
     ),
+    *(
+        case(f"tf.regex_replace(x, {pattern!r}, '_')", x=strings(["¿Éé 1²? 語\u0378{,2}aa".encode()]))
+        for pattern in [
+            r"\pL",
+            r"\p{Lu}|\pP",
+            r"\PN",
+            r"[^\p{Ll}\pZ1]",
+            r"\p{^L}",
+            r"\pC",
+            r"[\x{e9}-\x{8a9e}]",
+            "a{,2}|{,",
+        ]
+    ),
     case("tf.concat([np.zeros([0, 2], object), x], 0), tf.constant(np.zeros(0, object))", x=strings([[b"a", b"b"]])),
     case("tf.setdiff1d(x, x[:1])", x=strings([b"a", b"b", b"a", b""])),
     case("tf.as_string(x, scientific=True)", x=[True]),
@@ -46,6 +59,7 @@ CASES = [
     case("tf.string_to_number(x), tf.string_to_number(x[:2], tf.int64)", x=strings([b"-3", b" 12 ", b"1e3", b"inf"])),
     *(case("tf.string_to_number(x, tf.int32)", x=strings([x])) for x in (b"1.5", b"", b"1_0", b"3000000000")),
     case("tf.as_string(x), tf.as_string(x, 2, True), tf.as_string(x, shortest=True)", x=floats(3)),
+    case("tf.as_string(x, 1, width=6, fill='0')", x=np.float32([-1.5, np.nan, -np.inf])),
     case("tf.as_string(x, width=4, fill='0'), tf.as_string(x > 0)", x=np.int32([-3, 12])),
     *(case(f"{PARTS}(tf.string_split(x{more}))", x=LINES) for more in ("", ", ', ', False", ", ''")),
     *(case(f"{PARTS}(tf.strings.split(tf.reshape(x, [-1]){more}))", x=LINES) for more in ("", ", ' '", ", ' ', 1")),

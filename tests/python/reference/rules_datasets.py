@@ -295,9 +295,10 @@ def batches_by_length(tf):
     rows = tf.data.Dataset.from_tensor_slices([3, 1, 4, 1, 5, 2, 6]).map(lambda n: (tf.range(n), n))
     grouping = tf.contrib.data.group_by_window(lambda x, n: tf.to_int64(-n % 3), lambda key, rest: rest.take(1), 2)
     bucketing = tf.data.experimental.bucket_by_sequence_length(lambda x, n: n, [2, 5], [1, 2, 3])
+    to_boundary = tf.data.experimental.bucket_by_sequence_length(lambda x, n: n, [3, 9], [2, 3, 1], None, None, True)
     with tf.Session() as session:
         found = []
-        for transform in grouping, bucketing:
+        for transform in grouping, bucketing, to_boundary:
             element = rows.apply(transform).make_one_shot_iterator().get_next()
             with contextlib.suppress(tf.errors.OutOfRangeError):
                 while True:
