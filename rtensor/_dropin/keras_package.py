@@ -89,7 +89,9 @@ def usable_keras() -> ModuleSpec | None:
     """One without metadata is a checkout of its source, or a program's own module."""
     from importlib.metadata import distributions
 
-    spec = PathFinder.find_spec("keras", [folder for folder in sys.path if Path(folder) != STAND_INS])
+    # The R package's copy of rtensor may have put its own stand-ins on the path.
+    folders = [folder for folder in sys.path if Path(folder).parts[-3:] != STAND_INS.parts[-3:]]
+    spec = PathFinder.find_spec("keras", folders)
     if spec is None or spec.origin is None:
         return None
     home = Path(spec.origin).parents[1 if spec.submodule_search_locations else 0]

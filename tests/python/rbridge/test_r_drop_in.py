@@ -90,11 +90,12 @@ def test_a_missing_r_is_explained(tmp_path, monkeypatch, capsys):
 
 def test_keras_reaches_a_package_as_reticulates_objects_with_their_old_classes(tmp_path):
     code = """library(tensorflow)
+        cat(class(reticulate::import("keras")$Sequential())[[1]], "")
         keras <- reticulate::import("tensorflow.python.keras")
         reticulate::py_run_string("from tensorflow.python.keras.layers import Wrapper")
         model <- keras$models$Sequential(list(keras$layers$Dense(1L, input_shape = list(2L))))
         cat(keras$`__version__`, class(model)[[1]], class(model$layers[[1]])[[1]], inherits(model, "rtensor_handle"))
         for (x in list(model, tf$keras$Sequential())) cat("", inherits(x, "keras.engine.training.Model"))"""
     assert printed(run(code, tmp_path)) == [
-        "2.2.4-tf keras.engine.sequential.Sequential keras.layers.core.Dense FALSE TRUE TRUE"
+        "keras.engine.sequential.Sequential 2.2.4-tf keras.engine.sequential.Sequential keras.layers.core.Dense FALSE TRUE TRUE"
     ]
