@@ -345,12 +345,19 @@ class Network(Layer):
         self._assert_weights_created()
         weight_files.save(self, os.fspath(filepath), overwrite, save_format)
 
-    def load_weights(self, filepath: str | os.PathLike[str], by_name: bool = False, skip_mismatch: bool = False) -> Any:
+    def load_weights(
+        self,
+        filepath: str | os.PathLike[str],
+        by_name: bool = False,
+        skip_mismatch: bool = False,
+        reshape: bool = False,
+    ) -> Any:
         """Read either kind of file. With `by_name`, the layers of an HDF5 file go by their names, not their order.
 
-        With `skip_mismatch` as well, weights that do not fit stay as they are, as in Keras 2.
+        With `skip_mismatch` as well, weights that do not fit stay as they are, as in Keras 2. With `reshape`, an
+        array of another shape fits if it has as many elements.
         """
-        return weight_files.load(self, os.fspath(filepath), by_name, by_name and skip_mismatch)
+        return weight_files.load(self, os.fspath(filepath), by_name, by_name and skip_mismatch, reshape)
 
 
 def _placeholder_like(x: Any, shape: Any) -> Any:

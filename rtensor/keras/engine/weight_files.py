@@ -38,14 +38,15 @@ def save(model: Any, path: str, overwrite: bool, save_format: str | None) -> Non
         save_alone(model, path, _session(model))
 
 
-def load(model: Any, path: str, by_name: bool, skip_mismatch: bool) -> Any:
+def load(model: Any, path: str, by_name: bool, skip_mismatch: bool, reshape: bool) -> Any:
     from rtensor.train.restoration import Restoration  # it imports the layers
 
     if path.endswith(HDF5_ENDINGS) or has_signature(path):
         from rtensor.keras.saving import hdf5
 
         model._assert_weights_created()
-        return hdf5.load_weights(model, path, by_name, skip_mismatch)
-    if by_name:
-        raise NotImplementedError("A checkpoint goes by the structure of the model. `by_name` is for HDF5 files.")
+        return hdf5.load_weights(model, path, by_name, skip_mismatch, reshape)
+    if by_name or reshape:
+        option = "by_name" if by_name else "reshape"
+        raise NotImplementedError(f"A checkpoint goes by the structure of the model. `{option}` is for HDF5 files.")
     return Restoration(model, open_checkpoint(local_path(path)), _session(model)).assert_nontrivial_match()

@@ -100,7 +100,7 @@ def stored_weights(file: Reader, group: Any) -> list[Any]:
 
 
 def _fitted(
-    layer: Any, values: list[Array], origin: Origin, complain: Callable[[object], None]
+    layer: Any, values: list[Array], origin: Origin, reshape: bool, complain: Callable[[object], None]
 ) -> Iterator[tuple[Any, Array]]:
     """The weights with their new values. `complain` is called for those that do not fit."""
     try:
@@ -113,6 +113,8 @@ def _fitted(
     for weight, value in zip(weights, values, strict=True):
         if weight.shape.is_compatible_with(value.shape):
             yield weight, value
+        elif reshape and weight.shape.num_elements() == value.size:
+            yield weight, value.reshape(weight.shape.as_list())
         else:
             complain(f"{weight.name} has the shape {weight.shape}, but the stored one is {value.shape}")
 
@@ -132,7 +134,9 @@ def _pairs(layers: Sequence[Any], names: Sequence[str], by_name: bool) -> list[t
     return list(zip(layers, names, strict=True))
 
 
-def _load_layers(file: Reader, layers: Sequence[Any], by_name: bool = False, skip_mismatch: bool = False) -> None:
+def _load_layers(
+    file: Reader, layers: Sequence[Any], by_name: bool = False, skip_mismatch: bool = False, reshape: bool = False
+) -> None:
     """All is read and checked before any weight changes."""
     group, stored = weights_group(file), stored_layers(file)
     origin = Origin((file.text(group, "keras_version") or "1").startswith("1"), file.text(group, "backend") == "theano")
@@ -146,17 +150,21 @@ def _load_layers(file: Reader, layers: Sequence[Any], by_name: bool = False, ski
     assignments: list[tuple[Any, Array]] = []
     for layer, name in _pairs(layers, list(stored), by_name):
         values = list(map(file.array, stored[name]))
-        assignments += _fitted(layer, values, origin, functools.partial(complain, layer, name))
+        assignments += _fitted(layer, values, origin, reshape, functools.partial(complain, layer, name))
     backend.batch_set_value(assignments)
 
 
-def _load_into(layers: Sequence[Any], source: Any, by_name: bool, skip_mismatch: bool = False) -> None:
+def _load_into(
+    layers: Sequence[Any], source: Any, by_name: bool, skip_mismatch: bool = False, reshape: bool = False
+) -> None:
     with hdf5.reading(source) as file, descriptions.loading(file.filename):
-        _load_layers(file, layers, by_name, skip_mismatch)
+        _load_layers(file, layers, by_name, skip_mismatch, reshape)
 
 
-def load_weights(model: Any, source: Any, by_name: bool = False, skip_mismatch: bool = False) -> None:
-    _load_into(model.layers, source, by_name, skip_mismatch)
+def load_weights(
+    model: Any, source: Any, by_name: bool = False, skip_mismatch: bool = False, reshape: bool = False
+) -> None:
+    _load_into(model.layers, source, by_name, skip_mismatch, reshape)
 
 
 def load_weights_from_hdf5_group(f: Any, layers: Sequence[Any]) -> None:

@@ -39,7 +39,7 @@ DIFFERENT = {
     r".*\.(Model\.__init__|(Model|Sequential)\.compute_mask)": "a model also takes tensors, and needs no mask",
     r".*\.ImageDataGenerator\.__init__": "it takes `interpolation_order` too, as Keras-Preprocessing's does",
     r".*\.make_batched_features_dataset": "the default of `reader` is a class, which shows where it is defined",
-    r".*\.load_weights": "it takes `skip_mismatch` too, as that of Keras 2 does",
+    r".*\.load_weights": "it takes `skip_mismatch` and `reshape` too, as that of Keras 2 does",
     r".*TrainingHelper\..*": "all helpers take the same arguments, by keyword",
     r".*\.(EagerVariableStore\.__init__|Network\.add_variable)": "they take those of their base classes",
 }

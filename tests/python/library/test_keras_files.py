@@ -120,6 +120,17 @@ def test_skip_mismatch_takes_what_fits(path, caplog):
     assert caplog.text.count("That is skipped") == 3
 
 
+def test_reshape_takes_a_dense_kernel_for_a_convolution(tmp_path):
+    source = keras.Sequential([keras.layers.Dense(2, input_shape=(3,))])
+    source.save_weights(path := tmp_path / "dense.h5")
+    model = keras.Sequential([keras.layers.Conv1D(2, 1, input_shape=(None, 3))])
+    with pytest.raises(ValueError, match="does not fit"):
+        model.load_weights(path)
+    model.load_weights(path, reshape=True)
+    kernel, bias = source.get_weights()
+    assert_same_weights(model.get_weights(), [kernel[None], bias])
+
+
 def test_a_file_is_kept_if_the_user_says_so(path, monkeypatch):
     before, answers = path.read_bytes(), iter(["what?", "n", "N"])
     monkeypatch.setattr("builtins.input", lambda prompt: next(answers))
