@@ -96,6 +96,5 @@ def test_keras_reaches_a_package_as_reticulates_objects_with_their_old_classes(t
         model <- keras$models$Sequential(list(keras$layers$Dense(1L, input_shape = list(2L))))
         cat(keras$`__version__`, class(model)[[1]], class(model$layers[[1]])[[1]], inherits(model, "rtensor_handle"))
         for (x in list(model, tf$keras$Sequential())) cat("", inherits(x, "keras.engine.training.Model"))"""
-    assert printed(run(code, tmp_path)) == [
-        "keras.engine.sequential.Sequential 2.2.4-tf keras.engine.sequential.Sequential keras.layers.core.Dense FALSE TRUE TRUE"
-    ]
+    sequential, dense = "keras.engine.sequential.Sequential", "keras.layers.core.Dense"
+    assert printed(run(code, tmp_path)) == [f"{sequential} 2.2.4-tf {sequential} {dense} FALSE TRUE TRUE"]
