@@ -190,7 +190,7 @@ def _key(value: Any, weak: list[Any]) -> Any:
     if _holds_tensors(value):
         return _structures.kind_of(value), _key(_structures.parts_of(value), weak)
     kind: Any = type(value)
-    if kind.__eq__ is object.__eq__ and hasattr(value, "__weakref__"):
+    if isinstance(value, EagerVariable) or (kind.__eq__ is object.__eq__ and hasattr(value, "__weakref__")):
         weak.append(value)
         return weakref.ref, id(value)
     return (kind, value) if isinstance(value, Hashable) and not is_tensor_like(value) else _Identity(value)
