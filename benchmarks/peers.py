@@ -12,16 +12,29 @@ import tempfile
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
-NAMES = {"rtensor": "rtensor", "tf1": "TensorFlow 1.15", "tf2": "TensorFlow 2", "jax": "JAX", "torch": "PyTorch"}
+NAMES = {
+    "rtensor": "rtensor",
+    "tf1": "TensorFlow 1.15",
+    "tf2": "TensorFlow 2",
+    "xla": "TensorFlow 2, XLA",
+    "jax": "JAX",
+    "torch": "PyTorch",
+    "inductor": "torch.compile",
+    "onnx": "ONNX Runtime",
+}
+#: The engines that run in another's environment.
+HOSTS = {"xla": "tf2", "inductor": "torch"}
 PACKAGES = {
     "tf1": ["tensorflow==1.15.5", "protobuf<3.21"],
     "tf2": ["tensorflow-cpu"],
     "jax": ["jax"],
     "torch": ["torch==2.13.0", "numpy"],
+    "onnx": ["onnxruntime", "onnx"],
 }
 
 
 def python_of(engine):
+    engine = HOSTS.get(engine, engine)
     chosen = sys.executable if engine == "rtensor" else os.environ.get(f"RTENSOR_PEER_{engine.upper()}")
     if chosen:
         return chosen

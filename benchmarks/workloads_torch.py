@@ -11,7 +11,12 @@ import torch
 from torch.nn import functional
 from workloads import LARGE_CNN, LARGE_MLP, WORKLOADS, cnn_layers, labels, layer, measure, normal
 
-on_gpu = False
+on_gpu = compiles = False
+
+
+def compiled(function):
+    """The function, through `torch.compile` if that is the engine."""
+    return torch.compile(function, dynamic=False) if compiles else function
 
 
 def use_gpu():
@@ -31,7 +36,7 @@ def train(loss, start, data, rate, adam=True):
     params = [value.clone().requires_grad_() for value in placed(map(torch.as_tensor, start))]
     data = [torch.as_tensor(value) for value in data]
     optimizer = (torch.optim.Adam if adam else torch.optim.SGD)(params, rate, fused=True)
-    steps = 0
+    loss, steps = compiled(loss), 0
 
     def step():
         nonlocal steps
