@@ -7,11 +7,13 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from rtensor._engine.compiler.copies import copy, dense_copy, fill
 from rtensor._engine.compiler.program import Program, temporary
 from rtensor._engine.compiler.windows import Windows, load_tap, padded_copy
 from rtensor._engine.ops.windows import Span, convolution_spans, image_axes, slide
-from rtensor._engine.passes.graph import Node, Value
+from rtensor._engine.passes.graph import Node
 from rtensor._engine.passes.views import View, Views, known_dims
 
 #: Storing a vector of terms and adding it in later costs about as much as this many multiplications in a tile.
@@ -28,10 +30,13 @@ def _windows(program: Program, image: View, spans: Sequence[Span]) -> Windows:
     return Windows(program, [batch, *spans, channels])
 
 
-def _patches(program: Program, node: Node, image: View, filters: Value) -> View:
+def _patches(program: Program, image: View, spans: Sequence[Span]) -> View:
     """With the axes (image, row, column, tap's row, tap's column, channel)."""
-    spans, image = convolution_spans(image.dims, known_dims(filters), **node.settings), _nhwc(image, node)
     return _windows(program, image, spans).read(image).with_axes([0, 1, 2, 5, 6, 3])
+
+
+def _is_dense(spans: Sequence[Span]) -> bool:
+    return all(span.stride == span.dilation == 1 for span in spans)
 
 
 def _with_channels_last(program: Program, node: Node, write: Callable[[View], None]) -> None:
@@ -45,15 +50,21 @@ def _with_channels_last(program: Program, node: Node, write: Callable[[View], No
 
 
 def write_convolution(program: Program, node: Node, views: Views) -> None:
-    image, filters = node.inputs
-    patches = _patches(program, node, views[image], filters)
-    _with_channels_last(program, node, lambda result: program.multiply(result, patches, views[filters]))
+    image, filters = map(views.__getitem__, node.inputs)
+    spans, image = convolution_spans(image.dims, filters.dims, **node.settings), _nhwc(image, node)
+
+    def write(result: View) -> None:
+        if not (_is_dense(spans) and program.add_convolution(result, image, filters, [x.before for x in spans])):
+            program.multiply(result, _patches(program, image, spans), filters)
+
+    _with_channels_last(program, node, write)
 
 
 def write_filter_gradient(program: Program, node: Node, views: Views) -> None:
-    (image, _, upstream), (result,) = node.inputs, node.outputs
-    patches = _patches(program, node, views[image], result).with_axes([3, 4, 5, 0, 1, 2])
-    program.multiply(View.of(result), patches, _nhwc(views[upstream], node))
+    (image, upstream), result = (_nhwc(views[x], node) for x in node.inputs[::2]), View.of(node.outputs[0])
+    spans = convolution_spans(known_dims(node.inputs[0]), result.dims, **node.settings)
+    if not (_is_dense(spans) and program.add_filter_gradient(result, image, upstream, [x.before for x in spans])):
+        program.multiply(result, _patches(program, image, spans).with_axes([3, 4, 5, 0, 1, 2]), upstream)
 
 
 def _phases(span: Span) -> list[tuple[slice, range]]:
@@ -110,4 +121,11 @@ def write_input_gradient(program: Program, node: Node, views: Views) -> None:
     gathering = math.prod(span.size / span.stride for span in spans) * vectors * outward
     per_window = math.ceil(math.prod(window) * inward / lanes) * outward + _STORED_TERM * vectors
     way = _spread_terms if math.prod(upstream.dims[1:3]) * per_window < 0.75 * gathering else _gather_by_phases
-    _with_channels_last(program, node, functools.partial(way, program, spans, weights, upstream))
+    flipped, before = weights.part(np.s_[::-1, ::-1]).with_axes([0, 1, 3, 2]), [x.window - 1 - x.before for x in spans]
+
+    def write(result: View) -> None:
+        is_plain = way is _gather_by_phases and _is_dense(spans)
+        if not (is_plain and program.add_convolution(result, upstream, flipped, before)):
+            way(program, spans, weights, upstream, result)
+
+    _with_channels_last(program, node, write)

@@ -201,6 +201,12 @@ class Pointer:
         name = self.code.name_of(f"getelementptr {type_name(self._stored)}, ptr {self.name}, {offset}", depth)
         return Pointer(self.code, name, self.dtype, depth, self.is_fixed)
 
+    def otherwise(self, other: Pointer, unless: Register) -> Pointer:
+        """This address if the condition holds, and else the other."""
+        depth = max(self.depth, other.depth, unless.depth)
+        name = self.code.name_of(f"select {unless}, ptr {self.name}, ptr {other.name}", depth)
+        return Pointer(self.code, name, self.dtype, depth, self.is_fixed and other.is_fixed)
+
     def __getitem__(self, index: Index) -> Register:
         return (self + index).load()
 

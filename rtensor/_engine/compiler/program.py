@@ -90,6 +90,14 @@ class Program(ABC):
         """Inside `loop`: add all turns in one piece, if this device has a quicker way for them."""
         return False
 
+    def add_convolution(self, result: View, image: View, filters: View, before: Sequence[int]) -> bool:
+        """Add one of stride 1 in NHWC, with this padding before each axis, if there is a way quicker than a product."""
+        return False
+
+    def add_filter_gradient(self, result: View, image: View, upstream: View, before: Sequence[int]) -> bool:
+        """The same for the gradient of its filters."""
+        return False
+
     def add_call(self, node: Node, views: Views, reason: str) -> None:
         """Add a stage that runs the node's NumPy kernel. A GPU's programs are given no such node."""
         raise NotImplementedError

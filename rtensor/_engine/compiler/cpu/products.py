@@ -105,8 +105,8 @@ def multiply(program: Program, result: View, left: View, right: View, batch_axes
         starts = range(first, columns - tile.columns + 1, tile.columns)
         jobs = [
             (a, b + column, c + column + cut * result.size, *row_range, *depth_range)
-            for (a, b, c), (cut, depth_range) in itertools.product(items, enumerate(_ranges(depth, cuts, 1)))
-            for row_range, column in itertools.product(_ranges(rows, row_blocks, tile.rows), starts)
+            for (a, b, c), (cut, depth_range) in itertools.product(items, enumerate(even_ranges(depth, cuts, 1)))
+            for row_range, column in itertools.product(even_ranges(rows, row_blocks, tile.rows), starts)
         ]
         share = max(len(jobs) // worthwhile, 1)  # a batch of tiny products is not worth a task for each
         program.add_stage([_write_product(tile, target, left, right, offsets, jobs, share)], -(-len(jobs) // share))
@@ -118,7 +118,7 @@ def _is_shared(operand: View, batch_axes: int) -> bool:
     return not any(operand.with_axes(range(batch_axes)).squeezed().strides)
 
 
-def _ranges(size: int, count: int, unit: int) -> list[tuple[int, int]]:
+def even_ranges(size: int, count: int, unit: int) -> list[tuple[int, int]]:
     """At most `count` even parts of `size`, which start at multiples of `unit`."""
     units = math.ceil(size / unit)
     return list(itertools.pairwise(sorted({min(units * part // count * unit, size) for part in range(count + 1)})))

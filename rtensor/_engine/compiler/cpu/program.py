@@ -14,6 +14,8 @@ from rtensor._engine.compiler.cpu import driver, machine, products, small_loops
 from rtensor._engine.compiler.cpu.calls import Call, link_call
 from rtensor._engine.compiler.cpu.loops import add_loops, check_member
 from rtensor._engine.compiler.cpu.nests import Split, VectorNest, lanes_for
+from rtensor._engine.compiler.cpu.winograd.convolution import convolve
+from rtensor._engine.compiler.cpu.winograd.gradient import differentiate
 from rtensor._engine.compiler.fuse import Group, Readers
 from rtensor._engine.compiler.kernel import DECLINED, NEXT, NOWHERE, SCRATCH, Kernel, Label
 from rtensor._engine.compiler.program import Program, branch_number
@@ -74,6 +76,12 @@ class CpuProgram(Program):
 
     def multiply(self, result: View, left: View, right: View, batch_axes: int = 0) -> None:
         products.multiply(self, result, left, right, batch_axes, self._threads)
+
+    def add_convolution(self, result: View, image: View, filters: View, before: Sequence[int]) -> bool:
+        return convolve(self, result, image, filters, before, self._threads)
+
+    def add_filter_gradient(self, result: View, image: View, upstream: View, before: Sequence[int]) -> bool:
+        return differentiate(self, result, image, upstream, before, self._threads)
 
     def add_call(self, node: Node, views: Views, reason: str) -> None:
         kernel = Kernel()
