@@ -31,6 +31,9 @@ PACKAGES = {
     "torch": ["torch==2.13.0", "numpy"],
     "onnx": ["onnxruntime", "onnx"],
 }
+#: Keras 3, with its back ends, runs only Keras's models.
+ENVIRONMENTS = {**PACKAGES, "keras3": ["keras>=3", *PACKAGES["tf2"], *PACKAGES["jax"], *PACKAGES["torch"]]}
+TITLES = {**NAMES, "keras3": "Keras 3"}
 
 
 def python_of(engine):
@@ -40,10 +43,10 @@ def python_of(engine):
         return chosen
     home = FOLDER.parent / ".env" / "peers" / engine
     if not (home / "ready").exists():
-        print(f"Installing {NAMES[engine]} into {home}", file=sys.stderr)
+        print(f"Installing {TITLES[engine]} into {home}", file=sys.stderr)
         shutil.rmtree(home, ignore_errors=True)
         subprocess.run(_maker(engine, home), check=True, stdout=sys.stderr)
-        subprocess.run([home / "bin" / "python", "-m", "pip", "install", "--quiet", *PACKAGES[engine]], check=True)
+        subprocess.run([home / "bin" / "python", "-m", "pip", "install", "--quiet", *ENVIRONMENTS[engine]], check=True)
         (home / "ready").touch()
     return home / "bin" / "python"
 
@@ -68,7 +71,7 @@ def run(engine, *arguments, **variables):
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             errors.seek(0)
-            sys.exit(f"{NAMES[engine]} failed on {arguments}:\n{errors.read()}")
+            sys.exit(f"{TITLES[engine]} failed on {arguments}:\n{errors.read()}")
     return json.loads(output), usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
