@@ -6,7 +6,6 @@ import os
 from typing import Any
 
 from rtensor._engine.core.defaults import switches
-from rtensor._engine.core.errors import reject_unsupported
 from rtensor._formats.hdf5 import is_path
 from rtensor.keras.engine.sequential import Sequential
 from rtensor.keras.engine.weight_files import HDF5_ENDINGS
@@ -37,8 +36,7 @@ def save_model(
     else:
         from rtensor.keras.saving import saved_models  # it needs protobuf
 
-        reject_unsupported("save_model", signatures=signatures)
-        saved_models.save(model, filepath, include_optimizer)
+        saved_models.save(model, filepath, include_optimizer, signatures=signatures)
 
 
 def load_model(filepath: Any, custom_objects: Any = None, compile: bool = True) -> Any:

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from rtensor import logging
+from rtensor._engine.control.tracing import ConcreteFunction
 from rtensor._engine.core import nest
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.graph import Graph
-from rtensor._engine.core.scopes import GraphKeys, get_collection
 from rtensor._engine.core.specs import TensorSpec
+from rtensor._engine.core.walks import reachable
 from rtensor._engine.ops.constants import placeholder
 from rtensor._engine.ops.dependencies import group
+from rtensor._engine.ops.state import assign
 from rtensor._engine.runtime.session import Session
 from rtensor._formats import durable
 from rtensor._formats.graphs import model_files, saved_models
@@ -24,7 +25,10 @@ from rtensor._formats.paths import local_path
 from rtensor._formats.protos.model_messages import SavedModel
 from rtensor._formats.protos.schema import declare, message
 from rtensor.keras import backend
+from rtensor.keras.backend._eager_graph import EagerGraph
+from rtensor.keras.engine import calls
 from rtensor.keras.engine.cloning import clone_model
+from rtensor.keras.engine.sequential import Sequential
 from rtensor.keras.saving import descriptions
 from rtensor.keras.utils.serialization import CustomObjectScope, serialize_keras_object
 from rtensor.saved_model import constants
@@ -34,6 +38,7 @@ from rtensor.saved_model.tag_constants import SERVING
 from rtensor.train import object_graphs
 from rtensor.train.saver import Saver
 
+_DEFAULT = DEFAULT_SERVING_SIGNATURE_DEF_KEY
 _MODEL_CONFIG = Path(constants.ASSETS_DIRECTORY, "saved_model.json")
 _TRAINING_CONFIG = Path(constants.ASSETS_DIRECTORY, "training_config.json")
 
@@ -48,55 +53,82 @@ _Described = declare(
 ).Described
 
 
-@contextmanager
-def _in_a_graph(model: Any, specs: Any) -> Iterator[tuple[Any, dict[str, Any], dict[str, Any]]]:
-    """The model or its twin in the default graph, with the named inputs and outputs of a prediction."""
-    if specs is None and not model.inputs:
-        raise ValueError(f"The shapes of the inputs of {model.name} are not known. Call `fit` or `predict` first.")
-    has_config = model._is_graph_network or type(model).__name__ == "Sequential"
-    if not has_config and executing_eagerly():
-        raise NotImplementedError("In eager mode, a subclassed model cannot be exported. Use `save_weights`.")
-    with (Graph() if has_config else backend.get_session(model.weights).graph).as_default():
-        if specs is None:
-            pairs = zip(model.inputs, model.input_names, strict=True)
-            specs = [TensorSpec(x.shape if has_config else [None, *x.shape[1:]], x.dtype, name) for x, name in pairs]
-        names = model.input_names or [f"input_{number}" for number in range(1, len(specs) + 1)]
-        named = zip(nest.flatten(specs), names, strict=True)
-        inputs = {x.name or name: placeholder(x.dtype, x.shape, x.name or name) for x, name in named}
-        given = list(inputs.values())
-        if has_config:
-            with Session().as_default(), backend.learning_phase_scope(0):
-                twin = clone_model(model, given)
-            outputs = twin.outputs
+def _placeholders(model: Any, specs: Any) -> dict[str, Any]:
+    if specs is None:
+        if not model.inputs:
+            raise ValueError(f"The shapes of the inputs of {model.name} are not known. Call `fit` or `predict` first.")
+        shapes = [x.shape if model._is_graph_network else [None, *x.shape[1:]] for x in model.inputs]
+        specs = [TensorSpec(shape, x.dtype) for shape, x in zip(shapes, model.inputs, strict=True)]
+    specs = nest.flatten(specs)
+    names = model.input_names or [f"input_{number}" for number in range(1, len(specs) + 1)]
+    named = {x.name or name: x for x, name in zip(specs, names, strict=True)}
+    return {name: placeholder(x.dtype, x.shape, name) for name, x in named.items()}
+
+
+def _prediction(model: Any, specs: Any, clones: bool) -> tuple[Any, Any]:
+    """The model or its clone in the default graph, and the signature of a call of it."""
+    given = list((inputs := _placeholders(model, specs)).values())
+    if clones:
+        with Session().as_default():
+            model, names = clone_model(model, given), model.output_names
+        outputs = model.outputs
+    else:
+        nested = nest.pack_sequence_as(model._nested_inputs, given) if model.inputs else _alone(given)
+        outputs, names = nest.flatten(model(nested, training=False)), model.output_names
+    names = names or [f"output_{number}" for number in range(1, len(outputs) + 1)]
+    return model, predict_signature_def(inputs, dict(zip(names, outputs, strict=True)))
+
+
+def _alone(tensors: list[Any]) -> Any:
+    return tensors if len(tensors) > 1 else tensors[0]
+
+
+def _signature_of(key: str, function: Any) -> Any:
+    if getattr(function, "input_signature", None) is not None:
+        function = function.get_concrete_function()
+    if not isinstance(function, ConcreteFunction):
+        raise ValueError(f"The signature {key} must be a concrete function, or a tf.function with `input_signature`.")
+    inputs = {x.op.name: placeholder(x.dtype, x.shape, f"{key}_{x.op.name}") for x in function._parameters}
+    if not isinstance(outputs := function(*inputs.values()), Mapping):
+        outputs = {f"output_{number}": y for number, y in enumerate(nest.flatten(outputs))}
+    return predict_signature_def(inputs, outputs)
+
+
+def _serving_graph(model: Any, specs: Any, signatures: Any) -> Any:
+    """A model with a config is made anew in an empty graph. Any other is called, in a graph that has its weights."""
+    clones = not signatures and (model._is_graph_network or type(model) is Sequential)
+    graph = Graph() if clones else EagerGraph() if executing_eagerly() else backend.get_session(model.weights).graph
+    twin, earlier = model, graph.version
+    with graph.as_default(), backend.learning_phase_scope(0), calls.aside(model):
+        if signatures:
+            functions = signatures if isinstance(signatures, Mapping) else {_DEFAULT: signatures}
+            served = {key: _signature_of(key, function) for key, function in functions.items()}
         else:
-            twin, outputs = model, nest.flatten(model(given if len(given) > 1 else given[0], training=False))
-        names = model.output_names or [f"output_{number}" for number in range(1, len(outputs) + 1)]
-        yield twin, inputs, dict(zip(names, outputs, strict=True))
-
-
-def _serving_graph(model: Any, specs: Any) -> Any:
-    keys = object_graphs.describe(model)[1].keys()
-    with _in_a_graph(model, specs) as (twin, inputs, outputs):
-        weights = set(map(id, twin.weights))
-        variables = {key: x for key, x in object_graphs.describe(twin)[1].items() if id(x) in weights}
-        if unsaved := variables.keys() - keys:
+            twin, signature = _prediction(model, specs, clones)
+            served = {_DEFAULT: signature}
+        sources = reachable(graph.get_operations()[earlier:], lambda op: [x.op for x in op.inputs])
+        used = [graph._variables[op] for op in sorted(sources, key=lambda op: op._id) if op in graph._variables]
+        needed = set(map(id, [*twin.weights, *used]))
+        weights = {key: x for key, x in object_graphs.describe(twin)[1].items() if id(x) in needed}
+        if unsaved := weights.keys() - object_graphs.describe(model)[1].keys():
             raise ValueError(f"A model that is made from the config of {model.name} has more weights: {unsaved}.")
-        states = [
-            x.initializer
-            for x in get_collection(GraphKeys.GLOBAL_VARIABLES)
-            if twin is not model and id(x) not in weights
-        ]
-        start = group(states, name="initialize_states")
-        graph = Saver(variables, allow_empty=True).export_meta_graph(clear_devices=True)
-        graph.signature_def[DEFAULT_SERVING_SIGNATURE_DEF_KEY].CopyFrom(predict_signature_def(inputs, outputs))
-    graph.collection_def[constants.MAIN_OP_KEY].node_list.value.append(start.name)
-    graph.meta_info_def.tags.append(SERVING)
-    return graph
+        others = needed - set(map(id, weights.values()))
+        starts = [x.initializer if clones else assign(x, backend.get_value(x)) for x in used if id(x) in others]
+        start = group(starts, name="initialize_states")
+        saved = {key: graph.stand_in(x) if graph.is_for_eager_mode else x for key, x in weights.items()}
+        exported = Saver(saved, allow_empty=True).export_meta_graph(clear_devices=True)
+    for key, signature in served.items():
+        exported.signature_def[key].CopyFrom(signature)
+    exported.collection_def[constants.MAIN_OP_KEY].node_list.value.append(start.name)
+    exported.meta_info_def.tags.append(SERVING)
+    return exported
 
 
-def save(model: Any, path: Any, include_optimizer: bool, specs: Any = None, as_text: bool = False) -> None:
+def save(
+    model: Any, path: Any, include_optimizer: bool, specs: Any = None, as_text: bool = False, signatures: Any = None
+) -> None:
     """Nothing is written before all is known, and the file that makes the folder a SavedModel comes last."""
-    folder, graph = Path(local_path(path)), _serving_graph(model, specs)
+    folder, graph = Path(local_path(path)), _serving_graph(model, specs, signatures)
     configs = {_TRAINING_CONFIG: descriptions.training_config(model) if include_optimizer else None}
     try:
         configs[_MODEL_CONFIG] = serialize_keras_object(model)
