@@ -163,6 +163,15 @@ def track_variable(v: Any) -> None:
         state_of(v.graph).new_variables.append(v)
 
 
+def forget_variables(variables: list[Any]) -> None:
+    """Keep these variables of the default graph from being initialised, trained or saved with the others."""
+    graph, unwanted = scopes.get_default_graph(), set(map(id, variables))
+    keys = scopes.GraphKeys.GLOBAL_VARIABLES, scopes.GraphKeys.TRAINABLE_VARIABLES
+    with _initializing:
+        for listed in state_of(graph).new_variables, *map(graph.get_collection_ref, keys):
+            listed[:] = [variable for variable in listed if id(variable) not in unwanted]
+
+
 def track_tf_optimizer(tf_optimizer: Any) -> None:
     """Have `get_session` initialise whatever variables an optimiser of `tf.train` makes."""
     if not executing_eagerly():

@@ -9,7 +9,8 @@ import copy
 import json
 import logging
 from collections import Counter, defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ import numpy as np
 from rtensor._engine.core import nest
 from rtensor._engine.core.conversion import is_tensor
 from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.errors import OpError
 from rtensor._engine.core.shape import Dimension, TensorShape
 from rtensor._engine.core.tensor import Tensor
 from rtensor.keras import backend
@@ -102,17 +104,23 @@ def describe(network: Any) -> dict[str, Any]:
     return copy.deepcopy({"name": network.name, "layers": entries, **ends})
 
 
-def make_layer(entry: Mapping[str, Any], custom_objects: Any) -> Any:
-    """A layer from its class name and config. An error names it."""
-    from rtensor.keras import layers  # it imports the models
-
+@contextmanager
+def making(name: Any) -> Iterator[None]:
+    """A block that makes, builds or calls a layer of a config. An error names the layer."""
     try:
-        return layers.deserialize(entry, custom_objects)
-    except (TypeError, ValueError) as error:
-        config = entry.get("config")
-        name = config.get("name") if isinstance(config, Mapping) else entry.get("name")
+        yield
+    except (TypeError, ValueError, ArithmeticError, OpError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"Cannot make layer {name} from its config. {error}") from error
+
+
+def make_layer(entry: Mapping[str, Any], custom_objects: Any) -> Any:
+    """A layer from its class name and config."""
+    from rtensor.keras import layers  # it imports the models
+
+    config = entry.get("config")
+    with making(config.get("name") if isinstance(config, Mapping) else entry.get("name")):
+        return layers.deserialize(entry, custom_objects)
 
 
 class _Assembly:
@@ -168,7 +176,8 @@ class _Assembly:
                 inputs = self.tensors(nodes.popleft())
                 if len(references) == 1 and not isinstance(inputs, Mapping):
                     [inputs] = nest.flatten(inputs)
-                self._outputs[name].append(outputs := self.layers[name](inputs, **self.tensors(arguments)))
+                with making(name):
+                    self._outputs[name].append(outputs := self.layers[name](inputs, **self.tensors(arguments)))
                 self.results += nest.flatten(outputs)
         return len(self.results) > before
 

@@ -161,7 +161,9 @@ class Sequential(Model):
         config = config if isinstance(config, Mapping) else {"layers": config}
         model = cls(name=config.get("name"))
         for entry in config["layers"]:
-            model.add(configs.make_layer(entry, custom_objects))
+            layer = configs.make_layer(entry, custom_objects)
+            with configs.making(layer.name):
+                model.add(layer)
         if not model.inputs and config.get("build_input_shape"):
             model.build(config["build_input_shape"])
         return model

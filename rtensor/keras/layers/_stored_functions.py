@@ -4,28 +4,51 @@ from __future__ import annotations
 
 import base64
 import binascii
+import inspect
 import re
 import secrets
+import weakref
 from collections.abc import Callable, Mapping
+from numbers import Number
+from types import FunctionType, ModuleType, NoneType
 from typing import Any
 
+import numpy as np
+
+from rtensor._engine.core import nest
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.shape import Dimension, TensorShape
 from rtensor.keras.utils import get_custom_objects
 
 #: The latest functions that this process has named in a config, by name and module. It can load those without help.
-_WRITTEN: dict[tuple[str, str], Callable[..., Any]] = {}
+_WRITTEN: dict[tuple[str, str], Callable[[], Any]] = {}
 _FUNCTIONS_KEPT = 1024
+_VALUES = Number, str, bytes, NoneType, np.ndarray, Dimension, TensorShape, DType, ModuleType, FunctionType
+
+
+def _holds_only_values(function: Any) -> bool:
+    """Whether keeping it for ever keeps no model or graph alive."""
+    if not inspect.isfunction(function):
+        return False
+    held = [inspect.getclosurevars(function).nonlocals, function.__defaults__, function.__kwdefaults__]
+    return all(isinstance(item, _VALUES) for item in nest.ANY_KEYS.flatten(held))
+
+
+def _holder_of(function: Any) -> Callable[[], Any]:
+    can_go = type(function).__weakrefoffset__ and not _holds_only_values(function)
+    return weakref.ref(function) if can_go else lambda: function
 
 
 def reference_to(function: Callable[..., Any]) -> tuple[str, str]:
     """Its name and module. Where those may fit other functions too, the module gets a suffix that is this one's."""
-    reference = next((key for key, known in _WRITTEN.items() if known is function), None)
+    reference = next((key for key, known in _WRITTEN.items() if known() is function), None)
     if reference is None:
         name = getattr(function, "__name__", type(function).__name__)
         module = str(getattr(function, "__module__", None))
         is_unique = name.isidentifier() and getattr(function, "__qualname__", None) == name
         reference = name, module if is_unique and (name, module) not in _WRITTEN else f"{module}#{secrets.token_hex(8)}"
     _WRITTEN.pop(reference, None)
-    _WRITTEN[reference] = function
+    _WRITTEN[reference] = _holder_of(function)
     if len(_WRITTEN) > _FUNCTIONS_KEPT:
         del _WRITTEN[next(iter(_WRITTEN))]
     return reference
@@ -34,7 +57,8 @@ def reference_to(function: Callable[..., Any]) -> tuple[str, str]:
 def find(alias: str, name: str | None, module: Any, custom_objects: Mapping[str, Any] | None) -> Any:
     """The custom object of either name, or the function that this process wrote, or `None`."""
     custom = {**get_custom_objects(), **(custom_objects or {})}
-    return custom.get(alias) or custom.get(name or alias) or _WRITTEN.get((name or "", str(module)))
+    written = _WRITTEN.get((name or "", str(module)))
+    return custom.get(alias) or custom.get(name or alias) or (written and written())
 
 
 def name_in_bytecode(stored: Any) -> str | None:

@@ -209,7 +209,7 @@ class OptimizerV2(BaseOptimizer, SlotOwner):
         if isinstance(rate, LearningRateSchedule):
             rate = cast(rate(cast(self.iterations, var_dtype)), var_dtype)
         if self._initial_decay > 0:
-            rate /= 1 + self._get_hyper("decay", var_dtype) * cast(self.iterations, var_dtype)
+            rate = rate / (1 + self._get_hyper("decay", var_dtype) * cast(self.iterations, var_dtype))
         return rate
 
     def _serialize_hyperparameter(self, hyperparameter_name: str) -> Any:

@@ -8,19 +8,34 @@ from contextlib import contextmanager
 from typing import Any
 
 from rtensor import logging
+from rtensor._engine.core.errors import OpError
 from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.variables.variable import variable_creator_scope
 from rtensor.keras import layers, losses, metrics, optimizers
+from rtensor.keras.backend._state import forget_variables
 from rtensor.keras.engine.configs import json_form
 from rtensor.keras.optimizers.legacy import TFOptimizer
 from rtensor.keras.utils.serialization import CustomObjectScope, get_custom_objects, serialize_keras_object
 
+_OF_BAD_FILES = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, OpError
+
 
 @contextmanager
 def loading(path: Any) -> Iterator[None]:
-    """Name the file in an error that comes of what it holds."""
+    """Name the file in an error that comes of what it holds, and forget the variables that were made before it."""
+    made: list[Any] = []
+
+    def note(create: Callable[..., Any], **options: Any) -> Any:
+        made.append(create(**options))
+        return made[-1]
+
     try:
-        yield
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        with variable_creator_scope(note):
+            yield
+    except BaseException as error:
+        forget_variables(made)
+        if not isinstance(error, _OF_BAD_FILES):
+            raise
         reason = f"its config lacks {error}." if isinstance(error, KeyError) else error
         raise ValueError(f"Cannot load {path}: {reason}") from error
 

@@ -8,6 +8,7 @@ import multiprocessing
 import multiprocessing.pool
 import os
 import random
+import signal
 import threading
 import weakref
 from collections import deque
@@ -61,6 +62,7 @@ def _start_process(source: Any, seed: int | None) -> None:
     """A fork would otherwise repeat the random numbers of its siblings."""
     _worker.source = source
     _generator_locks.clear()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # a terminal's Ctrl-C reaches it too, but its parent ends it
     np.random.seed(None if seed is None else (seed + os.getpid()) % 2**32)
 
 
@@ -90,6 +92,7 @@ class SequenceEnqueuer:
 
     def start(self, workers: int = 1, max_queue_size: int = 10) -> None:
         """Start the workers, which stay up to `max_queue_size` batches ahead."""
+        SequenceEnqueuer.stop(self)
         self.workers, self._depth = workers, max(max_queue_size, workers)
         self._restart()
 
@@ -108,11 +111,12 @@ class SequenceEnqueuer:
         raise NotImplementedError(f"{type(self).__name__} does not define get.")
 
     def _restart(self) -> None:
-        SequenceEnqueuer.stop(self)
+        """Processes are forked anew, to see what has changed in the source. Threads see that as they are."""
         if self.use_multiprocessing:
+            SequenceEnqueuer.stop(self)
             context = multiprocessing.get_context("fork")  # so the source need not be pickled
             self._pool = context.Pool(self.workers, _start_process, (self.sequence, self.random_seed))
-        else:
+        elif self._pool is None:
             threads = 1 if inspect.isgenerator(self.sequence) else self.workers
             self._pool = multiprocessing.pool.ThreadPool(threads, _start_thread, (self.sequence,))
         self._top_up()

@@ -216,6 +216,16 @@ def test_a_file_names_no_code(path, kind, config, complaint):
         keras.models.load_model(path)
 
 
+@pytest.mark.parametrize("units", [-1, 10**12])
+def test_a_model_that_fails_to_load_leaves_no_variables(path, units):
+    with_layer(path, {"class_name": "Dense", "config": {"name": "odd", "units": units}})
+    before = tf.global_variables()
+    with pytest.raises(ValueError, match=r"model\.h5: .*odd"):
+        keras.models.load_model(path)
+    assert tf.global_variables() == tf.trainable_variables() == before
+    assert dense(1, kernel_initializer="ones").predict(X) == 3
+
+
 @pytest.mark.parametrize(("replace", "complaint"), [
     (lambda group, other: group.__setitem__("kernel:0", h5py.ExternalLink(other, "x")), "is a link"),
     (lambda group, other: group.create_dataset("kernel:0", (2, 3), "f4", external=[(other, 0, 24)]), "other files"),
@@ -238,9 +248,9 @@ def test_saved_models_of_tensorflow(name):
     assert keras.models.load_model(THEIRS / name).predict(X).tolist() == [[9]]
 
 
-def served(folder, **feeds):
+def served(folder, signature=None, **feeds):
     with tf.Graph().as_default():
-        return tf.contrib.predictor.from_saved_model(str(folder))(feeds)
+        return tf.contrib.predictor.from_saved_model(str(folder), signature)(feeds)
 
 
 def test_an_export_is_served_and_loaded(tmp_path):
@@ -269,17 +279,37 @@ def test_the_format_tf_keeps_the_optimizer(request, tmp_path, is_eager):
     assert_same_weights(again.get_weights(), model.get_weights())
 
 
-def test_a_subclassed_model_is_exported_for_serving(tmp_path):
+@pytest.mark.parametrize("is_eager", [False, True])
+def test_a_subclassed_model_is_exported_for_serving(request, tmp_path, is_eager):
+    if is_eager:
+        request.getfixturevalue("eager")
+
     class Doubled(keras.Model):
         def __init__(self):
             super().__init__()
-            self.dense, self.dropout = layers.Dense(3), layers.Dropout(0.5)
+            self.rnn, self.norm, self.dropout = layers.GRU(3), layers.BatchNormalization(), layers.Dropout(0.5)
 
         def call(self, inputs, training=None):
-            return 2 * self.dropout(self.dense(inputs), training=training)
+            return 2 * self.dropout(self.norm(self.rnn(inputs[..., None])), training=training)
 
     expected = (model := Doubled()).predict(X)
     with pytest.raises(NotImplementedError, match="subclassed"):
         model.save(tmp_path / "m.h5")
     keras.experimental.export_saved_model(model, tmp_path / "export", serving_only=True)
     np.testing.assert_allclose(served(tmp_path / "export", input_1=X)["output_1"], expected, 1e-6)
+
+
+@pytest.mark.parametrize("is_eager", [False, True])
+def test_signatures_take_the_place_of_the_prediction(request, tmp_path, is_eager):
+    if is_eager:
+        request.getfixturevalue("eager")
+    model, offset = dense(1, kernel_initializer="ones"), keras.backend.variable(10.0)
+    model.add(layers.Dropout(0.9))
+    keras.backend.set_value(offset, 20)
+    shifted = tf.function(lambda rows: {"y": model(rows) + offset}, [tf.TensorSpec([None, 2])])
+    doubled = tf.function(lambda x: 2 * model(x)).get_concrete_function(tf.TensorSpec([None, 2], name="named"))
+    model.save(tmp_path / "saved", save_format="tf", signatures={"serving_default": shifted, "doubled": doubled})
+    assert served(tmp_path / "saved", rows=X)["y"] == 23
+    assert served(tmp_path / "saved", "doubled", named=X)["output_0"] == 6
+    with pytest.raises(ValueError, match="serving_default must be a concrete function"):
+        model.save(tmp_path / "other", save_format="tf", signatures=tf.function(model))

@@ -1,7 +1,10 @@
 """Keras's models, in what the recorded rules leave out: errors, unusual data, and where rtensor differs."""
 
+import gc
 import json
 import re
+import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -231,3 +234,84 @@ def test_a_deep_model_needs_no_recursion():
     for _ in range(1010):
         hidden = layers.Layer()(hidden)
     np.testing.assert_array_equal(keras.Model(inputs, hidden).predict(Y), Y)
+
+
+@either_mode
+def test_a_loss_that_holds_an_inner_tensor_sees_the_same_pass():
+    inputs = keras.Input((3,))
+    hidden = layers.Dropout(0.5)(layers.BatchNormalization(momentum=0.0)(inputs))
+    model = keras.Model(inputs, layers.Lambda(lambda x: x + 1)(hidden))
+    model.compile("sgd", lambda y_true, y_pred: tf.reduce_max(tf.abs(y_pred - hidden)))
+    assert [model.train_on_batch(X, X), model.test_on_batch(X, X)] == pytest.approx([1, 1])
+    np.testing.assert_allclose(model.get_weights()[2], X.mean(0), atol=1e-6)
+
+
+@either_mode
+def test_a_model_that_was_made_for_training_predicts_so():
+    with keras.backend.learning_phase_scope(1):
+        assert (keras.Sequential([layers.Dropout(0.5, input_shape=(3,))]).predict(X) == 0).any()
+
+
+@either_mode
+def test_a_rate_decays():
+    model = linear(input_dim=3, use_bias=False)
+    model.compile(keras.optimizers.SGD(1.0, decay=1.0), lambda y_true, y_pred: tf.reduce_sum(y_pred))
+    model.fit(np.ones((3, 3)), Y[:3], 1, verbose=0)
+    np.testing.assert_allclose(model.get_weights()[0], 1 - (1 + 1 / 2 + 1 / 3), atol=1e-6)
+
+
+def test_in_eager_mode_the_loss_on_a_dataset_counts_its_rows(eager):
+    history = linear(input_dim=3).fit(tf.data.Dataset.from_tensor_slices((X, Y)).batch(8), verbose=0)
+    assert history.history["loss"] == pytest.approx([np.mean((sums(X) - Y) ** 2)])
+    assert history.model.fit(X, Y, 4, verbose=0).params["steps"] == 3
+
+
+def test_batches_with_and_without_weights_add_no_ops():
+    model, versions = linear(input_dim=3), []
+    model.compile("sgd", "mse", ["mae"])
+    for weights in [None, np.ones(10)] * 3:
+        model.train_on_batch(X, Y, weights)
+        versions.append(tf.get_default_graph().version)
+    assert versions[2] == versions[-1]
+
+
+def test_the_threads_of_a_sequence_last_for_all_epochs():
+    class Batches(keras.utils.Sequence):
+        def __len__(self):
+            return 1
+
+        def __getitem__(self, index):
+            threads.add(threading.current_thread())
+            return X, Y
+
+    threads = set()
+    linear(input_dim=3).fit(Batches(), epochs=3, verbose=0)
+    assert len(threads) == 1
+
+
+def test_a_config_keeps_no_model_alive():
+    def make():
+        inputs = keras.Input((3,))
+        return keras.Model(inputs, layers.Lambda(lambda x: x * inputs.shape.ndims)(inputs))
+
+    model = make()
+    assert keras.models.model_from_json(model.to_json()).predict(X).tolist() == (2 * X).tolist()
+    first = weakref.ref(model.layers[0])
+    del model
+    keras.backend.clear_session()
+    gc.collect()
+    assert first() is None
+
+
+def test_a_model_that_branches_on_training_lends_only_repeatable_tensors():
+    def loss_with(held):
+        model.compile(keras.optimizers.SGD(0.0), lambda y_true, y_pred: tf.reduce_max(y_pred - held))
+        return model.train_on_batch(X, X)
+
+    inputs = keras.Input((3,))
+    plain = layers.Dense(3)(inputs)
+    noisy = layers.GaussianNoise(1e-9)(plain)
+    model = keras.Model(inputs, layers.Lambda(lambda x: x + (1 if keras.backend.learning_phase() else 2))(noisy))
+    assert loss_with(plain) == pytest.approx(1)
+    with pytest.raises(ValueError, match="random or depends on `training`"):
+        loss_with(noisy)

@@ -52,10 +52,15 @@ class Compiled(WithInputs):
         self._measurements: dict[Layout, Measurement] = {}
 
     @property
+    def _has_one_pass(self) -> bool:
+        """Whether the call that gave `outputs` can serve for every mode."""
+        if self._traces_each_mode or (self._graph().is_for_eager_mode and not self._is_graph_network):
+            return False
+        return not any(getattr(layer, "_branches_on_phase", False) for layer in self._nested_layers())
+
+    @property
     def _is_retraced(self) -> bool:
-        if self._traces_each_mode or self._graph().is_for_eager_mode:
-            return True
-        return any(getattr(layer, "_branches_on_phase", False) for layer in self._nested_layers())
+        return self._graph().is_for_eager_mode or not self._has_one_pass
 
     @property
     def run_eagerly(self) -> bool:
@@ -218,9 +223,9 @@ class Compiled(WithInputs):
                 step = self._new_step(mode, layout)
                 if self._added_metrics() != known:  # the other steps do not report them all
                     self._forget_functions()
-                self._steps[mode, layout] = step
+                self._steps[mode, layout], self._reset = step, None
             setattr(self, attribute, function := self._steps[mode, layout])
-            self._layouts[mode], self._reset = layout, None
+            self._layouts[mode] = layout
         step = _in_phase(function, mode)
         if (size := self._fixed_batch_size) is None or not hasattr(function, "inputs"):
             return step

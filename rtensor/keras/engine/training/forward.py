@@ -17,6 +17,7 @@ from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor.keras import backend
 from rtensor.keras.engine import calls
+from rtensor.keras.engine.configs import is_learning_phase
 from rtensor.keras.engine.dependents import dependents, graph_tensors
 from rtensor.keras.engine.node import history_of
 from rtensor.keras.engine.tracking import distinct
@@ -79,6 +80,24 @@ def existing_pass(model: Any, training: bool) -> Pass:
         own(distinct(updates), "_unconditional_update"),
         {id(metric): result for metric, result in pairs if id(result) in results},
     )
+
+
+def inner_tensors_read(model: Any, start: int) -> list[Tensor]:
+    """The tensors that were computed from the model's inputs by the first `start` ops, and that later ones read."""
+    later, inputs = get_default_graph().get_operations()[start:], graph_tensors(model.inputs)
+    own = {*later, *(x.op for x in inputs)}
+    return dependents(inputs, [x for op in later for x in op.inputs if x.op not in own])
+
+
+def check_are_repeatable(model: Any, held: Sequence[Tensor]) -> None:
+    """That every pass would compute the same values for these tensors."""
+    for x in held:
+        ops = reachable([x.op], lambda op: [source.op for source in op.inputs])
+        if any(op._definition.has_effects or any(map(is_learning_phase, op.outputs)) for op in ops):
+            raise ValueError(
+                f"Model {model.name} branches on `training` in Python, so no function may hold its tensor {x.name}, "
+                "which is random or depends on `training`. Pass it to a layer, or use `add_loss`."
+            )
 
 
 def _other_effects(start: int, known: Sequence[Any]) -> list[Operation]:

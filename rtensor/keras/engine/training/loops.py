@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import time
 from collections.abc import Callable, Container, Iterable
 from contextlib import closing
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.core import errors
+from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.ops.sparse_tensor import SparseTensor, SparseTensorValue
 from rtensor.keras.callbacks import History
 from rtensor.keras.callbacks.callback import CallbackList
@@ -25,8 +27,11 @@ def _callback_list(
 ) -> CallbackList:
     listed = CallbackList(callbacks)
     listed.set_model(getattr(model, "callback_model", None) or model)
+    steps = source.steps
+    if source.samples and source.batch_size and executing_eagerly():
+        steps = math.ceil(source.samples / source.batch_size)
     listed.set_params({
-        "batch_size": source.batch_size, "epochs": epochs, "steps": source.steps,
+        "batch_size": source.batch_size, "epochs": epochs, "steps": steps,
         "samples": source.steps if source.samples is None else source.samples, "verbose": verbose,
         "do_validation": validates, "metrics": names + [f"val_{name}" for name in names if validates],
     })  # fmt: skip

@@ -238,7 +238,7 @@ def _from_dataset(dataset: Dataset, prepare: Prepare, steps: int | None, label: 
         if count == experimental.INFINITE_CARDINALITY:
             raise ValueError(f"The dataset repeats for ever, so `{label}` must say how many batches to take.")
         if executing_eagerly():
-            stream = Stream(lambda: iter(dataset), prepare, steps, counts_rows=False)
+            stream = Stream(lambda: iter(dataset), prepare, steps, counts_rows=True)
         else:
             iterator = iterators.make_initializable_iterator(dataset)
             element = iterator.get_next()

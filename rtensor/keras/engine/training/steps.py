@@ -11,13 +11,20 @@ from rtensor._engine.core.conversion import convert_custom
 from rtensor._engine.core.counting import uncounted
 from rtensor._engine.core.defaults import recording_on
 from rtensor._engine.core.dtypes import as_dtype
-from rtensor._engine.core.scopes import name_scope
+from rtensor._engine.core.scopes import get_default_graph, name_scope
 from rtensor._engine.ops import constants
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.reductions import reduce_mean
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor.keras import backend
-from rtensor.keras.engine.training.forward import Pass, existing_pass, new_pass, trainable_as
+from rtensor.keras.engine.training.forward import (
+    Pass,
+    check_are_repeatable,
+    existing_pass,
+    inner_tensors_read,
+    new_pass,
+    trainable_as,
+)
 from rtensor.keras.metrics import Metric
 
 TRAIN, TEST, PREDICT = "train", "test", "predict"
@@ -64,28 +71,43 @@ def _for_any_batch(x: Any) -> Any:
     return backend.placeholder((None, *x.shape.as_list()[1:]), dtype=x.dtype, sparse=isinstance(x, SparseTensor))
 
 
+def _measured_pass(model: Any, mode: str, layout: Layout, inputs: Any) -> tuple[Pass, Measurement | None]:
+    """A new pass on `inputs`, or with `None` the existing one."""
+    forward = existing_pass(model, mode == TRAIN) if inputs is None else new_pass(model, inputs, mode == TRAIN)
+    return forward, None if mode == PREDICT else model._measured(forward, layout)
+
+
+def _pass_for(model: Any, mode: str, layout: Layout) -> tuple[Pass, Measurement | None]:
+    """A loss, a metric or a `Lambda` may hold an inner tensor of the model, which belongs to the existing pass."""
+    keeps_phase = mode == PREDICT and not model.optimizer and backend.global_learning_phase_is_set()
+    if model._is_retraced and not (keeps_phase and model._has_one_pass):
+        start = get_default_graph().version
+        found = _measured_pass(model, mode, layout, model.inputs)
+        if not (model._is_graph_network and (held := inner_tensors_read(model, start))):
+            return found
+        if not model._has_one_pass:
+            check_are_repeatable(model, held)
+            return found
+    return _measured_pass(model, mode, layout, None)
+
+
 def graph_step(model: Any, mode: str, layout: Layout, ignores_batch_size: bool = False) -> Step:
     """A function of Keras's backend. One for training may take the learning phase as a last input."""
     inputs, is_training = list(model._feed_inputs), mode == TRAIN
     with model._graph().as_default(), recording_on(()), trainable_as(model._trainable_at_compile):
         if ignores_batch_size:
             loose = {x: _for_any_batch(x) for x in inputs}
-            inputs, forward = (
-                list(loose.values()),
-                new_pass(model, [loose.get(x, x) for x in model.inputs], is_training),
-            )
-        elif model._is_retraced:
-            forward = new_pass(model, model.inputs, is_training)
+            inputs = list(loose.values())
+            forward, measured = _measured_pass(model, mode, layout, [loose.get(x, x) for x in model.inputs])
         else:
-            forward = existing_pass(model, is_training)
+            forward, measured = _pass_for(model, mode, layout)
         updates = forward.updates
-        if mode == PREDICT:
+        if measured is None:
             outputs = list(map(convert_custom, forward.outputs))
         else:
-            measured = model._measured(forward, layout)
             inputs += [*measured.targets, *(weight for weight in measured.weights if weight is not None)]
             outputs = [_as_scalar(measured.loss), *measured.metrics]
-        if is_training:
+        if measured and is_training:
             with name_scope("training"):
                 weights = model._collected_trainable_weights
                 updates = [
