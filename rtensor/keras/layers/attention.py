@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from rtensor._engine.core.counting import advance
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.products import matmul
@@ -35,15 +36,16 @@ class _Attention(Configured):
     def call(self, inputs: Any, mask: Any = None) -> Any:
         asking, answering = self._masks(inputs, mask)
         scores = self._calculate_scores(inputs[0], inputs[-1])
-        allowed = None if answering is None else answering[..., None, :]
+        allowed = None if answering is None else backend.expand_dims(answering, -2)
         if self.causal:
             rows, columns = (backend.arange(0, backend.shape(scores)[axis]) for axis in (-2, -1))
+            advance(2)
             is_past = rows[:, None] >= columns
             allowed = is_past if allowed is None else allowed & is_past
         if allowed is not None:
             scores -= _PENALTY * backend.cast(~allowed, scores.dtype)
         outputs = matmul(backend.softmax(scores), inputs[1])
-        return outputs if asking is None else outputs * backend.cast(asking[..., None], outputs.dtype)
+        return outputs if asking is None else outputs * backend.cast(backend.expand_dims(asking), outputs.dtype)
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
         return self._masks(inputs, mask)[0]
@@ -78,5 +80,6 @@ class AdditiveAttention(_Attention):
         self.built = True
 
     def _calculate_scores(self, query: Any, key: Any) -> Any:
-        terms = backend.tanh(query[..., None, :] + key[..., None, :, :])
+        terms = backend.tanh(backend.expand_dims(query, -2) + backend.expand_dims(key, -3))
+        advance(2 * (self.scale is None))  # TensorFlow multiplies by 1
         return backend.sum(terms if self.scale is None else terms * self.scale, -1)

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from rtensor._engine.core.counting import advance, uncounted
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.core.values import as_ints
 from rtensor.keras import backend
@@ -65,6 +66,7 @@ class Merge(Configured):
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
         masks = [backend.cast(part, "bool") for part in self._masks(inputs, mask) if part is not None]
+        advance(len(masks) + 5 if masks else 0)  # TensorFlow stacks them, and reduces the stack
         return functools.reduce(operator.and_, masks) if masks else None
 
 
@@ -131,9 +133,11 @@ class Concatenate(Merge):
         def of_steps(x: Any, given: Any) -> Any:
             """With a last axis of size 1."""
             if given is None:
-                return backend.ones_like(x[..., :1], "bool")
+                with uncounted():
+                    first = x[..., :1]
+                return backend.ones_like(first, "bool")
             return (
-                backend.cast(given[..., None], "bool")
+                backend.cast(backend.expand_dims(given), "bool")
                 if len(given.shape) < len(x.shape)
                 else backend.all(given, -1, keepdims=True)
             )

@@ -111,8 +111,11 @@ class _UpSampling(_Spatial):
         self.size: Any = self._factors if self.rank > 1 else self._factors[0]
 
     def call(self, inputs: Any) -> Any:
-        for axis, factor in enumerate(self._on_all_axes(self._factors, 1)):
-            inputs = inputs if factor == 1 else backend.repeat_elements(inputs, factor, axis)
+        for axis, factor in enumerate(self._on_all_axes(self._factors, None)):
+            if factor is not None:
+                advance(5 if sizes_in(inputs.shape)[axis] else 8)
+                with uncounted():
+                    inputs = inputs if factor == 1 else backend.repeat_elements(inputs, factor, axis)
         return inputs
 
     def compute_output_shape(self, input_shape: Any) -> Any:

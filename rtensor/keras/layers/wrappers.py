@@ -8,13 +8,18 @@ from typing import Any, Self
 
 from rtensor import keras
 from rtensor._engine.core import nest
+from rtensor._engine.core.counting import SIZE_OPS, advance, uncounted
+from rtensor._engine.core.modes import executing_eagerly_outside_functions
+from rtensor._engine.core.scopes import current_graph
 from rtensor._engine.core.shape import TensorShape
 from rtensor.keras import backend
 from rtensor.keras.backend.shapes import sizes_of
+from rtensor.keras.engine import calls
 from rtensor.keras.engine.layer import Layer
 from rtensor.keras.engine.node import mask_of
 from rtensor.keras.engine.shapes import as_shapes
 from rtensor.keras.layers._base import sizes_in
+from rtensor.keras.layers._counting import ops_of_folding, ops_of_unfolding
 from rtensor.keras.layers.rnn import TakesStates
 from rtensor.keras.utils import custom_object_scope
 from rtensor.keras.utils.serialization import has_arg
@@ -71,16 +76,33 @@ class TimeDistributed(Wrapper):
         def unfolded(y: Any) -> Any:
             return backend.reshape(y, [*leading, *sizes_of(y)[1:]])
 
-        leading, steps = sizes_of(inputs)[:2], folded(inputs)
         has_inner_mask = mask is not None and len(mask.shape) > 2
-        steps._keras_mask = folded(mask) if has_inner_mask else None
+        with uncounted():
+            leading, steps = sizes_of(inputs)[:2], folded(inputs)
+            steps._keras_mask = folded(mask) if has_inner_mask else None
+        passes_mask = mask is not None and has_arg(self.layer.call, "mask")
+        advance(ops_of_folding(inputs) + (ops_of_folding(mask) if passes_mask else 0))
+        advance(early := SIZE_OPS * (not isinstance(leading[1], int)))
         found = self.layer(steps, **({} if training is None else {"training": training}))
-        outputs = unfolded(found)
-        if (inner_mask := mask_of(found)) is not None:
-            outputs._keras_mask = unfolded(inner_mask)
-        else:
-            outputs._keras_mask = backend.any(mask, list(range(2, len(mask.shape)))) if has_inner_mask else mask
+        with uncounted():
+            outputs = unfolded(found)
+            if (inner_mask := mask_of(found)) is not None:
+                outputs._keras_mask = unfolded(inner_mask)
+            else:
+                outputs._keras_mask = backend.any(mask, list(range(2, len(mask.shape)))) if has_inner_mask else mask
+        advance(ops_of_unfolding(outputs) - early)
+        is_seeded = not executing_eagerly_outside_functions() and current_graph().seed is not None
+        if is_seeded and not current_graph().building_function and not isinstance(leading[0], int):
+            self._count_masking(steps, mask, outputs._keras_mask)
         return outputs
+
+    def _count_masking(self, steps: Any, mask: Any, output_mask: Any) -> None:
+        """TensorFlow computes the inner layer's mask a second time, which for a model is a whole call."""
+        if type(self.layer).compute_mask is not Layer.compute_mask:
+            with calls.aside(self.layer):
+                self.layer.compute_mask(steps, mask_of(steps))
+        advance(0 if mask is None else ops_of_folding(mask))
+        advance(0 if output_mask is None else ops_of_unfolding(output_mask))
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
         return mask_of(self.call(inputs, False, mask))

@@ -115,7 +115,7 @@ def _serving_graph(model: Any, specs: Any, signatures: Any) -> Any:
         others = needed - set(map(id, weights.values()))
         starts = [x.initializer if clones else assign(x, backend.get_value(x)) for x in used if id(x) in others]
         start = group(starts, name="initialize_states")
-        saved = {key: graph.stand_in(x) if graph.is_for_eager_mode else x for key, x in weights.items()}
+        saved = {key: graph.stand_in(x) if isinstance(graph, EagerGraph) else x for key, x in weights.items()}
         exported = Saver(saved, allow_empty=True).export_meta_graph(clear_devices=True)
     for key, signature in served.items():
         exported.signature_def[key].CopyFrom(signature)

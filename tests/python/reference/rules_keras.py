@@ -60,3 +60,32 @@ def seeds_after_layers(tf):
         seeds.append(tf.get_seed(None))
     layers.UpSampling2D()(images)
     return [*seeds, tf.get_seed(None)]
+
+
+def seeds_after_wrappers_attention_and_merging(tf):
+    layers, seeds = tf.keras.layers, []
+    tf.set_random_seed(1)
+    tf.keras.backend.learning_phase()
+
+    def note(layer, inputs):
+        layer(inputs)
+        seeds.append(tf.get_seed(None))
+
+    for shape in (None, 3, 2), (None, None, 2), (4, 3, 2):
+        plain = tf.placeholder(tf.float32, shape)
+        masked = layers.Masking()(plain)
+        for x in plain, masked:
+            note(layers.TimeDistributed(layers.Dense(1)), x)
+            note(layers.Attention(causal=True), [x, x])
+            note(layers.AdditiveAttention(use_scale=x is plain), [x, x])
+            note(layers.Add(), [x, masked, masked])
+            note(layers.Concatenate(), [x, masked])
+        note(layers.TimeDistributed(layers.Embedding(2, 1, mask_zero=True)), plain)
+        note(layers.UpSampling1D(3), plain)
+    video = tf.placeholder(tf.float32, [None, None, 2, 2, 1])
+    note(layers.TimeDistributed(tf.keras.Sequential([layers.Conv2D(1, 1, input_shape=(2, 2, 1))])), video)
+    note(layers.UpSampling3D((1, 2, 2)), video)
+    for implementation in 1, 2:
+        note(layers.GRU(1, None, reset_after=True, implementation=implementation), plain)
+    note(layers.LSTM(1, None), plain)
+    return seeds

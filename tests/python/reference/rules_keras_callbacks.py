@@ -70,4 +70,4 @@ def the_progress_bar(tf):
             bar = tf.keras.utils.Progbar(target, 8, verbose, 0, ["last"])
             for count, value in (1, 0.5), (4, 1e-5), (5, 0.25):
                 bar.add(count, [("mean", value), ("last", value)])
-    return re.sub(r"ETA: \d+s|\d+s \d+[mu]?s/step|\d+s| +(?=[\b\n])|[\b]", "", printed.getvalue())
+    return re.sub(r"ETA: \d+s|\d+s \d+[mu]?s/step|\d+s| +(?=[\b\n]|10/10)|[\b]", "", printed.getvalue())
