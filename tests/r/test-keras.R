@@ -33,10 +33,22 @@ test_that("a dataset of tuples gives inputs and targets", {
 
 test_that("a history is a data frame and a plot, even if some epochs had no validation", {
   history <- local_model()$fit(x, y, epochs = 3, validation_data = list(x, 1 - y), validation_freq = 2, verbose = 0)
-  expected <- data.frame(epoch = 1:3, loss = log(2), acc = 0.75, val_loss = c(NA, log(2), NA), val_acc = c(NA, 0.25, NA))
+  second <- c(NA, 1, NA)
+  expected <- data.frame(epoch = 1:3, loss = log(2), acc = 0.75, val_loss = log(2) * second, val_acc = 0.25 * second)
   expect_equal(as.data.frame(history), expected, tolerance = 1e-6)
   withr::local_pdf(NULL)
   expect_identical(plot(history, log = "y"), as.data.frame(history))
+})
+
+test_that("R functions are losses and metrics, and a file has their names", {
+  model <- local_model()
+  functions <- list(r_loss = function(true, guess) mean(guess^2), r_metric_2 = function(true, guess) max(guess))
+  model$compile("sgd", functions$r_loss, metrics = list("mae", functions$r_metric_2))
+  model$save(path <- withr::local_tempfile(fileext = ".h5"))
+  expect_error(keras$models$load_model(path), "r_loss")
+  loaded <- keras$models$load_model(path, custom_objects = functions)
+  expect_identical(loaded$metrics_names, c("loss", "mean_absolute_error", "r_metric_2"))
+  expect_equal(unlist(loaded$evaluate(x, matrix(0, 4, 2), verbose = 0)), c(0.25, 0.5, 0.5))
 })
 
 test_that("saveRDS() refuses to lose a model's weights", {
