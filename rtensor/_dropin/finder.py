@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import itertools
 import re
 import sys
@@ -38,11 +39,9 @@ def _estimator_source(path: str) -> Namespace | str | Computed | None:
     return _source(path) if "estimator" in path.split(".")[:2] else None
 
 
-def _not_found(name: str) -> ModuleNotFoundError:
+def _not_found(name: str, is_after_from: bool) -> ModuleNotFoundError:
     """`pydoc.locate` and its kin read the error's `name`. In `from package import name`, Python would drop its text."""
     package, _, last = name.rpartition(".")
-    frames = itertools.takewhile(_is_importing, (frame for frame, _ in traceback.walk_stack(sys._getframe(2))))
-    is_after_from = any(frame.f_code.co_name == "_handle_fromlist" for frame in frames)
     text = f"rtensor does not provide the module {name}. Nor is {last} a name in {package}."
     return ModuleNotFoundError(text + remark(name.partition(".")[2]), name=None if is_after_from else name)
 
@@ -59,7 +58,11 @@ class _Finder:
         if root not in ("tensorflow", "tensorflow_estimator"):
             return None
         if (source := _source(rest) if root == "tensorflow" else _estimator_source(rest)) is None:
-            raise _not_found(name)
+            frames = itertools.takewhile(_is_importing, (frame for frame, _ in traceback.walk_stack(sys._getframe(1))))
+            callers = [frame.f_code for frame in frames]
+            if callers[1:2] == [importlib.util.find_spec.__code__]:  # a program asks whether it is there
+                return None
+            raise _not_found(name, is_after_from=any(code.co_name == "_handle_fromlist" for code in callers))
         return ModuleSpec(name, self, loader_state=source, is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:

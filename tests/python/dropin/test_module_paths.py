@@ -55,3 +55,13 @@ from tensorflow_estimator.python.estimator.canned import dnn, metric_keys
 print(dnn.DNNClassifier is DNNClassifier is tf.estimator.DNNClassifier, metric_keys.MetricKeys.LOSS_MEAN)
 """
     assert run_script(script).stdout.split() == ["True", "average_loss"]
+
+
+def test_a_program_may_ask_whether_a_module_is_there(run_script):
+    done = run_script("""
+from importlib.util import find_spec
+print([find_spec(f"tensorflow.{name}") is None for name in ("contrib.slim", "contrib.tensorrt", "nothing")])
+import tensorflow.nothing
+""")
+    assert done.stdout == "[False, True, True]\n", done.stderr
+    assert "rtensor does not provide the module tensorflow.nothing." in done.stderr
