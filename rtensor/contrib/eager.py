@@ -77,7 +77,7 @@ def implicit_value_and_gradients(f: Callable[..., Any]) -> Callable[..., Any]:
         variables = tape.watched_variables()
         gradients = tape.gradient(value, variables)
         if not variables:
-            raise ValueError("No trainable variables were accessed while the function was being computed.")
+            raise ValueError("No trainable variables were read by the function, so it has no gradients.")
         return value, list(zip(gradients, variables, strict=True))
 
     return differentiated

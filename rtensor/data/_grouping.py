@@ -53,7 +53,7 @@ def group_by_window(
 ) -> Callable[[Dataset], Dataset]:
     """The elements of `reduce_func(key, window)`, whenever a window of one key is full, and at the end for the rest."""
     if (window_size is None) == (window_size_func is None):
-        raise ValueError("Must pass either window_size or window_size_func.")
+        raise ValueError("group_by_window takes exactly one of window_size and window_size_func.")
 
     def transform(dataset: Dataset) -> Dataset:
         specs, spreads = dataset.element_spec, type(dataset.element_spec) is tuple
@@ -85,7 +85,7 @@ def bucket_by_sequence_length(
     With `pad_to_bucket_boundary`, unknown sizes are padded to one less than the upper boundary.
     """
     if len(bucket_batch_sizes) != len(bucket_boundaries) + 1:
-        raise ValueError("len(bucket_batch_sizes) must equal len(bucket_boundaries) + 1")
+        raise ValueError("bucket_batch_sizes needs one item more than bucket_boundaries has.")
 
     def bucket(*parts: Any) -> Any:
         return reductions.reduce_sum(cast(element_length_func(*parts) >= list(bucket_boundaries), int64))

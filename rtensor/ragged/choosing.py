@@ -96,7 +96,7 @@ def boolean_mask(data: Any, mask: Any, name: str | None = None) -> Any:
 
 def where(condition: Any, x: Any = None, y: Any = None) -> Any:
     if (x is None) != (y is None):
-        raise ValueError("x and y must both be non-None or both be None.")
+        raise ValueError("tf.where takes both of x and y, or neither.")
     condition = as_values(condition)
     if x is None:
         sparse = condition.to_sparse()

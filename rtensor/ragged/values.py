@@ -73,7 +73,7 @@ def levels_of(pylist: Any, ragged_rank: int | None, inner_shape: Any) -> tuple[A
     items, lengths = list(pylist), list[list[int]]()
     while any(rows := list(map(_is_row, items))):
         if not all(rows):
-            raise ValueError("All scalar values must have the same nesting depth.")
+            raise ValueError("The scalars of a ragged value lie at more than one nesting depth.")
         lengths.append(list(map(len, items)))
         items = list(itertools.chain.from_iterable(items))
     if ragged_rank is None:

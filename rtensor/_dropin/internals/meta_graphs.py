@@ -63,6 +63,6 @@ def copy_scoped_meta_graph(
     """Repeat the ops of one scope in another, and return the new variables."""
     from_graph, to_graph = from_graph or get_default_graph(), to_graph or get_default_graph()
     if from_graph is to_graph and from_scope == to_scope:
-        raise ValueError(f"Within one graph, from_scope and to_scope need to be different, but both are {to_scope!r}.")
+        raise ValueError(f"A copy within one graph needs a new scope, but both scopes are {to_scope!r}.")
     stored, _ = export_scoped_meta_graph(graph=from_graph, export_scope=from_scope)
     return import_scoped_meta_graph(stored, graph=to_graph, import_scope=to_scope)

@@ -143,7 +143,7 @@ def batch_jacobian(
 ) -> Tensor | None:
     """The Jacobian of each row of `output` by the same row of `inp`. The rows must not depend on each other."""
     if not output.shape[:1].is_compatible_with(inp.shape[:1]):
-        raise ValueError(f"Need first dimension of output shape ({output.shape}) and inp shape ({inp.shape}) to match.")
+        raise ValueError(f"batch_jacobian needs one batch size, but got shapes {output.shape} and {inp.shape}.")
     sizes = shapes.shape(output)
     flat = shapes.reshape(output, [sizes[0], -1])
     size = shapes.shape(flat)[1]

@@ -247,7 +247,7 @@ class Function:
                     bound.arguments[name] = _ARGUMENTS.map(lambda x: convert(x) if _needs_conversion(x) else x, value)
             return bound
         if given > len(specs):
-            raise TypeError(f"When input_signature is provided, only pass the {len(specs)} arguments that it covers.")
+            raise TypeError(f"This function takes only the {len(specs)} arguments that its input_signature covers.")
         covered = nest.map_structure_up_to(specs, _covered, specs, bound.args[: len(specs)], check_types=False)
         return signature.bind(*covered)
 

@@ -60,7 +60,7 @@ def _elementwise(function: Any, parts: Sequence[LinearOperator], **keywords: Any
 
 def product(a: LinearOperator, b: LinearOperator) -> LinearOperator:
     if not a.domain_dimension.is_compatible_with(b.range_dimension):
-        raise ValueError(f"Operators are incompatible. Expected `x` to have dimension {a.domain_dimension}: {b.shape}.")
+        raise ValueError(f"Operators of shapes {a.shape} and {b.shape} are incompatible: their inner sizes differ.")
     for one, other in ((a, b), (b, a)):
         if isinstance(one, LinearOperatorIdentity) and one.batch_shape.ndims == 0:
             return other
@@ -117,11 +117,11 @@ def add_operators(
     reject_unsupported("add_operators", addition_tiers=addition_tiers)
     parts = list(operators)
     if not parts:
-        raise ValueError("Argument 'operators' must contain at least one operator.")
+        raise ValueError("`operators` is empty, but needs at least one operator.")
     if not all(isinstance(part, LinearOperator) for part in parts):
-        raise TypeError(f"Argument 'operators' must contain only LinearOperator instances. Found: {parts}")
+        raise TypeError(f"Each of `operators` must be a LinearOperator, but got {parts}.")
     if not all(part.shape[-2:].is_compatible_with(parts[0].shape[-2:]) for part in parts):
-        raise ValueError(f"Operators must have the same dimensions. Found: {[part.shape for part in parts]}")
+        raise ValueError(f"A sum needs operators of the same dimensions, but got {[part.shape for part in parts]}.")
     if len(parts) == 1:
         return parts
     hints = _shared(parts, "is_self_adjoint", "is_positive_definite")

@@ -30,7 +30,7 @@ def as_parameter(value: Any, name: str, rank: int = 0) -> Any:
     is_reference = isinstance(value, Variable) or (isinstance(value, Module) and hasattr(value, "shape"))
     value = value if is_reference else convert(value, name=name)
     if value.shape.ndims is not None and value.shape.ndims < rank:
-        raise ValueError(f"Argument {name} must have at least {rank} dimensions. Found: {value}")
+        raise ValueError(f"`{name}` needs at least {rank} dimensions, but got {value}.")
     return value
 
 
@@ -108,7 +108,7 @@ class LinearOperator(Module, abc.ABC):
         """The hint, or else what the static shape shows."""
         shown: Hint = self.domain_dimension == self.range_dimension
         if self._is_square is False and shown:
-            raise ValueError("User set is_square hint to False, but the operator was square.")
+            raise ValueError("is_square is False, but the operator has as many rows as columns.")
         return shown if self._is_square is None else self._is_square
 
     # Shapes
@@ -177,7 +177,7 @@ class LinearOperator(Module, abc.ABC):
 
     def _check_input_dtype(self, arg: Tensor) -> None:
         if arg.dtype.base_dtype != self.dtype:
-            raise TypeError(f"Expected argument to have dtype {self.dtype.name}. Found: {arg.dtype.name} in {arg}.")
+            raise TypeError(f"An operator of dtype {self.dtype.name} cannot take {arg}.")
 
     def _matrix_operand(self, x: Any, name: str, rows: Dimension, is_flipped: bool) -> Tensor:
         tensor = self._operand(x, name)
@@ -186,7 +186,7 @@ class LinearOperator(Module, abc.ABC):
 
     def _require_square(self, what: str) -> None:
         if self.is_square is False:
-            raise NotImplementedError(f"{what} not implemented for an operator that is expected to not be square.")
+            raise NotImplementedError(f"{what} needs a square operator, and this one is not square.")
 
     @abc.abstractmethod
     def _matmul(self, x: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor: ...
@@ -221,7 +221,7 @@ class LinearOperator(Module, abc.ABC):
     def solve(self, rhs: Any, adjoint: bool = False, adjoint_arg: bool = False, name: str = "solve") -> Any:
         """The `x` with `self.matmul(x) == rhs`."""
         if self.is_non_singular is False:
-            raise NotImplementedError("Exact solve not implemented for an operator that is expected to be singular.")
+            raise NotImplementedError("A singular operator has no exact solve, and is_non_singular is False.")
         self._require_square("Exact solve")
         with self._name_scope(name):
             if isinstance(rhs, LinearOperator):
@@ -251,14 +251,14 @@ class LinearOperator(Module, abc.ABC):
 
     def inverse(self, name: str = "inverse") -> LinearOperator:
         if self.is_square is False or self.is_non_singular is False:
-            raise ValueError("Cannot take the Inverse: this operator is not square, or is singular.")
+            raise ValueError("This operator has no inverse: it is not square, or is singular.")
         with self._name_scope(name):
             return _algebra().inverse(self)  # type: ignore[no-any-return]
 
     def cholesky(self, name: str = "cholesky") -> LinearOperator:
         """The lower triangular factor of an operator that is hinted to be self-adjoint and positive definite."""
         if not self._can_use_cholesky():
-            raise ValueError("Cannot take the Cholesky decomposition: Not a positive definite self adjoint matrix.")
+            raise ValueError("A Cholesky factor needs is_positive_definite=True and is_self_adjoint=True.")
         with self._name_scope(name):
             return _algebra().cholesky(self)  # type: ignore[no-any-return]
 

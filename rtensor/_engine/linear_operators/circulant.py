@@ -28,9 +28,7 @@ class _Circulant(LinearOperator):
         given = as_parameter(spectrum, "spectrum", self.block_depth)
         is_non_singular, is_self_adjoint, is_positive_definite, is_square = hints
         if not given.dtype.is_complex:
-            is_self_adjoint = required(
-                is_self_adjoint, "A real spectrum always corresponds to a self-adjoint operator."
-            )
+            is_self_adjoint = required(is_self_adjoint, "is_self_adjoint cannot be False for a real spectrum.")
         is_square = required(is_square, "A circulant operator is always square.")
         is_wide = given.dtype.base_dtype.real_dtype is dtypes.float64
         self.spectrum = casts.cast(given, dtypes.complex128 if is_wide else dtypes.complex64)

@@ -38,10 +38,10 @@ class _Combined(LinearOperator):
     ) -> None:
         self._operators = parts = list(operators)
         if not parts:
-            raise ValueError("Expected a non-empty list of operators.")
+            raise ValueError("`operators` must be a non-empty list.")
         if len({part.dtype for part in parts}) > 1:
             found = ", ".join(f"{part.name}: {part.dtype.name}" for part in parts)
-            raise TypeError(f"Expected all operators to have the same dtype. Found {found}.")
+            raise TypeError(f"The operators need the same dtype, but have {found}.")
         hints = {
             "is_non_singular": is_non_singular,
             "is_self_adjoint": is_self_adjoint,

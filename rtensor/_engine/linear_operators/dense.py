@@ -39,7 +39,7 @@ class LinearOperatorFullMatrix(_Dense):
     ) -> None:
         self._matrix = as_parameter(matrix, "matrix", 2)
         if not (self._matrix.dtype.is_floating or self._matrix.dtype.is_complex):
-            raise TypeError(f"Argument matrix must have a float or complex dtype. Found: {self._matrix.dtype.name}")
+            raise TypeError(f"`matrix` needs a float or complex dtype, but is {self._matrix.dtype.name}.")
         super().__init__(
             self._matrix.dtype, [self._matrix], is_non_singular, is_self_adjoint, is_positive_definite, is_square, name
         )
@@ -63,7 +63,7 @@ class LinearOperatorLowerTriangular(_Dense, Triangular):
         is_square: Hint = None,
         name: str = "LinearOperatorLowerTriangular",
     ) -> None:
-        is_square = required(is_square, "Only square lower triangular operators supported at this time.")
+        is_square = required(is_square, "A lower triangular operator must be square.")
         self._tril = as_parameter(tril, "tril", 2)
         super().__init__(
             self._tril.dtype, [self._tril], is_non_singular, is_self_adjoint, is_positive_definite, is_square, name
@@ -98,7 +98,7 @@ class LinearOperatorToeplitz(_Dense):
         self._col, self._row = as_parameter(col, "col", 1), as_parameter(row, "row", 1)
         if not self._col.shape[-1:].is_compatible_with(self._row.shape[-1:]):
             raise ValueError(f"Expected square matrix, got col {self._col.shape} and row {self._row.shape}.")
-        is_square = required(is_square, "Only square Toeplitz operators currently supported.")
+        is_square = required(is_square, "A Toeplitz operator must be square.")
         super().__init__(
             self._row.dtype,
             [self._row, self._col],

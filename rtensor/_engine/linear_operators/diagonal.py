@@ -68,7 +68,7 @@ class LinearOperatorDiag(Diagonal):
         self._diag = as_parameter(diag, "diag", 1)
         if not self._diag.dtype.is_complex:
             is_self_adjoint = required(is_self_adjoint, "A real diagonal operator is always self adjoint.")
-        is_square = required(is_square, "Only square diagonal operators currently supported.")
+        is_square = required(is_square, "A diagonal operator must be square.")
         super().__init__(
             self._diag.dtype, [self._diag], is_non_singular, is_self_adjoint, is_positive_definite, is_square, name
         )
@@ -92,11 +92,11 @@ def _sizes(value: Any, name: str, rank: int, is_checked: bool) -> Tensor:
     """A size, or a vector of them, as int32. With `is_checked`, a run checks what is not known yet."""
     sizes = convert(value, dtypes.int32 if isinstance(value, list | tuple) and not value else None, name)
     if not sizes.dtype.is_integer:
-        raise TypeError(f"Argument {name} must be integer type. Found: {sizes}")
+        raise TypeError(f"`{name}` must hold integers, but got {sizes}.")
     if sizes.shape.ndims not in (None, rank):
-        raise ValueError(f"Argument {name} must be a {rank}-D Tensor. Found: {sizes}")
+        raise ValueError(f"`{name}` must have rank {rank}, but got {sizes}.")
     if (known := constants.get_static_value(sizes)) is not None and (known < 0).any():
-        raise ValueError(f"Argument {name} must be non-negative. Found: {known}")
+        raise ValueError(f"`{name}` must be non-negative, but got {known}.")
     if is_checked and known is None:
         checks = [
             assertions.assert_rank(sizes, rank, message=f"Argument {name} must be a {rank}-D Tensor."),

@@ -120,7 +120,7 @@ elementwise(
 
 def _where(op_type: str, condition: Any, x: Any, y: Any, name: str | None) -> Tensor:
     if (x is None) != (y is None):
-        raise ValueError("x and y must both be non-None or both be None.")
+        raise ValueError("tf.where takes both of x and y, or neither.")
     if x is not None:
         return apply(op_type, condition, x, y, name=name)
     with name_scope(name, "Where", [condition]) as scope:

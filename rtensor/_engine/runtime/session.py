@@ -160,7 +160,7 @@ class Session:
         if self._closed:
             _refuse_closed()
         if (run := self._partial_runs.get(handle)) is None:
-            raise InvalidArgumentError(None, None, "Must run 'setup' before performing partial runs, or it has ended.")
+            raise InvalidArgumentError(None, None, "This partial run has ended, or is not from partial_run_setup.")
         pairs = [pair for key, value in (feed_dict or {}).items() for pair in feed_parts(key, value)]
         wanted = list(map(fetch_parts, nest.ANY_KEYS.flatten(fetches)))
         elements = [_fetched_element(self.graph, part) for parts, _ in wanted for part in parts]

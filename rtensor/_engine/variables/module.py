@@ -53,7 +53,7 @@ class Module:
         if name is None:
             name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", type(self).__name__).lower()
         elif not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-            raise ValueError(f"{name!r} is not a valid module name. Module names must be valid Python identifiers.")
+            raise ValueError(f"{name!r} is not a valid module name: it must be a Python identifier.")
         self._name = name
         with scopes.name_scope(name) as scope:
             self._scope_name = scope
