@@ -1,5 +1,6 @@
 """Where in the user's program an op was made, for error messages."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from types import CodeType, FrameType
 from typing import NamedTuple
 
 _PACKAGE = str(Path(__file__).parents[2]) + os.sep
+_PASSED_OVER = _PACKAGE, contextlib.__file__  # its frames stand between a context manager of ours and the caller
 
 
 class Origin(NamedTuple):
@@ -33,7 +35,7 @@ def set_foreign_caller(entry_point: CodeType, locate: Callable[[], Origin]) -> N
 def current_origin() -> Origin | None:
     """The innermost line on the stack that is not rtensor's own."""
     frame: FrameType | None = sys._getframe(1)
-    while frame is not None and (code := frame.f_code).co_filename.startswith(_PACKAGE):
+    while frame is not None and (code := frame.f_code).co_filename.startswith(_PASSED_OVER):
         if code is _entry_point:
             return _locate_caller()
         frame = frame.f_back

@@ -155,3 +155,9 @@ def test_a_mini_batch_centre_is_the_mean_of_its_start_and_all_its_points(tmp_pat
     for _ in range(2):
         model.train(lambda: X, steps=1)
     np.testing.assert_allclose(model.cluster_centers(), [[2 / 5, 6 / 5], [10 / 3, -2 / 3]], 1e-6)
+
+
+def test_an_error_in_a_canned_model_points_to_the_users_line(tmp_path):
+    model = tf.estimator.BaselineClassifier(str(tmp_path))
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)Labels must be.*test_estimators\.py"):
+        model.train(lambda: ({"x": tf.constant([1.0])}, tf.constant([5])), steps=1)
