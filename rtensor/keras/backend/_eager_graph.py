@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import threading
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
@@ -36,6 +37,14 @@ class EagerGraph(FunctionGraph):
         if isinstance(x, EagerTensor):
             return self._source("Const", value=x._value, dtype=x.dtype)
         return super().stand_in(x)
+
+    def _add(self, op: Operation) -> None:
+        op._thread = threading.get_ident()  # type: ignore[attr-defined]
+        super()._add(op)
+
+    def own_ops(self, start: int) -> list[Operation]:
+        """Those that this thread has made after the first `start`. All threads share the graph."""
+        return [op for op in self.get_operations()[start:] if vars(op).get("_thread") == threading.get_ident()]
 
     @functools.cached_property
     def session(self) -> Session:

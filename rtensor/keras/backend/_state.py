@@ -32,19 +32,29 @@ class _Thread(threading.local):
     session: Session | None = None
 
 
+class _Scope(threading.local):
+    phase: int | None = None
+
+
 @dataclass
 class GraphState:
     uids: Counter[Hashable] = field(default_factory=Counter)
     #: Where symbolic tensors are made in eager mode, while this graph is the default.
     eager_graph: Graph | None = None
     session: Session | None = None
-    fixed_phase: int | None = None
+    #: The phase that is set for all threads, and that of a thread's `learning_phase_scope`.
+    set_phase: int | None = None
+    scope: _Scope = field(default_factory=_Scope)
     fed_phase: Tensor | None = None
     #: The variables that `get_session` has yet to initialise.
     new_variables: list[Variable] = field(default_factory=list)
     #: Optimisers of `tf.train`, whose variables are initialised too, and those of them that have been seen.
     optimizers: list[Any] = field(default_factory=list)
     optimizer_variables: set[Variable] = field(default_factory=set)
+
+    @property
+    def fixed_phase(self) -> int | None:
+        return self.set_phase if self.scope.phase is None else self.scope.phase
 
 
 _thread = _Thread()
@@ -135,21 +145,27 @@ def global_learning_phase_is_set() -> bool:
 
 def set_learning_phase(value: int) -> None:
     """Fix the phase of the layers that are called from now on: 1 for training, or 0."""
+    if (state := state_of(get_graph())).scope.phase is None:
+        state.set_phase = _checked_phase(value)
+    else:
+        state.scope.phase = _checked_phase(value)
+
+
+def _checked_phase(value: int) -> int:
     if value not in (0, 1):
         raise ValueError(f"Expected learning phase to be 0 or 1, not {value!r}.")
-    state_of(get_graph()).fixed_phase = value
+    return value
 
 
 @contextmanager
 def learning_phase_scope(value: int) -> Iterator[None]:
-    """`set_learning_phase` for a block."""
-    state = state_of(get_graph())
-    outer = state.fixed_phase
-    set_learning_phase(value)
+    """`set_learning_phase` for a block in one thread."""
+    scope = state_of(get_graph()).scope
+    outer, scope.phase = scope.phase, _checked_phase(value)
     try:
         yield
     finally:
-        state.fixed_phase = outer
+        scope.phase = outer
 
 
 def manual_variable_initialization(value: bool) -> None:

@@ -315,3 +315,20 @@ def test_a_model_that_branches_on_training_lends_only_repeatable_tensors():
     assert loss_with(plain) == pytest.approx(1)
     with pytest.raises(ValueError, match="random or depends on `training`"):
         loss_with(noisy)
+
+
+def test_another_thread_builds_a_model_while_a_step_is_traced(eager):
+    def build():
+        assert not keras.backend.learning_phase()
+        return keras.Sequential([layers.BatchNormalization(input_shape=(3,))])
+
+    def pause(x):
+        with ThreadPoolExecutor(1) as pool:
+            others.append(pool.submit(build))
+        return x
+
+    others = []
+    model = keras.Sequential([layers.Lambda(pause, input_shape=(3,)), layers.Dense(2)])
+    model.compile("sgd", "mse")
+    model.train_on_batch(X, Y)
+    assert [other.result().get_weights()[2].tolist() for other in others] == [[0, 0, 0]] * 2

@@ -16,6 +16,7 @@ from rtensor._engine.core.walks import reachable
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor.keras import backend
+from rtensor.keras.backend._eager_graph import EagerGraph
 from rtensor.keras.engine import calls
 from rtensor.keras.engine.configs import is_learning_phase
 from rtensor.keras.engine.dependents import dependents, graph_tensors
@@ -100,9 +101,9 @@ def check_are_repeatable(model: Any, held: Sequence[Tensor]) -> None:
             )
 
 
-def _other_effects(start: int, known: Sequence[Any]) -> list[Operation]:
-    """If the ops after the first `start` have effects that the `known` ones leave out, all are put in order."""
-    made = [op for op in get_default_graph().get_operations()[start:] if op._body is None]
+def _other_effects(ops: Sequence[Operation], known: Sequence[Any]) -> list[Operation]:
+    """If these ops have effects that the `known` ones leave out, all are put in order."""
+    made = [op for op in ops if op._body is None]
     ends = [x if isinstance(x, Operation) else x.op for x in known]
     covered = reachable(ends, lambda op: [*(x.op for x in op.inputs), *op.control_inputs])
     return put_in_program_order(made) if any(has_effect(op) for op in made if op not in covered) else []
@@ -120,9 +121,9 @@ def new_pass(model: Any, inputs: Sequence[Any], training: bool) -> Pass:
         found = Pass(outputs, distinct(model.losses), [], {id(metric): x for metric, x in _metric_results(model)})
         if not is_symbolic:
             return found
-        if not get_default_graph().is_for_eager_mode:
+        if not isinstance(graph := get_default_graph(), EagerGraph):
             return found._replace(updates=distinct(model.updates if training else model.state_updates))
         # In eager mode, all that a call does happens.
         updates = distinct(x for layer in model._nested_layers() for x in getattr(layer, "_updates", ()))
         results = [x for x in found.metrics.values() if isinstance(x, Tensor)]
-        return found._replace(updates=updates + _other_effects(start, [*updates, *results]))
+        return found._replace(updates=updates + _other_effects(graph.own_ops(start), [*updates, *results]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -32,6 +33,9 @@ TRAIN, TEST, PREDICT = "train", "test", "predict"
 #: For each fed output, the rank of its targets, and that of its weights or `None`. A step is made for one layout.
 Layout = tuple[tuple[int | None, int | None], ...]
 Step = Callable[[list[Any]], list[Any]]
+
+#: While a step is made, its layers have other flags, losses and updates than their own.
+_tracing = threading.RLock()
 
 
 class Measurement(NamedTuple):
@@ -94,7 +98,7 @@ def _pass_for(model: Any, mode: str, layout: Layout) -> tuple[Pass, Measurement 
 def graph_step(model: Any, mode: str, layout: Layout, ignores_batch_size: bool = False) -> Step:
     """A function of Keras's backend. One for training may take the learning phase as a last input."""
     inputs, is_training = list(model._feed_inputs), mode == TRAIN
-    with model._graph().as_default(), recording_on(()), trainable_as(model._trainable_at_compile):
+    with _tracing, model._graph().as_default(), recording_on(()), trainable_as(model._trainable_at_compile):
         if ignores_batch_size:
             loose = {x: _for_any_batch(x) for x in inputs}
             inputs = list(loose.values())
