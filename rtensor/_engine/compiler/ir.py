@@ -160,6 +160,17 @@ def join(items: Sequence[Register]) -> Register:
     return vector
 
 
+def concatenate(parts: Sequence[Register]) -> Register:
+    if all(part.lanes == 1 for part in parts):
+        return join(parts)
+    if len(parts) == 1:
+        return parts[0]
+    x, y = concatenate(parts[: len(parts) // 2]), concatenate(parts[len(parts) // 2 :])
+    lanes = max(x.lanes, y.lanes)
+    wide_x, wide_y = (z if z.lanes == lanes else z.shuffle([i % z.lanes for i in range(lanes)]) for z in (x, y))
+    return wide_x.shuffle([*range(x.lanes), *range(lanes, lanes + y.lanes)], wide_y)
+
+
 def call_by_lane(name: str, *operands: Register) -> Register:
     """A function of the C library, by its name for doubles."""
     name += "f" * (operands[0].dtype.size == 4)

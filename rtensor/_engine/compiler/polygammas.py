@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.compiler.special import HIGHEST_ORDER
 from rtensor._engine.core.opdef import REGISTRY, OpDef
 from rtensor._engine.core.static import Array
 from rtensor._engine.passes.builder import Builder
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
+
+#: The series that compiled code sums is too short for higher ones.
+_HIGHEST_ORDER = 4
 
 
 def _on_numpy(xp: Any, x: Array, order: int) -> Any:
@@ -36,7 +38,7 @@ def fix_polygamma_orders(graph: PlanGraph) -> None:
         if orders.static.value is None or x.dims != node.outputs[0].dims:
             return None
         distinct = np.unique(orders.static.value).tolist()
-        if len(distinct) != 1 or distinct[0] not in range(HIGHEST_ORDER + 1):
+        if len(distinct) != 1 or distinct[0] not in range(_HIGHEST_ORDER + 1):
             return None
         add, order = Builder(graph, node), int(distinct[0])
         return [add(_OF_ORDER, x, order=order) if order else add("Digamma", x)]

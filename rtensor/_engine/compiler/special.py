@@ -20,7 +20,6 @@ from rtensor._engine.compiler.transcendental import (
 )
 from rtensor._engine.compiler.trigonometric import of_half_turns
 
-HIGHEST_ORDER = 4
 #: For float32 and float64, by their size: from here on `erf` rounds to 1, and `erfc` to 0.
 _ERF_END, _ERFC_END = {4: 4, 8: 6}, {4: 10.2, 8: 28}
 #: Most fits are in `(x - _CENTRE) / (x + _CENTRE)`, which moves the poles and infinity away.

@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rtensor._engine.compiler import convolutions, copies, indexing, products, random, rows, scans, triangles, windows
+from rtensor._engine.compiler import convolutions, copies, indexing, products, random, rows, scans, windows
+from rtensor._engine.compiler.cpu import lu, small_matrices, triangles
 from rtensor._engine.compiler.cuda import scatters
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.core.dtypes import COMPILED, COMPILED_FLOAT, DType
@@ -26,6 +27,19 @@ class Writer(NamedTuple):
     is_quicker: Callable[[Node], bool] = lambda node: True
 
 
+def _unless_small(write: Callable[[Program, Node, Views], None]) -> Callable[[Program, Node, Views], None]:
+    def write_by_size(program: Program, node: Node, views: Views) -> None:
+        (small_matrices.write if not program.is_gpu and small_matrices.fits(node) else write)(program, node, views)
+
+    return write_by_size
+
+
+def _on_matrices(write: Callable[[Program, Node, Views], None]) -> Writer:
+    return Writer(_unless_small(write), COMPILED_FLOAT, cpu_only=True)
+
+
+_ON_SMALL_MATRICES = Writer(small_matrices.write, COMPILED_FLOAT, cpu_only=True, is_quicker=small_matrices.fits)
+
 WRITERS = {
     "ConcatV2": Writer(copies.write_concat),
     "Cumsum": Writer(scans.write_cumsum),
@@ -41,19 +55,27 @@ WRITERS = {
     "GatherV2": Writer(indexing.write_gather),
     "ScatterNd": Writer(indexing.write_scatter_nd, COMPILED_FLOAT),
     "UnsortedSegmentSum": Writer(indexing.write_segment_sum, COMPILED_FLOAT),
-    # Small matrices
-    "Cholesky": Writer(triangles.write_cholesky, COMPILED_FLOAT, cpu_only=True, is_quicker=triangles.is_small),
-    "MatrixTriangularSolve": Writer(
-        triangles.write_triangular_solve, COMPILED_FLOAT, cpu_only=True, is_quicker=triangles.is_small
-    ),
+    # Factorisations and solves. `eliminations.py` makes the ops on LU factors.
+    "Cholesky": _on_matrices(triangles.write_cholesky),
+    "CholeskyGrad": _on_matrices(triangles.write_cholesky_gradient),
+    "LogMatrixDeterminant": _ON_SMALL_MATRICES,
+    "LuFactors": Writer(lu.write_factors, cpu_only=True),
+    "LuLogMatrixDeterminant": _on_matrices(lu.write_determinant),
+    "LuMatrixDeterminant": _on_matrices(lu.write_determinant),
+    "LuMatrixInverse": _on_matrices(lu.write_inverse),
+    "LuMatrixSolve": _on_matrices(lu.write_solve),
+    "MatrixDeterminant": _ON_SMALL_MATRICES,
+    "MatrixInverse": _ON_SMALL_MATRICES,
+    "MatrixSolve": _ON_SMALL_MATRICES,
+    "MatrixTriangularSolve": _on_matrices(triangles.write_triangular_solve),
     # Products and windows
     "AvgPool": Writer(windows.write_average_pool, COMPILED_FLOAT),
     "AvgPoolGrad": Writer(windows.write_average_pool_gradient, COMPILED_FLOAT),
-    "BatchMatMulV2": Writer(products.write_matrix_product, COMPILED_FLOAT),
+    "BatchMatMulV2": Writer(_unless_small(products.write_matrix_product), COMPILED_FLOAT),
     "Conv2D": Writer(convolutions.write_convolution, COMPILED_FLOAT),
     "Conv2DBackpropFilter": Writer(convolutions.write_filter_gradient, COMPILED_FLOAT),
     "Conv2DBackpropInput": Writer(convolutions.write_input_gradient, COMPILED_FLOAT),
-    "MatMul": Writer(products.write_matrix_product, COMPILED_FLOAT),
+    "MatMul": Writer(_unless_small(products.write_matrix_product), COMPILED_FLOAT),
     "MaxPool": Writer(windows.write_max_pool, COMPILED_FLOAT),
     "MaxPoolGrad": Writer(windows.write_max_pool_gradient, COMPILED_FLOAT),
     # The compiler's own ops, from `picks.py` and `buffers.py`

@@ -13,7 +13,7 @@ import numpy as np
 
 from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dims import Dims, Size
-from rtensor._engine.core.dtypes import INEXACT
+from rtensor._engine.core.dtypes import INEXACT, DType
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input, OpDef, register
 from rtensor._engine.core.static import Array, Static
@@ -65,6 +65,7 @@ def routine(
     *,
     failure: tuple[str, str] = ("did not converge", ""),
     output_names: tuple[str, ...] = ("output",),
+    dtypes: frozenset[DType] = INEXACT,
     **attrs: Attr,
 ) -> None:
     """Register an op whose results all have the dtype of its first input. `failure` words a `LinAlgError`."""
@@ -80,7 +81,7 @@ def routine(
         return [x.astype(dtype, copy=False) for x in results]
 
     register(OpDef(
-        op_type, inputs, shape, kernel, outputs=("T",) * len(output_names), dtypes=INEXACT, attrs=attrs,
+        op_type, inputs, shape, kernel, outputs=("T",) * len(output_names), dtypes=dtypes, attrs=attrs,
         output_names=output_names, gradient=gradient, allocates=True,
     ))  # fmt: skip
 

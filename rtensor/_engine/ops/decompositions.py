@@ -6,18 +6,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor._engine.core import attr
+from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, joining, shapes
 from rtensor._engine.ops._lapack import (
+    NOT_INVERTIBLE,
     NOT_POSITIVE_DEFINITE,
     batched,
     diagonal_length,
     matrix_sizes,
     routine,
+    solve_triangular,
     square_shape,
     square_sizes,
     where_finite,
@@ -27,6 +29,7 @@ from rtensor._engine.ops.build import apply, create
 from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.matrices import adjoint, matrix_band_part, matrix_diag, matrix_diag_part, matrix_set_diag
 from rtensor._engine.ops.products import matmul
+from rtensor._engine.ops.shape_rules import merged
 
 #: The shape of an output that was not asked for.
 _ABSENT = (0,)
@@ -49,6 +52,8 @@ def _plus_adjoint(x: Tensor) -> Tensor:
 def _cholesky_gradient(op: Operation, upstream: Tensor) -> Gradients:
     """Symmetric, as for an input that is bound to be so, although only the lower triangle was read."""
     factor = op.outputs[0]
+    if factor.dtype in dtypes.COMPILED_FLOAT:
+        return (apply("CholeskyGrad", factor, upstream),)
     inner = 0.5 * _plus_adjoint(_lower_half(matmul(factor, upstream, adjoint_a=True)))
     half_way = apply("MatrixTriangularSolve", factor, inner, adjoint=True)
     return (apply("MatrixTriangularSolve", factor, adjoint(half_way), adjoint=True),)
@@ -57,6 +62,30 @@ def _cholesky_gradient(op: Operation, upstream: Tensor) -> Gradients:
 routine(
     "Cholesky", ("input",), square_shape, lambda xp, x: xp.linalg.cholesky(x), _cholesky_gradient,
     failure=NOT_POSITIVE_DEFINITE,
+)  # fmt: skip
+
+
+def _cholesky_grad_shape(factor: Static, upstream: Static) -> Dims:
+    return merged(square_shape(factor), square_shape(upstream))
+
+
+def _cholesky_grad(xp: Any, factor: Array, upstream: Array) -> Any:
+    product = 0.5 * xp.tril(factor).mT @ xp.tril(upstream)
+    half_way = solve_triangular(xp, factor, xp.tril(product) + xp.tril(product, -1).mT, True, True)
+    return solve_triangular(xp, factor, half_way.mT, True, True)
+
+
+def _cholesky_grad_gradient(op: Operation, upstream: Tensor) -> Gradients:
+    """The op is the transpose of the factorisation's derivative, so `change` is that derivative itself."""
+    factor = matrix_band_part(op.inputs[0], -1, 0)
+    half_way = apply("MatrixTriangularSolve", factor, 0.5 * _plus_adjoint(upstream))
+    change = matmul(factor, _lower_half(apply("MatrixTriangularSolve", factor, adjoint(half_way))))
+    return matrix_band_part(-2 * matmul(op.outputs[0], change), -1, 0), change
+
+
+routine(
+    "CholeskyGrad", ("l", "grad"), _cholesky_grad_shape, _cholesky_grad, _cholesky_grad_gradient,
+    failure=NOT_INVERTIBLE, dtypes=dtypes.COMPILED_FLOAT,
 )  # fmt: skip
 
 

@@ -25,7 +25,6 @@ from rtensor._engine.ops.elementwise import Gradients
 from rtensor._engine.ops.shape_rules import known_integers, known_shape, merged, with_rank, with_rank_from
 
 _ENTRIES = NUMERIC | BOOL
-_LARGEST_MASK = 2**16
 
 
 def _diag_shape(diagonal: Static) -> Dims:
@@ -84,20 +83,22 @@ def _write_diagonal(xp: Any, target: Array, diagonal: Array) -> Any:
     return target
 
 
-def _select_band(below: int, above: int, inside: Tensor, outside: Any, dims: tuple[int, ...]) -> Tensor | None:
-    """For matrices of these sizes, a choice by a constant mask. It fuses with its neighbours."""
-    if math.prod(dims) > _LARGEST_MASK:
-        return None
-    mask = _band_part(np, np.ones(dims, bool), np.array(below), np.array(above))
-    return apply("SelectV2", mask, inside, outside)
+def _select_band(below: int, above: int, inside: Tensor, outside: Any, dims: tuple[int, ...]) -> Tensor:
+    """For matrices of these sizes, a choice by each entry's row and column. It fuses with its neighbours."""
+    rows, columns = np.arange(dims[0], dtype=np.int32)[:, None], np.arange(dims[1], dtype=np.int32)
+    if below == above == 0:
+        return apply("SelectV2", apply("Equal", rows, columns), inside, outside)
+    if below >= 0:
+        inside = apply("SelectV2", apply("LessEqual", rows - below, columns), inside, outside)
+    return inside if above < 0 else apply("SelectV2", apply("LessEqual", columns, rows + above), inside, outside)
 
 
-def _diagonal_as_select(x: Any, diagonal: Tensor) -> Tensor | None:
+def _diagonal_as_select(x: Any, diagonal: Tensor) -> Tensor:
     rows, columns = known_shape(x)[-2:] if isinstance(x, Tensor) else known_shape(diagonal)[-1:] * 2
     return _select_band(0, 0, shapes.expand_dims(diagonal, -1 if rows <= columns else -2), x, (rows, columns))
 
 
-def _band_as_select(x: Tensor, below: Tensor, above: Tensor) -> Tensor | None:
+def _band_as_select(x: Tensor, below: Tensor, above: Tensor) -> Tensor:
     return _select_band(known_integers(below)[0], known_integers(above)[0], x, 0, known_shape(x)[-2:])
 
 

@@ -15,6 +15,7 @@ from rtensor._engine.compiler.assignments import commit_assignments
 from rtensor._engine.compiler.decompose import decompose, decompose_for_gpu
 from rtensor._engine.compiler.dense_lists import use_buffers
 from rtensor._engine.compiler.devices import DevicePolicy, assign_devices
+from rtensor._engine.compiler.eliminations import share_factors
 from rtensor._engine.compiler.fuse import GroupCompiler, compile_groups
 from rtensor._engine.compiler.picks import use_picks
 from rtensor._engine.compiler.polygammas import fix_polygamma_orders
@@ -84,6 +85,7 @@ def finish(graph: PlanGraph, target: Target) -> PlanGraph:
         (CPU | GPU,         _in_bodies_too(fix_polygamma_orders)),
         (CPU | GPU,         _in_bodies_too(chain_long_sums)),
         (CPU,               _in_bodies_too(transpose_before_loops)),
+        (CPU,               _in_bodies_too(share_factors)),
         (CPU,               hoist_invariants),
         (CPU | GPU,         optimize),
         (CPU | GPU,         partial(use_buffers, optimize=optimize, obstacle=target.obstacle)),

@@ -74,6 +74,7 @@ CASES = [
     case("tf.stop_gradient(tf.cholesky(x))", x=definite(2, 2).astype(np.float16), smooth=False),
     *(case("tf.cholesky(x)", x=x) for x in (*EMPTY, SINGULAR, -definite(2, 2, 2), floats(2, 3), floats(2))),
     case("tf.cholesky(x)", x=np.int32([[1]])),
+    case("tf.raw_ops.CholeskyGrad(l=x, grad=y)", x=SQUARES, y=SQUARES[..., ::-1]),
     *(case("tf.qr(x)", x=regular(*shape, make=wide)) for shape in ((2, 3, 3), (4, 2), (2, 4))),
     *(case("tf.linalg.qr(x, full_matrices=True)", x=regular(*shape, make=wide)) for shape in ((3, 2), (2, 2, 3))),
     case("tf.qr(x)", x=regular(3, 2, make=complexes)),

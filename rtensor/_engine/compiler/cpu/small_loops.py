@@ -7,25 +7,31 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from rtensor._engine.compiler import buffers, scalars
+from rtensor._engine.compiler.cpu import small_matrices
 from rtensor._engine.compiler.fuse import Group
-from rtensor._engine.compiler.ir import Cell, Pointer, Register, fold, join
+from rtensor._engine.compiler.ir import Cell, Pointer, Register, concatenate, fold, join
 from rtensor._engine.compiler.kernel import DECLINED, NEXT, Kernel, Label
 from rtensor._engine.compiler.loops import evaluate
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.compiler.rows import Rows, mark_written, require_item
-from rtensor._engine.compiler.schedule import LOOP_LIMIT, Member, is_loop_work
+from rtensor._engine.compiler.schedule import Member, is_loop_work
 from rtensor._engine.core import dtypes
 from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.views import View, data_inputs
 
 _MOST_ELEMENTS = 64
+#: In nodes, of which one on matrices counts as several. A longer kernel takes too long to compile.
+_MOST_WORK = 800
 #: After this many turns the kernel returns to the driver, which lets Python act on Ctrl-C.
 _TURNS_PER_CALL = 2048
 _READS = ("Pick", "ListRead")
+#: Their results have only elements of their operands, and zeros, in places that are known before the run.
+_SHUFFLES = ("ConcatV2", "Pack", "Pad", "Reshape", "StridedSliceGrad")
 
 
 def _buffers(body: Group, state: Sequence[Value], results: Sequence[View]) -> set[Value] | None:
@@ -45,10 +51,16 @@ def _buffers(body: Group, state: Sequence[Value], results: Sequence[View]) -> se
     return found | kept if kept >= found.intersection(state) else None
 
 
+def _work(node: Node) -> int:
+    if not small_matrices.fits(node):
+        return 1
+    return max(View.of(value).size for value in node.inputs) // (3 if node.definition.multiplications else 1)
+
+
 def add_small_loop(program: Program, body: Group, state: Sequence[Value], results: Sequence[View], here: Label) -> bool:
     """Add the turns of a loop whose state is in place, if it is small enough. The first result is `go`."""
     in_memory = _buffers(body, state, results[1:])
-    if in_memory is None or len(body.nodes) > LOOP_LIMIT:
+    if in_memory is None or sum(map(_work, body.nodes)) > _MOST_WORK:
         return False
     moving = {feed: result for feed, result in zip(state, results[1:], strict=True) if feed not in in_memory}
     changing = {value for value in in_memory if value.node} | {x.node.inputs[0] for x in in_memory if x.node}
@@ -59,7 +71,7 @@ def add_small_loop(program: Program, body: Group, state: Sequence[Value], result
             whole = operands.pop(0).source
             if whole in moving or (whole.node and not whole.is_constant and whole not in in_memory):
                 return False
-        elif not is_loop_work(node):
+        elif not (is_loop_work(node) or node.type in _SHUFFLES or small_matrices.fits(node)):
             return False
         in_registers += operands + [View.of(value) for value in node.outputs if value not in in_memory]
     if any(view.size > _MOST_ELEMENTS or view.source in changing for view in in_registers):
@@ -129,6 +141,12 @@ class _Turns:
             else:
                 self._registers.update(evaluate(node, operands))
             return
+        if node.type in _SHUFFLES:
+            self._registers[node.outputs[0]] = self._shuffled(node)
+            return
+        if small_matrices.fits(node):
+            self._registers.update(zip(node.outputs, self._on_matrices(node), strict=True))
+            return
         whole, *others = map(views.__getitem__, node.inputs)
         rows, indices = Rows.of(node, whole), list(map(self._fetch, others))
         item = indices.pop().spread(rows.first.size) if node.definition is buffers.WRITE else None
@@ -140,6 +158,32 @@ class _Turns:
         else:
             mark_written(kernel, node, whole, *indices)
             row.store(row.load(item.lanes) + item if node.settings["adds"] else item)
+
+    def _whole(self, view: View) -> Register:
+        return self._fetch(view).spread(view.size)
+
+    def _shuffled(self, node: Node) -> Register:
+        """NumPy's kernel, run on the numbers of the lanes, says where each goes."""
+        parts, arguments = [self._kernel.constant(0, node.outputs[0].dtype)], list[Any]()
+        for slot, value in zip(node.definition.slots(len(node.inputs)), node.inputs, strict=True):
+            if slot.decides_shape:
+                arguments.append(value.static.value)
+            else:
+                view = self._body.views[value]
+                arguments.append(np.arange(view.size).reshape(view.dims) + sum(part.lanes for part in parts))
+                parts.append(self._whole(view))
+        assert node.definition.kernel is not None
+        picks = node.definition.kernel(np, *arguments, **node.settings)
+        return concatenate(parts).shuffle(np.ravel(picks).tolist())
+
+    def _on_matrices(self, node: Node) -> list[Register]:
+        def read(matrix: View) -> list[Register]:
+            return [self._whole(matrix.part(row)) for row in range(matrix.dims[0])]
+
+        operands = small_matrices.operands_of(node, self._body.views)
+        batch = np.ndindex(operands[0].dims[:-2])
+        items = [small_matrices.evaluate(node, read, [view.part(at) for view in operands]) for at in batch]
+        return [concatenate([row for rows in result for row in rows]) for result in zip(*items, strict=True)]
 
 
 def _reduce(member: Member, x: Register) -> Register:

@@ -1,7 +1,5 @@
 """What the loops of samplers need of tier 1: indexing, small matrices, calls of NumPy, and work done once."""
 
-import itertools
-
 import numpy as np
 import pytest
 from scipy import special
@@ -62,17 +60,6 @@ def test_a_bad_index_is_an_error(run, use, index):
         run(use, np.ones(3), np.int32([0, index, 1]))
 
 
-@pytest.mark.parametrize(("batch", "order", "dtype"), [((), 1, np.float64), ((3, 2), 5, np.float64), ((1,), 24, "f")])
-def test_small_triangles(compare, batch, order, dtype):
-    def solve(x, sides):
-        ways = itertools.product([False, True], repeat=2)
-        return tf.cholesky(x), *(tf.matrix_triangular_solve(x, sides, *way) for way in ways)
-
-    matrices = RANDOM.uniform(-1, 1, (*batch, order, order)) + order * np.eye(order) + 1
-    sides = RANDOM.normal(size=(*batch, order, 3))
-    compare(solve, matrices.astype(dtype), sides.astype(dtype), tolerance=20 * np.finfo(dtype).eps)
-
-
 @pytest.mark.parametrize(
     ("function", "message"),
     [(tf.cholesky, "not positive definite"), (lambda x: tf.matrix_triangular_solve(x, x), "singular")],
@@ -123,10 +110,10 @@ def test_a_loop_draws_the_same_normal_numbers(compare, size):
 def test_a_loop_calls_numpy_for_ops_without_code(run):
     def step(x):
         noise = tf.truncated_normal([3], dtype=tf.float64, seed=2)
-        inverse = tf.cond(x[0, 0] > 0, lambda: tf.matrix_inverse(tf.transpose(x)[::-1]), lambda: -x)
+        products = tf.cond(x[0, 0] > 0, lambda: tf.cumprod(tf.transpose(x)[::-1]) / 9, lambda: -x)
         values, places = tf.nn.top_k(x, 2)
         row = tf.slice(x, [places[0, 0], 0], [1, 3])
-        return inverse + noise + tf.reduce_sum(values) * row / 9
+        return tf.tanh(products) + noise + tf.reduce_sum(values) * row / 9
 
     def loop(x):
         return repeat(6, step, x)
@@ -135,15 +122,15 @@ def test_a_loop_calls_numpy_for_ops_without_code(run):
     (found, report), (expected, _) = run(loop, start), run(loop, start, policy="never")
     np.testing.assert_allclose(found, expected, 1e-9)
     assert "While" not in [line.split()[2] for line in report.splitlines() if "NumPy" in line]
-    assert "MatrixInverse): there is no compiled code" in report
+    assert "Cumprod): there is no compiled code" in report
 
 
 def test_a_called_kernel_that_fails_names_its_op_and_changes_nothing(session):
     x, total = tf.placeholder(tf.float64, [2, 2]), tf.Variable(1.0, dtype=tf.float64)
-    end = repeat(4, lambda x: x - 1 + 0 * tf.matrix_inverse(x, name="undo"), x)
+    end = repeat(4, lambda x: x - 1 + 0 * tf.linalg.lu(x, name="undo")[0], x)
     update = total.assign_add(tf.reduce_sum(end))
     session.run(total.initializer)
-    with pytest.raises(tf.errors.InvalidArgumentError, match="while/undo' met a singular matrix"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="while/undo' got a matrix that is not invertible"):
         session.run(update, {x: [[2, 2], [3, 5]]})
     assert session.run(update, {x: [[9, 0], [0, 20]]}) == 14
 
