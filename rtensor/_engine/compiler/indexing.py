@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 from rtensor._engine.compiler.copies import fill, map_elements
 from rtensor._engine.compiler.ir import Register
+from rtensor._engine.compiler.lookups import Lookup
 from rtensor._engine.compiler.nests import Nest
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.compiler.rows import Rows
@@ -17,25 +18,13 @@ from rtensor._engine.passes.views import View, Views, known_array
 
 
 class Addressed:
-    """The slices of `whole` that indices choose along some axes, as views in the shape of all those slices together.
-
-    There is a view of indices for each of the `axes`. The first `batch` axes of `whole` and of the indices go together.
-    """
+    """Stages that read or change the elements of a `Lookup`."""
 
     def __init__(self, whole: View, axes: range, indices: Sequence[View], batch: int = 0) -> None:
-        picked, before, after = indices[0].dims[batch:], whole.dims[: axes.start], whole.dims[axes.stop :]
-        self.shape = before + picked + after
-        strides = whole.strides[: axes.start] + (0,) * len(picked) + whole.strides[axes.stop :]
-        #: What indices of 0 would choose.
-        self.first = whole._replace(dims=self.shape, strides=strides)
-        between, behind = (0,) * (axes.start - batch), (0,) * len(after)
-        self.indices = [
-            x._replace(dims=self.shape, strides=x.strides[:batch] + between + x.strides[batch:] + behind)
-            for x in indices
-        ]
+        self.first, self.indices, sizes = Lookup.along(whole, axes, indices, batch)
+        self.shape, self._rows = self.first.dims, Rows(self.first, sizes)
         #: A vector of elements needs one index for all its lanes.
-        self._lanes = 0 if math.prod(after) > 1 else 1
-        self._rows = Rows(self.first, [(whole.dims[axis], whole.strides[axis]) for axis in axes])
+        self._lanes = 0 if math.prod(whole.dims[axes.stop :]) > 1 else 1
 
     @classmethod
     def by_columns(cls, whole: View, positions: View) -> Addressed:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import itertools
 import struct
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeAlias
 
 from rtensor._engine.core import dtypes
@@ -18,6 +18,7 @@ from rtensor._engine.core.dtypes import DType
 
 Index: TypeAlias = "Register | int"
 _Method: TypeAlias = "Callable[[Register, Any], Register]"
+_MOSTLY_TAKEN = '!{!"branch_weights", i32 2000, i32 1}'
 
 
 class NotCompilable(Exception):
@@ -328,10 +329,17 @@ class Function:
         lines = self._blocks.pop()
         self._blocks[-1] += [*lines, f"br label %{start if repeats else end}", f"{end}:"]
 
+    def block(self) -> AbstractContextManager[Callable[[Register], None]]:
+        """It yields the function that skips the rest on a condition."""
+        return self._block(repeats=False)
+
     @contextmanager
-    def when(self, condition: Register) -> Iterator[None]:
-        with self._block(repeats=False) as leave_if:
+    def when(self, condition: Register, rarely: bool = False) -> Iterator[None]:
+        """A block that runs only `rarely` is laid out of the way, and gets no registers at the cost of the others."""
+        with self.block() as leave_if:
             leave_if(~condition)
+            if rarely:
+                self._blocks[-1][-1] = self._blocks[-1][-1].replace("\n", f", !prof {_MOSTLY_TAKEN}\n")
             yield
 
     @contextmanager

@@ -65,5 +65,5 @@ class Kernel(Function):
 
     def require(self, condition: Register) -> None:
         """Leave the whole group to NumPy unless this holds in every lane: it knows the result, or the error."""
-        with self.when(~condition.all()):
+        with self.when(~condition.all(), rarely=True):
             self.frame[NEXT] = DECLINED

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from rtensor._engine.compiler import scalars
 from rtensor._engine.compiler.fuse import Readers
-from rtensor._engine.compiler.ir import NotCompilable, Register
+from rtensor._engine.compiler.ir import NotCompilable, Register, intrinsic
 from rtensor._engine.compiler.kernel import Kernel
+from rtensor._engine.compiler.lookups import Lookup
 from rtensor._engine.compiler.nests import Nest
 from rtensor._engine.compiler.schedule import Loop, Member
 from rtensor._engine.core import dtypes
@@ -49,6 +50,7 @@ class Step:
     def __init__(self, loop: Loop, readers: Readers) -> None:
         self._loop, inside = loop, {member.node for member in loop}
         self.reads = dict.fromkeys(x for member in loop for x in member.operands if x.source.node not in inside)
+        self.tables = [member.lookup.first for member in loop if member.lookup]
         self.made = [value for x in loop if not x.node.definition.reduction for value in x.node.outputs]
         self.writes = [View.of(value, loop[0].shape) for value in self.made if not inside.issuperset(readers[value])]
 
@@ -64,11 +66,27 @@ class Step:
             operands = [items[view if view in self.reads else view.source] for view in member.operands]
             if member.node.definition.reduction:
                 terms += operands
+            elif member.lookup:
+                items[member.node.outputs[0]] = _look_up(nest, member.lookup, operands)
             else:
                 items.update(evaluate(member.node, operands))
         for view in self.writes:
             nest.store(view, items[view.source])
         return terms
+
+
+def _look_up(nest: Nest, lookup: Lookup, indices: Sequence[Register]) -> Register:
+    """For an index out of range the code declines, and reads the last entry meanwhile."""
+    kernel, lanes = nest.kernel, max(index.lanes for index in indices)
+    shifts = [kernel.index(0)] * lanes
+    for index, (size, stride) in zip(indices, lookup.axes, strict=True):
+        unsigned = dtypes.uint32 if index.dtype.size <= 4 else dtypes.uint64
+        given, last = scalars.cast(index, unsigned), kernel.number(min(size - 1, index.dtype.max))
+        safe = intrinsic("umin", given, scalars.cast(last, unsigned)).spread(lanes)
+        kernel.require(safe == given)
+        step = 1 if stride == 1 else kernel.number(stride)
+        shifts = [x + scalars.cast(safe.shuffle([lane]), dtypes.int64) * step for lane, x in enumerate(shifts)]
+    return nest.load(lookup.first, shifts[0]) if lanes == 1 else nest.gather(lookup.first, shifts)
 
 
 class Reducer(NamedTuple):

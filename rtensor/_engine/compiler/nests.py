@@ -64,6 +64,10 @@ class Nest(ABC):
     def load(self, view: View, shift: Index = 0) -> Register:
         return self.pointer(view)[shift]
 
+    def gather(self, view: View, shifts: Sequence[Register]) -> Register:
+        """Like `load`, with a shift for each lane."""
+        return self.load(view, *shifts)
+
     def store(self, view: View, item: Register, shift: Index = 0) -> None:
         self.pointer(view)[shift] = item
 

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 from rtensor._engine.compiler import buffers
 from rtensor._engine.compiler.fuse import Group
+from rtensor._engine.compiler.lookups import GATHERS, Lookup
 from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.views import View, Views, data_inputs, known_dims
 
@@ -27,9 +28,14 @@ class Member(NamedTuple):
     shape: tuple[int, ...]
     operands: list[View]  # each in that shape
     reduced: tuple[bool, ...]  # for each axis
+    #: What a gather reads from. Its operands are the indices.
+    lookup: Lookup | None = None
 
     @classmethod
     def of(cls, node: Node, views: Views) -> Member:
+        if node.type in GATHERS:
+            lookup = Lookup.of(node, views)
+            return cls(node, lookup.first.dims, lookup.indices, (False,) * len(lookup.first.dims), lookup)
         reduces = node.definition.reduction is not None
         space = known_dims(node.inputs[0] if reduces else node.outputs[0])
         axes = (
@@ -49,6 +55,10 @@ class Member(NamedTuple):
         """Whether a row's results are complete when the loop leaves it: only inner axes are reduced, if any."""
         return not any(self.reduced[:1]) and list(self.reduced) == sorted(self.reduced)
 
+    def looks_into(self, producer: Node | None) -> bool:
+        """Whether it may read any element of that node's results."""
+        return self.lookup is not None and self.lookup.first.source.node is producer
+
     def spread(self, totals: Value) -> View:
         """An array with an entry for each result, in the loop's shape: its stride is 0 along the reduced axes."""
         kept = tuple(1 if is_reduced else size for size, is_reduced in zip(self.shape, self.reduced, strict=True))
@@ -64,10 +74,11 @@ def is_loop_work(node: Node) -> bool:
     return bool(node.definition.scalar or node.definition.reduction)
 
 
-def schedule(group: Group, called: Collection[Node] = ()) -> list[Stage]:
+def schedule(group: Group, called: Collection[Node] = (), fuses_gathers: bool = False) -> list[Stage]:
     """Each node in `called` runs on NumPy, and so is a stage of its own."""
     nodes = [node for node in group.nodes if node not in group.commits]
-    members = {node: Member.of(node, group.views) for node in nodes if is_loop_work(node) and node not in called}
+    in_loops = (node for node in nodes if is_loop_work(node) or (fuses_gathers and node.type in GATHERS))
+    members = {node: Member.of(node, group.views) for node in in_loops if node not in called}
     levels = _levels(group, nodes, members)
     by_level: dict[int, list[Node]] = defaultdict(list)
     for node in nodes:
@@ -94,7 +105,8 @@ def _is_same_element(reader: Member | None, producer: Member | None) -> bool:
     """Whether `reader` reads only the element that `producer` has just computed."""
     if reader is None or producer is None or producer.node.definition.reduction or reader.shape != producer.shape:
         return False
-    return all(view.is_whole for view in reader.operands if view.source.node is producer.node)
+    reads = (view for view in reader.operands if view.source.node is producer.node)
+    return all(view.is_whole for view in reads) and not reader.looks_into(producer.node)
 
 
 def _levels(group: Group, nodes: list[Node], members: dict[Node, Member]) -> dict[Node, int]:
@@ -140,6 +152,9 @@ def _stage_to_join(
     """The last stage that the loop reads from, if it reads only its own rows of that."""
     reads = [(view, node) for member in loop for view in member.operands if (node := view.source.node) in placed]
     number = max((placed[node] for _, node in reads), default=None)
+    tables = (member.lookup.first.source.node for member in loop if member.lookup)
+    if number is None or any(placed.get(node, -1) >= number for node in tables):
+        return None
     sources = [(view, members.get(node)) for view, node in reads if node and placed[node] == number]
     fits = all(
         other and other.rows == loop[0].rows and other.finishes_rows and _keeps_to_rows(x) for x, other in sources

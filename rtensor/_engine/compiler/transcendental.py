@@ -46,7 +46,7 @@ def polynomial(x: Register, coefficients: Sequence[float]) -> Any:
 def patched(result: Register, is_rare: Register, mend: Callable[..., Register], *operands: Register) -> Register:
     """`result`, but `mend(*operands)` in the rare lanes. A vector that has none does not pay for it."""
     final, held = Cell(result), list(map(Cell, operands))  # what is read from a cell stays inside the branch
-    with result.code.when(~(~is_rare).all()):
+    with result.code.when(~(~is_rare).all(), rarely=True):
         final.value = is_rare.select(mend(*(cell.value for cell in held)), result)
     return final.value
 

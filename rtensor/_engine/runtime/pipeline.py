@@ -20,7 +20,7 @@ from rtensor._engine.compiler.fuse import GroupCompiler, compile_groups
 from rtensor._engine.compiler.picks import use_picks
 from rtensor._engine.compiler.polygammas import fix_polygamma_orders
 from rtensor._engine.compiler.sparse_updates import rewrite_sparse_updates
-from rtensor._engine.compiler.sums import chain_long_sums
+from rtensor._engine.compiler.sums import chain_long_sums, join_slice_gradients, multiply_repeats
 from rtensor._engine.passes.bodies import trim_bodies
 from rtensor._engine.passes.fold import fold_constants
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
@@ -83,7 +83,9 @@ def finish(graph: PlanGraph, target: Target) -> PlanGraph:
         (CPU | GPU,         _in_bodies_too(decompose)),
         (CPU | GPU,         _in_bodies_too(use_picks)),
         (CPU | GPU,         _in_bodies_too(fix_polygamma_orders)),
+        (CPU,               _in_bodies_too(join_slice_gradients)),
         (CPU | GPU,         _in_bodies_too(chain_long_sums)),
+        (CPU,               _in_bodies_too(multiply_repeats)),
         (CPU,               _in_bodies_too(transpose_before_loops)),
         (CPU,               _in_bodies_too(share_factors)),
         (CPU,               hoist_invariants),

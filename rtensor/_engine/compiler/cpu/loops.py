@@ -8,7 +8,7 @@ from typing import Any
 
 from rtensor._engine.compiler import loops, scalars
 from rtensor._engine.compiler.copies import fill, map_elements
-from rtensor._engine.compiler.cpu.nests import Split, Total, VectorNest, lanes_for
+from rtensor._engine.compiler.cpu.nests import Split, Total, VectorNest, lanes_for, unrolled
 from rtensor._engine.compiler.fuse import Readers
 from rtensor._engine.compiler.ir import Cell, NotCompilable, Pointer, Register
 from rtensor._engine.compiler.kernel import Kernel
@@ -49,7 +49,8 @@ def _write_loop(loop: Loop, reducers: dict[Node, _Reducer], split: Split, reader
     step, own = loops.Step(loop, readers), [reducers[member.node] for member in loop if member.node in reducers]
     is_scalar = any(loops.calls_library(member.node) for member in loop)
     lanes = 1 if is_scalar else lanes_for(x.dtype for x in [*(view.source for view in step.reads), *step.made])
-    nest = VectorNest([*step.reads, *step.writes, *(reducer.target for reducer in own)], split, lanes)
+    views = [*step.reads, *step.tables, *step.writes, *(reducer.target for reducer in own)]
+    nest = VectorNest(views, split, unrolled(lanes, views))
     step.open(nest)
     totals = [total for reducer in own if (total := reducer.open(nest))]
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from rtensor._engine.compiler.cpu import machine
 from rtensor._engine.compiler.ir import Cell, Index, Register, fold, join
-from rtensor._engine.compiler.nests import Nest
+from rtensor._engine.compiler.nests import Nest, merged_axes
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.passes.views import View
 
@@ -17,6 +17,8 @@ _TASK_WORK = 160_000
 #: An innermost axis up to this size is written into the kernel, so that its last, partial vector is one step.
 _SHORT_AXIS = 128
 _MOST_LANES = 16
+#: From these lengths on, an innermost loop takes two vectors in a step, and four.
+_LONG_AXES = 512, 16_384
 
 
 class Split(NamedTuple):
@@ -38,6 +40,14 @@ class Split(NamedTuple):
 
 def lanes_for(dtypes: Iterable[DType]) -> int:
     return min(_MOST_LANES, *map(machine.processor().lanes, dtypes))
+
+
+def unrolled(lanes: int, views: Sequence[View]) -> int:
+    """The lanes of several vectors, for a long loop: the processor overlaps their chains of dependent instructions."""
+    axes = list(merged_axes(views).items())
+    if lanes == 1 or not axes or any(view.strides[axes[-1][0]] not in (0, 1) for view in views):
+        return lanes
+    return min(lanes << sum(axes[-1][1] >= length for length in _LONG_AXES), _MOST_LANES)
 
 
 class Total:
@@ -66,6 +76,10 @@ class VectorNest(Nest):
         if isinstance(stride, Register):
             return join([pointer[stride * lane] for lane in range(self.lanes)])
         return pointer.load(self.lanes if stride else 1)
+
+    def gather(self, view: View, shifts: Sequence[Register]) -> Register:
+        pointer, stride = self.pointer(view), self._lane_stride(view)
+        return join([(pointer + stride * lane)[shift] for lane, shift in enumerate(shifts)])
 
     def store(self, view: View, item: Register, shift: Index = 0) -> None:
         pointer, stride, item = self.pointer(view) + shift, self._lane_stride(view), item.spread(self.lanes)

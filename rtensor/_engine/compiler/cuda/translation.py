@@ -63,7 +63,7 @@ _RULES: dict[str, Callable[..., tuple[str, str]]] = {
     r"load (\w+), ptr %(\w+).*": lambda kind, place: (kind, f"*({kind}*){place}"),
     r"store (\w+) (\S+), ptr %(\w+).*": lambda kind, x, place: ("void", f"*({kind}*){place} = {_operand(kind, x)}"),
     r"br label %(\w+)": lambda label: ("void", f"goto {label}"),
-    r"br i1 (\S+), label %(\w+), label %\w+": lambda test, label: ("void", f"if ({_operand('i1', test)}) goto {label}"),
+    r"br i1 (\S+), label %(\w+), .*": lambda test, label: ("void", f"if ({_operand('i1', test)}) goto {label}"),
     r"(\w+:)": lambda label: ("void", label),
     r"[if]cmp (\w+) (\w+) (\S+), (\S+)": _comparison,
     r"select i1 (\S+), (\w+) (\S+), \w+ (\S+)": lambda test, kind, yes, no: (

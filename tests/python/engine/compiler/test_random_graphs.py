@@ -108,6 +108,13 @@ class Maker:
         parts = tf.split(x, [cut, size - cut], axis)
         return self.pick([*parts, tf.gather(x, self.pick([cut, [cut, 0]]), axis=axis), tf.reverse(x, [axis])])
 
+    def look_up(self, x):
+        if not x.shape.ndims or not (size := int(x.shape[axis := self.axis(x)])):
+            return None
+        ids = tf.placeholder(tf.int32, [self.pick([size, *SIZES[:6]])])
+        self.feed[ids] = self.random.integers(size, size=ids.shape)
+        return tf.gather(x, self.pick([ids, size - 1 - ids]), axis=axis)
+
     def add_many(self, x):
         terms = [x, self.like(x)]
         return tf.add_n([self.pick(terms) for _ in range(self.pick([3, 20]))])
@@ -162,7 +169,7 @@ class Maker:
     STEPS = (
         *(unary, binary, binary, divide, choose, reduce, reduce, transpose, reshape, slice, join, grow, stay_on_numpy),
         *(multiply, multiply, slide, slide, slide, update, update, differentiate, differentiate, differentiate),
-        *(stretch, take_apart, add_many, accumulate),
+        *(stretch, take_apart, look_up, add_many, accumulate),
     )
 
     def step(self):

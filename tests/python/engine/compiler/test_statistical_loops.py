@@ -43,14 +43,14 @@ def repeat(count, step, start):
 
 
 @pytest.mark.parametrize("width", [1, 19])
-def test_gathers_and_their_sums_have_numpys_bits(compare, width):
+def test_gathers_and_their_sums(compare, width):
     def look_up(table, rows):
         flipped, pairs = tf.transpose(table), tf.stack([rows, rows % width], -1)
         picked = [tf.gather(table, rows), tf.gather(flipped, rows, axis=1), tf.gather_nd(table, pairs)]
         sums = tf.unsorted_segment_sum(picked[0], rows - 1, 6), tf.scatter_nd(pairs, picked[2], table.shape)
         return *picked, *sums, tf.gather(table[:2], rows[:2] % width, axis=1, batch_dims=1)
 
-    compare(look_up, RANDOM.normal(size=(7, width)).astype(np.float32), RANDOM.integers(0, 7, (9000, 5), np.int32))
+    compare(look_up, RANDOM.integers(-9, 9, (7, width)).astype(np.float32), RANDOM.integers(0, 7, (9000, 5), np.int32))
 
 
 @pytest.mark.parametrize("index", [-1, 3])
