@@ -27,6 +27,22 @@ ask <- function(verb, arguments, call = sys.call(-1L)) {
   read_result(answer, call)
 }
 
+# The `length` numbers that a method of a `NumericServer` gives for one or two vectors. See `src/numeric_calls.c`.
+ask_numbers <- function(server, method, length, x, y = numeric()) {
+  answer <- .Call(C_numeric_call, server, method, as.double(x), as.double(y), length)
+  if (!is.null(bridge$held)) {
+    signal_held()
+  }
+  if (!is.null(answer)) {
+    return(answer)
+  }
+  if (!py_is_null_xptr(server)) {
+    server$raise_failure()
+  }
+  ask("text", list(server), NULL) # it was read from a file, and any use revives it
+  ask_numbers(server, method, length, x, y)
+}
+
 open_door <- function() {
   module <- tryCatch(import_bridge(), error = function(error) {
     stop_rtensor(
@@ -37,6 +53,7 @@ open_door <- function() {
     )
   })
   .Call(C_announce_forks, module$connect(locate_caller, random_bytes))
+  .Call(C_connect_numeric_calls, module$numeric_calls$c_functions())
   bridge$door <- py_get_attr(module, "enter")
 }
 

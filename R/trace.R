@@ -3,8 +3,8 @@
 # The function runs once on traced values (`trace-values.R`), in a scope where R's functions accept them
 # (`trace-scope.R`). They write each step on a tape (`trace-tape.R`), of which `rtensor/_rbridge/tracing/` makes ops.
 
-# The result of `f` as a float64 vector, in the order of `unlist()`. `parameters` is a float64 vector that stands for
-# `unlist(start)`, and can be fed.
+# The result of `f` as a float64 vector, in the order of `unlist()`. `parameters` is a list of float64 vectors, which
+# stand for `unlist(start)` when joined, and can be fed.
 trace_function <- function(f, start, parameters, call = sys.call(-1L)) {
   check_start(start, call)
   flat <- as.double(unlist(start))

@@ -2,50 +2,87 @@
 % Please edit documentation in R/objective.R
 \name{as_objective}
 \alias{as_objective}
-\title{A loss as an objective for R's optimisers}
+\title{A loss as an objective for R's optimisers and samplers}
 \usage{
-as_objective(loss, variables = NULL, feed_dict = NULL, session = NULL)
+as_objective(
+  loss,
+  variables = NULL,
+  feed_dict = NULL,
+  session = NULL,
+  random = NULL,
+  start = NULL
+)
 }
 \arguments{
-\item{loss}{A tensor that holds one number, or an R function of a named list that gives one.}
+\item{loss}{An R function of a named list that returns one number, or a tensor that holds one.}
 
-\item{variables}{The variables to optimise. By default, the trainable ones that the loss reads. For a function, the
-list of starting values.}
+\item{variables}{For a tensor, the variables to optimise: by default, the trainable ones that it reads. For a
+function, \code{start}.}
 
-\item{feed_dict}{The data, from \code{\link[=dict]{dict()}}.}
+\item{feed_dict}{A tensor's data, from \code{\link[=dict]{dict()}}.}
 
 \item{session}{Where the variables have their values. Without one, or the default session, they have their initial
 values.}
+
+\item{random}{The names of the parameters that are random effects. For a tensor, the variables themselves will do.}
+
+\item{start}{For a function, the named list of starting values.}
 }
 \value{
-A list:
+A list of class \code{rtensor_objective}:
 \itemize{
-\item \code{par}, the variables' values as one named vector;
+\item \code{par}, the starting values as one named vector;
 \item \code{fn}, \code{gr} and \code{he}, which give the loss, its gradient and its Hessian at such a vector, and change no variable;
-\item \code{assign(par, session)}, which sets the variables in a session.
+\item for a tensor, \code{assign(par, session)}, which sets the variables in a session, and the random ones to their mode.
 }
 }
 \description{
-Turns a loss into functions of one numeric vector, for \code{\link[stats:optim]{stats::optim()}}, \code{\link[stats:nlminb]{stats::nlminb()}} and samplers. They are
-compiled. The value and the gradient come from one run, so \code{gr(par)} after \code{fn(par)} costs nothing.
+Turns a loss, such as a negative log-likelihood, into functions of one numeric vector, for \code{\link[=fit_objective]{fit_objective()}},
+\code{\link[stats:optim]{stats::optim()}}, \code{\link[stats:nlminb]{stats::nlminb()}} and samplers. They are compiled. The value and the gradient come from one run, so
+\code{gr(par)} after \code{fn(par)} costs nothing.
 }
 \details{
-The vector holds each variable in turn, by columns, as R stores an array. The data, and any other variable that the
-loss reads, are taken once, by this call.
+The loss is an R function of a named list, which is traced once, or a tensor of a graph. The vector holds each
+parameter in turn, by columns, as \code{\link[=unlist]{unlist()}} does. The data, and any other variable that the loss reads, are taken
+once, by this call.
+
+Where the model is undefined, as when a matrix is singular or has no Cholesky factor, the functions give \code{NaN}.
+An objective works after \code{\link[=saveRDS]{saveRDS()}} and on a PSOCK worker, unless its session is on a cluster.
 
 The functions compute in float64, whatever the graph's float dtypes, on data and constants with all the digits that
 R gave. Only random ops, readers, datasets, Python functions and the few ops that exist in float32 alone keep their
 dtype. So does the value of a variable, unless it is still its initial constant.
 }
+\section{Random effects}{
+
+The parameters in \code{random} are integrated out of \code{exp(-loss)} by Laplace's approximation, so the loss must include
+their density. \code{par} holds the other parameters. \code{gr} is the exact gradient of the approximation, and \code{he} its
+central differences. \code{fn} is \code{NaN} where the random effects have no mode. Naming the coefficients of a linear mixed
+model too gives the restricted likelihood (REML).
+}
+
 \examples{
 \dontshow{if (rtensor_available()) withAutoprint(\{ # examplesIf}
+nll <- function(p) {
+  eta <- p$mean + p$u[InsectSprays$spray]
+  -sum(dpois(InsectSprays$count, exp(eta), log = TRUE)) - sum(dnorm(p$u, 0, exp(p$log_sd), log = TRUE))
+}
+objective <- as_objective(nll, list(mean = 0, log_sd = 0, u = numeric(6)), random = "u")
+fit <- fit_objective(objective)
+summary(fit)
+
+# A sampler takes the same objective: here random-walk Metropolis, with flat priors.
+if (requireNamespace("mcmc", quietly = TRUE)) {
+  chain <- mcmc::metrop(function(par) -objective$fn(par), coef(fit), 2000, scale = 1.7 * t(chol(vcov(fit))))
+  apply(chain$batch, 2, quantile, c(0.025, 0.5, 0.975))
+}
+
+# A loss in a graph
 x <- tf$placeholder(tf$float64, shape(NULL))
 mu <- tf$Variable(0, dtype = tf$float64, name = "mu")
 log_sd <- tf$Variable(1, dtype = tf$float64, name = "log_sd")
 loss <- sum(log_sd + ((x - mu) / exp(log_sd))^2 / 2)
-
 objective <- as_objective(loss, list(mu, log_sd), dict(x = mtcars$mpg))
-fit <- nlminb(objective$par, objective$fn, objective$gr, objective$he)
-cbind(estimate = fit$par, se = sqrt(diag(solve(objective$he(fit$par)))))
+nlminb(objective$par, objective$fn, objective$gr, objective$he)$par
 \dontshow{\}) # examplesIf}
 }

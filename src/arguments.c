@@ -12,11 +12,11 @@
 static SEXP write_items(SEXP values, SEXP write_other, int depth);
 
 /* reticulate keeps an object's address under this name. In a handle that was read back, it is null. */
-static int is_live(SEXP handle) {
+void *python_object(SEXP handle) {
   SEXP name = Rf_install("pyobj");
-  if (TYPEOF(handle) != ENVSXP || !R_existsVarInFrame(handle, name)) return 0;
+  if (TYPEOF(handle) != ENVSXP || !R_existsVarInFrame(handle, name)) return NULL;
   SEXP address = Rf_eval(name, handle);
-  return TYPEOF(address) == EXTPTRSXP && R_ExternalPtrAddr(address) != NULL;
+  return TYPEOF(address) == EXTPTRSXP ? R_ExternalPtrAddr(address) : NULL;
 }
 
 static int has_class(SEXP x, const char *name) {
@@ -24,7 +24,7 @@ static int has_class(SEXP x, const char *name) {
 }
 
 static int crosses_as_it_is(SEXP x) {
-  if (Rf_isObject(x)) return (has_class(x, "tensorflow.tensor") || has_class(x, "rtensor_handle")) && is_live(x);
+  if (Rf_isObject(x)) return (has_class(x, "tensorflow.tensor") || has_class(x, "rtensor_handle")) && python_object(x);
   switch (TYPEOF(x)) {
   case NILSXP:
     return 1;

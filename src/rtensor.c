@@ -85,6 +85,9 @@ void R_init_rtensor(DllInfo *dll) {
       {"announce_forks", (DL_FUNC)announce_forks, 1},
       {"write_each", (DL_FUNC)write_each, 2},
       {"view_with_dim", (DL_FUNC)view_with_dim, 2},
+      {"connect_numeric_calls", (DL_FUNC)connect_numeric_calls, 1},
+      {"numeric_call", (DL_FUNC)numeric_call, 5},
+      {"inverse_entries", (DL_FUNC)inverse_entries, 5},
       {NULL, NULL, 0},
   };
   R_registerRoutines(dll, NULL, routines, NULL, NULL);

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rtensor._rbridge import arguments, caller, classes, forks, generics, objects, parameters, results, two_meanings
+from rtensor._rbridge import numeric_calls as numeric_calls
 
 
 def _on_first_use(name: str) -> Callable[..., Any]:
@@ -39,9 +40,12 @@ _VERBS: dict[str, Callable[..., Any]] = {
     "iterator": iter,
     "next": objects.next_item,
     "module": objects.module,
-    "objective": _on_first_use("objective:Objective"),
     "trace": _on_first_use("tracing.graph:build"),
     "traced_values": _on_first_use("tracing.graph:values_at"),
+    "traced_objective": _on_first_use("objective:of_trace"),
+    "variable_objective": _on_first_use("variable_objective:of_variables"),
+    "assign_variables": _on_first_use("variable_objective:assign"),
+    "jacobian": _on_first_use("derivatives.jacobians:jacobian"),
     "train": _on_first_use("training:train_steps"),
     "epochs": objects.epochs,
     "picture": _on_first_use("picture:picture"),

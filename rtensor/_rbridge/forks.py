@@ -1,11 +1,10 @@
 """Forks in a process that R runs. `src/rtensor.c` tells Python of those that R makes, as `mclapply()` does."""
 
-import ctypes
 import os
-import struct
 import sys
 
 from rtensor._engine.ops import seeds
+from rtensor._rbridge.numeric_calls import addresses
 
 #: In the order of the table in `src/rtensor.c`.
 _PROTOCOL = (
@@ -19,8 +18,7 @@ def watch() -> bytearray:
     if sys.platform == "win32":
         return bytearray()
     os.register_at_fork(after_in_child=_choose_entropy)
-    addresses = [ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value for name in _PROTOCOL]
-    return bytearray(struct.pack("P" * len(addresses), *addresses))
+    return addresses(_PROTOCOL)
 
 
 def _choose_entropy() -> None:

@@ -24,6 +24,7 @@ from rtensor._engine.variables.eager import EagerVariable
 from rtensor._formats.checkpoints.bundle import SaverDef
 from rtensor._rbridge import names, session_state, snapshots
 from rtensor._rbridge.learnt_values import holds_learnt_values
+from rtensor._rbridge.objective import Objective
 from rtensor._rbridge.packing import as_bytes, packed, unpacked
 from rtensor.train.saver import Saver
 
@@ -47,6 +48,8 @@ def describe(subject: Any) -> Record:
             return "shared", Contents(key)
         case Contents(key):
             return _contents(_shared[key])
+        case Objective():
+            return subject.record()
         case EagerTensor():
             return "eager tensor", packed(subject._value)
         case tf.Variable():
@@ -134,6 +137,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "slices": tf.IndexedSlices,
     "eager tensor": _eager_tensor,
     "eager variable": _eager_variable,
+    "objective": Objective.from_record,
     "dtype": tf.as_dtype,
     "size": tf.Dimension,
     "shape": tf.TensorShape,

@@ -60,3 +60,14 @@ test_that("a loss whose gradient would leave out a path is refused", {
     expect_equal(unname(objective$gr(3)), 6)
   })
 })
+
+test_that("where a Cholesky factor does not exist, the objective is NaN, and other failures are errors", {
+  local_session()
+  w <- tf$Variable(4, dtype = tf$float64)
+  objective <- as_objective(sum(tf$cholesky(w * diag(2))))
+  expect_identical(unname(c(objective$fn(-1), objective$gr(-1), objective$he(-1))), c(NaN, NaN, NaN))
+  expect_identical(objective$fn(9), 6)
+  picked <- as_objective(w * tf$gather(tf$constant(1:5, tf$float64), tf$cast(w, tf$int32)))
+  expect_error(picked$fn(7), class = "InvalidArgumentError")
+  expect_identical(picked$fn(2), 6)
+})

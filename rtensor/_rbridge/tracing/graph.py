@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 import rtensor as tf
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
+from rtensor._rbridge.derivatives.model import split_like
 from rtensor._rbridge.tracing.arrays import ARRAY_FUNCTIONS
 from rtensor._rbridge.tracing.batches import batches
 from rtensor._rbridge.tracing.elementwise import ELEMENTWISE
@@ -22,22 +24,22 @@ _MANY_SLICES = 8
 _LONG_GATHER = 1024
 
 
-def build(parameters: Tensor, *recording: Any, is_literal: bool = False) -> Tensor:
+def build(parameters: Sequence[Tensor], *recording: Any, is_literal: bool = False) -> Tensor:
     """The result of a tape as a vector. If `is_literal`, it rounds as R does even where that loses digits."""
     tape = read_tape(*recording)
-    with parameters.graph.as_default(), tf.name_scope("traced"), np.errstate(all="ignore"):
+    with parameters[0].graph.as_default(), tf.name_scope("traced"), np.errstate(all="ignore"):
         builder = _Builder(parameters, tape.id_count, is_literal)
         for batch in batches(tape):
             builder.add(batch)
         return _shaped(builder.read(tape.result), (len(tape.result.ids),))
 
 
-def values_at(result: Tensor, parameters: Tensor, points: list[Any]) -> list[Array]:
+def values_at(result: Tensor, parameters: Sequence[Tensor], points: list[Any]) -> list[Array]:
     """The result at each point, or NaN where it is undefined."""
 
     def value_at(point: Any) -> Array:
         try:
-            return np.asarray(session.run(result, {parameters: np.asarray(point)}))
+            return np.asarray(session.run(result, dict(zip(parameters, split_like(point, parameters), strict=True))))
         except tf.errors.InvalidArgumentError:
             return np.full(_size(result), np.nan)
 
@@ -47,13 +49,15 @@ def values_at(result: Tensor, parameters: Tensor, points: list[Any]) -> list[Arr
 
 
 class _Builder:
-    def __init__(self, parameters: Tensor, id_count: int, is_literal: bool) -> None:
+    def __init__(self, parameters: Sequence[Tensor], id_count: int, is_literal: bool) -> None:
         self._is_literal = is_literal
         self._tensors: list[Tensor] = []
         #: For each id, which tensor holds it, and where. Constants are in tensor -1.
         self._sources, self._positions = np.full(id_count, -1), np.zeros(id_count, np.int64)
         self._elements: dict[int, dict[int, Tensor]] = {}
-        self._keep(parameters, np.arange(1, _size(parameters) + 1))
+        ids = np.arange(1, sum(map(_size, parameters)) + 1)
+        for piece, its_ids in zip(parameters, split_like(ids, parameters), strict=True):
+            self._keep(piece, its_ids)
 
     def _keep(self, tensor: Tensor, ids: Array) -> None:
         self._sources[ids], self._positions[ids] = len(self._tensors), np.arange(len(ids))

@@ -1,0 +1,1 @@
+"""Derivatives of a model as functions of flat vectors, sparse Hessians among them."""
