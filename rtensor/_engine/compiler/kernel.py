@@ -39,6 +39,7 @@ class Kernel(Function):
         self.arguments: list[int | View | Label] = []
         self.calls_library = False
         self._words = 0
+        self._shared: dict[int, Register] = {}
 
     def _next_word(self) -> Register:
         self._words += 1
@@ -47,6 +48,12 @@ class Kernel(Function):
     def number(self, value: int | Label) -> Register:
         self.arguments.append(value)
         return self._next_word()
+
+    def shared_number(self, value: int) -> Register:
+        """The same register for equal values, so that the work on it is done once."""
+        if value not in self._shared:
+            self._shared[value] = self.number(value)
+        return self._shared[value]
 
     def input(self, view: View) -> Pointer:
         """The first element of an array that this kernel does not change."""

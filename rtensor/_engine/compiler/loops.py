@@ -51,7 +51,7 @@ class Step:
         self._loop, inside = loop, {member.node for member in loop}
         self.reads = dict.fromkeys(x for member in loop for x in member.operands if x.source.node not in inside)
         self.tables = [member.lookup.first for member in loop if member.lookup]
-        self.made = [value for x in loop if not x.node.definition.reduction for value in x.node.outputs]
+        self.made = [value for x in loop if not x.reduces for value in x.node.outputs]
         self.writes = [View.of(value, loop[0].shape) for value in self.made if not inside.issuperset(readers[value])]
 
     def open(self, nest: Nest) -> None:
@@ -59,12 +59,12 @@ class Step:
             nest.open(view, nest.kernel.output(view))
 
     def run(self, nest: Nest) -> list[Register]:
-        """Write the step. The result has a term for each reduction in the loop."""
+        """Write the step. The result has the operands of each reduction in the loop."""
         items: dict[Value | View, Register] = {view: nest.load(view) for view in self.reads}
         terms = []
         for member in self._loop:
             operands = [items[view if view in self.reads else view.source] for view in member.operands]
-            if member.node.definition.reduction:
+            if member.reduces:
                 terms += operands
             elif member.lookup:
                 items[member.node.outputs[0]] = _look_up(nest, member.lookup, operands)
@@ -75,15 +75,21 @@ class Step:
         return terms
 
 
+def clamped(kernel: Kernel, index: Register, size: int) -> tuple[Register, Register]:
+    """The index, or the last one if it is out of range; and whether it is in range."""
+    unsigned = dtypes.uint32 if index.dtype.size <= 4 else dtypes.uint64
+    given, last = scalars.cast(index, unsigned), kernel.shared_number(min(size - 1, index.dtype.max))
+    safe = intrinsic("umin", given, scalars.cast(last, unsigned))
+    return safe, scalars.equal(safe, given)
+
+
 def _look_up(nest: Nest, lookup: Lookup, indices: Sequence[Register]) -> Register:
     """For an index out of range the code declines, and reads the last entry meanwhile."""
     kernel, lanes = nest.kernel, max(index.lanes for index in indices)
     shifts = [kernel.index(0)] * lanes
     for index, (size, stride) in zip(indices, lookup.axes, strict=True):
-        unsigned = dtypes.uint32 if index.dtype.size <= 4 else dtypes.uint64
-        given, last = scalars.cast(index, unsigned), kernel.number(min(size - 1, index.dtype.max))
-        safe = intrinsic("umin", given, scalars.cast(last, unsigned)).spread(lanes)
-        kernel.require(safe == given)
+        safe, is_inside = clamped(kernel, index.spread(lanes), size)
+        kernel.require(is_inside)
         step = 1 if stride == 1 else kernel.number(stride)
         shifts = [x + scalars.cast(safe.shuffle([lane]), dtypes.int64) * step for lane, x in enumerate(shifts)]
     return nest.load(lookup.first, shifts[0]) if lanes == 1 else nest.gather(lookup.first, shifts)

@@ -7,6 +7,7 @@ block of rows through all of them while it is in cache.
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
 from typing import NamedTuple, TypeAlias
@@ -14,11 +15,13 @@ from typing import NamedTuple, TypeAlias
 from rtensor._engine.compiler import buffers
 from rtensor._engine.compiler.fuse import Group
 from rtensor._engine.compiler.lookups import GATHERS, Lookup
+from rtensor._engine.core.dims import element_count
 from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.views import View, Views, data_inputs, known_dims
 
 #: The most nodes in one loop. Longer ones run out of registers, and take long to compile.
 LOOP_LIMIT = 96
+_SEGMENT_SUM, _MOST_FUSED_TERMS = "UnsortedSegmentSum", 8192
 
 
 class Member(NamedTuple):
@@ -36,6 +39,9 @@ class Member(NamedTuple):
         if node.type in GATHERS:
             lookup = Lookup.of(node, views)
             return cls(node, lookup.first.dims, lookup.indices, (False,) * len(lookup.first.dims), lookup)
+        if node.type == _SEGMENT_SUM:
+            terms, ids = (views[value].squeezed() for value in node.inputs[:2])
+            return cls(node, ids.dims, [terms, ids], (True,) * len(ids.dims))
         reduces = node.definition.reduction is not None
         space = known_dims(node.inputs[0] if reduces else node.outputs[0])
         axes = (
@@ -49,6 +55,19 @@ class Member(NamedTuple):
     @property
     def rows(self) -> int:
         return self.shape[0] if self.shape else 1
+
+    @property
+    def sums_segments(self) -> bool:
+        return self.node.type == _SEGMENT_SUM
+
+    @property
+    def reduces(self) -> bool:
+        return self.sums_segments or self.node.definition.reduction is not None
+
+    @property
+    def stands_alone(self) -> bool:
+        """A task that sums segments needs tables of its own, so a long sum would hold its neighbours to few tasks."""
+        return self.sums_segments and math.prod(self.shape) > _MOST_FUSED_TERMS
 
     @property
     def finishes_rows(self) -> bool:
@@ -74,10 +93,17 @@ def is_loop_work(node: Node) -> bool:
     return bool(node.definition.scalar or node.definition.reduction)
 
 
-def schedule(group: Group, called: Collection[Node] = (), fuses_gathers: bool = False) -> list[Stage]:
+def _indexes_elements(node: Node) -> bool:
+    """Whether it is a gather, or sums single numbers by segment."""
+    if node.type != _SEGMENT_SUM:
+        return node.type in GATHERS
+    return node.inputs[0].dims == node.inputs[1].dims and element_count(node.inputs[1].dims) != 1
+
+
+def schedule(group: Group, called: Collection[Node] = (), fuses_indexing: bool = False) -> list[Stage]:
     """Each node in `called` runs on NumPy, and so is a stage of its own."""
     nodes = [node for node in group.nodes if node not in group.commits]
-    in_loops = (node for node in nodes if is_loop_work(node) or (fuses_gathers and node.type in GATHERS))
+    in_loops = (node for node in nodes if is_loop_work(node) or (fuses_indexing and _indexes_elements(node)))
     members = {node: Member.of(node, group.views) for node in in_loops if node not in called}
     levels = _levels(group, nodes, members)
     by_level: dict[int, list[Node]] = defaultdict(list)
@@ -103,7 +129,7 @@ def schedule(group: Group, called: Collection[Node] = (), fuses_gathers: bool = 
 
 def _is_same_element(reader: Member | None, producer: Member | None) -> bool:
     """Whether `reader` reads only the element that `producer` has just computed."""
-    if reader is None or producer is None or producer.node.definition.reduction or reader.shape != producer.shape:
+    if reader is None or producer is None or producer.reduces or reader.stands_alone or reader.shape != producer.shape:
         return False
     reads = (view for view in reader.operands if view.source.node is producer.node)
     return all(view.is_whole for view in reads) and not reader.looks_into(producer.node)
@@ -137,7 +163,8 @@ def _loops(members: list[Member]) -> Iterator[Loop]:
 
     for member in members:
         touched = [view.source for view in member.operands if view.is_whole] + member.node.outputs
-        for key in [(value, member.shape) for value in touched] if member.shape else [()]:
+        keys = [(value, member.shape) for value in touched] if member.shape else [()]
+        for key in () if member.stands_alone else keys:
             leaders[leader(key)] = leader(member.node)
     loops: dict[Hashable, Loop] = defaultdict(list)
     for member in members:
@@ -153,7 +180,7 @@ def _stage_to_join(
     reads = [(view, node) for member in loop for view in member.operands if (node := view.source.node) in placed]
     number = max((placed[node] for _, node in reads), default=None)
     tables = (member.lookup.first.source.node for member in loop if member.lookup)
-    if number is None or any(placed.get(node, -1) >= number for node in tables):
+    if number is None or loop[0].stands_alone or any(placed.get(node, -1) >= number for node in tables):
         return None
     sources = [(view, members.get(node)) for view, node in reads if node and placed[node] == number]
     fits = all(

@@ -85,7 +85,7 @@ class Stages:
     def add_all(self) -> None:
         program = self._program
         called = _without_code(program, self._group)
-        for stage in schedule(self._group, called, fuses_gathers=not program.is_gpu):
+        for stage in schedule(self._group, called, fuses_indexing=not program.is_gpu):
             program.nodes = [stage] if isinstance(stage, Node) else [member.node for loop in stage for member in loop]
             self._done.update(program.nodes)
             if not isinstance(stage, Node):

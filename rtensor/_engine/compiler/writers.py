@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from rtensor._engine.compiler import convolutions, copies, indexing, products, random, rows, scans, windows
-from rtensor._engine.compiler.cpu import lu, segments, small_matrices, triangles
+from rtensor._engine.compiler.cpu import lu, small_matrices, triangles
 from rtensor._engine.compiler.cuda import scatters
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.core.dtypes import COMPILED, COMPILED_FLOAT, DType
@@ -54,7 +54,7 @@ WRITERS = {
     "GatherNd": Writer(indexing.write_gather_nd),
     "GatherV2": Writer(indexing.write_gather),
     "ScatterNd": Writer(indexing.write_scatter_nd, COMPILED_FLOAT),
-    "UnsortedSegmentSum": Writer(segments.write_segment_sum, COMPILED_FLOAT),
+    "UnsortedSegmentSum": Writer(indexing.write_segment_sum, COMPILED_FLOAT),
     # Factorisations and solves. `eliminations.py` makes the ops on LU factors.
     "Cholesky": _on_matrices(triangles.write_cholesky),
     "CholeskyGrad": _on_matrices(triangles.write_cholesky_gradient),

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
 from rtensor._engine.compiler import loops, scalars
 from rtensor._engine.compiler.copies import fill, map_elements
 from rtensor._engine.compiler.cpu.nests import Split, Total, VectorNest, lanes_for, unrolled
+from rtensor._engine.compiler.cpu.segments import SegmentSum
 from rtensor._engine.compiler.fuse import Readers
 from rtensor._engine.compiler.ir import Cell, NotCompilable, Pointer, Register
 from rtensor._engine.compiler.kernel import Kernel
@@ -40,12 +42,18 @@ def add_loops(program: Program, stage: list[Loop], readers: Readers) -> None:
     terms_per_row = [math.prod(x.shape[1:]) / View.of(x.node.outputs[0]).size for x in members if any(x.reduced[:1])]
     split = Split.of(members[0].rows, work, math.ceil(_TERMS_PER_TOTAL / min(terms_per_row, default=math.inf)))
     reducers = {x.node: _Reducer(program, x, split) for x in members if x.node.definition.reduction}
-    program.add_stage([_write_loop(loop, reducers, split, readers) for loop in stage], split.tasks)
+    sums = {x.node: SegmentSum(program, x, split) for x in members if x.sums_segments}
+    program.add_stage([_write_loop(loop, reducers, sums, split, readers) for loop in stage], split.tasks)
     for reducer in reducers.values():
         reducer.conclude(program)
+    for segments in sums.values():
+        if segments.parts:
+            combine_parts(program, segments.result.source, segments.parts, operator.add)
 
 
-def _write_loop(loop: Loop, reducers: dict[Node, _Reducer], split: Split, readers: Readers) -> Kernel:
+def _write_loop(
+    loop: Loop, reducers: dict[Node, _Reducer], sums: dict[Node, SegmentSum], split: Split, readers: Readers
+) -> Kernel:
     step, own = loops.Step(loop, readers), [reducers[member.node] for member in loop if member.node in reducers]
     is_scalar = any(loops.calls_library(member.node) for member in loop)
     lanes = 1 if is_scalar else lanes_for(x.dtype for x in [*(view.source for view in step.reads), *step.made])
@@ -53,10 +61,16 @@ def _write_loop(loop: Loop, reducers: dict[Node, _Reducer], split: Split, reader
     nest = VectorNest(views, split, unrolled(lanes, views))
     step.open(nest)
     totals = [total for reducer in own if (total := reducer.open(nest))]
+    for member in (member for member in loop if member.sums_segments):
+        sums[member.node].open(nest)
 
     def body() -> None:
-        for reducer, term in zip(own, step.run(nest), strict=True):
-            reducer.add(nest, term)
+        operands = iter(step.run(nest))
+        for member in (member for member in loop if member.reduces):
+            if member.sums_segments:
+                sums[member.node].add(nest, next(operands), next(operands))
+            else:
+                reducers[member.node].add(nest, next(operands))
 
     nest.walk(body, totals)
     for reducer in own:
