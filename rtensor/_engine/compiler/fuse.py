@@ -48,10 +48,10 @@ def compile_groups(
 ) -> None:
     """Replace the nodes that have a compiler by groups, which saves calls and passes over memory.
 
-    The same is done in the bodies of those that have none. The last group may overwrite variables.
+    The same is done in the bodies of those that have none and are not deferred. The last group may overwrite variables.
     """
     targets = {node: compiler for node in graph.nodes if (compiler := compiler_of(node))}
-    for body in (body for node in graph.nodes if node not in targets for body in node.bodies):
+    for body in (body for node in graph.nodes if node not in targets and not node.is_deferred for body in node.bodies):
         compile_groups(body, compiler_of, parts)
     in_place = parts is None  # a timed group returns to Python after each stage, so it could not commit all at once
     views = Views(graph.nodes)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from rtensor._engine.backend import cpu
+from rtensor._engine.compiler.culprits import culprit
 from rtensor._engine.compiler.fuse import Group
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.compiler.stages import obstacle
@@ -49,6 +50,8 @@ class Compiler(ABC):
     @classmethod
     def reason_not_compiled(cls, node: Node) -> str:
         """Why a node is still there after `compile_groups`."""
+        if node.bodies and (cause := culprit(cls.kind, node)):
+            return cause
         return "a view that NumPy's side reads" if Views([node]).nodes else cls.obstacle(node) or ""
 
 

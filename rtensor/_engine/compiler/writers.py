@@ -8,7 +8,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rtensor._engine.compiler import convolutions, copies, indexing, products, random, rows, scans, windows
+from rtensor._engine.compiler import (
+    convolutions,
+    copies,
+    handle_kernels,
+    indexing,
+    products,
+    random,
+    rows,
+    scans,
+    windows,
+)
 from rtensor._engine.compiler.cpu import lu, small_matrices, triangles
 from rtensor._engine.compiler.cuda import scatters
 from rtensor._engine.compiler.program import Program
@@ -78,7 +88,11 @@ WRITERS = {
     "MatMul": Writer(_unless_small(products.write_matrix_product), COMPILED_FLOAT),
     "MaxPool": Writer(windows.write_max_pool, COMPILED_FLOAT),
     "MaxPoolGrad": Writer(windows.write_max_pool_gradient, COMPILED_FLOAT),
-    # The compiler's own ops, from `picks.py` and `buffers.py`
+    # The compiler's own ops, from `handles.py`, `buffers.py` and `picks.py`
+    "HandleLoad": Writer(handle_kernels.write_load, cpu_only=True),
+    "HandleLocate": Writer(handle_kernels.write_locate, cpu_only=True),
+    "HandleResize": Writer(handle_kernels.write_resize, cpu_only=True),
+    "HandleStore": Writer(handle_kernels.write_store, cpu_only=True),
     "ListRead": Writer(rows.write_row_read),
     "ListRoom": Writer(rows.write_empty_buffer),
     "ListWrite": Writer(rows.write_item_store),

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 from rtensor._engine.core.dims import Size, loosen
 from rtensor._engine.core.dtypes import DType
-from rtensor._engine.core.static import Static
+from rtensor._engine.core.static import Array, Static
 
 #: The version that wrote an item, the item, and what was there before.
 _Entry: TypeAlias = "tuple[int, Any, _Entry | None]"
@@ -36,6 +37,11 @@ class TensorList:
     def of(cls, items: Iterable[Any]) -> TensorList:
         journal = _Journal((index, (0, item, None)) for index, item in enumerate(items))
         return cls(len(journal), journal)
+
+    @property
+    def separate_items(self) -> int:
+        """At most this many items are arrays of their own."""
+        return len(self._journal)
 
     def get(self, index: int) -> Any:
         """The item, or `None` for a gap."""
@@ -69,6 +75,24 @@ class TensorList:
         terms = few.written().items()
         sums = [(index, item if (old := many.get(index)) is None else old + item) for index, item in terms]
         return many.with_items(sums, max(self.length, other.length))
+
+
+class StackedList(TensorList):
+    """The rows of an array, which compiled code reads and writes where they lie. It has a journal only on demand."""
+
+    def __init__(self, rows: Array) -> None:
+        self.length, self._version, self.rows = len(rows), 0, rows
+
+    @property
+    def separate_items(self) -> int:
+        return 0
+
+    @functools.cached_property
+    def _journal(self) -> _Journal:  # type: ignore[override]
+        return TensorList.of(self.rows)._journal
+
+    def get(self, index: int) -> Any:
+        return self.rows[index] if index < self.length else None
 
 
 class ListStatic(Static):

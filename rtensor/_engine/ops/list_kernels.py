@@ -12,7 +12,7 @@ from rtensor._engine.core.dims import Dims, are_compatible, is_known, show
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.limits import check_items, check_size
-from rtensor._engine.core.lists import TensorList
+from rtensor._engine.core.lists import StackedList, TensorList
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.values import zero_of
 
@@ -57,13 +57,13 @@ def add(xp: Any, first: TensorList, *others: TensorList, element_dtype: None) ->
 
 
 def from_rows(xp: Any, rows: Array, shape: Array, element_dtype: DType) -> TensorList:
-    return TensorList.of(_rows(rows))
+    return StackedList(rows) if rows.ndim and not rows.dtype.hasobject else TensorList.of(_rows(rows))
 
 
 def resize(xp: Any, items: TensorList, count: Array, element_dtype: DType) -> TensorList:
     if _count(count) < items.length:
         raise Refusal(f"got {items.length} items for an array of size {count}", "To let it grow, set dynamic_size.")
-    return items.with_items((), int(count))
+    return items if count == items.length else items.with_items((), int(count))
 
 
 def set_item(xp: Any, items: TensorList, index: Array, item: Any, element_dtype: DType) -> TensorList:
@@ -134,6 +134,9 @@ def _stack_at(xp: Any, items: TensorList, places: Sequence[int], shape: Array, d
 
 
 def stack(xp: Any, items: TensorList, shape: Array, element_dtype: DType) -> Any:
+    if isinstance(items, StackedList) and items.length:
+        _check_item(items.rows.shape[1:], shape)
+        return items.rows
     return _stack_at(xp, items, range(items.length), shape, element_dtype)
 
 

@@ -53,6 +53,8 @@ class Node:
     bodies: list[PlanGraph] = field(default_factory=list)
     #: The GPU in one of whose groups it is to run.
     device: Gpu | None = None
+    #: Whether this loop is compiled only when it runs, and has shown its shapes.
+    is_deferred: bool = False
 
     @property
     def type(self) -> str:

@@ -1,7 +1,8 @@
 """Running If, Case and While from Python, with a plan for each body.
 
-A loop counts its work. If one run of it does enough to repay compiling, its remaining turns are planned afresh, for the
-very shapes that its values have, and compiled.
+A loop counts its work. If one run of it does enough to repay compiling, its remaining turns are compiled for the shapes
+that its values have. In a compiled plan, so is a loop whose shapes or lists only a run can tell: at once for the first
+signature that it meets, and for each other when that has repaid planning it.
 """
 
 from __future__ import annotations
@@ -9,39 +10,54 @@ from __future__ import annotations
 import dataclasses
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.deadlines import deadline
-from rtensor._engine.core.dims import is_known, loosen, show
+from rtensor._engine.core.dims import is_known, show
 from rtensor._engine.core.errors import Refusal
-from rtensor._engine.core.inference import SMALL
-from rtensor._engine.core.lists import ListStatic, TensorList, as_list, in_common
-from rtensor._engine.core.static import Static
-from rtensor._engine.passes.bodies import add_copy, chosen_branch
+from rtensor._engine.core.lists import TensorList, as_list
+from rtensor._engine.core.operation import Operation
+from rtensor._engine.passes.bodies import chosen_branch
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
 from rtensor._engine.passes.turns import Turns
 from rtensor._engine.runtime import tiers
+from rtensor._engine.runtime.compiled_loops import Compile, CompiledLoop, signature, sizes_among_feeds
 from rtensor._engine.runtime.plan import Plan
 
+#: The most signatures for which one loop keeps code, or a count of work.
+_SIGNATURES_KEPT = 64
 
+
+@dataclasses.dataclass
 class Meter:
     """The work that bodies have done on NumPy, and what compiles a graph, if that is allowed."""
 
-    def __init__(self, compile: Callable[[PlanGraph], PlanGraph] | None) -> None:
-        self.work = 0.0
-        self.compile = compile
+    compile: Compile | None
+    #: Whether the plan around the loops is compiled, so that they have repaid it already.
+    is_hot: bool = False
+    #: Whether loops are compiled for each new signature at once.
+    is_eager: bool = False
+    #: The loop for whose signature the plan was made, so that it has nothing more to learn from a run.
+    own_loop: Operation | None = None
+    work: float = 0.0
 
 
-def give_kernels(graph: PlanGraph, meter: Meter) -> None:
+def give_kernels(graph: PlanGraph, meter: Meter, obstacle: Callable[[Node], object]) -> None:
     """Give each node with bodies its kernel. That reads the node when it first runs, so passes may still follow."""
     for node in graph.all_nodes():
+        if node.is_loop and meter.compile and node.op is not meter.own_loop:
+            node.is_deferred = not meter.is_hot or (_has_open_sizes(node) and bool(obstacle(node)))
         if node.bodies:
             kernel = _Loop(node, meter) if node.is_loop else _Branches(node, meter)
             node.definition = dataclasses.replace(node.definition, kernel=kernel)
+
+
+def _has_open_sizes(loop: Node) -> bool:
+    return any(value.dtype is dtypes.variant or not is_known(value.dims) for value in loop.inputs + loop.outputs)
 
 
 def _single(selector: Any) -> Any:
@@ -73,61 +89,84 @@ def _stand_in(value: Value) -> Any:
     return np.broadcast_to(np.zeros((), value.dtype._numpy), dims)
 
 
+@dataclasses.dataclass
+class _Variant:
+    """A loop's code for inputs of one signature, or the work that NumPy must still do before it gets any."""
+
+    work_left: float
+    code: CompiledLoop | None = None
+
+
 class _Loop:
     def __init__(self, node: Node, meter: Meter) -> None:
         self._node, self._meter = node, meter
+        self._variant_for = functools.lru_cache(_SIGNATURES_KEPT)(self._new_variant)
+        self._has_code = False
 
     @functools.cached_property
-    def _turn(self) -> tuple[Plan, float, float]:
-        """The plan of a turn, its work, and the work after which to compile."""
+    def _turn(self) -> tuple[Plan, float]:
+        """The plan of a turn, and its work."""
         [body] = self._node.bodies
-        return Plan(body, None), tiers.work_of(body), tiers.work_before_compiling(body)
+        return Plan(body, None), tiers.work_of(body)
+
+    @functools.cached_property
+    def _budget(self) -> float:
+        return tiers.work_before_compiling(self._node.bodies[0], is_warm=self._meter.is_hot)
+
+    @functools.cached_property
+    def _is_size(self) -> list[bool]:
+        """For each input after `go`, whether the code is for its very value. That never holds for the state."""
+        [body], carried = self._node.bodies, self._node.settings["carried"]
+        sizes = sizes_among_feeds(body)
+        return [place >= carried and feed in sizes for place, feed in enumerate(body.feeds)]
+
+    def _new_variant(self, *signatures: Hashable) -> _Variant:
+        is_paid_for = self._meter.is_eager or not self._meter.is_hot or not self._has_code
+        return _Variant(0 if is_paid_for else self._budget)
+
+    def _patience(self, inputs: Sequence[Any], turns: Turns) -> float:
+        """The work to do on NumPy in this run of the loop, before a look at its signature."""
+        if not (self._node.is_deferred and self._meter.compile):
+            return math.inf
+        if self._meter.is_hot:
+            return tiers.work_of_entering(inputs)
+        if (known := (turns.exact or 0) * self._turn[1]) > self._budget:
+            self._meter.work += known  # there is no need to wait and see
+        return self._budget
 
     def __call__(self, xp: Any, go: Any, *inputs: Any, carried: int, turns: Turns) -> list[Any]:
-        (plan, work, budget), meter = self._turn, self._meter
+        meter, start, variant = self._meter, self._meter.work, None
         state, captured = list(inputs[:carried]), inputs[carried:]
         records: list[list[Any]] = [[] for _ in self._node.outputs[carried:]]
-        is_timed = deadline.end is not None
-        compile_after = meter.work + budget if meter.compile else math.inf
-        if (turns.exact or 0) * work > budget and meter.compile:
-            meter.work += (turns.exact or 0) * work  # there is no need to wait and see
+        is_timed, compile_after = deadline.end is not None, start + self._patience(inputs, turns)
         while go if type(go) is np.bool_ else _single(go):
             if is_timed:
                 deadline.check()
-            if meter.work > compile_after and (rest := self._compiled([np.True_, *state, *captured])):
-                results = rest.run_explained(np.True_, *state, *captured)
-                for record, later in zip(records, results[carried:], strict=True):
-                    record += map(later.get, range(later.length))
-                state = results[:carried]
-                break
+            if meter.work >= compile_after:
+                variant = variant or self._variant_for(*map(signature, inputs, self._is_size))
+                if meter.work - start >= variant.work_left and (code := self._code(variant, inputs)):
+                    results = code.run([*state, *captured])
+                    return [*results[:carried], *map(_joined, records, results[carried:])]
+            plan, work = self._turn
             meter.work += work
             go, *state = plan.run_explained(*state, *captured)
             for record in reversed(records):
                 record.append(state.pop())
+        if variant:
+            variant.work_left -= meter.work - start
         return [*state, *map(TensorList.of, records)]
 
-    def _compiled(self, inputs: list[Any]) -> Plan | None:
-        """A plan for the remaining turns. After one failure, the session's loops stay on NumPy."""
-        if self._meter.compile is None:
-            return None
-        graph = PlanGraph([Value(old.dtype, _describe(x)) for old, x in zip(self._node.inputs, inputs, strict=True)])
-        graph.results = list(add_copy(graph, self._node, graph.feeds[:]))
-        try:
-            return Plan(self._meter.compile(graph), None)
-        except Exception as error:
-            self._meter.compile = None
-            tiers.warn_of_failure(error)
-            return None
+    def _code(self, variant: _Variant, inputs: Sequence[Any]) -> CompiledLoop | None:
+        """After one failure, the loops that share this one's meter stay on NumPy."""
+        if variant.code is None and self._meter.compile:
+            try:
+                variant.code = CompiledLoop(self._node, inputs, self._is_size, self._meter.compile)
+            except Exception as error:
+                self._meter.compile = None
+                tiers.warn_of_failure(error)
+            variant.work_left, self._has_code = 0, True
+        return variant.code
 
 
-def _describe(x: Any) -> Static:
-    """All that may shape a plan. That includes truths, and small integers, which can be sizes."""
-    if not isinstance(x, TensorList):
-        return Static.of(np.asarray(x)) if x.dtype.kind in "biu" and x.size <= SMALL else Static(x.shape)
-    items = list(x.written().values())
-    if not items:
-        return ListStatic(x.length, None)
-    if isinstance(items[0], TensorList):
-        return ListStatic(x.length, functools.reduce(in_common, map(_describe, items)), dtypes.variant)
-    dims = functools.reduce(loosen, {item.shape for item in items})
-    return ListStatic(x.length, Static(dims), dtypes.as_dtype(items[0].dtype))
+def _joined(earlier: list[Any], later: TensorList) -> TensorList:
+    return TensorList.of([*earlier, *map(later.get, range(later.length))]) if earlier else later

@@ -92,7 +92,7 @@ def finish(graph: PlanGraph, target: Target) -> PlanGraph:
         (CPU | GPU,         optimize),
         (CPU | GPU,         partial(use_buffers, optimize=optimize, obstacle=target.obstacle)),
         (CPU | GPU,         commit_assignments),
-        (NUMPY | CPU | GPU, partial(give_kernels, meter=target.meter)),
+        (NUMPY | CPU | GPU, partial(give_kernels, meter=target.meter, obstacle=target.obstacle)),
         (GPU,               partial(assign_devices, policy=target.devices)),
         (CPU | GPU,         partial(compile_groups, compiler_of=target.compiler_of, parts=target.parts)),
         (NUMPY | CPU | GPU, patch_in_place),

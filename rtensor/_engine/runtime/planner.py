@@ -20,7 +20,7 @@ from rtensor._engine.passes.parts import Part
 from rtensor._engine.passes.split import calls_outside, split_after_calls
 from rtensor._engine.runtime import tiers
 from rtensor._engine.runtime.control import Meter
-from rtensor._engine.runtime.pipeline import CPU, NUMPY, Target, Tier, finish, prepare
+from rtensor._engine.runtime.pipeline import CPU, NUMPY, Target, Tier, finish, optimize, prepare
 from rtensor._engine.runtime.placement import Placement
 from rtensor._engine.runtime.plan import Plan
 from rtensor._engine.runtime.split_plan import SplitPlan
@@ -39,7 +39,7 @@ class SessionState:
         #: Whether the user asked for compiled code, so that a run fails if there can be none.
         self.must_compile = self.policy == "always"
         self._threads = threads
-        self.meter = Meter((lambda graph: finish(graph, self.cpu_target())) if self.policy == "auto" else None)
+        self.meter = Meter(functools.partial(self._compile_loop, None) if self.policy == "auto" else None)
 
     def without_compiler(self) -> SessionState:
         """The same variables, for plans that stay on NumPy."""
@@ -54,11 +54,26 @@ class SessionState:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         return CpuCompiler(self._threads if self._threads > 0 else cores)
 
-    def cpu_target(self, parts: list[Part] | None = None) -> Target:
-        compiler = self.compiler
-        return Target(
-            CPU, Meter(None), compiler.obstacle, lambda x: None if compiler.obstacle(x) else compiler, parts=parts
-        )
+    def cpu_target(self, parts: list[Part] | None = None, own_loop: Operation | None = None) -> Target:
+        compiler, is_eager = self.compiler, self.must_compile or parts is not None
+        meter = Meter(functools.partial(self._compile_loop, parts), is_hot=True, is_eager=is_eager, own_loop=own_loop)
+        return Target(CPU, meter, compiler.obstacle, lambda x: None if compiler.obstacle(x) else compiler, parts=parts)
+
+    def _compile_loop(self, parts: list[Part] | None, graph: PlanGraph, own_loop: Operation | None) -> PlanGraph:
+        optimize(graph)
+        finish(graph, self.cpu_target(parts, own_loop))
+        if parts is not None:
+            _add_timers(graph, parts, lambda node: Part([node], reason=self.compiler.reason_not_compiled(node)))
+        return graph
+
+
+def _add_timers(graph: PlanGraph, parts: list[Part], part_for: Callable[[Node], Part]) -> None:
+    """Have each node that stays on NumPy note its time in a new part. Compiled code does so by itself."""
+    for node in graph.nodes:
+        is_compiled_later = node.is_deferred and part_for(node).reason
+        if node.type != "Fused" and not is_compiled_later and (kernel := node.definition.kernel):
+            parts.append(part_for(node))
+            node.definition = dataclasses.replace(node.definition, kernel=functools.partial(parts[-1].call, kernel))
 
 
 class PlanBudget(NamedTuple):
@@ -67,6 +82,10 @@ class PlanBudget(NamedTuple):
     plan: Plan | SplitPlan
     runs: float
     work: float
+    #: The work of one run, but for its bodies.
+    run_work: float = 0
+    #: In place of `runs`, once the step is hot.
+    warm_runs: float = math.inf
 
 
 class Planner:
@@ -83,6 +102,9 @@ class Planner:
         self.placement = placement
         self.fed = fed
         self.state = state
+        #: The work of the runs so far, whatever their shapes, and how many sets of shapes there have been.
+        self.work, self.shapes_seen = 0.0, 0
+        self._work_when_hot, self.has_loops = math.inf, False
 
     def _graph(self, shapes: Sequence[Dims], tier: Tier, by_columns: Sequence[bool] = ()) -> PlanGraph:
         graph = lower(
@@ -98,11 +120,11 @@ class Planner:
         split = split_after_calls(graph)
         return SplitPlan(split._replace(first=finished(split.first), second=finished(split.second)), store)
 
-    def _on_numpy(self, graph: PlanGraph, runs: float) -> PlanBudget:
+    def _on_numpy(self, graph: PlanGraph, runs: float, warm_runs: float = math.inf) -> PlanBudget:
         can_heat = self.state.policy == "auto" and any(node.bodies for node in graph.nodes)
-        work = tiers.work_before_compiling(graph) if can_heat else math.inf
-        target = self._target(compiled=False)
-        return PlanBudget(self._plan(graph, self.state.store, functools.partial(finish, target=target)), runs, work)
+        work, run_work = tiers.work_before_compiling(graph) if can_heat else math.inf, tiers.work_of(graph)
+        plan = self._plan(graph, self.state.store, functools.partial(finish, target=self._target(compiled=False)))
+        return PlanBudget(plan, runs, work, run_work, warm_runs)
 
     def _target(self, compiled: bool, parts: list[Part] | None = None) -> Target:
         if not compiled:
@@ -139,14 +161,32 @@ class Planner:
 
     @functools.cached_property
     def general(self) -> PlanBudget:
-        graph = self._graph([tensor._dims for tensor in self.fed], NUMPY)
+        graph = self._graph(self.any_shapes, NUMPY)
+        self._work_when_hot = tiers.work_before_compiling(graph) if self.state.policy == "auto" else math.inf
+        self.has_loops = any(node.is_loop for node in graph.all_nodes())
         return self._on_numpy(graph, tiers.runs_before_specializing(graph))
+
+    @property
+    def any_shapes(self) -> list[Dims]:
+        return [tensor._dims for tensor in self.fed]
+
+    @property
+    def is_hot(self) -> bool:
+        """Whether runs of many shapes have together done enough work to repay compiling."""
+        return self.shapes_seen > tiers.FEW_SHAPES and self.work >= self._work_when_hot
+
+    @functools.cached_property
+    def shared(self) -> PlanBudget:
+        """Compiled for any shapes. Its loops are compiled as they run, each once for all lengths."""
+        return self.compiled(self.any_shapes)._replace(runs=tiers.RUNS_ON_SHARED_PLAN)
 
     def specialized(self, shapes: Sequence[Dims]) -> PlanBudget:
         """For feeds of these shapes."""
         graph = self._graph(shapes, NUMPY)
-        runs = tiers.runs_before_compiling(graph) if self.state.policy == "auto" else math.inf
-        return self._on_numpy(graph, runs - self.general.runs)
+        if self.state.policy != "auto":
+            return self._on_numpy(graph, math.inf)
+        runs, warm_runs = (tiers.runs_before_compiling(graph, is_warm) for is_warm in (False, True))
+        return self._on_numpy(graph, warm_runs if self.is_hot else runs - self.general.runs, warm_runs)
 
     def compiled(self, shapes: Sequence[Dims], by_columns: Sequence[bool] = ()) -> PlanBudget:
         """For feeds of these shapes. It is quickest if `by_columns` tells truly which are stored by columns."""
@@ -163,11 +203,7 @@ class Planner:
         target = self._target(compiled, parts)
 
         def with_timers(graph: PlanGraph) -> PlanGraph:
-            for node in finish(graph, target).nodes:
-                if node.type != "Fused" and (kernel := node.definition.kernel):
-                    parts.append(self._part_for(node, compiled))
-                    timed_kernel = functools.partial(parts[-1].call, kernel)
-                    node.definition = dataclasses.replace(node.definition, kernel=timed_kernel)
+            _add_timers(finish(graph, target), parts, functools.partial(self._part_for, compiled=compiled))
             return graph
 
         return self._plan(self._graph(shapes, target.tier, by_columns), store, with_timers), parts

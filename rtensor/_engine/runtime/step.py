@@ -2,6 +2,9 @@
 
 It starts on a general plan, which takes any shapes that the feeds allow. Shapes that recur get a plan of their own,
 in which all arithmetic on shapes is folded away. When that has done enough work, it is compiled.
+
+Runs of many shapes count their work together as well. Once that is enough, a step with loops gets one compiled plan for
+all shapes. In any other, each shape has only to repay planning, since the kernels are shared.
 """
 
 from __future__ import annotations
@@ -21,7 +24,6 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.passes.lower import Modes
 from rtensor._engine.passes.parts import Part
 from rtensor._engine.runtime import tiers
-from rtensor._engine.runtime.control import Meter
 from rtensor._engine.runtime.feeds import check_shapes, fed_array
 from rtensor._engine.runtime.placement import Placement
 from rtensor._engine.runtime.plan import Plan, StalePlan
@@ -41,15 +43,17 @@ def _forms(arrays: Sequence[Array]) -> tuple[list[Dims], list[bool]]:
 class _Metered:
     """A plan with control flow, which tells when its bodies have done enough work, counting from `work`."""
 
-    def __init__(self, budget: PlanBudget, work: float, meter: Meter, when_hot: Callable[[], None]) -> None:
+    def __init__(self, budget: PlanBudget, work: float, planner: Planner, when_hot: Callable[[], None]) -> None:
         self._run, self.explain, self._enough = budget.plan.run, budget.plan.explain, budget.work
         self.work = work
-        self._meter, self._when_hot = meter, when_hot
+        self._planner, self._meter, self._when_hot = planner, planner.state.meter, when_hot
 
     def run(self, arrays: Sequence[Any]) -> list[Any]:
         before = self._meter.work
         results = self._run(arrays)
-        self.work += self._meter.work - before
+        work = self._meter.work - before
+        self.work += work
+        self._planner.work += work
         if self.work >= self._enough:
             self._when_hot()
         return results
@@ -68,28 +72,50 @@ class _Track:
         self._compiles_next = self._policy == "always" or planner.placement is not None
         self.is_compiled = self._compiles_next
         self.runs_left = 0.0
+        #: Whether it follows the compiled plan for any shapes.
+        self.is_shared = False
+        planner.shapes_seen += 1
         if not self._compiles_next:
             self._follow(planner.general)
 
+    def resume(self) -> None:
+        """Before a run that follows one of other shapes."""
+        planner, budget = self.planner, self._budget
+        if self.is_compiled or budget is None or budget.runs == math.inf:
+            return
+        planner.work += budget.run_work
+        if planner.is_hot and planner.has_loops:
+            self.is_shared = self._move_to(lambda: planner.shared, is_compiled=True)
+        elif planner.is_hot:
+            self.runs_left = min(self.runs_left, budget.warm_runs)
+
     def advance(self, arrays: Sequence[Array]) -> None:
-        compiles, (shapes, by_columns) = self._compiles_next, _forms(arrays)
+        planner, (shapes, by_columns) = self.planner, _forms(arrays)
+        if self._compiles_next:
+            self._move_to(lambda: planner.compiled(shapes, by_columns), is_compiled=True)
+        else:
+            self._move_to(lambda: planner.specialized(shapes), is_compiled=False)
+
+    def _move_to(self, budget: Callable[[], PlanBudget], is_compiled: bool) -> bool:
+        """Whether it has succeeded. If not, the present plan stays for good."""
         try:
-            self._follow(self.planner.compiled(shapes, by_columns) if compiles else self.planner.specialized(shapes))
+            self._follow(budget())
         except Exception as error:
             if self._policy == "never" or self.planner.state.must_compile or self.planner.placement:
                 raise
             self._follow(PlanBudget((self._budget or self.planner.general).plan, math.inf, math.inf))
-            self.is_compiled = False
+            self.is_compiled, self.planner.work = self.is_shared, -math.inf  # nor does the step get hot again
             tiers.warn_of_failure(error)
-        else:
-            self.is_compiled, self._compiles_next = compiles, True
+            return False
+        self.is_compiled, self.is_shared, self._compiles_next = is_compiled, False, True
+        return True
 
     def _follow(self, budget: PlanBudget) -> None:
         work = self.plan.work if self._budget and isinstance(self.plan, _Metered) else 0
         self._budget, self.plan = budget, budget.plan
         self.runs_left = budget.runs
         if budget.work < math.inf:
-            self.plan = _Metered(budget, work, self.planner.state.meter, self._compile_next)
+            self.plan = _Metered(budget, work, self.planner, self._compile_next)
 
     def _compile_next(self) -> None:
         self.runs_left, self._compiles_next = 0, True
@@ -98,7 +124,7 @@ class _Track:
         if self.planner.placement:
             return "Tier 1: compiled, for a GPU."
         if self.is_compiled:
-            return "Tier 1: compiled."
+            return "Tier 1: compiled, for any shapes." if self.is_shared else "Tier 1: compiled."
         if self._policy == "never":
             return "Tier 0: NumPy, because RTENSOR_JIT is never."
         return "Tier 0: NumPy, until this run has been repeated often enough to repay compiling."
@@ -136,6 +162,7 @@ class Step:
             last_shapes, track = self._last
             if shapes != last_shapes:
                 track = self._track_for(*shapes)
+                track.resume()
                 self._last = shapes, track
             if track.runs_left <= 0:
                 track.advance(arrays)
@@ -161,7 +188,8 @@ class Step:
         arrays = [fed_array(tensor, value) for value, (tensor, _) in zip(values, self._feeds, strict=True)]
         track = self._track_for(*(array.shape for array in arrays))
         store = track.planner.state.store
-        plan, parts = track.planner.timed(*_forms(arrays), track.is_compiled, copy_of(store) if is_trial else store)
+        forms = (track.planner.any_shapes, ()) if track.is_shared else _forms(arrays)
+        plan, parts = track.planner.timed(*forms, track.is_compiled, copy_of(store) if is_trial else store)
         results = plan.run_explained(*arrays)
         return results, track.describe(), sorted((part for part in parts if part.start), key=lambda part: part.start)
 

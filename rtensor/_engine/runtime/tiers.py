@@ -7,9 +7,11 @@ program switches tier at the same step every time, and repeats bit for bit.
 import math
 import os
 import warnings
+from collections.abc import Iterable
 from typing import Literal, cast, get_args
 
 from rtensor._engine.core.dims import element_count
+from rtensor._engine.core.lists import TensorList
 from rtensor._engine.passes.graph import Node, PlanGraph
 
 Policy = Literal["auto", "always", "never"]
@@ -20,9 +22,16 @@ _NUMPY_SCALAR_CALL, _NUMPY_RANDOM_NUMBER = 200, 10
 #: A kernel that is more than one ufunc or a view makes many calls, however small its arrays are.
 _NUMPY_KERNEL = 10_000
 _SPECIALIZE_NODE = 25_000
+_LIST_ITEM, _LIST_PLACE, _TRIFLE = 1_000, 2, 100_000
 _COMPILE_START, _COMPILE_NODE, _COMPILE_KIND = 120e6, 0.3e6, 8e6
+#: The share of kernels that other sizes need anew.
+_NEW_KERNELS = 0.25
 #: With compiling put off until NumPy has taken this many times as long, no program takes over 1.5 times its due.
 _PATIENCE = 2
+#: A step that has seen up to this many sets of feed shapes counts the work of each by itself.
+FEW_SHAPES = 3
+#: Beside a compiled plan for any shapes, one for exact shapes saves only some calls of NumPy around the loops.
+RUNS_ON_SHARED_PLAN = 500
 
 
 def jit_policy() -> Policy:
@@ -41,15 +50,23 @@ def runs_before_specializing(graph: PlanGraph) -> float:
     return max(2, _SPECIALIZE_NODE * len(graph.nodes) / max(work_of(graph), _NUMPY_CALL * len(graph.nodes), 1))
 
 
-def runs_before_compiling(graph: PlanGraph) -> float:
+def runs_before_compiling(graph: PlanGraph, is_warm: bool = False) -> float:
     """From the first run. The work inside bodies is left aside: it is counted as it is done."""
-    return work_before_compiling(graph) / work_of(graph) if graph.nodes else math.inf
+    return work_before_compiling(graph, is_warm) / work_of(graph) if graph.nodes else math.inf
 
 
-def work_before_compiling(graph: PlanGraph) -> float:
+def work_before_compiling(graph: PlanGraph, is_warm: bool = False) -> float:
+    """If it `is_warm`, the same ops have been compiled for other sizes, so that most of their kernels exist."""
     nodes = list(graph.all_nodes())
     kinds = {(node.type, *(value.static.rank for value in node.inputs)) for node in nodes}
-    return _PATIENCE * (_COMPILE_START + _COMPILE_NODE * len(nodes) + _COMPILE_KIND * len(kinds))
+    kernels = _COMPILE_KIND * len(kinds)
+    return _PATIENCE * (_COMPILE_NODE * len(nodes) + (kernels * _NEW_KERNELS if is_warm else _COMPILE_START + kernels))
+
+
+def work_of_entering(inputs: Iterable[object]) -> float:
+    """What it costs to hand a loop's lists to compiled code, beyond a trifle. A few turns on long lists cost less."""
+    lists = [x for x in inputs if isinstance(x, TensorList)]
+    return max(sum(_LIST_ITEM * x.separate_items + _LIST_PLACE * x.length for x in lists) - _TRIFLE, 0)
 
 
 def work_of(graph: PlanGraph) -> float:

@@ -92,7 +92,18 @@ class FlowMaker(Maker):
         rows = tf.while_loop(lambda i, _: i < count, turn, (1, first))[1].stack()
         return self.pick([rows, rows, bounded(rows - first.stack())])
 
-    FLOWS = (branch, loop, over_rows, fill_array)
+    def grow_array(self, x):
+        """As many items as only the run knows, each from the one before, with or without gaps between them."""
+        count, step = self.number(3) * self.pick([1, 9]), self.pick([1, 1, 2])
+
+        def turn(i, array):
+            return i + step, array.write(i + step, bounded(self.body(bounded(array.read(i) - x))))
+
+        first = tf.TensorArray(x.dtype, 0, dynamic_size=True, clear_after_read=False).write(0, x)
+        array = tf.while_loop(lambda i, array: array.size() <= count, turn, (0, first))[1]
+        return bounded(self.pick([tf.reduce_sum(array.stack(), 0), array.read(array.size() - 1)]))
+
+    FLOWS = (branch, loop, over_rows, fill_array, grow_array)
     SMOOTH = (Maker.binary, Maker.reduce, Maker.transpose, Maker.slice, Maker.join)
 
     def pull_back(self, x):
@@ -121,7 +132,9 @@ def test_compiled_equals_plain(seed, dtype, steps, patience):
             maker.step()
         fetches = maker.fetches()[1:]
         plain, compiled = outcomes_as_written(maker, fetches), outcomes(maker, fetches, "always")
-        with mock.patch.object(tiers, "work_before_compiling", lambda graph: patience * tiers.work_of(graph)):
+        with mock.patch.object(
+            tiers, "work_before_compiling", lambda graph, is_warm=False: patience * tiers.work_of(graph)
+        ):
             midway = outcomes(maker, fetches, "auto")  # each loop is compiled after a few turns
     for found in (compiled, midway):
         for ours, expected in zip(tf.nest.flatten(found), tf.nest.flatten(plain), strict=True):
