@@ -7,6 +7,7 @@ is written once, in the outermost loop that has its operands, so LLVM need not r
 
 from __future__ import annotations
 
+import functools
 import itertools
 import struct
 from collections.abc import Callable, Iterator, Sequence
@@ -25,6 +26,7 @@ class NotCompilable(Exception):
     """This work stays with NumPy."""
 
 
+@functools.cache
 def type_name(dtype: DType, lanes: int = 1) -> str:
     if dtype not in dtypes.COMPILED:
         raise NotCompilable(f"there is no compiled code for {dtype.name}")

@@ -16,6 +16,7 @@ from rtensor._engine.compiler.nests import Nest
 from rtensor._engine.compiler.schedule import Loop, Member
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.opdef import OpDef
 from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.views import View, data_inputs
 
@@ -29,10 +30,16 @@ def evaluate(node: Node, operands: list[Register]) -> Iterator[tuple[Value, Regi
 
 def calls_library(node: Node) -> bool:
     """Whether the node's expression calls the C library. It raises `NotCompilable` if it has no compiled form."""
+    if node.definition.scalar is None:
+        return False
+    return _calls_library(node.definition, *(value.dtype for value in data_inputs(node)), **node.settings)
+
+
+@functools.lru_cache(1024)
+def _calls_library(definition: OpDef, /, *types: DType, **settings: Any) -> bool:
+    assert definition.scalar is not None
     kernel = Kernel()
-    operands = [kernel.constant(0, value.dtype) for value in data_inputs(node)]
-    if node.definition.scalar:
-        evaluate(node, operands)
+    definition.scalar(scalars, *(kernel.constant(0, dtype) for dtype in types), **settings)
     return kernel.calls_library
 
 

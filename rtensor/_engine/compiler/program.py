@@ -14,6 +14,7 @@ from rtensor._engine.compiler.fuse import Group, Readers
 from rtensor._engine.compiler.ir import Register
 from rtensor._engine.compiler.kernel import Kernel
 from rtensor._engine.compiler.nests import Nest
+from rtensor._engine.compiler.repeats import Pattern
 from rtensor._engine.compiler.schedule import Loop, Member
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.dtypes import DType
@@ -97,6 +98,10 @@ class Program(ABC):
     def add_filter_gradient(self, result: View, image: View, upstream: View, before: Sequence[int]) -> bool:
         """The same for the gradient of its filters."""
         return False
+
+    def add_like_earlier(self, pattern: Callable[[], Pattern], add_stages: Callable[[], None]) -> None:
+        """Call `add_stages`, unless this device has a quicker way for stages of a pattern that it has seen."""
+        add_stages()
 
     def add_call(self, node: Node, views: Views, reason: str) -> None:
         """Add a stage that runs the node's NumPy kernel. A GPU's programs are given no such node."""

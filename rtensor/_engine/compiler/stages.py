@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from rtensor._engine.compiler import buffers, copies
 from rtensor._engine.compiler.fuse import Group, whole_group
 from rtensor._engine.compiler.ir import NotCompilable
 from rtensor._engine.compiler.program import Program
+from rtensor._engine.compiler.repeats import Pattern
 from rtensor._engine.compiler.schedule import Member, is_loop_work, schedule
 from rtensor._engine.compiler.transfers import UPLOAD
 from rtensor._engine.compiler.writers import WRITERS, writer_for
@@ -72,9 +74,13 @@ def _obstacle_in_bodies(kind: type[Program], node: Node, is_in_loop: bool) -> st
 
 
 class Stages:
-    """Adds a group to a program. It may write over the values that the group makes, and over the feeds in `given`."""
+    """Adds a group to a program. It may write over the values that the group makes, and over the feeds in `given`.
 
-    def __init__(self, program: Program, group: Group, given: Collection[Value] = ()) -> None:
+    Only a body is given any, and only a body can have nodes without code.
+    """
+
+    def __init__(self, program: Program, group: Group, given: Collection[Value] | None = None) -> None:
+        self._is_body, given = given is not None, given or ()
         self._program, self._group, self._views = program, group, group.views
         self._owned = {
             *given,
@@ -84,12 +90,13 @@ class Stages:
 
     def add_all(self) -> None:
         program = self._program
-        called = _without_code(program, self._group)
+        called = _without_code(program, self._group) if self._is_body else {}
         for stage in schedule(self._group, called, fuses_indexing=not program.is_gpu):
             program.nodes = [stage] if isinstance(stage, Node) else [member.node for loop in stage for member in loop]
             self._done.update(program.nodes)
+            pattern = partial(Pattern, stage, self._views, self._group.readers)
             if not isinstance(stage, Node):
-                program.add_loops(stage, self._group.readers)
+                program.add_like_earlier(pattern, partial(program.add_loops, stage, self._group.readers))
             elif stage.bodies:
                 self._add_loop(stage) if stage.is_loop else self._add_branches(stage)
             elif stage in called:
@@ -97,7 +104,7 @@ class Stages:
             else:
                 if _changes_first_input(stage) and stage.outputs[0] not in self._group.overwritten:
                     self._reuse_or_copy(stage.outputs[0], stage.inputs[0], self._dead_after(stage))
-                WRITERS[stage.type].write(program, stage, self._views)
+                program.add_like_earlier(pattern, partial(WRITERS[stage.type].write, program, stage, self._views))
 
     def _dead_after(self, node: Node) -> set[Value]:
         """The inputs whose memory the node may take over, because nothing else will read it."""

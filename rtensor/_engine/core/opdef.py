@@ -250,6 +250,8 @@ class OpDef:
 
     def slots(self, count: int) -> tuple[Input, ...]:
         """The declaration behind each input of an op that has `count` of them."""
+        if count == len(self.signature):
+            return self.signature
         length = count - len(self.signature) + 1
         return tuple(item for item in self.signature for _ in range(length if item.is_list else 1))
 

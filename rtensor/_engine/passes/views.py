@@ -5,6 +5,8 @@ Compiled code reads through the strides, so these ops cost it nothing.
 
 from __future__ import annotations
 
+import functools
+import itertools
 import math
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -13,6 +15,7 @@ import numpy as np
 
 from rtensor._engine.core.dims import is_known
 from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.opdef import OpDef
 from rtensor._engine.core.static import Array
 from rtensor._engine.passes.graph import Node, Value
 
@@ -29,7 +32,7 @@ class View(NamedTuple):
     def of(cls, source: Value, dims: tuple[int, ...] | None = None) -> View:
         """All of `source`, in its own shape or in another."""
         dims = known_dims(source) if dims is None else dims
-        return cls(source, dims, tuple(math.prod(dims[axis + 1 :]) for axis in range(len(dims))))
+        return cls(source, dims, _row_strides(dims))
 
     @property
     def dtype(self) -> DType:
@@ -42,17 +45,20 @@ class View(NamedTuple):
     @property
     def is_whole(self) -> bool:
         """Whether it shows every element of the source once, in order."""
-        return self.size == View.of(self.source).size and self.squeezed() == View.of(self.source, self.dims).squeezed()
+        return not self.offset and _dense_size(self.dims, self.strides) == math.prod(known_dims(self.source))
 
     def squeezed(self) -> View:
-        return self.with_axes(axis for axis, size in enumerate(self.dims) if size != 1)
+        return self.with_axes(axis for axis, size in enumerate(self.dims) if size != 1) if 1 in self.dims else self
 
     def with_axes(self, axes: Iterable[int]) -> View:
         """These axes in this order, and the first entry along the others."""
         order = list(axes)
-        return self._replace(dims=tuple(self.dims[i] for i in order), strides=tuple(self.strides[i] for i in order))
+        dims, strides = (tuple(map(entries.__getitem__, order)) for entries in (self.dims, self.strides))
+        return View(self.source, dims, strides, self.offset)
 
     def broadcast_to(self, dims: tuple[int, ...]) -> View:
+        if dims == self.dims and 1 not in dims:
+            return self
         own = tuple(0 if size == 1 else stride for size, stride in zip(self.dims, self.strides, strict=True))
         return self._replace(dims=dims, strides=(0,) * (len(dims) - len(own)) + own)
 
@@ -77,6 +83,18 @@ class View(NamedTuple):
         return views[0]
 
 
+@functools.lru_cache(4096)
+def _row_strides(dims: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(math.prod(dims[axis + 1 :]) for axis in range(len(dims)))
+
+
+@functools.lru_cache(4096)
+def _dense_size(dims: tuple[int, ...], strides: tuple[int, ...]) -> int | None:
+    """The number of elements, if they lie in order with no gap."""
+    axes = zip(dims, strides, _row_strides(dims), strict=True)
+    return math.prod(dims) if all(size == 1 or stride == dense for size, stride, dense in axes) else None
+
+
 def known_dims(value: Value) -> tuple[int, ...]:
     assert is_known(value.dims)
     return value.dims
@@ -99,8 +117,12 @@ def rearranges(node: Node) -> bool:
 
 def data_inputs(node: Node) -> list[Value]:
     """The inputs but for settings, such as an axis."""
-    slots = node.definition.slots(len(node.inputs))
-    return [value for slot, value in zip(slots, node.inputs, strict=True) if not slot.decides_shape]
+    return list(itertools.compress(node.inputs, _are_data(node.definition, len(node.inputs))))
+
+
+@functools.lru_cache(1024)
+def _are_data(definition: OpDef, count: int) -> list[bool]:
+    return [not slot.decides_shape for slot in definition.slots(count)]
 
 
 class Views:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from rtensor._engine.compiler.cpu.winograd.gradient import differentiate
 from rtensor._engine.compiler.fuse import Group, Readers
 from rtensor._engine.compiler.kernel import DECLINED, NEXT, NOWHERE, SCRATCH, Kernel, Label
 from rtensor._engine.compiler.program import Program, branch_number
+from rtensor._engine.compiler.repeats import Pattern
 from rtensor._engine.compiler.schedule import Loop
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.static import Array
@@ -58,6 +59,7 @@ class CpuProgram(Program):
         self._threads, self._is_timed = threads, is_timed
         self._stages: list[_Stage] = []
         self._called: dict[int, tuple[Node, Views, str]] = {}  # by the number of the stage
+        self._patterns: dict[Hashable, tuple[dict[Value, int], list[_Stage]]] = {}  # the first of each
 
     def lanes(self, dtype: DType) -> int:
         return lanes_for([dtype])
@@ -70,6 +72,31 @@ class CpuProgram(Program):
     def add_stage(self, kernels: Sequence[Kernel], tasks: int = 1) -> None:
         self._enter(item for kernel in kernels for item in kernel.arguments)
         self._stages.append(_Stage(self.nodes, tasks, [(machine.load(x.text()), x.arguments) for x in kernels]))
+
+    def add_like_earlier(self, pattern: Callable[[], Pattern], add_stages: Callable[[], None]) -> None:
+        found = pattern()
+        if (earlier := self._patterns.get(found.key)) is None:
+            start, shared, called = len(self._stages), len(self._homes), len(self._called)
+            add_stages()
+            if (shared, called) == (len(self._homes), len(self._called)):
+                self._patterns[found.key] = found.starts, self._stages[start:]
+            return
+        starts, stages = earlier
+        pairs = zip(starts.items(), found.starts.items(), strict=True)
+        renamed = {old: (new, start - old_start) for (old, old_start), (new, start) in pairs}
+
+        def moved(item: int | View | Label) -> int | View | Label:
+            if not isinstance(item, View):
+                return item
+            if (old := item.source) not in renamed:  # a table is shared, and a temporary is not
+                renamed[old] = old if old.is_constant else Value(old.dtype, old.static), 0
+            new, shift = renamed[old]
+            return View(new, item.dims, item.strides, item.offset + shift)
+
+        for stage in stages:
+            kernels = [(code, list(map(moved, arguments))) for code, arguments in stage.kernels]
+            self._enter(item for _, arguments in kernels for item in arguments)
+            self._stages.append(stage._replace(nodes=self.nodes, kernels=kernels))
 
     def add_loops(self, loops: list[Loop], readers: Readers) -> None:
         add_loops(self, loops, readers)
