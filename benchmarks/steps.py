@@ -19,11 +19,11 @@ import numpy as np
 import workloads
 
 FOLDER = Path(__file__).resolve().parent
-FAMILIES = ["workloads", "statistical", "networks"]
+FAMILIES = ["workloads", "statistical", "networks", "sequences"]
 #: For each workload, its family.
 WORKLOADS = {name: family for family in FAMILIES for name in importlib.import_module(family).WORKLOADS}
 #: `torch.compile` would unroll the Python loops of the first, for many minutes. It takes no sparse tensors.
-NOT_FOR_INDUCTOR = {"loop", "kalman", "leapfrog", "graph", "embeddings"}
+NOT_FOR_INDUCTOR = {"loop", "kalman", "leapfrog", "lstm_lengths", "gru_fed", "graph", "embeddings"}
 GRAPH_ENGINES = ("rtensor", "tf1", "tf2", "xla")
 XLA_FLAGS = "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit --tf_xla_min_cluster_size=1 --tf_xla_enable_lazy_compilation=0"
 

@@ -1,6 +1,6 @@
 """Recurrent models whose lengths change from run to run, in the protocol of `workloads.py`.
 
-python workloads_sequences.py rtensor|tensorflow [NAME ...]
+python sequences.py rtensor|tensorflow [NAME ...]
 
 One timed step is a pass over all of a workload's batches, so that every engine is timed on the same lengths.
 """
