@@ -284,12 +284,14 @@ def test_a_view_that_a_py_func_was_given_keeps_its_values_through_an_update_in_p
 
 SIGNALS = """
 from engine.runtime.test_transactions import Model, steps_in
+import gc
 def each_model(test):
     for kind in ("dense", "sparse", "mixed", "py_func"):
         with tf.Graph().as_default(), tf.Session() as session:
             model = Model(kind)
             session.run(tf.global_variables_initializer())
             session.run(model.step)
+            gc.collect()  # Python drops a KeyboardInterrupt that strikes in the finalizer of an earlier model
             print(test(model, session))
 def soon():
     signal.setitimer(signal.ITIMER_REAL, np.random.uniform(1e-4, 1e-3))
