@@ -78,7 +78,7 @@ def test_the_example_of_a_caffe_layer():
 
 
 def test_r_examples_print_their_comments(tmp_path):
-    code = "\n".join([*blocks("README.md", "r"), blocks("docs/r.md", "r")[0]])
+    code = "\n".join([*blocks("README.md", "r"), blocks("docs/r.md", "r")[0], *blocks("docs/keras.md", "r")])
     assert printed(rscript(code, tmp_path)) == re.findall("^#> (.*)", code, re.MULTILINE)
 
 
