@@ -22,7 +22,7 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import arithmetic, batch_rules, casts, elementary, shapes
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import Gradients
-from rtensor._engine.ops.shape_rules import merged, with_rank
+from rtensor._engine.ops.shape_rules import known_integers, known_shape, merged, with_rank
 from rtensor.image._geometry import as_batch, pad_to_bounding_box, sizes_of
 
 #: The old pixels and their weights, each with a row per tap and a column per new pixel.
@@ -106,6 +106,40 @@ def _spread(method: _Method, xp: Any, upstream: Array, original: Array, **attrs:
     return np.ascontiguousarray(upstream, dtype)
 
 
+def _resize_in_ops(method: _Method, images: Tensor, size: Tensor, **attrs: bool) -> Tensor:
+    images = images if method is _nearest else casts.cast(images, dtypes.float32)
+    for axis in (2, 1):
+        pixels, weights = _taps(method, known_shape(images)[axis], known_integers(size)[axis - 1], **attrs)
+        if method is _nearest:
+            images = apply("GatherV2", images, pixels[0], axis)
+        else:
+            images = apply(
+                "_Resample", images, pixels, weights, name="resample", axis=axis, interpolates=method is _bilinear
+            )
+    return images
+
+
+def _readers(pixels: Array, weights: Array, old: int) -> _Taps:
+    """The taps turned round: for each old pixel, the new ones that read it, in order, and then -1."""
+    new = pixels.shape[1]
+    pairs, groups = np.unique((pixels * new + np.arange(new)).ravel(), return_inverse=True)
+    owners, readers = np.divmod(pairs, new)
+    taps = np.arange(len(pairs)) - np.searchsorted(owners, owners)
+    places, sums = np.full((taps.max() + 1, old), -1), np.zeros((taps.max() + 1, old), np.float32)
+    places[taps, owners], sums[taps, owners] = readers, np.bincount(groups, weights.ravel())
+    return places, sums
+
+
+def _spread_in_ops(method: _Method, upstream: Tensor, original: Tensor, **attrs: bool) -> Tensor:
+    sizes = known_integers(original) if method is _nearest else known_shape(original)[1:3]
+    for axis, old in enumerate(sizes, 1):
+        places, weights = _readers(*_taps(method, old, known_shape(upstream)[axis], **attrs), old)
+        upstream = apply(
+            "_Resample", upstream, places, weights.astype(upstream.dtype._numpy), name="resample", axis=axis
+        )
+    return upstream if method is _nearest else casts.cast(upstream, original.dtype)
+
+
 def _resized_shape(images: Static, size: Static, align_corners: bool, half_pixel_centers: bool = False) -> Dims:
     count, height, width, channels = with_rank(images, 4, "images")
     merged(size.dims, (2,))
@@ -141,16 +175,19 @@ for _type, _method in {
         _type, ("images", _SIZE), _resized_shape, functools.partial(_resize, _method),
         ("T" if _method is _nearest else dtypes.float32,), dtypes.REAL, _ATTRS, ("resized_images",),
         gradient=_gradient, allocates=True, batch=batch_rules.FIRST_INPUT,
+        decompose=functools.partial(_resize_in_ops, _method),
     ))  # fmt: skip
     register(OpDef(
         f"{_type}Grad", ("grads", _SIZE) if _method is _nearest else (Input("grads", dtypes.float32), "original_image"),
         _resized_shape if _method is _nearest else lambda upstream, images, **attrs: images.dims,
         functools.partial(_spread, _method), dtypes=dtypes.FLOAT, attrs=_ATTRS, gradient=_second_gradient,
         constant_in=() if _method is _nearest else ("original_image",),
+        decompose=functools.partial(_spread_in_ops, _method),
     ))  # fmt: skip
 register(OpDef(
     "ResizeArea", ("images", _SIZE), _resized_shape, functools.partial(_resize, _area), (dtypes.float32,), dtypes.REAL,
     attrs={"align_corners": attr.bool(False)}, output_names=("resized_images",), allocates=True,
+    decompose=functools.partial(_resize_in_ops, _area),
 ))  # fmt: skip
 
 

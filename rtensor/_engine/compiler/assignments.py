@@ -12,12 +12,16 @@ _OVERWRITE = OpDef(
 )
 
 
+def _runs_last(update: Node) -> bool:
+    return bool(update.definition.scalar) or update.type.startswith("Scatter")
+
+
 def commit_assignments(graph: PlanGraph) -> None:
     """Beside updates such as Adam's, write what is assigned, such as its powers of beta, over the old value too.
 
     That saves making a new array for each, and on a GPU keeps their addresses the same from step to step.
     """
-    updates = {node for node in graph.nodes if node.definition.writes and node.definition.scalar}
+    updates = {node for node in graph.nodes if node.definition.writes and _runs_last(node)}
     stored = {read.variable: read.value for read in graph.reads if read.fallback is None}
     assigned = {
         variable: old

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable, Sequence
 
@@ -43,8 +42,10 @@ class Addressed:
 
     def visit(self, program: Program, others: Sequence[View], write: Callable[[Nest], None]) -> None:
         """Add a stage that may change the chosen elements, each as often as it is chosen."""
-        work = 8 if program.is_gpu else 0  # on the CPU, that makes it one task
-        map_elements(program, self.first, [*self.indices, *others], write, work, self._lanes)
+        nest = program.scatter_nest([self.first, *self.indices, *others], self._lanes)
+        nest.open(self.first, nest.kernel.output(self.first))
+        nest.walk(lambda: write(nest))
+        program.add_stage([nest.kernel], nest.tasks)
 
     def add(self, program: Program, terms: View, negates: bool = False, skips_negative: bool = False) -> None:
         """The CPU adds the terms for an element in order, as NumPy does. A GPU adds them in any."""
@@ -80,11 +81,3 @@ def write_segment_sum(program: Program, node: Node, views: Views) -> None:
     (terms, segments), result = map(views.__getitem__, node.inputs[:2]), View.of(node.outputs[0])
     fill(program, result, 0)
     Addressed(result, range(1), [segments]).add(program, terms, skips_negative=True)
-
-
-def write_scatter_add(program: Program, node: Node, views: Views, negates: bool = False) -> None:
-    rows, terms = map(views.__getitem__, node.inputs[1:])
-    Addressed(View.of(node.outputs[0]), range(1), [rows]).add(program, terms, negates)
-
-
-write_scatter_sub = functools.partial(write_scatter_add, negates=True)

@@ -235,6 +235,11 @@ class Pointer:
             item = self.code.effect(instruction, self._stored, lanes)
         return item != 0 if self.dtype.is_bool else item
 
+    def prefetch(self) -> None:
+        """Start to bring this address into a processor's second cache. It need not be valid."""
+        self.code.declare("void @llvm.prefetch.p0(ptr, i32, i32, i32)")
+        self.code.write(f"call void @llvm.prefetch.p0(ptr {self.name}, i32 0, i32 2, i32 1)")
+
     def store(self, item: Any) -> None:
         item = item if isinstance(item, Register) else self.code.constant(item, self.dtype)
         item = item.convert("zext", self._stored) if self.dtype.is_bool else item

@@ -87,6 +87,10 @@ class Program(ABC):
     @abstractmethod
     def _loop(self, go: View, turns: Turns) -> AbstractContextManager[Callable[[View], None]]: ...
 
+    def scatter_nest(self, views: Sequence[View], lanes: int = 0) -> Nest:
+        """A nest in which steps may change the same element of the first view. On the CPU those go in order."""
+        return self.nest(views, work=8, lanes=lanes)
+
     def add_small_loop(self, body: Group, state: Sequence[Value], results: Sequence[View]) -> bool:
         """Inside `loop`: add all turns in one piece, if this device has a quicker way for them."""
         return False

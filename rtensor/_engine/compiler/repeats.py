@@ -25,7 +25,8 @@ class Pattern:
         #: For each array, in order of appearance, the offset of its first view.
         self.starts: dict[Value, int] = {}
         if isinstance(stage, Node):
-            parts: Hashable = self._op(stage), *map(_contents, stage.inputs)  # a writer may look at any constant
+            values = *stage.inputs, *map(views.source, stage.inputs)  # a writer may look at any constant
+            parts: Hashable = self._op(stage), *map(_contents, values)
         else:
             parts = tuple(self._loop([member.node for member in loop], readers) for loop in stage)
         self.key = parts, *((value.dtype._enum, value.dims, value.is_constant) for value in self.starts)

@@ -1,15 +1,26 @@
-"""Changes to a few rows of a variable, in ops that a GPU has kernels for."""
+"""Changes to a few rows of a variable, in ops that compile."""
 
 from __future__ import annotations
 
-import numpy as np
+from typing import Any
 
+from rtensor._engine.compiler.scatters import BY_COLUMNS
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.dims import is_known
-from rtensor._engine.core.opdef import REGISTRY
+from rtensor._engine.core.opdef import REGISTRY, OpDef
+from rtensor._engine.core.static import Array
 from rtensor._engine.passes.builder import Builder
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
 from rtensor._engine.passes.views import has_elements, known_dims
+
+
+def _last_equal(xp: Any, rows: Array, size: int) -> Any:
+    _, from_end, groups = xp.unique(rows[::-1], return_index=True, return_inverse=True)
+    return (len(rows) - 1 - from_end[groups][::-1]).astype(xp.int64)
+
+
+#: For each of a vector of rows in `range(size)`, the last place at which that row comes.
+_LAST_EQUAL = OpDef("LastEqual", ("rows",), lambda rows, size: rows.dims, _last_equal, allocates=True)
 
 
 def is_sparse_step(node: Node) -> bool:
@@ -23,20 +34,46 @@ def rewrite_sparse_updates(graph: PlanGraph) -> None:
     """
 
     def replace(node: Node) -> list[Value] | None:
+        if node.type == "ScatterNd":
+            return _dense_gradient(Builder(graph, node), node)
         if not node.definition.writes or node.inputs[0].dtype not in dtypes.COMPILED:
             return None
         if is_sparse_step(node):
             return _sparse_step(graph, node)
-        if node.type in ("ScatterAdd", "ScatterSub", "ScatterUpdate") and has_elements(node):
-            table, rows, _ = node.inputs
-            node.inputs[1] = _checked(Builder(graph, node), rows, known_dims(table)[0])
+        if node.type.startswith("Scatter") and has_elements(node):
+            add, (table, positions, _) = Builder(graph, node), node.inputs
+            if node.type in BY_COLUMNS:
+                node.inputs[1] = _checked_columns(add, positions, known_dims(table))
+            else:
+                node.inputs[1] = _checked(add, positions, known_dims(table)[0])
         return None
 
     graph.rewrite(replace)
 
 
-def _checked(add: Builder, rows: Value, size: int) -> Value:
-    return add("_CheckedIndices", rows, size, dtype=rows.dtype, label="indices")
+def _checked(add: Builder, rows: Value, size: int, label: str = "indices") -> Value:
+    return add("_CheckedIndices", rows, size, dtype=rows.dtype, label=label)
+
+
+def _checked_columns(add: Builder, positions: Value, sizes: tuple[int, ...]) -> Value:
+    *dims, depth = known_dims(positions)
+    columns = []
+    for axis in range(depth):
+        column = add("Slice", positions, [0] * len(dims) + [axis], [*dims, 1], dtype=positions.dtype)
+        columns.append(_checked(add, add.reshape(column, *dims), sizes[axis], f"column {axis} of indices"))
+    return add("Pack", *columns, axis=-1, dtype=positions.dtype)
+
+
+def _dense_gradient(add: Builder, node: Node) -> list[Value] | None:
+    """Adam sums a gradient's equal rows, and then scatters them among zeros. One sum gives the same bits."""
+    (positions, sums, _), dims = node.inputs, node.outputs[0].dims
+    column = positions.node
+    if not (is_known(dims) and dims and dims[0] and column and column.type == "ExpandDims"):
+        return None
+    repeated = _before_unique(sums, column.inputs[0], node.outputs[0])
+    if not repeated or column.inputs[1].static.integer() not in (-1, 1):
+        return None
+    return [add("UnsortedSegmentSum", repeated[0], _checked(add, repeated[1], dims[0], "column 0 of indices"), dims[0])]
 
 
 def _sparse_step(graph: PlanGraph, node: Node) -> list[Value] | None:
@@ -69,7 +106,5 @@ def _before_unique(sums: Value, rows: Value, table: Value) -> tuple[Value, Value
 
 def _summed_at_last(add: Builder, terms: Value, rows: Value, size: int) -> Value:
     """The sum for each row, in the place of its last term. That is the one that wins when the rows are set."""
-    numbers = Value.constant(np.arange(known_dims(rows)[0], dtype=np.int64))
-    blank = add("BroadcastTo", 0, [size], dtype=dtypes.int64)
-    last = add("GatherV2", add("ScatterUpdate", blank, rows, numbers, dtype=dtypes.int64), rows, 0, dtype=dtypes.int64)
+    last = add(_LAST_EQUAL, rows, size=size, dtype=dtypes.int64)
     return add("UnsortedSegmentSum", terms, last, known_dims(rows)[0])

@@ -13,9 +13,11 @@ from functools import partial
 from rtensor._engine.compiler import buffers, copies
 from rtensor._engine.compiler.fuse import Group, whole_group
 from rtensor._engine.compiler.ir import NotCompilable
+from rtensor._engine.compiler.loops import Step
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.compiler.repeats import Pattern
-from rtensor._engine.compiler.schedule import Member, is_loop_work, schedule
+from rtensor._engine.compiler.scatters import TO_TENSORS
+from rtensor._engine.compiler.schedule import Loop, Member, is_loop_work, schedule
 from rtensor._engine.compiler.transfers import UPLOAD
 from rtensor._engine.compiler.writers import WRITERS, writer_for
 from rtensor._engine.core import dtypes
@@ -36,6 +38,7 @@ def obstacle(kind: type[Program], node: Node, is_in_loop: bool = False) -> str |
     if not has_elements(node):
         return "a shape is empty, or depends on data"
     allowed = writer.dtypes if writer else dtypes.COMPILED
+    allowed = allowed & writer.gpu_dtypes if writer and kind.is_gpu else allowed
     others = [x for x in data_inputs(node) if x.dtype not in dtypes.COMPILED]
     if others := others + [y for y in node.outputs if y.dtype not in allowed]:
         return f"there is no compiled code for {others[0].dtype.name}"
@@ -86,6 +89,7 @@ class Stages:
             *given,
             *(value for node in group.nodes if node.definition is not UPLOAD for value in node.outputs),
         }
+        self._nodes: set[Node | None] = set(group.nodes)
         self._done: set[Node | None] = set()
 
     def add_all(self) -> None:
@@ -93,6 +97,8 @@ class Stages:
         called = _without_code(program, self._group) if self._is_body else {}
         for stage in schedule(self._group, called, fuses_indexing=not program.is_gpu):
             program.nodes = [stage] if isinstance(stage, Node) else [member.node for loop in stage for member in loop]
+            if not (isinstance(stage, Node) or program.is_gpu):
+                self._write_over_operands(stage)
             self._done.update(program.nodes)
             pattern = partial(Pattern, stage, self._views, self._group.readers)
             if not isinstance(stage, Node):
@@ -105,6 +111,34 @@ class Stages:
                 if _changes_first_input(stage) and stage.outputs[0] not in self._group.overwritten:
                     self._reuse_or_copy(stage.outputs[0], stage.inputs[0], self._dead_after(stage))
                 program.add_like_earlier(pattern, partial(WRITERS[stage.type].write, program, stage, self._views))
+
+    def _write_over_operands(self, stage: list[Loop]) -> None:
+        """Give what a loop stores the memory of an operand that it reads for the last time: that is still in cache.
+
+        Both must be the group's own, and the stage must read the operand only element by element.
+        """
+        program, readers = self._program, self._group.readers
+        out_of_order = {view.source for loop in stage for x in loop for view in x.operands if not view.is_whole}
+        out_of_order.update(x.lookup.first.source for loop in stage for x in loop if x.lookup)
+        for loop in stage:
+            self._done.update(member.node for member in loop)
+            step = Step(loop, readers)
+            dead = [
+                source
+                for source in dict.fromkeys(view.source for view in step.reads)
+                if source not in out_of_order and self._is_scratch(source) and self._done.issuperset(readers[source])
+            ]
+            for new in (view.source for view in step.writes if view.dims):
+                old = next((value for value in dead if value.dtype is new.dtype), None)
+                if old and program.home(new) is new and self._is_scratch(new):
+                    program.share(new, old)
+                    dead.remove(old)
+
+    def _is_scratch(self, value: Value) -> bool:
+        """Whether the value and its memory are for this group's nodes alone."""
+        home = self._program.home(value)
+        is_made_here = home.node in self._nodes and not (home.is_constant or value.is_constant)
+        return is_made_here and self._nodes.issuperset(self._group.readers[value])
 
     def _dead_after(self, node: Node) -> set[Value]:
         """The inputs whose memory the node may take over, because nothing else will read it."""
@@ -188,7 +222,7 @@ def _without_code(program: Program, group: Group) -> dict[Node, str]:
 
 def _changes_first_input(node: Node) -> bool:
     """Whether the node's writer expects its output to hold its first input already."""
-    return node.definition is buffers.WRITE or node.definition.writes
+    return node.definition is buffers.WRITE or node.definition.writes or node.type in TO_TENSORS
 
 
 def _updates_in_place(body: Group, feed: Value, result: View) -> bool:

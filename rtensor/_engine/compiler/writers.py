@@ -5,8 +5,10 @@ A writer adds the stages of one node to a `Program`. One that uses only `Program
 
 from __future__ import annotations
 
+import functools
+import operator
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rtensor._engine.compiler import (
     convolutions,
@@ -15,12 +17,15 @@ from rtensor._engine.compiler import (
     indexing,
     products,
     random,
+    ranks,
+    resampling,
     rows,
+    scalars,
     scans,
+    scatters,
     windows,
 )
 from rtensor._engine.compiler.cpu import lu, small_matrices, triangles
-from rtensor._engine.compiler.cuda import scatters
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.core.dtypes import COMPILED, COMPILED_FLOAT, DType
 from rtensor._engine.passes.graph import Node
@@ -31,6 +36,8 @@ class Writer(NamedTuple):
     write: Callable[[Program, Node, Views], None]
     #: What the outputs may be.
     dtypes: frozenset[DType] = COMPILED
+    #: Of those, the ones on a GPU.
+    gpu_dtypes: frozenset[DType] = COMPILED
     gpu_only: bool = False
     cpu_only: bool = False
     #: Whether, on the CPU, the code is quicker for this node than NumPy's.
@@ -50,6 +57,11 @@ def _on_matrices(write: Callable[[Program, Node, Views], None]) -> Writer:
 
 _ON_SMALL_MATRICES = Writer(small_matrices.write, COMPILED_FLOAT, cpu_only=True, is_quicker=small_matrices.fits)
 
+
+def _in_order(combine: Callable[..., Any], dtypes: frozenset[DType] = COMPILED) -> Writer:
+    return Writer(functools.partial(scatters.write_in_order, combine), dtypes, cpu_only=True)
+
+
 WRITERS = {
     "ConcatV2": Writer(copies.write_concat),
     "Cumsum": Writer(scans.write_cumsum),
@@ -65,6 +77,25 @@ WRITERS = {
     "GatherV2": Writer(indexing.write_gather),
     "ScatterNd": Writer(indexing.write_scatter_nd, COMPILED_FLOAT),
     "UnsortedSegmentSum": Writer(indexing.write_segment_sum, COMPILED_FLOAT),
+    "OneHot": Writer(ranks.write_one_hot),
+    "SparseTensorDenseMatMul": Writer(scatters.write_sparse_product, COMPILED_FLOAT),
+    "_Resample": Writer(resampling.write_resample, COMPILED_FLOAT),
+    # Scatters
+    **dict.fromkeys(
+        (f"{kind}{change}" for kind in ("Scatter", "ScatterNd", "TensorScatter") for change in ("Add", "Sub")),
+        Writer(scatters.write_add, gpu_dtypes=COMPILED_FLOAT),
+    ),
+    "ScatterDiv": _in_order(operator.truediv, COMPILED_FLOAT),
+    "ScatterMax": _in_order(scalars.maximum),
+    "ScatterMin": _in_order(scalars.minimum),
+    "ScatterMul": _in_order(operator.mul),
+    "ScatterNdUpdate": _in_order(scatters.latest),
+    "ScatterUpdate": Writer(scatters.write_update),
+    "TensorScatterUpdate": _in_order(scatters.latest),
+    # The largest of a row
+    "ArgMax": Writer(ranks.write_winner, cpu_only=True, is_quicker=ranks.scans_few),
+    "ArgMin": Writer(ranks.write_winner, cpu_only=True, is_quicker=ranks.scans_few),
+    "TopKV2": Writer(ranks.write_top_k, cpu_only=True, is_quicker=ranks.keeps_few),
     # Factorisations and solves. `eliminations.py` makes the ops on LU factors.
     "Cholesky": _on_matrices(triangles.write_cholesky),
     "CholeskyGrad": _on_matrices(triangles.write_cholesky_gradient),
@@ -98,10 +129,8 @@ WRITERS = {
     "ListWrite": Writer(rows.write_item_store),
     "Pick": Writer(rows.write_row_read),
     "Place": Writer(rows.write_row_in_zeros),
-    # The CPU leaves these to NumPy. On a GPU that would cost two transfers.
-    "ScatterAdd": Writer(indexing.write_scatter_add, COMPILED_FLOAT, gpu_only=True),
-    "ScatterSub": Writer(indexing.write_scatter_sub, COMPILED_FLOAT, gpu_only=True),
-    "ScatterUpdate": Writer(scatters.write_scatter_update, gpu_only=True),
+    # From `sparse_updates.py` and `transfers.py`
+    "LastEqual": Writer(scatters.write_last_equal),
     "Upload": Writer(copies.write_upload, gpu_only=True),
 }
 

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
+from rtensor._engine.core import dtypes
 from rtensor._engine.core.dims import Dims, are_compatible, element_count
 from rtensor._engine.core.dtypes import FLOAT
 from rtensor._engine.core.errors import Refusal
@@ -30,7 +33,7 @@ from rtensor._engine.ops.activations import relu
 from rtensor._engine.ops.assertions import require
 from rtensor._engine.ops.build import apply, convert, either
 from rtensor._engine.ops.elementwise import Gradients, sum_to_shape_of
-from rtensor._engine.ops.gathering import check_indices, is_each_class
+from rtensor._engine.ops.gathering import check_indices
 from rtensor._engine.ops.gradient_rules import is_zeros
 from rtensor._engine.ops.reductions import reduce_all, reduce_sum
 from rtensor._engine.ops.shape_rules import broadcast, known_shape, with_rank
@@ -78,7 +81,9 @@ def _sparse_entropy(xp: Any, logits: Array, labels: Array) -> list[Any]:
 
 def _sparse_entropy_in_ops(logits: Tensor, labels: Tensor) -> list[Tensor]:
     classes = known_shape(logits)[1]
-    is_label = is_each_class(apply("_CheckedIndices", labels, classes, name="checked", label="labels"), classes)
+    labels = apply("_CheckedIndices", labels, classes, name="checked", label="labels")
+    narrow = dtypes.int32 if classes <= dtypes.int32.max else dtypes.int64  # int64 would halve the loop's vectors
+    is_label = logic.equal(casts.cast(shapes.expand_dims(labels, -1), narrow), np.arange(classes, dtype=narrow._numpy))
     shifted, powers, totals = softmax_tensors(logits)
     chosen = reduce_sum(logic.where_v2(is_label, shifted, 0), -1)
     slopes = powers / totals - casts.cast(is_label, logits.dtype)

@@ -59,6 +59,23 @@ register(OpDef(
 ))  # fmt: skip
 
 
+def _resample(xp: Any, x: Array, places: Array, weights: Array, axis: int, interpolates: bool) -> Any:
+    parts = [x.take(row, axis) for row in places]
+    places, weights = (table.reshape(*table.shape, *[1] * (x.ndim - 1 - axis)) for table in (places, weights))
+    if interpolates:
+        return parts[0] + (parts[1] - parts[0]) * weights[1]
+    return sum(xp.where(row >= 0, part * weight, 0) for part, row, weight in zip(parts, places, weights, strict=True))
+
+
+# Not TensorFlow's either: compiled code resizes with it. The tables have a row for each tap, and a column for each new
+# place along the axis. A place of -1 adds nothing. If it `interpolates`, it steps from one tap towards the next.
+register(OpDef(
+    "_Resample", ("x", Input("places", dtypes.int64), "weights"),
+    lambda x, places, weights, axis, interpolates: with_size(x.dims, axis, places.dims[1]), _resample,
+    attrs={"axis": attr.int, "interpolates": attr.bool(False)}, allocates=True,
+))  # fmt: skip
+
+
 def combining_rows(ufunc: str, xp: Any, target: Array, rows: Array, updates: Array) -> Callable[[], None]:
     """One call of NumPy's that combines `updates` into the contiguous `target[rows]`, repeats too."""
     # NumPy's `at` has a fast loop for vectors only, which repays numbering every element four times over.

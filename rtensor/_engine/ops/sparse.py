@@ -145,7 +145,11 @@ def _product(xp: Any, places: Array, values: Array, shape: Array, b: Array, adjo
 
     check_bounds(places, shape)
     a = coo_array((values, tuple(places.T)), shape.tolist())
-    return (a.T.conj() if adjoint_a else a) @ (b.T.conj() if adjoint_b else b)
+    a, b = a.T.conj() if adjoint_a else a, b.T.conj() if adjoint_b else b
+    result = a @ b
+    if not values.all() and not xp.isfinite(b).all():  # SciPy skips stored zeros, but 0 times NaN is NaN
+        xp.add.at(result, a.row[a.data == 0], 0 * b[a.col[a.data == 0]])
+    return result
 
 
 def _product_gradient(op: Operation, upstream: Tensor) -> Gradients:

@@ -78,7 +78,7 @@ def prepare(graph: PlanGraph, tier: Tier, column_feeds: Sequence[Value] = ()) ->
 
 def finish(graph: PlanGraph, target: Target) -> PlanGraph:
     _apply(graph, target.tier, [
-        (GPU,               _in_bodies_too(rewrite_sparse_updates)),
+        (CPU | GPU,         _in_bodies_too(rewrite_sparse_updates)),
         (GPU,               _in_bodies_too(partial(decompose_for_gpu, is_for_gpu=target.devices.requested_gpu))),
         (CPU | GPU,         _in_bodies_too(decompose)),
         (CPU | GPU,         _in_bodies_too(use_picks)),

@@ -135,8 +135,26 @@ def scattering(make):
     return [update(make.variable(20, 30), make.integers(20, 15, 4), make.floats(15, 4, 30)) for update in updates]
 
 
+def scattering_by_columns(make):
+    def change():
+        return make.integers(5, 15, 2), make.floats(15, 7)
+
+    copies = [update(make.floats(5, 6, 7), *change()) for update in (tf.tensor_scatter_add, tf.tensor_scatter_sub)]
+    return copies + [update(make.variable(5, 6, 7), *change()) for update in (tf.scatter_nd_add, tf.scatter_nd_sub)]
+
+
+def sparse_products_and_resizing(make):
+    matrix = tf.SparseTensor(make.integers(20, 90, 2, dtype=np.int64), make.floats(90), [20, 30])
+    dense, images = make.floats(30, 9), make.floats(2, 5, 7, 3)
+    return [
+        *make.with_gradients(tf.sparse_tensor_dense_matmul(matrix, dense), dense),
+        *make.with_gradients(tf.image.resize_bilinear(images, [9, 4]), images),
+        tf.one_hot(make.integers(6, 4, 3), 5, axis=1, dtype=tf.int32),
+    ]
+
+
 def embeddings(make):
-    """Equal ids are summed first, so the shapes of these updates depend on the data."""
+    """Equal ids are summed first."""
     optimizers = [tf.train.AdagradOptimizer(0.1), tf.train.AdamOptimizer(0.1), tf.train.GradientDescentOptimizer(0.1)]
     steps = []
     for optimizer in optimizers:
@@ -194,5 +212,6 @@ CASES = [
     reductions, large_arrays, rows_through_several_loops, more_arguments_than_a_launch_takes, matrix_products,
     convolutions_with_few_channels, convolutions_with_many_channels, unusual_convolutions, poolings, normalizations,
     rearrangements, winners, gathering, scattering, embeddings, random_numbers, small_loops_and_branches,
-    large_loops_and_branches, recurrence, running_sums, a_loop_that_the_host_runs,
+    large_loops_and_branches, recurrence, running_sums, a_loop_that_the_host_runs, scattering_by_columns,
+    sparse_products_and_resizing,
 ]  # fmt: skip

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from rtensor._engine.compiler.cpu import machine
-from rtensor._engine.compiler.ir import Cell, Index, Register, fold, join
+from rtensor._engine.compiler.ir import Cell, Index, Pointer, Register, fold, join
 from rtensor._engine.compiler.nests import Nest, merged_axes
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.passes.views import View
@@ -19,6 +19,8 @@ _SHORT_AXIS = 128
 _MOST_LANES = 16
 #: From these lengths on, an innermost loop takes two vectors in a step, and four.
 _LONG_AXES = 512, 16_384
+#: Processors fetch lines of the cache in pairs, so tasks keep this far apart in a row.
+_BYTES_APART = 128
 
 
 class Split(NamedTuple):
@@ -140,3 +142,26 @@ class VectorNest(Nest):
                 self._counters.pop()
             for total in totals:
                 total.so_far.value = total.combine(total.so_far.value, fold(total.combine, total.by_lane.value))
+
+
+class ColumnNest(VectorNest):
+    """Each task takes its own columns of the first view through all rows, in order, so rows may repeat."""
+
+    def __init__(self, views: Sequence[View], lanes: int, threads: int) -> None:
+        first = views[0]
+        super().__init__(views, Split(first.dims[0] if first.dims else 1, 1), lanes)
+        if len(self._axes) > 1 and first.strides[self._axes[-1]] == 1:
+            columns = self._sizes[-1]
+            most = min(threads, columns * first.dtype.size // _BYTES_APART, 4 * first.size // _TASK_WORK)
+            self.tasks = max((count for count in range(1, most + 1) if not columns % count), default=1)
+            self._sizes[-1] //= self.tasks
+            if lanes > 1 and all(abs(view.strides[self._axes[-1]]) <= 1 for view in views):
+                # A short row is one step, so its index is checked once, and the loads of several rows overlap.
+                self._widest *= 8 if self._sizes[-1] <= _SHORT_AXIS else 2
+
+    def open(self, view: View, pointer: Pointer) -> None:
+        share = self._sizes[-1] * view.strides[self._axes[-1]] if self._axes else 0
+        super().open(view, pointer + self.kernel.task * self.kernel.number(share))
+
+    def _bounds(self, axis: int) -> tuple[Index, Register]:
+        return 0, self.kernel.number(self._sizes[axis])

@@ -13,7 +13,7 @@ import numpy as np
 from rtensor._engine.compiler.cpu import driver, machine, products, small_loops
 from rtensor._engine.compiler.cpu.calls import Call, link_call
 from rtensor._engine.compiler.cpu.loops import add_loops, check_member
-from rtensor._engine.compiler.cpu.nests import Split, VectorNest, lanes_for
+from rtensor._engine.compiler.cpu.nests import ColumnNest, Split, VectorNest, lanes_for
 from rtensor._engine.compiler.cpu.winograd.convolution import convolve
 from rtensor._engine.compiler.cpu.winograd.gradient import differentiate
 from rtensor._engine.compiler.fuse import Group, Readers
@@ -68,6 +68,9 @@ class CpuProgram(Program):
         first = views[0]
         split = Split.of(first.dims[0] if first.dims else 1, first.size * work)
         return VectorNest(views, split, lanes or self.lanes(first.dtype))
+
+    def scatter_nest(self, views: Sequence[View], lanes: int = 0) -> VectorNest:
+        return ColumnNest(views, lanes or self.lanes(views[0].dtype), self._threads)
 
     def add_stage(self, kernels: Sequence[Kernel], tasks: int = 1) -> None:
         self._enter(item for kernel in kernels for item in kernel.arguments)

@@ -8,13 +8,11 @@ from rtensor._engine.compiler.indexing import Addressed
 from rtensor._engine.compiler.nests import Nest
 from rtensor._engine.compiler.program import Program, temporary
 from rtensor._engine.core import dtypes
-from rtensor._engine.passes.graph import Node
-from rtensor._engine.passes.views import View, Views
+from rtensor._engine.passes.views import View
 
 
-def write_scatter_update(program: Program, node: Node, views: Views) -> None:
+def replace_rows(program: Program, table: View, rows: View, updates: View) -> None:
     """Where a row repeats, the last wins. So each row is first told the number of its last update."""
-    (rows, updates), table = map(views.__getitem__, node.inputs[1:]), View.of(node.outputs[0])
     winners, numbers = temporary(dtypes.int64, table.dims[0]), temporary(dtypes.int64, *rows.dims)
     flat = View.of(numbers.source, (numbers.size,))
     map_elements(program, flat, [], lambda nest: nest.store(flat, nest.position))

@@ -103,3 +103,113 @@ def test_a_huge_pixel_does_not_reach_beyond_its_windows(window):
     fed, filters = tf.placeholder(tf.float32, image.shape), np.random.default_rng(0).random((window, window, 32, 32))
     result = outcomes(tf.nn.conv2d(fed, filters.astype(np.float32), 1, "SAME"), {fed: image}, "always")[0]
     assert np.count_nonzero(result) == 4 * window * window * 32
+
+
+def some_indices(make, sizes, *dims):
+    """With repeats, and whether one is out of range. If `sizes` is a list, there is a column for each."""
+    values = make.random.integers(0, sizes, dims + np.shape(sizes)).astype(make.pick([np.int32, np.int64]))
+    is_bad = bool(values.size) and make.random.random() < 0.2
+    if is_bad:
+        values.flat[-1] = make.pick([-1, np.max(sizes)])
+    return make.fed(np.asarray(values)), is_bad
+
+
+def assert_compiled(fetches, feed, capsys):
+    with mock.patch.dict(os.environ, RTENSOR_JIT="always"), tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        tf.explain(fetches, {key: np.array(x, order="C") for key, x in feed.items()}, session)
+    assert [
+        line for line in capsys.readouterr().out.splitlines() if "no compiled code" in line or "on data" in line
+    ] == []
+
+
+BY_ROWS = [tf.scatter_update, tf.scatter_add, tf.scatter_sub, tf.scatter_mul, tf.scatter_min, tf.scatter_max]
+BY_COLUMNS = [
+    *(tf.scatter_nd_update, tf.scatter_nd_add, tf.scatter_nd_sub, tf.scatter_div),
+    *(tf.tensor_scatter_update, tf.tensor_scatter_add, tf.tensor_scatter_sub),
+]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_scatters(seed, capsys):
+    """A bad index in any of them leaves all variables as they were."""
+    make, fetches, is_bad, is_empty = Inputs(seed), [], False, False
+    for number in range(3 * seed, 3 * seed + 3):
+        scatter = (BY_ROWS + BY_COLUMNS)[number % 13]
+        make.dtype = make.pick([np.float32, np.float64, np.float32 if scatter is tf.scatter_div else np.int32])
+        dims, count = make.pick([(9,), (9, 5), (7, 3, 19), (40, 192)]), make.pick([(), (0,), (11,), (4, 5), (700,)] * 2)
+        depth = 0 if scatter in (*BY_ROWS, tf.scatter_div) else make.pick([1, len(dims)])
+        indices, is_outside = some_indices(make, list(dims[:depth]) or dims[0], *count)
+        odd = [np.nan] * (make.dtype != np.int32)
+        updates = make.fed(make.numbers(*count, *dims[max(depth, 1) :], odd=odd))
+        target = (make.fed if "tensor" in scatter.__name__ else tf.Variable)(make.numbers(*dims, odd=odd))
+        changed = scatter(target, indices, updates)
+        fetches.append(make.pick([changed, changed.op, -changed]))
+        is_bad, is_empty = is_bad or is_outside, is_empty or count == (0,)
+    assert_tiers_agree(fetches, make.feed, may_decline=is_bad)
+    if not (is_bad or is_empty):
+        assert_compiled(fetches, make.feed, capsys)
+
+
+OPTIMIZERS = [
+    *(tf.train.AdagradOptimizer, tf.train.AdamOptimizer, tf.train.GradientDescentOptimizer, tf.train.RMSPropOptimizer),
+    *(tf.train.FtrlOptimizer, lambda rate: tf.train.MomentumOptimizer(rate, 0.9)),
+]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_sparse_optimizer_steps(seed, capsys):
+    make = Inputs(seed)
+    dims, count = make.pick([(30,), (30, 5), (500, 128)]), make.pick([1, 50, 800, 800]) * (seed != 7)
+    rows, is_bad = some_indices(make, dims[0], count)
+    gradient = tf.IndexedSlices(make.fed(make.numbers(count, *dims[1:], odd=[np.nan] * (seed % 2))), rows)
+    step = OPTIMIZERS[seed % 6](0.5).apply_gradients([(gradient, tf.Variable(make.numbers(*dims)))])
+    assert_tiers_agree(step, make.feed, may_decline=is_bad, tolerance=1e-6)
+    if count and not is_bad:
+        assert_compiled(step, make.feed, capsys)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_sparse_products(seed, capsys):
+    make, flips = Inputs(seed), (bool(seed & 1), bool(seed & 2))
+    shape, count, columns = [17, 30], make.pick([1, 40, 900]) * (seed != 7), make.pick([1, 5, 19, 128])
+    (places, is_bad), values = some_indices(make, shape, count), make.fed(make.numbers(count, odd=[np.inf]))
+    dense = make.fed(make.numbers(*[shape[not flips[0]], columns][:: -1 if flips[1] else 1], odd=[np.nan]))
+    product = tf.sparse_tensor_dense_matmul(tf.SparseTensor(tf.to_int64(places), values, shape), dense, *flips)
+    fetches = [product, *tf.gradients(product, [values, dense], make.fed(make.numbers(*product.shape.as_list())))]
+    assert_tiers_agree(fetches, make.feed, may_decline=is_bad)
+    if count and not is_bad:
+        assert_compiled(fetches, make.feed, capsys)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_ranks_and_one_hot(seed, capsys):
+    make = Inputs(seed)
+    dims = [*make.pick([(), (1,), (3, 4), (700,)] if seed != 7 else [(0,)]), make.pick([1, 9, 100])]
+    x = make.fed(make.numbers(*dims, odd=[np.nan, np.nan, np.inf, -np.inf]))
+    whole = make.fed(make.numbers(*dims).astype(make.pick([np.uint8, np.int32, np.int64])))
+    on, off = make.pick([(True, False), (3, -1), (0.5, np.nan)])
+    fetches = [
+        *(tf.nn.top_k(y, min(make.pick([1, 3, 64]), dims[-1])) for y in (x, whole)),
+        *(find(make.pick([x, whole]), make.pick([0, -1]) if dims[0] else -1) for find in (tf.argmax, tf.argmin)),
+        tf.one_hot(whole, 2, on, off, axis=make.pick([0, -1, len(dims) - 1])),
+    ]
+    assert_tiers_agree(fetches, make.feed)
+    if dims[0]:
+        assert_compiled(fetches, make.feed, capsys)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_resizing(seed, capsys):
+    make = Inputs(seed)
+    name = ["bilinear", "nearest_neighbor", "bicubic", "area"][seed % 4]
+    old, new = ([make.pick([1, 4, 7, 40]) for _ in range(2)] for _ in range(2))
+    images = make.fed(make.numbers(make.pick([1, 3]) * (seed != 7), *old, make.pick([1, 3, 20]), odd=[np.inf, np.nan]))
+    flags = make.pick([{}, {"align_corners": True}, {"half_pixel_centers": True}][: 2 if name == "area" else 3])
+    fetches = [resized := getattr(tf.image, f"resize_{name}")(images, new, **flags)]
+    if name != "area":
+        upstream = make.numbers(*resized.shape.as_list(), odd=[np.inf]).astype(resized.dtype.as_numpy_dtype)
+        fetches += tf.gradients(resized, images, make.fed(upstream))
+    assert_tiers_agree(fetches, make.feed, tolerance=1e-6)
+    if seed != 7:
+        assert_compiled(fetches, make.feed, capsys)

@@ -149,4 +149,4 @@ def test_every_op_is_in_a_table():
             covered |= {op.type for op in ops}
     # No user's graph holds these. `test_composite_ops.py` has a row for each composite.
     composites = {op_type for op_type, definition in all_ops().items() if definition.is_composite}
-    assert all_ops().keys() - covered == {"_CheckedIndices", *composites}
+    assert all_ops().keys() - covered == {"_CheckedIndices", "_Resample", *composites}

@@ -20,6 +20,7 @@ OWN = {
     "KeyedWindowDataset",
     "_Arg",
     "_CheckedIndices",
+    "_Resample",
     "PackRagged",
     "UnpackRagged",
 }

@@ -22,7 +22,7 @@ from rtensor._engine.passes.views import View, known_array
 
 #: The tiles in a block.
 _BLOCK = 24
-_TASKS_PER_THREAD = 4
+_TASKS_PER_THREAD, _LINE_BYTES = 4, 64
 
 
 def convolve(program: Program, result: View, image: View, filters: View, before: Sequence[int], threads: int) -> bool:
@@ -47,8 +47,12 @@ def convolve(program: Program, result: View, image: View, filters: View, before:
 
     def multiply(right: Pointer, point: Register, tile: Register) -> None:
         sums = Sums(kernel, tiling, rows)
+        # Large weights come from memory. Each group of rows fetches half of a later point's.
+        ahead = right + (tile.quotient(rows) + 2) * inward * (lanes * width // 2)
         with kernel.count(0, inward) as vector, kernel.count(0, lanes, 2) as pair:
             left, own = patches.at(vector, point, tile) + pair, right + vector * (lanes * width) + pair * width
+            for line in range(0, width, _LINE_BYTES // tiling.dtype.size):
+                (ahead + vector * (lanes * width // 2) + pair * (width // 2) + line).prefetch()
             for lane in range(2):
                 sums.add(left + lane, lanes, own + lane * width, lanes)
         for row, cells in enumerate(sums.cells):
