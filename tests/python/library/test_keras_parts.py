@@ -210,6 +210,18 @@ def test_a_plot_shows_inner_models():
     assert ("first: Dense" in text, "inner: Sequential" in text, text.count("->")) == (True, False, 4)
 
 
+def test_a_model_whose_first_call_failed_can_be_tried_again():
+    class Scaling(keras.Model):
+        def call(self, inputs):
+            return inputs * self.factor
+
+    model = Scaling()
+    with pytest.raises(AttributeError, match="factor"):
+        model.predict(np.ones((1, 1)))
+    model.factor = 3
+    assert model.predict(np.ones((1, 1))).tolist() == [[3]]
+
+
 @pytest.mark.parametrize("workers", [0, 1])
 def test_a_callback_sets_up_the_generator_before_it_is_read(workers):
     batch = []

@@ -84,7 +84,7 @@ class WithInputs(Network):
         try:
             self.outputs = nest.flatten(self._first_outputs(flat, training) if outputs is None else outputs)
         except BaseException:
-            self.inputs = []
+            self.inputs, self._feed_inputs, self._feed_input_names = [], [], []
             raise
         self.output_names = [f"output_{n + 1}" for n in range(len(self.outputs))]
         self.built = True
