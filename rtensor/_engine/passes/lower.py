@@ -37,8 +37,8 @@ from rtensor._engine.passes.rounds import Round, in_rounds
 from rtensor._engine.passes.unset import VALUE_OF
 from rtensor._engine.passes.written_paths import check_written_paths
 
-#: Boolean tensors that have a default, each with the value that it has in a plan. See `Tensor._is_mode`.
-Modes = tuple[tuple[Tensor, bool], ...]
+#: Tensors, each with the value that it has in a plan: flags (see `Tensor._is_mode`), and shapes of sparse matrices.
+Modes = tuple[tuple[Tensor, bool | tuple[int, ...]], ...]
 #: A feed is an array, so a list comes in one of rank 0.
 _UNBOX_LIST = OpDef("UnboxList", ("box",), kernel=lambda xp, box: box[()], describe=as_list)
 

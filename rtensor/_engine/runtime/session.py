@@ -26,6 +26,7 @@ from rtensor._engine.runtime.partial_runs import PartialRun
 from rtensor._engine.runtime.placement import DeviceAttributes, Placer
 from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.resources import Resources, StepWithResources, is_resource
+from rtensor._engine.runtime.sparse_shapes import StepPerSparseShape, fed_matrix_shapes
 from rtensor._engine.runtime.step import Step, StepPerMode
 
 _STEPS_KEPT = 512
@@ -263,7 +264,7 @@ def _local_step(
     fed: list[Tensor],
     modes: Modes = (),
     finished: Collection[Operation] | None = None,
-) -> Step | StepWithResources | StepPerMode:
+) -> Step | StepWithResources | StepPerMode | StepPerSparseShape:
     if not modes and (flags := [index for index, x in enumerate(fed) if x._is_mode]):
         return StepPerMode(
             fed, flags[0], functools.partial(_local_step, state, resources, placer, elements, finished=finished)
@@ -272,9 +273,14 @@ def _local_step(
     placement = placer.place(ops, state.store)
     if deadline.end is not None and placement is None and any(op.type == "While" for op in ops):
         state = state.without_compiler()  # a compiled loop does not look at the clock
-    if any(map(is_resource, ops)):
-        return StepWithResources(elements, fed, state, resources, placement, modes, finished)
-    return Step(elements, fed, state, placement, modes, finished)
+
+    def make(known: Modes) -> Step | StepWithResources:
+        if any(map(is_resource, ops)):
+            return StepWithResources(elements, fed, state, resources, placement, modes + known, finished)
+        return Step(elements, fed, state, placement, modes + known, finished)
+
+    places = fed_matrix_shapes(ops, fed)
+    return StepPerSparseShape(fed, places, make) if places else make(())
 
 
 def _fetched_element(graph: Graph, fetch: Any) -> Tensor | Operation:

@@ -213,3 +213,17 @@ def test_resizing(seed, capsys):
     assert_tiers_agree(fetches, make.feed, tolerance=1e-6)
     if seed != 7:
         assert_compiled(fetches, make.feed, capsys)
+
+
+def test_a_sparse_placeholder_of_any_shape_is_multiplied_in_compiled_code(capsys):
+    matrix, dense = tf.sparse_placeholder(tf.float32), np.arange(6, dtype=np.float32).reshape(3, 2)
+    product = tf.nn.relu(tf.sparse_tensor_dense_matmul(matrix, dense))
+    with mock.patch.dict(os.environ, RTENSOR_JIT="always"), tf.Session() as session:
+        for rows in [*range(1, 12), 2]:  # more shapes than get plans of their own
+            feed = {matrix: ([[rows - 1, 2]], [2], [rows, 3])}
+            np.testing.assert_array_equal(session.run(product, feed), [[0, 0]] * (rows - 1) + [[8, 10]])
+        tf.explain(product, feed, session)
+        for bad in ([2, 4], [2, 3, 1], [-1, 3], [1, 3]):
+            with pytest.raises(tf.errors.InvalidArgumentError):
+                session.run(product, {matrix: ([[1, 2]], [2], bad)})
+    assert "NumPy" not in capsys.readouterr().out
