@@ -54,7 +54,8 @@ if TYPE_CHECKING:
         temporal_padding as temporal_padding, tile as tile, to_dense as to_dense, transpose as transpose,
     )
     from rtensor.keras.backend._state import (
-        clear_session as clear_session, get_graph as get_graph, get_session as get_session, get_uid as get_uid,
+        clear_session as clear_session, forget_variables as forget_variables,
+        get_graph as get_graph, get_session as get_session, get_uid as get_uid,
         global_learning_phase_is_set as global_learning_phase_is_set, learning_phase as learning_phase,
         learning_phase_scope as learning_phase_scope, manual_variable_initialization as manual_variable_initialization,
         reset_uids as reset_uids, session_for as session_for, set_learning_phase as set_learning_phase,

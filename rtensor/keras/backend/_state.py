@@ -21,7 +21,7 @@ from rtensor._engine.ops.state import is_variable_initialized
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.session import Session
 from rtensor._engine.variables.variable import Variable
-from rtensor.keras.backend._eager_graph import EagerGraph
+from rtensor.keras.backend.eager_graph import EagerGraph
 
 
 class _Process:

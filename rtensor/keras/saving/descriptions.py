@@ -11,8 +11,7 @@ from rtensor import logging
 from rtensor._engine.core.errors import OpError
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.variables.variable import variable_creator_scope
-from rtensor.keras import layers, losses, metrics, optimizers
-from rtensor.keras.backend._state import forget_variables
+from rtensor.keras import backend, layers, losses, metrics, optimizers
 from rtensor.keras.engine.configs import json_form
 from rtensor.keras.optimizers.legacy import TFOptimizer
 from rtensor.keras.utils.serialization import CustomObjectScope, get_custom_objects, serialize_keras_object
@@ -33,7 +32,7 @@ def loading(path: Any) -> Iterator[None]:
         with variable_creator_scope(note):
             yield
     except BaseException as error:
-        forget_variables(made)
+        backend.forget_variables(made)
         if not isinstance(error, _OF_BAD_FILES):
             raise
         reason = f"its config lacks {error}." if isinstance(error, KeyError) else error

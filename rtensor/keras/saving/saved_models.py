@@ -25,7 +25,7 @@ from rtensor._formats.paths import local_path
 from rtensor._formats.protos.model_messages import SavedModel
 from rtensor._formats.protos.schema import declare, message
 from rtensor.keras import backend
-from rtensor.keras.backend._eager_graph import EagerGraph
+from rtensor.keras.backend.eager_graph import EagerGraph
 from rtensor.keras.engine import calls
 from rtensor.keras.engine.cloning import clone_model
 from rtensor.keras.engine.sequential import Sequential

@@ -16,7 +16,7 @@ from rtensor._engine.core.walks import reachable
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 from rtensor.keras import backend
-from rtensor.keras.backend._eager_graph import EagerGraph
+from rtensor.keras.backend.eager_graph import EagerGraph
 from rtensor.keras.engine import calls
 from rtensor.keras.engine.configs import is_learning_phase
 from rtensor.keras.engine.dependents import dependents, graph_tensors
