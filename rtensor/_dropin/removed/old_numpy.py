@@ -123,6 +123,19 @@ def reshape(a: Any, *more: Any, **options: Any) -> Any:
     return _reshape(a, *shape, *more, **options)
 
 
+def _taking_no_shape(make: Callable[..., Any]) -> Callable[..., Any]:
+    """A shape of None was that of a scalar."""
+
+    @functools.wraps(make)
+    def made(shape: Any, *more: Any, **options: Any) -> Any:
+        return make(() if shape is None else shape, *more, **options)
+
+    return made
+
+
+empty, full, ones, zeros = map(_taking_no_shape, (np.empty, np.full, np.ones, np.zeros))
+
+
 def _taking_iterables(join: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(join)
     def joined(*arguments: Any, **options: Any) -> Any:

@@ -37,9 +37,9 @@ NAMES: dict[str, dict[str, str]] = {
         **_from("numpy.exceptions", "AxisError ComplexWarning RankWarning VisibleDeprecationWarning"),
         **_from(
             ".old_numpy",
-            """NINF array asanyarray asarray asfarray asscalar broadcast_arrays cast fromstring gradient hstack in1d
-            issubsctype linspace math meshgrid reshape save savez savez_compressed sctypes shape stack unique vstack
-            warnings""",
+            """NINF array asanyarray asarray asfarray asscalar broadcast_arrays cast empty fromstring full gradient
+            hstack in1d issubsctype linspace math meshgrid ones reshape save savez savez_compressed sctypes shape stack
+            unique vstack warnings zeros""",
         ),
     },
     "numpy:ndarray": _from(".old_numpy", "itemset newbyteorder ptp") | _from("numpy", "tostring=ndarray.tobytes"),

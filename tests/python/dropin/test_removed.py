@@ -32,6 +32,7 @@ assert imp.load_module("again", *imp.find_module("current")).__name__ == "again"
 assert cloudpickle.loads(cloudpickle.dumps(np)) is np
 
 assert x.astype("u1").tostring() == b"\\1\\2" and x.ptp() == 1 and x.astype("u2").newbyteorder()[0] == 256
+assert np.zeros(None, "f8").shape == () and np.full(None, 2) == 2 and np.ones(shape=2).tolist() == [1, 1]
 x.itemset(1, 5)
 assert x.tolist() == [1, 5] and type(np.meshgrid(x, x)) is list and np.unique([(1,), (1, 2), (1,)]).size == 2
 np.savez("weights.npz", params=[np.ones((2, 3)), np.ones(2)])
