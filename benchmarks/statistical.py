@@ -1,13 +1,7 @@
-"""Statistical models in graph mode, on any engine with TensorFlow 1's API. They are timed as `workloads.py` says.
-
-python statistical.py rtensor|tensorflow [NAME ...]
-"""
-
-import json
-import sys
+"""Statistical models in graph mode, on any engine with TensorFlow 1's API. `steps.py` times them."""
 
 import numpy as np
-from workloads import load, measure, normal, tier
+from workloads import normal
 
 LEAPS, LEAP_SIZE = 100, 0.002
 
@@ -124,16 +118,3 @@ def counts(tf):
 
 
 WORKLOADS = {f.__name__: f for f in (kalman, leapfrog, process, counts)}
-
-
-def time_workload(tf, name):
-    with tf.Graph().as_default(), tf.Session() as session:
-        fetches, feed = WORKLOADS[name](tf)
-        session.run(tf.global_variables_initializer())
-        result = measure(lambda: session.run(fetches, feed)[0])
-        return dict(result, tier=tier(tf, fetches, feed)) if hasattr(tf, "explain") else result
-
-
-if __name__ == "__main__":
-    engine = load(sys.argv[1])
-    print(json.dumps({name: time_workload(engine, name) for name in sys.argv[2:] or WORKLOADS}))

@@ -1,18 +1,11 @@
-"""The workloads of `statistical.py` as an expert would write them in JAX.
-
-python statistical_jax.py [NAME ...]
-"""
-
-import json
-import sys
+"""The workloads of `statistical.py` as an expert would write them in JAX."""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.scipy.linalg import solve_triangular
 from jax.scipy.special import gammaln
-from statistical import LEAP_SIZE, LEAPS, WORKLOADS, counts_data, kalman_data, leapfrog_data, process_data
-from workloads import measure
+from statistical import LEAP_SIZE, LEAPS, counts_data, kalman_data, leapfrog_data, process_data
 from workloads_jax import fed, train
 
 
@@ -74,7 +67,3 @@ def counts():
         return jnp.sum(0.5 * (effects * jnp.exp(-log_scale)) ** 2 + log_scale) - jnp.sum(fits)
 
     return train(loss, *counts_data(), 1e-5)
-
-
-if __name__ == "__main__":
-    print(json.dumps({name: measure(globals()[name]()) for name in sys.argv[1:] or WORKLOADS}))

@@ -1,14 +1,7 @@
-"""The workloads of `statistical.py` as PyTorch's users write them.
-
-python statistical_torch.py [NAME ...]
-"""
-
-import json
-import sys
+"""The workloads of `statistical.py` as PyTorch's users write them."""
 
 import torch
-from statistical import LEAP_SIZE, LEAPS, WORKLOADS, counts_data, kalman_data, leapfrog_data, process_data
-from workloads import measure
+from statistical import LEAP_SIZE, LEAPS, counts_data, kalman_data, leapfrog_data, process_data
 from workloads_torch import train
 
 
@@ -68,7 +61,3 @@ def counts():
         return (0.5 * (effects * (-log_scale).exp()).square() + log_scale).sum() - fits.sum()
 
     return train(loss, *counts_data(), 1e-5)
-
-
-if __name__ == "__main__":
-    print(json.dumps({name: measure(globals()[name]()) for name in sys.argv[1:] or WORKLOADS}))

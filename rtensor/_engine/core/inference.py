@@ -31,6 +31,8 @@ def shapes_in_run(
 ) -> list[Dims]:
     """`output_shapes` for an op that is to run. Unlike one that is only in a graph, it must fit in memory."""
     shapes = output_shapes(definition, inputs, settings)
+    if definition.shape_in_run:
+        shapes = [definition.shape_in_run(*inputs, **settings)]
     for dims, dtype in zip(shapes, dtypes, strict=False):
         check_size(dims, dtype)
     return shapes

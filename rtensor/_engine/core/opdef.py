@@ -136,6 +136,11 @@ class OpDef:
     decomposes_only_on_gpu: bool = False
     #: For a product: how many multiplications it takes, from the sizes of the inputs and then of the output.
     multiplications: Callable[..., int] | None = None
+    #: For a kernel that takes much longer than a pass over its arrays: about how many nanoseconds for each element of
+    #: its inputs and outputs. A plan with it is compiled sooner.
+    element_cost: float = 0
+    #: For a plan, in place of `shape`, where constant inputs settle more than TensorFlow's static shape shows.
+    shape_in_run: Callable[..., Dims] | None = None
     #: What the `Static` inputs reveal of an integer result that the kernel cannot compute yet, with `None` in gaps.
     known_value: Callable[..., Array | None] | None = None
     #: For an op on lists: from a `Static` per input to one per output. Plans use it in place of `shape`.

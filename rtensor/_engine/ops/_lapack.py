@@ -66,6 +66,7 @@ def routine(
     failure: tuple[str, str] = ("did not converge", ""),
     output_names: tuple[str, ...] = ("output",),
     dtypes: frozenset[DType] = INEXACT,
+    element_cost: float = 4,
     **attrs: Attr,
 ) -> None:
     """Register an op whose results all have the dtype of its first input. `failure` words a `LinAlgError`."""
@@ -82,7 +83,7 @@ def routine(
 
     register(OpDef(
         op_type, inputs, shape, kernel, outputs=("T",) * len(output_names), dtypes=dtypes, attrs=attrs,
-        output_names=output_names, gradient=gradient, allocates=True,
+        output_names=output_names, gradient=gradient, allocates=True, element_cost=element_cost,
     ))  # fmt: skip
 
 

@@ -85,7 +85,7 @@ def _cholesky_grad_gradient(op: Operation, upstream: Tensor) -> Gradients:
 
 routine(
     "CholeskyGrad", ("l", "grad"), _cholesky_grad_shape, _cholesky_grad, _cholesky_grad_gradient,
-    failure=NOT_INVERTIBLE, dtypes=dtypes.COMPILED_FLOAT,
+    failure=NOT_INVERTIBLE, dtypes=dtypes.COMPILED_FLOAT, element_cost=25,
 )  # fmt: skip
 
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol, TypeAlias
+
+import numpy as np
 
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dispatch import dispatching
@@ -65,13 +68,39 @@ def _sorted_shape(data: Static, ids: Static) -> Dims:
     return None if dims is None else (None, *dims)
 
 
+def _sorted_shape_in_run(data: Static, ids: Static) -> Dims:
+    dims = _sorted_shape(data, ids)
+    if dims is None or ids.value is None or not ids.value.size or ids.value[-1] < 0:
+        return dims
+    return (int(ids.value[-1]) + 1, *dims[1:])
+
+
+def _are_sorted(ids: Array) -> bool:
+    return not (ids.size and (ids[0] < 0 or (ids[1:] < ids[:-1]).any()))
+
+
+def _as_unsorted(data: Tensor, ids: Tensor, averages: bool) -> Tensor | None:
+    """For constant ids, which are the only ones that give the result a known shape."""
+    known = ids._static.value
+    if known is None or not _are_sorted(known):
+        return None
+    sums = unsorted_segment_sum(data, ids, int(known[-1]) + 1)
+    return sums / np.bincount(known).clip(1).reshape(-1, *[1] * (len(data.shape) - 1)) if averages else sums
+
+
 def _sorted(
-    op_type: str, summary: str, allowed: frozenset[DType], reduce: Formula, empty: int, slopes: _Slopes | None = None
+    op_type: str,
+    summary: str,
+    allowed: frozenset[DType],
+    reduce: Formula,
+    empty: int,
+    slopes: _Slopes | None = None,
+    decompose: Formula | None = None,
 ) -> SortedReducer:
     """Register an op that is `reduce(xp, data, starts)` of the runs of equal ids, and return its public function."""
 
     def kernel(xp: Any, data: Array, ids: Array) -> Any:
-        if ids.size and (ids[0] < 0 or (ids[1:] < ids[:-1]).any()):
+        if not _are_sorted(ids):
             raise Refusal("needs segment ids that are sorted and not negative", "The unsorted_segment ops take any.")
         result = xp.full((int(ids[-1]) + 1 if ids.size else 0, *data.shape[1:]), empty, data.dtype)
         if ids.size:
@@ -80,7 +109,10 @@ def _sorted(
         return result
 
     inputs = ("data", indices("segment_ids"))
-    register(OpDef(op_type, inputs, _sorted_shape, kernel, dtypes=allowed, gradient=_gradient(slopes), allocates=True))
+    register(OpDef(
+        op_type, inputs, _sorted_shape, kernel, dtypes=allowed, gradient=_gradient(slopes), allocates=True,
+        shape_in_run=_sorted_shape_in_run, decompose=decompose,
+    ))  # fmt: skip
 
     def function(data: Any, segment_ids: Any, name: str | None = None) -> Tensor:
         return apply(op_type, data, segment_ids, name=name)
@@ -98,8 +130,10 @@ def _runs(ufunc: str) -> Formula:
     return lambda xp, data, starts: getattr(xp, ufunc).reduceat(data, starts)
 
 
-segment_sum = _sorted("SegmentSum", "the sum", NUMERIC, _runs("add"), 0)
-segment_mean = _sorted("SegmentMean", "the mean", NUMERIC, _means, 0, _mean_slopes)
+segment_sum = _sorted("SegmentSum", "the sum", NUMERIC, _runs("add"), 0, None, partial(_as_unsorted, averages=False))
+segment_mean = _sorted(
+    "SegmentMean", "the mean", NUMERIC, _means, 0, _mean_slopes, partial(_as_unsorted, averages=True)
+)
 segment_prod = _sorted("SegmentProd", "the product", NUMERIC, _runs("multiply"), 1, _product_slopes)
 segment_max = _sorted("SegmentMax", "the largest", REAL, _runs("maximum"), 0, _extreme_slopes)
 segment_min = _sorted("SegmentMin", "the smallest", REAL, _runs("minimum"), 0, _extreme_slopes)

@@ -48,7 +48,9 @@ def _special(op_type: str, inputs: tuple[str, ...], evaluate: Formula, slopes: F
     def formula(m: Any, x: Any) -> Any:
         return getattr(m, compiled)(x)
 
-    elementwise(op_type, inputs, FLOAT, formula if compiled else None, slopes, kernel=_on_scipy(evaluate))
+    elementwise(
+        op_type, inputs, FLOAT, formula if compiled else None, slopes, kernel=_on_scipy(evaluate), element_cost=6
+    )
 
 
 def _digamma(special: Any, x: Array) -> Any:

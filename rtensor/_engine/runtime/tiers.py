@@ -26,6 +26,10 @@ _LIST_ITEM, _LIST_PLACE, _TRIFLE = 1_000, 2, 100_000
 _COMPILE_START, _COMPILE_NODE, _COMPILE_KIND = 120e6, 0.3e6, 8e6
 #: The share of kernels that other sizes need anew.
 _NEW_KERNELS = 0.25
+#: More for each kind of factorisation, solve or special function.
+_COMPILE_LONG_KERNEL = 40e6
+#: For each entry of a matrix that a loop keeps in registers, of which it has at most so many.
+_COMPILE_ENTRY, _MOST_ENTRIES = 0.4e6, 64
 #: With compiling put off until NumPy has taken this many times as long, no program takes over 1.5 times its due.
 _PATIENCE = 2
 #: A step that has seen up to this many sets of feed shapes counts the work of each by itself.
@@ -59,7 +63,8 @@ def work_before_compiling(graph: PlanGraph, is_warm: bool = False) -> float:
     """If it `is_warm`, the same ops have been compiled for other sizes, so that most of their kernels exist."""
     nodes = list(graph.all_nodes())
     kinds = {(node.type, *(value.static.rank for value in node.inputs)) for node in nodes}
-    kernels = _COMPILE_KIND * len(kinds)
+    costly = {node.type for node in nodes if node.definition.element_cost}
+    kernels = _COMPILE_KIND * len(kinds) + _COMPILE_LONG_KERNEL * len(costly) + _unrolling(graph)
     return _PATIENCE * (_COMPILE_NODE * len(nodes) + (kernels * _NEW_KERNELS if is_warm else _COMPILE_START + kernels))
 
 
@@ -67,6 +72,14 @@ def work_of_entering(inputs: Iterable[object]) -> float:
     """What it costs to hand a loop's lists to compiled code, beyond a trifle. A few turns on long lists cost less."""
     lists = [x for x in inputs if isinstance(x, TensorList)]
     return max(sum(_LIST_ITEM * x.separate_items + _LIST_PLACE * x.length for x in lists) - _TRIFLE, 0)
+
+
+def _unrolling(graph: PlanGraph) -> float:
+    """What it takes to compile the products and solves of small matrices in loops, each of which is written out."""
+    inner = (node for outer in graph.nodes for body in outer.bodies for node in body.all_nodes())
+    on_matrices = (node for node in inner if node.definition.multiplications or node.definition.element_cost)
+    sizes = (max(element_count(value.dims) or math.inf for value in node.inputs) for node in on_matrices)
+    return _COMPILE_ENTRY * sum(size for size in sizes if size <= _MOST_ENTRIES)
 
 
 def work_of(graph: PlanGraph) -> float:
@@ -86,6 +99,7 @@ def _numpy_cost(node: Node) -> float:
     touched = range(len(node.inputs) if definition.moves_data else 0, len(values))  # a gather reads what it gives
     passes = max(len(node.outputs), 1) if definition.writes else 1  # an optimiser's formula has many steps
     cost = calls + _NUMPY_BYTE * passes * sum(sizes[at] * values[at].dtype.size for at in touched)
+    cost += definition.element_cost * sum(sizes)
     if definition.multiplications and node.is_checked:
         cost += _NUMPY_MULTIPLICATION * definition.multiplications(*(value.dims for value in values))
     return cost + _NUMPY_RANDOM_NUMBER * sum(sizes) * ("seed2" in node.settings)

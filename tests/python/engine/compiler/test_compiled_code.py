@@ -51,6 +51,18 @@ def test_products(processor, dtype, rows, depth, columns):
     assert_as_on_numpy(products, *(whole_numbers(*shape, dtype=dtype) for shape in shapes))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_factorisations_by_strips(processor, dtype):
+    def solve(x, sides):
+        factor = tf.cholesky(x)
+        return factor, tf.matrix_solve(x[::-1], sides), *tf.gradients(factor, x, x)
+
+    x, sides = RANDOM.normal(size=(2, 71, 71)).astype(dtype)
+    arrays = x @ x.T / 71 + np.eye(71, dtype=dtype), sides[:, :37]
+    for found, expected in zip(run(solve, *arrays), run(solve, *arrays, policy="never"), strict=True):
+        np.testing.assert_allclose(found, expected, 0, 100 * np.finfo(dtype).eps)
+
+
 @pytest.mark.parametrize("channels", [1, 3, 18])
 @pytest.mark.parametrize(
     ("window", "strides", "dilations", "padding", "layout"),

@@ -53,6 +53,18 @@ def test_gathers_and_their_sums(compare, width):
     compare(look_up, RANDOM.integers(-9, 9, (7, width)).astype(np.float32), RANDOM.integers(0, 7, (9000, 5), np.int32))
 
 
+@pytest.mark.parametrize("shape", [(7,), (7, 3)])
+def test_sorted_segments_with_constant_ids(compare, run, shape):
+    def reduce(x, ids=(1, 1, 1, 2, 4, 4, 4)):
+        results = tf.segment_sum(x, ids), tf.segment_mean(x, ids)
+        assert results[0].shape.as_list()[0] is None
+        return *results, *tf.gradients(tf.square(results[0]) + results[1], x)
+
+    compare(reduce, RANDOM.normal(size=shape), tolerance=1e-14)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="sorted"):
+        run(lambda x: tf.segment_sum(x, [0, 2, 1, 2, 2, 2, 2]), np.ones(shape))
+
+
 @pytest.mark.parametrize("index", [-1, 3])
 @pytest.mark.parametrize("use", [tf.gather, lambda x, ids: tf.scatter_nd(ids[:, None], x, [3])])
 def test_a_bad_index_is_an_error(run, use, index):
