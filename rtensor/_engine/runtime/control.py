@@ -111,7 +111,7 @@ class _Loop:
 
     @functools.cached_property
     def _budget(self) -> float:
-        return tiers.work_before_compiling(self._node.bodies[0], is_warm=self._meter.is_hot)
+        return tiers.work_before_compiling(self._node.bodies[0], is_warm=self._meter.is_hot, is_body=True)
 
     @functools.cached_property
     def _is_size(self) -> list[bool]:

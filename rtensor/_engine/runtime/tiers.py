@@ -29,7 +29,7 @@ _NEW_KERNELS = 0.25
 #: More for each kind of factorisation, solve or special function.
 _COMPILE_LONG_KERNEL = 40e6
 #: For each entry of a matrix that a loop keeps in registers, of which it has at most so many.
-_COMPILE_ENTRY, _MOST_ENTRIES = 0.4e6, 64
+_COMPILE_ENTRY, _MOST_ENTRIES = 0.8e6, 64
 #: With compiling put off until NumPy has taken this many times as long, no program takes over 1.5 times its due.
 _PATIENCE = 2
 #: A step that has seen up to this many sets of feed shapes counts the work of each by itself.
@@ -59,12 +59,13 @@ def runs_before_compiling(graph: PlanGraph, is_warm: bool = False) -> float:
     return work_before_compiling(graph, is_warm) / work_of(graph) if graph.nodes else math.inf
 
 
-def work_before_compiling(graph: PlanGraph, is_warm: bool = False) -> float:
+def work_before_compiling(graph: PlanGraph, is_warm: bool = False, is_body: bool = False) -> float:
     """If it `is_warm`, the same ops have been compiled for other sizes, so that most of their kernels exist."""
     nodes = list(graph.all_nodes())
     kinds = {(node.type, *(value.static.rank for value in node.inputs)) for node in nodes}
+    bodies = [graph] if is_body else [body for node in graph.nodes for body in node.bodies]
     costly = {node.type for node in nodes if node.definition.element_cost}
-    kernels = _COMPILE_KIND * len(kinds) + _COMPILE_LONG_KERNEL * len(costly) + _unrolling(graph)
+    kernels = _COMPILE_KIND * len(kinds) + _COMPILE_LONG_KERNEL * len(costly) + _unrolling(bodies)
     return _PATIENCE * (_COMPILE_NODE * len(nodes) + (kernels * _NEW_KERNELS if is_warm else _COMPILE_START + kernels))
 
 
@@ -74,9 +75,9 @@ def work_of_entering(inputs: Iterable[object]) -> float:
     return max(sum(_LIST_ITEM * x.separate_items + _LIST_PLACE * x.length for x in lists) - _TRIFLE, 0)
 
 
-def _unrolling(graph: PlanGraph) -> float:
+def _unrolling(bodies: Iterable[PlanGraph]) -> float:
     """What it takes to compile the products and solves of small matrices in loops, each of which is written out."""
-    inner = (node for outer in graph.nodes for body in outer.bodies for node in body.all_nodes())
+    inner = (node for body in bodies for node in body.all_nodes())
     on_matrices = (node for node in inner if node.definition.multiplications or node.definition.element_cost)
     sizes = (max(element_count(value.dims) or math.inf for value in node.inputs) for node in on_matrices)
     return _COMPILE_ENTRY * sum(size for size in sizes if size <= _MOST_ENTRIES)

@@ -25,7 +25,7 @@ from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.views import View, data_inputs
 
 _MOST_ELEMENTS = 64
-#: In nodes, of which one on matrices counts as several. A longer kernel takes too long to compile.
+#: In nodes, of which one on many elements counts as several. A longer kernel takes too long to compile.
 _MOST_WORK = 800
 #: After this many turns the kernel returns to the driver, which lets Python act on Ctrl-C.
 _TURNS_PER_CALL = 2048
@@ -53,7 +53,7 @@ def _buffers(body: Group, state: Sequence[Value], results: Sequence[View]) -> se
 
 def _work(node: Node) -> int:
     if not small_matrices.fits(node):
-        return 1
+        return max(View.of(node.outputs[0]).size // 8, 1) if is_loop_work(node) else 1
     return max(View.of(value).size for value in node.inputs) // (3 if node.definition.multiplications else 1)
 
 
