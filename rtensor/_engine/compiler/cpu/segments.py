@@ -43,9 +43,10 @@ class SegmentSum:
         """A term with a negative id becomes a 0 in the last segment."""
         kernel, ids = nest.kernel, ids.spread(nest.lanes)
         (places, is_inside), kept = clamped(kernel, ids, self.result.size), Cell(terms.spread(nest.lanes))
+        held = Cell(ids)  # what is read from a cell stays inside the branch
         with kernel.when(~is_inside.all(), rarely=True):
-            kernel.require(is_inside | (ids < 0))
-            kept.value = is_inside.select(kept.value, 0)
+            kernel.require(clamped(kernel, scalars.maximum(held.value, 0), self.result.size)[1])
+            kept.value = (held.value < 0).select(0, kept.value)
         terms = kept.value
         for lane in range(nest.lanes):
             self._totals[lane % self._tables][scalars.cast(places.shuffle([lane]), dtypes.int64)] += terms.shuffle(
