@@ -133,7 +133,7 @@ def test_compiled_equals_plain(seed, dtype, steps, patience):
         fetches = maker.fetches()[1:]
         plain, compiled = outcomes_as_written(maker, fetches), outcomes(maker, fetches, "always")
         with mock.patch.object(
-            tiers, "work_before_compiling", lambda graph, is_warm=False: patience * tiers.work_of(graph)
+            tiers, "work_before_compiling", lambda graph, is_warm=False, **_: patience * tiers.work_of(graph)
         ):
             midway = outcomes(maker, fetches, "auto")  # each loop is compiled after a few turns
     for found in (compiled, midway):

@@ -92,7 +92,7 @@ def test_one_long_run_is_compiled_midway(monkeypatch, is_known):
     x = tf.placeholder(tf.float32, [3000 if is_known else None, 2, 4])
     fetches, feed = recurrence(x), {x: harness.floats(3000, 2, 4)}
     expected = tf.Session().run(fetches, feed)
-    monkeypatch.setattr(tiers, "work_before_compiling", lambda graph, is_warm=False: 20 * tiers.work_of(graph))
+    monkeypatch.setattr(tiers, "work_before_compiling", lambda graph, is_warm=False, **_: 20 * tiers.work_of(graph))
     turns, explain = [], plan.Plan.__init__
 
     def watched(self, graph, store):

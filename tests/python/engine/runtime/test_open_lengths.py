@@ -119,7 +119,7 @@ def test_a_fed_size_that_shapes_a_turn_gets_code_for_each_value(session):
 
 
 def test_many_lengths_share_their_heat_and_one_plan(open_session, compiled_groups, monkeypatch, capsys):
-    monkeypatch.setattr(tiers, "work_before_compiling", lambda graph, is_warm=False: 1e6 if is_warm else 2e7)
+    monkeypatch.setattr(tiers, "work_before_compiling", lambda graph, is_warm=False, **_: 1e6 if is_warm else 2e7)
     x = tf.placeholder(tf.float64, [None, None, 2])
     states = tf.scan(lambda h, row: tf.tanh(h + row), x)
     fetches, plain, session = [states, *tf.gradients(states, x)], open_session("never"), open_session("auto")
@@ -139,7 +139,7 @@ def test_many_lengths_share_their_heat_and_one_plan(open_session, compiled_group
 
 
 def test_many_batch_sizes_share_their_heat(open_session, monkeypatch, capsys):
-    monkeypatch.setattr(tiers, "work_before_compiling", lambda graph, is_warm=False: 1e4 if is_warm else 1e6)
+    monkeypatch.setattr(tiers, "work_before_compiling", lambda graph, is_warm=False, **_: 1e4 if is_warm else 1e6)
     x, session = tf.placeholder(tf.float64, [None]), open_session("auto")
     y = tf.exp(x) * x
     for size in list(range(1, 21)) * 40:  # each alone would need some 300 runs
