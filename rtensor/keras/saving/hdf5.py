@@ -99,6 +99,13 @@ def stored_weights(file: Reader, group: Any) -> list[Any]:
     return [file.dataset(group, name) for name in file.texts(group, "weight_names")]
 
 
+def _in_todays_order(layer: Any, stored_names: list[str], datasets: list[Any]) -> list[Any]:
+    """Frozen weights come last, so freezing a part of an inner model moves them. If all names agree, those decide."""
+    names, by_name = [weight.name for weight in in_file_order(layer)], dict(zip(stored_names, datasets, strict=True))
+    agree = len(by_name) == len(datasets) and sorted(names) == sorted(by_name)
+    return [by_name[name] for name in names] if agree else datasets
+
+
 def _fitted(
     layer: Any, values: list[Array], origin: Origin, reshape: bool, complain: Callable[[object], None]
 ) -> Iterator[tuple[Any, Array]]:
@@ -149,7 +156,8 @@ def _load_layers(
 
     assignments: list[tuple[Any, Array]] = []
     for layer, name in _pairs(layers, list(stored), by_name):
-        values = list(map(file.array, stored[name]))
+        weight_names = file.texts(file.member(group, name), "weight_names")
+        values = list(map(file.array, _in_todays_order(layer, weight_names, stored[name])))
         assignments += _fitted(layer, values, origin, reshape, functools.partial(complain, layer, name))
     backend.batch_set_value(assignments)
 

@@ -108,6 +108,15 @@ def test_by_name_leaves_other_layers_alone(path):
     assert_same_weights(model.get_weights(), keras.models.load_model(path).get_weights()[:2] + before[2:])
 
 
+def test_weights_reach_an_inner_model_that_was_frozen_in_part(tmp_path):
+    model = keras.Sequential([inner := dense(2, 2)])
+    before = model.get_weights()
+    model.save_weights(tmp_path / "w.h5")
+    inner.layers[0].trainable = False
+    model.load_weights(tmp_path / "w.h5")
+    assert_same_weights(model.get_weights(), before)
+
+
 def test_a_metric_as_tensorflow_2_stores_it():
     metric = keras.metrics.get({"class_name": "MeanMetricWrapper", "config": {"name": "error", "fn": "mae"}})
     assert (metric.name, keras.backend.get_value(metric(X, 3 * X))) == ("error", 3)
