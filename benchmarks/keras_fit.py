@@ -7,9 +7,11 @@ The engine that comes first is compared with TensorFlow 1.15, and in each row wi
 
 import importlib
 import json
+import os
 import statistics
 import sys
 import time
+from importlib.machinery import PathFinder
 
 import numpy as np
 import peers
@@ -40,7 +42,18 @@ def seconds(call, warm_up=3.0, repeats=3):
     return statistics.median(times)
 
 
+class OneBackEnd(PathFinder):
+    """Keras 3 would also import the back ends that it does not use, and so take more memory."""
+
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        is_hidden = name in {"jax", "tensorflow", "torch"} - {os.environ["KERAS_BACKEND"]}
+        return None if is_hidden else super().find_spec(name, path, target)
+
+
 def measure(module, name):
+    if module == "keras":
+        sys.meta_path[sys.meta_path.index(PathFinder)] = OneBackEnd
     package, (shape, hidden) = importlib.import_module(module), MODELS[name]
     keras = package if module == "keras" else package.keras
     random = np.random.RandomState(0)
