@@ -64,7 +64,8 @@ fit_objective <- function(objective, start = NULL, lower = -Inf, upper = Inf, fi
 
 # A number for each element of `objective$par`, from `values` where they give one.
 per_element <- function(values, default, objective, argument, call) {
-  result <- replace(objective$par, TRUE, default)
+  result <- objective$par
+  result[] <- default
   refuse <- function(...) stop_rtensor("`", argument, "` ", ..., call = call)
   put <- function(places, numbers, what) {
     numbers <- unlist(numbers, use.names = FALSE)

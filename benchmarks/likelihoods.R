@@ -1,8 +1,9 @@
 # Four models from their source to standard errors, beside TMB at -O2. It fails if the two disagree.
 #
-#     Rscript benchmarks/likelihoods.R [RSCRIPT_WITH_TMB]
+#     Rscript benchmarks/likelihoods.R [RSCRIPT_WITH_TMB [FOLDER]]
 #
 # Each fit has a new process, and rtensor an empty cache of kernels. Without TMB, it times rtensor alone.
+# A FOLDER keeps the compiled templates, and the times that they took, for the next run.
 
 poisson_groups <- function(groups) {
   group <- factor(rep(seq_len(groups), each = 10L))
@@ -69,7 +70,7 @@ with_tmb <- function(model, folder) {
   loading <- seconds(loadNamespace("TMB"))
   record <- paste0(model$template, ".rds")
   if (!file.exists(record)) {
-    saveRDS(seconds(TMB::compile(paste0(model$template, ".cpp"), "-O2", framework = "TMBad")), record)
+    saveRDS(seconds(TMB::compile(paste0(model$template, ".cpp"), "-O2")), record)
   }
   dyn.load(TMB::dynlib(model$template))
   fitting <- seconds({
@@ -93,16 +94,19 @@ microseconds_a_call <- function() {
 in_new_process <- function(rscript, side, name, script, folder) {
   result <- file.path(folder, "result.rds")
   unlink(result)
-  settings <- c(paste0("RTENSOR_CACHE_DIR=", shQuote(tempfile(tmpdir = folder))), if (side == "with_tmb") "R_LIBS=")
+  settings <- c(paste0("RTENSOR_CACHE_DIR=", shQuote(tempfile())), if (side == "with_tmb") "R_LIBS=")
   system2(rscript, shQuote(c(script, side, name, folder, result)), stdout = FALSE, env = settings)
   readRDS(result)
 }
 
-compare <- function(tmb_rscript, script) {
-  folder <- tempdir()
+compare <- function(tmb_rscript, folder, script) {
+  dir.create(folder, showWarnings = FALSE)
+  folder <- normalizePath(folder)
   file.copy(list.files(file.path(dirname(script), "tmb"), full.names = TRUE), folder)
   Sys.unsetenv("R_HOME")
-  Sys.setenv(PATH = paste(Sys.getenv("PATH"), dirname(tmb_rscript), sep = .Platform$path.sep))
+  if (!is.na(tmb_rscript)) { # for its compiler
+    Sys.setenv(PATH = paste(Sys.getenv("PATH"), dirname(tmb_rscript), sep = .Platform$path.sep))
+  }
   rows <- lapply(names(models), function(name) {
     ours <- in_new_process(file.path(R.home("bin"), "Rscript"), "with_rtensor", name, script, folder)
     row <- data.frame(row.names = name, total = ours$prepare + ours$fitting, fit = ours$fitting)
@@ -132,5 +136,6 @@ if (length(arguments) == 4L) {
   model <- models[[arguments[[2L]]]]()
   saveRDS(get(arguments[[1L]])(model, arguments[[3L]]), arguments[[4L]])
 } else {
-  compare(arguments[1L], normalizePath(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))))
+  script <- normalizePath(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
+  compare(arguments[1L], c(arguments[-1L], tempdir())[[1L]], script)
 }

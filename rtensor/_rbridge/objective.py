@@ -11,7 +11,7 @@ import numpy as np
 import rtensor as tf
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
-from rtensor._rbridge.derivatives.model import Function, Model, joined, split_like
+from rtensor._rbridge.derivatives.model import Function, Model, split_like, static_layout
 from rtensor._rbridge.numeric_calls import NumericServer
 from rtensor._rbridge.packing import packed, unpacked
 
@@ -60,7 +60,7 @@ class Objective(NumericServer):
         from rtensor._rbridge.derivatives.hessians import sparse_hessian  # it loads SciPy
 
         slopes = [self._slopes[x] for x in self._effects]
-        return sparse_hessian(self._model, self._loss, self._effects, slopes, joined(self._start))
+        return sparse_hessian(self._model, self._loss, self._effects, slopes)
 
     def hessian_pattern(self) -> tuple[Array, Array]:
         return self._sparse_hessian.rows, self._sparse_hessian.columns
@@ -92,5 +92,5 @@ class Objective(NumericServer):
 
 def of_trace(loss: Tensor, pieces: Sequence[Tensor], effects: Sequence[Tensor], start: Any) -> Objective:
     """`pieces` are the vectors that `loss` was traced from, and `start` has all their values."""
-    model = Model(loss.graph, {x: tuple(x.shape.as_list()) for x in pieces}, {})
+    model = Model(loss.graph, static_layout(pieces), {})
     return Objective(model, loss, effects, split_like(start, pieces))

@@ -1,17 +1,19 @@
 # fixtures/record-fits.R recorded these from MASS, survival, lme4 and stats.
 recorded <- readRDS(test_path("fixtures", "fits.rds"))
 
-expect_four_digits <- function(actual, expected) expect_lt(max(abs(unname(actual) / expected - 1)), 1e-4)
+expect_four_digits <- function(actual, expected) {
+  testthat::expect_lt(max(abs(unname(actual) / expected - 1)), 1e-4)
+}
 
 errors <- function(fit) sqrt(diag(vcov(fit)))
 
 expect_mixed_model <- function(fit, reference, deviations) {
   beta <- seq_along(reference$estimates)
-  expect_true(fit$converged)
+  testthat::expect_true(fit$converged)
   expect_four_digits(coef(fit)[beta], reference$estimates)
   expect_four_digits(logLik(fit), reference$log_lik)
   expect_four_digits(delta_method(fit, deviations)$estimate, reference$deviations)
-  expect_equal(random_effects(fit)$estimate, reference$modes, tolerance = 5e-5)
+  testthat::expect_equal(random_effects(fit)$estimate, reference$modes, tolerance = 5e-5)
 }
 
 # lmer() gives the errors of the coefficients as if the variances were known.
@@ -180,6 +182,6 @@ test_that("a fit that has not converged says why, wherever it is shown", {
   }
   redundant <- as_objective(function(p) sum((women$height - p$a - p$b)^2) + p$c^2, list(a = 0, b = 0, c = 1))
   expect_warning(fit_objective(redundant), "not positive definite, so the data may not determine a, b[;.]")
-  separated <- as_objective(function(p) sum(log1p(exp(-p$slope * 1:3))), list(slope = 0))
+  separated <- as_objective(function(p) sum(log1p(exp(-p$slope * 0:3))), list(slope = 0))
   expect_warning(fit_objective(separated), "slope goes to infinity")
 })

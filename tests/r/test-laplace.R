@@ -17,9 +17,9 @@ dense_laplace <- function(nll, start, random) {
 expect_laplace <- function(nll, start, random) {
   objective <- as_objective(nll, start, random = random)
   theta <- objective$par + 0.1 * seq_along(objective$par)
-  expect_equal(objective$fn(theta), dense_laplace(nll, start, random)(theta), tolerance = 1e-10)
+  testthat::expect_equal(objective$fn(theta), dense_laplace(nll, start, random)(theta), tolerance = 1e-10)
   differences <- apply(1e-5 * diag(length(theta)), 1, function(h) objective$fn(theta + h) - objective$fn(theta - h))
-  expect_equal(unname(objective$gr(theta)), differences / 2e-5, tolerance = 1e-6)
+  testthat::expect_equal(unname(objective$gr(theta)), differences / 2e-5, tolerance = 1e-6)
 }
 
 test_that("values and gradients are right for each shape of Hessian", {
@@ -37,8 +37,8 @@ test_that("values and gradients are right for each shape of Hessian", {
   expect_laplace(multiplied, list(a = numeric(150), mu = 0.5, b = numeric(70)), c("a", "b"))
   serial <- function(p) counts(p$u) + standard((p$u[-1] - p$rho * p$u[-230]) * p$precision)
   expect_laplace(serial, list(rho = 0.5, precision = 2, u = numeric(230)), "u")
-  dense <- function(p) counts(t(chol(exp(-p$rate * abs(outer(1:9, 1:9, "-"))))) %*% p$u) + standard(p$u)
-  expect_laplace(dense, list(rate = 0.5, u = numeric(9)), "u")
+  dense <- function(p) counts(t(chol(exp(-p$rate * abs(outer(1:12, 1:12, "-"))))) %*% p$u) + standard(p$u)
+  expect_laplace(dense, list(rate = 0.5, u = numeric(12)), "u")
 })
 
 test_that("each factor gives the determinant, solutions and the inverse on its pattern", {

@@ -15,8 +15,12 @@ from scipy import sparse
 
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.passes.lower import needed_ops
 from rtensor._rbridge.derivatives.dependence import Pattern
 from rtensor._rbridge.derivatives.model import Function, Layout, Model, length
+
+#: With more products than this, it pays to compute apart what they have in common.
+_FEW_COLOURS = 8
 
 
 def one_of_each_pair(symmetric: Pattern) -> Pattern:
@@ -82,28 +86,52 @@ class CompressedMatrix:
         colours, starts = np.unique(of_entries[order], return_index=True)
         groups = zip(colours, np.split(order, starts[1:]), strict=False)
         self._groups = [(colour, entries, self.rows[entries]) for colour, entries in groups]
-        self._multiply = Function(model, product, direction)
+        self._shared = _shared_tensors(model, product, direction) if len(self._groups) > _FEW_COLOURS else {}
+        self._share = Function(model, list(self._shared)) if self._shared else lambda point: point[:0]
+        self._multiply = Function(model, product, direction, self._shared)
 
     def _seed(self, colour: int) -> Array:
         return np.asarray(self._colours == colour, float)
 
     def values(self, point: Array) -> Array:
-        values = np.empty(len(self.rows))
+        values, shared = np.empty(len(self.rows)), self._share(point)
         for colour, entries, rows in self._groups:
-            values[entries] = self._multiply(point, self._seed(colour))[rows]
+            values[entries] = self._multiply(point, self._seed(colour), shared)[rows]
         return values
 
     @functools.cached_property
     def _differentiate(self) -> Function:
         weights = self._model.placeholders(self._shapes)
-        slopes = self._model.pullback(self._product, self._model.parameters, weights)
-        return Function(self._model, slopes, self._direction, weights)
+        slopes = self._model.pullback(self._product, {**self._model.parameters, **self._shared}, weights, self._shared)
+        return Function(self._model, slopes, self._direction, self._shared, weights)
+
+    @functools.cached_property
+    def _differentiate_shared(self) -> Function:
+        weights = self._model.placeholders(self._shared)
+        return Function(self._model, self._model.pullback(self._shared, self._model.parameters, weights), weights)
 
     def pullback(self, point: Array, weights: Array) -> Array:
         """The gradient of `weights @ values(point)` with respect to all parameters."""
-        total = np.zeros(len(point))
+        shared = self._share(point)
+        total = np.zeros(len(point) + len(shared))
         for colour, entries, rows in self._groups:
             of_rows = np.zeros(length(self._shapes))
             of_rows[rows] = weights[entries]
-            total += self._differentiate(point, self._seed(colour), of_rows)
-        return total
+            total += self._differentiate(point, self._seed(colour), shared, of_rows)
+        direct, of_shared = np.split(total, [len(point)])
+        return direct + self._differentiate_shared(point, of_shared) if self._shared else direct
+
+
+def _shared_tensors(model: Model, product: Sequence[Tensor], direction: Layout) -> Layout:
+    """What every product reads and no direction changes, such as a covariance's factor: it is computed only once."""
+    of_parameters, of_direction = set(model.parameters), set(direction)
+    shared: dict[Tensor, None] = {}
+    for op in needed_ops(product, {*model.parameters, *direction, *model.data}):
+        if op._body or op._definition.ignores_elements:
+            continue
+        if not of_direction.isdisjoint(op.inputs):
+            of_direction.update(op.outputs)
+            shared |= {x: None for x in op.inputs if x in of_parameters and x not in model.parameters}
+        elif not of_parameters.isdisjoint(op.inputs):
+            of_parameters.update(op.outputs)
+    return model.layout_of([x for x in shared if x.dtype.is_floating])

@@ -54,7 +54,7 @@ def dependence(graph: PlanGraph, sources: Sequence[Value], data: Mapping[Value, 
     walk = _Walk(sum(map(_size, sources)), data)
     start = 0
     for value in sources:
-        places = np.arange(start, start := start + _size(value)).reshape(value.dims, order="F").ravel()
+        places = np.arange(start, start := start + _size(value)).reshape(known_dims(value), order="F").ravel()
         walk.patterns[value] = _links(np.arange(len(places)), places, len(places), walk.width)
     readers = Counter([*graph.exits(), *(value for node in graph.nodes for value in node.inputs)])
     for node in graph.nodes:
@@ -63,7 +63,7 @@ def dependence(graph: PlanGraph, sources: Sequence[Value], data: Mapping[Value, 
             readers[value] -= 1
             if not readers[value]:
                 walk.forget(value)
-    return sparse.vstack([walk.pattern(x)[_numbers(known_dims(x)).ravel("F")] for x in graph.exits()], "csr")
+    return sparse.vstack([walk.pattern(x)[_numbers(known_dims(x)).ravel("F")] for x in graph.results if x], "csr")
 
 
 def copies_elements(definition: Any) -> bool:

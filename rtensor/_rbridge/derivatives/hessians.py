@@ -46,13 +46,11 @@ class SparseHessian(Protocol):
     def pullback(self, point: Array, weights: Array) -> Array: ...
 
 
-def sparse_hessian(
-    model: Model, loss: Tensor, effects: Layout, slopes: Sequence[Tensor], point: Array
-) -> SparseHessian:
-    """`slopes` is the gradient of `loss` with respect to `effects`. Only shapes are taken from `point`."""
+def sparse_hessian(model: Model, loss: Tensor, effects: Layout, slopes: Sequence[Tensor]) -> SparseHessian:
+    """`slopes` is the gradient of `loss` with respect to `effects`."""
     pattern = _symmetric(jacobian_pattern(Function(model, slopes), effects, length(effects)))
     colours = longest_row(one_of_each_pair(pattern))
-    factored = _factored(model, loss, effects, point, colours) if colours > _FEW_COLOURS else None
+    factored = _factored(model, loss, effects, colours) if colours > _FEW_COLOURS else None
     return factored or _compressed_hessian(model, slopes, effects, pattern)
 
 
@@ -88,7 +86,8 @@ def _is_linear(op: Operation, positions: Sequence[int]) -> bool:
 
 def _linear_predictors(model: Model, loss: Tensor, effects: Layout) -> list[Tensor]:
     """The last tensors on the way from the effects to the loss that are affine in the effects."""
-    affine, dependent, predictors = set(effects), set(effects), {}
+    affine, dependent = set(effects), set(effects)
+    predictors: dict[Tensor, None] = {}
     for op in needed_ops([loss], {*model.parameters, *model.data}):
         positions = [position for position, x in enumerate(op.inputs) if x in dependent]
         if not positions or op._body or op._definition.ignores_elements:
@@ -101,10 +100,11 @@ def _linear_predictors(model: Model, loss: Tensor, effects: Layout) -> list[Tens
     return list(predictors)
 
 
-def _factored(model: Model, loss: Tensor, effects: Layout, point: Array, colours: int) -> _FactoredHessian | None:
+def _factored(model: Model, loss: Tensor, effects: Layout, colours: int) -> _FactoredHessian | None:
     """`None` unless this is well below the work of so many products."""
     stops = _linear_predictors(model, loss, effects)
-    shapes = {x: value.shape for x, value in zip(stops, Function(model, stops).arrays(point), strict=True)}
+    if len(shapes := model.layout_of(stops)) < len(stops):
+        return None
     slopes = dict(zip(stops, model.pullback([loss], shapes, stops=stops), strict=True))
     computed = {x: shape for x, shape in shapes.items() if x not in model.parameters}
     try:

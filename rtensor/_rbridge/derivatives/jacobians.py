@@ -11,12 +11,12 @@ from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
 from rtensor._rbridge.derivatives.compressed import CompressedMatrix, longest_row
 from rtensor._rbridge.derivatives.hessians import jacobian_pattern
-from rtensor._rbridge.derivatives.model import Function, Model
+from rtensor._rbridge.derivatives.model import Function, Model, static_layout
 
 
 def jacobian(result: Tensor, pieces: Sequence[Tensor], at: Any) -> tuple[Array, Array, Array, Array]:
     """The value of `result`; and the rows, columns and values of its derivative with respect to the pieces, joined."""
-    model = Model(result.graph, {x: tuple(x.shape.as_list()) for x in pieces}, {})
+    model = Model(result.graph, static_layout(pieces), {})
     point, function = np.array(at, np.float64), Function(model, [result])
     value = function(point)
     pattern, outputs = jacobian_pattern(function, model.parameters, len(value)), {result: value.shape}

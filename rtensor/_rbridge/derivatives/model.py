@@ -12,11 +12,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import rtensor as tf
+from rtensor._engine.core.dims import is_known
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.gradient_rules import DroppedGradientWarning
 from rtensor._engine.passes.graph import PlanGraph
 from rtensor._engine.passes.lower import lower
+from rtensor._engine.passes.views import known_dims
 from rtensor._engine.runtime.pipeline import optimize
 from rtensor._rbridge.numeric_calls import Undefined
 from rtensor._rbridge.widening import Widener
@@ -39,12 +41,13 @@ def spans(layout: Layout) -> dict[Tensor, slice]:
     return dict(zip(layout, itertools.starmap(slice, itertools.pairwise(ends)), strict=True))
 
 
-def joined(arrays: Sequence[Any]) -> Array:
-    return np.concatenate([array.ravel("F") for array in arrays], dtype=np.float64)
+def static_layout(tensors: Sequence[Tensor]) -> Layout:
+    return {x: tuple(map(int, x.shape)) for x in tensors}
 
 
 def split_like(vector: Any, pieces: Sequence[Tensor]) -> list[Array]:
-    return np.split(np.array(vector), np.cumsum([x.shape.num_elements() for x in pieces[:-1]], dtype=int))
+    vector = np.asarray(vector)
+    return [np.array(vector[span]) for span in spans(static_layout(pieces)).values()]
 
 
 def _local_session(graph: tf.Graph, compiles_at_once: bool = False) -> tf.Session:
@@ -72,6 +75,15 @@ class Model:
     def placeholders(self, like: Layout) -> Layout:
         with self.building():
             return {tf.placeholder(x.dtype.base_dtype, shape): shape for x, shape in like.items()}
+
+    def layout_of(self, tensors: Sequence[Tensor]) -> Layout:
+        """Those whose shapes are the same at every point, with their shapes."""
+        graph = Function(self, tensors).plan_graph({})[0]
+        return {
+            x: known_dims(value)
+            for x, value in zip(tensors, filter(None, graph.results), strict=True)
+            if is_known(value.dims)
+        }
 
     def gradients(self, ys: Any, xs: Any, weights: Any = None, stops: Any = ()) -> list[Tensor | None]:
         """A path that is left out is an error here: an optimiser would stop at a wrong fit."""
@@ -117,24 +129,21 @@ class Function:
         self._positions = {x: position for position, x in enumerate(arguments)}
         self._step: Any = None
 
-    def arrays(self, *vectors: Array) -> list[Any]:
-        """The value of each output. This is the hot path of an optimiser."""
+    def __call__(self, *vectors: Array) -> Array:
+        """The outputs as one vector. This is the hot path of an optimiser."""
         if self._step is None:
             self._step = self._session._step_for(tuple(self._outputs), tuple(self._fed))
         values = [
             vectors[number][span] if shape is None else vectors[number][span].reshape(shape, order="F")
             for number, span, shape in self._pieces
         ]
-        return self._step.run(values + self._data)  # type: ignore[no-any-return]
-
-    def __call__(self, *vectors: Array) -> Array:
-        """The outputs as one vector."""
         try:
-            return joined(self.arrays(*vectors))
+            results = self._step.run(values + self._data)
         except tf.errors.InvalidArgumentError as error:
             if error.op is None or error.op.type not in _UNDEFINED_FOR_SOME_VALUES:
                 raise
             raise Undefined from error
+        return np.concatenate([result.ravel("F") for result in results], dtype=np.float64)
 
     def plan_graph(self, sources: Layout) -> tuple[PlanGraph, list[Any], dict[Any, Array]]:
         """The arguments of `dependence`: the simplified graph, its feeds for `sources`, and those that hold data."""
