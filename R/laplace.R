@@ -15,7 +15,7 @@ laplace <- function(engine, start, is_random) {
 
   # The search starts from the best mode so far: the latest may be from a line search's wild guess.
   mode_at <- function(theta) {
-    theta <- as.double(theta)
+    theta <- as.double(theta) + 0 # a copy: samplers written in C overwrite their vector
     if (!identical(theta, last$theta)) {
       check_length(theta, length(fixed))
       search <- function(point) find_mode(replace(point, fixed, theta), random, joint, hessian$factorise)

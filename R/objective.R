@@ -126,7 +126,7 @@ joint_functions <- function(engine, point) {
     results <- ask_numbers(engine, "evaluate", size + 1L, par)
     value <<- results[[1L]]
     gradient <<- `names<-`(results[-1L], labels)
-    last_par <<- par
+    last_par <<- par + 0 # a copy: samplers written in C overwrite their vector
   }
   list(
     fn = function(par) {

@@ -100,3 +100,12 @@ test_that("misuse of `random` says what is wrong", {
   expect_error(as_objective(function(p) sum(p$u^2), start, random = "v"), "names of parameters: a, u")
   expect_error(as_objective(function(p) p$a^2 + sum(p$u[1:2]^2), start, random = "u"), "no curvature in .* u3")
 })
+
+test_that("a caller that overwrites its vector in place, as numericDeriv() does, gets new values", {
+  nll <- function(p) sum((p$a - p$u)^2 + p$u^2)
+  slopes <- function(objective, par) {
+    c(attr(numericDeriv(quote(objective$fn(par)), "par", list2env(list(par = par)), central = TRUE), "gradient"))
+  }
+  expect_equal(slopes(as_objective(nll, list(a = 0, u = 0)), c(3, 1)), c(4, -2), tolerance = 1e-6)
+  expect_equal(slopes(as_objective(nll, list(a = 0, u = 0), random = "u"), 3), 3, tolerance = 1e-6)
+})
