@@ -51,8 +51,10 @@ def _unless_small(write: Callable[[Program, Node, Views], None]) -> Callable[[Pr
     return write_by_size
 
 
-def _on_matrices(write: Callable[[Program, Node, Views], None]) -> Writer:
-    return Writer(_unless_small(write), COMPILED_FLOAT, cpu_only=True)
+def _on_matrices(
+    write: Callable[[Program, Node, Views], None], is_quicker: Callable[[Node], bool] = lambda node: True
+) -> Writer:
+    return Writer(_unless_small(write), COMPILED_FLOAT, cpu_only=True, is_quicker=is_quicker)
 
 
 _ON_SMALL_MATRICES = Writer(small_matrices.write, COMPILED_FLOAT, cpu_only=True, is_quicker=small_matrices.fits)
@@ -97,7 +99,7 @@ WRITERS = {
     "ArgMin": Writer(ranks.write_winner, cpu_only=True, is_quicker=ranks.scans_few),
     "TopKV2": Writer(ranks.write_top_k, cpu_only=True, is_quicker=ranks.keeps_few),
     # Factorisations and solves. `eliminations.py` makes the ops on LU factors.
-    "Cholesky": _on_matrices(triangles.write_cholesky),
+    "Cholesky": _on_matrices(triangles.write_cholesky, is_quicker=triangles.stays_in_cache),
     "CholeskyGrad": _on_matrices(triangles.write_cholesky_gradient),
     "LogMatrixDeterminant": _ON_SMALL_MATRICES,
     "LuFactors": Writer(lu.write_factors, cpu_only=True),
@@ -108,7 +110,7 @@ WRITERS = {
     "MatrixDeterminant": _ON_SMALL_MATRICES,
     "MatrixInverse": _ON_SMALL_MATRICES,
     "MatrixSolve": _ON_SMALL_MATRICES,
-    "MatrixTriangularSolve": _on_matrices(triangles.write_triangular_solve),
+    "MatrixTriangularSolve": _on_matrices(triangles.write_triangular_solve, is_quicker=triangles.stays_in_cache),
     # Products and windows
     "AvgPool": Writer(windows.write_average_pool, COMPILED_FLOAT),
     "AvgPoolGrad": Writer(windows.write_average_pool_gradient, COMPILED_FLOAT),

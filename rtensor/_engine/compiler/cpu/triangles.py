@@ -21,12 +21,18 @@ from rtensor._engine.compiler.eliminations import noise
 from rtensor._engine.compiler.ir import Cell, Index, Pointer, Register, intrinsic, join
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.passes.graph import Node
-from rtensor._engine.passes.views import View, Views
+from rtensor._engine.passes.views import View, Views, known_dims
 
 #: Threads share a factorisation a panel of rows at a time. There are so many panels at most, of so many rows at least.
 _PANELS, _PANEL_ROWS = 12, 128
 #: For this many strips it pays to lay a transposed triangle out by rows first.
 _STRIPS_WORTH_A_COPY = 4
+#: Each strip reads the whole triangle. A larger one is not in cache, and NumPy's blocked routines are quicker.
+_LARGEST_ORDER = 2500
+
+
+def stays_in_cache(node: Node) -> bool:
+    return known_dims(node.inputs[0])[-1] <= _LARGEST_ORDER
 
 
 def _backwards(matrices: View) -> View:
