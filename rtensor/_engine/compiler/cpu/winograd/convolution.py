@@ -20,7 +20,7 @@ from rtensor._engine.compiler.program import Program, temporary
 from rtensor._engine.passes.graph import Value
 from rtensor._engine.passes.views import View, known_array
 
-#: The tiles in a block.
+#: About the tiles in a block. One more group of rows fits, so that a few tiles need not read all weights again.
 _BLOCK = 24
 _TASKS_PER_THREAD, _LINE_BYTES = 4, 64
 
@@ -37,11 +37,11 @@ def convolve(program: Program, result: View, image: View, filters: View, before:
     tasks = min(_TASKS_PER_THREAD * threads, tiling.most_tasks, tiling.tiles // _BLOCK)
     spans = even_ranges(tiling.tiles, max(tasks - tasks % threads, 1), rows)
     panels = even_ranges(tiling.panels, -(-min(tiling.most_tasks, threads) // len(spans)), 1)
-    jobs = [(*tiles, *own) for tiles in spans for own in panels]
+    jobs = [(*tiles, *own, _block_size(tiles[1] - tiles[0], rows)) for tiles in spans for own in panels]
 
     kernel = Kernel()
     job, places = kernel.table(jobs) + kernel.task * len(jobs[0]), tiling.places(kernel, spare=rows)
-    patches, products = (Block(kernel, tiling, len(jobs), x, _BLOCK) for x in (tiling.inward, tiling.panel))
+    patches, products = (Block(kernel, tiling, len(jobs), x, _BLOCK + rows) for x in (tiling.inward, tiling.panel))
     source, sink = Image(kernel, image, before), Image(kernel, target, writers=len(jobs))
     factors, inward, lanes, width = kernel.input(weights), kernel.number(tiling.inward), tiling.lanes, tiling.width
 
@@ -59,8 +59,8 @@ def convolve(program: Program, result: View, image: View, filters: View, before:
             for column, cell in enumerate(cells):
                 (products.at(0, point, tile) + (column * products.stride + row * lanes)).store(cell.value)
 
-    with kernel.count(job[0], job[1], _BLOCK) as first:
-        count = scalars.minimum(job[1] - first, _BLOCK)
+    with kernel.count(job[0], job[1], job[4]) as first:
+        count = scalars.minimum(job[1] - first, job[4])
         rounded = (count + (rows - 1)).quotient(rows) * rows
         patches.fill([axis.inputs for axis in tiling.axes], source, places + first * PLACE, rounded, inward)
         with kernel.count(job[2], job[3]) as panel:
@@ -72,6 +72,12 @@ def convolve(program: Program, result: View, image: View, filters: View, before:
     if not is_direct:
         copy(program, result, target._replace(dims=result.dims))
     return True
+
+
+def _block_size(tiles: int, rows: int) -> int:
+    """Whole groups of rows, shared evenly among the fewest blocks."""
+    blocks = math.ceil(tiles / (_BLOCK + rows))
+    return math.ceil(tiles / (blocks * rows)) * rows
 
 
 def _transform_filters(program: Program, tiling: Tiling, filters: View) -> View:

@@ -6,7 +6,6 @@ import functools
 import math
 import operator
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -119,7 +118,7 @@ class Block:
         self.stride = (tiling.points * tiles + _GAP) * tiling.lanes
         self._start = _own_memory(kernel, tiling.dtype, tasks, vectors * self.stride)
 
-    def at(self, vector: Any, point: Any, tile: Any) -> Pointer:
+    def at(self, vector: Index, point: Index, tile: Index) -> Pointer:
         return self._start + vector * self.stride + tile * self._lanes + point * (self._tiles * self._lanes)
 
     def fill(
