@@ -30,6 +30,8 @@ _NEW_KERNELS = 0.25
 _COMPILE_LONG_KERNEL = 40e6
 #: For each entry of a matrix that a loop keeps in registers, of which it has at most so many.
 _COMPILE_ENTRY, _MOST_ENTRIES = 0.8e6, 64
+#: For each weight in the constant filters of a convolution, which may be transformed at once.
+_COMPILE_WEIGHT = 25
 #: With compiling put off until NumPy has taken this many times as long, no program takes over 1.5 times its due.
 _PATIENCE = 2
 #: A step that has seen up to this many sets of feed shapes counts the work of each by itself.
@@ -66,7 +68,9 @@ def work_before_compiling(graph: PlanGraph, is_warm: bool = False, is_body: bool
     bodies = [graph] if is_body else [body for node in graph.nodes for body in node.bodies]
     costly = {node.type for node in nodes if node.definition.element_cost}
     kernels = _COMPILE_KIND * len(kinds) + _COMPILE_LONG_KERNEL * len(costly) + _unrolling(bodies)
-    return _PATIENCE * (_COMPILE_NODE * len(nodes) + (kernels * _NEW_KERNELS if is_warm else _COMPILE_START + kernels))
+    filters = (node.inputs[1] for node in nodes if node.type == "Conv2D" and node.inputs[1].is_constant)
+    planning = _COMPILE_NODE * len(nodes) + _COMPILE_WEIGHT * sum(element_count(x.dims) or 0 for x in filters)
+    return _PATIENCE * (planning + (kernels * _NEW_KERNELS if is_warm else _COMPILE_START + kernels))
 
 
 def work_of_entering(inputs: Iterable[object]) -> float:

@@ -227,3 +227,26 @@ def test_a_sparse_placeholder_of_any_shape_is_multiplied_in_compiled_code(capsys
             with pytest.raises(tf.errors.InvalidArgumentError):
                 session.run(product, {matrix: ([[1, 2]], [2], bad)})
     assert "NumPy" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("last_row", [2, 6])
+def test_scatters_in_a_loop(last_row, capsys):
+    make = Inputs(0)
+    table, rows = tf.Variable(make.numbers(6, 5)), make.fed(np.array([[0, 3], [3, 3], [1, last_row]]))
+
+    def turn(i, copy):
+        changed = tf.scatter_add(table, rows[i], copy[:2] + 1)
+        return i + 1, tf.tensor_scatter_sub(copy, rows[i][:, None], 2 * changed[2:4])
+
+    fetches = tf.while_loop(lambda i, _: i < 3, turn, (0, make.fed(make.numbers(6, 5))))
+    assert_tiers_agree(fetches, make.feed, may_decline=last_row == 6)
+    if last_row < 6:
+        assert_compiled(fetches, make.feed, capsys)
+
+
+def test_an_operand_that_is_also_read_out_of_order_is_not_written_over():
+    make = Inputs(0)
+    x, rows = make.fed(make.numbers(400, 400)), make.fed(make.random.integers(400, size=400))
+    readers = [tf.transpose, lambda y: y[::-1], lambda y: y[:, :1], lambda y: tf.gather(y, rows), tf.negative]
+    products = [tf.matmul(x, x + number) for number in range(len(readers))]
+    assert_tiers_agree([tf.cumsum(y - read(y), 1) for y, read in zip(products, readers, strict=True)], make.feed)
