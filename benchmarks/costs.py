@@ -1,6 +1,6 @@
 """What a program pays besides its hot steps: importing, building, compiling, eager calls, and growing tenfold.
 
-python benchmarks/costs.py [importing|chain|compiling|growing|eager ...]
+python benchmarks/costs.py [importing|chain|large|compiling|growing|eager ...]
 """
 
 import statistics
@@ -30,6 +30,21 @@ with workloads.started(workloads.load("rtensor"), sys.argv[1]) as (session, fetc
         ends.append(time.perf_counter() - start)
 print(ends)
 """
+#: The seconds of the first step of training, which compiles it.
+LARGE = """
+import sys, time, numpy, rtensor as tf
+count = int(sys.argv[2])
+x = tf.placeholder(tf.float32, [8, count, 16] if sys.argv[1] == "steps" else [8])
+if sys.argv[1] == "steps":
+    terms = tf.nn.static_rnn(tf.nn.rnn_cell.BasicLSTMCell(32), tf.unstack(x, axis=1), dtype=tf.float32)[0]
+else:
+    terms = [tf.reduce_sum(tf.square(tf.Variable(numpy.full(8, i, "f")) - x)) for i in range(count)]
+step, session = tf.train.AdamOptimizer().minimize(tf.reduce_mean(tf.square(tf.stack(terms)))), tf.Session()
+session.run(tf.global_variables_initializer())
+start = time.perf_counter()
+session.run(step, {x: numpy.ones(x.shape.as_list())})
+print(time.perf_counter() - start)
+"""
 GROWN = """
 import sys, numpy, workloads
 with workloads.started(workloads.load("rtensor"), sys.argv[1]) as (session, fetches, feed):
@@ -52,6 +67,13 @@ def chain():
         seconds, megabytes = peers.run(engine, "-c", CHAIN, peers.module_of(engine), length)
         rows.append([peers.NAMES[engine], f"{length:,}", f"{seconds:.1f}", f"{megabytes:.0f}"])
     peers.print_table(["a chain, built and run", "ops", "seconds", "peak MB"], rows)
+
+
+def large():
+    cases = ("steps", 500, "unrolled LSTM steps"), ("variables", 5000, "variables")
+    times = (peers.run("rtensor", "-c", LARGE, kind, count, RTENSOR_JIT="always")[0] for kind, count, _ in cases)
+    rows = [[f"{count:,} {label}", f"{seconds:.1f}"] for (_, count, label), seconds in zip(cases, times)]
+    peers.print_table(["planning and compiling", "seconds"], rows)
 
 
 def compiling():
@@ -86,5 +108,5 @@ def eager():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("importing", "chain", "compiling", "growing", "eager"):
+    for part in sys.argv[1:] or ("importing", "chain", "large", "compiling", "growing", "eager"):
         globals()[part]()

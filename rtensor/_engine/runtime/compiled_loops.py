@@ -61,7 +61,7 @@ def _items_of(items: TensorList) -> tuple[np.dtype[Any] | None, Dims] | None:
         return (items.rows.dtype, items.rows.shape[1:]) if items.length else None
     first = next(items.some(), None)
     if first is None or isinstance(first, TensorList):
-        return first and (None, None)
+        return None if first is None else (None, None)
     return first.dtype, functools.reduce(loosen, {item.shape for item in items.written().values()})
 
 

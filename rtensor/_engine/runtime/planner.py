@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import dataclasses
+import enum
 import functools
 import gc
 import itertools
@@ -63,16 +64,16 @@ class SessionState:
 
     def _compile_loop(self, parts: list[Part] | None, graph: PlanGraph, own_loop: Operation | None) -> PlanGraph:
         optimize(graph)
-        finish(graph, self.cpu_target(parts, own_loop))
+        finish(graph, target := self.cpu_target(parts, own_loop))
         if parts is not None:
-            _add_timers(graph, parts, lambda node: Part([node], reason=self.compiler.reason_not_compiled(node)))
+            _add_timers(graph, target, parts, lambda node: Part([node], reason=self.compiler.reason_not_compiled(node)))
         return graph
 
 
-def _add_timers(graph: PlanGraph, parts: list[Part], part_for: Callable[[Node], Part]) -> None:
+def _add_timers(graph: PlanGraph, target: Target, parts: list[Part], part_for: Callable[[Node], Part]) -> None:
     """Have each node that stays on NumPy note its time in a new part. Compiled code does so by itself."""
     for node in graph.nodes:
-        is_compiled_later = node.is_deferred and part_for(node).reason
+        is_compiled_later = node.is_deferred and target.meter.is_hot
         if node.type != "Fused" and not is_compiled_later and (kernel := node.definition.kernel):
             parts.append(part_for(node))
             node.definition = dataclasses.replace(node.definition, kernel=functools.partial(parts[-1].call, kernel))
@@ -88,6 +89,14 @@ def _without_collecting() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+class Level(enum.Enum):
+    """How much of a plan is compiled, with its description."""
+
+    NUMPY = "Tier 0: NumPy, until this run has been repeated often enough to repay compiling."
+    SHARED = "Tier 1: compiled, for any shapes."
+    COMPILED = "Tier 1: compiled."
 
 
 class PlanBudget(NamedTuple):
@@ -177,13 +186,13 @@ class Planner:
 
     @functools.cached_property
     def general(self) -> PlanBudget:
-        graph = self._graph(self.any_shapes, NUMPY)
+        graph = self._graph(self._any_shapes, NUMPY)
         self._work_when_hot = tiers.work_before_compiling(graph) if self.state.policy == "auto" else math.inf
         self.has_loops = any(node.is_loop for node in graph.all_nodes())
         return self._on_numpy(graph, tiers.runs_before_specializing(graph))
 
     @property
-    def any_shapes(self) -> list[Dims]:
+    def _any_shapes(self) -> list[Dims]:
         return [tensor._dims for tensor in self.fed]
 
     @property
@@ -192,9 +201,15 @@ class Planner:
         return self.shapes_seen > tiers.FEW_SHAPES and self.work >= self._work_when_hot
 
     @functools.cached_property
-    def shared(self) -> PlanBudget:
+    def _shared(self) -> PlanBudget:
         """Compiled for any shapes. Its loops are compiled as they run, each once for all lengths."""
-        return self.compiled(self.any_shapes)._replace(runs=tiers.RUNS_ON_SHARED_PLAN)
+        return self.compiled(self._any_shapes)._replace(runs=tiers.RUNS_ON_SHARED_PLAN)
+
+    def plan_at(self, level: Level, shapes: Sequence[Dims], by_columns: Sequence[bool]) -> PlanBudget:
+        """For feeds of these shapes."""
+        if level is Level.SHARED:
+            return self._shared
+        return self.compiled(shapes, by_columns) if level is Level.COMPILED else self.specialized(shapes)
 
     def specialized(self, shapes: Sequence[Dims]) -> PlanBudget:
         """For feeds of these shapes."""
@@ -212,14 +227,17 @@ class Planner:
         return PlanBudget(plan, math.inf, math.inf)
 
     def timed(
-        self, shapes: Sequence[Dims], by_columns: Sequence[bool], compiled: bool, store: Store
+        self, shapes: Sequence[Dims], by_columns: Sequence[bool], level: Level, store: Store
     ) -> tuple[Plan | SplitPlan, list[Part]]:
         """A plan for one run, and the parts in which it notes its times."""
         parts: list[Part] = []
+        compiled = level is not Level.NUMPY
         target = self._target(compiled, parts)
+        if level is Level.SHARED:
+            shapes, by_columns = self._any_shapes, ()
 
         def with_timers(graph: PlanGraph) -> PlanGraph:
-            _add_timers(finish(graph, target), parts, functools.partial(self._part_for, compiled=compiled))
+            _add_timers(finish(graph, target), target, parts, functools.partial(self._part_for, compiled=compiled))
             return graph
 
         return self._plan(self._graph(shapes, target.tier, by_columns), store, with_timers), parts

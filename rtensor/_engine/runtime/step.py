@@ -27,7 +27,7 @@ from rtensor._engine.runtime import tiers
 from rtensor._engine.runtime.feeds import check_shapes, fed_array
 from rtensor._engine.runtime.placement import Placement
 from rtensor._engine.runtime.plan import Plan, StalePlan
-from rtensor._engine.runtime.planner import PlanBudget, Planner, SessionState
+from rtensor._engine.runtime.planner import Level, PlanBudget, Planner, SessionState
 from rtensor._engine.runtime.split_plan import SplitPlan
 from rtensor._engine.runtime.transactions import copy_of
 
@@ -69,46 +69,37 @@ class _Track:
         check_shapes(planner.fed, shapes)
         self.planner = planner
         self._policy = planner.state.policy
-        self._compiles_next = self._policy == "always" or planner.placement is not None
-        self.is_compiled = self._compiles_next
+        starts_compiled = self._policy == "always" or planner.placement is not None
+        #: Of the present plan and of the next.
+        self.level = self._next = Level.COMPILED if starts_compiled else Level.NUMPY
         self.runs_left = 0.0
-        #: Whether it follows the compiled plan for any shapes.
-        self.is_shared = False
         planner.shapes_seen += 1
-        if not self._compiles_next:
+        if not starts_compiled:
             self._follow(planner.general)
 
     def resume(self) -> None:
         """Before a run that follows one of other shapes."""
         planner, budget = self.planner, self._budget
-        if self.is_compiled or budget is None or budget.runs == math.inf:
+        if self.level is not Level.NUMPY or budget is None or budget.runs == math.inf:
             return
         planner.work += budget.run_work
         if planner.is_hot and planner.has_loops:
-            self.is_shared = self._move_to(lambda: planner.shared, is_compiled=True)
+            self.runs_left, self._next = 0, Level.SHARED
         elif planner.is_hot:
             self.runs_left = min(self.runs_left, budget.warm_runs)
 
     def advance(self, arrays: Sequence[Array]) -> None:
-        planner, (shapes, by_columns) = self.planner, _forms(arrays)
-        if self._compiles_next:
-            self._move_to(lambda: planner.compiled(shapes, by_columns), is_compiled=True)
-        else:
-            self._move_to(lambda: planner.specialized(shapes), is_compiled=False)
-
-    def _move_to(self, budget: Callable[[], PlanBudget], is_compiled: bool) -> bool:
-        """Whether it has succeeded. If not, the present plan stays for good."""
+        level = self._next
         try:
-            self._follow(budget())
+            self._follow(self.planner.plan_at(level, *_forms(arrays)))
         except Exception as error:
             if self._policy == "never" or self.planner.state.must_compile or self.planner.placement:
                 raise
             self._follow(PlanBudget((self._budget or self.planner.general).plan, math.inf, math.inf))
-            self.is_compiled, self.planner.work = self.is_shared, -math.inf  # nor does the step get hot again
+            self.planner.work = -math.inf  # nor does the step get hot again
             tiers.warn_of_failure(error)
-            return False
-        self.is_compiled, self.is_shared, self._compiles_next = is_compiled, False, True
-        return True
+        else:
+            self.level, self._next = level, Level.COMPILED
 
     def _follow(self, budget: PlanBudget) -> None:
         work = self.plan.work if self._budget and isinstance(self.plan, _Metered) else 0
@@ -118,16 +109,12 @@ class _Track:
             self.plan = _Metered(budget, work, self.planner, self._compile_next)
 
     def _compile_next(self) -> None:
-        self.runs_left, self._compiles_next = 0, True
+        self.runs_left, self._next = 0, Level.COMPILED
 
     def describe(self) -> str:
         if self.planner.placement:
             return "Tier 1: compiled, for a GPU."
-        if self.is_compiled:
-            return "Tier 1: compiled, for any shapes." if self.is_shared else "Tier 1: compiled."
-        if self._policy == "never":
-            return "Tier 0: NumPy, because RTENSOR_JIT is never."
-        return "Tier 0: NumPy, until this run has been repeated often enough to repay compiling."
+        return "Tier 0: NumPy, because RTENSOR_JIT is never." if self._policy == "never" else self.level.value
 
 
 class Step:
@@ -188,8 +175,7 @@ class Step:
         arrays = [fed_array(tensor, value) for value, (tensor, _) in zip(values, self._feeds, strict=True)]
         track = self._track_for(*(array.shape for array in arrays))
         store = track.planner.state.store
-        forms = (track.planner.any_shapes, ()) if track.is_shared else _forms(arrays)
-        plan, parts = track.planner.timed(*forms, track.is_compiled, copy_of(store) if is_trial else store)
+        plan, parts = track.planner.timed(*_forms(arrays), track.level, copy_of(store) if is_trial else store)
         results = plan.run_explained(*arrays)
         return results, track.describe(), sorted((part for part in parts if part.start), key=lambda part: part.start)
 

@@ -23,7 +23,9 @@ _NUMPY_SCALAR_CALL, _NUMPY_RANDOM_NUMBER = 200, 10
 _NUMPY_KERNEL = 10_000
 _SPECIALIZE_NODE = 25_000
 _LIST_ITEM, _LIST_PLACE, _TRIFLE = 1_000, 2, 100_000
-_COMPILE_START, _COMPILE_NODE, _COMPILE_KIND = 120e6, 0.3e6, 8e6
+_COMPILE_START, _COMPILE_NODE, _COMPILE_KIND = 120e6, 0.2e6, 8e6
+#: Building a node and planning it for NumPy, which a program has paid by then on any tier.
+_BUILD_NODE = 0.2e6
 #: The share of kernels that other sizes need anew.
 _NEW_KERNELS = 0.25
 #: More for each kind of factorisation, solve or special function.
@@ -70,7 +72,9 @@ def work_before_compiling(graph: PlanGraph, is_warm: bool = False, is_body: bool
     kernels = _COMPILE_KIND * len(kinds) + _COMPILE_LONG_KERNEL * len(costly) + _unrolling(bodies)
     filters = (node.inputs[1] for node in nodes if node.type == "Conv2D" and node.inputs[1].is_constant)
     planning = _COMPILE_NODE * len(nodes) + _COMPILE_WEIGHT * sum(element_count(x.dims) or 0 for x in filters)
-    return _PATIENCE * (planning + (kernels * _NEW_KERNELS if is_warm else _COMPILE_START + kernels))
+    if is_warm:
+        return _PATIENCE * (planning + _NEW_KERNELS * kernels)
+    return _PATIENCE * (_COMPILE_START + planning + kernels) - _BUILD_NODE * len(nodes)
 
 
 def work_of_entering(inputs: Iterable[object]) -> float:
