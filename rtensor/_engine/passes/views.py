@@ -83,12 +83,12 @@ class View(NamedTuple):
         return views[0]
 
 
-@functools.lru_cache(4096)
+@functools.lru_cache(32)
 def _row_strides(dims: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(math.prod(dims[axis + 1 :]) for axis in range(len(dims)))
 
 
-@functools.lru_cache(4096)
+@functools.lru_cache(32)
 def _dense_size(dims: tuple[int, ...], strides: tuple[int, ...]) -> int | None:
     """The number of elements, if they lie in order with no gap."""
     axes = zip(dims, strides, _row_strides(dims), strict=True)
