@@ -63,15 +63,20 @@ def _gathered(add: Builder, node: Node) -> Value | None:
     return add(PICK, x, index, axes=axes, wraps=False)
 
 
-def _sliced(add: Builder, node: Node) -> Value | None:
-    first, begin, _, strides, *part = node.inputs
-    masks, steps = node.settings, strides.static.entries() or ()
+def picked_axes(node: Node) -> tuple[int, ...]:
+    """The axes of which a StridedSlice, or its gradient, takes one entry. None, unless it takes all of the others."""
+    masks, steps = node.settings, node.inputs[3].static.entries() or ()
     axes = tuple(axis for axis in range(len(steps)) if masks["shrink_axis_mask"] >> axis & 1)
     whole_or_picked = masks["begin_mask"] & masks["end_mask"] | masks["shrink_axis_mask"]
     is_plain = whole_or_picked == 2 ** len(steps) - 1 and set(steps) == {1}
-    if node.is_checked or not (axes and is_plain) or masks["ellipsis_mask"] or masks["new_axis_mask"]:
+    return axes if is_plain and not (masks["ellipsis_mask"] or masks["new_axis_mask"]) else ()
+
+
+def _sliced(add: Builder, node: Node) -> Value | None:
+    first, begin, _, _, *part = node.inputs
+    if node.is_checked or not (axes := picked_axes(node)):
         return None
-    indices = [_entry(add, begin, axis) for axis in axes]
+    indices = [entry_of(add, begin, axis) for axis in axes]
     if not part:
         return add(PICK, first, *indices, axes=axes, wraps=True)
     dims = node.outputs[0].dims or ()
@@ -80,7 +85,7 @@ def _sliced(add: Builder, node: Node) -> Value | None:
     return add(PLACE, *part, *indices, axes=axes, wraps=True, dims=dims)
 
 
-def _entry(add: Builder, vector: Value, position: int) -> Value:
+def entry_of(add: Builder, vector: Value, position: int) -> Value:
     if vector.node and vector.node.type == "Pack":
         return vector.node.inputs[position]
     return add.reshape(add.part(vector, position, 1))

@@ -25,6 +25,8 @@ from rtensor._engine.runtime.plan import Plan
 Compile: TypeAlias = Callable[[PlanGraph, Operation | None], PlanGraph]
 #: When lists outgrow their room, the loop starts again with this many times as much.
 _GROWTH = 2
+#: A write further than this beyond the end leaves a list of mostly gaps, which take no room in a `TensorList`.
+_LONGEST_LEAP = 2**20
 
 
 def sizes_among_feeds(body: PlanGraph) -> set[Value]:
@@ -131,7 +133,7 @@ class CompiledLoop:
                 results = plan.run_explained(np.True_, *feeds)
             except OpError:
                 wanted = max(memory.wanted for memory in memories.values())
-                if wanted <= room:
+                if wanted <= room or wanted > max(_GROWTH * room, _LONGEST_LEAP):
                     return None
                 self._room = room = max(wanted, _GROWTH * room)
             else:

@@ -19,6 +19,7 @@ from rtensor._engine.compiler.eliminations import share_factors
 from rtensor._engine.compiler.fuse import GroupCompiler, compile_groups
 from rtensor._engine.compiler.picks import use_picks
 from rtensor._engine.compiler.polygammas import fix_polygamma_orders
+from rtensor._engine.compiler.sequences import unstack_sequences
 from rtensor._engine.compiler.sparse_updates import rewrite_sparse_updates
 from rtensor._engine.compiler.sums import chain_long_sums, join_slice_gradients, multiply_repeats
 from rtensor._engine.passes.bodies import trim_bodies
@@ -89,6 +90,7 @@ def finish(graph: PlanGraph, target: Target) -> PlanGraph:
         (CPU,               _in_bodies_too(transpose_before_loops)),
         (CPU,               _in_bodies_too(share_factors)),
         (CPU,               hoist_invariants),
+        (CPU,               unstack_sequences),
         (CPU | GPU,         optimize),
         (CPU | GPU,         partial(use_buffers, optimize=optimize, obstacle=target.obstacle)),
         (CPU | GPU,         commit_assignments),

@@ -83,8 +83,8 @@ def _add_timers(graph: PlanGraph, target: Target, parts: list[Part], part_for: C
 def _without_collecting() -> Iterator[None]:
     """Planning makes many objects that last, each of which the garbage collector would go over again and again."""
     was_enabled = gc.isenabled()
-    gc.disable()
     try:
+        gc.disable()
         yield
     finally:
         if was_enabled:

@@ -6,7 +6,7 @@ import pytest
 import rtensor as tf
 from rtensor._engine.compiler.cpu.compiler import CpuCompiler
 from rtensor._engine.runtime import tiers
-from support.measures import python_calls
+from support.measures import peak_bytes, python_calls
 
 RANDOM = np.random.default_rng(0)
 
@@ -136,6 +136,31 @@ def test_many_lengths_share_their_heat_and_one_plan(open_session, compiled_group
     del compiled_groups[groups:]
     assert run_all(range(40, 120), 3) == groups
     assert groups < run_all(range(2, 40), 4) < 2 * groups
+
+
+@pytest.mark.parametrize(
+    "row_of", [lambda x, t: x[:, t], lambda x, t: x[:, -1 - t, :], lambda x, t: tf.gather(x, t, axis=-2)]
+)
+def test_rows_of_a_sequence_of_any_length_are_read_by_one_loop(open_session, compiled_groups, monkeypatch, row_of):
+    monkeypatch.setattr(tiers, "work_before_compiling", lambda graph, is_warm=False, **_: 1e5)
+    monkeypatch.setattr(tiers, "FEW_SHAPES", 0)
+    x, count = tf.placeholder(tf.float64, [None, None, 2]), tf.placeholder(tf.int32, [])
+    total = repeat(count, lambda t, h: h / 2 + row_of(x, t), tf.zeros([tf.shape(x)[0], 2], x.dtype))
+    plain, session, groups = open_session("never"), open_session("auto"), []
+    for length in range(30, 60):
+        feed = {x: RANDOM.normal(size=(3, length, 2)), count: length}
+        np.testing.assert_array_equal(session.run(total, feed), plain.run(total, feed), strict=True)
+        groups.append(len(compiled_groups))
+    assert 0 < groups[10] == groups[-1]
+    with pytest.raises(tf.errors.InvalidArgumentError, match="index"):
+        session.run(total, {x: np.ones((3, 5, 2)), count: 6})
+
+
+def test_a_write_far_beyond_the_end_takes_no_room(session):
+    count = tf.placeholder(tf.int32, [])
+    size = repeat(count, lambda i, array: array.write(i * 10**8, np.float64(1)), growing()).size()
+    session.run(size, {count: 1})
+    assert peak_bytes(lambda: np.testing.assert_equal(session.run(size, {count: 3}), 2 * 10**8 + 1)) < 10**7
 
 
 def test_many_batch_sizes_share_their_heat(open_session, monkeypatch, capsys):
