@@ -14,7 +14,13 @@ Ops.rtensor_traced <- function(e1, e2) {
   )
 }
 
-traced_operator <- function(name, e1, e2) record_elementwise(name, baseenv()[[name]], list(e1, e2))
+traced_operator <- function(name, e1, e2) {
+  result <- traced_call(name, e1, e2)
+  if (name %in% c("*", "/") && is_sparse(e1) || name == "*" && is_sparse(e2)) {
+    result[cells(if (is_sparse(e1)) e1 else e2) == 0] <- 0
+  }
+  result
+}
 
 #' @export
 chooseOpsMethod.rtensor_traced <- function(x, y, mx, my, cl, reverse) TRUE
@@ -48,6 +54,9 @@ is.infinite.rtensor_traced <- function(x) traced_call("is.infinite", x)
 
 #' @export
 as.integer.rtensor_traced <- function(x, ...) trunc(as.double(x))
+
+#' @export
+as.logical.rtensor_traced <- function(x, ...) as.double(x) != 0
 
 # The running results of an associative function, in log2(n) vector steps and with no division.
 running <- function(combine, x) {
@@ -143,6 +152,25 @@ traced_bessel_i <- function(x, nu, expon.scaled = FALSE) { # nolint: object_name
   if (expon.scaled) scaled else scaled * exp(x)
 }
 
+# The trapezoid rule on the integral of exp(-x * (cosh(t) - 1)) * cosh(nu * t), up to where that has vanished.
+traced_bessel_k <- function(x, nu, expon.scaled = FALSE) { # nolint: object_name_linter.
+  reach <- 1
+  for (i in 1:3) {
+    reach <- 2 * asinh(sqrt((40 + sqrt(nu^2 + 1) * reach) / (2 * x)))
+  }
+  at <- as.double(reach) * rep((1:100 - 0.5) / 100, each = length(reach))
+  decay <- 2 * as.double(x + 0 * nu) * sinh(at / 2)^2
+  growth <- as.double(nu + 0 * x) * at
+  scaled <- reach / 200 * traceable(rowSums)(on_cells(matrix)(exp(growth - decay) + exp(-growth - decay), ncol = 100L))
+  if (expon.scaled) scaled else scaled * exp(-x)
+}
+
+decides <- function(...) untraceable("Its answer depends on a parameter. ", branch_advice)
+
+traced_is_true <- function(x) length(x) == 1L && value_of(x) %in% 0:1 && decides()
+
+traced_identical <- function(x, y, ...) length(x) == length(y) && !is.character(y) && decides()
+
 arithmetic_overloads <- function() {
   # Matrix's S4 methods would be chosen before ours.
   operators <- if (isNamespaceLoaded("Matrix")) c("+", "-", "*", "/")
@@ -158,7 +186,8 @@ arithmetic_overloads <- function() {
       lbeta = function(a, b) traced_call("lbeta", a, b),
       beta = function(a, b) exp(traced_call("lbeta", a, b)),
       psigamma = function(x, deriv = 0L) traced_call("psigamma", x, deriv),
-      lchoose = traced_lchoose, choose = traced_choose, besselI = traced_bessel_i
+      isTRUE = traced_is_true, isFALSE = traced_is_true, identical = traced_identical, all.equal = decides,
+      lchoose = traced_lchoose, choose = traced_choose, besselI = traced_bessel_i, besselK = traced_bessel_k
     )
   )
 }

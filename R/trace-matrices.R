@@ -17,21 +17,43 @@ product_overload <- function(original, transposes_x = FALSE, transposes_y = FALS
     if (length(x) == 0L) {
       return(value)
     }
-    operands <- list(if (transposes_x) t(cells(x)) else cells(x), if (transposes_y) t(cells(y)) else cells(y))
-    record("product", value, operands, c(nrow(value), length(x) / nrow(value)))
+    left <- matrix(if (transposes_x) t(cells(x)) else cells(x), nrow(value))
+    right <- matrix(if (transposes_y) t(cells(y)) else cells(y), ncol(left))
+    if (anyNA(value)) { # what an NA reaches is NA and no more, so it need not spoil the gradient of the rest
+      left[is_missing_data(Re(left))] <- 0
+      right[is_missing_data(Re(right))] <- 0
+    }
+    if (is_mostly_zero(left)) {
+      product_by_entries(entries_of(left), from_cells(right), value)
+    } else if (is_mostly_zero(right)) {
+      transposed(product_by_entries(entries_of(t(right)), from_cells(t(left)), t(value)))
+    } else {
+      record("product", value, list(left, right), dim(left))
+    }
   }
 }
 
-# Each stored entry picks a row of the other matrix, and adds it to a row of the result.
+# Such as the indicators of many groups, or a multiple of a sparse matrix.
+is_mostly_zero <- function(cells) length(cells) >= 1000L && mean(cells != 0 | is.na(cells)) < 0.05
+
+entries_of <- function(cells) {
+  at <- which(cells != 0 | is.na(cells), arr.ind = TRUE)
+  list(i = at[, 1L], j = at[, 2L], x = from_cells(cells[at]))
+}
+
 sparse_product <- function(x, y) {
   if (!is_sparse(x)) {
     return(transposed(sparse_product(transposed(y), if (is.matrix(x)) transposed(x) else x)))
   }
   y <- if (is.matrix(y)) y else on_cells(matrix)(y, ncol(x))
-  value <- dense(x %*% value_of(y))
   entries <- Matrix::mat2triplet(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"))
+  product_by_entries(entries, y, dense(x %*% value_of(y)))
+}
+
+# Each entry of the left matrix picks a row of `y`, and adds a multiple of it to a row of the result.
+product_by_entries <- function(entries, y, value) {
   terms <- as.double(entries$x %||% 1) * y[entries$j, , drop = FALSE]
-  targets <- outer(entries$i, (seq_len(ncol(y)) - 1L) * nrow(x), "+")
+  targets <- outer(entries$i, (seq_len(ncol(y)) - 1L) * nrow(value), "+")
   if (is_traced(terms)) record("group_sums", value, list(cells(terms), targets), length(value)) else value
 }
 
@@ -89,8 +111,37 @@ traced_norm <- function(x, type = "O") {
     I = max(traceable(rowSums)(abs(x))),
     `F` = , E = sqrt(sum(x^2)),
     M = max(abs(x)),
-    `2` = sqrt(traced_eigen(traceable(crossprod)(x), TRUE)$values[1L])
+    `2` = traced_svd(x)$d[1L]
   )
+}
+
+traced_svd <- function(x, ...) {
+  x <- traced_as_matrix(x)
+  values <- record("singular_values", svd(value_of(x), 0L, 0L)$d, list(cells(x)), nrow(x))
+  vectors <- function(side) {
+    untraceable("Only the singular values can be traced. For `", side, "`, write eigen() of a cross product.")
+  }
+  result <- list2env(list(d = values))
+  delayedAssign("u", vectors("u"), assign.env = result)
+  delayedAssign("v", vectors("v"), assign.env = result)
+  result
+}
+
+traced_qr_solve <- function(a, b, ...) {
+  if (NROW(a) == NCOL(a)) traced_solve(a, b) else traced_solve(traceable(crossprod)(a), traceable(crossprod)(a, b))[, ]
+}
+
+# A constructor of the Matrix package. It places the numbers of the cells, and the result is dense.
+placing <- function(build, x) {
+  numbers <- dense(build(shaped_like(as.double(seq_along(x)), cells(x))))
+  from_cells(shaped_like(c(0, cells(x))[numbers + 1], numbers))
+}
+
+traced_sparse_matrix <- function(i, j, ..., x) {
+  if (anyDuplicated(cbind(i, j))) {
+    untraceable("An entry is given twice. Add such entries with rowsum() first.")
+  }
+  placing(function(x) Matrix::sparseMatrix(i, j, ..., x = x), x)
 }
 
 matrix_overloads <- function() {
@@ -101,6 +152,10 @@ matrix_overloads <- function() {
     solve = traced_solve, chol = traced_chol, chol2inv = traced_chol2inv,
     backsolve = traced_backsolve, forwardsolve = traced_forwardsolve,
     determinant = traced_determinant, det = traced_det, eigen = traced_eigen, norm = traced_norm,
+    cov2cor = function(V) V / traceable(tcrossprod)(sqrt(traceable(diag)(V))),
+    svd = traced_svd, qr.solve = traced_qr_solve, sparseMatrix = traced_sparse_matrix,
+    Diagonal = function(n = length(x), x) placing(function(x) Matrix::Diagonal(n, x), x),
+    Matrix = function(data, ...) placing(function(x) Matrix::Matrix(x, ...), data),
     expm = function(x, ...) record("expm", dense(Matrix::expm(value_of(x))), list(cells(x)), nrow(x))
   )
 }

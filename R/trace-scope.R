@@ -3,7 +3,7 @@
 # A traced function is a copy, with a scope put between it and its own environment. The scope binds the name of each
 # function that it may call: to an overload for one of R's, and to such a copy for any other.
 
-r_packages <- c("base", "stats", "utils", "methods", "graphics", "grDevices", "tools", "parallel", "Matrix", "rtensor")
+r_packages <- c("base", "stats", "utils", "methods", "graphics", "grDevices", "tools", "parallel", "Matrix")
 
 start_scopes <- function() {
   tracing$overloads <- c(
@@ -19,7 +19,10 @@ start_scopes <- function() {
   }
 }
 
-r_function <- function(name) baseenv()[[name]] %||% asNamespace("stats")[[name]] %||% asNamespace("utils")[[name]]
+r_function <- function(name) {
+  baseenv()[[name]] %||% asNamespace("stats")[[name]] %||% asNamespace("utils")[[name]] %||%
+    if (isNamespaceLoaded("Matrix")) asNamespace("Matrix")[[name]]
+}
 
 # The version of `f` to call in a trace.
 traceable <- function(f) {
@@ -56,9 +59,12 @@ needs_scope <- function(f) {
   if (is.null(home) || isS4(f) || !is.null(scope_above(home))) {
     return(FALSE)
   }
-  is_rs <- function(frame) isNamespace(frame) && getNamespaceName(frame) %in% r_packages
-  if (is_rs(home)) identical(names(formals(f)), "eta") || identical(names(formals(f)), "mu") else TRUE
+  if (is_r_package(home)) identical(names(formals(f)), "eta") || identical(names(formals(f)), "mu") else !is_ours(home)
 }
+
+is_r_package <- function(frame) isNamespace(frame) && getNamespaceName(frame) %in% r_packages
+
+is_ours <- function(frame) identical(frame, environment(is_ours))
 
 overloaded <- function(original, overload) {
   force(original)
@@ -79,20 +85,29 @@ has_blank <- function(call) {
 }
 
 rescoped <- function(f) {
-  home <- environment(f)
-  scope <- utils::gethash(tracing$scopes, home) %||% new_scope(home)
-  code <- as.call(c(quote(`{`), formals(f), body(f)))
-  used <- unique(all.names(code))
-  bind_functions(scope, c(used, methods_of(used, home)))
-  copy <- as.function(c(formals(f), list(rewritten(body(f), c(names(formals(f)), local_names(code))))), scope)
-  `attributes<-`(copy, attributes(f)[names(attributes(f)) != "srcref"])
+  scope <- scope_for(environment(f))
+  code <- adapted(call("function", formals(f), body(f)), scope)
+  `attributes<-`(eval(code, scope), attributes(f)[names(attributes(f)) != "srcref"])
+}
+
+scope_for <- function(home) utils::gethash(tracing$scopes, home) %||% new_scope(home)
+
+# `code`, ready to run in `scope`.
+adapted <- function(code, scope) {
+  defaults <- if (head_name(code) == "function") lapply(code[[2L]], all.names)
+  used <- unique(c(all.names(code), unlist(defaults)))
+  bind_functions(scope, c(used, methods_of(used, parent.env(parent.env(scope)))))
+  code <- rewritten(code, local_names(code))
+  if (is_users(scope)) {
+    tracing$users_code <- c(tracing$users_code, code)
+  }
+  code
 }
 
 # A scope has two layers, so that the data `c` and the function `c()` can both be found.
 new_scope <- function(home) {
-  top <- topenv(home)
   scope <- new.env(parent = new.env(parent = home))
-  attr(scope, "is_users") <- !isNamespace(top) || !getNamespaceName(top) %in% r_packages
+  attr(scope, "is_users") <- !is_r_package(topenv(home))
   utils::sethash(tracing$scopes, home, scope)
   bind_functions(scope, tracing$known)
   scope$.traceable <- function(f) traceable(if (is.character(f)) get(f, parent.frame(), mode = "function") else f)
@@ -136,82 +151,4 @@ variable_in <- function(home, name) {
 methods_of <- function(generics, home) {
   labels <- if (isNamespace(topenv(home))) names(home) else c(names(home), names(globalenv()))
   labels[sub("[.][^.]*$", "", labels) %in% generics]
-}
-
-local_names <- function(code) {
-  if (!is.call(code)) {
-    return(NULL)
-  }
-  head <- if (is.name(code[[1L]])) as.character(code[[1L]]) else ""
-  own <- switch(head,
-    `<-` = , `=` = , `for` = if (is.name(code[[2L]])) as.character(code[[2L]]),
-    `function` = names(code[[2L]])
-  )
-  unique(c(own, unlist(lapply(Filter(is.call, as.list(code)), local_names))))
-}
-
-# What no scope can do: a `for` over a traced vector, and a call of a function that is known only at run time.
-rewritten <- function(code, locals) {
-  if (!is.call(code)) {
-    return(code)
-  }
-  head <- if (is.name(code[[1L]])) as.character(code[[1L]]) else ""
-  if (head %in% c("quote", "bquote", "substitute", "expression", "~")) {
-    return(code)
-  }
-  parts <- which(vapply(as.list(code), is.call, NA))
-  for (i in if (head %in% c("<-", "<<-", "=")) setdiff(parts, 2L) else parts) {
-    code[[i]] <- rewritten(code[[i]], locals)
-  }
-  if (head == "for") {
-    code[[3L]] <- call(".elements", code[[3L]])
-  } else if (head == "" || head %in% locals) {
-    code[[1L]] <- call(".traceable", if (head == "") code[[1L]] else head)
-  }
-  code
-}
-
-# These are written in R, in terms of functions that can be traced. A generic stands for its default method.
-written_in_r <- c(
-  "scale", "sweep", "kronecker", ".kronecker", "%x%", "mahalanobis", "cov2cor", "weighted.mean", "proportions",
-  "prop.table", "marginSums", "margin.table", "split<-", "xor", "replace", "append"
-)
-
-# These too, and a function that they call may give traced values though they get none.
-higher_order <- c(
-  "sapply", "lapply", "mapply", "apply", "tapply", "ave", "outer", "%o%", "replicate", "Map", "Reduce", "Vectorize"
-)
-
-# What stands in for functions that cannot wait to see whether an argument is traced.
-control_replacements <- function() {
-  list(
-    `[<-` = function(x, ..., value) {
-      is_masked <- ...length() == 1L && !missing(..1) && is_traced(..1)
-      if (is.list(x) && is_traced(value)) {
-        value <- as.list(value)
-      }
-      if (is_masked || is_traced(value)) `[<-.rtensor_traced`(x, ..., value = value) else `[<-`(x, ..., value = value)
-    },
-    `[[<-` = function(x, ..., value) {
-      is_number <- is_traced(value) && is.atomic(x) && !is.null(x)
-      if (is_number) `[[<-.rtensor_traced`(x, ..., value = value) else `[[<-`(x, ..., value = value)
-    },
-    `::` = function(pkg, name) traceable(getExportedValue(as.character(substitute(pkg)), as.character(substitute(name)))),
-    match.fun = function(FUN, descend = TRUE) { # nolint: object_name_linter.
-      traceable(if (is.function(FUN)) FUN else get(as.character(FUN), parent.frame(2L), mode = "function"))
-    },
-    do.call = function(what, args, quote = FALSE, envir = parent.frame()) {
-      f <- if (is.function(what)) what else get(what, envir, mode = "function")
-      do.call(traceable(f), args, quote, envir)
-    },
-    vapply = function(X, FUN, FUN.VALUE, ...) { # nolint: object_name_linter.
-      f <- traceable(match.fun(FUN))
-      items <- if (is_traced(X)) as.list(X) else X
-      if (!is.double(FUN.VALUE)) {
-        return(vapply(items, f, FUN.VALUE, ...))
-      }
-      from_cells(vapply(items, function(...) to_cells(f(...)), FUN.VALUE + 0i, ...))
-    },
-    ifelse = traced_ifelse
-  )
 }

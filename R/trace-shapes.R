@@ -4,7 +4,7 @@ shape_overloads <- function() {
   moving <- c(
     "c", "rep_len", "rep.int", "matrix", "array", "t", "aperm", "diag", "diag<-", "rev", "drop", "as.array", "unlist",
     "unname", "split", "unsplit", "asplit", "toeplitz", "embed", "simplify2array", "structure", "attr<-",
-    "attributes<-", "rownames<-", "colnames<-", "unclass", "data.matrix", "head", "tail", "relist"
+    "attributes<-", "rownames<-", "colnames<-", "unclass", "data.matrix", "head", "tail", "relist", "as.table"
   )
   asking <- c(
     "is.vector", "is.atomic", "is.recursive", "is.double", "is.environment", "typeof", "mode", "class",
@@ -14,6 +14,7 @@ shape_overloads <- function() {
     sapply(moving, function(name) on_cells(r_function(name))),
     sapply(asking, function(name) of_traced_only(r_function(name), on_value(r_function(name)))),
     cbind = binder(cbind), rbind = binder(rbind), as.vector = traced_as_vector, as.matrix = traced_as_matrix,
+    seq = traced_seq, seq.int = traced_seq, approx = traced_approx, Re = identity,
     diff = traced_diff, na.omit = traced_na_omit, cat = function(...) NULL
   )
 }
@@ -52,6 +53,28 @@ traced_diff <- function(x, lag = 1L, differences = 1L, ...) {
     x <- rows(x, earlier + lag) - rows(x, earlier)
   }
   x
+}
+
+# nolint start: object_name_linter. The arguments have R's names.
+traced_seq <- function(from = 1, to = NULL, by = NULL, length.out = NULL, along.with = NULL) {
+  # nolint end
+  if (nargs() == 1L && (length(from) > 1L || !is.null(along.with))) {
+    return(seq_along(along.with %||% from))
+  }
+  if (is.null(length.out %||% along.with) || is_traced(length.out) || !is.null(to) && !is.null(by)) {
+    untraceable("Its length depends on a parameter. Write `from` and a fixed `length.out`.")
+  }
+  count <- ceiling(length.out %||% length(along.with))
+  from + (seq_len(count) - 1) * (by %||% if (is.null(to)) 1 else (to - from) / max(count - 1, 1))
+}
+
+traced_approx <- function(x, y, xout, method = "linear", rule = 1) {
+  if (is_traced(x) || is_traced(xout) || anyDuplicated(x)) {
+    untraceable("Only `y` may depend on a parameter, at distinct `x`. Write the interpolation with pmin() and pmax().")
+  }
+  y <- as.double(y)[order(x)]
+  at <- stats::approx(sort(x), seq_along(x), xout, method, rule = rule)$y
+  list(x = xout, y = y[floor(at)] * (1 - at %% 1) + y[ceiling(at)] * (at %% 1))
 }
 
 traced_na_omit <- function(object, ...) {

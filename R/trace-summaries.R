@@ -151,6 +151,11 @@ traced_filter <- function(x, filter, method = "convolution", sides = 2L, circula
   Reduce(`+`, terms)
 }
 
+traced_aggregate <- function(x, by, FUN, ...) {
+  f <- traceable(match.fun(FUN))
+  from_cells(stats::aggregate(to_cells(x), by, function(part) to_cells(f(from_cells(part), ...))))
+}
+
 summary_overloads <- function() {
   c(
     sapply(c("sum", "prod", "max", "min", "range", "any", "all"), traced_summary),
@@ -158,9 +163,13 @@ summary_overloads <- function() {
     colSums = margin_summary(FALSE, FALSE), colMeans = margin_summary(FALSE, TRUE),
     rowsum = traced_rowsum, var = traced_cov, cov = traced_cov, cor = traced_cor,
     sd = function(x, na.rm = FALSE) sqrt(traced_cov(as.double(x), na.rm = na.rm)),
+    weighted.mean = function(x, w = rep(1, length(x)), ..., na.rm = FALSE) {
+      kept <- !na.rm | !is_missing_data(x)
+      sum(x[kept] * w[kept]) / sum(w[kept])
+    },
     sort = traced_sort, quantile = traced_quantile,
     median = function(x, na.rm = FALSE, ...) traced_quantile(x, 0.5, names = FALSE),
-    dist = traced_dist, filter = traced_filter
+    aggregate = traced_aggregate, dist = traced_dist, filter = traced_filter
   )
 }
 

@@ -22,7 +22,11 @@ record <- function(name, value, operands, settings = NULL, is_elementwise = FALS
   append_to("first_ids", position, tracing$id_count + 1)
   result <- complex(real = value, imaginary = tracing$id_count + seq_len(size))
   tracing$id_count <- tracing$id_count + size
-  new_traced(shaped_like(result, value))
+  if (!anyNA(value)) {
+    return(new_traced(shaped_like(result, value)))
+  }
+  result[is_missing_data(value)] <- NA_real_ # for all parameters, so it is a constant
+  from_cells(shaped_like(result, value))
 }
 
 # R grows a vector in place only if nothing else refers to it.
@@ -38,7 +42,12 @@ record_elementwise <- function(name, original, operands, settings = NULL) {
   value <- do.call(original, lapply(operands, value_of))
   size <- length(value)
   recycled <- lapply(operands, function(x) if (length(x <- cells(x)) %in% c(1L, size)) x else rep_len(x, size))
-  record(name, value, recycled, settings, is_elementwise = TRUE)
+  result <- record(name, value, recycled, settings, is_elementwise = TRUE)
+  if (size >= 1000L && is_traced(result)) { # the zeros of a sparse matrix stay constants
+    is_constant <- Reduce(`&`, lapply(recycled, function(x) if (is.complex(x)) c(Im(x)) == 0 else TRUE))
+    if (isTRUE(mean(is_constant) > 0.9)) result[is_constant] <- value[is_constant]
+  }
+  result
 }
 
 # The arguments of `read_tape()`.

@@ -35,14 +35,14 @@ cells <- function(x) {
   if (is.complex(x)) {
     untraceable("It has complex numbers. Write their real and imaginary parts apart.")
   }
-  if (is.data.frame(x)) as.matrix(x) else dense(x)
+  if (is.data.frame(x)) as.matrix(to_cells(x)) else dense(x)
 }
 
-value_of <- function(x) if (is.environment(x)) Re(.subset2(x, "cells")) else cells(x)
+value_of <- function(x) if (is.complex(x <- cells(x))) Re(x) else x
 
 to_cells <- function(x) {
   if (typeof(x) == "list" && has_traced(x)) {
-    x[] <- lapply(x, to_cells)
+    x <- map_items(x, to_cells)
   }
   if (is_traced(x)) .subset2(x, "cells") else dense(x)
 }
@@ -52,14 +52,10 @@ from_cells <- function(x) {
   if (is.complex(x)) {
     return(if (any(Im(x) > 0, na.rm = TRUE)) new_traced(x) else Re(x))
   }
-  if (typeof(x) == "list") {
-    classes <- oldClass(x)
-    x <- unclass(x)
-    x[] <- lapply(x, from_cells)
-    oldClass(x) <- classes
-  }
-  x
+  if (typeof(x) == "list") map_items(x, from_cells) else x
 }
+
+map_items <- function(items, f) `attributes<-`(lapply(unclass(items), f), attributes(items))
 
 shaped_like <- function(x, model) {
   shape <- attributes(model)
@@ -101,8 +97,7 @@ replace_where <- function(x, test, value) {
   if (length(value) != 1L || length(test) != length(x) || !all(value_of(test) %in% c(0, 1, NA))) {
     untraceable("Its index depends on a parameter. Write ifelse(test, new, old).")
   }
-  x[] <- traced_ifelse(traced_ifelse(is.nan(test), FALSE, test), value, x)
-  x
+  from_cells(shaped_like(cells(traced_ifelse(traced_ifelse(is.nan(test), FALSE, test), value, x)), cells(x)))
 }
 
 #' @export
@@ -144,6 +139,9 @@ rep.rtensor_traced <- function(x, ...) from_cells(rep(cells(x), ...))
 
 #' @export
 as.list.rtensor_traced <- function(x, ...) from_cells(as.list(cells(x)))
+
+#' @export
+as.data.frame.rtensor_traced <- function(x, ...) from_cells(as.data.frame(cells(x), ...))
 
 #' @export
 as.double.rtensor_traced <- function(x, ...) new_traced(as.vector(cells(x)))

@@ -29,8 +29,8 @@ trace_function <- function(f, start, parameters, call = sys.call(-1L)) {
   stop_rtensor(
     "The traced function gives ", toString(signif(traced[[wrong]], 10L), 60L), c(" at", " near")[[wrong]],
     " the start, but the function itself gives ", toString(signif(expected[[wrong]], 10L), 60L), ".\n",
-    "It must depend on its argument and on fixed data alone: draw random numbers outside it, keep no state between ",
-    "calls, and catch no errors of the trace with try().",
+    "It must depend on its argument and on fixed data alone. Draw random numbers outside it, and keep no state ",
+    "between calls.",
     class = "TraceError", call = call
   )
 }
@@ -91,31 +91,96 @@ record_function <- function(f, start, flat, call) {
   finish_tape(unlist(to_cells(result), use.names = FALSE))
 }
 
+branch_advice <- "Write ifelse(), pmin(), pmax(), `&` or `|`. Or drop the check: an undefined model gives NaN."
+
 # The function ran on plain numbers, so whatever fails now is something that cannot be traced.
 explain_failure <- function(error) {
   failed <- conditionCall(error)
-  is_branch <- is.call(failed) && is.name(failed[[1L]]) && as.character(failed[[1L]]) %in% c("if", "while", "&&", "||")
-  culprit <- last_user_call(if (is_branch) failed)
-  advice <- if (is_branch) {
-    "Its condition depends on a parameter. Write ifelse(), pmin() or pmax(), and `&` or `|`, or drop the check."
-  } else if (inherits(error, "rtensor_untraceable")) {
+  culprit <- if (is_written_by_user(failed)) failed else last_user_call() %||% failed
+  advice <- if (inherits(error, "rtensor_untraceable")) {
     conditionMessage(error)
+  } else if (head_name(culprit) %in% c("if", "while", "&&", "||", "stopifnot")) {
+    paste("Its condition depends on a parameter.", branch_advice)
+  } else if (head_name(culprit) %in% c("[", "[[", "[.rtensor_traced", "[<-", "[[<-")) {
+    "An index depends on a parameter. Write ifelse(), or multiply by the comparison."
+  } else if (head_name(culprit) %in% c("integrate", "uniroot", "optimize", "optimise", "optim", "nlminb")) {
+    "Its steps depend on the parameters. Write a fixed quadrature rule, or a fixed number of Newton's steps."
   } else {
     paste0(
-      "It needs plain numbers, and got a value that depends on a parameter (R says: ", conditionMessage(error), "). ",
+      "R says: ", conditionMessage(error), "\n",
       "Write it with the functions that ?tracing lists, or compute it from the data beforehand."
     )
   }
-  paste0("Cannot trace `", toString(deparse(culprit %||% failed, 500L)[[1L]], 100L), "`.\n", advice)
+  paste0("Cannot trace `", toString(trimws(deparse(as_written(culprit), 500L)[[1L]]), 100L), "`.\n", advice)
 }
 
-# The innermost call on the stack that the user's own code made. `branch` is an `if` or the like that has failed.
-last_user_call <- function(branch) {
-  frames <- sys.frames()
-  are_users <- vapply(frames, function(frame) isTRUE(attr(scope_above(frame), "is_users")), NA)
-  calls <- sys.calls()[sys.parents() %in% which(are_users)]
-  is_handler <- function(call) is.function(call[[1L]]) || identical(call[[1L]], quote(.handleSimpleError))
-  branch %||% Find(Negate(is_handler), calls, right = TRUE)
+is_users <- function(frame) isTRUE(attr(scope_above(frame), "is_users"))
+
+# A primitive such as `if` leaves no call on the stack, so it is looked for in the user's code.
+is_written_by_user <- function(call) {
+  contains <- function(code) identical(code, call) || any(vapply(Filter(is.call, as.list(code)), contains, NA))
+  is.call(call) && any(vapply(Filter(is.call, tracing$users_code), contains, NA))
+}
+
+# The innermost call on the stack that the user's own code made.
+last_user_call <- function() {
+  calls <- sys.calls()[sys.parents() %in% which(vapply(sys.frames(), is_users, NA))]
+  Find(function(call) !is.function(call[[1L]]) && head_name(call) != ".handleSimpleError", calls, right = TRUE)
 }
 
 untraceable <- function(...) stop_rtensor(..., class = "rtensor_untraceable", call = NULL)
+
+#' What a traced function may contain
+#'
+#' [as_objective()] and [delta_method()] run an R function once, on values that stand for the parameters, and make a
+#' graph of what it does. The function may call your other functions, and those of packages that are written in R.
+#' Nothing on the search path is masked.
+#'
+#' Everything means what it does in R: counting from 1, negative, logical, factor and matrix indices, recycling, names,
+#' column order, `drop`, `NA` and `na.rm`. Whatever depends on the data alone is ordinary R, and is computed once.
+#'
+#' @section Functions that take parameters:
+#' * **Arithmetic**: the operators, comparisons and the `Math` group except `signif`; `atan2`, `beta`, `lbeta`,
+#'   `choose`, `lchoose`, `factorial`, `psigamma`, `besselK`, and `besselI` of order 0 or 1.
+#' * **Choices**: `ifelse`, `pmin`, `pmax`, `x[x < 0] <- 0`, `is.finite`. A branch of `ifelse` may be undefined where it
+#'   is not taken.
+#' * **Distributions**: the `d` and `p` functions of `beta`, `binom`, `cauchy`, `chisq`, `exp`, `f`, `gamma`, `geom`,
+#'   `lnorm`, `logis`, `nbinom`, `norm`, `pois`, `t`, `unif` and `weibull`, without `ncp`; `dmultinom`; the `q`
+#'   functions of `cauchy`, `exp`, `lnorm`, `logis`, `norm`, `unif` and `weibull`; the links of a [family].
+#' * **Shapes**: `[`, `[[` and assignment to them; `c`, `cbind`, `rbind`, `rep`, `matrix`, `array`, `t`, `aperm`,
+#'   `diag`, `rev`, `head`, `tail`, `split`, `unlist`, `toeplitz`, `embed`, `data.frame`, `seq` with `length.out`.
+#' * **Summaries**: the `Summary` group, `mean`, `weighted.mean`, `var`, `sd`, `cov`, `cor`, `median`, `quantile`,
+#'   `sort`, `diff`, `scale`, `dist`, row and column sums and means, `rowsum`, `filter`, and `approx` in `y`.
+#' * **Loops**: `for`, `while`, `lapply` and its family, `apply`, `tapply`, `ave`, `aggregate`, `outer`, `sweep`,
+#'   `Reduce`, `Map`, `do.call`, `with`, `eval`.
+#' * **Matrices**: `%*%`, `crossprod`, `tcrossprod`, `kronecker`, `solve`, `qr.solve`, `chol`, `chol2inv`, `backsolve`,
+#'   `forwardsolve`, `det`, `determinant`, `norm`, `mahalanobis`, `cov2cor`, `eigen` of a symmetric matrix, `svd(x)$d`
+#'   and `Matrix::expm`. Matrices of the Matrix package serve as data.
+#'
+#' @section What cannot be traced:
+#' Each of these is an error of class `TraceError`, which names the call.
+#'
+#' | if it depends on a parameter | write |
+#' | --- | --- |
+#' | the condition of `if`, `while`, `&&` or `stopifnot` | `ifelse`, `pmin`, `pmax`, `&`; an undefined model gives NaN |
+#' | an index or a length | `ifelse`, or a product with the comparison |
+#' | `integrate`, `uniroot`, `optim` | a fixed rule, or a fixed number of steps |
+#' | other compiled code, or complex numbers | the formula in R |
+#'
+#' The graph must give the function's own result at the start and at a point near it. So draw random numbers outside the
+#' function. The handlers of `try` and `tryCatch` are left out of the graph, and the start must not need them.
+#'
+#' @section Speed:
+#' The independent steps of a loop become vector operations. A recursion, in which each step needs the last, is written
+#' out, and takes seconds to compile for each thousand steps. A sparse matrix that depends on a parameter is stored
+#' densely during the trace, and in `solve`, `chol` and `determinant`. So write `tau * (Q %*% u)` for a large `Q`.
+#'
+#' @examplesIf rtensor_available()
+#' huber <- function(r) ifelse(abs(r) < 2, r^2 / 2, 2 * abs(r) - 2)
+#' loss <- function(p) with(stackloss, sum(huber(stack.loss - cbind(1, Air.Flow, Water.Temp) %*% p$beta)))
+#' objective <- as_objective(loss, list(beta = c(0, 0, 0)))
+#' nlminb(objective$par, objective$fn, objective$gr)$par
+#'
+#' try(as_objective(function(p) if (p$x > 0) p$x else 0, list(x = 1)))
+#' @name tracing
+NULL

@@ -14,3 +14,98 @@ test_that("a function of a named list is an objective", {
   expect_equal(objective$gr(objective$par), setNames(slope, names(unlist(start))))
   expect_equal(objective$he(objective$par), crossprod(whole * means, whole) + diag(c(0, 0, 1, 1, 1) / 4), ignore_attr = TRUE)
 })
+
+value_and_slope <- function(f, start, at = unlist(start)) {
+  objective <- as_objective(f, start)
+  unname(c(objective$fn(at), objective$gr(at)))
+}
+
+op_count <- function(f, start) {
+  graph <- tf$Graph()
+  with(graph$as_default(), parameters <- tf$placeholder(tf$float64, shape(length(unlist(start)))))
+  trace_function(f, start, parameters)
+  length(graph$as_graph_def()$node)
+}
+
+test_that("the user's other functions are traced, wherever they are kept, and are left as they were", {
+  c <- 2
+  calls <- 0
+  make_density <- function(density) function(x, ...) density(x, ..., log = TRUE)
+  log_density <- make_density(dnorm)
+  model <- structure(list(link = function(x) pmax(x, 0)), class = "toy")
+  penalty <- function(object, x) UseMethod("penalty")
+  penalty.toy <- function(object, x) sum(c(0, x))^c # nolint: object_name_linter.
+  f <- function(p) {
+    calls <<- calls + 1
+    c <<- 2
+    penalty(model, p$x) - log_density(1, model$link(p$x))
+  }
+  before <- list(search(), ls(globalenv()), compiler::enableJIT(-1L), environment(log_density))
+  expect_equal(value_and_slope(f, list(x = 1), at = 3), c(9 - dnorm(1, 3, log = TRUE), 8))
+  expect_identical(list(search(), ls(globalenv()), compiler::enableJIT(-1L), environment(log_density)), before)
+  expect_gt(calls, 0)
+})
+
+test_that("what cannot be traced is an error that names the call and what to write", {
+  refused <- function(f, ...) expect_error(as_objective(f, list(x = c(1, 2))), paste(..., sep = ".*"), class = "TraceError")
+  helper <- function(x) if (x[1] > 0) x[2] else 0
+  refused(function(p) helper(p$x), "`if \\(x\\[1\\] > 0\\)", "ifelse")
+  refused(function(p) tryCatch(helper(p$x), error = function(error) 2), "`if ", "ifelse")
+  refused(function(p) sum(p$x) * isTRUE(p$x[1] < 0), "`isTRUE", "ifelse")
+  refused(function(p) sum(p$x[p$x > 1]), "p\\$x > 1", "index depends", "ifelse")
+  refused(function(p) sum(p$x %in% 0), "`p\\$x %in% 0`", "\\?tracing")
+  refused(function(p) sum(besselJ(p$x, 0.3)), "`besselJ\\(p\\$x, 0.3\\)`", "\\?tracing")
+  refused(function(p) Re(fft(p$x))[1], "`fft\\(p\\$x\\)`", "\\?tracing")
+  refused(function(p) dt(1, 3, ncp = p$x[1]), "`dt\\(", "non-central")
+  refused(function(p) sum(p$x * rnorm(2)), "at the start", "random numbers")
+  refused(function(p) sum(as.numeric(format(p$x, digits = 15))), "near the start")
+})
+
+test_that("bad starting values and results are refused", {
+  expect_error(as_objective(function(p) p[[1]], list(1)), "a different name for each")
+  expect_error(as_objective(function(p) p$x, list(x = NA_real_)), "`x` must hold only finite numbers")
+  expect_error(as_objective(function(p) "one", list(x = 1)), "must return numbers")
+})
+
+test_that("missing data leave the gradient of the rest whole", {
+  design <- cbind(1, c(2, NA, 4))
+  f <- function(p) sum((c(1, 2, NA) - exp(design %*% p$beta))^2, na.rm = TRUE)
+  expect_equal(value_and_slope(f, list(beta = c(0, 0)), at = c(log(3), 0)), c(4, 12, 24))
+})
+
+test_that("a branch is chosen in each run, and one on an undefined test is undefined", {
+  f <- function(p) ifelse(log(p$x + 2) > log(2), sqrt(p$x), -p$x)
+  expect_equal(value_and_slope(f, list(x = 4), at = -1), c(1, -1))
+  expect_identical(value_and_slope(f, list(x = 4), at = -3)[[1L]], NaN)
+})
+
+test_that("a density keeps the digits that R's inverse link loses", {
+  f <- function(p) -dbinom(0, 1, plogis(p$x), log = TRUE) - dpois(2, exp(-p$x), log = TRUE)
+  expect_equal(value_and_slope(f, list(x = 0), at = 900), c(2700 + log(2), 3))
+  expect_equal(value_and_slope(f, list(x = 35))[[1L]], f(list(x = 35)))
+})
+
+test_that("a loop over observations gives a graph whose size does not grow with them", {
+  looped <- function(p) {
+    means <- numeric(length(p$u))
+    for (i in seq_along(means)) means[i] <- p$slope * i + p$u[i]
+    total <- 0
+    for (i in seq_along(means)) total <- total - dnorm(sin(i), means[i], log = TRUE)
+    total
+  }
+  sizes <- sapply(c(20, 200), function(n) op_count(looped, list(slope = 0.1, u = numeric(n))))
+  expect_identical(sizes[[1L]], sizes[[2L]])
+})
+
+test_that("matrices that are mostly zero multiply as R's do", {
+  indicators <- outer(rep(1:40, 2), 1:40, "==") + 0
+  neighbours <- Matrix::bandSparse(40, k = 1, symmetric = TRUE)
+  f <- function(p) {
+    precision <- Matrix::Diagonal(40) * 3 - p$rho * neighbours
+    sum(sin(1:80) * (indicators %*% p$u)) + sum(p$u %*% t(indicators)) + sum(p$u * (precision %*% p$u)) / 2
+  }
+  u <- cos(1:40)
+  near <- as.vector(neighbours %*% u)
+  expected <- c(f(list(rho = 0.4, u = u)), -sum(u * near) / 2, sin(1:40) + sin(41:80) + 2 + 3 * u - 0.4 * near)
+  expect_equal(value_and_slope(f, list(rho = 0, u = numeric(40)), at = c(0.4, u)), expected)
+})

@@ -75,5 +75,6 @@ ARRAY_FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     "log_determinant": _log_determinant,
     "eigenvalues": lambda x, rows: tf.self_adjoint_eigvals(_symmetric(x, rows)),
     "eigen": _eigen,
+    "singular_values": lambda x, rows: tf.svd(_transpose_of(x, rows), compute_uv=False),
     "expm": lambda x, rows: tf.linalg.expm(_transpose_of(x, rows)),
 }

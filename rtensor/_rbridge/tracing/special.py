@@ -77,16 +77,21 @@ def is_linked(x: Value) -> bool:
 
 def times_log(weight: Value, x: Value) -> Value:
     """`weight * log(x)`, which is 0 where both are."""
-    return weight * log(x if is_linked(x) else where(_both(equal(weight, 0), x, 0), 1, x))
+    if is_linked(x):
+        return weight * log(x)
+    is_edge = equal(x, 0)
+    return where(is_edge, _times_log_zero(weight), weight * log(where(is_edge, 1, x)))
 
 
 def times_log_complement(weight: Value, p: Value) -> Value:
-    is_logistic = _input_of(p, "Sigmoid") is not None
-    return weight * log_complement(p if is_logistic else where(_both(equal(weight, 0), p, 1), 0, p))
+    if _input_of(p, "Sigmoid") is not None:
+        return weight * log_complement(p)
+    is_edge = equal(p, 1)
+    return where(is_edge, _times_log_zero(weight), weight * log_complement(where(is_edge, 0, p)))
 
 
-def _both(condition: Value, x: Value, edge: float) -> Value:
-    return condition & equal(x, edge) if isinstance(condition, Tensor) or np.any(condition) else False
+def _times_log_zero(weight: Value) -> Value:
+    return where(weight > 0, -np.inf, where(weight < 0, np.inf, 0 * weight))
 
 
 def log_one_minus_exp(x: Value) -> Value:
