@@ -92,7 +92,8 @@ traced_objective <- function(f, start, random, call) {
 trace_in_pieces <- function(f, start, is_random, call) {
   runs <- rle(is_random)
   pieces <- with(tf$Graph()$as_default(), lapply(runs$lengths, function(size) tf$placeholder(tf$float64, shape(size))))
-  list(result = trace_function(f, start, pieces, call), pieces = pieces, effects = pieces[runs$values])
+  result <- trace_function(f, start, pieces, call, may_loop = !any(is_random))
+  list(result = result, pieces = pieces, effects = pieces[runs$values])
 }
 
 # `point` has all the starting values. For each, `owners` has its name in the list.

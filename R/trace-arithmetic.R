@@ -141,7 +141,8 @@ traced_choose <- function(n, k) {
     return(exp(traced_lchoose(n, k)))
   }
   k <- round(k)
-  Reduce(function(product, j) product * traced_ifelse(0 * value_of(n) + k >= j, (n - j + 1) / j, 1), seq_len(max(k)), k >= 0)
+  factors <- lapply(seq_len(max(k, 0)), function(j) 1 + (k >= j) * ((n - j + 1) / j - 1))
+  Reduce(`*`, factors, (k >= 0) + 0 * n)
 }
 
 traced_bessel_i <- function(x, nu, expon.scaled = FALSE) { # nolint: object_name_linter.

@@ -25,7 +25,7 @@ control_replacements <- function() {
       is_number <- is_traced(value) && is.atomic(x) && !is.null(x)
       if (is_number) `[[<-.rtensor_traced`(x, ..., value = value) else `[[<-`(x, ..., value = value)
     },
-    `::` = function(pkg, name) traceable(getExportedValue(as.character(substitute(pkg)), as.character(substitute(name)))),
+    `::` = function(pkg, name) traceable(eval(call("::", substitute(pkg), substitute(name)), baseenv())),
     match.fun = function(FUN, descend = TRUE) { # nolint: object_name_linter.
       traceable(if (is.function(FUN)) FUN else get(as.character(FUN), parent.frame(2L), mode = "function"))
     },

@@ -4,7 +4,10 @@ distribution_overloads <- function() {
   with_quantiles <- c("cauchy", "exp", "lnorm", "logis", "norm", "unif", "weibull")
   families <- c(with_quantiles, "beta", "binom", "chisq", "f", "gamma", "geom", "nbinom", "pois", "t")
   labels <- c(paste0("d", families), paste0("p", families), paste0("q", with_quantiles))
-  c(sapply(labels, distribution_overload), dmultinom = traced_dmultinom, .Call = traced_link)
+  c(
+    sapply(labels, distribution_overload), dmultinom = traced_dmultinom, .Call = traced_link,
+    .C = compiled_code, .Fortran = compiled_code, .External = compiled_code
+  )
 }
 
 # A function with the arguments and the defaults of R's.
@@ -42,6 +45,10 @@ traced_link <- function(routine, x, ...) {
     logit_link = log(x / (1 - x)),
     logit_linkinv = distribution_overload("plogis")(x),
     logit_mu_eta = distribution_overload("dlogis")(x),
-    untraceable("It calls compiled code. Write it in R, with the functions that ?tracing lists.")
+    compiled_code()
   )
+}
+
+compiled_code <- function(...) {
+  untraceable("It calls compiled code. Write it in R, with the functions that ?tracing lists.")
 }

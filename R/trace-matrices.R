@@ -19,9 +19,8 @@ product_overload <- function(original, transposes_x = FALSE, transposes_y = FALS
     }
     left <- matrix(if (transposes_x) t(cells(x)) else cells(x), nrow(value))
     right <- matrix(if (transposes_y) t(cells(y)) else cells(y), ncol(left))
-    if (anyNA(value)) { # what an NA reaches is NA and no more, so it need not spoil the gradient of the rest
-      left[is_missing_data(Re(left))] <- 0
-      right[is_missing_data(Re(right))] <- 0
+    if (anyNA(value) && any(is_missing_data(left), is_missing_data(right))) {
+      return(product_with_gaps(left, right, value))
     }
     if (is_mostly_zero(left)) {
       product_by_entries(entries_of(left), from_cells(right), value)
@@ -31,6 +30,15 @@ product_overload <- function(original, transposes_x = FALSE, transposes_y = FALS
       record("product", value, list(left, right), dim(left))
     }
   }
+}
+
+# Rows and columns with missing data are left out, as they would spoil the gradient of the others.
+product_with_gaps <- function(left, right, value) {
+  rows <- rowSums(is_missing_data(left)) == 0
+  columns <- colSums(is_missing_data(right)) == 0
+  whole <- traceable(`%*%`)(from_cells(left[rows, , drop = FALSE]), from_cells(right[, columns, drop = FALSE]))
+  value[rows, columns] <- cells(whole)
+  from_cells(value)
 }
 
 # Such as the indicators of many groups, or a multiple of a sparse matrix.

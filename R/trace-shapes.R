@@ -4,7 +4,7 @@ shape_overloads <- function() {
   moving <- c(
     "c", "rep_len", "rep.int", "matrix", "array", "t", "aperm", "diag", "diag<-", "rev", "drop", "as.array", "unlist",
     "unname", "split", "unsplit", "asplit", "toeplitz", "embed", "simplify2array", "structure", "attr<-",
-    "attributes<-", "rownames<-", "colnames<-", "unclass", "data.matrix", "head", "tail", "relist", "as.table"
+    "attributes<-", "rownames<-", "colnames<-", "unclass", "data.matrix", "head", "tail", "relist", "as.table", "class<-"
   )
   asking <- c(
     "is.vector", "is.atomic", "is.recursive", "is.double", "is.environment", "typeof", "mode", "class",
@@ -15,7 +15,9 @@ shape_overloads <- function() {
     sapply(asking, function(name) of_traced_only(r_function(name), on_value(r_function(name)))),
     cbind = binder(cbind), rbind = binder(rbind), as.vector = traced_as_vector, as.matrix = traced_as_matrix,
     seq = traced_seq, seq.int = traced_seq, approx = traced_approx, Re = identity,
-    diff = traced_diff, na.omit = traced_na_omit, cat = function(...) NULL
+    diff = traced_diff, na.omit = traced_na_omit, cat = function(...) NULL,
+    sprintf = function(...) do.call(sprintf, lapply(list(...), value_of)),
+    `storage.mode<-` = function(x, value) if (value == "integer") trunc(x) else x
   )
 }
 

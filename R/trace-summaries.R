@@ -25,9 +25,7 @@ traced_summary <- function(name) {
   }
 }
 
-is_missing_data <- function(x) is.na(value_of(x)) & !is.nan(value_of(x))
-
-# `NA` is dropped. NaN comes and goes with the parameters, so `neutral` takes its place.
+# Missing data are dropped. NaN comes and goes with the parameters, so `neutral` takes its place.
 without_na <- function(x, neutral) {
   x <- x[!is_missing_data(x)]
   traced_ifelse(is.nan(x), neutral, x)
@@ -53,29 +51,38 @@ traced_mean <- function(x, trim = 0, na.rm = FALSE, ...) {
     cut <- floor(length(x) * trim)
     x <- traced_sort(x)[seq(cut + 1, length(x) - cut)]
   }
-  sum(x) / if (na.rm) sum(!is.nan(x)) else length(x)
+  sum(x, na.rm = na.rm) / if (na.rm) sum(!is.nan(x)) else length(x)
 }
 
 #' @export
 mean.rtensor_traced <- function(x, ...) traced_mean(x, ...)
 
-margin_summary <- function(by_rows, is_mean) {
-  original <- if (by_rows) rowSums else colSums
+na_as_zero <- function(x) {
+  x[is_missing_data(x)] <- 0
+  traced_ifelse(is.nan(x), 0, x)
+}
+
+margin_sums <- function(name, original) {
   function(x, na.rm = FALSE, dims = 1L, ...) {
-    counts <- original(!na.rm | !is_missing_data(x), dims = dims)
-    if (na.rm) {
-      x[is.na(x)] <- 0
-    }
+    x <- from_cells(cells(x))
+    x <- if (na.rm) na_as_zero(x) else x
     value <- original(value_of(x), dims = dims)
-    sums <- record(if (by_rows) "row_sums" else "column_sums", value, list(cells(x)), prod(dim(x)[seq_len(dims)]))
-    if (is_mean) sums / counts else sums
+    if (is_traced(x)) record(name, value, list(cells(x)), prod(dim(x)[seq_len(dims)])) else value
   }
 }
 
-traced_rowsum <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
-  if (na.rm) {
-    x[is.na(x)] <- 0
+margin_means <- function(sums) {
+  function(x, na.rm = FALSE, dims = 1L, ...) {
+    x <- from_cells(cells(x))
+    sums(x, na.rm, dims) / sums(if (na.rm) !is.nan(x) & !is_missing_data(x) else array(1, dim(x)), dims = dims)
   }
+}
+
+traced_row_sums <- margin_sums("row_sums", rowSums)
+traced_column_sums <- margin_sums("column_sums", colSums)
+
+traced_rowsum <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
+  x <- if (na.rm) na_as_zero(x) else x
   value <- rowsum(value_of(x), group, reorder)
   groups <- if (reorder) sort(unique(group), na.last = TRUE) else unique(group)
   targets <- outer(match(group, groups), (seq_len(ncol(value)) - 1L) * nrow(value), "+")
@@ -159,8 +166,8 @@ traced_aggregate <- function(x, by, FUN, ...) {
 summary_overloads <- function() {
   c(
     sapply(c("sum", "prod", "max", "min", "range", "any", "all"), traced_summary),
-    rowSums = margin_summary(TRUE, FALSE), rowMeans = margin_summary(TRUE, TRUE),
-    colSums = margin_summary(FALSE, FALSE), colMeans = margin_summary(FALSE, TRUE),
+    rowSums = traced_row_sums, rowMeans = margin_means(traced_row_sums),
+    colSums = traced_column_sums, colMeans = margin_means(traced_column_sums),
     rowsum = traced_rowsum, var = traced_cov, cov = traced_cov, cor = traced_cor,
     sd = function(x, na.rm = FALSE) sqrt(traced_cov(as.double(x), na.rm = na.rm)),
     weighted.mean = function(x, w = rep(1, length(x)), ..., na.rm = FALSE) {

@@ -22,10 +22,14 @@ record <- function(name, value, operands, settings = NULL, is_elementwise = FALS
   append_to("first_ids", position, tracing$id_count + 1)
   result <- complex(real = value, imaginary = tracing$id_count + seq_len(size))
   tracing$id_count <- tracing$id_count + size
-  if (!anyNA(value)) {
+  if (!anyNA(value) || name %in% c("ifelse", "&", "|")) {
     return(new_traced(shaped_like(result, value)))
   }
-  result[is_missing_data(value)] <- NA_real_ # for all parameters, so it is a constant
+  # What missing data have made NA is so for all parameters. It becomes a constant.
+  gaps <- lapply(operands, function(x) c(is_missing_data(x)))
+  is_reached <- if (is_elementwise) Reduce(`|`, gaps) else any(unlist(gaps)) & !is.nan(c(value))
+  is_constant <- is_reached & is.na(c(value))
+  result[is_constant] <- Re(result[is_constant])
   from_cells(shaped_like(result, value))
 }
 

@@ -155,9 +155,14 @@ is.matrix.rtensor_traced <- function(x) is.matrix(cells(x))
 #' @export
 is.array.rtensor_traced <- function(x) is.array(cells(x))
 
-# An `NA` comes from the data, so it is the same for all parameters, and can serve as an index. A NaN is not.
+is_missing_data <- function(x) is.na(x <- to_cells(x)) & !(Im(x) > 0) %in% TRUE
+
+# Missing data are the same for all parameters, so the answer is plain and can serve as an index. A computed NaN is not.
 #' @export
-is.na.rtensor_traced <- function(x) if (any(is.nan(value_of(x)))) is.nan(x) else is.na(value_of(x))
+is.na.rtensor_traced <- function(x) {
+  is_missing <- is_missing_data(x)
+  if (any(is.na(value_of(x)) & !is_missing)) is.nan(x) | is_missing else is_missing
+}
 
 #' @export
 anyNA.rtensor_traced <- function(x, recursive = FALSE) any(is.na(x))

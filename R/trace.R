@@ -4,8 +4,9 @@
 # (`trace-scope.R`). They write each step on a tape (`trace-tape.R`), of which `rtensor/_rbridge/tracing/` makes ops.
 
 # The result of `f` as a float64 vector, in the order of `unlist()`. `parameters` is a list of float64 vectors, which
-# stand for `unlist(start)` when joined, and can be fed.
-trace_function <- function(f, start, parameters, call = sys.call(-1L)) {
+# stand for `unlist(start)` when joined, and can be fed. With `may_loop`, a long recursion becomes a loop, which
+# compiles sooner but hides the Hessian's sparsity.
+trace_function <- function(f, start, parameters, call = sys.call(-1L), may_loop = FALSE) {
   check_start(start, call)
   flat <- as.double(unlist(start))
   expected <- list(plain_result(f(with_numbers(start, flat)), call))
@@ -18,7 +19,7 @@ trace_function <- function(f, start, parameters, call = sys.call(-1L)) {
     error = function(error) NA * expected[[1L]]
   )
   for (is_literal in c(FALSE, TRUE)) {
-    result <- ask("trace", c(list(parameters), recording, is_literal = is_literal), call)
+    result <- ask("trace", c(list(parameters), recording, is_literal = is_literal, may_loop = may_loop), call)
     traced <- ask("traced_values", list(result, parameters, list(array(flat), array(nearby))), call)
     are_right <- mapply(agrees, traced, expected)
     if (all(are_right)) {
@@ -171,9 +172,12 @@ untraceable <- function(...) stop_rtensor(..., class = "rtensor_untraceable", ca
 #' function. The handlers of `try` and `tryCatch` are left out of the graph, and the start must not need them.
 #'
 #' @section Speed:
-#' The independent steps of a loop become vector operations. A recursion, in which each step needs the last, is written
-#' out, and takes seconds to compile for each thousand steps. A sparse matrix that depends on a parameter is stored
-#' densely during the trace, and in `solve`, `chol` and `determinant`. So write `tau * (Q %*% u)` for a large `Q`.
+#' The independent steps of a loop become vector operations. A long recursion whose turns are alike, such as a filter,
+#' becomes a compiled loop. Any other recursion, and each one in a model with random effects, is written out, which
+#' takes about a second for each thousand operations.
+#'
+#' A sparse matrix that depends on a parameter is dense during the trace, and in `solve`, `chol` and `determinant`. So
+#' write `tau * (Q %*% u)` for a large `Q`.
 #'
 #' @examplesIf rtensor_available()
 #' huber <- function(r) ifelse(abs(r) < 2, r^2 / 2, 2 * abs(r) - 2)

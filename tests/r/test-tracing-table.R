@@ -37,7 +37,7 @@ trace_along <- function(expressions, is_finite, step) {
     if (is_traced(p$a)) shapes <<- lapply(results, function(x) shape_of(dense(x)))
     unlist(lapply(results, dense))[is_finite]
   }
-  list(values = trace_function(f, start, step * array(direction) + array(flat)), shapes = shapes)
+  list(values = trace_function(f, start, list(step * array(direction) + array(flat))), shapes = shapes)
 }
 
 derivative <- function(y, x, weights = NULL) tf$convert_to_tensor(tf$gradients(y, x, weights)[[1L]])

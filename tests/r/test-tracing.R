@@ -12,7 +12,8 @@ test_that("a function of a named list is an objective", {
   expect_equal(objective$fn(objective$par), nll(start))
   slope <- drop(crossprod(whole, means - warpbreaks$breaks)) + c(0, 0, start$u / 4)
   expect_equal(objective$gr(objective$par), setNames(slope, names(unlist(start))))
-  expect_equal(objective$he(objective$par), crossprod(whole * means, whole) + diag(c(0, 0, 1, 1, 1) / 4), ignore_attr = TRUE)
+  curvature <- crossprod(whole * means, whole) + diag(c(0, 0, 1, 1, 1) / 4)
+  expect_equal(objective$he(objective$par), curvature, ignore_attr = TRUE)
 })
 
 value_and_slope <- function(f, start, at = unlist(start)) {
@@ -23,7 +24,7 @@ value_and_slope <- function(f, start, at = unlist(start)) {
 op_count <- function(f, start) {
   graph <- tf$Graph()
   with(graph$as_default(), parameters <- tf$placeholder(tf$float64, shape(length(unlist(start)))))
-  trace_function(f, start, parameters)
+  trace_function(f, start, list(parameters), may_loop = TRUE)
   length(graph$as_graph_def()$node)
 }
 
@@ -47,7 +48,9 @@ test_that("the user's other functions are traced, wherever they are kept, and ar
 })
 
 test_that("what cannot be traced is an error that names the call and what to write", {
-  refused <- function(f, ...) expect_error(as_objective(f, list(x = c(1, 2))), paste(..., sep = ".*"), class = "TraceError")
+  refused <- function(f, ...) {
+    expect_error(as_objective(f, list(x = c(1, 2))), paste(..., sep = ".*"), class = "TraceError")
+  }
   helper <- function(x) if (x[1] > 0) x[2] else 0
   refused(function(p) helper(p$x), "`if \\(x\\[1\\] > 0\\)", "ifelse")
   refused(function(p) tryCatch(helper(p$x), error = function(error) 2), "`if ", "ifelse")
@@ -71,6 +74,8 @@ test_that("missing data leave the gradient of the rest whole", {
   design <- cbind(1, c(2, NA, 4))
   f <- function(p) sum((c(1, 2, NA) - exp(design %*% p$beta))^2, na.rm = TRUE)
   expect_equal(value_and_slope(f, list(beta = c(0, 0)), at = c(log(3), 0)), c(4, 12, 24))
+  is_missing_at_first <- function(p) sum(ifelse(p$x > 0, c(1, NA), 2) * p$x, na.rm = TRUE)
+  expect_equal(value_and_slope(is_missing_at_first, list(x = 1), at = -1), c(-4, 4))
 })
 
 test_that("a branch is chosen in each run, and one on an undefined test is undefined", {
@@ -108,4 +113,35 @@ test_that("matrices that are mostly zero multiply as R's do", {
   near <- as.vector(neighbours %*% u)
   expected <- c(f(list(rho = 0.4, u = u)), -sum(u * near) / 2, sin(1:40) + sin(41:80) + 2 + 3 * u - 0.4 * near)
   expect_equal(value_and_slope(f, list(rho = 0, u = numeric(40)), at = c(0.4, u)), expected)
+})
+
+test_that("a long recursion is a loop in the graph, with R's value and gradient", {
+  y <- sin(1:150 / 3)
+  gapped <- replace(y, 145, NA)
+  recursions <- list(
+    two_lags = function(p) {
+      x <- c(p$b, numeric(148))
+      for (t in 3:150) x[t] <- p$a * x[t - 1] - p$b[1] * x[t - 3 + (t == 3)] + y[t] * exp(p$b[2])
+      sum(x^2)
+    },
+    with_a_gap = function(p) {
+      level <- 0
+      for (value in gapped) level <- if (is.na(value)) level^2 else p$a * level + ifelse(level > value, p$b[1], value)
+      level
+    },
+    forward = function(p) {
+      chances <- c(0.5, 0.5)
+      moves <- matrix(c(p$a, 0.2, 1 - p$a, 0.8), 2)
+      for (value in y) chances <- chances %*% moves * dnorm(value, p$b) * 3
+      log(sum(chances))
+    }
+  )
+  start <- list(a = 0.5, b = c(0.1, 0.2))
+  at <- c(0.4, -0.15, 0.5)
+  for (f in recursions) {
+    plain <- function(par) f(relist(par, start))
+    slope <- apply(diag(1e-6, 3), 1, function(step) (plain(at + step) - plain(at - step)) / 2e-6)
+    expect_equal(value_and_slope(f, start, at), c(plain(at), slope), tolerance = 1e-6)
+    expect_lt(op_count(f, start), 2 * length(y))
+  }
 })

@@ -65,7 +65,7 @@ def _inputs(tape: Tape) -> list[set[int]]:
 def _kind(step: Step) -> Hashable:
     """What the steps of a batch have in common."""
     lengths = tuple(len(operand.ids) for operand in step.operands)
-    if max(len(step.ids), *lengths) > _LARGEST_MEMBER or step.function == "group_sums":
+    if max(len(step.ids), *lengths) > _LARGEST_MEMBER or step.function in ("group_sums", "loop"):
         return step
     are_traced = tuple(bool(operand.ids.any()) for operand in step.operands)
     return step.function, step.settings, are_traced, None if step.is_elementwise else lengths

@@ -15,8 +15,9 @@ from rtensor._rbridge.derivatives.model import split_like
 from rtensor._rbridge.tracing.arrays import ARRAY_FUNCTIONS
 from rtensor._rbridge.tracing.batches import batches
 from rtensor._rbridge.tracing.elementwise import ELEMENTWISE
+from rtensor._rbridge.tracing.recursions import Loop, with_loops
 from rtensor._rbridge.tracing.special import Value
-from rtensor._rbridge.tracing.tape import Operand, Step, read_tape
+from rtensor._rbridge.tracing.tape import Operand, Step, Tape, read_tape
 
 #: After this many slices of one element a vector is unstacked, because each slice has a gradient of its full length.
 _MANY_SLICES = 8
@@ -24,14 +25,12 @@ _MANY_SLICES = 8
 _LONG_GATHER = 1024
 
 
-def build(parameters: Sequence[Tensor], *recording: Any, is_literal: bool = False) -> Tensor:
+def build(parameters: Sequence[Tensor], *recording: Any, is_literal: bool, may_loop: bool) -> Tensor:
     """The result of a tape as a vector. If `is_literal`, it rounds as R does even where that loses digits."""
     tape = read_tape(*recording)
     with parameters[0].graph.as_default(), tf.name_scope("traced"), np.errstate(all="ignore"):
-        builder = _Builder(parameters, tape.id_count, is_literal)
-        for batch in batches(tape):
-            builder.add(batch)
-        return _shaped(builder.read(tape.result), (len(tape.result.ids),))
+        builder = _Builder(parameters, with_loops(tape) if may_loop else tape, is_literal)
+        return builder.vector(tape.result)
 
 
 def values_at(result: Tensor, parameters: Sequence[Tensor], points: list[Any]) -> list[Array]:
@@ -49,24 +48,30 @@ def values_at(result: Tensor, parameters: Sequence[Tensor], points: list[Any]) -
 
 
 class _Builder:
-    def __init__(self, parameters: Sequence[Tensor], id_count: int, is_literal: bool) -> None:
+    """It adds the ops of a tape, and then reads any of its elements."""
+
+    def __init__(self, parameters: Sequence[Tensor], tape: Tape, is_literal: bool) -> None:
         self._is_literal = is_literal
         self._tensors: list[Tensor] = []
         #: For each id, which tensor holds it, and where. Constants are in tensor -1.
-        self._sources, self._positions = np.full(id_count, -1), np.zeros(id_count, np.int64)
+        self._sources, self._positions = np.full(tape.id_count, -1), np.zeros(tape.id_count, np.int64)
         self._elements: dict[int, dict[int, Tensor]] = {}
         ids = np.arange(1, sum(map(_size, parameters)) + 1)
         for piece, its_ids in zip(parameters, split_like(ids, parameters), strict=True):
             self._keep(piece, its_ids)
+        for batch in batches(tape):
+            self._add(batch)
 
     def _keep(self, tensor: Tensor, ids: Array) -> None:
         self._sources[ids], self._positions[ids] = len(self._tensors), np.arange(len(ids))
         self._tensors.append(tf.identity(tensor) if self._is_literal else tensor)
 
-    def add(self, batch: list[Step]) -> None:
+    def _add(self, batch: list[Step]) -> None:
         first, ids = batch[0], np.concatenate([step.ids for step in batch])
         columns = [[step.operands[slot] for step in batch] for slot in range(len(first.operands))]
-        if first.is_elementwise:
+        if isinstance(first, Loop):
+            result = self._loop(first)
+        elif first.is_elementwise:
             operands = [self.read(_shortest(_recycled(column, batch))) for column in columns]
             result = ELEMENTWISE[first.function](*operands, *first.settings)
         else:
@@ -74,6 +79,26 @@ class _Builder:
             operands = [_shaped(self.read(Operand.joined(column)), (*rows, len(column[0].ids))) for column in columns]
             result = ARRAY_FUNCTIONS[first.function](*operands, *first.settings)
         self._keep(_shaped(result, (len(ids),) if len(ids) > 1 else ()), ids)
+
+    def _loop(self, loop: Loop) -> Tensor:
+        start, steady, *tables = loop.operands
+        state = tuple(_shaped(self.read(start.at([i])), ()) for i in range(len(start.ids)))
+        shared = [_shaped(self.read(steady.at([i])), ()) for i in range(len(steady.ids))]
+        rows = [_shaped(self.read(x), (loop.turns, len(x.ids) // loop.turns)) for x in tables if len(x.ids)]
+        results = loop.body.result
+        kept = results.at(slice(len(state), None))
+
+        def turn(count: Tensor, state: tuple[Tensor, ...], output: tf.TensorArray) -> Any:
+            body = _Builder([*state, *shared, *(table[count] for table in rows)], loop.body, self._is_literal)
+            following = tuple(_shaped(body.read(results.at([i])), ()) for i in range(len(state)))
+            return count + 1, following, output.write(count, body.vector(kept))
+
+        output = tf.TensorArray(tf.float64, loop.turns, element_shape=[len(kept.ids)])
+        *_, output = tf.while_loop(lambda count, *_: count < loop.turns, turn, (0, state, output))
+        return tf.reshape(output.stack(), [len(loop.ids)])
+
+    def vector(self, operand: Operand) -> Tensor:
+        return _shaped(self.read(operand), (len(operand.ids),))
 
     def read(self, operand: Operand) -> Value:
         sources, positions = self._sources[operand.ids], self._positions[operand.ids]

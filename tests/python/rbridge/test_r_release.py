@@ -17,8 +17,8 @@ OUTPUTS = {
         '"setosa" "versicolor" "virginica"',
     ],
     "maximum-likelihood": [
-        "(Intercept) 3.6920 (0.0454)", "tensionH -0.5185 (0.0640)", "[1] TRUE", "[1] TRUE",
-        '"mean[1] = 54.6" "mean[2] = 80.1"', '"Share of short waits: 0.36"',
+        "(Intercept) 3.6920 0.0454", "tensionH -0.5185 0.0640", "[1] TRUE", "[1] TRUE", "54.6 80.1", "share 0.36 0.03",
+        "Log-likelihood: 347.13", "1470 15100", "Cannot trace", "[1] 0",
     ],
     "old-scripts": [
         '"0.239037" "0.920400"', "[1] 1.7 1.3", "[1] TRUE", '"no need to decode"', '"ValueError"', '"ValueError"',
