@@ -2,7 +2,7 @@
 
 # These are written in R, in terms of functions that can be traced. A generic stands for its default method.
 written_in_r <- c(
-  "scale", "sweep", "kronecker", ".kronecker", "%x%", "mahalanobis", "proportions",
+  "scale", "sweep", ".kronecker", "%x%", "mahalanobis", "proportions",
   "prop.table", "marginSums", "margin.table", "split<-", "xor", "replace", "append"
 )
 

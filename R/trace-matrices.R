@@ -114,7 +114,7 @@ traced_eigen <- function(x, symmetric = isSymmetric(unname(value_of(x))), only.v
 }
 
 traced_norm <- function(x, type = "O") {
-  switch(toupper(substr(type[[1L]], 1L, 1L)),
+  switch(EXPR = toupper(substr(type[[1L]], 1L, 1L)),
     O = , `1` = max(traceable(colSums)(abs(x))),
     I = max(traceable(rowSums)(abs(x))),
     `F` = , E = sqrt(sum(x^2)),
@@ -160,6 +160,7 @@ matrix_overloads <- function() {
     solve = traced_solve, chol = traced_chol, chol2inv = traced_chol2inv,
     backsolve = traced_backsolve, forwardsolve = traced_forwardsolve,
     determinant = traced_determinant, det = traced_det, eigen = traced_eigen, norm = traced_norm,
+    kronecker = function(X, Y, ...) traceable(.kronecker)(dense(X), dense(Y), ...),
     cov2cor = function(V) V / traceable(tcrossprod)(sqrt(traceable(diag)(V))),
     svd = traced_svd, qr.solve = traced_qr_solve, sparseMatrix = traced_sparse_matrix,
     Diagonal = function(n = length(x), x) placing(function(x) Matrix::Diagonal(n, x), x),

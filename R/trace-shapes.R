@@ -4,11 +4,12 @@ shape_overloads <- function() {
   moving <- c(
     "c", "rep_len", "rep.int", "matrix", "array", "t", "aperm", "diag", "diag<-", "rev", "drop", "as.array", "unlist",
     "unname", "split", "unsplit", "asplit", "toeplitz", "embed", "simplify2array", "structure", "attr<-",
-    "attributes<-", "rownames<-", "colnames<-", "unclass", "data.matrix", "head", "tail", "relist", "as.table", "class<-"
+    "attributes<-", "rownames<-", "colnames<-", "unclass", "data.matrix", "head", "tail", "relist", "as.table",
+    "class<-"
   )
   asking <- c(
     "is.vector", "is.atomic", "is.recursive", "is.double", "is.environment", "typeof", "mode", "class",
-    "storage.mode", "inherits", "attr", "attributes", "isSymmetric", "format"
+    "oldClass", "storage.mode", "inherits", "attr", "attributes", "isSymmetric", "format"
   )
   c(
     sapply(moving, function(name) on_cells(r_function(name))),

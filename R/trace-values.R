@@ -42,7 +42,7 @@ value_of <- function(x) if (is.complex(x <- cells(x))) Re(x) else x
 
 to_cells <- function(x) {
   if (typeof(x) == "list" && has_traced(x)) {
-    x <- map_items(x, to_cells)
+    x <- map_keeping_attributes(x, to_cells)
   }
   if (is_traced(x)) .subset2(x, "cells") else dense(x)
 }
@@ -52,10 +52,10 @@ from_cells <- function(x) {
   if (is.complex(x)) {
     return(if (any(Im(x) > 0, na.rm = TRUE)) new_traced(x) else Re(x))
   }
-  if (typeof(x) == "list") map_items(x, from_cells) else x
+  if (typeof(x) == "list") map_keeping_attributes(x, from_cells) else x
 }
 
-map_items <- function(items, f) `attributes<-`(lapply(unclass(items), f), attributes(items))
+map_keeping_attributes <- function(items, f) `attributes<-`(lapply(unclass(items), f), attributes(items))
 
 shaped_like <- function(x, model) {
   shape <- attributes(model)

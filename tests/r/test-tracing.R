@@ -74,7 +74,7 @@ test_that("missing data leave the gradient of the rest whole", {
   design <- cbind(1, c(2, NA, 4))
   f <- function(p) sum((c(1, 2, NA) - exp(design %*% p$beta))^2, na.rm = TRUE)
   expect_equal(value_and_slope(f, list(beta = c(0, 0)), at = c(log(3), 0)), c(4, 12, 24))
-  is_missing_at_first <- function(p) sum(ifelse(p$x > 0, c(1, NA), 2) * p$x, na.rm = TRUE)
+  is_missing_at_first <- function(p) sum(ifelse(p$x > c(0, 0), c(1, NA), 2) * p$x, na.rm = TRUE)
   expect_equal(value_and_slope(is_missing_at_first, list(x = 1), at = -1), c(-4, 4))
 })
 

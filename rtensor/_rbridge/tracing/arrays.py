@@ -14,7 +14,7 @@ from rtensor._engine.core.tensor import Tensor
 
 def _transpose_of(x: Tensor, rows: int) -> Tensor:
     """The transpose of the R matrix that has so many rows."""
-    *batch, size = x.shape.as_list()
+    *batch, size = map(int, x.shape)
     return tf.reshape(x, [*batch, size // rows, rows])
 
 
