@@ -133,7 +133,8 @@ def _taking_no_shape(make: Callable[..., Any]) -> Callable[..., Any]:
     return made
 
 
-empty, full, ones, zeros = map(_taking_no_shape, (np.empty, np.full, np.ones, np.zeros))
+empty, full = _taking_no_shape(np.empty), _taking_no_shape(np.full)
+ones, zeros = _taking_no_shape(np.ones), _taking_no_shape(np.zeros)
 
 
 def _taking_iterables(join: Callable[..., Any]) -> Callable[..., Any]:

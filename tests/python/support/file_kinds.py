@@ -99,6 +99,11 @@ def _solver_state(path):
     return read_state(path).iter
 
 
+def _keras_model(path):
+    with tf.Graph().as_default(), tf.Session():
+        return [weight.tolist() for weight in tf.keras.models.load_model(str(path)).get_weights()]
+
+
 def _vocabulary(path):
     words = tf.contrib.learn.preprocessing.VocabularyProcessor.restore(str(path))
     return [words.vocabulary_.reverse(number) for number in range(len(words.vocabulary_))]
@@ -117,8 +122,9 @@ READERS = {
     "vocabulary.*": _vocabulary,
     "*.caffemodel*": _weights,
     "*.solverstate*": _solver_state,
+    **dict.fromkeys(["functional.h5", "sequential.h5"], _keras_model),
     **dict.fromkeys(["v1", "model"], _checkpoint),
-    **dict.fromkeys(["*-of-0000?", "answers.json"]),
+    **dict.fromkeys(["*-of-0000?", "answers.json", "expected.json", "saved_model.json", "cudnn.h5"]),
 }
 
 

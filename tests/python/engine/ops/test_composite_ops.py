@@ -19,7 +19,7 @@ ROWS = {
         [f([[[[3, 8]]]]), f([1, 2]), f([3, 8]), f([10, 20]), f([2, 3])],
         {"variance_epsilon": 1.0, "scale_after_normalization": True}, [f([[[[12, 26]]]])],
     ),
-    "ApproximateEqual": ([f([1, 2]), f(1.2)], {"tolerance": 0.5}, [np.array([True, False])]),
+    "ApproximateEqual": ([f([1, 2]), f([1.2, 1.2])], {"tolerance": 0.5}, [np.array([True, False])]),
     "Bucketize": ([f([-5, 0, 9, 10])], {"boundaries": (0.0, 10.0)}, [np.int32([0, 1, 1, 2])]),
     "ConjugateTranspose": ([np.complex64([[1j, 2]]), [1, 0]], {}, [np.complex64([[-1j], [2]])]),
     "CropAndResize": (
