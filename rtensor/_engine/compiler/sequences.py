@@ -62,7 +62,9 @@ def _unstack(graph: PlanGraph, loop: Node, place: int, axis: int) -> None:
         if node.type == "StridedSlice":  # a negative index counts from the end
             index, zero = entry_of(add, index, axis), Value.constant(np.zeros((), np.int32))
             from_end = add("AddV2", index, add("TensorListLength", new, dtype=int32, element_dtype=None), dtype=int32)
-            index = add("SelectV2", add("Less", index, zero, dtype=dtypes.bool), from_end, index, dtype=int32)
+            is_negative, is_too_low = (add("Less", x, zero, dtype=dtypes.bool) for x in (index, from_end))
+            wrapped = add("SelectV2", is_too_low, index, from_end, dtype=int32)  # an error names the user's index
+            index = add("SelectV2", is_negative, wrapped, index, dtype=int32)
         return [add("TensorListGetItem", new, index, _any_shape(), element_dtype=old.dtype)]
 
     body.rewrite(read_item)

@@ -115,7 +115,7 @@ class CpuProgram(Program):
 
     def add_call(self, node: Node, views: Views, reason: str) -> None:
         kernel = Kernel()
-        if node.type == "Assert":  # NumPy is needed only to word the failure
+        if node.type == "Assert" and node.is_checked:  # NumPy is needed only to word the failure
             kernel.require(kernel.input(views[node.inputs[0]]).load())
             self.add_stage([kernel])
             return

@@ -159,6 +159,32 @@ def test_an_assertion_in_a_loop_is_compiled_and_can_fail(run):
         run(lambda x: repeat(4, step, x), np.array([0.0, 3]))
 
 
+def test_an_assertion_in_a_loop_refuses_a_vector(monkeypatch):
+    monkeypatch.setenv("RTENSOR_JIT", "always")
+    holds = tf.placeholder(tf.bool)
+
+    def step(x):
+        with tf.control_dependencies([tf.Assert(holds, [x])]):
+            return x + 1
+
+    count = repeat(3, step, tf.constant(0))
+    with tf.Session() as session:
+        assert session.run(count, {holds: True}) == 3
+        with pytest.raises(tf.errors.InvalidArgumentError, match="needs rank 0"):
+            session.run(count, {holds: [True, False]})
+
+
+def test_a_row_before_the_start_of_a_sequence_is_named_as_it_was_asked_for(monkeypatch):
+    monkeypatch.setenv("RTENSOR_JIT", "always")
+    first, length = tf.placeholder(tf.int32, []), tf.placeholder(tf.int32, [])
+    rows = tf.range(length)
+    _, total = tf.while_loop(lambda t, total: t < 0, lambda t, total: (t + 1, total + rows[t]), (first, 0))
+    with tf.Session() as session:
+        assert session.run(total, {first: -4, length: 4}) == 6
+        with pytest.raises(tf.errors.InvalidArgumentError, match="got index -5"):
+            session.run(total, {first: -5, length: 4})
+
+
 def test_what_every_turn_shares_is_computed_before_the_loop(run):
     def loop(counts, start):
         return repeat(3, lambda x: repeat(2, lambda y: y * 0.5 + tf.lgamma(counts[::-1] + 1), x), start)
