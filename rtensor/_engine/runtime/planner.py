@@ -84,7 +84,8 @@ def _without_collecting() -> Iterator[None]:
     """Planning makes many objects that last, each of which the garbage collector would go over again and again."""
     was_enabled = gc.isenabled()
     try:
-        gc.disable()
+        if was_enabled:  # if not, another thread that plans may be just about to enable it
+            gc.disable()
         yield
     finally:
         if was_enabled:

@@ -1,5 +1,6 @@
 """Threads that share a session get the results of one."""
 
+import gc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -31,3 +32,12 @@ def test_threads_share_a_session_and_its_scratch_memory(session):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(work, range(200))) == [160_000 * number * (number + 1) for number in range(200)]
     assert session.run(count) == 200
+
+
+def test_garbage_is_still_collected_if_another_thread_ends_its_planning_as_this_one_begins(session, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(gc, "isenabled", lambda: False)  # as it was a moment ago
+        session.run(tf.constant(1) + 1)
+    is_enabled = gc.isenabled()
+    gc.enable()
+    assert is_enabled
