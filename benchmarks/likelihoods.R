@@ -48,7 +48,7 @@ gaussian_process <- function(points) {
 
 models <- list(
   `mixed, 50 groups` = function() poisson_groups(50L),
-  `mixed, 50,000 groups` = function() poisson_groups(50000L),
+  `mixed, 20,000 groups` = function() poisson_groups(20000L),
   `state space, 2,000 times` = function() volatility(2000L),
   `Gaussian process, 500 points` = function() gaussian_process(500L)
 )
@@ -103,12 +103,13 @@ compare <- function(tmb_rscript, folder, script) {
   dir.create(folder, showWarnings = FALSE)
   folder <- normalizePath(folder)
   file.copy(list.files(file.path(dirname(script), "tmb"), full.names = TRUE), folder)
+  our_rscript <- file.path(R.home("bin"), "Rscript")
   Sys.unsetenv("R_HOME")
   if (!is.na(tmb_rscript)) { # for its compiler
     Sys.setenv(PATH = paste(Sys.getenv("PATH"), dirname(tmb_rscript), sep = .Platform$path.sep))
   }
   rows <- lapply(names(models), function(name) {
-    ours <- in_new_process(file.path(R.home("bin"), "Rscript"), "with_rtensor", name, script, folder)
+    ours <- in_new_process(our_rscript, "with_rtensor", name, script, folder)
     row <- data.frame(row.names = name, total = ours$prepare + ours$fitting, fit = ours$fitting)
     if (is.na(tmb_rscript)) {
       return(row)
