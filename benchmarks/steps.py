@@ -24,11 +24,15 @@ FAMILIES = ["workloads", "statistical", "networks", "sequences"]
 WORKLOADS = {name: family for family in FAMILIES for name in importlib.import_module(family).WORKLOADS}
 #: `torch.compile` would unroll the Python loops of the first, for many minutes. It takes no sparse tensors.
 NOT_FOR_INDUCTOR = {"loop", "kalman", "leapfrog", "lstm_lengths", "gru_fed", "graph", "embeddings"}
+#: XLA compiles again for every length, which takes minutes.
+NOT_FOR_XLA = {"lstm_lengths", "gru_fed"}
 GRAPH_ENGINES = ("rtensor", "tf1", "tf2", "xla")
 XLA_FLAGS = "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit --tf_xla_min_cluster_size=1 --tf_xla_enable_lazy_compilation=0"
 
 
 def time_graph(engine, name, seconds):
+    if engine == "xla" and name in NOT_FOR_XLA:
+        return None
     tf = workloads.load("rtensor" if engine == "rtensor" else "tensorflow")
     if engine == "xla":  # it compiles neither reference variables nor the old loops
         tf.enable_resource_variables()
