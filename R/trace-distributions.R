@@ -39,14 +39,20 @@ traced_dmultinom <- function(x, size = NULL, prob, log = FALSE) {
   if (log) result else exp(result)
 }
 
-# The logit link of binomial() is compiled code. No other is understood.
+# Parts of binomial() are compiled code. No other is understood.
 traced_link <- function(routine, x, ...) {
   switch(if (is.list(routine)) routine$name else "",
     logit_link = log(x / (1 - x)),
     logit_linkinv = distribution_overload("plogis")(x),
     logit_mu_eta = distribution_overload("dlogis")(x),
+    binomial_dev_resids = binomial_deviance(x, ...),
     compiled_code()
   )
+}
+
+binomial_deviance <- function(y, mu, weights) {
+  part <- function(y, mu) traced_ifelse(y > 0, y * log(y / mu), 0)
+  2 * weights * (part(y, mu) + part(1 - y, 1 - mu))
 }
 
 compiled_code <- function(...) {

@@ -163,6 +163,11 @@ traced_aggregate <- function(x, by, FUN, ...) {
   from_cells(stats::aggregate(to_cells(x), by, function(part) to_cells(f(from_cells(part), ...))))
 }
 
+traced_combn <- function(x, m, FUN = identity, simplify = TRUE, ...) {
+  f <- traceable(match.fun(FUN))
+  from_cells(utils::combn(length(x), m, function(chosen) to_cells(f(x[chosen], ...)), simplify))
+}
+
 summary_overloads <- function() {
   c(
     sapply(c("sum", "prod", "max", "min", "range", "any", "all"), traced_summary),
@@ -176,7 +181,7 @@ summary_overloads <- function() {
     },
     sort = traced_sort, quantile = traced_quantile,
     median = function(x, na.rm = FALSE, ...) traced_quantile(x, 0.5, names = FALSE),
-    aggregate = traced_aggregate, dist = traced_dist, filter = traced_filter
+    combn = traced_combn, aggregate = traced_aggregate, dist = traced_dist, filter = traced_filter
   )
 }
 

@@ -129,6 +129,11 @@ test_that("a long recursion is a loop in the graph, with R's value and gradient"
       for (value in gapped) level <- if (is.na(value)) level^2 else p$a * level + ifelse(level > value, p$b[1], value)
       level
     },
+    rereading = function(p) {
+      x <- 1
+      for (value in y) x <- p$a * sin(x + p$a) + sum(p$b * value)
+      x
+    },
     forward = function(p) {
       chances <- c(0.5, 0.5)
       moves <- matrix(c(p$a, 0.2, 1 - p$a, 0.8), 2)

@@ -56,9 +56,10 @@ class _Builder:
         #: For each id, which tensor holds it, and where. Constants are in tensor -1.
         self._sources, self._positions = np.full(tape.id_count, -1), np.zeros(tape.id_count, np.int64)
         self._elements: dict[int, dict[int, Tensor]] = {}
-        ids = np.arange(1, sum(map(_size, parameters)) + 1)
-        for piece, its_ids in zip(parameters, split_like(ids, parameters), strict=True):
-            self._keep(piece, its_ids)
+        first = 1
+        for piece in parameters:
+            self._keep(piece, np.arange(first, first + _size(piece)))
+            first += _size(piece)
         for batch in batches(tape):
             self._add(batch)
 
