@@ -82,5 +82,6 @@ traced_approx <- function(x, y, xout, method = "linear", rule = 1) {
 
 traced_na_omit <- function(object, ...) {
   is_complete <- stats::complete.cases(value_of(object))
+  assume_defined(object)
   if (is.matrix(object)) object[is_complete, , drop = FALSE] else object[is_complete]
 }

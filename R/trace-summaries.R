@@ -43,6 +43,8 @@ traced_prod <- function(x) {
 traced_mean <- function(x, trim = 0, na.rm = FALSE, ...) {
   if (na.rm) {
     x <- x[!is_missing_data(x)]
+  } else if (any(is_missing_data(x))) {
+    return(NA_real_)
   }
   if (trim >= 0.5) {
     return(traced_quantile(x, 0.5, names = FALSE))
@@ -180,7 +182,7 @@ summary_overloads <- function() {
       sum(x[kept] * w[kept]) / sum(w[kept])
     },
     sort = traced_sort, quantile = traced_quantile,
-    median = function(x, na.rm = FALSE, ...) traced_quantile(x, 0.5, names = FALSE),
+    median = function(x, na.rm = FALSE, ...) traced_mean(x, 0.5, na.rm),
     combn = traced_combn, aggregate = traced_aggregate, dist = traced_dist, filter = traced_filter
   )
 }

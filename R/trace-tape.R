@@ -6,7 +6,11 @@ start_tape <- function() {
   tracing$steps <- list()
   tracing$first_ids <- numeric()
   tracing$id_count <- 0
+  tracing$assumed <- list()
 }
+
+# Note that the trace holds only where no element of `x` is NaN. Elsewhere the result will be NaN.
+assume_defined <- function(x) append_to("assumed", length(tracing$assumed) + 1L, cells(x)[!is_missing_data(x)])
 
 # Note that the function `name` gave `value`, and return that as a traced value. `operands` is a list of cells.
 # `settings` are the flags and sizes that the function takes after them.
@@ -56,6 +60,10 @@ record_elementwise <- function(name, original, operands, settings = NULL) {
 
 # The arguments of `read_tape()`.
 finish_tape <- function(result) {
+  assumed <- from_cells(unlist(tracing$assumed, use.names = FALSE))
+  if (is_traced(assumed)) {
+    result <- cells(from_cells(result) + traced_ifelse(sum(is.nan(assumed)) > 0, NaN, 0))
+  }
   steps <- c(tracing$steps, list(list(name = "result", operands = list(result), size = 0L)))
   operands <- lapply(steps, `[[`, "operands")
   calls <- vapply(steps, function(step) paste(c(step$name, as.integer(step$settings)), collapse = " "), "")

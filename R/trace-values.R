@@ -157,11 +157,17 @@ is.array.rtensor_traced <- function(x) is.array(cells(x))
 
 is_missing_data <- function(x) is.na(x <- to_cells(x)) & !(Im(x) > 0) %in% TRUE
 
-# Missing data are the same for all parameters, so the answer is plain and can serve as an index. A computed NaN is not.
+# Missing data are the same for all parameters, but a computed NaN is not. So the answer is traced, unless the function
+# needs a plain one, for an index or an `if`.
 #' @export
 is.na.rtensor_traced <- function(x) {
   is_missing <- is_missing_data(x)
-  if (any(is.na(value_of(x)) & !is_missing)) is.nan(x) | is_missing else is_missing
+  if (!tracing$is_na_plain || any(is.na(value_of(x)) & !is_missing)) {
+    tracing$has_traced_na <- TRUE
+    return(is.nan(x) | is_missing)
+  }
+  assume_defined(x)
+  is_missing
 }
 
 #' @export

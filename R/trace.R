@@ -82,13 +82,20 @@ record_function <- function(f, start, flat, call) {
     rm(list = names(tracing), envir = tracing)
     list2env(outer_trace, tracing)
   })
-  start_tape()
-  start_scopes()
-  parameters <- from_cells(with_numbers(start, cells(record("parameters", flat, list()))))
-  result <- withCallingHandlers(
-    suppressWarnings(traceable(f)(parameters)),
-    error = function(error) stop_rtensor(explain_failure(error), class = "TraceError", call = call)
-  )
+  attempt <- function(is_na_plain) {
+    start_tape()
+    start_scopes()
+    tracing$is_na_plain <- is_na_plain
+    tracing$has_traced_na <- FALSE
+    parameters <- from_cells(with_numbers(start, cells(record("parameters", flat, list()))))
+    withCallingHandlers(
+      suppressWarnings(traceable(f)(parameters)),
+      error = function(error) stop_rtensor(explain_failure(error), class = "TraceError", call = call)
+    )
+  }
+  result <- tryCatch(attempt(FALSE), TraceError = function(error) {
+    if (tracing$has_traced_na) attempt(TRUE) else stop(error)
+  })
   finish_tape(unlist(to_cells(result), use.names = FALSE))
 }
 
@@ -170,6 +177,9 @@ untraceable <- function(...) stop_rtensor(..., class = "rtensor_untraceable", ca
 #'
 #' The graph must give the function's own result at the start and at a point near it. So draw random numbers outside the
 #' function. The handlers of `try` and `tryCatch` are left out of the graph, and the start must not need them.
+#'
+#' Where a NaN that the parameters cause would change an index, a length or an `if`, as in `x[!is.na(x)]` or `sort(x)`,
+#' the graph gives NaN.
 #'
 #' @section Speed:
 #' The independent steps of a loop become vector operations. A long recursion whose turns are alike, such as a filter,

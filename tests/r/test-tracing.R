@@ -78,6 +78,21 @@ test_that("missing data leave the gradient of the rest whole", {
   expect_equal(value_and_slope(is_missing_at_first, list(x = 1), at = -1), c(-4, 4))
 })
 
+test_that("a NaN that appears away from the start gives R's number or NaN, never another number", {
+  away <- function(f) value_and_slope(function(p) f(log(p$x)), list(x = c(1, 2, 3)), at = c(-1, 1, exp(2)))[[1L]]
+  expect_equal(away(function(z) sum(ifelse(is.na(z), 5, 1))), 7)
+  expect_equal(away(function(z) sum(replace(z, is.na(z), -9))), -7)
+  expect_identical(away(function(z) if (anyNA(z)) 1e10 else z[3]), NaN)
+  expect_identical(away(function(z) z[3] * length(na.omit(z))), NaN)
+  expect_identical(away(median), NaN)
+  expect_true(is.na(value_and_slope(function(p) median(p$x * c(1, NA, 3)), list(x = 1))[[1L]]))
+  observed <- function(p) {
+    residuals <- c(1, NA, 3) - p$x
+    sum(residuals[!is.na(residuals)]^2)
+  }
+  expect_equal(value_and_slope(observed, list(x = 0), at = 1), c(4, -4))
+})
+
 test_that("a branch is chosen in each run, and one on an undefined test is undefined", {
   f <- function(p) ifelse(log(p$x + 2) > log(2), sqrt(p$x), -p$x)
   expect_equal(value_and_slope(f, list(x = 4), at = -1), c(1, -1))

@@ -6,6 +6,7 @@ is its own transpose, so the formulas here are the transposes of R's.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 import rtensor as tf
@@ -52,7 +53,9 @@ def _eigen(x: Tensor, rows: int) -> Tensor:
 
 
 def _sort(x: Tensor) -> Tensor:
-    return -tf.nn.top_k(-x, int(x.shape[-1])).values
+    """R drops a NaN, which would move the other elements. So one makes them all NaN."""
+    has_nan = tf.reduce_any(tf.is_nan(x), -1, keepdims=True)
+    return tf.where_v2(has_nan, tf.constant(math.nan, x.dtype), -tf.nn.top_k(-x, int(x.shape[-1])).values)
 
 
 ARRAY_FUNCTIONS: dict[str, Callable[..., Tensor]] = {
