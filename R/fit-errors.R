@@ -33,7 +33,7 @@ random_effects <- function(fit) {
 #' Estimates and errors of a function of the parameters
 #'
 #' Traces `f`, as [as_objective()] does, and applies the delta method with its exact derivatives. If `f` reads random
-#' effects, the errors include their uncertainty.
+#' effects, the errors include their uncertainty. A number that varies with a parameter at a bound has the error `NA`.
 #'
 #' @param fit The result of [fit_objective()].
 #' @param f A function of the list of parameters, which returns numbers or a list of them.
@@ -63,6 +63,7 @@ delta_method <- function(fit, f, level = 0.95) {
 
   slopes <- matrix(0, length(estimate), length(fit$par))
   slopes[as.matrix(entries[!of_effects, 1:2])] <- entries$value[!of_effects]
+  reads_bound <- rowSums(slopes[, fit$is_at_bound, drop = FALSE] != 0) > 0
   variance <- numeric(length(estimate))
   if (any(of_effects)) {
     effects <- marginal_of(fit$objective)$conditional(fit$par)
@@ -72,7 +73,7 @@ delta_method <- function(fit, f, level = 0.95) {
     slopes[rows, ] <- slopes[rows, ] + rowsum(through_modes, entries$row)
     variance[rows] <- conditional_variances(entries, effects)
   }
-  errors <- sqrt(variance + propagated(slopes, fit$covariance))
+  errors <- replace(sqrt(variance + propagated(slopes, fit$covariance)), reads_bound, NA)
   margin <- errors * stats::qnorm(tail_areas(level)[[2L]])
   labels <- names(unlist(f(fit$parameters)))
   if (!is.null(labels)) {

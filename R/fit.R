@@ -4,8 +4,8 @@
 #' should be the negative log-likelihood.
 #'
 #' A fit has converged if the Hessian is positive definite and Newton's step is below a thousandth of each standard
-#' error, leaving aside fixed parameters and those that a bound holds. Otherwise this function warns, and so does
-#' every method that shows the fit or takes numbers from it.
+#' error, leaving aside fixed parameters and those that a bound holds. No estimate may be on a ridge or on its way to
+#' infinity. Otherwise this function warns, and so does every method that shows the fit or takes numbers from it.
 #'
 #' `start`, `lower`, `upper` and `fixed` take a list or a vector with names. A name is that of a parameter, such as
 #' `beta`, or of one element, such as `beta2`. `NA` leaves an element as it would be. Without names, they take one
@@ -80,7 +80,9 @@ per_element <- function(values, default, objective, argument, call) {
   } else {
     for (i in seq_along(values)) {
       name <- names(values)[[i]]
-      put(elements_named(objective, name, argument, call), values[[i]], paste0("`", name, "`"))
+      places <- elements_named(objective, name, argument, call)
+      named <- places[match(paste0(name, ".", names(values[[i]])), names(result)[places])]
+      put(if (anyNA(named) || anyDuplicated(named)) places else named, values[[i]], paste0("`", name, "`"))
     }
   }
   result

@@ -111,11 +111,8 @@ find_problem <- function(objective, state) {
     return("the objective or its derivatives are not finite at the end")
   }
   if (is.null(state$covariance)) {
-    scale <- sqrt(pmax(abs(diag(state$hessian)), .Machine$double.xmin))
-    flattest <- abs(eigen(state$hessian / tcrossprod(scale), symmetric = TRUE)$vectors[, length(labels)])
-    return(paste0(
-      "the Hessian is not positive definite, so the data may not determine ", listed(flattest > max(flattest) / 3)
-    ))
+    flattest <- flattest_direction(state$hessian)
+    return(paste0("the Hessian is not positive definite, so the data may not determine ", listed(flattest$is_involved)))
   }
   # Towards an asymptote the gradient vanishes too, but the steps stay long, and the slope is still down beyond them.
   is_moving <- abs(state$step) > 1e-3 * (1 + abs(state$par[state$inside]))
@@ -127,5 +124,26 @@ find_problem <- function(objective, state) {
   }
   if (state$distance > 1e-3) {
     paste0("the gradient is not zero for ", listed(abs(state$step) > 1e-3 * sqrt(diag(state$covariance))))
+  } else if (length(labels) > 1L && is_ridge(objective, state, flattest <- flattest_direction(state$hessian))) {
+    paste0("the likelihood has a ridge, so the data may not determine ", listed(flattest$is_involved))
   }
+}
+
+# The last eigenvalue and eigenvector of the Hessian, scaled to a unit diagonal. `direction` is scaled back.
+flattest_direction <- function(hessian) {
+  scale <- sqrt(pmax(abs(diag(hessian)), .Machine$double.xmin))
+  spectrum <- eigen(hessian / tcrossprod(scale), symmetric = TRUE)
+  vector <- spectrum$vectors[, length(scale)]
+  list(curvature = min(spectrum$values), direction = vector / scale, is_involved = abs(vector) > max(abs(vector)) / 3)
+}
+
+# Just off a curved ridge the Hessian is barely definite. Unlike that of correlated estimates, it then fails to predict
+# the slope a thousandth of a standard error away.
+is_ridge <- function(objective, state, flattest) {
+  if (flattest$curvature > 1e-4) {
+    return(FALSE)
+  }
+  step <- replace(0 * state$par, state$inside, 1e-3 * flattest$direction / sqrt(flattest$curvature))
+  rise <- sum(((objective$gr(state$par + step) - objective$gr(state$par - step)) * step)[state$inside]) / 2
+  isTRUE(rise < 1e-7 || rise > 1e-5)
 }

@@ -19,7 +19,7 @@ A data frame with a row for each number, named as \code{\link[=unlist]{unlist()}
 }
 \description{
 Traces \code{f}, as \code{\link[=as_objective]{as_objective()}} does, and applies the delta method with its exact derivatives. If \code{f} reads random
-effects, the errors include their uncertainty.
+effects, the errors include their uncertainty. A number that varies with a parameter at a bound has the error \code{NA}.
 }
 \examples{
 \dontshow{if (rtensor_available()) withAutoprint(\{ # examplesIf}

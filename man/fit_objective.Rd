@@ -42,8 +42,8 @@ should be the negative log-likelihood.
 }
 \details{
 A fit has converged if the Hessian is positive definite and Newton's step is below a thousandth of each standard
-error, leaving aside fixed parameters and those that a bound holds. Otherwise this function warns, and so does
-every method that shows the fit or takes numbers from it.
+error, leaving aside fixed parameters and those that a bound holds. No estimate may be on a ridge or on its way to
+infinity. Otherwise this function warns, and so does every method that shows the fit or takes numbers from it.
 
 \code{start}, \code{lower}, \code{upper} and \code{fixed} take a list or a vector with names. A name is that of a parameter, such as
 \code{beta}, or of one element, such as \code{beta2}. \code{NA} leaves an element as it would be. Without names, they take one

@@ -162,6 +162,7 @@ test_that("bounds and fixed values hold, and are shown", {
   expect_equal(coef(fixed), coef(bounded), tolerance = 1e-6)
   expect_identical(c(errors(bounded)[[1]], errors(fixed)[[1]], attr(logLik(fixed), "df")), c(NA, 0, 1))
   expect_output(print(bounded), "At a bound: mean")
+  expect_equal(delta_method(bounded, function(p) 2 * c(p$mean, p$sd))$std_error, 2 * unname(errors(bounded)))
   expect_output(print(summary(fixed)), "Fixed: mean")
   expect_identical(confint(bounded, "mean", method = "profile")[[2]], 62)
   expect_identical(coef(fit_objective(objective, fixed = c("mean", "sd"))), objective$par)
@@ -184,4 +185,21 @@ test_that("a fit that has not converged says why, wherever it is shown", {
   expect_warning(fit_objective(redundant), "not positive definite, so the data may not determine a, b[;.]")
   separated <- as_objective(function(p) sum(log1p(exp(-p$slope * 0:3))), list(slope = 0))
   expect_warning(fit_objective(separated), "slope goes to infinity")
+})
+
+test_that("a curved ridge has not converged, but strongly correlated estimates have", {
+  y <- c(-1, -0.3, 0.3, -1.2, 0.2, 0.05)
+  product <- as_objective(function(p) sum((y - 1 - p$a * p$b)^2), list(a = 2, b = 1))
+  expect_warning(fit_objective(product), "may not determine a, b", class = "rtensor_not_converged")
+  two_variances <- function(p) -sum(dnorm(y, p$u, exp(p$s), log = TRUE), dnorm(p$u, 0, exp(p$t), log = TRUE))
+  confounded <- as_objective(two_variances, list(s = 0, t = 0.3, u = numeric(6)), random = "u")
+  expect_warning(fit_objective(confounded), "may not determine s, t", class = "rtensor_not_converged")
+  trend <- as_objective(function(p) sum((y - p$a - p$b * 2001:2006)^2), list(a = 0, b = 0))
+  expect_no_warning(fit_objective(trend))
+})
+
+test_that("the names of a parameter's elements choose them", {
+  objective <- as_objective(function(p) sum((p$b - 1:2)^2), list(b = c(x = 0, y = 0)))
+  expect_equal(coef(fit_objective(objective, fixed = list(b = c(y = 7)))), c(b.x = 1, b.y = 7))
+  expect_equal(coef(fit_objective(objective, lower = list(b = c(y = 5, x = 3)))), c(b.x = 3, b.y = 5))
 })
