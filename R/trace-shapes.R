@@ -17,7 +17,7 @@ shape_overloads <- function() {
     cbind = binder(cbind), rbind = binder(rbind), as.vector = traced_as_vector, as.matrix = traced_as_matrix,
     seq = traced_seq, seq.int = traced_seq, approx = traced_approx, Re = identity,
     diff = traced_diff, na.omit = traced_na_omit, cat = function(...) NULL,
-    sprintf = function(...) do.call(sprintf, lapply(list(...), value_of)),
+    as.character = decides, sprintf = function(...) do.call(sprintf, lapply(list(...), value_of)),
     `storage.mode<-` = function(x, value) if (value == "integer") trunc(x) else x
   )
 }

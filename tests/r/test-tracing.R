@@ -55,6 +55,7 @@ test_that("what cannot be traced is an error that names the call and what to wri
   refused(function(p) helper(p$x), "`if \\(x\\[1\\] > 0\\)", "ifelse")
   refused(function(p) tryCatch(helper(p$x), error = function(error) 2), "`if ", "ifelse")
   refused(function(p) sum(p$x) * isTRUE(p$x[1] < 0), "`isTRUE", "ifelse")
+  refused(function(p) switch(as.character(sign(p$x[1])), `-1` = 5, p$x[2]), "`as.character", "ifelse")
   refused(function(p) sum(p$x[p$x > 1]), "p\\$x > 1", "index depends", "ifelse")
   refused(function(p) sum(p$x %in% 0), "`p\\$x %in% 0`", "\\?tracing")
   refused(function(p) sum(besselJ(p$x, 0.3)), "`besselJ\\(p\\$x, 0.3\\)`", "\\?tracing")
