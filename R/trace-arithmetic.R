@@ -31,7 +31,7 @@ Math.rtensor_traced <- function(x, ...) {
     log = if (...length() == 0L) traced_call("log", x) else log(x) / log(..1),
     round = traced_call("round", x, c(..., 0)[[1L]]),
     # A distance of 0 has the derivative 0, not 0 * Inf.
-    sqrt = if (length(x) > 1L && 0 %in% value_of(x)) x^0.5 else traced_call("sqrt", x),
+    sqrt = if (is_selection(x) || length(x) > 1L && 0 %in% value_of(x)) x^0.5 else traced_call("sqrt", x),
     cumsum = record("cumsum", cumsum(value_of(x)), list(cells(x))),
     cumprod = running(`*`, x),
     cummax = running(traced_pmax, x),
@@ -86,6 +86,10 @@ traced_ifelse <- function(test, yes, no) {
     return(from_cells(ifelse(test, to_cells(yes), to_cells(no))))
   }
   first_own <- length(tracing$steps) + 1L
+  choose_by(test, yes, no, first_own)
+}
+
+choose_by <- function(test, yes, no, first_own) {
   branch <- function(x, is_yes) {
     x <- rep_len(cells(x), length(test))
     from_cells(masked(x, as.vector(cells(test)), is_yes, first_own))

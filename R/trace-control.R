@@ -14,8 +14,9 @@ higher_order <- c(
 # What stands in for functions that cannot wait to see whether an argument is traced.
 control_replacements <- function() {
   list(
+    `[` = traced_brackets,
     `[<-` = function(x, ..., value) {
-      is_masked <- ...length() == 1L && !missing(..1) && is_traced(..1)
+      is_masked <- is_traced_index(...)
       if (is.list(x) && is_traced(value)) {
         value <- as.list(value)
       }
@@ -47,6 +48,17 @@ control_replacements <- function() {
     eval = traced_eval,
     ifelse = traced_ifelse
   )
+}
+
+# Data have no method that could see a traced index. A method that may be the user's is looked for in the user's scope.
+traced_brackets <- function(x, ...) {
+  if ((is.atomic(x) || is_traced(x)) && is_traced_index(...)) {
+    return(traced_subset(x, ..1))
+  }
+  if (!is.object(x) || is_traced(x) || identical(class(x), "data.frame")) {
+    return(x[...])
+  }
+  as.function(alist(x = , ... = , .Primitive("[")(x, ...)), parent.frame())(x, ...)
 }
 
 traced_eval <- function(expr, envir = parent.frame(), enclos = parent.frame()) {

@@ -7,7 +7,8 @@ r_packages <- c("base", "stats", "utils", "methods", "graphics", "grDevices", "t
 
 start_scopes <- function() {
   tracing$overloads <- c(
-    arithmetic_overloads(), distribution_overloads(), matrix_overloads(), shape_overloads(), summary_overloads()
+    arithmetic_overloads(), distribution_overloads(), matrix_overloads(), shape_overloads(), summary_overloads(),
+    ordering_overloads()
   )
   tracing$replacements <- control_replacements()
   tracing$scopes <- utils::hashtab("address")

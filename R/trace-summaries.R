@@ -8,9 +8,11 @@ Summary.rtensor_traced <- function(..., na.rm = FALSE) traced_summary(.Generic)(
 traced_summary <- function(name) {
   force(name)
   function(..., na.rm = FALSE) {
-    x <- from_cells(unlist(lapply(list(...), cells), use.names = FALSE))
+    neutral <- switch(name, prod = , all = 1, max = -Inf, min = Inf, range = NaN, 0)
+    parts <- lapply(list(...), function(x) if (is_selection(x) && name != "range") filled(x, neutral, na.rm) else x)
+    x <- from_cells(unlist(lapply(parts, cells), use.names = FALSE))
     if (na.rm) {
-      x <- without_na(x, switch(name, prod = , all = 1, max = -Inf, min = Inf, range = NaN, 0))
+      x <- without_na(x, neutral)
     }
     if (!is_traced(x)) {
       return(baseenv()[[name]](x))
@@ -41,13 +43,16 @@ traced_prod <- function(x) {
 }
 
 traced_mean <- function(x, trim = 0, na.rm = FALSE, ...) {
+  if (is_selection(x) && trim == 0) {
+    return(sum(x, na.rm = na.rm) / sum(filled(x, 0, na.rm, whole = 1)))
+  }
   if (na.rm) {
     x <- x[!is_missing_data(x)]
   } else if (any(is_missing_data(x))) {
     return(NA_real_)
   }
   if (trim >= 0.5) {
-    return(traced_quantile(x, 0.5, names = FALSE))
+    return(traced_quantile(x, 0.5, na.rm, names = FALSE))
   }
   if (trim > 0) {
     cut <- floor(length(x) * trim)
@@ -119,9 +124,10 @@ traced_quantile <- function(x, probs = seq(0, 1, 0.25), na.rm = FALSE, names = T
   if (type != 7 || is_traced(probs)) {
     untraceable("Only quantiles of type 7 at fixed `probs` can be traced. Write others with sort().")
   }
-  sorted <- traced_sort(x)
-  at <- 1 + (length(sorted) - 1) * probs
-  result <- sorted[floor(at)] * (1 - at %% 1) + sorted[ceiling(at)] * (at %% 1)
+  sorted <- if (na.rm) x[traced_order(x)] else traced_sort(x)
+  at <- 1 + ((if (na.rm) sum(!is_undefined(x)) else length(sorted)) - 1) * probs
+  below <- picked(sorted, floor(at))
+  result <- traced_ifelse(at %% 1 == 0, below, below * (1 - at %% 1) + picked(sorted, ceiling(at)) * (at %% 1))
   `names<-`(result, names(stats::quantile(0, probs, names = names)))
 }
 

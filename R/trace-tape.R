@@ -26,7 +26,7 @@ record <- function(name, value, operands, settings = NULL, is_elementwise = FALS
   append_to("first_ids", position, tracing$id_count + 1)
   result <- complex(real = value, imaginary = tracing$id_count + seq_len(size))
   tracing$id_count <- tracing$id_count + size
-  if (!anyNA(value) || name %in% c("ifelse", "&", "|")) {
+  if (!anyNA(value) || name %in% c("ifelse", "pick", "&", "|")) {
     return(new_traced(shaped_like(result, value)))
   }
   # What missing data have made NA is so for all parameters. It becomes a constant.
@@ -47,6 +47,9 @@ append_to <- function(field, position, item) {
 
 # R itself computes the value, so its recycling, its checks and the shape of its result hold.
 record_elementwise <- function(name, original, operands, settings = NULL) {
+  if (any(vapply(operands, is_selection, NA))) {
+    return(map_selections(function(wholes) record_elementwise(name, original, wholes, settings), operands))
+  }
   value <- do.call(original, lapply(operands, value_of))
   size <- length(value)
   recycled <- lapply(operands, function(x) if (length(x <- cells(x)) %in% c(1L, size)) x else rep_len(x, size))
@@ -54,6 +57,9 @@ record_elementwise <- function(name, original, operands, settings = NULL) {
   if (size >= 1000L && is_traced(result)) { # the zeros of a sparse matrix stay constants
     is_constant <- Reduce(`&`, lapply(recycled, function(x) if (is.complex(x)) c(Im(x)) == 0 else TRUE))
     if (isTRUE(mean(is_constant) > 0.9)) result[is_constant] <- value[is_constant]
+  }
+  if (is.logical(value) && name != "ifelse" && is_traced(result)) {
+    result$condition <- list(name, recycled) # it is logical, and equal to any other that was made so
   }
   result
 }

@@ -78,26 +78,23 @@ on_value <- function(original) {
 }
 
 #' @export
-`[.rtensor_traced` <- function(x, ...) from_cells(cells(x)[...])
+`[.rtensor_traced` <- function(x, ...) if (is_traced_index(...)) traced_subset(x, ..1) else from_cells(cells(x)[...])
+
+is_traced_index <- function(...) ...length() == 1L && !missing(..1) && is_traced(..1)
 
 #' @export
-`[[.rtensor_traced` <- function(x, ...) from_cells(cells(x)[[...]])
+`[[.rtensor_traced` <- function(x, ...) {
+  if (is_traced_index(...) && !is_condition(..1)) traced_subset(x, ..1) else from_cells(cells(x)[[...]])
+}
 
 #' @export
 `[<-.rtensor_traced` <- function(x, ..., value) {
-  if (...length() == 1L && !missing(..1) && is_traced(..1)) {
+  if (is_traced_index(...)) {
     return(replace_where(x, ..1, value))
   }
   x <- to_cells(x)
   x[...] <- to_cells(value)
   from_cells(x)
-}
-
-replace_where <- function(x, test, value) {
-  if (length(value) != 1L || length(test) != length(x) || !all(value_of(test) %in% c(0, 1, NA))) {
-    untraceable("Its index depends on a parameter. Write ifelse(test, new, old).")
-  }
-  from_cells(shaped_like(cells(traced_ifelse(traced_ifelse(is.nan(test), FALSE, test), value, x)), cells(x)))
 }
 
 #' @export
@@ -114,7 +111,12 @@ length.rtensor_traced <- function(x) length(cells(x))
 dim.rtensor_traced <- function(x) dim(cells(x))
 
 #' @export
-names.rtensor_traced <- function(x) names(cells(x))
+names.rtensor_traced <- function(x) {
+  if (isTRUE(x$has_unknown_names)) {
+    untraceable("The names depend on a parameter. Index by position, as in y[which.max(x)].")
+  }
+  names(cells(x))
+}
 
 #' @export
 dimnames.rtensor_traced <- function(x) dimnames(cells(x))
@@ -156,6 +158,8 @@ is.matrix.rtensor_traced <- function(x) is.matrix(cells(x))
 is.array.rtensor_traced <- function(x) is.array(cells(x))
 
 is_missing_data <- function(x) is.na(x <- to_cells(x)) & !(Im(x) > 0) %in% TRUE
+
+is_undefined <- function(x) is.nan(x) | is_missing_data(x)
 
 # Missing data are the same for all parameters, but a computed NaN is not. So the answer is traced, unless the function
 # needs a plain one, for an index or an `if`.

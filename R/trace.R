@@ -30,11 +30,20 @@ trace_function <- function(f, start, parameters, call = sys.call(-1L), may_loop 
   stop_rtensor(
     "The traced function gives ", toString(signif(traced[[wrong]], 10L), 60L), c(" at", " near")[[wrong]],
     " the start, but the function itself gives ", toString(signif(expected[[wrong]], 10L), 60L), ".\n",
-    "It must depend on its argument and on fixed data alone. Draw random numbers outside it, and keep no state ",
-    "between calls.",
+    if (any(is.nan(traced[[wrong]]) & is.finite(expected[[wrong]]))) nan_advice else state_advice,
     class = "TraceError", call = call
   )
 }
+
+nan_advice <- paste(
+  "A NaN that depends on a parameter cannot be dropped by sort(), na.omit() or the like. Replace it with ifelse(),",
+  "or write sum(), mean() or median() with `na.rm = TRUE`."
+)
+
+state_advice <- paste(
+  "It must depend on its argument and on fixed data alone. Draw random numbers outside it, and keep no state",
+  "between calls."
+)
 
 check_start <- function(start, call) {
   labels <- names(start)
@@ -89,14 +98,14 @@ record_function <- function(f, start, flat, call) {
     tracing$has_traced_na <- FALSE
     parameters <- from_cells(with_numbers(start, cells(record("parameters", flat, list()))))
     withCallingHandlers(
-      suppressWarnings(traceable(f)(parameters)),
+      suppressWarnings(to_cells(traceable(f)(parameters))),
       error = function(error) stop_rtensor(explain_failure(error), class = "TraceError", call = call)
     )
   }
   result <- tryCatch(attempt(FALSE), TraceError = function(error) {
     if (tracing$has_traced_na) attempt(TRUE) else stop(error)
   })
-  finish_tape(unlist(to_cells(result), use.names = FALSE))
+  finish_tape(unlist(result, use.names = FALSE))
 }
 
 branch_advice <- "Write ifelse(), pmin(), pmax(), `&` or `|`. Or drop the check: an undefined model gives NaN."
@@ -152,6 +161,11 @@ untraceable <- function(...) stop_rtensor(..., class = "rtensor_untraceable", ca
 #'   `choose`, `lchoose`, `factorial`, `psigamma`, `besselK`, and `besselI` of order 0 or 1.
 #' * **Choices**: `ifelse`, `pmin`, `pmax`, `x[x < 0] <- 0`, `is.finite`. A branch of `ifelse` may be undefined where it
 #'   is not taken.
+#' * **Positions**: `order`, `rank` (ties `"average"`, `"first"` or `"last"`), `which.max` and `which.min`; `x[i]` for
+#'   such positions `i`, and `x[i] <- value` for one. The names of `x[i]` and of `which.max(x)` cannot be read.
+#' * **Selections**: `x[test]`, where `test` is a comparison as long as `x`. It may go through elementwise functions,
+#'   with single numbers or selections by the same test, and must end in `sum`, `mean`, `prod`, `min`, `max`, `any`,
+#'   `all` or `x[test] <- `. So `mean(log(x[x > a] - a))` can be traced.
 #' * **Distributions**: the `d` and `p` functions of `beta`, `binom`, `cauchy`, `chisq`, `exp`, `f`, `gamma`, `geom`,
 #'   `lnorm`, `logis`, `nbinom`, `norm`, `pois`, `t`, `unif` and `weibull`, without `ncp`; `dmultinom`; the `q`
 #'   functions of `cauchy`, `exp`, `lnorm`, `logis`, `norm`, `unif` and `weibull`; the links of a [family].
@@ -171,7 +185,7 @@ untraceable <- function(...) stop_rtensor(..., class = "rtensor_untraceable", ca
 #' | if it depends on a parameter | write |
 #' | --- | --- |
 #' | the condition of `if`, `while`, `&&` or `stopifnot` | `ifelse`, `pmin`, `pmax`, `&`; an undefined model gives NaN |
-#' | an index or a length | `ifelse`, or a product with the comparison |
+#' | any other index, or a length | `ifelse`, or a product with the comparison |
 #' | `integrate`, `uniroot`, `optim` | a fixed rule, or a fixed number of steps |
 #' | other compiled code, or complex numbers | the formula in R |
 #'

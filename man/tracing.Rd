@@ -19,6 +19,11 @@ column order, \code{drop}, \code{NA} and \code{na.rm}. Whatever depends on the d
 \code{choose}, \code{lchoose}, \code{factorial}, \code{psigamma}, \code{besselK}, and \code{besselI} of order 0 or 1.
 \item \strong{Choices}: \code{ifelse}, \code{pmin}, \code{pmax}, \code{x[x < 0] <- 0}, \code{is.finite}. A branch of \code{ifelse} may be undefined where it
 is not taken.
+\item \strong{Positions}: \code{order}, \code{rank} (ties \code{"average"}, \code{"first"} or \code{"last"}), \code{which.max} and \code{which.min}; \code{x[i]} for
+such positions \code{i}, and \code{x[i] <- value} for one. The names of \code{x[i]} and of \code{which.max(x)} cannot be read.
+\item \strong{Selections}: \code{x[test]}, where \code{test} is a comparison as long as \code{x}. It may go through elementwise functions,
+with single numbers or selections by the same test, and must end in \code{sum}, \code{mean}, \code{prod}, \code{min}, \code{max}, \code{any},
+\code{all} or \verb{x[test] <- }. So \code{mean(log(x[x > a] - a))} can be traced.
 \item \strong{Distributions}: the \code{d} and \code{p} functions of \code{beta}, \code{binom}, \code{cauchy}, \code{chisq}, \code{exp}, \code{f}, \code{gamma}, \code{geom},
 \code{lnorm}, \code{logis}, \code{nbinom}, \code{norm}, \code{pois}, \code{t}, \code{unif} and \code{weibull}, without \code{ncp}; \code{dmultinom}; the \code{q}
 functions of \code{cauchy}, \code{exp}, \code{lnorm}, \code{logis}, \code{norm}, \code{unif} and \code{weibull}; the links of a \link{family}.
@@ -39,7 +44,7 @@ and \code{Matrix::expm}. Matrices of the Matrix package serve as data.
 Each of these is an error of class \code{TraceError}, which names the call.\tabular{ll}{
    if it depends on a parameter \tab write \cr
    the condition of \code{if}, \code{while}, \code{&&} or \code{stopifnot} \tab \code{ifelse}, \code{pmin}, \code{pmax}, \code{&}; an undefined model gives NaN \cr
-   an index or a length \tab \code{ifelse}, or a product with the comparison \cr
+   any other index, or a length \tab \code{ifelse}, or a product with the comparison \cr
    \code{integrate}, \code{uniroot}, \code{optim} \tab a fixed rule, or a fixed number of steps \cr
    other compiled code, or complex numbers \tab the formula in R \cr
 }

@@ -56,7 +56,16 @@ test_that("what cannot be traced is an error that names the call and what to wri
   refused(function(p) tryCatch(helper(p$x), error = function(error) 2), "`if ", "ifelse")
   refused(function(p) sum(p$x) * isTRUE(p$x[1] < 0), "`isTRUE", "ifelse")
   refused(function(p) switch(as.character(sign(p$x[1])), `-1` = 5, p$x[2]), "`as.character", "ifelse")
-  refused(function(p) sum(p$x[p$x > 1]), "p\\$x > 1", "index depends", "ifelse")
+  refused(function(p) length(p$x[p$x > 1]), "p\\$x > 1", "length depends", "ifelse")
+  refused(function(p) p$x[p$x > 1], "p\\$x > 1", "length depends", "ifelse")
+  refused(function(p) sum(p$x[p$x > 0] * 1:2), "p\\$x > 0", "length depends", "ifelse")
+  refused(function(p) sum(p$x[p$x > 0] * p$x[p$x < 3]), "p\\$x < 3", "length depends", "ifelse")
+  refused(function(p) sum(p$x[as.numeric(p$x > 1)]), "as.numeric", "index depends", "ifelse")
+  refused(function(p) p$x[-which.max(p$x)], "-which.max", "index depends", "ifelse")
+  refused(function(p) "a" %in% names(which.max(c(a = 1, b = 1) * p$x)), "`names", "by position")
+  refused(function(p) sum(women[women$height > p$x[1], 2]), "`women\\[", "index depends")
+  refused(function(p) sum(rank(p$x, ties.method = "min")), "`rank", "average")
+  refused(function(p) sort(ifelse(p$x > 1, p$x, NaN))[1], "NaN at the start", "cannot be dropped")
   refused(function(p) sum(p$x %in% 0), "`p\\$x %in% 0`", "\\?tracing")
   refused(function(p) sum(besselJ(p$x, 0.3)), "`besselJ\\(p\\$x, 0.3\\)`", "\\?tracing")
   refused(function(p) Re(fft(p$x))[1], "`fft\\(p\\$x\\)`", "\\?tracing")
@@ -92,6 +101,39 @@ test_that("a NaN that appears away from the start gives R's number or NaN, never
     sum(residuals[!is.na(residuals)]^2)
   }
   expect_equal(value_and_slope(observed, list(x = 0), at = 1), c(4, -4))
+})
+
+test_that("positions and selections are R's at other points, with ties, infinities and NaN", {
+  y <- c(3, NA, -1, 2, 0.5)
+  f <- function(p) {
+    x <- p$x / p$by
+    c(
+      order(x), order(x, decreasing = TRUE), order(x, na.last = FALSE), order(x > 0, y), order(x * y), rank(x),
+      rank(x, ties.method = "first"), rank(x, ties.method = "last"), y[order(x)], y[rank(x)], y[1:2][which.max(x)],
+      which.min(x), x[[which.max(x)]], replace(y, which.min(x), 7), sapply(1:7, function(i) y[which.max(sin(i * p$x))]),
+      sum(y[x > 0]), sum(y[x > 0], na.rm = TRUE), mean(x[x > 0]), mean(x[x > 0] * y[x > 0], na.rm = TRUE),
+      max(x[x < 0]), prod(x[x < 0], na.rm = TRUE), median(x, na.rm = TRUE), quantile(x * y, 0.3, na.rm = TRUE)
+    )
+  }
+  start <- list(x = c(0, 2, 3, -4, 5), by = c(0, 1, 1, 1, 1))
+  sess <- local_session()
+  parameters <- tf$placeholder(tf$float64, shape(10))
+  traced <- suppressWarnings(trace_function(f, start, list(parameters)))
+  points <- list(
+    c(5, 4, -3, 2, 1, rep(1, 5)), c(2, 1, 2, 1, 2, rep(1, 5)), c(0, 1, 0, -1, 1, 0, 0, 0, 0, 0),
+    c(0, 0, 0, 0, 0, 1, -1, 1, -1, 0), c(0, 0, -1, -1, 3, 0, 0, 1, 1, 1)
+  )
+  for (point in points) {
+    expected <- suppressWarnings(f(with_numbers(start, point)))
+    expect_equal(as.vector(sess$run(traced, dict(parameters = array(point)))), unname(expected))
+  }
+})
+
+test_that("elements that are left out do not spoil the gradient", {
+  y <- c(1, 5, 10)
+  expect_equal(value_and_slope(function(p) sum(sqrt(y[y > p$a] - p$a)), list(a = 0), at = 6), c(2, -0.25))
+  largest <- function(p) sqrt(p$x)[which.max(p$x)]
+  expect_equal(value_and_slope(largest, list(x = c(2, 1)), at = c(-1, 4)), c(2, 0, 0.25))
 })
 
 test_that("a branch is chosen in each run, and one on an undefined test is undefined", {

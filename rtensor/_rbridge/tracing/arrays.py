@@ -58,6 +58,21 @@ def _sort(x: Tensor) -> Tensor:
     return tf.where_v2(has_nan, tf.constant(math.nan, x.dtype), -tf.nn.top_k(-x, int(x.shape[-1])).values)
 
 
+def _order(x: Tensor) -> Tensor:
+    """The positions, from 1, that sort numbers with no NaN among them. Ties keep their order."""
+    return tf.cast(tf.nn.top_k(-tf.stop_gradient(x), int(x.shape[-1])).indices + 1, x.dtype)
+
+
+def _pick(x: Tensor, positions: Tensor) -> Tensor:
+    """`x[positions]`, with NaN for a position that `x` does not have."""
+    *batch, size = map(int, x.shape)
+    exists = (positions >= 1) & (positions < size + 1)
+    within_row = tf.cast(tf.where_v2(exists, positions - 1, tf.zeros_like(positions)), tf.int32)
+    row_starts = tf.reshape(tf.range(math.prod(batch)) * size, [*batch, 1])
+    elements = tf.gather(tf.reshape(x, [-1]), row_starts + within_row)
+    return tf.where_v2(exists, elements, tf.constant(math.nan, x.dtype))
+
+
 ARRAY_FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     "sum": lambda x: tf.reduce_sum(x, -1),
     "max": lambda x: tf.reduce_max(x, -1),
@@ -70,6 +85,8 @@ ARRAY_FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     ),
     "cumsum": lambda x: tf.cumsum(x, -1),
     "sort": _sort,
+    "order": _order,
+    "pick": _pick,
     "product": _product,
     "solve": _solve,
     "inverse": lambda x, rows: tf.matrix_inverse(_transpose_of(x, rows)),

@@ -85,6 +85,7 @@ ELEMENTWISE: dict[str, _Function] = {
     "!": _not,
     "ifelse": lambda test, yes, no: where(is_nan(test), np.nan, where(equal(test, 0), no, yes)),
     "mask": lambda x, test, branch: where(equal(test, 0), 1, x) if branch else where(equal(test, 0), x, 1),
+    "position": lambda x, limit: x,
     "pmax": _extreme(operator.gt),
     "pmin": _extreme(operator.lt),
     "is.nan": lambda x: where(is_nan(x), 1, 0),

@@ -1,0 +1,66 @@
+# A selection is `x[test]`, where the test depends on a parameter, and so the length does.
+#
+# It holds all the elements, and which of them are kept. Elementwise functions give another selection, and a sum or a
+# mean gives a number. Anything else asks for its cells, which is an error.
+
+is_condition <- function(x) is_traced(x) && !is.null(.subset2(x, "condition"))
+
+is_selection <- function(x) is.environment(x) && !is.null(.subset2(x, "choice"))
+
+# As in R, a test that is NA selects an NA.
+select_where <- function(x, test) {
+  choice <- list(
+    condition = .subset2(test, "condition"), call = last_user_call(), first_step = length(tracing$steps) + 1L
+  )
+  test <- as.double(test)
+  choice$is_kept <- traced_ifelse(is.nan(test), 1, test)
+  new_selection(traced_ifelse(test, as.double(x), 1), choice)
+}
+
+new_selection <- function(whole, choice) {
+  x <- list2env(list(whole = whole, choice = choice), parent = emptyenv())
+  makeActiveBinding("cells", function() refuse_selection(choice), x)
+  oldClass(x) <- "rtensor_traced"
+  x
+}
+
+refuse_selection <- function(choice) {
+  stop_rtensor(
+    "Its length depends on a parameter, so only elementwise functions and then sum(), mean(), prod(), min() or max() ",
+    "can take it. Write ifelse(), and sum(test) for the length.",
+    class = "rtensor_untraceable", call = choice$call
+  )
+}
+
+is_selected_by <- function(x, condition) is_selection(x) && identical(x$choice$condition, condition)
+
+# `f` of a list of operands, each of which is one number or a selection by the same test.
+map_selections <- function(f, operands) {
+  choice <- Find(is_selection, operands)$choice
+  wholes <- lapply(operands, function(x) {
+    if (is_selected_by(x, choice$condition)) x$whole else if (length(x) == 1L) x else refuse_selection(choice)
+  })
+  new_selection(f(wholes), choice)
+}
+
+# All the elements, with `other` in place of those that are left out.
+filled <- function(x, other, drops_na = FALSE, whole = x$whole) {
+  is_kept <- if (drops_na) x$choice$is_kept & !is_undefined(x$whole) else x$choice$is_kept
+  choose_by(is_kept, whole, other, x$choice$first_step)
+}
+
+# `x[index] <- value`, for a traced index.
+replace_where <- function(x, index, value) {
+  limit <- position_limit(index)
+  is_test <- is.na(limit) && length(index) == length(x) && all(value_of(index) %in% c(0, 1, NA))
+  replaced <- if (is_test && is_selected_by(value, .subset2(index, "condition"))) {
+    filled(value, x)
+  } else if (is_test && length(value) == 1L) {
+    traced_ifelse(traced_ifelse(is.nan(index), FALSE, index), value, x)
+  } else if (isTRUE(limit <= length(x)) && length(index) == 1L && length(value) == 1L) {
+    traced_ifelse(seq_along(x) == floor(index), value, x)
+  } else {
+    untraceable("Its index depends on a parameter. Write ifelse(test, new, old).")
+  }
+  from_cells(shaped_like(cells(replaced), cells(x)))
+}
