@@ -52,7 +52,7 @@ filled <- function(x, other, drops_na = FALSE, whole = x$whole) {
 # `x[index] <- value`, for a traced index.
 replace_where <- function(x, index, value) {
   limit <- position_limit(index)
-  is_test <- is.na(limit) && length(index) == length(x) && all(value_of(index) %in% c(0, 1, NA))
+  is_test <- is_condition(index) && length(index) == length(x)
   replaced <- if (is_test && is_selected_by(value, .subset2(index, "condition"))) {
     filled(value, x)
   } else if (is_test && length(value) == 1L) {

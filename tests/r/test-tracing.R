@@ -61,6 +61,7 @@ test_that("what cannot be traced is an error that names the call and what to wri
   refused(function(p) sum(p$x[p$x > 0] * 1:2), "p\\$x > 0", "length depends", "ifelse")
   refused(function(p) sum(p$x[p$x > 0] * p$x[p$x < 3]), "p\\$x < 3", "length depends", "ifelse")
   refused(function(p) sum(p$x[as.numeric(p$x > 1)]), "as.numeric", "index depends", "ifelse")
+  refused(function(p) sum(`[<-`(p$x, as.numeric(p$x > 1), 0)), "index depends", "ifelse")
   refused(function(p) p$x[-which.max(p$x)], "-which.max", "index depends", "ifelse")
   refused(function(p) "a" %in% names(which.max(c(a = 1, b = 1) * p$x)), "`names", "by position")
   refused(function(p) sum(women[women$height > p$x[1], 2]), "`women\\[", "index depends")

@@ -133,7 +133,7 @@ class _Translator:
         if not (is_settled and is_known(dims)) or result.dims != dims or items.dtype not in (None, result.dtype):
             raise _Unsuitable
         settings = {"allows_gaps": is_known(wanted), "item_bytes": math.prod(dims) * result.dtype.size}
-        address = add(handles.LOCATE, handle, index, dtype=dtypes.int64, **settings)  # type: ignore[arg-type]
+        address = add(handles.LOCATE, handle, index, dtype=dtypes.int64, **settings)
         if items.item is None:
             return add("BroadcastTo", Value.constant(np.zeros((), result.dtype._numpy)), dims)
         return add(handles.LOAD, address, dims=dims)

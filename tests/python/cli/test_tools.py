@@ -12,6 +12,7 @@ import pytest
 
 from reference.models import RECORDED
 from rtensor._cli.commands import main
+from rtensor.compat import as_str
 from support.paths import ROOT
 from support.rscript import launch
 
@@ -195,7 +196,7 @@ def test_a_file_of_keras_is_inspected_and_checked(command, tmp_path):
     parts = "Keras 2.2.4 Sequential", "Conv2D", "input [?, 4, 4, 1]", "[3, 3, 1, 2]", "38 values", "with Adam"
     assert (status, [part for part in parts if part not in shown], command("check", "model.h5")[0]) == (0, [], 0)
     with h5py.File("model.h5", "a") as file:
-        file.attrs["model_config"] = file.attrs["model_config"].replace("Flatten", "Fattens")
+        file.attrs["model_config"] = as_str(file.attrs["model_config"]).replace("Flatten", "Fattens")
     status, shown = command("check", "model.h5")
     assert (status, "Unknown layer: Fattens" in shown) == (1, True)
     os.truncate("model.h5", 2000)

@@ -26,7 +26,7 @@ CASES = [
     (lambda late: tf.range(-3e38, late(3e38), 1e-30), EXHAUSTED, f"Range .*{NO_ROOM}"),
     (lambda late: tf.repeat([1.0], 2**50), EXHAUSTED, f"Range .*{NO_ROOM}"),
     (lambda late: tf.random_normal(late(VAST)), EXHAUSTED, f"RandomStandardNormal .*{NO_ROOM}"),
-    (lambda late: tf.segment_sum([1.0], [2**58]), EXHAUSTED, "SegmentSum .*ran out of memory"),
+    (lambda late: tf.segment_sum([1.0], [2**58]), EXHAUSTED, f"SegmentSum .*{NO_ROOM}"),
     (lambda late: tf.TensorArray(tf.float32, 2, element_shape=VAST).read(0), EXHAUSTED, NO_ROOM),
     (lambda late: tf.TensorArray(tf.float32, 2**31 - 1, element_shape=[]).stack(), EXHAUSTED, "2,147,483,647 items"),
     (lambda late: tf.zeros([1] * 65), INVALID, "Const .*rank 65, but the limit is 64"),
