@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,8 @@ def _name_or_submodule(package: str, look_up: Callable[[str], Any], name: str) -
     try:
         return look_up(name)
     except AttributeError:
-        if f"{package.partition('.')[2]}.{name}" not in internal_modules.MODULES:
+        is_imported = isinstance(sys.modules.get(package), View)  # R also has views without the drop-in
+        if not is_imported or f"{package.partition('.')[2]}.{name}" not in internal_modules.MODULES:
             raise
     return importlib.import_module(f"{package}.{name}")
 
