@@ -9,8 +9,9 @@ from typing import Any
 from rtensor._engine.core.namespaces import declare_names
 
 __all__ = [
-    "DEBUG", "ERROR", "FATAL", "INFO", "WARN", "debug", "error", "fatal", "flush", "get_verbosity", "info", "log",
-    "log_every_n", "log_first_n", "log_if", "set_verbosity", "vlog", "warn", "warning",
+    "DEBUG", "ERROR", "FATAL", "INFO", "WARN", "TaskLevelStatusMessage", "debug", "error", "fatal", "flush",
+    "get_verbosity", "info", "log", "log_every_n", "log_first_n", "log_if", "set_verbosity", "vlog", "warn",
+    "warning",
 ]  # fmt: skip
 
 _logger = logging.getLogger("tensorflow")
@@ -53,6 +54,11 @@ def _at(level: int) -> Any:
 
 debug, info, warning, error, fatal = map(_at, (DEBUG, INFO, WARN, ERROR, FATAL))
 warn, vlog = warning, log
+
+
+def TaskLevelStatusMessage(msg: Any) -> None:
+    """Log `msg` as an error."""
+    _logger.error(msg, stacklevel=2)
 
 
 def log_if(level: int, msg: Any, condition: Any, *args: Any) -> None:

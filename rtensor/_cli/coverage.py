@@ -28,8 +28,7 @@ A name is a public attribute, other than a module, of a namespace of TensorFlow 
 REASONS = {
     "They load or describe TensorFlow's C++ build.": r"""
         sysconfig\..* | (version\.)?COMPILER_VERSION | CXX11_ABI_FLAG | MONOLITHIC_BUILD | load_\w*library
-        | user_ops\..* | test\.test_src_dir_path | resource_loader\..*
-        | logging\.TaskLevelStatusMessage""",
+        | user_ops\..* | test\.test_src_dir_path | resource_loader\..*""",
     "They switch between implementations, of which rtensor has one.": r"""
         \w*control_flow_v2\w* | \w+_v2_tensorshape | experimental\..* | layers\.experimental\..*
         | config\.experimental\.\w+_(device_policy|synchronous_execution) | train\.experimental\.\w+_graph_rewrite
