@@ -1,6 +1,6 @@
 # greta's sampler on one model. `greta.py` runs this as: Rscript greta.R MODEL. It prints one JSON object.
 
-suppressMessages(library(greta))
+suppressMessages(library(greta)) # nolint: object_usage_linter. Only this benchmark needs greta.
 
 models <- list(
   linear = function() {
