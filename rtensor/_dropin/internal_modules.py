@@ -14,6 +14,19 @@ _GENERATED = """
     training audio ragged_math
 """
 
+#: The raw ops that both `nn` and `nn_ops` show.
+_RAW_NN_OPS = """
+    rtensor.raw_ops: AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad BatchNormWithGlobalNormalization BiasAdd
+    BiasAddGrad BiasAddV1 Conv2D Conv2DBackpropFilter Conv2DBackpropInput Conv3D Conv3DBackpropFilterV2
+    Conv3DBackpropInputV2 DataFormatDimMap DataFormatVecPermute DepthwiseConv2dNative
+    DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput Dilation2D Elu EluGrad FusedBatchNorm
+    FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 FusedBatchNormV2 FusedBatchNormV3 InTopK InTopKV2
+    L2Loss LRN LRNGrad LeakyRelu LeakyReluGrad LogSoftmax MaxPool MaxPool3D MaxPool3DGrad MaxPool3DGradGrad
+    MaxPoolGrad MaxPoolGradGrad MaxPoolWithArgmax Relu Relu6 Relu6Grad ReluGrad Selu SeluGrad Softmax
+    SoftmaxCrossEntropyWithLogits Softplus SoftplusGrad Softsign SoftsignGrad SparseSoftmaxCrossEntropyWithLogits
+    TopK TopKV2
+"""
+
 
 def _data_types() -> dict[str, object]:
     from rtensor._formats.protos.messages import DataType
@@ -1087,7 +1100,7 @@ MODULES: dict[str, str | Computed] = {
         sparse_precision_at_k specificity_at_sensitivity true_negatives true_negatives_at_thresholds true_positives
         true_positives_at_thresholds
     """,
-    "python.ops.nn": """
+    "python.ops.nn": f"""
         rtensor: dtypes graph_util logging nest
         rtensor.nn: all_candidate_sampler atrous_conv2d atrous_conv2d_transpose avg_pool avg_pool1d avg_pool2d
         avg_pool3d avg_pool_v2 batch_norm_with_global_normalization batch_normalization bias_add
@@ -1106,15 +1119,7 @@ MODULES: dict[str, str | Computed] = {
         sparse_softmax_cross_entropy_with_logits static_rnn sufficient_statistics swish tanh top_k
         uniform_candidate_sampler weighted_cross_entropy_with_logits weighted_moments xw_plus_b zero_fraction
         rtensor.linalg: normalize
-        rtensor.raw_ops: AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad BatchNormWithGlobalNormalization BiasAdd
-        BiasAddGrad BiasAddV1 Conv2D Conv2DBackpropFilter Conv2DBackpropInput Conv3D Conv3DBackpropFilterV2
-        Conv3DBackpropInputV2 DataFormatDimMap DataFormatVecPermute DepthwiseConv2dNative
-        DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput Dilation2D Elu EluGrad FusedBatchNorm
-        FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 FusedBatchNormV2 FusedBatchNormV3 InTopK InTopKV2
-        L2Loss LRN LRNGrad LeakyRelu LeakyReluGrad LogSoftmax MaxPool MaxPool3D MaxPool3DGrad MaxPool3DGradGrad
-        MaxPoolGrad MaxPoolGradGrad MaxPoolWithArgmax Relu Relu6 Relu6Grad ReluGrad Selu SeluGrad Softmax
-        SoftmaxCrossEntropyWithLogits Softplus SoftplusGrad Softsign SoftsignGrad SparseSoftmaxCrossEntropyWithLogits
-        TopK TopKV2
+        {_RAW_NN_OPS}
     """,
     "python.ops.nn_impl": """
         rtensor: dtypes
@@ -1127,7 +1132,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.nn._sampled_losses: _compute_sampled_logits=compute_sampled_logits
         rtensor.linalg: normalize
     """,
-    "python.ops.nn_ops": """
+    "python.ops.nn_ops": f"""
         rtensor: dtypes graph_util logging
         rtensor.nn.dilation: Convolution
         rtensor.nn: atrous_conv2d atrous_conv2d_transpose avg_pool avg_pool1d avg_pool2d avg_pool3d avg_pool_v2 bias_add
@@ -1144,15 +1149,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.compat.v2.nn: conv1d_v2=conv1d conv2d_transpose_v2=conv2d_transpose conv2d_v2=conv2d
         conv3d_transpose_v2=conv3d_transpose convolution_v2=convolution dropout_v2=dropout log_softmax_v2=log_softmax
         softmax_v2=softmax
-        rtensor.raw_ops: AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad BatchNormWithGlobalNormalization BiasAdd
-        BiasAddGrad BiasAddV1 Conv2D Conv2DBackpropFilter Conv2DBackpropInput Conv3D Conv3DBackpropFilterV2
-        Conv3DBackpropInputV2 DataFormatDimMap DataFormatVecPermute DepthwiseConv2dNative
-        DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput Dilation2D Elu EluGrad FusedBatchNorm
-        FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 FusedBatchNormV2 FusedBatchNormV3 InTopK InTopKV2
-        L2Loss LRN LRNGrad LeakyRelu LeakyReluGrad LogSoftmax MaxPool MaxPool3D MaxPool3DGrad MaxPool3DGradGrad
-        MaxPoolGrad MaxPoolGradGrad MaxPoolWithArgmax Relu Relu6 Relu6Grad ReluGrad Selu SeluGrad Softmax
-        SoftmaxCrossEntropyWithLogits Softplus SoftplusGrad Softsign SoftsignGrad SparseSoftmaxCrossEntropyWithLogits
-        TopK TopKV2
+        {_RAW_NN_OPS}
         rtensor._dropin.internals.generated: conv3d_backprop_filter_v2 conv3d_backprop_input_v2
         rtensor._dropin.functions: Convolution
     """,

@@ -228,6 +228,13 @@ def retain(sp_input: Any, to_retain: Any) -> SparseTensor:
     return SparseTensor(places, values, apply("Identity", x.dense_shape))
 
 
+def kept_axes(x: SparseTensor, axis: Any) -> Tensor:
+    """For each axis of `x`, whether a reduction along `axis` keeps it."""
+    # Reducing an empty tensor of this rank checks the axes, and leaves a size of 1 on each of them.
+    empty = constants.zeros(constants.zeros_like(x.dense_shape))
+    return logic.equal(shapes.shape(reductions.reduce_sum(empty, axis, keepdims=True)), 0)
+
+
 def reduce_sum(
     sp_input: Any,
     axis: Any = None,
@@ -238,9 +245,7 @@ def reduce_sum(
     """The dense sums along some axes."""
     x, axis = SparseTensor.from_value(sp_input), either("axis", axis, "reduction_axes", reduction_axes)
     with name_scope("SparseReduceSum", values=x._parts):
-        # Reducing an empty tensor of this rank checks the axes, and leaves a size of 1 on each of them.
-        empty = constants.zeros(constants.zeros_like(x.dense_shape))
-        stays = logic.equal(shapes.shape(reductions.reduce_sum(empty, axis, keepdims=True)), 0)
+        stays = kept_axes(x, axis)
         kept = casts.cast(stays, int64)
         sums = gathering.scatter_nd(x.indices * kept, x.values, x.dense_shape * kept + 1 - kept)
         if either("keepdims", keepdims, "keep_dims", keep_dims):

@@ -13,9 +13,9 @@ from rtensor._engine.ops.assertions import require
 from rtensor._engine.ops.build import convert, either
 from rtensor._engine.ops.casts import cast
 from rtensor._engine.ops.gathering import boolean_mask, scatter_nd, unsorted_segment_sum
-from rtensor._engine.ops.reductions import reduce_all, reduce_sum
+from rtensor._engine.ops.reductions import reduce_all
 from rtensor._engine.ops.segments import unsorted_segment_max
-from rtensor._engine.ops.sparse import reorder
+from rtensor._engine.ops.sparse import kept_axes, reorder
 from rtensor._engine.ops.sparse_algebra import cell_numbers
 from rtensor._engine.ops.sparse_tensor import SparseTensor
 
@@ -30,9 +30,7 @@ def _distinct(places: Tensor, shape: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 def _reduced(combine: Callable[..., Tensor], sp_input: Any, axis: Any, keepdims: bool | None) -> SparseTensor:
     x = SparseTensor.from_value(sp_input)
     with name_scope("SparseReduce", values=x._parts):
-        # Reducing an empty tensor of this rank checks the axes, and leaves a size of 1 on each of them.
-        empty = constants.zeros(constants.zeros_like(x.dense_shape))
-        stays = logic.equal(shapes.shape(reduce_sum(empty, axis, keepdims=True)), 0)
+        stays = kept_axes(x, axis)
         stays.set_shape([None])
         kept = cast(stays, int64)
         shape = x.dense_shape * kept + 1 - kept
