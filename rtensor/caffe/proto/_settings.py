@@ -32,6 +32,7 @@ SETTINGS = declare(
         "BiasParameter", "int32 axis = 1 [default = 1]", "int32 num_axes = 2 [default = 1]",
         "FillerParameter filler = 3",
     ),
+    message("ClipParameter", "required float min = 1", "required float max = 2"),
     message("ConcatParameter", "uint32 concat_dim = 1 [default = 1]", "int32 axis = 2 [default = 1]"),
     message("ContrastiveLossParameter", "float margin = 1 [default = 1]", "bool legacy_version = 2"),
     message(
@@ -97,10 +98,11 @@ SETTINGS = declare(
     ),
     message("ParameterParameter", "BlobShape shape = 1"),
     message(
-        "PoolingParameter", enum("PoolMethod", MAX=0, AVE=1, STOCHASTIC=2), _ENGINE,
+        "PoolingParameter", enum("PoolMethod", MAX=0, AVE=1, STOCHASTIC=2), enum("RoundMode", CEIL=0, FLOOR=1), _ENGINE,
         "PoolMethod pool = 1 [default = MAX]", "uint32 kernel_size = 2", "uint32 stride = 3 [default = 1]",
         "uint32 pad = 4", "uint32 kernel_h = 5", "uint32 kernel_w = 6", "uint32 stride_h = 7", "uint32 stride_w = 8",
         "uint32 pad_h = 9", "uint32 pad_w = 10", "Engine engine = 11", "bool global_pooling = 12",
+        "RoundMode round_mode = 13 [default = CEIL]",
     ),
     message("PowerParameter", "float power = 1 [default = 1]", "float scale = 2 [default = 1]", "float shift = 3"),
     message("PReLUParameter", "FillerParameter filler = 1", "bool channel_shared = 2"),
@@ -132,6 +134,7 @@ SETTINGS = declare(
         "SPPParameter", enum("PoolMethod", MAX=0, AVE=1, STOCHASTIC=2), _ENGINE, "uint32 pyramid_height = 1",
         "PoolMethod pool = 2 [default = MAX]", "Engine engine = 6",
     ),
+    message("SwishParameter", "float beta = 1 [default = 1]"),
     message("TanHParameter", _ENGINE, "Engine engine = 1"),
     message("ThresholdParameter", "float threshold = 1"),
     message("TileParameter", "int32 axis = 1 [default = 1]", "int32 tiles = 2"),

@@ -1,4 +1,4 @@
-"""The messages of Caffe 1.0, with its defaults."""
+"""The messages of Caffe 1.0 and of its master branch, with their defaults."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -54,7 +54,8 @@ _FILES = declare(
         "TileParameter tile_param = 138", "BatchNormParameter batch_norm_param = 139", "ELUParameter elu_param = 140",
         "BiasParameter bias_param = 141", "ScaleParameter scale_param = 142", "InputParameter input_param = 143",
         "CropParameter crop_param = 144", "ParameterParameter parameter_param = 145",
-        "RecurrentParameter recurrent_param = 146",
+        "RecurrentParameter recurrent_param = 146", "SwishParameter swish_param = 147",
+        "ClipParameter clip_param = 148",
     ),
     message(
         "V1LayerParameter", enum("LayerType", NONE=0, ABSVAL=35, ACCURACY=1, ARGMAX=30, BNLL=2, CONCAT=3,
@@ -120,7 +121,7 @@ _FILES = declare(
         "float clip_gradients = 35 [default = -1]", "int32 iter_size = 36 [default = 1]",
         "SnapshotFormat snapshot_format = 37 [default = BINARYPROTO]", "float rms_decay = 38 [default = 0.99]",
         "float momentum2 = 39 [default = 0.999]", "string type = 40 [default = SGD]",
-        "bool layer_wise_reduce = 41 [default = true]",
+        "bool layer_wise_reduce = 41 [default = true]", "repeated string weights = 42",
     ),
     message(
         "SolverState", "int32 iter = 1", "string learned_net = 2", "repeated BlobProto history = 3",

@@ -43,9 +43,14 @@ def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("RTENSOR_CAFFE_PYTHON_LAYERS", "1")
 
 
-@pytest.mark.parametrize("case", record_caffe.CASES)
+@pytest.mark.parametrize("case", [case for case in record_caffe.CASES if case != "messages"])
 def test_case(case):
     assert_as_recorded(record_caffe.CASES[case](caffe), case)
+
+
+def test_the_messages_have_every_field_of_caffe():
+    """They have more: those of the master branch, and of forks."""
+    assert set(recorded()["messages"]["fields"]) <= set(record_caffe.CASES["messages"](caffe)["fields"])
 
 
 @pytest.mark.parametrize("case", COMPILED)
