@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import copy
 import dataclasses
 import enum
 import functools
-import gc
 import itertools
 import math
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from rtensor._engine.core.dims import Dims
@@ -79,19 +77,6 @@ def _add_timers(graph: PlanGraph, target: Target, parts: list[Part], part_for: C
             node.definition = dataclasses.replace(node.definition, kernel=functools.partial(parts[-1].call, kernel))
 
 
-@contextlib.contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Planning makes many objects that last, each of which the garbage collector would go over again and again."""
-    was_enabled = gc.isenabled()
-    try:
-        if was_enabled:  # if not, another thread that plans may be just about to enable it
-            gc.disable()
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 class Level(enum.Enum):
     """How much of a plan is compiled, with its description."""
 
@@ -130,7 +115,6 @@ class Planner:
         self.work, self.shapes_seen = 0.0, 0
         self._work_when_hot, self.has_loops = math.inf, False
 
-    @_without_collecting()
     def _graph(self, shapes: Sequence[Dims], tier: Tier, by_columns: Sequence[bool] = ()) -> PlanGraph:
         graph = lower(
             self._fetches, dict(zip(self.fed, shapes, strict=True)), self.state.store, self._modes, self._finished
@@ -138,7 +122,6 @@ class Planner:
         prepare(graph, tier, list(itertools.compress(graph.feeds, by_columns)))
         return graph
 
-    @_without_collecting()
     def _plan(self, graph: PlanGraph, store: Store, finished: Callable[[PlanGraph], PlanGraph]) -> Plan | SplitPlan:
         """`finished` gives the graph to run in place of the whole, or of each part."""
         if not ((graph.reads or graph.writes) and any(map(calls_outside, graph.nodes))):

@@ -34,10 +34,14 @@ def test_threads_share_a_session_and_its_scratch_memory(session):
     assert session.run(count) == 200
 
 
-def test_garbage_is_still_collected_if_another_thread_ends_its_planning_as_this_one_begins(session, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(gc, "isenabled", lambda: False)  # as it was a moment ago
-        session.run(tf.constant(1) + 1)
-    is_enabled = gc.isenabled()
-    gc.enable()
-    assert is_enabled
+def test_garbage_is_collected_while_a_run_is_planned(session):
+    y = x = tf.placeholder(tf.float32, [])
+    for _ in range(300):
+        y += x
+    collections = []
+    gc.callbacks.append(lambda phase, details: collections.append(phase))
+    try:
+        assert session.run(y, {x: 1}) == 301
+    finally:
+        gc.callbacks.pop()
+    assert collections.count("stop") > 4  # one for every 700 new objects
