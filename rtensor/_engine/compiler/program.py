@@ -42,6 +42,8 @@ class Program(ABC):
     is_gpu: ClassVar[bool]
     #: Of each array in the scratch memory, in bytes.
     alignment: ClassVar[int]
+    #: The threads of the processor that share a stage's tasks.
+    threads = 1
 
     def __init__(self) -> None:
         #: The nodes that the next stages work for.
@@ -94,6 +96,10 @@ class Program(ABC):
     def add_small_loop(self, body: Group, state: Sequence[Value], results: Sequence[View]) -> bool:
         """Inside `loop`: add all turns in one piece, if this device has a quicker way for them."""
         return False
+
+    def by_rows(self, rows_per_task: int, tasks: int) -> AbstractContextManager[None]:
+        """The nests and loops inside have these tasks, and become one stage. Stages of one task go before that."""
+        raise NotImplementedError
 
     def add_convolution(self, result: View, image: View, filters: View, before: Sequence[int]) -> bool:
         """Add one of stride 1 in NHWC, with this padding before each axis, if there is a way quicker than a product."""

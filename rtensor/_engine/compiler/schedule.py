@@ -89,6 +89,10 @@ Loop: TypeAlias = list[Member]
 Stage: TypeAlias = list[Loop] | Node
 
 
+def nodes_of(stage: Stage) -> list[Node]:
+    return [stage] if isinstance(stage, Node) else [member.node for loop in stage for member in loop]
+
+
 def is_loop_work(node: Node) -> bool:
     return bool(node.definition.scalar or node.definition.reduction)
 
@@ -184,12 +188,12 @@ def _stage_to_join(
         return None
     sources = [(view, members.get(node)) for view, node in reads if node and placed[node] == number]
     fits = all(
-        other and other.rows == loop[0].rows and other.finishes_rows and _keeps_to_rows(x) for x, other in sources
+        other and other.rows == loop[0].rows and other.finishes_rows and keeps_to_rows(x) for x, other in sources
     )
     return number if fits else None
 
 
-def _keeps_to_rows(view: View) -> bool:
+def keeps_to_rows(view: View) -> bool:
     """Whether each row of the view lies in the same row of its source."""
     if not view.dims:
         return True

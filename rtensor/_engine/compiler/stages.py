@@ -11,13 +11,16 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from rtensor._engine.compiler import buffers, copies
+from rtensor._engine.compiler.cpu import panels
+from rtensor._engine.compiler.cpu.row_blocks import Phase, RowBlocks, share_rows
 from rtensor._engine.compiler.fuse import Group, whole_group
 from rtensor._engine.compiler.ir import NotCompilable
+from rtensor._engine.compiler.loop_products import ADD_PRODUCT
 from rtensor._engine.compiler.loops import Step
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.compiler.repeats import Pattern
 from rtensor._engine.compiler.scatters import TO_TENSORS
-from rtensor._engine.compiler.schedule import Loop, Member, is_loop_work, schedule
+from rtensor._engine.compiler.schedule import Loop, Member, Stage, is_loop_work, nodes_of, schedule
 from rtensor._engine.compiler.transfers import UPLOAD
 from rtensor._engine.compiler.writers import WRITERS, writer_for
 from rtensor._engine.core import dtypes
@@ -83,7 +86,7 @@ class Stages:
     """
 
     def __init__(self, program: Program, group: Group, given: Collection[Value] | None = None) -> None:
-        self._is_body, given = given is not None, given or ()
+        self._called, given = {} if given is None else _without_code(program, group), given or ()
         self._program, self._group, self._views = program, group, group.views
         self._owned = {
             *given,
@@ -91,26 +94,68 @@ class Stages:
         }
         self._nodes: set[Node | None] = set(group.nodes)
         self._done: set[Node | None] = set()
+        self._packed: dict[Node, panels.Product] = {}
 
     def add_all(self) -> None:
+        for stage in self._schedule():
+            self._add(stage)
+
+    def _schedule(self) -> list[Stage]:
+        return schedule(self._group, self._called, fuses_indexing=not self._program.is_gpu)
+
+    def _add(self, stage: Stage) -> None:
         program = self._program
-        called = _without_code(program, self._group) if self._is_body else {}
-        for stage in schedule(self._group, called, fuses_indexing=not program.is_gpu):
-            program.nodes = [stage] if isinstance(stage, Node) else [member.node for loop in stage for member in loop]
-            if not (isinstance(stage, Node) or program.is_gpu):
-                self._write_over_operands(stage)
-            self._done.update(program.nodes)
-            pattern = partial(Pattern, stage, self._views, self._group.readers)
-            if not isinstance(stage, Node):
-                program.add_like_earlier(pattern, partial(program.add_loops, stage, self._group.readers))
-            elif stage.bodies:
-                self._add_loop(stage) if stage.is_loop else self._add_branches(stage)
-            elif stage in called:
-                program.add_call(stage, self._views, called[stage])
+        program.nodes = nodes_of(stage)
+        if not (isinstance(stage, Node) or program.is_gpu):
+            self._write_over_operands(stage)
+        self._done.update(program.nodes)
+        pattern = partial(Pattern, stage, self._views, self._group.readers)
+        if not isinstance(stage, Node):
+            program.add_like_earlier(pattern, partial(program.add_loops, stage, self._group.readers))
+        elif stage.bodies:
+            self._add_loop(stage) if stage.is_loop else self._add_branches(stage)
+        elif stage in self._called:
+            program.add_call(stage, self._views, self._called[stage])
+        elif stage in self._packed:
+            panels.multiply_by_columns(program, self._packed[stage])
+        else:
+            self._start_from_first_input(stage)
+            program.add_like_earlier(pattern, partial(WRITERS[stage.type].write, program, stage, self._views))
+
+    def _start_from_first_input(self, node: Node) -> None:
+        if _changes_first_input(node) and node.outputs[0] not in self._group.overwritten:
+            self._reuse_or_copy(node.outputs[0], node.inputs[0], self._dead_after(node))
+
+    def _add_turn(self, state: Sequence[Value], results: Sequence[View]) -> None:
+        """Add the body of a loop. Where it can, that makes the next state in the memory of the old."""
+        program, stages = self._program, self._schedule()
+        shares = None if self._called else share_rows(list(self._packed.values()), program.threads)
+        blocks = shares and RowBlocks(self._group, stages, self._packed, rows=shares[0])
+        for feed, result in zip(state, results, strict=True):
+            if _updates_in_place(self._group, feed, result) or (blocks and blocks.can_overwrite(feed, result)):
+                program.share(result.source, feed)
+        for phase in blocks.phases if blocks else [Phase(stages, is_by_rows=False)]:
+            if shares and phase.is_by_rows:
+                self._add_by_rows(phase.stages, *shares[1])
             else:
-                if _changes_first_input(stage) and stage.outputs[0] not in self._group.overwritten:
-                    self._reuse_or_copy(stage.outputs[0], stage.inputs[0], self._dead_after(stage))
-                program.add_like_earlier(pattern, partial(WRITERS[stage.type].write, program, stage, self._views))
+                for stage in phase.stages:
+                    self._add(stage)
+
+    def _add_by_rows(self, stages: Sequence[Stage], rows_per_task: int, tasks: int) -> None:
+        program = self._program
+        program.nodes = [node for stage in stages for node in nodes_of(stage)]
+        for stage in stages:
+            self._done.update(nodes_of(stage))
+            if isinstance(stage, Node):
+                self._start_from_first_input(stage)
+        with program.by_rows(rows_per_task, tasks):
+            for stage in stages:
+                if not isinstance(stage, Node):
+                    program.add_loops(stage, self._group.readers)
+                elif stage in self._packed:
+                    panels.multiply(program, self._packed[stage], rows_per_task)
+                else:
+                    WRITERS[stage.type].write(program, stage, self._views)
 
     def _write_over_operands(self, stage: list[Loop]) -> None:
         """Give what a loop stores the memory of an operand that it reads for the last time: that is still in cache.
@@ -200,12 +245,13 @@ class Stages:
         for feed, source in zip(body.feeds[carried:], self._as_whole_arrays(node.inputs[1 + carried :]), strict=True):
             program.share(feed, source)
         go, *results = (group.views[value] for value in body.results if value)
+        turn = Stages(program, group, state)
+        if not program.is_gpu:
+            compiled = [inner for inner in group.nodes if inner not in turn._called]
+            turn._packed = panels.pack_invariants(program, compiled, group.views, set(body.feeds[carried:]))
         with program.loop(self._views[node.inputs[0]], node.settings["turns"]) as repeat_if:
-            if _without_code(program, group) or not program.add_small_loop(group, state, [go, *results]):
-                for feed, result in zip(state, results, strict=True):
-                    if _updates_in_place(group, feed, result):
-                        program.share(result.source, feed)
-                Stages(program, group, state).add_all()
+            if turn._called or not program.add_small_loop(group, state, [go, *results]):
+                turn._add_turn(state, results)
                 program.nodes = [node]
                 if program.home(go.source) in map(program.home, state):
                     go = copies.dense_copy(program, go)
@@ -228,7 +274,10 @@ def _changes_first_input(node: Node) -> bool:
 def _updates_in_place(body: Group, feed: Value, result: View) -> bool:
     """Whether the one reader of a value of the state makes the next from it, element by element."""
     node = result.source.node
-    if node is None or not node.definition.scalar or set(body.readers[feed]) != {node} or not result.is_whole:
+    if node is None or set(body.readers[feed]) != {node} or not result.is_whole:
+        return False
+    is_total = node.definition is ADD_PRODUCT and feed not in map(body.views.source, node.inputs[:2])
+    if not (node.definition.scalar or is_total):
         return False
     reads = [view for view in map(body.views.__getitem__, node.inputs) if view.source is feed]
     return all(view.is_whole for view in reads) and body.readers[result.source].count(None) == 1

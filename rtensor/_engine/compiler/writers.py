@@ -25,7 +25,7 @@ from rtensor._engine.compiler import (
     scatters,
     windows,
 )
-from rtensor._engine.compiler.cpu import lu, small_matrices, triangles
+from rtensor._engine.compiler.cpu import lu, panels, small_matrices, triangles
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.core.dtypes import COMPILED, COMPILED_FLOAT, DType
 from rtensor._engine.passes.graph import Node
@@ -121,7 +121,8 @@ WRITERS = {
     "MatMul": Writer(_unless_small(products.write_matrix_product), COMPILED_FLOAT),
     "MaxPool": Writer(windows.write_max_pool, COMPILED_FLOAT),
     "MaxPoolGrad": Writer(windows.write_max_pool_gradient, COMPILED_FLOAT),
-    # The compiler's own ops, from `handles.py`, `buffers.py` and `picks.py`
+    # The compiler's own ops, from `handles.py`, `buffers.py`, `picks.py` and `loop_products.py`
+    "AddProduct": Writer(panels.write_added_product, COMPILED_FLOAT, cpu_only=True),
     "HandleLoad": Writer(handle_kernels.write_load, cpu_only=True),
     "HandleLocate": Writer(handle_kernels.write_locate, cpu_only=True),
     "HandleResize": Writer(handle_kernels.write_resize, cpu_only=True),

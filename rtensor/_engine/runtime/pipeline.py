@@ -17,6 +17,7 @@ from rtensor._engine.compiler.dense_lists import use_buffers
 from rtensor._engine.compiler.devices import DevicePolicy, assign_devices
 from rtensor._engine.compiler.eliminations import share_factors
 from rtensor._engine.compiler.fuse import GroupCompiler, compile_groups
+from rtensor._engine.compiler.loop_products import accumulate_products, narrow_products
 from rtensor._engine.compiler.picks import use_picks
 from rtensor._engine.compiler.polygammas import fix_polygamma_orders
 from rtensor._engine.compiler.sequences import unstack_sequences
@@ -26,7 +27,7 @@ from rtensor._engine.passes.bodies import trim_bodies
 from rtensor._engine.passes.fold import fold_constants
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
 from rtensor._engine.passes.hoist import hoist_invariants
-from rtensor._engine.passes.layouts import read_by_columns, transpose_before_loops
+from rtensor._engine.passes.layouts import read_by_columns
 from rtensor._engine.passes.merge import merge_duplicates
 from rtensor._engine.passes.parts import Part
 from rtensor._engine.passes.patch import patch_in_place
@@ -87,7 +88,8 @@ def finish(graph: PlanGraph, target: Target) -> PlanGraph:
         (CPU,               _in_bodies_too(join_slice_gradients)),
         (CPU | GPU,         _in_bodies_too(chain_long_sums)),
         (CPU,               _in_bodies_too(multiply_repeats)),
-        (CPU,               _in_bodies_too(transpose_before_loops)),
+        (CPU,               _in_bodies_too(narrow_products)),
+        (CPU,               _in_bodies_too(accumulate_products)),
         (CPU,               _in_bodies_too(share_factors)),
         (CPU,               hoist_invariants),
         (CPU,               unstack_sequences),

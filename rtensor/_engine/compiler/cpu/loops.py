@@ -35,12 +35,12 @@ def check_member(member: Member) -> None:
         raise NotCompilable("NumPy has vector code for this function")
 
 
-def add_loops(program: Program, stage: list[Loop], readers: Readers) -> None:
+def add_loops(program: Program, stage: list[Loop], readers: Readers, split: Split | None = None) -> None:
     """Add the stage that runs these loops, with those that start and finish its reductions."""
     members = [member for loop in stage for member in loop]
     work = sum(math.prod(x.shape) * (len(x.operands) + 2 * len(x.node.outputs)) for x in members)
     terms_per_row = [math.prod(x.shape[1:]) / View.of(x.node.outputs[0]).size for x in members if any(x.reduced[:1])]
-    split = Split.of(members[0].rows, work, math.ceil(_TERMS_PER_TOTAL / min(terms_per_row, default=math.inf)))
+    split = split or Split.of(members[0].rows, work, math.ceil(_TERMS_PER_TOTAL / min(terms_per_row, default=math.inf)))
     reducers = {x.node: _Reducer(program, x, split) for x in members if x.node.definition.reduction}
     sums = {x.node: SegmentSum(program, x, split) for x in members if x.sums_segments}
     program.add_stage([_write_loop(loop, reducers, sums, split, readers) for loop in stage], split.tasks)

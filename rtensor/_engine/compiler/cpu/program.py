@@ -56,25 +56,37 @@ class CpuProgram(Program):
 
     def __init__(self, threads: int, is_timed: bool = False) -> None:
         super().__init__()
-        self._threads, self._is_timed = threads, is_timed
+        self.threads, self._is_timed = threads, is_timed
         self._stages: list[_Stage] = []
         self._called: dict[int, tuple[Node, Views, str]] = {}  # by the number of the stage
         self._patterns: dict[Hashable, tuple[dict[Value, int], list[_Stage]]] = {}  # the first of each
+        self._row_split: Split | None = None
+        self._row_kernels: list[Kernel] = []
 
     def lanes(self, dtype: DType) -> int:
         return lanes_for([dtype])
 
     def nest(self, views: Sequence[View], work: int, lanes: int = 0) -> VectorNest:
         first = views[0]
-        split = Split.of(first.dims[0] if first.dims else 1, first.size * work)
+        split = self._row_split or Split.of(first.dims[0] if first.dims else 1, first.size * work)
         return VectorNest(views, split, lanes or self.lanes(first.dtype))
 
     def scatter_nest(self, views: Sequence[View], lanes: int = 0) -> VectorNest:
-        return ColumnNest(views, lanes or self.lanes(views[0].dtype), self._threads)
+        return ColumnNest(views, lanes or self.lanes(views[0].dtype), self.threads)
 
     def add_stage(self, kernels: Sequence[Kernel], tasks: int = 1) -> None:
+        if self._row_split and tasks > 1:
+            self._row_kernels += kernels
+            return
         self._enter(item for kernel in kernels for item in kernel.arguments)
         self._stages.append(_Stage(self.nodes, tasks, [(machine.load(x.text()), x.arguments) for x in kernels]))
+
+    @contextmanager
+    def by_rows(self, rows_per_task: int, tasks: int) -> Iterator[None]:
+        self._row_split, self._row_kernels = Split(rows_per_task, tasks), []
+        yield
+        self._row_split = None
+        self.add_stage(self._row_kernels, tasks)
 
     def add_like_earlier(self, pattern: Callable[[], Pattern], add_stages: Callable[[], None]) -> None:
         found = pattern()
@@ -102,16 +114,16 @@ class CpuProgram(Program):
             self._stages.append(stage._replace(nodes=self.nodes, kernels=kernels))
 
     def add_loops(self, loops: list[Loop], readers: Readers) -> None:
-        add_loops(self, loops, readers)
+        add_loops(self, loops, readers, self._row_split)
 
     def multiply(self, result: View, left: View, right: View, batch_axes: int = 0) -> None:
-        products.multiply(self, result, left, right, batch_axes, self._threads)
+        products.multiply(self, result, left, right, batch_axes, self.threads)
 
     def add_convolution(self, result: View, image: View, filters: View, before: Sequence[int]) -> bool:
-        return convolve(self, result, image, filters, before, self._threads)
+        return convolve(self, result, image, filters, before, self.threads)
 
     def add_filter_gradient(self, result: View, image: View, upstream: View, before: Sequence[int]) -> bool:
-        return differentiate(self, result, image, upstream, before, self._threads)
+        return differentiate(self, result, image, upstream, before, self.threads)
 
     def add_call(self, node: Node, views: Views, reason: str) -> None:
         kernel = Kernel()
@@ -161,7 +173,7 @@ class CpuProgram(Program):
         places |= {value: (NOWHERE, array.ctypes.data) for value, array in constants.items()}
         size = self._place_rest(places, SCRATCH, self._aligned(8 * (SCRATCH + 1 + len(arrays))))
 
-        words = [self._threads, driver.POOL.address, int(self._is_timed)]
+        words = [self.threads, driver.POOL.address, int(self._is_timed)]
         starts, jumps = [], {}
         for stage in self._stages:
             starts.append(len(words))
