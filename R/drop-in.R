@@ -147,10 +147,12 @@ install_stand_in <- function(library, code = NULL) {
 # The environment variables through which other processes, and a Python that has yet to start, find the stand-in.
 drop_in_variables <- function() {
   joined <- function(...) paste(unique(unlist(strsplit(c(...), .Platform$path.sep))), collapse = .Platform$path.sep)
+  stand_ins <- file.path(engine_folder(), "rtensor", "_dropin", "stand_in")
   c(
     RTENSOR_DROP_IN = "1",
     R_LIBS = joined(.libPaths(), dirname(getNamespaceInfo("rtensor", "path"))),
-    PYTHONPATH = joined(file.path(engine_folder(), "rtensor", "_dropin", "stand_in"), Sys.getenv("PYTHONPATH")),
+    PYTHONPATH = joined(stand_ins, Sys.getenv("PYTHONPATH")),
+    PATH = joined(file.path(stand_ins, "bin"), Sys.getenv("PATH")),
     RETICULATE_PYTHON = if (reticulate::py_available(initialize = FALSE)) reticulate::py_exe()
   )
 }

@@ -1,4 +1,4 @@
-"""The command line: `rtensor run`, `rtensor stand-in`, `rtensor check` and `rtensor inspect`."""
+"""The command line: `rtensor run`, `rtensor stand-in`, `rtensor check`, `rtensor inspect` and `rtensor caffe`."""
 
 import argparse
 import os
@@ -75,6 +75,11 @@ def _complain(path: str, error: Exception) -> int:
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["caffe"]:  # its flags follow gflags' rules, not argparse's
+        from rtensor.caffe import commands as caffe_commands
+
+        sys.exit(caffe_commands.main(sys.argv[2:]))
+
     parser = argparse.ArgumentParser(prog="rtensor", description="Runs TensorFlow 1.x programs without TensorFlow.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -112,6 +117,8 @@ def main() -> None:
         "path", metavar="PATH", help="a checkpoint, a graph, a SavedModel, or a file of Keras or Caffe"
     )
     inspect.set_defaults(command=lambda options: _inspect(options.path))
+
+    commands.add_parser("caffe", help="Caffe's train, test, time, device_query, convert_imageset, compute_image_mean")
 
     options = parser.parse_args()
     sys.exit(options.command(options))

@@ -1,6 +1,8 @@
 """Making a virtual environment answer `import tensorflow`, by installing a small distribution of that name."""
 
 import importlib.metadata
+import os
+import shlex
 import sys
 import sysconfig
 from importlib.machinery import PathFinder
@@ -11,6 +13,7 @@ from rtensor._dropin.views import STAND_INS
 
 _REAL_DISTRIBUTIONS = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tf-nightly")
 _INSTALLER = "rtensor\n"
+_RECORD = f"{METADATA.name}/RECORD"
 
 _MODULE = '''\
 """A stand-in that leads to rtensor. `rtensor stand-in --undo` removes it."""
@@ -24,6 +27,15 @@ del sys.modules[__name__]
 rtensor.use_as_tensorflow()
 importlib.import_module(__name__)
 '''
+
+_CAFFE = """\
+import sys
+
+import rtensor.caffe
+
+del sys.modules[__name__]
+rtensor.caffe.use_as_caffe()
+"""
 
 _START_UP = '''\
 """Restores what Python has removed, which a library may need before it imports tensorflow.
@@ -56,17 +68,29 @@ sys.meta_path.insert(0, KerasFinder())
 '''
 
 
-def _files() -> dict[str, str]:
-    """By their paths in `site-packages`. With the record, pip can replace or remove them."""
+def _caffe_files(site: Path) -> dict[str, str]:
+    """The module and the commands, or nothing if a real Caffe has any of their names."""
+    files = {"caffe.py": _CAFFE}
+    for name in ("caffe", "compute_image_mean", "convert_imageset"):
+        path = os.path.relpath(Path(sysconfig.get_path("scripts"), name), site)
+        if os.name == "nt":
+            files[f"{path}.cmd"] = f'@"{sys.executable}" -P -m rtensor caffe {name} %*\n'
+        else:
+            files[path] = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m rtensor caffe {name} "$@"\n'
+    return {} if any(os.path.lexists(site / path) for path in [*files, "caffe"]) else files
+
+
+def _files(site: Path) -> dict[str, str]:
+    """By their paths from `site-packages`. With the record, pip can replace or remove them."""
     files = {
         f"{METADATA.name}/INSTALLER": _INSTALLER,
         f"{METADATA.name}/METADATA": (METADATA / "METADATA").read_text(),
         "tensorflow.py": _MODULE,
         "_tensorflow_start_up.py": _START_UP,
         "tensorflow.pth": "import _tensorflow_start_up\n",
+        **_caffe_files(site),
     }
-    record = f"{METADATA.name}/RECORD"
-    return files | {record: "".join(f"{path},,\n" for path in [*files, record])}
+    return {_RECORD: "".join(f"{path},,\n" for path in [_RECORD, *files])} | files
 
 
 def _is_installed(site: Path) -> bool:
@@ -93,9 +117,12 @@ def install() -> str:
     site = Path(sysconfig.get_path("purelib"))
     if place := _real_tensorflow(site):
         raise RuntimeError(f"The real TensorFlow is installed, at {place}. Remove it, or use another environment.")
+    uninstall()
     (site / METADATA.name).mkdir(exist_ok=True)
-    for path, text in _files().items():
+    for path, text in _files(site).items():
         (site / path).write_text(text)
+        if text.startswith("#!"):
+            (site / path).chmod(0o755)
     return f"In {sys.prefix}, tensorflow is now rtensor. To undo this: rtensor stand-in --undo"
 
 
@@ -104,7 +131,7 @@ def uninstall() -> str:
     site = Path(sysconfig.get_path("purelib"))
     if not _is_installed(site):
         return f"In {sys.prefix}, rtensor does not stand in for tensorflow. Nothing was changed."
-    for path in reversed(_files()):
-        (site / path).unlink(missing_ok=True)
+    for line in reversed((site / _RECORD).read_text().splitlines()):
+        (site / line.removesuffix(",,")).unlink(missing_ok=True)
     (site / METADATA.name).rmdir()
     return f"In {sys.prefix}, tensorflow is no longer rtensor."

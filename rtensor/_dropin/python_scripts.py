@@ -10,7 +10,7 @@ from typing import Any
 
 from rtensor._dropin.finder import use_as_tensorflow
 from rtensor._dropin.python2.loading import LocalModules
-from rtensor._dropin.views import STAND_INS
+from rtensor._dropin.views import STAND_INS, command_variables
 
 
 def run_python_script(path: str, args: list[str]) -> int:
@@ -45,6 +45,7 @@ def _main_spec(name: str) -> ModuleSpec:
 def _prepare(folder: str, arguments: list[str]) -> LocalModules:
     """The stand-ins go on `PYTHONPATH` as well, for the Pythons that the program starts."""
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(STAND_INS), os.environ.get("PYTHONPATH")]))
+    os.environ.update(command_variables())
     use_as_tensorflow()
     sys.argv[:] = arguments
     sys.path[: 0 if sys.flags.safe_path else 1] = [folder, str(STAND_INS)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,12 @@ from rtensor._engine.core.namespaces import Computed, Loaders, Namespace, import
 
 #: With this folder on its path, any Python finds rtensor as `tensorflow`.
 STAND_INS = Path(__file__).with_name("stand_in")
+
+
+def command_variables() -> dict[str, str]:
+    """The environment variables with which `caffe` and Caffe's other commands are rtensor's, in this Python."""
+    folders = os.pathsep.join([str(STAND_INS / "bin"), os.environ.get("PATH", os.defpath)])
+    return {"PATH": folders, "RTENSOR_PYTHON": sys.executable}
 
 
 class View(Namespace):

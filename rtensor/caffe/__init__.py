@@ -26,11 +26,12 @@ if TYPE_CHECKING:
     )
     from rtensor.caffe._graph_model import GraphModel as GraphModel
     from rtensor.caffe._layer import Layer as Layer, create_layer as create_layer, layer_type_list as layer_type_list
+    from rtensor.caffe._log import log as log
     from rtensor.caffe._net import Net as Net
     from rtensor.caffe._solver import (
         AdaDeltaSolver as AdaDeltaSolver, AdaGradSolver as AdaGradSolver, AdamSolver as AdamSolver,
         NesterovSolver as NesterovSolver, RMSPropSolver as RMSPropSolver, SGDSolver as SGDSolver, Solver as Solver,
-        get_solver as get_solver, log as log,
+        get_solver as get_solver,
     )
     from rtensor.caffe._stand_in import use_as_caffe as use_as_caffe
     from rtensor.caffe.classifier import Classifier as Classifier

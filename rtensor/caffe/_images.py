@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,28 +12,47 @@ import numpy as np
 
 from rtensor._engine.core.static import Array
 from rtensor.caffe import _files
-from rtensor.caffe._errors import require, show
+from rtensor.caffe._errors import CaffeError, require, show
 from rtensor.caffe._fillers import generator
 from rtensor.caffe.io import datum_to_array, resize_image
 from rtensor.caffe.proto import caffe_pb2
 
 
-def decode_image(file: str | io.BytesIO, is_color: bool | None, size: tuple[int, int] = (0, 0)) -> Array:
-    """With `None`, it is grey only if the file is."""
-    from PIL import Image
+def read_labelled_list(path: str) -> list[tuple[str, int]]:
+    """Each line has the name of an image, and its label after a space or a tab."""
+    items = []
+    for line in _files.read_list(path):
+        if not (match := re.fullmatch(r"(.*\S)\s+([-+]?\d{1,9})(\.0*)?", line)):
+            raise CaffeError(f"The line {line!r} of {path} needs the name of an image, a space and a whole number.")
+        items.append((match[1], int(match[2])))
+    return items
 
-    with Image.open(file) as image:
-        is_grey = image.mode in ("1", "L") if is_color is None else not is_color
-        pixels = np.atleast_3d(image.convert("L" if is_grey else "RGB"))
-    if all(size):
-        pixels = np.rint(resize_image(pixels, size))
+
+def decode_image(file: str | io.BytesIO, is_color: bool | None, size: tuple[int, int] = (0, 0)) -> Array:
+    """As bytes. With `None`, it is grey only if the file is."""
+    from PIL import Image, ImageOps
+
+    try:
+        with Image.open(file) as opened:
+            opened.draft("L" if is_color is False else None, None)  # a JPEG holds its grey image
+            image = opened if is_color is None else ImageOps.exif_transpose(opened)  # as OpenCV does
+            if image.mode.startswith("I;16"):
+                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+            is_grey = image.mode in ("1", "L") if is_color is None else not is_color
+            pixels = np.atleast_3d(image.convert("L" if is_grey else "RGB"))
+    except (Image.DecompressionBombError, OSError, SyntaxError, ValueError) as error:
+        raise CaffeError(error) from None
+    if min(size) > 0:
+        pixels = np.rint(resize_image(pixels, size)).astype(np.uint8)
     return pixels.transpose(2, 0, 1)[::-1]
 
 
-def decode_datum(datum: Any, transform: Any) -> Array:
-    if not datum.encoded:
-        return datum_to_array(datum)
-    return decode_image(io.BytesIO(datum.data), transform.force_color or (False if transform.force_gray else None))
+def decode_datum(datum: Any, is_color: bool | None = None) -> Array:
+    if datum.encoded:
+        return decode_image(io.BytesIO(datum.data), is_color)
+    shape, count = (datum.channels, datum.height, datum.width), len(datum.data or datum.float_data)
+    require(min(shape) > 0 and math.prod(shape) == count, f"A Datum of shape {shape} holds {count} numbers.")
+    return datum_to_array(datum)
 
 
 class Augmenter:

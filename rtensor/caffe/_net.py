@@ -130,6 +130,12 @@ class Net:
     def _backward(self, start: int, end: int) -> None:
         self._engine.backward(end, start + 1)
 
+    def _added_output(self, name: str, total: Any, share: float) -> Any:
+        """`total` and a share of a blob, towards its mean over some passes."""
+        values = self.blobs[name]._peek()
+        require(np.shape(total) in ((), values.shape), f"The output {name!r} changes its shape, so it has no mean.")
+        return total + np.multiply(values, share, dtype=np.float64)
+
     def _batches(self, arrays: Mapping[str, Any], names: Sequence[str]) -> Iterator[dict[str, Any]]:
         """The last is padded with zeros."""
         columns = {name: cast_array(values, float32) for name, values in arrays.items() if name in names}

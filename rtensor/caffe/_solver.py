@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import statistics
-import sys
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -17,15 +16,10 @@ from rtensor._engine.core.static import Array
 from rtensor.caffe import _files, _snapshots, _weights
 from rtensor.caffe._errors import blaming, require
 from rtensor.caffe._fillers import set_random_seed
+from rtensor.caffe._log import log, with_share
 from rtensor.caffe._net import Net, warn_of_debug_info
 from rtensor.caffe._updates import POLICIES, RULES, Update, check_settings
 from rtensor.caffe.proto import caffe_pb2
-
-
-def log(message: str) -> None:
-    """Write a line to stderr, unless `GLOG_minloglevel` is above 0."""
-    if os.environ.get("GLOG_minloglevel", "0") in ("", "0"):  # noqa: SIM112 (glog's spelling)
-        print(message, file=sys.stderr)
 
 
 def solver_type(settings: Any) -> str:
@@ -65,26 +59,33 @@ class Solver:
     _type_name: ClassVar[str]
 
     def __init__(self, solver_file: Any, *, allow_python_layers: bool = False) -> None:
-        self.param, origin = _files.read_definition(caffe_pb2.SolverParameter, solver_file)
-        settings = self.param
+        settings, origin = _files.read_definition(caffe_pb2.SolverParameter, solver_file)
+        self._set_up(settings, origin, not isinstance(solver_file, Message), allow_python_layers)
+
+    def _set_up(self, settings: Any, origin: str, is_stored: bool, allow_python_layers: bool) -> None:
+        self.param, self._origin = settings, origin
         warn_of_debug_info(settings, origin)
-        self._origin = origin
+        if is_stored and settings.snapshot and not settings.HasField("snapshot_prefix"):
+            settings.snapshot_prefix = os.path.splitext(origin)[0]
         #: The prefix that a file chose. One from the program, which may also replace this, can lead anywhere.
-        self._stored_prefix = None if isinstance(solver_file, Message) else settings.snapshot_prefix
+        self._stored_prefix = settings.snapshot_prefix if is_stored else None
         if settings.snapshot:
             self._check_prefix()
         with blaming(origin):
             check_settings(settings, self._type_name)
-            if settings.snapshot:
-                require(settings.HasField("snapshot_prefix"), "It sets snapshot, but no snapshot_prefix.")
-                folder = os.path.dirname(settings.snapshot_prefix) or os.curdir
-                require(os.access(folder, os.W_OK), f"Snapshots go to {folder}, which is missing or read-only.")
+            require(settings.HasField("snapshot_prefix") or not settings.snapshot, "It needs a snapshot_prefix.")
             definitions = net_definitions(settings)
         if settings.random_seed >= 0:
             set_random_seed(settings.random_seed)
         self.net, *self.test_nets = (_net(*definition, allow_python_layers) for definition in definitions)
+        for path in (path.strip() for paths in settings.weights for path in paths.split(",")):
+            log(f"Finetuning from {path}")
+            for net in (self.net, *self.test_nets):
+                net.copy_from(path)
         for net in self.test_nets:
             net.share_with(self.net)
+        #: "stop" or "snapshot", from a signal's handler. They are heeded between two passes.
+        self._requests: set[str] = set()
         self._iteration = self._rate_steps = 0
         wiring = self.net._wiring
         learning = {
@@ -100,9 +101,12 @@ class Solver:
         self._last_display = 0, time.perf_counter()
 
     def _check_prefix(self) -> None:
-        if self.param.snapshot_prefix == self._stored_prefix:
-            with blaming(self._origin):
-                _snapshots.check_prefix(self.param.snapshot_prefix, self._origin)
+        prefix = self.param.snapshot_prefix
+        folder = os.path.dirname(prefix) or os.curdir
+        with blaming(self._origin):
+            if prefix == self._stored_prefix:
+                _snapshots.check_prefix(prefix, self._origin)
+            require(os.access(folder, os.W_OK), f"Snapshots go to {folder}, which is missing or read-only.")
 
     @property
     def iter(self) -> int:
@@ -112,6 +116,11 @@ class Solver:
     @property
     def type(self) -> str:
         return self._type_name
+
+    @property
+    def lr(self) -> float:
+        """The learning rate of the next step."""
+        return float(self.param.base_lr * POLICIES[self.param.lr_policy](self.param, self.iter, self._steps_down()))
 
     def add_callback(self, on_start: Callable[[], object], on_gradients_ready: Callable[[], object]) -> None:
         """Two functions to call in each step: before its passes, and between those and the update."""
@@ -125,18 +134,36 @@ class Solver:
         """Train for this many iterations, with the tests, displays and snapshots that fall among them."""
         self._losses.clear()
         for _ in range(iters):
-            self._iterate()
+            if self._is_due(self.param.test_interval) and (self.iter or self.param.test_initialization):
+                self._test()
+            if "stop" not in self._requests:
+                self._iterate()
+            if "stop" in self._requests:
+                break
+
+    def apply_update(self) -> None:
+        """End a step whose passes the caller has run: update the parameters by their diffs."""
+        rate, self._rate_steps = self.lr, self._steps_down()
+        if self._is_due(self.param.display):
+            log(f"Iteration {self.iter}, lr = {rate:g}")
+        self._update.apply(rate * RULES[self._type_name].correction(self.param, self.iter + 1))
+        self._iteration += 1
 
     def solve(self, resume_file: _files.PathLike | None = None) -> None:
         """Train up to `max_iter`, from the start or from a `.solverstate`."""
         settings = self.param
         if settings.snapshot_after_train:
             self._check_prefix()
+        log(f"Solving {self.net.name}")
+        log(f"Learning Rate Policy: {settings.lr_policy}")
         if resume_file is not None:
             self.restore(resume_file)
         self.step(settings.max_iter - self.iter)
         if settings.snapshot_after_train and not self._is_due(settings.snapshot):
             self.snapshot()
+        if "stop" in self._requests:
+            log("Optimization stopped early.")
+            return
         if self._is_due(settings.display):
             self.net._engine.forward()
             self._losses.append(self.net._engine.loss())
@@ -151,8 +178,6 @@ class Solver:
     def _iterate(self) -> None:
         settings, engine = self.param, self.net._engine
         self.net.clear_param_diffs()
-        if self._is_due(settings.test_interval) and (self.iter or settings.test_initialization):
-            self._test()
         for on_start, _ in self._callbacks:
             on_start()
         loss = 0.0
@@ -160,31 +185,29 @@ class Solver:
             engine.forward(and_backward=True)
             loss += engine.loss() / settings.iter_size
         self._losses.append(loss)
-        rate = self._next_rate()
         if self._is_due(settings.display):
-            self._display(rate)
+            self._display()
         for _, on_gradients_ready in self._callbacks:
             on_gradients_ready()
-        self._update.apply(rate * RULES[self._type_name].correction(settings, self.iter + 1))
-        self._iteration += 1
-        if self._is_due(settings.snapshot):
+        self.apply_update()
+        if self._is_due(settings.snapshot) or "snapshot" in self._requests:
             self.snapshot()
 
-    def _next_rate(self) -> float:
+    def _steps_down(self) -> int:
+        """How often the rate has dropped, the next step included."""
         settings, steps = self.param, self._rate_steps
         if settings.lr_policy == "step":
-            self._rate_steps = self.iter // settings.stepsize
-        elif settings.lr_policy == "multistep" and steps < len(settings.stepvalue):
-            self._rate_steps += self.iter >= settings.stepvalue[steps]
-        return float(settings.base_lr * POLICIES[settings.lr_policy](settings, self.iter, self._rate_steps))
+            return int(self.iter // settings.stepsize)
+        if settings.lr_policy == "multistep" and steps < len(settings.stepvalue):
+            return steps + int(self.iter >= settings.stepvalue[steps])
+        return steps
 
-    def _display(self, rate: float) -> None:
+    def _display(self) -> None:
         (iteration, then), self._last_display = self._last_display, (self.iter, time.perf_counter())
         seconds = self._last_display[1] - then
         speed = f"{(self.iter - iteration) / seconds:g} iter/s, {seconds:g}s/{self.param.display} iters"
         log(f"Iteration {self.iter} ({speed}), loss = {statistics.fmean(self._losses):g}")
         _log_outputs("Train", self.net, {name: self.net.blobs[name]._peek() for name in self.net.outputs})
-        log(f"Iteration {self.iter}, lr = {rate:g}")
 
     def _test(self) -> None:
         for number, (net, passes) in enumerate(zip(self.test_nets, self.param.test_iter, strict=True)):
@@ -193,26 +216,34 @@ class Solver:
             means: dict[str, Any] = {}
             loss = 0.0
             for _ in range(passes):
+                if "snapshot" in self._requests:
+                    self.snapshot()
+                if "stop" in self._requests:
+                    log("Test interrupted.")
+                    return
                 net._engine.forward()
                 loss += net._engine.loss() / passes
-                means = {name: means.get(name, 0) + net.blobs[name]._peek() / passes for name in net.outputs}
+                means = {name: net._added_output(name, means.get(name, 0), 1 / passes) for name in net.outputs}
             if self.param.test_compute_loss:
                 log(f"Test loss: {loss:g}")
             _log_outputs("Test", net, means)
 
     def snapshot(self) -> None:
         """Write the weights and the solver's state, under `snapshot_prefix` and the iteration."""
+        self._requests.discard("snapshot")
         self._check_prefix()
         settings, wiring = self.param, self.net._wiring
         suffix = ".h5" if settings.snapshot_format == settings.HDF5 else ""
         weights, state = (
             f"{settings.snapshot_prefix}_iter_{self.iter}.{kind}{suffix}" for kind in ("caffemodel", "solverstate")
         )
-        log(f"Snapshotting to {weights} and {state}")
+        form = "HDF5" if suffix else "binary proto"
+        log(f"Snapshotting to {form} file {weights}")
         if suffix:
             _weights.write_hdf5_weights(wiring, weights, settings.snapshot_diff)
         else:
             _weights.write_weights(wiring, self.net.name, weights, settings.snapshot_diff)
+        log(f"Snapshotting solver state to {form} file {state}")
         history = [blob._peek() for blob in self._update.history]
         _snapshots.write_state(_snapshots.State(self.iter, self._rate_steps, weights, history), state)
 
@@ -227,14 +258,13 @@ class Solver:
                 found += _weights.read_weights(self.net._wiring, state.learned_net, _files.is_hdf5(state.learned_net))
         _weights.assign(found)
         self._iteration, self._rate_steps = state.iter, state.current_step
+        self._last_display = self.iter, time.perf_counter()
 
 
 def _log_outputs(role: str, net: Net, outputs: Mapping[str, Array]) -> None:
     entries = ((name, value) for name, values in outputs.items() for value in np.ravel(values))
     for number, (name, value) in enumerate(entries):
-        weight = net.blob_loss_weights[name]
-        share = f" (* {weight:g} = {weight * value:g} loss)" if weight else ""
-        log(f"    {role} net output #{number}: {name} = {value:g}{share}")
+        log(f"    {role} net output #{number}: {with_share(name, value, net.blob_loss_weights[name])}")
 
 
 class SGDSolver(Solver):
@@ -264,7 +294,13 @@ class AdamSolver(Solver):
 def get_solver(solver_file: Any, *, allow_python_layers: bool = False) -> Solver:
     """The solver of the `type` that the file gives."""
     settings, origin = _files.read_definition(caffe_pb2.SolverParameter, solver_file)
+    return solver_from(settings, origin, not isinstance(solver_file, Message), allow_python_layers)
+
+
+def solver_from(settings: Any, origin: str, is_stored: bool, allow_python_layers: bool = False) -> Solver:
+    """`is_stored` says that the settings are from the file `origin`."""
     with blaming(origin):
         check_settings(settings, name := solver_type(settings))
-    kind = next(kind for kind in Solver.__subclasses__() if kind._type_name == name)
-    return kind(solver_file, allow_python_layers=allow_python_layers)
+    solver = Solver.__new__(next(kind for kind in Solver.__subclasses__() if kind._type_name == name))
+    solver._set_up(settings, origin, is_stored, allow_python_layers)
+    return solver

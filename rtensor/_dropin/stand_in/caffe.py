@@ -1,4 +1,4 @@
-"""With this folder first on Python's path, `import caffe` finds rtensor.caffe."""
+"""With this folder first on Python's path, `import caffe` finds rtensor.caffe. The commands in `bin` run this file."""
 
 import importlib
 import sys
@@ -6,6 +6,9 @@ from pathlib import Path
 
 if (_home := str(Path(__file__).parents[3])) not in sys.path:
     sys.path.append(_home)  # the folder that holds rtensor, which need not be installed
+
+if __name__ == "__main__":
+    sys.exit(importlib.import_module("rtensor.caffe.commands").main(sys.argv[1:]))
 
 del sys.modules[__name__]
 importlib.import_module("rtensor.caffe").use_as_caffe()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,10 @@ import numpy as np
 from rtensor._engine.core.dtypes import float32
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.values import cast_array
-from rtensor.caffe import _files
+from rtensor.caffe import _files, _lmdb
 from rtensor.caffe._errors import blaming, require, show
 from rtensor.caffe._fillers import generator, get_filler, in_order
-from rtensor.caffe._images import Augmenter, decode_datum, decode_image
+from rtensor.caffe._images import Augmenter, decode_datum, decode_image, read_labelled_list
 from rtensor.caffe._layer import Blobs, Layer, register
 from rtensor.caffe.proto import caffe_pb2
 
@@ -179,25 +178,6 @@ class _ImageReader(_Reader):
             yield augment(images), np.array(labels, np.float32)
 
 
-def _records(path: str, count: int) -> Iterator[bytes]:
-    """They are read `count` at a time. In between the database is closed, since a process can open it only once."""
-    lmdb, key = _files.optional_library("lmdb"), b""
-    while True:
-        try:
-            with lmdb.open(path, readonly=True, lock=False) as database:
-                size = (database.info()["last_pgno"] + 1) * database.stat()["psize"]
-                is_whole = size <= Path(path, "data.mdb").stat().st_size  # or reading it would end the process
-                require(is_whole, f"The database {path} is cut short.")
-                with database.begin() as transaction:
-                    cursor = transaction.cursor()
-                    require(cursor.set_range(key) or cursor.first(), f"The database {path} is empty.")
-                    records = list(itertools.islice(cursor, count + 1))
-        except lmdb.Error as error:
-            raise OSError(f"Cannot read the database {path}: {error}") from None
-        key = records.pop()[0] if len(records) > count else b""
-        yield from (value for _, value in records)
-
-
 @register
 class DataLayer(_ImageReader):
     """The `Datum` messages of an LMDB database."""
@@ -208,8 +188,17 @@ class DataLayer(_ImageReader):
         settings, transform = self._definition.data_param, self._definition.transform_param
         require(settings.backend == settings.LMDB, "rtensor reads LMDB, not LevelDB. Set `backend: LMDB`.")
         size = _batch_size(settings)
-        data = (_files.parse_binary(caffe_pb2.Datum, x, settings.source) for x in _records(settings.source, size))
-        return self._in_batches(((decode_datum(datum, transform), datum.label) for datum in data), size)
+        is_color = transform.force_color or (False if transform.force_gray else None)
+        return self._in_batches(self._items(settings.source, size, is_color), size)
+
+    @staticmethod
+    def _items(source: str, batch_size: int, is_color: bool | None) -> Iterator[tuple[Array, int]]:
+        while True:
+            for number, record in enumerate(_lmdb.read(source, batch_size), 1):
+                with blaming(f"Record {number} of {source}"):
+                    datum = _files.parse_binary(caffe_pb2.Datum, record, "It")
+                    item = decode_datum(datum, is_color), datum.label
+                yield item
 
 
 @register
@@ -228,11 +217,9 @@ class ImageDataLayer(_ImageReader):
 
     @staticmethod
     def _items(settings: Any) -> Iterator[tuple[Array, int]]:
-        lines, size = _files.read_list(settings.source), (settings.new_height, settings.new_width)
+        lines, size = read_labelled_list(settings.source), (settings.new_height, settings.new_width)
         while True:
-            for line in (lines[index] for index in in_order(len(lines), settings.shuffle)):
-                with blaming(f"The line {line!r} of {settings.source}"):
-                    require(len(line.split()) > 1, "It needs the name of an image, a space and a label.")
-                    path, label = line.rsplit(maxsplit=1)
-                    item = decode_image(settings.root_folder + path, settings.is_color, size), int(label)
+            for name, label in (lines[index] for index in in_order(len(lines), settings.shuffle)):
+                with blaming(f"The image {name!r} of {settings.source}"):
+                    item = decode_image(settings.root_folder + name, settings.is_color, size), label
                 yield item

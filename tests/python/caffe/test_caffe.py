@@ -160,7 +160,7 @@ def test_solving_tests_displays_and_snapshots(tmp_path, capsys):
     loss = np.mean([solver.test_nets[0].forward()["loss"].item() for _ in range(3)])
     reports = [line for line in capsys.readouterr().err.splitlines() if "Test net output #0: loss" in line]
     assert len(reports) == 2
-    assert float(reports[1].split()[6]) == pytest.approx(loss, rel=1e-4)
+    assert float(reports[1].split()[10]) == pytest.approx(loss, rel=1e-4)
 
 
 def test_a_classifier_averages_ten_crops():

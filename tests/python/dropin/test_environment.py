@@ -29,7 +29,7 @@ def python(site, tmp_path):
     return run
 
 
-def test_the_environment_is_tensorflow_until_that_is_undone(site, python):
+def test_the_environment_is_tensorflow_until_that_is_undone(site, python, tmp_path):
     before = set(site.iterdir())
     assert python("-m", "rtensor", "stand-in").returncode == python("-m", "rtensor", "stand-in").returncode == 0
     source = """
@@ -43,9 +43,21 @@ print(tf.Session().run(tf.add(1, 2)), np.float, importlib.metadata.version("tens
     assert (done.stdout, done.stderr) == ("False\n3 <class 'float'> True\n", "")
     assert python("-c", "import keras; print(keras.layers.Dense.__name__)").stdout == "Dense\n"
     assert "already satisfied" in python("-m", "pip", "install", "--no-index", "--dry-run", "tensorflow<2").stdout
+    command = tmp_path / "env" / "bin" / "convert_imageset"
+    assert subprocess.check_output([command, "-version"]) == b"convert_imageset version 1.0.0\n"
+    assert python("-c", "import caffe.io; print(caffe.__name__)").stdout == "rtensor.caffe\n"
     assert python("-m", "rtensor", "stand-in", "--undo").returncode == 0
+    assert not command.exists()
     assert set(site.iterdir()) - {site / "__pycache__"} == before
     assert "No module named 'tensorflow'" in python("-c", "import tensorflow").stderr
+
+
+def test_a_real_caffe_is_left_alone(site, python, tmp_path):
+    (real := tmp_path / "env" / "bin" / "caffe").write_text("real")
+    assert python("-m", "rtensor", "stand-in").returncode == 0
+    assert not (site / "caffe.py").exists()
+    assert python("-m", "rtensor", "stand-in", "--undo").returncode == 0
+    assert real.read_text() == "real"
 
 
 @pytest.mark.parametrize("path", ["tensorflow/__init__.py", "tensorflow-1.15.5.dist-info/METADATA"])

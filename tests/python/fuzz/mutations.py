@@ -22,6 +22,20 @@ def of_bytes(data, random):
     return data[:start] + random.choice(fillings) + data[end:]
 
 
+def in_place(data, random):
+    """For a file full of offsets and zeros: a few bytes change near some that are in use, and nothing moves."""
+    runs = [match.span() for match in re.finditer(rb"[^\0]+", data)]
+    if not runs or random.random() < 0.03:
+        return of_bytes(data, random)
+    start = max(random.randrange(*random.choice(runs)) + random.choice([0, 0, 0, -2, -1, 1, 2, 4]), 0)
+    width = random.choice([1, 1, 1, 2, 4, 8])
+    old = int.from_bytes(data[start : start + width], "little")
+    new = random.choice(
+        [old + 1, old - 1, old ^ 1 << random.randrange(8), random.choice(NUMBERS), random.getrandbits(64)]
+    )
+    return (data[:start] + (new % 256**width).to_bytes(width, "little") + data[start + width :])[: len(data)]
+
+
 def of_words(data, random):
     words = re.split(rb"(\W)", data)
     words[random.randrange(len(words))] = random.choice(random.choice([WORDS, words]))

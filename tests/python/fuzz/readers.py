@@ -4,6 +4,7 @@ Everything happens in the working folder. The damaged file's name has "bad" in i
 """
 
 import contextlib
+import functools
 import gzip
 import io
 import shutil
@@ -13,12 +14,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import h5py
 import numpy as np
 from google.protobuf.message import DecodeError
 
 import rtensor as tf
 from fuzz import sealing
-from fuzz.mutations import of_binary, of_bytes, of_text, of_words
+from fuzz.mutations import in_place, of_binary, of_bytes, of_text, of_words
 from reference import caffe_layers, caffe_programs, control_cases, exports, harness, idx, record_caffe
 from rtensor import caffe
 from rtensor._cli import inspection
@@ -26,7 +28,7 @@ from rtensor._formats.checkpoints import checkpoint_state
 from rtensor._formats.graphs import model_files
 from rtensor._formats.protos.model_messages import SavedModel
 from rtensor._formats.records import framing
-from rtensor.caffe import reports
+from rtensor.caffe import _lmdb, reports
 from rtensor.caffe.proto import caffe_pb2
 from rtensor.contrib.learn.datasets import mnist
 
@@ -286,6 +288,78 @@ def _means():
 @reader(_means, of_binary(caffe_pb2.BlobProto), caffe.CaffeError)
 def binaryproto(data):
     reports.describe(written("bad.binaryproto", data))
+
+
+def _three_batches(kind, settings):
+    net = caffe_layers.load(caffe, caffe_layers.layer(kind, settings, "", "x z", "bad"))
+    for _ in range(3):
+        net.forward()
+
+
+def _databases():
+    """One page; and a branch over several, with records that have pages of their own."""
+    for count, shape in [(3, (1, 2, 2)), (12, (1, 20, 30)), (2, (3, 40, 40))]:
+        shutil.rmtree("db", ignore_errors=True)
+        caffe_programs.write_database(caffe.io.array_to_datum(np.zeros(shape, "u1"), x) for x in range(count))
+        yield Path("db/data.mdb").read_bytes()
+
+
+@reader(lambda: list(_databases()), in_place, caffe.CaffeError)
+def lmdb(data):
+    Path("bad").mkdir(exist_ok=True)
+    written("bad/data.mdb", data)
+    list(_lmdb.read("bad", 5))
+    _three_batches("Data", 'data_param { source: "bad" backend: LMDB batch_size: 2 }')
+
+
+# HDF5
+
+
+def _hdf5_data():
+    for version, options in [("earliest", {}), ("earliest", {"compression": "gzip"}), ("latest", {"chunks": True})]:
+        with h5py.File(raw := io.BytesIO(), "w", libver=version) as file:
+            file.create_dataset("x", data=np.ones((4, 2, 3)), **options)
+            file["labels/z"], file["z"] = np.arange(4), h5py.SoftLink("/labels/z")
+        yield raw.getvalue()
+
+
+@reader(lambda: list(_hdf5_data()), in_place, caffe.CaffeError)
+def hdf5_data(data):
+    written("list.txt", written("bad.h5", data).encode())
+    _three_batches("HDF5Data", 'hdf5_data_param { source: "list.txt" batch_size: 3 }')
+
+
+@reader(files("caffe/*/*.caffemodel.h5"), in_place, caffe.CaffeError)
+def hdf5_caffemodel(data):
+    reports.describe(written("bad.caffemodel.h5", data))
+    _deployed().copy_from("bad.caffemodel.h5")
+
+
+@functools.cache
+def _deployed():
+    return caffe_layers.load(caffe, caffe_programs.DEPLOY)
+
+
+@reader(files("caffe/*/*.solverstate.h5"), in_place, caffe.CaffeError)
+def hdf5_solverstate(data):
+    reports.describe(written("bad.solverstate.h5", data))
+
+
+def _dense_model():
+    return tf.keras.Sequential([tf.keras.layers.Dense(2, input_shape=[3], name="dense")])
+
+
+def _keras_files():
+    with tf.Graph().as_default():
+        _dense_model().save("model.h5")
+        _dense_model().save_weights("weights.h5")
+    return [Path(name).read_bytes() for name in ("model.h5", "weights.h5")]
+
+
+@reader(_keras_files, in_place, OSError, ValueError)
+def hdf5_keras(data):
+    inspection.describe(written("bad.h5", data))
+    _dense_model().load_weights("bad.h5")
 
 
 # Data sets
