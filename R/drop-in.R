@@ -137,8 +137,10 @@ install_stand_in <- function(library, code = NULL) {
     writeLines(code, file.path(source, "R", "load.R"))
   }
   arguments <- c("--vanilla", "CMD", "INSTALL", "--no-test-load", "--no-docs", "-l", shQuote(library), shQuote(source))
-  libraries <- paste0("R_LIBS=", shQuote(drop_in_variables()[["R_LIBS"]]))
-  log <- suppressWarnings(system2(file.path(R.home("bin"), "R"), arguments, TRUE, TRUE, env = libraries))
+  before <- Sys.getenv("R_LIBS", NA) # on Windows, system2() cannot set a variable
+  on.exit(if (is.na(before)) Sys.unsetenv("R_LIBS") else Sys.setenv(R_LIBS = before), add = TRUE)
+  Sys.setenv(R_LIBS = drop_in_variables()[["R_LIBS"]])
+  log <- suppressWarnings(system2(file.path(R.home("bin"), "R"), arguments, TRUE, TRUE))
   if (!is.null(attr(log, "status"))) {
     stop_rtensor("Cannot install the stand-in for tensorflow:\n", paste(log, collapse = "\n"), call = NULL)
   }

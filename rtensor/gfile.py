@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple, Self, TypeAlias
 
 from rtensor._engine.core import errors
 from rtensor._engine.core.namespaces import declare_names
-from rtensor._formats.durable import op_errors
+from rtensor._formats.durable import op_errors, when_free
 from rtensor._formats.paths import local_path
 
 __all__ = [
@@ -178,7 +178,7 @@ def MkDir(dirname: _Path) -> None:
 def Remove(filename: _Path) -> None:
     """Delete a file."""
     with _trying("delete", filename) as path:
-        os.remove(path)
+        when_free(os.remove, path)
 
 
 def DeleteRecursively(dirname: _Path) -> None:
@@ -202,7 +202,7 @@ def Copy(oldpath: _Path, newpath: _Path, overwrite: bool = False) -> None:
 def Rename(oldname: _Path, newname: _Path, overwrite: bool = False) -> None:
     """Move a file or a folder."""
     with _trying("move", oldname) as path:
-        os.replace(path, _target(newname, overwrite))
+        when_free(os.replace, path, _target(newname, overwrite))
 
 
 declare_names(__name__)

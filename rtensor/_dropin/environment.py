@@ -84,7 +84,7 @@ def _files(site: Path) -> dict[str, str]:
     """By their paths from `site-packages`. With the record, pip can replace or remove them."""
     files = {
         f"{METADATA.name}/INSTALLER": _INSTALLER,
-        f"{METADATA.name}/METADATA": (METADATA / "METADATA").read_text(),
+        f"{METADATA.name}/METADATA": (METADATA / "METADATA").read_text("utf-8"),
         "tensorflow.py": _MODULE,
         "_tensorflow_start_up.py": _START_UP,
         "tensorflow.pth": "import _tensorflow_start_up\n",
@@ -95,7 +95,7 @@ def _files(site: Path) -> dict[str, str]:
 
 def _is_installed(site: Path) -> bool:
     installer = site / METADATA.name / "INSTALLER"
-    return installer.exists() and installer.read_text() == _INSTALLER
+    return installer.exists() and installer.read_text("utf-8") == _INSTALLER
 
 
 def _real_tensorflow(site: Path) -> str | None:
@@ -120,7 +120,7 @@ def install() -> str:
     uninstall()
     (site / METADATA.name).mkdir(exist_ok=True)
     for path, text in _files(site).items():
-        (site / path).write_text(text)
+        (site / path).write_text(text, "utf-8")
         if text.startswith("#!"):
             (site / path).chmod(0o755)
     return f"In {sys.prefix}, tensorflow is now rtensor. To undo this: rtensor stand-in --undo"
@@ -131,7 +131,7 @@ def uninstall() -> str:
     site = Path(sysconfig.get_path("purelib"))
     if not _is_installed(site):
         return f"In {sys.prefix}, rtensor does not stand in for tensorflow. Nothing was changed."
-    for line in reversed((site / _RECORD).read_text().splitlines()):
+    for line in reversed((site / _RECORD).read_text("utf-8").splitlines()):
         (site / line.removesuffix(",,")).unlink(missing_ok=True)
     (site / METADATA.name).rmdir()
     return f"In {sys.prefix}, tensorflow is no longer rtensor."

@@ -38,7 +38,7 @@ def run_r_script(path: str, args: list[str]) -> int:
         return 1
     with tempfile.TemporaryDirectory(prefix="rtensor-") as folder:
         profile = Path(folder, "profile.R")
-        profile.write_text(_PROFILE)
+        profile.write_text(_PROFILE, "utf-8")
         variables = {
             "R_PROFILE_USER": str(profile),
             "RTENSOR_USER_PROFILE": os.environ.get("R_PROFILE_USER", ""),

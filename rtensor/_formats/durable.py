@@ -5,10 +5,12 @@ from __future__ import annotations
 import errno
 import os
 import shutil
+import sys
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from rtensor._engine.core import errors
 
@@ -19,6 +21,10 @@ _ERRORS = {
     errno.ENAMETOOLONG: errors.InvalidArgumentError,
     errno.ENOENT: errors.NotFoundError,
 }
+#: How long Windows is given to let go of a file.
+PATIENCE_SECONDS = 5.0
+
+_Result = TypeVar("_Result")
 
 
 @contextmanager
@@ -28,6 +34,25 @@ def op_errors(action: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise _ERRORS.get(error.errno or 0, errors.UnknownError)(None, None, f"Cannot {action}: {error}") from error
+
+
+def when_free(step: Callable[..., _Result], *arguments: object) -> _Result:
+    """Take a step on a file that may be in use.
+
+    Windows does not replace or delete an open file, nor open one that is being replaced. A reader, a virus scanner or a
+    cloud drive is soon done with it, so the step is tried again.
+    """
+    if sys.platform == "win32":
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                return step(*arguments)
+            except PermissionError as error:
+                if time.monotonic() > deadline:
+                    error.strerror = f"{error.strerror}. If a program has the file open, close it there"
+                    raise
+            time.sleep(0.005)
+    return step(*arguments)
 
 
 @contextmanager
@@ -45,8 +70,17 @@ def new_file(path: str) -> Iterator[BinaryIO]:
     """A file to write, whose contents are on the disk when the block ends."""
     with open(path, "xb") as file:
         yield file
-        file.flush()
-        os.fsync(file.fileno())
+        sync(file)
+
+
+def sync(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+    if sys.platform == "darwin":  # whose fsync leaves the data in the drive's own cache
+        import fcntl
+
+        with suppress(OSError):  # a network drive does not know of it
+            fcntl.fcntl(file, fcntl.F_FULLFSYNC)
 
 
 def duplicate(source: str, target: str) -> None:
@@ -60,7 +94,7 @@ def duplicate(source: str, target: str) -> None:
 
 def rename(source: str, target: str) -> None:
     """Put a file in the place of another in one step, which reaches the disk before any later step."""
-    os.replace(source, target)
+    when_free(os.replace, source, target)
     with suppress(OSError):  # not every system can sync a folder
         folder = os.open(os.path.dirname(target) or os.curdir, os.O_RDONLY)
         try:
@@ -80,4 +114,4 @@ def write(path: str, *contents: bytes) -> None:
 def remove(path: str) -> None:
     """Delete a file if it is there."""
     with suppress(FileNotFoundError):
-        os.remove(path)
+        when_free(os.remove, path)

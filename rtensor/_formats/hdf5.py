@@ -145,8 +145,7 @@ def writing(target: Any) -> Iterator[Any]:
             with open(draft, "x+b") as raw:
                 with h5py.File(raw, "w") as root:
                     yield root
-                raw.flush()
-                os.fsync(raw.fileno())
+                durable.sync(raw)
             durable.rename(draft, path)
     except OSError as error:
         raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}") from error

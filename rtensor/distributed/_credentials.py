@@ -81,7 +81,7 @@ def _security(pem: str) -> Any:
 def _create(path: Path) -> None:
     """Of servers that start at once, the first to link its file wins, and no other sees half of it."""
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:  # which only its owner can read
+    with tempfile.NamedTemporaryFile("w", encoding="ascii", dir=path.parent) as draft:  # which only its owner can read
         draft.write(_new_key())
         draft.flush()
         os.fsync(draft.fileno())

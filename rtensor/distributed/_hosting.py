@@ -19,6 +19,7 @@ from distributed.comm.core import FatalCommClosedError, connect
 from distributed.utils import silence_logging_cmgr
 
 import rtensor.version
+from rtensor._engine.core.processes import start_in_own_group
 from rtensor._engine.runtime.planner import SessionState
 from rtensor.distributed import _credentials, _nodes
 from rtensor.distributed._worker import SHARED
@@ -112,8 +113,8 @@ class LocalCluster:
             "DASK_INTERNAL_INHERIT_CONFIG": dask.config.serialize(dask.config.merge(dask.config.config, quiet)),
             "PYTHONPATH": os.pathsep.join(paths),
         }
-        while len(self._processes) < count:  # in a group of their own, so that Ctrl-C stops only the run
-            process = subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True)
+        while len(self._processes) < count:
+            process = start_in_own_group(command, stdin=subprocess.PIPE, env=environment)
             self._processes.append(process)
             assert process.stdin is not None
             with process.stdin:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.dtypes import DType
-from rtensor._engine.core.errors import allocating
+from rtensor._engine.core.errors import OpError, allocating
 from rtensor._engine.core.scopes import device
 from rtensor._engine.core.shape import TensorShape
 from rtensor._engine.variables.partitioned import PartitionedVariable
@@ -142,6 +142,15 @@ def remove_checkpoint(
         else:
             durable.remove(prefix)
         durable.remove(f"{prefix}.{meta_graph_suffix}")
+
+
+def try_to_remove(prefix: str, version: int = 2, meta_graph_suffix: str = "meta") -> OpError | None:
+    """Delete an old checkpoint, or say why not. That a program on Windows has it open is no reason to stop training."""
+    try:
+        remove_checkpoint(prefix, version, meta_graph_suffix)
+    except OpError as error:
+        return error
+    return None
 
 
 class CheckpointReader:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.core import dtypes
+from rtensor._engine.core import dtypes, errors
 from rtensor._engine.core.deferred import resume_restore
 from rtensor._engine.core.tensor import TensorLike
 from rtensor._engine.core.values import as_int, cast_array
@@ -20,6 +20,7 @@ from rtensor._formats.checkpoints.checkpoint_files import open_checkpoint
 from rtensor._formats.checkpoints.turns import in_turn
 from rtensor._formats.paths import local_path
 from rtensor.train import checkpoints, object_graphs
+from rtensor.train.checkpoint_ops import log
 from rtensor.train.checkpoints import AnyPath
 from rtensor.train.overlapping_saves import Save, Written, due_and_spared, saving, share_folder
 from rtensor.train.restoration import Restoration, session_in_use
@@ -158,11 +159,13 @@ class CheckpointManager:
         number = number if checkpoint_number is None else as_int(checkpoint_number)
         with saving(os.path.join(self._directory, f"{self._name}-{number}")) as save:
             self._checkpoint.write(save.prefix)
-            self._record_and_delete(save)
+            for error in self._record_and_delete(save):
+                log.warning("Ignoring: %s", error)
         return save.prefix
 
     @in_turn
-    def _record_and_delete(self, save: Save) -> None:
+    def _record_and_delete(self, save: Save) -> list[errors.OpError]:
+        """The result is what kept old checkpoints from being deleted."""
         save.finish()
         self._times, dropped = dict(save.added_to(self._times.items())), list(self._spared)
         self._latest = self.checkpoints[-1]
@@ -174,5 +177,4 @@ class CheckpointManager:
                 dropped.append((old, written))
         _record(self._directory, self.checkpoints, list(self._times.values()), self._preserved)
         due, self._spared = due_and_spared(dropped, self._times.items())
-        for old, _ in due:
-            checkpoints.remove_checkpoint(old)
+        return [error for old, _ in due if (error := checkpoints.try_to_remove(old))]

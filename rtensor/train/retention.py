@@ -85,8 +85,4 @@ class Retention:
         if written > due:
             self._interval_start = due
             return None
-        try:
-            checkpoints.remove_checkpoint(prefix, self.saver_def.version, meta_graph_suffix)
-        except errors.OpError as error:
-            return error
-        return None
+        return checkpoints.try_to_remove(prefix, self.saver_def.version, meta_graph_suffix)

@@ -192,5 +192,5 @@ class ProfilerHook(_WritingHook):
         if self._is_tracing:
             self._timer.update_last_triggered_step(step := self._step(run_context.session))
             trace = Timeline(run_values.run_metadata.step_stats).generate_chrome_trace_format()
-            Path(self._output_dir, f"timeline-{step}.json").write_text(trace)
+            Path(self._output_dir, f"timeline-{step}.json").write_text(trace, "utf-8")
             self._summary_writer.add_run_metadata(run_values.run_metadata, f"step_{step}", step)

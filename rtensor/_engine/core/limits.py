@@ -1,5 +1,6 @@
 """How large a tensor may be. `docs/limits.md` states these."""
 
+import ctypes
 import math
 import os
 import sys
@@ -8,11 +9,21 @@ from rtensor._engine.core.dims import Dims, is_known, show
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.errors import Refusal, ResourceExhaustedError
 
+
+def _physical_memory() -> int:
+    if sys.platform == "win32":
+        status = (ctypes.c_uint64 * 8)(64)  # a MEMORYSTATUSEX: its own size, and in the next word the total
+        if not ctypes.windll.kernel32.GlobalMemoryStatusEx(status):
+            raise ctypes.WinError()
+        return int(status[1])
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
 MOST_AXES = 64  # NumPy's limit
 MOST_PARTS = 1_000_000
 MOST_ITEMS = 50_000_000
-#: Systems other than Windows may grant more than they have, and then swap without end once it is written to.
-MEMORY = sys.maxsize if sys.platform == "win32" else os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+#: A system may grant more than it has, and then swap without end once it is written to.
+MEMORY = _physical_memory()
 
 
 def check_rank(rank: int) -> None:

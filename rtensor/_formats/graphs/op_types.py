@@ -40,7 +40,8 @@ def at_worst_lacking() -> Iterator[None]:
 
 @functools.cache
 def _unrecorded_outputs() -> dict[str, list[str]]:
-    rows = (line.split(": ") for line in Path(__file__).with_name("unrecorded_outputs.txt").read_text().splitlines())
+    text = Path(__file__).with_name("unrecorded_outputs.txt").read_text("utf-8")
+    rows = (line.split(": ") for line in text.splitlines())
     return {op_type: names.split() for names, op_types in rows for op_type in op_types.split()}
 
 

@@ -66,7 +66,7 @@ def _read_file() -> None:
     stored = {}
     with suppress(OSError, ValueError):
         stored = json.loads(
-            Path(os.path.expanduser(os.environ.get("KERAS_HOME", "~/.keras")), "keras.json").read_text()
+            Path(os.path.expanduser(os.environ.get("KERAS_HOME", "~/.keras")), "keras.json").read_bytes()
         )
     set_epsilon(float(stored.get("epsilon", epsilon())))
     set_floatx(stored.get("floatx", floatx()))

@@ -103,13 +103,13 @@ class CSVLogger(Callback):
         self.keys: list[str] | None = None
 
     def on_train_begin(self, logs: Any = None) -> None:
-        with open(self.filename, "a" if self.append else "w"):
+        with open(self.filename, "ab" if self.append else "wb"):
             pass
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         logs = logs or {}
         self.keys = sorted(logs) if self.keys is None else self.keys
-        with open(self.filename, "a", newline="") as file:
+        with open(self.filename, "a", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, delimiter=self.sep)
             if not file.tell():
                 writer.writerow(["epoch", *self.keys])

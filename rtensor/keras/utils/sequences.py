@@ -9,6 +9,7 @@ import multiprocessing.pool
 import os
 import random
 import signal
+import sys
 import threading
 import weakref
 from collections import deque
@@ -77,7 +78,7 @@ def _next_item() -> Any:
 
 
 class SequenceEnqueuer:
-    """Computes the batches of `sequence` ahead, on threads or in forked processes."""
+    """Computes the batches of `sequence` ahead, on threads or in forked processes. Windows has only the threads."""
 
     random_seed: int | None = None
 
@@ -112,7 +113,7 @@ class SequenceEnqueuer:
 
     def _restart(self) -> None:
         """Processes are forked anew, to see what has changed in the source. Threads see that as they are."""
-        if self.use_multiprocessing:
+        if self.use_multiprocessing and sys.platform != "win32":
             SequenceEnqueuer.stop(self)
             context = multiprocessing.get_context("fork")  # so the source need not be pickled
             self._pool = context.Pool(self.workers, _start_process, (self.sequence, self.random_seed))

@@ -15,6 +15,7 @@ from reference import checkpoints as reference
 from reference.checkpoints import RECORDED, assert_equal, contents
 from rtensor._formats.checkpoints import bundle, bundle_writer, checkpoint_state, table, v1_writer
 from rtensor._formats.checkpoints.saved_tensors import SavedTensors
+from support.platforms import needs
 
 SHARD = "model.data-00000-of-00001"
 
@@ -77,7 +78,10 @@ def test_arrays_of_any_layout_are_saved_in_row_order(tmp_path):
 
 
 @pytest.mark.parametrize("kind", [str, os.fsencode, lambda path: path], ids=["str", "bytes", "Path"])
-@pytest.mark.parametrize("name", ["run[1]", "a*b?", "모델 é", "100%d {x}", 'say "no"\\\n'])
+@pytest.mark.parametrize("name", [
+    "run[1]", "모델 é", "100%d {x}",
+    *(pytest.param(name, marks=needs("such names")) for name in ("a*b?", 'say "no"\\\n')),
+])  # fmt: skip
 def test_paths_are_taken_as_they_are(tmp_path, started, variable, kind, name):
     folder, saver = tmp_path / name, tf.train.Saver(max_to_keep=1)
     first, last = (saver.save(started, kind(folder / name), step) for step in (1, 2))
@@ -92,7 +96,7 @@ def test_paths_are_taken_as_they_are(tmp_path, started, variable, kind, name):
 
 def test_removing_a_checkpoint_spares_those_that_its_name_would_match(tmp_path, started):
     saver = tf.train.Saver()
-    paths = [saver.save(started, tmp_path / name) for name in ("m*", "m1", "m*.x")]
+    paths = [saver.save(started, tmp_path / name) for name in ("m[1]", "m1", "m[1].x")]
     tf.train.remove_checkpoint(paths[0])
     assert [tf.train.load_variable(path, "w").size for path in paths[1:]] == [2, 2]
 
@@ -121,7 +125,7 @@ def test_a_prefix_may_end_in_a_slash(tmp_path, monkeypatch, started):
     tf.train.Saver().save(started, "model/")
     assert tf.train.list_variables("model") == [("w", [2])]
     (tmp_path / "model" / "checkpoint").write_text('model_checkpoint_path: "."')  # as TensorFlow records it
-    assert tf.train.latest_checkpoint("model") == "model/"
+    assert tf.train.latest_checkpoint("model") == "model" + os.sep
 
 
 def test_one_checkpoint_is_kept_for_each_interval(tmp_path, monkeypatch, started):
@@ -170,7 +174,7 @@ def folder(tmp_path):
 ])  # fmt: skip
 def test_edited_and_moved_state_files(folder, text):
     (folder / "checkpoint").write_bytes(text.encode())
-    assert tf.train.latest_checkpoint(folder) == str(folder / "model")
+    assert os.path.normpath(tf.train.latest_checkpoint(folder)) == str(folder / "model")
 
 
 def test_a_recorded_path_that_exists_is_preferred(folder):

@@ -4,8 +4,6 @@ To write the fixtures again, run `PYTHONPATH=.:tests/python python tests/python/
 """
 
 import io
-import resource
-import signal
 import struct
 import subprocess
 import sys
@@ -25,6 +23,7 @@ from reference import harness
 from rtensor._formats.checksums import masked_crc32c
 from rtensor._formats.records import framing
 from support.paths import FIXTURES
+from support.platforms import IS_WINDOWS, needs
 
 FOLDER = FIXTURES / "tensorboard"
 
@@ -58,6 +57,8 @@ def steps_in(path):
 
 @contextmanager
 def files_limited_to(size):
+    import resource
+
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:
@@ -99,7 +100,7 @@ def test_the_fixtures_are_what_we_write(tmp_path):
     assert text_format.Parse(text, tf.GraphDef()) == tf.GraphDef.FromString(binary) == kept
 
 
-@pytest.mark.parametrize(("ending", "status"), [("pass", 0), ("os.kill(os.getpid(), 9)", -signal.SIGKILL)])
+@pytest.mark.parametrize(("ending", "status"), [("pass", 0), ("os.kill(os.getpid(), 9)", 9 if IS_WINDOWS else -9)])
 def test_a_script_need_not_close_its_writer(tmp_path, ending, status):
     script = f"""
 import os, sys
@@ -186,6 +187,7 @@ def test_mistakes_are_named_and_write_nothing(tmp_path):
         next(tf.train.summary_iterator(tmp_path / "absent"))
 
 
+@needs("limit on the size of files")
 def test_a_full_disk_costs_only_the_event_that_did_not_fit(tmp_path):
     with tf.summary.FileWriter(tmp_path) as writer:
         writer.add_summary(number(1), 1)
@@ -195,6 +197,7 @@ def test_a_full_disk_costs_only_the_event_that_did_not_fit(tmp_path):
     assert steps_in(only_file(tmp_path)) == [1, 3]
 
 
+@needs("limit on the size of files")
 def test_a_failed_write_graph_leaves_the_earlier_file(tmp_path):
     before = Path(tf.train.write_graph(tf.Graph(), tmp_path, "graph")).read_bytes()
     with files_limited_to(100), pytest.raises(tf.errors.ResourceExhaustedError):

@@ -11,6 +11,7 @@ import pytest
 from rtensor._engine.core.opdef import INDEX, REGISTRY
 from support import file_kinds
 from support.paths import FIXTURES
+from support.platforms import needs
 from support.rscript import launch, printed
 
 WEIGHT = {"weight": "[1.0, 2.0, 3.0]"}
@@ -77,6 +78,7 @@ for op_type in sys.argv[1:]:
 """
 
 
+@needs("fork")
 def test_any_op_can_be_the_first_to_be_looked_up(tmp_path):
     types = list({row[1]: row[0] for row in map(str.split, INDEX.read_text().splitlines())}.values())
     assert printed(launch([sys.executable, "-c", EACH_MODULE_FIRST, *types], tmp_path)) == types

@@ -19,6 +19,7 @@ import pytest
 
 import rtensor as tf
 from rtensor._formats import durable
+from support.platforms import needs
 
 
 class Killed(BaseException):
@@ -161,14 +162,16 @@ def test_threads_may_save_to_one_prefix(tmp_path):
 
 
 SAVING_FOREVER = """
-import resource, sys
+import sys
 import rtensor as tf
 
 x = tf.Variable(tf.zeros([500_000]), name="x")
 step, saver, session = x.assign_add(tf.ones_like(x)).op, tf.train.Saver(), tf.Session()
 session.run(x.initializer)
 saver.save(session, sys.argv[1])
-resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[2]),) * 2)
+if sys.argv[2:]:
+    import resource
+    resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[2]),) * 2)
 print(flush=True)
 while True:
     session.run(step)
@@ -176,14 +179,15 @@ while True:
 """
 
 
-def _saving_forever(folder, file_limit):
-    command = [sys.executable, "-c", SAVING_FOREVER, folder / "model", str(file_limit)]
+def _saving_forever(folder, *file_limit):
+    command = [sys.executable, "-c", SAVING_FOREVER, folder / "model", *map(str, file_limit)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=Path(tf.__file__).parents[1])
 
 
-def test_a_real_kill(tmp_path):
+@needs("SIGSTOP")
+def test_a_real_kill_at_many_moments(tmp_path):
     """A stopped process leaves on disk what a killed one would, so one process serves for many moments."""
-    with _saving_forever(tmp_path, 2**30) as process:
+    with _saving_forever(tmp_path) as process:
         try:
             assert process.stdout.readline()
             for moment in range(60):
@@ -198,6 +202,21 @@ def test_a_real_kill(tmp_path):
     assert np.ptp(tf.train.load_variable(tmp_path, "x")) == 0
 
 
+def test_another_process_reads_whole_saves_and_does_not_stop_them(tmp_path):
+    with _saving_forever(tmp_path) as process:
+        try:
+            assert process.stdout.readline()
+            seen = set()
+            while len(seen) < 10 and process.poll() is None:
+                (number,) = np.unique(tf.train.load_variable(tmp_path, "x"))
+                seen.add(number)
+        finally:
+            process.kill()
+        assert process.stderr.read() == b""
+    assert np.ptp(tf.train.load_variable(tmp_path, "x")) == 0
+
+
+@needs("limit on the size of files")
 def test_a_write_that_the_system_refuses_half_way(tmp_path):
     with _saving_forever(tmp_path, 2**20) as process:
         assert b"ResourceExhaustedError: Cannot write the checkpoint" in process.communicate()[1]

@@ -14,6 +14,7 @@ import pytest
 import rtensor as tf
 from rtensor._formats import durable
 from rtensor.summary import FileWriterCache
+from support.platforms import needs
 
 PACKAGE = Path(tf.__file__).parent
 WRITERS = tuple(str(PACKAGE / name) for name in [
@@ -25,11 +26,11 @@ assert all(os.path.isfile(f"{writer}.py") for writer in WRITERS)
 
 @pytest.fixture(autouse=True)
 def on_signal(monkeypatch):
-    """Sets the handler of SIGUSR1."""
+    """Sets the handler of SIGTERM."""
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
-    before = signal.getsignal(signal.SIGUSR1)
-    yield lambda handler: signal.signal(signal.SIGUSR1, lambda *_: handler())
-    signal.signal(signal.SIGUSR1, before)
+    before = signal.getsignal(signal.SIGTERM)
+    yield lambda handler: signal.signal(signal.SIGTERM, lambda *_: handler())
+    signal.signal(signal.SIGTERM, before)
 
 
 def signalled_at(moment, action, is_counted):
@@ -40,7 +41,7 @@ def signalled_at(moment, action, is_counted):
         if not frame.f_code.co_filename.startswith(WRITERS):
             return None
         if is_counted(frame, event) and next(calls) == moment:
-            signal.raise_signal(signal.SIGUSR1)
+            signal.raise_signal(signal.SIGTERM)
         return trace
 
     sys.settrace(trace)
@@ -112,6 +113,7 @@ def test_a_save_at_each_step_of_a_save(tmp_path, session, on_signal, make, inner
 
 @pytest.mark.parametrize("make", [saver(max_to_keep=1), saver(max_to_keep=None), manager], ids=["1", "all", "manager"])
 @pytest.mark.parametrize("exits", [False, True])
+@needs("signal that wakes a waiting thread")
 def test_a_signal_while_the_files_are_written(tmp_path, monkeypatch, session, on_signal, make, exits):
     save, saved, rename, is_handling = make(session, tmp_path), [], durable.rename, threading.Event()
     first = save(1)
@@ -125,7 +127,7 @@ def test_a_signal_while_the_files_are_written(tmp_path, monkeypatch, session, on
     def signal_and_rename(*paths):
         while not is_handling.is_set():
             monkeypatch.setattr(durable, "rename", rename)
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
             is_handling.wait(1)  # a signal just before the main thread blocks does not wake it
         rename(*paths)
 

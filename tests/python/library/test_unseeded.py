@@ -11,9 +11,10 @@ import pytest
 import rtensor as tf
 from rtensor._engine.core.opdef import REGISTRY
 from support import unseeded
+from support.platforms import needs
 from support.unseeded import Dataset, N
 
-FORKS = pytest.mark.skipif(sys.platform == "win32", reason="it cannot fork")
+FORKS = needs("fork")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 

@@ -35,7 +35,7 @@ def write_inputs(tf):
     with tf.python_io.TFRecordWriter("examples") as writer:
         for example in examples(tf):
             writer.write(example)
-    Path("rows.csv").write_text("a,b\n" + "".join(f"{n},{n * n}\n" for n in range(6)))
+    Path("rows.csv").write_bytes(b"a,b\n" + b"".join(b"%d,%d\n" % (n, n * n) for n in range(6)))
 
 
 def pipelines(tf):

@@ -132,15 +132,23 @@ def reader_of(path):
     return READERS[next(filter(path.match, READERS))]
 
 
+def _print_contents(path):
+    try:
+        found = reader_of(path)(path)
+    except Exception:
+        found = traceback.format_exc()
+    print(json.dumps(found), flush=True)
+
+
 def _read_in_child(path):
-    if os.fork() == 0:
-        try:
-            found = reader_of(path)(path)
-        except Exception:
-            found = traceback.format_exc()
-        print(json.dumps(found), flush=True)
+    """Windows cannot fork, and a new process for each file would take minutes. So there, all share this one."""
+    if sys.platform == "win32":
+        _print_contents(path)
+    elif os.fork() == 0:
+        _print_contents(path)
         os._exit(0)
-    os.wait()
+    else:
+        os.wait()
 
 
 if __name__ == "__main__":

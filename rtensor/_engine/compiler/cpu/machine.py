@@ -25,6 +25,7 @@ class Processor(NamedTuple):
 
 _TRIPLE = llvm.get_process_triple()
 IS_X86 = _TRIPLE.startswith("x86_64")
+IS_ARM = _TRIPLE.startswith(("aarch64", "arm64"))
 #: Functions that are loaded and freed together. Each takes about 17 kB, and one of a process's limited memory maps.
 LIBRARY_SIZE = 256
 

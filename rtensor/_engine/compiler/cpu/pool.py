@@ -43,6 +43,16 @@ def _change(word: Pointer, old: int, new: int) -> Register:
     return word.code.effect(f"extractvalue {{i64, i1}} {pair.name}, 1", dtypes.bool)
 
 
+def _pause(code: Function) -> None:
+    """Idle for some tens of cycles. Arm's `yield` takes none on most cores, so a barrier stands in for it."""
+    if machine.IS_X86:
+        code.declare("void @llvm.x86.sse2.pause()")
+        code.write("call void @llvm.x86.sse2.pause()")
+    elif machine.IS_ARM:
+        code.declare("void @llvm.aarch64.isb(i32)")
+        code.write("call void @llvm.aarch64.isb(i32 15)")
+
+
 class _Slot:
     def __init__(self, pool: Pointer, thread: Index) -> None:
         self._pool, self._code = pool, pool.code
@@ -54,9 +64,7 @@ class _Slot:
         spins = Cell(code.index(0))
         with code.repeat() as leave_if:
             leave_if(code.effect(f"load atomic i64, ptr {word.name} seq_cst, align 8", dtypes.int64) != state)
-            if machine.IS_X86:
-                code.declare("void @llvm.x86.sse2.pause()")
-                code.write("call void @llvm.x86.sse2.pause()")
+            _pause(code)
             spins.value += 1
             with code.when(spins.value > _SPINS):
                 spins.value = code.index(0)

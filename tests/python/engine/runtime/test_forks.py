@@ -4,7 +4,10 @@ import os
 
 import pytest
 
+from support.platforms import needs
 from support.processes import script
+
+pytestmark = needs("fork")
 
 
 @pytest.fixture

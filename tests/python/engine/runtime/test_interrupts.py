@@ -59,7 +59,7 @@ for size in (3, 500_000):
     loop = tf.while_loop(lambda i, y: is_endless, turn, (0.0, tf.zeros([size])))
     session.run(loop, {is_endless: False})
     try:
-        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
         session.run(loop, {is_endless: True})
     except KeyboardInterrupt:
         print(session.run(count), round(train()))

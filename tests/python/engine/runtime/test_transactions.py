@@ -12,6 +12,7 @@ import pytest
 import rtensor as tf
 from rtensor._engine.runtime.store import Store
 from rtensor._engine.runtime.transactions import Access, transactional
+from support.platforms import needs
 from support.processes import script
 
 SECONDS = 60  # after which a test takes a wait for a deadlock
@@ -284,7 +285,8 @@ def test_a_view_that_a_py_func_was_given_keeps_its_values_through_an_update_in_p
 
 SIGNALS = """
 from engine.runtime.test_transactions import Model, steps_in
-import gc
+import _thread, gc, time
+ALARM = signal.SIGTERM if sys.platform == "win32" else signal.SIGALRM
 def each_model(test):
     for kind in ("dense", "sparse", "mixed", "py_func"):
         with tf.Graph().as_default(), tf.Session() as session:
@@ -294,14 +296,18 @@ def each_model(test):
             gc.collect()  # Python drops a KeyboardInterrupt that strikes in the finalizer of an earlier model
             print(test(model, session))
 def soon():
-    signal.setitimer(signal.ITIMER_REAL, np.random.uniform(1e-4, 1e-3))
+    delay = np.random.uniform(1e-4, 1e-3)
+    if sys.platform == "win32":
+        _thread.start_new_thread(lambda: time.sleep(delay) or signal.raise_signal(ALARM), ())
+    else:
+        signal.setitimer(signal.ITIMER_REAL, delay)
 """
 FIND_TESTS = "import sys; sys.path.append('tests/python')\n"
 
 
 def test_ctrl_c_never_tears_a_step(tier, tmp_path):
     source = """
-signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.signal(ALARM, signal.default_int_handler)
 @each_model
 def test(model, session):
     for _ in range(100):
@@ -324,7 +330,7 @@ def test(model, session):
     def handle(*arguments):
         steps_in(*session.run(model.state))
         handled.append(session.run(model.step))
-    signal.signal(signal.SIGALRM, handle)
+    signal.signal(ALARM, handle)
     for count in range(60):
         soon()
         while len(handled) == count:
@@ -348,7 +354,7 @@ def handle(*arguments):
     thread = threading.Thread(target=session.run, args=[slow])
     thread.start()
     handled.append(thread.join())
-signal.signal(signal.SIGALRM, handle)
+signal.signal(ALARM, handle)
 soon()
 while not handled:
     session.run(slow)
@@ -358,6 +364,7 @@ print(*np.unique(session.run(w)) - taken)
     assert script(SIGNALS + source, tmp_path, tier, FIND_TESTS) == ["1.0"]
 
 
+@needs("fork")
 def test_a_forked_child_gets_whole_steps(tier, tmp_path):
     source = """
 @each_model
