@@ -13,11 +13,14 @@ from types import CodeType, ModuleType
 from rtensor._dropin.python2.runtime import BUILTINS
 from rtensor._dropin.python2.translation import translate
 
+# Asked before the finder is in place: `sysconfig` imports its data on first use, and cannot answer meanwhile.
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+
 
 def is_installed(path: str) -> bool:
     """Whether the file is part of Python or of an installed package."""
     file = Path(path)
-    return bool({"site-packages", "dist-packages"} & {*file.parts}) or file.is_relative_to(sysconfig.get_path("stdlib"))
+    return bool({"site-packages", "dist-packages"} & {*file.parts}) or file.is_relative_to(_STANDARD_LIBRARY)
 
 
 def _as_python_2(source: bytes, module: ModuleType) -> CodeType | None:

@@ -95,7 +95,10 @@ def test_signatures(namespace):
 @functools.cache
 def attributes_set_by(kind):
     is_ours = str(kind.__module__).startswith("rtensor.") and not hasattr(kind, "DESCRIPTOR")
-    return set(re.findall(r"\bself\.(\w+)(?![\w(])", inspect.getsource(kind))) if is_ours else set()
+    try:
+        return set(re.findall(r"\bself\.(\w+)(?![\w(])", inspect.getsource(kind))) if is_ours else set()
+    except OSError:  # it was made by a call, and has no source
+        return set()
 
 
 def lacking(path):
