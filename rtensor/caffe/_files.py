@@ -9,6 +9,7 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -23,6 +24,8 @@ from rtensor.caffe._errors import CaffeError, blaming, require, show
 from rtensor.caffe.proto import caffe_pb2
 
 PathLike = str | os.PathLike[str]
+
+_OTHER_FOLDER = "RTENSOR_CAFFE_SNAPSHOT_DIR"
 
 #: On the wire, packed floats are their bytes. Through this, none has to become a Python object.
 _PackedBlob = schema.declare(schema.message("Packed", "bytes data = 5", "bytes diff = 6"), package="caffe").Packed
@@ -72,6 +75,17 @@ def parse_binary(kind: Any, contents: bytes, origin: PathLike) -> Any:
 
 def read_binary(kind: Any, path: PathLike) -> Any:
     return parse_binary(kind, _read_bytes(path), path)
+
+
+def check_target(field: str, path: str, origin: PathLike) -> None:
+    """Hold what a prototxt would write to the working folder, the prototxt's own, and one that the user names."""
+    folder = Path(os.path.dirname(path)).resolve()
+    allowed = (os.curdir, os.path.dirname(origin), os.environ.get(_OTHER_FOLDER, os.curdir))
+    require(
+        any(folder.is_relative_to(Path(each).resolve()) for each in allowed),
+        f"Its {field} {path!r} leads out of the working folder, and out of its own. "
+        f"To allow that, set {_OTHER_FOLDER}={folder}.",
+    )
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from rtensor._engine.core.scopes import GraphKeys, add_to_collection, name_scope
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, shapes
 from rtensor._engine.ops.build import convert
+from rtensor._engine.ops.constants import zeros
 from rtensor._engine.ops.dependencies import identity, stop_gradient
 from rtensor._engine.ops.random import random_uniform
 from rtensor._engine.ops.reductions import reduce_sum
@@ -50,6 +51,13 @@ class _Variables:
         assignment = self.held[blob._data][0].assign(value)
         if not executing_eagerly():
             add_to_collection(GraphKeys.UPDATE_OPS, assignment)
+
+    def carried(self, blob: Blob) -> Tensor:
+        """A graph keeps nothing between runs."""
+        return zeros(blob._layout.stored_shape)
+
+    def carry(self, blob: Blob, value: Tensor) -> None:
+        pass
 
     def noise(self, like: Tensor) -> Tensor:
         return random_uniform(shapes.shape(like))

@@ -34,6 +34,8 @@ class Layer:
         self._definition.type = self._type_name
         self._origin = ""
         self.blobs = BlobVec()
+        #: What a recurrent layer keeps from pass to pass, by index and shape.
+        self._states: dict[tuple[int, tuple[int, ...]], Blob] = {}
         self.phase: int = self._definition.phase
         self.param_str: str = self._definition.python_param.param_str
 

@@ -123,6 +123,8 @@ class Program:
         self._parameters[blob._data, blob._layout] = value
         self._updates[blob._data] = Port(blob._data, blob._layout, value)
 
+    carried, carry = parameter, update
+
     def noise(self, like: Tensor) -> Tensor:
         tensor = placeholder(float32, like.shape)
         self._noise[tensor] = _layout_for(shape_of(like)).stored_shape

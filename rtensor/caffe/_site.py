@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.dependencies import identity
+from rtensor.caffe._axes import shape_of
 from rtensor.caffe._blob import Blob
 from rtensor.caffe._errors import CaffeError, blaming, require, show
 from rtensor.caffe._fillers import get_filler
@@ -28,6 +29,11 @@ class Backing(Protocol):
 
     def update(self, blob: Blob, value: Tensor) -> None:
         """Give a parameter a new value with each forward pass."""
+
+    def carried(self, blob: Blob) -> Tensor:
+        """State that is no parameter, as the last forward pass left it."""
+
+    def carry(self, blob: Blob, value: Tensor) -> None: ...
 
     def noise(self, like: Tensor) -> Tensor:
         """Uniform numbers from 0 to 1, which change with each forward pass."""
@@ -67,6 +73,16 @@ class Site:
 
     def update(self, index: int, value: Tensor) -> None:
         self._backing.update(self._layer.blobs[index], value)
+
+    def carried(self, index: int, shape: tuple[int, ...]) -> Tensor:
+        """What the last forward pass gave `carry` under this index. It is zeros at first."""
+        return self._backing.carried(self._state(index, shape))
+
+    def carry(self, index: int, value: Tensor) -> None:
+        self._backing.carry(self._state(index, shape_of(value)), value)
+
+    def _state(self, index: int, shape: tuple[int, ...]) -> Blob:
+        return self._layer._states.setdefault((index, shape), Blob(shape))
 
     def each(self, function: Callable[[Tensor], Tensor], *bottoms: Tensor) -> list[Tensor]:
         """A top for each bottom, all by the same parameters."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +14,6 @@ from rtensor.caffe import _files
 from rtensor.caffe._errors import blaming, require
 from rtensor.caffe.proto import caffe_pb2
 
-_OTHER_FOLDER = "RTENSOR_CAFFE_SNAPSHOT_DIR"
-
 
 class State(NamedTuple):
     iter: int
@@ -24,17 +21,6 @@ class State(NamedTuple):
     #: The path of the weights.
     learned_net: str
     history: Sequence[Array]
-
-
-def check_prefix(prefix: str, solver_path: _files.PathLike) -> None:
-    """Hold a solver file's `snapshot_prefix` to the working folder, the file's own, and one that the user names."""
-    folder = Path(os.path.dirname(prefix)).resolve()
-    allowed = (os.curdir, os.path.dirname(solver_path), os.environ.get(_OTHER_FOLDER, os.curdir))
-    require(
-        any(folder.is_relative_to(Path(each).resolve()) for each in allowed),
-        f"Its snapshot_prefix {prefix!r} leads out of the working folder, and out of its own. "
-        f"To allow that, set {_OTHER_FOLDER}={folder}.",
-    )
 
 
 def write_state(state: State, path: str) -> None:

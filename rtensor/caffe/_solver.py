@@ -105,7 +105,7 @@ class Solver:
         folder = os.path.dirname(prefix) or os.curdir
         with blaming(self._origin):
             if prefix == self._stored_prefix:
-                _snapshots.check_prefix(prefix, self._origin)
+                _files.check_target("snapshot_prefix", prefix, self._origin)
             require(os.access(folder, os.W_OK), f"Snapshots go to {folder}, which is missing or read-only.")
 
     @property

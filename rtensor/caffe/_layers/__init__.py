@@ -1,3 +1,14 @@
 """The built-in layers. Importing a module declares its types."""
 
-from rtensor.caffe._layers import arranging, learned, losses, pointwise, scoring, sources, windows  # noqa: F401
+from rtensor.caffe._layers import (  # noqa: F401
+    arranging,
+    direct,
+    learned,
+    losses,
+    pointwise,
+    pooling,
+    recurrent,
+    scoring,
+    sources,
+    windows,
+)

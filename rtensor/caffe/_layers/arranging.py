@@ -5,8 +5,9 @@ from __future__ import annotations
 import itertools
 from typing import Any
 
+from rtensor._engine.core.dtypes import int32
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import joining
+from rtensor._engine.ops import casts, gathering, joining
 from rtensor.caffe._axes import agree, canonical_axis, count, rank_of, reshape, shape_of, stored_axis
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._memory import stored_order
@@ -58,6 +59,13 @@ def tile(layer: Site, x: Tensor) -> Tensor:
     require(settings.tiles > 0, "It needs a positive number of tiles.")
     axis = stored_axis(x, settings.axis)
     return joining.tile(x, [settings.tiles if other == axis else 1 for other in range(rank_of(x))])
+
+
+@layer_type("BatchReindex", labels=[1])
+def batch_reindex(layer: Site, x: Tensor, indices: Tensor) -> Tensor:
+    """The items that the second bottom numbers, in its order."""
+    require(rank_of(x) and rank_of(indices) == 1, "It needs a batch, and indices with one axis.")
+    return gathering.gather(x, casts.cast(indices, int32))
 
 
 @layer_type("Flatten")

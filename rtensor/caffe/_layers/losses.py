@@ -10,17 +10,21 @@ import numpy as np
 from rtensor._engine.core.dtypes import float32, int32
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import activations, arithmetic, casts, elementary, gathering, logic, shapes
+from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.cross_entropy import (
     sigmoid_cross_entropy_with_logits,
     sparse_softmax_cross_entropy_with_logits,
 )
 from rtensor._engine.ops.dependencies import stop_gradient
 from rtensor._engine.ops.reductions import reduce_sum
-from rtensor.caffe._axes import agree, canonical_axis, reshape, shape_of, size_in_run
+from rtensor._engine.ops.softmax import log_softmax, softmax
+from rtensor.caffe import _files
+from rtensor.caffe._axes import agree, canonical_axis, count, move_back, move_to_end, reshape, shape_of, size_in_run
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._layers.scoring import as_items, is_counted, probabilities, scores_and_labels
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
+from rtensor.caffe.proto import caffe_pb2
 
 #: Caffe takes the logarithm of no probability below the smallest float.
 _LARGEST_SURPRISE = -math.log(np.finfo(np.float32).tiny)
@@ -68,6 +72,24 @@ def softmax_with_loss(layer: Site, x: Tensor, labels: Tensor) -> list[Any]:
     losses = _valued_as(arithmetic.minimum(losses, _LARGEST_SURPRISE), losses)
     loss = _normalized(losses, counted, size_in_run(x, range(axis)), settings, settings.VALID)
     return [loss, stop_gradient(probabilities(layer, x))] if layer.top_count > 1 else [loss]
+
+
+@layer_type("InfogainLoss", labels=[1, 2])
+def infogain(layer: Site, x: Tensor, labels: Tensor, gains: Tensor | None = None) -> list[Any]:
+    """As SoftmaxWithLoss, but a label picks a row of weights for the classes, from a third bottom or from `source`."""
+    own, settings = layer.definition.infogain_loss_param, layer.definition.loss_param
+    axis = canonical_axis(x, own.axis)
+    classes, (scores, labels) = shape_of(x)[axis], scores_and_labels(x, labels, axis)
+    if gains is None:
+        require(own.source, "It needs a third bottom, or a source.")
+        gains = convert(_files.blob_values(_files.read_binary(caffe_pb2.BlobProto, own.source)).ravel())
+    require(count(shape_of(gains)) in (classes**2, -1), f"Its matrix must have {classes} by {classes} numbers.")
+    counted = is_counted(labels, settings)
+    rows = gathering.gather(reshape(stop_gradient(gains), (classes, classes)), logic.where_v2(counted, labels, 0))
+    logs = log_softmax(scores)
+    losses = -reduce_sum(rows * _valued_as(arithmetic.maximum(logs, math.log(1e-20)), logs), 1)
+    loss = _normalized(losses, counted, size_in_run(x, range(axis)), settings, settings.VALID)
+    return [loss, stop_gradient(move_back(softmax(move_to_end(x, axis)), x, axis))] if layer.top_count > 1 else [loss]
 
 
 @layer_type("SigmoidCrossEntropyLoss", labels=[1])

@@ -32,6 +32,18 @@ def sigmoid(layer: Site, x: Tensor) -> Tensor:
     return elementary.sigmoid(x)
 
 
+@layer_type("Swish")
+def swish(layer: Site, x: Tensor) -> Any:
+    return x * elementary.sigmoid(layer.definition.swish_param.beta * x)
+
+
+@layer_type("Clip")
+def clip(layer: Site, x: Tensor) -> Tensor:
+    settings = layer.definition.clip_param
+    require(settings.HasField("min") and settings.HasField("max"), "It needs a min and a max.")
+    return arithmetic.maximum(arithmetic.minimum(x, settings.max), settings.min)
+
+
 @layer_type("TanH")
 def tanh(layer: Site, x: Tensor) -> Tensor:
     return elementary.tanh(x)

@@ -1,4 +1,4 @@
-"""Layers that slide a window over an image."""
+"""Layers that slide a kernel over a sequence, an image or a volume."""
 
 from __future__ import annotations
 
@@ -8,22 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import joining, shapes
-from rtensor._engine.ops.convolution import conv2d, conv2d_transpose
-from rtensor._engine.ops.normalization import lrn
-from rtensor._engine.ops.pooling import avg_pool, max_pool
-from rtensor._engine.ops.windows import slide
-from rtensor.caffe._axes import canonical_axis, count, rank_of, reshape, shape_of
+from rtensor._engine.ops import gathering, joining, shapes
+from rtensor._engine.ops.convolution import conv2d, conv2d_transpose, conv3d, conv3d_transpose
+from rtensor.caffe._axes import canonical_axis, count, move_to_end, rank_of, reshape, shape_of, to_caffe, to_stored
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._layers.learned import with_bias
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
 from rtensor.nn import depthwise_conv2d_native
 
-_LOWEST = float(np.finfo(np.float32).min)
 
-
-def _per_axis(settings: Any, field: str, axes: int, default: int | None = None) -> list[int]:
+def per_axis(settings: Any, field: str, axes: int, default: int | None = None) -> list[int]:
     """A setting that is given once, or for each axis, or as `_h` and `_w`."""
     stem, value = field.removesuffix("_size"), getattr(settings, field)
     given = [value] * settings.HasField(field) if isinstance(value, int) else list(value)
@@ -37,13 +32,18 @@ def _per_axis(settings: Any, field: str, axes: int, default: int | None = None) 
     return (given or [default]) * (axes // max(len(given), 1))
 
 
-class _Kernel(NamedTuple):
-    """The settings of a convolution, for the height and the width. A sequence is an image one row high."""
+class Kernel(NamedTuple):
+    """The settings of a convolution, for each axis that it slides along."""
 
     sizes: list[int]
     strides: list[int]
     pads: list[int]
     dilations: list[int]
+
+    @classmethod
+    def of(cls, settings: Any, axes: int) -> Kernel:
+        fields = [("kernel_size", None), ("stride", 1), ("pad", 0), ("dilation", 1)]
+        return cls(*(per_axis(settings, field, axes, default) for field, default in fields))
 
     @property
     def extents(self) -> list[int]:
@@ -52,68 +52,91 @@ class _Kernel(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Whether TensorFlow's depthwise convolution can take it."""
-        return self.strides[0] == self.strides[1] and self.dilations == [1, 1]
+        return self.dilations == [1, 1] and self.strides[0] == self.strides[1]
+
+    @property
+    def margins(self) -> list[tuple[int, int]]:
+        """For a tensor with the channels last."""
+        return [(pad, pad) for pad in (0, *self.pads, 0)]
 
     @property
     def arguments(self) -> dict[str, Any]:
-        padding = [(pad, pad) for pad in (0, *self.pads, 0)] if any(self.pads) else "VALID"
+        """Only TensorFlow's convolutions of images can pad."""
+        padding = self.margins if any(self.pads) and len(self.pads) == 2 else "VALID"
         return {"strides": self.strides, "padding": padding, "dilations": self.dilations}
+
+    def require_fit(self, image: Sequence[int]) -> None:
+        fits = all(size + 2 * pad >= extent for size, pad, extent in zip(image, self.pads, self.extents, strict=True))
+        require(fits, f"Its kernel covers {show(self.extents)}, more than the padded image {show(image)}.")
+
+
+def _image_of(x: Tensor) -> list[int]:
+    """The sizes between the batch and the channels, which are last."""
+    return x.shape.as_list()[1:-1]  # type: ignore[return-value]
 
 
 def _convolution(
-    layer: Site, x: Tensor, apply: Callable[[Tensor, Tensor, _Kernel], Tensor], is_transposed: bool
+    layer: Site, x: Tensor, apply: Callable[[Tensor, Tensor, Kernel], Tensor], is_transposed: bool
 ) -> Tensor:
     settings, shape = layer.definition.convolution_param, shape_of(x)
     axis, groups, outputs = canonical_axis(x, settings.axis), settings.group, settings.num_output
     channels, *image = shape[axis:]
     axes = len(image)
-    require(axes in (1, 2), f"rtensor convolves one or two axes, but the bottom {show(shape)} has {axes}.")
+    require(axes in (1, 2, 3), f"rtensor convolves up to three axes, but the bottom {show(shape)} has {axes}.")
     require(outputs, "It needs a positive num_output.")
     require(
         groups and channels % groups == outputs % groups == 0,
         f"{groups} groups must divide both {channels} channels and {outputs} outputs.",
     )
-    fields = [("kernel_size", None), ("stride", 1), ("pad", 0), ("dilation", 1)]
-    kernel = _Kernel(
-        *([int(field != "pad")] * (2 - axes) + _per_axis(settings, field, axes, default) for field, default in fields)
-    )
+    kernel = Kernel.of(settings, axes)
     whole, grouped = (channels, outputs) if is_transposed else (outputs, channels)
     order = (*range(2, 2 + axes), 1, 0)
-    weights = layer.parameter((whole, grouped // groups, *kernel.sizes[-axes:]), settings.weight_filler, order)
-    filters = weights if axes == 2 else shapes.expand_dims(weights, 0)
-    x = reshape(x, (count(shape[:axis]), channels, *[1, *image][-2:]))
+    filters = layer.parameter((whole, grouped // groups, *kernel.sizes), settings.weight_filler, order)
+    if axes == 1:  # a sequence is an image one row high
+        kernel = Kernel(*([first, *own] for first, own in zip((1, 1, 0, 1), kernel, strict=True)))
+        filters, image = shapes.expand_dims(filters, 0), [1, *image]
+    x = move_to_end(reshape(x, (count(shape[:axis]), channels, *image)), 1)
     if groups == 1:
         result = apply(x, filters, kernel)
     elif groups == channels and not is_transposed and kernel.is_plain:
         result = _convolve_depthwise(x, filters, kernel)
     else:
-        pairs = zip(joining.split(x, groups, 3), joining.split(filters, groups, 3), strict=True)
-        result = joining.concat([apply(part, own, kernel) for part, own in pairs], 3)
-    return reshape(with_bias(layer, result, settings), (*shape[:axis], outputs, *shape_of(result)[-axes:]))
+        pairs = zip(joining.split(x, groups, -1), joining.split(filters, groups, -1), strict=True)
+        result = joining.concat([apply(part, own, kernel) for part, own in pairs], -1)
+    result = with_bias(layer, result, settings)
+    if axes == 3:  # only blobs of four axes are stored with the channels last
+        result = shapes.transpose(result, [0, 4, 1, 2, 3])
+    return reshape(result, (*shape[:axis], outputs, *shape_of(result)[-axes:]))
 
 
-def _convolve(x: Tensor, filters: Tensor, kernel: _Kernel) -> Tensor:
-    fits = all(
-        size + 2 * pad >= extent for size, pad, extent in zip(shape_of(x)[2:], kernel.pads, kernel.extents, strict=True)
-    )
-    require(fits, f"Its kernel covers {show(kernel.extents)}, more than the padded image {show(shape_of(x)[2:])}.")
-    return conv2d(x, filters, **kernel.arguments)
+def _padded(x: Tensor, kernel: Kernel) -> Tensor:
+    return joining.pad(x, kernel.margins) if any(kernel.pads) else x
 
 
-def _convolve_depthwise(x: Tensor, filters: Tensor, kernel: _Kernel) -> Tensor:
+def _convolve(x: Tensor, filters: Tensor, kernel: Kernel) -> Tensor:
+    kernel.require_fit(_image_of(x))
+    if rank_of(x) == 4:
+        return conv2d(x, filters, **kernel.arguments)
+    return conv3d(_padded(x, kernel), filters, **kernel.arguments)
+
+
+def _convolve_depthwise(x: Tensor, filters: Tensor, kernel: Kernel) -> Tensor:
     """One op for all groups, where each is one channel."""
-    padded = joining.pad(x, [(pad, pad) for pad in (0, *kernel.pads, 0)]) if any(kernel.pads) else x
     by_channel = shapes.reshape(filters, [*kernel.sizes, shape_of(x)[1], -1])
-    return depthwise_conv2d_native(padded, by_channel, [1, *kernel.strides, 1], "VALID")
+    return depthwise_conv2d_native(_padded(x, kernel), by_channel, [1, *kernel.strides, 1], "VALID")
 
 
-def _deconvolve(x: Tensor, filters: Tensor, kernel: _Kernel) -> Tensor:
-    batch, _, *image = shape_of(x)
+def _deconvolve(x: Tensor, filters: Tensor, kernel: Kernel) -> Tensor:
+    batch, image = shape_of(x)[0], _image_of(x)
     axes = zip(image, kernel.strides, kernel.extents, kernel.pads, strict=True)
     sizes = [(size - 1) * stride + extent - 2 * pad for size, stride, extent, pad in axes]
     require(min(sizes) > 0, f"Its pad leaves nothing of the image {show(image)}.")
-    shape = [shapes.shape(x)[0] if batch < 0 else batch, *sizes, filters.shape.as_list()[2]]
-    return conv2d_transpose(x, filters, shape, **kernel.arguments)
+    items, outputs = shapes.shape(x)[0] if batch < 0 else batch, filters.shape.as_list()[-2]
+    if rank_of(x) == 4:
+        return conv2d_transpose(x, filters, [items, *sizes, outputs], **kernel.arguments)
+    ends = list(zip(sizes, kernel.pads, strict=True))
+    whole = conv3d_transpose(x, filters, [items, *(size + 2 * pad for size, pad in ends), outputs], **kernel.arguments)
+    return whole[(slice(None), *(slice(pad, pad + size) for size, pad in ends))]  # type: ignore[no-any-return]
 
 
 @layer_type("Convolution")
@@ -127,85 +150,28 @@ def deconvolution(layer: Site, first: Tensor, *others: Tensor) -> list[Tensor]:
     return layer.each(lambda x: _convolution(layer, x, _deconvolve, is_transposed=True), first, *others)
 
 
-class _Sweep(NamedTuple):
-    """The windows of a pooling along one axis."""
-
-    size: int
-    window: int
-    stride: int
-    pad: int
-
-    def starts(self, is_padded: bool) -> range:
-        """Their number rounds up, less a last one that would start in the padding."""
-        starts = range(-self.pad, self.size + self.pad - self.window + self.stride, self.stride)
-        require(len(starts), f"Its window of {self.window} does not fit into {self.size} positions.")
-        return starts[:-1] if is_padded and starts[-1] >= self.size else starts
-
-
-def _pool(x: Tensor, sweeps: Sequence[_Sweep], is_max: bool) -> Any:
-    require(all(sweep.pad < sweep.window for sweep in sweeps), "Its pad must be less than its kernel_size.")
-    starts = [sweep.starts(any(sweep.pad for sweep in sweeps)) for sweep in sweeps]
-    axes = list(zip(sweeps, starts, strict=True))
-    window, strides = [sweep.window for sweep in sweeps], [sweep.stride for sweep in sweeps]
-    margins = [(sweep.pad, max(at[-1] + sweep.window - sweep.size, 0)) for sweep, at in axes]
-    is_padded = any(map(any, margins))
-    if is_max and is_padded:
-        same = [slide(sweep.size, sweep.window, sweep.stride, 1, "SAME") for sweep in sweeps]
-        if margins == [(span.before, span.after) for span in same]:
-            return max_pool(x, window, strides, "SAME")
-    if is_padded:
-        x = joining.pad(x, [(0, 0), *margins, (0, 0)], constant_values=_LOWEST if is_max else 0)
-    pooled = (max_pool if is_max else avg_pool)(x, window, strides, "VALID")
-    if is_max:
-        return pooled
-    # The divisor counts the padding, but not what hangs over beyond it.
-    rows, columns = (
-        sweep.window / np.clip(sweep.size + sweep.pad - np.array(at), 1, sweep.window) for sweep, at in axes
-    )
-    correction = np.outer(rows, columns).astype(np.float32)
-    return pooled if np.all(correction == 1) else pooled * correction[..., None]
+def unfolded(x: Tensor, kernel: Kernel) -> Tensor:
+    """From (..., *image) to (..., elements of a window, *windows), both in Caffe's order of axes."""
+    first = rank_of(x) - len(kernel.sizes)
+    leading, image = [-1 if size is None else size for size in x.shape.as_list()[:first]], x.shape.as_list()[first:]
+    kernel.require_fit(image)  # type: ignore[arg-type]
+    x = joining.pad(x, [(pad, pad) for pad in [0] * first + kernel.pads])
+    for axis, (extent, stride, dilation) in enumerate(
+        zip(kernel.extents, kernel.strides, kernel.dilations, strict=True)
+    ):
+        at = first + 2 * axis
+        starts = np.arange(0, (x.shape.as_list()[at] or 0) - extent + 1, stride)
+        x = gathering.gather(x, np.add.outer(np.arange(0, extent, dilation), starts), axis=at)
+    x = shapes.transpose(x, [*range(first), *range(first, rank_of(x), 2), *range(first + 1, rank_of(x), 2)])
+    return shapes.reshape(x, [*leading, count(kernel.sizes), *x.shape.as_list()[-len(image) :]])
 
 
-def _image_sizes(x: Tensor) -> tuple[int, ...]:
-    require(rank_of(x) == 4, f"Its bottom must have four axes, not the shape {show(shape_of(x))}.")
-    return shape_of(x)[2:]
-
-
-def _is_max(settings: Any) -> bool:
-    require(settings.pool != settings.STOCHASTIC, "rtensor has no STOCHASTIC pooling, like Caffe on a CPU.")
-    return bool(settings.pool == settings.MAX)
-
-
-@layer_type("Pooling")
-def pooling(layer: Site, x: Tensor) -> Any:
-    settings, image = layer.definition.pooling_param, _image_sizes(x)
-    strides, pads = _per_axis(settings, "stride", 2, 1), _per_axis(settings, "pad", 2, 0)
-    if settings.global_pooling:
-        is_plain = _per_axis(settings, "kernel_size", 2, 0) + strides + pads == [0, 0, 1, 1, 0, 0]
-        require(is_plain, "With global_pooling it takes no kernel_size, stride or pad.")
-    window = image if settings.global_pooling else _per_axis(settings, "kernel_size", 2)
-    return _pool(x, list(map(_Sweep, image, window, strides, pads)), _is_max(settings))
-
-
-@layer_type("SPP")
-def spatial_pyramid(layer: Site, x: Tensor) -> Any:
-    """Poolings into 1, 4, 16 and more bins, side by side."""
-    settings, levels = layer.definition.spp_param, []
-    require(settings.pyramid_height, "It needs a positive pyramid_height.")
-    for bins in (2**level for level in range(settings.pyramid_height)):
-        axes = [(size, -(-size // bins)) for size in _image_sizes(x)]
-        sweeps = [_Sweep(size, window, window, (window * bins - size + 1) // 2) for size, window in axes]
-        levels.append(_pool(x, sweeps, _is_max(settings)))
-    rows = [reshape(level, (shape_of(x)[0], count(shape_of(level)[1:]))) for level in levels]
-    return joining.concat(rows, 1) if len(levels) > 1 else levels[0]
-
-
-@layer_type("LRN")
-def local_response_normalization(layer: Site, x: Tensor) -> Any:
-    settings, image = layer.definition.lrn_param, _image_sizes(x)
-    size = settings.local_size
-    require(size % 2, f"Its local_size must be odd, not {size}.")
-    if settings.norm_region == settings.ACROSS_CHANNELS:
-        return lrn(x, size // 2, settings.k, settings.alpha / size, settings.beta)
-    means = _pool(x * x, [_Sweep(length, size, 1, size // 2) for length in image], is_max=False)
-    return x * (1 + settings.alpha * means) ** -settings.beta
+@layer_type("Im2col")
+def image_to_columns(layer: Site, x: Tensor) -> Tensor:
+    """The elements of each window, as channels."""
+    settings, shape = layer.definition.convolution_param, shape_of(x)
+    axis = canonical_axis(x, settings.axis)
+    axes = len(shape) - axis - 1
+    require(axes, f"Its bottom {show(shape)} has no axis after the channels.")
+    windows = to_stored(unfolded(to_caffe(x), kernel := Kernel.of(settings, axes)))
+    return reshape(windows, (*shape[:axis], count([shape[axis], *kernel.sizes]), *shape_of(windows)[-axes:]))

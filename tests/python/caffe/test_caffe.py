@@ -174,8 +174,8 @@ def test_a_classifier_averages_ten_crops():
     np.testing.assert_allclose(classifier.predict([image], oversample=False), [each[4]], 1e-5)
 
 
-#: Their parameters or settings hold the size of the batch, or they take no input.
-_FIXED_BATCH = {"Scale of all axes", "Parameter", "DummyData"}
+#: Their parameters or settings hold the size of the batch, or they take no input, or they are no graph.
+_FIXED_BATCH = {"Scale of all axes", "Parameter", "DummyData", "Filter"}
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if name not in _FIXED_BATCH])

@@ -47,6 +47,9 @@ def scratch_folder(tmp_path, monkeypatch):
     ("Reshape", "reshape_param { shape { dim: [7, -1] } }", "x", "y", r"cannot give the shape \[7, -1\]"),
     ("Slice", "slice_param { slice_point: 9 }", "x", "y w", "slice_point, within 4"),
     ("SoftmaxWithLoss", "", "x z", "y", "need 50 labels"),
+    ("LSTM", "recurrent_param { num_output: 1 }", "x z", "y", "must both start with steps and streams"),
+    ("Pooling", "pooling_param { kernel_size: 2 pool: AVE }", "x", "y w", "cannot give 2 tops"),
+    ("Filter", "", "x z", "y", "one number for each item"),
     ("Data", 'data_param { source: "nowhere" backend: LMDB batch_size: 1 }', "", "y", "nowhere.*No such file"),
     ("Data", 'data_param { source: "db" batch_size: 1 }', "", "y", "not LevelDB"),
     ("HDF5Data", 'hdf5_data_param { source: "net.prototxt" batch_size: 1 }', "", "y", "Cannot read layer"),
@@ -207,8 +210,8 @@ def test_checking_lists_every_unknown_type_and_follows_a_solver_to_its_net():
     solver = write("solver.prototxt", 'net: "net.prototxt" lr_policy: "fixed"')
     write("net.prototxt", DATA.replace('"y"', '"x"') + BODY)
     assert problems(solver) == []
-    write("net.prototxt", INPUT + layer("LSTM", tops="a") + layer("ROIPooling", tops="b"))
+    write("net.prototxt", INPUT + layer("GRU", tops="a") + layer("ROIPooling", tops="b"))
     expected = [
-        f"Layer {x} in net.prototxt: rtensor has no layer of this type." for x in ("'a' (LSTM)", "'b' (ROIPooling)")
+        f"Layer {x} in net.prototxt: rtensor has no layer of this type." for x in ("'a' (GRU)", "'b' (ROIPooling)")
     ]
     assert problems(solver) == problems("net.prototxt") == expected

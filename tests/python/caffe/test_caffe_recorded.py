@@ -13,6 +13,7 @@ from rtensor import caffe
 
 #: Compiling takes long, so these stand for the rest.
 COMPILED = ["Convolution in groups", "Pooling padded", "SoftmaxWithLoss ignores", "in place", "ten steps of Adam"]
+COMPILED += ["LSTM", "Pooling padded with a mask"]
 
 
 @functools.cache
@@ -60,7 +61,8 @@ def test_compiled_case(case, monkeypatch):
 
 
 def test_every_type_of_layer_is_recorded():
-    others = {"Input", "Data", "HDF5Data", "ImageData", "MemoryData", "Python"}  # in caffe_programs
+    others = {"Input", "Data", "HDF5Data", "ImageData", "MemoryData", "Python", "HDF5Output"}  # in caffe_programs
+    others |= {"Clip", "Swish"}  # in test_caffe_unrecorded
     assert set(caffe.layer_type_list()) - {name.split()[0] for name in caffe_layers.CASES} == others
 
 

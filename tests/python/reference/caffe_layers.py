@@ -81,12 +81,24 @@ def fc(bottom, top, more="", outputs=3):
     return layer("InnerProduct", f"inner_product_param {{ num_output: {outputs} }} {more}", bottom, top)
 
 
+def recurrent(kind, settings, bottoms="x z", tops="y", x=(4, 2, 5), **others):
+    return one(kind, "recurrent", settings, bottoms, tops, x=x, z=((4, 2), 2), **others)
+
+
+def infogain(settings, x=(2, 4, 4), **others):
+    text = layer("InfogainLoss", f"{settings} propagate_down: [true, false, false]", "a z h")
+    return case(layer("Bias", tops="a") + text, is_forced=False, x=x, h=((1, 1, 4, 4), "positive"), **others)
+
+
 conv = functools.partial(one, "Convolution", "convolution")
 deconv = functools.partial(one, "Deconvolution", "convolution")
 pool = functools.partial(one, "Pooling", "pooling")
 argmax = functools.partial(one, "ArgMax", "argmax", goes_back=False, x=(IMAGE, "ties"))
 softmax_loss = functools.partial(one, "SoftmaxWithLoss", "loss", bottoms="x z", z=((2, 1, 5, 6), 4))
 sigmoid_loss = functools.partial(one, "SigmoidCrossEntropyLoss", "loss", bottoms="x z", z=((2, 120), 2))
+lstm = functools.partial(recurrent, "LSTM")
+rnn = functools.partial(recurrent, "RNN")
+EXPOSED, VOLUME = "num_output: 3 expose_hidden: true", (2, 2, 3, 4, 4)
 SCORES = {"bottoms": "x z", "x": (6, 4), "z": ((6,), 4)}
 TIES, POSITIVE = (IMAGE, "ties"), (IMAGE, "positive")
 PAIRS = {"bottoms": "x w z", "x": (6, 3), "w": (6, 3), "z": ((6,), 2)}
@@ -103,6 +115,12 @@ CASES = {
     "Convolution of sequences": conv("num_output: 3 kernel_size: 3 pad: 1 stride: 2", x=(2, 4, 7)),
     "Convolution from axis 2": conv("num_output: 3 kernel_size: 2 axis: 2", x=(2, 2, 3, 4, 3)),
     "Convolution of two bottoms": conv("num_output: 2 kernel_size: 3", "x z", "y w", z=IMAGE),
+    "Convolution of volumes": conv("num_output: 3 kernel_size: [2, 3, 2] pad: [1, 0, 2] stride: [2, 1, 2]", x=VOLUME),
+    "Convolution of volumes in groups": conv("num_output: 4 kernel_size: 2 group: 2 dilation: [2, 1, 2]", x=VOLUME),
+    "Deconvolution of volumes": deconv("num_output: 2 kernel_size: 3 stride: [1, 2, 1] pad: 1 group: 2", x=VOLUME),
+    "Im2col": one("Im2col", "convolution", "kernel_size: [2, 3] pad: 1 stride: [2, 1] dilation: 2", x=(2, 2, 4, 4)),
+    "Im2col of volumes": one("Im2col", "convolution", "kernel_size: 2 stride: 2", x=VOLUME),
+    "Im2col of sequences": one("Im2col", "convolution", "kernel_size: 3 axis: 2", x=(2, 2, 2, 5)),
     "Deconvolution": deconv("num_output: 2 kernel_size: 4 stride: 2 pad: 1", x=(2, 3, 3, 4)),
     "Deconvolution in groups": deconv("num_output: 6 kernel_size: 2 stride: 3 group: 2 dilation: 2", x=(1, 4, 2, 3)),
     "Pooling rounds up": pool("kernel_size: 2 stride: 2", x=TIES),
@@ -113,6 +131,14 @@ CASES = {
     "Pooling AVE overhangs": pool("pool: AVE kernel_size: 3 stride: 2 pad: 1"),
     "Pooling AVE by sides": pool("pool: AVE kernel_h: 2 kernel_w: 4 stride_h: 2 stride_w: 3 pad_h: 0 pad_w: 2"),
     "Pooling global": pool("pool: AVE global_pooling: true"),
+    "Pooling with a mask": pool("kernel_size: 2 stride: 2", tops="y w", x=TIES),
+    "Pooling padded with a mask": pool("kernel_size: 3 stride: 2 pad: 1", tops="y w"),
+    "LSTM": lstm("num_output: 3"),
+    "LSTM with a static input": lstm("num_output: 2", "x z s", x=(4, 2, 2, 3), s=(2, 1, 2, 2)),
+    "LSTM with its state exposed": lstm(EXPOSED, "x z h c", "y k d", h=(1, 2, 3), c=(1, 2, 3)),
+    "LSTMUnit": one("LSTMUnit", bottoms="x g z", tops="y w", x=(1, 5, 2), g=(1, 5, 8), z=((1, 5), 2)),
+    "RNN": rnn("num_output: 3"),
+    "RNN with all inputs": rnn(EXPOSED, "x z s h", "y k", s=(2, 4), h=(1, 2, 3)),
     "SPP": one("SPP", "spp", "pyramid_height: 2"),
     "LRN": one("LRN", "lrn", "local_size: 3 alpha: 0.8 k: 2"),
     "LRN within": one("LRN", "lrn", "local_size: 3 alpha: 0.8 k: 2 norm_region: WITHIN_CHANNEL"),
@@ -162,6 +188,14 @@ CASES = {
     "Split": one("Split", tops="y w"),
     "Silence": one("Silence", tops=""),
     "Tile": one("Tile", "tile", "tiles: 2"),
+    "BatchReindex": case(
+        layer("Bias", tops="a") + layer("BatchReindex", "", "a z", "b") + fc("b", "y", "loss_weight: 1"),
+        is_forced=False, x=(3, 2, 2, 2), z=((5,), 3),
+    ),
+    "Filter": case(
+        fc("x", "a") + layer("Filter", "", "a w z", "b v") + fc("b", "y", "loss_weight: 1"),
+        is_forced=False, x=(6, 2), w=(6, 2, 1, 2), z=((6, 1), 2),
+    ),
     "Flatten": one("Flatten"),
     "Flatten a part": one("Flatten", "flatten", "axis: 1 end_axis: -2"),
     "Reshape": one("Reshape", "reshape", "shape { dim: [0, -1, 2, 3] }"),
@@ -194,6 +228,8 @@ CASES = {
     "SoftmaxWithLoss without a top": one("SoftmaxWithLoss", tops="", **SCORES),
     "SigmoidCrossEntropyLoss": sigmoid_loss("", x=TIES),
     "SigmoidCrossEntropyLoss ignores": sigmoid_loss("ignore_label: 0 normalization: VALID"),
+    "InfogainLoss": infogain("", x=(6, 4), z=((6,), 4)),
+    "InfogainLoss ignores": infogain("loss_param { ignore_label: 1 } infogain_loss_param { axis: 2 }", z=((2, 4), 4)),
     "EuclideanLoss": one("EuclideanLoss", bottoms="x z", z=(2, 120)),
     "HingeLoss": one("HingeLoss", **SCORES),
     "HingeLoss L2": one("HingeLoss", "hinge_loss", "norm: L2", **SCORES),

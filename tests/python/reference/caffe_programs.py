@@ -127,6 +127,34 @@ def many_items(caffe):
     return dict(net.forward_all(blobs=["pool"], x=ITEMS[0][:5]), both=values["fc"], x=slopes["x"])
 
 
+def state_goes_on_between_passes(caffe):
+    text = "force_backward: true " + inputs(x=(2, 3, 4), z=(2, 3))
+    text += "".join(layer(kind, "recurrent_param { num_output: 2 }", "x z", kind) for kind in ("LSTM", "RNN"))
+    net, found = load(caffe, text + layer("EuclideanLoss", "", "LSTM RNN")), {}
+    seed_parameters(net)
+    for number, goes_on in enumerate([[0, 1, 1], [1, 1, 0], [1, 0, 1]]):
+        net.forward(x=numbers(str(number), (2, 3, 4)), z=np.array([goes_on, [1, 1, 1]]))
+        net.backward()
+        found[str(number)] = net.blobs["y"].data.copy()
+    return dict(contents(net), **found)
+
+
+def infogain_from_a_file(caffe):
+    with open("gains.binaryproto", "wb") as file:
+        file.write(caffe.io.array_to_blobproto(numbers("gains", (1, 1, 3, 3))).SerializeToString())
+    text = layer(
+        "InfogainLoss", 'infogain_loss_param { source: "gains.binaryproto" } loss_weight: [1, 0]', "x z", "y p"
+    )
+    return load(caffe, inputs(x=(2, 3), z=(2,)) + text).forward(x=numbers("x", (2, 3)), z=np.array([2, 0]))
+
+
+def hdf5_output(caffe):
+    text = inputs(x=(2, 3), z=(2,)) + layer("HDF5Output", 'hdf5_output_param { file_name: "out.h5" }', "x z", "")
+    load(caffe, text).forward(x=numbers("x", (2, 3)), z=np.array([2, 0]))
+    with h5py.File("out.h5", "r") as file:
+        return {name: file[name][()] for name in file}
+
+
 def rules(caffe):
     text = inputs(x=(1,)) + "".join(
         layer("ReLU", rule, tops=f"y{number}")
@@ -334,6 +362,6 @@ CASES.update(
     for program in [
         views_are_live, blobs_are_those_of_their_pass, parts_of_a_net, diffs_of_parameters_add_up, reshaping,
         many_items, rules, older_form, first_values, python_layers, older_database, image_files, hdf5_files,
-        transformer, net_spec, messages,
+        transformer, net_spec, messages, state_goes_on_between_passes, infogain_from_a_file, hdf5_output,
     ]
 )  # fmt: skip
