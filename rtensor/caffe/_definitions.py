@@ -47,11 +47,24 @@ def _upgraded(written: Any) -> Any:
         for settings in (layer.data_param, layer.image_data_param):
             for field in filter(settings.HasField, ("scale", "mean_file", "crop_size", "mirror")):
                 setattr(layer.transform_param, field, getattr(settings, field))
-    if layer.type == "BatchNorm":  # the solver leaves its statistics alone
-        layer.param.extend(caffe_pb2.ParamSpec() for _ in range(3 - len(layer.param)))
-        for spec in layer.param:
-            spec.lr_mult = spec.decay_mult = 0
+    if layer.type == "BatchNorm":
+        _freeze(layer, range(3))
+    if layer.type == "BN" and keeps_statistics(layer):
+        _freeze(layer, range(0 if layer.bn_param.frozen else 2, 4))
     return layer
+
+
+def keeps_statistics(layer: Any) -> bool:
+    """Whether a layer of the type BN is PSPNet's. SegNet's has other settings, and two parameters instead of four."""
+    given = {field.name for field, _ in layer.bn_param.ListFields()}
+    return bool(given - {"scale_filler", "shift_filler", "bn_mode"}) or len(layer.param) > 2
+
+
+def _freeze(layer: Any, parameters: range) -> None:
+    """Have the solver leave these parameters alone."""
+    layer.param.extend(caffe_pb2.ParamSpec() for _ in range(parameters.stop - len(layer.param)))
+    for spec in layer.param[parameters.start :]:
+        spec.lr_mult = spec.decay_mult = 0
 
 
 def _input_layers(net: Any) -> list[Any]:

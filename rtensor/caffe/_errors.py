@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from rtensor._engine.core.errors import OpError
 
+NEEDS_FORK = "Unless that is misspelt, the net needs a fork of Caffe."
+
 
 class CaffeError(RuntimeError):
     """A definition, a file or a call that Caffe does not accept."""

@@ -21,6 +21,7 @@ from rtensor._formats.graphs import model_files
 from rtensor._formats.protos import schema
 from rtensor._formats.protos.text import from_text
 from rtensor.caffe._errors import CaffeError, blaming, require, show
+from rtensor.caffe._unknown_fields import explained
 from rtensor.caffe.proto import caffe_pb2
 
 PathLike = str | os.PathLike[str]
@@ -56,10 +57,11 @@ def read_definition(kind: Any, source: Any) -> tuple[Any, str]:
     if isinstance(source, Message):
         require(source.DESCRIPTOR.name == kind.__name__, f"Expected a {kind.__name__}, not a {type(source).__name__}.")
         return kind.FromString(source.SerializeToString()), f"the given {kind.__name__}"
+    text = read_text(source)
     try:
-        return from_text(read_text(source), kind, is_strict=True), os.fspath(source)
+        return from_text(text, kind, is_strict=True), os.fspath(source)
     except ValueError as error:
-        raise CaffeError(f"{source}, {error}") from None
+        raise CaffeError(f"{source}, {explained(str(error), text, kind)}") from None
 
 
 def parse_binary(kind: Any, contents: bytes, origin: PathLike) -> Any:

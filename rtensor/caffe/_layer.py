@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 import numpy as np
 
 from rtensor.caffe._blob import Blob, BlobVec
-from rtensor.caffe._errors import CaffeError, require
+from rtensor.caffe._errors import NEEDS_FORK, CaffeError, require
 from rtensor.caffe.proto import caffe_pb2
 
 Blobs = Sequence[Blob]
@@ -116,5 +116,5 @@ def create_layer(param: Any) -> Layer:
     """The built-in layer that the `type` of a `LayerParameter` names."""
     if param.type not in LAYER_TYPES:
         hint = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(param.type, LAYER_TYPES, 1, 0.8))
-        raise CaffeError(f"Unknown layer type {param.type!r}.{hint} caffe.layer_type_list() gives the known ones.")
+        raise CaffeError(f"Unknown layer type {param.type!r}.{hint} {NEEDS_FORK} See caffe.layer_type_list().")
     return LAYER_TYPES[param.type](param)

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator, Sequence
 from rtensor._engine.core.static import Array
 from rtensor.caffe import _files
 from rtensor.caffe._blob import Blob
-from rtensor.caffe._definitions import written_layers
 from rtensor.caffe._errors import CaffeError, blaming, require, show
 from rtensor.caffe._layer import Layer
+from rtensor.caffe._saved_layers import saved_layers, saved_values
 from rtensor.caffe._wiring import Wiring
 from rtensor.caffe.proto import caffe_pb2
 
@@ -50,12 +50,9 @@ def read_weights(wiring: Wiring, path: _files.PathLike, is_hdf5: bool) -> Assign
                         arrays = [_files.floats(file, group, key) if file.has(group, key) else None for key in keys]
                         found += _matched(layer, arrays, wiring.borrowed)
         return found
-    net = _files.read_binary(caffe_pb2.NetParameter, path)
-    with blaming(f"Cannot read {path}"):
-        require(written_layers(net), "It holds no layer.")
-        for saved in (saved for saved in written_layers(net) if saved.name in layers):
-            with blaming(layers[saved.name]._culprit):
-                found += _matched(layers[saved.name], list(map(_files.blob_values, saved.blobs)), ())
+    for saved in (saved for saved in saved_layers(path) if saved.name in layers):
+        with blaming(f"Cannot read {path}"), blaming(layers[saved.name]._culprit):
+            found += _matched(layers[saved.name], list(map(saved_values, saved.blobs)), ())
     return found
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import importlib
+import importlib.util
 import os
+import warnings
 from typing import Any
 
 import rtensor.caffe._layers  # noqa: F401 (declares the types)
@@ -12,6 +13,7 @@ from rtensor.caffe._blob import Blob
 from rtensor.caffe._definitions import chosen_layers, with_splits
 from rtensor.caffe._errors import CaffeError, blaming, require, show
 from rtensor.caffe._layer import Layer, Link, create_layer, culprit
+from rtensor.caffe._layers.forks.proposals import PythonProposalLayer
 from rtensor.caffe.proto import caffe_pb2
 
 _PERMISSION = "RTENSOR_CAFFE_PYTHON_LAYERS"
@@ -19,6 +21,9 @@ _PERMISSION = "RTENSOR_CAFFE_PYTHON_LAYERS"
 
 def _python_layer(definition: Any, is_allowed: bool) -> Layer:
     module, name = definition.python_param.module, definition.python_param.layer
+    has_stand_in = PythonProposalLayer.serves(definition)
+    if has_stand_in and not importlib.util.find_spec(module.partition(".")[0]):  # which runs none of its code
+        return PythonProposalLayer(definition)
     if not (is_allowed or os.environ.get(_PERMISSION) == "1"):
         raise CaffeError(
             f"It would import the module {module!r}, and run its code. "
@@ -26,8 +31,10 @@ def _python_layer(definition: Any, is_allowed: bool) -> Layer:
         )
     try:
         kind = getattr(importlib.import_module(module), name, None)
-    except ImportError as error:
-        raise CaffeError(f"Cannot import {module!r}: {error}") from None
+    except (ImportError, SyntaxError) as error:
+        require(has_stand_in, f"Cannot import {module!r}: {error}")
+        warnings.warn(f"The built-in proposal layer runs, as {module!r} cannot be imported: {error}", stacklevel=2)
+        return PythonProposalLayer(definition)
     if not (isinstance(kind, type) and issubclass(kind, Layer)):
         raise CaffeError(f"The module {module!r} has no subclass of caffe.Layer called {name!r}.")
     return kind(definition)

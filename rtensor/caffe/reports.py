@@ -13,8 +13,9 @@ from google.protobuf import text_format
 from rtensor._formats.terminal import in_columns
 from rtensor.caffe import _files, _snapshots
 from rtensor.caffe._definitions import chosen_layers, type_of, with_splits, written_layers
-from rtensor.caffe._errors import CaffeError, blaming, require, show
+from rtensor.caffe._errors import NEEDS_FORK, CaffeError, blaming, require, show
 from rtensor.caffe._layer import Blobs, culprit, layer_type_list
+from rtensor.caffe._saved_layers import saved_layers, saved_values
 from rtensor.caffe._solver import net_definitions, solver_type
 from rtensor.caffe._updates import check_settings
 from rtensor.caffe._wiring import Wiring
@@ -23,7 +24,7 @@ from rtensor.caffe.proto import caffe_pb2
 SUFFIXES = (".prototxt", ".caffemodel", ".caffemodel.h5", ".solverstate", ".solverstate.h5", ".binaryproto")
 
 #: Only their files, or their code, can tell the shapes of their tops.
-_OPAQUE = frozenset({"Data", "HDF5Data", "ImageData", "Python"})
+_OPAQUE = frozenset({"Data", "DenseImageData", "HDF5Data", "ImageData", "Python"})
 #: Every solver file has one of these fields, and no net has.
 _SOLVER_FIELD = re.compile(r"\b(base_lr|lr_policy|net|train_net)\s*:")
 _COMMENT_OR_STRING = re.compile(r"""#.*|"[^"\n]*"|'[^'\n]*'""")
@@ -96,11 +97,9 @@ def _saved_shapes(path: _files.PathLike) -> Iterator[tuple[str, list[tuple[int, 
                 shapes.setdefault(name.rpartition("/")[0], []).append(data[name].shape)
             yield from shapes.items()
         return
-    net = _files.read_binary(caffe_pb2.NetParameter, path)
-    require(net.layer or net.layers, f"{path} holds no layer.")
-    for layer in written_layers(net):
+    for layer in saved_layers(path):
         with blaming(f"Layer {layer.name!r} in {path}"):
-            yield layer.name, [_files.blob_values(blob).shape for blob in layer.blobs]
+            yield layer.name, [saved_values(blob).shape for blob in layer.blobs]
 
 
 def _copy(net: Any) -> Any:
@@ -111,7 +110,7 @@ def _net_problems(net: Any, origin: str) -> list[str]:
     try:
         layers = chosen_layers(_copy(net), origin)
         found = [
-            f"{culprit(x, origin)}: rtensor has no layer of this type."
+            f"{culprit(x, origin)}: rtensor has no layer of this type. {NEEDS_FORK}"
             for x in layers
             if x.type not in layer_type_list()
         ]

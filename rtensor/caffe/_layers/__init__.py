@@ -3,6 +3,7 @@
 from rtensor.caffe._layers import (  # noqa: F401
     arranging,
     direct,
+    forks,
     learned,
     losses,
     pointwise,

@@ -116,7 +116,7 @@ def pooling(layer: Site, x: Tensor) -> Any:
         is_plain = per_axis(settings, "kernel_size", 2, 0) + strides + pads == [0, 0, 1, 1, 0, 0]
         require(is_plain, "With global_pooling it takes no kernel_size, stride or pad.")
     window = image if settings.global_pooling else per_axis(settings, "kernel_size", 2)
-    rounds_up = settings.round_mode == settings.CEIL
+    rounds_up = settings.round_mode == settings.CEIL and settings.ceil_mode  # the second is the name in forks
     grid = _Grid(list(map(_Sweep, image, window, strides, pads, [rounds_up] * 2)))
     pooled, has_mask = _pool(layer, x, grid, settings), layer.top_count > 1 and settings.pool == settings.MAX
     return [pooled, _positions_of_maxima(x, pooled, grid)] if has_mask else pooled

@@ -1,4 +1,4 @@
-"""The messages that hold the settings of each type of layer."""
+"""The messages that hold the settings of each type of layer. Fields from 9001 on are those of forks."""
 
 from rtensor._formats.protos.schema import declare, enum, message
 
@@ -19,6 +19,7 @@ SETTINGS = declare(
     message(
         "LossParameter", enum("NormalizationMode", FULL=0, VALID=1, BATCH_SIZE=2, NONE=3), "int32 ignore_label = 1",
         "bool normalize = 2", "NormalizationMode normalization = 3 [default = VALID]",
+        "bool weight_by_label_freqs = 9001", "repeated float class_weighting = 9002",
     ),
     message(
         "AccuracyParameter", "uint32 top_k = 1 [default = 1]", "int32 axis = 2 [default = 1]", "int32 ignore_label = 3",
@@ -50,7 +51,10 @@ SETTINGS = declare(
         "uint32 rand_skip = 7", "DB backend = 8 [default = LEVELDB]", "bool force_encoded_color = 9",
         "uint32 prefetch = 10 [default = 4]",
     ),
-    message("DropoutParameter", "float dropout_ratio = 1 [default = 0.5]"),
+    message(
+        "DropoutParameter", "float dropout_ratio = 1 [default = 0.5]", "bool scale_train = 9001 [default = true]",
+        "bool sample_weights_test = 9002",
+    ),
     message(
         "DummyDataParameter", "repeated FillerParameter data_filler = 1", "repeated uint32 num = 2",
         "repeated uint32 channels = 3", "repeated uint32 height = 4", "repeated uint32 width = 5",
@@ -102,7 +106,7 @@ SETTINGS = declare(
         "PoolMethod pool = 1 [default = MAX]", "uint32 kernel_size = 2", "uint32 stride = 3 [default = 1]",
         "uint32 pad = 4", "uint32 kernel_h = 5", "uint32 kernel_w = 6", "uint32 stride_h = 7", "uint32 stride_w = 8",
         "uint32 pad_h = 9", "uint32 pad_w = 10", "Engine engine = 11", "bool global_pooling = 12",
-        "RoundMode round_mode = 13 [default = CEIL]",
+        "RoundMode round_mode = 13 [default = CEIL]", "bool ceil_mode = 9001 [default = true]",
     ),
     message("PowerParameter", "float power = 1 [default = 1]", "float scale = 2 [default = 1]", "float shift = 3"),
     message("PReLUParameter", "FillerParameter filler = 1", "bool channel_shared = 2"),

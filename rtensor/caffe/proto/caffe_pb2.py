@@ -1,9 +1,10 @@
-"""The messages of Caffe 1.0 and of its master branch, with their defaults."""
+"""The messages of Caffe 1.0, of its master branch and of its forks, with their defaults."""
 
 from typing import TYPE_CHECKING, Any
 
 from rtensor._engine.core.namespaces import declare_names
 from rtensor._formats.protos.schema import declare, enum, message
+from rtensor.caffe.proto._forks import FORK_FIELDS, FORK_SETTINGS
 from rtensor.caffe.proto._settings import SETTINGS
 
 TRAIN, TEST = 0, 1
@@ -55,7 +56,7 @@ _FILES = declare(
         "BiasParameter bias_param = 141", "ScaleParameter scale_param = 142", "InputParameter input_param = 143",
         "CropParameter crop_param = 144", "ParameterParameter parameter_param = 145",
         "RecurrentParameter recurrent_param = 146", "SwishParameter swish_param = 147",
-        "ClipParameter clip_param = 148",
+        "ClipParameter clip_param = 148", *FORK_FIELDS,
     ),
     message(
         "V1LayerParameter", enum("LayerType", NONE=0, ABSVAL=35, ACCURACY=1, ARGMAX=30, BNLL=2, CONCAT=3,
@@ -137,4 +138,4 @@ if TYPE_CHECKING:
     def __getattr__(name: str) -> Any: ...
 
 
-declare_names(__name__, lambda: vars(SETTINGS) | vars(_FILES))
+declare_names(__name__, lambda: vars(SETTINGS) | vars(FORK_SETTINGS) | vars(_FILES))

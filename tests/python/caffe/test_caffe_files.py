@@ -210,8 +210,7 @@ def test_checking_lists_every_unknown_type_and_follows_a_solver_to_its_net():
     solver = write("solver.prototxt", 'net: "net.prototxt" lr_policy: "fixed"')
     write("net.prototxt", DATA.replace('"y"', '"x"') + BODY)
     assert problems(solver) == []
-    write("net.prototxt", INPUT + layer("GRU", tops="a") + layer("ROIPooling", tops="b"))
-    expected = [
-        f"Layer {x} in net.prototxt: rtensor has no layer of this type." for x in ("'a' (GRU)", "'b' (ROIPooling)")
-    ]
+    write("net.prototxt", INPUT + layer("Warp", tops="a") + layer("Weft", tops="b"))
+    complaint = "rtensor has no layer of this type. Unless that is misspelt, the net needs a fork of Caffe."
+    expected = [f"Layer {x} in net.prototxt: {complaint}" for x in ("'a' (Warp)", "'b' (Weft)")]
     assert problems(solver) == problems("net.prototxt") == expected

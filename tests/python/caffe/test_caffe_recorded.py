@@ -8,7 +8,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from reference import caffe_layers, record_caffe
+from reference import caffe_forks, caffe_layers, record_caffe
 from rtensor import caffe
 
 #: Compiling takes long, so these stand for the rest.
@@ -63,6 +63,7 @@ def test_compiled_case(case, monkeypatch):
 def test_every_type_of_layer_is_recorded():
     others = {"Input", "Data", "HDF5Data", "ImageData", "MemoryData", "Python", "HDF5Output"}  # in caffe_programs
     others |= {"Clip", "Swish"}  # in test_caffe_unrecorded
+    others |= caffe_forks.TYPES
     assert set(caffe.layer_type_list()) - {name.split()[0] for name in caffe_layers.CASES} == others
 
 
