@@ -56,6 +56,9 @@ class Register:
 
     __array_ufunc__ = None  # so that a NumPy scalar on the left defers to us
 
+    #: The input from which it was loaded, if it was.
+    origin: Pointer | None = None
+
     def __init__(self, code: Function, name: str, dtype: DType, lanes: int = 1, depth: int = 0) -> None:
         self.code, self.name, self.dtype, self.lanes, self.depth = code, name, dtype, lanes, depth
         self.type = type_name(dtype, lanes)
@@ -221,6 +224,11 @@ class Pointer:
         name = self.code.name_of(f"select {unless}, ptr {self.name}, ptr {other.name}", depth)
         return Pointer(self.code, name, self.dtype, depth, self.is_fixed and other.is_fixed)
 
+    @property
+    def address(self) -> Register:
+        name = self.code.name_of(f"ptrtoint ptr {self.name} to i64", self.depth)
+        return Register(self.code, name, dtypes.int64, 1, self.depth)
+
     def __getitem__(self, index: Index) -> Register:
         return (self + index).load()
 
@@ -231,6 +239,7 @@ class Pointer:
         instruction = f"load {type_name(self._stored, lanes)}, ptr {self.name}, align 1"
         if self.is_fixed:
             item = Register(self.code, self.code.name_of(instruction, self.depth), self._stored, lanes, self.depth)
+            item.origin = self
         else:
             item = self.code.effect(instruction, self._stored, lanes)
         return item != 0 if self.dtype.is_bool else item

@@ -73,4 +73,7 @@ class Kernel(Function):
     def require(self, condition: Register) -> None:
         """Leave the whole group to NumPy unless this holds in every lane: it knows the result, or the error."""
         with self.when(~condition.all(), rarely=True):
-            self.frame[NEXT] = DECLINED
+            self.decline()
+
+    def decline(self) -> None:
+        self.frame[NEXT] = DECLINED

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from rtensor._engine.compiler import scalars
 from rtensor._engine.compiler.fuse import Readers
-from rtensor._engine.compiler.ir import NotCompilable, Register, intrinsic
+from rtensor._engine.compiler.ir import Cell, NotCompilable, Pointer, Register, intrinsic
 from rtensor._engine.compiler.kernel import Kernel
 from rtensor._engine.compiler.lookups import Lookup
 from rtensor._engine.compiler.nests import Nest
@@ -90,15 +90,31 @@ def clamped(kernel: Kernel, index: Register, size: int) -> tuple[Register, Regis
     return safe, scalars.equal(safe, given)
 
 
+def places(kernel: Kernel, index: Register, size: int, when_outside: Callable[[Register], None]) -> list[Register]:
+    """Each lane of the clamped index. `when_outside` writes what to do with an index that has a lane out of range.
+
+    Lanes are loaded again from where they came, if they can be: taking them out of a vector is several times as slow.
+    """
+    (safe, is_inside), held = clamped(kernel, index, size), Cell(index)  # what is read from a cell stays in the branch
+    address = Cell(index.origin.address) if index.origin and index.lanes > 1 and index.dtype.size >= 4 else None
+    with kernel.when(~is_inside.all(), rarely=True):
+        when_outside(held.value)
+        if address:
+            spare = Pointer(kernel, kernel.reserve(safe.type), safe.dtype)
+            spare.store(safe)
+            address.value = spare.address
+    source = address and Pointer.at(address.value, safe.dtype)
+    return [scalars.cast(source[lane] if source else safe.shuffle([lane]), dtypes.int64) for lane in range(index.lanes)]
+
+
 def _look_up(nest: Nest, lookup: Lookup, indices: Sequence[Register]) -> Register:
     """For an index out of range the code declines, and reads the last entry meanwhile."""
     kernel, lanes = nest.kernel, max(index.lanes for index in indices)
     shifts = [kernel.index(0)] * lanes
     for index, (size, stride) in zip(indices, lookup.axes, strict=True):
-        safe, is_inside = clamped(kernel, index.spread(lanes), size)
-        kernel.require(is_inside)
+        chosen = places(kernel, index.spread(lanes), size, lambda outside: kernel.decline())
         step = 1 if stride == 1 else kernel.number(stride)
-        shifts = [x + scalars.cast(safe.shuffle([lane]), dtypes.int64) * step for lane, x in enumerate(shifts)]
+        shifts = [shift + place * step for shift, place in zip(shifts, chosen, strict=True)]
     return nest.load(lookup.first, shifts[0]) if lanes == 1 else nest.gather(lookup.first, shifts)
 
 

@@ -15,12 +15,12 @@ from rtensor._engine.compiler.cpu import panels
 from rtensor._engine.compiler.cpu.row_blocks import Phase, RowBlocks, share_rows
 from rtensor._engine.compiler.fuse import Group, whole_group
 from rtensor._engine.compiler.ir import NotCompilable
-from rtensor._engine.compiler.loop_products import ADD_PRODUCT
 from rtensor._engine.compiler.loops import Step
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.compiler.repeats import Pattern
 from rtensor._engine.compiler.scatters import TO_TENSORS
 from rtensor._engine.compiler.schedule import Loop, Member, Stage, is_loop_work, nodes_of, schedule
+from rtensor._engine.compiler.state_updates import TurnOrder
 from rtensor._engine.compiler.transfers import UPLOAD
 from rtensor._engine.compiler.writers import WRITERS, writer_for
 from rtensor._engine.core import dtypes
@@ -131,10 +131,13 @@ class Stages:
         program, stages = self._program, self._schedule()
         shares = None if self._called else share_rows(list(self._packed.values()), program.threads)
         blocks = shares and RowBlocks(self._group, stages, self._packed, rows=shares[0])
+        phases = blocks.phases if blocks else [Phase(stages, is_by_rows=False)]
+        order = TurnOrder(self._group, phases, blocks.reads_by_rows if blocks else None)
         for feed, result in zip(state, results, strict=True):
-            if _updates_in_place(self._group, feed, result) or (blocks and blocks.can_overwrite(feed, result)):
+            has_other_readers = set(self._group.readers[feed]) != {result.source.node}
+            if order.can_overwrite(feed, result) and not (program.is_gpu and has_other_readers):
                 program.share(result.source, feed)
-        for phase in blocks.phases if blocks else [Phase(stages, is_by_rows=False)]:
+        for phase in phases:
             if shares and phase.is_by_rows:
                 self._add_by_rows(phase.stages, *shares[1])
             else:
@@ -165,6 +168,7 @@ class Stages:
         program, readers = self._program, self._group.readers
         out_of_order = {view.source for loop in stage for x in loop for view in x.operands if not view.is_whole}
         out_of_order.update(x.lookup.first.source for loop in stage for x in loop if x.lookup)
+        out_of_order.update(x.operands[1].source for loop in stage for x in loop if x.sums_segments)  # read twice
         for loop in stage:
             self._done.update(member.node for member in loop)
             step = Step(loop, readers)
@@ -269,18 +273,6 @@ def _without_code(program: Program, group: Group) -> dict[Node, str]:
 def _changes_first_input(node: Node) -> bool:
     """Whether the node's writer expects its output to hold its first input already."""
     return node.definition is buffers.WRITE or node.definition.writes or node.type in TO_TENSORS
-
-
-def _updates_in_place(body: Group, feed: Value, result: View) -> bool:
-    """Whether the one reader of a value of the state makes the next from it, element by element."""
-    node = result.source.node
-    if node is None or set(body.readers[feed]) != {node} or not result.is_whole:
-        return False
-    is_total = node.definition is ADD_PRODUCT and feed not in map(body.views.source, node.inputs[:2])
-    if not (node.definition.scalar or is_total):
-        return False
-    reads = [view for view in map(body.views.__getitem__, node.inputs) if view.source is feed]
-    return all(view.is_whole for view in reads) and body.readers[result.source].count(None) == 1
 
 
 def _origin_among_inputs(node: Node, output: int) -> int | None:

@@ -58,7 +58,8 @@ def _write_loop(
     is_scalar = any(loops.calls_library(member.node) for member in loop)
     lanes = 1 if is_scalar else lanes_for(x.dtype for x in [*(view.source for view in step.reads), *step.made])
     views = [*step.reads, *step.tables, *step.writes, *(reducer.target for reducer in own)]
-    nest = VectorNest(views, split, unrolled(lanes, views))
+    is_short_of_registers = len(loop) > 1 and any(member.sums_segments for member in loop)
+    nest = VectorNest(views, split, lanes if is_short_of_registers else unrolled(lanes, views))
     step.open(nest)
     totals = [total for reducer in own if (total := reducer.open(nest))]
     for member in (member for member in loop if member.sums_segments):

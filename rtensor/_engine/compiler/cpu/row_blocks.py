@@ -14,7 +14,7 @@ from typing import NamedTuple
 from rtensor._engine.compiler.cpu import panels
 from rtensor._engine.compiler.cpu.nests import Split
 from rtensor._engine.compiler.fuse import Group
-from rtensor._engine.compiler.schedule import Loop, Stage, keeps_to_rows, nodes_of
+from rtensor._engine.compiler.schedule import Stage, keeps_to_rows, nodes_of
 from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.views import View, Views, known_array
 
@@ -39,13 +39,10 @@ class RowBlocks:
         self._body, self._products, self._rows = body, products, rows
         self._numbers: dict[Node | None, int] = {}  # the phase of each node, which is odd if it goes by rows
         self._reads: dict[Node | None, list[View]] = {}  # for those, the operands whose first axis is the rows
-        self._loops: dict[Node | None, Loop] = {}
         phases: dict[int, list[Stage]] = defaultdict(list)
         for stage in self._with_loops_apart(stages):
             phases[self._place(stage)].append(stage)
         self.phases = [Phase(phases[number], number % 2 == 1) for number in sorted(phases)]
-        in_order = (node for phase in self.phases for stage in phase.stages for node in nodes_of(stage))
-        self._order: dict[Node | None, int] = {node: place for place, node in enumerate(in_order)}
 
     def _with_loops_apart(self, stages: Sequence[Stage]) -> Iterator[Stage]:
         for stage in stages:
@@ -76,7 +73,7 @@ class RowBlocks:
         for node in nodes:
             for value in map(source, node.inputs):
                 if value.node in self._numbers:
-                    has_rows = value.node and value.node.type not in _WRITES and self._reads_by_rows(node, value)
+                    has_rows = value.node and value.node.type not in _WRITES and self.reads_by_rows(node, value)
                     number = self._numbers[value.node]
                     earliest = max(earliest, number + (number % 2 and not has_rows))
             overwritten = node.inputs if node.bodies else node.inputs[:1] if node.type == "ListWrite" else []
@@ -85,28 +82,11 @@ class RowBlocks:
                 earliest = max(earliest, number + number % 2)
         number = earliest + (earliest % 2 != bool(operands))
         self._numbers.update(dict.fromkeys(nodes, number))
-        if not isinstance(stage, Node):
-            self._loops.update((member.node, loop) for loop in stage for member in loop)
         return number
 
-    def _reads_by_rows(self, node: Node | None, value: Value) -> bool:
+    def reads_by_rows(self, node: Node | None, value: Value) -> bool:
         views = [view for view in self._reads.get(node, ()) if view.source is value]
         return len(views) == self._body.readers[value].count(node) and all(map(keeps_to_rows, views))
-
-    def can_overwrite(self, feed: Value, result: View) -> bool:
-        """Whether each task has read its rows of a value of the state for the last time when it makes the next."""
-        maker, readers = result.source.node, self._body.readers
-        if maker not in self._reads or not maker or maker.type in _WRITES or not result.is_whole:
-            return False
-
-        def is_done(reader: Node | None) -> bool:
-            if not self._reads_by_rows(reader, feed):
-                return False
-            if maker in self._loops and self._loops.get(reader) is self._loops[maker]:  # it loads before it stores
-                return all(view.is_whole for view in self._reads[reader] if view.source is feed)
-            return self._order[reader] < self._order[maker]
-
-        return readers[result.source].count(None) == 1 and all(map(is_done, readers[feed]))
 
 
 def _copied(node: Node, views: Views) -> list[View] | None:

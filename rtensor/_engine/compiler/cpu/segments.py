@@ -12,11 +12,10 @@ from rtensor._engine.compiler import scalars
 from rtensor._engine.compiler.copies import fill
 from rtensor._engine.compiler.cpu.nests import Split
 from rtensor._engine.compiler.ir import Cell, Pointer, Register
-from rtensor._engine.compiler.loops import clamped
+from rtensor._engine.compiler.loops import clamped, places
 from rtensor._engine.compiler.nests import Nest
 from rtensor._engine.compiler.program import Program, temporary
 from rtensor._engine.compiler.schedule import Member
-from rtensor._engine.core import dtypes
 from rtensor._engine.passes.views import View
 
 #: So many tables pay from so many terms for each segment, on average.
@@ -41,14 +40,12 @@ class SegmentSum:
 
     def add(self, nest: Nest, terms: Register, ids: Register) -> None:
         """A term with a negative id becomes a 0 in the last segment."""
-        kernel, ids = nest.kernel, ids.spread(nest.lanes)
-        (places, is_inside), kept = clamped(kernel, ids, self.result.size), Cell(terms.spread(nest.lanes))
-        held = Cell(ids)  # what is read from a cell stays inside the branch
-        with kernel.when(~is_inside.all(), rarely=True):
-            kernel.require(clamped(kernel, scalars.maximum(held.value, 0), self.result.size)[1])
-            kept.value = (held.value < 0).select(0, kept.value)
-        terms = kept.value
-        for lane in range(nest.lanes):
-            self._totals[lane % self._tables][scalars.cast(places.shuffle([lane]), dtypes.int64)] += terms.shuffle(
-                [lane]
-            )
+        kernel, size, kept = nest.kernel, self.result.size, Cell(terms.spread(nest.lanes))
+
+        def drop_negative(ids: Register) -> None:
+            kernel.require(clamped(kernel, scalars.maximum(ids, 0), size)[1])
+            kept.value = (ids < 0).select(0, kept.value)
+
+        segments, terms = places(kernel, ids.spread(nest.lanes), size, drop_negative), kept.value
+        for lane, segment in enumerate(segments):
+            self._totals[lane % self._tables][segment] += terms.shuffle([lane])
