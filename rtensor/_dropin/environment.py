@@ -74,7 +74,9 @@ def _caffe_files(site: Path) -> dict[str, str]:
     for name in ("caffe", "compute_image_mean", "convert_imageset"):
         path = os.path.relpath(Path(sysconfig.get_path("scripts"), name), site)
         if os.name == "nt":
-            files[f"{path}.cmd"] = f'@"{sys.executable}" -P -m rtensor caffe {name} %*\n'
+            # cmd.exe would misread a folder's name that is not ASCII.
+            python = os.path.relpath(sys.executable, sysconfig.get_path("scripts"))
+            files[f"{path}.cmd"] = f'@"%~dp0{python}" -P -m rtensor caffe {name} %*\n'
         else:
             files[path] = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m rtensor caffe {name} "$@"\n'
     return {} if any(os.path.lexists(site / path) for path in [*files, "caffe"]) else files
