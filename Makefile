@@ -10,7 +10,7 @@ export RETICULATE_PYTHON := $(ENV)/for-r/bin/python
 export PYTHONNOUSERSITE := 1
 unexport R_HOME
 
-.PHONY: demo test test-python test-r test-libraries test-gpu test-gpu-emulated test-oldest test-newest installs api lint bench bench-r bench-gpu compare fuzz r-package
+.PHONY: demo test test-python test-r test-libraries test-gpu test-gpu-emulated test-oldest test-newest test-windows test-arm installs api lint bench bench-r bench-gpu compare fuzz r-package
 
 demo: r-package
 	Rscript examples/basic_operations.R
@@ -46,6 +46,17 @@ test-gpu-emulated: .env/tools
 # The Python tests with the oldest and the newest Python and packages that pyproject.toml allows.
 test-oldest test-newest: test-%: r-package
 	.ci/versions $* -n auto
+
+# The op table on both tiers, sessions, files and the drop-in: for Windows under Wine, and for Arm under QEMU.
+PLATFORM_TESTS := $(addprefix tests/python/,engine/ops/test_ops.py::test_values_and_gradients \
+	engine/compiler/test_compiled_code.py engine/runtime/test_sessions.py engine/runtime/test_threads.py \
+	formats/test_checkpoints.py formats/test_event_files.py formats/test_paths.py dropin/test_drop_in.py)
+test-windows:
+	.ci/emulated windows -m pytest -q -n auto $(PLATFORM_TESTS) $(addprefix tests/python/,dropin/test_environment.py \
+		engine/ops/test_tensor_limits.py engine/runtime/test_interrupts.py formats/test_interrupted_saves.py)
+
+test-arm:
+	.ci/emulated arm -m pytest -q -n auto $(PLATFORM_TESTS) -k 'not AVX'
 
 # Installs the last commit in five ways, outside the checkout, and runs an old script on each.
 installs: .env/ready .env/for-r/ready

@@ -1,5 +1,7 @@
 """What an editor knows of `tf` from the source, without running anything. `make installs` asks mypy and pyright too."""
 
+import shutil
+
 import jedi
 import pytest
 
@@ -9,7 +11,7 @@ from support.rscript import ROOT
 @pytest.fixture(scope="module")
 def editor(tmp_path_factory):
     folder = tmp_path_factory.mktemp("editor")
-    (folder / "rtensor").symlink_to(ROOT / "rtensor")
+    shutil.copytree(ROOT / "rtensor", folder / "rtensor")
     project = jedi.Project(folder, sys_path=[str(folder)], smart_sys_path=False)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(jedi.settings, "cache_directory", str(folder / "cache"))

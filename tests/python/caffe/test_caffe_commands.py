@@ -18,6 +18,7 @@ from rtensor import caffe
 from rtensor.caffe import _net, _solver, commands
 from rtensor.caffe.commands import _nets
 from support.paths import ROOT
+from support.platforms import needs
 
 #: The output is w + b, and the loss (2 - w - b)^2 / 2. So a step at rate 1/4 halves the error.
 CONSTANTS = "dummy_data_param { shape { dim: [1, 1] } data_filler { value: 1 } data_filler { value: 2 } }"
@@ -132,7 +133,8 @@ def test_snapshots_are_named_after_the_solver_by_default(run):
 
 @pytest.mark.parametrize(("name", "flags", "expected"), [
     ("SIGINT", "", [1]), ("SIGINT", "-sigint_effect snapshot", [1, 3]), ("SIGINT", "-sigint_effect none", [3]),
-    ("SIGHUP", "", [1, 3]), ("SIGHUP", "-sighup_effect stop", [1]),
+    pytest.param("SIGHUP", "", [1, 3], marks=needs("SIGHUP")),
+    pytest.param("SIGHUP", "-sighup_effect stop", [1], marks=needs("SIGHUP")),
 ])  # fmt: skip
 def test_a_signal_takes_effect_after_its_step(name, flags, expected, run, monkeypatch):
     number, pending = getattr(signal, name), [True]
@@ -146,13 +148,14 @@ def test_a_signal_takes_effect_after_its_step(name, flags, expected, run, monkey
 
 
 def test_ctrl_c_ends_a_test_early_where_there_is_no_sighup(run, monkeypatch):
-    monkeypatch.delattr(signal, "SIGHUP")
+    monkeypatch.delattr(signal, "SIGHUP", raising=False)
     monkeypatch.setattr(_net.Net, "_added_output", lambda *_: signal.raise_signal(signal.SIGINT))
     write("solver.prototxt", SOLVER + "test_iter: 1000000 test_interval: 2 test_initialization: false")
     assert "Test interrupted." in run("train -solver solver.prototxt")
     assert snapshots() == [2]
 
 
+@needs("exec")
 def test_ctrl_c_leaves_a_snapshot_though_it_closes_the_pipe_of_the_log():
     write("solver.prototxt", SOLVER.replace("max_iter: 3", "max_iter: 100000000 display: 1"))
     write("script.py", "import os\nos.execvp('caffe', ['caffe', 'train', '-solver', 'solver.prototxt'])")

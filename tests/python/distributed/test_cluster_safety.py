@@ -15,6 +15,7 @@ import pytest
 import rtensor as tf
 from rtensor._engine.ops import seeds
 from rtensor.distributed import _credentials
+from support.platforms import needs
 from support.rscript import launch, printed
 
 
@@ -131,11 +132,18 @@ def test_an_imported_graph_writes_only_where_the_caller_says(local, tmp_path):
     assert os.listdir(tmp_path) == ["given"]
 
 
-def test_servers_that_start_at_once_make_one_private_key(tmp_path, monkeypatch):
+def test_servers_that_start_at_once_make_one_key(tmp_path, monkeypatch):
     monkeypatch.setenv("RTENSOR_CLUSTER_KEY", str(path := tmp_path / "new" / "key"))
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(lambda _: _credentials.for_servers().tls_ca_file, range(4)))) == 1
-    assert (os.listdir(path.parent), path.stat().st_mode & 0o777) == (["key"], 0o600)
+    assert os.listdir(path.parent) == ["key"]
+
+
+@needs("modes of files")
+def test_a_key_that_others_can_read_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("RTENSOR_CLUSTER_KEY", str(path := tmp_path / "key"))
+    _credentials.for_servers()
+    assert path.stat().st_mode & 0o777 == 0o600
     path.chmod(0o640)
     with pytest.raises(PermissionError, match="mode 600"):
         tf.train.Server.create_local_server()

@@ -2,12 +2,12 @@
 
 import gc
 import os
-import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import dask
 import dask.array
 import numpy as np
+import psutil
 import pytest
 
 import distributed
@@ -79,7 +79,7 @@ def split_network():
 
 def kill_worker(client, session, task):
     worker = session._master.cluster.addresses[task].worker
-    os.kill(client.run(os.getpid, workers=[worker])[worker], signal.SIGKILL)
+    psutil.Process(client.run(os.getpid, workers=[worker])[worker]).kill()
     return worker
 
 
@@ -410,8 +410,8 @@ def test_a_worker_that_goes_silent_is_given_up_before_dask_does(client, monkeypa
     with tf.Session(client) as session:
         session.run(count.initializer)
         worker = session._master.cluster.addresses[TASKS[0]].worker
-        process = client.run(os.getpid, workers=[worker])[worker]
-        os.kill(process, signal.SIGSTOP)
+        process = psutil.Process(client.run(os.getpid, workers=[worker])[worker])
+        process.suspend()
         try:
             monkeypatch.setattr(_cluster, "_patience", lambda: 0.3)
             with pytest.raises(tf.errors.UnavailableError, match=TASKS[0]):
@@ -419,7 +419,7 @@ def test_a_worker_that_goes_silent_is_given_up_before_dask_does(client, monkeypa
             assert worker not in session._master.cluster._workers().values()
             assert worker in client.scheduler_info()["workers"]
         finally:
-            os.kill(process, signal.SIGCONT)
+            process.resume()
 
 
 def test_a_monitored_session_goes_on_from_its_checkpoint_on_a_new_worker(cluster, client, tmp_path):

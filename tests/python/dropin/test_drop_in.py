@@ -10,6 +10,7 @@ import pytest
 import rtensor as tf
 from rtensor._dropin import freezing, functions
 from support.paths import ROOT
+from support.platforms import needs
 
 
 @pytest.fixture
@@ -99,6 +100,7 @@ def test_a_module_is_run_as_by_python(tmp_path):
     assert (done.returncode, done.stdout) == (0, "__main__ ['-m', '--', '-h']\n")
 
 
+@needs("exit status for a signal")
 def test_death_by_a_signal_passes_through(run):
     assert run("import signal; signal.raise_signal(signal.SIGTERM)").returncode == -signal.SIGTERM
 

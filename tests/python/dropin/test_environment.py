@@ -8,13 +8,16 @@ import venv
 import pytest
 
 from support.paths import ROOT
+from support.platforms import IS_WINDOWS
+
+SCRIPTS, SUFFIX = ("env/Scripts", ".cmd") if IS_WINDOWS else ("env/bin", "")
 
 
 @pytest.fixture
 def site(tmp_path):
     """It sees rtensor and its dependencies."""
-    venv.create(tmp_path / "env", symlinks=True)
-    [folder] = tmp_path.glob("env/lib/*/site-packages")
+    venv.create(tmp_path / "env", symlinks=not IS_WINDOWS)
+    [folder] = tmp_path.glob("env/[Ll]ib/**/site-packages")
     (folder / "outer.pth").write_text("\n".join([str(ROOT), *(path for path in sys.path if "-packages" in path)]))
     return folder
 
@@ -23,7 +26,7 @@ def site(tmp_path):
 def python(site, tmp_path):
     def run(*words):
         variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        command = [tmp_path / "env" / "bin" / "python", *words]
+        command = [tmp_path / SCRIPTS / "python", *words]
         return subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
 
     return run
@@ -43,8 +46,8 @@ print(tf.Session().run(tf.add(1, 2)), np.float, importlib.metadata.version("tens
     assert (done.stdout, done.stderr) == ("False\n3 <class 'float'> True\n", "")
     assert python("-c", "import keras; print(keras.layers.Dense.__name__)").stdout == "Dense\n"
     assert "already satisfied" in python("-m", "pip", "install", "--no-index", "--dry-run", "tensorflow<2").stdout
-    command = tmp_path / "env" / "bin" / "convert_imageset"
-    assert subprocess.check_output([command, "-version"]) == b"convert_imageset version 1.0.0\n"
+    command = tmp_path / SCRIPTS / f"convert_imageset{SUFFIX}"
+    assert subprocess.check_output([command, "-version"], text=True) == "convert_imageset version 1.0.0\n"
     assert python("-c", "import caffe.io; print(caffe.__name__)").stdout == "rtensor.caffe\n"
     assert python("-m", "rtensor", "stand-in", "--undo").returncode == 0
     assert not command.exists()
@@ -53,7 +56,7 @@ print(tf.Session().run(tf.add(1, 2)), np.float, importlib.metadata.version("tens
 
 
 def test_a_real_caffe_is_left_alone(site, python, tmp_path):
-    (real := tmp_path / "env" / "bin" / "caffe").write_text("real")
+    (real := tmp_path / SCRIPTS / f"caffe{SUFFIX}").write_text("real")
     assert python("-m", "rtensor", "stand-in").returncode == 0
     assert not (site / "caffe.py").exists()
     assert python("-m", "rtensor", "stand-in", "--undo").returncode == 0

@@ -20,6 +20,7 @@ from rtensor._formats.graphs import budget, model_files
 from rtensor._formats.protos.model_messages import SavedModel
 from rtensor._formats.protos.schema import SIZE_LIMIT
 from rtensor.contrib.tensorboard.plugins import projector
+from support.platforms import needs
 
 Refused = tf.errors.PermissionDeniedError
 
@@ -154,10 +155,11 @@ def test_the_paths_in_a_projector_config_stay_text():
     assert (os.listdir(), stored.embeddings[0].metadata_path) == (["projector_config.pbtxt"], path)
 
 
-@pytest.mark.parametrize("prefix", ["../out", "link/out"])
+@pytest.mark.parametrize("prefix", ["../out", pytest.param("link/out", marks=needs("links without a privilege"))])
 @pytest.mark.parametrize("use", [lambda solver: solver.solve(), lambda solver: solver.snapshot()])
 def test_a_solver_file_keeps_its_snapshots_near(prefix, use):
-    os.symlink("..", "link")
+    if prefix.startswith("link"):
+        os.symlink("..", "link")
     with pytest.raises(caffe.CaffeError, match=r"^solver\.prototxt: .*leads out of the working folder"):
         solver_for(caffe, f'snapshot: 1 snapshot_prefix: "{prefix}"')
     solver = solver_for(caffe, f'max_iter: 1 snapshot_prefix: "{prefix}"')

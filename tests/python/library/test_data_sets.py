@@ -13,7 +13,8 @@ IMAGES, LABELS = np.arange(2 * 3072).astype(np.uint8).reshape(2, 3072), np.uint8
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
     (folder := tmp_path / ".keras" / "datasets").mkdir(parents=True)
     return folder
 

@@ -12,6 +12,7 @@ import rtensor as tf
 from rtensor._engine.backend import cuda
 from rtensor._engine.core.device import DeviceSpec
 from rtensor._engine.runtime.placement import Placer
+from support.platforms import IS_WINDOWS
 
 #: Without its cache.
 SURVEY = cuda.survey.__wrapped__
@@ -27,6 +28,8 @@ def provided(kind):
             pytest.exit(f"There is no GPU. {reason}", returncode=1)
         yield gpus[0]
         return
+    if IS_WINDOWS:
+        pytest.skip("Windows has no mprotect or global symbols, which the emulated GPU needs")
     with pytest.MonkeyPatch.context() as patch:
         for name in emulated_gpu.NAMES:
             patch.setitem(sys.modules, name, emulated_gpu)

@@ -14,7 +14,7 @@ from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.ops.build import apply, create
 
 _DEFINITIONS = ast.FunctionDef | ast.Lambda
-_TREES = {str(path): ast.parse(path.read_text()) for path in Path(rtensor.__file__).parent.rglob("*.py")}
+_TREES = {str(path): ast.parse(path.read_bytes()) for path in Path(rtensor.__file__).parent.rglob("*.py")}
 _NODES = [(path, node) for path, tree in _TREES.items() for node in ast.walk(tree)]
 _PARENTS = {child: node for _, node in _NODES for child in ast.iter_child_nodes(node)}
 _FUNCTIONS = {

@@ -12,7 +12,7 @@ from reference import harness
 
 @functools.cache
 def recording(table):
-    return json.loads(harness.recording_path(table).read_text())
+    return json.loads(harness.recording_path(table).read_bytes())
 
 
 def all_cases():
