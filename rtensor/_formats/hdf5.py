@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import os
 import uuid
 from collections.abc import Iterator, Sequence
@@ -11,12 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from rtensor._engine.core.limits import MEMORY
 from rtensor._engine.core.static import Array
 from rtensor._formats import durable
 from rtensor._formats.paths import local_path
 
 #: The most elements that are read for each byte of a file. Deflate can reach 1,032.
 MOST_PACKING = 10_000
+#: Fewer bytes of a file cannot hold a chunk. HDF5 spends kilobytes on each that it reads, even one that is not stored.
+_LEAST_CHUNK_BYTES = 8
 #: The most bytes in an attribute: HDF5's 64 KiB for an object's header, less some for the rest of it.
 _ATTRIBUTE_BYTES = 64_512
 #: How many links HDF5 itself follows for one path.
@@ -49,7 +53,8 @@ class Reader:
 
     def __init__(self, root: Any) -> None:
         self.root, self.filename = root, root.file.filename
-        self._elements_left = MOST_PACKING * root.file.id.get_filesize()
+        self._size = root.file.id.get_filesize()
+        self._elements_left, self._chunks_left = MOST_PACKING * self._size, self._size // _LEAST_CHUNK_BYTES
 
     def error(self, complaint: object) -> OSError:
         return OSError(f"Cannot read {self.filename}: {complaint}")
@@ -106,9 +111,16 @@ class Reader:
 
     def array(self, dataset: Any) -> Array:
         with self._damage(repr(dataset.name)):
-            self._elements_left -= dataset.size
+            shape, item_size = dataset.shape, dataset.dtype.itemsize
+            chunk = dataset.chunks or [max(size, 1) for size in shape]
+            self._elements_left -= math.prod(shape) * (item_size if dataset.dtype.kind == "S" else 1)
+            self._chunks_left -= math.prod(-(-size // part) for size, part in zip(shape, chunk, strict=True))
             if self._elements_left < 0:
-                raise ValueError(f"its shape {dataset.shape} is too large for the file")
+                raise ValueError(f"its shape {shape} is too large for the file")
+            if self._chunks_left < 0 or (dataset.chunks and math.prod(chunk) > MOST_PACKING * self._size):
+                raise ValueError(f"its chunks of shape {dataset.chunks} are too many or too large for the file")
+            if math.prod(shape) * item_size > MEMORY:
+                raise ValueError(f"its shape {shape} is too large for this machine's memory")
             return np.asarray(dataset)
 
 

@@ -160,4 +160,4 @@ def writing_hdf5(path: PathLike) -> Iterator[Any]:
 
 
 def floats(file: hdf5.Reader, group: Any, name: str) -> Array:
-    return file.array(file.dataset(group, name)).astype(np.float32, copy=False)
+    return file.array(file.dataset(group, name, "biuf")).astype(np.float32, copy=False)

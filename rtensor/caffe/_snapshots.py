@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -44,6 +44,10 @@ def read_state(path: _files.PathLike) -> State:
             )
     with _files.reading_hdf5(path) as file:
         root, history = file.root, file.member(file.root, "history")
-        iteration, step = (operator.index(file.dataset(root, name)[:2].item()) for name in ("iter", "current_step"))
-        weights = os.fsdecode(file.dataset(root, "learned_net", "OS")[()]) if file.has(root, "learned_net") else ""
+
+        def value(name: str, kinds: str) -> Any:
+            return file.array(file.dataset(root, name, kinds)).item()
+
+        iteration, step = (operator.index(value(name, "iuf")) for name in ("iter", "current_step"))
+        weights = os.fsdecode(value("learned_net", "OS")) if file.has(root, "learned_net") else ""
         return State(iteration, step, weights, [_files.floats(file, history, str(n)) for n in range(len(history))])

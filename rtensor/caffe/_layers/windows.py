@@ -136,7 +136,7 @@ def _deconvolve(x: Tensor, filters: Tensor, kernel: Kernel) -> Tensor:
         return conv2d_transpose(x, filters, [items, *sizes, outputs], **kernel.arguments)
     ends = list(zip(sizes, kernel.pads, strict=True))
     whole = conv3d_transpose(x, filters, [items, *(size + 2 * pad for size, pad in ends), outputs], **kernel.arguments)
-    return whole[(slice(None), *(slice(pad, pad + size) for size, pad in ends))]  # type: ignore[no-any-return]
+    return whole[(slice(None), *(slice(pad, pad + size) for size, pad in ends))]
 
 
 @layer_type("Convolution")

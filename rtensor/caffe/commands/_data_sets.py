@@ -72,16 +72,16 @@ def convert_imageset(options: Any, root: str, list_file: str, database: str) -> 
     log(f"A total of {len(lines)} images.")
 
     def records() -> Iterator[_lmdb.Record]:
-        shapes = []
+        first: tuple[int, ...] = ()
         for number, (name, label) in enumerate(lines[index] for index in in_order(len(lines), options.shuffle)):
             try:
                 pixels = decode_image(root + name, not options.gray, size)
             except CaffeError as error:
                 log(f"Could not open or find file {root + name}: {error}", ERROR)
                 continue
-            shapes = shapes or [pixels.shape]
-            fits = not options.check_size or pixels.shape == shapes[0]
-            require(fits, f"{name} has the shape {show(pixels.shape)}, and the first image {show(shapes[0])}.")
+            first = first or pixels.shape
+            fits = not options.check_size or pixels.shape == first
+            require(fits, f"{name} has the shape {show(pixels.shape)}, and the first image {show(first)}.")
             if options.encoded or asked_format:
                 with blaming(name):
                     contents = _encoded(root + name, pixels, asked_format, is_resized=min(size) > 0)
@@ -90,14 +90,14 @@ def convert_imageset(options: Any, root: str, list_file: str, database: str) -> 
                 datum = array_to_datum(pixels, label)
                 datum.encoded = False
             yield os.fsencode(f"{number:08}_{name}")[: _lmdb.LONGEST_KEY], datum.SerializeToString()
-        require(shapes, f"No image of {list_file} can be read. Each name is put straight after {root!r}.")
+        require(first, f"No image of {list_file} can be read. Each name is put straight after {root!r}.")
 
     _lmdb.write(database, _with_progress(records(), 1000))
 
 
 def compute_image_mean(options: Any, database: str, mean_file: str | None = None) -> None:
     log("Starting iteration")
-    total, count = np.zeros(0), 0
+    total: Array = np.zeros(0)
     for count, record in enumerate(_with_progress(_lmdb.read(database), 10_000), 1):
         with blaming(f"Record {count} of {database}"):
             image = decode_datum(_files.parse_binary(caffe_pb2.Datum, record, "It"))

@@ -19,6 +19,7 @@ from rtensor._formats.checkpoints import bundle_writer
 from rtensor._formats.graphs import budget, model_files
 from rtensor._formats.protos.model_messages import SavedModel
 from rtensor._formats.protos.schema import SIZE_LIMIT
+from rtensor.caffe import reports
 from rtensor.contrib.tensorboard.plugins import projector
 from support.platforms import needs
 
@@ -257,6 +258,9 @@ def test_a_caffe_file_past_the_limit_is_not_read():
     (lambda group: group.update({"0": h5py.ExternalLink("other.h5", "w")}), "link to another file"),
     (lambda group: group.update({"0": h5py.SoftLink("1/w"), "1": h5py.ExternalLink("other.h5", "/")}), "another file"),
     (lambda group: group.update({"0": h5py.SoftLink("0")}), "in a loop"),
+    (lambda group: group.create_dataset("0", (10**7,), "f", chunks=(1,)), "too many or too large"),
+    (lambda group: group.create_dataset("0", (3,), "f", chunks=(10**9,), maxshape=(None,)), "too many or too large"),
+    (lambda group: group.update({"0": np.ones((3, 2), complex)}), "no array of numbers"),
 ])  # fmt: skip
 def test_hdf5_weights_that_are_not_what_they_claim(store, complaint):
     with h5py.File("bad.h5", "w") as file, h5py.File("other.h5", "w") as other:
@@ -264,6 +268,16 @@ def test_hdf5_weights_that_are_not_what_they_claim(store, complaint):
         other["w"] = np.ones((3, 2))
     with pytest.raises(caffe.CaffeError, match=rf"bad\.h5.*{complaint}"):
         load(caffe, inputs(x=(1, 2)) + fc("x", "y"), weights="bad.h5")
+
+
+@pytest.mark.parametrize(("name", "shape", "dtype"), [("iter", (1, 10**10), "i"), ("learned_net", (), "S2000000000")])
+def test_an_hdf5_snapshot_that_states_a_huge_field(name, shape, dtype):
+    with h5py.File("bad.solverstate.h5", "w") as file:
+        file.create_group("history")
+        file.create_dataset(name, shape, dtype)
+        file.update({other: [1] for other in {"iter", "current_step"} - {name}})
+    with pytest.raises(caffe.CaffeError, match=rf"bad\.solverstate\.h5.*{name}.*too large for the file"):
+        reports.describe("bad.solverstate.h5")
 
 
 def test_hdf5_weights_behind_links_within_the_file():
