@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import io
 import os
 import shutil
 import sys
@@ -53,6 +54,10 @@ def when_free(step: Callable[..., _Result], *arguments: object) -> _Result:
                     raise
             time.sleep(0.005)
     return step(*arguments)
+
+
+def open_to_read(path: str) -> io.BufferedReader:
+    return io.BufferedReader(when_free(io.FileIO, path))
 
 
 @contextmanager

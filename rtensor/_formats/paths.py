@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 
 from rtensor._engine.core.errors import UnimplementedError
 
@@ -14,3 +15,17 @@ def local_path(path: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> str
     if re.match(r"[a-zA-Z][a-zA-Z0-9.]+://", text):
         raise UnimplementedError(None, None, f"rtensor reads and writes local files only, not {text}.")
     return text
+
+
+def folded(name: str) -> str:
+    """Windows and macOS may take two names for one, if they are equal in this form."""
+    return unicodedata.normalize("NFD", name.casefold())
+
+
+def is_one_place(first: str, second: str) -> bool:
+    """Whether these lead to one file or folder. They may differ in links, and in what the file system ignores."""
+    first, second = os.path.realpath(first), os.path.realpath(second)
+    try:
+        return first == second or (folded(first) == folded(second) and os.path.samefile(first, second))
+    except FileNotFoundError:
+        return False

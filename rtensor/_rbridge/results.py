@@ -88,6 +88,8 @@ def _array(array: Array) -> Any:
     if lowest == _NA_INTEGER:
         storage = np.float64
     stored: Array = array.astype(storage, order="F", copy=False)
+    if storage is np.int32:  # on Windows that is C's long, of which reticulate makes doubles
+        stored = stored.view(np.intc)
     return stored if array.ndim else stored.item()
 
 

@@ -37,7 +37,10 @@ def state_path(folder: AnyPath, latest_filename: AnyPath | None) -> str:
 def relative_prefix(prefix: str, folder: str) -> str:
     """`prefix` as seen from `folder`. Its last part stays as it is, even if that is empty, as in "model/"."""
     parent, stem = os.path.split(prefix)
-    way = os.path.relpath(parent or os.curdir, folder or os.curdir)
+    try:
+        way = os.path.relpath(parent or os.curdir, folder or os.curdir)
+    except ValueError:  # on Windows, no relative path leads to another drive
+        way = os.path.abspath(parent)
     return stem if stem and way == os.curdir else os.path.join(way, stem)
 
 

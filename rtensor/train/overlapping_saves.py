@@ -12,6 +12,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
 
+from rtensor._formats.checkpoints.checkpoint_files import main_file
+from rtensor._formats.paths import folded, is_one_place
 from rtensor.train.checkpoints import AnyPath, state_path
 
 #: The prefix of a checkpoint, and the time at which it was written.
@@ -68,8 +70,11 @@ def due_and_spared(dropped: Iterable[Written], kept: Iterable[Written]) -> tuple
 
 def is_same(first: str, second: str) -> bool:
     """Whether these spell one prefix. If that went unseen, the newest checkpoint could be deleted as an older one."""
-    return os.path.basename(first) == os.path.basename(second) and share_folder(first, second)
+    name, other_name = os.path.basename(first), os.path.basename(second)
+    if name == other_name:
+        return share_folder(first, second)
+    return folded(name) == folded(other_name) and is_one_place(main_file(first) or first, main_file(second) or second)
 
 
 def share_folder(first: str, second: str) -> bool:
-    return os.path.realpath(os.path.dirname(first)) == os.path.realpath(os.path.dirname(second))
+    return is_one_place(os.path.dirname(first), os.path.dirname(second))

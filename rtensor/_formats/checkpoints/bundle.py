@@ -16,6 +16,7 @@ import numpy as np
 from rtensor._engine.core.static import Array
 from rtensor._formats.checkpoints.table import Damaged, read_varints, varint
 from rtensor._formats.checksums import crc32c, mask, masked_crc32c
+from rtensor._formats.paths import folded
 from rtensor._formats.protos import messages
 from rtensor._formats.protos.schema import declare, enum, message, oneof
 
@@ -95,8 +96,9 @@ def shard_path(prefix: str, shard: int, count: int) -> str:
 def shards_on_disk(prefix: str) -> list[str]:
     """The paths of all shards with this prefix, whether or not the index refers to them."""
     folder, stem = os.path.split(prefix)
-    is_shard = re.compile(re.escape(stem) + r"\.data-\d{5}-of-\d{5}").fullmatch
-    return [prefix + name.removeprefix(stem) for name in os.listdir(folder or os.curdir) if is_shard(name)]
+    as_shard = re.compile(re.escape(folded(stem)) + r"(\.data-\d{5}-of-\d{5})").fullmatch
+    endings = {shard[1] for name in os.listdir(folder or os.curdir) if (shard := as_shard(folded(name)))}
+    return [prefix + ending for ending in sorted(endings) if os.path.lexists(prefix + ending)]
 
 
 def type_name(entry: Any) -> str:

@@ -17,7 +17,7 @@ from rtensor._formats.checkpoints import bundle, table
 from rtensor._formats.checkpoints.saved_tensors import SavedTensors, data_loss, shape_of
 from rtensor._formats.checkpoints.table import Damaged, Unreadable
 from rtensor._formats.checksums import masked_crc32c
-from rtensor._formats.durable import op_errors, when_free
+from rtensor._formats.durable import op_errors, open_to_read
 
 
 @functools.lru_cache(1)  # the graphs of older versions restore each variable with an op of its own
@@ -36,7 +36,7 @@ class BundleReader(SavedTensors):
     def __init__(self, prefix: str) -> None:
         self.prefix = prefix
         path = bundle.index_path(prefix)
-        with op_errors(f"read the checkpoint {prefix}"), when_free(open, path, "rb") as file, data_loss(path):
+        with op_errors(f"read the checkpoint {prefix}"), open_to_read(path) as file, data_loss(path):
             self._opened = {path: os.fstat(file.fileno())}
             if self._opened[path].st_size > table.SIZE_LIMIT:
                 raise Unreadable(f"it is over the limit of {table.SIZE_LIMIT >> 20} MiB")
@@ -59,7 +59,7 @@ class BundleReader(SavedTensors):
     def _read_whole(self, entry: Any, dtype: DType) -> Array:
         shape, path = shape_of(entry), bundle.shard_path(self.prefix, entry.shard_id, self.shard_count)
         count = math.prod(shape)
-        with when_free(open, path, "rb") as file:
+        with open_to_read(path) as file:
             if min(entry.offset, entry.size) < 0 or entry.offset + entry.size > os.fstat(file.fileno()).st_size:
                 raise Damaged(f"{path} is cut short")
             file.seek(entry.offset)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import io
 import os
 from typing import Any
 
@@ -28,8 +28,10 @@ CheckpointState = declare(
 
 def read(path: str) -> Any:
     """The state, with its paths as they are written."""
-    open_text = functools.partial(open, encoding="utf-8-sig")
-    with durable.op_errors("read the checkpoint state"), durable.when_free(open_text, path) as file:
+    with (
+        durable.op_errors("read the checkpoint state"),
+        io.TextIOWrapper(durable.open_to_read(path), "utf-8-sig") as file,
+    ):
         if os.fstat(file.fileno()).st_size > SIZE_LIMIT:
             raise _unreadable(path, f"it is over the limit of {SIZE_LIMIT >> 20} MiB")
         try:

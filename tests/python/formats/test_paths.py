@@ -9,6 +9,7 @@ import pytest
 
 import rtensor as tf
 from rtensor._formats import durable
+from rtensor.train import checkpoints
 from support import file_kinds
 from support.platforms import IS_WINDOWS
 from support.rscript import launch, printed
@@ -80,6 +81,22 @@ def test_a_command_escapes_what_its_output_cannot_encode(tmp_path):
     (tmp_path / "模.py").touch()
     command = [sys.executable, "-m", "rtensor", "check", "模.py"]
     assert printed(launch(command, tmp_path, PYTHONIOENCODING="cp1252")) == ["\\u6a21.py: nothing is missing"]
+
+
+@pytest.mark.parametrize("names", [("run/Best", "run/best"), ("Run/m", "run/m"), ("run/\u00e9", "run/e\u0301")])
+def test_names_that_a_file_system_may_take_for_one_do_not_cost_the_newest_checkpoint(tmp_path, weight, names):
+    session, saver = tf.Session(), tf.train.Saver(max_to_keep=1)
+    for number, name in enumerate(names):
+        weight.load(number, session)
+        saver.save(session, tmp_path / name)
+    assert tf.train.load_variable(tmp_path / name, "weight") == 1
+    saver.save(session, tmp_path / name, 2)
+    assert len(list(tmp_path.glob("*/*.*"))) == 3
+
+
+@pytest.mark.skipif(not IS_WINDOWS, reason="other systems have no drives")
+def test_a_state_file_may_name_a_checkpoint_on_another_drive():
+    assert checkpoints.relative_prefix(r"D:\run\model", r"E:\logs") == r"D:\run\model"
 
 
 FILES = ["checkpoint", "model.index", "model.data-00000-of-00001", "model.meta"]
