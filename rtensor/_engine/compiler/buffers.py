@@ -111,13 +111,14 @@ def _buffer_shape(*inputs: Any, layout: Layout, **settings: Any) -> tuple[int]:
 #: A buffer of which only the flags are cleared, for a list whose gaps are never read. As a constant, or merged
 #: with another, it would have to be copied.
 ROOM = OpDef(
-    "ListRoom", (), _buffer_shape, lambda xp, layout: xp.zeros(layout.dims, layout.dtype._numpy), has_effects=True
-)
+    "ListRoom", (), _buffer_shape, lambda xp, layout: xp.zeros(layout.dims, layout.dtype._numpy), has_effects=True,
+    is_repeatable=True,
+)  # fmt: skip
 #: If it `adds`, the item is added to the one that is there. Otherwise it is an error if there is one.
 WRITE = OpDef("ListWrite", ("buffer", "index", "item"), _buffer_shape, _write)
 #: If it `needs_item`, a gap takes its shape from another item, so it is an error if there is none.
 READ = OpDef("ListRead", ("buffer", "index"), lambda *inputs, layout, needs_item: layout.item_dims, _read)
 #: A read for the sake of that error.
-TRIAL_READ = dataclasses.replace(READ, has_effects=True)
+TRIAL_READ = dataclasses.replace(READ, has_effects=True, is_repeatable=True)
 TO_BUFFER = OpDef("ListToBuffer", ("list",), _buffer_shape, _to_buffer, self_checking=True)
 TO_LIST = OpDef("BufferToList", ("buffer",), lambda buffer, layout: (), _to_list, self_checking=True)

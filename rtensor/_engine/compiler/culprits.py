@@ -11,6 +11,7 @@ from rtensor._engine.compiler.use_handles import LIST_OPS
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.dims import is_known
 from rtensor._engine.passes.graph import Node
+from rtensor._engine.passes.split import calls_outside
 
 
 def culprit(kind: type[Program], node: Node) -> str | None:
@@ -32,7 +33,7 @@ def _stuck(kind: type[Program], node: Node, is_in_loop: bool) -> Iterator[tuple[
         if inner.bodies:
             yield from _stuck(kind, inner, is_in_loop or inner.is_loop)
         elif inner.type != "Fused" and (reason := obstacle(kind, inner, is_in_loop)):
-            if is_in_loop and inner.effects():
+            if is_in_loop and calls_outside(inner):
                 reason = "it has effects, so Python runs the turns"
             elif not all(is_known(value.dims) for value in inner.outputs):
                 reason = "its shape depends on data"

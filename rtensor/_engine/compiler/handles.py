@@ -102,6 +102,8 @@ def _handle_dims(*inputs: Any) -> tuple[int]:
 RESIZE = OpDef("HandleResize", ("handle", "length"), _handle_dims, _decline)
 STORE = OpDef("HandleStore", ("handle", "index", "item"), _handle_dims, _decline)
 #: The address of an item, or 0 for a gap if it `allows_gaps`. It runs even if nothing reads that, to check the index.
-LOCATE = OpDef("HandleLocate", ("handle", "index"), lambda *inputs, **settings: (), _decline, has_effects=True)
+LOCATE = OpDef(
+    "HandleLocate", ("handle", "index"), lambda *inputs, **settings: (), _decline, has_effects=True, is_repeatable=True
+)
 #: The item at an address, or zeros.
 LOAD = OpDef("HandleLoad", ("address",), lambda address, dims: dims, _decline)

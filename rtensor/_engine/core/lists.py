@@ -38,6 +38,14 @@ class TensorList:
         journal = _Journal((index, (0, item, None)) for index, item in enumerate(items))
         return cls(len(journal), journal)
 
+    @staticmethod
+    def joined(parts: Iterable[TensorList]) -> TensorList:
+        """Lists without gaps, end to end."""
+        filled = [part for part in parts if part.length]
+        if len(filled) == 1:
+            return filled[0]
+        return TensorList.of(part.get(index) for part in filled for index in range(part.length))
+
     @property
     def separate_items(self) -> int:
         """At most this many items are arrays of their own."""

@@ -2,7 +2,7 @@
 
 A loop counts its work. If one run of it does enough to repay compiling, its remaining turns are compiled for the shapes
 that its values have. In a compiled plan, so is a loop whose shapes or lists only a run can tell: at once for the first
-signature that it meets, and for each other when that has repaid planning it.
+signature that it meets, and for each other that recurs when the loop's runs together have repaid planning it.
 """
 
 from __future__ import annotations
@@ -26,6 +26,7 @@ from rtensor._engine.passes.graph import Node, PlanGraph, Value
 from rtensor._engine.passes.turns import Turns
 from rtensor._engine.runtime import tiers
 from rtensor._engine.runtime.compiled_loops import Compile, CompiledLoop, signature, sizes_among_feeds
+from rtensor._engine.runtime.journals import JournaledLoop, needs_journal
 from rtensor._engine.runtime.plan import Plan
 
 #: The most signatures for which one loop keeps code, or a count of work.
@@ -50,7 +51,9 @@ def give_kernels(graph: PlanGraph, meter: Meter, obstacle: Callable[[Node], obje
     """Give each node with bodies its kernel. That reads the node when it first runs, so passes may still follow."""
     for node in graph.all_nodes():
         if node.is_loop and meter.compile and node.op is not meter.own_loop:
-            node.is_deferred = not meter.is_hot or (_has_open_sizes(node) and bool(obstacle(node)))
+            node.is_deferred = (
+                not meter.is_hot or needs_journal(node) or (_has_open_sizes(node) and bool(obstacle(node)))
+            )
         if node.bodies:
             kernel = _Loop(node, meter) if node.is_loop else _Branches(node, meter)
             node.definition = dataclasses.replace(node.definition, kernel=kernel)
@@ -94,7 +97,8 @@ class _Variant:
     """A loop's code for inputs of one signature, or the work that NumPy must still do before it gets any."""
 
     work_left: float
-    code: CompiledLoop | None = None
+    code: CompiledLoop | JournaledLoop | None = None
+    has_run: bool = False
 
 
 class _Loop:
@@ -102,6 +106,8 @@ class _Loop:
         self._node, self._meter = node, meter
         self._variant_for = functools.lru_cache(_SIGNATURES_KEPT)(self._new_variant)
         self._has_code = False
+        #: The work of all runs that no compiling has been charged to. A compiled run counts as the last one on NumPy.
+        self._credit = self._usual_work = 0.0
 
     @functools.cached_property
     def _turn(self) -> tuple[Plan, float]:
@@ -144,29 +150,32 @@ class _Loop:
                 deadline.check()
             if meter.work >= compile_after:
                 variant = variant or self._variant_for(*map(signature, inputs, self._is_size))
-                if meter.work - start >= variant.work_left and (code := self._code(variant, inputs)):
+                is_due = meter.work - start >= variant.work_left or (variant.has_run and self._credit >= self._budget)
+                if is_due and (code := self._code(variant, inputs)):
                     results = code.run([*state, *captured])
-                    return [*results[:carried], *map(_joined, records, results[carried:])]
+                    self._credit += self._usual_work
+                    halves = zip(map(TensorList.of, records), results[carried:], strict=True)
+                    return [*results[:carried], *map(TensorList.joined, halves)]
             plan, work = self._turn
             meter.work += work
             go, *state = plan.run_explained(*state, *captured)
             for record in reversed(records):
                 record.append(state.pop())
         if variant:
-            variant.work_left -= meter.work - start
+            self._usual_work = meter.work - start
+            self._credit += self._usual_work
+            variant.work_left, variant.has_run = variant.work_left - self._usual_work, True
         return [*state, *map(TensorList.of, records)]
 
-    def _code(self, variant: _Variant, inputs: Sequence[Any]) -> CompiledLoop | None:
+    def _code(self, variant: _Variant, inputs: Sequence[Any]) -> CompiledLoop | JournaledLoop | None:
         """After one failure, the loops that share this one's meter stay on NumPy."""
         if variant.code is None and self._meter.compile:
             try:
-                variant.code = CompiledLoop(self._node, inputs, self._is_size, self._meter.compile)
+                kind = JournaledLoop if needs_journal(self._node) else CompiledLoop
+                variant.code = kind(self._node, inputs, self._is_size, self._meter.compile)
             except Exception as error:
                 self._meter.compile = None
                 tiers.warn_of_failure(error)
+            self._credit -= self._budget * self._has_code
             variant.work_left, self._has_code = 0, True
         return variant.code
-
-
-def _joined(earlier: list[Any], later: TensorList) -> TensorList:
-    return TensorList.of([*earlier, *map(later.get, range(later.length))]) if earlier else later

@@ -20,8 +20,8 @@ from rtensor._engine.core.static import Array
 from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.views import View, Views, known_array
 
-#: From the arrays that the driver was given to the place at which it goes on.
-Call: TypeAlias = Callable[[Sequence[Array]], int]
+#: From the arrays that the driver was given, and a dict that lasts for the run, to the place at which it goes on.
+Call: TypeAlias = Callable[[Sequence[Array], dict[Node, Any]], int]
 
 
 def link_call(program: Program, node: Node, views: Views, places: Places, following: int) -> Call:
@@ -44,16 +44,17 @@ def link_call(program: Program, node: Node, views: Views, places: Places, follow
     inputs = list(map(finder, node.inputs))
     outputs = [(number, finder(value)) for number, value in enumerate(node.outputs) if not value.is_constant]
 
-    def call(arrays: Sequence[Array]) -> int:
-        arguments = [find(arrays) for find in inputs]
+    def call(arrays: Sequence[Array], found: dict[Node, Any]) -> int:
+        if node not in found:
+            found[node] = [find(arrays) for find in inputs], [(number, find(arrays)) for number, find in outputs]
+        arguments, targets = found[node]
         try:
             if needs_check:
                 check(*arguments)
             results = kernel(*arguments) if definition.returns_list else [kernel(*arguments)]
         except Exception:
             return DECLINED
-        for number, find in outputs:
-            target = find(arrays)
+        for number, target in targets:
             if results[number].shape != target.shape:
                 return DECLINED
             target[...] = results[number]

@@ -78,9 +78,10 @@ class CpuCompiler(Compiler):
             f"if len(scratch) < {executable.scratch_bytes}: scratch = new_scratch()",
             f"arrays = {', '.join(['words', 'scratch', *inputs, *outputs])}",
             f"place = {driver.START}",
+            "found = {}" if executable.calls else "",
             f"while place >= {driver.START}:",
             f"    place = {call}",
-            f"    if place < {DECLINED}: place = calls[place](arrays)" if executable.calls else "",
+            f"    if place < {DECLINED}: place = calls[place](arrays, found)" if executable.calls else "",
             "spare.append(scratch)",
             f"return {declined} if place else {results}",
         ]

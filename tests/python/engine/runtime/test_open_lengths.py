@@ -176,8 +176,10 @@ def test_many_batch_sizes_share_their_heat(open_session, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("step", "blamed"),
     [
-        (lambda x: tf.Print(x, [], first_n=0, name="it"), "it: it has effects"),
-        (lambda x: tf.reshape(tf.py_func(np.sin, [x], x.dtype, name="it"), [3]), "it: it has effects"),
+        (
+            lambda x: tf.to_double(tf.size(tf.py_func(lambda: b"1", [], tf.string, name="it"))) * x,
+            "it: it has effects",
+        ),
         (lambda x: x + tf.reduce_sum(tf.unique(x, name="it")[0]), "it: its shape depends on data"),
         (lambda x: tf.concat([x, x[:1]], 0, name="it"), "it: its shape changes from turn to turn"),
     ],
