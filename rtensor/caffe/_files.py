@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from google.protobuf import text_format
 from google.protobuf.message import DecodeError, Message
 
 from rtensor._engine.core.static import Array
@@ -56,12 +57,16 @@ def read_definition(kind: Any, source: Any) -> tuple[Any, str]:
     """A new message of this kind, from a text file or from a message; and what errors are to call it."""
     if isinstance(source, Message):
         require(source.DESCRIPTOR.name == kind.__name__, f"Expected a {kind.__name__}, not a {type(source).__name__}.")
-        return kind.FromString(source.SerializeToString()), f"the given {kind.__name__}"
-    text = read_text(source)
+        origin = f"the given {kind.__name__}"
+        if isinstance(source, kind):
+            return kind.FromString(source.SerializeToString()), origin
+        text = text_format.MessageToString(source)  # a fork's class has other numbers for its fields
+    else:
+        origin, text = os.fspath(source), read_text(source)
     try:
-        return from_text(text, kind, is_strict=True), os.fspath(source)
+        return from_text(text, kind, is_strict=True), origin
     except ValueError as error:
-        raise CaffeError(f"{source}, {explained(str(error), text, kind)}") from None
+        raise CaffeError(f"{origin}, {explained(str(error), text, kind)}") from None
 
 
 def parse_binary(kind: Any, contents: bytes, origin: PathLike) -> Any:

@@ -43,6 +43,11 @@ class Layer:
     def type(self) -> str:
         return self._type_name
 
+    @property
+    def param_str_(self) -> str:
+        """The name of `param_str` in Faster R-CNN's fork."""
+        return self.param_str
+
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         """Check the blobs and make the parameters. A built-in layer also gives the tops their shapes."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import sys
 import warnings
 from typing import Any
 
@@ -22,7 +23,8 @@ _PERMISSION = "RTENSOR_CAFFE_PYTHON_LAYERS"
 def _python_layer(definition: Any, is_allowed: bool) -> Layer:
     module, name = definition.python_param.module, definition.python_param.layer
     has_stand_in = PythonProposalLayer.serves(definition)
-    if has_stand_in and not importlib.util.find_spec(module.partition(".")[0]):  # which runs none of its code
+    package = module.partition(".")[0]  # looking for it runs none of its code
+    if has_stand_in and not (package in sys.modules or importlib.util.find_spec(package)):
         return PythonProposalLayer(definition)
     if not (is_allowed or os.environ.get(_PERMISSION) == "1"):
         raise CaffeError(

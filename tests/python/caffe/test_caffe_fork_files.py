@@ -7,6 +7,7 @@ import pytest
 
 from reference.caffe_forks import IMAGE, convolution, layer, load
 from rtensor import caffe
+from rtensor._formats.protos.schema import declare, message
 from rtensor.caffe.reports import describe, problems
 
 
@@ -72,3 +73,19 @@ def test_an_unknown_type_in_the_older_form_is_named_too():
 def test_check_says_that_a_net_needs_a_fork():
     Path("net.prototxt").write_text(layer("Warp", ""))
     assert "needs a fork" in problems("net.prototxt")[0]
+
+
+def test_a_message_of_a_forks_own_class_is_read_by_the_names_of_its_fields():
+    fork = declare(
+        message("Permute", "repeated uint32 order = 1"),
+        message("Layer", "string type = 2", "string bottom = 3", "string top = 4", "Permute permute_param = 202"),
+        message("NetParameter", "string input = 3", "repeated int32 input_dim = 4", "repeated Layer layer = 100"),
+        package="some_fork",
+    )
+    permute = {"type": "Permute", "bottom": "x", "top": "y", "permute_param": {"order": [3]}}
+    net = caffe.Net(fork.NetParameter(input="x", input_dim=[1, 2, 3, 4], layer=[permute]), caffe.TEST)
+    assert net.blobs["y"].shape == (4, 1, 2, 3)
+
+
+def test_a_python_layer_has_its_param_str_under_the_name_in_faster_rcnn():
+    assert caffe.Layer(caffe.LayerParameter(python_param={"param_str": "a: 1"})).param_str_ == "a: 1"

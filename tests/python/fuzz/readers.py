@@ -21,7 +21,7 @@ from google.protobuf.message import DecodeError
 import rtensor as tf
 from fuzz import sealing
 from fuzz.mutations import in_place, of_binary, of_bytes, of_text, of_words
-from reference import caffe_layers, caffe_programs, control_cases, exports, harness, idx, record_caffe
+from reference import caffe_forks, caffe_layers, caffe_programs, control_cases, exports, harness, idx, record_caffe
 from rtensor import caffe
 from rtensor._cli import inspection
 from rtensor._formats.checkpoints import checkpoint_state
@@ -242,7 +242,8 @@ def saved_model(data):
 
 
 def _nets():
-    return [case.keywords["text"].encode() for case in caffe_layers.CASES.values()]
+    of_forks = [caffe_forks.with_inputs(*case).encode() for case in caffe_forks.CASES.values()]
+    return [case.keywords["text"].encode() for case in caffe_layers.CASES.values()] + of_forks
 
 
 @reader(_nets, of_text(caffe_pb2.NetParameter), caffe.CaffeError)

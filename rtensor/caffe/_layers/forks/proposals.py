@@ -79,11 +79,12 @@ class PythonProposalLayer(ProposalLayer):
         super().__init__(param)
         entries, rest = _ENTRY.findall(self.param_str), _ENTRY.sub("", self.param_str).strip("{}, \t\r\n")
         given = {name: [float(number) for number in re.findall(r"[^][,\s]+", text)] for name, text in entries}
-        fits = not rest and given.keys() - {"ratios", "scales"} == {"feat_stride"} and len(given["feat_stride"]) == 1
+        strides = given.pop("feat_stride", [])
+        fits = not rest and given.keys() <= {"ratios", "scales"} and len(strides) == 1 and strides[0].is_integer()
         require(fits, f"The built-in proposal layer takes feat_stride, ratios and scales, not {self.param_str!r}.")
         before, after = (12000, 2000) if self.phase == caffe_pb2.TRAIN else (6000, 300)
         settings = caffe_pb2.ProposalParameter(
-            feat_stride=int(given["feat_stride"][0]), ratio=given.get("ratios"), scale=given.get("scales"),
+            feat_stride=int(strides[0]), ratio=given.get("ratios"), scale=given.get("scales"),
             pre_nms_topn=before, post_nms_topn=after,
         )  # fmt: skip
         self._definition.proposal_param.CopyFrom(settings)

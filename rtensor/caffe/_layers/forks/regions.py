@@ -14,6 +14,7 @@ from rtensor._engine.ops.clipping import clip_by_value
 from rtensor._engine.ops.dependencies import stop_gradient
 from rtensor._engine.ops.reductions import cumsum, reduce_sum
 from rtensor.caffe._axes import count, require_same_shape, reshape, shape_of, size_in_run
+from rtensor.caffe._blob import checked_shape
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._layers.forks.segmentation import image_shape
 from rtensor.caffe._segment import layer_type
@@ -69,8 +70,9 @@ def _window_maxima(x: Any, axis: int, bins: _Bins) -> tuple[Tensor, list[Tensor]
 @layer_type("ROIPooling", labels=[1])
 def roi_pooling(layer: Site, x: Tensor, rois: Tensor) -> Any:
     """The maxima in a grid of bins over each region. A bin outside the image gives 0."""
-    settings, (_, _, height, width) = layer.definition.roi_pooling_param, image_shape(x)
+    settings, (_, channels, height, width) = layer.definition.roi_pooling_param, image_shape(x)
     require(settings.pooled_h and settings.pooled_w, "It needs a positive pooled_h and pooled_w.")
+    checked_shape((channels, settings.pooled_h, settings.pooled_w))
 
     def bins(first: Tensor, last: Tensor, parts: int, size: int) -> _Bins:
         first, last = (_rounded(edge * settings.spatial_scale) for edge in (first, last))

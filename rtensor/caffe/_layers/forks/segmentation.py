@@ -12,6 +12,7 @@ from rtensor._engine.ops import casts, constants, elementary, gathering, logic, 
 from rtensor._engine.ops.dependencies import stop_gradient
 from rtensor._engine.ops.normalization import moments
 from rtensor.caffe._axes import rank_of, require_same_shape, reshape, shape_of
+from rtensor.caffe._blob import checked_shape
 from rtensor.caffe._definitions import keeps_statistics
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._segment import layer_type
@@ -42,6 +43,7 @@ def upsample(layer: Site, x: Tensor, mask: Tensor | None = None) -> Any:
     """Zeros, with each value where a pooling's mask says that it came from. Without a mask, pixels are repeated."""
     _, channels, *image = image_shape(x)
     height, width = _upsampled_sizes(layer.definition.upsample_param, *image)
+    checked_shape((channels, height, width))
     if mask is None:
         return resize_nearest_neighbor(x, [height, width], half_pixel_centers=True)
     require_same_shape(x, mask)
@@ -73,6 +75,7 @@ def interp(layer: Site, x: Tensor, model: Tensor | None = None) -> Any:
     else:
         sizes = [settings.height, settings.width]
     require(min(sizes) > 0, "It needs a zoom_factor, a shrink_factor, or a positive height and width.")
+    checked_shape(tuple(sizes))
     return resize_bilinear(x[:, start : stops[0], start : stops[1]], sizes, align_corners=True)
 
 

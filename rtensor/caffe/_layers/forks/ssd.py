@@ -15,6 +15,7 @@ from rtensor._engine.ops import elementary, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.reductions import reduce_sum
 from rtensor.caffe._axes import along, canonical_axis, rank_of, shape_of, stored_axis, to_caffe, to_stored
+from rtensor.caffe._blob import checked_shape
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._layer import Blobs, register
 from rtensor.caffe._layers.forks import boxes
@@ -78,8 +79,10 @@ def prior_box(layer: Site, features: Tensor, image: Tensor) -> Tensor:
     settings, (_, _, rows, columns) = layer.definition.prior_box_param, image_shape(features)
     extent = _across_and_down(settings, "img_size", image_shape(image)[:1:-1])
     step = _across_and_down(settings, "step", list(extent / (columns, rows)))
+    sizes = _prior_sizes(settings)
+    checked_shape((1, 2, rows * columns * len(sizes) * 4))
     cells = np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), -1).reshape(-1, 1, 2)
-    priors = boxes.around((cells + settings.offset) * step / extent, _prior_sizes(settings) / extent)
+    priors = boxes.around((cells + settings.offset) * step / extent, sizes / extent)
     variance = list(settings.variance) or [0.1]
     require(len(variance) in (1, 4) and min(variance) > 0, "It needs one positive variance, or four.")
     planes = [priors.clip(0, 1) if settings.clip else priors, np.broadcast_to(variance, priors.shape)]
