@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-CLASSES, WARM_UP, REPEATS = 21, 100, 100
+CLASSES, WARM_UP, REPEATS = 21, 25, 40
 #: The outputs and the stride of each depthwise block.
 BLOCKS = [(64, 1), (128, 2), (128, 1), (256, 2), (256, 1), (512, 2), *[(512, 1)] * 5, (1024, 2), (1024, 1)]
 
