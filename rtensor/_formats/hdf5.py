@@ -8,13 +8,13 @@ import os
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from rtensor._engine.core.limits import MEMORY
 from rtensor._engine.core.static import Array
-from rtensor._formats import durable
+from rtensor._formats import durable, hdf5_heaps
 from rtensor._formats.paths import local_path
 
 #: The most elements that are read for each byte of a file. Deflate can reach 1,032.
@@ -51,7 +51,9 @@ def has_signature(path: Any) -> bool:
 class Reader:
     """The groups, attributes and numbers of one file. What is amiss is an `OSError` that names the file."""
 
-    def __init__(self, root: Any) -> None:
+    def __init__(self, root: Any, raw: BinaryIO | None = None) -> None:
+        """`raw` is what h5py was given, if that was no path."""
+        self._raw, self._has_sound_heaps = raw, False
         self.root, self.filename = root, root.file.filename
         self._size = root.file.id.get_filesize()
         self._elements_left, self._chunks_left = MOST_PACKING * self._size, self._size // _LEAST_CHUNK_BYTES
@@ -65,6 +67,13 @@ class Reader:
             yield
         except (OSError, KeyError, RuntimeError, TypeError, ValueError, AttributeError) as error:
             raise self.error(f"{what}: {error}") from None
+
+    def _check_heaps(self) -> None:
+        """Once, before any text is read. It takes a pass over the file, which one of mere numbers is spared."""
+        if not self._has_sound_heaps and (self._raw or os.path.isfile(self.filename)):
+            with nullcontext(self._raw) if self._raw else open(self.filename, "rb") as raw:
+                hdf5_heaps.check(raw)
+        self._has_sound_heaps = True
 
     def member(self, group: Any, path: str) -> Any:
         """Links are followed only within the file. HDF5 would follow one to another file on the way."""
@@ -91,11 +100,13 @@ class Reader:
     def text(self, group: Any, name: str) -> str | None:
         """An attribute that is a string."""
         with self._damage(f"the attribute {name} of {group.name!r}"):
+            self._check_heaps()
             return _decoded(group.attrs[name]) if name in group.attrs else None
 
     def texts(self, group: Any, name: str) -> list[str]:
         """An attribute that is a list of strings, perhaps in numbered parts."""
         with self._damage(f"the attribute {name} of {group.name!r}"):
+            self._check_heaps()
             numbered = itertools.takewhile(group.attrs.__contains__, (f"{name}{part}" for part in itertools.count()))
             return [_decoded(x) for key in ([name] if name in group.attrs else numbered) for x in group.attrs[key]]
 
@@ -105,6 +116,8 @@ class Reader:
         with self._damage(repr(found.name)):
             if not isinstance(found, require_h5py().Dataset) or found.dtype.kind not in kinds or found.shape is None:
                 raise ValueError(f"it is no array of {'numbers' if 'f' in kinds else 'text'}")
+            if found.dtype.kind == "O":
+                self._check_heaps()
             if found.external or found.is_virtual:
                 raise ValueError("it is stored in other files")
         return found
@@ -139,7 +152,7 @@ def reading(source: Any) -> Iterator[Reader]:
     except OSError as error:
         raise type(error)(f"Cannot read {source} as HDF5: {error}") from None
     with opened as root:
-        yield Reader(root)
+        yield Reader(root, None if is_open or is_path(source) else source)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Files that try to write elsewhere, to act on a terminal or a page, or to take time or memory."""
 
+import io
 import os
 import tracemalloc
 from pathlib import Path
@@ -15,6 +16,7 @@ from reference.caffe_layers import fc, inputs, load
 from reference.caffe_programs import solver_for
 from rtensor import caffe
 from rtensor._cli.commands import _check, _inspect
+from rtensor._formats import hdf5
 from rtensor._formats.checkpoints import bundle_writer
 from rtensor._formats.graphs import budget, model_files
 from rtensor._formats.protos.model_messages import SavedModel
@@ -278,6 +280,20 @@ def test_an_hdf5_snapshot_that_states_a_huge_field(name, shape, dtype):
         file.update({other: [1] for other in {"iter", "current_step"} - {name}})
     with pytest.raises(caffe.CaffeError, match=rf"bad\.solverstate\.h5.*{name}.*too large for the file"):
         reports.describe("bad.solverstate.h5")
+
+
+@pytest.mark.parametrize("header", [bytes(16), b"\1" + bytes(7) + (-16).to_bytes(8, "little", signed=True)])
+@pytest.mark.parametrize("is_path", [True, False])
+def test_a_heap_that_hdf5_would_walk_for_ever(header, is_path):
+    with h5py.File(raw := io.BytesIO(), "w") as file:
+        file["padding"], file.attrs["name"] = np.zeros(300_000), "text"
+    with hdf5.reading(raw) as file:
+        assert file.text(file.root, "name") == "text"
+    raw.seek(raw.getvalue().index(b"GCOL") + 16)
+    raw.write(header)
+    Path("bad.h5").write_bytes(raw.getvalue())
+    with hdf5.reading("bad.h5" if is_path else raw) as file, pytest.raises(OSError, match=r"strings at .* are damaged"):
+        file.text(file.root, "name")
 
 
 def test_hdf5_weights_behind_links_within_the_file():
