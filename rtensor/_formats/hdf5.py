@@ -68,8 +68,10 @@ class Reader:
         except (OSError, KeyError, RuntimeError, TypeError, ValueError, AttributeError) as error:
             raise self.error(f"{what}: {error}") from None
 
-    def _check_heaps(self) -> None:
-        """Once, before any text is read. It takes a pass over the file, which one of mere numbers is spared."""
+    def _check_text(self, stored: Any) -> None:
+        """HDF5 crashes or hangs on damaged text. The first check takes a pass over the file, for its heaps."""
+        if stored.get_type().get_class() != require_h5py().h5t.STRING:
+            raise ValueError("it is not text")
         if not self._has_sound_heaps and (self._raw or os.path.isfile(self.filename)):
             with nullcontext(self._raw) if self._raw else open(self.filename, "rb") as raw:
                 hdf5_heaps.check(raw)
@@ -97,18 +99,24 @@ class Reader:
             is_there = bool(first and group.id.links.exists(first.encode()))
         return is_there and (not rest or self.has(self.member(group, first), rest))
 
+    def _strings(self, group: Any, name: str) -> Any:
+        """Keras writes an empty list as numbers."""
+        attribute = group.attrs.get_id(name)
+        if attribute.shape != (0,):
+            self._check_text(attribute)
+        return group.attrs[name]
+
     def text(self, group: Any, name: str) -> str | None:
         """An attribute that is a string."""
         with self._damage(f"the attribute {name} of {group.name!r}"):
-            self._check_heaps()
-            return _decoded(group.attrs[name]) if name in group.attrs else None
+            return _decoded(self._strings(group, name)) if name in group.attrs else None
 
     def texts(self, group: Any, name: str) -> list[str]:
         """An attribute that is a list of strings, perhaps in numbered parts."""
         with self._damage(f"the attribute {name} of {group.name!r}"):
-            self._check_heaps()
             numbered = itertools.takewhile(group.attrs.__contains__, (f"{name}{part}" for part in itertools.count()))
-            return [_decoded(x) for key in ([name] if name in group.attrs else numbered) for x in group.attrs[key]]
+            keys = [name] if name in group.attrs else numbered
+            return [_decoded(x) for key in keys for x in self._strings(group, key)]
 
     def dataset(self, group: Any, path: str, kinds: str = "biufc") -> Any:
         """One that holds its own values, of one of these NumPy kinds. They are not read yet."""
@@ -117,7 +125,7 @@ class Reader:
             if not isinstance(found, require_h5py().Dataset) or found.dtype.kind not in kinds or found.shape is None:
                 raise ValueError(f"it is no array of {'numbers' if 'f' in kinds else 'text'}")
             if found.dtype.kind == "O":
-                self._check_heaps()
+                self._check_text(found.id)
             if found.external or found.is_virtual:
                 raise ValueError("it is stored in other files")
         return found

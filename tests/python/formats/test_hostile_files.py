@@ -296,6 +296,15 @@ def test_a_heap_that_hdf5_would_walk_for_ever(header, is_path):
         file.text(file.root, "name")
 
 
+def test_a_kind_of_text_that_would_crash_hdf5():
+    with h5py.File(raw := io.BytesIO(), "w") as file:
+        file.attrs["name"] = "text"
+    raw.seek(raw.getvalue().index(b"\x19\x01", raw.getvalue().index(b"name")) + 1)
+    raw.write(b"\5")
+    with hdf5.reading(raw) as file, pytest.raises(OSError, match="attribute name"):
+        file.text(file.root, "name")
+
+
 def test_hdf5_weights_behind_links_within_the_file():
     with h5py.File("linked.h5", "w") as file:
         file.update({"w": np.full((3, 2), 5), "data/a/y/0": h5py.SoftLink("/w"), "data/a/y/1": h5py.SoftLink("/b")})

@@ -35,7 +35,9 @@ def fuzz(name, seconds):
     Path("corpus").mkdir()
     for number, seed in enumerate(READERS[name].seeds()):
         Path("corpus", str(number)).write_bytes(seed)
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+    # HDF5 takes the memory for a string's stated length before it checks that, as docs/limits.md says.
+    cap = MEMORY // 3 if name.startswith("hdf5") else MEMORY
+    resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
     flags = {
         "max_total_time": seconds, "timeout": SECONDS_PER_FILE, "max_len": 1 << 17, "rss_limit_mb": MEMORY >> 21,
         "artifact_prefix": f"{os.getcwd()}/", "verbosity": 0, "print_final_stats": 1,

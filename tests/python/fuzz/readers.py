@@ -347,7 +347,7 @@ def hdf5_solverstate(data):
 
 
 def _dense_model():
-    return tf.keras.Sequential([tf.keras.layers.Dense(2, input_shape=[3], name="dense")])
+    return tf.keras.Sequential([tf.keras.layers.Dense(2, input_shape=[3], kernel_initializer="ones", name="dense")])
 
 
 def _keras_files():
