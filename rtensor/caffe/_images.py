@@ -19,9 +19,11 @@ from rtensor.caffe.proto import caffe_pb2
 
 
 def read_labelled_list(path: str) -> list[tuple[str, int]]:
-    """Each line has the name of an image, and its label after a space or a tab."""
-    items = []
-    for line in _files.read_list(path):
+    """Each line has the name of an image, and its label after a space or a tab. In a list of names alone, all are 0."""
+    lines, items = _files.read_list(path), []
+    if all(len(line.split()) == 1 for line in lines):
+        return [(line, 0) for line in lines]
+    for line in lines:
         if not (match := re.fullmatch(r"(.*\S)\s+([-+]?\d{1,9})(\.0*)?", line)):
             raise CaffeError(f"The line {line!r} of {path} needs the name of an image, a space and a whole number.")
         items.append((match[1], int(match[2])))

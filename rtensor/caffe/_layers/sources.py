@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -146,7 +147,8 @@ class HDF5DataLayer(_Reader):
         require(not self._definition.HasField("transform_param"), "It takes no transform_param.")
         size, pieces = _batch_size(settings), []
         missing = size
-        for columns in self._files(_files.read_list(settings.source)):
+        lines = _files.read_list(settings.source)  # as in Caffe, a line may list several files
+        for columns in self._files([x for line in lines for x in ([line] if os.path.exists(line) else line.split())]):
             rows = in_order(len(columns[0]), settings.shuffle)
             while taken := list(itertools.islice(rows, missing)):
                 pieces.append([column.take(taken, axis=0) for column in columns])

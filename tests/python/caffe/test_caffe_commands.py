@@ -234,6 +234,12 @@ def test_images_are_made_grey_resized_and_shuffled(images, run):
     np.testing.assert_allclose(caffe.io.datum_to_array(data[0]), grey, atol=1)
 
 
+def test_a_list_without_labels(images, run):
+    os.rename("an image 0.png", "2007.png")
+    run(f"convert_imageset ./ {write('list.txt', '2007.png')} db")
+    assert [datum.label for datum in stored().values()] == [0]
+
+
 def test_a_photograph_is_turned_upright_and_16_bits_become_8(run):
     (exif := Image.Exif())[0x0112] = 6
     Image.new("L", (6, 4)).save("turned.jpg", exif=exif)
@@ -247,7 +253,7 @@ def test_a_photograph_is_turned_upright_and_16_bits_become_8(run):
 @pytest.mark.parametrize(("listed", "words", "complaint"), [
     ("small.png 1\nan image 0.png 2", "-check_size ./ list.txt db", r"0.png has the shape \(3, 4, 6\)"),
     ("small.png 1", "nowhere/ list.txt db", "No image of list.txt can be read"),
-    ("small.png,1", "./ list.txt db", "'small.png,1' of list.txt needs"),
+    ("small.png 0\nsmall.png,1", "./ list.txt db", "'small.png,1' of list.txt needs"),
     ("small.png 0.5", "./ list.txt db", "a whole number"),
     ("small.png 1", "./ list.txt net.prototxt", "there already"),
     ("small.png 1", "-resize_width 3 ./ list.txt db", "Give both"),

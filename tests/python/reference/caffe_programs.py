@@ -285,7 +285,7 @@ def hdf5_files(caffe):
     for name, rows in [("a.h5", slice(5)), ("b.h5", slice(5, 7))]:
         with h5py.File(name, "w") as file:
             file["x"], file["z"] = ITEMS[0][rows].astype("d"), ITEMS[1][rows]
-    write("list.txt", "a.h5\nb.h5\n")
+    write("list.txt", "a.h5 b.h5\na.h5\n")
     return _batches(caffe, layer("HDF5Data", 'hdf5_data_param { source: "list.txt" batch_size: 3 }', "", "x z"))
 
 
