@@ -7,7 +7,7 @@ import statistics
 import sys
 
 import peers
-from workloads import WORKLOADS
+from steps import WORKLOADS
 
 IMPORT = "import time; start = time.perf_counter(); import {}; print(time.perf_counter() - start)"
 CHAIN = """
@@ -23,11 +23,13 @@ print(time.perf_counter() - start)
 PROGRAM = """
 import sys, time
 start, ends = time.perf_counter(), []
-import workloads
-with workloads.started(workloads.load("rtensor"), sys.argv[1]) as (session, fetches, feed):
-    while len(ends) < int(sys.argv[2]) and time.perf_counter() < start + 4:
+import itertools, steps, rtensor as tf
+with steps.started(tf, sys.argv[1]) as (session, fetches, feeds):
+    for feed in itertools.islice(itertools.cycle(feeds), int(sys.argv[2])):
         session.run(fetches, feed)
         ends.append(time.perf_counter() - start)
+        if ends[-1] > 4:
+            break
 print(ends)
 """
 #: The seconds of the first step of training, which compiles it.
@@ -45,11 +47,19 @@ start = time.perf_counter()
 session.run(step, {x: numpy.ones(x.shape.as_list())})
 print(time.perf_counter() - start)
 """
+#: The microseconds of a step on so many times the rows. Some workloads have their sizes in their graphs.
 GROWN = """
-import sys, numpy, workloads
-with workloads.started(workloads.load("rtensor"), sys.argv[1]) as (session, fetches, feed):
-    feed = {x: numpy.concatenate([rows] * int(sys.argv[2])) for x, rows in feed.items()}
-    print(workloads.measure(lambda: session.run(fetches, feed)[0], 0.3, 1)["us"])
+import sys, numpy, sequences, statistical, steps, workloads, rtensor as tf
+times, placeholders = int(sys.argv[2]), statistical.placeholders
+grown = lambda rows: numpy.concatenate([rows] * times)
+sequences.GRU_ROWS *= times
+statistical.placeholders = lambda tf, arrays: placeholders(
+    tf, [grown(x) if len(x) == len(arrays[-1]) else x for x in arrays]
+)
+with steps.started(tf, sys.argv[1]) as (session, fetches, feeds):
+    is_open = lambda x: x.shape.ndims is None or x.shape.as_list()[:1] == [None]
+    feeds = [{x: grown(rows) if is_open(x) else rows for x, rows in feed.items()} for feed in feeds[:2]]
+    print(workloads.measure(lambda: [session.run(fetches, feed)[0] for feed in feeds][0], 0, 0.5)["us"])
 """
 
 
@@ -93,8 +103,9 @@ def compiling():
 
 
 def growing():
+    """`loop` has no rows, and the work of `process` is their cube."""
     rows = []
-    for name in (name for name in WORKLOADS if name != "loop"):
+    for name in (name for name in WORKLOADS if name not in ("loop", "process")):
         usual, grown = (peers.run("rtensor", "-c", GROWN, name, times, RTENSOR_JIT="always") for times in (1, 10))
         rows.append([name, *(f"{after / before:.1f}x" for before, after in zip(usual, grown))])
     peers.print_table(["ten times the rows", "time", "peak memory"], rows)

@@ -30,6 +30,15 @@ GRAPH_ENGINES = ("rtensor", "tf1", "tf2", "xla")
 XLA_FLAGS = "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit --tf_xla_min_cluster_size=1 --tf_xla_enable_lazy_compilation=0"
 
 
+@contextlib.contextmanager
+def started(tf, name):
+    """A workload's session, its fetches, and the feeds of one step: that may be a pass over many batches."""
+    with tf.Graph().as_default(), tf.Session() as session:
+        fetches, feed = importlib.import_module(WORKLOADS[name]).WORKLOADS[name](tf)
+        session.run(tf.global_variables_initializer())
+        yield session, fetches, [feed] if isinstance(feed, dict) else feed
+
+
 def time_graph(engine, name, seconds):
     if engine == "xla" and name in NOT_FOR_XLA:
         return None
@@ -37,14 +46,12 @@ def time_graph(engine, name, seconds):
     if engine == "xla":  # it compiles neither reference variables nor the old loops
         tf.enable_resource_variables()
         tf.enable_control_flow_v2()
-    with tf.Graph().as_default(), tf.Session() as session:
-        fetches, feed = importlib.import_module(WORKLOADS[name]).WORKLOADS[name](tf)
-        session.run(tf.global_variables_initializer())
-        if isinstance(feed, dict):
+    with started(tf, name) as (session, fetches, feeds):
+        feed = feeds[-1]
+        if len(feeds) == 1:
             figures = workloads.measure(lambda: session.run(fetches, feed)[0], *seconds)
-        else:  # a step is a pass over many batches
-            figures = workloads.measure(lambda: np.mean([session.run(fetches, x)[0] for x in feed]), *seconds)
-            feed = feed[-1]
+        else:
+            figures = workloads.measure(lambda: np.mean([session.run(fetches, x)[0] for x in feeds]), *seconds)
         return dict(figures, tier=workloads.tier(tf, fetches, feed)) if engine == "rtensor" else figures
 
 
