@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from rtensor._engine.compiler.ir import interleave
 from rtensor._engine.compiler.nests import Nest
 from rtensor._engine.compiler.program import Program, temporary
+from rtensor._engine.compiler.repeats import Copy
 from rtensor._engine.ops.slicing import numpy_index
 from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.views import View, Views, known_array
@@ -95,8 +97,10 @@ def write_concat(program: Program, node: Node, views: Views) -> None:
 def write_stack(program: Program, node: Node, views: Views) -> None:
     target = View.of(node.outputs[0])
     before = (slice(None),) * (node.settings["axis"] % len(target.dims))
+    first = target.part((*before, 0, ...))
     for index, part in enumerate(node.inputs):
-        copy(program, target.part((*before, index, ...)), views[part])
+        row = first._replace(offset=index * target.strides[len(before)])
+        program.add_like_earlier(partial(Copy, row, views[part]), partial(copy, program, row, views[part]))
 
 
 def write_pad(program: Program, node: Node, views: Views) -> None:

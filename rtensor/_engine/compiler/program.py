@@ -14,7 +14,7 @@ from rtensor._engine.compiler.fuse import Group, Readers
 from rtensor._engine.compiler.ir import Register
 from rtensor._engine.compiler.kernel import Kernel
 from rtensor._engine.compiler.nests import Nest
-from rtensor._engine.compiler.repeats import Pattern
+from rtensor._engine.compiler.repeats import Copy, Pattern
 from rtensor._engine.compiler.schedule import Loop, Member
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.dtypes import DType
@@ -109,7 +109,7 @@ class Program(ABC):
         """The same for the gradient of its filters."""
         return False
 
-    def add_like_earlier(self, pattern: Callable[[], Pattern], add_stages: Callable[[], None]) -> None:
+    def add_like_earlier(self, pattern: Callable[[], Pattern | Copy], add_stages: Callable[[], None]) -> None:
         """Call `add_stages`, unless this device has a quicker way for stages of a pattern that it has seen."""
         add_stages()
 

@@ -11,7 +11,15 @@ from rtensor._engine.compiler.fuse import Readers
 from rtensor._engine.compiler.schedule import Loop
 from rtensor._engine.core.inference import SMALL
 from rtensor._engine.passes.graph import Node, Value
-from rtensor._engine.passes.views import Views
+from rtensor._engine.passes.views import View, Views
+
+
+class Copy:
+    """The pattern of a copy between two arrays, of which a stack has one for each of its parts."""
+
+    def __init__(self, target: View, source: View) -> None:
+        self.starts = {target.source: target.offset, source.source: source.offset}
+        self.key: Hashable = target.dtype, target.dims, target.strides, source.strides
 
 
 class Pattern:

@@ -15,7 +15,7 @@ from rtensor._engine.compiler.cpu import panels
 from rtensor._engine.compiler.cpu.row_blocks import Phase, RowBlocks, share_rows
 from rtensor._engine.compiler.fuse import Group, whole_group
 from rtensor._engine.compiler.ir import NotCompilable
-from rtensor._engine.compiler.loops import Step
+from rtensor._engine.compiler.loops import Step, calls_library
 from rtensor._engine.compiler.program import Program
 from rtensor._engine.compiler.repeats import Pattern
 from rtensor._engine.compiler.scatters import TO_TENSORS
@@ -48,7 +48,7 @@ def obstacle(kind: type[Program], node: Node, is_in_loop: bool = False) -> str |
     if writer and not (kind.is_gpu or writer.is_quicker(node)):
         return "NumPy is quicker at this size"
     try:
-        if is_loop_work(node):
+        if is_loop_work(node) and (node.definition.reduction or calls_library(node)):  # others suit any loop
             kind.check_member(Member.of(node, Views(())))
     except NotCompilable as reason:
         return str(reason)

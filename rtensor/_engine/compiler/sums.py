@@ -34,6 +34,8 @@ def multiply_repeats(graph: PlanGraph) -> None:
     """
 
     def replace(node: Node) -> list[Value] | None:
+        if node.type != "Sum" and node.type not in _ARITHMETIC:
+            return None
         sources = list(map(_before_broadcast, node.inputs))
         if sources == node.inputs or not has_elements(node) or node.outputs[0].dtype not in dtypes.COMPILED_FLOAT:
             return None

@@ -14,6 +14,7 @@ op with bodies is one read and one write of each variable that they use.
 from __future__ import annotations
 
 import functools
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
@@ -32,7 +33,7 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.passes.bodies import add_branches, add_loop
 from rtensor._engine.passes.graph import PlanGraph, Read, Value
 from rtensor._engine.passes.needs import Need, in_order, needs
-from rtensor._engine.passes.order import Seen, Writes, together
+from rtensor._engine.passes.order import Seen, Writes
 from rtensor._engine.passes.rounds import Round, in_rounds
 from rtensor._engine.passes.unset import VALUE_OF
 from rtensor._engine.passes.written_paths import check_written_paths
@@ -122,7 +123,7 @@ class _Lowering:
 
     def _take(self, op: Operation, floor: Seen) -> None:
         earlier = [tensor.op for tensor in op.inputs if tensor not in self._run.fed] + op.control_inputs
-        self._seen[op] = floor | together(self._seen.get(other, 0) for other in earlier)
+        self._seen[op] = functools.reduce(operator.or_, filter(None, map(self._seen.get, earlier)), floor)
         outputs = [tensor for tensor in op.outputs if tensor in self._run.found] if op._bodies else op.outputs
         for tensor, meaning in zip(outputs, self._translate(op, outputs), strict=False):
             self.meaning.setdefault(tensor, meaning)  # a fed output keeps its feed
@@ -142,13 +143,13 @@ class _Lowering:
 
     def _translate(self, op: Operation, outputs: list[Tensor]) -> Sequence[Value | Operation]:
         definition = op._definition
-        if op.type == "Placeholder" and op.outputs[0] not in self._run.fed:
+        if definition.type == "Placeholder" and op.outputs[0] not in self._run.fed:
             raise not_fed(op)
-        if op.type in ("Placeholder", "NoOp", "_Arg"):
+        if definition.type in ("Placeholder", "NoOp", "_Arg"):
             return []
-        if op.type == "VariableV2":
+        if definition.type == "VariableV2":
             return [op]
-        if op.type == "Const":
+        if definition.type == "Const":
             return [Value(op.outputs[0].dtype, Static.of(op._attrs["value"]))]
         if definition.aliases_input:
             return [self.meaning_of(op.inputs[0])]

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 
-from rtensor._engine.core.inference import SMALL
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
 
 
@@ -13,16 +12,8 @@ def merge_duplicates(graph: PlanGraph) -> None:
     def reuse(node: Node) -> list[Value] | None:
         if node.definition.has_effects:
             return None
-        key = (node.definition, *map(_identity, node.inputs), *node.settings.values())
+        key = (node.definition, *[x.identity if x.is_constant else x for x in node.inputs], *node.settings.values())
         original = first.setdefault(key, node)
         return None if original is node else original.outputs
 
     graph.rewrite(reuse)
-
-
-def _identity(value: Value) -> Hashable:
-    """Every literal is a constant of its own, so small constants are told apart by their contents."""
-    array = value.static.value
-    if array is None or array.size > SMALL or array.dtype.hasobject:
-        return value
-    return array.dtype.char, array.shape, array.tobytes()

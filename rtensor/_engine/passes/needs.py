@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from operator import attrgetter
 from typing import TypeAlias
 
 from rtensor._engine.core.body import OUT_OF_REACH
@@ -22,15 +23,15 @@ def needs(fetches: Sequence[Tensor | Operation], fed: Collection[Tensor | Operat
     pending = list(fetches)
     while pending:
         item = pending.pop()
-        need = item.op if isinstance(item, Tensor) and not item.op._bodies else item
-        if item not in fed and need not in found:
+        need = op if isinstance(item, Tensor) and not (op := item.op)._bodies else item
+        if need not in found and item not in fed:
             found.add(need)
-            pending += _of_output(need) if isinstance(need, Tensor) else _of_op(need)
+            pending += _of_op(need) if isinstance(need, Operation) else _of_output(need)
     return found
 
 
 def in_order(found: Iterable[Need]) -> list[Operation]:
-    return sorted((need for need in found if isinstance(need, Operation)), key=lambda op: op._id)
+    return sorted((need for need in found if isinstance(need, Operation)), key=attrgetter("_id"))
 
 
 def _of_op(op: Operation) -> list[Tensor | Operation]:

@@ -5,10 +5,10 @@ from rtensor._engine.passes.graph import PlanGraph
 
 def prune(graph: PlanGraph) -> None:
     """Drop each node that has no effect, and whose outputs are unread or already known."""
-    wanted = set(graph.exits())
+    wanted = {value for value in graph.exits() if not value.is_constant}
     live = []
     for node in reversed(graph.nodes):
-        if node.definition.has_effects or any(value in wanted and not value.is_constant for value in node.outputs):
-            wanted.update(node.inputs)
+        if node.definition.has_effects or not wanted.isdisjoint(node.outputs):
+            wanted.update([value for value in node.inputs if not value.is_constant])
             live.append(node)
     graph.nodes = live[::-1]

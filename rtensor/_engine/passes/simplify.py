@@ -20,14 +20,18 @@ def simplify(graph: PlanGraph) -> None:
         if not node.is_checked or len(node.outputs) != 1 or not is_known(node.outputs[0].dims):
             return None
         _read_through_broadcasts(node)
-        return next(([value] for rule in _RULES if (value := rule(Builder(graph, node), node))), None)
+        value = _RULES.get(node.type, _idle_rearrangement)(Builder(graph, node), node)
+        return [value] if value else None
 
     graph.rewrite(apply_rules)
 
 
 def _is_scalar(value: Value, number: int) -> bool:
     """Whether `value` is a real constant that holds `number` throughout."""
-    return value.is_constant and not value.dtype.is_complex and bool(np.all(value.static.value == number))
+    array = value.static.value
+    if array is None or value.dtype.is_complex or (array.size and array.flat[0] != number):
+        return False
+    return bool(np.all(array == number))
 
 
 def _read_through_broadcasts(node: Node) -> None:
@@ -55,23 +59,22 @@ def _idle_rearrangement(add: Builder, node: Node) -> Value | None:
 def _fill_as_broadcast(add: Builder, node: Node) -> Value | None:
     """A broadcast scalar need never be written out."""
     result = node.outputs[0]
-    if node.type not in ("Fill", "ZerosLike") or result.dtype._numpy.hasobject:
+    if result.dtype._numpy.hasobject:
         return None
     return add("BroadcastTo", node.inputs[1] if node.type == "Fill" else add.number(0), result.dims)
 
 
 def _times_one(add: Builder, node: Node) -> Value | None:
     """Every backward pass starts by multiplying by 1."""
-    if node.type == "Mul":
-        for factor, other in (node.inputs, node.inputs[::-1]):
-            if other.dims == node.outputs[0].dims and _is_scalar(factor, 1):
-                return other
+    for factor, other in (node.inputs, node.inputs[::-1]):
+        if other.dims == node.outputs[0].dims and _is_scalar(factor, 1):
+            return other
     return None
 
 
 def _power_of_two(add: Builder, node: Node) -> Value | None:
     """`x ** 2` is how most scripts square, and a power costs many times a product. Its gradient has `x ** 1`."""
-    if node.type != "Pow" or node.inputs[0].dims != node.outputs[0].dims:
+    if node.inputs[0].dims != node.outputs[0].dims:
         return None
     base, exponent = node.inputs
     if _is_scalar(exponent, 2):
@@ -81,8 +84,6 @@ def _power_of_two(add: Builder, node: Node) -> Value | None:
 
 def _select_as_broadcast(add: Builder, node: Node) -> Value | None:
     """With its condition lined up as NumPy would have it, Select is elementwise."""
-    if node.type != "Select":
-        return None
     condition, yes, no = node.inputs
     later_axes = len(known_dims(yes)) - len(known_dims(condition))
     return add("SelectV2", add.reshape(condition, *known_dims(condition), *[1] * later_axes), yes, no)
@@ -90,14 +91,15 @@ def _select_as_broadcast(add: Builder, node: Node) -> Value | None:
 
 def _checked_assignment(add: Builder, node: Node) -> Value | None:
     """Once the shapes are known to agree, the new value is all there is to it."""
-    return node.inputs[1] if node.type == "Assign" else None
+    return node.inputs[1]
 
 
-_RULES: tuple[Callable[[Builder, Node], Value | None], ...] = (
-    _idle_rearrangement,
-    _fill_as_broadcast,
-    _times_one,
-    _power_of_two,
-    _select_as_broadcast,
-    _checked_assignment,
-)
+#: By the type of the node. `_idle_rearrangement` is for all others.
+_RULES: dict[str, Callable[[Builder, Node], Value | None]] = {
+    "Fill": _fill_as_broadcast,
+    "ZerosLike": _fill_as_broadcast,
+    "Mul": _times_one,
+    "Pow": _power_of_two,
+    "Select": _select_as_broadcast,
+    "Assign": _checked_assignment,
+}

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtensor._engine.core.dims import is_known
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.opdef import OpDef
 from rtensor._engine.core.static import Array
@@ -31,8 +30,11 @@ class View(NamedTuple):
     @classmethod
     def of(cls, source: Value, dims: tuple[int, ...] | None = None) -> View:
         """All of `source`, in its own shape or in another."""
-        dims = known_dims(source) if dims is None else dims
-        return cls(source, dims, _row_strides(dims))
+        if dims is not None:
+            return cls(source, dims, _row_strides(dims))
+        if source.whole is None:
+            source.whole = cls.of(source, known_dims(source))
+        return source.whole  # type: ignore[no-any-return]
 
     @property
     def dtype(self) -> DType:
@@ -45,6 +47,8 @@ class View(NamedTuple):
     @property
     def is_whole(self) -> bool:
         """Whether it shows every element of the source once, in order."""
+        if self is self.source.whole:
+            return True
         return not self.offset and _dense_size(self.dims, self.strides) == math.prod(known_dims(self.source))
 
     def squeezed(self) -> View:
@@ -59,8 +63,7 @@ class View(NamedTuple):
     def broadcast_to(self, dims: tuple[int, ...]) -> View:
         if dims == self.dims and 1 not in dims:
             return self
-        own = tuple(0 if size == 1 else stride for size, stride in zip(self.dims, self.strides, strict=True))
-        return self._replace(dims=dims, strides=(0,) * (len(dims) - len(own)) + own)
+        return View(self.source, dims, _broadcast_strides(self.dims, self.strides, len(dims)), self.offset)
 
     def of_array(self, source: Array) -> Array:
         """The view as NumPy has it, given the source's value."""
@@ -89,6 +92,12 @@ def _row_strides(dims: tuple[int, ...]) -> tuple[int, ...]:
 
 
 @functools.lru_cache(32)
+def _broadcast_strides(dims: tuple[int, ...], strides: tuple[int, ...], rank: int) -> tuple[int, ...]:
+    own = (0 if size == 1 else stride for size, stride in zip(dims, strides, strict=True))
+    return *[0] * (rank - len(dims)), *own
+
+
+@functools.lru_cache(32)
 def _dense_size(dims: tuple[int, ...], strides: tuple[int, ...]) -> int | None:
     """The number of elements, if they lie in order with no gap."""
     axes = zip(dims, strides, _row_strides(dims), strict=True)
@@ -96,8 +105,9 @@ def _dense_size(dims: tuple[int, ...], strides: tuple[int, ...]) -> int | None:
 
 
 def known_dims(value: Value) -> tuple[int, ...]:
-    assert is_known(value.dims)
-    return value.dims
+    dims: Any = value.dims
+    assert None not in dims
+    return dims  # type: ignore[no-any-return]
 
 
 def known_array(value: Value) -> Array:
@@ -107,7 +117,7 @@ def known_array(value: Value) -> Array:
 
 def has_elements(node: Node) -> bool:
     """Whether every shape around the node is known, and no data among it is empty."""
-    return node.is_checked and all(is_known(x.dims) and 0 not in x.dims for x in data_inputs(node) + node.outputs)
+    return node.is_checked and all(x.dims is not None and all(x.dims) for x in data_inputs(node) + node.outputs)
 
 
 def rearranges(node: Node) -> bool:
@@ -137,7 +147,7 @@ class Views:
                 self.nodes[node] = views[0].source
 
     def __getitem__(self, value: Value) -> View:
-        return self._views.get(value) or View.of(value)
+        return self._views.get(value) or value.whole or View.of(value)
 
     def source(self, value: Value) -> Value:
         return self._views[value].source if value in self._views else value

@@ -19,7 +19,7 @@ from rtensor._engine.compiler.cpu.winograd.gradient import differentiate
 from rtensor._engine.compiler.fuse import Group, Readers
 from rtensor._engine.compiler.kernel import DECLINED, NEXT, NOWHERE, SCRATCH, Kernel, Label
 from rtensor._engine.compiler.program import Program, branch_number
-from rtensor._engine.compiler.repeats import Pattern
+from rtensor._engine.compiler.repeats import Copy, Pattern
 from rtensor._engine.compiler.schedule import Loop
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.static import Array
@@ -88,7 +88,7 @@ class CpuProgram(Program):
         self._row_split = None
         self.add_stage(self._row_kernels, tasks)
 
-    def add_like_earlier(self, pattern: Callable[[], Pattern], add_stages: Callable[[], None]) -> None:
+    def add_like_earlier(self, pattern: Callable[[], Pattern | Copy], add_stages: Callable[[], None]) -> None:
         found = pattern()
         if (earlier := self._patterns.get(found.key)) is None:
             start, shared, called = len(self._stages), len(self._homes), len(self._called)
