@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import copy
+import functools
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from rtensor import keras, logging
+from rtensor import keras
 from rtensor._engine.core import nest
 from rtensor._engine.core.errors import reject_unsupported
 from rtensor._engine.core.graph import Graph
@@ -26,7 +27,7 @@ from rtensor.keras import backend
 from rtensor.keras.engine.training.forward import existing_pass
 from rtensor.keras.engine.training.objective import Objective
 from rtensor.keras.optimizers.legacy import TFOptimizer
-from rtensor.train import Saver, create_global_step, get_global_step, latest_checkpoint
+from rtensor.train import Saver, Scaffold, create_global_step, get_global_step, latest_checkpoint
 
 
 def _fresh(item: Any) -> Any:
@@ -103,8 +104,39 @@ def _objective_for(clone: Any, model: Any) -> Objective:
     return Objective(clone)
 
 
+def _built_parts(layer: Any) -> Iterator[tuple[tuple[int, ...], list[Any]]]:
+    """The values of the weights of a built layer, or else of the built layers in it, with their positions."""
+    if layer.built:
+        if values := _values_of(layer):
+            yield (), values
+    elif isinstance(layer, keras.Model):
+        for index, inner in enumerate(layer.layers):
+            yield from (((index, *position), values) for position, values in _built_parts(inner))
+
+
+def _starting_from(parts: Mapping[tuple[int, ...], list[Any]], clone: Any) -> Scaffold:
+    """A scaffold that gives the clone those values, when there is no checkpoint to restore."""
+    pairs = []
+    for position, values in parts.items():
+        layer = functools.reduce(lambda outer, index: outer.layers[index], position, clone)
+        shapes = [tuple(weight.shape.as_list()) for weight in layer.weights]
+        if shapes != (built := [value.shape for value in values]):
+            raise ValueError(
+                f"{layer.name} was built with weights of the shapes {built}, but the features need {shapes}."
+            )
+        pairs += zip(layer.weights, values, strict=True)
+
+    def load(scaffold: Scaffold, session: Session) -> None:
+        for weight, value in pairs:
+            weight.load(value, session)
+
+    return Scaffold(init_fn=load)
+
+
 def _model_fn(model: Any, custom_objects: Mapping[str, Any]) -> Callable[..., EstimatorSpec]:
     make_optimizer = _optimizer_maker(model.optimizer)
+    # A model that has seen no input has no first checkpoint, as only the features tell how to build its clone.
+    parts = {} if model.inputs else dict(_built_parts(model))
 
     def model_fn(features: Any, labels: Any, mode: str) -> EstimatorSpec:
         backend.set_learning_phase(int(is_training := mode == ModeKeys.TRAIN))
@@ -114,8 +146,9 @@ def _model_fn(model: Any, custom_objects: Mapping[str, Any]) -> Callable[..., Es
         with keras.utils.custom_object_scope(custom_objects):
             clone = _clone_on(model, features)
             predictions = dict(zip(clone.output_names, clone.outputs, strict=True))
+            spec = functools.partial(EstimatorSpec, mode, predictions, scaffold=_starting_from(parts, clone))
             if mode == ModeKeys.PREDICT:
-                return EstimatorSpec(mode, predictions)
+                return spec()
             forward, objective = existing_pass(clone, is_training), _objective_for(clone, model)
             names = [head.name for head in objective.heads]
             targets = _in_order(labels, names, "labels") if names else []
@@ -126,10 +159,10 @@ def _model_fn(model: Any, custom_objects: Mapping[str, Any]) -> Callable[..., Es
             loss, _ = objective.measure(forward.outputs, targets, scales, forward.losses)
             if not is_training:
                 metrics = {metric.name: metric for metric in [*objective.metrics, *clone._added_metrics()]}
-                return EstimatorSpec(mode, predictions, loss, eval_metric_ops=metrics)
+                return spec(loss, eval_metric_ops=metrics)
             with name_scope("training"):
                 steps = make_optimizer().get_updates(loss=loss, params=clone.trainable_weights)
-            return EstimatorSpec(mode, predictions, loss, group(steps, forward.updates))
+            return spec(loss, group(steps, forward.updates))
 
     return model_fn
 
@@ -146,8 +179,6 @@ def _values_of(model: Any) -> list[Any] | None:
 def _first_checkpoint(model: Any, custom_objects: Mapping[str, Any], config: Any) -> WarmStartSettings | None:
     """Save the model's weights under the names that they have in a clone."""
     if not model.inputs:
-        if model.built:
-            logging.warning("Model %s has seen no input, so the estimator does not start from its weights.", model.name)
         return None
     folder, values = os.path.join(config.model_dir, "keras"), _values_of(model)
     with Graph().as_default() as graph, keras.utils.custom_object_scope(custom_objects), Session() as session:

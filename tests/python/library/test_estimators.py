@@ -115,6 +115,28 @@ def test_a_keras_model_brings_its_frozen_weights_and_moving_averages(tmp_path):
     np.testing.assert_allclose(found, model.predict({"x": X}), 1e-5)
 
 
+@pytest.mark.parametrize("built", ["whole", "first layer"])
+@pytest.mark.parametrize("is_eager", [False, True])
+def test_a_keras_model_that_has_seen_no_input_brings_its_weights(built, is_eager, request, tmp_path):
+    if is_eager:
+        request.getfixturevalue("eager")
+    first = tf.keras.layers.Dense(1, trainable=False)
+    model = tf.keras.Sequential([first, tf.keras.layers.Dense(1, use_bias=False, kernel_initializer="ones")])
+    (model if built == "whole" else first).build((None, 2))
+    first.set_weights([np.float32([[2], [3]]), np.float32([1])])
+    model.compile(tf.keras.optimizers.SGD(1 / 72), "mse")
+    estimator = tf.keras.estimator.model_to_estimator(model, model_dir=tmp_path)
+
+    def input_fn(width=2):
+        return tf.data.Dataset.from_tensors((np.ones((1, width), "f"), np.float32([[3]])))
+
+    with pytest.raises(ValueError, match=r"built with weights of the shapes \[\(2, 1\)"):
+        estimator.train(lambda: input_fn(3))
+    assert next(estimator.predict(input_fn))["output_1"] == 6
+    assert estimator.evaluate(input_fn)["loss"] == 9
+    assert next(estimator.train(input_fn).predict(input_fn))["output_1"] == pytest.approx(3)
+
+
 def test_a_keras_file_exports_without_further_training(tmp_path):
     model = tf.keras.Sequential([tf.keras.layers.Dense(1, input_shape=[2], name="line")])
     model.compile("adam", "mse")
