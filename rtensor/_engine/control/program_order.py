@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.walks import reachable
 
 
@@ -16,11 +17,22 @@ def has_effect(op: Operation) -> bool:
     return any(has_effect(inner) for body in op._bodies for inner in body.ops)
 
 
-def _reads_a_variable(op: Operation) -> bool:
+def _variables_of(inputs: Sequence[Tensor]) -> set[Operation]:
     def aliased(producer: Operation) -> list[Operation]:
         return [producer.inputs[0].op] if producer._definition.aliases_input else []
 
-    return any(source.type == "VariableV2" for source in reachable([x.op for x in op.inputs], aliased))
+    return {source for source in reachable([x.op for x in inputs], aliased) if source.type == "VariableV2"}
+
+
+def uses_what_it_wrote(ops: Sequence[Operation]) -> bool:
+    """Whether one of the ops takes a variable that an earlier one may have changed."""
+    written: set[Operation] = set()
+    for op in ops:
+        if written & _variables_of([x for x in op.inputs if not has_effect(x.op)]):
+            return True
+        if has_effect(op):
+            written |= _variables_of(op.inputs)
+    return False
 
 
 def _wait(op: Operation, earlier: list[Operation]) -> None:
@@ -38,7 +50,7 @@ def put_in_program_order(ops: Sequence[Operation]) -> list[Operation]:
         if has_effect(op):
             _wait(op, last + reads)
             last, reads = [_effects_of_bodies(op) if op._bodies else op], []
-        elif _reads_a_variable(op) and op not in last:
+        elif _variables_of(op.inputs) and op not in last:
             _wait(op, last)
             reads.append(op)
     return last

@@ -266,6 +266,16 @@ def test_in_eager_mode_the_loss_on_a_dataset_counts_its_rows(eager):
     assert history.model.fit(X, Y, 4, verbose=0).params["steps"] == 3
 
 
+@pytest.mark.parametrize(("shape", "losses"), [((2, 1), [3.199, 1.538]), ((2, 1, 1, 1), [1.777, 0.8])])
+def test_in_eager_mode_a_shared_batch_normalization_sees_its_own_update(eager, shape, losses):
+    """The losses are TensorFlow 1.15's."""
+    shared, inputs = layers.BatchNormalization(momentum=0.5), keras.Input(shape[1:])
+    model = keras.Model(inputs, 0 * shared(inputs, training=True) + shared(inputs, training=False))
+    model.compile(keras.optimizers.SGD(0.0), "mse")
+    x = np.float32([2, 6]).reshape(shape)
+    assert [model.train_on_batch(x, 0 * x) for _ in losses] == pytest.approx(losses, abs=1e-3)
+
+
 def test_batches_with_and_without_weights_add_no_ops():
     model, versions = linear(input_dim=3), []
     model.compile("sgd", "mse", ["mae"])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from rtensor._engine.control.program_order import has_effect, put_in_program_order
+from rtensor._engine.control.program_order import has_effect, put_in_program_order, uses_what_it_wrote
 from rtensor._engine.core import nest
 from rtensor._engine.core.context import executing_eagerly
 from rtensor._engine.core.operation import Operation
@@ -102,11 +102,12 @@ def check_are_repeatable(model: Any, held: Sequence[Tensor]) -> None:
 
 
 def _other_effects(ops: Sequence[Operation], known: Sequence[Any]) -> list[Operation]:
-    """If these ops have effects that the `known` ones leave out, all are put in order."""
+    """If these ops have effects that the `known` ones leave out, or that later ones must see, all are put in order."""
     made = [op for op in ops if op._body is None]
     ends = [x if isinstance(x, Operation) else x.op for x in known]
     covered = reachable(ends, lambda op: [*(x.op for x in op.inputs), *op.control_inputs])
-    return put_in_program_order(made) if any(has_effect(op) for op in made if op not in covered) else []
+    needs_order = any(has_effect(op) for op in made if op not in covered) or uses_what_it_wrote(made)
+    return put_in_program_order(made) if needs_order else []
 
 
 def new_pass(model: Any, inputs: Sequence[Any], training: bool) -> Pass:
