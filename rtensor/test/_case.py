@@ -25,6 +25,8 @@ from rtensor._engine.core.tensor import Tensor, TensorLike
 from rtensor._engine.ops.seeds import set_random_seed
 from rtensor._engine.runtime.config import ConfigProto
 from rtensor._engine.runtime.session import Session
+from rtensor.ragged.tensor import RaggedTensor
+from rtensor.ragged.values import RaggedTensorValue
 
 #: What TensorFlow's tests seed Python, NumPy and the graph with.
 _SEED = 87654321
@@ -45,9 +47,21 @@ def main(argv: list[str] | None = None) -> None:
     absltest.main(argv=argv)
 
 
-def _holds_arrays(value: Any) -> bool:
-    """Then the items may differ in shape."""
-    return nest.is_nested(value) and any(np.ndim(x) for x in nest.flatten(value) if isinstance(x, np.ndarray))
+def _as_array(value: Any) -> Array | None:
+    """`None` for a structure that is not one array: it holds mappings, or items that differ in shape."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return None
+    has_parts = array.dtype == object and any(nest.is_nested(x) or isinstance(x, np.ndarray) for x in array.flat)
+    return None if has_parts else array
+
+
+def _places(value: Any) -> set[Any] | int | None:
+    """The keys of a mapping, the length of a sequence, or `None` for a single value."""
+    if isinstance(value, Mapping):
+        return set(value)
+    return len(value) if nest.is_nested(value) or np.ndim(value) else None
 
 
 def _elementwise(compare: Callable[[Any, Any], Any]) -> Any:
@@ -121,26 +135,41 @@ class TestCase(absltest.TestCase):  # type: ignore[misc]
         with self.cached_session() as session:
             return session.run(tensors)
 
+    def _value(self, x: Any) -> Any:
+        """That of a tensor. A ragged one gives nested lists."""
+        if isinstance(x, RaggedTensor | RaggedTensorValue):
+            return (x if executing_eagerly() or isinstance(x, RaggedTensorValue) else self.evaluate(x)).to_list()
+        return self.evaluate(x) if isinstance(x, TensorLike) else x
+
     def _array(self, value: Any) -> Array:
-        return np.asarray(nest.map_structure(lambda x: self.evaluate(x) if isinstance(x, TensorLike) else x, value))
+        return np.asarray(nest.map_structure(self._value, value))
 
     _GetNdArray = _array
 
-    def _pair(self, a: Any, b: Any, msg: str | None) -> tuple[Array, Array]:
-        left, right = self._array(a), self._array(b)
-        self.assertEqual(left.shape, right.shape, f"The shapes differ. {msg or ''}")
-        return left, right
+    def _pairs(self, a: Any, b: Any, msg: str | None) -> Iterator[tuple[Array, Array]]:
+        """The arrays that lie at the same place in two structures, which must agree in their keys and shapes."""
+
+        def walk(a: Any, b: Any) -> Iterator[tuple[Array, Array]]:
+            left, right = _as_array(a), _as_array(b)
+            if left is not None and right is not None:
+                self.assertEqual(left.shape, right.shape, f"The shapes differ. {msg or ''}")
+                yield left, right
+                return
+            if isinstance(a, Mapping) or isinstance(b, Mapping):
+                a, b = (x._asdict() if hasattr(x, "_asdict") else x for x in (a, b))
+            self.assertEqual(_places(a), _places(b), f"The structures differ. {msg or ''}")
+            for place in a if isinstance(a, Mapping) else range(len(a)):
+                yield from walk(a[place], b[place])
+
+        return walk(nest.map_structure(self._value, a), nest.map_structure(self._value, b))
 
     def assertAllEqual(self, a: Any, b: Any, msg: str | None = None) -> None:
-        np.testing.assert_array_equal(*self._pair(a, b, msg), err_msg=msg or "")
+        for pair in self._pairs(a, b, msg):
+            np.testing.assert_array_equal(*pair, err_msg=msg or "")
 
     def assertAllClose(self, a: Any, b: Any, rtol: float = 1e-6, atol: float = 1e-6, msg: str | None = None) -> None:
-        if isinstance(a, Mapping) or _holds_arrays(a) or _holds_arrays(b):
-            self.assertEqual(len(a), len(b), msg)
-            for key in a if isinstance(a, Mapping) else range(len(a)):
-                self.assertAllClose(a[key], b[key], rtol, atol, msg)
-        else:
-            np.testing.assert_allclose(*self._pair(a, b, msg), rtol=rtol, atol=atol, err_msg=msg or "")
+        for pair in self._pairs(a, b, msg):
+            np.testing.assert_allclose(*pair, rtol=rtol, atol=atol, err_msg=msg or "")
 
     def assertAllCloseAccordingToType(
         self,
@@ -157,12 +186,12 @@ class TestCase(absltest.TestCase):  # type: ignore[misc]
         msg: str | None = None,
     ) -> None:
         """`assertAllClose`, with the widest tolerances that the dtypes of the two call for."""
-        a, b = self._pair(a, b, msg)
         single = float_rtol, float_atol
         by_type = {"float32": single, "complex64": single, "float16": (half_rtol, half_atol)}
         by_type["bfloat16"] = bfloat16_rtol, bfloat16_atol
-        rtol, atol = np.max([(rtol, atol), *(by_type.get(x.dtype.name, (0, 0)) for x in (a, b))], axis=0)
-        self.assertAllClose(a, b, rtol, atol, msg)
+        for left, right in self._pairs(a, b, msg):
+            widest = np.max([(rtol, atol), *(by_type.get(x.dtype.name, (0, 0)) for x in (left, right))], axis=0)
+            self.assertAllClose(left, right, widest[0], widest[1], msg)
 
     def assertNotAllEqual(self, a: Any, b: Any, msg: str | None = None) -> None:
         with self.assertRaises(AssertionError, msg=f"The two values are equal. {msg or ''}"):
