@@ -32,7 +32,7 @@ def require_h5py() -> Any:
     try:
         import h5py
     except ModuleNotFoundError:
-        raise ImportError("HDF5 files need h5py. Install it with: pip install 'rtensor[keras]'") from None
+        raise ImportError("HDF5 files need h5py. Install it with: pip install h5py") from None
     return h5py
 
 

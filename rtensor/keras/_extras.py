@@ -12,6 +12,6 @@ def borrowed(module: str, name: str) -> Any:
         return getattr(importlib.import_module(module), name)
 
     def refuse(*args: Any, **kwargs: Any) -> None:
-        raise ImportError(f"{name} needs the package {package}. Install it with: pip install 'rtensor[keras]'")
+        raise ImportError(f"{name} needs the package {package}. Install it with: pip install {package}")
 
     return type(name, (), {"__new__": refuse})

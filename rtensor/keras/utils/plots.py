@@ -15,7 +15,7 @@ def _pydot() -> Any:
     try:
         import pydot
     except ModuleNotFoundError:
-        raise ImportError("Drawing a model needs Graphviz, and pydot: pip install 'rtensor[keras]'") from None
+        raise ImportError("Drawing a model needs Graphviz, and pydot: pip install pydot") from None
     return pydot
 
 

@@ -250,7 +250,7 @@ def test_generators_of_the_extra_packages_train_a_model(monkeypatch):
 def test_a_name_of_a_missing_package_fails_only_when_called(monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     tokenizer = borrowed("keras_preprocessing.text", "Tokenizer")
-    with pytest.raises(ImportError, match=r"Tokenizer needs .*rtensor\[keras\]"):
+    with pytest.raises(ImportError, match=r"Tokenizer needs .*pip install keras_preprocessing"):
         tokenizer(10)
 
 
