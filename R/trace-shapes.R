@@ -2,7 +2,7 @@
 
 shape_overloads <- function() {
   moving <- c(
-    "c", "rep_len", "rep.int", "matrix", "array", "t", "aperm", "diag", "diag<-", "rev", "drop", "as.array", "unlist",
+    "c", "rep_len", "rep.int", "matrix", "array", "t", "aperm", "diag", "diag<-", "drop", "as.array", "unlist",
     "unname", "split", "unsplit", "asplit", "toeplitz", "embed", "simplify2array", "structure", "attr<-",
     "attributes<-", "rownames<-", "colnames<-", "unclass", "data.matrix", "head", "tail", "relist", "as.table",
     "class<-"
@@ -16,7 +16,7 @@ shape_overloads <- function() {
     sapply(asking, function(name) of_traced_only(r_function(name), on_value(r_function(name)))),
     cbind = binder(cbind), rbind = binder(rbind), as.vector = traced_as_vector, as.matrix = traced_as_matrix,
     seq = traced_seq, seq.int = traced_seq, approx = traced_approx, Re = identity,
-    diff = traced_diff, na.omit = traced_na_omit, cat = function(...) NULL,
+    diff = traced_diff, rev = traced_rev, na.omit = traced_na_omit, cat = function(...) NULL,
     as.character = decides, sprintf = function(...) do.call(sprintf, lapply(list(...), value_of)),
     `storage.mode<-` = function(x, value) if (value == "integer") trunc(x) else x
   )
@@ -81,6 +81,9 @@ traced_approx <- function(x, y, xout, method = "linear", rule = 1) {
 }
 
 traced_na_omit <- function(object, ...) {
+  if (is_traced(object) && is.null(dim(object))) {
+    return(select_defined(object[!is_missing_data(object)]))
+  }
   is_complete <- stats::complete.cases(value_of(object))
   assume_defined(object)
   if (is.matrix(object)) object[is_complete, , drop = FALSE] else object[is_complete]

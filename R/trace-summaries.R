@@ -8,8 +8,11 @@ Summary.rtensor_traced <- function(..., na.rm = FALSE) traced_summary(.Generic)(
 traced_summary <- function(name) {
   force(name)
   function(..., na.rm = FALSE) {
-    neutral <- switch(name, prod = , all = 1, max = -Inf, min = Inf, range = NaN, 0)
-    parts <- lapply(list(...), function(x) if (is_selection(x) && name != "range") filled(x, neutral, na.rm) else x)
+    if (name == "range") {
+      return(on_cells(c)(traced_summary("min")(..., na.rm = na.rm), traced_summary("max")(..., na.rm = na.rm)))
+    }
+    neutral <- switch(name, prod = , all = 1, max = -Inf, min = Inf, 0)
+    parts <- lapply(list(...), function(x) if (is_selection(x)) filled(x, neutral, na.rm) else x)
     x <- from_cells(unlist(lapply(parts, cells), use.names = FALSE))
     if (na.rm) {
       x <- without_na(x, neutral)
@@ -19,7 +22,6 @@ traced_summary <- function(name) {
     }
     switch(name,
       prod = traced_prod(x),
-      range = on_cells(c)(min(x), max(x)),
       any = max(x != 0),
       all = min(x != 0),
       if (length(x) == 1L) x else record(name, baseenv()[[name]](value_of(x)), list(cells(x)))
@@ -54,11 +56,18 @@ traced_mean <- function(x, trim = 0, na.rm = FALSE, ...) {
   if (trim >= 0.5) {
     return(traced_quantile(x, 0.5, na.rm, names = FALSE))
   }
-  if (trim > 0) {
-    cut <- floor(length(x) * trim)
-    x <- traced_sort(x)[seq(cut + 1, length(x) - cut)]
+  count <- count_of(x, na.rm)
+  if (trim == 0) {
+    return(sum(x, na.rm = na.rm) / count)
   }
-  sum(x, na.rm = na.rm) / if (na.rm) sum(!is.nan(x)) else length(x)
+  cut <- floor(count * trim)
+  is_inside <- seq_along(x) > cut & seq_along(x) <= count - cut
+  sum(traced_ifelse(is_inside, rising(x), 0)) / (count - 2 * cut)
+}
+
+# How many elements a summary is of. Without `na.rm`, a NaN among them makes that NaN too.
+count_of <- function(x, na.rm) {
+  if (na.rm) sum(!is_undefined(x)) else traced_ifelse(any(is_undefined(x)), NaN, length(x))
 }
 
 #' @export
@@ -100,12 +109,14 @@ traced_cov <- function(x, y = NULL, na.rm = FALSE, use = "everything", method = 
   if (use != "everything" || method != "pearson" || na.rm && !is.null(y)) {
     untraceable("Only the default `use` and `method` can be traced. Drop the incomplete rows first.")
   }
+  is_kept <- if (na.rm) traceable(rowSums)(is_undefined(traced_as_matrix(x))) == 0 else rep(TRUE, NROW(x))
   centred <- function(x) {
-    x <- traced_as_matrix(if (na.rm) traced_na_omit(x) else x)
-    x - rep(traceable(colMeans)(x), each = nrow(x))
+    x <- traced_as_matrix(x)
+    kept <- function(x) if (na.rm) `dim<-`(traced_ifelse(rep(is_kept, ncol(x)), x, 0), dim(x)) else x
+    `dimnames<-`(kept(x - rep(traceable(colSums)(kept(x)) / sum(is_kept), each = nrow(x))), dimnames(x))
   }
   left <- centred(x)
-  result <- traceable(crossprod)(left, if (is.null(y)) left else centred(y)) / (nrow(left) - 1)
+  result <- traceable(crossprod)(left, if (is.null(y)) left else centred(y)) / max(sum(is_kept) - 1, 0)
   if (is.null(dim(x)) && is.null(dim(y))) result[[1L]] else result
 }
 
@@ -114,21 +125,41 @@ traced_cor <- function(x, y = NULL, ...) {
   traced_cov(x, y, ...) / as.double(traceable(outer)(spreads(x), spreads(y %||% x)))
 }
 
-traced_sort <- function(x, decreasing = FALSE, ...) {
-  x <- as.double(x[!is_missing_data(x)])
-  rising <- record("sort", sort(value_of(x), na.last = TRUE), list(cells(x)))
-  if (decreasing) rising[rev(seq_along(rising))] else rising
+# The numbers in order, and then a NaN for each element that is undefined.
+rising <- function(x) {
+  x <- as.double(x)
+  if (!is_traced(x)) {
+    return(sort(x, na.last = TRUE))
+  }
+  x <- traced_ifelse(is_undefined(x), NaN, x) # so that those pass no gradient
+  record("sort", sort(value_of(x), na.last = TRUE), list(cells(x)))
+}
+
+traced_sort <- function(x, decreasing = FALSE, na.last = NA, ...) {
+  if (!is.na(na.last)) {
+    return(as.double(x)[traced_order(x, na.last = na.last, decreasing = decreasing)])
+  }
+  x <- x[!is_missing_data(x)]
+  select_defined(if (decreasing) -rising(-x) else rising(x), is_prefix = TRUE)
 }
 
 traced_quantile <- function(x, probs = seq(0, 1, 0.25), na.rm = FALSE, names = TRUE, type = 7, ...) {
   if (type != 7 || is_traced(probs)) {
     untraceable("Only quantiles of type 7 at fixed `probs` can be traced. Write others with sort().")
   }
-  sorted <- if (na.rm) x[traced_order(x)] else traced_sort(x)
-  at <- 1 + ((if (na.rm) sum(!is_undefined(x)) else length(sorted)) - 1) * probs
+  sorted <- rising(x)
+  at <- 1 + (count_of(x, na.rm) - 1) * probs
   below <- picked(sorted, floor(at))
   result <- traced_ifelse(at %% 1 == 0, below, below * (1 - at %% 1) + picked(sorted, ceiling(at)) * (at %% 1))
   `names<-`(result, names(stats::quantile(0, probs, names = names)))
+}
+
+# As in R, an element of weight 0 is left out even if it is not finite.
+traced_weighted_mean <- function(x, w = rep(1, length(x)), ..., na.rm = FALSE) {
+  if (na.rm) {
+    w <- traced_ifelse(is_undefined(x), 0, w)
+  }
+  sum(traced_ifelse(w == 0 & !is.finite(x), 0, x) * w) / sum(w)
 }
 
 traced_dist <- function(x, method = "euclidean", ...) {
@@ -183,11 +214,7 @@ summary_overloads <- function() {
     colSums = traced_column_sums, colMeans = margin_means(traced_column_sums),
     rowsum = traced_rowsum, var = traced_cov, cov = traced_cov, cor = traced_cor,
     sd = function(x, na.rm = FALSE) sqrt(traced_cov(as.double(x), na.rm = na.rm)),
-    weighted.mean = function(x, w = rep(1, length(x)), ..., na.rm = FALSE) {
-      kept <- !na.rm | !is_missing_data(x)
-      sum(x[kept] * w[kept]) / sum(w[kept])
-    },
-    sort = traced_sort, quantile = traced_quantile,
+    weighted.mean = traced_weighted_mean, sort = traced_sort, quantile = traced_quantile,
     median = function(x, na.rm = FALSE, ...) traced_mean(x, 0.5, na.rm),
     combn = traced_combn, aggregate = traced_aggregate, dist = traced_dist, filter = traced_filter
   )

@@ -78,12 +78,20 @@ on_value <- function(original) {
 }
 
 #' @export
-`[.rtensor_traced` <- function(x, ...) if (is_traced_index(...)) traced_subset(x, ..1) else from_cells(cells(x)[...])
+`[.rtensor_traced` <- function(x, ...) {
+  if (indexes_prefix(x, ...)) {
+    return(prefix_at(x, ..1))
+  }
+  if (is_traced_index(...)) traced_subset(x, ..1) else from_cells(cells(x)[...])
+}
 
 is_traced_index <- function(...) ...length() == 1L && !missing(..1) && is_traced(..1)
 
 #' @export
 `[[.rtensor_traced` <- function(x, ...) {
+  if (indexes_prefix(x, ...) && length(..1) == 1L) {
+    return(prefix_at(x, ..1))
+  }
   if (is_traced_index(...) && !is_condition(..1)) traced_subset(x, ..1) else from_cells(cells(x)[[...]])
 }
 

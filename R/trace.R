@@ -36,7 +36,7 @@ trace_function <- function(f, start, parameters, call = sys.call(-1L), may_loop 
 }
 
 nan_advice <- paste(
-  "A NaN that depends on a parameter cannot be dropped by sort(), na.omit() or the like. Replace it with ifelse(),",
+  "A NaN that depends on a parameter cannot be dropped where the length matters. Replace it with ifelse(),",
   "or write sum(), mean() or median() with `na.rm = TRUE`."
 )
 
@@ -192,8 +192,9 @@ untraceable <- function(...) stop_rtensor(..., class = "rtensor_untraceable", ca
 #' The graph must give the function's own result at the start and at a point near it. So draw random numbers outside the
 #' function. The handlers of `try` and `tryCatch` are left out of the graph, and the start must not need them.
 #'
-#' Where a NaN that the parameters cause would change an index, a length or an `if`, as in `x[!is.na(x)]` or `sort(x)`,
-#' the graph gives NaN.
+#' `na.rm = TRUE`, `sort` and `na.omit` drop a NaN that the parameters cause. What is left may be used as a selection
+#' is, and after `sort` also reversed and indexed by positive numbers. Where such a NaN would change any other index, a
+#' length or an `if`, as in `diff(sort(x))`, the graph gives NaN.
 #'
 #' @section Speed:
 #' The independent steps of a loop become vector operations. A long recursion whose turns are alike, such as a filter,

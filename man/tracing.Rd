@@ -53,8 +53,9 @@ Each of these is an error of class \code{TraceError}, which names the call.\tabu
 The graph must give the function's own result at the start and at a point near it. So draw random numbers outside the
 function. The handlers of \code{try} and \code{tryCatch} are left out of the graph, and the start must not need them.
 
-Where a NaN that the parameters cause would change an index, a length or an \code{if}, as in \code{x[!is.na(x)]} or \code{sort(x)},
-the graph gives NaN.
+\code{na.rm = TRUE}, \code{sort} and \code{na.omit} drop a NaN that the parameters cause. What is left may be used as a selection
+is, and after \code{sort} also reversed and indexed by positive numbers. Where such a NaN would change any other index, a
+length or an \code{if}, as in \code{diff(sort(x))}, the graph gives NaN.
 }
 
 \section{Speed}{

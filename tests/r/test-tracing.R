@@ -66,7 +66,7 @@ test_that("what cannot be traced is an error that names the call and what to wri
   refused(function(p) "a" %in% names(which.max(c(a = 1, b = 1) * p$x)), "`names", "by position")
   refused(function(p) sum(women[women$height > p$x[1], 2]), "`women\\[", "index depends")
   refused(function(p) sum(rank(p$x, ties.method = "min")), "`rank", "average")
-  refused(function(p) sort(ifelse(p$x > 1, p$x, NaN))[1], "NaN at the start", "cannot be dropped")
+  refused(function(p) length(sort(ifelse(p$x > 1, p$x, NaN))), "NaN at the start", "cannot be dropped")
   refused(function(p) sum(p$x %in% 0), "`p\\$x %in% 0`", "\\?tracing")
   refused(function(p) sum(besselJ(p$x, 0.3)), "`besselJ\\(p\\$x, 0.3\\)`", "\\?tracing")
   refused(function(p) Re(fft(p$x))[1], "`fft\\(p\\$x\\)`", "\\?tracing")
@@ -96,6 +96,10 @@ test_that("a NaN that appears away from the start gives R's number or NaN, never
   expect_identical(away(function(z) if (anyNA(z)) 1e10 else z[3]), NaN)
   expect_identical(away(function(z) z[3] * length(na.omit(z))), NaN)
   expect_identical(away(median), NaN)
+  expect_identical(away(function(z) mean(z, trim = 0.4)), NaN)
+  expect_identical(away(function(z) sum(diff(sort(z)), na.rm = TRUE)), NaN)
+  expect_identical(away(function(z) sort(z)[length(sort(z)) - 1]), NaN)
+  expect_identical(away(function(z) sum(sort(z) * 1:3, na.rm = TRUE)), NaN)
   expect_true(is.na(value_and_slope(function(p) median(p$x * c(1, NA, 3)), list(x = 1))[[1L]]))
   observed <- function(p) {
     residuals <- c(1, NA, 3) - p$x
@@ -128,6 +132,42 @@ test_that("positions and selections are R's at other points, with ties, infiniti
     expected <- suppressWarnings(f(with_numbers(start, point)))
     expect_equal(as.vector(sess$run(traced, dict(parameters = array(point)))), unname(expected))
   }
+})
+
+test_that("sorting and summaries drop a computed NaN where R does", {
+  y <- c(3, NA, -1, 2, 0.5)
+  f <- function(p) {
+    x <- p$x / p$by
+    c(
+      sort(x)[1:5], sort(x * y, decreasing = TRUE)[1:5], rev(sort(x))[1:5], exp(sort(x))[2], sum(2 * sort(x)),
+      sort(x, na.last = FALSE), mean(sort(x)), sum(na.omit(x * y)^2), sd(x, na.rm = TRUE), sd(x * y, na.rm = TRUE),
+      var(cbind(x, y), na.rm = TRUE), weighted.mean(x, 1:5, na.rm = TRUE), weighted.mean(x, c(0, 1, 0, 1, 2)),
+      weighted.mean(y, p$by, na.rm = TRUE), mean(x, trim = 0.25, na.rm = TRUE), range(x * y, na.rm = TRUE)
+    )
+  }
+  start <- list(x = c(0, 2, 3, -4, 5), by = c(0, 1, 1, 1, 1))
+  sess <- local_session()
+  parameters <- tf$placeholder(tf$float64, shape(10))
+  traced <- trace_function(f, start, list(parameters))
+  points <- list(
+    c(5, 4, -3, 2, 1, rep(1, 5)), c(1, 2, 0, 1, 7, 0, 1, 0, 1, 2), c(0, 0, 0, 1, 0, 0, 0, 0, 2, 0),
+    c(0, 1, 0, 0, 0, 0, 1, 0, 0, 0), numeric(10)
+  )
+  for (point in points) {
+    expected <- suppressWarnings(f(with_numbers(start, point)))
+    expect_equal(as.vector(sess$run(traced, dict(parameters = array(point)))), unname(expected))
+  }
+  g <- function(p) {
+    z <- sqrt(p$x)
+    sort(z)[[1]] + sum(p$b * sort(z)) + sd(z, na.rm = TRUE) * sqrt(2) + weighted.mean(z, c(1, 1, 3), na.rm = TRUE)
+  }
+  slopes <- c(0, (1 + 2 - 1 + 1 / 4) / 2, (2 + 1 + 3 / 4) / 4, 3)
+  expect_equal(value_and_slope(g, list(x = 1:3, b = 1), at = c(-1, 1, 4, 2)), c(1 + 6 + 1 + 7 / 4, slopes))
+  positive <- function(p) {
+    sorted <- sort(p$x)
+    sum(sorted[sorted > 0])
+  }
+  expect_equal(value_and_slope(positive, list(x = c(2, -1, 1))), c(3, 1, 0, 1))
 })
 
 test_that("elements that are left out do not spoil the gradient", {

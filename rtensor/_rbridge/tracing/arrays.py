@@ -53,9 +53,8 @@ def _eigen(x: Tensor, rows: int) -> Tensor:
 
 
 def _sort(x: Tensor) -> Tensor:
-    """R drops a NaN, which would move the other elements. So one makes them all NaN."""
-    has_nan = tf.reduce_any(tf.is_nan(x), -1, keepdims=True)
-    return tf.where_v2(has_nan, tf.constant(math.nan, x.dtype), -tf.nn.top_k(-x, int(x.shape[-1])).values)
+    """Rising, with each NaN last. `top_k` puts them first."""
+    return tf.reverse(tf.nn.top_k(x, int(x.shape[-1])).values, [-1])
 
 
 def _order(x: Tensor) -> Tensor:
