@@ -1,4 +1,4 @@
-# Every target first sets up what it needs, in .env/.
+# Every target first sets up what it needs, in .env/. Each step of that prints a line, and the rest goes to set-up.log.
 
 SHELL := bash
 ENV := $(CURDIR)/.env
@@ -10,10 +10,11 @@ export RETICULATE_PYTHON := $(ENV)/for-r/bin/python
 export PYTHONNOUSERSITE := 1
 unexport R_HOME
 
-.PHONY: demo test test-python test-r test-libraries test-gpu test-gpu-emulated test-oldest test-newest test-windows test-arm installs api lint bench bench-r bench-gpu compare fuzz r-package
+.PHONY: demo test test-python test-r test-libraries test-gpu test-gpu-emulated test-oldest test-newest test-windows test-arm installs wheels api lint bench bench-r bench-gpu compare fuzz r-package
 
 demo: r-package
-	Rscript examples/basic_operations.R
+	@echo "Running examples/basic_operations.R" >&2
+	@Rscript examples/basic_operations.R
 
 test: test-python test-r
 
@@ -63,6 +64,11 @@ test-arm:
 installs: .env/ready .env/for-r/ready
 	.ci/installs
 
+# Checks that every dependency and extra has a wheel, for each platform and Python in docs/installing.md.
+wheels: .env/ready
+	python -m pip install --quiet uv
+	.ci/wheels
+
 # Renews the index of ops and the page of supported names.
 api: .env/tools
 	python -m rtensor._cli.op_index
@@ -92,32 +98,32 @@ fuzz: .env/tools
 
 # From a built tarball, so that the tests see what a user would install. R CMD build would copy all of .env/ first.
 r-package: .env/ready .env/for-r/ready
-	rm -rf .env/r-source && mkdir -p .env/r-source "$(R_LIBRARY)"
-	cp -R DESCRIPTION NAMESPACE .Rbuildignore pyproject.toml R man rtensor src vignettes .env/r-source
-	cd .env && R CMD build --no-build-vignettes r-source >/dev/null
-	R CMD INSTALL --library="$(R_LIBRARY)" .env/rtensor_*.tar.gz >.env/r-install.log 2>&1 || { cat .env/r-install.log; exit 1; }
+	@rm -rf .env/r-source && mkdir -p .env/r-source "$(R_LIBRARY)"
+	@cp -R DESCRIPTION NAMESPACE .Rbuildignore pyproject.toml R man rtensor src vignettes .env/r-source
+	@cd .env && ../.ci/step "Building the R package" R CMD build --no-build-vignettes r-source
+	@.ci/step "Installing the R package" R CMD INSTALL --library="$(R_LIBRARY)" .env/rtensor_*.tar.gz
 
 # The same Python and packages, but not in a conda environment, which reticulate spends seconds on at each start.
 .env/for-r/ready: .env/made
-	python -m venv --without-pip $(@D)
-	python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
+	@python -m venv --without-pip $(@D)
+	@python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
 		>"$$(echo $(@D)/lib/python*/site-packages)/parent.pth"
-	touch $@
+	@touch $@
 
 # Libraries built on TensorFlow 1, for tests/python/libraries/. Only those tests have them on their path.
 .env/libraries/ready .env/all-libraries/ready: .env/%/ready: tests/python/libraries/%.txt .env/ready
-	rm -rf $(@D)
-	python -m pip install --quiet --no-deps --target $(@D) --requirement $<
-	touch $@
+	@rm -rf $(@D)
+	@.ci/step "Installing the libraries in $<" python -m pip install --no-deps --target $(@D) --requirement $<
+	@touch $@
 
 .env/tools: .env/ready
-	python -m pip install --quiet --editable '.[dev]' rpy2
-	touch $@
+	@.ci/step "Installing the tools for tests and checks" python -m pip install --editable '.[dev]' rpy2
+	@touch $@
 
 .env/ready: .env/made pyproject.toml
-	python -m pip install --quiet --editable .
-	touch $@
+	@.ci/step "Installing the Python package and its dependencies" python -m pip install --editable .
+	@touch $@
 
 .env/made: .ci/set-up
-	bash .ci/set-up
-	touch $@
+	@bash .ci/set-up
+	@touch $@
