@@ -6,7 +6,7 @@ NULL
 bridge <- new.env(parent = emptyenv())
 
 .onLoad <- function(libname, pkgname) {
-  reticulate::py_require(python_needs$packages, python_version = python_needs$version)
+  declare_needs()
   reticulate::register_class_filter(drop_in_classes)
   note_script()
   makeActiveBinding("pyobj", root_object, tf)
@@ -44,25 +44,13 @@ ask_numbers <- function(server, method, length, x, y = numeric()) {
 }
 
 open_door <- function() {
-  module <- tryCatch(import_bridge(), error = function(error) {
-    stop_rtensor(
-      "rtensor cannot start its engine: ", conditionMessage(error), "\n",
-      "It needs Python ", python_needs$version, " with ", toString(python_needs$packages), ". ",
-      "Set RETICULATE_PYTHON to such a Python and restart R, or unset it to let reticulate install one.",
-      call = NULL
-    )
-  })
+  module <- start_engine()
   .Call(C_announce_forks, module$connect(locate_caller, random_bytes))
   .Call(C_connect_numeric_calls, module$numeric_calls$c_functions())
   bridge$door <- py_get_attr(module, "enter")
 }
 
 random_bytes <- function(count) as.raw(sample.int(256L, count, replace = TRUE) - 1L)
-
-import_bridge <- function() {
-  reticulate::import("sys", convert = FALSE)$path$insert(0L, engine_folder())
-  reticulate::import("rtensor._rbridge")
-}
 
 stop_rtensor <- function(..., class = NULL, call = sys.call(-1L), exception = NULL) {
   stop(errorCondition(paste0(...), exception = exception, class = c(class, "rtensor_error"), call = call))

@@ -22,7 +22,8 @@ python_needs <- local({
   }
   list(
     version = strings_in("(?m)^requires-python = .*$"),
-    packages = strings_in('(?m)^dependencies = \\[(\\s*"[^"]*",?)*\\s*\\]')
+    packages = strings_in('(?m)^dependencies = \\[(\\s*"[^"]*",?)*\\s*\\]'),
+    tensorboard = strings_in("(?m)^tensorboard = .*$")
   )
 })
 

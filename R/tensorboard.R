@@ -1,7 +1,7 @@
 #' Start or stop TensorBoard
 #'
 #' Serves the event files that `tf$summary$FileWriter()` wrote. There is one server at a time, and it ends with R. It
-#' needs the Python package `tensorboard`.
+#' needs the Python package `tensorboard`, which it adds to a Python that reticulate manages.
 #'
 #' @param log_dir The folder of the logs, or several. Names label the runs.
 #' @param action `"start"` or `"stop"`.
@@ -31,8 +31,9 @@ tensorboard <- function(log_dir, action = c("start", "stop"), host = "127.0.0.1"
     reload_interval = as.character(reload_interval), purge_orphaned_data = tolower(purge_orphaned_data),
     load_fast = "false" # that would start a second server, which could outlive the first
   )
+  python <- python_with_tensorboard()
   stop_viewer(viewer)
-  viewer$server <- ask("viewer", list(as.list(options)))
+  viewer$server <- ask("viewer", list(python, as.list(options)))
   viewer$owner <- Sys.getpid()
   reg.finalizer(viewer, stop_viewer, onexit = TRUE)
 

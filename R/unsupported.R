@@ -53,5 +53,5 @@ tf_probability <- function() unsupported("TensorFlow Probability", "To fit a lik
 #' @rdname unsupported
 #' @export
 install_tensorflow_extras <- function(packages, ...) {
-  unsupported("install_tensorflow_extras()", "Ask for Python packages with reticulate::py_require().")
+  unsupported("install_tensorflow_extras()", "Use reticulate::py_require(), or pip in a Python of your own.")
 }

@@ -34,7 +34,7 @@ The URL, invisibly.
 }
 \description{
 Serves the event files that \code{tf$summary$FileWriter()} wrote. There is one server at a time, and it ends with R. It
-needs the Python package \code{tensorboard}.
+needs the Python package \code{tensorboard}, which it adds to a Python that reticulate manages.
 }
 \examples{
 \dontshow{if (rtensor_available() && reticulate::py_module_available("tensorboard")) withAutoprint(\{ # examplesIf}

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import importlib.util
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -19,13 +17,8 @@ _ADDRESS = re.compile(r"TensorBoard \S+ at http://\S+:(\d+)/")
 class Viewer:
     """A TensorBoard process that is serving on `port`."""
 
-    def __init__(self, options: dict[str, str]) -> None:
-        if importlib.util.find_spec("tensorboard") is None:
-            raise ModuleNotFoundError(
-                f"TensorBoard is not installed for {sys.executable}. Run `pip install tensorboard` there, "
-                'or, if reticulate manages your Python, reticulate::py_require("tensorboard").'
-            )
-        command = [sys.executable, "-m", "tensorboard.main", *(f"--{name}={value}" for name, value in options.items())]
+    def __init__(self, python: str, options: dict[str, str]) -> None:
+        command = [python, "-m", "tensorboard.main", *(f"--{name}={value}" for name, value in options.items())]
         # On Windows a virtual environment's Python is a launcher, whose child holds the log a moment longer.
         self._folder = tempfile.TemporaryDirectory(prefix="rtensor-", ignore_cleanup_errors=True)
         log = Path(self._folder.name, "log")  # a pipe that nobody reads would fill, and stall the server

@@ -41,12 +41,6 @@ def test_the_installed_package_starts_its_own_engine_on_first_use(tmp_path):
     assert set(files) == {path.relative_to(ROOT).as_posix() for path in (ROOT / "rtensor").rglob("*.py")}
 
 
-def test_a_missing_python_is_explained(tmp_path):
-    process = rscript("rtensor::tf$constant(1)", tmp_path, RETICULATE_PYTHON=str(tmp_path / "python"))
-    assert process.returncode == 1
-    assert "Set RETICULATE_PYTHON to such a Python" in process.stderr
-
-
 def test_an_error_names_its_line_under_rscript(tmp_path):
     code = """library(rtensor)
         setwd(tempdir())
