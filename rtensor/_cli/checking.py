@@ -3,17 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
-from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
 from rtensor._cli import model_paths, names, r_uses
 from rtensor._cli.python_programs import Program
 from rtensor._formats.checkpoints.checkpoint_files import open_checkpoint
-from rtensor._formats.graphs import model_files
-from rtensor._formats.graphs.functions import with_inner_ops
-from rtensor._formats.graphs.op_types import REASON, stored_type
 
 _PYTHON_SUFFIXES = (".py", ".ipynb")
 _MODEL_SUFFIXES = (".pb", ".pbtxt", ".meta", ".index")
@@ -49,44 +43,21 @@ def report(path: str) -> tuple[list[str], list[str]]:
     if path.lower().endswith(_PYTHON_SUFFIXES):
         program = Program(path)
         return program.problems(), program.caveats()
-    return _problems(path), []
-
-
-def _problems(path: str) -> list[str]:
     if path.lower().endswith(".r"):
-        return [f"{path}:{line}: {text}" for line, text in names.missing(r_uses.uses(Path(path).read_bytes()))]
+        return [f"{path}:{line}: {text}" for line, text in names.missing(r_uses.uses(Path(path).read_bytes()))], []
     if model_paths.is_caffe(path):
         from rtensor.caffe import reports
 
-        return reports.problems(path)
+        return reports.problems(path), []
     if model_paths.is_keras(path):
         from rtensor._cli import keras_files
 
-        return keras_files.problems(path)
+        return keras_files.problems(path), []
     if prefix := model_paths.checkpoint_prefix(path):
         checkpoint = open_checkpoint(prefix)
         for name in checkpoint.entries:
             checkpoint.read(name)
-        return []
-    return list(dict.fromkeys(_lacking_ops(path)))
+        return [], []
+    from rtensor._cli import stored_graphs
 
-
-def _lacking_ops(path: str) -> Iterator[str]:
-    for graph_def in model_files.graphs_in(model_paths.read(path)):
-        lacking = defaultdict(list)
-        for op in with_inner_ops(model_paths.imported(path, graph_def).get_operations()):
-            if REASON in op._attrs:
-                lacking[stored_type(op), op._attrs[REASON]].append(op.name)
-        lines = _node_lines(path) if lacking else {}
-        for (op_type, reason), (first, *others) in lacking.items():
-            place, more = f":{lines[first]}" if first in lines else "", f" (and {len(others)} more)" * bool(others)
-            yield f"{path}{place}: {op_type} '{first}'{more} {reason}."
-
-
-def _node_lines(path: str) -> dict[str, int]:
-    """For a model in text form, the first line that has each name."""
-    lines: dict[str, int] = {}
-    for number, line in enumerate(Path(path).read_bytes().split(b"\n"), 1):
-        for name in re.findall(rb"""\bname: *["']([\w./-]+)""", line):
-            lines.setdefault(name.decode(), number)
-    return lines
+    return stored_graphs.report(path)

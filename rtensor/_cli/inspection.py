@@ -69,7 +69,12 @@ def _model(path: str) -> Iterator[str]:
 
 def _signature_rows(infos: Any) -> list[tuple[str, ...]]:
     return [
-        (key, info.name, stored_dtype(info.dtype).name, _shape(dims_of(info.tensor_shape)))
+        (
+            key,
+            " ".join(saved_models.tensor_names(info)),
+            stored_dtype(info.dtype).name,
+            _shape(dims_of(info.tensor_shape)),
+        )
         for key, info in sorted(infos.items())
     ]
 

@@ -11,7 +11,7 @@ from rtensor._engine.ops import raw
 _GENERATED = """
     array bitwise candidate_sampling control_flow ctc data_flow dataset experimental_dataset image io linalg logging
     lookup manip math nn parsing random resource_variable rnn set sparse spectral state stateless_random string summary
-    training audio ragged_math
+    training audio ragged_conversion ragged_math
 """
 
 #: The raw ops that both `nn` and `nn_ops` show.

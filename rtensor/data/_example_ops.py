@@ -80,6 +80,21 @@ class Column(NamedTuple):
         return [(self.dtype, batch + self.dims)]
 
 
+def stored_column(
+    key: Any, dtype: DType, dims: Dims, is_sparse: bool, is_steps: bool = False, may_lack: bool = False
+) -> Column:
+    """A feature as a stored graph describes it."""
+    if dtype not in LISTS or not isinstance(key, str) or (dims is None) != is_sparse:
+        raise ValueError(f"No example can have the feature {key!r} with that dtype and shape.")
+    return Column(key, dtype, dims, is_steps, may_lack or is_sparse)
+
+
+def constant_texts(constant: Tensor) -> list[str]:
+    if constant.op.type != "Const":
+        raise NotImplementedError("computes the names of its features, which rtensor needs as constants")
+    return [text.decode() for text in constant.op._attrs["value"].flat]
+
+
 def _messages(kind: str, serialized: Array) -> list[Any]:
     from google.protobuf.message import DecodeError
 

@@ -19,7 +19,7 @@ from rtensor._formats.graphs.nodes import Node
 from rtensor._formats.graphs.op_types import Lacking, at_worst_lacking
 from rtensor._formats.graphs.stored_functions import Library
 from rtensor.data import _example_ops
-from rtensor.data._example_ops import GROUPS, LISTS, Column
+from rtensor.data._example_ops import GROUPS, Column, constant_texts, stored_column
 from rtensor.data._functions import Function
 from rtensor.data._structure import Spec, carrier_attrs
 
@@ -102,7 +102,7 @@ def _parsing(outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Op
 
 
 def _columns(node: Node, inputs: Sequence[Tensor]) -> Iterator[Column]:
-    optional = _texts(inputs[0]) if node.op == "ParseSingleSequenceExample" else []
+    optional = constant_texts(inputs[0]) if node.op == "ParseSingleSequenceExample" else []
     position = 1
     for group in GROUPS[node.op]:
         types = node.attrs.get(group.types_attr, ())
@@ -110,15 +110,7 @@ def _columns(node: Node, inputs: Sequence[Tensor]) -> Iterator[Column]:
         if group.keys_attr:
             keys = node.attrs[group.keys_attr]
         else:
-            keys = [key for x in inputs[position : position + len(types)] for key in _texts(x)]
+            keys = [key for x in inputs[position : position + len(types)] for key in constant_texts(x)]
             position += len(types)
         for key, dtype, dims in zip(keys, types, shapes, strict=True):
-            if dtype not in LISTS or not isinstance(key, str) or (dims is None) != group.is_sparse:
-                raise ValueError(f"No example can have the feature {key!r} with that dtype and shape.")
-            yield Column(key, dtype, dims, group.is_steps, may_lack=group.is_sparse or key in optional)
-
-
-def _texts(constant: Tensor) -> list[str]:
-    if constant.op.type != "Const":
-        raise Lacking("computes the names of its features, which rtensor needs as constants")
-    return [text.decode() for text in constant.op._attrs["value"].flat]
+            yield stored_column(key, dtype, dims, group.is_sparse, group.is_steps, key in optional)

@@ -40,7 +40,9 @@ class _Table(Resource):
                 raise Refusal(complaint, kind=errors.FailedPreconditionError)
         self.entries = entries
 
-    def load(self, filename: bytes, key_index: int, value_index: int, vocab_size: int, delimiter: str) -> None:
+    def load(
+        self, filename: bytes, key_index: int, value_index: int, vocab_size: int, delimiter: str, offset: int
+    ) -> None:
         lines = list(input_files.lines(path := local_path(filename)))
         while lines and not lines[-1]:  # a line of spaces may be a word
             lines.pop()
@@ -49,7 +51,7 @@ class _Table(Resource):
 
         def field(number: int, index: int, dtype: DType) -> Any:
             if index == TextFileIndex.LINE_NUMBER:
-                return number
+                return number + offset
             parts = [lines[number]] if index < 0 else lines[number].split(delimiter.encode())[index:]
             if not lines[number] or not parts:
                 raise Refusal(f"finds line {number + 1} of '{path}' empty, or too short")
@@ -69,12 +71,29 @@ class _Table(Resource):
             hint = "Run tf.tables_initializer() first."
             raise Refusal("failed: Table not initialized", hint, errors.FailedPreconditionError)
         asked = np.asarray(keys, self._dtypes[0]._numpy)
-        found = [self.entries.get(key, default) for key in asked.ravel().tolist()]
+        if np.size(default) == 1:
+            [default] = _items(default)
+            found = [self.entries.get(key, default) for key in asked.ravel().tolist()]
+        else:
+            found = list(map(self.entries.get, asked.ravel().tolist(), _items(np.broadcast_to(default, asked.shape))))
         return np.array(found, self._dtypes[1]._numpy).reshape(asked.shape)
 
     def export(self) -> list[Any]:
         entries, (key_dtype, value_dtype) = self.entries or {}, self._dtypes
         return [np.array([*entries], key_dtype._numpy), np.array([*entries.values()], value_dtype._numpy)]
+
+
+class _MutableTable(_Table):
+    """It starts empty, and the last value for a key holds."""
+
+    entries: dict[Any, Any]
+
+    def __init__(self, key_dtype: DType, value_dtype: DType) -> None:
+        super().__init__(key_dtype, value_dtype)
+        self.entries = {}
+
+    def fill(self, pairs: Iterable[tuple[Any, Any]], place: str = "") -> None:
+        self.entries = dict(pairs)
 
 
 def _import(table: _Table, keys: Any, values: Any) -> None:
@@ -83,15 +102,40 @@ def _import(table: _Table, keys: Any, values: Any) -> None:
     table.fill(zip(keys.tolist(), values.tolist(), strict=True))
 
 
-register_resource(
-    "HashTableV2", _Table, "table_handle",
-    **attr.SHARING, use_node_name_sharing=attr.bool(False).node_only, key_dtype=attr.type, value_dtype=attr.type,
-)  # fmt: skip
+def _changeable(table: _Table) -> dict[Any, Any]:
+    if not isinstance(table, _MutableTable):
+        raise Refusal("cannot change a table that is not mutable")
+    return table.entries
+
+
+def _items(tensor: Any) -> list[Any]:
+    return list(np.asarray(tensor, object).flat)
+
+
+def _insert(table: _Table, keys: Any, values: Any) -> None:
+    if np.shape(keys) != np.shape(values):
+        raise Refusal(f"needs keys and values of one shape, not {np.shape(keys)} and {np.shape(values)}")
+    _changeable(table).update(zip(_items(keys), _items(values), strict=True))
+
+
+def _remove(table: _Table, keys: Any) -> None:
+    for key in _items(keys):
+        _changeable(table).pop(key, None)
+
+
+for _type, _kind in {"HashTableV2": _Table, "MutableHashTableV2": _MutableTable}.items():
+    register_resource(
+        _type, _kind, "table_handle",
+        **attr.SHARING, use_node_name_sharing=attr.bool(False).node_only, key_dtype=attr.type, value_dtype=attr.type,
+    )  # fmt: skip
 _TABLE, _KEYS = Input("table_handle", HANDLE), Input("keys", "Tin")
 register_method("LookupTableImportV2", (_TABLE, _KEYS, Input("values", "Tout")), _import)
+register_method("LookupTableInsertV2", (_TABLE, _KEYS, Input("values", "Tout")), _insert)
+register_method("LookupTableRemoveV2", (_TABLE, _KEYS), _remove)
 register_method(
     "InitializeTableFromTextFileV2", (_TABLE, Input("filename", string)), _Table.load,
     key_index=attr.int, value_index=attr.int, vocab_size=attr.int(-1), delimiter=attr.string("\t"),
+    offset=attr.int(0).later,
 )  # fmt: skip
 register_method(
     "LookupTableFindV2", (_TABLE, _KEYS, Input("default_value", "Tout")), _Table.find, ("Tout",), ("values",),

@@ -10,12 +10,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from rtensor._engine.core.errors import UnimplementedError
-from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.operation import REASON, Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.passes.aliases import refs
 from rtensor._engine.passes.lower import not_fed
 from rtensor._engine.runtime.resources import is_resource
-from rtensor._formats.graphs.op_types import REASON
 from rtensor.distributed._flow import Flow, Source, Version
 from rtensor.distributed._parts import Record, Stage, StageKey, given_name, record_of
 from rtensor.distributed._tasks import CLIENT, Homes, needs_client

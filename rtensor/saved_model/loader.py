@@ -34,14 +34,26 @@ def load(sess: Any, tags: Iterable[str], export_dir: AnyPath, import_scope: str 
     reject_unsupported("tf.saved_model.load", **options)
     folder = local_path(export_dir)
     meta_graph = _tagged(folder, {tags} if isinstance(tags, str) else set(tags))
+    load_meta_graph(sess, meta_graph, folder, clear_devices, import_scope, input_map)
+    return meta_graph
+
+
+def load_meta_graph(
+    sess: Any,
+    meta_graph: Any,
+    folder: str,
+    clear_devices: bool = False,
+    scope: str | None = None,
+    input_map: Any = None,
+) -> None:
+    """Load one of the graphs of the SavedModel in `folder`."""
     try:
-        _load(sess, meta_graph, folder, clear_devices, import_scope, input_map)
+        _load(sess, meta_graph, folder, clear_devices, scope, input_map)
     except (DecodeError, ValueError) as error:
         raise ValueError(f"{folder}: {error}") from error
     except OpError as error:
         error.message = f"{folder}: {error.message}"
         raise
-    return meta_graph
 
 
 def _load(sess: Any, meta_graph: Any, folder: str, *options: Any) -> None:

@@ -33,6 +33,7 @@ class Attr:
     #: A GraphDef has it.
     is_stored: builtins.bool = True
     is_fixed: builtins.bool = False
+    is_later: builtins.bool = False
     #: The values that a caller of `tf.raw_ops` may give, if the shape rule would not refuse the others.
     choices: Collection[Any] | None = None
 
@@ -56,6 +57,11 @@ class Attr:
     def private(self) -> Attr:
         """TensorFlow's op has no such attr, so a GraphDef leaves it out."""
         return replace(self, is_stored=False)
+
+    @property
+    def later(self) -> Attr:
+        """TensorFlow 2 added it, so `tf.raw_ops` lacks it, and a GraphDef has it only if it is not the default."""
+        return replace(self, is_later=True)
 
     @property
     def is_required(self) -> builtins.bool:

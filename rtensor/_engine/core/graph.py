@@ -62,6 +62,8 @@ class Graph:
     def __init__(self) -> None:
         self.seed: int | None = None
         self._operations: dict[str, Operation] = {}
+        #: The imported ops that number their outputs otherwise than their nodes did, under the names in the file.
+        self._stored_names: dict[str, Tensor | Operation] = {}
         self._op_count = 0  # what TensorFlow's graph would hold; see `counting`
         self._name_counts: dict[str, int] = {}
         self._collections: dict[Any, list[Any]] = {}
@@ -274,10 +276,12 @@ class Graph:
                 f"The name {name!r} is not valid. A tensor's name has the form '<op_name>:<output_index>'."
             )
         if op_name not in self._operations:
+            if name in self._stored_names:
+                return self._stored_names[name]
             raise KeyError(f"The name {name!r} refers to nothing: the graph has no operation {op_name!r}.")
         op = self._operations[op_name]
         if colon and int(index) >= len(op.outputs):
-            raise KeyError(f"The name {name!r} refers to nothing: {op_name!r} has {len(op.outputs)} outputs.")
+            raise KeyError(f"The name {name!r} refers to nothing: {op._why_no_more_outputs()}.")
         return op.outputs[int(index)] if colon else op
 
     def prevent_feeding(self, tensor: Tensor) -> None:

@@ -289,7 +289,9 @@ class Form:
         output_names = definition.output_names if name.output_names is None else name.output_names
         implied = definition.implied_attrs if name.attrs is None else ()
         #: The attrs that a caller states.
-        self.stated_attrs = {key: x for key, x in attrs.items() if x.is_stored and key not in implied}
+        self.stated_attrs = {
+            key: x for key, x in attrs.items() if x.is_stored and not x.is_later and key not in implied
+        }
         #: A record with the inputs, the attrs and the outputs that go with this name. No op is made of it.
         self.declared = replace(
             definition, type=name.type, inputs=inputs, attrs=attrs, output_names=output_names,

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from rtensor._engine.core.body import Body
     from rtensor._engine.core.graph import Graph
 
+#: The attr that says why an imported op cannot run. TensorFlow passes over attrs with such names.
+REASON = "_refusal"
+
 
 class Operation:
     """An op type applied to particular tensors. The functions of `tf` make these."""
@@ -68,6 +71,11 @@ class Operation:
     def run(self, feed_dict: Any = None, session: Any = None) -> None:
         """Run the op in `session`, or in the default session."""
         session_for(self, session, "run").run(self, feed_dict)
+
+    def _why_no_more_outputs(self) -> str:
+        if REASON in self._attrs:
+            return f"{self.type} '{self.name}' {self._attrs[REASON]}, so its outputs are not known"
+        return f"{self.name!r} has {len(self.outputs)} outputs"
 
     def _blame(self, complaint: str, hint: str = "") -> str:
         return blame(self.type, self.name, self._origin, complaint, hint)

@@ -20,6 +20,7 @@ from rtensor._engine.ops.build import create
 _WORD_STARTS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
 _IRREGULAR_NAMES = {
     "BatchNormWithGlobalNormalization": "_batch_norm_with_global_normalization",
+    "ClipByValue": "_clip_by_value",
     "FusedBatchNorm": "_fused_batch_norm",
     "HistogramFixedWidth": "_histogram_fixed_width",
     "Round": "round",

@@ -11,6 +11,7 @@ import numpy as np
 from rtensor._engine.core import attr, dtypes
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import FLOAT
+from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input, OpDef, indices, register, setting
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
@@ -48,24 +49,64 @@ def _register(
     register(OpDef(op_type, inputs, shape, kernel, allocates=True, **fields))
 
 
-for _type, _stateful in {
-    "StatelessRandomUniform": "RandomUniform",
-    "StatelessRandomNormal": "RandomStandardNormal",
-    "StatelessTruncatedNormal": "TruncatedNormal",
-}.items():
-    _register(
-        _type, (setting("shape", "T"), _SEED), requested_shape,
-        functools.partial(random.draw_floats, random.FILLS[_stateful]),
-        attrs={"dtype": attr.type.among(FLOAT)(dtypes.float32)}, outputs=("dtype",),
-    )  # fmt: skip
+_FLOAT_DRAWS = {
+    "StatelessRandomUniform": functools.partial(random.draw_floats, random.FILLS["RandomUniform"]),
+    "StatelessRandomNormal": functools.partial(random.draw_floats, random.FILLS["RandomStandardNormal"]),
+    "StatelessTruncatedNormal": functools.partial(random.draw_floats, random.FILLS["TruncatedNormal"]),
+}
+_FLOAT_DTYPE = {"dtype": attr.type.among(FLOAT)(dtypes.float32)}
+_BOUNDS = Input("minval", "dtype"), Input("maxval", "dtype")
+for _type, _draw in _FLOAT_DRAWS.items():
+    _register(_type, (setting("shape", "T"), _SEED), requested_shape, _draw, attrs=_FLOAT_DTYPE, outputs=("dtype",))
 _register(
-    "StatelessRandomUniformInt", (setting("shape", "T"), _SEED, Input("minval", "dtype"), Input("maxval", "dtype")),
+    "StatelessRandomUniformInt", (setting("shape", "T"), _SEED, *_BOUNDS),
     random.integers_shape, random.draw_integers, outputs=("dtype",), dtypes=INDEX_TYPES,
 )  # fmt: skip
 _register(
     "StatelessMultinomial", ("logits", setting("num_samples", dtypes.int32), _SEED), random.classes_shape,
     random.draw_classes, attrs={"output_dtype": attr.index_type(dtypes.int64)}, outputs=("output_dtype",), dtypes=FLOAT,
 )  # fmt: skip
+
+
+# TensorFlow 2 splits each of these ops in two: one mixes the seed into a key and a counter, and one draws from those.
+
+_PHILOX, _ANY_ALGORITHM = 1, 3
+
+
+def _key_and_counter(xp: Any, seed: Array) -> list[Array]:
+    key, number, position = _stream(seed).state_after(0)
+    return [np.array([key]), np.array([position, number])]
+
+
+def _mixed_shapes(seed: Static) -> list[Dims]:
+    merged(seed.dims, (2,))
+    return [(1,), (2,)]
+
+
+def _register_keyed(op_type: str, draw: Callable[..., Any], *bounds: Input, **fields: Any) -> None:
+    def shape(sizes: Static, key: Static, counter: Static, algorithm: Static, *bounds: Static, **attrs: Any) -> Dims:
+        merged(key.dims, (1,)), merged(counter.dims, (2,)), merged(algorithm.dims, *(x.dims for x in bounds), ())
+        return requested_shape(sizes)
+
+    def kernel(
+        xp: Any, sizes: Array, key: Array, counter: Array, algorithm: Array, *bounds: Array, **attrs: Any
+    ) -> Any:
+        if algorithm not in (_PHILOX, _ANY_ALGORITHM):
+            raise Refusal(f"has only the algorithm Philox, not number {algorithm}")
+        return draw(Stream(np.array([key[0], counter[1], counter[0]])), sizes, *bounds, **attrs)[0]
+
+    source = Input("key", dtypes.uint64), Input("counter", dtypes.uint64), Input("alg", dtypes.int32)
+    inputs = setting("shape", "Tshape"), *source, *bounds
+    register(OpDef(op_type, inputs, shape, kernel, ("dtype",), allocates=True, is_internal=True, **fields))
+
+
+register(OpDef(
+    "StatelessRandomGetKeyCounter", (_SEED,), _mixed_shapes, _key_and_counter, (dtypes.uint64, dtypes.uint64),
+    output_names=("key", "counter"), allocates=True, is_internal=True,
+))  # fmt: skip
+for _type, _draw in _FLOAT_DRAWS.items():
+    _register_keyed(f"{_type}V2", _draw, attrs=_FLOAT_DTYPE)
+_register_keyed("StatelessRandomUniformIntV2", random.draw_integers, *_BOUNDS, dtypes=INDEX_TYPES)
 
 
 def stateless_uniform(

@@ -17,7 +17,7 @@ import numpy as np
 from rtensor._engine.backend import cpu
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.locks import released_at_fork
-from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.operation import REASON, Operation
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.values import ForeignValue
@@ -163,7 +163,8 @@ def _outermost(op: Operation) -> Operation:
 
 
 def is_resource(op: Operation) -> bool:
-    return not op.inputs and op.type != "Placeholder" and any(x.dtype is HANDLE for x in op.outputs)
+    is_made = not op.inputs and op.type != "Placeholder" and REASON not in op._attrs
+    return is_made and any(x.dtype is HANDLE for x in op.outputs)
 
 
 def _is_plain_argument(op: Operation) -> bool:

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from rtensor._engine.core import errors
-from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.dtypes import DType, uint16
 from rtensor._engine.core.static import Array
 from rtensor._formats.checkpoints import bundle, table
 from rtensor._formats.checkpoints.saved_tensors import SavedTensors, data_loss, shape_of
 from rtensor._formats.checkpoints.table import Damaged, Unreadable
 from rtensor._formats.checksums import masked_crc32c
 from rtensor._formats.durable import op_errors, open_to_read
+from rtensor._formats.protos.tensors import BFLOAT16, from_bfloat16
 
 
 @functools.lru_cache(1)  # the graphs of older versions restore each variable with an op of its own
@@ -58,7 +59,7 @@ class BundleReader(SavedTensors):
 
     def _read_whole(self, entry: Any, dtype: DType) -> Array:
         shape, path = shape_of(entry), bundle.shard_path(self.prefix, entry.shard_id, self.shard_count)
-        count = math.prod(shape)
+        count, dtype = math.prod(shape), uint16 if entry.dtype == BFLOAT16 else dtype
         with open_to_read(path) as file:
             if min(entry.offset, entry.size) < 0 or entry.offset + entry.size > os.fstat(file.fileno()).st_size:
                 raise Damaged(f"{path} is cut short")
@@ -73,4 +74,4 @@ class BundleReader(SavedTensors):
                 checksum = masked_crc32c(array)
         if checksum != entry.crc32c:
             raise Damaged(f"its bytes in {path} do not match the checksum in the index")
-        return array.reshape(shape)
+        return (from_bfloat16(array) if entry.dtype == BFLOAT16 else array).reshape(shape)

@@ -14,11 +14,12 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from rtensor._engine.core import errors
-from rtensor._engine.core.dtypes import DType, as_dtype, string
+from rtensor._engine.core.dtypes import DType, as_dtype, float32, string
 from rtensor._engine.core.static import Array
 from rtensor._formats.checkpoints import bundle
 from rtensor._formats.checkpoints.table import Damaged, Unreadable
 from rtensor._formats.durable import op_errors
+from rtensor._formats.protos.tensors import BFLOAT16
 
 _RANK_LIMIT = 64  # NumPy's
 OUTDATED = "the checkpoint was overwritten or deleted after it was opened"
@@ -76,6 +77,8 @@ class SavedTensors(ABC):
 
     def dtype(self, name: str) -> DType:
         entry = self._entry(name)
+        if entry.dtype == BFLOAT16:
+            return float32
         try:
             return as_dtype(entry.dtype).base_dtype
         except TypeError:

@@ -16,7 +16,7 @@ from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.errors import ResourceExhaustedError
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.opdef import REGISTRY
-from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.operation import REASON, Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import const
 from rtensor._engine.ops.dependencies import identity
@@ -24,7 +24,7 @@ from rtensor._engine.runtime.resources import OPAQUE
 from rtensor._formats.graphs import op_types
 from rtensor._formats.graphs.budget import Budget
 from rtensor._formats.graphs.nodes import Endpoint, Node, listed
-from rtensor._formats.graphs.op_types import CUT_TYPE, REASON, Lacking
+from rtensor._formats.graphs.op_types import CUT_TYPE, Lacking
 from rtensor._formats.graphs.plain_ops import OUTPUT_TYPES, plain_op
 
 _MAKES_DATASET = re.compile(r"(?!Reduce)\w+Dataset(V\d)?")
@@ -85,10 +85,10 @@ class Builder:
     def original(self, endpoint: Endpoint) -> Tensor:
         if endpoint in self.tensors:
             return self.tensors[endpoint]
-        outputs = self.ops[endpoint.node].outputs
-        if endpoint.output >= len(outputs):
-            raise ValueError(f"There is no tensor '{endpoint}': its op has {len(outputs)} outputs.")
-        return outputs[endpoint.output]
+        op = self.ops[endpoint.node]
+        if endpoint.output >= len(op.outputs):
+            raise ValueError(f"There is no tensor '{endpoint}': {op._why_no_more_outputs()}.")
+        return op.outputs[endpoint.output]
 
     def _within_reach(self, tensor: Tensor) -> Tensor:
         """A stored gradient reads tensors in the branch of an earlier If, which then has to give them out."""
@@ -153,7 +153,7 @@ class Builder:
                 if node.op in self.makers:
                     return self.makers[node.op](self, node, inputs, scope)
                 return self.make_plain(node, inputs, scope)
-        except Lacking as lack:
+        except (Lacking, NotImplementedError) as lack:
             return self._stand_in(node, inputs, str(lack))
         except TypeError:
             if not any(REASON in x.op._attrs for x in inputs):  # whose dtypes are only guesses
@@ -200,7 +200,9 @@ class Builder:
             for endpoint, wanted in zip(reader.inputs, _wanted_dtypes(reader), strict=False):
                 if endpoint.node == node.name:
                     found[endpoint.output] = wanted or found.get(endpoint.output, stated[-1])
-        count = max(max(found) + 1, len(listed(node.attrs.get("_output_shapes"))))
+        form = REGISTRY.form(node.op)
+        names = form.declared.output_names if form else op_types.unrecorded_outputs(node.op)
+        count = max(max(found) + 1, len(names), len(listed(node.attrs.get("_output_shapes"))))
         return [found.get(number, stated[-1]) for number in range(count)]
 
 

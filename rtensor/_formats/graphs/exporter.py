@@ -10,17 +10,15 @@ from rtensor._engine.core.attr import Attr
 from rtensor._engine.core.dtypes import as_dtype
 from rtensor._engine.core.graph import Graph
 from rtensor._engine.core.opdef import REGISTRY
-from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.operation import REASON, Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._formats.graphs import functions, portable
 from rtensor._formats.graphs.nodes import COUNT_OFFSET
-from rtensor._formats.graphs.op_types import CUT_TYPE, REASON, stored_type
-from rtensor._formats.protos.messages import AttrValue, GraphDef, NodeDef
+from rtensor._formats.graphs.op_types import CUT_TYPE, stored_type
+from rtensor._formats.protos.messages import GRAPH_DEF_VERSION, AttrValue, GraphDef, NodeDef
 from rtensor._formats.protos.model_messages import VariableDef
 from rtensor._formats.protos.schema import SIZE_LIMIT
 from rtensor._formats.protos.tensors import constant_tensor, shape_proto
-
-_PRODUCER = 134  # TensorFlow 1.15's version of the format
 
 #: Attrs that any op may have.
 _COMMON = {
@@ -53,7 +51,7 @@ def graph_def(graph: Graph, add_shapes: bool = False) -> Any:
             f"GraphDef cannot be larger than 2GB, but the constants of this graph take {size:,} bytes. "
             "Feed large arrays through a placeholder."
         )
-    result = GraphDef(versions={"producer": _PRODUCER})
+    result = GraphDef(versions={"producer": GRAPH_DEF_VERSION})
     for definition in functions.definitions(operations, _fill_node):
         result.library.function.append(definition)
     for op in (op for op in operations if op._body is None):
@@ -121,7 +119,7 @@ def _fill_node(node: Any, op: Operation, prefix: str = "") -> Any:
     for name, value in (op._attrs | functions.attrs_of(op, prefix)).items():
         if isinstance(value, AttrValue):  # as a file had it, since no record declares it
             node.attr[name].CopyFrom(value)
-        elif (declared := _declaration(op, name)).is_stored:
+        elif (declared := _declaration(op, name)).is_stored and not (declared.is_later and value == declared.default):
             is_array = isinstance(value, np.ndarray) and declared.field == "tensor"
             _fill_attr(
                 node, name, declared, constant_tensor(value, op._attrs.get("spelled_out")) if is_array else value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import ChainMap
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -22,7 +23,7 @@ from rtensor._formats.graphs.building import Builder
 from rtensor._formats.graphs.functions import with_inner_ops
 from rtensor._formats.graphs.nodes import COUNT_OFFSET, Endpoint, Node, by_name, source_name
 from rtensor._formats.graphs.stored_functions import Library
-from rtensor._formats.protos.messages import GraphDef
+from rtensor._formats.protos.messages import GRAPH_DEF_VERSION, GraphDef
 from rtensor._formats.protos.schema import as_own
 
 #: Up to this version of the format, a placeholder of unknown shape was written as a scalar.
@@ -57,6 +58,7 @@ def import_graph_def(
 def add_graph(graph_def: Any, input_map: Mapping[str, Any], scope: str, unbound: Collection[str] = ()) -> Builder:
     """`unbound` names nodes that the graph reads but does not have, which `input_map` supplies."""
     graph, graph_def = get_default_graph(), as_own(graph_def, GraphDef)
+    _check_versions(graph_def.versions)
     nodes = by_name([*(Node(each, raising.UNBOUND, [], [], {}) for each in unbound), *_read_nodes(graph_def)])
     library = Library(graph_def.library, scope, nodes.values())
     makers = stored_lists.makers() | library.makers()
@@ -73,6 +75,16 @@ def add_graph(graph_def: Any, input_map: Mapping[str, Any], scope: str, unbound:
     for op in with_inner_ops(graph.get_operations()[own_count:]):
         op._imported_after = own_count
     return builder
+
+
+def _check_versions(versions: Any) -> None:
+    if versions.min_consumer > GRAPH_DEF_VERSION:
+        raise ValueError(
+            f"The graph needs a reader of version {versions.min_consumer} or later (its min_consumer), and rtensor "
+            f"reads version {GRAPH_DEF_VERSION}, as TensorFlow 1.15 does."
+        )
+    if GRAPH_DEF_VERSION in versions.bad_consumers:
+        raise ValueError(f"The graph lists version {GRAPH_DEF_VERSION}, which rtensor reads, among its bad_consumers.")
 
 
 def _element(builder: Builder, name: str) -> Tensor | Operation:
@@ -102,6 +114,7 @@ def undone_on_error(graph: Graph) -> Iterator[None]:
     """A block whose ops are taken out again if it fails."""
     graph._check_open()
     count, op_count, names = graph.version, graph._op_count, dict(graph._name_counts)
+    stored_names = dict(graph._stored_names)
     try:
         yield
     except BaseException:
@@ -110,16 +123,16 @@ def undone_on_error(graph: Graph) -> Iterator[None]:
             graph._variables.pop(op, None)
             for tensor in op.inputs:
                 tensor._consumers.remove(op)
-        graph._op_count, graph._name_counts = op_count, names
+        graph._op_count, graph._name_counts, graph._stored_names = op_count, names, stored_names
         raise
 
 
 def _claim_names(graph: Graph, scope: str, nodes: Mapping[str, Node]) -> dict[str, str]:
     """The name of each node in the graph. One that is taken there gets a number."""
-    names = {}
+    names, taken = {}, ChainMap[str, Any](graph._operations, graph._stored_names)
     for name in nodes:
         others = (other for number in itertools.count(1) if (other := f"{name}_{number}") not in nodes)
-        free = next(each for each in itertools.chain([name], others) if scope + each not in graph._operations)
+        free = next(each for each in itertools.chain([name], others) if scope + each not in taken)
         names[name] = scope + free
         graph._name_counts.setdefault(names[name].lower(), 1)
     return names

@@ -11,6 +11,7 @@ from google.protobuf.message import DecodeError
 
 from rtensor._engine.core.errors import DataLossError, allocating
 from rtensor._formats import durable
+from rtensor._formats.graphs import other_formats
 from rtensor._formats.protos.messages import GraphDef
 from rtensor._formats.protos.model_messages import MetaGraphDef, SavedModel
 from rtensor._formats.protos.schema import SIZE_LIMIT
@@ -21,6 +22,12 @@ KINDS = (GraphDef, MetaGraphDef, SavedModel)
 
 #: The text form escapes these bytes, and the binary form of any node has some.
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x19]")
+#: Text with one of these is TensorFlow 2's. It has fields that nothing here reads, which the binary form skips too.
+_LATER_FIELD = re.compile(
+    r"^ *(experimental_type|experimental_full_type|object_graph_def|debug_info|handle_data|function_aliases"
+    r"|resource_arg_unique_id|is_distributed_communication)\b",
+    re.MULTILINE,
+)
 
 
 def write(path: str, message: Any, as_text: bool) -> None:
@@ -34,12 +41,14 @@ def write(path: str, message: Any, as_text: bool) -> None:
 @allocating
 def read(path: str, *kinds: Any) -> Any:
     """The message in a file, which must be of one of these kinds."""
+    contents = b""
     try:
         with durable.op_errors(f"read {path}"):
             contents = contents_of(path)
         message = (_from_binary if _BINARY.search(contents) else _from_text)(contents)
     except ValueError as error:
-        raise _unreadable(path, kinds, str(error)) from None
+        other = other_formats.identify(contents)
+        raise _unreadable(path, kinds, f"it is {other}" if other else str(error)) from None
     if not isinstance(message, kinds):
         raise _unreadable(path, kinds, f"it holds a {message.DESCRIPTOR.name}")
     return message
@@ -88,4 +97,4 @@ def _from_text(contents: bytes) -> Any:
     kind = next((kind for kind in KINDS if first and first[1] in kind.DESCRIPTOR.fields_by_name), None)
     if kind is None:
         raise ValueError(f"no model starts with {text.strip()[:40]!r}" if text.strip() else "it is empty")
-    return from_text(text, kind)
+    return from_text(text, kind, skips_unknown=bool(_LATER_FIELD.search(text)))

@@ -13,16 +13,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtensor._engine.core.attr import Attr, as_text
-from rtensor._engine.core.dtypes import DType, as_dtype, variant
+from rtensor._engine.core.dtypes import DType, as_dtype, float32, variant
+from rtensor._engine.core.operation import REASON
 from rtensor._engine.core.shape import dims_of
 from rtensor._engine.runtime.resources import HANDLE, OPAQUE
-from rtensor._formats.graphs.op_types import CUT_TYPE, REASON
-from rtensor._formats.protos.tensors import type_name
+from rtensor._formats.graphs.op_types import CUT_TYPE
+from rtensor._formats.protos.tensors import BFLOAT16, BFLOAT16_REF, type_name
 
 #: An attr of the last node of a seeded graph: by how much the count of ops, which seeds depend on, exceeds the nodes.
 COUNT_OFFSET = "_op_count_offset"
 #: No op has more outputs. An attr that states their number is checked before that many tensors are made.
 MOST_OUTPUTS = 100_000
+#: The ops that see the bytes of their elements, so that a float32 cannot stand for a bfloat16.
+_ON_BYTES = ("Bitcast", "DecodePaddedRaw", "DecodeRaw", "Fingerprint", "ParseTensor", "SerializeTensor")
 
 
 class Endpoint(NamedTuple):
@@ -64,7 +67,12 @@ class Node:
         except ValueError as error:
             raise ValueError(f"Cannot import {stored.op} '{stored.name}'. {error}") from None
         controls = [name[1:] for name in stored.input if name.startswith("^")]
-        return cls(stored.name, stored.op, inputs, controls, attrs, stored.device, stored.attr)
+        node = cls(stored.name, stored.op, inputs, controls, attrs, stored.device, stored.attr)
+        if node.op == "Cast" and "DstT" in attrs and stored.attr["DstT"].type == BFLOAT16:
+            node.op = "_CastToBfloat16"
+        elif node.op in _ON_BYTES:
+            attrs |= {name: stored_dtype(BFLOAT16) for name, value in stored.attr.items() if value.type == BFLOAT16}
+        return node
 
     def own_attrs(self, declared: Collection[str]) -> dict[str, Any]:
         """The attrs for an op, without those that describe the graph around the node, or mark a stand-in.
@@ -110,6 +118,11 @@ def stored_dtype(number: int) -> DType:
         return HANDLE if number == HANDLE._enum else DType(type_name(number), number, np.object_, "")
 
 
+def widened_dtype(number: int) -> DType:
+    """The dtype that a stored tensor has in an imported graph."""
+    return float32 if number in (BFLOAT16, BFLOAT16_REF) else stored_dtype(number)
+
+
 def _attr(stored: Any) -> Any:
     kind = stored.WhichOneof("value")
     if kind != "list":
@@ -127,7 +140,7 @@ def _with_opaque_elements(attrs: dict[str, Any]) -> dict[str, Any]:
 
 
 _DECODERS: dict[str, Callable[[Any], Any]] = {
-    "s": as_text, "i": int, "f": float, "b": bool, "type": stored_dtype, "shape": dims_of,
+    "s": as_text, "i": int, "f": float, "b": bool, "type": widened_dtype, "shape": dims_of,
     "tensor": lambda tensor: tensor, "func": lambda function: function,
 }  # fmt: skip
 

@@ -12,13 +12,11 @@ from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.errors import UnimplementedError
 from rtensor._engine.core.opdef import REGISTRY, Input, OpDef
-from rtensor._engine.core.operation import Operation
+from rtensor._engine.core.operation import REASON, Operation
 from rtensor._engine.core.origin import blame
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import add_described
 
-#: The attr that says why a stand-in cannot run. TensorFlow passes over attrs with such names.
-REASON = "_refusal"
 #: The attr that has the type of a stand-in which lost its inputs, and so is stored as a placeholder.
 CUT_TYPE = "_cut_type"
 #: The engine knows many ops by their type alone, so a stand-in for one of those has this before its type.

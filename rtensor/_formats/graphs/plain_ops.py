@@ -15,7 +15,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops.build import apply, const, create
 from rtensor._engine.runtime.resources import HANDLE, OPAQUE
-from rtensor._formats.graphs import spellings
+from rtensor._formats.graphs import later_attrs, spellings
 from rtensor._formats.graphs.budget import Budget
 from rtensor._formats.graphs.nodes import MOST_OUTPUTS, Node
 from rtensor._formats.graphs.op_types import Lacking
@@ -27,9 +27,11 @@ OUTPUT_TYPES = ("Tout", "output_types", "component_types", "dtypes", "out_type",
 
 def plain_op(node: Node, inputs: Sequence[Tensor], attrs: dict[str, Any], scope: str, budget: Budget) -> Operation:
     op_type, arguments = spellings.respelled(node.op, inputs, attrs)
-    if (form := REGISTRY.form(op_type)) is None:
+    if (form := REGISTRY.form(op_type)) is None or op_type == "_Arg":  # ours belongs to a loop
         raise Lacking("is of a type that rtensor does not have")
+    spent = node.attrs.keys() - attrs.keys()
     _check_support(attrs, inputs)
+    later_attrs.check(form.definition.type, attrs)
     if node.op == "Const":
         return _constant(attrs["value"], scope, budget)
     definition, declared = form.definition, form.declared.all_attrs
@@ -40,7 +42,11 @@ def plain_op(node: Node, inputs: Sequence[Tensor], attrs: dict[str, Any], scope:
     _check_inputs(form.declared, arguments, attrs)
     arguments, attrs = form.translate(_grouped(form.declared, arguments), attrs)
     if definition.type == node.op:
-        attrs |= {name: value for name, value in node.own_attrs(declared).items() if name not in declared}
+        attrs |= {
+            name: value
+            for name, value in node.own_attrs(declared).items()
+            if name not in declared and name not in spent
+        }
     return create(definition.type, *arguments, name=scope, **attrs)
 
 

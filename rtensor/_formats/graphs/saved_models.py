@@ -45,3 +45,13 @@ def assets(folder: str, meta_graph: Any) -> dict[str, str]:
             complaint = f"The SavedModel {folder} names the asset {asset.filename!r}, which is outside its folder."
             raise PermissionDeniedError(None, None, complaint)
     return paths
+
+
+def tensor_names(info: Any) -> list[str]:
+    """The tensors behind an input or an output of a signature. A sparse or a ragged one has several."""
+    if info.HasField("coo_sparse"):
+        parts = info.coo_sparse
+        return [parts.indices_tensor_name, parts.values_tensor_name, parts.dense_shape_tensor_name]
+    if info.HasField("composite_tensor"):
+        return [name for part in info.composite_tensor.components for name in tensor_names(part)]
+    return [info.name]

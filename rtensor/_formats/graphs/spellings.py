@@ -1,4 +1,4 @@
-"""The few op types in files that are neither a record's own nor another name for one.
+"""The nodes in files that no record takes as they are: types without one, and forms that TensorFlow 2 added.
 
 Each function takes a node's input tensors and attrs, and gives the type and the inputs of the op that takes its place.
 It may change the attrs, and add ops of its own.
@@ -6,15 +6,25 @@ It may change the attrs, and add ops of its own.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
+
+from rtensor._engine.core.errors import Refusal
+from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import shapes
-from rtensor._engine.ops.build import apply
+from rtensor._engine.ops import casts, joining, shapes
+from rtensor._engine.ops.build import apply, convert
+from rtensor._engine.ops.shape_rules import broadcast
+from rtensor._formats.graphs.op_types import Lacking
 
 Attrs: TypeAlias = dict[str, Any]
 Respelled: TypeAlias = tuple[str, Sequence[Any]]
+
+#: Each group of a convolution becomes an op.
+_MOST_GROUPS = 2048
 
 
 def _restore_slice(inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
@@ -27,7 +37,53 @@ def _shuffle_and_repeat(inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
     return "RepeatDataset", (apply("ShuffleDataset", *inputs[:-1]), inputs[-1])
 
 
+def _batch_matmul(inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
+    return "BatchMatMulV2", [casts.cast(x, attrs["Tout"]) for x in inputs]
+
+
+def _padded_first(op_type: str, inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
+    """TensorFlow 2 lets these ops state their padding. That of a pooling is never the largest value."""
+    if attrs.get("padding") != "EXPLICIT":
+        return op_type, inputs
+    images, *others = inputs
+    dtype, margins = images.dtype.base_dtype, np.reshape(attrs.pop("explicit_paddings"), (-1, 2))
+    lowest = -np.inf if dtype.is_floating else dtype.min
+    attrs["padding"] = "VALID"
+    return op_type, [apply("PadV2", images, margins, lowest if op_type == "MaxPool" else 0), *others]
+
+
+def _grouped(op_type: str, inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
+    """A filter that takes a fraction of the channels stands for as many convolutions, side by side."""
+    images, kernel = inputs
+    axis = 1 if attrs.get("data_format", "N...C").startswith("NC") else -1
+    channels, taken = images.shape[axis].value, kernel.shape[-2].value
+    if not (channels and taken and channels > taken and channels % taken == 0):
+        return op_type, inputs
+    if (groups := channels // taken) > _MOST_GROUPS:
+        raise Lacking(f"has {groups:,} groups of channels, and the limit is {_MOST_GROUPS:,}")
+    settings = REGISTRY[op_type].settings(attrs)
+    pairs = zip(joining.split(images, groups, axis), joining.split(kernel, groups, -1), strict=True)
+    return "ConcatV2", [*(apply(op_type, *pair, **settings) for pair in pairs), convert(axis)]
+
+
+def _comparison(op_type: str, inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
+    """`==` in TensorFlow 2 gives a scalar for shapes that do not broadcast. If only a run shows that, it fails here."""
+    if not attrs.pop("incompatible_shape_error", True):
+        try:
+            broadcast(*(x._dims for x in inputs))
+        except Refusal:
+            attrs.clear()
+            return op_type, [convert(False), convert(True)]
+    return op_type, inputs
+
+
 TYPES: dict[str, Callable[[Sequence[Tensor], Attrs], Respelled]] = {
+    "BatchMatMulV3": _batch_matmul,
+    "CheckNumericsV2": lambda inputs, attrs: ("CheckNumerics", inputs),
+    "QuantizeAndDequantizeV4": lambda inputs, attrs: ("QuantizeAndDequantizeV2", inputs),
+    **{op_type: functools.partial(_padded_first, op_type) for op_type in ("DepthwiseConv2dNative", "MaxPool")},
+    **{op_type: functools.partial(_grouped, op_type) for op_type in ("Conv2D", "Conv3D")},
+    **{op_type: functools.partial(_comparison, op_type) for op_type in ("Equal", "NotEqual")},
     "DisableCopyOnRead": lambda inputs, attrs: ("NoOp", ()),
     **dict.fromkeys(["Restore", "RestoreSlice"], _restore_slice),
     **dict.fromkeys(["ShuffleAndRepeatDataset", "ExperimentalShuffleAndRepeatDataset"], _shuffle_and_repeat),

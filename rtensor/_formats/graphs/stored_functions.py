@@ -18,10 +18,10 @@ from rtensor._engine.ops import casts
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.dependencies import identity, identity_n, no_op
 from rtensor._engine.passes.needs import needs
-from rtensor._engine.runtime.resources import HANDLE
+from rtensor._engine.runtime.resources import HANDLE, OPAQUE
 from rtensor._formats.graphs import raising
 from rtensor._formats.graphs.building import Builder, Maker, blaming
-from rtensor._formats.graphs.nodes import Endpoint, Node, by_name, listed, stored_dtype
+from rtensor._formats.graphs.nodes import Endpoint, Node, by_name, listed, widened_dtype
 from rtensor._formats.graphs.op_types import Lacking, at_worst_lacking, unrecorded_outputs
 from rtensor._formats.protos.messages import NameAttrList
 
@@ -33,7 +33,7 @@ _CALLS = {
     **dict.fromkeys(["If", "StatelessIf"], ("then_branch", "else_branch")),
     **dict.fromkeys(["While", "StatelessWhile"], ("cond", "body")),
     **dict.fromkeys(["PartitionedCall", "StatefulPartitionedCall"], ("f",)),
-    "Case": ("branches",),
+    **dict.fromkeys(["Case", "StatelessCase"], ("branches",)),
 }
 
 
@@ -73,7 +73,7 @@ class _Function:
 
         signature = stored.signature
         self.arguments = [Endpoint(argument.name) for argument in signature.input_arg]
-        self.argument_types = [stored_dtype(argument.type) for argument in signature.input_arg]
+        self.argument_types = [widened_dtype(argument.type) for argument in signature.input_arg]
         given = [Node(argument.node, raising.UNBOUND, [], [], {}) for argument in self.arguments]
         for node in nodes:
             with blaming(node):
@@ -178,10 +178,13 @@ def _call(library: Library, outer: Builder, node: Node, inputs: list[Tensor], sc
     builder = library.open(outer, function)
     with outer.graph.control_dependencies(outer.awaited(node.controls)):
         _fill(builder, function, inputs, ())
+    results = dict(enumerate(map(builder.tensor, function.results)))
+    objects = {number: x for number, x in results.items() if x.dtype is HANDLE or x.dtype is OPAQUE}
+    for number, tensor in objects.items():  # no op passes these on, so a zero holds the place of each
+        outer.tensors.setdefault(Endpoint(node.name, number), tensor)
     with outer.graph.control_dependencies(builder.awaited(function.effects)):
-        return (
-            identity_n(list(map(builder.tensor, function.results)), scope)[0].op if function.results else no_op(scope)
-        )
+        outputs = [convert(0) if number in objects else x for number, x in results.items()]
+        return identity_n(outputs, scope)[0].op if outputs else no_op(scope)
 
 
 def _defun(library: Library, outer: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
@@ -206,19 +209,24 @@ def _branches(library: Library, outer: Builder, node: Node, inputs: list[Tensor]
     shared = [number for number, column in columns.items() if all(x is not None for x in column)]
     for body, row in zip(bodies, rows, strict=True):
         body.results |= enumerate(x for number in shared if (x := row[number]) is not None)
-    if node.op != "Case":
+    if not node.op.endswith("Case"):
         selector = predicate(casts.cast(selector, dtypes.bool), "The condition")
-    op = owners.close_branches(selector, bodies, scope)
+    records = {
+        number: (body, x) for number, column in columns.items() if number not in shared
+        for body, x in zip(bodies, column, strict=True) if x is not None
+    }  # fmt: skip
+    is_renumbered = any(old != new for new, old in enumerate([*shared, *records]))
+    op = owners.close_branches(selector, bodies, f"{scope}{node.op}/" if is_renumbered else scope)
     outputs = dict(zip(shared, op.outputs, strict=True))
-    for body, row in zip(bodies, rows, strict=True):
-        for number, tensor in enumerate(row):
-            if tensor is not None and number not in outputs:
-                outputs[number] = owners._record(body, tensor)
-    _publish(outer, node, outputs)
+    outputs |= {number: owners._record(body, x) for number, (body, x) in records.items()}
+    _publish(outer, node, op, outputs)
     return op
 
 
-def _publish(outer: Builder, node: Node, outputs: dict[int, Tensor]) -> None:
+def _publish(outer: Builder, node: Node, op: Operation, outputs: dict[int, Tensor]) -> None:
+    """Give the tensors the places of the node's outputs, and their names too if the op has another."""
+    if (name := outer.names[node.name]) != op.name:
+        outer.graph._stored_names |= {name: op, **{f"{name}:{number}": x for number, x in outputs.items()}}
     for number, tensor in outputs.items():
         outer.tensors.setdefault(Endpoint(node.name, number), tensor)
 
@@ -254,10 +262,10 @@ def _loop(library: Library, outer: Builder, node: Node, inputs: list[Tensor], sc
     results = fill(step, body, [*(step.results[n] for n in carried), *(step.maker_of(n).inputs[1] for n in records)])
     start = [*([] if has_counter else [convert(0)]), *(inputs[n] for n in carried)]
     body.results |= enumerate(results[: len(start)])
-    op = owners.close_loop(start, cond, body, scope)
+    op = owners.close_loop(start, cond, body, scope if has_counter else f"{scope}{node.op}/")
     outputs = kept | dict(zip(carried, op.outputs[not has_counter :], strict=True))
     outputs |= {n: owners._record(body, x) for n, x in zip(records, results[len(start) :], strict=True)}
-    _publish(outer, node, outputs)
+    _publish(outer, node, op, outputs)
     return op
 
 

@@ -148,6 +148,8 @@ _graphs = declare(
         "VersionDef versions = 4",
     ),
 )
+#: The version of the format that TensorFlow 1.15 reads and writes.
+GRAPH_DEF_VERSION = 134
 VersionDef = _graphs.VersionDef
 AttrValue = _graphs.AttrValue
 NameAttrList = _graphs.NameAttrList

@@ -27,6 +27,12 @@ _FIELDS = {
     dtypes.string: "string_val",
 }
 _PACKED = dtypes.REAL - {dtypes.uint16, dtypes.float16}
+#: No tensor here has this dtype. It is the upper half of a float32, which holds each of its values.
+BFLOAT16, BFLOAT16_REF = DataType.Value("DT_BFLOAT16"), DataType.Value("DT_BFLOAT16_REF")
+
+
+def from_bfloat16(bits: Array) -> Array:
+    return np.asarray(bits.astype(np.uint32) << 16).view(np.float32)
 
 
 def shape_proto(dims: Dims) -> Any:
@@ -100,6 +106,11 @@ def type_name(number: int) -> str:
 
 def stored_elements(tensor: Any) -> tuple[Array, tuple[int, ...]]:
     """The elements that a TensorProto spells out, as a vector, and the shape that they are to fill."""
+    if tensor.dtype == BFLOAT16:  # it is laid out as a float16 is
+        halves = type(tensor).FromString(tensor.SerializeToString())
+        halves.dtype = dtypes.float16._enum
+        items, sizes = stored_elements(halves)
+        return from_bfloat16(items.view(np.uint16)), sizes
     try:
         dtype = dtypes.as_dtype(tensor.dtype).base_dtype
     except TypeError:

@@ -8,13 +8,13 @@ from google.protobuf import text_encoding, text_format
 from google.protobuf.message import Message
 
 
-def from_text(text: str, kind: Any, is_strict: bool = False) -> Any:
+def from_text(text: str, kind: Any, is_strict: bool = False, skips_unknown: bool = False) -> Any:
     """A message of this kind, or a `ValueError` that starts with the line. If `is_strict`, no field is set twice."""
     parse = text_format.Parse if is_strict else text_format.Merge
     lines = text.replace("\r\n", "\n").replace("\r", "\n")
     try:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # a lone backslash stays one
-            return parse(lines, kind(), descriptor_pool=kind.DESCRIPTOR.file.pool)
+            return parse(lines, kind(), descriptor_pool=kind.DESCRIPTOR.file.pool, allow_unknown_field=skips_unknown)
     except text_format.ParseError as error:
         complaint = str(error).partition(" : ")[2] or str(error)
         raise ValueError(f"line {error.GetLine() or 'last'}: {complaint[:300]}") from None

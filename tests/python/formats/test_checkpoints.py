@@ -53,8 +53,8 @@ def test_an_object_based_checkpoint_is_read_by_key_and_restored_by_name():
     path, key = RECORDED / "objects", "layer/kernel/.ATTRIBUTES/VARIABLE_VALUE"
     assert (key, [1, 2]) in tf.train.list_variables(path)
     assert tf.train.load_variable(path, key).tolist() == [[1, 2]]
-    with pytest.raises(tf.errors.UnimplementedError, match="DT_BFLOAT16"):
-        tf.train.load_variable(path, "odd/.ATTRIBUTES/VARIABLE_VALUE")
+    bfloat16 = tf.train.load_variable(path, "odd/.ATTRIBUTES/VARIABLE_VALUE")
+    np.testing.assert_array_equal(bfloat16, np.float32([1]), strict=True)
     kernel, step, session = tf.Variable([[0.0, 0.0]], name="dense/kernel"), tf.Variable(0), tf.Session()
     tf.train.Saver({"dense/kernel": kernel, "step/.ATTRIBUTES/VARIABLE_VALUE": step}).restore(session, path)
     assert (session.run(kernel).tolist(), session.run(step)) == ([[1, 2]], 7)

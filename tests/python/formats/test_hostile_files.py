@@ -337,13 +337,13 @@ def test_a_node_of_the_wrong_form_is_named(node, complaint):
 
 
 def test_a_constant_of_a_dtype_that_we_lack_is_refused_and_kept():
-    kind = "DT_BFLOAT16"
+    kind = "DT_INVALID"
     attrs = 'attr { key: "dtype" value { type: T } } attr { key: "value" value { tensor { dtype: T } } }'.replace(
         "T", kind
     )
     stored = parsed(f'node {{ name: "c" op: "Const" {attrs} }}')
     [constant] = tf.import_graph_def(stored, return_elements=["c"], name="")
-    with pytest.raises(tf.errors.UnimplementedError, match=r"^Const 'c' works on the type bfloat16"):
+    with pytest.raises(tf.errors.UnimplementedError, match=r"^Const 'c' works on the type invalid"):
         tf.Session().run(constant)
     [again] = constant.graph.as_graph_def().node
     assert (again.op, again.attr["value"]) == ("Const", stored.node[0].attr["value"])

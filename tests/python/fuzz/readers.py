@@ -21,9 +21,19 @@ from google.protobuf.message import DecodeError
 import rtensor as tf
 from fuzz import sealing
 from fuzz.mutations import in_place, of_binary, of_bytes, of_text, of_words
-from reference import caffe_forks, caffe_layers, caffe_programs, control_cases, exports, harness, idx, record_caffe
+from reference import (
+    caffe_forks,
+    caffe_layers,
+    caffe_programs,
+    control_cases,
+    exports,
+    harness,
+    idx,
+    record_caffe,
+    stored_ops,
+)
 from rtensor import caffe
-from rtensor._cli import inspection
+from rtensor._cli import checking, inspection
 from rtensor._formats.checkpoints import checkpoint_state
 from rtensor._formats.graphs import model_files
 from rtensor._formats.protos.model_messages import SavedModel
@@ -236,6 +246,33 @@ def saved_model(data):
     written("bad_model/saved_model.pb", data)
     tf.saved_model.load(tf.Session(), ["serve"], "bad_model")
     inspection.describe("bad_model")
+
+
+def _later_models():
+    shutil.copytree(stored_ops.RECORDED / "words", "bad_words", dirs_exist_ok=True)
+    return [Path("bad_words/saved_model.pb").read_bytes()]
+
+
+@reader(_later_models, of_binary(SavedModel), tf.errors.OpError, ValueError)
+def later_saved_model(data):
+    """TensorFlow 2's, with an asset and tables. `check` loads it."""
+    checking.report(written("bad_words/saved_model.pb", data))
+
+
+def _later_graphs():
+    """One for each case, with only the functions that it calls."""
+    whole = stored_ops.recorded_graph(tf)
+    for number in range(len(stored_ops.CASES)):
+        nodes = [node for node in whole.node if node.name.startswith(f"{number}/")]
+        functions, text = [], str(nodes)
+        while called := [x for x in whole.library.function if f'"{x.signature.name}"' in text and x not in functions]:
+            functions, text = functions + called, str(called)
+        yield tf.GraphDef(node=nodes, library={"function": functions}, versions=whole.versions)
+
+
+@reader(lambda: _serialized(_later_graphs()), of_binary(tf.GraphDef), tf.errors.OpError, ValueError)
+def later_graph(data):
+    _describe(data)
 
 
 # Caffe

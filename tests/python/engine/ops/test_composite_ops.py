@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import rtensor as tf
+from reference import stored_ops
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.ops.build import create
 
@@ -20,6 +21,9 @@ ROWS = {
         {"variance_epsilon": 1.0, "scale_after_normalization": True}, [f([[[[12, 26]]]])],
     ),
     "ApproximateEqual": ([f([1, 2]), f([1.2, 1.2])], {"tolerance": 0.5}, [np.array([True, False])]),
+    "BoostedTreesBucketize": (
+        [[f([0, 1, 1.5, 9]), f([2, 4]), f([0, 1, 2]), f([3])]], {}, [np.int32([0, 1, 2, 2]), np.int32([0, 0])],
+    ),
     "Bucketize": ([f([-5, 0, 9, 10])], {"boundaries": (0.0, 10.0)}, [np.int32([0, 1, 1, 2])]),
     "ConjugateTranspose": ([np.complex64([[1j, 2]]), [1, 0]], {}, [np.complex64([[-1j], [2]])]),
     "CropAndResize": (
@@ -68,10 +72,10 @@ def assert_all_close(found, expected):
 @pytest.mark.parametrize("op_type", ROWS)
 def test_in_a_graph(session, op_type):
     (first, *others), attrs, expected = ROWS[op_type]
-    x = tf.placeholder(first.dtype, first.shape)
-    op = create(op_type, x, *others, name="result", **attrs)
+    feed = {tf.placeholder(x.dtype, x.shape): x for x in tf.nest.flatten(first)}
+    op = create(op_type, tf.nest.pack_sequence_as(first, list(feed)), *others, name="result", **attrs)
     assert op.name == "result"
-    assert_all_close(session.run(op.outputs, {x: first}), expected)
+    assert_all_close(session.run(op.outputs, feed), expected)
 
 
 @pytest.mark.parametrize("op_type", ROWS)
@@ -87,5 +91,7 @@ def test_the_gradient_is_that_of_the_parts(session):
 
 
 def test_every_composite_op_has_a_row():
+    """Here, or among the cases that TensorFlow 2 stored, where a cast to bfloat16 is a Cast."""
     REGISTRY.load_all()
-    assert {op_type for op_type, definition in REGISTRY.items() if definition.is_composite} == ROWS.keys()
+    composites = {op_type for op_type, definition in REGISTRY.items() if definition.is_composite}
+    assert composites - stored_ops.recorded_types(tf) - {"_CastToBfloat16"} <= ROWS.keys() <= composites

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from reference import harness
+from reference import harness, stored_ops
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.ops.gradient_rules import drop_gradient
 from support import gradient_cases
@@ -147,6 +147,7 @@ def test_every_op_is_in_a_table():
             for op in ops:  # a dataset's function has ops of its own
                 ops += getattr(op._attrs.get("function"), "ops", [])
             covered |= {op.type for op in ops}
+    covered |= stored_ops.recorded_types(tf)
     # No user's graph holds these. `test_composite_ops.py` has a row for each composite.
     composites = {op_type for op_type, definition in all_ops().items() if definition.is_composite}
-    assert all_ops().keys() - covered == {"_CheckedIndices", "_Resample", *composites}
+    assert all_ops().keys() - covered - composites == {"_CheckedIndices", "_Resample"}

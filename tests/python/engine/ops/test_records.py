@@ -8,6 +8,7 @@ import pytest
 from google.protobuf import text_format
 
 import rtensor as tf
+from reference import stored_ops
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor.distributed.shards import shard
 
@@ -19,6 +20,7 @@ OWN = {
     "InitializedValue",
     "KeyedWindowDataset",
     "_Arg",
+    "_CastToBfloat16",
     "_CheckedIndices",
     "_Resample",
     "PackRagged",
@@ -31,6 +33,7 @@ DIFFERENT = {
     **dict.fromkeys(
         [*_PARSERS, "PaddedBatchDatasetV2", "ReduceDataset", "ScanDataset", "SparseCross"], ("inputs", "attrs")
     ),
+    **dict.fromkeys(["BoostedTreesBucketize", "SparseConcat"], ("inputs",)),
     # One Python generator takes the place of three functions.
     "GeneratorDataset": ("inputs", "attrs"),
     # They describe their elements as other datasets do. TensorFlow takes those dtypes from a list of inputs.
@@ -65,7 +68,10 @@ def _differences(form):
 
 
 def test_the_types_that_tensorflow_lacks_are_known():
-    assert set(REGISTRY.types_by_name) - set(FACTS) == OWN
+    later = set(REGISTRY.types_by_name) - set(FACTS) - OWN
+    assert set(REGISTRY.types_by_name) - set(FACTS) >= OWN
+    assert later <= stored_ops.recorded_types(tf)
+    assert not later & set(tf.raw_ops.__all__)
 
 
 @pytest.mark.parametrize("op_type", sorted(set(REGISTRY.types_by_name) & set(FACTS)))
