@@ -6,12 +6,13 @@ from collections import Counter
 from itertools import chain
 from typing import Any
 
-from rtensor._engine.compiler.cpu import small_matrices
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.opdef import REGISTRY, OpDef
 from rtensor._engine.passes.builder import Builder
 from rtensor._engine.passes.graph import Node, PlanGraph, Value
 from rtensor._engine.passes.views import has_elements, known_array, known_dims
+
+_MOST_DEPTH, _FEWEST_COLUMNS = 512, 12
 
 
 def _add_product(xp: Any, a: Any, b: Any, total: Any, transpose_a: bool, transpose_b: bool) -> Any:
@@ -69,6 +70,12 @@ def accumulate_products(graph: PlanGraph) -> None:
             _accumulate_in(loop.bodies[0], set(loop.bodies[0].feeds[: loop.settings["carried"]]))
 
 
+def _is_shallow_and_wide(product: Node) -> bool:
+    """Beside a deeper one the addition is nothing, and a narrow one needs taller tiles."""
+    depth = known_dims(product.inputs[0])[0 if product.settings["transpose_a"] else 1]
+    return depth <= _MOST_DEPTH and known_dims(product.outputs[0])[1] >= _FEWEST_COLUMNS
+
+
 def _accumulate_in(body: PlanGraph, state: set[Value]) -> None:
     uses = _count_uses(body)
 
@@ -76,7 +83,7 @@ def _accumulate_in(body: PlanGraph, state: set[Value]) -> None:
         if node.type != "AddN" or not node.is_checked or state.isdisjoint(node.inputs):
             return None
         makers = {term: _lone_product(term, uses) for term in node.inputs}
-        products = {term: maker for term, maker in makers.items() if maker and not small_matrices.fits(maker)}
+        products = {term: maker for term, maker in makers.items() if maker and _is_shallow_and_wide(maker)}
         if not products:
             return None
         add, others = Builder(body, node), [term for term in node.inputs if term not in products]

@@ -30,7 +30,7 @@ from rtensor._engine.runtime.journals import JournaledLoop, needs_journal
 from rtensor._engine.runtime.plan import Plan
 
 #: The most signatures for which one loop keeps code, or a count of work.
-_SIGNATURES_KEPT = 64
+_SIGNATURES_KEPT = 256
 
 
 @dataclasses.dataclass

@@ -7,6 +7,7 @@ is shared out, so the tasks may follow the number of threads.
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -28,7 +29,7 @@ TILE_ROWS = 4
 _BLOCK_BYTES = 24 * 1024
 #: Vector multiplications that are worth a task: about a microsecond, since threads do not sleep between turns.
 TASK_WORK = 6_000
-#: A deeper product is shared out along its depth, unless its right operand would have to be transposed in each turn.
+#: Deeper products, and those of one vector's width, are packed only to save transposing them in each turn.
 _MOST_DEPTH = 2048
 
 
@@ -72,7 +73,8 @@ def pack_invariants(
             continue
         right = (product := Product.of(node, views)).right
         is_invariant = right.source in invariant or right.source.is_constant
-        if is_invariant and (right.dims[0] <= _MOST_DEPTH or right.strides[1] != 1):
+        is_suited = right.dims[0] <= _MOST_DEPTH and right.dims[1] > machine.processor().lanes(right.dtype)
+        if is_invariant and (is_suited or right.strides[1] != 1):
             if right not in packed:
                 packed[right] = _pack(program, right)
             products[node] = product._replace(panels=packed[right])
@@ -164,6 +166,8 @@ def _write_panels(product: Product, jobs: np.ndarray, columns: int) -> Kernel:
             rows = [(top + line < job[1]).select(top + line, job[1] - 1) for line in range(TILE_ROWS)]
             lefts = [a + row * a_down + start * a_along for row in rows]
             sums = [[Cell(zeros) for _ in pieces] for _ in rows]
+            for row, column in itertools.product(rows if total else (), (0, columns - 1)):
+                (first_terms + row * c_down + panel * width + column).prefetch()
             with kernel.count(0, steps) as step:
                 vectors = [(factors + step * width + column).load(lanes) for column, _ in pieces]
                 for line, cells in zip(lefts, sums, strict=True):
