@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Iterable
 from typing import Literal, cast, get_args
 
+from rtensor._engine.core import dtypes
 from rtensor._engine.core.dims import element_count
 from rtensor._engine.core.lists import TensorList
 from rtensor._engine.passes.graph import Node, PlanGraph
@@ -21,6 +22,7 @@ _NUMPY_CALL, _NUMPY_BYTE, _NUMPY_MULTIPLICATION = 1_500, 0.1, 0.02
 _NUMPY_SCALAR_CALL, _NUMPY_RANDOM_NUMBER = 200, 10
 #: A kernel that is more than one ufunc or a view makes many calls, however small its arrays are.
 _NUMPY_KERNEL = 10_000
+_ON_ONE_ITEM = ("TensorListGetItem", "TensorListLength", "TensorListResize", "TensorListSetItem")
 _SPECIALIZE_NODE = 25_000
 _LIST_ITEM, _LIST_PLACE, _TRIFLE = 1_000, 2, 100_000
 _COMPILE_START, _COMPILE_NODE, _COMPILE_KIND = 120e6, 0.2e6, 8e6
@@ -30,6 +32,8 @@ _BUILD_NODE = 0.2e6
 _NEW_KERNELS = 0.25
 #: More for each kind of factorisation, solve or special function.
 _COMPILE_LONG_KERNEL = 40e6
+#: For each loop with lists, which is planned a second time and has kernels to read and write them.
+_COMPILE_LISTS = 70e6
 #: For each entry of a matrix that a loop keeps in registers, of which it has at most so many.
 _COMPILE_ENTRY, _MOST_ENTRIES = 0.8e6, 64
 #: For each weight in the constant filters of a convolution, which may be transformed at once.
@@ -70,6 +74,7 @@ def work_before_compiling(graph: PlanGraph, is_warm: bool = False, is_body: bool
     bodies = [graph] if is_body else [body for node in graph.nodes for body in node.bodies]
     costly = {node.type for node in nodes if node.definition.element_cost}
     kernels = _COMPILE_KIND * len(kinds) + _COMPILE_LONG_KERNEL * len(costly) + _unrolling(bodies)
+    kernels += _COMPILE_LISTS * sum(x.is_loop and any(y.dtype is dtypes.variant for y in x.inputs) for x in nodes)
     filters = (node.inputs[1] for node in nodes if node.type == "Conv2D" and node.inputs[1].is_constant)
     planning = _COMPILE_NODE * len(nodes) + _COMPILE_WEIGHT * sum(element_count(x.dims) or 0 for x in filters)
     if is_warm:
@@ -100,6 +105,8 @@ def _numpy_cost(node: Node) -> float:
     definition, values = node.definition, node.inputs + node.outputs
     if definition.scalar and all(value.dims == () for value in values):
         return _NUMPY_SCALAR_CALL
+    if node.type in _ON_ONE_ITEM:
+        return 2 * _NUMPY_CALL
     is_one_call = (definition.scalar and not definition.writes) or definition.reshapes or definition.kernel is None
     calls = _NUMPY_CALL if is_one_call else _NUMPY_KERNEL
     if (definition.moves_data and not definition.allocates) or (definition.writes and not definition.scalar):
