@@ -81,10 +81,12 @@ class Cut:
         is_shape_query = op._definition.ignores_elements and not refs(op)
         if is_plain and (is_shape_query or all(map(self._is_light, sources))):
             self._light.add(op)
-        # Level 0 is kept for what is quick, so that other tasks get their variables before this one starts its work.
+        # Even levels are kept for what is quick, so that a task passes values on before it starts its own work.
         # An op without a home counts as being on a task of its own, for the same reason.
         home, waits = self._home(op), _highest(marks)
-        level = max([int(op not in self._light), *(at + (other != home) for other, at in waits.items())])
+        level = max((at if other == home else (at | 1) + 1 for other, at in waits.items()), default=0)
+        if op not in self._light and op.type != "IdentityN":
+            level |= 1
         self._marks[op], self._at[op] = {home: level}, (self._host(home), level)
         for other, at in waits.items():
             self._connect((self._host(other), at), self._at[op])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,10 +43,6 @@ def as_table(tensor: Tensor, data: Any) -> Any:
     if not data.ndim or not are_compatible(tensor._dims, data.shape):
         raise ValueError(f"Cannot shard data of shape {data.shape} for {tensor.name}, which has shape {tensor.shape}.")
     return data
-
-
-def boundaries(row_count: int, shard_count: int) -> list[tuple[int, int]]:
-    return list(itertools.pairwise(row_count * index // shard_count for index in range(shard_count + 1)))
 
 
 def shard(like: Tensor, values: Any) -> Tensor:

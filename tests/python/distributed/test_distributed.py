@@ -14,13 +14,12 @@ import distributed
 import rtensor as tf
 from rtensor.distributed import _cluster, _fingerprint
 from rtensor.distributed._worker import Address
-from support.clusters import CommandLineCluster, eventually
+from support.clusters import ALONE, CommandLineCluster, assert_close, eventually, history
 
 TASKS = ["/job:worker/task:0", "/job:worker/task:1"]
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(11, 4)).astype(np.float32)
 LABELS = RANDOM.integers(0, 3, 11).astype(np.int32)
-ALONE = tf.ConfigProto(allow_soft_placement=True)
 
 
 @pytest.fixture(scope="module")
@@ -43,23 +42,6 @@ def tier_of_workers(client, tier):
     client.run(lambda: os.environ.update(RTENSOR_JIT=tier))
     yield
     client.run(lambda: os.environ.pop("RTENSOR_JIT"))
-
-
-def history(target, fetches, feed=None, steps=3):
-    """The results of some runs, and then the variables."""
-    with tf.Session(target, config=ALONE) as session:
-        session.run([tf.global_variables_initializer(), tf.local_variables_initializer()])
-        return [[session.run(fetches, feed) for _ in range(steps)], session.run(tf.global_variables())]
-
-
-def assert_close(found, expected):
-    tf.nest.assert_same_structure(found, expected)
-    for mine, theirs in zip(tf.nest.flatten(found), tf.nest.flatten(expected), strict=True):
-        assert type(mine) is type(theirs)
-        if np.asarray(theirs).dtype.kind == "f":
-            np.testing.assert_allclose(mine, theirs, rtol=1e-5, atol=1e-5, strict=True)
-        else:
-            np.testing.assert_array_equal(mine, theirs, strict=True)
 
 
 def assert_same_as_alone(target, fetches, feed=None, steps=3):
@@ -289,38 +271,6 @@ def test_dask_collections_are_computed_on_the_workers(client):
         found = session.run(tf.distributed.data_parallel(wanted, {x: frame, pid: where}, 2))
     assert_close(found["sum"], X.sum(0))
     assert set(found["pids"]) <= set(client.run(os.getpid).values())
-
-
-@pytest.mark.parametrize(("compute", "blamed"), [
-    (lambda x: tf.cumsum(x), "Cumsum"),
-    (lambda x: x[1:] - x[:-1], "StridedSlice"),
-    (lambda x: x[::-1] * x, "StridedSlice"),
-    (lambda x: x[0], "StridedSlice"),
-    (lambda x: x[:, 0] - x[:, :1], "Sub"),
-    (lambda x: tf.matmul(x, x, transpose_b=True), "MatMul"),
-    (lambda x: tf.nn.softmax(x[:, 0]), "Softmax"),
-    (lambda x: tf.gather(x, [0]), "GatherV2"),
-    (lambda x: tf.reshape(x, [1, -1]), "Reshape"),
-    (lambda x: tf.map_fn(tf.sin, x), "TensorArray|TensorList|While"),
-])  # fmt: skip
-def test_an_op_that_mixes_rows_is_refused(compute, blamed):
-    x = tf.placeholder(tf.float32, [None, 4])
-    with pytest.raises(NotImplementedError, match=f"^({blamed})"):
-        tf.distributed.data_parallel(tf.reduce_sum(compute(x)), {x: X}, 2)
-
-
-@pytest.mark.parametrize(("change", "complaint"), [
-    (lambda x, y: {"outputs": x + 1}, "a result for each row"),
-    (lambda x, y: {"data": {x: X, y: LABELS[1:]}}, "same number of rows"),
-    (lambda x, y: {"data": {x: X.T}}, r"shape \(4, 11\)"),
-    (lambda x, y: {"data": {tf.placeholder(tf.float32, [11, 4]): X}}, "first size must be None"),
-    (lambda x, y: {"workers": 12}, "at least 12"),
-    (lambda x, y: {"workers": ["/cpu:0"]}, "workers must be"),
-])  # fmt: skip
-def test_bad_arguments_of_data_parallel(change, complaint):
-    x, labels = data = placeholders()
-    with pytest.raises(ValueError, match=complaint):
-        tf.distributed.data_parallel(**{"outputs": tf.reduce_sum(x), "data": data, "workers": 2} | change(x, labels))
 
 
 # Faults

@@ -1,4 +1,4 @@
-"""Dask clusters for tests: real processes, started from the command line, on loopback."""
+"""Dask clusters for tests, on loopback, and comparing their runs with those of one process."""
 
 import json
 import os
@@ -7,8 +7,14 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager
 
+import numpy as np
+
+import distributed
+import rtensor as tf
+from rtensor.distributed import _hosting
 from support.rscript import ROOT
 
+ALONE = tf.ConfigProto(allow_soft_placement=True)
 QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -51,3 +57,32 @@ class CommandLineCluster(ExitStack):
     def add_worker(self):
         options = ["--no-nanny", "--nthreads", "1", "--memory-limit", "0", "--local-directory", self.folder]
         return self._dask("worker", "--scheduler-file", self._file, *options)
+
+
+@contextmanager
+def workers_in_this_process(count):
+    """A client of workers that start at once, and that talk over sockets like any others."""
+    with ExitStack() as stack:
+        nodes = _hosting.Nodes(distributed.Security())
+        stack.callback(nodes.close)
+        address = nodes.scheduler(_hosting.LOOPBACK, 0).address
+        for number in range(count):
+            nodes.worker(address, _hosting.LOOPBACK, 0, f"worker {number}", None)
+        yield stack.enter_context(distributed.Client(address, set_as_default=False))
+
+
+def history(target, fetches, feed=None, steps=3):
+    """The results of some runs, and then the variables."""
+    with tf.Session(target, config=ALONE) as session:
+        session.run([tf.global_variables_initializer(), tf.local_variables_initializer()])
+        return [[session.run(fetches, feed) for _ in range(steps)], session.run(tf.global_variables())]
+
+
+def assert_close(found, expected):
+    tf.nest.assert_same_structure(found, expected)
+    for mine, theirs in zip(tf.nest.flatten(found), tf.nest.flatten(expected), strict=True):
+        assert type(mine) is type(theirs)
+        if np.asarray(theirs).dtype.kind == "f":
+            np.testing.assert_allclose(mine, theirs, rtol=1e-5, atol=1e-5, strict=True)
+        else:
+            np.testing.assert_array_equal(mine, theirs, strict=True)
