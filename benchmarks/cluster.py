@@ -42,7 +42,7 @@ def step_ms(session, step, warm_up, repeats, feed=None):
 def linear_step(size, workers):
     """Next to no arithmetic. Each worker but the first receives `size` floats, and sends as many back."""
     x = tf.placeholder(tf.float32, [None, size])
-    loss = tf.reduce_mean(tf.matmul(x, tf.Variable(tf.zeros([size, 1]))))
+    loss = tf.reduce_mean(tf.matmul(x, tf.Variable(tf.zeros([size, 1]))) ** 2)
     loss = tf.distributed.data_parallel(loss, {x: np.ones((workers, size), np.float32)}, workers)
     return tf.train.GradientDescentOptimizer(0.01).minimize(loss)
 

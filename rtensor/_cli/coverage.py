@@ -37,8 +37,8 @@ REASONS = {
     "No tensor has the dtype `bfloat16`.": r"to_bfloat16",
     "They compute in 8-bit integers, for mobile devices.": r"""
         nn\.quantized_\w+ | (quantization\.)?quantized_concat | train\.do_quantize_training_on_graphdef""",
-    "They serve synchronous parameter servers or remote eager calls. See [clusters](distributed.md).": r"""
-        (sparse\.)?\w*ConditionalAccumulator\w* | train\.SyncReplicasOptimizer | config\.experimental_connect_\w+""",
+    "They serve hand-written synchronous training, or remote eager calls. See [clusters](distributed.md).": r"""
+        (sparse\.)?\w*ConditionalAccumulator\w* | config\.experimental_connect_\w+""",
     "A checkpoint holds variables only, not an iterator's place, a table's entries or Python's state.": r"""
         data\.experimental\.(CheckpointInputPipelineHook|make_saveable_from_iterator) | lookup\.experimental\..*""",
     "They report on the threads and buffers of TensorFlow's input pipelines.": r"""

@@ -1506,7 +1506,7 @@ MODULES: dict[str, str | Computed] = {
         rtensor.train: SessionRunArgs SessionRunContext SessionRunHook SessionRunValues
     """,
     "python.training.supervisor": "rtensor: SessionLog Summary dtypes logging rtensor.train: Supervisor",
-    "python.training.sync_replicas_optimizer": "rtensor._dropin.internals.absent: SyncReplicasOptimizer",
+    "python.training.sync_replicas_optimizer": "rtensor.train: SyncReplicasOptimizer",
     "python.training.tracking.base": """
         rtensor._dropin.internals.tracking: no_automatic_dependency_tracking_scope
         rtensor.train.object_graphs: Trackable=Holder

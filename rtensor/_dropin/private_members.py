@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from rtensor import train
-from rtensor._dropin.internals.absent import SyncReplicasOptimizer
 from rtensor._dropin.internals.callables import make_callable_from_options
 from rtensor._dropin.internals.op_defs import as_message
 from rtensor._engine.control.tensor_array import TensorArray
@@ -121,4 +119,3 @@ def add_private_members() -> None:
     for kind, members in _MEMBERS.items():
         for name in members.keys() - vars(kind).keys():
             setattr(kind, name, members[name])
-    train.SyncReplicasOptimizer = SyncReplicasOptimizer  # type: ignore[attr-defined]

@@ -54,7 +54,7 @@ class Batch:
 class Minibatch(Batch):
     """Each shard goes through its rows in a new random order for each epoch.
 
-    A batch follows from a seed and a count, which are in a variable, so a run goes on from a checkpoint as it would have.
+    A batch follows from a seed and a count. They are in a variable, so a checkpoint keeps the place in the data.
     """
 
     def __init__(self, places: Places, row_count: int, size: int) -> None:

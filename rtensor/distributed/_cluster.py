@@ -7,6 +7,7 @@ import concurrent.futures
 import math
 import pkgutil
 import re
+import threading
 import time
 import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -20,9 +21,10 @@ import dask.utils
 import distributed
 from rtensor._engine.core.errors import FailedPreconditionError, UnavailableError
 from rtensor.distributed import _credentials, _fingerprint
+from rtensor.distributed._calls import Address
 from rtensor.distributed._hosting import LocalCluster
 from rtensor.distributed._run_order import RunOrder
-from rtensor.distributed._worker import Address, Task, hold_computed
+from rtensor.distributed._worker import Task, hold_computed
 from rtensor.distributed.shards import Rows
 
 _TARGET = re.compile(r"dask://(?:local|(?P<address>[^/]+:\d+)(?P<task>/job:[^/]+/task:\d+)?)")
@@ -73,7 +75,7 @@ class Cluster:
         self.session, self._threads = uuid.uuid4().hex, threads
         self.addresses: dict[str, Address] = {}
         self._actors: dict[str, Any] = {}
-        self._stack, self._order = ExitStack(), RunOrder()
+        self._stack, self._order, self._attaching = ExitStack(), RunOrder(), threading.RLock()
         self._local: LocalCluster | None = None
         #: For the target of a `tf.train.Server`, its task.
         self.own_task: str | None = None
@@ -113,14 +115,15 @@ class Cluster:
 
     def attach(self, tasks: Iterable[str]) -> None:
         """Give each of these tasks an actor on a worker of its own, unless it has one."""
-        while tasks := [task for task in tasks if task not in self.addresses]:
-            workers = self._await_workers(tasks)
-            try:
-                self._start_actors(tasks, workers)
-            except UnavailableError:
-                time.sleep(10 * _PULSE)  # the scheduler may have listed a worker that had just died
-                if set(workers.values()) <= set(self._workers().values()):
-                    raise
+        with self._attaching:
+            while tasks := [task for task in tasks if task not in self.addresses]:
+                workers = self._await_workers(tasks)
+                try:
+                    self._start_actors(tasks, workers)
+                except UnavailableError:
+                    time.sleep(10 * _PULSE)  # the scheduler may have listed a worker that had just died
+                    if set(workers.values()) <= set(self._workers().values()):
+                        raise
 
     def _start_actors(self, tasks: Sequence[str], workers: dict[str, str]) -> None:
         addresses = [Address(task, workers[task], f"rtensor-{uuid.uuid4().hex}") for task in tasks]
@@ -201,7 +204,10 @@ class Cluster:
     # Calls
 
     def call(self, task: str, method: str, *arguments: Any) -> Future[Any]:
-        coroutine = self.addresses[task].call(self._client.rpc, method, *arguments)
+        return self.call_at(self.addresses[task], method, *arguments)
+
+    def call_at(self, address: Address, method: str, *arguments: Any) -> Future[Any]:
+        coroutine = address.call(self._client.rpc, method, *arguments)
         return asyncio.run_coroutine_threadsafe(coroutine, self._client.loop.asyncio_loop)
 
     def start_run(
@@ -224,6 +230,12 @@ class Cluster:
             if not self._is_alive(task):
                 raise self.addresses[task].lost()
 
+    def watch_over_workers(self) -> None:
+        """To be called again and again during a wait. It raises once a worker is lost or silent."""
+        self.check_health(list(self.addresses))
+        for address in list(self.addresses.values()):
+            self._watch.probe(address.worker)
+
     def wait(self, calls: Collection[Future[Any]], others: Collection[Future[Any]] = ()) -> list[Any]:
         """The results of `calls`. A failure among `others` ends the wait too."""
         pending = {*calls, *others}
@@ -234,9 +246,7 @@ class Cluster:
                 for call in done:
                     call.result()
                 if not done:
-                    self.check_health(list(self.addresses))
-                    for address in list(self.addresses.values()):
-                        self._watch.probe(address.worker)
+                    self.watch_over_workers()
         except BaseException:
             for call in pending:
                 call.cancel()

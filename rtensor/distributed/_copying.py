@@ -27,8 +27,8 @@ _Lookup = Callable[[Tensor, Place], Tensor]
 class Copier:
     """A tensor of the model has up to three kinds of copy.
 
-    Its *parts* are each shard's own rows, or sizes. Its *whole* holds for all the rows. Its *replicas* are the whole, as
-    each shard has it.
+    Its *parts* are each shard's own rows, or sizes. Its *whole* holds for all the rows. Its *replicas* are the whole,
+    as each shard has it.
     """
 
     def __init__(self, layout: Layout, places: Places, batch: Batch, tables: Mapping[Tensor, Any]) -> None:
@@ -219,7 +219,7 @@ class Copier:
         return self._places.combine([add(k, functools.partial(weighted, k), mean) for k, mean in enumerate(means)])
 
     def _take_batch_norm(self, op: Operation) -> None:
-        """Find the moments of all rows, and normalise each shard's by them as in inference, which has their gradient."""
+        """Find the moments of all rows, and normalise each shard's by them as inference does."""
         (x, scale, offset, *_), places = op.inputs, self._places
         attrs = op._definition.settings(op._attrs) | {"is_training": False}
         *axes, channel = image_axes(attrs["data_format"])

@@ -5,7 +5,7 @@ A stage is a task and a level. It waits only for stages of lower levels, so task
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
@@ -53,9 +53,12 @@ class Cut:
 
     def by_task(self) -> dict[str, list[Stage]]:
         """The stages of each task that takes part, in order."""
-        stages = defaultdict(list)
+        stages, onward = defaultdict(list), Counter[tuple[StageKey, str]]()
         for (task, _), stage in sorted(self._stages.items()):
             stages[task].append(stage)
+            onward.update({(origin, task): len(stage.sends) for origin in stage.waits})
+        for key, stage in self._stages.items():  # first to the task that has the most others to pass values on to
+            stage.sends = dict(sorted(stage.sends.items(), key=lambda item: -onward[key, item[0]]))
         return dict(stages)
 
     # When and where each op runs

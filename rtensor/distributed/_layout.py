@@ -171,7 +171,7 @@ class Layout:
             axes = {self.axes.get(branch.results[y.value_index]) for branch in op._bodies}
             if len(axes - {None} if y.dtype is variant else axes) > 1:
                 _refuse(op, "has rows in one branch where another has none, so it cannot run on shards")
-            self.axes |= {y: axis for axis in axes if axis is not None}
+            self.axes.update((y, axis) for axis in axes if axis is not None)
 
     def _take_loop(self, op: Operation) -> None:
         test, step = op._bodies

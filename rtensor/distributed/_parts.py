@@ -17,6 +17,7 @@ from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.origin import Origin
 from rtensor._engine.core.static import Static
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.ops import lists
 from rtensor._engine.ops.shape_rules import scalar_shape
 from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.resources import OPAQUE, as_feeds, boxed
@@ -166,7 +167,8 @@ class _Builder:
         for record in records:
             if (definition := REGISTRY.find(record.type)) is None:
                 raise UnimplementedError(None, None, f"{record.type} '{record.name}' cannot run on a cluster.")
-            op = self._add(definition, record)
+            adds_lists = record.type == "AddN" and record.outputs[0][0] is dtypes.variant
+            op = self._add(lists.ADD if adds_lists else definition, record)
             op._bodies = tuple(Body(None) for _ in record.bodies)
             self._tensors |= {x.name: x for x in op.outputs}
         for record in records:

@@ -22,7 +22,10 @@ Axes: TypeAlias = Sequence[int | None]
 #: A number of rows that no shape has by itself, so that it can be followed through a shape rule.
 _MARK = 2**31 - 1
 #: Ops that keep rows apart if they leave the size of that axis alone.
-_RESIZING = frozenset(["AddN", "ArgMax", "ArgMin", "BiasAdd", "ConcatV2", "ExpandDims", "OneHot", "Pack", "Pad", "PadV2", "Select", "SelectV2", "Split", "SplitV", "Squeeze", "Tile", "Transpose", "Unpack"])  # fmt: skip
+_RESIZING = frozenset({
+    "AddN", "ArgMax", "ArgMin", "BiasAdd", "ConcatV2", "ExpandDims", "OneHot", "Pack", "Pad", "PadV2", "Select",
+    "SelectV2", "Split", "SplitV", "Squeeze", "Tile", "Transpose", "Unpack",
+})  # fmt: skip
 #: What an op on lists adds to the axis of each input.
 _LIST_SHIFTS = {
     "TensorListFromTensor": (0,), "TensorListStack": (0,), "TensorListResize": (0,), "TensorListGather": (0,),

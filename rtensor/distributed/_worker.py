@@ -8,53 +8,26 @@ from __future__ import annotations
 import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
-from distributed.protocol import to_serialize
 
 from distributed import get_worker
 from rtensor._engine.core.dtypes import DType
-from rtensor._engine.core.errors import OpError, UnavailableError
 from rtensor._engine.core.values import cast_array
 from rtensor._engine.runtime.planner import SessionState
+from rtensor.distributed._calls import Address, accept_calls
 from rtensor.distributed._parts import Part, Stage, StageKey
+from rtensor.distributed._rounds import Deposits, Gradients, Rounds, added
 from rtensor.distributed._tasks import CLIENT
+from rtensor.distributed._tree import children
 
 #: The extension under which a `tf.train.Server` keeps the state that its sessions share.
 SHARED = "rtensor"
-
-
-class _Parcel:
-    """Dask pickles this whole, with no copy of the arrays in it. It would walk a list or a dictionary item by item."""
-
-    def __init__(self, contents: Any) -> None:
-        self.contents = contents
-
-
-class Address(NamedTuple):
-    """Where the actor of a task is."""
-
-    task: str
-    worker: str
-    key: str
-
-    async def call(self, pool: Any, method: str, *arguments: Any) -> Any:
-        """Call a method through a client's or a worker's connections. Dask's own proxy needs a default client."""
-        parcel = to_serialize(_Parcel((method, arguments)))
-        try:
-            reply = await pool(self.worker).actor_execute(actor=self.key, function="serve", args=[parcel])
-        except (KeyError, OSError) as error:  # a worker that has dropped the actor does not know its key
-            raise self.lost() from error
-        if reply["status"] != "OK":
-            raise reply["exception"]
-        return reply["result"].contents
-
-    def lost(self) -> UnavailableError:
-        return UnavailableError(
-            None, None, f"The worker of {self.task}, at {self.worker}, is lost, and so are the variables that it held. "
-            "Open a new session, and restore a checkpoint.",
-        )  # fmt: skip
+_ROUNDS = "rtensor rounds"
+#: The bytes from which a message is bound by the link's rate, and not by its delay.
+_LARGE = 2**18
 
 
 class _Program(NamedTuple):
@@ -65,7 +38,7 @@ class _Program(NamedTuple):
 
 class Task:
     def __init__(self, session: str, threads: int) -> None:
-        worker = get_worker()
+        accept_calls(worker := get_worker())
         self._session, self._pool = session, worker.rpc
         self._state: SessionState = worker.extensions.get(SHARED) or SessionState(threads or worker.state.nthreads)
         self._programs: dict[int, _Program] = {}
@@ -74,15 +47,10 @@ class Task:
         self._mail: dict[int, dict[tuple[StageKey, bool], asyncio.Future[dict[str, Any]]]] = defaultdict(dict)
         self._running: dict[int, asyncio.Task[Any] | None] = {}
         self._abandoned: set[int] = set()
-
-    async def serve(self, parcel: _Parcel) -> _Parcel:
-        method, arguments = parcel.contents
-        try:
-            return _Parcel(await getattr(self, method)(*arguments))
-        except OpError as error:  # the client has the real op, under the same name
-            kind: type[Any] = type(error)
-            portable = kind(None, getattr(error.op, "name", None), error.message)
-        raise portable  # outside the handler, or Dask would pickle the first error too, with its op and graph
+        #: Large tensors leave one after another, so that their first receiver can pass them on meanwhile.
+        self._link = asyncio.Lock()
+        self._rounds: dict[str, Rounds] = worker.extensions.setdefault(_ROUNDS, defaultdict(Rounds))
+        self._deposits: dict[str, Deposits] = defaultdict(Deposits)
 
     async def install(
         self, number: int, stages: Sequence[Stage], results: Sequence[str], peers: Mapping[str, Address]
@@ -119,7 +87,7 @@ class Task:
                         if task == CLIENT:
                             await self.deliver(run, part.key, post, True)
                         else:
-                            sending.create_task(program.peers[task].call(self._pool, "deliver", run, part.key, post))
+                            sending.create_task(self._send(program.peers[task], run, part.key, post))
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
         except asyncio.CancelledError:
@@ -129,6 +97,11 @@ class Task:
         finally:
             del self._running[run]
         return {name: values[name] for name in program.results}
+
+    async def _send(self, peer: Address, run: int, origin: StageKey, post: dict[str, Any]) -> None:
+        is_large = sum(getattr(value, "nbytes", 0) for value in post.values()) >= _LARGE
+        async with self._link if is_large else nullcontext():
+            await peer.call(self._pool, "deliver", run, origin, post)
 
     def _box(self, run: int, origin: StageKey, for_client: bool) -> asyncio.Future[dict[str, Any]]:
         return self._mail[run].setdefault((origin, for_client), asyncio.Future())
@@ -155,6 +128,21 @@ class Task:
         for box in self._mail.pop(run, {}).values():
             if not box.done():
                 box.set_result({})
+
+    # For `SyncReplicasOptimizer`
+
+    async def rounds(self, name: str, method: str, *arguments: Any) -> Any:
+        result = getattr(self._rounds[name], method)(*arguments)
+        return result and await asyncio.wrap_future(result)
+
+    async def deposit(self, name: str, number: int, step: int, gradients: Gradients) -> None:
+        self._deposits[name].keep(number, step, gradients)
+
+    async def subtotal(self, name: str, tickets: Sequence[tuple[Address, int]], node: int) -> Gradients:
+        """The sum of the gradients of ticket `node`, which are here, and of those below it in the tree."""
+        own, below = self._deposits[name].take(tickets[node][1]), reversed(children(node, len(tickets)))
+        terms = await asyncio.gather(*(tickets[x][0].call(self._pool, "subtotal", name, tickets, x) for x in below))
+        return await asyncio.to_thread(added, [own, *terms]) if terms else own
 
     async def close(self) -> None:
         for run in list(self._running):

@@ -27,6 +27,7 @@ from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.resources import Resources
 from rtensor.distributed._cluster import Cluster
 from rtensor.distributed._cutting import Cut
+from rtensor.distributed._exchange import running_on
 from rtensor.distributed._parts import Copy, Part, Record, given_name
 from rtensor.distributed._tasks import ANYWHERE, CLIENT, Homes, first_worker, tasks_of
 from rtensor.distributed.shards import rows_behind
@@ -118,6 +119,7 @@ class DistributedStep:
         check_shapes(self._fed, [array.shape for array in arrays])
         self._cluster.check_health(self._feeds)
         known, run = dict(zip(self._fed_names, arrays, strict=True)) | self._resources, next(self._numbers)
+        token = running_on.set(self._cluster)
         try:
             self._go_through(run, known)
         except BaseException as error:
@@ -125,6 +127,8 @@ class DistributedStep:
             if isinstance(error, OpError) and isinstance(error.op, str | Copy):
                 error.op = self._graph._operations.get(error.op if isinstance(error.op, str) else error.op.name)
             raise
+        finally:
+            running_on.reset(token)
         for resource in self._resources.values():
             resource.settle()
         return self._hand_over(known)

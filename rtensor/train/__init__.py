@@ -32,6 +32,7 @@ if TYPE_CHECKING:
         ClusterSpec as ClusterSpec, replica_device_setter as replica_device_setter,
     )
     from rtensor.distributed.server import Server as Server
+    from rtensor.distributed.sync_replicas import SyncReplicasOptimizer as SyncReplicasOptimizer
     from rtensor.train import experimental as experimental, queue_runner as queue_runner
     from rtensor.train.adam import AdamOptimizer as AdamOptimizer
     from rtensor.train.adaptive import (

@@ -5,6 +5,7 @@ import collections
 import numpy as np
 import pytest
 
+import distributed
 import rtensor as tf
 from rtensor.distributed import _batches, _tree
 from rtensor.distributed._cutting import Cut
@@ -19,7 +20,7 @@ keras = tf.keras.layers
 
 @pytest.fixture(scope="module")
 def client():
-    with workers_in_this_process(4) as client:
+    with workers_in_this_process(dict.fromkeys("abcd")) as at, distributed.Client(at, set_as_default=False) as client:
         yield client
 
 

@@ -13,7 +13,7 @@ import pytest
 import distributed
 import rtensor as tf
 from rtensor.distributed import _cluster, _fingerprint
-from rtensor.distributed._worker import Address
+from rtensor.distributed._calls import Address
 from support.clusters import ALONE, CommandLineCluster, assert_close, eventually, history
 
 TASKS = ["/job:worker/task:0", "/job:worker/task:1"]

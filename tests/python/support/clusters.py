@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import numpy as np
 
@@ -60,15 +60,16 @@ class CommandLineCluster(ExitStack):
 
 
 @contextmanager
-def workers_in_this_process(count):
-    """A client of workers that start at once, and that talk over sockets like any others."""
-    with ExitStack() as stack:
-        nodes = _hosting.Nodes(distributed.Security())
-        stack.callback(nodes.close)
+def workers_in_this_process(states):
+    """The address of a cluster that starts at once, and talks over sockets like any other.
+
+    `states` has each worker's name, and what its sessions share as those of a server do, if anything.
+    """
+    with closing(_hosting.Nodes(distributed.Security())) as nodes:
         address = nodes.scheduler(_hosting.LOOPBACK, 0).address
-        for number in range(count):
-            nodes.worker(address, _hosting.LOOPBACK, 0, f"worker {number}", None)
-        yield stack.enter_context(distributed.Client(address, set_as_default=False))
+        for name, state in states.items():
+            nodes.worker(address, _hosting.LOOPBACK, 0, name, state)
+        yield address
 
 
 def history(target, fetches, feed=None, steps=3):
