@@ -1,11 +1,15 @@
-"""What a step on a cluster costs, and what a second worker gains. It needs two idle cores, and under two minutes.
+"""What a step on a cluster costs, and what a second worker gains. It needs two idle cores, and about a minute.
 
-python benchmarks/cluster.py [encryption]
+python benchmarks/cluster.py [overheads] [speed-up] [memory] [encryption]
 """
 
+import math
+import operator
 import statistics
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
@@ -81,13 +85,13 @@ def predictions(task_ms, rate):
     """The rows of the table in docs/distributed.md. A rate in GB/s is also one in MB/ms."""
     rows = []
     for alone_ms, megabytes in ((10, 0.001), (1000, 1), (60_000, 1), (60_000, 100)):
-        times = [alone_ms / n + n * task_ms + 2 * (n - 1) * megabytes / rate for n in (8, 64)]
+        times = [alone_ms / n + n * task_ms + 2 * math.ceil(math.log2(n)) * megabytes / rate for n in (8, 64)]
         rows.append(f"| {alone_ms / 1e3:g} s | {megabytes:g} MB | {times[0] / 1e3:.2g} s | {times[1] / 1e3:.2g} s |")
     return "\n".join(rows)
 
 
-def fit_ms(workers, inputs):
-    """A full-batch step of a network with two hidden layers. With no workers it runs in this process."""
+def fitting(stack, workers, inputs):
+    """A function that makes a full-batch step of a network with two hidden layers. With no workers, it runs here."""
     with tf.Graph().as_default():
         x = hidden = tf.placeholder(tf.float32, [None, inputs.shape[1]])
         for _ in range(2):
@@ -96,16 +100,29 @@ def fit_ms(workers, inputs):
         if workers:
             loss = tf.distributed.data_parallel(loss, {x: inputs}, workers)
         train = tf.train.AdamOptimizer().minimize(loss)
-        with tf.Session("dask://local" if workers else "", config=ONE_THREAD) as session:
-            return step_ms(session, train, 20, 11, None if workers else {x: inputs})
+        session = stack.enter_context(closing(tf.Session("dask://local" if workers else "", config=ONE_THREAD)))
+        session.run(tf.global_variables_initializer())
+    return partial(session.run, train, None if workers else {x: inputs})
 
 
 def speed_up():
+    """All kinds of step take turns, so that they meet the same load.
+
+    Two halves of the rows, side by side with no cluster, show what the machine's second core is worth.
+    """
     inputs = np.random.default_rng(0).standard_normal((ROWS, WIDTH), np.float32)
-    local, one, two = (fit_ms(workers, inputs) for workers in range(3))
-    print(f"fit, no cluster, one thread          {local:7.1f} ms a step")
-    print(f"fit, one worker                      {one:7.1f} ms a step")
-    print(f"fit, two workers                     {two:7.1f} ms a step, {one / two:.2f} times as fast")
+    with ExitStack() as stack, ThreadPoolExecutor(2) as pool:
+        halves = [fitting(stack, 0, half) for half in np.split(inputs, 2)]
+        steps = [fitting(stack, workers, inputs) for workers in range(3)]
+        steps.append(lambda: list(pool.map(operator.call, halves)))
+        for step in steps:
+            median_ms(step, 7, 1)
+        local, one, two, apart = np.transpose([[median_ms(step, 0, 3) for step in steps] for _ in range(9)])
+    print(f"fit, no cluster, one thread          {np.median(local):7.1f} ms a step")
+    print(f"fit, one worker                      {np.median(one):7.1f} ms a step")
+    for label, times, ratios in (("two workers", two, one / two), ("two halves, no cluster", apart, local / apart)):
+        spread = "{:.2f} times as fast, in nine rounds {:.2f} to {:.2f}".format(*np.percentile(ratios, [50, 0, 100]))
+        print(f"fit, {label:31} {np.median(times):7.1f} ms a step, {spread}")
 
 
 def client_memory():
@@ -118,8 +135,6 @@ def client_memory():
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] != ["encryption"]:
-        client_memory()
-        overheads()
-        speed_up()
-    encryption()
+    parts = {"overheads": overheads, "speed-up": speed_up, "memory": client_memory, "encryption": encryption}
+    for name in sys.argv[1:] or ["overheads", "speed-up"]:
+        parts[name]()

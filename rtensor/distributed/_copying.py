@@ -221,7 +221,7 @@ class Copier:
     def _take_batch_norm(self, op: Operation) -> None:
         """Find the moments of all rows, and normalise each shard's by them as inference does."""
         (x, scale, offset, *_), places = op.inputs, self._places
-        attrs = op._definition.settings(op._attrs) | {"is_training": False}
+        attrs: dict[str, Any] = op._definition.settings(op._attrs) | {"is_training": False}
         *axes, channel = image_axes(attrs["data_format"])
 
         def mean_of(images: Tensor) -> Tensor:
@@ -233,7 +233,7 @@ class Copier:
 
         def unbiased(variance: Tensor, size: Tensor) -> Tensor:
             count = casts.cast(size, scale.dtype) / casts.cast(shapes.size(variance), scale.dtype)
-            return variance * (count / arithmetic.maximum(count - 1, 1))  # type: ignore[no-any-return]
+            return variance * (count / arithmetic.maximum(count - 1, 1))
 
         parts = list(enumerate(self._parts[x]))
         mean = self._averaged([places.add(k, mean_of, part, after=self._awaited(op, k)) for k, part in parts])

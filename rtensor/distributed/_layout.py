@@ -277,7 +277,7 @@ def _maker(tensor: Tensor) -> Operation:
 
 def _measured(op: Operation, axis: int) -> Array:
     if op.type == "Shape" and (rank := op.inputs[0]._static.rank):
-        return np.arange(rank) == axis
+        return np.array([each == axis for each in range(rank)])
     return np.array(op.type != "Rank" and (op.type != "TensorListLength" or axis == 0))
 
 

@@ -116,7 +116,8 @@ class Places:
         with self.at(place, bodies[0].parent), control_dependencies(awaited):
             if frame.original.type != "While":
                 return owners.close_branches(given[0], bodies)
-            return owners.close_loop(given, *bodies, parallel_iterations=frame.original.get_attr("parallel_iterations"))
+            hint = frame.original.get_attr("parallel_iterations")
+            return owners.close_loop(given, bodies[0], bodies[1], parallel_iterations=hint)
 
     # Between all shards
 

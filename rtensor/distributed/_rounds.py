@@ -66,8 +66,9 @@ class Rounds:
 
     def take(self) -> Future[list[Any]]:
         """The tickets of a step, once there are enough."""
+        taker: Future[list[Any]] = Future()
         with self._lock:
-            self._taker = taker = Future()
+            self._taker = taker
             self._settle()
         return taker
 
