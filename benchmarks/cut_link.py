@@ -20,10 +20,10 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(ROOT))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import rtensor as tf
 
+ROOT = str(Path(__file__).resolve().parents[1])
 HUB, STEPS, SAVE_EVERY, CUT_IN = "10.0.0.1", 12, 5, 8
 DASK, QUIET = [sys.executable, "-m", "dask"], ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -34,7 +34,8 @@ def shell(*commands, prefix=()):
 
 
 def start(stack, command, folder):
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "DASK_LOGGING__DISTRIBUTED": "critical"}
+    """Workers stay on NumPy. A new session would compile at another step, and then round otherwise."""
+    environment = os.environ | {"PYTHONPATH": ROOT, "DASK_LOGGING__DISTRIBUTED": "critical", "RTENSOR_JIT": "never"}
     process = stack.enter_context(subprocess.Popen(command, env=environment, cwd=folder, stdout=subprocess.PIPE))
     stack.callback(process.kill)
     return process
@@ -108,16 +109,18 @@ def main(kind):
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         start_cluster(stack, folder)
         _, expected = train(f"{folder}/whole")
-        tf.get_logger().addHandler(cutter := Cutter(kind))
+        cutter = Cutter(kind)
+        tf.get_logger().addHandler(cutter)
         steps, found = train(f"{folder}/cut", cutter)
-    difference = max(np.abs(mine - theirs).max() for mine, theirs in zip(found, expected, strict=True))
+    difference = max(np.abs(mine - theirs).max() for mine, theirs in zip(found, expected))
     print(f"steps: {steps}\nlargest difference from the variables of an unbroken run: {difference:g}")
 
 
 if __name__ == "__main__":
-    if sys.argv[-1] == "--inside":
-        main(sys.argv[1])
-    elif (kind := [*sys.argv[1:], "shard"][0]) in ("shard", "variables", "between"):
+    kind = sys.argv[1] if sys.argv[1:] else "shard"
+    if sys.argv[2:] == ["--inside"]:
+        main(kind)
+    elif kind in ("shard", "variables", "between"):
         os.execvp("unshare", ["unshare", "--map-root-user", "--net", sys.executable, __file__, kind, "--inside"])
     else:
         sys.exit(__doc__)

@@ -46,7 +46,8 @@ class Nodes:
         async def started() -> Any:
             return await kind(*arguments, **self.options, **options)
 
-        node = self._wait_for(started())
+        with dask.config.set({"distributed.worker.profile.enabled": False}):  # only a dashboard would show the samples
+            node = self._wait_for(started())
         self._stack.callback(lambda: self._wait_for(node.close()))
         return node
 

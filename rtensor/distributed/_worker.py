@@ -15,6 +15,7 @@ import numpy as np
 
 from distributed import get_worker
 from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.errors import UnavailableError
 from rtensor._engine.core.values import cast_array
 from rtensor._engine.runtime.planner import SessionState
 from rtensor.distributed._calls import Address, accept_calls
@@ -101,7 +102,10 @@ class Task:
     async def _send(self, peer: Address, run: int, origin: StageKey, post: dict[str, Any]) -> None:
         is_large = sum(getattr(value, "nbytes", 0) for value in post.values()) >= _LARGE
         async with self._link if is_large else nullcontext():
-            await peer.call(self._pool, "deliver", run, origin, post)
+            try:
+                await peer.call(self._pool, "deliver", run, origin, post)
+            except UnavailableError as error:
+                raise UnavailableError(None, None, f"{origin[0]} cannot reach a peer. {error.message}") from None
 
     def _box(self, run: int, origin: StageKey, for_client: bool) -> asyncio.Future[dict[str, Any]]:
         return self._mail[run].setdefault((origin, for_client), asyncio.Future())

@@ -65,8 +65,8 @@ class SyncReplicasOptimizer(Optimizer):
         self._variable_averages, self._variables_to_average = variable_averages, variables_to_average
         self._gradients_applied, self._alone = False, Exchange()
 
+    @functools.wraps(Optimizer.compute_gradients)
     def compute_gradients(self, *args: Any, **kwargs: Any) -> list[tuple[Any, Variable]]:
-        """Those of this replica alone, from `opt`."""
         return self._opt.compute_gradients(*args, **kwargs)
 
     def apply_gradients(
@@ -117,11 +117,11 @@ class SyncReplicasOptimizer(Optimizer):
         """The hook that each replica's `MonitoredTrainingSession` needs."""
         return _Hook(self, is_chief, num_tokens)
 
-    def get_slot(self, *args: Any, **kwargs: Any) -> Variable | None:
-        return self._opt.get_slot(*args, **kwargs)
+    def get_slot(self, var: Variable, name: str) -> Variable | None:
+        return self._opt.get_slot(var, name)
 
-    def get_slot_names(self, *args: Any, **kwargs: Any) -> list[str]:
-        return self._opt.get_slot_names(*args, **kwargs)
+    def get_slot_names(self) -> list[str]:
+        return self._opt.get_slot_names()
 
     def variables(self) -> list[Variable]:
         return self._opt.variables()
