@@ -111,6 +111,8 @@ class Layout:
 
     def _fits_shards(self, op: Operation, axis: int) -> bool:
         """Whether the op's other inputs suit any number of rows."""
+        if shapes := self._counted_shapes(op):
+            return op.type == "BroadcastTo" and self._axis_made(op, shapes[0]) == axis
         if rule_of(op) is not ELEMENTWISE or (rank := op.outputs[0]._static.rank) is None:
             return True
         computed = [x._dims or () for x in op.inputs if x not in self.axes and x.op in self.affected]
@@ -131,9 +133,12 @@ class Layout:
         axes = [int(x) for x in np.flatnonzero(self.counts.get(sizes, False)) if may_have_rows(op.outputs[0], int(x))]
         return axes[0] if len(axes) == 1 else None
 
-    def _take_sizes(self, op: Operation) -> None:
+    def _counted_shapes(self, op: Operation) -> list[Tensor]:
         slots = op._definition.slots(len(op.inputs))
-        shapes = [x for slot, x in zip(slots, op.inputs, strict=True) if slot.decides_shape and self.is_counted(x)]
+        return [x for slot, x in zip(slots, op.inputs, strict=True) if slot.decides_shape and self.is_counted(x)]
+
+    def _take_sizes(self, op: Operation) -> None:
+        shapes = self._counted_shapes(op)
         if op.type == "TensorListReserve" and self.is_counted(op.inputs[1]):
             self._give_rows(op, 0)
         elif shapes and rule_of(op).makes_rows:

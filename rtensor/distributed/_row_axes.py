@@ -49,6 +49,8 @@ def axis_after(op: Operation, axes: Axes) -> int | None:
         return axes[0]
     if op.type == "ReverseSequence":
         return axes[0] if list(axes) == [op._attrs["batch_dim"], 0] else None
+    if op.type == "GatherV2" and op._attrs["batch_dims"]:
+        return 0 if op._attrs["batch_dims"] > 0 and list(axes[:2]) == [0, 0] else None
     if not any(axes) and rule_of(op).keeps_rows_apart(op, [axis is not None for axis in axes]):
         return 0
     return _marked_axis(op, axes) if _only_resizes(op, axes) else None
@@ -80,7 +82,7 @@ def _only_resizes(op: Operation, axes: Axes) -> bool:
     if op.type == "StridedSlice":
         strides, leads = op.inputs[3]._static.value, bool(axes[0]) and not op._attrs["ellipsis_mask"] & 1
         return strides is not None and all(strides[1:] > 0 if leads else strides > 0)  # `[::-1]` keeps the size
-    return op.type == "GatherV2" and None in axes[:2] and not op._attrs["batch_dims"]
+    return op.type == "GatherV2" and None in axes[:2]
 
 
 def _marked_axis(op: Operation, axes: Axes) -> int | None:

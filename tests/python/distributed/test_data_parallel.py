@@ -36,7 +36,7 @@ def images(x):
 def lstm(x, labels, training):
     cell = tf.nn.rnn_cell.LSTMCell(2)
     outputs, state = tf.nn.dynamic_rnn(cell, x, sequence_length=labels + 1, dtype=tf.float32)
-    return tf.reduce_sum(outputs, 1) + state.c
+    return tf.gather(outputs, labels, batch_dims=1) + state.c
 
 
 def both_ways(x, labels, training):
@@ -48,7 +48,8 @@ def time_major(x, labels, training):
     ids = tf.transpose(tf.cast(x[:, :, 0] > 0, tf.int32))
     words = tf.nn.embedding_lookup(tf.get_variable("table", [2, 4]), ids)
     states = tf.scan(lambda state, word: tf.tanh(state + word), words, tf.zeros([tf.shape(x)[0], 4]))
-    return states[-1] * tf.reduce_mean(states) + tf.reduce_max(states, 0)
+    array = tf.TensorArray(tf.float32, 3).unstack(states)
+    return states[-1] * tf.reduce_mean(states) + tf.reduce_max(states, 0) + array.read(0) * array.read(1)
 
 
 def nested(x, labels, training):
@@ -220,6 +221,7 @@ def counting(h):
     (lambda x: tf.reverse(tf.transpose(x), [-1]), "ReverseV2"),
     (lambda x: tf.nn.softmax(tf.transpose(x)), "Softmax"),
     (lambda x: x[:, 0] * tf.cast(tf.range(tf.shape(x)[0]), tf.float32), "Mul"),
+    (lambda x: tf.tile(x, [1, tf.shape(x)[0]]), "Tile"),
     (lambda x: tf.ones([tf.shape(x)[0]] * 2), "Fill"),
     (lambda x: tf.scan(tf.add, x), "TensorList"),
     (lambda x: tf.scan(tf.add, x, tf.zeros(4)), "TensorList"),
