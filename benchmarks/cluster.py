@@ -51,15 +51,29 @@ def linear_step(size, workers):
     return tf.train.GradientDescentOptimizer(0.01).minimize(loss)
 
 
+def processor_ms(run, repeats):
+    """The processor time of a run in each of the cluster's processes, which a machine's load changes little."""
+    family = [psutil.Process(), *psutil.Process().children()]
+    before = [sum(process.cpu_times()[:2]) for process in family]
+    median_ms(run, 0, repeats)
+    return np.subtract([sum(process.cpu_times()[:2]) for process in family], before) * 1e3 / repeats
+
+
 def overheads():
     with tf.Graph().as_default(), tf.Session("dask://local", config=ONE_THREAD) as session:
-        alone, small, large = linear_step(4, 1), linear_step(4, 2), linear_step(1_000_000, 2)
-        print(f"empty step, one task                 {step_ms(session, alone, 100, 300):7.2f} ms")
-        empty = step_ms(session, small, 100, 300)
-        print(f"empty data-parallel step, two tasks  {empty:7.2f} ms")
-        rate = 8 / (step_ms(session, large, 20, 20) - empty)
-        print(f"transfer                             {rate:7.2f} GB/s")
-    print(predictions(empty / 2, rate))
+        kinds = {
+            "empty step, one task": (linear_step(4, 1), 300),
+            "empty data-parallel step, two tasks": (linear_step(4, 2), 300),
+            "step that moves 8 MB": (linear_step(1_000_000, 2), 20),
+        }
+        times = []
+        for label, (step, repeats) in kinds.items():
+            times.append(step_ms(session, step, repeats // 2, repeats))
+            spent = processor_ms(partial(session.run, step), repeats).sum()
+            print(f"{label:36} {times[-1]:7.2f} ms, and {spent:.1f} ms of processor time in all")
+    rate = 8 / (times[2] - times[1])
+    print(f"transfer                             {rate:7.2f} GB/s")
+    print(predictions(times[1] / 2, rate))
 
 
 def encryption():
@@ -118,6 +132,8 @@ def speed_up():
         for step in steps:
             median_ms(step, 7, 1)
         local, one, two, apart = np.transpose([[median_ms(step, 0, 3) for step in steps] for _ in range(9)])
+        busiest = [processor_ms(step, 4).max() for step in steps[1:3]]
+    print("fit, the busiest worker's processor time: {:.0f} ms of one, {:.0f} ms of two".format(*busiest))
     print(f"fit, no cluster, one thread          {np.median(local):7.1f} ms a step")
     print(f"fit, one worker                      {np.median(one):7.1f} ms a step")
     for label, times, ratios in (("two workers", two, one / two), ("two halves, no cluster", apart, local / apart)):

@@ -34,8 +34,7 @@ def shell(*commands, prefix=()):
 
 
 def start(stack, command, folder):
-    """Workers stay on NumPy. A new session would compile at another step, and then round otherwise."""
-    environment = os.environ | {"PYTHONPATH": ROOT, "DASK_LOGGING__DISTRIBUTED": "critical", "RTENSOR_JIT": "never"}
+    environment = os.environ | {"PYTHONPATH": ROOT, "DASK_LOGGING__DISTRIBUTED": "critical"}
     process = stack.enter_context(subprocess.Popen(command, env=environment, cwd=folder, stdout=subprocess.PIPE))
     stack.callback(process.kill)
     return process
