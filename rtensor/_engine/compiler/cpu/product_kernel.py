@@ -1,0 +1,226 @@
+"""The kernel of a matrix product. `products.py` cuts a product into the jobs that it runs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from rtensor._engine.compiler import scalars
+from rtensor._engine.compiler.cpu import machine
+from rtensor._engine.compiler.ir import Cell, Pointer, Register, intrinsic
+from rtensor._engine.compiler.kernel import Kernel
+from rtensor._engine.core.dtypes import DType
+from rtensor._engine.core.static import Array
+from rtensor._engine.passes.views import View
+
+#: The steps along the depth in a block. There are fewer if each step of the left operand is on another cache line.
+_BLOCK, _STRIDED_BLOCK = 1024, 128
+_PANEL_BYTES = 64 * 1024
+#: Each job copies its panels of the right operand, which is cheap beside this many rows.
+_MOST_ROWS = 384
+#: Packed rows take up to this much of each step. With a line more, the steps fall in different sets of a cache.
+_STEP_BYTES, _LINE_BYTES = 768, 64
+#: From a row's offset and a step of the block to the left operand's element.
+_Reader: TypeAlias = Callable[[Register, Register], Register]
+
+
+class Tile(NamedTuple):
+    """The block of results that is in registers at a time."""
+
+    dtype: DType
+    rows: int
+    columns: int
+    lanes: int
+    #: Whether the left operand's rows lie side by side, and each block of it is first copied to the stack.
+    packs_left: bool
+
+    @classmethod
+    def of(cls, dtype: DType, columns: int, packs_left: bool = False) -> Tile:
+        processor = machine.processor()
+        lanes, registers = processor.lanes(dtype), processor.vector_registers
+        vectors = min(math.ceil(columns / lanes), registers // 8)
+        # Beside the sums there is a row of the right operand and an element of the left. Each row takes a pointer.
+        rows = min((registers - vectors - 2) // vectors, 8)
+        return cls(dtype, rows, min(columns, vectors * lanes), lanes, packs_left)
+
+    @property
+    def pieces(self) -> list[tuple[int, int]]:
+        """The first column and the width of each vector in a row."""
+        return [(start, min(self.lanes, self.columns - start)) for start in range(0, self.columns, self.lanes)]
+
+    @property
+    def most_rows(self) -> int:
+        """In one job."""
+        return _STEP_BYTES // self.dtype.size if self.packs_left else _MOST_ROWS
+
+
+class Offsets(NamedTuple):
+    """Where each row, and each step along the depth, starts in the operands."""
+
+    left_rows: Array
+    left_depth: Array
+    right_depth: Array
+    result_rows: Array
+
+
+class Job(NamedTuple):
+    """Three offsets and three ranges: numbers in a kernel's table, and registers in its code."""
+
+    left: Any
+    right: Any
+    result: Any
+    first_row: Any
+    last_row: Any
+    first_step: Any
+    last_step: Any
+    first_column: Any
+    last_column: Any
+
+
+def write_product(
+    tile: Tile, result: View, left: View, right: View, offsets: Offsets, jobs: list[Job], share: int
+) -> Kernel:
+    """Each task does `share` jobs."""
+    kernel, words = Kernel(), len(Job._fields)
+    table, count, each = kernel.table([*jobs, jobs[-1]]), kernel.number(len(jobs)), kernel.number(share)
+    writer, first = _Writer(kernel, tile, result, left, right, offsets), kernel.task * each
+    with kernel.count(first, scalars.minimum(first + each, count)) as number:
+        job, following = (Job(*((table + x * words)[word] for word in range(words))) for x in (number, number + 1))
+        with kernel.count(job.first_step, job.last_step, writer.block) as start:
+            now, deeper = (writer.first_block(job._replace(first_step=x)) for x in (start, start + writer.block))
+            later = _either(deeper.first_step < job.last_step, deeper, writer.first_block(following))
+            writer.write_block(now, later, has_begun=start > job.first_step)
+    return kernel
+
+
+def _either(condition: Register, yes: Job, no: Job) -> Job:
+    return Job(*map(condition.select, yes, no))
+
+
+class _Writer:
+    def __init__(self, kernel: Kernel, tile: Tile, result: View, left: View, right: View, offsets: Offsets) -> None:
+        self._kernel, self._tile, self._line = kernel, tile, _LINE_BYTES // tile.dtype.size
+        self._left, self._right, self._result = kernel.input(left), kernel.input(right), kernel.output(result)
+        # The last tile repeats the last row as often as it needs, and so writes the same results there again.
+        self._left_rows, self._result_rows = (
+            kernel.table(np.pad(x, (0, tile.rows), "edge")) for x in (offsets.left_rows, offsets.result_rows)
+        )
+        self._left_depth, self._right_depth = kernel.table(offsets.left_depth), kernel.table(offsets.right_depth)
+        self._width, is_strided = len(tile.pieces) * tile.lanes, tile.packs_left or left.strides[-1] != 1
+        self.block = _STRIDED_BLOCK if is_strided else min(_BLOCK, _PANEL_BYTES // self._width // tile.dtype.size)
+        self._panel = self._on_stack(self.block * self._width)
+        self._zeros = kernel.constant(0, tile.dtype, tile.lanes)
+
+    def _on_stack(self, size: int) -> Pointer:
+        dtype = self._tile.dtype
+        return Pointer(self._kernel, self._kernel.reserve(f"[{size * dtype.size} x i8]"), dtype)
+
+    def first_block(self, job: Job) -> Job:
+        return job._replace(last_step=scalars.minimum(job.last_step, job.first_step + self.block))
+
+    def write_block(self, job: Job, later: Job, has_begun: Register) -> None:
+        """Meanwhile it prefetches for the block that comes `later`."""
+        kernel, tile, steps = self._kernel, self._tile, job.last_step - job.first_step
+        tiles = (job.last_row - job.first_row + (tile.rows - 1)).quotient(tile.rows)
+        left_at = self._pack_left(job) if tile.packs_left else self._left_in_place(job)
+        fetch_left = self._left_prefetcher(later, tiles * (job.last_column - job.first_column).quotient(tile.columns))
+        with kernel.count(job.first_column, job.last_column, tile.columns) as column:
+            self._pack_right(job, column)
+            beside = job._replace(first_column=column + tile.columns)
+            fetch_right = self._right_prefetcher(_either(beside.first_column < job.last_column, beside, later), tiles)
+            position = Cell(job.first_row)
+            # Tiles of 6 rows and up to two of 4 cover any even number exactly.
+            for height in (6, 4) if tile.rows == 6 else (tile.rows,):
+                with kernel.repeat() as leave_if:
+                    row = position.value
+                    rest = job.last_row - row
+                    leave_if((rest <= 4) | (rest == 7) | (rest == 8) if height == 6 else rest <= 0)
+                    places = [self._result + job.result + column + (self._result_rows + row)[x] for x in range(height)]
+                    fetch_right()
+                    fetch_left()
+                    for place in places:
+                        (place + (tile.columns - 1)).prefetch()
+                    self._store(self._multiply(left_at, row, height, steps), places, has_begun)
+                    position.value = row + height
+
+    def _left_in_place(self, job: Job) -> _Reader:
+        return lambda offset, step: (self._left + job.left + offset)[(self._left_depth + job.first_step)[step]]
+
+    def _pack_left(self, job: Job) -> _Reader:
+        """In place, steps that are a power of two apart would evict each other from the cache."""
+        kernel, lanes, stride = self._kernel, self._tile.lanes, self._tile.most_rows + self._line
+        last = scalars.maximum(job.last_row, lanes)  # a job with less than a vector of rows copies others' too
+        first = scalars.minimum(job.first_row, last - lanes)
+        packed = self._on_stack(self.block * stride) + -first
+        with kernel.count(0, job.last_step - job.first_step) as step, kernel.count(first, last, lanes) as row:
+            source, at = (
+                self._left + job.left + self._left_depth[job.first_step + step],
+                scalars.minimum(row, last - lanes),
+            )
+            (packed + step * stride + at).store((source + at).load(lanes))
+        return lambda offset, step: (packed + offset)[step * stride]
+
+    def _pack_right(self, job: Job, column: Register) -> None:
+        with self._kernel.count(0, job.last_step - job.first_step) as step:
+            source = self._right + job.right + column + (self._right_depth + job.first_step)[step]
+            for first, lanes in self._tile.pieces:
+                (self._panel + step * self._width + first).store(self._widened((source + first).load(lanes)))
+
+    def _in_shares(self, job: Job, count: Register, fetch: Callable[[Register], None]) -> Callable[[], None]:
+        """A function that does `fetch` for the next of `count` shares of the job's steps."""
+        position, share = Cell(job.first_step), (job.last_step - job.first_step).quotient(count) + 1
+
+        def fetch_share() -> None:
+            start = position.value
+            with self._kernel.count(start, scalars.minimum(start + share, job.last_step)) as step:
+                fetch(step)
+            position.value = start + share
+
+        return fetch_share
+
+    def _right_prefetcher(self, later: Job, tiles: Register) -> Callable[[], None]:
+        def fetch(step: Register) -> None:
+            for at in range(self._tile.columns - 1, -1, -self._line):
+                (self._right + later.right + later.first_column + self._right_depth[step] + at).prefetch()
+
+        return self._in_shares(later, tiles, fetch)
+
+    def _left_prefetcher(self, later: Job, tiles: Register) -> Callable[[], None]:
+        """Only what is packed needs it. Rows that are read in place are streams, which the processor follows."""
+
+        def fetch(step: Register) -> None:
+            with self._kernel.count(later.first_row, later.last_row, self._line) as row:
+                (self._left + later.left + self._left_depth[step] + row).prefetch()
+
+        return self._in_shares(later, tiles, fetch) if self._tile.packs_left else lambda: None
+
+    def _multiply(self, left_at: _Reader, row: Register, height: int, steps: Register) -> list[list[Cell]]:
+        tile, offsets = self._tile, [(self._left_rows + row)[line] for line in range(height)]
+        sums = [[Cell(self._zeros) for _ in tile.pieces] for _ in offsets]
+        with self._kernel.count(0, steps) as step:
+            factors = [(self._panel + step * self._width + first).load(tile.lanes) for first, _ in tile.pieces]
+            for offset, cells in zip(offsets, sums, strict=True):
+                item = left_at(offset, step)
+                for factor, cell in zip(factors, cells, strict=True):
+                    cell.value = intrinsic("fmuladd", item, factor, cell.value)
+        return sums
+
+    def _store(self, sums: list[list[Cell]], rows: list[Pointer], has_begun: Register) -> None:
+        places = [
+            (row + first, lanes, cell)
+            for row, cells in zip(rows, sums, strict=True)
+            for (first, lanes), cell in zip(self._tile.pieces, cells, strict=True)
+        ]
+        with self._kernel.when(has_begun):
+            for place, lanes, cell in places:
+                cell.value += self._widened(place.load(lanes))
+        for place, lanes, cell in places:
+            place.store(cell.value.shuffle(range(lanes)))
+
+    def _widened(self, x: Register) -> Register:
+        """`x` with zeros, as a whole vector."""
+        picks = [min(lane, x.lanes) for lane in range(self._tile.lanes)]
+        return x if x.lanes == len(picks) else x.shuffle(picks, x.code.constant(0, x.dtype, x.lanes))
