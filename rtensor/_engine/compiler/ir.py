@@ -138,6 +138,11 @@ def alike(*operands: Any) -> list[Register]:
     ]
 
 
+def unsigned(index: Register) -> Register:
+    """As such, a negative index is larger than any size, so one comparison checks both bounds."""
+    return index.convert("bitcast", dtypes.uint64)
+
+
 def intrinsic(name: str, *operands: Any) -> Register:
     """A call of `llvm.<name>`, whose operands and result have one type."""
     first, *_ = operands_alike = alike(*operands)
@@ -244,10 +249,10 @@ class Pointer:
             item = self.code.effect(instruction, self._stored, lanes)
         return item != 0 if self.dtype.is_bool else item
 
-    def prefetch(self) -> None:
-        """Start to bring this address into a processor's second cache. It need not be valid."""
+    def prefetch(self, is_soon: bool = False) -> None:
+        """Start to bring this address, valid or not, into a processor's second cache, or its first if `is_soon`."""
         self.code.declare("void @llvm.prefetch.p0(ptr, i32, i32, i32)")
-        self.code.write(f"call void @llvm.prefetch.p0(ptr {self.name}, i32 0, i32 2, i32 1)")
+        self.code.write(f"call void @llvm.prefetch.p0(ptr {self.name}, i32 0, i32 {3 if is_soon else 2}, i32 1)")
 
     def store(self, item: Any) -> None:
         item = item if isinstance(item, Register) else self.code.constant(item, self.dtype)

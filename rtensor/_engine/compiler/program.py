@@ -109,6 +109,10 @@ class Program(ABC):
         """The same for the gradient of its filters."""
         return False
 
+    def add_sparse_product(self, result: View, places: View, values: View, dense: View, is_flipped: bool) -> bool:
+        """Add the product of a sparse matrix, or its transpose, with a dense one, if this device has its own way."""
+        return False
+
     def add_like_earlier(self, pattern: Callable[[], Pattern | Copy], add_stages: Callable[[], None]) -> None:
         """Call `add_stages`, unless this device has a quicker way for stages of a pattern that it has seen."""
         add_stages()

@@ -78,6 +78,8 @@ def write_sparse_product(program: Program, node: Node, views: Views) -> None:
     dense = dense.with_axes([1, 0]) if node.settings["adjoint_b"] else dense
     if dense.strides[1] != 1 and values.size > dense.dims[0]:
         dense = dense_copy(program, dense)
+    if program.add_sparse_product(result, places, values, dense, flips):
+        return
     targets, sources = (
         Addressed(whole, range(1), [places.part((..., int(column)))])
         for whole, column in ((result, flips), (dense, not flips))

@@ -14,6 +14,7 @@ from rtensor._engine.compiler.cpu import driver, machine, products, small_loops
 from rtensor._engine.compiler.cpu.calls import Call, link_call
 from rtensor._engine.compiler.cpu.loops import add_loops, check_member
 from rtensor._engine.compiler.cpu.nests import ColumnNest, Split, VectorNest, lanes_for
+from rtensor._engine.compiler.cpu.sparse_products import multiply_sparse
 from rtensor._engine.compiler.cpu.winograd.convolution import convolve
 from rtensor._engine.compiler.cpu.winograd.gradient import differentiate
 from rtensor._engine.compiler.fuse import Group, Readers
@@ -124,6 +125,9 @@ class CpuProgram(Program):
 
     def add_filter_gradient(self, result: View, image: View, upstream: View, before: Sequence[int]) -> bool:
         return differentiate(self, result, image, upstream, before, self.threads)
+
+    def add_sparse_product(self, result: View, places: View, values: View, dense: View, is_flipped: bool) -> bool:
+        return multiply_sparse(self, result, places, values, dense, is_flipped, self._threads)
 
     def add_call(self, node: Node, views: Views, reason: str) -> None:
         kernel = Kernel()

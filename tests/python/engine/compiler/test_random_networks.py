@@ -61,6 +61,34 @@ def assert_tiers_agree(fetches, feed, may_decline=False, tolerance=0):
             np.testing.assert_array_equal(found, expected, strict=True)
 
 
+def product(make):
+    """Its gradients are the products with a transposed operand."""
+    batch, (rows, depth, columns) = make.pick([(), (), (3,)]), make.random.permutation(make.pick(SIZES))
+    left, right = (
+        make.fed(make.numbers(*batch, rows, depth, odd=[np.nan])),
+        make.fed(make.numbers(*batch, depth, columns)),
+    )
+    upstream = make.fed(make.numbers(*batch, rows, columns))
+    return [left @ right, *tf.gradients(left @ right, [left, right], upstream)]
+
+
+SIZES = [(9, 13, 70), (10, 33, 1100), (20, 200, 150), (15, 64, 401), (98, 130, 290), (14, 40, 2500)]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_matrix_products(seed):
+    assert_tiers_agree(product(make := Inputs(seed)), make.feed)
+
+
+@pytest.mark.parametrize(("vector_bytes", "registers"), [(16, 32), (64, 32)])
+def test_products_with_the_tiles_of_other_processors(monkeypatch, vector_bytes, registers):
+    other = machine.processor()._replace(vector_bytes=vector_bytes, vector_registers=registers)
+    monkeypatch.setattr(machine, "processor", lambda: other)
+    make = Inputs(3)
+    left, right = make.fed(make.numbers(300, 205)), make.fed(make.numbers(300, 150))
+    assert_tiers_agree(tf.matmul(left, right, transpose_a=True), make.feed)
+
+
 def convolution(make, window, odd=()):
     layout, padding = make.pick(["NHWC", "NHWC", "NCHW"]), make.pick(["SAME", "VALID", [[3, 0], [1, 6]]])
     (inward, outward), sides = make.random.choice([3, 16, 20, 32, 40], 2), make.random.integers(5, 20, 2)
@@ -172,7 +200,7 @@ def test_sparse_optimizer_steps(seed, capsys):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_sparse_products(seed, capsys):
     make, flips = Inputs(seed), (bool(seed & 1), bool(seed & 2))
-    shape, count, columns = [17, 30], make.pick([1, 40, 900]) * (seed != 7), make.pick([1, 5, 19, 128])
+    shape, count, columns = [17, 30], make.pick([1, 40, 3000]) * (seed != 7), make.pick([1, 5, 19, 128, 141])
     (places, is_bad), values = some_indices(make, shape, count), make.fed(make.numbers(count, odd=[np.inf]))
     dense = make.fed(make.numbers(*[shape[not flips[0]], columns][:: -1 if flips[1] else 1], odd=[np.nan]))
     product = tf.sparse_tensor_dense_matmul(tf.SparseTensor(tf.to_int64(places), values, shape), dense, *flips)
@@ -180,6 +208,16 @@ def test_sparse_products(seed, capsys):
     assert_tiers_agree(fetches, make.feed, may_decline=is_bad)
     if count and not is_bad:
         assert_compiled(fetches, make.feed, capsys)
+
+
+@pytest.mark.parametrize("bad", [(-1, 0), (17, 0), (0, -1), (0, 30), (-(2**63), 0), (2**63 - 1, 2**62)])
+@pytest.mark.parametrize("is_flipped", [False, True])
+def test_a_bad_entry_is_found_whichever_task_meets_it(bad, is_flipped):
+    make = Inputs(0)
+    places = np.insert(make.random.integers(0, [17, 30], (3999, 2)), 2000, bad, axis=0)
+    matrix = tf.SparseTensor(fed := tf.placeholder(tf.int64, places.shape), make.numbers(4000), [17, 30])
+    product = tf.sparse_tensor_dense_matmul(matrix, make.numbers(17 if is_flipped else 30, 128), is_flipped)
+    assert outcomes(product, {fed: places}, "always", threads=3) == ["InvalidArgumentError"] * 2
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -12,7 +12,7 @@ import numpy as np
 from rtensor._engine.compiler import scalars
 from rtensor._engine.compiler.copies import dense_copy
 from rtensor._engine.compiler.cpu.winograd.transforms import WIDEST_WINDOW, Axis, Matrix, by_columns, transform
-from rtensor._engine.compiler.ir import Cell, Index, Pointer, Register, intrinsic
+from rtensor._engine.compiler.ir import Cell, Index, Pointer, Register, intrinsic, unsigned
 from rtensor._engine.compiler.kernel import Kernel
 from rtensor._engine.compiler.program import Program, temporary
 from rtensor._engine.compiler.windows import padded_copy
@@ -100,13 +100,9 @@ class Image:
         """The channels at so many rows and columns into a tile."""
         number, row, column = (scalars.cast(place[axis], dtypes.int64) for axis in range(PLACE))
         row, column = row - self._before[0] + down, column - self._before[1] + across
-        fits = [_unsigned(x) < _unsigned(size) for x, size in zip((row, column), self._sizes, strict=True)]
+        fits = [unsigned(x) < unsigned(size) for x, size in zip((row, column), self._sizes, strict=True)]
         inside = self._start + number * self._strides[0] + row * self._strides[1] + column * self._strides[2]
         return inside.otherwise(self._outside, unless=fits[0] & fits[1])
-
-
-def _unsigned(x: Register) -> Register:
-    return x.convert("bitcast", dtypes.uint64)
 
 
 class Block:
