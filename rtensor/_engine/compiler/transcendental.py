@@ -21,11 +21,12 @@ _LN2_LOW = -2.1219444005469058e-4
 #: ln 2 less the float64 that is nearest.
 _LN2_LOST = 2.3190468138462996e-17
 #: For float32 and float64, by their size: the integers of that size, and how many terms each series needs.
-_INTEGERS = {4: dtypes.int32, 8: dtypes.int64}
+_INTEGERS, _UNSIGNED = {4: dtypes.int32, 8: dtypes.int64}, {4: dtypes.uint32, 8: dtypes.uint64}
 _EXP_TERMS = {4: 7, 8: 13}
 _LOG_TERMS = {4: 4, 8: 10}
-#: A longer polynomial is summed in two chains, which the processor can overlap.
-_LONGEST_CHAIN = 14
+#: A longer polynomial is summed in two chains, which the processor can overlap. The series of `exp` and `log` often wait
+#: for each other, so theirs are shorter.
+_LONGEST_CHAIN, _SERIES_CHAIN = 14, {4: 6, 8: 5}
 #: From here on, 1 is lost beside a number's square, and exp(-x) beside exp(x).
 _HUGE, _STEEP = 2.0**28, 20
 
@@ -34,9 +35,9 @@ def multiply_add(x: Any, y: Any, z: Any) -> Register:
     return intrinsic("fmuladd", x, y, z)
 
 
-def polynomial(x: Register, coefficients: Sequence[float]) -> Any:
-    if len(coefficients) > _LONGEST_CHAIN:
-        return multiply_add(x, polynomial(x * x, coefficients[1::2]), polynomial(x * x, coefficients[::2]))
+def polynomial(x: Register, coefficients: Sequence[float], longest_chain: int = _LONGEST_CHAIN) -> Any:
+    if len(coefficients) > longest_chain:
+        return multiply_add(x, *(polynomial(x * x, coefficients[start::2], longest_chain) for start in (1, 0)))
     total: Any = coefficients[-1]
     for coefficient in coefficients[-2::-1]:
         total = multiply_add(x, total, coefficient)
@@ -60,34 +61,43 @@ def _limits(x: Register) -> Any:
 
 
 def _reduced(x: Register) -> tuple[Register, Register, Register]:
-    """A whole `n` with `x - n log 2` small: as a float, as an integer, and the first part of that rest. It is exact."""
-    rounder = x.code.constant(1.5 * 2.0 ** _limits(x).nmant, x.dtype)  # adding it leaves a whole number in the low bits
+    """A whole `n` with `x - n log 2` small: as a float, as an exponent, and the first part of that rest. It is exact.
+
+    The exponent's low bits hold `n` plus twice the type's bias, as do the summed exponents of two factors of `2 ** n`.
+    """
+    limits = _limits(x)
+    rounder = 1.5 * 2.0**limits.nmant + 2 * (limits.maxexp - 1)  # adding it leaves a whole number in the low bits
     rounded = multiply_add(x, math.log2(math.e), rounder)
     n = rounded - rounder
-    return n, bits_of(rounded) - bits_of(rounder), multiply_add(n, -_LN2_HIGH, x)
+    return n, rounded.convert("bitcast", _UNSIGNED[x.dtype.size]), multiply_add(n, -_LN2_HIGH, x)
+
+
+def _exp_range(x: Register) -> tuple[float, float]:
+    limits = _limits(x)
+    return (limits.minexp - limits.nmant - 2) * math.log(2), (limits.maxexp + 2) * math.log(2)
 
 
 def _in_exp_range(x: Register) -> Register:
-    limits = _limits(x)
-    lowest, highest = (limits.minexp - limits.nmant - 2) * math.log(2), (limits.maxexp + 2) * math.log(2)
-    bounded: Register = (x < lowest).select(lowest, at_most(x, highest))
-    return bounded
+    lowest, highest = _exp_range(x)
+    return at_most((x < lowest).select(lowest, x), highest)
 
 
 def _power_of_two(exponent: Register, like: Register) -> Register:
     limits = _limits(like)
-    bits: Register = (exponent + (limits.maxexp - 1)) << limits.nmant
+    bits: Register = (exponent - (limits.maxexp - 1)) << limits.nmant
     return bits.convert("bitcast", like.dtype)
 
 
 def _powers_of_two(exponent: Register, like: Register) -> tuple[Register, Register]:
-    """Two factors of `2 ** exponent`. They reach where one would overflow."""
-    return _power_of_two(exponent >> 1, like), _power_of_two(exponent - (exponent >> 1), like)
+    """Two factors of `2 ** n`. They reach where one would overflow."""
+    whole, half = (x << _limits(like).nmant for x in (exponent, exponent >> 1))
+    return half.convert("bitcast", like.dtype), (whole - half).convert("bitcast", like.dtype)
 
 
 def _exp_series(rest: Register) -> Any:
     """`(exp(rest) - 1 - rest) / rest ** 2`."""
-    return polynomial(rest, [1 / math.factorial(k) for k in range(2, _EXP_TERMS[rest.dtype.size] + 1)])
+    size = rest.dtype.size
+    return polynomial(rest, [1 / math.factorial(k) for k in range(2, _EXP_TERMS[size] + 1)], _SERIES_CHAIN[size])
 
 
 def _exp_parts(x: Register, extra: Register | None = None) -> tuple[Register, Register]:
@@ -106,9 +116,10 @@ def scaled_exp(x: Register, factor: Any, extra: Register | None = None) -> Regis
 
 
 def exp(x: Register) -> Register:
-    q, exponent = _exp_parts(_in_exp_range(x))
+    lowest, highest = _exp_range(x)
+    q, exponent = _exp_parts(at_most((x < lowest).select(0, x), highest))
     a, b = _powers_of_two(exponent, x)
-    return multiply_add(q, a, a) * b
+    return multiply_add(q, a, a) * (x < lowest).select(0, b)  # masked logits are common, and an underflow is slow
 
 
 def modest_expm1(x: Register) -> Register:
@@ -168,7 +179,8 @@ def _unless_special(x: Register, logarithm: Register) -> Register:
 def log(x: Register) -> Register:
     f, n = _log_parts(x)
     s = f / (2 + f)  # log(1 + f) = 2 atanh(s), and 2 s = f - s f
-    series = s * s * polynomial(s * s, [2 / (2 * k + 3) for k in range(_LOG_TERMS[x.dtype.size])])
+    terms = [2 / (2 * k + 3) for k in range(_LOG_TERMS[x.dtype.size])]
+    series = s * s * polynomial(s * s, terms, _SERIES_CHAIN[x.dtype.size])
     return _unless_special(x, multiply_add(n, _LN2_HIGH, multiply_add(s, series - f, n * _LN2_LOW) + f))
 
 

@@ -35,7 +35,7 @@ from rtensor._engine.ops.build import apply, convert, either
 from rtensor._engine.ops.elementwise import Gradients, sum_to_shape_of
 from rtensor._engine.ops.gathering import check_indices
 from rtensor._engine.ops.gradient_rules import is_zeros
-from rtensor._engine.ops.reductions import reduce_all, reduce_sum
+from rtensor._engine.ops.reductions import reduce_all, reduce_max, reduce_sum
 from rtensor._engine.ops.shape_rules import broadcast, known_shape, with_rank
 from rtensor._engine.ops.softmax import log_softmax, softmax, softmax_parts, softmax_tensors, through_softmax
 
@@ -83,10 +83,11 @@ def _sparse_entropy_in_ops(logits: Tensor, labels: Tensor) -> list[Tensor]:
     classes = known_shape(logits)[1]
     labels = apply("_CheckedIndices", labels, classes, name="checked", label="labels")
     narrow = dtypes.int32 if classes <= dtypes.int32.max else dtypes.int64  # int64 would halve the loop's vectors
-    is_label = logic.equal(casts.cast(shapes.expand_dims(labels, -1), narrow), np.arange(classes, dtype=narrow._numpy))
+    label, each = casts.cast(shapes.expand_dims(labels, -1), narrow), np.arange(classes, dtype=narrow._numpy)
     shifted, powers, totals = softmax_tensors(logits)
-    chosen = reduce_sum(logic.where_v2(is_label, shifted, 0), -1)
-    slopes = powers / totals - casts.cast(is_label, logits.dtype)
+    # Two loops each compare for themselves, which costs less than storing the answer in between.
+    chosen = reduce_max(logic.where_v2(logic.equal(label, each), shifted, -np.inf), -1)
+    slopes = powers / totals - logic.where_v2(logic.not_equal(label, each), np.zeros((), logits.dtype._numpy), 1)
     return [shapes.reshape(elementary.log(totals), [-1]) - chosen, slopes]
 
 
