@@ -49,7 +49,9 @@ def unrolled(lanes: int, views: Sequence[View]) -> int:
     axes = list(merged_axes(views).items())
     if lanes == 1 or not axes or any(view.strides[axes[-1][0]] not in (0, 1) for view in views):
         return lanes
-    return min(lanes << sum(axes[-1][1] >= length for length in _LONG_AXES), _MOST_LANES)
+    size = axes[-1][1]
+    has_pairs = len(axes) > 1 and not size % (2 * lanes)  # as rows of channels have, however short
+    return min(lanes << max(sum(size >= length for length in _LONG_AXES), has_pairs), _MOST_LANES)
 
 
 class Total:

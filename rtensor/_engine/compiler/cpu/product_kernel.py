@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rtensor._engine.compiler import scalars
 from rtensor._engine.compiler.cpu import machine
-from rtensor._engine.compiler.ir import Cell, Pointer, Register, intrinsic
+from rtensor._engine.compiler.ir import Cell, Index, Pointer, Register, intrinsic
 from rtensor._engine.compiler.kernel import Kernel
 from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.static import Array
@@ -96,6 +96,21 @@ def write_product(
     return kernel
 
 
+def rows_of_tiles(kernel: Kernel, first: Index, last: Register, rows: int) -> Iterator[tuple[Register, int]]:
+    """Open a loop for each height of tile, and give the first row and the height. The last tile may overhang.
+
+    Tiles of 6 rows and up to two of 4 cover any even number exactly, and 4 still keep the multipliers busy.
+    """
+    position = Cell(kernel.index(first))
+    for height in (6, 4) if rows == 6 else (rows,):
+        with kernel.repeat() as leave_if:
+            row = position.value
+            rest = last - row
+            leave_if((rest <= 4) | (rest == 7) | (rest == 8) if height == 6 else rest <= 0)
+            yield row, height
+            position.value = row + height
+
+
 def _either(condition: Register, yes: Job, no: Job) -> Job:
     return Job(*map(condition.select, yes, no))
 
@@ -131,20 +146,13 @@ class _Writer:
             self._pack_right(job, column)
             beside = job._replace(first_column=column + tile.columns)
             fetch_right = self._right_prefetcher(_either(beside.first_column < job.last_column, beside, later), tiles)
-            position = Cell(job.first_row)
-            # Tiles of 6 rows and up to two of 4 cover any even number exactly.
-            for height in (6, 4) if tile.rows == 6 else (tile.rows,):
-                with kernel.repeat() as leave_if:
-                    row = position.value
-                    rest = job.last_row - row
-                    leave_if((rest <= 4) | (rest == 7) | (rest == 8) if height == 6 else rest <= 0)
-                    places = [self._result + job.result + column + (self._result_rows + row)[x] for x in range(height)]
-                    fetch_right()
-                    fetch_left()
-                    for place in places:
-                        (place + (tile.columns - 1)).prefetch()
-                    self._store(self._multiply(left_at, row, height, steps), places, has_begun)
-                    position.value = row + height
+            for row, height in rows_of_tiles(kernel, job.first_row, job.last_row, tile.rows):
+                places = [self._result + job.result + column + (self._result_rows + row)[x] for x in range(height)]
+                fetch_right()
+                fetch_left()
+                for place in places:
+                    (place + (tile.columns - 1)).prefetch()
+                self._store(self._multiply(left_at, row, height, steps), places, has_begun)
 
     def _left_in_place(self, job: Job) -> _Reader:
         return lambda offset, step: (self._left + job.left + offset)[(self._left_depth + job.first_step)[step]]

@@ -119,6 +119,12 @@ def test_winograd_with_the_tiles_of_other_processors(always_winograd, monkeypatc
     assert_tiers_agree(convolution(make := Inputs(3), (3, 3)), make.feed)
 
 
+def test_winograd_with_more_channels_than_stay_in_cache():
+    make = Inputs(3)
+    image, filters = make.fed(make.numbers(1, 13, 14, 120)), make.numbers(3, 3, 120, 304)
+    assert_tiers_agree(tf.nn.conv2d(image, filters, 1, "SAME"), make.feed)
+
+
 @pytest.mark.parametrize("odd", [np.nan, np.inf])
 def test_winograd_leaves_nan_and_inf_where_numpy_has_them(always_winograd, odd):
     assert_tiers_agree(convolution(make := Inputs(0), (3, 3), [odd]), make.feed, may_decline=True)

@@ -10,6 +10,7 @@ import numpy as np
 from rtensor._engine.compiler import scalars
 from rtensor._engine.compiler.copies import copy, map_elements
 from rtensor._engine.compiler.cpu import machine
+from rtensor._engine.compiler.cpu.product_kernel import rows_of_tiles
 from rtensor._engine.compiler.cpu.products import even_ranges
 from rtensor._engine.compiler.cpu.winograd.tiles import PLACE, Block, Image, Sums, Tiling, in_vectors, require_finite
 from rtensor._engine.compiler.cpu.winograd.transforms import by_columns, transform
@@ -22,6 +23,8 @@ from rtensor._engine.passes.views import View, known_array
 
 #: About the tiles in a block. One more group of rows fits, so that a few tiles need not read all weights again.
 _BLOCK = 24
+#: If a block's patches take more than a cache holds beside the weights, a band of panels uses each point's in turn.
+_CACHED_BYTES, _BAND = 200_000, 8
 _TASKS_PER_THREAD, _LINE_BYTES = 4, 64
 
 
@@ -41,33 +44,45 @@ def convolve(program: Program, result: View, image: View, filters: View, before:
 
     kernel = Kernel()
     job, places = kernel.table(jobs) + kernel.task * len(jobs[0]), tiling.places(kernel, spare=rows)
-    patches, products = (Block(kernel, tiling, len(jobs), x, _BLOCK + rows) for x in (tiling.inward, tiling.panel))
+    is_large = tiling.points * (_BLOCK + rows) * tiling.depth * tiling.dtype.size > _CACHED_BYTES
+    band = min(_BAND, tiling.panels) if is_large else 1
+    patches, products = (
+        Block(kernel, tiling, len(jobs), x, _BLOCK + rows) for x in (tiling.inward, band * tiling.panel)
+    )
     source, sink = Image(kernel, image, before), Image(kernel, target, writers=len(jobs))
     factors, inward, lanes, width = kernel.input(weights), kernel.number(tiling.inward), tiling.lanes, tiling.width
 
-    def multiply(right: Pointer, point: Register, tile: Register) -> None:
-        sums = Sums(kernel, tiling, rows)
-        # Large weights come from memory. Each group of rows fetches half of a later point's.
-        ahead = right + (tile.quotient(rows) + 2) * inward * (lanes * width // 2)
-        with kernel.count(0, inward) as vector, kernel.count(0, lanes, 2) as pair:
-            left, own = patches.at(vector, point, tile) + pair, right + vector * (lanes * width) + pair * width
-            for line in range(0, width, _LINE_BYTES // tiling.dtype.size):
-                (ahead + vector * (lanes * width // 2) + pair * (width // 2) + line).prefetch()
-            for lane in range(2):
-                sums.add(left + lane, lanes, own + lane * width, lanes)
-        for row, cells in enumerate(sums.cells):
-            for column, cell in enumerate(cells):
-                (products.at(0, point, tile) + (column * products.stride + row * lanes)).store(cell.value)
+    def weights_at(panel: Register, point: Register) -> Pointer:
+        return factors + (panel * tiling.points + point) * inward * (lanes * width)
+
+    def multiply(right: Pointer, later: Pointer, point: Register, count: Register, slot: Register) -> None:
+        for tile, height in rows_of_tiles(kernel, 0, count, rows):
+            sums = Sums(kernel, tiling, height)
+            # Large weights come from memory. The first two groups of rows each fetch half of the later ones.
+            ahead = (later + inward * (lanes * width // 2)).otherwise(later, unless=tile > 0)
+            with kernel.count(0, inward) as vector, kernel.count(0, lanes, 2) as pair:
+                left, own = patches.at(vector, point, tile) + pair, right + vector * (lanes * width) + pair * width
+                for line in range(0, width, _LINE_BYTES // tiling.dtype.size):
+                    (ahead + vector * (lanes * width // 2) + pair * (width // 2) + line).prefetch()
+                for lane in range(2):
+                    sums.add(left + lane, lanes, own + lane * width, lanes)
+            corner = products.at(slot * tiling.panel, point, tile)
+            for row, cells in enumerate(sums.cells):
+                for column, cell in enumerate(cells):
+                    (corner + (column * products.stride + row * lanes)).store(cell.value)
 
     with kernel.count(job[0], job[1], job[4]) as first:
         count = scalars.minimum(job[1] - first, job[4])
         rounded = (count + (rows - 1)).quotient(rows) * rows
         patches.fill([axis.inputs for axis in tiling.axes], source, places + first * PLACE, rounded, inward)
-        with kernel.count(job[2], job[3]) as panel:
-            with kernel.count(0, tiling.points) as point, kernel.count(0, rounded, rows) as tile:
-                multiply(factors + (panel * tiling.points + point) * inward * (lanes * width), point, tile)
+        with kernel.count(job[2], job[3], together := kernel.number(band)) as start:
+            stop = scalars.minimum(start + together, job[3])
+            with kernel.count(0, tiling.points) as point, kernel.count(start, stop) as panel:
+                later = weights_at(panel + 1, point).otherwise(weights_at(start, point + 1), unless=panel + 1 < stop)
+                multiply(weights_at(panel, point), later, point, count, panel - start)
             with kernel.count(0, count) as tile:
-                _transform_back(tiling, sink, places + (first + tile) * PLACE, panel * width, products, tile)
+                place = places + (first + tile) * PLACE
+                _transform_back(tiling, sink, place, start * width, (stop - start) * tiling.panel, products, tile)
     program.add_stage([kernel], len(jobs))
     if not is_direct:
         copy(program, result, target._replace(dims=result.dims))
@@ -105,11 +120,11 @@ def _transform_filters(program: Program, tiling: Tiling, filters: View) -> View:
 
 
 def _transform_back(
-    tiling: Tiling, sink: Image, place: Pointer, channel: Register, products: Block, tile: Register
+    tiling: Tiling, sink: Image, place: Pointer, channel: Register, vectors: Register, products: Block, tile: Register
 ) -> None:
     matrices, across = [axis.outputs for axis in tiling.axes], len(tiling.axes[1].inputs)
     pixels = [sink.pixel(place, row, column) for row, column in np.ndindex(*tiling.steps[1:])]
-    with sink.kernel.count(0, tiling.panel) as vector:
+    with sink.kernel.count(0, vectors) as vector:
         items = (products.at(vector, y * across + x, tile).load(tiling.lanes) for y, x in by_columns(matrices))
         results = list(transform(matrices, items))
         require_finite(sink.kernel, results)
