@@ -53,6 +53,13 @@ def _special(op_type: str, inputs: tuple[str, ...], evaluate: Formula, slopes: F
     )
 
 
+def _lgamma(special: Any, x: Array) -> Any:
+    """SciPy takes the logarithm of `1 / x`, which overflows for a subnormal number."""
+    result = np.where(np.isinf(x), np.inf, special.gammaln(x))
+    is_tiny = np.abs(x) < np.finfo(x.dtype).tiny
+    return np.where(is_tiny, -np.log(np.abs(x)), result) if is_tiny.any() else result
+
+
 def _digamma(special: Any, x: Array) -> Any:
     return np.where((x <= 0) & (x == np.floor(x)), np.inf, special.digamma(x))
 
@@ -155,8 +162,7 @@ def _bessel_i1e_slope(upstream: Tensor, x: Tensor, result: Tensor) -> Any:
 # fmt: off
 _special("Erf", ("x",), lambda special, x: special.erf(x), lambda up, x, y: up * _gaussian(x), "erf")
 _special("Erfc", ("x",), lambda special, x: special.erfc(x), lambda up, x, y: -up * _gaussian(x), "erfc")
-_special("Lgamma", ("x",), lambda special, x: np.where(np.isinf(x), np.inf, special.gammaln(x)),
-         lambda up, x, y: up * digamma(x), "lgamma")
+_special("Lgamma", ("x",), _lgamma, lambda up, x, y: up * digamma(x), "lgamma")
 _special("Digamma", ("x",), _digamma, lambda up, x, y: up * polygamma(1, x), "digamma")
 _special("Polygamma", ("a", "x"), _polygamma, lambda up, a, x, z: (None, up * polygamma(a + 1, x)))
 _special("Zeta", ("x", "q"), lambda special, x, q: special.zeta(x, q), _zeta_slopes)

@@ -150,6 +150,12 @@ def test_gamma_functions_of_positive_numbers(run, order, dtype):
 
 
 @FLOATS
+def test_lgamma_of_subnormal_numbers(run, dtype):
+    x = np.finfo(dtype).tiny * dtype([2**-20, -(2**-20), 0.75])
+    assert_within_units(run(tf.lgamma, x), -np.log(abs(LONG(x))), 8)
+
+
+@FLOATS
 def test_gamma_functions_near_their_roots(run, dtype):
     """Against Taylor's series there."""
     orders = np.arange(5)[:, None]
