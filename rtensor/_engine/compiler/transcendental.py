@@ -24,8 +24,8 @@ _LN2_LOST = 2.3190468138462996e-17
 _INTEGERS, _UNSIGNED = {4: dtypes.int32, 8: dtypes.int64}, {4: dtypes.uint32, 8: dtypes.uint64}
 _EXP_TERMS = {4: 7, 8: 13}
 _LOG_TERMS = {4: 4, 8: 10}
-#: A longer polynomial is summed in two chains, which the processor can overlap. The series of `exp` and `log` often wait
-#: for each other, so theirs are shorter.
+#: A longer polynomial is summed in two chains, which the processor can overlap. The series of `exp` and `log` often
+#: wait for each other, so theirs are shorter.
 _LONGEST_CHAIN, _SERIES_CHAIN = 14, {4: 6, 8: 5}
 #: From here on, 1 is lost beside a number's square, and exp(-x) beside exp(x).
 _HUGE, _STEEP = 2.0**28, 20

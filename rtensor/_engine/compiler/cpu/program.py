@@ -127,7 +127,7 @@ class CpuProgram(Program):
         return differentiate(self, result, image, upstream, before, self.threads)
 
     def add_sparse_product(self, result: View, places: View, values: View, dense: View, is_flipped: bool) -> bool:
-        return multiply_sparse(self, result, places, values, dense, is_flipped, self._threads)
+        return multiply_sparse(self, result, places, values, dense, is_flipped, self.threads)
 
     def add_call(self, node: Node, views: Views, reason: str) -> None:
         kernel = Kernel()
