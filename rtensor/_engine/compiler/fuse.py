@@ -32,6 +32,8 @@ class Group(NamedTuple):
     views: Views
     #: Who reads each value, directly or through views. `None` is the run's caller.
     readers: Readers
+    #: In a timed group, the results that would otherwise overwrite their variables. The copies for them are not timed.
+    copied_for_timing: Collection[Value] = ()
 
     def arrays(self) -> list[list[Value]]:
         """For each input and output, the values that its array holds: itself, and any result that overwrites it."""
@@ -53,7 +55,6 @@ def compile_groups(
     targets = {node: compiler for node in graph.nodes if (compiler := compiler_of(node))}
     for body in (body for node in graph.nodes if node not in targets and not node.is_deferred for body in node.bodies):
         compile_groups(body, compiler_of, parts)
-    in_place = parts is None  # a timed group returns to Python after each stage, so it could not commit all at once
     views = Views(graph.nodes)
     nodes = [node for node in graph.nodes if node not in views.nodes]
     compiled = {node: targets[node] for node in nodes if node in targets}
@@ -63,8 +64,12 @@ def compile_groups(
     commits = {node for node in updates if not any(reader for value in node.outputs for reader in readers[value])}
     phases = _phases(nodes, compiled, commits, views)
     overwritten = {}
-    if in_place and commits and _needs_no_copy_after(set(phases[-1]), graph, views):
+    if commits and _needs_no_copy_after(set(phases[-1]), graph, views):
         overwritten = overwritable(graph, commits.intersection(phases[-1]), reading_late=commits, compiled=compiled)
+
+    copied: Collection[Value] = ()
+    if parts is not None:  # a timed group returns to Python after each stage, so it could not commit all at once
+        copied, overwritten = set(overwritten), {}
 
     scheduled: list[Node] = []
     for phase in phases:
@@ -76,7 +81,7 @@ def compile_groups(
         inputs = [value for value in sources if value.node not in inside and not value.is_constant]
         leaving = [value for node in phase for value in node.outputs if not inside.issuperset(readers[value])]
         outputs = [value for value in leaving if value not in overwritten]
-        group = Group(phase, inputs, outputs, commits & inside, {}, {}, views, readers)
+        group = Group(phase, inputs, outputs, commits & inside, {}, {}, views, readers, copied)
         if overwritten and phase is phases[-1]:
             places = {value: place for place, value in enumerate(outputs)}
             assigned = {variable: places[value] for variable, value in graph.writes.items() if value in places}

@@ -124,7 +124,11 @@ class Stages:
 
     def _start_from_first_input(self, node: Node) -> None:
         if _changes_first_input(node) and node.outputs[0] not in self._group.overwritten:
+            program, nodes = self._program, self._program.nodes
+            if node.outputs[0] in self._group.copied_for_timing and not program.is_gpu:
+                program.nodes = ()
             self._reuse_or_copy(node.outputs[0], node.inputs[0], self._dead_after(node))
+            program.nodes = nodes
 
     def _add_turn(self, state: Sequence[Value], results: Sequence[View]) -> None:
         """Add the body of a loop. Where it can, that makes the next state in the memory of the old."""

@@ -28,3 +28,9 @@ def read_by_columns(graph: PlanGraph, feeds: Sequence[Value]) -> None:
     for node in nodes:
         node.inputs = [through_strides(value, node) if value in feeds else value for value in node.inputs]
         graph.nodes.append(node)
+
+
+def is_view_of_feed(node: Node) -> bool:
+    """Whether `read_by_columns` made it. It is no op of the user's, and copies nothing."""
+    source = node.inputs[0].node if node.type == "Transpose" else node
+    return source is not None and source.definition is _AS_STORED and source.op is node.op

@@ -16,6 +16,7 @@ from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.passes.graph import Node, PlanGraph
+from rtensor._engine.passes.layouts import is_view_of_feed
 from rtensor._engine.passes.lower import Modes, lower
 from rtensor._engine.passes.parts import Part
 from rtensor._engine.passes.split import calls_outside, split_after_calls
@@ -72,7 +73,11 @@ def _add_timers(graph: PlanGraph, target: Target, parts: list[Part], part_for: C
     """Have each node that stays on NumPy note its time in a new part. Compiled code does so by itself."""
     for node in graph.nodes:
         is_compiled_later = node.is_deferred and target.meter.is_hot
-        if node.type != "Fused" and not is_compiled_later and (kernel := node.definition.kernel):
+        if (
+            node.type != "Fused"
+            and not (is_compiled_later or is_view_of_feed(node))
+            and (kernel := node.definition.kernel)
+        ):
             parts.append(part_for(node))
             node.definition = dataclasses.replace(node.definition, kernel=functools.partial(parts[-1].call, kernel))
 

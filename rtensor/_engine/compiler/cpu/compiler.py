@@ -36,7 +36,7 @@ class CpuCompiler(Compiler):
         Stages(program, group).add_all()
         executable = program.link(group.arrays())
         if parts is not None:
-            parts += dict.fromkeys(executable.parts.values())
+            parts += dict.fromkeys(part for part in executable.parts.values() if part.ops)
         return self._wrap(group, executable)
 
     def _wrap(self, group: Group, executable: Executable) -> Callable[..., Any]:
@@ -58,12 +58,14 @@ class CpuCompiler(Compiler):
             "starmap": itertools.starmap,
             "dense": np.asarray,
             "empty": np.empty,
+            "touched": np.ones,  # so that the system's faults on new pages are not timed
         }
         lines = [f"def fused({', '.join(['xp', 'transaction', *inputs] if stored else ['xp', *inputs])}):"]
         for name, value in zip(inputs + outputs, group.inputs + group.outputs, strict=True):
             names[f"{name}_dtype"] = value.dtype._numpy
             if name in outputs:
-                lines.append(f"{name} = empty({value.dims}, {name}_dtype)")
+                make = "touched" if value in group.copied_for_timing else "empty"
+                lines.append(f"{name} = {make}({value.dims}, {name}_dtype)")
             elif value not in stored:
                 reshape = f".reshape({value.dims})" if value.node else ""
                 lines.append(f"{name} = dense({name}, {name}_dtype, 'C'){reshape}")
