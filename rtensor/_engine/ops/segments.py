@@ -10,18 +10,18 @@ import numpy as np
 
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dispatch import dispatching
-from rtensor._engine.core.dtypes import NUMERIC, REAL, DType, as_dtype
+from rtensor._engine.core.dtypes import INTEGER, NUMERIC, REAL, DType, as_dtype, float64
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import OpDef, indices, register
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import name_scope
 from rtensor._engine.core.static import Array, Static
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import arithmetic, casts, constants, elementary, logic, shapes
+from rtensor._engine.ops import arithmetic, casts, constants, elementary, joining, logic, shapes
 from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import Formula, Gradients, documented
 from rtensor._engine.ops.gathering import by_segment, register_unsorted, slice_shape, unsorted_segment_sum
-from rtensor._engine.ops.shape_rules import with_rank
+from rtensor._engine.ops.shape_rules import first_shape, with_rank
 
 #: From an op, sorted or not, the derivative of each segment's result by each element of its data.
 _Slopes: TypeAlias = Callable[[Operation], Tensor]
@@ -63,29 +63,49 @@ def _gradient(slopes: _Slopes | None) -> Callable[[Operation, Tensor], Gradients
     return gradient
 
 
-def _sorted_shape(data: Static, ids: Static) -> Dims:
+def _sorted_shape(data: Static, ids: Static, count: int | None = None) -> Dims:
+    """`count` is no attr. A plan gives it where it knows the last of the fed ids."""
     dims = slice_shape(data, Static(with_rank(ids, 1, "segment_ids")), "segment_ids")
-    return None if dims is None else (None, *dims)
+    return None if dims is None else (count, *dims)
 
 
-def _sorted_shape_in_run(data: Static, ids: Static) -> Dims:
-    dims = _sorted_shape(data, ids)
-    if dims is None or ids.value is None or not ids.value.size or ids.value[-1] < 0:
-        return dims
-    return (int(ids.value[-1]) + 1, *dims[1:])
+def _sorted_shape_in_run(data: Static, ids: Static, count: int | None = None) -> Dims:
+    if ids.value is not None and ids.value.size and ids.value.flat[-1] >= 0:
+        count = int(ids.value.flat[-1]) + 1
+    return _sorted_shape(data, ids, count)
 
 
 def _are_sorted(ids: Array) -> bool:
     return not (ids.size and (ids[0] < 0 or (ids[1:] < ids[:-1]).any()))
 
 
-def _as_unsorted(data: Tensor, ids: Tensor, averages: bool) -> Tensor | None:
-    """For constant ids, which are the only ones that give the result a known shape."""
-    known = ids._static.value
-    if known is None or not _are_sorted(known):
+def _checked_order(xp: Any, ids: Array, earlier: Array | None = None) -> Array:
+    if not _are_sorted(ids):
+        raise Refusal("needs segment ids that are sorted and not negative", "The unsorted_segment ops take any.")
+    return ids
+
+
+# Not one of TensorFlow's ops: it gives the ids back. For compiled code, `earlier` has the id before each, or 0.
+register(OpDef(
+    "_CheckedOrder", ("ids", "earlier"), first_shape, _checked_order, dtypes=INTEGER, fails_for=INTEGER,
+    scalar=lambda m, ids, earlier: m.required(ids >= earlier, ids),
+))  # fmt: skip
+
+
+def _as_unsorted(data: Tensor, ids: Tensor, averages: bool, count: int | None = None) -> Tensor | None:
+    """For ids that are constant or whose last is known. No others give the result a known shape."""
+    if (known := ids._static.value) is not None and _are_sorted(known):
+        count = int(known[-1]) + 1
+    elif count is None:
         return None
-    sums = unsorted_segment_sum(data, ids, int(known[-1]) + 1)
-    return sums / np.bincount(known).clip(1).reshape(-1, *[1] * (len(data.shape) - 1)) if averages else sums
+    else:
+        earlier = joining.concat([constants.zeros([1], ids.dtype), ids[:-1]], 0)
+        ids = apply("_CheckedOrder", ids, earlier, name="checked")
+    sums = unsorted_segment_sum(data, ids, count)
+    if not averages:
+        return sums
+    sizes = casts.cast(unsorted_segment_sum(constants.ones_like(ids, float64), ids, count), data.dtype)
+    return arithmetic.truediv(sums, shapes.reshape(arithmetic.maximum(sizes, 1), [-1, *[1] * (len(data.shape) - 1)]))
 
 
 def _sorted(
@@ -99,9 +119,8 @@ def _sorted(
 ) -> SortedReducer:
     """Register an op that is `reduce(xp, data, starts)` of the runs of equal ids, and return its public function."""
 
-    def kernel(xp: Any, data: Array, ids: Array) -> Any:
-        if not _are_sorted(ids):
-            raise Refusal("needs segment ids that are sorted and not negative", "The unsorted_segment ops take any.")
+    def kernel(xp: Any, data: Array, ids: Array, count: int | None = None) -> Any:
+        _checked_order(xp, ids)
         result = xp.full((int(ids[-1]) + 1 if ids.size else 0, *data.shape[1:]), empty, data.dtype)
         if ids.size:
             starts = xp.flatnonzero(xp.concatenate([[True], ids[1:] != ids[:-1]]))

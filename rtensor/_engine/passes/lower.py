@@ -39,7 +39,8 @@ from rtensor._engine.passes.unset import VALUE_OF
 from rtensor._engine.passes.written_paths import check_written_paths
 
 #: Tensors, each with the value that it has in a plan: flags (see `Tensor._is_mode`), and shapes of sparse matrices.
-Modes = tuple[tuple[Tensor, bool | tuple[int, ...]], ...]
+#: Also ops on sorted segments, each with the number of its segments.
+Modes = tuple[tuple[Tensor | Operation, int | tuple[int, ...]], ...]
 #: A feed is an array, so a list comes in one of rank 0.
 _UNBOX_LIST = OpDef("UnboxList", ("box",), kernel=lambda xp, box: box[()], describe=as_list)
 
@@ -62,6 +63,7 @@ class _Run(NamedTuple):
     rounds: Mapping[Body | None, list[Round]]
     fed: Collection[Tensor]
     variables: Variables
+    segments: Mapping[Operation, object]
 
 
 def lower(
@@ -78,8 +80,9 @@ def lower(
     found = needs(fetches, {*feeds, *(finished or ())})
     ops = in_order(found)
     check_written_paths(ops, feeds)
-    lowering = _Outermost(_Run(found, in_rounds(ops, feeds), feeds, variables), feeds)
-    lowering.meaning |= {flag: Value.constant(np.array(value)) for flag, value in modes}
+    segments = {op: count for op, count in modes if isinstance(op, Operation)}
+    lowering = _Outermost(_Run(found, in_rounds(ops, feeds), feeds, variables, segments), feeds)
+    lowering.meaning |= {flag: Value.constant(np.array(value)) for flag, value in modes if isinstance(flag, Tensor)}
     graph = lowering.graph
     fetched: Callable[[Tensor], Value] = lowering.fetched
     if finished is not None:
@@ -167,6 +170,8 @@ class _Lowering:
         refs = [x for slot, x in zip(slots, op.inputs, strict=True) if slot.is_ref and definition.writes]
         dtypes = [tensor.dtype.base_dtype for tensor in refs or op.outputs]
         settings = definition.settings(op._attrs)
+        if op in self._run.segments:
+            settings = {**settings, "count": self._run.segments[op]}
         if definition.initial_state is not None:
             state = self._version(op, None)
             state, *values = self.graph.add(

@@ -21,12 +21,12 @@ from rtensor._engine.passes.needs import in_order, needs
 from rtensor._engine.runtime import reports
 from rtensor._engine.runtime.composites import QuantizedFetches, feed_parts, fetch_parts, is_plain, partial_feed_parts
 from rtensor._engine.runtime.config import DEFAULT_CONFIG, ConfigProto
+from rtensor._engine.runtime.fed_sizes import StepPerSizes, deciding_feeds
 from rtensor._engine.runtime.feeds import fed_tensor
 from rtensor._engine.runtime.partial_runs import PartialRun
 from rtensor._engine.runtime.placement import DeviceAttributes, Placer
 from rtensor._engine.runtime.planner import SessionState
 from rtensor._engine.runtime.resources import Resources, StepWithResources, is_resource
-from rtensor._engine.runtime.sparse_shapes import StepPerSparseShape, fed_matrix_shapes
 from rtensor._engine.runtime.step import Step, StepPerMode
 
 _STEPS_KEPT = 512
@@ -264,7 +264,7 @@ def _local_step(
     fed: list[Tensor],
     modes: Modes = (),
     finished: Collection[Operation] | None = None,
-) -> Step | StepWithResources | StepPerMode | StepPerSparseShape:
+) -> Step | StepWithResources | StepPerMode | StepPerSizes:
     if not modes and (flags := [index for index, x in enumerate(fed) if x._is_mode]):
         return StepPerMode(
             fed, flags[0], functools.partial(_local_step, state, resources, placer, elements, finished=finished)
@@ -279,8 +279,8 @@ def _local_step(
             return StepWithResources(elements, fed, state, resources, placement, modes + known, finished)
         return Step(elements, fed, state, placement, modes + known, finished)
 
-    places = fed_matrix_shapes(ops, fed)
-    return StepPerSparseShape(fed, places, make) if places else make(())
+    places = deciding_feeds(ops, fed)
+    return StepPerSizes(fed, places, make) if places else make(())
 
 
 def _fetched_element(graph: Graph, fetch: Any) -> Tensor | Operation:

@@ -9,6 +9,7 @@ import pytest
 import rtensor as tf
 from rtensor._engine.compiler.cpu import compiler, machine
 from rtensor._engine.compiler.cpu.winograd.tiles import Tiling
+from rtensor._engine.passes.parts import Part
 
 SEEDS = range(int(os.environ.get("RANDOM_NETWORKS", 12)))
 
@@ -224,6 +225,42 @@ def test_a_bad_entry_is_found_whichever_task_meets_it(bad, is_flipped):
     matrix = tf.SparseTensor(fed := tf.placeholder(tf.int64, places.shape), make.numbers(4000), [17, 30])
     product = tf.sparse_tensor_dense_matmul(matrix, make.numbers(17 if is_flipped else 30, 128), is_flipped)
     assert outcomes(product, {fed: places}, "always", threads=3) == ["InvalidArgumentError"] * 2
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_sorted_segments_with_fed_ids(seed, capsys):
+    make, reduce = Inputs(seed), [tf.segment_sum, tf.segment_mean, tf.segment_max][seed % 3]
+    ids = np.sort(make.random.integers(0, 30, make.pick([1, 9, 700]) * (seed != 7))).astype(
+        make.pick([np.int32, np.int64])
+    )
+    if is_bad := seed in (3, 4, 9):
+        ids = np.append([-1] if seed == 9 else [2, 31, 1], ids)
+    data = make.fed(make.numbers(len(ids), *make.pick([(), (5,), (2, 16)]), odd=[np.nan]))
+    fetches = [result := 2 * reduce(data, make.fed(ids)), tf.gradients(result * result, data)]
+    assert_tiers_agree(fetches, make.feed, may_decline=is_bad, tolerance=1e-6)
+    if is_bad:
+        assert outcomes(result, make.feed, "always") == ["InvalidArgumentError"] * 2
+    elif len(ids) and reduce is not tf.segment_max:
+        assert_compiled(fetches, make.feed, capsys)
+
+
+def test_the_number_of_segments_may_change_while_the_shapes_stay():
+    ids = tf.placeholder(tf.int32, [3])
+    means = tf.segment_mean([1.0, 3.0, 5.0], ids) + 1
+    with mock.patch.dict(os.environ, RTENSOR_JIT="always"), tf.Session() as session:
+        for last in [*range(1, 12), 2]:  # more numbers than get plans of their own
+            assert session.run(means, {ids: [0, 0, last]}).tolist() == [3, *[1] * (last - 1), 6]
+
+
+def test_explain_shows_only_the_work_that_a_run_does(capsys):
+    table, rows = tf.Variable(np.zeros((1000, 4))), tf.placeholder(tf.float64, [2, 4])
+    feed, stages, timed_call = {rows: np.ones((2, 4), order="F")}, [], Part.call
+    with mock.patch.dict(os.environ, RTENSOR_JIT="always"), tf.Session() as session:
+        session.run(table.initializer)
+        with mock.patch.object(Part, "call", lambda part, *call: stages.append(part) or timed_call(part, *call)):
+            tf.explain(tf.scatter_add(table, [3, 7], rows).op, feed, session)
+    assert "NumPy" not in capsys.readouterr().out
+    assert [[op.type for op in part.ops] for part in stages] == [[], ["ScatterAdd"]]  # the copy is nobody's
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -150,4 +150,4 @@ def test_every_op_is_in_a_table():
     covered |= stored_ops.recorded_types(tf)
     # No user's graph holds these. `test_composite_ops.py` has a row for each composite.
     composites = {op_type for op_type, definition in all_ops().items() if definition.is_composite}
-    assert all_ops().keys() - covered - composites == {"_CheckedIndices", "_Resample"}
+    assert all_ops().keys() - covered - composites == {"_CheckedIndices", "_CheckedOrder", "_Resample"}

@@ -22,6 +22,7 @@ OWN = {
     "_Arg",
     "_CastToBfloat16",
     "_CheckedIndices",
+    "_CheckedOrder",
     "_Resample",
     "PackRagged",
     "UnpackRagged",
