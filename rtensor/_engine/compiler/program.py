@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import ClassVar, TypeAlias
 
 from rtensor._engine.compiler import scalars
+from rtensor._engine.compiler.epilogues import Epilogue
 from rtensor._engine.compiler.fuse import Group, Readers
 from rtensor._engine.compiler.ir import Register
 from rtensor._engine.compiler.kernel import Kernel
@@ -48,6 +49,8 @@ class Program(ABC):
     def __init__(self) -> None:
         #: The nodes that the next stages work for.
         self.nodes: Sequence[Node] = ()
+        #: What follows the product that is added next. A kernel may take it.
+        self.epilogue: Epilogue | None = None
         self._count = 0  # of the stages so far
         self._lives: dict[Value, list[int]] = {}  # the first and the last stage that use each value
         self._homes: dict[Value, Value] = {}
@@ -88,6 +91,9 @@ class Program(ABC):
 
     @abstractmethod
     def _loop(self, go: View, turns: Turns) -> AbstractContextManager[Callable[[View], None]]: ...
+
+    def epilogue_for(self, result: View) -> Epilogue | None:
+        return self.epilogue if self.epilogue and self.epilogue.fits(result) else None
 
     def scatter_nest(self, views: Sequence[View], lanes: int = 0) -> Nest:
         """A nest in which steps may change the same element of the first view. On the CPU those go in order."""

@@ -5,10 +5,10 @@ Writing a kernel's text takes far longer than giving a written one new arguments
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from rtensor._engine.compiler.fuse import Readers
-from rtensor._engine.compiler.schedule import Loop
+from rtensor._engine.compiler.schedule import Loop, Member
 from rtensor._engine.core.inference import SMALL
 from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.views import View, Views
@@ -28,13 +28,15 @@ class Pattern:
     Views are placed from the first one of their array, so that a stage on the next row of an array is a repeat too.
     """
 
-    def __init__(self, stage: Node | list[Loop], views: Views, readers: Readers) -> None:
+    def __init__(
+        self, stage: Node | list[Loop], views: Views, readers: Readers, epilogue: Sequence[Member] = ()
+    ) -> None:
         self._views, self._numbers = views, dict[Value, int]()
         #: For each array, in order of appearance, the offset of its first view.
         self.starts: dict[Value, int] = {}
         if isinstance(stage, Node):
             values = *stage.inputs, *map(views.source, stage.inputs)  # a writer may look at any constant
-            parts: Hashable = self._op(stage), *map(_contents, values)
+            parts: Hashable = self._op(stage), *map(_contents, values), self._loop([x.node for x in epilogue], readers)
         else:
             parts = tuple(self._loop([member.node for member in loop], readers) for loop in stage)
         self.key = parts, *((value.dtype._enum, value.dims, value.is_constant) for value in self.starts)

@@ -13,6 +13,7 @@ from functools import partial
 from rtensor._engine.compiler import buffers, copies
 from rtensor._engine.compiler.cpu import panels
 from rtensor._engine.compiler.cpu.row_blocks import Phase, RowBlocks, share_rows
+from rtensor._engine.compiler.epilogues import Epilogue, with_epilogues
 from rtensor._engine.compiler.fuse import Group, whole_group
 from rtensor._engine.compiler.ir import NotCompilable
 from rtensor._engine.compiler.loops import Step, calls_library
@@ -97,8 +98,25 @@ class Stages:
         self._packed: dict[Node, panels.Product] = {}
 
     def add_all(self) -> None:
-        for stage in self._schedule():
-            self._add(stage)
+        stages = self._schedule()
+        for stage in stages if self._program.is_gpu else with_epilogues(stages, self._group, self._called):
+            self._add_with_epilogue(stage) if isinstance(stage, Epilogue) else self._add(stage)
+
+    def _add_with_epilogue(self, epilogue: Epilogue) -> None:
+        program, node, readers = self._program, epilogue.node, self._group.readers
+
+        def add_stages() -> None:
+            program.epilogue = epilogue
+            WRITERS[node.type].write(program, node, self._views)
+            program.epilogue = None
+            if not epilogue.is_taken:
+                program.add_loops([epilogue.loop], readers)
+
+        assert epilogue.place is not None
+        program.share(epilogue.product, epilogue.place)
+        program.nodes = [node, *nodes_of([epilogue.loop])]
+        self._done.update(program.nodes)
+        program.add_like_earlier(partial(Pattern, node, self._views, readers, epilogue.loop), add_stages)
 
     def _schedule(self) -> list[Stage]:
         return schedule(self._group, self._called, fuses_indexing=not self._program.is_gpu)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
@@ -23,6 +23,8 @@ from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.views import View, Views, known_dims
 
 _Margins = Sequence[tuple[int, int]]
+#: From here on, filling only the margins of an array is worth a stage for each.
+_UNCACHED_BYTES = 256 * 1024
 
 
 def _with_margins(view: View, margins: _Margins) -> View:
@@ -31,10 +33,18 @@ def _with_margins(view: View, margins: _Margins) -> View:
     return view if dims == view.dims else temporary(view.dtype, *dims)
 
 
+def _edges(padded: View, margins: _Margins) -> Iterator[View]:
+    for axis, (before, after) in enumerate(margins):
+        for edge in [slice(before)] * bool(before) + [slice(-after, None)] * bool(after):
+            yield padded.part((*[slice(None)] * axis, edge))
+
+
 def padded_copy(program: Program, view: View, margins: _Margins, filler: float = 0) -> View:
     padded = _with_margins(view, margins)
     if padded is not view:
-        fill(program, padded, filler)
+        is_thin = not program.is_gpu and view.size * view.dtype.size >= _UNCACHED_BYTES and not any(margins[-1])
+        for part in _edges(padded, margins) if is_thin else [padded]:
+            fill(program, part, filler)
         copy(program, interior(padded, margins), view)
     return padded
 

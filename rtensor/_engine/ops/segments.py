@@ -6,8 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Protocol, TypeAlias
 
-import numpy as np
-
 from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dispatch import dispatching
 from rtensor._engine.core.dtypes import INTEGER, NUMERIC, REAL, DType, as_dtype, float64

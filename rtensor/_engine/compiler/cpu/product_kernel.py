@@ -10,6 +10,7 @@ import numpy as np
 
 from rtensor._engine.compiler import scalars
 from rtensor._engine.compiler.cpu import machine
+from rtensor._engine.compiler.epilogues import Epilogue
 from rtensor._engine.compiler.ir import Cell, Index, Pointer, Register, intrinsic
 from rtensor._engine.compiler.kernel import Kernel
 from rtensor._engine.core.dtypes import DType
@@ -81,18 +82,25 @@ class Job(NamedTuple):
 
 
 def write_product(
-    tile: Tile, result: View, left: View, right: View, offsets: Offsets, jobs: list[Job], share: int
+    tile: Tile,
+    result: View,
+    left: View,
+    right: View,
+    offsets: Offsets,
+    jobs: list[Job],
+    share: int,
+    epilogue: Epilogue | None,
 ) -> Kernel:
     """Each task does `share` jobs."""
     kernel, words = Kernel(), len(Job._fields)
     table, count, each = kernel.table([*jobs, jobs[-1]]), kernel.number(len(jobs)), kernel.number(share)
-    writer, first = _Writer(kernel, tile, result, left, right, offsets), kernel.task * each
+    writer, first = _Writer(kernel, tile, result, left, right, offsets, epilogue), kernel.task * each
     with kernel.count(first, scalars.minimum(first + each, count)) as number:
         job, following = (Job(*((table + x * words)[word] for word in range(words))) for x in (number, number + 1))
         with kernel.count(job.first_step, job.last_step, writer.block) as start:
             now, deeper = (writer.first_block(job._replace(first_step=x)) for x in (start, start + writer.block))
             later = _either(deeper.first_step < job.last_step, deeper, writer.first_block(following))
-            writer.write_block(now, later, has_begun=start > job.first_step)
+            writer.write_block(now, later, has_begun=start > job.first_step, ends=now.last_step == job.last_step)
     return kernel
 
 
@@ -116,7 +124,16 @@ def _either(condition: Register, yes: Job, no: Job) -> Job:
 
 
 class _Writer:
-    def __init__(self, kernel: Kernel, tile: Tile, result: View, left: View, right: View, offsets: Offsets) -> None:
+    def __init__(
+        self,
+        kernel: Kernel,
+        tile: Tile,
+        result: View,
+        left: View,
+        right: View,
+        offsets: Offsets,
+        epilogue: Epilogue | None,
+    ) -> None:
         self._kernel, self._tile, self._line = kernel, tile, _LINE_BYTES // tile.dtype.size
         self._left, self._right, self._result = kernel.input(left), kernel.input(right), kernel.output(result)
         # The last tile repeats the last row as often as it needs, and so writes the same results there again.
@@ -127,6 +144,7 @@ class _Writer:
         self._width, is_strided = len(tile.pieces) * tile.lanes, tile.packs_left or left.strides[-1] != 1
         self.block = _STRIDED_BLOCK if is_strided else min(_BLOCK, _PANEL_BYTES // self._width // tile.dtype.size)
         self._panel = self._on_stack(self.block * self._width)
+        self._finish = epilogue.open(kernel) if epilogue else None
         self._zeros = kernel.constant(0, tile.dtype, tile.lanes)
 
     def _on_stack(self, size: int) -> Pointer:
@@ -136,7 +154,7 @@ class _Writer:
     def first_block(self, job: Job) -> Job:
         return job._replace(last_step=scalars.minimum(job.last_step, job.first_step + self.block))
 
-    def write_block(self, job: Job, later: Job, has_begun: Register) -> None:
+    def write_block(self, job: Job, later: Job, has_begun: Register, ends: Register) -> None:
         """Meanwhile it prefetches for the block that comes `later`."""
         kernel, tile, steps = self._kernel, self._tile, job.last_step - job.first_step
         tiles = (job.last_row - job.first_row + (tile.rows - 1)).quotient(tile.rows)
@@ -153,6 +171,10 @@ class _Writer:
                 for place in places:
                     (place + (tile.columns - 1)).prefetch()
                 self._store(self._multiply(left_at, row, height, steps), places, has_begun)
+                if self._finish:  # row by row from the first cache, since a copy for each sum would compile slowly
+                    with kernel.when(ends), kernel.count(row, scalars.minimum(row + height, job.last_row)) as line:
+                        offset = job.result + self._result_rows[line] + column
+                        self._finish((self._result + offset).load(tile.columns), offset, column)
 
     def _left_in_place(self, job: Job) -> _Reader:
         return lambda offset, step: (self._left + job.left + offset)[(self._left_depth + job.first_step)[step]]

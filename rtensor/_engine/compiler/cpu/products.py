@@ -21,7 +21,8 @@ from rtensor._engine.compiler.cpu.loops import combine_parts
 from rtensor._engine.compiler.cpu.product_kernel import Job, Offsets, Tile, write_product
 from rtensor._engine.compiler.products import offsets_along
 from rtensor._engine.compiler.program import Program, temporary
-from rtensor._engine.passes.views import View
+from rtensor._engine.passes.graph import Value
+from rtensor._engine.passes.views import View, known_array
 
 #: Vector multiplications that are worth a task: some microseconds.
 _TASK_WORK = 16_000
@@ -33,6 +34,8 @@ _FEWEST_PANELS, _SHARING_PANELS, _MOST_PANELS = 2, 8, 16
 _DEPTH_TASKS = 8
 #: Up to this many rows, it pays to compute the transposed product instead of transposing the right operand.
 _FEW_ROWS = 16
+#: From these bytes on, and up to these rows, a product waits for its right operand.
+_UNCACHED_BYTES, _STREAMING_ROWS = 512 * 1024, 96
 
 
 def multiply(program: Program, result: View, left: View, right: View, batch_axes: int, threads: int) -> None:
@@ -59,6 +62,9 @@ def multiply(program: Program, result: View, left: View, right: View, batch_axes
     rows, depth, widest = len(offsets.left_rows), len(left_depth), Tile.of(result.dtype, columns)
     is_transposed = rows >= widest.lanes and bool(np.all(np.diff(offsets.left_rows) == 1))
     packs_left = is_transposed and columns >= _FEWEST_PANELS * widest.columns
+    if is_packed := not (batch_axes or packs_left) and _is_worth_packing(right, rows, widest):
+        right = _by_panels(right, widest.columns)
+        offsets = offsets._replace(right_depth=np.arange(depth) * widest.columns)
 
     worthwhile = max(len(items) * rows * depth * math.ceil(columns / widest.lanes) // _TASK_WORK, 1)
     blocks = len(items) * math.ceil(columns / (widest.columns * (_SHARING_PANELS if packs_left else 1)))
@@ -73,14 +79,30 @@ def multiply(program: Program, result: View, left: View, right: View, batch_axes
             Job(a, b, c + cut * result.size, *own_rows, *steps, *(first + x * tile.columns for x in panels))
             for (a, b, c), (cut, steps), own_rows, panels in itertools.product(items, enumerate(depths), *split)
         ]
+        if is_packed:  # a job has one panel, and adds its first column
+            jobs = [job._replace(right=job.first_column * (depth - 1)) for job in jobs]
         share = max(len(jobs) // worthwhile, 1)  # a batch of tiny products is not worth a task for each
-        program.add_stage([write_product(tile, target, left, right, offsets, jobs, share)], -(-len(jobs) // share))
+        kernel = write_product(tile, target, left, right, offsets, jobs, share, program.epilogue_for(target))
+        program.add_stage([kernel], -(-len(jobs) // share))
     if target is not result:
         combine_parts(program, result.source, target, operator.add)
 
 
 def _is_shared(operand: View, batch_axes: int) -> bool:
     return not any(operand.with_axes(range(batch_axes)).squeezed().strides)
+
+
+def _is_worth_packing(right: View, rows: int, tile: Tile) -> bool:
+    """Whether it is a constant that comes from memory, with too few rows on the left to hide its scattered lines."""
+    is_large = right.size * right.dtype.size >= _UNCACHED_BYTES and right.dims[-1] > tile.columns
+    return right.source.is_constant and is_large and rows <= _STREAMING_ROWS
+
+
+def _by_panels(constant: View, width: int) -> View:
+    """A copy with the axes (panel, depth, column of the panel), which is read as one stream."""
+    matrix = constant.of_array(known_array(constant.source)).reshape(-1, constant.dims[-1])
+    panels = np.pad(matrix, [(0, 0), (0, -constant.dims[-1] % width)]).reshape(len(matrix), -1, width)
+    return View.of(Value.constant(np.ascontiguousarray(panels.swapaxes(0, 1))))
 
 
 class _Split(NamedTuple):

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from rtensor._engine.compiler.cpu import compiler, machine
+from rtensor._engine.compiler import epilogues, windows
+from rtensor._engine.compiler.cpu import compiler, machine, products
 from rtensor._engine.compiler.cpu.winograd.tiles import Tiling
 from rtensor._engine.passes.parts import Part
 
@@ -138,6 +139,48 @@ def test_a_huge_pixel_does_not_reach_beyond_its_windows(window):
     fed, filters = tf.placeholder(tf.float32, image.shape), np.random.default_rng(0).random((window, window, 32, 32))
     result = outcomes(tf.nn.conv2d(fed, filters.astype(np.float32), 1, "SAME"), {fed: image}, "always")[0]
     assert np.count_nonzero(result) == 4 * window * window * 32
+
+
+@pytest.fixture
+def taken_epilogues(monkeypatch):
+    """Small arrays get what only large ones repay."""
+    for module, name in ((epilogues, "_FEWEST_BYTES"), (products, "_UNCACHED_BYTES"), (windows, "_UNCACHED_BYTES")):
+        monkeypatch.setattr(module, name, 0)
+    with mock.patch.object(epilogues.Epilogue, "open", autospec=True, side_effect=epilogues.Epilogue.open) as taken:
+        yield taken
+
+
+def after_product(make, y, kind):
+    """The first three kinds can be epilogues."""
+    *dims, columns = y.shape.as_list()
+    bias, residual = make.fed(make.numbers(columns)), tf.cumsum(make.fed(make.numbers(*dims, columns)), -1)
+    if kind == 0:
+        return tf.nn.relu((y - bias) * 2 + residual)
+    if kind == 1:
+        return [biased := tf.reshape(y, [-1, columns]) + bias, biased > 0, tf.cast(biased, tf.float64) * 3]
+    if kind == 2:
+        return tf.where(residual > 0, y, tf.square(y))
+    return [y + make.fed(make.numbers(*dims, 1)), [y + bias, y], y + y[::-1]][kind - 3]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_epilogues_of_products(taken_epilogues, seed):
+    make, kind = Inputs(seed), seed % 6
+    (rows, depth, columns), batch = [(70, 1100, 37), (203, 20, 64), (33, 9, 10)][seed // 2 % 3], [3] * (seed % 5 == 1)
+    left = make.fed(make.numbers(*batch, rows, depth, odd=[np.nan]))
+    layers = [left @ make.pick([make.fed, tf.constant])(make.numbers(*batch, depth, columns)) for _ in range(2)]
+    assert_tiers_agree([after_product(make, y, kind) for y in layers], make.feed)
+    assert kind < 3 or not taken_epilogues.called
+    assert kind >= 3 or depth > rows or taken_epilogues.called  # a long sum is cut, and finished by a stage of its own
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_epilogues_of_convolutions(always_winograd, taken_epilogues, seed):
+    make, (stride, outward) = Inputs(seed), [(1, 32), (2, 37), (1, 48)][seed // 2 % 3]
+    image, filters = make.fed(make.numbers(2, 9, 7, 16)), make.numbers(3, 3, 16, outward)
+    result = tf.nn.conv2d(image, make.pick([make.fed, tf.constant])(filters), stride, "SAME")
+    assert_tiers_agree(after_product(make, result, seed // 4 % 3), make.feed)
+    assert taken_epilogues.called
 
 
 def some_indices(make, sizes, *dims):

@@ -14,6 +14,7 @@ from rtensor._engine.compiler.cpu.product_kernel import rows_of_tiles
 from rtensor._engine.compiler.cpu.products import even_ranges
 from rtensor._engine.compiler.cpu.winograd.tiles import PLACE, Block, Image, Sums, Tiling, in_vectors, require_finite
 from rtensor._engine.compiler.cpu.winograd.transforms import by_columns, transform
+from rtensor._engine.compiler.epilogues import Finish
 from rtensor._engine.compiler.ir import Pointer, Register
 from rtensor._engine.compiler.kernel import Kernel
 from rtensor._engine.compiler.nests import Nest
@@ -52,6 +53,8 @@ def convolve(program: Program, result: View, image: View, filters: View, before:
     source, sink = Image(kernel, image, before), Image(kernel, target, writers=len(jobs))
     factors, inward, lanes, width = kernel.input(weights), kernel.number(tiling.inward), tiling.lanes, tiling.width
 
+    finish = epilogue.open(kernel) if (epilogue := program.epilogue_for(target)) else None
+
     def weights_at(panel: Register, point: Register) -> Pointer:
         return factors + (panel * tiling.points + point) * inward * (lanes * width)
 
@@ -82,7 +85,9 @@ def convolve(program: Program, result: View, image: View, filters: View, before:
                 multiply(weights_at(panel, point), later, point, count, panel - start)
             with kernel.count(0, count) as tile:
                 place = places + (first + tile) * PLACE
-                _transform_back(tiling, sink, place, start * width, (stop - start) * tiling.panel, products, tile)
+                _transform_back(
+                    tiling, sink, place, start * width, (stop - start) * tiling.panel, products, tile, finish
+                )
     program.add_stage([kernel], len(jobs))
     if not is_direct:
         copy(program, result, target._replace(dims=result.dims))
@@ -120,13 +125,25 @@ def _transform_filters(program: Program, tiling: Tiling, filters: View) -> View:
 
 
 def _transform_back(
-    tiling: Tiling, sink: Image, place: Pointer, channel: Register, vectors: Register, products: Block, tile: Register
+    tiling: Tiling,
+    sink: Image,
+    place: Pointer,
+    channel: Register,
+    vectors: Register,
+    products: Block,
+    tile: Register,
+    finish: Finish | None,
 ) -> None:
     matrices, across = [axis.outputs for axis in tiling.axes], len(tiling.axes[1].inputs)
-    pixels = [sink.pixel(place, row, column) for row, column in np.ndindex(*tiling.steps[1:])]
     with sink.kernel.count(0, vectors) as vector:
         items = (products.at(vector, y * across + x, tile).load(tiling.lanes) for y, x in by_columns(matrices))
         results = list(transform(matrices, items))
         require_finite(sink.kernel, results)
-        for pixel, result in zip(pixels, results, strict=True):
-            (pixel + (channel + vector * tiling.lanes)).store(result / tiling.divisor)
+        first = channel + vector * tiling.lanes
+        for (row, column), result in zip(np.ndindex(*tiling.steps[1:]), results, strict=True):
+            if finish is None:
+                (sink.pixel(place, row, column) + first).store(result / tiling.divisor)
+                continue
+            offset, is_inside = sink.locate(place, row, column)
+            with sink.kernel.when(is_inside):  # loads may be moved out of this block, so their offset is always valid
+                finish(result / tiling.divisor, is_inside.select(offset, 0) + first, first)

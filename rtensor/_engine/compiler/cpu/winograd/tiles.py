@@ -96,13 +96,17 @@ class Image:
         else:
             self._start, self._outside = kernel.input(view), kernel.table(np.zeros(view.dims[3]), view.dtype)
 
-    def pixel(self, place: Pointer, down: int, across: int) -> Pointer:
-        """The channels at so many rows and columns into a tile."""
+    def locate(self, place: Pointer, down: int, across: int) -> tuple[Register, Register]:
+        """The offset of the pixel at so many rows and columns into a tile, and whether it is in the image."""
         number, row, column = (scalars.cast(place[axis], dtypes.int64) for axis in range(PLACE))
         row, column = row - self._before[0] + down, column - self._before[1] + across
         fits = [unsigned(x) < unsigned(size) for x, size in zip((row, column), self._sizes, strict=True)]
-        inside = self._start + number * self._strides[0] + row * self._strides[1] + column * self._strides[2]
-        return inside.otherwise(self._outside, unless=fits[0] & fits[1])
+        return number * self._strides[0] + row * self._strides[1] + column * self._strides[2], fits[0] & fits[1]
+
+    def pixel(self, place: Pointer, down: int, across: int) -> Pointer:
+        """The channels of that pixel."""
+        offset, is_inside = self.locate(place, down, across)
+        return (self._start + offset).otherwise(self._outside, unless=is_inside)
 
 
 class Block:
