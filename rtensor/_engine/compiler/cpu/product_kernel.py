@@ -53,6 +53,11 @@ class Tile(NamedTuple):
         return [(start, min(self.lanes, self.columns - start)) for start in range(0, self.columns, self.lanes)]
 
     @property
+    def is_full(self) -> bool:
+        """Whether it has only whole vectors. Any other serves one panel, so its kernel is kept quick to compile."""
+        return not self.columns % self.lanes
+
+    @property
     def most_rows(self) -> int:
         """In one job."""
         return _STEP_BYTES // self.dtype.size if self.packs_left else _MOST_ROWS
@@ -104,17 +109,20 @@ def write_product(
     return kernel
 
 
-def rows_of_tiles(kernel: Kernel, first: Index, last: Register, rows: int) -> Iterator[tuple[Register, int]]:
+def rows_of_tiles(
+    kernel: Kernel, first: Index, last: Register, rows: int, is_exact: bool = True
+) -> Iterator[tuple[Register, int]]:
     """Open a loop for each height of tile, and give the first row and the height. The last tile may overhang.
 
     Tiles of 6 rows and up to two of 4 cover any even number exactly, and 4 still keep the multipliers busy.
     """
     position = Cell(kernel.index(first))
-    for height in (6, 4) if rows == 6 else (rows,):
+    heights = (6, 4) if rows == 6 and is_exact else (rows,)
+    for height in heights:
         with kernel.repeat() as leave_if:
             row = position.value
             rest = last - row
-            leave_if((rest <= 4) | (rest == 7) | (rest == 8) if height == 6 else rest <= 0)
+            leave_if(rest <= 0 if height == heights[-1] else (rest <= 4) | (rest == 7) | (rest == 8))
             yield row, height
             position.value = row + height
 
@@ -164,12 +172,13 @@ class _Writer:
             self._pack_right(job, column)
             beside = job._replace(first_column=column + tile.columns)
             fetch_right = self._right_prefetcher(_either(beside.first_column < job.last_column, beside, later), tiles)
-            for row, height in rows_of_tiles(kernel, job.first_row, job.last_row, tile.rows):
+            for row, height in rows_of_tiles(kernel, job.first_row, job.last_row, tile.rows, is_exact=tile.is_full):
                 places = [self._result + job.result + column + (self._result_rows + row)[x] for x in range(height)]
-                fetch_right()
-                fetch_left()
-                for place in places:
-                    (place + (tile.columns - 1)).prefetch()
+                if tile.is_full:
+                    fetch_right()
+                    fetch_left()
+                    for place in places:
+                        (place + (tile.columns - 1)).prefetch()
                 self._store(self._multiply(left_at, row, height, steps), places, has_begun)
                 if self._finish:  # row by row from the first cache, since a copy for each sum would compile slowly
                     with kernel.when(ends), kernel.count(row, scalars.minimum(row + height, job.last_row)) as line:
@@ -186,10 +195,8 @@ class _Writer:
         first = scalars.minimum(job.first_row, last - lanes)
         packed = self._on_stack(self.block * stride) + -first
         with kernel.count(0, job.last_step - job.first_step) as step, kernel.count(first, last, lanes) as row:
-            source, at = (
-                self._left + job.left + self._left_depth[job.first_step + step],
-                scalars.minimum(row, last - lanes),
-            )
+            source = self._left + job.left + self._left_depth[job.first_step + step]
+            at = scalars.minimum(row, last - lanes)
             (packed + step * stride + at).store((source + at).load(lanes))
         return lambda offset, step: (packed + offset)[step * stride]
 
