@@ -73,7 +73,7 @@ def _unigram(range_max: int, distortion: float, num_reserved_ids: int, unigrams:
     weights = np.array([0] * num_reserved_ids + [*np.power(unigrams, distortion)], np.float32)
     if len(weights) != range_max or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
         raise Refusal(f"needs range_max={range_max} weights of 0 or more, and not all 0, but got {len(weights)}")
-    (shares, aliases), probabilities = _alias_table(weights), np.append(weights / weights.cumsum()[-1], 0)
+    (shares, aliases), probabilities = _alias_table(weights), np.append(weights / weights.cumsum()[-1], [0])
 
     def draw(coin: Array, slot: Array) -> Any:
         ids = (slot % range_max).astype(np.int64)

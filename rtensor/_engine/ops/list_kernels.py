@@ -151,7 +151,7 @@ def concat(xp: Any, items: TensorList, shape: Array, leading: Array, element_dty
     if any(not part.ndim or part.shape[1:] != parts[0].shape[1:] for part in parts):
         raise Refusal("needs items of rank 1 or more, whose shapes differ only in the first size")
     lengths = np.array([len(part) for part in parts], np.int64)
-    return [xp.concatenate(parts or [_filler(items, np.append(0, np.ravel(shape)[1:]), element_dtype)]), lengths]
+    return [xp.concatenate(parts or [_filler(items, np.append([0], np.ravel(shape)[1:]), element_dtype)]), lengths]
 
 
 def split(xp: Any, rows: Array, shape: Array, lengths: Array, element_dtype: DType) -> TensorList:
