@@ -16,6 +16,7 @@ from rtensor.keras import backend
 
 _ARRAY_MAKERS = {
     "_reconstruct": np.empty(0).__reduce__()[0],
+    "_frombuffer": np.empty(0).__reduce_ex__(5)[0],  # the protocol that Python 3.14 writes
     "scalar": np.int64(0).__reduce__()[0],
     "ndarray": np.ndarray,
     "dtype": np.dtype,

@@ -69,11 +69,12 @@ def test_a_bad_table_is_named(tmp_path, text, complaint):
         base.load_boston(tmp_path / "table.csv")
 
 
-def test_cifar100(cache):
+@pytest.mark.parametrize("protocol", [4, 5])
+def test_cifar100(cache, protocol):
     (folder := cache / "cifar-100-python").mkdir()
     for name in "train", "test":
         batch = {b"data": IMAGES, b"fine_labels": [99, 1], b"coarse_labels": [19, 0]}
-        (folder / name).write_bytes(pickle.dumps(batch))
+        (folder / name).write_bytes(pickle.dumps(batch, protocol))
     (images, labels), _ = tf.keras.datasets.cifar100.load_data("coarse")
     assert (images.shape, labels.tolist()) == ((2, 32, 32, 3), [[19], [0]])
 
