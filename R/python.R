@@ -80,14 +80,20 @@ managed_advice <- paste0(
   'Sys.setenv(RETICULATE_PYTHON = "managed")'
 )
 
-# No Python has started: the chosen one is missing or has no shared library, or reticulate could not download its own.
+# No Python has started: the chosen one is missing or has no shared library, or reticulate could not make its own.
 explain_absence <- function(error) {
-  own_advice <- paste0(
-    "If reticulate cannot download a Python, run this line with the path of your own (", python_needs$version, "):\n",
-    'Sys.setenv(RETICULATE_PYTHON = "/path/to/python")'
+  if (!grepl("Installation of Python not found", conditionMessage(error), fixed = TRUE)) {
+    return(paste0(conditionMessage(error), "\n", managed_advice))
+  }
+  # reticulate garbles a marker, so here pip's option is what keeps to releases that have wheels.
+  packages <- grep(";", python_needs$packages, fixed = TRUE, invert = TRUE, value = TRUE)
+  line <- bquote(reticulate::virtualenv_install(
+    "r-reticulate", .(packages), pip_options = "--prefer-binary", python_version = .(python_needs$version)
+  ))
+  paste0(
+    "reticulate could not set up a Python. To use one that is on this machine, run this line and restart R:\n",
+    deparse1(line)
   )
-  was_download <- grepl("Installation of Python not found", conditionMessage(error), fixed = TRUE)
-  paste0(conditionMessage(error), "\n", if (was_download) own_advice else managed_advice)
 }
 
 # The path of a Python with TensorBoard. To add it to a running Python that it manages, reticulate makes another

@@ -116,7 +116,7 @@ def _built_parts(layer: Any) -> Iterator[tuple[tuple[int, ...], list[Any]]]:
 
 def _starting_from(parts: Mapping[tuple[int, ...], list[Any]], clone: Any) -> Scaffold:
     """A scaffold that gives the clone those values, when there is no checkpoint to restore."""
-    pairs = []
+    pairs: list[tuple[Variable, Any]] = []
     for position, values in parts.items():
         layer = functools.reduce(lambda outer, index: outer.layers[index], position, clone)
         shapes = [tuple(weight.shape.as_list()) for weight in layer.weights]
