@@ -4,6 +4,7 @@ import pytest
 
 import rtensor as tf
 from reference import harness
+from support.op_types import INTERNAL, op_types
 from support.recordings import assert_same, recording
 
 RULES = [(table, name) for table in harness.tables("rules") for name in harness.rules_of(table)]
@@ -20,4 +21,7 @@ CASES = [
 
 @pytest.mark.parametrize(("tier", "table", "name"), CASES, indirect=["tier"])
 def test_rule(tier, table, name):
-    assert_same(harness.observe_rule(tf, harness.rules_of(table)[name]), recording(table)[name])
+    with tf.Graph().as_default() as graph:
+        found = harness.encode(harness.rules_of(table)[name](tf))
+    assert_same(found, recording(table)[name])
+    assert not op_types(graph) & INTERNAL

@@ -1,6 +1,7 @@
 """Every row of the tables in `reference/ops_*.py`, against TensorFlow 1.15 and against finite differences."""
 
 import functools
+import re
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from reference import harness, stored_ops
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.ops.gradient_rules import drop_gradient
 from support import gradient_cases
+from support.op_types import INTERNAL, op_types
 from support.recordings import all_cases, assert_same, has_true_gradients, recording
 
 CASES = all_cases()
@@ -129,7 +131,15 @@ def test_every_gradient_meets_finite_differences(monkeypatch):
     assert not unused, f"Add a smooth row to a table, or to gradient_cases.py, for {sorted(unused)}"
 
 
-def test_every_op_is_in_a_table():
+#: These tables build on ops that others cover, and are slow to run.
+_OF_LIBRARIES = re.compile(
+    r"rules_(canned|contrib_(layers|numerics)|decoders|distributions|estimator.*|keras.*|layers|learn|losses|operators"
+    r"|recurrent|slim)"
+)
+
+
+def test_every_op_is_in_a_table(monkeypatch):
+    monkeypatch.setenv("RTENSOR_JIT", "never")
     covered = set()
     for table, row in (parameter.values for parameter in CASES):
         if "values" in recording(table)[row.id]["run"]:
@@ -140,14 +150,12 @@ def test_every_op_is_in_a_table():
                 for y in outputs:
                     harness.attempt(tf.gradients, y, list(feed), y)
                 covered |= {op.type for op in graph.get_operations()}
-    for rule in (rule for table in harness.tables("rules") for rule in harness.rules_of(table).values()):
+    tables = [table for table in harness.tables("rules") if not _OF_LIBRARIES.fullmatch(table)]
+    for rule in (rule for table in tables for rule in harness.rules_of(table).values()):
         with tf.Graph().as_default() as graph:
             rule(tf)
-            ops = graph.get_operations()
-            for op in ops:  # a dataset's function has ops of its own
-                ops += getattr(op._attrs.get("function"), "ops", [])
-            covered |= {op.type for op in ops}
+            covered |= op_types(graph)
     covered |= stored_ops.recorded_types(tf)
-    # No user's graph holds these. `test_composite_ops.py` has a row for each composite.
+    # `test_composite_ops.py` has a row for each composite.
     composites = {op_type for op_type, definition in all_ops().items() if definition.is_composite}
-    assert all_ops().keys() - covered - composites == {"_CheckedIndices", "_CheckedOrder", "_Resample"}
+    assert all_ops().keys() - covered - composites == INTERNAL
