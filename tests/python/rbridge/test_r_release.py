@@ -28,11 +28,14 @@ OUTPUTS = {
 
 
 def test_the_package_is_fit_to_release(tmp_path):
-    """One test, so that parallel workers do not each build the package."""
+    """One test, so that parallel workers do not each build the package.
+
+    Of its three installs, only that of `R CMD build` compiles the R code, which is slow.
+    """
     clone = cloned(tmp_path)
     library = tmp_path / "library"
     library.mkdir()
-    printed(launch(["R", "CMD", "INSTALL", f"--library={library}", clone], tmp_path))
+    printed(launch(["R", "CMD", "INSTALL", "--no-byte-compile", f"--library={library}", clone], tmp_path))
     code = f"""library(rtensor, lib.loc = "library")
         source(knitr::purl("{clone.name}/vignettes/basic-operations.Rmd", quiet = TRUE), print.eval = TRUE)
         cat(startsWith(tf$`__file__`, normalizePath("library")), "numpy>=2.0" %in% reticulate::py_require()$packages)"""
@@ -46,7 +49,8 @@ def test_the_package_is_fit_to_release(tmp_path):
     for name, expected in OUTPUTS.items():
         assert re.search(".*".join(map(re.escape, expected)), text := output_of(tarball, name)), text
 
-    report = printed(launch(["R", "CMD", "check", "--no-manual", "--no-vignettes", tarball], tmp_path, **variables))
+    options = ["--no-manual", "--no-vignettes", "--install-args=--no-byte-compile"]
+    report = printed(launch(["R", "CMD", "check", *options, tarball], tmp_path, **variables))
     assert not re.search("WARNING|ERROR", "\n".join(report)), report
     assert any(line.startswith("* checking examples") for line in report)
 

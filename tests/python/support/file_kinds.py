@@ -4,6 +4,8 @@ python file_kinds.py write FOLDER   writes one of each
 python file_kinds.py read PATH...   reads each in a process of its own, and prints a line of JSON for it
 """
 
+import gc
+import importlib
 import json
 import os
 import sys
@@ -152,5 +154,9 @@ def _read_in_child(path):
 
 
 if __name__ == "__main__":
+    # Other packages load once, and not in each child. None of them knows of rtensor.
+    for name in ("google.protobuf.descriptor_pb2", "google.protobuf.text_format", "h5py", "logging", "scipy.special"):
+        importlib.import_module(name)
+    gc.disable()  # in a child, a collection would copy the parent's memory
     for path in map(Path, sys.argv[2:]):
         {"write": write, "read": _read_in_child}[sys.argv[1]](path)
