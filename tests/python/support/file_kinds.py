@@ -127,6 +127,7 @@ READERS = {
     **dict.fromkeys(["functional.h5", "sequential.h5"], _keras_model),
     **dict.fromkeys(["v1", "model"], _checkpoint),
     **dict.fromkeys(["*-of-0000?", "answers.json", "expected.json", "saved_model.json", "cudnn.h5"]),
+    **dict.fromkeys(["ops.*.gz", "words.txt"]),
 }
 
 
