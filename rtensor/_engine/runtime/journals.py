@@ -209,7 +209,7 @@ def _runner(node: Node) -> Callable[..., list[Any]]:
 
 
 def _with_text(write: Callable[..., list[Any]], describe: Callable[..., list[Any]], xp: Any, *arrays: Any) -> list[Any]:
-    return write(xp, np.array(*describe(xp, *arrays), object))
+    return write(xp, np.array(describe(xp, *arrays)[0], object))
 
 
 _AFTER = OpDef("After", (many("input"),), lambda *inputs: (), lambda xp, position, *others: position)

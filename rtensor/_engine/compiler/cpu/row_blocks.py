@@ -20,6 +20,7 @@ from rtensor._engine.passes.views import View, Views, known_array
 
 #: Every task reads all the weights. That is cheap if they stay in cache, or else beside so many rows.
 _CACHED_BYTES, _ROWS_FOR_LARGE_WEIGHTS = 2**20, 8
+#: A block of no more rows stays in cache through a turn, which pays on one thread too.
 _MOST_ROWS = 64
 _READS, _WRITES = ("HandleLoad", "ListRead", "Pick"), ("HandleStore", "ListWrite")
 
@@ -68,7 +69,7 @@ class RowBlocks:
 
     def _place(self, stage: Stage) -> int:
         nodes, operands, source = nodes_of(stage), self._operands(stage), self._body.views.source
-        self._reads.update(operands or {})
+        self._reads.update((operands or {}).items())
         earliest = 0
         for node in nodes:
             for value in map(source, node.inputs):
@@ -108,9 +109,7 @@ def share_rows(products: Sequence[panels.Product], threads: int) -> tuple[int, S
         return None
     rows = max(products, key=lambda product: product.work).result.dims[0]
     own = [product for product in products if product.result.dims[0] == rows]
-    tasks = min(threads, sum(product.work for product in own) // panels.TASK_WORK)
-    if tasks < 2:
-        return None
+    tasks = max(min(threads, sum(product.work for product in own) // panels.TASK_WORK), 1)
     share = min(panels.rows_for_each(rows, tasks), _MOST_ROWS)
     is_large = sum(x.right.size * x.right.dtype.size for x in own) > _CACHED_BYTES
     if share >= rows or (is_large and share < _ROWS_FOR_LARGE_WEIGHTS):

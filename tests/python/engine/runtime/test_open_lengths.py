@@ -138,6 +138,21 @@ def test_many_lengths_share_their_heat_and_one_plan(open_session, compiled_group
     assert groups < run_all(range(2, 40), 4) < 2 * groups
 
 
+def test_a_rare_batch_size_is_paid_for_by_the_runs_of_a_common_one(open_session, compiled_groups, monkeypatch):
+    monkeypatch.setattr(tiers, "work_before_compiling", lambda graph, is_warm=False, **_: 5e6 if is_warm else 1e5)
+    monkeypatch.setattr(tiers, "FEW_SHAPES", 0)
+    x, session = tf.placeholder(tf.float64, [None, None]), open_session("auto")
+    sums = tf.scan(tf.add, x)
+
+    def groups_after(lengths, rows):
+        for length in lengths:
+            assert session.run(sums, {x: np.ones((length, rows))})[-1].tolist() == [length] * rows
+        return len(compiled_groups)
+
+    groups = groups_after(range(20, 30), 3)
+    assert 0 < groups == groups_after([30, 31], 4) == groups_after(range(30, 70), 3) < groups_after([32], 4)
+
+
 @pytest.mark.parametrize(
     "row_of", [lambda x, t: x[:, t], lambda x, t: x[:, -1 - t, :], lambda x, t: tf.gather(x, t, axis=-2)]
 )
