@@ -19,6 +19,9 @@ from rtensor.ragged.splits import segment_ids_to_row_splits
 from rtensor.ragged.strings import ngrams
 from rtensor.ragged.tensor import RaggedTensor
 
+#: Each width of n-grams has ops of its own.
+_MOST_WIDTHS, _WIDEST = 64, 1024
+
 
 def _partitions(name: str, type: str = "Tsplits") -> Input:
     return Input(name, type, is_integer=True, is_list=True)
@@ -100,9 +103,11 @@ register(OpDef(
 
 def _ngrams(words: Tensor, splits: Tensor, **attrs: Any) -> list[Tensor]:
     """A negative `pad_width` is as much as each width can use."""
-    margin = attrs["pad_width"]
+    margin, widths = attrs["pad_width"], attrs["ngram_widths"]
+    if len(widths) > _MOST_WIDTHS or max(widths, default=0) > _WIDEST:
+        raise NotImplementedError(f"is over the limit of {_MOST_WIDTHS} widths of up to {_WIDEST:,} words")
     result = ngrams(
-        _ragged([cast(splits, int64)], shapes.reshape(words, [-1])), attrs["ngram_widths"], attrs["separator"],
+        _ragged([cast(splits, int64)], shapes.reshape(words, [-1])), widths, attrs["separator"],
         (attrs["left_pad"], attrs["right_pad"]) if margin else None, margin if margin > 0 else None,
         attrs["preserve_short_sequences"],
     )  # fmt: skip

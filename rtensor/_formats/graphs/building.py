@@ -167,7 +167,10 @@ class Builder:
             attrs.pop("T", None)  # the flow of a TensorArray is stored as a float, and is a list here
         elif attrs.get("T") is dtypes.float32 and any(x.dtype is dtypes.variant for x in inputs):
             return self.cut(node, IN_GRADIENT)
-        return plain_op(node, inputs, attrs, scope, self.budget)
+        count = self.graph.version
+        op = plain_op(node, inputs, attrs, scope, self.budget)
+        self.budget.take_outputs(self.graph.version - count)  # one node may be written out in many ops
+        return op
 
     def cut(self, node: Node, reason: str, outputs: Sequence[DType] = ()) -> Operation:
         """A stand-in for each output of a node whose inputs have no counterpart here."""

@@ -16,8 +16,9 @@ from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, joining, shapes
-from rtensor._engine.ops.build import apply, convert
+from rtensor._engine.ops.build import apply, convert, create
 from rtensor._engine.ops.shape_rules import broadcast
+from rtensor._formats.graphs import later_attrs
 from rtensor._formats.graphs.op_types import Lacking
 
 Attrs: TypeAlias = dict[str, Any]
@@ -77,8 +78,23 @@ def _comparison(op_type: str, inputs: Sequence[Tensor], attrs: Attrs) -> Respell
     return op_type, inputs
 
 
+def _batch_norm(inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
+    """TensorFlow 2 normalises volumes too. Their planes, one below the other, make an image."""
+    if (layout := attrs.get("data_format")) not in ("NDHWC", "NCDHW"):
+        return "FusedBatchNormV3", inputs
+    later_attrs.check("FusedBatchNormV3", attrs)
+    volumes, *others = inputs
+    sizes = shapes.shape(volumes)
+    flat = [sizes[0], -1, sizes[3], sizes[4]] if layout == "NDHWC" else [sizes[0], sizes[1], -1, sizes[4]]
+    settings = REGISTRY["FusedBatchNormV3"].settings(attrs) | {"data_format": layout.replace("D", "")}
+    images, *statistics = create("FusedBatchNormV3", shapes.reshape(volumes, flat), *others, **settings).outputs
+    attrs.clear()
+    return "IdentityN", [shapes.reshape(images, sizes), *statistics]
+
+
 TYPES: dict[str, Callable[[Sequence[Tensor], Attrs], Respelled]] = {
     "BatchMatMulV3": _batch_matmul,
+    "FusedBatchNormV3": _batch_norm,
     "CheckNumericsV2": lambda inputs, attrs: ("CheckNumerics", inputs),
     "QuantizeAndDequantizeV4": lambda inputs, attrs: ("QuantizeAndDequantizeV2", inputs),
     **{op_type: functools.partial(_padded_first, op_type) for op_type in ("DepthwiseConv2dNative", "MaxPool")},

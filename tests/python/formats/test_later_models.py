@@ -12,7 +12,7 @@ from google.protobuf import text_format
 import rtensor as tf
 from reference.stored_ops import RECORDED
 from rtensor._cli import checking, inspection
-from rtensor._formats.graphs import model_files, saved_models
+from rtensor._formats.graphs import budget, model_files, saved_models
 
 WORDS = ["red", "blue", "pink"]
 
@@ -216,3 +216,24 @@ def test_another_format_is_named(kind, contents):
     for command in (inspection.describe, checking.report):
         with pytest.raises(tf.errors.DataLossError, match=f"it is an? .*{kind}"):
             command("file")
+
+
+def _ngrams(widths):
+    words = tf.constant(["a"], name="words"), tf.constant([0, 1], name="splits")
+    stored = words[0].graph.as_graph_def()
+    attrs = {name: {"s": b" "} for name in ("separator", "left_pad", "right_pad")}
+    attrs |= {"ngram_widths": {"list": {"i": widths}}, "pad_width": {"i": 0}, "preserve_short_sequences": {"b": False}}
+    stored.node.add(name="y", op="StringNGrams", input=["words", "splits"], attr=attrs)
+    return tf.import_graph_def(stored, return_elements=["y:0"])
+
+
+@pytest.mark.parametrize("widths", [[2**40], [1] * 65])
+def test_the_widths_of_ngrams_are_limited(session, widths):
+    with pytest.raises(tf.errors.UnimplementedError, match="over the limit of 64 widths"):
+        session.run(_ngrams(widths))
+
+
+def test_the_ops_that_a_node_is_written_out_in_count_against_the_limit(monkeypatch):
+    monkeypatch.setattr(budget, "MOST_EXTRA_OUTPUTS", 20)
+    with pytest.raises(ValueError, match="more than the limit of 20"):
+        _ngrams([1, 2])

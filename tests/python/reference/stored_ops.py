@@ -86,6 +86,8 @@ WARPED = {
     "transforms": f([[1.9, 0.7, -3.2, -0.8, 2.3, 0.45, 0.01, 0]]),
     "output_shape": [5, 6],
 }
+VOLUMES = floats(1, 2, 3, 1, 2)
+CHANNELS = {"scale": f([1, 2]), "offset": f([3, 4]), "mean": f([0, 1]), "variance": f([4, 9]), "is_training": False}
 FILTERS = ["lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic"]
 BANDS = [
     ("V2", [-1, 2], {}),
@@ -191,6 +193,11 @@ CASES = [
     op("QuantizeAndDequantizeV4", input=MATRICES, input_min=0.0, input_max=0.0, num_bits=3),
     op("DepthwiseConv2dNative", **PADDED, filter=floats(2, 2, 2, 1)),
     op("MaxPool", **PADDED, ksize=[1, 2, 2, 1]),
+    *(
+        (lambda tf, x, layout=layout: tf.raw_ops.FusedBatchNormV3(x=x, **CHANNELS, data_format=layout).y,
+         {"x": VOLUMES})
+        for layout in ("NDHWC", "NCDHW")
+    ),
 ]  # fmt: skip
 
 
