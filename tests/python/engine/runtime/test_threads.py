@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 import rtensor as tf
+from rtensor._engine.passes.graph import PlanGraph
 
 
 def test_eight_threads_train_to_the_same_bits_as_one(session):
@@ -34,14 +35,8 @@ def test_threads_share_a_session_and_its_scratch_memory(session):
     assert session.run(count) == 200
 
 
-def test_garbage_is_collected_while_a_run_is_planned(session):
-    y = x = tf.placeholder(tf.float32, [])
-    for _ in range(300):
-        y += x
-    collections = []
-    gc.callbacks.append(lambda phase, details: collections.append(phase))
-    try:
-        assert session.run(y, {x: 1}) == 301
-    finally:
-        gc.callbacks.pop()
-    assert collections.count("stop") > 4  # one for every 700 new objects
+def test_other_threads_keep_the_garbage_collector_while_a_run_is_planned(session, monkeypatch):
+    states, rewrite = [], PlanGraph.rewrite
+    monkeypatch.setattr(PlanGraph, "rewrite", lambda *given: states.append(gc.isenabled()) or rewrite(*given))
+    assert session.run(tf.constant(1) + 1) == 2
+    assert set(states) == {True}
