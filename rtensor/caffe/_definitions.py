@@ -67,6 +67,17 @@ def _freeze(layer: Any, parameters: range) -> None:
         spec.lr_mult = spec.decay_mult = 0
 
 
+def _mark_faceboxes(layers: Sequence[Any]) -> None:
+    """FaceBoxes changed PriorBox, but not its settings. Its nets predict 21 boxes in a cell where SSD would have 3."""
+    priors = [layer for layer in layers if layer.type == "PriorBox"]
+    if not priors or (first := priors[0].prior_box_param).min_size != [32, 64, 128]:
+        return
+    heads = {layer.convolution_param.num_output for layer in layers if layer.bottom[:1] == priors[0].bottom[:1]}
+    if {21 * 4, 21 * 2} <= heads and not (first.aspect_ratio or first.max_size):  # offsets, and two classes
+        for layer in priors:
+            layer.prior_box_param.faceboxes = True
+
+
 def _input_layers(net: Any) -> list[Any]:
     shapes = list(net.input_shape) or [{"dim": net.input_dim[at : at + 4]} for at in range(0, len(net.input_dim), 4)]
     fits = len(shapes) == len(net.input) and len(net.input_dim) % 4 == 0
@@ -97,6 +108,7 @@ def chosen_layers(net: Any, origin: str) -> list[Any]:
         if any(_meets(net.state, rule) for rule in layer.include or layer.exclude) == bool(layer.include):
             layer.phase = layer.phase if layer.HasField("phase") else net.state.phase
             chosen.append(layer)
+    _mark_faceboxes(chosen)
     return chosen
 
 

@@ -64,12 +64,17 @@ def _is_label(x: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
 
 @layer_type("SoftmaxWithLoss", labels=[1])
 def softmax_with_loss(layer: Site, x: Tensor, labels: Tensor) -> list[Any]:
-    """The cross-entropy of the softmax; and, in a second top, the probabilities."""
+    """The cross-entropy of the softmax, which SegNet can weigh by class; and, in a second top, the probabilities."""
     settings, axis = layer.definition.loss_param, canonical_axis(x, layer.definition.softmax_param.axis)
     scores, labels = scores_and_labels(x, labels, axis)
     counted = is_counted(labels, settings)
-    losses = sparse_softmax_cross_entropy_with_logits(labels=logic.where_v2(counted, labels, 0), logits=scores)
+    labels = logic.where_v2(counted, labels, 0)
+    losses = sparse_softmax_cross_entropy_with_logits(labels=labels, logits=scores)
     losses = _valued_as(arithmetic.minimum(losses, _LARGEST_SURPRISE), losses)
+    if settings.weight_by_label_freqs:
+        weights, classes = np.array(settings.class_weighting, np.float32), shape_of(x)[axis]
+        require(len(weights) == classes, f"It needs a class_weighting for each of {classes} classes.")
+        losses *= gathering.gather(weights, labels)
     loss = _normalized(losses, counted, size_in_run(x, range(axis)), settings, settings.VALID)
     return [loss, stop_gradient(probabilities(layer, x))] if layer.top_count > 1 else [loss]
 

@@ -90,11 +90,21 @@ def logarithm(layer: Site, x: Tensor) -> Any:
     return elementary.log(settings.scale * x + settings.shift) / _log_of_base(settings)
 
 
+def dropout_ratio(settings: Any) -> float:
+    ratio = float(settings.dropout_ratio)
+    require(0 <= ratio < 1, f"Its dropout_ratio must be from 0 to below 1, not {ratio:g}.")
+    return ratio
+
+
 @layer_type("Dropout")
 def dropout(layer: Site, x: Tensor) -> Any:
-    ratio = layer.definition.dropout_param.dropout_ratio
-    require(0 <= ratio < 1, f"Its dropout_ratio must be from 0 to below 1, not {ratio:g}.")
-    return x * (casts.cast(layer.noise(x) >= ratio, float32) / (1 - ratio)) if layer.is_training else x
+    """Bayesian SegNet also drops values in the test phase, and Faster R-CNN can scale there instead of in training."""
+    settings = layer.definition.dropout_param
+    ratio = dropout_ratio(settings)
+    if not (layer.is_training or settings.sample_weights_test):
+        return x if settings.scale_train else x * (1 - ratio)
+    mask = casts.cast(layer.noise(x) >= ratio, float32)
+    return x * (mask / (1 - ratio) if settings.scale_train else mask)
 
 
 @layer_type("Eltwise")

@@ -17,7 +17,8 @@ FORK_FIELDS = (
     "ShuffleChannelParameter shuffle_channel_param = 9012", "ReLU6Parameter relu6_param = 9013",
     "DenseImageDataParameter dense_image_data_param = 9014", "ReorgParameter reorg_param = 9015",
     "YoloDetectionOutputParameter yolo_detection_output_param = 9016",
-    "Yolov3DetectionOutputParameter yolov3_detection_output_param = 9017",
+    "Yolov3DetectionOutputParameter yolov3_detection_output_param = 9017", "SeLuParameter selu_param = 9018",
+    "SeLuDropoutParameter selu_dropout_param = 9019",
 )  # fmt: skip
 
 FORK_SETTINGS = declare(
@@ -57,6 +58,7 @@ FORK_SETTINGS = declare(
         "repeated float max_size = 2", "repeated float aspect_ratio = 3", "bool flip = 4 [default = true]",
         "bool clip = 5", "repeated float variance = 6", "uint32 img_size = 7", "uint32 img_h = 8", "uint32 img_w = 9",
         "float step = 10", "float step_h = 11", "float step_w = 12", "float offset = 13 [default = 0.5]",
+        "bool faceboxes = 9001",
     ),
     message(
         "ProposalParameter", "uint32 feat_stride = 1 [default = 16]", "uint32 base_size = 2 [default = 16]",
@@ -83,6 +85,10 @@ FORK_SETTINGS = declare(
         "string output_format = 3", "string label_map_file = 4", "string name_size_file = 5",
         "uint32 num_test_image = 6", "ResizeParameter resize_param = 7",
     ),
+    message(
+        "SeLuDropoutParameter", "float dropout_ratio = 1 [default = 0.1]", "float alpha = 2 [default = -1.75809934]",
+    ),
+    message("SeLuParameter", "float lambda = 1 [default = 1.050700987]", "float alpha = 2 [default = 1.67326324]"),
     message("ShuffleChannelParameter", "uint32 group = 1 [default = 1]"),
     message("SmoothL1LossParameter", "float sigma = 1 [default = 1]"),
     message(

@@ -49,6 +49,9 @@ ONE_CELL = {"x": np.zeros((1, 1, 1, 1)), "image": np.zeros((1, 1, 10, 20))}
     ("Axpy", "", {"a": X[..., :1, :1], "x": X, "b": X**2}, X[..., :1, :1] * X + X**2),
     ("Axpy", "", {"a": X[..., 0, 0], "x": X, "b": X**2}, X[..., :1, :1] * X + X**2),
     ("ReLU6", "relu6_param { negative_slope: 0.5 }", {"x": [-2, 3, 7]}, [-1, 3, 6]),
+    ("SeLu", "", {"x": [-math.log(2), 2]}, [-0.8790497, 2.101402]),
+    ("SeLu", "selu_param { lambda: 2 alpha: 3 }", {"x": [-math.log(2), 2]}, [-3, 4]),
+    ("SeLuDropout", "", {"x": X}, X),
     ("DepthwiseConvolution", "convolution_param { num_output: 4 kernel_size: 1 weight_filler { value: 2 } }", {"x": X},
      2 * X),
     ("Interp", "interp_param { shrink_factor: 2 }", {"x": SQUARE}, [[[[0, 3], [12, 15]]]]),
@@ -91,6 +94,29 @@ def test_segnet_puts_each_maximum_back_and_overlapping_windows_share_its_gradien
 
 def test_dropout_can_sample_in_the_test_phase():
     assert set(result("Dropout", "dropout_param { sample_weights_test: true }", x=np.ones(200))) == {0, 2}
+
+
+def test_dropout_without_scale_train_only_masks_in_training():
+    assert set(result("Dropout", "dropout_param { scale_train: false }", caffe.TRAIN, x=np.ones(200))) == {0, 1}
+
+
+def test_selu_dropout_shifts_and_scales_what_it_keeps_and_what_it_drops():
+    y = result("SeLuDropout", "selu_dropout_param { dropout_ratio: 0.5 alpha: -4 }", caffe.TRAIN, x=np.ones(200))
+    assert_close(np.unique(y), np.array([-2, 3]) / math.sqrt(4.5))
+
+
+@pytest.mark.parametrize(("offsets", "scores", "count", "first"), [
+    (84, 42, 21, [[-15.5, -15.5, 15.5, 15.5], [-7.5, -15.5, 23.5, 15.5]]),
+    (12, 84, 3, [[0, 0, 32, 32], [-16, -16, 48, 48]]),
+], ids=["FaceBoxes", "SSD with 28 classes"])  # fmt: skip
+def test_the_priors_of_faceboxes_are_told_from_those_of_ssd(offsets, scores, count, first):
+    text = convolution("x", "offsets", offsets) + convolution("x", "scores", scores)
+    text += priors("min_size: [32, 64, 128] step: 32") + priors("min_size: 256 step: 64", "coarse")
+    out = load(text, {"x": np.zeros((1, 1, 1, 1)), "image": np.zeros((1, 1, 32, 32))}).forward()
+    found, margin = out["y"][0, 0].reshape(count, 4) * 32, 0.5 * (count == 21)
+    assert_close(found[:2], first)
+    assert_close(found[-1], [-48 + margin] * 2 + [80 - margin] * 2)
+    assert_close(out["coarse"][0, 0] * 32, [-96 + margin] * 2 + [160 - margin] * 2)
 
 
 def test_bn_of_pspnet_keeps_statistics_that_the_solver_leaves_alone():
@@ -136,6 +162,7 @@ SMOOTH = [
     ("PSROIPooling", "psroi_pooling_param { output_dim: 1 group_size: 2 spatial_scale: 1 }", REGIONS),
     ("Upsample", "", {"x": X, "mask": np.broadcast_to([[0, 7], [9, 10], [20, 18]], X.shape)}),
     ("BN", "", {"x": X}),
+    ("SeLu", "", {"x": X}),
     ("ShuffleChannel", "shuffle_channel_param { group: 2 }", {"x": X}),
     ("Interp", "interp_param { zoom_factor: 2 }", {"x": X}),
     ("Axpy", "", {"a": X[..., :1, :1], "x": X, "b": X}),

@@ -15,8 +15,8 @@ RECORDING = Path(__file__).resolve().parent / "recorded" / "caffe_forks.npz"
 #: The types that forks added. test_caffe_forks.py has those that OpenCV lacks, or gives another meaning.
 TYPES = {
     "Axpy", "BN", "ConvolutionDepthwise", "DenseImageData", "DepthwiseConvolution", "DetectionOutput", "Interp",
-    "Normalize", "Permute", "PriorBox", "Proposal", "PSROIPooling", "ReLU6", "Reorg", "ROIPooling", "ShuffleChannel",
-    "SmoothL1Loss", "Upsample", "YoloDetectionOutput", "Yolov3DetectionOutput",
+    "Normalize", "Permute", "PriorBox", "Proposal", "PSROIPooling", "ReLU6", "Reorg", "ROIPooling", "SeLu",
+    "SeLuDropout", "ShuffleChannel", "SmoothL1Loss", "Upsample", "YoloDetectionOutput", "Yolov3DetectionOutput",
 }  # fmt: skip
 
 

@@ -1,11 +1,11 @@
-"""The building blocks of SENet, ShuffleNet and MobileNet."""
+"""The building blocks of SENet, ShuffleNet, MobileNet and self-normalising nets."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import activations, arithmetic, shapes
+from rtensor._engine.ops import activations, arithmetic, logic, shapes
 from rtensor.caffe._axes import (
     along,
     canonical_axis,
@@ -17,6 +17,7 @@ from rtensor.caffe._axes import (
     shape_of,
 )
 from rtensor.caffe._errors import require, show
+from rtensor.caffe._layers.pointwise import dropout_ratio
 from rtensor.caffe._layers.windows import convolution
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
@@ -55,3 +56,20 @@ def depthwise_convolution(layer: Site, x: Tensor) -> Any:
 def relu6(layer: Site, x: Tensor) -> Any:
     slope = layer.definition.relu6_param.negative_slope
     return activations.relu6(x) + slope * arithmetic.minimum(x, 0) if slope else activations.relu6(x)
+
+
+@layer_type("SeLu")
+def selu(layer: Site, x: Tensor) -> Any:
+    settings = layer.definition.selu_param
+    return getattr(settings, "lambda") * logic.where_v2(x > 0, x, settings.alpha * activations.elu(x))
+
+
+@layer_type("SeLuDropout")
+def selu_dropout(layer: Site, x: Tensor) -> Any:
+    """A dropped value becomes `alpha`. A shift and a scale then restore a mean of 0 and a variance of 1."""
+    settings = layer.definition.selu_dropout_param
+    ratio, alpha = dropout_ratio(settings), settings.alpha
+    if not layer.is_training:
+        return x
+    variance = (1 - ratio) * (1 + ratio * alpha**2)
+    return (logic.where_v2(layer.noise(x) >= ratio, x, alpha) - ratio * alpha) * variance**-0.5

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,8 +54,24 @@ def _across_and_down(settings: Any, field: str, default: Sequence[float]) -> Arr
     return values if by_side or once else np.array(default)
 
 
-def _prior_sizes(settings: Any) -> Array:
-    """The width and the height of each box of a cell. SSD drops the fractions of min_size and max_size."""
+class _Prior(NamedTuple):
+    """A default box, in pixels: its size, and how far it lies from the centre of its cell."""
+
+    width: float
+    height: float
+    across: float = 0
+    down: float = 0
+
+
+def _faceboxes_squares(side: float) -> list[_Prior]:
+    """A pixel smaller than SSD's square. A small one is repeated over the cell, a quarter of its side apart."""
+    count = 4 if side == 32 else 2 if side == 64 else 1
+    shifts = [(index - count // 2) * side / 4 for index in range(count)]
+    return [_Prior(side - 1, side - 1, across, down) for down in shifts for across in shifts]
+
+
+def _cell_priors(settings: Any) -> Array:
+    """A row for each box of a cell. SSD drops the fractions of min_size and max_size."""
     least, most = np.array(settings.min_size), np.array(settings.max_size)
     require(len(least) and least.min() > 0, "It needs a positive min_size.")
     fits = not len(most) or (len(most) == len(least) and np.all(most > least))
@@ -65,12 +81,15 @@ def _prior_sizes(settings: Any) -> Array:
         require(ratio > 0, f"Its aspect_ratio must be positive, not {ratio:g}.")
         if all(abs(ratio - earlier) >= 1e-6 for earlier in ratios):
             ratios += [ratio, 1 / ratio] if settings.flip else [ratio]
-    sizes = []
+    priors = []
     for index, side in enumerate(np.trunc(least)):
-        square, *oblongs = ((side * math.sqrt(ratio), side / math.sqrt(ratio)) for ratio in ratios)
-        larger = [(math.sqrt(side * np.trunc(most[index])),) * 2] if len(most) else []
-        sizes += [square, *larger, *oblongs]
-    return np.array(sizes)
+        square, *oblongs = (_Prior(side * math.sqrt(ratio), side / math.sqrt(ratio)) for ratio in ratios)
+        priors += _faceboxes_squares(side) if settings.faceboxes else [square]
+        if len(most):
+            larger = math.sqrt(side * np.trunc(most[index]))
+            priors.append(_Prior(larger, larger))
+        priors += oblongs
+    return np.array(priors)
 
 
 @layer_type("PriorBox", labels=[0, 1])
@@ -79,10 +98,10 @@ def prior_box(layer: Site, features: Tensor, image: Tensor) -> Tensor:
     settings, (_, _, rows, columns) = layer.definition.prior_box_param, image_shape(features)
     extent = _across_and_down(settings, "img_size", image_shape(image)[:1:-1])
     step = _across_and_down(settings, "step", list(extent / (columns, rows)))
-    sizes = _prior_sizes(settings)
+    sizes, shifts = np.hsplit(_cell_priors(settings), 2)
     checked_shape((1, 2, rows * columns * len(sizes) * 4))
     cells = np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), -1).reshape(-1, 1, 2)
-    priors = boxes.around((cells + settings.offset) * step / extent, sizes / extent)
+    priors = boxes.around(((cells + settings.offset) * step + shifts) / extent, sizes / extent)
     variance = list(settings.variance) or [0.1]
     require(len(variance) in (1, 4) and min(variance) > 0, "It needs one positive variance, or four.")
     planes = [priors.clip(0, 1) if settings.clip else priors, np.broadcast_to(variance, priors.shape)]
