@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import os
+import struct
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -14,7 +15,7 @@ import numpy as np
 
 from rtensor._engine.core.limits import MEMORY
 from rtensor._engine.core.static import Array
-from rtensor._formats import durable, hdf5_heaps
+from rtensor._formats import durable, hdf5_heaps, hdf5_lengths
 from rtensor._formats.paths import local_path
 
 #: The most elements that are read for each byte of a file. Deflate can reach 1,032.
@@ -53,7 +54,9 @@ class Reader:
 
     def __init__(self, root: Any, raw: BinaryIO | None = None) -> None:
         """`raw` is what h5py was given, if that was no path."""
-        self._raw, self._has_sound_heaps = raw, False
+        self._raw = raw
+        #: The addresses of the groups and datasets whose text has been checked.
+        self._checked: set[int] = set()
         self.root, self.filename = root, root.file.filename
         self._size = root.file.id.get_filesize()
         self._elements_left, self._chunks_left = MOST_PACKING * self._size, self._size // _LEAST_CHUNK_BYTES
@@ -65,17 +68,32 @@ class Reader:
     def _damage(self, what: str) -> Iterator[None]:
         try:
             yield
-        except (OSError, KeyError, RuntimeError, TypeError, ValueError, AttributeError) as error:
+        except (OSError, KeyError, RuntimeError, TypeError, ValueError, AttributeError, struct.error) as error:
             raise self.error(f"{what}: {error}") from None
 
-    def _check_text(self, stored: Any) -> None:
-        """HDF5 crashes or hangs on damaged text. The first check takes a pass over the file, for its heaps."""
-        if stored.get_type().get_class() != require_h5py().h5t.STRING:
+    def _check_text(self, owner: Any, stored: Any) -> None:
+        """On damaged text HDF5 crashes, hangs or takes gigabytes. `stored` is the id of `owner` or an attribute."""
+        h5py, kind = require_h5py(), stored.get_type()
+        if kind.get_class() != h5py.h5t.STRING:
             raise ValueError("it is not text")
-        if not self._has_sound_heaps and (self._raw or os.path.isfile(self.filename)):
-            with nullcontext(self._raw) if self._raw else open(self.filename, "rb") as raw:
+        if not kind.is_variable_str() or not (self._raw or os.path.isfile(self.filename)):
+            return
+        if kind.get_super().get_size() != 1:
+            raise ValueError("its characters are not bytes")
+        if (address := h5py.h5o.get_info(owner.id).addr) in self._checked:
+            return
+        with nullcontext(self._raw) if self._raw else open(self.filename, "rb") as raw:
+            if not self._checked:
                 hdf5_heaps.check(raw)
-        self._has_sound_heaps = True
+            if isinstance(owner, h5py.Group):
+                length = hdf5_lengths.in_attributes(raw, owner.file.userblock_size, address)
+            elif (offset := stored.get_offset()) is not None and owner.size <= self._size:
+                length = hdf5_lengths.in_dataset(raw, offset, owner.size)
+            else:
+                raise ValueError("its strings are not stored in one piece")
+        if length > self._size:
+            raise ValueError(f"its strings of {length:,} bytes are too large for the file")
+        self._checked.add(address)
 
     def member(self, group: Any, path: str) -> Any:
         """Links are followed only within the file. HDF5 would follow one to another file on the way."""
@@ -103,7 +121,7 @@ class Reader:
         """Keras writes an empty list as numbers."""
         attribute = group.attrs.get_id(name)
         if attribute.shape != (0,):
-            self._check_text(attribute)
+            self._check_text(group, attribute)
         return group.attrs[name]
 
     def text(self, group: Any, name: str) -> str | None:
@@ -125,7 +143,7 @@ class Reader:
             if not isinstance(found, require_h5py().Dataset) or found.dtype.kind not in kinds or found.shape is None:
                 raise ValueError(f"it is no array of {'numbers' if 'f' in kinds else 'text'}")
             if found.dtype.kind == "O":
-                self._check_text(found.id)
+                self._check_text(found, found.id)
             if found.external or found.is_virtual:
                 raise ValueError("it is stored in other files")
         return found

@@ -296,6 +296,29 @@ def test_a_heap_that_hdf5_would_walk_for_ever(header, is_path):
         file.text(file.root, "name")
 
 
+@pytest.mark.parametrize("options", [{}, {"userblock_size": 512}])
+@pytest.mark.parametrize("name", ["first", "last", "list", "dataset"])
+def test_a_length_of_text_that_hdf5_would_allocate(name, options):
+    texts = {"first": "a" * 301, "list": ["b", "c" * 302], "dataset": "d" * 303, "last": "e" * 304}
+    with h5py.File(raw := io.BytesIO(), "w", **options) as file:
+        file.attrs["first"], file["dataset"] = texts["first"], texts["dataset"]
+        file.attrs["numbers"], file.attrs["list"], file.attrs["last"] = [-1] * 99, texts["list"], texts["last"]
+
+    def read():
+        with hdf5.reading(raw) as file:
+            if name == "dataset":
+                return file.array(file.dataset(file.root, name, "O")).item().decode()
+            return (file.texts if name == "list" else file.text)(file.root, name)
+
+    assert read() == texts[name]
+    heap = raw.getvalue().index(b"GCOL") - options.get("userblock_size", 0)
+    length = len(texts[name][-1] if name == "list" else texts[name])
+    raw.seek(raw.getvalue().index(length.to_bytes(4, "little") + heap.to_bytes(8, "little")) + 3)
+    raw.write(b"\x10")
+    with pytest.raises(OSError, match=r"strings of 268,43.* bytes are too large for the file"):
+        read()
+
+
 def test_a_kind_of_text_that_would_crash_hdf5():
     with h5py.File(raw := io.BytesIO(), "w") as file:
         file.attrs["name"] = "text"

@@ -3,7 +3,8 @@
 python -m fuzz [--seconds 60] [READER ...]
 
 Each has a process of its own, with a cap on memory and on the time for one file. The first file that gives anything
-but a result or a clear error is kept, and its path printed.
+but a result or a clear error is kept, and its path printed. So is one that fills half the cap, or for which HDF5 asks
+for more than the cap. Memory that is granted and never touched goes unseen.
 """
 
 import argparse
@@ -35,9 +36,7 @@ def fuzz(name, seconds):
     Path("corpus").mkdir()
     for number, seed in enumerate(READERS[name].seeds()):
         Path("corpus", str(number)).write_bytes(seed)
-    # HDF5 takes the memory for a string's stated length before it checks that, as docs/limits.md says.
-    cap = MEMORY // 3 if name.startswith("hdf5") else MEMORY
-    resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
     flags = {
         "max_total_time": seconds, "timeout": SECONDS_PER_FILE, "max_len": 1 << 17, "rss_limit_mb": MEMORY >> 21,
         "artifact_prefix": f"{os.getcwd()}/", "verbosity": 0, "print_final_stats": 1,

@@ -7,6 +7,7 @@ import contextlib
 import functools
 import gzip
 import io
+import re
 import shutil
 import warnings
 import zlib
@@ -39,10 +40,13 @@ from rtensor._formats.graphs import model_files
 from rtensor._formats.protos.model_messages import SavedModel
 from rtensor._formats.records import framing
 from rtensor.caffe import _lmdb, reports
+from rtensor.caffe._outline import OUTLINE
 from rtensor.caffe.proto import caffe_pb2
 from rtensor.contrib.learn.datasets import mnist
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+#: HDF5's words when it is denied memory. Without the cap it would have had it.
+_DENIED_MEMORY = re.compile(r"allocation failed|(can't|unable to) allocate")
 
 
 class Reader(NamedTuple):
@@ -70,7 +74,11 @@ def attempt(name, data):
             warnings.filterwarnings("ignore", ".*debug_info")
             read(data)
     except errors as error:
-        if "bad" not in str(error) or isinstance(error, RecursionError | UnicodeError):
+        if (
+            "bad" not in str(error)
+            or isinstance(error, RecursionError | UnicodeError)
+            or _DENIED_MEMORY.search(str(error))
+        ):
             raise
         return False
     return True
@@ -279,14 +287,38 @@ def later_graph(data):
 
 
 def _nets():
-    of_forks = [caffe_forks.with_inputs(*case).encode() for case in caffe_forks.CASES.values()]
-    return [case.keywords["text"].encode() for case in caffe_layers.CASES.values()] + of_forks
+    return [case.keywords["text"].encode() for case in caffe_layers.CASES.values()]
 
 
 @reader(_nets, of_text(caffe_pb2.NetParameter), caffe.CaffeError)
 def prototxt(data):
     reports.problems(written("bad.prototxt", data))
     reports.describe("bad.prototxt")
+
+
+def _fork_nets():
+    """Those that OpenCV ran, and one for each other type of layer."""
+    yolo, grids = "num_classes: 1 num_box: 2 biases: [1, 2, 3, 4]", "mask: [0, 1, 1, 0] anchors_scale: [8, 4]"
+    others = [
+        ("Axpy", "a x x", ""), ("BN", "x", "bn_param { frozen: true }"), ("BN", "x", "bn_param { bn_mode: LEARN }"),
+        ("Upsample", "x x", "upsample_param { scale: 2 pad_out_h: true }"), ("Reorg", "x", "reorg_param { stride: 2 }"),
+        ("SmoothL1Loss", "x x x", "smooth_l1_loss_param { sigma: 3 }"), ("SeLu", "x", "selu_param { lambda: 2 }"),
+        ("SeLuDropout", "x", "selu_dropout_param { alpha: 1 } phase: TRAIN"),
+        ("YoloDetectionOutput", "x", f"yolo_detection_output_param {{ {yolo} }}"),
+        ("Yolov3DetectionOutput", "x x", f"yolov3_detection_output_param {{ {yolo} {grids} }}"),
+    ]  # fmt: skip
+    inputs = {"x": np.zeros((1, 12, 2, 4)), "a": np.zeros((1, 12))}
+    text = "module: 'rpn.proposal_layer' layer: 'ProposalLayer' param_str: 'feat_stride: 16, scales: [2, 4, 8]'"
+    cases = [*caffe_forks.CASES.values(), *((caffe_forks.layer(*other), inputs) for other in others)]
+    cases.append(caffe_forks.alone("Python", f"python_param {{ {text} }}", **caffe_forks.PROPOSAL_INPUTS))
+    return [caffe_forks.with_inputs(*case).encode() for case in cases]
+
+
+@reader(_fork_nets, of_text(caffe_pb2.NetParameter), caffe.CaffeError)
+def fork_prototxt(data):
+    net = caffe.Net(written("bad.prototxt", data), caffe.TEST)
+    if sum(blob.count for blob in net.blobs.values()) < 100_000:
+        net.forward()
 
 
 def _solver():
@@ -309,6 +341,29 @@ def solver(data):
 def caffemodel(data):
     reports.describe(written("bad.caffemodel", data))
     caffe_layers.load(caffe, caffe_programs.DEPLOY, weights="bad.caffemodel")
+
+
+def _fork_weights():
+    """Blobs in each form that a fork writes, in today's layers and in the older ones."""
+    shape = {"dim": [4]}
+    blobs = [
+        {"shape": shape, "data": [1] * 4},
+        {"num": 1, "channels": 1, "height": 1, "width": 4, "double_data": [2] * 4},
+    ]
+    blobs += [{"shape": shape, "raw_data_type": code, "raw_data": bytes(32 >> code)} for code in range(3)]
+    nets = ({form: [{"name": "y", "blobs": [blob]}]} for form in ("layer", "layers") for blob in blobs)
+    return _serialized(OUTLINE.NetParameter(**net) for net in nets)
+
+
+@functools.cache
+def _scaling():
+    return caffe_forks.load(caffe_forks.layer("Scale", "x"), caffe_forks.IMAGE)
+
+
+@reader(_fork_weights, of_binary(OUTLINE.NetParameter), caffe.CaffeError)
+def fork_caffemodel(data):
+    _scaling().copy_from(written("bad.caffemodel", data))
+    reports.describe("bad.caffemodel")
 
 
 @reader(files("caffe/*/*.solverstate"), of_binary(caffe_pb2.SolverState), caffe.CaffeError)
