@@ -24,6 +24,11 @@ def shape_of(x: Tensor) -> tuple[int, ...]:
     return tuple(-1 if (size := sizes[axis]) is None else size for axis in inverse(stored_order(len(sizes))))
 
 
+def image_shape(x: Tensor) -> tuple[int, ...]:
+    require(rank_of(x) == 4, f"Its bottom must have four axes, not the shape {show(shape_of(x))}.")
+    return shape_of(x)
+
+
 def count(sizes: Sequence[int]) -> int:
     return -1 if -1 in sizes else math.prod(sizes)
 

@@ -38,15 +38,12 @@ class Layer:
         self._states: dict[tuple[int, tuple[int, ...]], Blob] = {}
         self.phase: int = self._definition.phase
         self.param_str: str = self._definition.python_param.param_str
+        #: Its name in Faster R-CNN's fork. Layers that were ported from there often set it themselves.
+        self.param_str_ = self.param_str
 
     @property
     def type(self) -> str:
         return self._type_name
-
-    @property
-    def param_str_(self) -> str:
-        """The name of `param_str` in Faster R-CNN's fork."""
-        return self.param_str
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         """Check the blobs and make the parameters. A built-in layer also gives the tops their shapes."""

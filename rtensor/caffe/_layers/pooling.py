@@ -17,8 +17,8 @@ from rtensor._engine.ops.normalization import lrn
 from rtensor._engine.ops.pooling import avg_pool, max_pool
 from rtensor._engine.ops.reductions import cumsum, reduce_sum
 from rtensor._engine.ops.windows import slide, window_attrs
-from rtensor.caffe._axes import count, rank_of, reshape, shape_of, to_caffe, to_stored
-from rtensor.caffe._errors import require, show
+from rtensor.caffe._axes import count, image_shape, reshape, shape_of, to_caffe, to_stored
+from rtensor.caffe._errors import require
 from rtensor.caffe._layers.windows import Kernel, per_axis, unfolded
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
@@ -102,15 +102,10 @@ def _pool(layer: Site, x: Tensor, grid: _Grid, settings: Any) -> Any:
     return _maxima(x, grid) if settings.pool == settings.MAX else _means(x, grid)
 
 
-def _image_sizes(x: Tensor) -> tuple[int, ...]:
-    require(rank_of(x) == 4, f"Its bottom must have four axes, not the shape {show(shape_of(x))}.")
-    return shape_of(x)[2:]
-
-
 @layer_type("Pooling")
 def pooling(layer: Site, x: Tensor) -> Any:
     """A max pooling can have a second top: the mask, which says where each maximum lies."""
-    settings, image = layer.definition.pooling_param, _image_sizes(x)
+    settings, image = layer.definition.pooling_param, image_shape(x)[2:]
     strides, pads = per_axis(settings, "stride", 2, 1), per_axis(settings, "pad", 2, 0)
     if settings.global_pooling:
         is_plain = per_axis(settings, "kernel_size", 2, 0) + strides + pads == [0, 0, 1, 1, 0, 0]
@@ -128,7 +123,7 @@ def spatial_pyramid(layer: Site, x: Tensor) -> Any:
     settings, levels = layer.definition.spp_param, []
     require(settings.pyramid_height, "It needs a positive pyramid_height.")
     for bins in (2**level for level in range(settings.pyramid_height)):
-        axes = [(size, -(-size // bins)) for size in _image_sizes(x)]
+        axes = [(size, -(-size // bins)) for size in image_shape(x)[2:]]
         sweeps = [_Sweep(size, window, window, (window * bins - size + 1) // 2) for size, window in axes]
         levels.append(_pool(layer, x, _Grid(sweeps), settings))
     rows = [reshape(level, (shape_of(x)[0], count(shape_of(level)[1:]))) for level in levels]
@@ -137,7 +132,7 @@ def spatial_pyramid(layer: Site, x: Tensor) -> Any:
 
 @layer_type("LRN")
 def local_response_normalization(layer: Site, x: Tensor) -> Any:
-    settings, image = layer.definition.lrn_param, _image_sizes(x)
+    settings, image = layer.definition.lrn_param, image_shape(x)[2:]
     size = settings.local_size
     require(size % 2, f"Its local_size must be odd, not {size}.")
     if settings.norm_region == settings.ACROSS_CHANNELS:

@@ -88,4 +88,13 @@ def test_a_message_of_a_forks_own_class_is_read_by_the_names_of_its_fields():
 
 
 def test_a_python_layer_has_its_param_str_under_the_name_in_faster_rcnn():
-    assert caffe.Layer(caffe.LayerParameter(python_param={"param_str": "a: 1"})).param_str_ == "a: 1"
+    own = caffe.Layer(caffe.LayerParameter(python_param={"param_str": "a: 1"}))
+    assert own.param_str_ == "a: 1"
+    own.param_str_ = "b: 2"
+    assert own.param_str_ == "b: 2"
+
+
+def test_only_the_proposal_layer_of_faster_rcnn_has_a_stand_in():
+    text = layer("Python", "x", 'python_param { module: "fpn.proposal_layer" layer: "ProposalLayer" }')
+    with pytest.raises(caffe.CaffeError, match=r"Cannot import 'fpn\.proposal_layer'"):
+        load(text, IMAGE, allow_python_layers=True)

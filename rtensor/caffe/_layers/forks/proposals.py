@@ -92,7 +92,7 @@ class PythonProposalLayer(ProposalLayer):
     @staticmethod
     def serves(definition: Any) -> bool:
         settings = definition.python_param
-        return bool(settings.module.rpartition(".")[2] == "proposal_layer" and settings.layer == "ProposalLayer")
+        return f".{settings.module}.{settings.layer}".endswith(".rpn.proposal_layer.ProposalLayer")
 
     def _rounded(self, sizes: Array) -> Any:
         return np.round(sizes)

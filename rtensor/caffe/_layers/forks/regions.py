@@ -13,10 +13,9 @@ from rtensor._engine.ops import arithmetic, casts, elementary, gathering, joinin
 from rtensor._engine.ops.clipping import clip_by_value
 from rtensor._engine.ops.dependencies import stop_gradient
 from rtensor._engine.ops.reductions import cumsum, reduce_sum
-from rtensor.caffe._axes import count, require_same_shape, reshape, shape_of, size_in_run
+from rtensor.caffe._axes import count, image_shape, require_same_shape, reshape, shape_of, size_in_run
 from rtensor.caffe._blob import checked_shape
 from rtensor.caffe._errors import require, show
-from rtensor.caffe._layers.forks.segmentation import image_shape
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
 

@@ -11,7 +11,7 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, constants, elementary, gathering, logic, segments, shapes
 from rtensor._engine.ops.dependencies import stop_gradient
 from rtensor._engine.ops.normalization import moments
-from rtensor.caffe._axes import rank_of, require_same_shape, reshape, shape_of
+from rtensor.caffe._axes import image_shape, require_same_shape, reshape, shape_of
 from rtensor.caffe._blob import checked_shape
 from rtensor.caffe._definitions import keeps_statistics
 from rtensor.caffe._errors import require, show
@@ -20,11 +20,6 @@ from rtensor.caffe._site import Site
 from rtensor.image import resize_bilinear, resize_nearest_neighbor
 
 _SEGNET_EPSILON = 1e-9
-
-
-def image_shape(x: Tensor) -> tuple[int, ...]:
-    require(rank_of(x) == 4, f"Its bottom must have four axes, not the shape {show(shape_of(x))}.")
-    return shape_of(x)
 
 
 def _upsampled_sizes(settings: Any, height: int, width: int) -> list[int]:

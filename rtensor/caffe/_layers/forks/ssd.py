@@ -14,12 +14,11 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import elementary, shapes
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.reductions import reduce_sum
-from rtensor.caffe._axes import along, canonical_axis, rank_of, shape_of, stored_axis, to_caffe, to_stored
+from rtensor.caffe._axes import along, canonical_axis, image_shape, rank_of, shape_of, stored_axis, to_caffe, to_stored
 from rtensor.caffe._blob import checked_shape
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._layer import Blobs, register
 from rtensor.caffe._layers.forks import boxes
-from rtensor.caffe._layers.forks.segmentation import image_shape
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
 from rtensor.caffe.proto import caffe_pb2

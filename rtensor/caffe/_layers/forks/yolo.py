@@ -10,11 +10,10 @@ from scipy.special import expit, softmax
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import shapes
-from rtensor.caffe._axes import to_caffe, to_stored
+from rtensor.caffe._axes import image_shape, to_caffe, to_stored
 from rtensor.caffe._errors import require, show
 from rtensor.caffe._layer import register
 from rtensor.caffe._layers.forks import boxes
-from rtensor.caffe._layers.forks.segmentation import image_shape
 from rtensor.caffe._segment import layer_type
 from rtensor.caffe._site import Site
 
