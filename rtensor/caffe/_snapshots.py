@@ -39,15 +39,14 @@ def read_state(path: _files.PathLike) -> State:
         saved = _files.read_binary(caffe_pb2.SolverState, path)
         with blaming(f"Cannot read {path}"):
             require(saved.HasField("iter"), "It holds no solver's state.")
-            return State(
-                saved.iter, saved.current_step, saved.learned_net, list(map(_files.blob_values, saved.history))
-            )
+            history = list(map(_files.blob_values, saved.history))
+            return State(saved.iter, saved.current_step, os.fsdecode(saved.learned_net), history)
     with _files.reading_hdf5(path) as file:
-        root, history = file.root, file.member(file.root, "history")
+        root, group = file.root, file.member(file.root, "history")
 
         def value(name: str, kinds: str) -> Any:
             return file.array(file.dataset(root, name, kinds)).item()
 
         iteration, step = (operator.index(value(name, "iuf")) for name in ("iter", "current_step"))
         weights = os.fsdecode(value("learned_net", "OS")) if file.has(root, "learned_net") else ""
-        return State(iteration, step, weights, [_files.floats(file, history, str(n)) for n in range(len(history))])
+        return State(iteration, step, weights, [_files.floats(file, group, str(n)) for n in range(len(group))])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -97,9 +98,9 @@ def _saved_shapes(path: _files.PathLike) -> Iterator[tuple[str, list[tuple[int, 
                 shapes.setdefault(name.rpartition("/")[0], []).append(data[name].shape)
             yield from shapes.items()
         return
-    for layer in saved_layers(path):
+    for layer in saved_layers(path):  # a name that is not UTF-8 comes as bytes
         with blaming(f"Layer {layer.name!r} in {path}"):
-            yield layer.name, [saved_values(blob).shape for blob in layer.blobs]
+            yield os.fsdecode(layer.name), [saved_values(blob).shape for blob in layer.blobs]
 
 
 def _copy(net: Any) -> Any:

@@ -43,6 +43,15 @@ def test_weights_load_whatever_the_numbers_of_the_settings_meant():
     assert loaded(field(2, field(4, b"y") + older_type + field(41, b"\xff") + field(6, BLOB))) == [1, 2, 3, 4]
 
 
+def test_names_that_are_not_utf8():
+    assert loaded(field(100, field(1, b"caf\xe9") + field(7, BLOB))) == [1, 1, 1, 1]
+    assert "4 parameters in 1 layers" in describe("fork.caffemodel")
+    solver = caffe.get_solver(caffe.SolverParameter(net="net.prototxt", base_lr=1, lr_policy="fixed"))
+    Path("old.solverstate").write_bytes(b"\x08\x01" + field(2, b"caf\xe9.caffemodel") + field(3, BLOB))
+    with pytest.raises(caffe.CaffeError, match=r"Could not open file caf"):
+        solver.restore("old.solverstate")
+
+
 @pytest.mark.parametrize(("code", "dtype"), [(0, np.float64), (1, np.float32), (2, np.float16)])
 def test_weights_load_from_the_raw_bytes_of_nvidias_fork(code, dtype):
     def saved(values):
