@@ -27,6 +27,8 @@ _ATTRIBUTE_BYTES = 64_512
 #: How many links HDF5 itself follows for one path.
 _MOST_LINKS = 16
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
+#: What reading a damaged file raises. `OverflowError` is from a Python file that HDF5 sends to a wild address.
+_DAMAGE = (OSError, KeyError, RuntimeError, TypeError, ValueError, AttributeError, OverflowError, struct.error)
 
 
 def require_h5py() -> Any:
@@ -68,7 +70,7 @@ class Reader:
     def _damage(self, what: str) -> Iterator[None]:
         try:
             yield
-        except (OSError, KeyError, RuntimeError, TypeError, ValueError, AttributeError, struct.error) as error:
+        except _DAMAGE as error:
             raise self.error(f"{what}: {error}") from None
 
     def _check_text(self, owner: Any, stored: Any) -> None:
@@ -85,15 +87,20 @@ class Reader:
         with nullcontext(self._raw) if self._raw else open(self.filename, "rb") as raw:
             if not self._checked:
                 hdf5_heaps.check(raw)
-            if isinstance(owner, h5py.Group):
-                length = hdf5_lengths.in_attributes(raw, owner.file.userblock_size, address)
-            elif (offset := stored.get_offset()) is not None and owner.size <= self._size:
-                length = hdf5_lengths.in_dataset(raw, offset, owner.size)
-            else:
-                raise ValueError("its strings are not stored in one piece")
-        if length > self._size:
-            raise ValueError(f"its strings of {length:,} bytes are too large for the file")
+            if (length := self._stated_length(raw, owner, address)) > self._size:
+                raise ValueError(f"its strings of {length:,} bytes are too large for the file")
         self._checked.add(address)
+
+    def _stated_length(self, raw: BinaryIO, owner: Any, address: int) -> int:
+        """Of all its strings. It is 0 for a file that is being written, and for one without 64-bit addresses."""
+        file = owner.file
+        if file.mode != "r" or file.id.get_create_plist().get_sizes() != (8, 8):
+            return 0
+        if isinstance(owner, require_h5py().Group):
+            return hdf5_lengths.in_attributes(raw, file.userblock_size, address)
+        if (offset := owner.id.get_offset()) is None or owner.size > self._size:
+            raise ValueError("its strings are not stored in one piece")
+        return hdf5_lengths.in_dataset(raw, offset, owner.size)
 
     def member(self, group: Any, path: str) -> Any:
         """Links are followed only within the file. HDF5 would follow one to another file on the way."""
@@ -177,6 +184,8 @@ def reading(source: Any) -> Iterator[Reader]:
         opened = nullcontext(source) if is_open else h5py.File(local_path(source) if is_path(source) else source, "r")
     except OSError as error:
         raise type(error)(f"Cannot read {source} as HDF5: {error}") from None
+    except OverflowError as error:
+        raise OSError(f"Cannot read {source} as HDF5: {error}") from None
     with opened as root:
         yield Reader(root, None if is_open or is_path(source) else source)
 

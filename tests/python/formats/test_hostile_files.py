@@ -319,6 +319,21 @@ def test_a_length_of_text_that_hdf5_would_allocate(name, options):
         read()
 
 
+def test_an_hdf5_address_that_a_python_file_cannot_seek():
+    with h5py.File(raw := io.BytesIO(), "w") as file:
+        file["x"] = 1
+    raw.seek(55)  # the top byte of the address of the driver's block
+    raw.write(b"\x80")
+    with pytest.raises(OSError, match="Cannot read"), hdf5.reading(raw) as file:
+        file.member(file.root, "x")
+
+
+def test_text_that_is_not_on_disk_yet():
+    with h5py.File("open.h5", "w") as root, hdf5.reading(root) as file:
+        root.create_group("later").attrs["name"] = "text"
+        assert file.text(root["later"], "name") == "text"
+
+
 def test_a_kind_of_text_that_would_crash_hdf5():
     with h5py.File(raw := io.BytesIO(), "w") as file:
         file.attrs["name"] = "text"

@@ -3,8 +3,8 @@
 python -m fuzz [--seconds 60] [READER ...]
 
 Each has a process of its own, with a cap on memory and on the time for one file. The first file that gives anything
-but a result or a clear error is kept, and its path printed. So is one that fills half the cap, or for which HDF5 asks
-for more than the cap. Memory that is granted and never touched goes unseen.
+but a result or a clear error is kept, and its path printed. So is one that fills half the cap, or for which HDF5 is
+denied memory that it would fill. Memory that is never touched goes unseen.
 """
 
 import argparse

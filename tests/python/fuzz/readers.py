@@ -45,8 +45,9 @@ from rtensor.caffe.proto import caffe_pb2
 from rtensor.contrib.learn.datasets import mnist
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-#: HDF5's words when it is denied memory. Without the cap it would have had it.
-_DENIED_MEMORY = re.compile(r"allocation failed|(can't|unable to) allocate")
+#: HDF5's words when it is denied memory. Without the cap it would have had it. The "image buffer" for a block of
+#: metadata is no finding: HDF5 leaves it untouched, and sees next that the block would end beyond the file.
+_DENIED_MEMORY = re.compile(r"allocation failed(?! for on disk image buffer)|(can't|unable to) allocate")
 
 
 class Reader(NamedTuple):
