@@ -181,7 +181,8 @@ def test_mistakes_are_named_and_write_nothing(tmp_path):
     with pytest.raises(ValueError, match="global_step must be one finite number"):
         writer.add_summary(number(1), [1, 2])
     assert steps_in(only_file(tmp_path)) == []
-    with pytest.raises(tf.errors.FailedPreconditionError, match="Not a directory"):
+    not_a_folder = tf.errors.NotFoundError if IS_WINDOWS else tf.errors.FailedPreconditionError
+    with pytest.raises(not_a_folder, match=r"Cannot start an event file in .*inside"):
         tf.summary.FileWriter(only_file(tmp_path) / "inside")
     with pytest.raises(tf.errors.NotFoundError, match="absent"):
         next(tf.train.summary_iterator(tmp_path / "absent"))
