@@ -50,9 +50,10 @@ def _parameters(node):
 
 def ignored_parameters(function, owner=None):
     """The names of those that are not used. `owner` is the class through which a method is called."""
-    node = _source(function)
+    if (node := _source(function)) is None:
+        return []
     versions = [vars(base).get(function.__name__) for base in owner.__mro__] if owner else []
-    if node is None or any(map(_is_hook, versions)):
+    if any(map(_is_hook, versions)):
         return []
     names = [
         name for name in _parameters(node) if name not in ("self", "cls") and not name.startswith(("_", "unused_"))
