@@ -48,7 +48,7 @@ def _unfinalize(graph: Graph) -> None:
     graph._finalized = False
 
 
-def _mark_used(result: Any) -> None:
+def _mark_used(self: Any) -> None:
     """Silence TensorFlow's warning of an unused result, which rtensor never gives."""
 
 
