@@ -52,6 +52,8 @@ ONE_CELL = {"x": np.zeros((1, 1, 1, 1)), "image": np.zeros((1, 1, 10, 20))}
     ("SeLu", "", {"x": [-math.log(2), 2]}, [-0.8790497, 2.101402]),
     ("SeLu", "selu_param { lambda: 2 alpha: 3 }", {"x": [-math.log(2), 2]}, [-3, 4]),
     ("SeLuDropout", "", {"x": X}, X),
+    ("ConvolutionDepthwise", "convolution_param { num_output: 9 group: 1 kernel_size: 1 weight_filler { value: 2 } }",
+     {"x": X}, 2 * X),
     ("DepthwiseConvolution", "convolution_param { num_output: 4 kernel_size: 1 weight_filler { value: 2 } }", {"x": X},
      2 * X),
     ("Interp", "interp_param { shrink_factor: 2 }", {"x": SQUARE}, [[[[0, 3], [12, 15]]]]),

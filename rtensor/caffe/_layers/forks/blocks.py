@@ -10,6 +10,7 @@ from rtensor.caffe._axes import (
     along,
     canonical_axis,
     count,
+    image_shape,
     move_back,
     move_to_end,
     require_same_shape,
@@ -43,6 +44,13 @@ def shuffle_channel(layer: Site, x: Tensor) -> Tensor:
 
 
 @layer_type("ConvolutionDepthwise")
+def convolution_by_channel(layer: Site, x: Tensor) -> Any:
+    """One filter for each channel, whatever `num_output` and `group` say."""
+    settings = layer.definition.convolution_param
+    settings.num_output = settings.group = image_shape(x)[1]
+    return convolution(layer, x)
+
+
 @layer_type("DepthwiseConvolution")
 def depthwise_convolution(layer: Site, x: Tensor) -> Any:
     """A convolution in which each channel is a group, unless `group` is given."""
