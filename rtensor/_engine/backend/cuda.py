@@ -6,6 +6,7 @@ another thread's back, and its memory can go back to the pool at any time.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import math
@@ -163,9 +164,10 @@ class Gpu:
             self.stream.begin_capture()
             queue_work()
             return functools.partial(self.stream.end_capture().launch, self.stream)
-        finally:
-            if self.stream.is_capturing():
+        except BaseException:
+            with contextlib.suppress(RuntimeError):  # a capture that CUDA has given up ends with an error of its own
                 self.stream.end_capture()
+            raise
 
     def wait(self) -> None:
         self.stream.synchronize()

@@ -31,6 +31,8 @@ _ranges = weakref.WeakSet()
 _processor = threading.Lock()  # there is one set of coroutines
 _current = threading.local()
 _streams = {}
+#: In a recording: something was asked that a graph cannot hold, so CUDA has given it up.
+_SPOILT = object()
 
 
 def install():
@@ -204,15 +206,16 @@ class Stream:
         assert self.recording is None
         self.recording = []
 
-    def is_capturing(self):
-        return self.recording is not None
-
     def end_capture(self):
-        graph, self.recording = Graph(self.recording), None
-        return graph
+        works, self.recording = self.recording, None
+        if works is None or _SPOILT in works:
+            raise CUDARuntimeError(401 if works is None else 901)
+        return Graph(works)
 
     def synchronize(self):
-        assert self.recording is None
+        if self.recording is not None:
+            self.recording.append(_SPOILT)
+            raise CUDARuntimeError(900)
         counts["wait"] += 1
         works, self.pending = self.pending, []
         with _processor:

@@ -275,6 +275,12 @@ def test_ctrl_c_between_launches_on_a_gpu_tears_no_step(counts, monkeypatch, run
     assert [value[-1] for value in session.run(pair)] == [runs_before + 1] * 2
 
 
+def test_a_graph_that_the_gpu_gives_up_raises_its_first_error_and_frees_the_stream(gpu):
+    with pytest.raises(cuda.Failure, match=r"900|CaptureUnsupported"), gpu:
+        gpu.record(gpu.wait)
+    assert doubled("/gpu:0") == [2, 4]
+
+
 def test_where_a_gpu_declines_numpy_gives_the_result_and_the_update(gpu):
     with tf.device("/gpu:0"):
         x, v = tf.placeholder(tf.int32, [1]), tf.Variable([0])

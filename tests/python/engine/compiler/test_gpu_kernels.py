@@ -176,7 +176,7 @@ def parameters_of(function):
     "runtime.getDeviceCount", "runtime.getDeviceProperties", "runtime.memcpyAsync", "nvrtc.getVersion",
     "nvrtc.getSupportedArchs", "nvrtc.createProgram", "nvrtc.compileProgram", "nvrtc.getCUBIN", "nvrtc.destroyProgram",
     "Module.load", "Module.get_function", "MemoryPool.malloc", "MemoryPool.set_limit", "MemoryPool.free_all_blocks",
-    "Stream.begin_capture", "Stream.end_capture", "Stream.is_capturing", "Stream.synchronize", "Graph.launch",
+    "Stream.begin_capture", "Stream.end_capture", "Stream.synchronize", "Graph.launch",
     "runtime.setDevice",
 ])  # fmt: skip
 def test_the_emulated_gpu_has_the_signatures_of_cupy(cupy, path):
