@@ -14,6 +14,7 @@ from rtensor._engine.compiler.cuda.launches import CHOICE, Call, Item, Launch, M
 from rtensor._engine.compiler.cuda.loops import add_loops
 from rtensor._engine.compiler.cuda.nests import ThreadNest, span_for
 from rtensor._engine.compiler.cuda.waves import Effects, Waves
+from rtensor._engine.compiler.cuda.winograd import Winograd
 from rtensor._engine.compiler.fuse import Group, Readers
 from rtensor._engine.compiler.kernel import NOWHERE, SCRATCH, Kernel
 from rtensor._engine.compiler.loops import check_member
@@ -94,6 +95,16 @@ class GpuProgram(Program):
 
     def multiply(self, result: View, left: View, right: View, batch_axes: int = 0) -> None:
         products.multiply(self, result, left, right, batch_axes)
+
+    def add_convolution(self, result: View, image: View, filters: View, before: Sequence[int]) -> bool:
+        if (method := Winograd(self, result, filters)).is_worthwhile:
+            method.convolve(image, before)
+        return method.is_worthwhile
+
+    def add_filter_gradient(self, result: View, image: View, upstream: View, before: Sequence[int]) -> bool:
+        if (method := Winograd(self, upstream, result)).is_worthwhile:
+            method.find_filter_gradient(image, before)
+        return method.is_worthwhile
 
     def _choose(self, selector: View, count: int) -> None:
         kernel = Kernel()
