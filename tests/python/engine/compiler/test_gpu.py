@@ -194,6 +194,16 @@ def test_a_step_on_a_gpu_is_one_graph_that_copies_only_feeds_and_fetches(counts)
     assert {type(value) for value in session._state.store.values.values()} == {cuda.DeviceArray}
 
 
+def test_a_large_array_crosses_to_a_gpu_and_back_in_pieces(gpu, monkeypatch):
+    with gpu:
+        monkeypatch.setattr(gpu, "_staged", gpu.pinned(2**21 + 12))
+    x, value = tf.placeholder(tf.int32, [None, 3]), np.arange(1_500_003).reshape(3, -1).T
+    with tf.device("/gpu:0"):
+        np.testing.assert_array_equal(*tf.Session().run([x[::1000] * 2, tf.constant(value[::1000] * 2)], {x: value}))
+    with gpu:
+        np.testing.assert_array_equal(gpu.upload(value), value)
+
+
 def test_a_sparse_step_changes_its_table_in_place_on_the_gpu(counts):
     with tf.device("/gpu:0"):
         ids, table = tf.placeholder(tf.int32, [4]), tf.Variable(tf.ones([1000, 8]))
@@ -371,6 +381,22 @@ def test_a_dataset_feeds_a_gpu(gpu):
         total = tf.reduce_sum(tf.cast(batch, tf.float32) ** 2)
     with tf.Session() as session:
         assert [session.run(total) for _ in range(3)] == [1, 13, 16]
+
+
+def test_keras_fits_on_a_gpu(gpu):
+    def losses(device):
+        tf.keras.backend.clear_session()
+        tf.set_random_seed(1)
+        with tf.device(device):
+            layers = tf.keras.layers
+            model = tf.keras.Sequential([layers.Dense(4, input_dim=5), layers.BatchNormalization(), layers.Softmax()])
+            model.compile("adam", "sparse_categorical_crossentropy", ["accuracy"])
+        history = model.fit(np.sin(np.arange(200)).reshape(40, 5), np.arange(40) % 4, 20, 3, 0, shuffle=False).history
+        return history["loss"], {type(x) for x in tf.keras.backend.get_session()._state.store.values.values()}
+
+    (found, kinds), (expected, _) = losses("/gpu:0"), losses("/cpu:0")
+    assert found == pytest.approx(expected, rel=1e-5)
+    assert cuda.DeviceArray in kinds
 
 
 @pytest.fixture

@@ -71,6 +71,7 @@ def test_segment_sums(seed):
     assert_same(function, [numbers(random, shape), np.sort(ids) if seed % 2 else ids], is_faulty)
 
 
+@pytest.mark.cpu_only
 def test_segment_sums_have_the_same_bits_on_any_number_of_threads():
     random = np.random.default_rng(0)
     arrays = random.normal(size=200_000), random.integers(50, size=200_000)

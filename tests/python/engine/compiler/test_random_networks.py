@@ -10,6 +10,7 @@ import rtensor as tf
 from rtensor._engine.compiler import epilogues, windows
 from rtensor._engine.compiler.cpu import compiler, machine, products
 from rtensor._engine.compiler.cpu.winograd.tiles import Tiling
+from rtensor._engine.compiler.cuda.winograd import Winograd
 from rtensor._engine.passes.parts import Part
 
 SEEDS = range(int(os.environ.get("RANDOM_NETWORKS", 12)))
@@ -106,6 +107,7 @@ def convolution(make, window, odd=()):
 @pytest.fixture
 def always_winograd(monkeypatch):
     monkeypatch.setattr(Tiling, "is_worthwhile", True)
+    monkeypatch.setattr(Winograd, "is_worthwhile", True)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -115,6 +117,7 @@ def test_winograd_convolutions(always_winograd, seed):
 
 
 @pytest.mark.parametrize(("vector_bytes", "registers"), [(16, 32), (64, 32)])
+@pytest.mark.cpu_only
 def test_winograd_with_the_tiles_of_other_processors(always_winograd, monkeypatch, vector_bytes, registers):
     other = machine.processor()._replace(vector_bytes=vector_bytes, vector_registers=registers)
     monkeypatch.setattr(machine, "processor", lambda: other)
@@ -196,9 +199,9 @@ def assert_compiled(fetches, feed, capsys):
     with mock.patch.dict(os.environ, RTENSOR_JIT="always"), tf.Session() as session:
         session.run(tf.global_variables_initializer())
         tf.explain(fetches, {key: np.array(x, order="C") for key, x in feed.items()}, session)
-    assert [
-        line for line in capsys.readouterr().out.splitlines() if "no compiled code" in line or "on data" in line
-    ] == []
+    text = capsys.readouterr().out
+    assert "on data" not in text
+    assert "no compiled code" not in text or "for a GPU" in text  # which leaves a few of these ops to the host
 
 
 BY_ROWS = [tf.scatter_update, tf.scatter_add, tf.scatter_sub, tf.scatter_mul, tf.scatter_min, tf.scatter_max]

@@ -119,6 +119,7 @@ def test_a_loop_draws_the_same_normal_numbers(compare, size):
     compare(walk, np.zeros(size), tolerance=1e-14)
 
 
+@pytest.mark.cpu_only
 def test_a_loop_calls_numpy_for_ops_without_code(run):
     def step(x):
         noise = tf.truncated_normal([3], dtype=tf.float64, seed=2)
@@ -147,6 +148,7 @@ def test_a_called_kernel_that_fails_names_its_op_and_changes_nothing(session):
     assert session.run(update, {x: [[9, 0], [0, 20]]}) == 14
 
 
+@pytest.mark.cpu_only
 def test_an_assertion_in_a_loop_is_compiled_and_can_fail(run):
     def step(x):
         with tf.control_dependencies([tf.assert_less(x, tf.constant(5.0, tf.float64), message="too far")]):
@@ -185,6 +187,7 @@ def test_a_row_before_the_start_of_a_sequence_is_named_as_it_was_asked_for(monke
             session.run(total, {first: -5, length: 4})
 
 
+@pytest.mark.cpu_only
 def test_what_every_turn_shares_is_computed_before_the_loop(run):
     def loop(counts, start):
         return repeat(3, lambda x: repeat(2, lambda y: y * 0.5 + tf.lgamma(counts[::-1] + 1), x), start)

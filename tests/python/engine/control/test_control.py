@@ -67,6 +67,7 @@ def test_a_compiled_loop_calls_no_python(monkeypatch, build):
     assert many <= few + 1  # a larger program may start threads
 
 
+@pytest.mark.cpu_only
 def test_a_loop_keeps_nothing_for_a_gradient_that_is_not_fetched(session):
     x = tf.placeholder(tf.float32, [10_000])
     end = counted(200, lambda i, h: tf.sin(h), x)
