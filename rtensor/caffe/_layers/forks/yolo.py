@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from rtensor._engine.core.static import Array
 from rtensor._engine.core.tensor import Tensor
@@ -68,6 +67,8 @@ class _YoloOutput(boxes.BoxLayer):
 
     def _detect(self, *grids: Array) -> Array:
         """The objects in one image, best first. Labels start at 1, and a box suppresses those of any class."""
+        from scipy.special import expit
+
         settings, tables = self._settings, []
         for grid, anchors in zip(grids, self._anchors(len(grids)), strict=True):
             _, rows, columns = grid.shape
@@ -95,6 +96,8 @@ class YoloDetectionOutputLayer(_YoloOutput):
         return np.broadcast_to(np.reshape(biases[: 2 * count], (count, 2)), (grids, count, 2))
 
     def _scores(self, logits: Array) -> Any:
+        from scipy.special import softmax
+
         return softmax(logits, -1) * (np.arange(logits.shape[-1]) == logits.argmax(-1, keepdims=True))
 
 
@@ -117,4 +120,6 @@ class Yolov3DetectionOutputLayer(_YoloOutput):
         return np.reshape(settings.biases[: 2 * pairs], (pairs, 2))[masks] / strides[:, None, None]
 
     def _scores(self, logits: Array) -> Any:
+        from scipy.special import expit
+
         return expit(logits)
