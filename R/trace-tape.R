@@ -10,7 +10,7 @@ start_tape <- function() {
 }
 
 # Note that the trace holds only where no element of `x` is NaN. Elsewhere the result will be NaN.
-assume_defined <- function(x) append_to("assumed", length(tracing$assumed) + 1L, cells(x)[!is_missing_data(x)])
+assume_defined <- function(x) append_to("assumed", cells(x)[!is_missing_data(x)])
 
 # Note that the function `name` gave `value`, and return that as a traced value. `operands` is a list of cells.
 # `settings` are the flags and sizes that the function takes after them.
@@ -21,9 +21,8 @@ record <- function(name, value, operands, settings = NULL, is_elementwise = FALS
     return(value)
   }
   step <- list(name = name, operands = operands, settings = settings, size = size, is_elementwise = is_elementwise)
-  position <- length(tracing$steps) + 1L
-  append_to("steps", position, step)
-  append_to("first_ids", position, tracing$id_count + 1)
+  append_to("steps", step)
+  append_to("first_ids", tracing$id_count + 1)
   result <- complex(real = value, imaginary = tracing$id_count + seq_len(size))
   tracing$id_count <- tracing$id_count + size
   if (!anyNA(value) || name %in% c("ifelse", "pick", "&", "|")) {
@@ -38,10 +37,11 @@ record <- function(name, value, operands, settings = NULL, is_elementwise = FALS
 }
 
 # R grows a vector in place only if nothing else refers to it.
-append_to <- function(field, position, item) {
+append_to <- function(field, item) {
+  force(item) # which may itself write on the tape
   items <- tracing[[field]]
   tracing[[field]] <- NULL
-  items[[position]] <- item
+  items[[length(items) + 1L]] <- item
   tracing[[field]] <- items
 }
 
@@ -68,7 +68,7 @@ record_elementwise <- function(name, original, operands, settings = NULL) {
 finish_tape <- function(result) {
   assumed <- from_cells(unlist(tracing$assumed, use.names = FALSE))
   if (is_traced(assumed)) {
-    result <- cells(from_cells(result) + traced_ifelse(sum(is.nan(assumed)) > 0, NaN, 0))
+    result <- cells(from_cells(result) * traced_ifelse(sum(is.nan(assumed)) > 0, NaN, 1)) # and so is its slope
   }
   steps <- c(tracing$steps, list(list(name = "result", operands = list(result), size = 0L)))
   operands <- lapply(steps, `[[`, "operands")

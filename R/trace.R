@@ -194,7 +194,7 @@ untraceable <- function(...) stop_rtensor(..., class = "rtensor_untraceable", ca
 #'
 #' `na.rm = TRUE`, `sort` and `na.omit` drop a NaN that the parameters cause. What is left may be used as a selection
 #' is, and after `sort` also reversed and indexed by positive numbers. Where such a NaN would change any other index, a
-#' length or an `if`, as in `diff(sort(x))`, the graph gives NaN.
+#' length or an `if`, as in `diff(sort(x))`, the graph and its gradient give NaN.
 #'
 #' @section Speed:
 #' The independent steps of a loop become vector operations. A long recursion whose turns are alike, such as a filter,

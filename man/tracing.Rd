@@ -55,7 +55,7 @@ function. The handlers of \code{try} and \code{tryCatch} are left out of the gra
 
 \code{na.rm = TRUE}, \code{sort} and \code{na.omit} drop a NaN that the parameters cause. What is left may be used as a selection
 is, and after \code{sort} also reversed and indexed by positive numbers. Where such a NaN would change any other index, a
-length or an \code{if}, as in \code{diff(sort(x))}, the graph gives NaN.
+length or an \code{if}, as in \code{diff(sort(x))}, the graph and its gradient give NaN.
 }
 
 \section{Speed}{

@@ -108,6 +108,13 @@ test_that("a NaN that appears away from the start gives R's number or NaN, never
   expect_equal(value_and_slope(observed, list(x = 0), at = 1), c(4, -4))
 })
 
+test_that("a NaN counts whichever of several lengths it would change, and reaches the gradient", {
+  away <- function(f) value_and_slope(function(p) f(log(p$x), p$x), list(x = 1:3), at = c(-1, 1, exp(2)))
+  expect_identical(away(function(z, x) length(sort(z)) + sum(diff(sort(x))) + sum(x)), rep(NaN, 4))
+  expect_identical(away(function(z, x) sum(x) * length(na.omit(x)) * length(sort(sort(z)))), rep(NaN, 4))
+  expect_identical(away(function(z, x) sum(x[!is.na(z)]) + if (anyNA(x)) 0 else sum(x)), rep(NaN, 4))
+})
+
 test_that("positions and selections are R's at other points, with ties, infinities and NaN", {
   y <- c(3, NA, -1, 2, 0.5)
   f <- function(p) {
