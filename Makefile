@@ -65,7 +65,7 @@ installs: .env/ready .env/for-r/ready
 
 # Checks that every dependency and extra has a wheel, for each platform and Python in docs/installing.md.
 wheels: .env/ready
-	python -m pip install --quiet uv
+	@.ci/step "Installing uv" python -m pip install uv
 	.ci/wheels
 
 # Renews the index of ops and the page of supported names.
