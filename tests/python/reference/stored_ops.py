@@ -5,6 +5,7 @@ To record them, and a SavedModel with an asset, from `tests/python` with a Pytho
 python -m reference.stored_ops
 """
 
+import contextlib
 import gzip
 import json
 import shutil
@@ -235,10 +236,10 @@ def _record_cases(tf):
     (RECORDED / "ops.json.gz").write_bytes(gzip.compress(json.dumps(answers).encode(), mtime=0))
 
 
-def _record_model(tf, folder):
+def _record_model(tf):
     """Each word's line in a vocabulary, plus 2, plus what a mutable table has for it, times a bfloat16 weight."""
-    (folder / "words.txt").write_text("red\ngreen\nblue\n")
-    lines = tf.lookup.TextFileInitializer(str(folder / "words.txt"), tf.string, -2, tf.int64, -1, value_index_offset=2)
+    Path("words.txt").write_text("red\ngreen\nblue\n")  # a relative path, since the table is named after it
+    lines = tf.lookup.TextFileInitializer("words.txt", tf.string, -2, tf.int64, -1, value_index_offset=2)
     model = tf.Module()
     model.lines, model.weight = tf.lookup.StaticHashTable(lines, -1), tf.Variable(tf.constant(1.5, tf.bfloat16))
     model.extra = tf.lookup.experimental.MutableHashTable(tf.string, tf.int64, 0)
@@ -264,6 +265,6 @@ if __name__ == "__main__":
     import tensorflow
 
     RECORDED.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        _record_model(tensorflow, Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        _record_model(tensorflow)
     _record_cases(tensorflow)
