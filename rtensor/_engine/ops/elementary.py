@@ -13,11 +13,6 @@ from rtensor._engine.ops.build import apply, convert
 from rtensor._engine.ops.elementwise import Gradients, Unary, also_sparse, elementwise, unary
 
 
-def _square_gradient(up: Tensor, x: Tensor, y: Tensor) -> Tensor:
-    """`up` is mostly one number, which takes the 2 for nothing. In float16 a scaled loss's would overflow."""
-    return up * (x * 2) if x.dtype.size < 4 else up * 2 * x
-
-
 def _sign_slope(upstream: Tensor, x: Tensor, y: Tensor) -> Tensor:
     """That of a complex number turns with its angle. `x` and `y` arrive conjugated."""
     if not x.dtype.is_complex:
@@ -27,7 +22,7 @@ def _sign_slope(upstream: Tensor, x: Tensor, y: Tensor) -> Tensor:
 
 # In each row: the op, its summary, its dtypes, y from x, and x's gradient from y's.
 # fmt: off
-square = also_sparse(unary("Square", "`x * x`.", NUMERIC, lambda m, x: x * x, _square_gradient))
+square = also_sparse(unary("Square", "`x * x`.", NUMERIC, lambda m, x: x * x, lambda up, x, y: up * (x * 2)))
 sqrt = also_sparse(unary("Sqrt", "The square root.", INEXACT, lambda m, x: m.sqrt(x), lambda up, x, y: up * 0.5 / y))
 rsqrt = unary("Rsqrt", "`1 / sqrt(x)`.", INEXACT, lambda m, x: 1 / m.sqrt(x), lambda up, x, y: up * -0.5 * (y * y * y))
 reciprocal = unary(
