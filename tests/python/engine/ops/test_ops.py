@@ -159,3 +159,12 @@ def test_every_op_is_in_a_table(monkeypatch):
     # `test_composite_ops.py` has a row for each composite.
     composites = {op_type for op_type, definition in all_ops().items() if definition.is_composite}
     assert all_ops().keys() - covered - composites == INTERNAL
+
+
+def test_the_gradient_of_a_square_overflows_where_twice_its_input_does(tier):
+    x, upstream = tf.placeholder(tf.float32, [3]), tf.placeholder(tf.float32, [3])
+    with tf.Session() as session:
+        [slope] = session.run(
+            tf.gradients(tf.square(x), x, upstream), {x: [0, 0.25, 3e38], upstream: [3e38, 3e38, 0.25]}
+        )
+    np.testing.assert_array_equal(slope, np.float32([0, 1.5e38, np.inf]))
