@@ -12,6 +12,7 @@ from functools import partial
 
 from rtensor._engine.compiler import buffers, copies
 from rtensor._engine.compiler.cpu import panels
+from rtensor._engine.compiler.cpu.product_kernel import Product
 from rtensor._engine.compiler.cpu.row_blocks import Phase, RowBlocks, share_rows
 from rtensor._engine.compiler.epilogues import Epilogue, with_epilogues
 from rtensor._engine.compiler.fuse import Group, whole_group
@@ -95,7 +96,7 @@ class Stages:
         }
         self._nodes: set[Node | None] = set(group.nodes)
         self._done: set[Node | None] = set()
-        self._packed: dict[Node, panels.Product] = {}
+        self._packed: dict[Node, Product] = {}
 
     def add_all(self) -> None:
         stages = self._schedule()

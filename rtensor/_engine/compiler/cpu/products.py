@@ -18,7 +18,7 @@ import numpy as np
 
 from rtensor._engine.compiler.copies import copy, dense_copy
 from rtensor._engine.compiler.cpu.loops import combine_parts
-from rtensor._engine.compiler.cpu.product_kernel import Job, Offsets, Tile, write_product
+from rtensor._engine.compiler.cpu.product_kernel import Job, Offsets, Product, Tile, write_product
 from rtensor._engine.compiler.products import offsets_along
 from rtensor._engine.compiler.program import Program, temporary
 from rtensor._engine.passes.graph import Value
@@ -39,7 +39,7 @@ _UNCACHED_BYTES, _STREAMING_ROWS = 512 * 1024, 96
 
 
 def multiply(program: Program, result: View, left: View, right: View, batch_axes: int, threads: int) -> None:
-    columns, first_depth = result.dims[-1], len(result.dims) - 1
+    columns = result.dims[-1]
     has_matrices = len(result.dims) == len(left.dims) == batch_axes + 2 and result.is_whole
     if batch_axes and has_matrices and columns == 1 and _is_shared(left, batch_axes):
         # One matrix times a batch of vectors is one product, in which each vector is a row.
@@ -54,12 +54,9 @@ def multiply(program: Program, result: View, left: View, right: View, batch_axes
             return
         repeats = tuple(slice(None if stride else 1) for stride in right.strides[:batch_axes])
         right = dense_copy(program, right.part(repeats)).broadcast_to(right.dims)
-    left_depth, right_depth = offsets_along(left, first_depth, len(left.dims)), offsets_along(right, batch_axes, -1)
-    offsets = Offsets(
-        offsets_along(left, batch_axes, first_depth), left_depth, right_depth, offsets_along(result, batch_axes, -1)
-    )
+    offsets = Offsets.of(Product(result, left, right), batch_axes)
     items = np.stack([offsets_along(view, 0, batch_axes) for view in (left, right, result)], 1)
-    rows, depth, widest = len(offsets.left_rows), len(left_depth), Tile.of(result.dtype, columns)
+    rows, depth, widest = len(offsets.left_rows), len(offsets.left_depth), Tile.of(result.dtype, columns)
     is_transposed = rows >= widest.lanes and bool(np.all(np.diff(offsets.left_rows) == 1))
     packs_left = is_transposed and columns >= _FEWEST_PANELS * widest.columns
     if is_packed := not (batch_axes or packs_left) and _is_worth_packing(right, rows, widest):
@@ -82,7 +79,7 @@ def multiply(program: Program, result: View, left: View, right: View, batch_axes
         if is_packed:  # a job has one panel, and adds its first column
             jobs = [job._replace(right=job.first_column * (depth - 1)) for job in jobs]
         share = max(len(jobs) // worthwhile, 1)  # a batch of tiny products is not worth a task for each
-        kernel = write_product(tile, target, left, right, offsets, jobs, share, program.epilogue_for(target))
+        kernel = write_product(tile, Product(target, left, right), offsets, jobs, share, program.epilogue_for(target))
         program.add_stage([kernel], -(-len(jobs) // share))
     if target is not result:
         combine_parts(program, result.source, target, operator.add)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from rtensor._engine.compiler.cpu import panels
 from rtensor._engine.compiler.cpu.nests import Split
+from rtensor._engine.compiler.cpu.product_kernel import Product
 from rtensor._engine.compiler.fuse import Group
 from rtensor._engine.compiler.schedule import Stage, keeps_to_rows, nodes_of
 from rtensor._engine.passes.graph import Node, Value
@@ -34,9 +35,7 @@ class Phase(NamedTuple):
 class RowBlocks:
     """The stages of a turn in phases, which alternate between those that go by rows and the others."""
 
-    def __init__(
-        self, body: Group, stages: Sequence[Stage], products: Mapping[Node, panels.Product], rows: int
-    ) -> None:
+    def __init__(self, body: Group, stages: Sequence[Stage], products: Mapping[Node, Product], rows: int) -> None:
         self._body, self._products, self._rows = body, products, rows
         self._numbers: dict[Node | None, int] = {}  # the phase of each node, which is odd if it goes by rows
         self._reads: dict[Node | None, list[View]] = {}  # for those, the operands whose first axis is the rows
@@ -103,13 +102,13 @@ def _copied(node: Node, views: Views) -> list[View] | None:
     return None
 
 
-def share_rows(products: Sequence[panels.Product], threads: int) -> tuple[int, Split] | None:
+def share_rows(products: Sequence[Product], threads: int) -> tuple[int, Split] | None:
     """The rows of the batch and their blocks, if a turn with these packed products gains from them."""
     if not products:
         return None
-    rows = max(products, key=lambda product: product.work).result.dims[0]
+    rows = max(products, key=panels.work_of).result.dims[0]
     own = [product for product in products if product.result.dims[0] == rows]
-    tasks = max(min(threads, sum(product.work for product in own) // panels.TASK_WORK), 1)
+    tasks = max(min(threads, sum(map(panels.work_of, own)) // panels.TASK_WORK), 1)
     share = min(panels.rows_for_each(rows, tasks), _MOST_ROWS)
     is_large = sum(x.right.size * x.right.dtype.size for x in own) > _CACHED_BYTES
     if share >= rows or (is_large and share < _ROWS_FOR_LARGE_WEIGHTS):
