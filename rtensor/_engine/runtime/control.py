@@ -120,6 +120,11 @@ class _Loop:
         return tiers.work_before_compiling(self._node.bodies[0], is_warm=self._meter.is_hot, is_body=True)
 
     @functools.cached_property
+    def _journal_patience(self) -> float:
+        is_weighed = needs_journal(self._node) and not self._meter.is_eager
+        return tiers.work_before_journal(self._node.bodies[0]) if is_weighed else 0
+
+    @functools.cached_property
     def _is_size(self) -> list[bool]:
         """For each input after `go`, whether the code is for its very value. That never holds for the state."""
         [body], carried = self._node.bodies, self._node.settings["carried"]
@@ -132,10 +137,10 @@ class _Loop:
 
     def _patience(self, inputs: Sequence[Any], turns: Turns) -> float:
         """The work to do on NumPy in this run of the loop, before a look at its signature."""
-        if not (self._node.is_deferred and self._meter.compile):
+        if not (self._node.is_deferred and self._meter.compile) or self._journal_patience == math.inf:
             return math.inf
         if self._meter.is_hot:
-            return tiers.work_of_entering(inputs)
+            return tiers.work_of_entering(inputs) + self._journal_patience
         if (known := (turns.exact or 0) * self._turn[1]) > self._budget:
             self._meter.work += known  # there is no need to wait and see
         return self._budget

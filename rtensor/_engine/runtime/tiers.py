@@ -14,6 +14,7 @@ from rtensor._engine.core import dtypes
 from rtensor._engine.core.dims import element_count
 from rtensor._engine.core.lists import TensorList
 from rtensor._engine.passes.graph import Node, PlanGraph
+from rtensor._engine.passes.split import calls_outside
 
 Policy = Literal["auto", "always", "never"]
 
@@ -25,6 +26,8 @@ _NUMPY_KERNEL = 10_000
 _ON_ONE_ITEM = ("TensorListGetItem", "TensorListLength", "TensorListResize", "TensorListSetItem")
 _SPECIALIZE_NODE = 25_000
 _LIST_ITEM, _LIST_PLACE, _TRIFLE = 1_000, 2, 100_000
+#: What a journal adds to each call of Python from a compiled loop, and to each run of the loop.
+_JOURNAL_CALL, _JOURNAL_RUN = 8_000, 100_000
 _COMPILE_START, _COMPILE_NODE, _COMPILE_KIND = 120e6, 0.2e6, 8e6
 #: Building a node and planning it for NumPy, which a program has paid by then on any tier.
 _BUILD_NODE = 0.2e6
@@ -32,6 +35,8 @@ _BUILD_NODE = 0.2e6
 _NEW_KERNELS = 0.25
 #: More for each kind of factorisation, solve or special function.
 _COMPILE_LONG_KERNEL = 40e6
+#: More for each shape of a product or convolution. Beyond so many shapes, most share their kernels.
+_COMPILE_PRODUCT, _MOST_PRODUCTS = 20e6, 8
 #: For each loop with lists, which is planned a second time and has kernels to read and write them.
 _COMPILE_LISTS = 70e6
 #: For each entry of a matrix that a loop keeps in registers, of which it has at most so many.
@@ -73,7 +78,7 @@ def work_before_compiling(graph: PlanGraph, is_warm: bool = False, is_body: bool
     kinds = {(node.type, *(value.static.rank for value in node.inputs)) for node in nodes}
     bodies = [graph] if is_body else [body for node in graph.nodes for body in node.bodies]
     costly = {node.type for node in nodes if node.definition.element_cost}
-    kernels = _COMPILE_KIND * len(kinds) + _COMPILE_LONG_KERNEL * len(costly) + _unrolling(bodies)
+    kernels = _COMPILE_KIND * len(kinds) + _COMPILE_LONG_KERNEL * len(costly) + _unrolling(bodies) + _products(nodes)
     kernels += _COMPILE_LISTS * sum(x.is_loop and any(y.dtype is dtypes.variant for y in x.inputs) for x in nodes)
     filters = (node.inputs[1] for node in nodes if node.type == "Conv2D" and node.inputs[1].is_constant)
     planning = _COMPILE_NODE * len(nodes) + _COMPILE_WEIGHT * sum(element_count(x.dims) or 0 for x in filters)
@@ -88,12 +93,37 @@ def work_of_entering(inputs: Iterable[object]) -> float:
     return max(sum(_LIST_ITEM * x.separate_items + _LIST_PLACE * x.length for x in lists) - _TRIFLE, 0)
 
 
+def work_before_journal(body: PlanGraph) -> float:
+    """What a loop that calls Python does on NumPy in each run, before its compiled code is likely to be quicker.
+
+    That is never, if each turn's calls cost more there than the other ops save.
+    """
+    if any(node.is_loop for node in body.all_nodes()):
+        return 0
+    calls = sum(calls_outside(node) for node in body.nodes if not node.bodies)
+    saved = sum(_numpy_cost(node) for node in body.all_nodes() if not calls_outside(node)) - _JOURNAL_CALL * calls
+    return work_of(body) * (_JOURNAL_RUN // saved) if saved > 0 else math.inf
+
+
 def _unrolling(bodies: Iterable[PlanGraph]) -> float:
     """What it takes to compile the products and solves of small matrices in loops, each of which is written out."""
     inner = (node for body in bodies for node in body.all_nodes())
     on_matrices = (node for node in inner if node.definition.multiplications or node.definition.element_cost)
-    sizes = (max(element_count(value.dims) or math.inf for value in node.inputs) for node in on_matrices)
-    return _COMPILE_ENTRY * sum(size for size in sizes if size <= _MOST_ENTRIES)
+    return _COMPILE_ENTRY * sum(size for size in map(_largest_input, on_matrices) if size <= _MOST_ENTRIES)
+
+
+def _products(nodes: Iterable[Node]) -> float:
+    """What it takes to compile the products that are too large to be written out."""
+    shapes = {(node.type, *(value.dims for value in node.inputs)) for node in nodes if _is_tiled(node)}
+    return _COMPILE_PRODUCT * min(len(shapes), _MOST_PRODUCTS)
+
+
+def _is_tiled(node: Node) -> bool:
+    return bool(node.definition.multiplications) and _largest_input(node) > _MOST_ENTRIES
+
+
+def _largest_input(node: Node) -> float:
+    return max(element_count(value.dims) or math.inf for value in node.inputs)
 
 
 def work_of(graph: PlanGraph) -> float:

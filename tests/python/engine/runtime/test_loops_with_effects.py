@@ -1,6 +1,7 @@
 """A compiled loop makes each call of `py_func` and `Print` once and in order, even if its code has to start again."""
 
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from support.measures import peak_bytes, python_calls
 def session(request, monkeypatch):
     monkeypatch.setenv("RTENSOR_JIT", request.param.replace("midway", "auto"))
     monkeypatch.setattr(tiers, "work_before_compiling", lambda graph, **_: 1e5 if _ else 1e12)
+    monkeypatch.setattr(tiers, "work_before_journal", lambda body: 0)
     monkeypatch.setattr(journals, "_JOURNAL_BYTES", 8000)
     with tf.Session() as session:
         yield session
@@ -106,3 +108,48 @@ def test_a_long_loop_keeps_few_of_its_results(session):
     )
     session.run(total, {count: 30})
     assert peak_bytes(lambda: session.run(total, {count: 300})) < 2e6
+
+
+@pytest.mark.parametrize(("ops", "turns", "is_compiled"), [(1, 300, False), (12, 3, False), (12, 300, True)])
+def test_a_loop_takes_a_journal_only_where_that_gains(monkeypatch, ops, turns, is_compiled):
+    def turn(i, x):
+        for _ in range(ops):
+            x += 1
+        return noted([], x)
+
+    monkeypatch.setenv("RTENSOR_JIT", "auto")
+    monkeypatch.setattr(tiers, "work_before_compiling", lambda graph, **_: 1e6)
+    count = tf.placeholder(tf.int32, [])
+    total = repeat(count, turn, tf.zeros([3]))
+    run = mock.create_autospec(journals.JournaledLoop.run, side_effect=journals.JournaledLoop.run)
+    with mock.patch.object(journals.JournaledLoop, "run", run), tf.Session() as session:
+        for _ in range(40):
+            assert session.run(total, {count: turns}).tolist() == [ops * turns] * 3
+    assert run.called == is_compiled
+
+
+def test_a_call_may_run_its_own_loop(session):
+    def call(i, depth):
+        calls.append((depth, i))
+        return np.int32(session.run(total, {level: depth + 1}) if (depth, i) == (0, 20) else 1)
+
+    calls, level = [], tf.placeholder(tf.int32, [])
+    total = repeat(40, lambda i, x: x + tf.reshape(tf.py_func(call, [i, level], tf.int32), []), 0)
+    assert session.run(total, {level: 0}) == 39 + 40
+    outer, inner = ([(depth, i) for i in range(40)] for depth in (0, 1))
+    assert calls == outer[:21] + inner + outer[21:]
+
+
+def test_an_interrupt_in_a_call_ends_the_run_and_changes_no_variable(session):
+    def call(i):
+        calls.append(i)
+        if i == 37:
+            raise KeyboardInterrupt
+        return i
+
+    calls, sum_so_far = [], tf.Variable(0, use_resource=True)
+    total = repeat(99, lambda i, _: sum_so_far.assign_add(tf.reshape(tf.py_func(call, [i], tf.int32), [])), 0)
+    session.run(sum_so_far.initializer)
+    with pytest.raises(KeyboardInterrupt):
+        session.run(total)
+    assert (calls, session.run(sum_so_far)) == (list(range(38)), 0)
