@@ -44,16 +44,28 @@ def link_call(program: Program, node: Node, views: Views, places: Places, follow
     inputs = list(map(finder, node.inputs))
     outputs = [(number, finder(value)) for number, value in enumerate(node.outputs) if not value.is_constant]
 
+    def evaluate(arguments: list[Any]) -> Any:
+        if needs_check:
+            check(*arguments)
+        return kernel(*arguments) if definition.returns_list else [kernel(*arguments)]
+
+    def fails(arguments: list[Any]) -> bool:
+        try:
+            evaluate(arguments)
+        except Exception:
+            return True
+        return False
+
     def call(arrays: Sequence[Array], found: dict[Node, Any]) -> int:
         if node not in found:
             found[node] = [find(arrays) for find in inputs], [(number, find(arrays)) for number, find in outputs]
         arguments, targets = found[node]
         try:
-            if needs_check:
-                check(*arguments)
-            results = kernel(*arguments) if definition.returns_list else [kernel(*arguments)]
+            results = evaluate(arguments)
         except Exception:
-            return DECLINED
+            if fails(arguments):
+                return DECLINED
+            raise  # it came from a signal's handler, and NumPy's run would lose it
         for number, target in targets:
             if results[number].shape != target.shape:
                 return DECLINED

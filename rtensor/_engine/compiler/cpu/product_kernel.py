@@ -232,7 +232,8 @@ class _Writer:
     def _panel(self, job: Job, column: Register) -> Pointer:
         """The job's block of the right operand from this column on, with its rows end to end."""
         if self._depth is not None:
-            return self._right + column * self._depth + job.first_step * self._width
+            start: Register = job.first_step * self._width
+            return self._right + column * self._depth + start
         panel = self._on_stack(self.block * self._width)
         with self._kernel.count(0, job.last_step - job.first_step) as step:
             source = self._right + job.right + column + (self._right_depth + job.first_step)[step]

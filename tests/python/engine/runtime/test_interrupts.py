@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import rtensor as tf
+from rtensor._engine.backend import cpu
 from rtensor._engine.compiler.cpu import driver
 from support.processes import script
 
@@ -72,3 +73,20 @@ def test_ctrl_c_can_strike_in_a_loop_of_few_but_heavy_turns(returns_to_python):
     _, y = tf.while_loop(lambda i, _: i < 150, lambda i, y: (i + 1, y + x), (0, x))
     assert tf.Session().run(y[0, 0], {x: np.ones((1000, 1000))}) == 151
     assert len(returns_to_python) > 1
+
+
+def test_an_error_that_strikes_once_in_a_call_of_numpy_is_not_lost(monkeypatch):
+    def cumprod(*arguments, **settings):
+        if alarms:
+            raise alarms.pop()
+        return real(*arguments, **settings)
+
+    monkeypatch.setenv("RTENSOR_JIT", "always")
+    alarms, real, x = [], np.cumprod, tf.placeholder(tf.float32, [3])
+    monkeypatch.setattr(cpu.xp, "cumprod", cumprod)
+    _, y = tf.while_loop(lambda i, _: i < 2, lambda i, y: (i + 1, tf.cumprod(y)), (0, x))
+    with tf.Session() as session:
+        assert session.run(y, {x: [1, 2, 3]}).tolist() == [1, 2, 12]
+        alarms.append(TimeoutError("the alarm rang"))
+        with pytest.raises(tf.errors.OpError, match="the alarm rang"):
+            session.run(y, {x: [1, 2, 3]})
