@@ -24,6 +24,7 @@ from rtensor._engine.ops.convolution_ops import channels_last, in_layout, output
 from rtensor._engine.ops.shape_rules import known_integers, known_shape, sizes_from, with_rank
 from rtensor._engine.ops.siblings import Member, register_convolution
 from rtensor._engine.ops.windows import Span, convolution_spans, window_attrs
+from rtensor.nn import _depthwise_products
 from rtensor.nn.dilation import count_dilation, declare_dilation
 
 #: A larger filter is not written out tap by tap.
@@ -57,11 +58,11 @@ def _filter_gradient_shape(x: Static, sizes: Static, upstream: Static, **attrs: 
     return with_rank(filters, 4, "filter")
 
 
-def _taps(image: Sequence[int], filters: Sequence[int], attrs: dict[str, Any]) -> Iterator[tuple[Any, Any, Any]]:
+def _taps(spans: Sequence[Span]) -> Iterator[tuple[Any, Any, Any]]:
     """For each tap, three indices: into the filter, into the result, and into the input."""
-    rows, columns = convolution_spans(image, filters, **attrs)
+    rows, columns = spans
     for (i, to_rows, from_rows), (j, to_columns, from_columns) in itertools.product(rows.taps(), columns.taps()):
-        yield (i, j), (slice(None), to_rows, to_columns), (slice(None), from_rows, from_columns)
+        yield (i, j, ..., 0), (slice(None), to_rows, to_columns, ..., 0), (slice(None), from_rows, from_columns)
 
 
 def _by_source(upstream: Array, filters: Sequence[int], attrs: dict[str, Any]) -> Array:
@@ -75,25 +76,36 @@ def _convolve(xp: Any, x: Array, filters: Array, **attrs: Any) -> Any:
     spans = convolution_spans(x.shape, filters.shape, explicit_paddings=(), **attrs)
     sizes = [len(x), *(span.windows for span in spans)]
     result = xp.zeros((*sizes, channels, multiplier), images.dtype)
-    for tap, windows, positions in _taps(x.shape, filters.shape, attrs):
-        result[windows] += images[positions][..., None] * filters[tap]
+    if multiplier == 1:
+        for tap, windows, positions in _taps(spans):
+            result[windows] += images[positions] * filters[tap]
+    else:
+        _depthwise_products.convolve(xp, images, precise(filters), spans, result)
     return in_layout(xp, result.reshape(*sizes, channels * multiplier), x.dtype, attrs)
 
 
 def _back_to_input(xp: Any, sizes: Array, filters: Array, upstream: Array, **attrs: Any) -> Any:
     result = channels_last(xp.zeros(sizes.tolist(), filters.dtype), attrs)
     slopes = _by_source(upstream, filters.shape, attrs)
-    for tap, windows, positions in _taps(sizes.tolist(), filters.shape, attrs):
-        result[positions] += xp.einsum("nhwcm,cm->nhwc", slopes[windows], precise(filters[tap]))
+    spans = convolution_spans(sizes.tolist(), filters.shape, **attrs)
+    if filters.shape[3] == 1:
+        for tap, windows, positions in _taps(spans):
+            result[positions] += slopes[windows] * filters[tap]
+    else:
+        _depthwise_products.input_gradient(xp, precise(filters), slopes, spans, result)
     return in_layout(xp, result, upstream.dtype, attrs)
 
 
 def _back_to_filter(xp: Any, x: Array, sizes: Array, upstream: Array, **attrs: Any) -> Any:
-    result = xp.zeros(sizes.tolist(), x.dtype)
-    images, slopes = channels_last(x, attrs), _by_source(upstream, result.shape, attrs)
-    for tap, windows, positions in _taps(x.shape, result.shape, attrs):
-        result[tap] = xp.einsum("nhwc,nhwcm->ncm", images[positions], slopes[windows]).sum(0)
-    return result
+    images = channels_last(x, attrs)
+    result = xp.zeros(sizes.tolist(), images.dtype)
+    slopes, spans = _by_source(upstream, result.shape, attrs), convolution_spans(x.shape, result.shape, **attrs)
+    if result.shape[3] == 1:
+        for tap, windows, positions in _taps(spans):
+            result[tap] = xp.einsum("nhwc,nhwc->nc", images[positions], slopes[windows]).sum(0)
+    else:
+        _depthwise_products.filter_gradient(xp, images, slopes, spans, result)
+    return result.astype(x.dtype, copy=False)
 
 
 def _small_spans(images: Sequence[int], filters: Sequence[int], attrs: dict[str, Any]) -> list[Span] | None:
