@@ -16,7 +16,7 @@ from rtensor.data._example_ops import Column, arguments, constant_texts, parsing
 from rtensor.ragged.splits import segment_ids_to_row_splits
 
 
-def _parse(serialized: Tensor, names: Tensor, *rest: Tensor, **attrs: Any) -> list[Tensor]:
+def parse_features(serialized: Tensor, names: Tensor, *rest: Tensor, **attrs: Any) -> list[Tensor]:
     """A ragged feature is read as a sparse one, and one example as a batch."""
     (sparse_keys, dense_keys, ragged_keys), defaults = map(constant_texts, rest[:3]), rest[3:]
     lists = zip(sparse_keys + ragged_keys, attrs["sparse_types"] + attrs["ragged_value_types"], strict=True)
@@ -56,5 +56,5 @@ register(OpDef(
         "sparse_types": attr.types, "ragged_value_types": attr.types, "ragged_split_types": attr.types,
         "dense_shapes": attr.shapes,
     },
-    output_names=tuple(_LENGTHS), output_lengths=_LENGTHS, decompose=_parse, is_internal=True,
+    output_names=tuple(_LENGTHS), output_lengths=_LENGTHS, decompose=parse_features, is_internal=True,
 ))  # fmt: skip

@@ -39,6 +39,32 @@ def _empty_arrays(feature: Any, count: Tensor) -> list[TensorArray]:
     return [TensorArray(dtype, count, infer_shape=False, element_shape=dims) for dtype, dims in kinds]
 
 
+def parse_lists(texts: Tensor, features: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """The feature lists of a vector of examples, and the number of steps that each has in each example."""
+    if not features:
+        return {}, {}
+    count = shapes.size(texts)
+
+    def read(row: Tensor, arrays: Any) -> Any:
+        _, lists = parse_single_sequence_example(texts[row], None, features)
+        pieces = {key: _pieces(steps, row) for key, steps in lists.items()}
+        return row + 1, nest.map_structure(lambda array, piece: array.write(row, piece), arrays, pieces)
+
+    empty = {key: _empty_arrays(feature, count) for key, feature in features.items()}
+    lists: dict[str, Any] = {}
+    lengths = {}
+    for key, arrays in while_loop(lambda row, _: row < count, read, (0, empty))[1].items():
+        places, values, sizes = (array.concat() for array in arrays)
+        shape = joining.concat([[cast(count, int64)], maximum(reduce_max(sizes, 0), 0)], 0)
+        if isinstance(features[key], VarLenFeature):
+            lists[key] = SparseTensor(places, values, shape)
+        else:
+            shape = joining.concat([shape, shapes.shape(values, out_type=int64)[1:]], 0)
+            lists[key] = scatter_nd(places, values, shape)
+        lengths[key] = sizes[:, 0]
+    return lists, lengths
+
+
 def parse_sequence_example(
     serialized: Any,
     context_features: Mapping[str, Any] | None = None,
@@ -53,24 +79,5 @@ def parse_sequence_example(
         texts = convert(serialized, string)
         # A context is stored just as the features of an Example are.
         context = parse_example(texts, context_features) if context_features else {}
-        if not sequence_features:
-            return context, {}, {}
-        count = shapes.size(texts)
-
-        def read(row: Tensor, arrays: Any) -> Any:
-            _, lists = parse_single_sequence_example(texts[row], None, sequence_features)
-            pieces = {key: _pieces(steps, row) for key, steps in lists.items()}
-            return row + 1, nest.map_structure(lambda array, piece: array.write(row, piece), arrays, pieces)
-
-        empty = {key: _empty_arrays(feature, count) for key, feature in sequence_features.items()}
-        lists: dict[str, Any] = {}
-        lengths = {}
-        for key, arrays in while_loop(lambda row, _: row < count, read, (0, empty))[1].items():
-            places, values, sizes = (array.concat() for array in arrays)
-            shape = joining.concat([[cast(count, int64)], maximum(reduce_max(sizes, 0), 0)], 0)
-            if isinstance(sequence_features[key], VarLenFeature):
-                lists[key] = SparseTensor(places, values, shape)
-            else:
-                shape = joining.concat([shape, shapes.shape(values, out_type=int64)[1:]], 0)
-                lists[key], lengths[key] = scatter_nd(places, values, shape), sizes[:, 0]
-        return context, lists, lengths
+        lists, lengths = parse_lists(texts, sequence_features or {})
+        return context, lists, {key: x for key, x in lengths.items() if not isinstance(lists[key], SparseTensor)}

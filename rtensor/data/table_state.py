@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from rtensor._engine.core import attr, errors
+from rtensor._engine.core.dims import Dims
 from rtensor._engine.core.dtypes import DType, int64, string
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import Input
+from rtensor._engine.core.static import Array, Static
 from rtensor._engine.ops import strings
-from rtensor._engine.ops.shape_rules import first_shape
 from rtensor._engine.runtime.resources import HANDLE, Resource
 from rtensor._formats.paths import local_path
 from rtensor._formats.records import input_files
@@ -27,10 +29,23 @@ class TextFileIndex:
 
 
 class _Table(Resource):
-    def __init__(self, key_dtype: DType, value_dtype: DType) -> None:
+    def __init__(self, key_dtype: DType, value_dtype: DType, value_shape: tuple[int, ...] = ()) -> None:
         super().__init__()
-        self._dtypes = key_dtype, value_dtype
+        self._dtypes, self._value_shape = (key_dtype, value_dtype), value_shape
         self.entries: dict[Any, Any] | None = None
+
+    def pairs(self, keys: Any, values: Any) -> Iterator[tuple[Any, Any]]:
+        if np.shape(values) != (wanted := (*np.shape(keys), *self._value_shape)):
+            raise Refusal(f"needs values of shape {wanted} for keys of shape {np.shape(keys)}, not {np.shape(values)}")
+        return zip(_items(keys), self._rows(values), strict=True)
+
+    def _rows(self, values: Any) -> list[Any]:
+        return np.reshape(values, (-1, *self._value_shape)).tolist() if self._value_shape else _items(values)
+
+    def restore(self, keys: Any, values: Any) -> None:
+        if np.ndim(keys) != 1:
+            raise Refusal(f"needs a vector of keys, not the shape {np.shape(keys)}")
+        self.fill(self.pairs(keys, values))
 
     def fill(self, pairs: Iterable[tuple[Any, Any]], place: str = "") -> None:
         entries: dict[Any, Any] = {}
@@ -66,21 +81,24 @@ class _Table(Resource):
         pairs = ((field(n, key_index, self._dtypes[0]), field(n, value_index, self._dtypes[1])) for n in numbers)
         self.fill(pairs, f" in '{path}'")
 
-    def find(self, keys: Any, default: Any) -> Any:
+    def find(self, keys: Any, default: Any, value_shape: tuple[int, ...]) -> Any:
         if self.entries is None:
             hint = "Run tf.tables_initializer() first."
             raise Refusal("failed: Table not initialized", hint, errors.FailedPreconditionError)
+        if value_shape != self._value_shape:
+            raise Refusal(f"expects values of shape {value_shape}, but the table's have {self._value_shape}")
         asked = np.asarray(keys, self._dtypes[0]._numpy)
-        if np.size(default) == 1:
-            [default] = _items(default)
-            found = [self.entries.get(key, default) for key in asked.ravel().tolist()]
+        if np.size(default) == math.prod(value_shape):
+            defaults = self._rows(default) * asked.size
         else:
-            found = list(map(self.entries.get, asked.ravel().tolist(), _items(np.broadcast_to(default, asked.shape))))
-        return np.array(found, self._dtypes[1]._numpy).reshape(asked.shape)
+            defaults = self._rows(np.broadcast_to(default, asked.shape + value_shape))
+        found = list(map(self.entries.get, asked.ravel().tolist(), defaults))
+        return np.array(found, self._dtypes[1]._numpy).reshape(asked.shape + value_shape)
 
     def export(self) -> list[Any]:
         entries, (key_dtype, value_dtype) = self.entries or {}, self._dtypes
-        return [np.array([*entries], key_dtype._numpy), np.array([*entries.values()], value_dtype._numpy)]
+        values = np.array([*entries.values()], value_dtype._numpy).reshape(len(entries), *self._value_shape)
+        return [np.array([*entries], key_dtype._numpy), values]
 
 
 class _MutableTable(_Table):
@@ -88,18 +106,27 @@ class _MutableTable(_Table):
 
     entries: dict[Any, Any]
 
-    def __init__(self, key_dtype: DType, value_dtype: DType) -> None:
-        super().__init__(key_dtype, value_dtype)
+    def __init__(self, **attrs: Any) -> None:
+        super().__init__(**attrs)
         self.entries = {}
 
     def fill(self, pairs: Iterable[tuple[Any, Any]], place: str = "") -> None:
         self.entries = dict(pairs)
 
 
-def _import(table: _Table, keys: Any, values: Any) -> None:
-    if np.ndim(keys) != 1 or np.shape(keys) != np.shape(values):
-        raise Refusal(f"needs keys and values as vectors of one length, not {np.shape(keys)} and {np.shape(values)}")
-    table.fill(zip(keys.tolist(), values.tolist(), strict=True))
+class _DenseTable(_MutableTable):
+    """A checkpoint has a row for each of its buckets. The reserved keys mark those that are empty or deleted."""
+
+    def __init__(self, reserved_keys: Array, **attrs: Any) -> None:
+        super().__init__(**attrs)
+        self._reserved = set(_items(reserved_keys))
+
+    def restore(self, keys: Any, values: Any) -> None:
+        pairs = self.pairs(np.ravel(keys), np.reshape(values, (-1, *self._value_shape)))
+        self.fill(pair for pair in pairs if pair[0] not in self._reserved)
+
+    def export(self) -> list[Any]:
+        raise Refusal("cannot lay out the buckets of a DenseHashTable", kind=errors.UnimplementedError)
 
 
 def _changeable(table: _Table) -> dict[Any, Any]:
@@ -113,9 +140,7 @@ def _items(tensor: Any) -> list[Any]:
 
 
 def _insert(table: _Table, keys: Any, values: Any) -> None:
-    if np.shape(keys) != np.shape(values):
-        raise Refusal(f"needs keys and values of one shape, not {np.shape(keys)} and {np.shape(values)}")
-    _changeable(table).update(zip(_items(keys), _items(values), strict=True))
+    _changeable(table).update(table.pairs(keys, values))
 
 
 def _remove(table: _Table, keys: Any) -> None:
@@ -123,13 +148,26 @@ def _remove(table: _Table, keys: Any) -> None:
         _changeable(table).pop(key, None)
 
 
-for _type, _kind in {"HashTableV2": _Table, "MutableHashTableV2": _MutableTable}.items():
-    register_resource(
-        _type, _kind, "table_handle",
-        **attr.SHARING, use_node_name_sharing=attr.bool(False).node_only, key_dtype=attr.type, value_dtype=attr.type,
-    )  # fmt: skip
+def _found_shape(table: Static, keys: Static, default: Static, value_shape: tuple[int, ...]) -> Dims:
+    return None if keys.dims is None else (*keys.dims, *value_shape)
+
+
+_ATTRS = {
+    **attr.SHARING,
+    "use_node_name_sharing": attr.bool(False).node_only,
+    "key_dtype": attr.type,
+    "value_dtype": attr.type,
+}
+register_resource("HashTableV2", _Table, "table_handle", **_ATTRS)
+register_resource("MutableHashTableV2", _MutableTable, "table_handle", **_ATTRS)
+register_resource("MutableHashTableOfTensorsV2", _MutableTable, "table_handle", **_ATTRS, value_shape=attr.shape(()))
+register_resource(
+    "_DenseHashTable", _DenseTable, "table_handle", **_ATTRS, value_shape=attr.shape(()), reserved_keys=attr.tensor
+)
 _TABLE, _KEYS = Input("table_handle", HANDLE), Input("keys", "Tin")
-register_method("LookupTableImportV2", (_TABLE, _KEYS, Input("values", "Tout")), _import)
+register_method(
+    "LookupTableImportV2", (_TABLE, _KEYS, Input("values", "Tout")), lambda table, *saved: table.restore(*saved)
+)
 register_method("LookupTableInsertV2", (_TABLE, _KEYS, Input("values", "Tout")), _insert)
 register_method("LookupTableRemoveV2", (_TABLE, _KEYS), _remove)
 register_method(
@@ -139,10 +177,11 @@ register_method(
 )  # fmt: skip
 register_method(
     "LookupTableFindV2", (_TABLE, _KEYS, Input("default_value", "Tout")), _Table.find, ("Tout",), ("values",),
-    lambda table, *inputs: first_shape(*inputs),
+    _found_shape, value_shape=attr.shape(()).later,
 )  # fmt: skip
 register_method(
-    "LookupTableExportV2", (_TABLE,), _Table.export, ("Tkeys", "Tvalues"), ("keys", "values"),
-    lambda table: [(None,)] * 2, Tkeys=attr.type.node_only, Tvalues=attr.type.node_only,
+    "LookupTableExportV2", (_TABLE,), lambda table, value_shape: table.export(), ("Tkeys", "Tvalues"),
+    ("keys", "values"), lambda table, value_shape: [(None,), (None, *value_shape)],
+    Tkeys=attr.type.node_only, Tvalues=attr.type.node_only, value_shape=attr.shape(()).later,
 )  # fmt: skip
 register_method("LookupTableSizeV2", (_TABLE,), lambda table: np.int64(len(table.entries or ())), (int64,), ("size",))

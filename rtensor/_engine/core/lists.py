@@ -61,7 +61,7 @@ class TensorList:
     def written(self) -> dict[int, Any]:
         """The items that are not gaps, by index."""
         if self._version == self._journal.latest:
-            return {index: entry[1] for index, entry in self._journal.items()}
+            return {index: entry[1] for index, entry in self._journal.items() if entry[1] is not None}
         return {index: item for index in self._journal if (item := self.get(index)) is not None}
 
     def some(self) -> Iterator[Any]:

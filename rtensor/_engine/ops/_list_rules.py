@@ -47,6 +47,10 @@ def with_item(items: Static, index: Static, item: Static, element_dtype: DType) 
     return ListStatic(as_list(items).length, in_common(as_list(items).item or item, item), element_dtype)
 
 
+def erased(items: Static, index: Static, element_dtype: None) -> Static:
+    return as_list(items)
+
+
 def got(items: Static, index: Static, shape: Static, element_dtype: DType) -> Static:
     item, wanted = as_list(items).item or Static(None), wanted_dims(shape)
     if element_dtype is dtypes.variant:

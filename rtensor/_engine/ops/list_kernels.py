@@ -73,6 +73,11 @@ def set_item(xp: Any, items: TensorList, index: Array, item: Any, element_dtype:
     return items.with_items([(place, item)], items.length)
 
 
+def erase(xp: Any, items: TensorList, index: Array, element_dtype: None) -> TensorList:
+    place = position(index, items.length)
+    return items if items.get(place) is None else items.with_items([(place, None)], items.length)
+
+
 def scatter(xp: Any, items: TensorList, rows: Array, indices: Array, element_dtype: DType) -> TensorList:
     if indices.shape != rows.shape[:1] or not rows.ndim:
         raise Refusal(f"needs one index per row, but got shapes {show(indices.shape)} and {show(rows.shape)}")

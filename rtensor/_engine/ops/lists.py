@@ -56,6 +56,11 @@ def set_item(items: Tensor, index: Tensor, item: Tensor, name: str | None = None
     return _add("TensorListSetItem", [items, index, item], item.dtype.base_dtype, name)
 
 
+def erase(items: Tensor, index: Tensor) -> Tensor:
+    """The list with a gap at `index`, which may then be written again."""
+    return add_described("_TensorListErase", [items, index], [(dtypes.variant, ())]).outputs[0]
+
+
 def get_item(items: Tensor, index: Tensor, shape: Tensor, dtype: DType, name: str | None = None) -> Tensor:
     return _add("TensorListGetItem", [items, index, shape], dtype, name, gives=[(dtype, wanted_dims(shape._static))])
 
@@ -194,4 +199,8 @@ _register("Gather", "input_handle indices element_shape -> values", kernels.gath
 _register("Split", "tensor element_shape lengths -> output_handle", kernels.split, known.split, _split_gradient)
 _register("ConcatV2", "input_handle element_shape leading_dims -> tensor lengths", kernels.concat, known.concat,
           _concat_gradient)
+register(_define(
+    "_TensorListErase", (Input("input_handle", dtypes.variant), Input("index", dtypes.int32)), kernels.erase,
+    known.erased, lambda op, up: (erase(up, op.inputs[1]), None), ("output_handle",),
+))
 # fmt: on

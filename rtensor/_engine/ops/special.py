@@ -42,15 +42,16 @@ def _on_scipy(evaluate: Formula) -> Formula:
     return kernel
 
 
-def _special(op_type: str, inputs: tuple[str, ...], evaluate: Formula, slopes: Formula, compiled: str = "") -> None:
+def _special(
+    op_type: str, inputs: tuple[str, ...], evaluate: Formula, slopes: Formula, compiled: str = "", **fields: Any
+) -> None:
     """Register an elementwise op that runs on SciPy. `compiled` names the compiler's function for it, if any."""
 
     def formula(m: Any, x: Any) -> Any:
         return getattr(m, compiled)(x)
 
-    elementwise(
-        op_type, inputs, FLOAT, formula if compiled else None, slopes, kernel=_on_scipy(evaluate), element_cost=6
-    )
+    kernel = _on_scipy(evaluate)
+    elementwise(op_type, inputs, FLOAT, formula if compiled else None, slopes, kernel=kernel, element_cost=6, **fields)
 
 
 def _lgamma(special: Any, x: Array) -> Any:
@@ -162,6 +163,9 @@ def _bessel_i1e_slope(upstream: Tensor, x: Tensor, result: Tensor) -> Any:
 # fmt: off
 _special("Erf", ("x",), lambda special, x: special.erf(x), lambda up, x, y: up * _gaussian(x), "erf")
 _special("Erfc", ("x",), lambda special, x: special.erfc(x), lambda up, x, y: -up * _gaussian(x), "erfc")
+_special("Erfinv", ("x",), lambda special, x: special.erfinv(x), lambda up, x, y: up / _gaussian(y), is_internal=True)
+_special("Ndtri", ("x",), lambda special, x: special.ndtri(x),
+         lambda up, x, y: up * exp(y * y / 2) * math.sqrt(2 * math.pi), is_internal=True)
 _special("Lgamma", ("x",), _lgamma, lambda up, x, y: up * digamma(x), "lgamma")
 _special("Digamma", ("x",), _digamma, lambda up, x, y: up * polygamma(1, x), "digamma")
 _special("Polygamma", ("a", "x"), _polygamma, lambda up, a, x, z: (None, up * polygamma(a + 1, x)))

@@ -73,6 +73,8 @@ class Builder:
         #: What to use in place of some outputs of nodes, and of some nodes as control inputs.
         self.tensors: dict[Endpoint, Tensor] = {}
         self.controls: dict[str, Sequence[Operation]] = {}
+        #: In a loop's function: the first value of each variable.
+        self.starts: dict[Tensor, Tensor] = {}
         self.readers: dict[str, list[Node]] = defaultdict(list)
         for node in nodes.values():
             for name in dict.fromkeys(node.sources):

@@ -61,7 +61,7 @@ def add_graph(graph_def: Any, input_map: Mapping[str, Any], scope: str, unbound:
     _check_versions(graph_def.versions)
     nodes = by_name([*(Node(each, raising.UNBOUND, [], [], {}) for each in unbound), *_read_nodes(graph_def)])
     library = Library(graph_def.library, scope, nodes.values())
-    makers = stored_lists.makers() | library.makers()
+    makers = stored_lists.makers(graph_def.versions.producer > GRAPH_DEF_VERSION) | library.makers()
     if graph_def.library.function or any(node.op.startswith("Parse") for node in nodes.values()):
         makers |= hooks.input_pipeline_makers(library)
     with graph.as_default(), graph._blocks.changed(dependencies=()):

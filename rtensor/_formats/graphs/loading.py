@@ -16,7 +16,7 @@ _PATH_INPUTS = {"RestoreV2": 0, "ReadFile": 0, "InitializeTableFromTextFileV2": 
 #: The other ops whose effects do not leave the session.
 _WITHIN_SESSION = frozenset({
     "Assert", "HashTableV2", "LookupTableExportV2", "LookupTableFindV2", "LookupTableImportV2", "LookupTableInsertV2",
-    "LookupTableRemoveV2", "LookupTableSizeV2", "MutableHashTableV2",
+    "LookupTableRemoveV2", "LookupTableSizeV2", "MutableHashTableOfTensorsV2", "MutableHashTableV2", "_DenseHashTable",
 })  # fmt: skip
 
 
@@ -63,18 +63,31 @@ def _is_among(tensor: Tensor, paths: Collection[Tensor]) -> bool:
 
 
 def _path_variables(ops: Iterable[Operation], fed: Collection[Tensor]) -> dict[Tensor, Operation]:
-    """The variables to which these ops write nothing but fed paths, each with an op that does.
+    """The variables to which these ops write nothing but fed paths, each with an op that does and may run twice.
 
     TensorFlow 2 keeps the path of each asset in one.
     """
     found, spoiled = {}, set()
-    for op in (op for op in ops if op._definition.writes):
-        slots = zip(op._definition.slots(len(op.inputs)), op.inputs, strict=True)
-        for variable in (x for slot, x in slots if slot.is_ref and x.dtype.base_dtype is string):
+    only_once: set[Operation] = set()
+    for op in ops:
+        sets_path = op.type == "Assign" and op._body is None and _is_among(op.inputs[1], fed)
+        has_effects = op._definition.has_effects or op._definition.writes or op._bodies
+        if (has_effects and not sets_path) or not only_once.isdisjoint(
+            [*op.control_inputs, *(x.op for x in op.inputs)]
+        ):
+            only_once.add(op)
+        for variable in _written_strings(op):
             if variable.op.type != "VariableV2":  # it may stand for any of them
                 return {}
-            if op.type == "Assign" and op._body is None and _is_among(op.inputs[1], fed):
-                found[variable] = op
-            else:
+            if op in only_once:
                 spoiled.add(variable)
+            else:
+                found[variable] = op
     return {variable: op for variable, op in found.items() if variable not in spoiled}
+
+
+def _written_strings(op: Operation) -> list[Tensor]:
+    if not op._definition.writes:
+        return []
+    slots = zip(op._definition.slots(len(op.inputs)), op.inputs, strict=True)
+    return [x for slot, x in slots if slot.is_ref and x.dtype.base_dtype is string]

@@ -12,11 +12,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from rtensor._engine.core.dtypes import int32
 from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.ops import casts, joining, shapes
-from rtensor._engine.ops.build import apply, convert, create
+from rtensor._engine.ops.build import apply, convert, create, known_value
 from rtensor._engine.ops.shape_rules import broadcast
 from rtensor._formats.graphs import later_attrs
 from rtensor._formats.graphs.op_types import Lacking
@@ -92,6 +93,52 @@ def _batch_norm(inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
     return "IdentityN", [shapes.reshape(images, sizes), *statistics]
 
 
+def _dense_table(inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
+    """A resource takes no inputs here, so the keys that mark free buckets become an attr."""
+    keys = [key for key in map(known_value, inputs) if key is not None and key.size == 1]
+    if len(keys) != 2:
+        raise Lacking("has keys that are vectors, or computes its empty key, which rtensor does not support")
+    attrs["reserved_keys"] = np.concatenate(keys, axis=None)
+    return "_DenseHashTable", ()
+
+
+def _read_table(op_type: str, inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
+    """The shape of the result depends on that of the table's values."""
+    table = inputs[0].op
+    if op_type == "LookupTableExportV2" and table.type == "_DenseHashTable":
+        raise Lacking("exports the buckets of a DenseHashTable, which rtensor does not keep")
+    if value_shape := table._attrs.get("value_shape"):
+        attrs["value_shape"] = value_shape
+    return op_type, inputs
+
+
+def _top_k(inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
+    """TensorFlow 2 takes and gives other integers than int32."""
+    x, count = inputs
+    index_type = attrs.pop("index_type", int32)
+    if index_type is count.dtype.base_dtype is int32:
+        return "TopKV2", inputs
+    values, places = create("TopKV2", x, casts.cast(count, int32), sorted=attrs.get("sorted", True)).outputs
+    attrs.clear()
+    return "IdentityN", [values, casts.cast(places, index_type)]
+
+
+def _soft_suppression(inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
+    if not attrs.pop("pad_to_max_output_size", False):
+        return "NonMaxSuppressionV5", inputs
+    *chosen, count = create("NonMaxSuppressionV5", *inputs).outputs
+    attrs.clear()
+    return "IdentityN", [*(joining.pad(x, [[0, inputs[2] - count]]) for x in chosen), count]
+
+
+def _place_of_extreme(op_type: str, inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
+    """TensorFlow 2 takes booleans."""
+    x, axis = inputs
+    if x.dtype.base_dtype.is_bool:
+        x, attrs["T"] = casts.cast(x, int32), int32
+    return op_type, [x, axis]
+
+
 TYPES: dict[str, Callable[[Sequence[Tensor], Attrs], Respelled]] = {
     "BatchMatMulV3": _batch_matmul,
     "FusedBatchNormV3": _batch_norm,
@@ -100,6 +147,11 @@ TYPES: dict[str, Callable[[Sequence[Tensor], Attrs], Respelled]] = {
     **{op_type: functools.partial(_padded_first, op_type) for op_type in ("DepthwiseConv2dNative", "MaxPool")},
     **{op_type: functools.partial(_grouped, op_type) for op_type in ("Conv2D", "Conv3D")},
     **{op_type: functools.partial(_comparison, op_type) for op_type in ("Equal", "NotEqual")},
+    **{op_type: functools.partial(_place_of_extreme, op_type) for op_type in ("ArgMax", "ArgMin")},
+    **{op_type: functools.partial(_read_table, op_type) for op_type in ("LookupTableExportV2", "LookupTableFindV2")},
+    "MutableDenseHashTableV2": _dense_table,
+    "NonMaxSuppressionV5": _soft_suppression,
+    "TopKV2": _top_k,
     "DisableCopyOnRead": lambda inputs, attrs: ("NoOp", ()),
     **dict.fromkeys(["Restore", "RestoreSlice"], _restore_slice),
     **dict.fromkeys(["ShuffleAndRepeatDataset", "ExperimentalShuffleAndRepeatDataset"], _shuffle_and_repeat),

@@ -249,6 +249,7 @@ def _loop(library: Library, outer: Builder, node: Node, inputs: list[Tensor], sc
             readers = builder.readers[function.arguments[n].node]
             name = builder.scope(readers[0]) if has_counter else "Identity"
             arguments[n] = owners.add_argument(body, inputs[n].dtype, shapes.get(n), name)
+            builder.starts[arguments[n]] = inputs[n]
             if has_counter:  # there, each argument has a node of its own
                 builder.ops[readers[0].name] = arguments[n].op
         with owners.inside(body):

@@ -13,12 +13,11 @@ from rtensor._engine.core.dtypes import DType
 from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import lists, shapes
+from rtensor._engine.ops import lists
 from rtensor._engine.ops.arithmetic import maximum
 from rtensor._engine.ops.build import add_described, convert
 from rtensor._engine.ops.dependencies import identity, no_op
 from rtensor._engine.ops.list_kernels import wanted_dims
-from rtensor._engine.ops.scatter import tensor_scatter_nd_update
 from rtensor._engine.runtime.resources import HANDLE
 from rtensor._formats.graphs.building import IN_GRADIENT, Builder, Maker
 from rtensor._formats.graphs.nodes import Endpoint, Node
@@ -38,10 +37,11 @@ _METHODS: dict[str, Callable[..., Tensor]] = {
 }
 
 
-def makers() -> dict[str, Maker]:
-    """The makers for one import, which share its arrays by their handles."""
+def makers(is_later: bool) -> dict[str, Maker]:
+    """The makers for one import, which share its arrays by their handles. `is_later` is for TensorFlow 2's graphs."""
     arrays: dict[Tensor, TensorArray] = {}
-    found: dict[str, Maker] = {op_type: _list_op for op_type in REGISTRY if op_type.startswith("TensorList")}
+    found: dict[str, Maker] = {op_type: _list_op for op_type in REGISTRY if "TensorList" in op_type}
+    found["TensorListSetItem"] = _set_item if is_later else _list_op
     found |= {f"TensorArray{name}V3": functools.partial(_use, arrays, method) for name, method in _METHODS.items()}
     return found | {
         "AddN": _sum,
@@ -97,22 +97,21 @@ def _sum(builder: Builder, node: Node, inputs: list[Tensor], scope: str) -> Oper
 
 def _list_op(builder: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
     definition = REGISTRY[node.op]
-    if node.attrs.get("resize_if_index_out_of_bounds"):
-        items, index, item = inputs
-        inputs = [lists.resize(items, maximum(lists.length(items), index + 1)), index, item]
-    if node.op == "TensorListSetItem" and inputs[0].op.type == "_Arg" and inputs[1].op.type == "Const":
-        return _replace_item(scope, *inputs)
     given = dict(zip((slot.name for slot in definition.signature), inputs, strict=True))
     return add_described(node.op, inputs, _list_outputs(node, given), scope, **node.own_attrs(definition.all_attrs))
 
 
-def _replace_item(name: str, items: Tensor, index: Tensor, item: Tensor) -> Operation:
-    """A loop writes the same place in each turn, as Keras's does to keep an RNN's last output.
-
-    An item is written only once here, so the list is made anew.
-    """
-    rows = lists.stack(items, shapes.shape(item), item.dtype.base_dtype)
-    return lists.from_rows(tensor_scatter_nd_update(rows, [[index]], item[None]), name).op
+def _set_item(builder: Builder, node: Node, inputs: list[Tensor], scope: str) -> Operation:
+    """TensorFlow 2 may write over an item. Here that takes an op of its own, with which a loop is not compiled."""
+    items, index, item = inputs
+    start = builder.starts.get(items)
+    reserved = start.op.inputs[1] if start is not None and start.op.type == "TensorListReserve" else None
+    fills_list = reserved is not None and index in builder.starts  # a loop counts through a list that starts empty
+    if node.attrs.get("resize_if_index_out_of_bounds"):
+        items = lists.resize(items, maximum(lists.length(items), index + 1))
+    elif reserved is not None and (reserved._static.integer(), index._static.integer()) == (1, 0):
+        return lists.from_rows(item[None], scope).op  # as Keras keeps the last output of an RNN
+    return _list_op(builder, node, [items if fills_list else lists.erase(items, index), index, item], scope)
 
 
 def _list_outputs(node: Node, inputs: dict[str, Any]) -> list[tuple[DType, Dims]]:

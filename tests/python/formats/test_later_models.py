@@ -40,6 +40,17 @@ def test_a_model_with_an_asset_a_mutable_table_and_a_bfloat16_weight(session):
     assert checking.report("model/saved_model.pb") == ([], [])
 
 
+def test_dense_tables_and_tables_of_vectors(session):
+    find = tf.saved_model.load(session, ["serve"], RECORDED / "tables").signature_def["find"]
+    found = session.run({key: x.name for key, x in find.outputs.items()}, {find.inputs["words"].name: ["green", "red"]})
+    rows = [[-1, -2], [1, 2]]
+    expected = {"sizes": [1, 1, 1], "dense": [-1, 1], "dense_rows": rows, "rows": rows}
+    assert {key: x.tolist() for key, x in found.items()} == expected
+    problems, [caveat] = checking.report(str(RECORDED / "tables" / "saved_model.pb"))
+    assert not problems
+    assert "exports the buckets of a DenseHashTable" in caveat
+
+
 def test_a_tables_offset_is_exported_only_if_it_has_one(session):
     tf.saved_model.load(session, ["serve"], "model")
     tf.lookup.StaticHashTable(tf.lookup.TextFileInitializer("words", tf.string, -2, tf.int64, -1), -1)
@@ -89,6 +100,17 @@ def test_an_assets_path_may_pass_through_a_variable(session, read):
     _export_reader(read)
     tf.saved_model.load(session, ["serve"], "reader")
     assert session.run("text:0") == b"shown"
+
+
+def test_what_the_setting_of_a_path_waits_for_runs_once(session):
+    def count_then_set(path, asset):
+        with tf.control_dependencies([count := tf.Variable(0).assign_add(1)]):
+            tf.add_to_collection("also", path.assign(asset))
+        return tf.as_string(count)
+
+    _export_reader(count_then_set)
+    tf.saved_model.load(session, ["serve"], "reader")
+    assert session.run("text:0") == b"1"
 
 
 @pytest.mark.parametrize("read", [

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import rtensor as tf
-from reference.stored_ops import CASES, RECORDED, as_lists, recorded_graph
+from reference.stored_ops import CASES, RECORDED, as_lists, recorded_graph, rewritten
 
 ANSWERS = json.loads(gzip.decompress((RECORDED / "ops.json.gz").read_bytes()))
 
@@ -29,3 +29,11 @@ def test_a_case_gives_tensorflows_answer(imported, number):
             np.testing.assert_allclose(found["items"], expected["items"], rtol=1e-4, atol=1e-5)
             found["items"] = expected["items"]
         assert found == expected
+
+
+def test_an_item_that_is_written_over_gets_no_gradient(imported):
+    """The list starts as [a, b, c], gets 9 for c, and ends as [2a, b + 2a, 9 + 2a]."""
+    number = [build for build, _ in CASES].index(rewritten)
+    x, y = (imported.get_tensor_by_name(f"{number}/{name}:0") for name in ("x", "result"))
+    with imported.as_default(), tf.Session() as session:
+        assert session.run(tf.gradients(y, x)[0], {x: [1, 2, 3]}).tolist() == [6, 1, 0]

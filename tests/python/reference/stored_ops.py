@@ -1,6 +1,6 @@
 """Ops that rtensor meets only in files, and attrs that TensorFlow 2 added. Each case is a stored function.
 
-To record them, and a SavedModel with an asset, from `tests/python` with a Python that has TensorFlow 2:
+To record them, and two SavedModels, from `tests/python` with a Python that has TensorFlow 2:
 
 python -m reference.stored_ops
 """
@@ -48,6 +48,58 @@ def _parsed(tf, which):
         ragged_keys=["c", "e"], dense_defaults=[tf.constant([]), n(9)], num_sparse=1, sparse_types=[tf.string],
         ragged_value_types=[tf.int64, tf.string], ragged_split_types=[tf.int32, tf.int64], dense_shapes=[[2], []],
     )  # fmt: skip
+
+
+def _sequences(tf):
+    made = [tf.train.SequenceExample() for _ in range(3)]
+    for example, steps in zip(made, ([[1, 2], [], [3]], [], [[4], []]), strict=True):
+        for key in "ac":
+            example.context.feature[key].int64_list.value.extend(map(len, steps))
+        for step in steps:
+            for key in "ac":
+                example.feature_lists.feature_list[key].feature.add().int64_list.value.extend(step)
+            example.feature_lists.feature_list["b"].feature.add().float_list.value.extend([len(step), 0.5])
+    return [example.SerializeToString(deterministic=True) for example in made]
+
+
+def _sequence_attrs(tf):
+    return {
+        "debug_name": tf.constant([], tf.string), "context_sparse_keys": ["a"], "context_dense_keys": ["d"],
+        "feature_list_sparse_keys": ["a"], "feature_list_dense_keys": ["b"], "context_dense_defaults": [n(9)],
+        "Ncontext_sparse": 1, "context_sparse_types": [tf.int64], "context_dense_shapes": [[]],
+        "Nfeature_list_sparse": 1, "feature_list_sparse_types": [tf.int64], "Nfeature_list_dense": 1,
+        "feature_list_dense_types": [tf.float32], "feature_list_dense_shapes": [[2]],
+    }  # fmt: skip
+
+
+def _parsed_sequences_v1(tf):
+    return tf.raw_ops.ParseSequenceExample(
+        serialized=_sequences(tf), **_sequence_attrs(tf), feature_list_dense_missing_assumed_empty=["b"],
+        Ncontext_dense=1,
+    )  # fmt: skip
+
+
+def _parsed_sequences(tf, which):
+    parsed = tf.raw_ops.ParseSequenceExampleV2(
+        serialized=tf.gather(_sequences(tf), which), **_sequence_attrs(tf), context_ragged_keys=["c"],
+        feature_list_ragged_keys=["c"], feature_list_dense_missing_assumed_empty=[True],
+        context_ragged_value_types=[tf.int64], context_ragged_split_types=[tf.int64],
+        feature_list_ragged_value_types=[tf.int64], feature_list_ragged_split_types=[tf.int32],
+    )  # fmt: skip
+    unset = {} if which.shape.rank else {"context_ragged_row_splits": [], "feature_list_ragged_outer_splits": []}
+    return parsed._replace(**unset)  # for one example, TensorFlow gives whatever was in memory
+
+
+def rewritten(tf, x):
+    """A list that starts full, and one that grows and whose items change their shape."""
+
+    def step(k, full, growing):
+        return k + 1, full.write(k, full.read(k) + full.read(0)), growing.write(1, x[:k])
+
+    full = tf.TensorArray(tf.float32, 3, element_shape=[]).unstack(x).write(2, 9.0)
+    growing = tf.TensorArray(tf.float32, 0, dynamic_size=True, infer_shape=False).write(0, x)
+    _, full, growing = tf.while_loop(lambda k, *_: k < 3, step, [0, full, growing])
+    return full.stack(), growing.concat()
 
 
 def _drawn(tf, seed):
@@ -199,6 +251,15 @@ CASES = [
          {"x": VOLUMES})
         for layout in ("NDHWC", "NCDHW")
     ),
+    (_parsed_sequences_v1, {}),
+    *((_parsed_sequences, {"which": i(which)}) for which in ([0, 1, 2], [], 0)),
+    (rewritten, {"x": f([1, 2, 3])}),
+    op("Erfinv", x=f([-1, -0.3, 0, 0.999, 2])),
+    op("Ndtri", x=f([0, 1e-6, 0.5, 0.8, 1])),
+    op("TopKV2", input=MATRICES, k=n(2), index_type="int64"),
+    op("ArgMax", input=MATRICES > 0, dimension=1),
+    op("NonMaxSuppressionV5", boxes=fractions(6, 4), scores=fractions(6), max_output_size=8, iou_threshold=0.5,
+       score_threshold=0.3, soft_nms_sigma=0.0, pad_to_max_output_size=True),
 ]  # fmt: skip
 
 
@@ -213,10 +274,11 @@ def recorded_graph(tf):
 
 
 def recorded_types(tf):
-    """The op types in the cases and in the model."""
+    """The op types in the cases and in the models."""
     from rtensor._formats.graphs import saved_models
 
-    graphs = recorded_graph(tf), saved_models.read(str(RECORDED / "words")).meta_graphs[0].graph_def
+    models = [saved_models.read(str(RECORDED / name)) for name in ("words", "tables")]
+    graphs = [recorded_graph(tf), *(model.meta_graphs[0].graph_def for model in models)]
     return {node.op for graph in graphs for function in graph.library.function for node in function.node_def} | {
         node.op for graph in graphs for node in graph.node
     }
@@ -256,9 +318,33 @@ def _record_model(tf):
         model.extra.remove(words[2:])
         return {"size": model.extra.size()}
 
-    shutil.rmtree(RECORDED / "words", ignore_errors=True)
-    tf.saved_model.save(model, RECORDED / "words", {"score": score, "change": change})
-    (RECORDED / "words" / "fingerprint.pb").unlink()
+    _save(tf, model, "words", {"score": score, "change": change})
+
+
+def _record_tables(tf):
+    """Tables that have had "red" and "green", and have lost "green". Two have vectors for values."""
+    model, kinds = tf.Module(), tf.lookup.experimental
+    model.tables = {
+        "dense": kinds.DenseHashTable(tf.string, tf.int64, -1, "", "$", 8),
+        "dense_rows": kinds.DenseHashTable(tf.string, tf.int64, [-1, -2], "", "$", 8),
+        "rows": kinds.MutableHashTable(tf.string, tf.int64, [-1, -2]),
+    }
+    for name, table in model.tables.items():
+        table.insert(["red", "green"], n([1, 2] if name == "dense" else [[1, 2], [3, 4]]))
+        table.remove(tf.constant(["green"]))
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, "words")])
+    def find(words):
+        sizes = [table.size() for table in model.tables.values()]
+        return {"sizes": tf.stack(sizes), **{name: table.lookup(words) for name, table in model.tables.items()}}
+
+    _save(tf, model, "tables", {"find": find})
+
+
+def _save(tf, model, name, signatures):
+    shutil.rmtree(RECORDED / name, ignore_errors=True)
+    tf.saved_model.save(model, RECORDED / name, signatures)
+    (RECORDED / name / "fingerprint.pb").unlink()
 
 
 if __name__ == "__main__":
@@ -267,4 +353,5 @@ if __name__ == "__main__":
     RECORDED.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         _record_model(tensorflow)
+    _record_tables(tensorflow)
     _record_cases(tensorflow)

@@ -1,7 +1,7 @@
 """The types of op that a graph holds."""
 
 #: No user's graph holds these.
-INTERNAL = {"_CheckedIndices", "_CheckedOrder", "_Resample"}
+INTERNAL = {"_CheckedIndices", "_CheckedOrder", "_DenseHashTable", "_Resample", "_TensorListErase"}
 
 
 def op_types(graph):
