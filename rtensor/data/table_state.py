@@ -177,11 +177,11 @@ register_method(
 )  # fmt: skip
 register_method(
     "LookupTableFindV2", (_TABLE, _KEYS, Input("default_value", "Tout")), _Table.find, ("Tout",), ("values",),
-    _found_shape, value_shape=attr.shape(()).later,
+    _found_shape, value_shape=attr.shape(()).private,
 )  # fmt: skip
 register_method(
     "LookupTableExportV2", (_TABLE,), lambda table, value_shape: table.export(), ("Tkeys", "Tvalues"),
     ("keys", "values"), lambda table, value_shape: [(None,), (None, *value_shape)],
-    Tkeys=attr.type.node_only, Tvalues=attr.type.node_only, value_shape=attr.shape(()).later,
+    Tkeys=attr.type.node_only, Tvalues=attr.type.node_only, value_shape=attr.shape(()).private,
 )  # fmt: skip
 register_method("LookupTableSizeV2", (_TABLE,), lambda table: np.int64(len(table.entries or ())), (int64,), ("size",))

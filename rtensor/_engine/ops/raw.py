@@ -77,7 +77,11 @@ def _function(form: Form, function_name: str, kind: Any) -> Callable[..., Any]:
     defaults = {
         **dict.fromkeys((slot.name for slot in declared.signature), Parameter.empty),
         **{name: Parameter.empty for name, x in attrs.items() if x.is_required},
-        **{name: list(x.default) if x.is_list else x.default for name, x in attrs.items() if not x.is_required},
+        **{
+            name: list(x.default) if isinstance(x.default, tuple) else x.default
+            for name, x in attrs.items()
+            if not x.is_required
+        },
         "name": None,
     }
     keywords = {name: declared.keywords.get(name, name) for name in defaults}

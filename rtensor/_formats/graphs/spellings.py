@@ -21,6 +21,7 @@ from rtensor._engine.ops.build import apply, convert, create, known_value
 from rtensor._engine.ops.shape_rules import broadcast
 from rtensor._formats.graphs import later_attrs
 from rtensor._formats.graphs.op_types import Lacking
+from rtensor._formats.protos import tensors
 
 Attrs: TypeAlias = dict[str, Any]
 Respelled: TypeAlias = tuple[str, Sequence[Any]]
@@ -102,6 +103,11 @@ def _dense_table(inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
     return "_DenseHashTable", ()
 
 
+def _own_dense_table(inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
+    attrs["reserved_keys"], _ = tensors.stored_elements(attrs["reserved_keys"])
+    return "_DenseHashTable", inputs
+
+
 def _read_table(op_type: str, inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
     """The shape of the result depends on that of the table's values."""
     table = inputs[0].op
@@ -150,6 +156,7 @@ TYPES: dict[str, Callable[[Sequence[Tensor], Attrs], Respelled]] = {
     **{op_type: functools.partial(_place_of_extreme, op_type) for op_type in ("ArgMax", "ArgMin")},
     **{op_type: functools.partial(_read_table, op_type) for op_type in ("LookupTableExportV2", "LookupTableFindV2")},
     "MutableDenseHashTableV2": _dense_table,
+    "_DenseHashTable": _own_dense_table,
     "NonMaxSuppressionV5": _soft_suppression,
     "TopKV2": _top_k,
     "DisableCopyOnRead": lambda inputs, attrs: ("NoOp", ()),

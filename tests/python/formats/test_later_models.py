@@ -40,12 +40,23 @@ def test_a_model_with_an_asset_a_mutable_table_and_a_bfloat16_weight(session):
     assert checking.report("model/saved_model.pb") == ([], [])
 
 
-def test_dense_tables_and_tables_of_vectors(session):
-    find = tf.saved_model.load(session, ["serve"], RECORDED / "tables").signature_def["find"]
+@pytest.mark.parametrize("is_exported_again", [False, True])
+def test_dense_tables_and_tables_of_vectors(session, is_exported_again):
+    shutil.copytree(RECORDED / "tables", "tables")
+    if is_exported_again:
+        model = saved_models.read("tables")
+        with tf.Graph().as_default() as graph:
+            tf.import_graph_def(model.meta_graphs[0].graph_def, name="")
+        model.meta_graphs[0].graph_def.CopyFrom(graph.as_graph_def())
+        Path("tables/saved_model.pb").write_bytes(model.SerializeToString())
+    find = tf.saved_model.load(session, ["serve"], "tables").signature_def["find"]
     found = session.run({key: x.name for key, x in find.outputs.items()}, {find.inputs["words"].name: ["green", "red"]})
     rows = [[-1, -2], [1, 2]]
     expected = {"sizes": [1, 1, 1], "dense": [-1, 1], "dense_rows": rows, "rows": rows}
     assert {key: x.tolist() for key, x in found.items()} == expected
+
+
+def test_check_says_that_a_dense_table_cannot_be_saved():
     problems, [caveat] = checking.report(str(RECORDED / "tables" / "saved_model.pb"))
     assert not problems
     assert "exports the buckets of a DenseHashTable" in caveat

@@ -23,7 +23,9 @@ OWN = {
     "_CastToBfloat16",
     "_CheckedIndices",
     "_CheckedOrder",
+    "_DenseHashTable",
     "_Resample",
+    "_TensorListErase",
     "PackRagged",
     "UnpackRagged",
 }
@@ -35,6 +37,8 @@ DIFFERENT = {
         [*_PARSERS, "PaddedBatchDatasetV2", "ReduceDataset", "ScanDataset", "SparseCross"], ("inputs", "attrs")
     ),
     **dict.fromkeys(["BoostedTreesBucketize", "SparseConcat"], ("inputs",)),
+    # It shares the attrs of its successor, and takes the counts from their lengths.
+    "ParseSequenceExample": ("attrs",),
     # One Python generator takes the place of three functions.
     "GeneratorDataset": ("inputs", "attrs"),
     # They describe their elements as other datasets do. TensorFlow takes those dtypes from a list of inputs.
@@ -49,7 +53,8 @@ DIFFERENT = {
 def _plain(declared):
     if declared.field == "tensor":
         return "tensor"
-    return list(declared.default) if declared.is_list else getattr(declared.default, "name", declared.default)
+    default = declared.default
+    return list(default) if isinstance(default, tuple) else getattr(default, "name", default)
 
 
 def _required_first(attrs):
