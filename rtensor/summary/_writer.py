@@ -124,18 +124,25 @@ class FileWriter:
 
 
 class FileWriterCache:
-    """One `FileWriter` for each folder."""
+    """One `FileWriter` for each folder.
+
+    Nobody closes these, so they do not keep their files open: Windows could not delete or rename the folder.
+    """
 
     _writers: ClassVar[dict[str, FileWriter]] = {}
     _lock = released_at_fork(threading.RLock())  # a signal handler may enter again
 
     @classmethod
     def get(cls, logdir: str | os.PathLike[str]) -> FileWriter:
-        """The folder's writer. A new one starts with the default graph."""
+        """The folder's writer. A new one, as after the folder was deleted, starts with the default graph."""
         folder = local_path(logdir)
         with cls._lock:
+            if folder in cls._writers and not cls._writers[folder]._file.exists():
+                cls._writers.pop(folder).close()
             if folder not in cls._writers:
-                return cls._writers.setdefault(folder, FileWriter(folder, get_default_graph()))
+                writer = FileWriter(folder, get_default_graph())
+                writer._file.release()
+                return cls._writers.setdefault(folder, writer)
             return cls._writers[folder]
 
     @classmethod

@@ -26,13 +26,18 @@ class EventFile:
         with op_errors(f"start an event file in '{folder}'"):
             os.makedirs(folder or os.curdir, exist_ok=True)
             self._path, self._file = _create(os.path.abspath(folder), stem, suffix)
-        self.close = weakref.finalize(self, _close, self._file)
-        self.close.atexit = False  # a script's own exit handler may still write
-        self.append(Event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString())
+        self.is_closed = False
+        #: Gives up the descriptor. From then on the file is open only while an event is appended.
+        self.release = weakref.finalize(self, _close, self._file)
+        self.release.atexit = False  # a script's own exit handler may still write
+        self.append(_version_event())
 
-    @property
-    def is_closed(self) -> bool:
-        return self._file.closed
+    def exists(self) -> bool:
+        return os.path.exists(self._path)
+
+    def close(self) -> None:
+        self.is_closed = True
+        self.release()
 
     def append(self, event: bytes) -> None:
         """Write a serialized event, even if the file has been closed, as a signal handler may do at any moment."""
@@ -41,10 +46,17 @@ class EventFile:
             try:
                 _append_whole(self._file, record)
             except ValueError:
-                if not self.is_closed:
+                if not self._file.closed:
                     raise
+                if not self.exists():
+                    os.makedirs(os.path.dirname(self._path), exist_ok=True)
+                    record = frame(_version_event()) + record
                 with io.FileIO(self._path, "a") as file:
                     _append_whole(file, record)
+
+
+def _version_event() -> bytes:
+    return bytes(Event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString())
 
 
 def _append_whole(file: io.FileIO, record: bytes) -> None:

@@ -4,6 +4,7 @@ To write the fixtures again, run `PYTHONPATH=.:tests/python python tests/python/
 """
 
 import io
+import shutil
 import struct
 import subprocess
 import sys
@@ -134,6 +135,32 @@ def test_a_reopened_writer_starts_a_file_that_stands_alone(tmp_path):
     first, second = sorted(tmp_path.iterdir())
     assert (steps_in(first), steps_in(second)) == ([1, 2], [3])
     assert EventAccumulator(str(second)).Reload().SummaryMetadata("note").plugin_data.plugin_name == "text"
+
+
+def test_an_estimator_logs_anew_after_its_folder_is_deleted(tmp_path):
+    def model(features, mode):
+        step = tf.assign_add(tf.train.get_global_step(), 1)
+        return tf.estimator.EstimatorSpec(mode, loss=features, train_op=step)
+
+    def inputs():
+        return tf.constant(loss)
+
+    for loss in (1.0, 2.0):
+        estimator = tf.estimator.Estimator(model, folder := tmp_path / "model")
+        estimator.train(inputs, steps=1).evaluate(inputs, steps=1)
+        for logs in (folder, folder / "eval"):
+            log = EventAccumulator(str(logs)).Reload()
+            assert [point.value for point in log.Scalars("loss")] == [loss]
+            assert log.Graph().node
+        shutil.rmtree(folder)
+
+
+def test_a_cached_writer_outlasts_its_folder(tmp_path):
+    writer = tf.summary.FileWriterCache.get(folder := tmp_path / "logs")
+    shutil.rmtree(folder)
+    writer.add_summary(number(1), 7)
+    version, event = tf.train.summary_iterator(only_file(folder))
+    assert (version.file_version, event.step) == ("brain.Event:2", 7)
 
 
 def test_threads_share_a_writer(tmp_path):
