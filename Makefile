@@ -53,7 +53,7 @@ PLATFORM_TESTS := $(addprefix tests/python/,engine/ops/test_ops.py::test_values_
 	formats/test_checkpoints.py formats/test_event_files.py formats/test_paths.py dropin/test_drop_in.py)
 test-windows:
 	.ci/emulated windows -m pytest -q -n auto --basetemp '.env/windows/temp é' $(PLATFORM_TESTS) \
-		$(addprefix tests/python/,dropin/test_environment.py engine/ops/test_tensor_limits.py \
+		$(addprefix tests/python/,caffe/test_caffe_commands.py dropin/test_environment.py engine/ops/test_tensor_limits.py \
 		engine/runtime/test_interrupts.py formats/test_interrupted_saves.py rbridge/test_results.py)
 
 test-arm:

@@ -128,8 +128,9 @@ def write(path: str, records: Iterable[Record]) -> None:
     with blaming(f"Cannot write the database {path}"):
         require(not os.path.lexists(target), "It is there already. Remove it first.")
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=os.path.dirname(target)) as folder:
+            os.mkdir(draft := os.path.join(folder, "database"))  # on Windows the library can make only an ASCII path
             try:
-                with lmdb.open(draft := os.path.join(folder, "database")) as database:
+                with lmdb.open(draft, create=False) as database:
                     while batch := list(itertools.islice(pending, _RECORDS_PER_COMMIT)):
                         page_size = database.stat()["psize"]
                         pages = sum(len(value) // page_size + 4 for _, value in batch) + 4 * _MOST_DEPTH

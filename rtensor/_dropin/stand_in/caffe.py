@@ -4,7 +4,7 @@ import importlib
 import sys
 from pathlib import Path
 
-if (_home := str(Path(__file__).parents[3])) not in sys.path:
+if (_home := str(Path(__file__).resolve().parents[3])) not in sys.path:
     sys.path.append(_home)  # the folder that holds rtensor, which need not be installed
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from rtensor import caffe
 from rtensor.caffe import _net, _solver, commands
 from rtensor.caffe.commands import _nets
 from support.paths import ROOT
-from support.platforms import needs
+from support.platforms import IS_WINDOWS, needs
 
 #: The output is w + b, and the loss (2 - w - b)^2 / 2. So a step at rate 1/4 halves the error.
 CONSTANTS = "dummy_data_param { shape { dim: [1, 1] } data_filler { value: 1 } data_filler { value: 2 } }"
@@ -107,7 +107,9 @@ def test_the_log_of_training(run):
         "Iteration 3, Testing net (#0)", "    Test net output #0: loss = 0.03125 (* 1 = 0.03125 loss)",
         "Optimization Done.", "Optimization Done.",
     ]  # fmt: skip
-    assert re.split(PREFIX, Path("caffe.INFO").read_text())[1:] == [f"{line}\n" for line in log]
+    [copy] = Path().glob("caffe.*.log.INFO.*")
+    assert re.split(PREFIX, copy.read_text())[1:] == [f"{line}\n" for line in log]
+    assert IS_WINDOWS or Path("caffe.INFO").samefile(copy)  # a link needs a privilege there
     assert run("train -solver solver.prototxt -minloglevel 1") == []
 
 
@@ -170,6 +172,17 @@ def test_ctrl_c_leaves_a_snapshot_though_it_closes_the_pipe_of_the_log():
             process.kill()
     [iteration] = snapshots()
     assert weight(iteration) == pytest.approx(1 - 0.5**iteration)
+
+
+def test_a_script_finds_the_commands_through_the_shell(run_script, tmp_path):
+    write("the solver é.prototxt", SOLVER)
+    done = run_script(f"""
+import subprocess
+train = 'caffe train -solver "the solver \\xe9.prototxt"'
+for line in [train, "compute_image_mean nowhere", "convert_imageset -help"]:
+    print(subprocess.run(line, shell=True, cwd={str(tmp_path)!a}, capture_output=True).returncode)
+""")
+    assert (done.stdout.split(), weight(3)) == (["0", "1", "0"], 0.875)
 
 
 def test_several_gpus_multiply_the_batch(run, monkeypatch):

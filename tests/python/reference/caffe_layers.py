@@ -29,7 +29,7 @@ def inputs(**shapes):
 
 
 def load(caffe, text, phase="TRAIN", **options):
-    with open("net.prototxt", "w") as file:
+    with open("net.prototxt", "w", encoding="utf-8") as file:
         file.write(text)
     return caffe.Net("net.prototxt", getattr(caffe, phase), **options)
 

@@ -29,7 +29,7 @@ ITEMS = numbers("items", (12, 1, 6, 6)).astype("f"), numbers("labels", (12,), 3)
 
 
 def write(path, text):
-    with open(path, "w") as file:
+    with open(path, "w", encoding="utf-8", newline="") as file:
         file.write(text)
     return path
 
