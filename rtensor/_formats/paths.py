@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import unicodedata
 
 from rtensor._engine.core.errors import UnimplementedError
@@ -15,6 +16,11 @@ def local_path(path: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> str
     if re.match(r"[a-zA-Z][a-zA-Z0-9.]+://", text):
         raise UnimplementedError(None, None, f"rtensor reads and writes local files only, not {text}.")
     return text
+
+
+def stored_name(name: str | bytes) -> str:
+    """A name that a file holds, in whatever encoding. On Windows, `os.fsdecode` refuses all but UTF-8."""
+    return name.decode(sys.getfilesystemencoding(), "surrogateescape") if isinstance(name, bytes) else name
 
 
 def folded(name: str) -> str:

@@ -19,6 +19,7 @@ from google.protobuf.message import DecodeError, Message
 from rtensor._engine.core.static import Array
 from rtensor._formats import durable, hdf5
 from rtensor._formats.graphs import model_files
+from rtensor._formats.paths import stored_name
 from rtensor._formats.protos import schema
 from rtensor._formats.protos.text import from_text
 from rtensor.caffe._errors import CaffeError, blaming, require, show
@@ -48,7 +49,7 @@ def read_text(path: PathLike) -> str:
 def read_list(path: PathLike) -> list[str]:
     """The lines of a list of files. Their names are bytes, in whatever encoding the file system has them."""
     lines = _read_bytes(path).removeprefix(codecs.BOM_UTF8).splitlines()
-    listed = [os.fsdecode(line.strip()) for line in lines if line.strip()]
+    listed = [stored_name(line.strip()) for line in lines if line.strip()]
     require(listed, f"{path} lists no file.")
     return listed
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtensor._engine.core.static import Array
+from rtensor._formats.paths import stored_name
 from rtensor.caffe import _files
 from rtensor.caffe._errors import blaming, require
 from rtensor.caffe.proto import caffe_pb2
@@ -40,7 +41,7 @@ def read_state(path: _files.PathLike) -> State:
         with blaming(f"Cannot read {path}"):
             require(saved.HasField("iter"), "It holds no solver's state.")
             history = list(map(_files.blob_values, saved.history))
-            return State(saved.iter, saved.current_step, os.fsdecode(saved.learned_net), history)
+            return State(saved.iter, saved.current_step, stored_name(saved.learned_net), history)
     with _files.reading_hdf5(path) as file:
         root, group = file.root, file.member(file.root, "history")
 
@@ -48,5 +49,5 @@ def read_state(path: _files.PathLike) -> State:
             return file.array(file.dataset(root, name, kinds)).item()
 
         iteration, step = (operator.index(value(name, "iuf")) for name in ("iter", "current_step"))
-        weights = os.fsdecode(value("learned_net", "OS")) if file.has(root, "learned_net") else ""
+        weights = stored_name(value("learned_net", "OS")) if file.has(root, "learned_net") else ""
         return State(iteration, step, weights, [_files.floats(file, group, str(n)) for n in range(len(group))])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 from google.protobuf import text_format
 
+from rtensor._formats.paths import stored_name
 from rtensor._formats.terminal import in_columns
 from rtensor.caffe import _files, _snapshots
 from rtensor.caffe._definitions import chosen_layers, type_of, with_splits, written_layers
@@ -100,7 +100,7 @@ def _saved_shapes(path: _files.PathLike) -> Iterator[tuple[str, list[tuple[int, 
         return
     for layer in saved_layers(path):  # a name that is not UTF-8 comes as bytes
         with blaming(f"Layer {layer.name!r} in {path}"):
-            yield os.fsdecode(layer.name), [saved_values(blob).shape for blob in layer.blobs]
+            yield stored_name(layer.name), [saved_values(blob).shape for blob in layer.blobs]
 
 
 def _copy(net: Any) -> Any:

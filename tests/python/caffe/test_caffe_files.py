@@ -175,7 +175,7 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
 
 def test_a_cut_database_is_refused():
     write_database(caffe.io.array_to_datum(pixels("a", (3, 40, 40))) for _ in range(9))
-    os.truncate("db/data.mdb", os.path.getsize("db/data.mdb") // 2)
+    os.truncate("db/data.mdb", len(Path("db/data.mdb").read_bytes().rstrip(b"\0")) // 2)  # Windows pads it
     with pytest.raises(caffe.CaffeError, match=r"'bad' .* db: It is cut short"):
         load(caffe, DATA)
 
