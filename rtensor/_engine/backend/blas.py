@@ -52,8 +52,13 @@ class _OneThread:
                     self._set(self._before)
 
     def _set(self, counts: list[int]) -> None:
+        """threadpoolctl would ignore all threads but the first to ask, and the last bits of a product would vary."""
+        from threadpoolctl import OpenBLASController
+
+        OpenBLASController.clear_controlling_thread(force=True)
         for library, count in zip(self._libraries, counts, strict=True):
             library.set_num_threads(count)
+        OpenBLASController.clear_controlling_thread()
 
 
 _one_thread = _OneThread()

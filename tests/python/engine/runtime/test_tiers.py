@@ -2,6 +2,7 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -126,6 +127,14 @@ def test_a_traced_run_is_a_real_one_and_gives_a_timeline(session):
     assert events[0]["ts"] + events[0]["dur"] <= events[1]["ts"]
     with pytest.raises(NotImplementedError, match="output_partition_graphs"):
         session.run(step, options=tf.RunOptions(output_partition_graphs=True))
+
+
+def test_a_product_has_the_same_bits_whichever_thread_runs_it(session):
+    a, b = np.random.default_rng(0).standard_normal((2, 512, 512), np.float32)
+    x = tf.placeholder(tf.float32)
+    with threadpoolctl.threadpool_limits(2, "blas"), ThreadPoolExecutor(1) as pool:
+        here, there = session.run(x @ b, {x: a}), pool.submit(session.run, x @ b, {x: a}).result()
+    np.testing.assert_array_equal(here, there)
 
 
 def test_a_product_leaves_the_threads_of_blas_as_they_were(session):
