@@ -15,7 +15,7 @@ import numpy as np
 
 from rtensor._engine.core.static import Array
 
-#: For each variable: its gradient, or the values and indices of a sparse one.
+#: For each variable: its gradient, or the values and distinct indices of a sparse one.
 Gradients: TypeAlias = Sequence[Sequence[Array]]
 #: What a waiting replica is told: the step to work on next, or the class and the message of an error.
 Answer: TypeAlias = int | tuple[type[Any], str]
@@ -134,3 +134,13 @@ def added(terms: Sequence[Gradients]) -> Gradients:
         else [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
         for parts in zip(*terms, strict=True)
     ]  # fmt: skip
+
+
+def averaged(totals: Gradients, count: int) -> Gradients:
+    """The means of `count` gradients. As in TensorFlow, a row of a sparse one is averaged over those that have it."""
+
+    def by_row(values: Array, indices: Array) -> list[Array]:
+        _, groups, counts = np.unique(indices, return_inverse=True, return_counts=True)
+        return [(values.T / counts[groups].astype(values.dtype)).T, indices]
+
+    return [[parts[0] / count] if len(parts) == 1 else by_row(*parts) for parts in totals]

@@ -32,9 +32,10 @@ from rtensor._engine.variables.sets import global_variables, report_uninitialize
 from rtensor._engine.variables.variable import Variable
 from rtensor.data.runners import QueueRunner
 from rtensor.distributed._exchange import Exchange, ServerExchange, running_on
+from rtensor.distributed._rounds import averaged
 from rtensor.distributed._tasks import task_named
 from rtensor.train.hooks import SessionRunHook
-from rtensor.train.optimizer import Optimizer
+from rtensor.train.optimizer import Optimizer, summed_rows
 
 _ENDED = OutOfRangeError, "The chief has ended, so SyncReplicasOptimizer makes no more steps."
 
@@ -93,8 +94,8 @@ class SyncReplicasOptimizer(Optimizer):
             following.set_shape(())
             train = local_step.assign(following)
         means = iter(self._means)
-        averaged = [(None if gradient is None else _gradient(next(means), x), x) for gradient, x in pairs]
-        self._update_op = self._opt.apply_gradients(averaged, global_step)
+        applied = [(None if gradient is None else _gradient(next(means), x), x) for gradient, x in pairs]
+        self._update_op = self._opt.apply_gradients(applied, global_step)
         if self._variable_averages is not None:
             with control_dependencies([self._update_op]):
                 self._update_op = self._variable_averages.apply(self._variables_to_average)
@@ -162,14 +163,16 @@ class SyncReplicasOptimizer(Optimizer):
             logging.warning("All replicas take new gradients for this step, as some are lost: %s", error.message)
             step = session.run(self._global_step)
         else:
-            means = [[values / len(tickets), *indices] for values, *indices in totals]
+            means = averaged(totals, len(tickets))
             feeds = dict(zip(itertools.chain(*self._means), itertools.chain(*means), strict=True))
             _, step = session.run([self._update_op, self._global_step], feeds)
         exchange.ask("release", int(step))
 
 
 def _parts(gradient: Any) -> list[Tensor]:
-    return [gradient.values, gradient.indices] if isinstance(gradient, IndexedSlices) else [convert(gradient)]
+    if isinstance(gradient, IndexedSlices):
+        return list(summed_rows(gradient.values, gradient.indices))
+    return [convert(gradient)]
 
 
 def _placeholders(parts: Sequence[Tensor]) -> list[Tensor]:

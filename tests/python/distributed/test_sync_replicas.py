@@ -13,8 +13,8 @@ from rtensor.distributed._rounds import Rounds
 from support.clusters import assert_close, workers_in_this_process
 
 RANDOM = np.random.default_rng(0)
-#: By step, replica and row.
-IDS, TARGETS = RANDOM.integers(0, 6, (3, 4, 2)), RANDOM.normal(size=(3, 4, 2))
+#: By step, replica and row. All replicas of a step look up the same rows, so that these are averaged over them all.
+IDS, TARGETS = RANDOM.integers(0, 6, (3, 1, 3)).repeat(4, 1), RANDOM.normal(size=(3, 4, 3))
 TASKS = ["/job:ps/task:0", "/job:ps/task:1", *(f"/job:worker/task:{index}" for index in range(4))]
 
 
@@ -118,6 +118,22 @@ def test_one_session_takes_several_batches_for_a_step():
         assert steps == [0, 1, 1, 2, 2, 3]
         assert_close(session.run(model.variables), one_process([[0, 1]] * 3))
     assert model.optimizer.get_slot_names() == ["m", "v"]
+
+
+@pytest.mark.parametrize(("first", "second", "expected"), [
+    pytest.param([0, 1], [1, 2], [1, 6, 20, 0], id="as TensorFlow 1.15 gives"),
+    pytest.param([1, 0], [2, 1], [2, 10.5, 10, 0], id="unsorted"),
+    pytest.param([1, 1], [1, 2], [0, 6.5, 20, 0], id="repeated"),
+    pytest.param([], [1], [0, 10, 0, 0], id="empty"),
+])  # fmt: skip
+def test_a_row_of_a_sparse_gradient_is_averaged_over_the_gradients_that_have_it(first, second, expected):
+    table, ids, values = tf.Variable(tf.zeros([4, 2])), tf.placeholder(tf.int32, [None]), tf.placeholder(tf.float32)
+    optimizer = tf.train.SyncReplicasOptimizer(tf.train.GradientDescentOptimizer(-1.0), 2)
+    train = optimizer.apply_gradients([(tf.IndexedSlices(values, ids), table)], tf.train.create_global_step())
+    with tf.train.MonitoredTrainingSession(hooks=[optimizer.make_session_run_hook(True)]) as session:
+        for rows, scale in ((first, 1), (second, 10)):
+            session.run(train, {ids: rows, values: scale * np.array([[1, 1], [2, 2]])[: len(rows)]})
+        assert session.run(table).T.tolist() == [expected] * 2
 
 
 def test_a_failed_update_reaches_the_chiefs_loop():
