@@ -12,7 +12,18 @@ from rtensor._engine.control.assertions import Assert
 from rtensor._engine.core import dtypes
 from rtensor._engine.core.scopes import control_dependencies
 from rtensor._engine.core.tensor import Tensor
-from rtensor._engine.ops import casts, constants, gathering, joining, logic, partitions, random, reductions, shapes
+from rtensor._engine.ops import (
+    arithmetic,
+    casts,
+    constants,
+    gathering,
+    joining,
+    logic,
+    partitions,
+    random,
+    reductions,
+    shapes,
+)
 from rtensor._engine.ops.build import convert
 from rtensor._engine.ops.dependencies import identity
 from rtensor._engine.variables.variable import Variable
@@ -45,6 +56,10 @@ class Batch:
     def _part(self, like: Tensor, table: Any, shard: int) -> Tensor:
         held: Tensor = self._places.add(shard, lambda: shards.shard(like, table[slice(*self._bounds[shard])]))
         return self._places.add(shard, gathering.gather, held, self._chosen[shard]) if self._chosen else held
+
+    def checked(self, reshaped: Tensor, axis: int, shard: int) -> Tensor:
+        """A shard's result of a reshape, which may have put neighbouring rows together."""
+        return reshaped
 
     def joined(self, parts: Sequence[Tensor], axis: int) -> Tensor:
         """The rows of all shards, in the order of the batch."""
@@ -113,9 +128,20 @@ class GivenRows(Batch):
         positions = casts.cast(logic.where((start <= numbers) & (numbers < stop))[:, 0], dtypes.int32)
         return positions, gathering.gather(numbers, positions) - start, shapes.size(positions)
 
+    def checked(self, reshaped: Tensor, axis: int, shard: int) -> Tensor:
+        def check(x: Tensor, size: Tensor) -> Tensor:
+            are_apart = logic.equal(shapes.shape(x)[axis] % arithmetic.maximum(size, 1), 0)
+            complaint = f"{x.op.name} mixes rows, whose neighbours on a shard are not those in `rows`. Use batch_size."
+            with control_dependencies([Assert(are_apart, [complaint])]):
+                return identity(x)
+
+        return self._places.add(shard, check, reshaped, self.sizes[shard])  # type: ignore[no-any-return]
+
     def joined(self, parts: Sequence[Tensor], axis: int) -> Tensor:
+        whole = super().joined(parts, axis)
         order = partitions.dynamic_stitch([joining.concat(self._positions, 0)], [constants.range(self.size)])
-        return gathering.gather(super().joined(parts, axis), order, axis=axis)
+        span = shapes.shape(whole)[axis] // arithmetic.maximum(self.size, 1)  # a reshape may give a row several entries
+        return gathering.gather(whole, shapes.reshape(order[:, None] * span + constants.range(span), [-1]), axis=axis)
 
 
 def _checked(rows: Any, row_count: int) -> Tensor:

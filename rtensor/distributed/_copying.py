@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from rtensor._engine.control import owners
+from rtensor._engine.core.dims import element_count
 from rtensor._engine.core.dtypes import variant
+from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.walks import reachable
@@ -17,8 +20,10 @@ from rtensor._engine.ops.windows import image_axes
 from rtensor._engine.passes.aliases import aliases, refs
 from rtensor._engine.runtime.resources import HANDLE, OPAQUE
 from rtensor.distributed._batches import Batch
+from rtensor.distributed._gradients import custom_rule, extreme
 from rtensor.distributed._layout import Layout, Role
 from rtensor.distributed._places import Frame, Place, Places
+from rtensor.distributed.shards import SEEDED_AS
 
 _UNSPREAD = (variant, HANDLE, OPAQUE)
 _Lookup = Callable[[Tensor, Place], Tensor]
@@ -37,9 +42,11 @@ class Copier:
         self._wholes: dict[Tensor, Tensor] = {}
         self._replicas: dict[Tensor, list[Tensor]] = {}
         self._stand_ins: dict[Operation, dict[Place, Operation]] = {}
+        self._seed_names: dict[Operation, str] = {}
         self._meaning = aliases(layout.ops, tables)
         self._written = {self._meaning.get(x) for op in layout.ops if op._definition.writes for x in refs(op)} - {None}
         self._take_all(op for op in layout.ops if op._body is None)
+        self._redirect_custom_gradients()
 
     def result(self, item: Tensor | Operation) -> Tensor | Operation:
         """What stands for one of the model's tensors or ops."""
@@ -51,6 +58,17 @@ class Copier:
         if item in self._layout.axes:
             return self._batch.joined(self._parts[item], self._layout.axes[item])
         return self._whole(item, None)
+
+    def _redirect_custom_gradients(self) -> None:
+        @functools.cache
+        def copies_at(place: Place) -> dict[Tensor, Tensor]:
+            return self._wholes | {x: parts[place] for x, parts in self._parts.items() if place is not None}
+
+        for op, copies in self._stand_ins.items():
+            if op.type == "IdentityN" and op._definition is not REGISTRY[op.type] and op._body is None:
+                for place, copy in copies.items():
+                    rule = custom_rule(op, self._layout, copies_at(place))
+                    copy._definition = dataclasses.replace(op._definition, gradient=rule)
 
     # Finding a copy
 
@@ -115,6 +133,8 @@ class Copier:
             self._take_batch_norm(op)
         elif role is Role.REDUCTION:
             self._keep_whole(op, [self._reduced(op, [copy.outputs[0] for copy in self._on_shards(op)])])
+        elif role is Role.ROWS and op.type == "Reshape":
+            self._take_reshape(op)
         elif role is Role.ROWS or self._is_in_shards_loop:
             self._keep(op, [copy.outputs for copy in self._on_shards(op)])
         else:
@@ -151,15 +171,31 @@ class Copier:
             for slot, x in zip(op._definition.slots(len(op.inputs)), op.inputs, strict=True)
         ]
         copy: Operation = self._places.add(place, functools.partial(_like, op), *inputs, after=self._awaited(op, place))
-        if place and copy._attrs.get("seed2"):  # or every shard would draw the same numbers
-            copy._attrs["seed2"] += place << 32
+        if place is not None and "seed2" in copy._attrs:
+            self._seed(op, copy, place)
         return copy
+
+    def _seed(self, op: Operation, copy: Operation, shard: int) -> None:
+        """Shards draw other numbers for their own rows, and the same ones for what all rows share."""
+        roles = [self._layout.roles.get(each) for each in (op, *(frame.original for frame in self._places.frames))]
+        if Role.ROWS not in roles and Role.MAP not in roles:
+            copy._attrs[SEEDED_AS] = self._seed_names.setdefault(op, copy.name)
+        elif copy._attrs["seed"] or copy._attrs["seed2"]:
+            copy._attrs["seed2"] += shard << 32
 
     def _takes_sizes(self, op: Operation, decides_shape: bool) -> bool:
         """Whether a count of rows among the op's inputs is that of the shard."""
         if op._body is not None and self._layout.roles.get(op._body.owner) is Role.MAP:
             return op._body is op._body.owner._bodies[0]
         return op in self._layout.roles and (decides_shape or op.type in ("TensorListReserve", "TensorListResize"))
+
+    def _take_reshape(self, op: Operation) -> None:
+        (x, _), y = op.inputs, op.outputs[0]
+        axis, parts = self._layout.axes[y], [copy.outputs[0] for copy in self._on_shards(op)]
+        before, after = _entry_size(x, self._layout.axes[x]), _entry_size(y, axis)
+        if not (before and after and before % after == 0):
+            parts = [self._batch.checked(part, axis, shard) for shard, part in enumerate(parts)]
+        self._parts[y] = parts
 
     def _take_sizes(self, op: Operation) -> None:
         if self._is_in_whole_loop:
@@ -206,6 +242,8 @@ class Copier:
             return self._places.combine(results)
         if reduction.averages:
             return self._averaged(results)
+        if op.type in ("Max", "Min") and op.outputs[0].dtype.is_floating:
+            return extreme(self._places, results)
         return self._places.combine(results, lambda terms: apply(op.type, joining.stack(terms), 0))
 
     def _averaged(self, means: Sequence[Tensor]) -> Tensor:
@@ -323,6 +361,11 @@ def _is_constant(x: Tensor) -> bool:
     """Whether its value is known, and computing it waits for nothing."""
     known = reachable([x], lambda y: [each for each in y.op.inputs if each._static.value is not None])
     return x._static.value is not None and not any(y.op.control_inputs for y in known)
+
+
+def _entry_size(x: Tensor, axis: int) -> int | None:
+    """The number of elements that follow from each index along this axis."""
+    return None if x._dims is None else element_count(x._dims[axis + 1 :])
 
 
 def _like(op: Operation, *inputs: Tensor) -> Operation:

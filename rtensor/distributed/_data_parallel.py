@@ -7,14 +7,20 @@ of the shards. So the result is the same function of the variables, and its grad
 from __future__ import annotations
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from rtensor._engine.core import nest
+from rtensor._engine.core.dims import combine
+from rtensor._engine.core.errors import Refusal
 from rtensor._engine.core.graph import Graph
+from rtensor._engine.core.inference import infer_values, output_shapes
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.scopes import graph_of, name_scope
+from rtensor._engine.core.static import Static
 from rtensor._engine.core.tensor import Tensor
+from rtensor._engine.passes.needs import in_order, needs
 from rtensor._engine.runtime.feeds import fed_tensor
 from rtensor.distributed import shards
 from rtensor.distributed._batches import Batch, GivenRows, Minibatch
@@ -37,11 +43,47 @@ def data_parallel(outputs: Any, data: Mapping[Any, Any], workers: Any, batch_siz
         raise TypeError(f"outputs must be tensors or ops of a graph, not {outputs!r}.")
     graph = graph_of(wanted)
     tables = _tables(graph, data, len(tasks))
-    layout = Layout(wanted, tables)
-    with graph.as_default(), name_scope("data_parallel"):
-        places = Places(tasks)
-        batch = _batch(places, next(iter(tables.values())).shape[0], batch_size, rows)
-        return nest.ANY_KEYS.pack(outputs, list(map(Copier(layout, places, batch, tables).result, wanted)))
+    with _ranks_from(tables, wanted):
+        layout = Layout(wanted, tables)
+        with graph.as_default(), name_scope("data_parallel"):
+            places = Places(tasks)
+            batch = _batch(places, next(iter(tables.values())).shape[0], batch_size, rows)
+            return nest.ANY_KEYS.pack(outputs, list(map(Copier(layout, places, batch, tables).result, wanted)))
+
+
+@contextmanager
+def _ranks_from(tables: Mapping[Tensor, Any], wanted: Sequence[Tensor | Operation]) -> Iterator[None]:
+    """Within this block, placeholders of unknown rank have that of their data, and the ops after them follow suit.
+
+    Only then is it known whether an axis such as -1 is that of the rows.
+    """
+    earlier: dict[Tensor, Static] = {}
+
+    def learn(x: Tensor, static: Static) -> None:
+        earlier[x] = x._static
+        x._static = Static(combine(x._dims, static.dims), static.value, static.partial)
+
+    try:
+        for x, table in tables.items():
+            if x._dims is None:
+                learn(x, Static((None,) * table.ndim))
+        for op in in_order(needs(wanted, tables)) if earlier else ():
+            if not (op._bodies or op._definition.describe or earlier.keys().isdisjoint(op.inputs)):
+                for y, static in zip(op.outputs, _inferred(op), strict=False):
+                    learn(y, static)
+        yield
+    finally:
+        for x, static in earlier.items():
+            x._static = static
+
+
+def _inferred(op: Operation) -> list[Static]:
+    inputs, settings = [x._static for x in op.inputs], op._definition.settings(op._attrs)
+    try:
+        shapes = output_shapes(op._definition, inputs, settings)
+    except Refusal as refusal:
+        raise ValueError(op._blame(refusal.complaint, refusal.hint)) from None
+    return infer_values(op._definition, inputs, settings, shapes, [y.dtype for y in op.outputs])
 
 
 def _batch(places: Places, row_count: int, size: Any, rows: Any) -> Batch:

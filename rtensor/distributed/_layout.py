@@ -17,7 +17,7 @@ from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.walks import reachable
 from rtensor._engine.ops.batch_rules import ELEMENTWISE, rule_of
 from rtensor._engine.passes.needs import Need, _of_op, _of_output, in_order, needs
-from rtensor.distributed._row_axes import axis_after, reduces_rows
+from rtensor.distributed._row_axes import TRANSPOSED_CONVOLUTIONS, axis_after, reduces_rows
 
 _Sizes = tuple[int | None, ...]
 _Needed = TypeVar("_Needed", Operation, Tensor)
@@ -44,6 +44,8 @@ class Layout:
         self.axes: dict[Tensor, int] = dict.fromkeys(data, 0)
         #: For each tensor of sizes, which of its entries depend on the number of rows. A lone `True` says only "some".
         self.counts: dict[Tensor, Array] = {}
+        #: The tensors of sizes that are not in proportion to the number of rows, such as that number plus one.
+        self._disproportionate: set[Tensor] = set()
         #: For a tensor whose rows were merged with the axes before them, as time is in a recurrent layer: their sizes.
         self.merged: dict[Tensor, _Sizes] = {}
         self.roles: dict[Operation, Role] = {}
@@ -73,7 +75,7 @@ class Layout:
     def _require_unmerged(self, tensors: Iterable[Tensor]) -> None:
         for x in tensors:
             if x in self.merged:
-                _refuse(x.op, "has its rows merged with an earlier axis", "Reshape it to give them one of their own.")
+                refuse(x.op, "has its rows merged with an earlier axis", "Reshape it to give them one of their own.")
 
     # Plain ops
 
@@ -86,13 +88,13 @@ class Layout:
         elif op.type == "Reshape" and axes[1] is None:
             self._take_reshape(op)
         elif len(orders := {self.merged.get(x) for x in op.inputs if x in self.axes}) > 1:
-            _refuse(op, "pairs rows that are in different orders, so it cannot run on shards")
+            refuse(op, "pairs rows that are in different orders, so it cannot run on shards")
         elif reduces_rows(op, axes):
             if op.type == "Mean" and op.outputs[0].dtype.is_integer:
-                _refuse(op, "rounds on each shard", "Cast its input to a float first.")
+                refuse(op, "rounds on each shard", "Cast its input to a float first.")
             self.roles[op] = Role.REDUCTION
         elif (axis := axis_after(op, axes)) is None or not self._fits_shards(op, axis):
-            _refuse(op, _MIXES_ROWS, _WHAT_SPLITS)
+            refuse(op, _MIXES_ROWS, _WHAT_SPLITS)
         else:
             self._give_rows(op, axis)
             self.merged |= {y: sizes for y in op.outputs for sizes in orders if sizes}
@@ -104,7 +106,7 @@ class Layout:
         axis = self._axis_made(op, target) if self.is_counted(target) else entries.index(-1) if -1 in entries else None
         before = _simplified([*self.merged.get(x, ()), *_sizes_before(x, self.axes[x])])
         if axis is None or (axis and _simplified(_sizes_before(y, axis)) != before):
-            _refuse(op, _MIXES_ROWS, _WHAT_SPLITS)
+            refuse(op, _MIXES_ROWS, _WHAT_SPLITS)
         self._give_rows(op, axis)
         if before and not axis:
             self.merged[y] = before
@@ -112,7 +114,7 @@ class Layout:
     def _fits_shards(self, op: Operation, axis: int) -> bool:
         """Whether the op's other inputs suit any number of rows."""
         if shapes := self._counted_shapes(op):
-            return op.type == "BroadcastTo" and self._axis_made(op, shapes[0]) == axis
+            return op.type in ("BroadcastTo", *TRANSPOSED_CONVOLUTIONS) and self._axis_made(op, shapes[0]) == axis
         if rule_of(op) is not ELEMENTWISE or (rank := op.outputs[0]._static.rank) is None:
             return True
         computed = [x._dims or () for x in op.inputs if x not in self.axes and x.op in self.affected]
@@ -122,7 +124,7 @@ class Layout:
         self.roles[op] = Role.ROWS
         with_rows = [y for y in op.outputs if may_have_rows(y, axis)]
         if op.outputs[:1] != with_rows[:1]:
-            _refuse(op, "fixes the number of rows, or moves them, so it cannot run on shards")
+            refuse(op, "fixes the number of rows, or moves them, so it cannot run on shards")
         self.axes |= dict.fromkeys(with_rows, axis)
 
     def is_counted(self, tensor: Tensor) -> bool:
@@ -143,11 +145,25 @@ class Layout:
             self._give_rows(op, 0)
         elif shapes and rule_of(op).makes_rows:
             if (axis := self._axis_made(op, shapes[0])) is None:
-                _refuse(op, "uses the number of rows for several axes, so it cannot run on shards")
+                refuse(op, "uses the number of rows for several axes, so it cannot run on shards")
+            if shapes[0] in self._disproportionate:
+                refuse(op, "has a size that is not a multiple of the number of rows, so it cannot run on shards")
             self._give_rows(op, axis)
         elif not shapes and _is_integer_arithmetic(op):
             self.roles[op] = Role.SIZES
             self.counts.update(zip(op.outputs, self._counts_after(op), strict=True))
+            if not self._keeps_proportion(op):
+                self._disproportionate.update(filter(self.is_counted, op.outputs))
+
+    def _keeps_proportion(self, op: Operation) -> bool:
+        counted = list(map(self.is_counted, op.inputs))
+        if not self._disproportionate.isdisjoint(op.inputs):
+            return False
+        if op.type in ("Add", "AddV2", "Sub"):
+            return all(counted)
+        if op.type == "Mul":
+            return not all(counted)
+        return op._definition.moves_data or op._definition.gathers or op.type in ("Cast", "Identity", "Prod")
 
     def _counts_after(self, op: Operation) -> list[Array]:
         """An op that only moves entries moves their flags too. After any other, one flag raises all."""
@@ -167,15 +183,15 @@ class Layout:
 
     def _take_branches(self, op: Operation) -> None:
         if op.inputs[0] in self.axes:
-            _refuse(op, "chooses by a tensor with rows, so it cannot run on shards", "Use tf.where.")
+            refuse(op, "chooses by a tensor with rows, so it cannot run on shards", "Use tf.where.")
         for branch in op._bodies:
             self._take_all(self.needed(branch.ops))
         for y in self.needed(op.outputs):
             if not all(y.value_index in branch.results for branch in op._bodies):
-                _refuse(op, "has a gradient among the outputs", "Take gradients of what data_parallel returns.")
+                refuse(op, "has a gradient among the outputs", "Take gradients of what data_parallel returns.")
             axes = {self.axes.get(branch.results[y.value_index]) for branch in op._bodies}
             if len(axes - {None} if y.dtype is variant else axes) > 1:
-                _refuse(op, "has rows in one branch where another has none, so it cannot run on shards")
+                refuse(op, "has rows in one branch where another has none, so it cannot run on shards")
             self.axes.update((y, axis) for axis in axes if axis is not None)
 
     def _take_loop(self, op: Operation) -> None:
@@ -200,9 +216,9 @@ class Layout:
             self.roles[op] = Role.LOOP
         for member in inner:
             if self.roles.get(member) in (Role.REDUCTION, Role.BATCH_NORM):
-                _refuse(member, "combines rows inside a loop, which each shard runs by itself", "Do so after the loop.")
+                refuse(member, "combines rows inside a loop, which each shard runs by itself", "Do so after the loop.")
             if member._definition.writes:
-                _refuse(member, "changes a variable inside a loop, which each shard runs by itself")
+                refuse(member, "changes a variable inside a loop, which each shard runs by itself")
 
     def _turn(self, op: Operation, axes: Sequence[int | None]) -> list[int | None]:
         """The axes of the loop's variables after a turn that starts with these."""
@@ -211,7 +227,7 @@ class Layout:
             self._take_all(self.needed(body.ops))
         later = [self.axes.get(op._bodies[1].results[number]) for number in range(len(axes))]
         if any(old not in (None, new) for old, new in zip(axes, later, strict=True)):
-            _refuse(op, "moves or drops the rows of one of its variables, so it cannot run on shards")
+            refuse(op, "moves or drops the rows of one of its variables, so it cannot run on shards")
         return later
 
     def _is_map(self, op: Operation) -> bool:
@@ -291,5 +307,5 @@ def _is_integer_arithmetic(op: Operation) -> bool:
     return is_pure and op.type != "Range" and all(y.dtype.is_integer for y in op.outputs)
 
 
-def _refuse(op: Operation, complaint: str, hint: str = "") -> NoReturn:
+def refuse(op: Operation, complaint: str, hint: str = "") -> NoReturn:
     raise NotImplementedError(op._blame(complaint, hint))

@@ -23,14 +23,15 @@ Axes: TypeAlias = Sequence[int | None]
 _MARK = 2**31 - 1
 #: Ops that keep rows apart if they leave the size of that axis alone.
 _RESIZING = frozenset({
-    "AddN", "ArgMax", "ArgMin", "BiasAdd", "ConcatV2", "ExpandDims", "OneHot", "Pack", "Pad", "PadV2", "Select",
-    "SelectV2", "Split", "SplitV", "Squeeze", "Tile", "Transpose", "Unpack",
+    "AddN", "ArgMax", "ArgMin", "BiasAdd", "ConcatV2", "ExpandDims", "Multinomial", "OneHot", "Pack", "Pad", "PadV2",
+    "Select", "SelectV2", "Split", "SplitV", "Squeeze", "Tile", "Transpose", "Unpack",
 })  # fmt: skip
 #: What an op on lists adds to the axis of each input.
 _LIST_SHIFTS = {
     "TensorListFromTensor": (0,), "TensorListStack": (0,), "TensorListResize": (0,), "TensorListGather": (0,),
     "TensorListGetItem": (-1,), "TensorListSetItem": (0, None, 1), "TensorListScatterIntoExistingList": (0, 0),
 }  # fmt: skip
+TRANSPOSED_CONVOLUTIONS = frozenset({"Conv2DBackpropInput", "Conv3DBackpropInputV2"})
 _WHOLE_LIST = frozenset({"TensorListFromTensor", "TensorListStack", "TensorListResize"})
 
 
@@ -49,6 +50,8 @@ def axis_after(op: Operation, axes: Axes) -> int | None:
         return axes[0]
     if op.type == "ReverseSequence":
         return axes[0] if list(axes) == [op._attrs["batch_dim"], 0] else None
+    if op.type in TRANSPOSED_CONVOLUTIONS:
+        return 0 if list(axes) == [None, None, 0] else None
     if op.type == "GatherV2" and op._attrs["batch_dims"]:
         return 0 if op._attrs["batch_dims"] > 0 and list(axes[:2]) == [0, 0] else None
     if not any(axes) and rule_of(op).keeps_rows_apart(op, [axis is not None for axis in axes]):

@@ -30,7 +30,7 @@ from rtensor.distributed._cutting import Cut
 from rtensor.distributed._exchange import running_on
 from rtensor.distributed._parts import Copy, Part, Record, given_name
 from rtensor.distributed._tasks import ANYWHERE, CLIENT, Homes, first_worker, tasks_of
-from rtensor.distributed.shards import rows_behind
+from rtensor.distributed.shards import SEEDED_AS, rows_behind
 
 
 class Master:
@@ -72,10 +72,11 @@ class Master:
         """Give each unseeded op for a worker two seeds from this process, where R's `set.seed()` decides them."""
         for record in records:
             if record.attrs.get("seed") == record.attrs.get("seed2") == 0:
-                if record.name not in self._seeds:
+                name = self.graph.get_operation_by_name(record.name)._attrs.get(SEEDED_AS, record.name)
+                if name not in self._seeds:
                     first, second = np.frombuffer(seeds.entropy(16), np.int64).tolist()
-                    self._seeds[record.name] = {"seed": first, "seed2": second}
-                record.attrs.update(self._seeds[record.name])
+                    self._seeds[name] = {"seed": first, "seed2": second}
+                record.attrs.update(self._seeds[name])
 
     def _load_shards(self, cut: Cut, fed: Sequence[Tensor]) -> None:
         new = {x: task for task, given in cut.given.items() for x in given.difference(self._loaded, fed)}

@@ -15,6 +15,9 @@ from rtensor._engine.core.values import ForeignValue, cast_array
 from rtensor._engine.ops.constants import placeholder
 from rtensor._engine.runtime.feeds import fed_array
 
+#: The attr of an unseeded op that draws the same numbers as others: the name under which a session keeps their seeds.
+SEEDED_AS = "_seeded_as"
+
 
 class Rows(NamedTuple):
     #: A view of the user's array, or a Dask array.

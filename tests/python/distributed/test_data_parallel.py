@@ -77,7 +77,21 @@ def updated_in_a_branch(x, labels, training):
     return tf.cond(training, lambda: normalised(True), lambda: normalised(False))
 
 
+@tf.custom_gradient
+def damped(h):
+    slope = tf.sigmoid(h)
+    return tf.nn.relu(h), lambda upstream: upstream * slope
+
+
+def tied(x, labels, training):
+    hidden = x[:, 0] @ tf.get_variable("weights", [4, 2], initializer=tf.zeros_initializer())
+    return x[:, 1, :2] + tf.reduce_max(hidden, 0) - 2 * tf.reduce_min(hidden)
+
+
 MODELS = {
+    "a custom gradient that uses the model's tensors": (lambda x, y, _: damped(tf.layers.dense(x[:, 0], 2)), 2),
+    "extremes that tie": (tied, 4),
+    "a transposed convolution": (lambda x, y, _: tf.layers.conv2d_transpose(x[..., None], 1, 2), 2),
     "an LSTM with lengths": (lstm, 2),
     "a bidirectional RNN": (both_ways, 2),
     "Keras's GRU with a mask": (lambda x, y, _: keras.GRU(2, go_backwards=True)(x, mask=x[..., 0] > -1), 2),
@@ -123,6 +137,49 @@ def test_given_rows_may_repeat_and_may_leave_a_shard_idle(client, name):
     rows, batches = tf.placeholder(tf.int32, [None]), [[22, 0, 13, 7, 0], [20, 21], [3, 1, 2]]
     history = assert_trains_as_one_process(client, MODELS[name][0], 2, [{rows: x} for x in batches], rows=rows)
     assert_close(history, [X[batch] for batch in batches])
+
+
+def test_given_rows_may_be_reshaped_to_several_entries_each_but_not_to_pairs(client):
+    x, rows = tf.placeholder(tf.float32, [None, 3, 4]), [20, 1, 22, 0]
+    outputs = [tf.reshape(x, [-1, 4]), tf.reduce_sum(tf.reduce_prod(tf.reshape(x[:, 0, 0], [-1, 2]), 1))]
+    entries, pairs = tf.distributed.data_parallel(outputs, {x: X}, 2, rows=rows)
+    with tf.Session(client) as session:
+        assert_close(session.run(entries), X[rows].reshape(-1, 4))
+        with pytest.raises(tf.errors.InvalidArgumentError, match="mixes rows"):
+            session.run(pairs)
+
+
+def test_a_placeholder_of_unknown_rank_takes_that_of_its_data(client):
+    x = tf.placeholder(tf.float32)
+    loss = tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits_v2(tf.nn.softmax(x), tf.cumsum(x, -1)))
+    shared = tf.distributed.data_parallel(loss, {x: X[:, 0]}, 2)
+    assert x.shape.rank is None
+    with tf.Session(client) as session:
+        assert_close(*session.run([shared, loss], {x: X[:, 0]}))
+
+
+@pytest.mark.parametrize("backward", [
+    lambda dy: tf.clip_by_norm(dy, 1.0), lambda dy: dy / tf.cast(tf.shape(dy)[0], tf.float32), tf.cumsum,
+])  # fmt: skip
+def test_a_custom_gradient_that_mixes_rows_is_refused(backward):
+    x, weight = tf.placeholder(tf.float32, [None, 4]), tf.Variable(1.0)
+    total = tf.reduce_sum(tf.custom_gradient(lambda h: (h, backward))(x * weight))
+    shared = tf.distributed.data_parallel(total, {x: X[:, 0]}, 2)
+    with pytest.raises(NotImplementedError, match="rows"):
+        tf.gradients(shared, weight)
+
+
+@pytest.mark.parametrize(("graph_seed", "op_seed"), [(None, None), (1, 0)])
+def test_shards_draw_their_own_numbers_for_rows_and_the_same_for_what_rows_share(client, graph_seed, op_seed):
+    def noise(shape):
+        return tf.random_uniform(shape, seed=op_seed)
+
+    tf.set_random_seed(graph_seed)
+    x = tf.placeholder(tf.float32, [None, 4])
+    outputs = [noise(tf.shape(x)), tf.map_fn(lambda row: row + noise([4]), x), in_a_loop(lambda h: h + noise([4]))(x)]
+    with tf.Session(client) as session:
+        found = session.run(tf.distributed.data_parallel(outputs, {x: np.zeros((6, 4))}, 2))
+    assert [len(np.unique(rows, axis=0)) for rows in found] == [6, 6, 1]
 
 
 def test_a_row_that_does_not_exist_is_an_error(client):
@@ -223,6 +280,8 @@ def counting(h):
     (lambda x: x[:, 0] * tf.cast(tf.range(tf.shape(x)[0]), tf.float32), "Mul"),
     (lambda x: tf.tile(x, [1, tf.shape(x)[0]]), "Tile"),
     (lambda x: tf.ones([tf.shape(x)[0]] * 2), "Fill"),
+    (lambda x: tf.ones([tf.shape(x)[0] + 1]), "Fill.*not a multiple"),
+    (lambda x: tf.random_normal([tf.shape(x)[0] // 2, 4]), "RandomStandardNormal.*not a multiple"),
     (lambda x: tf.scan(tf.add, x), "TensorList"),
     (lambda x: tf.scan(tf.add, x, tf.zeros(4)), "TensorList"),
     (lambda x: tf.map_fn(lambda row: row * x[:, 0][:4], x), "TensorList"),
