@@ -131,7 +131,7 @@ def speed_up():
         steps.append(lambda: list(pool.map(operator.call, halves)))
         for step in steps:
             median_ms(step, 7, 1)
-        local, one, two, apart = np.transpose([[median_ms(step, 0, 3) for step in steps] for _ in range(9)])
+        local, one, two, apart = np.transpose([[median_ms(step, 0, 1) for step in steps] for _ in range(9)])
         busiest = [processor_ms(step, 4).max() for step in steps[1:3]]
     print("fit, the busiest worker's processor time: {:.0f} ms of one, {:.0f} ms of two".format(*busiest))
     print(f"fit, no cluster, one thread          {np.median(local):7.1f} ms a step")
