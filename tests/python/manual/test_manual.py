@@ -83,7 +83,7 @@ def test_r_examples_print_their_comments(tmp_path):
 
 
 #: Names that the manual gives as missing, and what only looks like a name.
-NO_PROMISE = re.compile(r"caffe\.(draw|md)|tf[.$]name|tensorflow\.extract.*|rtensor\._.*|.*_")
+NO_PROMISE = re.compile(r"caffe\.(draw|md|INFO)|tf[.$]name|tensorflow\.extract.*|rtensor\._.*|.*_")
 
 
 def test_every_name_that_is_shown_exists(tmp_path):
