@@ -17,8 +17,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rtensor._engine.backend import staging
-
 _OUT_OF_MEMORY, _NO_DRIVER, _NO_DEVICE = 2, 35, 100  # CUDA's error codes
 #: The first compute capability that adds float64 atomically.
 _OLDEST = 60
@@ -150,37 +148,6 @@ class Gpu:
         if size:
             self._cuda.runtime.memcpyAsync(target, source, size, kind, self.stream.ptr)
 
-    def move(self, target: int, source: int, size: int, kind: int) -> None:
-        """Copy from or to any memory, and wait."""
-        try:
-            if kind == ON_DEVICE or size < staging.FEWEST_BYTES:
-                self.copy(target, source, size, kind)
-                return
-            stage, room = self._send if kind == TO_DEVICE else self._fetch, len(self._staged)
-            for start in range(0, size, room):
-                stage(target + start, source + start, min(size - start, room))
-        finally:
-            self.wait()
-
-    @functools.cached_property
-    def _staged(self) -> np.ndarray:
-        return self.pinned(staging.ROUND_BYTES)
-
-    def _send(self, target: int, source: int, size: int) -> None:
-        pinned = self._staged.ctypes.data
-
-        def send_piece(start: int, length: int) -> None:
-            self._cuda.runtime.setDevice(self.index)
-            self.copy(target + start, pinned + start, length, TO_DEVICE)
-
-        self.wait()
-        staging.copy(pinned, source, size, then=send_piece)
-
-    def _fetch(self, target: int, source: int, size: int) -> None:
-        self.copy(self._staged.ctypes.data, source, size, TO_HOST)
-        self.wait()
-        staging.copy(target, self._staged.ctypes.data, size)
-
     def load(self, code: bytes, names: list[str]) -> list[Any]:
         """The kernels of these names in what `compile_source` gave."""
         module = self._cuda.Module()
@@ -231,8 +198,12 @@ class DeviceArray:
         return math.prod(self.shape)
 
     def _move(self, target: int, source: int, kind: int) -> None:
+        """The driver takes ordinary memory through pinned buffers of its own."""
         with self.gpu:
-            self.gpu.move(target, source, self.size * self.dtype.itemsize, kind)
+            try:
+                self.gpu.copy(target, source, self.size * self.dtype.itemsize, kind)
+            finally:
+                self.gpu.wait()
 
     def write(self, array: np.ndarray) -> None:
         dense = np.asarray(array, self.dtype, order="C").reshape(self.shape)

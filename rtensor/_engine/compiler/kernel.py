@@ -37,7 +37,6 @@ class Kernel(Function):
         self.task = Register(self, "%task", dtypes.int64)
         self.frame = Pointer(self, "%frame", dtypes.int64)
         self.arguments: list[int | View | Label] = []
-        self.changed: list[View] = []
         self.calls_library = False
         self._words = 0
         self._shared: dict[int, Register] = {}
@@ -61,7 +60,6 @@ class Kernel(Function):
         return self._pointer(view, is_fixed=True)
 
     def output(self, view: View) -> Pointer:
-        self.changed.append(view)
         return self._pointer(view, is_fixed=False)
 
     def table(self, numbers: Any, dtype: dtypes.DType = dtypes.int64) -> Pointer:

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from rtensor._engine.backend import staging
 from rtensor._engine.backend.cuda import Gpu
 from rtensor._engine.core.dims import element_count
 from rtensor._engine.core.opdef import OpDef, Unset
@@ -39,11 +38,12 @@ _UNFUSED_KERNELS: dict[OpDef, Callable[..., Any]] = {
     DOWNLOAD: lambda xp, x, gpu: x if type(x) is Unset else np.asarray(x),
     COPY: lambda xp, x, gpu: x.copy(),
 }
+#: A larger array crosses by itself: the driver then sends one piece while it copies the next to pinned memory.
+_MOST_STAGED_BYTES = 16 * 2**20
 
 
 def _is_staged(value: Value) -> bool:
-    """Whether it crosses with a group's other values. A large array is quicker by itself."""
-    return 0 < (element_count(value.dims) or 0) * value.dtype.size < staging.FEWEST_BYTES
+    return 0 < (element_count(value.dims) or 0) * value.dtype.size <= _MOST_STAGED_BYTES
 
 
 def _shrinks(node: Node) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from rtensor._engine.backend import cuda
 from rtensor._engine.backend.cuda import DeviceArray, Gpu
 from rtensor._engine.compiler.cuda import launches
-from rtensor._engine.compiler.cuda.launches import CHOICE, MOST_WORDS, Choose, Item, Launch, Multiply, Repeat
+from rtensor._engine.compiler.cuda.launches import CHOICE, MOST_WORDS, Call, Choose, Item, Launch, Multiply, Repeat
 from rtensor._engine.compiler.cuda.nests import THREADS
 from rtensor._engine.compiler.cuda.program import GpuProgram
 from rtensor._engine.compiler.cuda.workspace import workspace_of
@@ -127,7 +127,7 @@ class Executable:
 
     def _launcher(self, launch: Launch, kernel: Any) -> _Work:
         numbers: list[Any] = []
-        for item in launch.arguments:
+        for item in (item for call in launch.code if isinstance(call, Call) for item in call.arguments):
             numbers += self._program.place_of(item, self._layout.places) if isinstance(item, View) else [item]
         if len(numbers) > MOST_WORDS:
             numbers = [self._constant(np.array(numbers, np.int64))]

@@ -1,7 +1,7 @@
 """What a program for a GPU is made of, and the CUDA source of its launches.
 
-Stages in a row that need only one block can share a launch, with a barrier between them; and so can whole branches and
-loops of such stages.
+A launch costs some microseconds, however little it does. So stages in a row that need only one block share a launch,
+with a barrier between them; and so do whole branches and loops of such stages.
 """
 
 from __future__ import annotations
@@ -51,36 +51,22 @@ class Call(NamedTuple):
         conditions = ["threadIdx.x == 0"] * ("%thread" not in text and not has_tiles(kernel))
         return cls(translate(text), kernel.arguments, " && ".join(conditions + ["!has_declined(frame)"] * commits))
 
-
-class Blocks(NamedTuple):
-    """It begins the code for so many blocks of a launch. The rest go on to the next."""
-
-    arguments: tuple[int]
-
-
-#: With lines of C around the calls.
-Code: TypeAlias = Call | Blocks | str
-
-
-def _words(arguments: Iterable[object]) -> int:
-    return sum(1 + isinstance(item, View) for item in arguments)
+    @property
+    def words(self) -> int:
+        return sum(1 + isinstance(item, View) for item in self.arguments)
 
 
 class Launch(NamedTuple):
     nodes: Sequence[Node]
     blocks: int
-    code: Sequence[Code]
-    #: If it is one block that can run in turn with others, the most calls that it makes, with its loops; or else 0.
+    #: Calls, and lines of C around them.
+    code: Sequence[Call | str]
+    #: The most calls that it makes, with its loops; or 0 if it shares with no other.
     calls: int
-    can_share: bool = True
-
-    @property
-    def arguments(self) -> list[object]:
-        return [x for item in self.code if not isinstance(item, str) for x in item.arguments]
 
     @property
     def words(self) -> int:
-        return _words(self.arguments)
+        return sum(item.words for item in self.code if isinstance(item, Call))
 
 
 class Multiply(NamedTuple):
@@ -104,7 +90,7 @@ class Choose(NamedTuple):
 Item: TypeAlias = Launch | Multiply | Repeat | Choose
 
 
-def in_turn(items: Sequence[Item], code: Sequence[Code] = (), turns: int = 1) -> Launch | None:
+def _joined(items: Sequence[Item], code: Sequence[Call | str] = (), turns: int = 1) -> Launch | None:
     """One launch that does the work of these, if they can share one. It has their code in turn, or else `code`."""
     launches = [item for item in items if isinstance(item, Launch) and item.calls]
     calls = turns * sum(launch.calls for launch in launches)
@@ -114,29 +100,27 @@ def in_turn(items: Sequence[Item], code: Sequence[Code] = (), turns: int = 1) ->
     return Launch([node for launch in launches for node in launch.nodes], 1, code, max(calls, 1))
 
 
-def side_by_side(items: Sequence[Item]) -> Item:
-    """One launch in which each of these has blocks of its own."""
-    if len(items) == 1:
-        return items[0]
-    parts = [item for item in items if isinstance(item, Launch)]
-    code = [line for x in parts for line in (Blocks((x.blocks,)), *x.code, "return;", "}")]
-    return Launch([node for x in parts for node in x.nodes], sum(x.blocks for x in parts), code, 0)
+def append(items: list[Item], item: Item) -> None:
+    if items and (joined := _joined([items[-1], item])):
+        items[-1] = joined
+    else:
+        items.append(item)
 
 
 def branches(bodies: list[list[Item]]) -> Item:
-    code: list[Code] = ["switch (chosen(frame)) {"]
+    code: list[Call | str] = ["switch (chosen(frame)) {"]
     for number, body in enumerate(bodies):
-        if not (whole := in_turn(body)):
+        if not (whole := _joined(body)):
             return Choose(bodies)
         code += [f"case {number}:", *whole.code, "break;"]
-    return in_turn([item for body in bodies for item in body], [*code, "}"]) or Choose(bodies)
+    return _joined([item for body in bodies for item in body], [*code, "}"]) or Choose(bodies)
 
 
 def loop(body: list[Item], turns: Turns) -> list[Item]:
-    if whole := in_turn(body):
+    if whole := _joined(body):
         most = _MOST_CALLS // whole.calls
         code = [f"for (int left = {most}; left > 0 && chosen(frame) == 0; left--) {{", *whole.code, BARRIER, "}"]
-        if turns.most is not None and (bounded := in_turn(body, code, turns.most)):
+        if turns.most is not None and (bounded := _joined(body, code, turns.most)):
             return [bounded]
         return [Repeat([whole._replace(code=code)])]
     is_straight = all(isinstance(item, Launch | Multiply) for item in body)
@@ -154,14 +138,14 @@ def all_items(items: Iterable[Item]) -> Iterable[Item]:
 
 def source_of(launch: Launch) -> tuple[str, str]:
     """The name of a launch's `__global__` function, and its source. It takes the words and the frame."""
-    lines, start = ["i64 task = blockIdx.x;"], 0
+    lines, start = [], 0
     for item in launch.code:
         if isinstance(item, Call):
             function = f"[](ptr arguments, ptr frame, i64 task) {{{item.statements}\n}}"
-            lines.append(f"if ({item.condition or 'true'}) {function}(ptr(all + {start}), frame, task);")
+            lines.append(f"if ({item.condition or 'true'}) {function}(ptr(all + {start}), frame, blockIdx.x);")
+            start += item.words
         else:
-            lines.append(f"if (is_among(task, all[{start}])) {{" if isinstance(item, Blocks) else item)
-        start += 0 if isinstance(item, str) else _words(item.arguments)
+            lines.append(item)
     count, first = (max(start, 1), "words.at") if start <= MOST_WORDS else (1, "(i64*)words.at[0]")
     rest = "\n".join([f"(const Words<{count}> words, ptr frame) {{", f"const i64* const all = {first};", *lines, "}"])
     name = f"launch_{hashlib.sha256(rest.encode()).hexdigest()[:32]}"

@@ -36,13 +36,6 @@ INLINE void atomic_add(ptr total, float term) { atomicAdd((float*)total, term); 
 INLINE void atomic_add(ptr total, double term) { atomicAdd((double*)total, term); }
 INLINE void atomic_max(ptr most, i64 number) { atomicMax((i64*)most, number); }
 
-// Whether the task is among the next so many. If it is not, it is numbered from their end.
-INLINE bool is_among(i64& task, i64 count) {
-  if (task < count) return true;
-  task -= count;
-  return false;
-}
-
 INLINE bool has_declined(ptr frame) { return ((signed_i64*)frame)[NEXT] == DECLINED; }
 
 // The branch that was chosen last, or -1 once a kernel has declined. All threads of the block call it.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,9 +12,10 @@ import numpy as np
 from rtensor._engine.backend import cublas
 from rtensor._engine.compiler.copies import dense_copy
 from rtensor._engine.compiler.cuda.nests import LITTLE_WORK, call, coordinates, least
-from rtensor._engine.compiler.cuda.reductions import add_reduction, combine_parts, sum_into
+from rtensor._engine.compiler.cuda.reductions import add_reduction, combine_parts
 from rtensor._engine.compiler.ir import Pointer, type_name
 from rtensor._engine.compiler.kernel import Kernel
+from rtensor._engine.compiler.loops import Reducer
 from rtensor._engine.compiler.nests import merged_axes
 from rtensor._engine.compiler.products import offsets_along
 from rtensor._engine.compiler.program import temporary
@@ -45,6 +47,10 @@ def multiply(program: GpuProgram, result: View, left: View, right: View, batch_a
             _by_tiles(program, *(view.part((*index, ...)) for view in views))
 
 
+def _sum_into(result: View) -> Reducer:
+    return Reducer(result.dtype, result.dtype, 0, operator.add)
+
+
 def _by_sums(program: GpuProgram, result: View, left: View, right: View, batch_axes: int) -> None:
     """One block does it, so it can share a launch with its neighbours."""
     rows, depths = len(result.dims) - 1 - batch_axes, len(right.dims) - 1 - batch_axes
@@ -55,7 +61,7 @@ def _by_sums(program: GpuProgram, result: View, left: View, right: View, batch_a
         turned.part((*batch, *[None] * rows, ...)).broadcast_to(shape),
     ]
     target = result.part((..., *[None] * depths)).broadcast_to(shape)
-    add_reduction(program, [sum_into(result)], [target], factors, lambda x: [x.load(factors[0]) * x.load(factors[1])])
+    add_reduction(program, [_sum_into(result)], [target], factors, lambda x: [x.load(factors[0]) * x.load(factors[1])])
 
 
 def _layout(view: View, cuts: tuple[int, int]) -> cublas.Layout | None:
@@ -156,4 +162,4 @@ def _by_tiles(program: GpuProgram, result: View, left: View, right: View) -> Non
     )  # fmt: skip
     program.add_stage([kernel], math.prod(blocks))
     if blocks[0] > 1:
-        combine_parts(program, [sum_into(result)], [result], [partial])
+        combine_parts(program, [_sum_into(result)], [result], [partial])

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -13,8 +12,6 @@ from rtensor._engine.compiler.cuda import launches, products
 from rtensor._engine.compiler.cuda.launches import CHOICE, Call, Item, Launch, Multiply
 from rtensor._engine.compiler.cuda.loops import add_loops
 from rtensor._engine.compiler.cuda.nests import ThreadNest, span_for
-from rtensor._engine.compiler.cuda.waves import Effects, Waves
-from rtensor._engine.compiler.cuda.winograd import Winograd
 from rtensor._engine.compiler.fuse import Group, Readers
 from rtensor._engine.compiler.kernel import NOWHERE, SCRATCH, Kernel
 from rtensor._engine.compiler.loops import check_member
@@ -48,7 +45,7 @@ class GpuProgram(Program):
     def __init__(self, gpu: Gpu, group: Group, is_timed: bool) -> None:
         super().__init__()
         self.gpu, self._group, self._is_timed = gpu, group, is_timed
-        self._waves = Waves()
+        self.items: list[Item] = []
         for node in group.nodes:
             if node.definition is UPLOAD and node.outputs[0] not in group.outputs:  # it is read where it arrives
                 self.share(node.outputs[0], node.inputs[0])
@@ -59,52 +56,27 @@ class GpuProgram(Program):
     def nest(self, views: Sequence[View], work: int, lanes: int = 0) -> ThreadNest:
         return ThreadNest(views, span_for(views[0].size, work))
 
-    @functools.cached_property
-    def items(self) -> list[Item]:
-        """Once all stages are added."""
-        return self._waves.items()
-
     def add_stage(self, kernels: Sequence[Kernel], tasks: int = 1) -> None:
-        commits = self.commits(self.nodes)
-        code = [line for kernel in kernels for line in (launches.BARRIER, Call.of(kernel, commits))][1:]
-        can_share = not self._is_timed and not any(map(launches.has_tiles, kernels))
-        launch = Launch(self.nodes, tasks, code, len(kernels) if can_share and tasks == 1 else 0, can_share)
-        used = [item for item in launch.arguments if isinstance(item, View)]
-        self._add(launch, used, [view for kernel in kernels for view in kernel.changed])
-
-    def _add(self, item: Item, used: Sequence[View], changed: Sequence[View]) -> None:
-        self._enter(used)
-        effects = Effects(self._arrays_of(used), self._arrays_of(changed), self.commits(self.nodes))
-        start = self._waves.add(item, effects, self._count - 1)
-        for life in (self._lives[self.home(view.source)] for view in used):
-            life[0] = min(life[0], start)
-
-    def _arrays_of(self, views: Iterable[View]) -> set[Value]:
-        homes = (self.home(view.source) for view in views)
-        return {self._group.overwritten.get(home, home) for home in homes}
+        self._enter(item for kernel in kernels for item in kernel.arguments)
+        code: list[Call | str] = []
+        for kernel in kernels:
+            code += [launches.BARRIER, Call.of(kernel, self.commits(self.nodes))]
+        can_share = tasks == 1 and not self._is_timed and not any(map(launches.has_tiles, kernels))
+        launches.append(self.items, Launch(self.nodes, tasks, code[1:], len(kernels) * can_share))
 
     def commits(self, nodes: Sequence[Node]) -> bool:
         """Whether any of these changes a variable."""
         return any(node in self._group.commits for node in nodes)
 
     def add_product(self, product: cublas.Product, views: Sequence[View]) -> None:
-        self._add(Multiply(self.nodes, product, views), views, views[:1])
+        self._enter(views)
+        self.items.append(Multiply(self.nodes, product, views))
 
     def add_loops(self, loops: list[Loop], readers: Readers) -> None:
         add_loops(self, loops, readers)
 
     def multiply(self, result: View, left: View, right: View, batch_axes: int = 0) -> None:
         products.multiply(self, result, left, right, batch_axes)
-
-    def add_convolution(self, result: View, image: View, filters: View, before: Sequence[int]) -> bool:
-        if (method := Winograd(self, result, filters)).is_worthwhile:
-            method.convolve(image, before)
-        return method.is_worthwhile
-
-    def add_filter_gradient(self, result: View, image: View, upstream: View, before: Sequence[int]) -> bool:
-        if (method := Winograd(self, upstream, result)).is_worthwhile:
-            method.find_filter_gradient(image, before)
-        return method.is_worthwhile
 
     def _choose(self, selector: View, count: int) -> None:
         kernel = Kernel()
@@ -114,11 +86,9 @@ class GpuProgram(Program):
 
     @contextmanager
     def _body(self) -> Iterator[list[Item]]:
-        """The list that it yields is filled at the end."""
-        outer, self._waves, items = self._waves, Waves(), list[Item]()
-        yield items
-        items += self._waves.items()
-        self._waves = outer
+        outer, self.items = self.items, []
+        yield self.items
+        self.items = outer
 
     def branches(self, selector: View, bodies: Sequence[PlanGraph]) -> Iterator[PlanGraph]:
         self._choose(selector, len(bodies))
@@ -127,14 +97,17 @@ class GpuProgram(Program):
             with self._body() as items:
                 yield body
             found.append(items)
-        self._waves.add_control([launches.branches(found)], self._count)
+        launches.append(self.items, launches.branches(found))
 
     @contextmanager
     def _loop(self, go: View, turns: Turns) -> Iterator[Callable[[View], None]]:
         self._choose(go, 2)
         with self._body() as items:
             yield lambda again: self._choose(again, 2)
-        self._waves.add_control(launches.loop(items, turns), self._count)
+        written_out = launches.loop(items, turns)
+        for item in written_out[:1]:
+            launches.append(self.items, item)
+        self.items += written_out[1:]
 
     def lay_out(self, arrays: Collection[Sequence[Value]], constants: Mapping[Value, int]) -> Layout:
         """Each list in `arrays` shares a word of the frame. `constants` has the address of each constant."""

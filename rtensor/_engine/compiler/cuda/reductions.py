@@ -7,7 +7,6 @@ follows from sizes alone, so a sum has the same bits in every run.
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import NamedTuple
@@ -134,10 +133,6 @@ class ReducingNest(BlockNest):
                 total.value = reducer.combine(total.value, mine[half.value * kernel.number(gap)])
             call(kernel, "__syncthreads")
             half.value >>= 1
-
-
-def sum_into(result: View) -> Reducer:
-    return Reducer(result.dtype, result.dtype, 0, operator.add)
 
 
 def add_reduction(

@@ -194,16 +194,6 @@ def test_a_step_on_a_gpu_is_one_graph_that_copies_only_feeds_and_fetches(counts)
     assert {type(value) for value in session._state.store.values.values()} == {cuda.DeviceArray}
 
 
-def test_a_large_array_crosses_to_a_gpu_and_back_in_pieces(gpu, monkeypatch):
-    with gpu:
-        monkeypatch.setattr(gpu, "_staged", gpu.pinned(2**21 + 12))
-    x, value = tf.placeholder(tf.int32, [None, 3]), np.arange(1_500_003).reshape(3, -1).T
-    with tf.device("/gpu:0"):
-        np.testing.assert_array_equal(*tf.Session().run([x[::1000] * 2, tf.constant(value[::1000] * 2)], {x: value}))
-    with gpu:
-        np.testing.assert_array_equal(gpu.upload(value), value)
-
-
 def test_a_sparse_step_changes_its_table_in_place_on_the_gpu(counts):
     with tf.device("/gpu:0"):
         ids, table = tf.placeholder(tf.int32, [4]), tf.Variable(tf.ones([1000, 8]))

@@ -15,7 +15,6 @@ from reference import harness
 from rtensor._engine.backend import cuda
 from rtensor._engine.compiler.cuda import compiler, launches, products
 from rtensor._engine.compiler.cuda.program import GpuProgram
-from rtensor._engine.compiler.cuda.winograd import Winograd
 from rtensor._engine.compiler.writers import GPU_WRITERS
 from rtensor._engine.core.opdef import REGISTRY
 from support import gpus
@@ -63,25 +62,6 @@ def with_tile(monkeypatch, dtype, tile):
 @pytest.mark.parametrize(("dtype", "tile"), TILES, ids=str)
 def test_each_tile_on_gpu(gpu, monkeypatch, dtype, tile):
     assert_same_on_both(with_tile(monkeypatch, dtype, tile), runs=1)
-
-
-@pytest.mark.parametrize(("image", "filters", "settings"), [
-    ((3, 7, 6, 5), (3, 3, 5, 4), {}),
-    ((1, 8, 9, 2), (5, 1, 2, 3), {"padding": "VALID", "dtype": np.float64}),
-    ((2, 3, 6, 5), (2, 4, 3, 2), {"data_format": "NCHW"}),
-])  # fmt: skip
-def test_winograd_on_gpu(gpu, monkeypatch, image, filters, settings):
-    monkeypatch.setattr(Winograd, "is_worthwhile", True)
-    assert_same_on_both(lambda make: convolution(make, image, filters, **settings), runs=1)
-
-
-def test_winograd_on_gpu_keeps_an_infinity_in_its_windows(gpu, monkeypatch):
-    monkeypatch.setattr(Winograd, "is_worthwhile", True)
-    x, image = tf.placeholder(tf.float32, [1, 6, 6, 1]), np.ones((1, 6, 6, 1))
-    image[0, 0, 0] = np.inf
-    with tf.device("/gpu:0"):
-        result = tf.Session().run(tf.nn.conv2d(x, tf.ones([3, 3, 1, 1]), 1, "VALID"), {x: image})
-    assert result.ravel().tolist() == [np.inf] + [9] * 15
 
 
 def test_uniform_numbers_on_gpu_have_the_same_bits(gpu):

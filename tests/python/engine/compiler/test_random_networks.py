@@ -10,7 +10,6 @@ import rtensor as tf
 from rtensor._engine.compiler import epilogues, windows
 from rtensor._engine.compiler.cpu import compiler, machine, products
 from rtensor._engine.compiler.cpu.winograd.tiles import Tiling
-from rtensor._engine.compiler.cuda.winograd import Winograd
 from rtensor._engine.passes.parts import Part
 
 SEEDS = range(int(os.environ.get("RANDOM_NETWORKS", 12)))
@@ -84,6 +83,7 @@ def test_matrix_products(seed):
 
 
 @pytest.mark.parametrize(("vector_bytes", "registers"), [(16, 32), (64, 32)])
+@pytest.mark.cpu_only
 def test_products_with_the_tiles_of_other_processors(monkeypatch, vector_bytes, registers):
     other = machine.processor()._replace(vector_bytes=vector_bytes, vector_registers=registers)
     monkeypatch.setattr(machine, "processor", lambda: other)
@@ -107,7 +107,6 @@ def convolution(make, window, odd=()):
 @pytest.fixture
 def always_winograd(monkeypatch):
     monkeypatch.setattr(Tiling, "is_worthwhile", True)
-    monkeypatch.setattr(Winograd, "is_worthwhile", True)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -124,6 +123,7 @@ def test_winograd_with_the_tiles_of_other_processors(always_winograd, monkeypatc
     assert_tiers_agree(convolution(make := Inputs(3), (3, 3)), make.feed)
 
 
+@pytest.mark.cpu_only
 def test_winograd_with_more_channels_than_stay_in_cache():
     make = Inputs(3)
     image, filters = make.fed(make.numbers(1, 13, 14, 120)), make.numbers(3, 3, 120, 304)
@@ -167,6 +167,7 @@ def after_product(make, y, kind):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.cpu_only
 def test_epilogues_of_products(taken_epilogues, seed):
     make, kind = Inputs(seed), seed % 6
     (rows, depth, columns), batch = [(70, 1100, 37), (203, 20, 64), (33, 9, 10)][seed // 2 % 3], [3] * (seed % 5 == 1)
@@ -178,6 +179,7 @@ def test_epilogues_of_products(taken_epilogues, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS[::2])
+@pytest.mark.cpu_only
 def test_epilogues_of_convolutions(always_winograd, taken_epilogues, seed):
     make, (stride, outward) = Inputs(seed), [(1, 32), (2, 37), (1, 48)][seed // 2 % 3]
     image, filters = make.fed(make.numbers(2, 9, 7, 16)), make.numbers(3, 3, 16, outward)
@@ -298,6 +300,7 @@ def test_the_number_of_segments_may_change_while_the_shapes_stay():
             assert session.run(means, {ids: [0, 0, last]}).tolist() == [3, *[1] * (last - 1), 6]
 
 
+@pytest.mark.cpu_only
 def test_explain_shows_only_the_work_that_a_run_does(capsys):
     table, rows = tf.Variable(np.zeros((1000, 4))), tf.placeholder(tf.float64, [2, 4])
     feed, stages, timed_call = {rows: np.ones((2, 4), order="F")}, [], Part.call
