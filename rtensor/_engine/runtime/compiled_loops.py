@@ -122,6 +122,7 @@ class CompiledLoop:
         changed.update(records)
         lists = {place: value for place, value in enumerate(values) if value.dtype is dtypes.variant}
         room = max([self._room, *(given[place].length for place in lists)])
+        failure: OpError | None = None
         while True:
             needs = [(given[place], as_list(x.static), room if x in changed else 0) for place, x in lists.items()]
             try:
@@ -131,12 +132,17 @@ class CompiledLoop:
             feeds = [memories[place].handle if place in memories else x for place, x in enumerate(given)]
             try:
                 results = plan.run_explained(np.True_, *feeds)
-            except OpError:
+            except OpError as error:
                 wanted = max(memory.wanted for memory in memories.values())
-                if wanted <= room or wanted > max(_GROWTH * room, _LONGEST_LEAP):
+                if room < wanted <= max(_GROWTH * room, _LONGEST_LEAP):
+                    self._room = room = max(wanted, _GROWTH * room)
+                elif failure:
                     return None
-                self._room = room = max(wanted, _GROWTH * room)
+                else:
+                    failure = error
             else:
+                if failure:  # the code would have declined again, so this came from a signal's handler
+                    raise failure
                 by_header = {memory.handle[HEADER]: memory for memory in memories.values()}
                 pairs = zip(results, self._loop.outputs, strict=True)
                 return [by_header[x[HEADER]].list_for(x) if y.dtype is dtypes.variant else x for x, y in pairs]

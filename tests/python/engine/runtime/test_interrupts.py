@@ -90,3 +90,25 @@ def test_an_error_that_strikes_once_in_a_call_of_numpy_is_not_lost(monkeypatch):
         alarms.append(TimeoutError("the alarm rang"))
         with pytest.raises(tf.errors.OpError, match="the alarm rang"):
             session.run(y, {x: [1, 2, 3]})
+
+
+def test_an_error_that_strikes_once_in_a_loop_with_a_growing_array_is_not_lost(monkeypatch):
+    def cumprod(*arguments, **settings):
+        if alarms:
+            raise alarms.pop()
+        return real(*arguments, **settings)
+
+    monkeypatch.setenv("RTENSOR_JIT", "always")
+    alarms, real, x, count = [], np.cumprod, tf.placeholder(tf.float32, [2]), tf.placeholder(tf.int32, [])
+    monkeypatch.setattr(cpu.xp, "cumprod", cumprod)
+    _, rows = tf.while_loop(
+        lambda i, _: i < count,
+        lambda i, rows: (i + 1, rows.write(i, tf.cumprod(x + tf.cast(i, x.dtype)))),
+        (0, tf.TensorArray(x.dtype, 0, dynamic_size=True)),
+    )
+    stacked, feed = rows.stack(), {x: [2, 3], count: 2}
+    with tf.Session() as session:
+        assert session.run(stacked, feed).tolist() == [[2, 6], [3, 12]]
+        alarms.append(TimeoutError("the alarm rang"))
+        with pytest.raises(tf.errors.OpError, match="the alarm rang"):
+            session.run(stacked, feed)
