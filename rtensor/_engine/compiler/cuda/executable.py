@@ -17,6 +17,7 @@ from rtensor._engine.compiler.cuda.program import GpuProgram
 from rtensor._engine.compiler.cuda.workspace import workspace_of
 from rtensor._engine.compiler.fuse import Group
 from rtensor._engine.compiler.kernel import DECLINED, NEXT, SCRATCH
+from rtensor._engine.core.deadlines import deadline
 from rtensor._engine.core.static import Array
 from rtensor._engine.passes.graph import Node, Value
 from rtensor._engine.passes.parts import Part
@@ -208,6 +209,7 @@ class Executable:
 
     def _repeat(self, body: list[_Work]) -> None:
         while self._choice() == 0:
+            deadline.check()
             _do_all(body)
 
     def _choose(self, bodies: list[list[_Work]]) -> None:

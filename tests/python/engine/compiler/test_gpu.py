@@ -281,6 +281,16 @@ def test_a_graph_that_the_gpu_gives_up_raises_its_first_error_and_frees_the_stre
     assert doubled("/gpu:0") == [2, 4]
 
 
+def test_a_timeout_ends_a_loop_on_a_gpu_and_changes_no_variable(gpu):
+    with tf.device("/gpu:0"):
+        x, v = tf.placeholder(tf.float32, [9000]), tf.Variable(1.0)
+        step = tf.assign_add(v, tf.while_loop(lambda y: y[0] > -1, lambda y: y + 1, [x])[0]).op
+    session = started()
+    with pytest.raises(tf.errors.DeadlineExceededError):
+        session.run(step, {x: np.zeros(9000)}, tf.RunOptions(timeout_in_ms=20))
+    assert session.run(v) == 1
+
+
 def test_where_a_gpu_declines_numpy_gives_the_result_and_the_update(gpu):
     with tf.device("/gpu:0"):
         x, v = tf.placeholder(tf.int32, [1]), tf.Variable([0])
