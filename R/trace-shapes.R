@@ -16,7 +16,8 @@ shape_overloads <- function() {
     sapply(asking, function(name) of_traced_only(r_function(name), on_value(r_function(name)))),
     cbind = binder(cbind), rbind = binder(rbind), as.vector = traced_as_vector, as.matrix = traced_as_matrix,
     seq = traced_seq, seq.int = traced_seq, approx = traced_approx, Re = identity,
-    diff = traced_diff, rev = traced_rev, na.omit = traced_na_omit, cat = function(...) NULL,
+    diff = traced_diff, rev = traced_rev, na.omit = traced_na_omit, na.exclude = traced_na_omit,
+    cat = function(...) NULL,
     as.character = decides, sprintf = function(...) do.call(sprintf, lapply(list(...), value_of)),
     `storage.mode<-` = function(x, value) if (value == "integer") trunc(x) else x
   )

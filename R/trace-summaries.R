@@ -6,11 +6,10 @@
 Summary.rtensor_traced <- function(..., na.rm = FALSE) traced_summary(.Generic)(..., na.rm = na.rm)
 
 traced_summary <- function(name) {
-  force(name)
+  if (name == "range") {
+    return(traced_range)
+  }
   function(..., na.rm = FALSE) {
-    if (name == "range") {
-      return(on_cells(c)(traced_summary("min")(..., na.rm = na.rm), traced_summary("max")(..., na.rm = na.rm)))
-    }
     neutral <- switch(name, prod = , all = 1, max = -Inf, min = Inf, 0)
     parts <- lapply(list(...), function(x) if (is_selection(x)) filled(x, neutral, na.rm) else x)
     x <- from_cells(unlist(lapply(parts, cells), use.names = FALSE))
@@ -27,6 +26,14 @@ traced_summary <- function(name) {
       if (length(x) == 1L) x else record(name, baseenv()[[name]](value_of(x)), list(cells(x)))
     )
   }
+}
+
+traced_range <- function(..., na.rm = FALSE, finite = FALSE) {
+  if (finite) {
+    x <- on_cells(c)(...)
+    return(traced_range(traced_ifelse(is.finite(x), x, NaN), na.rm = TRUE))
+  }
+  on_cells(c)(traced_summary("min")(..., na.rm = na.rm), traced_summary("max")(..., na.rm = na.rm))
 }
 
 # Missing data are dropped. NaN comes and goes with the parameters, so `neutral` takes its place.

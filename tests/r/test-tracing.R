@@ -149,7 +149,8 @@ test_that("sorting and summaries drop a computed NaN where R does", {
       sort(x)[1:5], sort(x * y, decreasing = TRUE)[1:5], rev(sort(x))[1:5], exp(sort(x))[2], sum(2 * sort(x)),
       sort(x, na.last = FALSE), mean(sort(x)), sum(na.omit(x * y)^2), sd(x, na.rm = TRUE), sd(x * y, na.rm = TRUE),
       var(cbind(x, y), na.rm = TRUE), weighted.mean(x, 1:5, na.rm = TRUE), weighted.mean(x, c(0, 1, 0, 1, 2)),
-      weighted.mean(y, p$by, na.rm = TRUE), mean(x, trim = 0.25, na.rm = TRUE), range(x * y, na.rm = TRUE)
+      weighted.mean(y, p$by, na.rm = TRUE), mean(x, trim = 0.25, na.rm = TRUE), range(x * y, na.rm = TRUE),
+      range(x, y, finite = TRUE), range(x + 9, finite = TRUE), sum(na.exclude(x))
     )
   }
   start <- list(x = c(0, 2, 3, -4, 5), by = c(0, 1, 1, 1, 1))
