@@ -9,6 +9,7 @@ from PIL import Image
 import rtensor as tf
 from reference.caffe_layers import inputs, layer, load
 from rtensor import caffe
+from support.platforms import needs
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +38,7 @@ def test_a_blank_row_is_skipped_unless_it_could_be_a_record(text, defaults, deli
 IMAGES = layer("ImageData", 'image_data_param { source: "list" batch_size: 1 }', "", "x z")
 
 
+@needs("names of files that are not Unicode")
 def test_an_image_list_names_files_by_their_bytes():
     Image.new("RGB", (1, 1)).save(os.fsdecode(b"caf\xe9.png"))
     Path("list").write_bytes(b"caf\xe9.png 7\r")
@@ -44,8 +46,8 @@ def test_an_image_list_names_files_by_their_bytes():
 
 
 def test_an_image_without_a_label_is_named():
-    Path("list").write_text("a.png\n")
-    with pytest.raises(caffe.CaffeError, match=r"'a\.png' of list: .*a label"):
+    Path("list").write_text("b.png 1\na.png\n")
+    with pytest.raises(caffe.CaffeError, match=r"'a\.png' of list needs .*a whole number"):
         load(caffe, IMAGES)
 
 

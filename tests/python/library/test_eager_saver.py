@@ -23,7 +23,7 @@ def test_a_list_is_saved_by_name_with_a_variable_for_the_step(tmp_path):
     w, step = tf.Variable([1.0, 2.0], name="w"), tf.Variable(3)
     saver = tf.train.Saver([w, step], max_to_keep=1)
     saver.save(None, tmp_path / "m", 1)
-    assert [saver.save(None, tmp_path / "m", step)] == saver.last_checkpoints == [f"{tmp_path}/m-3"]
+    assert [saver.save(None, tmp_path / "m", step)] == saver.last_checkpoints == [str(tmp_path / "m-3")]
     assert tf.train.list_variables(tmp_path) == [("Variable", []), ("w", [2])]
     assert not tf.train.checkpoint_exists(tmp_path / "m-1")
 

@@ -20,6 +20,7 @@ import rtensor as tf
 from rtensor.keras._extras import borrowed
 from rtensor.keras.callbacks.callback import CallbackList
 from rtensor.keras.optimizers import legacy
+from support.platforms import needs
 
 keras, utils = tf.keras, tf.keras.utils
 
@@ -125,7 +126,7 @@ class Epochs(utils.Sequence):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("processes", [False, True])
+@pytest.mark.parametrize("processes", [False, pytest.param(True, marks=needs("fork"))])
 def test_an_ordered_enqueuer_keeps_epochs_apart(processes):
     enqueuer = utils.OrderedEnqueuer(sequence := Epochs(), processes)
     enqueuer.start(workers=2)

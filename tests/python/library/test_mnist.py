@@ -1,6 +1,7 @@
 """MNIST's files as users have them."""
 
 import gzip
+import re
 
 import numpy as np
 import pytest
@@ -30,7 +31,8 @@ def test_mnist_may_be_unpacked_whatever_its_files_are_called(mnist):
 
 def test_a_missing_mnist_file_says_where_to_put_it(mnist):
     (mnist / "t10k-labels-idx1-ubyte.gz").unlink()
-    with pytest.raises(tf.errors.NotFoundError, match=f"no t10k-labels-idx1-ubyte.gz in {mnist}.*Put these files"):
+    advice = f"no t10k-labels-idx1-ubyte.gz in {re.escape(str(mnist))}.*Put these files"
+    with pytest.raises(tf.errors.NotFoundError, match=advice):
         read_data_sets(mnist)
 
 

@@ -6,11 +6,12 @@ import sqlite3
 import pytest
 
 import rtensor as tf
+from support.platforms import IS_WINDOWS
 
 
 @pytest.fixture
 def rows(tmp_path):
-    path = tmp_path / "odd? name.db"
+    path = tmp_path / ("odd# name.db" if IS_WINDOWS else "odd? name.db")
     with contextlib.closing(sqlite3.connect(path)) as connection:
         connection.executescript("CREATE TABLE t(a, b); INSERT INTO t VALUES (1, 'x'), (2, 'y');")
 

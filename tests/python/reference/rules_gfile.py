@@ -18,6 +18,7 @@ def reading_and_writing_files(tf):
         file = tf.gfile.FastGFile(path, "rb")
         pieces = [file.read(2), file.readline(), file.tell(), file.seek(-2, 2), file.read(), file.size()]
         refusals += [attempt(file.write, "x"), attempt(tf.gfile.GFile, path, "x")]
+        file.close()
         return list(tf.gfile.GFile(path)), pieces, refusals, attempt(tf.gfile.GFile(path + "x").read)
 
 

@@ -35,7 +35,8 @@ FLOAT = {"T": {"type": 1}}
 
 
 def tensors_become_messages_and_back(tf):
-    arrays = [np.array([[1, 0], [0, 1]], code) for code in "?bhilBHefdFD"] + [np.float16(0.5), [b"a", b""], 3, []]
+    arrays = [np.array([[1, 0], [0, 1]], code) for code in [*"?bhi", "i8", *"BHefdFD"]]
+    arrays += [np.float16(0.5), [b"a", b""], 3, []]
     messages = [*map(tf.make_tensor_proto, arrays), tf.make_tensor_proto([1.5, 2.5], tf.float64, [2, 2])]
     mistakes = [{"shape": [1]}, {"shape": [3], "verify_shape": True}, {"shape": [4], "allow_broadcast": True}]
     errors = [attempt(tf.make_tensor_proto, [1, 2], **options) for options in mistakes]

@@ -144,7 +144,8 @@ def paths_in_the_state_file(tf):
                     saver.save(session, folder + "modèle", step, latest_filename="last")
                 state = tf.train.get_checkpoint_state(folder, "last")
                 found = [tf.train.latest_checkpoint(folder, "last"), *state.all_model_checkpoint_paths]
-                seen.append([item.replace(root, "ROOT") for item in [_text(folder + "last"), *found]])
+                text = _text(folder + "last").replace("\\\\", "\\")
+                seen.append([item.replace(root, "ROOT") for item in [text, *found]])
     return seen
 
 

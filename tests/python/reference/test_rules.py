@@ -1,10 +1,13 @@
 """Every function in `reference/rules_*.py` sees the same on rtensor as it did on TensorFlow 1.15."""
 
+import re
+
 import pytest
 
 import rtensor as tf
 from reference import harness
 from support.op_types import INTERNAL, op_types
+from support.platforms import IS_WINDOWS
 from support.recordings import assert_same, recording
 
 RULES = [(table, name) for table in harness.tables("rules") for name in harness.rules_of(table)]
@@ -19,9 +22,19 @@ CASES = [
 ]
 
 
+def with_slashes(value):
+    """The recordings are from Linux. Windows joins paths with a backslash, which a text proto doubles."""
+    if isinstance(value, dict):
+        return {with_slashes(key): with_slashes(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(with_slashes, value))
+    return re.sub(r"\\+", "/", value) if isinstance(value, str) else value
+
+
 @pytest.mark.parametrize(("tier", "table", "name"), CASES, indirect=["tier"])
 def test_rule(tier, table, name):
     with tf.Graph().as_default() as graph:
         found = harness.encode(harness.rules_of(table)[name](tf))
-    assert_same(found, recording(table)[name])
+    expected = recording(table)[name]
+    assert_same(*(with_slashes([found, expected]) if IS_WINDOWS else [found, expected]))
     assert not op_types(graph) & INTERNAL
