@@ -29,10 +29,11 @@ test-libraries: .env/tools .env/all-libraries/ready
 	LIBRARIES="$(ENV)/all-libraries" python -m pytest -q -n auto tests/python/libraries
 
 # The op table and the random graphs on a GPU, against the CPU. These two targets take the Python on the PATH as it is,
-# which needs CuPy and pytest with xdist and hypothesis. They fail if there is no GPU.
+# which needs CuPy and pytest with xdist and hypothesis. They fail if there is no GPU. One rule, which expects
+# that there is none, is left out.
 GPU_TESTS := $(addprefix tests/python/engine/compiler/test_,gpu*.py random_*.py error_bounds.py statistical_loops.py) \
 	$(addprefix tests/python/,engine/ops/test_ops.py engine/control/test_control.py reference/test_*.py) \
-	-m 'not cpu_only' -k 'always or tiers_agree or compiler'
+	-m 'not cpu_only' -k '(always or tiers_agree or compiler) and not missing_device'
 test-gpu:
 	python -m pytest -q -n auto --maxprocesses 8 --gpu real $(GPU_TESTS)
 

@@ -43,12 +43,12 @@ REASONS = {
         data\.experimental\.(CheckpointInputPipelineHook|make_saveable_from_iterator) | lookup\.experimental\..*""",
     "They report on the threads and buffers of TensorFlow's input pipelines.": r"""
         data\.experimental\.(Stats\w+|\w+_stats)""",
-    "They need data or a library that rtensor does not depend on.": r"strings\.unicode_script | LMDBReader",
+    "It needs data that rtensor does not depend on.": r"strings\.unicode_script",
     "They belong to TensorFlow 2's SavedModels of objects.": r"saved_model\.(load_v2|(experimental\.)?save)",
     "They are trees, k-means and dual coordinate ascent, which need solvers of their own.": r"""
         estimator\.(BoostedTrees\w+|experimental\.(KMeans|LinearSDCA)) | train\.sdca_\w+""",
     "Not written yet.": r"""
-        \w+_session_(handle|tensor) | CriticalSection | nondifferentiable_batch_function | wrap_function
+        \w+_session_(handle|tensor) | CriticalSection | LMDBReader | nondifferentiable_batch_function | wrap_function
         | config\.experimental_run_functions_eagerly | distributions\.ReparameterizationType
         | errors\.raise_exception_on_not_ok_status | io\.(en|de)code_proto
         | keras\.(estimator|experimental|mixed_precision)\..* | (nn|random)\.learned_unigram_candidate_sampler
