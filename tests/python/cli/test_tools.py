@@ -47,7 +47,7 @@ def command(monkeypatch, capsys, tmp_path):
         monkeypatch.setattr(sys, "argv", ["rtensor", *map(str, words)])
         with pytest.raises(SystemExit) as stop:
             main()
-        return stop.value.code, "".join(capsys.readouterr())
+        return stop.value.code, "".join(capsys.readouterr()).replace(os.sep, "/")
 
     yield run
     for name in [name for name in sys.modules if name.split(".")[0] == "tensorflow"]:
@@ -72,7 +72,7 @@ def check(command, files, script="main.py"):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(source)
     status, output = command("check", script)
-    return status, output.replace(f"{Path.cwd()}/", "").replace("rtensor does not provide ", "").splitlines()
+    return status, output.replace(f"{Path.cwd().as_posix()}/", "").replace("rtensor does not provide ", "").splitlines()
 
 
 LIBRARY = """\

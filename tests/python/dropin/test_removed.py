@@ -81,7 +81,7 @@ def without_copy(value):
 
 
 def test_old_code_sees_old_names_and_a_current_package_does_not(tmp_path):
-    (tmp_path / "old.py").write_text(f"import os; os.chdir({str(tmp_path)!r})\n{OLD_CODE}")
+    (tmp_path / "old.py").write_text(f"import os; os.chdir({str(tmp_path)!a})\n{OLD_CODE}")
     (tmp_path / "current.py").write_text(CURRENT_CODE)
     metadata = tmp_path / "some_name-1.dist-info"
     metadata.mkdir()

@@ -78,7 +78,7 @@ def change_a_field(message, random):
     new = random.choice(others) if others and random.random() < 0.5 else _odd_value(field, random)
     if isinstance(new, Message):
         new = type(new).FromString(new.SerializePartialToString())
-    with suppress(TypeError, ValueError):  # the field cannot hold it
+    with suppress(OverflowError, TypeError, ValueError):  # the field cannot hold it
         _put(owner, field.name, new, random)
 
 

@@ -1,6 +1,7 @@
 """The Python programs in `examples/`, each run in a process of its own."""
 
 import gzip
+import os
 import struct
 import sys
 
@@ -21,7 +22,7 @@ def run(name, folder, *arguments):
 @pytest.mark.parametrize("name", TUTORIALS)
 def test_a_tutorial_prints_what_it_prints_on_tensorflow(name, tmp_path):
     for expected in recording("examples")[name]:
-        assert_same_lines(printed(run(name, tmp_path)), expected)
+        assert_same_lines([line.replace(os.sep, "/") for line in printed(run(name, tmp_path))], expected)
 
 
 def test_linear_regression_logs_its_graph_and_every_step(tmp_path):
@@ -63,5 +64,5 @@ def test_softmax_regression_resumes_as_if_it_had_never_stopped(idx_folder):
 def test_softmax_regression_says_what_to_install(tmp_path):
     process = run("softmax_regression", tmp_path, "nowhere")
     assert process.returncode == 2
-    assert "nowhere/train-images-idx3-ubyte.gz" in process.stderr
+    assert os.path.join("nowhere", "train-images-idx3-ubyte.gz") in process.stderr
     assert "install dataset-fashion-mnist" in process.stderr

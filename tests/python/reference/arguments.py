@@ -12,7 +12,7 @@ import numpy as np
 from reference import harness
 from reference.harness import floats, fractions
 
-CALLS = (harness.FOLDER / "arguments.txt").read_text().replace("\n    ", " ").splitlines()
+CALLS = (harness.FOLDER / "arguments.txt").read_text("utf-8").replace("\n    ", " ").splitlines()
 CALLS = [line for line in CALLS if line and not line.startswith("#")]
 
 _ARRAYS = {

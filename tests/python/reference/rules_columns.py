@@ -41,7 +41,7 @@ def _run(tf, output):
 def an_input_layer(tf):
     columns, held = tf.feature_column, {}
     made = _columns(columns)
-    with tempfile.NamedTemporaryFile("w") as file:
+    with tempfile.TemporaryDirectory() as folder, open(folder + "/text", "w") as file:
         print("z\nb", file=file, flush=True)
         listed = columns.categorical_column_with_vocabulary_file("word", file.name, num_oov_buckets=2)
         embedded = columns.embedding_column(made["code"], 2)

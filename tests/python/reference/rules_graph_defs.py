@@ -12,7 +12,7 @@ def _printed(tf):
 
 
 def constants_of_each_dtype_print(tf):
-    for code in "?bhilBHILefd":
+    for code in [*"?bhi", "i8", *"BHI", "u8", *"efd"]:
         tf.constant(np.array([1, 0], code)), tf.constant(np.array(3, code))
     tf.constant([1 + 2j, -1j], tf.complex64), tf.constant(0.1j)
     tf.constant("é\n'"), tf.constant([b'"\x00\xff', b""])

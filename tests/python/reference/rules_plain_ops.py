@@ -164,7 +164,7 @@ def runs_time_out(tf):
 def paths_may_be_file_addresses(tf):
     v, session = tf.Variable(3.0), tf.Session()
     session.run(v.initializer)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, session:
         address, saver = f"file://{folder}", tf.train.Saver()
         saver.save(session, f"{address}/model")
         session.run(v.assign(0))
@@ -181,7 +181,7 @@ def csv_files_become_named_batches(tf):
         batch, session = dataset.make_one_shot_iterator().get_next(), tf.Session()
         return [attempt(session.run, batch) for _ in range(3)]
 
-    with tempfile.NamedTemporaryFile("w") as file:
+    with tempfile.TemporaryDirectory() as folder, open(folder + "/text", "w") as file:
         file.write('n,big,x,"a, b",none\n1,3000000000,2,"p,q",\n?,1,2.5,7,\n3,2,1e3,r,\n')
         file.flush()
         choices = [{"na_value": "?"}, {"select_columns": ["x", 0], "label_name": "n"}, {"label_name": "absent"}]

@@ -7,7 +7,7 @@ import numpy as np
 
 
 def a_table_from_a_file(tf):
-    with tempfile.NamedTemporaryFile("w") as file:
+    with tempfile.TemporaryDirectory() as folder, open(folder + "/text", "w") as file:
         print("2,2,yes,no\n1,0.5,2\n0,1.5,3", file=file, flush=True)
         return tuple(tf.contrib.learn.datasets.base.load_csv_with_header(file.name, int, np.float32, 0))
 
