@@ -48,12 +48,14 @@ def _output_starts(nodes: Mapping[str, Node], reads: Iterable[Sequence[str]]) ->
         if name in nodes and place.isdecimal():
             lengths = nodes[name].output_lengths
             lengths[output] = max(lengths.get(output, 0), int(place) + 1)
-    return {
-        name: form.declared.output_starts(node.attrs)
-        if (form := REGISTRY.form(node.op))
-        else dict(zip(node.output_lengths, itertools.accumulate(node.output_lengths.values(), initial=0), strict=False))
-        for name, node in nodes.items()
-    }
+    return {name: _starts_of(node) for name, node in nodes.items()}
+
+
+def _starts_of(node: Node) -> dict[str, int]:
+    if form := REGISTRY.form(node.op):
+        with blaming(node):
+            return form.declared.output_starts(node.attrs)
+    return dict(zip(node.output_lengths, itertools.accumulate(node.output_lengths.values(), initial=0), strict=False))
 
 
 class _Function:

@@ -242,3 +242,13 @@ def test_an_imported_op_keeps_its_gradient_override():
         tf.add(tf.floor(x), tf.nn.moments(x, [0])[1], "y")
     x, y = tf.import_graph_def(x.graph.as_graph_def(), return_elements=["x:0", "y:0"])
     np.testing.assert_array_equal(tf.Session().run(tf.gradients(y, x)[0]), [-2, 4])
+
+
+def test_a_stored_function_whose_node_has_a_length_of_the_wrong_kind_names_it():
+    x = tf.placeholder(tf.float32, [2])
+    tf.cond(x[0] > 0, lambda: tf.unstack(x, name="halves")[1], lambda: x[0])
+    stored = tf.get_default_graph().as_graph_def()
+    [node] = (node for function in stored.library.function for node in function.node_def if node.op == "Unpack")
+    node.attr["num"].s = b"two"
+    with tf.Graph().as_default(), pytest.raises(ValueError, match=r"Cannot import Unpack '.*halves'"):
+        tf.import_graph_def(stored)
