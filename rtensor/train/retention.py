@@ -29,7 +29,7 @@ class Retention:
         #: The prefix and the time of each checkpoint that is yet to be deleted, oldest first.
         self._recent: list[Written] = []
         self._recovered: set[Written] = set()
-        #: A checkpoint written over `keep_checkpoint_every_n_hours` after this time is kept for good.
+        #: A checkpoint written at least `keep_checkpoint_every_n_hours` after this time is kept for good.
         self._interval_start = time.time()
 
     @property
@@ -82,7 +82,7 @@ class Retention:
 
     def _retire(self, prefix: str, written: float, meta_graph_suffix: str) -> errors.OpError | None:
         due = self._interval_start + 3600 * self.saver_def.keep_checkpoint_every_n_hours
-        if written > due:
+        if written >= due:  # on Windows, a quick save can fall in the tick of the clock in which the saver was made
             self._interval_start = due
             return None
         return checkpoints.try_to_remove(prefix, self.saver_def.version, meta_graph_suffix)
