@@ -124,7 +124,7 @@ def _top_k(inputs: Sequence[Tensor], attrs: Attrs) -> Respelled:
     index_type = attrs.pop("index_type", int32)
     if index_type is count.dtype.base_dtype is int32:
         return "TopKV2", inputs
-    values, places = create("TopKV2", x, casts.cast(count, int32), sorted=attrs.get("sorted", True)).outputs
+    values, places = create("TopKV2", x, casts.cast(count, int32)).outputs
     attrs.clear()
     return "IdentityN", [values, casts.cast(places, index_type)]
 

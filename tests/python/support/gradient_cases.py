@@ -13,6 +13,18 @@ STORED = (
     "dict(name='d', op='Placeholder', attr=dict(dtype=dict(type=2))), dict(name='e', op='{}Grad', input=['c', 'd'])]), "
     "dict(c=x, d=y), ['e:0'])"
 )
+UNARY = (
+    "tf.import_graph_def(tf.GraphDef(node=[dict(name='c', op='Placeholder', attr=dict(dtype=dict(type=2))), "
+    "dict(name='e', op='{}', input=['c'])]), dict(c=x), ['e:0'])"
+)
+OVERWRITE = (
+    "tf.import_graph_def(tf.GraphDef(node=["
+    "*(dict(name=n, op='Placeholder', attr=dict(dtype=dict(type=t))) for n, t in zip('cdis', [2, 2, 3, 3])), "
+    "*(dict(name=n, op='TensorList' + op, input=list(given), attr=dict(element_dtype=dict(type=2), **more)) "
+    "for n, op, given, more in [('l', 'FromTensor', 'cs', dict(shape_type=dict(type=3))), "
+    "('m', 'SetItem', 'lid', {}), ('e', 'Stack', 'ms', {})])], versions=dict(producer=2000)), "
+    "dict(c=x, d=y * y, i=tf.constant(1), s=tf.constant([3])), ['e:0'])"
+)
 
 CASES = [
     *control_cases.CASES,
@@ -45,6 +57,9 @@ CASES = [
     ),
     case("tf.distributions.Normal(x, y).quantile(p)", x=floats(), y=fractions(), p=fractions(5)),
     case("tf.distributions.StudentT(5 * n, x, n).cdf([0.0, 0.001, -3])", n=fractions(), x=0.0),
+    # Only stored models of TensorFlow 2 have these.
+    *(case(UNARY.format(op), x=fractions(5)) for op in ("Erfinv", "Ndtri")),
+    case(OVERWRITE, **PARTS),
     # Sparse gradients
     case("tf.gather(tf.concat([x, 2 * x, y[None]], 0), [4, 0, 3, 0])", **PARTS),
     case("tf.gather(tf.concat([x, x[:, :1] * y], -1), [1, 1])", **PARTS),
