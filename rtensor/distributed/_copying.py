@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from rtensor._engine.control import owners
+from rtensor._engine.control.replay import has_custom_gradient
 from rtensor._engine.core.dims import element_count
 from rtensor._engine.core.dtypes import variant
-from rtensor._engine.core.opdef import REGISTRY
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
 from rtensor._engine.core.walks import reachable
@@ -20,7 +20,7 @@ from rtensor._engine.ops.windows import image_axes
 from rtensor._engine.passes.aliases import aliases, refs
 from rtensor._engine.runtime.resources import HANDLE, OPAQUE
 from rtensor.distributed._batches import Batch
-from rtensor.distributed._gradients import custom_rule, extreme
+from rtensor.distributed._gradients import custom_rule, extreme, has_users_gradient
 from rtensor.distributed._layout import Layout, Role
 from rtensor.distributed._places import Frame, Place, Places
 from rtensor.distributed.shards import SEEDED_AS
@@ -65,10 +65,12 @@ class Copier:
             return self._wholes | {x: parts[place] for x, parts in self._parts.items() if place is not None}
 
         for op, copies in self._stand_ins.items():
-            if op.type == "IdentityN" and op._definition is not REGISTRY[op.type] and op._body is None:
+            uses_rows = any(x in self._layout.axes for x in (*op.inputs, *op.outputs))
+            if (has_custom_gradient(op) and op._body is None) or (uses_rows and has_users_gradient(op)):
                 for place, copy in copies.items():
                     rule = custom_rule(op, self._layout, copies_at(place))
-                    copy._definition = dataclasses.replace(op._definition, gradient=rule)
+                    copy._definition = dataclasses.replace(op._definition, gradient=rule, constant_in=())
+                    copy._attrs = {key: x for key, x in copy._attrs.items() if key != "_gradient_op_type"}
 
     # Finding a copy
 

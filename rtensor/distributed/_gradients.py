@@ -6,6 +6,8 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from rtensor._engine.autodiff.overrides import rule_for
+from rtensor._engine.control.replay import has_custom_gradient
 from rtensor._engine.core.opdef import CONSTANT, REGISTRY
 from rtensor._engine.core.operation import Operation
 from rtensor._engine.core.tensor import Tensor
@@ -42,15 +44,24 @@ def extreme(places: Places, results: Sequence[Tensor]) -> Tensor:
     return places.add(None, lambda pair: pair[0], places.combine(pairs, best_of))  # type: ignore[no-any-return]
 
 
+def has_users_gradient(op: Operation) -> bool:
+    """From `custom_gradient`, or from `gradient_override_map` with a name that is no op's."""
+    return has_custom_gradient(op) or op._attrs.get("_gradient_op_type", "Identity") not in REGISTRY
+
+
 def custom_rule(original: Operation, layout: Layout, copies: Mapping[Tensor, Tensor]) -> Callable[..., Any]:
-    """The gradient for a copy of an op of `custom_gradient`, whose function may use any tensor of the model.
+    """The gradient for a copy of an op with a user's gradient, whose function may use any tensor of the model.
 
     That function is called on the model's own tensors. What it builds is checked, and then repeated on their `copies`.
     """
-    rule = original._definition.gradient
-    assert rule is not None
 
     def gradient(op: Operation, *upstream: Any) -> list[Any]:
+        if original._body is not None:
+            refuse(original, "has a custom gradient in control flow, where data_parallel cannot tell if it mixes rows")
+        if layout.roles.get(original) in (Role.REDUCTION, Role.BATCH_NORM):
+            refuse(original, "has a custom gradient, but data_parallel puts its result together from each shard's rows")
+        rule = rule_for(original)
+        assert rule is not None
         given = [
             constants.placeholder(y.dtype, y._dims) if isinstance(dy, Tensor) and y in layout.axes else dy
             for y, dy in zip(original.outputs, upstream, strict=True)

@@ -169,6 +169,42 @@ def test_a_custom_gradient_that_mixes_rows_is_refused(backward):
         tf.gradients(shared, weight)
 
 
+tf.RegisterGradient("ClippedByBatch")(lambda op, dy: tf.clip_by_norm(dy, 1.0))
+tf.RegisterGradient("ScaledByInput")(lambda op, dy: dy * tf.sin(op.inputs[0]) * op.outputs[0])
+
+
+def overridden(name, x, function=tf.floor):
+    with tf.get_default_graph().gradient_override_map({"Floor": name, "Mean": name}):
+        return function(x)
+
+
+def clipped(x):
+    return tf.custom_gradient(lambda h: (h, lambda dy: tf.clip_by_norm(dy, 1.0)))(x)
+
+
+@pytest.mark.parametrize("layer", [
+    lambda h: overridden("ClippedByBatch", h),
+    lambda h: overridden("ClippedByBatch", h, tf.reduce_mean),
+    lambda h: tf.cond(tf.placeholder_with_default(True, []), lambda: clipped(h), lambda: h),
+    lambda h: tf.while_loop(lambda i, _: i < 2, lambda i, y: (i + 1, overridden("ClippedByBatch", y)), (0, h))[1],
+])  # fmt: skip
+def test_other_gradients_of_a_user_that_mix_rows_are_refused(layer):
+    x, weight = tf.placeholder(tf.float32, [None, 4]), tf.Variable(1.0)
+    shared = tf.distributed.data_parallel(tf.reduce_sum(layer(x * weight)), {x: X[:, 0]}, 2)
+    with pytest.raises(NotImplementedError, match="rows"):
+        tf.gradients(shared, weight)
+
+
+@pytest.mark.parametrize("name", ["ScaledByInput", "Identity"])
+def test_an_overridden_gradient_that_keeps_rows_apart_is_that_of_one_process(client, name):
+    x, weight = tf.placeholder(tf.float32, [None, 4]), tf.Variable(3.0)
+    total = tf.reduce_mean(overridden(name, x * weight) ** 2)
+    slopes = [tf.gradients(y, weight)[0] for y in (tf.distributed.data_parallel(total, {x: X[:, 0]}, 2), total)]
+    with tf.Session(client) as session:
+        session.run(weight.initializer)
+        assert_close(*session.run(slopes, {x: X[:, 0]}))
+
+
 @pytest.mark.parametrize(("graph_seed", "op_seed"), [(None, None), (1, 0)])
 def test_shards_draw_their_own_numbers_for_rows_and_the_same_for_what_rows_share(client, graph_seed, op_seed):
     def noise(shape):
