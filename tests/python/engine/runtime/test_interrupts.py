@@ -75,15 +75,23 @@ def test_ctrl_c_can_strike_in_a_loop_of_few_but_heavy_turns(returns_to_python):
     assert len(returns_to_python) > 1
 
 
-def test_an_error_that_strikes_once_in_a_call_of_numpy_is_not_lost(monkeypatch):
+@pytest.fixture
+def alarms(monkeypatch):
+    """Each error that is put here strikes once, in a call of `cumprod` from compiled code."""
+    errors, real = [], np.cumprod
+
     def cumprod(*arguments, **settings):
-        if alarms:
-            raise alarms.pop()
+        if errors:
+            raise errors.pop()
         return real(*arguments, **settings)
 
     monkeypatch.setenv("RTENSOR_JIT", "always")
-    alarms, real, x = [], np.cumprod, tf.placeholder(tf.float32, [3])
     monkeypatch.setattr(cpu.xp, "cumprod", cumprod)
+    return errors
+
+
+def test_an_error_that_strikes_once_in_a_call_of_numpy_is_not_lost(alarms):
+    x = tf.placeholder(tf.float32, [3])
     _, y = tf.while_loop(lambda i, _: i < 2, lambda i, y: (i + 1, tf.cumprod(y)), (0, x))
     with tf.Session() as session:
         assert session.run(y, {x: [1, 2, 3]}).tolist() == [1, 2, 12]
@@ -92,15 +100,8 @@ def test_an_error_that_strikes_once_in_a_call_of_numpy_is_not_lost(monkeypatch):
             session.run(y, {x: [1, 2, 3]})
 
 
-def test_an_error_that_strikes_once_in_a_loop_with_a_growing_array_is_not_lost(monkeypatch):
-    def cumprod(*arguments, **settings):
-        if alarms:
-            raise alarms.pop()
-        return real(*arguments, **settings)
-
-    monkeypatch.setenv("RTENSOR_JIT", "always")
-    alarms, real, x, count = [], np.cumprod, tf.placeholder(tf.float32, [2]), tf.placeholder(tf.int32, [])
-    monkeypatch.setattr(cpu.xp, "cumprod", cumprod)
+def test_an_error_that_strikes_once_in_a_loop_with_a_growing_array_is_not_lost(alarms):
+    x, count = tf.placeholder(tf.float32, [2]), tf.placeholder(tf.int32, [])
     _, rows = tf.while_loop(
         lambda i, _: i < count,
         lambda i, rows: (i + 1, rows.write(i, tf.cumprod(x + tf.cast(i, x.dtype)))),
